@@ -7,22 +7,27 @@ assert outcome.ok, list(outcome.failures())
 """
 
 import os
-import signal
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from testdriver.assembly.batch_run import BatchRun, Stage, execute
-from testdriver.assembly.executors import make_executor
-from testdriver.assembly.gate import Gate
-from testdriver.assembly.status import exit_status
 from testdriver.core.errors import UserError as Error
 from testdriver.core.results import BAD, Outcome
 from testdriver.core.selection import Selection
-from testdriver.driver.settings import DEFAULT_TIMEOUT, DriverSettings
+from testdriver.datarun.producer import DataRun
+from testdriver.datarun.request import DataOptions
+from testdriver.driver.settings import DEFAULT_TIMEOUT
+from testdriver.files.locations import bundled_known_issues
+from testdriver.project.data import data_request
+from testdriver.project.project import Project
+from testdriver.project.request import settings_here
 from testdriver.record.reader import Record
+from testdriver.record.result import RunResult
 from testdriver.reports.summary import summary
-from testdriver.resources import bundled, bundled_known_issues
+from testdriver.run.execute import execute_as_library
+from testdriver.run.expectations import Expectations
+from testdriver.run.request import Output, RunRequest
 
 __all__ = ["Error", "Run", "open_run", "run"]
 
@@ -41,7 +46,7 @@ class Run:
 
     @property
     def exit_status(self) -> int:
-        return exit_status(self._record)
+        return RunResult(self._record).exit_status()
 
     @property
     def ok(self) -> bool:
@@ -101,22 +106,23 @@ def run(
     """
     if jobs < 1 or retries < 0 or not timeout >= 0 or (limit is not None and limit < 1):
         raise Error("jobs and limit must be 1 or more; retries and timeout must be 0 or more")
-    paths = list(map(Path, _several(data)))
-    gate = Gate([*map(Path, _several(known)), *bundled_known_issues(paths)])
-    commands = [make_executor(text, environment) for text in dict.fromkeys(_several(executors))]
-    batch = BatchRun(
-        [Stage(commands, paths or [bundled("testdata")], _several(types))],
-        DriverSettings(timeout=timeout, jobs=jobs),
-        Selection(labels=tuple(_several(labels)), limit=limit),
+    options = DataOptions(
+        executors=tuple(_several(executors)),
+        types=tuple(_several(types)),
+        data=tuple(map(Path, _several(data))),
+        selection=Selection(labels=tuple(_several(labels)), limit=limit),
+        env=dict(environment or {}),
+        timeout=timeout,
+        jobs=jobs,
         retries=retries,
-        header={"folder": str(Path.cwd())},
     )
-    record = Record(execute(batch, None if out is None else Path(out), quiet=True))
-    if record.end and record.end["signal"]:
-        # The executors are stopped and the record is whole; now the caller's own handler gets its turn.
-        signal.raise_signal(record.end["signal"])
-    gate.apply(record)
-    return Run(record)
+    if not options.executors:
+        raise Error("no executor is given")
+    expectations = Expectations([*map(Path, _several(known)), *bundled_known_issues(options.data)])
+    output = Output(None if out is None else Path(out), expectations)
+    suites = replace(data_request(options, Project()), quiet=True)
+    request = RunRequest("run", [DataRun(suites)], output, suites.in_effect(settings_here()))
+    return Run(execute_as_library(request).record)
 
 
 def open_run(folder: _Path) -> Run:

@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from testdriver.assembly.batch_run import Stage
     from testdriver.core.results import Result
+    from testdriver.datarun.request import Stage
 
 __all__ = ["suite"]
 
@@ -63,17 +63,20 @@ class _Suite(pytest.Collector):
 
     @cached_property
     def _stage(self) -> "Stage":
-        from testdriver.assembly.batch_run import Stage
-        from testdriver.assembly.executors import make_executor
+        from testdriver.datarun.request import Stage
+        from testdriver.driver.executor import Executor
+        from testdriver.driver.kinds import resolve
 
         own = self._declaration
-        executor = make_executor(own.executor, own.environment, folder=self._folder, timeout=own.timeout)
+        executor = resolve(
+            Executor(own.executor, own.executor, self._folder, own.environment or {}, timeout=own.timeout)
+        )
         return Stage([executor], [self._folder / own.data], own.types)
 
     def collect(self) -> Iterator[pytest.Item]:
-        from testdriver.assembly.plan import plan_run
         from testdriver.core.errors import UserError
         from testdriver.core.text import visible, visible_lines
+        from testdriver.datarun.plan import plan_run
 
         try:
             plan = plan_run(self._stage.executors, self._stage.data, self._stage.types)
@@ -87,31 +90,37 @@ class _Suite(pytest.Collector):
     @cached_property
     def results(self) -> "dict[tuple[str, str], Result] | str":
         """The selected items run as one batch when the first of them is due. Text says why they could not."""
-        import signal
-
-        from testdriver.assembly.batch_run import BatchRun, execute
-        from testdriver.assembly.gate import Gate
         from testdriver.core.errors import UserError
+        from testdriver.datarun.producer import DataRun
+        from testdriver.datarun.request import DataRequest
         from testdriver.driver.settings import DriverSettings
-        from testdriver.record.reader import Record
+        from testdriver.run.execute import execute_as_library
+        from testdriver.run.expectations import Expectations
+        from testdriver.run.request import Output, RunRequest
 
         keys = [item.key for item in self.session.items if isinstance(item, _Test) and item.parent is self]
-
-        def selected(executor: str, test_type: str) -> frozenset[str]:
-            return frozenset(label for own_type, label in keys if own_type == test_type)
-
         own = self._declaration
+        suites = DataRequest([self._stage], DriverSettings(jobs=own.jobs), exact=_Selected(keys), quiet=True)
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                gate = Gate([self._folder / own.known] if own.known else [])
-                batch = BatchRun([self._stage], DriverSettings(jobs=own.jobs), only=selected)
-                record = Record(execute(batch, Path(scratch), quiet=True))
+                output = Output(Path(scratch), Expectations([self._folder / own.known] if own.known else []))
+                record = execute_as_library(RunRequest("run", [DataRun(suites)], output)).record
             except UserError as error:
                 return str(error)
-            if record.end and record.end["signal"]:
-                signal.raise_signal(record.end["signal"])
-            gate.apply(record)
             return {(result.type, result.label): result for result in record.results()}
+
+
+@dataclass(frozen=True)
+class _Selected:
+    """The types and labels of the items that pytest selected, as an ExactSelection."""
+
+    keys: list[tuple[str, str]]
+
+    def labels_for(self, executor: str, test_type: str) -> frozenset[str]:
+        return frozenset(label for own_type, label in self.keys if own_type == test_type)
+
+    def review(self, plan: object) -> list[dict[str, Any]]:
+        return []
 
 
 class _Test(pytest.Item):

@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
+UNPACK = ROOT.parent / "shared" / "data" / "unpack"
+NO_PUBLIC_DATA = "needs the public data: see docs/architecture.md"
+
 # Examples call `python3` and `testdriver`, whether or not the virtual environment was activated.
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
 # A background job starts with SIGINT ignored, and would pass that on to the commands that tests interrupt.
@@ -28,15 +31,14 @@ def shared_data(tmp_path_factory, worker_id):
     """The public test data, unpacked once for all workers. TESTDRIVER_SHARED_DATA names a ready copy."""
     if ready := os.environ.get("TESTDRIVER_SHARED_DATA"):
         return ROOT / ready
-    unpack = ROOT.parent / "shared" / "data" / "unpack"
-    if not unpack.exists():
-        pytest.skip("needs ../shared/data")
+    if not UNPACK.exists():
+        pytest.skip(NO_PUBLIC_DATA)
     base = tmp_path_factory.getbasetemp()
     folder = (base if worker_id == "master" else base.parent) / "shared-data"
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.exists():
-            subprocess.run([unpack, folder], check=True, stdout=subprocess.DEVNULL)
+            subprocess.run([UNPACK, folder], check=True, stdout=subprocess.DEVNULL)
     return folder
 
 
@@ -51,6 +53,7 @@ def pytest_make_collect_report():
 
 
 def _refuse_skip_in_ci(report):
-    if report.skipped and os.environ.get("CI"):
+    # The public data is the one thing that CI cannot install.
+    if report.skipped and os.environ.get("CI") and NO_PUBLIC_DATA not in str(report.longrepr):
         report.outcome, report.longrepr = "failed", f"a skip is a failure in CI: {report.longrepr}"
     return report

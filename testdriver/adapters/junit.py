@@ -1,11 +1,12 @@
 """Reads JUnit XML, with Surefire's additions for repeated tests and pytest's for expected failures."""
 
 from pathlib import Path
-from xml.etree.ElementTree import Element
 
+from testdriver.adapters.errors import FrameworkError
 from testdriver.adapters.model import EXPECTED_FAILURE, Reported, endings, explained
-from testdriver.adapters.xmlfile import read_xml
+from testdriver.core.errors import DataError
 from testdriver.core.results import Outcome, Verdict
+from testdriver.files.xml import Element, read_xml
 
 _OUTCOMES = {"failure": Outcome.FAIL, "error": Outcome.ERROR, "skipped": Outcome.SKIPPED}
 
@@ -29,10 +30,18 @@ def _verdict(case: Element) -> Verdict:
     return Verdict(Outcome.PASS, seconds=_seconds(case), flaky=flaky)
 
 
+def read_report(path: Path) -> Element:
+    """The root of a framework's XML report."""
+    try:
+        return read_xml(path, huge=True)
+    except DataError as error:
+        raise FrameworkError(f"cannot read the test report {error}") from None
+
+
 def read_junit(path: Path) -> list[Reported]:
     """Each test's suite is its `classname`, which an entry may give without the package."""
     results = []
-    for case in read_xml(path).iter("testcase"):
+    for case in read_report(path).iter("testcase"):
         suite = case.get("classname", "")
         others = endings(suite.split("."), ".")
         results.append(Reported(case.get("name", ""), _verdict(case), suite, case.get("file", ""), other_suites=others))

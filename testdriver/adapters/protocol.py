@@ -6,6 +6,8 @@ from pathlib import Path
 from testdriver.adapters.errors import RunnerError, Status
 from testdriver.adapters.log import Log
 from testdriver.adapters.model import Entry, Request
+from testdriver.core.errors import DataError
+from testdriver.files.reading import read_text
 
 VERSION = "0.1.0"
 VARIABLES = (
@@ -33,10 +35,9 @@ def parse_entries(text: str, source: str) -> list[Entry]:
 
 def _read_list(path: Path) -> list[Entry]:
     try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except (OSError, UnicodeError) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
-        raise RunnerError(Status.RUNNER_FAILED, f"cannot read TEP_TESTS_TO_RUN_FILE {path}: {cause}") from None
+        lines = read_text(path).split("\n")
+    except DataError as error:
+        raise RunnerError(Status.RUNNER_FAILED, f"cannot read TEP_TESTS_TO_RUN_FILE {error.message}") from None
     return [entry for number, line in enumerate(lines, 1) for entry in parse_entries(line.strip(), f"{path}:{number}")]
 
 

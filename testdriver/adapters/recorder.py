@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from testdriver.adapters.model import Entry, Reported
 from testdriver.core.errors import UserError
+from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import BAD, Case, Verdict
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
@@ -26,10 +27,10 @@ def record_results(
     for test in results:
         sections[test.executor or adapter, test.type or TYPE].append(test)
     for (executor, test_type), tests in sections.items():
-        about = {"seconds": round(seconds, 3)} if len(sections) == 1 else {}
+        info = SectionInfo(adapter=adapter, partial=partial, seconds=round(seconds, 3) if len(sections) == 1 else None)
         seen: Counter[str] = Counter()
         rows = [(_case(test, seen), _verdict(test, repro)) for test in tests]
-        record.add_cases(executor, test_type, (), adapter=adapter, partial=partial, **about).append(rows)
+        record.add_cases(executor, test_type, (), info).append(rows)
 
 
 def _case(test: Reported, seen: Counter[str]) -> Case:
@@ -63,7 +64,7 @@ def what_to_repeat(earlier: Record, adapter: str) -> tuple[tuple[Entry, ...], tu
     if earlier.status != "complete" or not note["itemised"]:
         entries = [Entry(*parts) for parts in note["tests"]]
     else:
-        sections = [section for section in earlier.sections if section.about.get("adapter") == adapter]
+        sections = [section for section in earlier.sections if section.info.adapter == adapter]
         failed = (result for section in sections for result in section.results(BAD) if result.unexpected)
         entries = [Entry(*result.details["entry"]) for result in failed]
         if not entries:

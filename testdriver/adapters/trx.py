@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree.ElementTree import Element
 
 from testdriver.adapters.classes import ClassFiles
+from testdriver.adapters.junit import read_report
 from testdriver.adapters.model import Reported, explained
-from testdriver.adapters.xmlfile import read_xml
 from testdriver.core.results import Outcome
+from testdriver.files.xml import Element
 
 _OUTCOMES = {
     "Passed": Outcome.PASS,
@@ -38,12 +38,12 @@ def _seconds(duration: str | None) -> float | None:
 
 def read_trx(path: Path, files: ClassFiles) -> tuple[list[Reported], list[str]]:
     """The results, and the reason if the run was aborted."""
-    root = read_xml(path)
+    root = read_report(path)
     methods = {test.get("id"): test.find("{*}TestMethod") for test in root.findall("{*}TestDefinitions/{*}UnitTest")}
     results = []
     for result in _leaves(root.findall("{*}Results/{*}UnitTestResult")):
         method = methods.get(result.get("testId"))
-        defined = {} if method is None else method.attrib
+        defined = {} if method is None else dict(method.items())
         # Older reports add the assembly after a comma.
         class_name = defined.get("className", "").partition(", ")[0]
         shown = result.get("testName", "").removeprefix(f"{class_name}.")

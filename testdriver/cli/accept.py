@@ -2,20 +2,12 @@ from pathlib import Path
 
 import click
 
-from testdriver.cli.options import PATH, RUN_FOLDER
+from testdriver.cli.options import PATH, RUN_FOLDER, config_option
 from testdriver.cli.reading_options import json_option, open_run, print_json
 from testdriver.core.errors import UserError
 from testdriver.core.results import Outcome
 from testdriver.core.text import plural, visible
-
-
-def _configured() -> tuple[Path, ...]:
-    from testdriver.cli.run_request import DEFAULT_CONFIG
-    from testdriver.config.project import read_project
-
-    if not (DEFAULT_CONFIG.is_file() and (known := read_project(DEFAULT_CONFIG).known)):
-        raise UserError("no file of known issues is named", f"Give --known FILE, or set 'known' in {DEFAULT_CONFIG}.")
-    return known
+from testdriver.project.project import DEFAULT_CONFIG, Project
 
 
 @click.command("accept")
@@ -29,13 +21,17 @@ def _configured() -> tuple[Path, ...]:
 )
 @click.option("--reason", default="", metavar="TEXT", help="Why the new failures happen. [default: as explained]")
 @click.option("--link", default="", metavar="URL", help="Where they are tracked.")
+@config_option
 @json_option
-def command(run: Path, known: tuple[Path, ...], reason: str, link: str, as_json: bool) -> None:
+def command(run: Path, known: tuple[Path, ...], reason: str, link: str, config: Path | None, as_json: bool) -> None:
     """Write a run's failures into a file of known issues."""
     from testdriver.triage.accept import accept
     from testdriver.triage.stale import describe_stale
 
-    *others, path = known or _configured()
+    known = known or Project.open(config).config.known
+    if not known:
+        raise UserError("no file of known issues is named", f"Give --known FILE, or set 'known' in {DEFAULT_CONFIG}.")
+    *others, path = known
     record = open_run(run)
     done = accept(record, path, others, reason, link)
     left = describe_stale(done.left)

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
-from testdriver.assembly.status import FAILED, OK
 from testdriver.cli.options import RUN_FOLDER
 from testdriver.cli.reading_options import json_option, open_run, print_json, show_option
 from testdriver.core.errors import UserError
+from testdriver.record.result import FAILED, OK
 
 
 @click.command("diff")

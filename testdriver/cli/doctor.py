@@ -1,48 +1,49 @@
-from typing import Any
+from pathlib import Path
 
 import click
+import msgspec
 
 from testdriver.cli import run_options
-from testdriver.cli.options import PATH, SeveralValues
+from testdriver.cli.options import PATH, SeveralValues, config_option, typed
 from testdriver.core.exactjson import dumps_ascii
-from testdriver.driver.settings import DEFAULT_TIMEOUT
+from testdriver.datarun.request import DataOptions
+from testdriver.project.data import data_request
+from testdriver.project.project import Project
+from testdriver.record.result import FAILED, OK
 
 _JSON_FORMAT = 1
 
 
 @click.command("doctor", cls=SeveralValues)
-@click.option("--exec", "executor", required=True, metavar="CMD", help="A shell command, or a bundled executor's name.")
+@click.option("--exec", "executor", required=True, metavar="CMD", help="A shell command, or an executor's name.")
 @click.option("--data", multiple=True, type=PATH, metavar="PATH...", help="Suites to run in several orders.")
 @run_options.type_option
 @run_options.selection_options
-@run_options.timeout_option
-@click.option("--env", multiple=True, metavar="NAME=VALUE...", help="Set variables for the executor.")
+@run_options.test_timeout_option
+@run_options.env_option
+@config_option
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as one JSON object.")
-@click.pass_context
-def command(context: click.Context, /, **params: Any) -> None:
+@typed
+def command(executor: str, options: DataOptions, config: Path | None, as_json: bool) -> int:
     """Probe an executor for faults, and say how to mend them.
 
     With --data or --type, also look for answers that depend on earlier tests.
     The exit status is 1 if there is a fault.
     """
-    import msgspec
-
-    from testdriver.assembly.examination import examine
-    from testdriver.assembly.executors import make_executor
+    from testdriver.doctor.console import print_finding, print_tally
+    from testdriver.doctor.run import examine
     from testdriver.reports.console import make_console
-    from testdriver.reports.findings import print_finding, print_tally
 
-    executor = make_executor(params["executor"], run_options.environment_from(params["env"]))
-    timeout = DEFAULT_TIMEOUT if params["timeout"] is None else params["timeout"]
+    request = data_request(msgspec.structs.replace(options, executors=(executor,)), Project.open(config))
     console, findings = make_console(), []
-    for finding in examine(executor, params["data"], params["types"], run_options.selection_from(params), timeout):
+    for finding in examine(request):
         findings.append(finding)
-        if not params["as_json"]:
+        if not as_json:
             print_finding(console, finding)
     faults = sum(finding.status == "fault" for finding in findings)
-    if params["as_json"]:
+    if as_json:
         listed = [msgspec.structs.asdict(finding) for finding in findings]
         click.echo(dumps_ascii({"format": _JSON_FORMAT, "faults": faults, "findings": listed}))
     else:
         print_tally(console, findings)
-    context.exit(1 if faults else 0)
+    return FAILED if faults else OK

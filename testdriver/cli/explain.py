@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -21,36 +20,49 @@ from testdriver.core.text import plural
 )
 @click.option("--include-known", is_flag=True, help="Also explain what known issues or a baseline excused.")
 @click.option(
-    "--groups", type=click.IntRange(2), default=12, metavar="N", help="At most N for each type. [default: 12]"
+    "--groups",
+    "most_groups",
+    type=click.IntRange(2),
+    default=12,
+    metavar="N",
+    help="At most N for each type. [default: 12]",
 )
 @json_option
-def command(run: Path, **params: Any) -> None:
+def command(
+    run: Path,
+    executors: tuple[str, ...],
+    types: tuple[str, ...],
+    outcomes: tuple[str, ...],
+    include_known: bool,
+    most_groups: int,
+    as_json: bool,
+) -> None:
     """Reduce a run's failures to a few groups."""
     from testdriver.reports.console import make_console
     from testdriver.reports.console_groups import print_groups
     from testdriver.triage.explain import explain, failure_mask
 
-    outcomes = frozenset(map(Outcome, params["outcomes"])) or FAILURES
+    wanted = frozenset(map(Outcome, outcomes)) or FAILURES
     explained, left_out, not_run = [], 0, 0
-    for section in chosen_sections(open_run(run), params["executors"], params["types"]):
+    for section in chosen_sections(open_run(run), executors, types):
         not_run += section.counts[Outcome.NOT_RUN]
-        mask = failure_mask(section, outcomes, skip_known=not params["include_known"])
-        left_out += failure_mask(section, outcomes).count(1) - mask.count(1)
-        if groups := explain(section, params["groups"], mask):
+        mask = failure_mask(section, wanted, skip_known=not include_known)
+        left_out += failure_mask(section, wanted).count(1) - mask.count(1)
+        if groups := explain(section, most_groups, mask):
             explained.append((section, groups))
-    if params["as_json"]:
+    if as_json:
         sections = [
             {"executor": s.executor, "type": s.type, "total": s.total, "groups": [group.as_json() for group in groups]}
             for s, groups in explained
         ]
         print_json({"sections": sections, "known": left_out})
         return
-    console, noun = make_console(), "failure" if outcomes <= FAILURES else "result"
+    console, noun = make_console(), "failure" if wanted <= FAILURES else "result"
     for section, groups in explained:
         print_groups(console, section, groups, noun)
     if left_out:
         console.print(f"Left out: {plural(left_out, f'known {noun}')} (--include-known adds them).", style="dim")
     elif not explained:
         console.print(f"No {noun}s to explain.")
-    if not_run and not params["outcomes"]:
+    if not_run and not outcomes:
         console.print(f"{plural(not_run, 'test')} did not run (--outcome not_run says why).", style="yellow")

@@ -1,14 +1,15 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from testdriver.cli.options import PATH, SeveralValues
+from testdriver.authoring.import_options import ImportOptions
+from testdriver.cli.options import PATH, SeveralValues, typed
 from testdriver.core.exactjson import dumps
 from testdriver.core.text import plural, visible
 
 if TYPE_CHECKING:
-    from testdriver.suites.importers.bundle import Bundle
+    from testdriver.authoring.importers.bundle import Bundle
 
 _MOST_FILES_NAMED = 5
 
@@ -19,7 +20,9 @@ def _print_text(bundles: list["Bundle"], passed_over: list[Path]) -> None:
         for reason, count in bundle.left_out.items():
             click.echo(f"  left out {count:,}: {reason}")
     if passed_over:
-        names = [*map(str, passed_over[:_MOST_FILES_NAMED]), *["..."] * (len(passed_over) > _MOST_FILES_NAMED)]
+        names = list(map(str, passed_over[:_MOST_FILES_NAMED]))
+        if len(passed_over) > _MOST_FILES_NAMED:
+            names.append("...")
         click.echo(visible(f"Passed over {plural(len(passed_over), 'file')} of no known kind: {', '.join(names)}"))
 
 
@@ -49,17 +52,18 @@ def _print_json(bundles: list["Bundle"], passed_over: list[Path]) -> None:
 @click.option("--licence", "--license", "licence", default="", metavar="TEXT", help="For sources of unknown licence.")
 @click.option("--force", is_flag=True, help="Replace suites even if they hold tests from elsewhere.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
-def command(as_json: bool, **params: Any) -> None:
+@typed
+def command(options: ImportOptions, as_json: bool) -> None:
     """Turn publishers' test files into native suites.
 
     A SOURCE is a file, or a folder to search: Unicode's and ICU's test files, CLDR's JSON packages,
     DDT file pairs, or the JSON Schema Test Suite.
     """
-    from testdriver.assembly.importing import ImportOptions, import_suites
+    from testdriver.authoring.importing import import_suites
 
-    if not params["sources"] and not params["cldr"]:
+    if not options.sources and not options.cldr:
         raise click.UsageError("Name a SOURCE, or a release with --cldr.")
-    if params["mirror"] and not params["cldr"]:
+    if options.mirror and not options.cldr:
         raise click.UsageError("--mirror needs --cldr.")
-    done = import_suites(ImportOptions(**params), lambda address: click.echo(f"Downloading {address}", err=True))
+    done = import_suites(options, lambda address: click.echo(f"Downloading {address}", err=True))
     (_print_json if as_json else _print_text)(*done)

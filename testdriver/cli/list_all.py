@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from testdriver.cli.options import PATH, SeveralValues
+from testdriver.cli.options import PATH, SeveralValues, config_option
 from testdriver.core.exactjson import dumps_ascii
 from testdriver.core.text import visible, visible_lines
-from testdriver.resources import bundled
+from testdriver.project.project import Project
 
 if TYPE_CHECKING:
-    from testdriver.assembly.inventory import ExecutorEntry, SuiteEntry
+    from testdriver.authoring.inventory import ExecutorEntry, SuiteEntry
 
 _STATES = {"ready": "green", "unbuilt": "yellow", "unavailable": "red"}
 _VERSIONS = {"version": "platformVersion", "ICU": "icuVersion", "CLDR": "cldrVersion"}
@@ -28,7 +28,7 @@ def _print(executors: "list[ExecutorEntry]", suites: "list[SuiteEntry]", places:
     for entry in executors:
         state = Text("builds on first use" if entry.state == "unbuilt" else entry.state, _STATES[entry.state])
         versions = (Text(visible(str(entry.version.get(key, "")))) for key in _VERSIONS.values())
-        table.add_row(entry.name, entry.library, state, *versions)
+        table.add_row(Text(visible(entry.name)), entry.library, state, *versions)
     console.print(table)
     for entry in executors:
         if entry.problem:
@@ -42,14 +42,17 @@ def _print(executors: "list[ExecutorEntry]", suites: "list[SuiteEntry]", places:
 
 
 @click.command("list", cls=SeveralValues)
-@click.option("--data", multiple=True, type=PATH, help="A suite file or a folder of them. [default: the bundled ones]")
+@click.option("--data", multiple=True, type=PATH, help="A suite file or a folder of them. [default: the project's]")
+@config_option
 @click.option("--json", "as_json", is_flag=True, help="Print both lists as one JSON object.")
-def command(data: tuple[Path, ...], as_json: bool) -> None:
-    """Show the bundled executors, whether each can run, and the suites."""
-    from testdriver.assembly.inventory import list_executors, list_suites
+def command(data: tuple[Path, ...], config: Path | None, as_json: bool) -> None:
+    """Show the executors, whether each can run, and the suites."""
+    from testdriver.authoring.inventory import list_executors, list_suites
 
-    paths = data or (bundled("testdata"),)
-    suites, executors = list_suites(paths), list_executors()
+    project = Project.open(config)
+    paths = project.data(data)
+    suites = list_suites(paths)
+    executors = list_executors([project.declared_executor(name) for name in project.config.executors])
     if as_json:
         click.echo(dumps_ascii({"executors": [*map(asdict, executors)], "suites": [*map(asdict, suites)]}))
     else:

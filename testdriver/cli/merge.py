@@ -1,19 +1,19 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
-from testdriver.cli.options import RUN_FOLDER
-from testdriver.cli.output_options import check_output_options, conclude, out_option, output_options
-from testdriver.record.merge import merge
+from testdriver.cli.options import RUN_FOLDER, typed
+from testdriver.cli.output_options import output_options
+from testdriver.cli.running import carry_out
+from testdriver.project.request import OutputOptions, make_request
+from testdriver.run.merge import Merge
 
 
 @click.command("merge")
 @click.argument("runs", nargs=-1, required=True, type=RUN_FOLDER)
-@out_option
 @output_options
-@click.pass_context
-def command(context: click.Context, /, runs: tuple[Path, ...], **params: Any) -> None:
+@typed
+def command(runs: tuple[Path, ...], output: OutputOptions) -> int:
     """Join the shards of a run into one record."""
-    check_output_options(params)
-    context.exit(conclude(merge(runs, params["out"]), params))
+    merge = Merge(runs, output.out)
+    return carry_out(make_request("merge", [merge], output, merge.settings), output)

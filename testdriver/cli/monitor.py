@@ -1,25 +1,25 @@
-import math
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from importlib.util import find_spec
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
+from msgspec import Struct
 
-from testdriver.assembly.recording import recording
-from testdriver.cli.options import PATH, Params, option_group
-from testdriver.cli.output_options import check_output_options, conclude, out_option, output_options
-from testdriver.cli.server_options import policy_from, server_options, without_token
+from testdriver.cli.options import PATH, check_seconds, option_group, timeout_option, typed
+from testdriver.cli.output_options import output_options
+from testdriver.cli.running import carry_out
+from testdriver.cli.server_options import ServerOptions, server_options, without_token
 from testdriver.cli.watch_options import max_open_option
-from testdriver.core.errors import UserError
-from testdriver.core.text import visible, visible_lines
+from testdriver.core.metadata import RunSettings
 from testdriver.monitor.limits import MODEL_DEPTH, WAIT_SECONDS
-from testdriver.record.writer import RecordWriter
-from testdriver.transport.signals import Stop
+from testdriver.project.request import OutputOptions, make_request, settings_here
+from testdriver.run.producer import Producer
 
-_SECONDS = click.FloatRange(0)
+if TYPE_CHECKING:
+    from testdriver.monitor.producer import MonitorRequest
+
 _SOLVER_SECONDS = 60.0
 
 
@@ -51,27 +51,41 @@ _tester_options = option_group(
     click.option("-v", "--verbose", is_flag=True, help="First print the properties, on stderr."),
     click.option(
         "--wait",
-        type=_SECONDS,
+        type=float,
+        callback=check_seconds,
         default=WAIT_SECONDS,
         metavar="SECONDS",
         help=f"How long to wait for a source to answer, and for a first reader of -b. [default: {WAIT_SECONDS:g}]",
     ),
-    click.option("--linger", type=_SECONDS, metavar="SECONDS", help="Keep serving -b so long after the last verdict."),
+    click.option(
+        "--linger",
+        type=float,
+        callback=check_seconds,
+        metavar="SECONDS",
+        help="Keep serving -b so long after the last verdict.",
+    ),
     max_open_option,
-    out_option,
     output_options,
     server_options,
 )
 
 
-def _new_record(params: Params) -> RecordWriter:
+class TesterOptions(Struct, frozen=True):
+    """The options of a local or a global tester, as they were given."""
+
+    properties: Path
+    broadcast: int | None
+    verbose: bool
+    wait: float
+    linger: float | None
+    max_open: int
+    server: ServerOptions
+    output: OutputOptions
+
+
+def _settings() -> RunSettings:
     # A source's URL may hold a token.
-    arguments = [word.partition("?")[0] if "://" in word else word for word in without_token(sys.argv[2:])]
-    return RecordWriter.create(params["out"], "monitor", {"arguments": arguments, "folder": str(Path.cwd())})
-
-
-def _say_connected(name: str) -> None:
-    click.echo(f"Connected to {visible(name)}", err=True)
+    return settings_here([word.partition("?")[0] if "://" in word else word for word in without_token(sys.argv[2:])])
 
 
 def _print(text: str) -> None:
@@ -79,27 +93,23 @@ def _print(text: str) -> None:
     sys.stdout.flush()
 
 
-@contextmanager
-def _tester(params: Params) -> Iterator[tuple[RecordWriter, Stop, Callable[[str], None] | None]]:
-    """Gives the record, and where verdicts go. Leaving it ends the command."""
-    check_output_options(params)
-    params["port"] = params["port"] if params["broadcast"] is None else params["broadcast"]
-    if params["port"] is None:
-        with recording(record := _new_record(params)) as stop:
-            yield record, stop, None if params["as_json"] else _print
-    else:
-        from testdriver.transport.http_broadcast import Broadcast
+def _run_tester(tester: "Callable[[MonitorRequest], Producer]", sources: Sequence[str], options: TesterOptions) -> int:
+    from testdriver.monitor.producer import MonitorRequest
 
-        with (
-            Broadcast(policy_from(params | {"max_message": 0})) as broadcast,
-            recording(record := _new_record(params)) as stop,
-        ):
-            click.echo(f"Verdicts are served at {broadcast.url}", err=True)
-            yield record, stop, broadcast.publish
-            broadcast.end()
-            until_read = params["linger"] is None
-            broadcast.linger(params["wait" if until_read else "linger"], until_read, lambda: stop.requested)
-    click.get_current_context().exit(conclude(record.folder, params, stdout_is_taken=True))
+    port = options.server.port if options.broadcast is None else options.broadcast
+    request = MonitorRequest(
+        options.properties,
+        sources,
+        options.wait,
+        options.max_open,
+        broadcast=None if port is None else replace(options.server.policy(), port=port),
+        linger=options.linger,
+        publish=None if options.output.as_json else _print,
+        verbose=options.verbose,
+        announces=True,
+    )
+    run = make_request("monitor", [tester(request)], options.output, _settings())
+    return carry_out(run, options.output, stdout_is_taken=True)
 
 
 @click.group("monitor")
@@ -111,45 +121,30 @@ def command() -> None:
 @_properties_argument
 @click.argument("source")
 @_tester_options
-def local(**params: Any) -> None:
+@typed
+def local(source: str, options: TesterOptions) -> int:
     """Check PROPERTIES on the messages of SOURCE.
 
     SOURCE is a file, - for stdin, or an HTTP URL. It holds XML messages, SOAP envelopes or JSON lines.
     """
-    from testdriver.assembly.monitor_run import follow_messages
-    from testdriver.monitor.properties import read_properties
-    from testdriver.monitor.session import LocalSession
-    from testdriver.monitor.xquery import to_xquery
-    from testdriver.transport.http_source import Source
+    from testdriver.monitor.producer import LocalMonitor
 
-    file, source = read_properties(params["properties"]), Source(params["source"], _say_connected)
-    if params["verbose"]:
-        click.echo(visible_lines("\n".join([*map(str, file.properties), "", to_xquery(file.properties)])), err=True)
-    with _tester(params) as (record, stop, publish):
-        session = LocalSession(file, source.name, record, params["max_open"], publish)
-        follow_messages(session, source, params["wait"], stop)
+    return _run_tester(LocalMonitor, [source], options)
 
 
 @command.command("global", cls=_TesterCommand)
 @_properties_argument
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @_tester_options
-def combine(**params: Any) -> None:
+@typed
+def combine(sources: tuple[str, ...], options: TesterOptions) -> int:
     """Check global PROPERTIES on the verdicts of local testers.
 
     Each SOURCE is a file, - for stdin, or the URL on which a local tester broadcasts.
     """
-    from testdriver.assembly.monitor_run import follow_verdicts
-    from testdriver.monitor.combining import read_global_properties
-    from testdriver.monitor.session import GlobalSession
-    from testdriver.transport.http_source import Source
+    from testdriver.monitor.producer import GlobalMonitor
 
-    properties = read_global_properties(params["properties"])
-    sources = [Source(address, _say_connected) for address in dict.fromkeys(params["sources"])]
-    if params["verbose"]:
-        click.echo(visible_lines("\n".join(map(str, properties))), err=True)
-    with _tester(params) as (record, stop, publish):
-        follow_verdicts(GlobalSession(properties, record, params["max_open"], publish), sources, params["wait"], stop)
+    return _run_tester(GlobalMonitor, sources, options)
 
 
 @command.command("check")
@@ -164,35 +159,18 @@ def combine(**params: Any) -> None:
     metavar="N",
     help=f"Search the runs of up to N transitions. [default: {MODEL_DEPTH}]",
 )
-@click.option(
-    "--timeout",
-    type=_SECONDS,
-    default=_SOLVER_SECONDS,
-    metavar="SECONDS",
-    help=f"Limit for one property; 0 for none. [default: {_SOLVER_SECONDS:g}]",
-)
-@out_option
+@timeout_option("one property", f"{_SOLVER_SECONDS:g}")
 @output_options
-@click.pass_context
-def check(context: click.Context, /, **params: Any) -> None:
+@typed
+def check(
+    properties: Path, model: Path, depth_argument: int | None, depth: int, timeout: float | None, output: OutputOptions
+) -> int:
     """Check PROPERTIES against an STGA MODEL, with Z3."""
-    if find_spec("z3") is None:
-        raise UserError("checking a model needs Z3", "Install it with: pip install 'testdriver[z3]'")
-    from testdriver.assembly.model_run import run_model_check
-    from testdriver.monitor.model_check import Answer
-    from testdriver.monitor.properties import read_properties
-    from testdriver.monitor.stga import read_model
+    from testdriver.monitor.producer import ModelCheck
 
-    def announce(name: str, answer: Answer) -> None:
-        if not params["as_json"]:
-            _print(visible(f"{name} ===> {answer.word}: {answer.reason.splitlines()[0]}") + "\n")
-
-    file, model = read_properties(params["properties"]), read_model(params["model"])
-    check_output_options(params)
-    depth = params["depth_argument"] or params["depth"]
-    with recording(record := _new_record(params)) as stop:
-        run_model_check(file, model, depth, params["timeout"] or math.inf, record, stop, announce)
-    context.exit(conclude(record.folder, params))
+    seconds = _SOLVER_SECONDS if timeout is None else timeout
+    checker = ModelCheck(properties, model, depth_argument or depth, seconds, None if output.as_json else _print)
+    return carry_out(make_request("monitor", [checker], output, _settings()), output)
 
 
 @command.command("xquery")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from testdriver.assembly.starters import LANGUAGES, write_starter
+from testdriver.authoring.starters import LANGUAGES, write_starter
 from testdriver.core.text import visible
 
 

@@ -1,16 +1,80 @@
 """Building blocks for commands."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from msgspec import Struct
 
+S = TypeVar("S", bound=Struct)
 F = TypeVar("F", bound=Callable[..., Any])
-Params = dict[str, Any]
-
 PATH = click.Path(path_type=Path)
 RUN_FOLDER = click.Path(path_type=Path, exists=True, file_okay=False)
+
+
+# Longer waits overflow the system's timers, and are as good as no limit.
+_LONGEST_SECONDS = 1e9
+
+
+def check_seconds(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+    """The callback of an option that takes a time to wait."""
+    if value is not None and not value >= 0:
+        raise click.BadParameter("give a number of seconds")
+    return value and min(value, _LONGEST_SECONDS)
+
+
+def _check_limit(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 <= value < math.inf:
+        raise click.BadParameter("give a number of seconds, or 0 for no limit")
+    return check_seconds(context, parameter, value)
+
+
+def timeout_option(limits: str, default: object, flag: str = "--timeout") -> Callable[[F], F]:
+    """An option that limits the time of something. Its value is None unless it is given."""
+    text = f"Limit for {limits}; 0 for none. [default: {default}]"
+    return click.option(flag, type=float, callback=_check_limit, metavar="SECONDS", help=text)
+
+
+config_option = click.option("--config", type=PATH, metavar="FILE", help="The project. [default: testdriver.toml]")
+
+
+def options_as(kind: type[S], params: Mapping[str, Any]) -> S:
+    """A struct of options from click's values of the same names. A field that is a struct is filled likewise."""
+    fields = {}
+    for name, field_type in kind.__annotations__.items():
+        if _is_group(field_type):
+            fields[name] = options_as(field_type, params)
+        elif name in params:
+            fields[name] = params[name]
+    return kind(**fields)
+
+
+def _is_group(kind: object) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Struct)
+
+
+def typed(function: Callable[..., int | None]) -> Callable[..., None]:
+    """Makes a command's callback of a function with typed parameters, which returns the exit status.
+
+    A parameter whose type is a struct gets the options of its fields, so no dict of options goes further.
+    """
+    kinds = {name: kind for name, kind in function.__annotations__.items() if name != "return"}
+
+    @wraps(function)
+    def callback(**params: Any) -> None:
+        values = {name: options_as(kind, params) if _is_group(kind) else params[name] for name, kind in kinds.items()}
+        click.get_current_context().exit(function(**values) or 0)
+
+    return callback
+
+
+def typed_arguments() -> list[str]:
+    """The current command's arguments as they were typed; see KeepsArguments."""
+    arguments: list[str] = click.get_current_context().meta["arguments"]
+    return arguments
 
 
 def option_group(*options: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -25,7 +89,7 @@ def option_group(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 class KeepsArguments(click.Command):
-    """Leaves the arguments as they were typed in `ctx.meta["arguments"]`, for the record."""
+    """Leaves the arguments as they were typed for `typed_arguments`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["arguments"] = list(args)

@@ -1,32 +1,19 @@
-from pathlib import Path
-from typing import Any
-
 import click
 
-from testdriver.cli.fault_options import attachments_for, fault_options, sweep
-from testdriver.cli.options import Params, SeveralValues
-from testdriver.cli.output_options import check_output_options, conclude, out_option, output_options
-from testdriver.cli.server_options import policy_from, server_options, without_token
-from testdriver.cli.watch_options import observer_attachments, observer_options
+from testdriver.cli.fault_options import fault_options
+from testdriver.cli.options import SeveralValues, timeout_option, typed, typed_arguments
+from testdriver.cli.output_options import output_options
+from testdriver.cli.running import carry_out, print_notes
+from testdriver.cli.server_options import ServerOptions, server_options, without_token
+from testdriver.cli.watch_options import observer_options
 from testdriver.core.errors import UserError
-from testdriver.core.text import visible_lines
 from testdriver.faults.modes import MESSAGE_MODES, STREAM_MODES
-from testdriver.faults.target import Target
-from testdriver.record.reader import Record
-from testdriver.record.writer import RecordWriter
-
-
-def _say(text: str) -> None:
-    click.echo(visible_lines(text), err=True)
-
-
-def _conclude_without_results(record: Record, params: Params) -> int:
-    from testdriver.assembly.status import exit_status
-    from testdriver.reports import console
-
-    console.print_notes(console.make_console(stderr=True), record)
-    _say(f"Record: {record.folder}")
-    return exit_status(record, params["exit_zero"])
+from testdriver.files.stderr import say
+from testdriver.monitor.options import WatchOptions
+from testdriver.project.faults import FaultOptions, weigh_faults
+from testdriver.project.request import OutputOptions, make_request, settings_here
+from testdriver.proxy.target import Target
+from testdriver.run.execute import execute
 
 
 @click.command("proxy", cls=SeveralValues)
@@ -36,41 +23,42 @@ def _conclude_without_results(record: Record, params: Params) -> int:
 @click.option(
     "--client", metavar="CMD", help="Run CMD with the proxy's address in TESTDRIVER_URL; its exit status is the result."
 )
-@click.option(
-    "--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Limit for the client; 0 for none. [default: 60]"
-)
+@timeout_option("the client", 60)
 @fault_options
 @observer_options
-@out_option
 @output_options
-@click.pass_context
-def command(context: click.Context, /, **params: Any) -> None:
+@typed
+def command(
+    to: str,
+    listen: int | None,
+    client: str | None,
+    timeout: float | None,
+    server: ServerOptions,
+    fault_choices: FaultOptions,
+    watch: WatchOptions,
+    output: OutputOptions,
+) -> int:
     """Put faults or an observer in front of a WebSocket, TCP or HTTP server."""
-    from testdriver.assembly.fault_proxy import DEFAULT_CLIENT_SECONDS, ProxyOptions, run_proxy
-    from testdriver.assembly.recording import recording
+    from testdriver.proxy.producer import DEFAULT_CLIENT_SECONDS, ProxyRequest, ProxyRun
 
-    target = Target.parse(params["to"])
+    target = Target.parse(to)
     is_tcp = target.kind == "tcp"
-    if is_tcp and params["token"]:
+    if is_tcp and server.token:
         raise UserError("a TCP proxy cannot check a token", "Leave out --token, and unset TESTDRIVER_TOKEN.")
-    policy = policy_from(params, params["listen"] or 0)
-    faults = attachments_for(params, STREAM_MODES if is_tcp else MESSAGE_MODES)
-    observers = observer_attachments(params, policy)
-    if is_tcp and observers:
+    policy = server.policy(listen or 0)
+    faults = weigh_faults(fault_choices, STREAM_MODES if is_tcp else MESSAGE_MODES)
+    if is_tcp and watch.is_wanted:
         raise UserError("TCP has no messages to observe", "Give --to a ws:// or http:// address.")
-    check_output_options(params)
-    if params["seeds"]:
-        if not params["client"]:
-            raise UserError("--seeds needs --client, whose exit status tells whether a seed fails")
-        context.exit(sweep(params))
-    timeout = DEFAULT_CLIENT_SECONDS if params["timeout"] is None else params["timeout"]
-    settings = {"arguments": without_token(context.meta["arguments"]), "folder": str(Path.cwd())}
-    record = RecordWriter.create(params["out"], "proxy", settings)
-    with recording(record) as stop:
-        run_proxy(ProxyOptions(target, policy, params["client"], timeout), record, stop, [*faults, *observers], _say)
-        if params["properties"] and not params["client"]:
-            # A signal is the usual end here, so the verdicts decide the exit status.
-            record.end()
-    if params["client"] or params["properties"] or params["as_json"]:
-        context.exit(conclude(record.folder, params))
-    context.exit(_conclude_without_results(Record(record.folder), params))
+    if faults.sweep and not client:
+        raise UserError("--seeds needs --client, whose exit status tells whether a seed fails")
+    limit = DEFAULT_CLIENT_SECONDS if timeout is None else timeout
+    proxy = ProxyRun(ProxyRequest(target, policy, client, limit, checks_properties=bool(watch.properties)))
+    settings = settings_here(without_token(typed_arguments()))
+    request = make_request("proxy", [proxy], output, settings, faults=faults, watch=watch, policy=policy)
+    if client or watch.properties or output.as_json:
+        return carry_out(request, output)
+    # There are no results to print.
+    result = execute(request)
+    print_notes(result.record)
+    say(f"Record: {result.record.folder}")
+    return result.exit_status(output.exit_zero)

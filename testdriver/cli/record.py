@@ -1,17 +1,21 @@
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+import msgspec
 
-from testdriver.assembly.status import FAILED, OK, UNUSABLE
 from testdriver.cli import run_options
-from testdriver.cli.options import PATH, SeveralValues
+from testdriver.cli.options import PATH, SeveralValues, config_option, typed
 from testdriver.core.exactjson import dumps_ascii
 from testdriver.core.results import BAD, Outcome
 from testdriver.core.text import plural, shorten, show_value, visible
-from testdriver.driver.settings import DEFAULT_TIMEOUT, DriverSettings
+from testdriver.datarun.request import DataOptions
+from testdriver.project.data import data_request
+from testdriver.project.project import Project
+from testdriver.record.result import FAILED, OK, UNUSABLE
 
 if TYPE_CHECKING:
-    from testdriver.assembly.reference_run import RecordedSuite
+    from testdriver.authoring.record import RecordedSuite
 
 
 def _print_text(suites: list["RecordedSuite"], keep_errors: bool) -> None:
@@ -35,46 +39,43 @@ def _print_json(suites: list["RecordedSuite"]) -> None:
 
 
 @click.command("record", cls=SeveralValues)
-@click.option("--exec", "executor", required=True, metavar="CMD", help="The reference: a command or a bundled name.")
-@click.option(
-    "--data", required=True, multiple=True, type=PATH, metavar="PATH...", help="Suites; 'verify' is optional."
-)
+@click.option("--exec", "executor", required=True, metavar="CMD", help="The reference: a command, or a name.")
+@click.option("--data", multiple=True, type=PATH, metavar="PATH...", help="Suites; 'verify' is optional.")
 @click.option("--out", type=PATH, default="recorded", show_default=True, metavar="DIR", help="Where the suites go.")
 @run_options.type_option
 @run_options.selection_options
-@run_options.timeout_option
-@click.option("--jobs", "-j", type=click.IntRange(1, 256), default=1, metavar="N", help="Executor processes at once.")
-@click.option("--env", multiple=True, metavar="NAME=VALUE...", help="Set variables for the executor.")
-@click.option("--raw-utf8", is_flag=True, help="Send non-ASCII text as UTF-8 instead of \\u escapes.")
+@run_options.test_timeout_option
+@run_options.jobs_option
+@run_options.env_option
+@run_options.raw_utf8_option
+@config_option
 @click.option("--keep-errors", is_flag=True, help="Expect an error wherever the reference answers with one.")
 @click.option("--force", is_flag=True, help="Replace suites even if they were not recorded.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
-@click.pass_context
-def command(context: click.Context, /, **params: Any) -> None:
+@typed
+def command(
+    executor: str, options: DataOptions, config: Path | None, out: Path, keep_errors: bool, force: bool, as_json: bool
+) -> int:
     """Make a suite's expectations from a reference executor.
 
     Tests without a result are left out and counted. The exit status is 1 if any of them is an error,
     a crash or a timeout.
     """
-    from testdriver.assembly.executors import make_executor
-    from testdriver.assembly.reference_run import Interrupted, ReferenceRun, record_suites
+    from testdriver.authoring.record import Interrupted, ReferenceRun, record_suites
 
-    timeout = DEFAULT_TIMEOUT if params["timeout"] is None else params["timeout"]
-    run = ReferenceRun(
-        make_executor(params["executor"], run_options.environment_from(params["env"])),
-        selection=run_options.selection_from(params),
-        settings=DriverSettings(timeout=timeout, jobs=params["jobs"], raw_utf8=params["raw_utf8"]),
-        **{name: params[name] for name in ("data", "out", "types", "keep_errors", "force")},
-    )
+    project = Project.open(config)
+    if not (options.data or project.config.data):
+        raise click.UsageError("Missing option '--data'.")
+    request = data_request(msgspec.structs.replace(options, executors=(executor,)), project)
     try:
-        suites = record_suites(run)
+        suites = record_suites(ReferenceRun(request, out, keep_errors, force))
     except Interrupted as interruption:
         click.echo("Interrupted; nothing was written.", err=True)
-        context.exit(128 + interruption.signal_number)
-    if params["as_json"]:
+        return 128 + interruption.signal_number
+    if as_json:
         _print_json(suites)
     else:
-        _print_text(suites, run.keep_errors)
+        _print_text(suites, keep_errors)
     if not any(suite.answers for suite in suites):
-        context.exit(UNUSABLE)
-    context.exit(FAILED if any(BAD.intersection(suite.left_out) for suite in suites) else OK)
+        return UNUSABLE
+    return FAILED if any(BAD.intersection(suite.left_out) for suite in suites) else OK

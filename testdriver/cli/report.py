@@ -1,32 +1,36 @@
-import click
+from pathlib import Path
 
-from testdriver.cli.options import RUN_FOLDER
-from testdriver.cli.output_options import gate_from, gate_options
-from testdriver.cli.report_options import REPORTS, check_report_options, report_options, write_reports
-from testdriver.core.text import visible
+import click
+import msgspec
+
+from testdriver.cli.options import RUN_FOLDER, config_option, typed
+from testdriver.cli.output_options import expectation_options, report_options
+from testdriver.files.stderr import say
+from testdriver.project.project import Project
+from testdriver.project.request import OutputOptions, make_output
 from testdriver.record.reader import Record
+from testdriver.run.execute import conclude
 
 
 @click.command("report")
 @click.argument("run", type=RUN_FOLDER)
 @report_options
-@gate_options
-@click.pass_context
-def command(context: click.Context, /, **_: object) -> None:
+@expectation_options
+@config_option
+@typed
+def command(run: Path, options: OutputOptions) -> None:
     """Write HTML, JUnit, Markdown or badges for a run.
 
     Without an option that names a report, this writes report.html in the run's folder.
     The exit status is 0 once the reports are written, whatever the run's outcomes are.
     """
-    params = context.params
-    record = Record(params["run"])
-    if not any(params[name] for name in REPORTS):
-        params["html"] = record.folder / "report.html"
-    check_report_options(params)
-    gate = gate_from(params)
-    gate.apply(record)
-    for stale in record.known_report.get("stale", []) if params["known"] else ():
-        click.echo(visible(f"warning: {stale['message']}"), err=True)
-    write_reports(record, params, gate.baseline)
-    for path in filter(None, (params[name] for name in REPORTS)):
-        click.echo(visible(f"Wrote {path}"), err=True)
+    record = Record(run)
+    if not any((options.html, options.junit, options.markdown, options.badges)):
+        options = msgspec.structs.replace(options, html=record.folder / "report.html")
+    # A run that was judged keeps its marks, unless it is to be judged again.
+    keeps_marks = record.known_report and not (options.config or options.baseline or options.fail_on_stale)
+    conclude(record, make_output(options, Project() if keeps_marks else Project.open(options.config)))
+    for stale in record.known_report.get("stale", []) if options.known else ():
+        say(f"warning: {stale['message']}")
+    for path in filter(None, (options.html, options.junit, options.markdown, options.badges)):
+        say(f"Wrote {path}")

@@ -1,47 +1,44 @@
 import os
-from functools import partial
-from importlib import import_module
+from contextlib import chdir
 from pathlib import Path
-from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from testdriver.assembly.batch_run import execute
 from testdriver.cli import ddt_options, run_options
-from testdriver.cli.fault_options import fault_options, sweep
-from testdriver.cli.options import PATH, Params, SeveralValues
-from testdriver.cli.output_options import check_output_options, conclude, out_option, output_options
-from testdriver.cli.run_request import batch_run_from
+from testdriver.cli.fault_options import fault_options
+from testdriver.cli.options import SeveralValues, options_as, typed, typed_arguments
+from testdriver.cli.output_options import output_options
+from testdriver.cli.running import carry_out
 from testdriver.cli.watch_options import watch_options
 from testdriver.core.errors import UserError
+from testdriver.ddt.options import is_on
+from testdriver.files.stderr import say
+from testdriver.project.run import RunOptions, resumed_options, run_request
 from testdriver.record.reader import Record
+from testdriver.record.result import OK
 
 
-def _anchored(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return tuple(map(_anchored, value))
-    return value.absolute() if isinstance(value, Path) else value
+def _first_options(record: Record) -> RunOptions:
+    """The options with which a run was started."""
+    settings = record.settings
+    if record.producer != "run" or settings.arguments is None:
+        raise UserError(f"{record.folder} was not made by `testdriver run`, so it cannot be resumed")
+    if settings.options is not None:
+        return RunOptions.from_json(settings.options, record.folder)
+    # Records of the first release hold only the command line.
+    return options_as(RunOptions, command.make_context("run", list(settings.arguments)).params)
 
 
-def _as_first_started(context: click.Context, params: Params) -> tuple[Params, list[str]]:
-    """The options of the run to resume, under any that are given now. Moves to that run's folder."""
-    folder = params["resume"].absolute()
-    header = Record(folder).header
-    if header["producer"] != "run" or "arguments" not in header["settings"]:
-        raise UserError(f"{params['resume']} was not made by `testdriver run`, so it cannot be resumed")
-
-    given = {
-        name: _anchored(value)
-        for name, value in params.items()
-        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
-    }
-    if given.get("out", folder).resolve() != folder.resolve():
-        raise UserError("--resume continues the record in place; leave out --out")
-    os.chdir(header["settings"]["folder"])
-    arguments = header["settings"]["arguments"]
-    first = context.command.make_context("run", list(arguments)).params
-    return first | {"as_json": False} | given | {"out": folder}, arguments
+def _resuming(folder: Path, now: RunOptions) -> tuple[RunOptions, list[str]]:
+    """The options and the arguments with which to go on. Moves to the folder in which the run was started."""
+    context, record = click.get_current_context(), Record(folder)
+    given = [name for name in context.params if context.get_parameter_source(name) is ParameterSource.COMMANDLINE]
+    with chdir(record.settings.folder):
+        first = _first_options(record)
+    options = resumed_options(first, now, given)
+    os.chdir(record.settings.folder)
+    return options, record.settings.arguments or []
 
 
 @click.command("run", cls=SeveralValues)
@@ -54,10 +51,6 @@ def _as_first_started(context: click.Context, params: Params) -> tuple[Params, l
 )
 @run_options.type_option
 @run_options.data_option
-@click.option(
-    "--config", type=PATH, metavar="FILE", help="A TOML file, or DDT's run_config.json. [default: testdriver.toml]"
-)
-@out_option
 @run_options.selection_options
 @run_options.rerun_options
 @run_options.driver_options
@@ -65,25 +58,20 @@ def _as_first_started(context: click.Context, params: Params) -> tuple[Params, l
 @fault_options
 @watch_options
 @ddt_options.ddt_options
-@click.pass_context
-def command(context: click.Context, /, **params: Any) -> None:
-    """Run test data through executors and verify the results."""
-    arguments = context.meta["arguments"]
-    if params["resume"]:
-        params, arguments = _as_first_started(context, params)
-    layout = ddt_options.layout_from(params)
-    if ddt_options.is_on(params["ignore"]):
-        click.echo("Nothing was run, because of --ignore.", err=True)
-        return
-    ddt_options.translate(params, layout)
-    if ddt_options.is_on(params["verifyonly"]):
-        from testdriver.cli.verify import verify_files
+@typed
+def command(options: RunOptions) -> int:
+    """Run test data through executors and verify the results.
 
-        context.exit(verify_files((), layout, params))
-    run = batch_run_from(params, layout, arguments)
-    ddt_options.place_report(params, layout)
-    check_output_options(params)
-    if params["seeds"]:
-        context.exit(sweep(params))
-    load_console = partial(import_module, "testdriver.reports.console")
-    context.exit(conclude(execute(run, params["out"], resume=bool(params["resume"]), meanwhile=load_console), params))
+    --config also takes DDT's run_config.json.
+    """
+    arguments = typed_arguments()
+    if options.resume:
+        options, arguments = _resuming(options.resume, options)
+    if is_on(options.ddt.ignore):
+        say("Nothing was run, because of --ignore.")
+        return OK
+    if is_on(options.ddt.verifyonly):
+        from testdriver.cli.verify import verify
+
+        return verify((), options.ddt.translated(options.data_options), options.ddt, options.output)
+    return carry_out(run_request(options, arguments), options.output)

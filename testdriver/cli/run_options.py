@@ -1,25 +1,12 @@
-"""The options of a data-driven run, and their translation into plans and settings."""
-
-import math
-import os
-import sys
-from importlib import import_module
+"""The options of a data-driven run."""
 
 import click
 
-from testdriver.cli.options import PATH, RUN_FOLDER, Params, option_group
-from testdriver.core.errors import UserError
-from testdriver.core.replies import Verifier
-from testdriver.core.selection import Selection
-from testdriver.driver.settings import DEFAULT_TIMEOUT, DriverSettings
+from testdriver.cli.options import PATH, RUN_FOLDER, option_group, timeout_option
+from testdriver.datarun.request import parse_variables
+from testdriver.driver.settings import DEFAULT_TIMEOUT
 
 _COUNT, _POSITIVE = click.IntRange(0), click.IntRange(1)
-
-
-def _seconds(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not 0 <= value < math.inf:
-        raise click.BadParameter("give a number of seconds, or 0 for no limit")
-    return value
 
 
 def _shard(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[int, int] | None:
@@ -48,13 +35,22 @@ data_option = click.option(
     metavar="PATH...",
     help="Suite files, or folders of them. [default: the bundled suites]",
 )
-timeout_option = click.option(
-    "--timeout",
-    type=float,
-    metavar="SECONDS",
-    callback=_seconds,
-    help=f"Limit for one test; 0 for none. [default: {DEFAULT_TIMEOUT:g}]",
+test_timeout_option = timeout_option("one test", f"{DEFAULT_TIMEOUT:g}")
+
+jobs_option = click.option(
+    "--jobs", "-j", type=click.IntRange(1, 256), metavar="N", help="Executor processes at once. [default: 1]"
 )
+
+env_option = click.option(
+    "--env",
+    multiple=True,
+    metavar="NAME=VALUE...",
+    callback=lambda context, parameter, settings: parse_variables(settings),
+    help="Set variables for the executors.",
+)
+
+raw_utf8_option = click.option("--raw-utf8", is_flag=True, help="Send non-ASCII text as UTF-8 instead of \\u escapes.")
+
 verifier_option = click.option(
     "--custom-verifier",
     "--custom_verifier",
@@ -86,60 +82,16 @@ selection_options = option_group(
 )
 
 driver_options = option_group(
-    timeout_option,
-    click.option(
-        "--jobs", "-j", type=click.IntRange(1, 256), metavar="N", help="Executor processes at once. [default: 1]"
-    ),
+    test_timeout_option,
+    jobs_option,
     click.option("--max-fail", type=_POSITIVE, metavar="N", help="Stop after N failures."),
     click.option("--retries", type=_COUNT, metavar="N", help="Run a failed test up to N more times; a pass is flaky."),
     click.option(
         "--per-process", "--per_execution", type=_POSITIVE, metavar="N", help="Restart the executor every N tests."
     ),
-    click.option("--env", multiple=True, metavar="NAME=VALUE...", help="Set variables for the executors."),
-    click.option("--raw-utf8", is_flag=True, help="Send non-ASCII text as UTF-8 instead of \\u escapes."),
+    env_option,
+    raw_utf8_option,
     click.option("--no-verify", is_flag=True, help="Collect results as `inconclusive`; no expectations are needed."),
     verifier_option,
     click.option("--cluster", metavar="ADDRESS", help="Run on a Dask scheduler; `local` starts one."),
 )
-
-
-def selection_from(params: Params) -> Selection:
-    return Selection(
-        **{name: params[name] for name in ("labels", "start", "sample", "limit", "shard", "shuffle", "seed")}
-    )
-
-
-def environment_from(settings: tuple[str, ...]) -> dict[str, str]:
-    for setting in settings:
-        if "=" not in setting.strip()[1:]:
-            raise UserError(f"'{setting}' does not set a variable", "Write NAME=VALUE.")
-    return {name.strip(): value for name, _, value in (setting.partition("=") for setting in settings)}
-
-
-def load_verifier(reference: str | None) -> Verifier | None:
-    if reference is None:
-        return None
-    module, _, name = reference.rpartition(":")
-    if not module:
-        raise UserError(f"--custom-verifier takes MODULE:FUNCTION, not '{reference}'")
-    folder, module = os.path.split(module.removesuffix(".py"))
-    sys.path.append(folder or ".")
-    try:
-        verifier: Verifier = getattr(import_module(module), name)
-    except (Exception, SystemExit) as error:
-        raise UserError(f"cannot load the custom verifier {reference}: {error}") from None
-    if not callable(verifier):
-        raise UserError(f"the custom verifier {reference} is not a function")
-    return verifier
-
-
-def settings_from(params: Params) -> DriverSettings:
-    return DriverSettings(
-        timeout=DEFAULT_TIMEOUT if params["timeout"] is None else params["timeout"],
-        jobs=params["jobs"] or 1,
-        per_process=params["per_process"],
-        max_fail=params["max_fail"],
-        raw_utf8=params["raw_utf8"],
-        verify=not params["no_verify"],
-        verifier=load_verifier(params["custom_verifier"]),
-    )

@@ -1,43 +1,48 @@
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import click
+from msgspec import Struct
 
-from testdriver.assembly.attachment import attached
-from testdriver.assembly.recording import recording
-from testdriver.assembly.status import OK, UNUSABLE
-from testdriver.cli.fault_options import fault_attachments, fault_options, sweep
-from testdriver.cli.options import PATH, KeepsArguments, Params
-from testdriver.cli.output_options import check_output_options, conclude, out_option, output_options
-from testdriver.cli.server_options import policy_from, server_options, without_token
-from testdriver.cli.watch_options import watch_attachments, watch_options
-from testdriver.core.errors import UserError
-from testdriver.record.writer import RecordWriteError, RecordWriter
-
-_LONGEST_SECONDS = 1e9
-# What decides how a scenario runs, by parameter.
-_REPEATED = {
-    "clients": "--client",
-    "profile": "--profile",
-    "port": "--port",
-    "allow_origin": "--allow-origin",
-    "timeout": "--timeout",
-    "scenario_timeout": "--scenario-timeout",
-}
+from testdriver.cli.fault_options import fault_options
+from testdriver.cli.options import PATH, KeepsArguments, timeout_option, typed, typed_arguments
+from testdriver.cli.output_options import output_options
+from testdriver.cli.running import carry_out
+from testdriver.cli.server_options import ServerOptions, server_options, without_token
+from testdriver.cli.watch_options import watch_options
+from testdriver.faults.modes import MESSAGE_MODES
+from testdriver.monitor.options import WatchOptions
+from testdriver.project.faults import FaultOptions, weigh_faults
+from testdriver.project.request import OutputOptions, make_request, settings_here
 
 
-def _seconds(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not 0 <= value <= _LONGEST_SECONDS:
-        raise click.BadParameter("give a number of seconds, or 0 for no limit")
-    return value
+class ScenarioOptions(Struct, frozen=True):
+    """The command's own options, as they were given."""
+
+    paths: tuple[Path, ...]
+    clients: tuple[str, ...]
+    tags: tuple[str, ...]
+    labels: tuple[str, ...]
+    profile: str | None
+    dry_run: bool
+    timeout: float | None
+    scenario_timeout: float | None
 
 
-def _repro_command(params: Params) -> list[str]:
-    given = {name: params[name] if isinstance(params[name], tuple) else (params[name],) for name in _REPEATED}
-    options = [f"{_REPEATED[name]}={value}" for name in given for value in given[name] if value is not None]
-    return ["testdriver", "scenarios", *options]
+def _repro_command(options: ScenarioOptions, server: ServerOptions) -> list[str]:
+    """This command, with the options that decide how a scenario runs."""
+    repeated: dict[str, Sequence[object]] = {
+        "--client": options.clients,
+        "--profile": [options.profile],
+        "--port": [server.port],
+        "--allow-origin": server.allow_origin,
+        "--timeout": [options.timeout],
+        "--scenario-timeout": [options.scenario_timeout],
+    }
+    words = [f"{flag}={value}" for flag, values in repeated.items() for value in values if value is not None]
+    return ["testdriver", "scenarios", *words]
 
 
 @click.command("scenarios", cls=KeepsArguments)
@@ -53,59 +58,44 @@ def _repro_command(params: Params) -> list[str]:
 @click.option("--label", "labels", multiple=True, metavar="LABEL", help="Only scenarios with this name or glob.")
 @click.option("--profile", metavar="NAME", help="Apply the properties under profiles.NAME.")
 @click.option("--dry-run", is_flag=True, help="List the pattern that each step matches, and run none.")
-@click.option(
-    "--timeout",
-    type=float,
-    metavar="SECONDS",
-    callback=_seconds,
-    help="Limit for a step's reply; 0 for none. [default: stepTimeoutSeconds, or 60]",
-)
-@click.option(
-    "--scenario-timeout",
-    type=float,
-    metavar="SECONDS",
-    callback=_seconds,
-    help="Limit for a scenario; 0 for none. [default: 360]",
-)
+@timeout_option("a step's reply", "stepTimeoutSeconds, or 60")
+@timeout_option("a scenario", 360, "--scenario-timeout")
 @server_options
-@out_option
 @output_options
 @fault_options
 @watch_options
-@click.pass_context
-def command(context: click.Context, /, **params: Any) -> None:
+@typed
+def command(
+    options: ScenarioOptions,
+    server: ServerOptions,
+    fault_choices: FaultOptions,
+    watch: WatchOptions,
+    output: OutputOptions,
+) -> int:
     """Run Chorus feature files on clients that connect by WebSocket.
 
     PATH is a .feature file or a folder of them. The port is that of chorus.properties, or 9080.
     """
-    from testdriver.assembly.scenario_run import SCENARIO_TIMEOUT, ScenarioOptions, plan_scenarios, run_scenarios
+    from testdriver.scenarios.producer import SCENARIO_TIMEOUT, ScenarioRequest, ScenarioRun
 
-    attachments = [*fault_attachments(params, executors=False), *watch_attachments(params)]
+    faults = weigh_faults(fault_choices, MESSAGE_MODES)
     # The listing is the result of a dry run, and otherwise its progress.
-    stream = sys.stdout if params["dry_run"] and not params["as_json"] else sys.stderr
-    options = ScenarioOptions(
-        **{name: params[name] for name in ("paths", "clients", "tags", "labels", "profile", "port", "timeout")},
-        policy=policy_from(params),
-        scenario_timeout=SCENARIO_TIMEOUT if params["scenario_timeout"] is None else params["scenario_timeout"],
-        dry_run=params["dry_run"],
+    stream = sys.stdout if options.dry_run and not output.as_json else sys.stderr
+    scenarios = ScenarioRequest(
+        options.paths,
+        options.clients,
+        options.tags,
+        options.labels,
+        options.profile,
+        policy=server.policy(),
+        port=server.port,
+        timeout=options.timeout,
+        scenario_timeout=SCENARIO_TIMEOUT if options.scenario_timeout is None else options.scenario_timeout,
+        dry_run=options.dry_run,
         transcript=stream,
         colour=stream.isatty() and not os.environ.get("NO_COLOR"),
-        repro_command=() if attachments else _repro_command(params),
+        repro_command=() if faults.attachment or watch.is_wanted else _repro_command(options, server),
     )
-    plan = plan_scenarios(options)
-    check_output_options(params)
-    if params["seeds"]:
-        context.exit(sweep(params))
-    header = {"arguments": without_token(context.meta["arguments"]), "folder": str(Path.cwd())}
-    record, could_run = RecordWriter.create(params["out"], "scenarios", header), True
-    with recording(record) as stop, attached(attachments, record):
-        try:
-            run_scenarios(options, record, stop, attachments, plan)
-        except RecordWriteError:
-            raise
-        except UserError as error:
-            record.note("error", message=str(error))
-            could_run = False
-    status = conclude(record.folder, params)
-    # A dry run verifies nothing, and is not meant to.
-    context.exit(OK if options.dry_run and could_run and status == UNUSABLE else status)
+    settings = settings_here(without_token(typed_arguments()))
+    request = make_request("scenarios", [ScenarioRun(scenarios)], output, settings, faults=faults, watch=watch)
+    return carry_out(request, output, dry_run=options.dry_run)

@@ -1,11 +1,12 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
-from testdriver.cli.options import PATH
-from testdriver.cli.server_options import policy_from, server_options
-from testdriver.core.text import visible_lines
+from testdriver.cli.options import PATH, typed
+from testdriver.cli.server_options import ServerOptions, server_options
+from testdriver.core.errors import DataError
+from testdriver.project.project import Project
+from testdriver.record.result import OK
 from testdriver.transport.signals import Stop, stop_on_signals
 
 DEFAULT_PORT = 9000
@@ -20,15 +21,17 @@ DEFAULT_PORT = 9000
     help="Its [serve.NAME] tables are the programs that may be started. [default: testdriver.toml]",
 )
 @server_options
-@click.pass_context
-def command(context: click.Context, /, **params: Any) -> None:
+@typed
+def command(config: Path, server: ServerOptions) -> int:
     """Start and stop configured programs on request, with faults.
 
     The server speaks JSON-RPC 2.0 over WebSocket, on port 9000 by default. Its methods are ping, spawn and kill.
     """
-    from testdriver.assembly.fault_server import serve
+    from testdriver.proxy.control_server import serve
 
-    policy, stop = policy_from(params, DEFAULT_PORT), Stop()
+    policy, project, stop = server.policy(DEFAULT_PORT), Project.open(config), Stop()
+    if not project.config.serve:
+        raise DataError(config, "there is no program to serve", hint='Add a table [serve.NAME] with command = "...".')
     with stop_on_signals(stop):
-        serve(params["config"], policy, stop, lambda text: click.echo(visible_lines(text), err=True))
-    context.exit(128 + stop.signal if stop.signal else 0)
+        serve(project.config.serve, project.folder, policy, stop)
+    return 128 + stop.signal if stop.signal else OK

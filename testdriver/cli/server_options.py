@@ -1,8 +1,9 @@
 """The options of every command that listens for connections."""
 
 import click
+from msgspec import Struct
 
-from testdriver.cli.options import Params, option_group
+from testdriver.cli.options import option_group
 from testdriver.transport.server_policy import MAX_MESSAGE_BYTES, ServerPolicy
 
 server_options = option_group(
@@ -31,15 +32,19 @@ server_options = option_group(
 )
 
 
-def policy_from(params: Params, default_port: int = 0) -> ServerPolicy:
-    return ServerPolicy(
-        params["host"],
-        default_port if params["port"] is None else params["port"],
-        params["token"],
-        tuple(params["allow_origin"]),
-        params["no_token"],
-        params["max_message"],
-    )
+class ServerOptions(Struct, frozen=True):
+    """The server options as they were given."""
+
+    host: str
+    port: int | None
+    token: str | None
+    no_token: bool
+    allow_origin: tuple[str, ...]
+    max_message: int = MAX_MESSAGE_BYTES
+
+    def policy(self, default_port: int = 0) -> ServerPolicy:
+        port = default_port if self.port is None else self.port
+        return ServerPolicy(self.host, port, self.token, self.allow_origin, self.no_token, self.max_message)
 
 
 def without_token(arguments: list[str]) -> list[str]:

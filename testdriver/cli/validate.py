@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from testdriver.cli.options import PATH
+from testdriver.cli.options import PATH, config_option
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps_ascii
 from testdriver.core.text import visible, visible_lines
+from testdriver.project.project import Project
 from testdriver.record.layout import JOURNAL
-from testdriver.resources import bundled
 
 if TYPE_CHECKING:
-    from testdriver.assembly.validation import Finding
+    from testdriver.authoring.validate import Finding
 
 
 def _findings(path: Path, wire: bool, schemas: tuple[Path, ...]) -> "Iterator[Finding]":
-    from testdriver.assembly.validation import Finding, check_record, check_suite, check_wire
+    from testdriver.authoring.validate import Finding, check_record, check_suite, check_wire
     from testdriver.suites.catalog import find_suites
 
     def attempt(subject: Path, check: Callable[[], Finding]) -> Finding:
@@ -48,6 +48,7 @@ def _findings(path: Path, wire: bool, schemas: tuple[Path, ...]) -> "Iterator[Fi
     help="A folder of TYPE.schema.json files. [default: beside the suite, then the bundled ones]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as one JSON object.")
+@config_option
 @click.pass_context
 def command(
     context: click.Context,
@@ -55,15 +56,16 @@ def command(
     data: tuple[Path, ...],
     wire: bool,
     schemas: tuple[Path, ...],
+    config: Path | None,
     as_json: bool,
 ) -> None:
     """Check suites, run records or protocol lines against the schemas.
 
-    PATHS are suite files, folders of them, or run records; by default the bundled suites.
+    PATHS are suite files, folders of them, or run records; by default the project's suites.
     The exit status is 2 if there is a problem.
     """
     files = []
-    for path in paths + data or [bundled("testdata")]:
+    for path in paths + data or Project.open(config).data():
         for finding in _findings(path, wire, schemas):
             files.append({"path": str(finding.path), "problems": finding.problems})
             if not as_json:

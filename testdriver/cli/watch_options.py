@@ -1,16 +1,9 @@
 """Options that check or save the traffic of a run."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
-
 import click
 
-from testdriver.assembly.attachment import Attachment
-from testdriver.cli.options import PATH, Params, option_group
+from testdriver.cli.options import PATH, option_group
 from testdriver.monitor.limits import MAX_OPEN
-
-if TYPE_CHECKING:
-    from testdriver.transport.server_policy import ServerPolicy
 
 
 def _two_names(context: click.Context, parameter: click.Parameter, value: str) -> tuple[str, str]:
@@ -50,22 +43,3 @@ observer_options = option_group(
         help="The sources and destinations of observed messages. [default: client,server]",
     ),
 )
-
-
-def watch_attachments(params: Params) -> list[Attachment]:
-    """Put them after any faults, so that they see what the faults left."""
-    if not (params["properties"] or params["trace"]):
-        return []
-    from testdriver.assembly.watch import Watch
-
-    return [Watch(params["properties"], params["trace"], params["max_open"], resumes=bool(params.get("resume")))]
-
-
-def observer_attachments(params: Params, policy: "ServerPolicy") -> list[Attachment]:
-    """The stream is served under the proxy's own policy."""
-    observe = None if params["observe"] is None else replace(policy, port=params["observe"])
-    if not (params["properties"] or params["trace"] or observe):
-        return []
-    from testdriver.assembly.watch import Watch
-
-    return [Watch(params["properties"], params["trace"], params["max_open"], observe, params["parties"])]

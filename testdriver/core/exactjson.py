@@ -30,6 +30,10 @@ def _finite_float(text: str) -> float:
 STRICT_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite_float)
 _ascii_encode = json.JSONEncoder(separators=(",", ":")).encode
 
+# Text for people and pages: characters beyond ASCII stay as they are.
+readable_json = json.JSONEncoder(ensure_ascii=False).encode
+compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
 MAX_NESTING = 200
 
 
@@ -54,6 +58,14 @@ def dumps(value: Any) -> bytes:
 
 def dumps_ascii(value: Any) -> bytes:
     return _ascii_encode(value).encode()
+
+
+def dumps_keeping_digits(value: Any) -> bytes:
+    """Like `dumps`, for values that may hold structs, or numbers kept as they were written (`msgspec.Raw`)."""
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:  # a lone surrogate
+        return dumps_ascii(msgspec.structs.asdict(value) if isinstance(value, msgspec.Struct) else value)
 
 
 # What Python's `backslashreplace` writes and JSON lacks. An escaped backslash is matched so as to be skipped.

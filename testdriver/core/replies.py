@@ -56,7 +56,7 @@ def judge(case: Case, reply: Reply, verifier: Verifier | None = None, verify: bo
     if _is_set(reply, "error"):
         return _judge_error(case if verify else Case(case.label), reply)
     if actual is MISSING:
-        return Verdict(Outcome.ERROR, reason="the reply has no 'result', 'error' or 'unsupported'")
+        return Verdict(Outcome.ERROR, reason="the reply has no 'result', 'error' or 'unsupported'", protocol_error=True)
     if not verify:
         return Verdict(Outcome.INCONCLUSIVE, actual, "not verified")
     if compare.kind_of(case.compare) == "error":

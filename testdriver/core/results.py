@@ -42,7 +42,11 @@ class Case(msgspec.Struct):
 
 
 class Verdict(msgspec.Struct):
-    """What happened to one test. `details` holds whatever JSON only its producer knows, such as steps."""
+    """What happened to one test.
+
+    `details` holds whatever JSON only its producer knows, such as steps. `protocol_error` marks an `error` that is
+    not the executor's own answer: its reply was missing, doubled or unreadable.
+    """
 
     outcome: Outcome
     actual: Any = MISSING
@@ -52,6 +56,7 @@ class Verdict(msgspec.Struct):
     seconds: float | None = None
     flaky: bool = False
     details: dict[str, Any] = {}
+    protocol_error: bool = False
 
     def as_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {"outcome": self.outcome.value}

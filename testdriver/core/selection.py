@@ -3,16 +3,15 @@
 import fnmatch
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import xxhash
+from msgspec import Struct
 
 from testdriver.core.block import BLOCK_TESTS, Block, pack_lines
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Applied in the order of the fields. `labels` are exact or globs; `only` is exact."""
+class Selection(Struct, frozen=True):
+    """A choice of tests, applied in the order of the fields. `labels` are exact or globs; `only` is exact."""
 
     labels: tuple[str, ...] = ()
     only: frozenset[str] | None = None
@@ -78,11 +77,11 @@ def extract(blocks: Sequence[Block], positions: list[int]) -> Iterator[Block]:
     for block in blocks:
         end = start + block.count
         if wanted and wanted[-1] < end:
-            requests, answers = block.requests(), block.answers()
+            requests, expected_lines = block.requests(), block.expected()
             while wanted and wanted[-1] < end:
                 position = wanted.pop()
-                lines[position] = requests[position - start], answers[position - start]
+                lines[position] = requests[position - start], expected_lines[position - start]
         start = end
     for first in range(0, len(positions), BLOCK_TESTS):
         pairs = [lines.pop(position) for position in positions[first : first + BLOCK_TESTS]]
-        yield pack_lines([request for request, _ in pairs], [answer for _, answer in pairs])
+        yield pack_lines([request for request, _ in pairs], [expected_reply for _, expected_reply in pairs])

@@ -1,9 +1,9 @@
 """Makes text from tests and executors safe to read: nothing invisible, and no terminal control."""
 
-import json
 import unicodedata
 from typing import Any
 
+from testdriver.core.exactjson import readable_json
 from testdriver.core.results import MISSING
 
 # Letters, symbols and marks by category, which nevertheless draw nothing.
@@ -39,7 +39,7 @@ def show_value(value: Any, limit: int = 400) -> str:
     """A JSON value on one line, for people."""
     if value is MISSING:
         return "(none)"
-    return visible(shorten(json.dumps(value, ensure_ascii=False), limit))
+    return visible(shorten(readable_json(value), limit))
 
 
 def plural(count: int, noun: str) -> str:

@@ -1,1 +1,1 @@
-"""Runs data suites through executors."""
+"""Starts executors, streams tests to them, and finds the test to blame for a crash or a timeout."""

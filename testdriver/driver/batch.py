@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from testdriver.core.exactjson import loads
 
-# Position in the suite, request, answer.
+# Position in the suite, request, expected reply.
 Test = tuple[int, bytes, bytes]
 
 
-def label_of(answer: bytes) -> str:
-    label: str = loads(answer)["label"]
+def label_of(expected_reply: bytes) -> str:
+    label: str = loads(expected_reply)["label"]
     return label
 
 
@@ -18,7 +18,7 @@ def label_of(answer: bytes) -> str:
 class Batch:
     indices: list[int] = field(default_factory=list)
     requests: list[bytes] = field(default_factory=list)
-    answers: list[bytes] = field(default_factory=list)
+    expected: list[bytes] = field(default_factory=list)
 
     @classmethod
     def of(cls, tests: Iterable[Test]) -> "Batch":
@@ -28,18 +28,18 @@ class Batch:
         return len(self.indices)
 
     def __getitem__(self, part: slice) -> "Batch":
-        return Batch(self.indices[part], self.requests[part], self.answers[part])
+        return Batch(self.indices[part], self.requests[part], self.expected[part])
 
     def test(self, position: int) -> Test:
-        return self.indices[position], self.requests[position], self.answers[position]
+        return self.indices[position], self.requests[position], self.expected[position]
 
     def tests(self) -> Iterable[Test]:
-        return zip(self.indices, self.requests, self.answers, strict=True)
+        return zip(self.indices, self.requests, self.expected, strict=True)
 
     def extend(self, other: "Batch") -> None:
         self.indices += other.indices
         self.requests += other.requests
-        self.answers += other.answers
+        self.expected += other.expected
 
     def split(self, parts: int) -> list["Batch"]:
         size = max(1, -(-len(self) // parts))

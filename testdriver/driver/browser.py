@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from testdriver.driver.executor import Executor
-from testdriver.resources import bundled
+from testdriver.files.locations import bundled
 from testdriver.transport.chromium import BrowserLink, Page, find_browser
 from testdriver.transport.dialer import PAGE_PREFIX, URL_VARIABLE, check_dialer, start_dialer
 from testdriver.transport.link import Link

@@ -4,7 +4,6 @@ The product's path is a digest of all that went into it, and it appears there wh
 A lock makes a second run wait for the first one's build.
 """
 
-import fcntl
 import os
 import platform
 import shutil
@@ -20,7 +19,9 @@ import xxhash
 
 from testdriver.core.errors import UserError
 from testdriver.core.text import visible
-from testdriver.resources import cache_folder
+from testdriver.files.locations import cache_folder
+from testdriver.files.locking import lock
+from testdriver.files.stderr import say
 from testdriver.transport.process import describe_status, start_process, stop_process
 
 # What a build by hand leaves among the sources.
@@ -60,17 +61,15 @@ class Build:
 
     @contextmanager
     def _turn(self, path: Path) -> Iterator[None]:
-        with path.open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                _say(f"Waiting for another run, which is building the executor '{self.sources.name}'.")
-                fcntl.flock(lock, fcntl.LOCK_EX)
+        with path.open("w") as file:
+            if not lock(file, wait=False):
+                say(f"Waiting for another run, which is building the executor '{self.sources.name}'.")
+                lock(file)
             yield
 
     def _make(self, product: Path) -> None:
         name, work, log = self.sources.name, product.with_name("work"), product.with_name("build.log")
-        _say(f"Building the executor '{name}' in {visible(str(product.parent))}. Later runs reuse it.")
+        say(f"Building the executor '{name}' in {visible(str(product.parent))}. Later runs reuse it.")
         started = time.monotonic()
         shutil.rmtree(work, ignore_errors=True)
         try:
@@ -85,11 +84,7 @@ class Build:
             (work / self.output).replace(product)
         finally:
             shutil.rmtree(work, ignore_errors=True)
-        _say(f"Built '{name}' in {time.monotonic() - started:.0f} s.")
-
-
-def _say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
+        say(f"Built '{name}' in {time.monotonic() - started:.0f} s.")
 
 
 def _lines(log: Path) -> list[str]:
@@ -112,7 +107,7 @@ def _run_with_progress(command: str, folder: Path, log: Path) -> int:
                 progress = f"{now - started:3.0f} s  {visible(''.join(_lines(log)[-1:]).strip())}"
                 spinner.update(Text(progress, no_wrap=True, overflow="ellipsis"))
                 if not console.is_terminal and now - last_said >= _SECONDS_BETWEEN_LINES:
-                    _say(progress)
+                    say(progress)
                     last_said = now
         finally:
             stop_process(process)

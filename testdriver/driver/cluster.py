@@ -1,6 +1,6 @@
 """Runs tasks on Dask distributed. Dask schedules, and reruns what a lost worker held.
 
-Tests travel in parcels and results come back parcel by parcel, so workers need no shared disk.
+Tests travel in chunks and results come back chunk by chunk, so workers need no shared disk.
 """
 
 import logging
@@ -16,15 +16,15 @@ from testdriver.core.block import pack_lines
 from testdriver.core.errors import UserError
 from testdriver.core.text import show_value
 from testdriver.driver.batch import Batch
-from testdriver.driver.cluster_worker import Delivery, Order, Parcel, probe_here, run_parcel
+from testdriver.driver.cluster_worker import Chunk, ChunkResults, WorkerSetup, probe_here, run_chunk
 from testdriver.driver.executor import Executor
 from testdriver.driver.probe import Probe, probe_version
 from testdriver.driver.settings import DriverSettings
 from testdriver.driver.task import RunContext, Task
 from testdriver.transport.signals import Stop
 
-_PARCELS_PER_THREAD = 8
-_LARGEST_PARCEL = 32768
+_CHUNKS_PER_THREAD = 8
+_LARGEST_CHUNK = 32768
 _CONNECT_SECONDS = 10
 _WORKER_WAIT_SECONDS = 60
 
@@ -63,15 +63,15 @@ class Cluster:
         self._dask = dask
         self._client = client
         self._settings = settings
-        self._orders: dict[str, Order] = {}
+        self._setups: dict[str, WorkerSetup] = {}
         self._seen: dict[str, dict[str, Probe]] = {}
         self._refused: set[tuple[str, str]] = set()
 
     def probe(self, executor: Executor, timeout: float, stop: Stop) -> Probe:
         """The version that workers must have: this machine's, or else the first worker's."""
-        order = Order(os.urandom(8).hex(), executor.name, replace(executor, connect=None), self._settings)
-        self._orders[executor.name] = order
-        answers = self._client.run(probe_here, order, on_error="ignore")
+        setup = WorkerSetup(os.urandom(8).hex(), executor.name, replace(executor, connect=None), self._settings)
+        self._setups[executor.name] = setup
+        answers = self._client.run(probe_here, setup, on_error="ignore")
         seen = self._seen[executor.name] = dict(sorted(answers.items()))
         own = probe_version(executor, timeout, stop)
         return next((probe for probe in (own, *seen.values()) if probe.version), next(iter(seen.values()), own))
@@ -83,22 +83,22 @@ class Cluster:
                     self._refuse(task, worker, probe)
             started = time.monotonic()
             self._run_task(task)
-            task.seconds += time.monotonic() - started
+            task.add_time(time.monotonic() - started)
 
     def _run_task(self, task: Task) -> None:
         out: dict[Any, Batch] = {}
-        total, workers_seen_at = task.backlog.size, time.monotonic()
-        while (out or task.backlog.size) and not task.halted:
+        total, workers_seen_at = task.queue.size, time.monotonic()
+        while (out or task.queue.size) and not task.halted:
             everyone = self._client.nthreads()
             workers = {w: threads for w, threads in everyone.items() if (task.name, w) not in self._refused}
             if workers:
                 workers_seen_at = time.monotonic()
             elif everyone or time.monotonic() - workers_seen_at > _WORKER_WAIT_SECONDS:
-                task.state.cannot_start = "no worker is left that has the right version of it"
+                task.state.refuse("no worker is left that has the right version of it")
                 task.note("error", f"{task.name} cannot run: {task.state.cannot_start}")
             threads = sum(workers.values())
-            while task.backlog.size and len(out) < 2 * threads:
-                batch = task.backlog.take(min(_LARGEST_PARCEL, total // (_PARCELS_PER_THREAD * threads) + 1))
+            while task.queue.size and len(out) < 2 * threads:
+                batch = task.queue.take(min(_LARGEST_CHUNK, total // (_CHUNKS_PER_THREAD * threads) + 1))
                 out[self._submit(task, batch, list(workers))] = batch
             with suppress(TimeoutError):
                 self._dask.wait(list(out), timeout=0.2, return_when="FIRST_COMPLETED") if out else time.sleep(0.2)
@@ -107,37 +107,37 @@ class Cluster:
         self._client.cancel(list(out))
 
     def _submit(self, task: Task, batch: Batch, workers: list[str]) -> Any:
-        block = pack_lines(batch.requests, batch.answers)
-        parcel = Parcel(task.type, task.compare, block, task.state.probe.version, task.last_answered)
+        block = pack_lines(batch.requests, batch.expected)
+        chunk = Chunk(task.type, task.compare, block, task.state.probe.version, task.last_answered)
         # A closure, because Dask takes dataclass arguments apart.
-        order, dask = self._orders[task.name], self._dask.get_worker
+        setup, dask = self._setups[task.name], self._dask.get_worker
 
-        def testdriver_parcel() -> tuple[str, bool, Delivery]:
-            return dask().address, parcel.canary is not None, run_parcel(order, parcel)
+        def testdriver_chunk() -> tuple[str, bool, ChunkResults]:
+            return dask().address, chunk.canary is not None, run_chunk(setup, chunk)
 
-        return self._client.submit(testdriver_parcel, pure=False, workers=workers, allow_other_workers=True)
+        return self._client.submit(testdriver_chunk, pure=False, workers=workers, allow_other_workers=True)
 
     def _collect(self, task: Task, future: Any, out: dict[Any, Batch]) -> None:
         try:
-            worker, had_canary, delivery = future.result(timeout=5)
+            worker, had_canary, results = future.result(timeout=5)
         except TimeoutError:
             return  # Its worker died with the result; Dask runs it again.
         except Exception as error:
-            task.gave_up = f"the cluster failed: {error!r}"
+            task.give_up(f"the cluster failed: {error!r}")
             task.note("error", task.gave_up)
             return
         batch = out.pop(future)
-        if delivery.refused:
-            self._refuse(task, worker, delivery.refused)
-        left = _replay(task, batch, delivery)
-        # A parcel of nothing but bad tests looks like a dead executor to a worker that has no canary.
-        is_dead = delivery.gave_up and (had_canary or not task.last_answered)
-        for note in delivery.notes:
+        if results.refused:
+            self._refuse(task, worker, results.refused)
+        left = _replay(task, batch, results)
+        # A chunk of nothing but bad tests looks like a dead executor to a worker that has no canary.
+        is_dead = results.gave_up and (had_canary or not task.last_answered)
+        for note in results.notes:
             if note["topic"] == "warning" or (is_dead and not task.gave_up):
                 task.run.listener.note(**note)
         if is_dead:
-            task.gave_up = delivery.gave_up
-        task.backlog.give_back(left)
+            task.give_up(results.gave_up)
+        task.queue.give_back(left)
 
     def _refuse(self, task: Task, worker: str, probe: Probe) -> None:
         if (task.name, worker) not in self._refused:
@@ -147,24 +147,25 @@ class Cluster:
             task.note("warning", f"refused the worker {worker}: its {task.name} {why}")
 
 
-def _replay(task: Task, batch: Batch, delivery: Delivery) -> Batch:
-    """Records a parcel's results. Returns the tests that got none."""
+def _replay(task: Task, batch: Batch, results: ChunkResults) -> Batch:
+    """Records a chunk's results. Returns the tests that got none."""
     done: set[int] = set()
-    for outcome, positions, values in delivery.calls:
+    for outcome, positions, values in results.calls:
         done.update(positions)
         indices = [batch.indices[position] for position in positions]
         if outcome is None:
             task.sink.verdicts(zip(indices, values, strict=True))
         elif values:
-            task.sink.answered(outcome, indices, values)
+            task.sink.actuals(outcome, indices, values)
         else:
             task.sink.passed(indices)
-    for remark in delivery.remarks:
-        task.run.listener.remark(task.name, remark)
-    for seconds, position in delivery.slowest:
+    for diagnostic in results.diagnostics:
+        task.run.listener.diagnostic(task.name, diagnostic)
+    for seconds, position in results.slowest:
         task.took(batch.indices[position], seconds)
-    for _ in range(delivery.failed):
+    for _ in range(results.failed):
         task.run.budget.spend()
-    task.last_answered = delivery.last_answered or task.last_answered
-    task.finished(delivery.finished, delivery.failed)
+    if results.last_answered:
+        task.answered(results.last_answered)
+    task.finished(results.finished, results.failed)
     return Batch.of(batch.test(position) for position in range(len(batch)) if position not in done)

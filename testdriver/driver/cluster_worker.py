@@ -1,4 +1,4 @@
-"""What a Dask worker runs: one parcel of tests, through the same driver as a local run."""
+"""What a Dask worker runs: one chunk of tests, through the same driver as a local run."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,23 +7,24 @@ from typing import Any
 
 from testdriver.core.block import Block
 from testdriver.core.errors import UserError
+from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import Outcome, Verdict
-from testdriver.driver.backlog import Backlog
 from testdriver.driver.batch import Test
-from testdriver.driver.bundled import resolve_executor
 from testdriver.driver.executor import Executor
+from testdriver.driver.kinds import resolve
 from testdriver.driver.probe import Probe, probe_version
+from testdriver.driver.queue import TestQueue
 from testdriver.driver.scheduler import run_tasks
 from testdriver.driver.settings import DriverSettings
 from testdriver.driver.task import ExecutorState, RunContext, Task
 from testdriver.transport.signals import Stop
 
-_REMARKS_KEPT = 200
+_DIAGNOSTICS_KEPT = 200
 
 
 @dataclass(frozen=True)
-class Order:
-    """What all parcels for one executor share. Equal for one run only, so that a worker probes once a run."""
+class WorkerSetup:
+    """What all chunks for one executor share. Equal for one run only, so that a worker probes once a run."""
 
     run_id: str
     name: str
@@ -32,8 +33,8 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """`canary` is a test that the executor has answered before."""
+class Chunk:
+    """Tests for one worker. `canary` is a test that the executor has answered before."""
 
     type: str
     compare: Any
@@ -43,26 +44,26 @@ class Parcel:
 
 
 @dataclass
-class Delivery:
-    """The worker's ResultSink and Listener. Tests are named by their position in the parcel."""
+class ChunkResults:
+    """The worker's ResultSink and Listener. Tests are named by their position in the chunk."""
 
     refused: Probe | None = None
     calls: list[tuple[Outcome | None, list[int], list[Any]]] = field(default_factory=list)
     notes: list[dict[str, Any]] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
+    diagnostics: list[str] = field(default_factory=list)
     finished: int = 0
     failed: int = 0
     slowest: list[tuple[float, int]] = field(default_factory=list)
     last_answered: Test | None = None
     gave_up: str = ""
 
-    def describe(self, **about: Any) -> None:
+    def describe(self, info: SectionInfo) -> None:
         pass
 
     def passed(self, indices: Sequence[int]) -> None:
         self.calls.append((Outcome.PASS, list(indices), []))
 
-    def answered(self, outcome: Outcome, indices: Sequence[int], actuals: Sequence[Any]) -> None:
+    def actuals(self, outcome: Outcome, indices: Sequence[int], actuals: Sequence[Any]) -> None:
         self.calls.append((outcome, list(indices), list(actuals)))
 
     def verdicts(self, verdicts: Iterable[tuple[int, Verdict]]) -> None:
@@ -73,43 +74,41 @@ class Delivery:
         self.finished += finished
         self.failed += failed
 
-    def remark(self, executor: str, text: str) -> None:
-        if len(self.remarks) < _REMARKS_KEPT:
-            self.remarks.append(text)
+    def diagnostic(self, executor: str, text: str) -> None:
+        if len(self.diagnostics) < _DIAGNOSTICS_KEPT:
+            self.diagnostics.append(text)
 
     def note(self, topic: str, **fields: Any) -> None:
-        # An incident names tests by their positions in the parcel.
+        # An incident names tests by their positions in the chunk.
         self.notes.append({"topic": topic} | {key: value for key, value in fields.items() if key != "incident"})
 
 
 @lru_cache(maxsize=32)
-def _state(order: Order) -> ExecutorState:
-    executor = order.executor
+def _state(setup: WorkerSetup) -> ExecutorState:
+    executor = setup.executor
     if executor.bundled:
         try:
-            here = resolve_executor(executor.bundled)
+            executor = resolve(replace(executor, command=executor.bundled))
         except UserError as error:
             return ExecutorState(executor, Probe(problem=error.message))
-        environment = {**executor.environment, **here.environment}
-        executor = replace(executor, command=here.command, connect=here.connect, environment=environment)
-    return ExecutorState(executor, probe_version(executor, order.settings.timeout, Stop()))
+    return ExecutorState(executor, probe_version(executor, setup.settings.timeout, Stop()))
 
 
-def probe_here(order: Order) -> Probe:
-    return replace(_state(order).probe, exported={})
+def probe_here(setup: WorkerSetup) -> Probe:
+    return replace(_state(setup).probe, exported={})
 
 
-def run_parcel(order: Order, parcel: Parcel) -> Delivery:
-    state = _state(order)
-    if state.probe.problem or state.probe.version != parcel.version:
-        return Delivery(refused=probe_here(order))
-    delivery = Delivery()
-    run = RunContext(replace(order.settings, jobs=1), delivery, Stop())
-    task = Task(state, parcel.type, parcel.compare, Backlog([parcel.block]), delivery, run)
-    if parcel.canary:
-        task.last_answered = (parcel.block.count, *parcel.canary[1:])
+def run_chunk(setup: WorkerSetup, chunk: Chunk) -> ChunkResults:
+    state = _state(setup)
+    if state.probe.problem or state.probe.version != chunk.version:
+        return ChunkResults(refused=probe_here(setup))
+    results = ChunkResults()
+    run = RunContext(replace(setup.settings, jobs=1), results, Stop())
+    task = Task(state, chunk.type, chunk.compare, TestQueue([chunk.block]), results, run)
+    if chunk.canary:
+        task.answered((chunk.block.count, *chunk.canary[1:]))
     run_tasks([task], run)
-    delivery.calls = [call for call in delivery.calls if call[1]]
-    delivery.slowest, delivery.last_answered = task.slowest, task.last_answered
-    delivery.gave_up = task.gave_up or state.cannot_start
-    return delivery
+    results.calls = [call for call in results.calls if call[1]]
+    results.slowest, results.last_answered = task.slowest, task.last_answered
+    results.gave_up = task.gave_up or state.cannot_start
+    return results

@@ -10,7 +10,7 @@ from testdriver.transport.process import ProcessLink
 
 @dataclass(frozen=True)
 class Executor:
-    """`command` is a shell line. `connect` replaces it for executors that are not behind a pipe.
+    """A program under test. `command` is a shell line. `connect` replaces it for one that is not on a pipe.
 
     `types` limits the executor to those suites, and `timeout` replaces the run's. `setup` is a
     command to run first. `bundled` is the name by which another machine finds the same executor.

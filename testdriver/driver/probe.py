@@ -1,15 +1,14 @@
 """Asks an executor for its version before it gets any test, so that the reply cannot mix with results."""
 
-import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from testdriver.driver import protocol
+from testdriver.driver.exchange import Exchange
 from testdriver.driver.executor import Executor
-from testdriver.transport.link import Ended, Link, Output, Starting, Stderr
+from testdriver.transport.link import Link
 from testdriver.transport.signals import Stop
 
-_KEPT_BYTES = 1 << 16
 _STDERR_BYTES = 2000
 _SHELL_CANNOT_RUN = (126, 127)
 _SHORTEST_WAIT, _WAIT_WITHOUT_TIMEOUT = 5.0, 30.0
@@ -20,10 +19,11 @@ _EXIT_AFTER_SECONDS = 0.3
 
 @dataclass
 class Probe:
-    """`status` is None if the process was still running. `seconds` estimates the start-up time.
+    """What an executor said to #VERSION.
 
+    `status` is None if the process was still running. `seconds` estimates the start-up time.
     `problem` says why the executor cannot start. `exported` is what its set-up command exported.
-    `spare` holds the link, if it was to be kept and can still take tests; whoever pops it closes it.
+    `open_links` holds the link that was asked, if it was to be kept and can still take tests.
     """
 
     version: dict[str, Any] = field(default_factory=dict)
@@ -32,15 +32,22 @@ class Probe:
     seconds: float = 0.0
     problem: str = ""
     exported: dict[str, str] = field(default_factory=dict)
-    spare: list[Link] = field(default_factory=list)
+    open_links: list[Link] = field(default_factory=list)
 
     @property
     def showed_life(self) -> bool:
         return bool(self.version) or self.status == 0
 
+    def take_open_link(self) -> Link | None:
+        """Gives the kept link to one caller, who closes it."""
+        try:
+            return self.open_links.pop()
+        except IndexError:
+            return None
+
 
 def probe_version(executor: Executor, timeout: float, stop: Stop, keep_link: bool = False) -> Probe:
-    """Runs the executor's set-up command first, if it has one."""
+    """Asks for the version, after the executor's set-up command if it has one."""
     if not executor.setup:
         return _ask(executor, timeout, stop, keep_link)
     from testdriver.driver.setup import SetupFailed, run_setup
@@ -54,41 +61,22 @@ def probe_version(executor: Executor, timeout: float, stop: Stop, keep_link: boo
 
 def _ask(executor: Executor, timeout: float, stop: Stop, keep_link: bool) -> Probe:
     timeout = timeout if executor.timeout is None else executor.timeout
-    started = time.monotonic()
     limit = max(timeout, _SHORTEST_WAIT) if timeout else _WAIT_WITHOUT_TIMEOUT
+
+    def has_version(so_far: Exchange) -> bool:
+        return stop.requested or "platform" in (protocol.parse_version(so_far.output) or {})
+
     try:
-        link = executor.open()
+        exchange = Exchange(executor)
     except OSError as error:
         return Probe(problem=str(error))
-    probe, output, stderr, told_to_exit = Probe(), b"", b"", False
-    try:
-        link.send(protocol.VERSION)
-        while probe.status is None and "platform" not in probe.version and not stop.requested:
-            waited = time.monotonic() - started
-            if waited > limit:
-                break
-            if waited > _EXIT_AFTER_SECONDS and not told_to_exit:
-                link.send(protocol.EXIT)
-                link.end_input()
-                told_to_exit = True
-            for event in link.receive(0.05):
-                if isinstance(event, Output) and len(output) < _KEPT_BYTES:
-                    output += event.data[:_KEPT_BYTES]
-                    probe.version = protocol.parse_version(output) or {}
-                    probe.seconds = time.monotonic() - started
-                elif isinstance(event, Stderr):
-                    stderr = (stderr + event.data)[-_STDERR_BYTES:]
-                elif isinstance(event, Starting):
-                    started = time.monotonic()
-                elif isinstance(event, Ended):
-                    probe.status = event.status
-                    probe.seconds = probe.seconds or time.monotonic() - started
-        if keep_link and probe.version and probe.status is None and not told_to_exit:
-            probe.spare.append(link)
-    finally:
-        if not probe.spare:
-            link.close()
-    probe.stderr = stderr.decode(errors="replace").strip()
+    with exchange:
+        exchange.send(protocol.VERSION)
+        exchange.wait(has_version, limit, _EXIT_AFTER_SECONDS)
+        stderr = exchange.stderr[-_STDERR_BYTES:].decode(errors="replace").strip()
+        probe = Probe(protocol.parse_version(exchange.output) or {}, exchange.status, stderr, exchange.seconds)
+        if keep_link and probe.version and probe.status is None and not exchange.input_ended:
+            probe.open_links.append(exchange.detach())
     if not probe.version and probe.status in _SHELL_CANNOT_RUN:
         probe.problem = probe.stderr.splitlines()[-1] if probe.stderr else f"it exited with status {probe.status}"
     return probe

@@ -20,7 +20,7 @@ _KEPT_CHARACTERS = 2000
 
 
 @dataclass(frozen=True, slots=True)
-class Remark:
+class Diagnostic:
     """A `#` or `!` line, or any other output that is not a reply."""
 
     text: str
@@ -34,11 +34,17 @@ class Unreadable:
     problem: str
 
 
-Message = Reply | Remark | Unreadable
+Message = Reply | Diagnostic | Unreadable
+
+
+def label_in(reply: Reply | Unreadable) -> str | None:
+    """The label that a reply names. Some executors give a label of digits back as a number."""
+    label = reply.label if isinstance(reply, Unreadable) else reply.get("label")
+    return str(label) if type(label) in (str, int) else None
 
 
 class LineSplitter:
-    """No line that it returns starts with a space or ends with a carriage return."""
+    """Cuts output into lines. No line that it returns starts with a space or ends with a carriage return."""
 
     def __init__(self) -> None:
         self._parts: list[bytes] = []
@@ -101,7 +107,7 @@ def parse_line(line: bytes) -> list[Message]:
         return []
     replies = [message for message in _objects(text) if "label" in message or looks_like_reply(message)]
     if not replies:
-        return [Remark(shorten(text, _KEPT_CHARACTERS))]
+        return [Diagnostic(shorten(text, _KEPT_CHARACTERS))]
     try:
         line.decode()
     except UnicodeDecodeError as error:

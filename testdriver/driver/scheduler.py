@@ -1,7 +1,6 @@
 """Runs tasks on a fixed number of jobs, each a thread that drives one process at a time."""
 
 import threading
-import time
 from collections.abc import Sequence
 
 from testdriver.driver.job import Job
@@ -30,31 +29,26 @@ class _Scheduler:
     def _next_task(self) -> Task | None:
         with self._changed:
             while True:
-                if ready := [t for t in self._tasks if (t.backlog.size or t.backlog.growing) and not t.halted]:
+                if ready := [t for t in self._tasks if (t.queue.size or t.queue.growing) and not t.halted]:
                     task = min(ready, key=lambda task: task.jobs)
-                    task.jobs += 1
-                    task.started = task.started or time.monotonic()
+                    task.job_joined()
                     return task
                 if not any(task.jobs for task in self._tasks):
                     return None
                 # A busy job may yet give tests back.
-                self._run.idle_jobs += 1
-                self._changed.wait(TICK_SECONDS)
-                self._run.idle_jobs -= 1
+                with self._run.idling():
+                    self._changed.wait(TICK_SECONDS)
 
     def _leave(self, task: Task) -> None:
         with self._changed:
-            task.jobs -= 1
+            task.job_left()
             self._changed.notify_all()
-            if task.started and not task.jobs:
-                task.seconds += time.monotonic() - task.started
-                task.started = None
 
 
 def run_tasks(tasks: Sequence[Task], run: RunContext) -> None:
     """Returns when every test has an outcome or cannot get one; no process is left by then."""
     scheduler = _Scheduler(tasks, run)
-    jobs = min(run.settings.jobs, sum(task.backlog.size for task in tasks))
+    jobs = min(run.settings.jobs, sum(task.queue.size for task in tasks))
     threads = [threading.Thread(target=scheduler.work, name=f"job-{number}") for number in range(jobs)]
     for thread in threads:
         thread.start()

@@ -1,16 +1,15 @@
 """The life of one executor process: what it was sent, what it answered, and how it ended."""
 
-import time
 from enum import Enum, auto
 
 from testdriver.core.text import shorten
 from testdriver.driver import protocol
 from testdriver.driver.batch import Batch
-from testdriver.driver.ledger import Ledger
-from testdriver.driver.settings import LinkInfo, ResultSink
-from testdriver.driver.tally import FailureBudget, Tally
+from testdriver.driver.judging import FailureBudget, Judge
+from testdriver.driver.pending import PendingTests
+from testdriver.driver.settings import ResultSink
 from testdriver.driver.task import Task
-from testdriver.transport.link import Ended, Lost, Output, Starting, Stderr
+from testdriver.transport.link import Ended, LinkInfo, Lost, Output, Starting, Stderr
 from testdriver.transport.process import describe_status
 
 TICK_SECONDS = 0.05
@@ -23,6 +22,8 @@ _TIMEABLE_REPLIES = 64
 
 
 class Ending(Enum):
+    """How a session ended. docs/architecture.md says what follows each."""
+
     ANSWERED = auto()
     EXITED = auto()
     CRASHED = auto()
@@ -33,14 +34,19 @@ class Ending(Enum):
 
 
 class Session:
-    """With `sink` None the results are thrown away. Leaving the `with` block stops the process."""
+    """One process of an executor. Leaving the `with` block stops it.
 
-    def __init__(self, task: Task, sink: ResultSink | None) -> None:
+    With `sink` None the results are thrown away. `learns` is off where the input is ended regardless of silence,
+    since that says nothing about the executor's buffering.
+    """
+
+    def __init__(self, task: Task, sink: ResultSink | None, learns: bool = True) -> None:
         self._task = task
+        self._clock = task.run.clock
         self._sink = sink
         settings = task.run.settings
-        self._tally = Tally(settings, task.compare, task.run.budget if sink else FailureBudget(None))
-        self.ledger = Ledger(self._tally, task.backlog.index_of, self._on_remark)
+        self._judge = Judge(settings, task.compare, task.run.budget if sink else FailureBudget(None))
+        self.pending = PendingTests(self._judge, task.queue.index_of, self._on_diagnostic)
         self._lines = protocol.LineSplitter()
         self._stderr = b""
         self._new_stderr = b""
@@ -48,17 +54,16 @@ class Session:
         self.status: int | None = None
         self.unanswered = Batch()
         self.settled = 0
-        # False where the input is ended regardless of silence, which says nothing about the executor.
-        self.learns = True
+        self._learns = learns
         self.input_ended_at: float | None = None
         self._replies_before_end = 0
         self._link, self.told_version = task.state.open_link()
         info = LinkInfo(task.name, task.type, next(task.link_numbers))
         for wrap in settings.wrappers:
             self._link = wrap(self._link, info)
-        self.started = time.monotonic()
+        self.started = self._clock()
         # Start-up is not the first test's time.
-        self._last_reply = self.started + task.state.habits.startup
+        self._last_reply = self.started + task.state.buffering.startup
 
     def __enter__(self) -> "Session":
         return self
@@ -68,11 +73,11 @@ class Session:
 
     @property
     def silence(self) -> float:
-        return time.monotonic() - self._last_reply
+        return self._clock() - self._last_reply
 
     @property
     def answered_with_input_open(self) -> bool:
-        return bool(self.ledger.replies if self.input_ended_at is None else self._replies_before_end)
+        return bool(self.pending.replies if self.input_ended_at is None else self._replies_before_end)
 
     @property
     def stderr(self) -> str:
@@ -86,16 +91,16 @@ class Session:
 
     def send(self, batch: Batch) -> None:
         if batch:
-            if not self.ledger.waiting:
-                self._last_reply = max(self._last_reply, time.monotonic())
-            self.ledger.add(batch)
+            if not self.pending.waiting:
+                self._last_reply = max(self._last_reply, self._clock())
+            self.pending.add(batch)
             lines = b"\n".join([*batch.requests, b""])
             self._link.send(protocol.as_raw_utf8(lines) if self._task.run.settings.raw_utf8 else lines)
 
     def end_input(self) -> None:
         if self.input_ended_at is None:
-            self.input_ended_at = time.monotonic()
-            self._replies_before_end = self.ledger.replies
+            self.input_ended_at = self._clock()
+            self._replies_before_end = self.pending.replies
             self._link.send(protocol.EXIT)
             self._link.end_input()
 
@@ -106,31 +111,35 @@ class Session:
         self._receive()
         if self.ending is None and self._task.halted:
             self.ending = Ending.HALTED
-        elif self.ending is None and self.ledger.waiting and self.silence > limit:
+        elif self.ending is None and self.pending.waiting and self.silence > limit:
             self.ending = Ending.TIMED_OUT
+
+    def abandon(self) -> None:
+        """Ends the session without blame: the process is busy only with tests that other jobs have taken over."""
+        self.ending = self.ending or Ending.ANSWERED
 
     def finish(self) -> None:
         """Says goodbye if all went well, listens for second replies, and fills in `unanswered`."""
         if self.ending is None:
             self.end_input()
-            said_at = time.monotonic()
+            said_at = self._clock()
             while self.ending is None and not self._task.halted:
                 # What was taken for an unlabelled reply may be a log line, with the true reply still to come.
-                is_owed = self.ledger.oldest is not None and self.silence < min(self._task.timeout, _OWED_SECONDS)
-                if not is_owed and time.monotonic() > said_at + _EXIT_GRACE_SECONDS:
+                is_owed = self.pending.oldest is not None and self.silence < min(self._task.timeout, _OWED_SECONDS)
+                if not is_owed and self._clock() > said_at + _EXIT_GRACE_SECONDS:
                     break
                 self._receive()
             self.ending = self.ending or Ending.ANSWERED
         if tail := self._lines.unfinished()[:2000]:
-            self.ledger.remarks.append(shorten(tail.decode(errors="replace"), 200))
+            self.pending.diagnostics.append(shorten(tail.decode(errors="replace"), 200))
         if self.ending is not Ending.HALTED:
-            self.unanswered = self.ledger.close()
+            self.unanswered = self.pending.close()
         self._flush()
 
-    def _on_remark(self, text: str) -> None:
+    def _on_diagnostic(self, text: str) -> None:
         # What it prints once everything is answered concerns no test, and may never stop.
-        if self.ledger.waiting:
-            self._task.run.listener.remark(self._task.name, text)
+        if self.pending.waiting:
+            self._task.run.listener.diagnostic(self._task.name, text)
 
     def _receive(self) -> None:
         events = self._link.receive(TICK_SECONDS)
@@ -141,9 +150,9 @@ class Session:
                 self._stderr = (self._stderr + event.data[-_STDERR_BYTES:])[-_STDERR_BYTES:]
                 self._new_stderr = (self._new_stderr + event.data[-_STDERR_BYTES:])[-_STDERR_BYTES:]
             elif isinstance(event, Lost):
-                self._send_again(self.ledger.withdraw(event.labels))
+                self._send_again(self.pending.withdraw(event.labels))
             elif isinstance(event, Starting):
-                self._last_reply = max(self._last_reply, time.monotonic())
+                self._last_reply = max(self._last_reply, self._clock())
             elif isinstance(event, Ended):
                 self.status = event.status
                 self.ending = Ending.INJECTED if event.injected else Ending.CRASHED if event.status else Ending.EXITED
@@ -154,40 +163,41 @@ class Session:
         self._flush()
 
     def _send_again(self, lost: Batch) -> None:
-        self._last_reply = max(self._last_reply, time.monotonic())
+        self._last_reply = max(self._last_reply, self._clock())
         if self.input_ended_at is None:
             self.send(lost)
         elif lost:
-            self.ledger.add(lost)
+            self.pending.add(lost)
             self.ending = Ending.INJECTED
 
     def _read(self, lines: list[bytes]) -> None:
-        ledger, habits = self.ledger, self._task.state.habits
-        before, oldest = ledger.replies, ledger.oldest
-        if self.input_ended_at is not None and not ledger.waiting:
+        pending, buffering = self.pending, self._task.state.buffering
+        before, oldest = pending.replies, pending.oldest
+        if self.input_ended_at is not None and not pending.waiting:
             lines = [line for line in lines if line.startswith(b"{")]
-        ledger.read(lines)
-        if ledger.replies == before:
+        pending.read(lines)
+        if pending.replies == before:
             return
-        now = time.monotonic()
-        if self.input_ended_at is None and not ledger.waiting:
-            habits.answered_all_with_input_open()
-        elif self.input_ended_at is not None and before == self._replies_before_end and self.learns:
-            habits.answered_after_end_of_input(now - self.input_ended_at)
+        now = self._clock()
+        if self.input_ended_at is None and not pending.waiting:
+            buffering.answered_all_with_input_open()
+        elif self.input_ended_at is not None and before == self._replies_before_end and self._learns:
+            buffering.answered_after_end_of_input(now - self.input_ended_at)
         waited = now - self._last_reply
-        is_timeable = ledger.replies - before <= _TIMEABLE_REPLIES and not habits.buffers
-        if waited > _NOTABLE_SECONDS and is_timeable and oldest is not None and (before or len(ledger.sent) == 1):
+        is_timeable = pending.replies - before <= _TIMEABLE_REPLIES and not buffering.buffers
+        if waited > _NOTABLE_SECONDS and is_timeable and oldest is not None and (before or len(pending.sent) == 1):
             self._task.took(oldest, waited)
         self._last_reply = now
 
     def _flush(self) -> None:
         task = self._task
-        if self.ledger.last_answered:
-            task.last_answered, task.state.habits.has_answered = self.ledger.last_answered, True
+        if self.pending.last_answered:
+            task.answered(self.pending.last_answered)
         if self._sink is None:
             return
-        finished, failed = self._tally.flush(self._sink, self._new_stderr.decode(errors="replace").strip())
+        finished, failed = self._judge.flush(self._sink, self._new_stderr.decode(errors="replace").strip())
         if finished or failed:
             self.settled += finished
-            self._new_stderr, task.barren = b"", 0
+            self._new_stderr = b""
+            task.showed_life()
             task.finished(finished, failed)

@@ -1,31 +1,20 @@
 """How a run is driven, and who hears of it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from testdriver.core.metadata import SectionInfo
 from testdriver.core.replies import Verifier
 from testdriver.core.results import Outcome, Verdict
-from testdriver.transport.link import Link
+from testdriver.transport.link import LinkWrapper
 
 DEFAULT_TIMEOUT = 10.0
 
 
 @dataclass(frozen=True)
-class LinkInfo:
-    """`number` counts the links that were opened for this executor and type, from 0."""
-
-    executor: str
-    type: str
-    number: int
-
-
-LinkWrapper = Callable[[Link, LinkInfo], Link]
-
-
-@dataclass(frozen=True)
 class DriverSettings:
-    """`wrappers` go around each link that carries tests, innermost first: faults, observers."""
+    """How tests are run and judged. `wrappers` go around each link that carries tests, innermost first."""
 
     timeout: float = DEFAULT_TIMEOUT
     jobs: int = 1
@@ -40,11 +29,11 @@ class DriverSettings:
 class ResultSink(Protocol):
     """Where one section's results go; record.writer.SectionWriter is one. Called from several threads."""
 
-    def describe(self, **about: Any) -> None: ...
+    def describe(self, info: SectionInfo) -> None: ...
 
     def passed(self, indices: Sequence[int]) -> None: ...
 
-    def answered(self, outcome: Outcome, indices: Sequence[int], actuals: Sequence[Any]) -> None: ...
+    def actuals(self, outcome: Outcome, indices: Sequence[int], actuals: Sequence[Any]) -> None: ...
 
     def verdicts(self, verdicts: Iterable[tuple[int, Verdict]]) -> None: ...
 
@@ -55,7 +44,7 @@ class Listener(Protocol):
     def progress(self, finished: int, failed: int) -> None:
         """Counts since the last call."""
 
-    def remark(self, executor: str, text: str) -> None:
+    def diagnostic(self, executor: str, text: str) -> None:
         """A line of the executor's that is not a reply."""
 
     def note(self, topic: str, **fields: Any) -> None:

@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from testdriver.core.errors import UserError
 from testdriver.core.exactjson import loads
 from testdriver.driver.executor import Executor
 from testdriver.transport.process import describe_status, start_process, stop_process
@@ -41,3 +42,11 @@ def run_setup(executor: Executor, stop: Stop) -> dict[str, str]:
         after: dict[str, str] = loads(saved.read_bytes()) if status == 0 and saved.exists() else {}
     before = {**os.environ, **executor.environment}
     return {name: value for name, value in after.items() if before.get(name) != value and name not in _SHELL_STATE}
+
+
+def set_up(executor: Executor) -> Executor:
+    """The executor after its set-up command, for callers outside a run. Raises UserError."""
+    try:
+        return executor.with_variables(run_setup(executor, Stop())) if executor.setup else executor
+    except SetupFailed as failure:
+        raise UserError(f"{executor.name} cannot start: {failure}") from None

@@ -2,17 +2,20 @@
 
 import math
 import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from testdriver.driver.backlog import Backlog
 from testdriver.driver.batch import Test
+from testdriver.driver.buffering import Buffering
 from testdriver.driver.executor import Executor
-from testdriver.driver.habits import Habits
+from testdriver.driver.judging import FailureBudget
 from testdriver.driver.probe import Probe
+from testdriver.driver.queue import TestQueue
 from testdriver.driver.settings import DriverSettings, Listener, ResultSink
-from testdriver.driver.tally import FailureBudget
 from testdriver.transport.link import Link
 from testdriver.transport.signals import Stop
 
@@ -21,50 +24,63 @@ _SLOWEST_KEPT = 10
 
 @dataclass
 class ExecutorState:
-    """Shared by all tasks of one executor."""
+    """What all tasks of one executor share. `cannot_start` is the reason, once that is known."""
 
     executor: Executor
     probe: Probe
-    habits: Habits = field(init=False)
+    buffering: Buffering = field(init=False)
     cannot_start: str = field(init=False)
     warned: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.executor = self.executor.with_variables(self.probe.exported)
         self.cannot_start = self.probe.problem
-        self.habits = Habits(startup=self.probe.seconds)
+        self.buffering = Buffering(startup=self.probe.seconds)
         if self.executor.connect:
             # Messages do not wait in a buffer, and a needless restart of a browser is costly.
-            self.habits.answered_all_with_input_open()
+            self.buffering.answered_all_with_input_open()
 
     def open_link(self) -> tuple[Link, bool]:
-        """Also says whether it is the link that was asked for the version."""
-        try:
-            return self.probe.spare.pop(), True
-        except IndexError:
-            return self.executor.open(), False
+        """A link for tests, and whether it is the one that was asked for the version."""
+        kept = self.probe.take_open_link()
+        return kept or self.executor.open(), kept is not None
+
+    def refuse(self, reason: str) -> None:
+        self.cannot_start = reason
 
 
 @dataclass
 class RunContext:
-    """Shared by all tasks of a run."""
+    """What all tasks of a run share."""
 
     settings: DriverSettings
     listener: Listener
     stop: Stop
+    clock: Callable[[], float] = time.monotonic
     budget: FailureBudget = field(init=False)
     idle_jobs: int = 0
 
     def __post_init__(self) -> None:
         self.budget = FailureBudget(self.settings.max_fail)
 
+    @contextmanager
+    def idling(self) -> Iterator[None]:
+        """Counts a job as idle. The scheduler's lock is held on the way in and out."""
+        self.idle_jobs += 1
+        try:
+            yield
+        finally:
+            self.idle_jobs -= 1
+
 
 @dataclass(eq=False)
 class Task:
+    """One executor with one suite. Others read its fields, and change them through its methods."""
+
     state: ExecutorState
     type: str
     compare: Any
-    backlog: Backlog
+    queue: TestQueue
     sink: ResultSink
     run: RunContext
     done: int = 0
@@ -73,7 +89,7 @@ class Task:
     seconds: float = 0.0
     gave_up: str = ""
     # Grows with each process that yields no reply, and is reset by any reply.
-    barren: int = 0
+    processes_without_reply: int = 0
     last_answered: Test | None = None
     incidents: int = 0
     slowest: list[tuple[float, int]] = field(default_factory=list)
@@ -82,7 +98,7 @@ class Task:
 
     @property
     def unfinished(self) -> int:
-        return self.backlog.total - self.done
+        return self.queue.total - self.done
 
     @property
     def name(self) -> str:
@@ -96,6 +112,43 @@ class Task:
     @property
     def halted(self) -> bool:
         return bool(self.run.stop.requested or self.gave_up or self.state.cannot_start)
+
+    def job_joined(self) -> None:
+        self.jobs += 1
+        if self.started is None:
+            self.started = self.run.clock()
+
+    def job_left(self) -> None:
+        self.jobs -= 1
+        if self.started is not None and not self.jobs:
+            self.add_time(self.run.clock() - self.started)
+            self.started = None
+
+    def add_time(self, seconds: float) -> None:
+        self.seconds += seconds
+
+    def answered(self, test: Test) -> None:
+        """Remembers a test that got a reply. Sent again, it tells a broken executor from bad tests."""
+        self.last_answered = test
+        self.state.buffering.answered()
+
+    def count_process_without_reply(self, weight: int) -> int:
+        self.processes_without_reply += weight
+        return self.processes_without_reply
+
+    def showed_life(self) -> None:
+        self.processes_without_reply = 0
+
+    def count_incident(self) -> int:
+        self.incidents += 1
+        return self.incidents
+
+    def give_up(self, reason: str) -> bool:
+        """Leaves the remaining tests unrun. Returns whether the task was still going."""
+        with self.lock:
+            was_going = not self.halted
+            self.gave_up = reason
+        return was_going
 
     def finished(self, tests: int, failed: int) -> None:
         with self.lock:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from testdriver.core.errors import UserError
 from testdriver.driver.build import Build
-from testdriver.resources import bundled
+from testdriver.files.locations import bundled
 from testdriver.transport.process import start_process, stop_process
 
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.text import shorten
+from testdriver.files.xml import Element
 from testdriver.monitor.findings import Finding
 from testdriver.monitor.limits import too_many_open
 from testdriver.monitor.properties import is_positive, named_properties
-from testdriver.monitor.xmlfile import Element, XmlFile, text_of
+from testdriver.monitor.xmlfile import XmlFile, text_of
 
 _OUTCOMES = ("pass", "fail", "inconclusive")
 

@@ -4,13 +4,13 @@ from typing import Any
 
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.text import shorten, show_value
+from testdriver.files.xml import Element
 from testdriver.monitor.expressions import Call, kind_of
 from testdriver.monitor.matching import Bound, alone, strings_of
+from testdriver.monitor.message_window import MessageWindow, has_header
 from testdriver.monitor.messages import serialize
 from testdriver.monitor.properties import Event, Property
-from testdriver.monitor.stretch import Stretch, has_header
 from testdriver.monitor.windows import Occurrence
-from testdriver.monitor.xmlfile import Element
 from testdriver.monitor.xpath import CANDIDATE, compile_xpath
 
 WINDOW_SHOWN = 5
@@ -35,7 +35,7 @@ def _row(role: str, position: int, message: Element, values: dict[str, Any]) -> 
 
 
 def _window_rows(
-    prop: Property, occurrence: Occurrence, decided_at: int, found: bool, stretch: Stretch
+    prop: Property, occurrence: Occurrence, decided_at: int, found: bool, arrived: MessageWindow
 ) -> list[dict[str, Any]]:
     shown = dict([occurrence.witness] if occurrence.witness else [])
     if not found:
@@ -43,7 +43,7 @@ def _window_rows(
             positions = range(occurrence.start - int(min(prop.distance, WINDOW_SHOWN)), occurrence.start)
         else:
             positions = range(max(occurrence.end + 1, decided_at + 1 - WINDOW_SHOWN), decided_at + 1)
-        shown |= {at: stretch.messages[at - stretch.base] for at in positions if stretch.base <= at <= stretch.last}
+        shown |= {at: arrived.messages[at - arrived.base] for at in positions if arrived.base <= at <= arrived.last}
     rows = []
     for position, message in sorted(shown.items(), key=lambda pair: pair[0]):
         values: dict[str, Any] = {}
@@ -54,8 +54,8 @@ def _window_rows(
             elif message.get("name") == event.header.get("name"):
                 values |= {f"@{name}": own.get(name) for name, value in event.header.items() if own.get(name) != value}
         role = "forbidden" if found else "no match"
-        if prop.time_limit is not None and position >= stretch.base and not found:
-            is_outside = abs(stretch.times[position - stretch.base] - occurrence.time) > prop.time_limit
+        if prop.time_limit is not None and position >= arrived.base and not found:
+            is_outside = abs(arrived.times[position - arrived.base] - occurrence.time) > prop.time_limit
             role = ("too early" if prop.looks_back else "too late") if is_outside else role
         rows.append(_row(role, position, message, values))
     return rows
@@ -66,13 +66,15 @@ def _line(row: dict[str, Any]) -> str:
     return f"message {row['message']} ({row['role']}): {shorten(row['name'], 60) or 'unnamed'} {values}".strip()
 
 
-def explain_failure(prop: Property, occurrence: Occurrence, decided_at: int, found: bool, stretch: Stretch) -> Verdict:
+def explain_failure(
+    prop: Property, occurrence: Occurrence, decided_at: int, found: bool, arrived: MessageWindow
+) -> Verdict:
     bound = occurrence.bound
     rows = [
         _row("context", position, message, _values(event, prop, message, bound))
         for position, (event, message) in enumerate(zip(prop.context, bound.values(), strict=True), occurrence.start)
     ]
-    rows += _window_rows(prop, occurrence, decided_at, found, stretch)
+    rows += _window_rows(prop, occurrence, decided_at, found, arrived)
     rows.sort(key=lambda row: row["message"])
     wanted = ", or ".join(map(str, prop.consequence))
     headline = f"{'a forbidden' if found else 'no'} {wanted} in {prop.window}"

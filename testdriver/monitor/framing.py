@@ -10,17 +10,9 @@ from collections.abc import Callable, Iterator
 
 from lxml import etree
 
+from testdriver.files.xml import MAX_DEPTH, TOO_DEEP, safe_parser, syntax_problem
 from testdriver.monitor.messages import Batch, Broken, from_soap
-from testdriver.monitor.xmlfile import (
-    MAX_DEPTH,
-    MAX_MESSAGE_BYTES,
-    NO_DOCTYPE,
-    TOO_DEEP,
-    TOO_LARGE,
-    local_name,
-    safe_parser,
-    syntax_problem,
-)
+from testdriver.monitor.xmlfile import MAX_MESSAGE_BYTES, NO_DOCTYPE, TOO_LARGE, local_name
 
 _TAG = re.compile(rb"""<(/?)([^\s<>/"'=]*+)(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+(>?)""")
 _SPANS = ((b"<!--", b"-->"), (b"<![CDATA[", b"]]>"), (b"<?", b"?>"))

@@ -7,14 +7,14 @@ from operator import attrgetter
 from testdriver.core.errors import UserError
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.text import show_value
+from testdriver.files.xml import Element
 from testdriver.monitor.evidence import WINDOW_SHOWN, explain_failure
 from testdriver.monitor.findings import Finding
 from testdriver.monitor.limits import MAX_EXPLAINED, too_many_open
 from testdriver.monitor.matching import Matcher
+from testdriver.monitor.message_window import MessageWindow
 from testdriver.monitor.properties import Property
-from testdriver.monitor.stretch import Stretch
 from testdriver.monitor.windows import Backward, Forward, Occurrence
-from testdriver.monitor.xmlfile import Element
 
 _IN_ORDER = attrgetter("decided_at", "start")
 # Prop-tester's traces give milliseconds after a third colon, unpadded: 12:59:52:1.
@@ -61,7 +61,7 @@ class LocalTester:
 
     def __init__(self, properties: tuple[Property, ...], max_open: int) -> None:
         self.findings: list[Finding] = []
-        self.recent = Stretch(1, [], [], 0)
+        self.recent = MessageWindow(1, [], [], 0)
         self.gap = "a broken message"
         self.clock: int | None = None
         self._checkers = [_Checker(prop, self) for prop in properties]
@@ -79,10 +79,10 @@ class LocalTester:
         old = self.recent
         times = self._times(messages, arrival) if self._timed else [0] * len(messages)
         tail, tail_times = old.messages[-self._remembered :], old.times[-self._remembered :]
-        self.recent = stretch = Stretch(old.last + 1 - len(tail), tail + messages, tail_times + times, len(tail))
-        active = [each for each in self._checkers if each.window.kept or stretch.holds_any(each.matcher.names)]
+        self.recent = arrived = MessageWindow(old.last + 1 - len(tail), tail + messages, tail_times + times, len(tail))
+        active = [each for each in self._checkers if each.window.kept or arrived.holds_any(each.matcher.names)]
         for checker in active:
-            checker.window.feed(stretch)
+            checker.window.feed(arrived)
         if sum(len(checker.window.kept) for checker in active) > self._max_open:
             raise too_many_open(max(active, key=lambda each: len(each.window.kept)).property.name, self._max_open)
 
@@ -110,7 +110,7 @@ class LocalTester:
 
     def skip_broken(self) -> None:
         """It might have been anything, so no context or window reaches across it."""
-        self.recent = Stretch(self.position + 2, [], [], 0)
+        self.recent = MessageWindow(self.position + 2, [], [], 0)
         for checker in self._checkers:
             checker.window.cut_off(self.position)
 

@@ -5,10 +5,10 @@ from copy import copy
 from functools import reduce
 from typing import Any
 
+from testdriver.files.xml import Element
 from testdriver.monitor.expressions import TRUE, Binary, Call, Expression, conjuncts, kind_of, variables_in
+from testdriver.monitor.message_window import MessageWindow, has_header
 from testdriver.monitor.properties import Event, Property
-from testdriver.monitor.stretch import Stretch, has_header
-from testdriver.monitor.xmlfile import Element
 from testdriver.monitor.xpath import CANDIDATE, compile_xpath, context_variable, looks_outward
 
 # Messages by the names of their variables.
@@ -82,10 +82,10 @@ class Matcher:
     def key_of(self, bound: Bound) -> str:
         return str(self._key(bound[self._variables[0]], **bound)).strip() if self._key else ""
 
-    def contexts(self, stretch: Stretch) -> list[tuple[int, Bound]]:
+    def contexts(self, arrived: MessageWindow) -> list[tuple[int, Bound]]:
         """The occurrences that end in a new message, by the index of that message."""
-        messages, test, size = stretch.messages, self._test, len(self._headers)
-        ends = stretch.matching(self._headers[-1])
+        messages, test, size = arrived.messages, self._test, len(self._headers)
+        ends = arrived.matching(self._headers[-1])
         if size == 1 and not self.isolates and not self._needs_variables:
             name = self._variables[0]
             return [(end, {name: messages[end]}) for end in ends if test is None or test(messages[end])]
@@ -99,7 +99,7 @@ class Matcher:
                     found.append((end, bound))
         return found
 
-    def candidates(self, stretch: Stretch) -> list[tuple[int, Alternative]]:
+    def candidates(self, arrived: MessageWindow) -> list[tuple[int, Alternative]]:
         """The new messages whose header fits the consequence, in order."""
-        found = [(index, each) for each in self.alternatives for index in stretch.matching(each.header)]
+        found = [(index, each) for each in self.alternatives for index in arrived.matching(each.header)]
         return found if len(self.alternatives) == 1 else sorted(found, key=lambda pair: pair[0])

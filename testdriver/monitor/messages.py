@@ -14,7 +14,8 @@ from typing import Any
 from lxml import etree
 
 from testdriver.core.exactjson import MAX_NESTING, too_deep
-from testdriver.monitor.xmlfile import Element, local_name
+from testdriver.files.xml import Element
+from testdriver.monitor.xmlfile import local_name
 
 _JSON_HEADERS = ("name", "source", "destination", "direction", "tstamp", "time")
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

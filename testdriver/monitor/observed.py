@@ -7,6 +7,7 @@ from typing import Any
 
 from lxml import etree
 
+from testdriver.files.xml import MAX_DEPTH, TOO_DEEP, Element, safe_parser, syntax_problem
 from testdriver.monitor.messages import (
     Batch,
     Broken,
@@ -16,17 +17,7 @@ from testdriver.monitor.messages import (
     parse_json,
     xml_text,
 )
-from testdriver.monitor.xmlfile import (
-    MAX_DEPTH,
-    MAX_MESSAGE_BYTES,
-    NO_DOCTYPE,
-    TOO_DEEP,
-    TOO_LARGE,
-    Element,
-    local_name,
-    safe_parser,
-    syntax_problem,
-)
+from testdriver.monitor.xmlfile import MAX_MESSAGE_BYTES, NO_DOCTYPE, TOO_LARGE, local_name
 
 _NAMING_MEMBERS = ("type", "method", "event")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from lxml import etree
 
 from testdriver.core.text import did_you_mean, shorten
+from testdriver.files.xml import Element
 from testdriver.monitor.expressions import (
     Binary,
     Call,
@@ -21,7 +22,7 @@ from testdriver.monitor.expressions import (
     parts,
 )
 from testdriver.monitor.syntax import ExpressionError, Parser
-from testdriver.monitor.xmlfile import Element, XmlFile, local_name, text_of
+from testdriver.monitor.xmlfile import XmlFile, local_name, text_of
 from testdriver.monitor.xpath import CANDIDATE, anchor, compile_xpath, context_variable
 
 HEADERS = ("name", "source", "destination", "direction")

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 
 from testdriver.core.block import BLOCK_TESTS, pack_lines
 from testdriver.core.exactjson import dumps_ascii
+from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import Outcome
 from testdriver.monitor.findings import Finding
 from testdriver.record.writer import RecordWriter
@@ -23,7 +24,7 @@ class _Section:
         self.pending: list[Finding] = []
         self._record = record
         # Which tests there are depends on the traffic, so a known issue that meets none is not stale.
-        self._suite = record.add_suite(name, property=description, partial=True)
+        self._suite = record.add_suite(name, info=SuiteInfo(property=description, partial=True))
         self._writer = record.add_section(executor, self._suite)
         self._name = dumps_ascii(name)
 
@@ -37,15 +38,15 @@ class _Section:
             del self.pending[:BLOCK_TESTS]
             labels, name, first = list(map(self._label, findings)), self._name, self.counts.total()
             requests = [b'{"label":%b,"test_type":%b}' % (label, name) for label in labels]
-            answers = [b' {"label":%b}' % label for label in labels]
-            self._record.add_tests(self._suite, [pack_lines(requests, answers)])
+            expected_lines = [b' {"label":%b}' % label for label in labels]
+            self._record.add_tests(self._suite, [pack_lines(requests, expected_lines)])
             outcomes = [finding.outcome for finding in findings]
             self.counts.update(outcomes)
             self._writer.passed([at for at, outcome in enumerate(outcomes, first) if outcome is Outcome.PASS])
             others = [(at, f) for at, f in enumerate(findings, first) if f.outcome is not Outcome.PASS]
             self._writer.verdicts((at, finding.verdict) for at, finding in others if finding.verdict)
             unexplained = [at for at, finding in others if not finding.verdict]
-            self._writer.answered(Outcome.FAIL, unexplained, [None] * len(unexplained))
+            self._writer.actuals(Outcome.FAIL, unexplained, [None] * len(unexplained))
 
 
 class Results:

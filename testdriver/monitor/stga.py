@@ -6,9 +6,10 @@ from pathlib import Path
 
 from testdriver.core.errors import DataError
 from testdriver.core.text import shorten
+from testdriver.files.xml import Element
 from testdriver.monitor.expressions import TRUE, Binary, Expression, Number, parts, variables_in
 from testdriver.monitor.syntax import ExpressionError, Parser
-from testdriver.monitor.xmlfile import Element, XmlFile, local_name, text_of
+from testdriver.monitor.xmlfile import XmlFile, local_name, text_of
 
 _DIRECTIONS = ("sending", "reception", "interaction")
 

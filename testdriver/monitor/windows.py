@@ -12,10 +12,10 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from testdriver.files.xml import Element
 from testdriver.monitor.matching import Alternative, Bound, Matcher, alone
+from testdriver.monitor.message_window import MessageWindow
 from testdriver.monitor.properties import Property
-from testdriver.monitor.stretch import Stretch
-from testdriver.monitor.xmlfile import Element
 
 _SHORT_WINDOW = 16
 
@@ -81,30 +81,30 @@ class Forward(_Window):
         self.kept: OrderedDict[int, Occurrence] = OrderedDict()
         self._index: _Index[Occurrence] = _Index()
 
-    def feed(self, stretch: Stretch) -> None:
-        base, times, back = stretch.base, stretch.times, self._size - 1
-        contexts = self._matcher.contexts(stretch)
+    def feed(self, arrived: MessageWindow) -> None:
+        base, times, back = arrived.base, arrived.times, self._size - 1
+        contexts = self._matcher.contexts(arrived)
         arriving = deque([Occurrence(base + i - back, base + i, times[i], bound) for i, bound in contexts])
         if arriving or self.kept:
-            self._meet_candidates(stretch, arriving)
-        self._expire(stretch, stretch.last, times[-1])
+            self._meet_candidates(arrived, arriving)
+        self._expire(arrived, arrived.last, times[-1])
         if self._is_long:
             for occurrence in reversed(self.kept.values()):
-                if occurrence.end < base + stretch.fresh:
+                if occurrence.end < base + arrived.fresh:
                     break
                 occurrence.bound = {name: alone(message) for name, message in occurrence.bound.items()}
 
-    def _meet_candidates(self, stretch: Stretch, arriving: deque[Occurrence]) -> None:
-        kept, base, times, is_long = self.kept, stretch.base, stretch.times, self._is_long
+    def _meet_candidates(self, arrived: MessageWindow, arriving: deque[Occurrence]) -> None:
+        kept, base, times, is_long = self.kept, arrived.base, arrived.times, self._is_long
         copies = is_long or self._matcher.isolates
-        for index, alternative in self._matcher.candidates(stretch):
+        for index, alternative in self._matcher.candidates(arrived):
             position = base + index
             while arriving and arriving[0].end < position:
                 self._open(arriving.popleft())
             if not kept:
                 continue
-            self._expire(stretch, position - 1, times[index])
-            message = alone(stretch.messages[index]) if copies else stretch.messages[index]
+            self._expire(arrived, position - 1, times[index])
+            message = alone(arrived.messages[index]) if copies else arrived.messages[index]
             for occurrence in (
                 self._index.having(alternative.keys_of_candidate(message)) if is_long else [*kept.values()]
             ):
@@ -128,18 +128,18 @@ class Forward(_Window):
             self._index.remove(occurrence.end, occurrence.keys)
         self._decide(occurrence, position, found)
 
-    def _expire(self, stretch: Stretch, seen: int, time: int) -> None:
+    def _expire(self, arrived: MessageWindow, seen: int, time: int) -> None:
         """Closes the windows that end with message `seen`, or before `time`."""
         while self.kept:
             oldest = next(iter(self.kept.values()))
             full_at, deadline = oldest.end + self._distance, oldest.time + self._time_limit
             if full_at > seen and deadline >= time:
                 return
-            first_late = stretch.base + bisect_right(stretch.times, deadline)
+            first_late = arrived.base + bisect_right(arrived.times, deadline)
             self._close(oldest, int(min(full_at, first_late)), False)
 
-    def wait_until(self, stretch: Stretch, time: int) -> None:
-        self._expire(stretch, stretch.last, time)
+    def wait_until(self, arrived: MessageWindow, time: int) -> None:
+        self._expire(arrived, arrived.last, time)
 
     def cut_off(self, position: int) -> None:
         for occurrence in list(self.kept.values()):
@@ -154,24 +154,24 @@ class Backward(_Window):
         # The last broken message, and the latest time that it can have had.
         self._hole: tuple[int, float] | None = None
 
-    def feed(self, stretch: Stretch) -> None:
-        base, times, back = stretch.base, stretch.times, self._size - 1
+    def feed(self, arrived: MessageWindow) -> None:
+        base, times, back = arrived.base, arrived.times, self._size - 1
         if self._hole and self._hole[1] == math.inf:
-            self._hole = self._hole[0], times[stretch.fresh]
-        arriving = deque(self._matcher.candidates(stretch))
-        for index, bound in self._matcher.contexts(stretch):
+            self._hole = self._hole[0], times[arrived.fresh]
+        arriving = deque(self._matcher.candidates(arrived))
+        for index, bound in self._matcher.contexts(arrived):
             while arriving and arriving[0][0] < index:
-                self._keep(stretch, *arriving.popleft())
+                self._keep(arrived, *arriving.popleft())
             self._look_back(Occurrence(base + index - back, base + index, times[index - back], bound))
         for index, alternative in arriving:
-            self._keep(stretch, index, alternative)
+            self._keep(arrived, index, alternative)
         earliest = max(0, len(times) - self._size)
         self._forget(base + earliest, times[earliest])
 
-    def _keep(self, stretch: Stretch, index: int, alternative: Alternative) -> None:
-        message = stretch.messages[index]
+    def _keep(self, arrived: MessageWindow, index: int, alternative: Alternative) -> None:
+        message = arrived.messages[index]
         message = alone(message) if self._is_long or self._matcher.isolates else message
-        candidate = _Candidate(stretch.base + index, stretch.times[index], message, alternative)
+        candidate = _Candidate(arrived.base + index, arrived.times[index], message, alternative)
         self.kept.append(candidate)
         if self._is_long:
             candidate.keys = alternative.keys_of_candidate(message)
@@ -203,7 +203,7 @@ class Backward(_Window):
         reaches_hole = hole and hole[0] >= start - self._distance and hole[1] >= occurrence.time - self._time_limit
         self._decide(occurrence, occurrence.end, None if reaches_hole else False)
 
-    def wait_until(self, stretch: Stretch, time: int) -> None:
+    def wait_until(self, arrived: MessageWindow, time: int) -> None:
         """The past does not change."""
 
     def cut_off(self, position: int) -> None:

@@ -1,42 +1,15 @@
-"""XML without entities, DTDs or the network, and files of it whose mistakes are named by line."""
+"""XML files of properties and models, whose mistakes are named by line."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import TypeAlias
-
-from lxml import etree
 
 from testdriver.core.errors import DataError
 from testdriver.core.text import did_you_mean
-
-Element: TypeAlias = etree._Element
+from testdriver.files.xml import Element, read_xml
 
 MAX_MESSAGE_BYTES = 8 << 20
-# libxml2 refuses more than 256 levels, and a stream's messages are parsed inside one element of ours.
-MAX_DEPTH = 255
 TOO_LARGE = f"it is larger than the limit of {MAX_MESSAGE_BYTES >> 20} MiB"
-TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 NO_DOCTYPE = "a DOCTYPE is not allowed, since entities and DTDs are never read"
-
-
-def safe_parser() -> etree.XMLParser:
-    """One per thread."""
-    return etree.XMLParser(
-        resolve_entities=False,
-        load_dtd=False,
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-        collect_ids=False,
-    )
-
-
-def syntax_problem(error: etree.XMLSyntaxError) -> str:
-    """Without the parser's line numbers, which count from the piece that it was given."""
-    if "Excessive depth" in error.msg:
-        return TOO_DEEP
-    return re.sub(r",? line \d+(, column \d+)?", "", error.msg).strip()
 
 
 def local_name(element: Element) -> str:
@@ -50,12 +23,7 @@ def text_of(element: Element | None) -> str:
 class XmlFile:
     def __init__(self, path: Path, root_name: str) -> None:
         self.path = path
-        try:
-            self.root = etree.fromstring(path.read_bytes(), safe_parser())
-        except OSError as error:
-            raise DataError(path, error.strerror or str(error)) from None
-        except etree.XMLSyntaxError as error:
-            raise DataError(path, f"invalid XML: {syntax_problem(error)}", error.lineno) from None
+        self.root = read_xml(path)
         if self.root.getroottree().docinfo.doctype:
             raise DataError(path, NO_DOCTYPE)
         if local_name(self.root) != root_name:

@@ -15,7 +15,9 @@ import zstandard
 from testdriver.core.block import Block, unpack_case
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import dumps, loads
+from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
 from testdriver.core.results import BAD, FAILURES, MISSING, Outcome, Result
+from testdriver.files.writing import replacing
 from testdriver.record.layout import CODES, FORMAT, JOURNAL, KNOWN, OUTCOMES, TESTS
 
 
@@ -26,7 +28,7 @@ class StoredSuite:
     path: Path
     id: int
     type: str
-    about: dict[str, Any]
+    info: SuiteInfo
     total: int = 0
     starts: list[int] = field(default_factory=list)
     extents: list[dict[str, Any]] = field(default_factory=list)
@@ -41,20 +43,20 @@ class StoredSuite:
         return map(self.block, range(len(self.extents)))
 
     def lines(self, indices: Iterable[int]) -> Iterator[tuple[int, bytes, bytes]]:
-        """Each test's position, request and answer. Quickest in ascending order."""
+        """Each test's position, request and expected reply. Quickest in ascending order."""
         start = end = 0
         requests: list[bytes] = []
-        answers: list[bytes] = []
+        expected_lines: list[bytes] = []
         for index in indices:
             if not start <= index < end:
                 number = bisect_right(self.starts, index) - 1
                 try:
                     block = self.block(number)
-                    requests, answers = block.requests(), block.answers()
+                    requests, expected_lines = block.requests(), block.expected()
                 except (OSError, zstandard.ZstdError) as error:
                     raise DataError(self.path, f"the record's tests are damaged ({error})") from None
                 start, end = self.starts[number], self.starts[number] + block.count
-            yield index, requests[index - start], answers[index - start]
+            yield index, requests[index - start], expected_lines[index - start]
 
 
 @dataclass
@@ -64,7 +66,7 @@ class Section:
     id: int
     executor: str
     suite: StoredSuite
-    about: dict[str, Any]
+    info: SectionInfo
     codes: bytearray = field(default_factory=bytearray)
     actuals: dict[int, Any] = field(default_factory=dict)
     verdicts: dict[int, dict[str, Any]] = field(default_factory=dict)
@@ -81,7 +83,17 @@ class Section:
     @property
     def version(self) -> dict[str, Any]:
         """The executor's reply to #VERSION."""
-        return self.about.get("version") or {}
+        return self.info.version
+
+    @property
+    def is_data(self) -> bool:
+        """Whether it ran a data suite, and not scenarios, properties or a framework's tests."""
+        return bool(self.suite.info.digest)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether a selection left tests out."""
+        return self.info.partial or self.suite.info.partial or self.suite.info.shard is not None
 
     @property
     def counts(self) -> dict[Outcome, int]:
@@ -107,14 +119,14 @@ class Section:
         return self.results_at(range(self.total) if outcomes is None else self.indices(outcomes))
 
     def results_at(self, indices: Iterable[int]) -> Iterator[Result]:
-        compare = self.suite.about.get("compare")
-        for index, request, answer in self.suite.lines(indices):
-            case = unpack_case(request, answer, compare)
+        compare = self.suite.info.compare
+        for index, request, expected_reply in self.suite.lines(indices):
+            case = unpack_case(request, expected_reply, compare)
             outcome = OUTCOMES[self.codes[index]]
             if index in self.verdicts:
                 verdict: dict[str, Any] = self.verdicts[index] | {"outcome": outcome}
             elif outcome is Outcome.NOT_RUN:
-                verdict = {"outcome": outcome, "reason": self.about.get("not_run", "the run ended first")}
+                verdict = {"outcome": outcome, "reason": self.info.not_run or "the run ended first"}
             else:
                 verdict = {"outcome": outcome, "actual": self.actuals.get(index, case.expected)}
             yield Result(
@@ -157,18 +169,20 @@ class Section:
 
 
 class Record:
-    """`end` is the end mark, or None if the run was cut off."""
+    """A run as its folder holds it. `end` is the end mark, or None if the run was cut off."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.header: dict[str, Any] = {}
+        self.producer = ""
+        self.started = 0.0
+        self.settings = RunSettings()
         self.end: dict[str, Any] | None = None
         self.suites: list[StoredSuite] = []
         self.sections: list[Section] = []
         self.seconds = 0.0
         self.known_report: dict[str, Any] = {}
         self._notes: list[dict[str, Any]] = []
-        self._started = 0.0
+        self._attempt_started = 0.0
         self._read_journal()
         self._read_known()
 
@@ -176,6 +190,11 @@ class Record:
     def status(self) -> str:
         """`complete`, `stopped`, `interrupted`, `aborted` or `cut_off`."""
         return str(self.end["status"]) if self.end else "cut_off"
+
+    @property
+    def signal(self) -> int | None:
+        """The signal that interrupted the run."""
+        return self.end.get("signal") if self.end else None
 
     @property
     def total(self) -> int:
@@ -197,7 +216,7 @@ class Record:
         return sum(number for outcome, number in self.counts.items() if outcome in FAILURES | {Outcome.PASS})
 
     def notes(self, topic: str | None = None) -> list[dict[str, Any]]:
-        """The run's own notes, then those of the last gate."""
+        """The run's own notes, then those that known issues or a baseline gave."""
         return [note for note in self._notes + self.known_report.get("notes", []) if topic in (None, note["topic"])]
 
     def results(self, outcomes: Collection[Outcome] | None = None) -> Iterator[Result]:
@@ -213,9 +232,8 @@ class Record:
             for section in self.sections
         ]
         stored = {"format": FORMAT, "issues": list(map(loads, issues)), "marks": marks, "report": report}
-        draft = self.folder / f"{KNOWN}.part"
-        draft.write_bytes(dumps(stored))
-        draft.replace(self.folder / KNOWN)
+        with replacing(self.folder / KNOWN) as file:
+            file.write(dumps(stored))
 
     def _read_known(self) -> None:
         path = self.folder / KNOWN
@@ -238,9 +256,9 @@ class Record:
                     break
                 try:
                     self._apply(loads(text))
-                except (ValueError, LookupError, TypeError) as error:
+                except (ValueError, LookupError, TypeError, AttributeError) as error:
                     raise DataError(path, f"the record is damaged ({error})", number) from None
-        if not self.header:
+        if not self.producer:
             raise DataError(path, "the record is empty")
         for section in self.sections:
             section.codes.extend(bytes(section.total - len(section.codes)))
@@ -253,13 +271,15 @@ class Record:
                         f"{self.folder} has record format {line['format']}; this release reads up to {FORMAT}",
                         "Upgrade testdriver.",
                     )
-                self.header, self._started = line, line["started"]
+                self.producer, self.settings = line["producer"], RunSettings.from_json(line["settings"])
+                self.started = self._attempt_started = line["started"]
             case "resume":
-                self.end, self._started = None, line["started"]
+                self.end, self._attempt_started = None, line["started"]
                 # What stopped the earlier attempt no longer decides the exit status.
                 self._notes = [note for note in self._notes if note["topic"] != "error"]
             case "suite":
-                self.suites.append(StoredSuite(self.folder / TESTS, line["id"], line["type"], line["about"]))
+                info = SuiteInfo.from_json(line["about"])
+                self.suites.append(StoredSuite(self.folder / TESTS, line["id"], line["type"], info))
             case "tests":
                 suite = self.suites[line["suite"]]
                 suite.starts.append(suite.total)
@@ -267,13 +287,14 @@ class Record:
                 suite.total += line["count"]
             case "section":
                 suite = self.suites[line["suite"]]
-                self.sections.append(Section(line["id"], line["executor"], suite, line["about"]))
+                self.sections.append(Section(line["id"], line["executor"], suite, SectionInfo.from_json(line["about"])))
             case "about":
-                self.sections[line["section"]].about.update(line["about"])
+                section = self.sections[line["section"]]
+                section.info = section.info.updated(line["about"])
             case "passed" | "answered" | "verdicts":
                 self.sections[line["section"]]._apply(line)
             case "note":
                 self._notes.append(line)
             case "end":
                 self.end = line
-                self.seconds += line["finished"] - self._started
+                self.seconds += line["finished"] - self._attempt_started

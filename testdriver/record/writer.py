@@ -5,7 +5,6 @@ The tests are written before their results, and a later verdict for a test repla
 Every method may be called from any thread.
 """
 
-import fcntl
 import os
 import threading
 import time
@@ -20,8 +19,10 @@ from testdriver import __version__
 from testdriver.core.block import BLOCK_TESTS, Block, pack_cases
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps
+from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
 from testdriver.core.ranges import as_ranges
 from testdriver.core.results import Case, Outcome, Verdict
+from testdriver.files.locking import lock
 from testdriver.record.layout import FORMAT, JOURNAL, KNOWN, TESTS
 
 
@@ -44,7 +45,7 @@ def new_run_folder() -> Path:
 
 
 class RecordWriter:
-    """As a context manager it writes the end mark: `complete`, or `aborted` after an exception."""
+    """An open record. As a context manager it writes the end mark: `complete`, or `aborted` after an exception."""
 
     def __init__(self, folder: Path | None, *, append: bool = False, tentative: bool = False) -> None:
         self._lock = threading.Lock()
@@ -74,17 +75,15 @@ class RecordWriter:
             self._tests.truncate(0)
 
     def _claim_folder(self) -> None:
-        try:
-            fcntl.flock(self._journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not lock(self._journal, wait=False):
             self._journal.close()
-            raise UserError(f"another run is writing to {self.folder}") from None
+            raise UserError(f"another run is writing to {self.folder}")
 
     @classmethod
     def create(
-        cls, folder: Path | None, producer: str, settings: dict[str, Any] | None = None, tentative: bool = False
+        cls, folder: Path | None, producer: str, settings: RunSettings | None = None, tentative: bool = False
     ) -> Self:
-        """Replaces any record in `folder`. `settings` is whatever is needed to repeat the run.
+        """Replaces any record in `folder`.
 
         A `tentative` one does so only once it gets a suite; if it ends first, nothing has changed.
         """
@@ -95,7 +94,7 @@ class RecordWriter:
             testdriver=__version__,
             producer=producer,
             started=time.time(),
-            settings=settings or {},
+            settings=settings.as_json() if settings else {},
         )
         return writer
 
@@ -106,8 +105,9 @@ class RecordWriter:
         writer._line(kind="resume", started=time.time())
         return writer
 
-    def add_suite(self, test_type: str, blocks: Iterable[Block] = (), **about: Any) -> int:
-        """A list of tests that several sections can share. `about` may hold `compare`, `digest`, `source`."""
+    def add_suite(self, test_type: str, blocks: Iterable[Block] = (), info: SuiteInfo | None = None) -> int:
+        """Plans a list of tests, which several sections can share. Returns its id."""
+        about = info.as_json() if info else {}
         with self._lock:
             if (held := self._held) is not None:
                 self._held = None
@@ -122,23 +122,26 @@ class RecordWriter:
         for block in blocks:
             with self._lock:
                 offset = os.fstat(self._tests.fileno()).st_size
-                self._write_all(self._tests, block.packed_requests + block.packed_answers)
-                sizes = [len(block.packed_requests), len(block.packed_answers)]
+                self._write_all(self._tests, block.packed_requests + block.packed_expected)
+                sizes = [len(block.packed_requests), len(block.packed_expected)]
                 line = {"kind": "tests", "suite": suite, "count": block.count, "at": offset, "sizes": sizes}
                 self._write(dumps(line))
 
-    def add_section(self, executor: str, suite: int, **about: Any) -> "SectionWriter":
-        """One executor's results for one suite. `about` may hold `version`, `command` and `seconds`."""
+    def add_section(self, executor: str, suite: int, info: SectionInfo | None = None) -> "SectionWriter":
+        """Opens one executor's results for one suite."""
+        about = info.as_json() if info else {}
         with self._lock:
             section = next(self._section_ids)
             line = {"kind": "section", "id": section, "executor": executor, "suite": suite, "about": about}
             self._write(dumps(line))
         return SectionWriter(self, section)
 
-    def add_cases(self, executor: str, test_type: str, cases: Sequence[Case] = (), **about: Any) -> "CaseWriter":
+    def add_cases(
+        self, executor: str, test_type: str, cases: Sequence[Case] = (), info: SectionInfo | None = None
+    ) -> "CaseWriter":
         """A section with tests of its own, for producers that have no prepared suite."""
         suite = self.add_suite(test_type)
-        writer = CaseWriter(self, self.add_section(executor, suite, **about).id, suite, test_type)
+        writer = CaseWriter(self, self.add_section(executor, suite, info).id, suite, test_type)
         writer.plan(cases)
         return writer
 
@@ -200,28 +203,33 @@ class RecordWriter:
         )
 
 
+def _stored(verdict: Verdict) -> dict[str, Any]:
+    return verdict.as_json() | {"protocol_error": True} if verdict.protocol_error else verdict.as_json()
+
+
 class SectionWriter:
-    """Tests are named by their position in the section's suite."""
+    """Writes one section's results. Tests are named by their position in the section's suite."""
 
     def __init__(self, record: RecordWriter, section: int) -> None:
         self.record = record
         self.id = section
 
-    def describe(self, **about: Any) -> None:
-        self.record._line(kind="about", section=self.id, about=about)
+    def describe(self, info: SectionInfo) -> None:
+        """Adds the fields that are set to what is known of the section."""
+        self.record._line(kind="about", section=self.id, about=info.as_json())
 
     def passed(self, indices: Sequence[int]) -> None:
         """Tests whose actual value is identical to the expected one."""
         if indices:
             self.record._line(kind="passed", section=self.id, ranges=as_ranges(indices))
 
-    def answered(self, outcome: Outcome, indices: Sequence[int], actuals: Sequence[Any]) -> None:
+    def actuals(self, outcome: Outcome, indices: Sequence[int], actuals: Sequence[Any]) -> None:
         """Tests of which only the outcome and the actual value are known."""
         if indices:
             self.record._line(kind="answered", section=self.id, outcome=outcome, tests=indices, actual=actuals)
 
     def verdicts(self, verdicts: Iterable[tuple[int, Verdict]]) -> None:
-        if rows := [[index, verdict.as_json()] for index, verdict in verdicts]:
+        if rows := [[index, _stored(verdict)] for index, verdict in verdicts]:
             self.record._line(kind="verdicts", section=self.id, rows=rows)
 
     def verdict(self, index: int, verdict: Verdict) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from testdriver.record.reader import Record, Section
-from testdriver.reports.standing import Standing, count_kinds, problems, standing
+from testdriver.record.result import RunResult
 from testdriver.reports.summary import version_text
 from testdriver.triage.compare import Agreement, Comparison, compare
 from testdriver.triage.diff import Diff, Kind, diff
@@ -66,12 +66,12 @@ class Analysis:
     baseline: Record | None = None
 
     @cached_property
-    def counts(self) -> dict[str, int]:
-        return count_kinds(self.record.sections)
+    def result(self) -> RunResult:
+        return RunResult(self.record)
 
     @property
-    def standing(self) -> Standing:
-        return standing(self.counts, problems(self.record))
+    def counts(self) -> dict[str, int]:
+        return self.result.counts
 
     @cached_property
     def versions(self) -> dict[str, str]:

@@ -11,7 +11,7 @@ from lxml.builder import ElementMaker
 from testdriver.core.results import FAILURES, Outcome
 from testdriver.core.text import visible
 from testdriver.record.reader import Record
-from testdriver.reports.standing import KNOWN, count_kinds, problems, standing
+from testdriver.record.result import KNOWN, RunResult
 
 _SVG = "http://www.w3.org/2000/svg"
 _COLOURS = {"good": "#1a7f37", "bad": "#cf222e", "neutral": "#6e7781"}
@@ -65,12 +65,13 @@ def _message(counts: dict[str, int], has_problems: bool) -> str:
 def write_badges(record: Record, folder: Path) -> None:
     taken: set[str] = set()
     for executor in dict.fromkeys(section.executor for section in record.sections):
-        counts = count_kinds(section for section in record.sections if section.executor == executor)
-        its_problems = problems(record, executor)
+        result = RunResult(record, executor)
         # The end of a long command names the program; its start names the interpreter.
         name = executor if len(executor) <= _LONGEST_NAME else f"…{executor[-_LONGEST_NAME:]}"
         stem = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-") or "executor"
         stem = next(s for s in (f"{stem}-{n}" if n > 1 else stem for n in count(1)) if s not in taken)
         taken.add(stem)
-        colour = _COLOURS[standing(counts, its_problems).tone]
-        (folder / f"{stem}.svg").write_bytes(_svg(visible(name), _message(counts, bool(its_problems)), colour))
+        colour = _COLOURS[result.headline.tone]
+        (folder / f"{stem}.svg").write_bytes(
+            _svg(visible(name), _message(result.counts, bool(result.problems)), colour)
+        )

@@ -13,6 +13,7 @@ from rich.text import Text
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import plural, shorten, show_value, visible, visible_lines
 from testdriver.record.reader import Record, Section
+from testdriver.record.result import Headline, RunResult
 from testdriver.reports.summary import version_text
 
 STYLES = {Outcome.PASS: "green", Outcome.NOT_RUN: "red"} | dict.fromkeys(FAILURES, "red")
@@ -68,8 +69,8 @@ def print_result(console: Console, result: Result) -> None:
         print_field(console, "actual", show_value(result.actual))
     if result.reason:
         print_field(console, "reason", visible_lines(shorten(result.reason, 2000)))
-    for remark in result.diagnostics[:5]:
-        print_field(console, "printed", visible(shorten(remark, 300)))
+    for line in result.diagnostics[:5]:
+        print_field(console, "printed", visible(shorten(line, 300)))
     if result.stderr:
         print_field(console, "stderr", _stderr_tail(result.stderr))
     console.print()
@@ -98,7 +99,7 @@ def _table(record: Record, sections: Sequence[Section], is_narrow: bool) -> Tabl
         table.add_column(heading, justify="right", no_wrap=True)
     previous = None
     for section in sections:
-        counts, seconds = section.counts, section.about.get("seconds")
+        counts, seconds = section.counts, section.info.seconds
         executor = Text("" if section.executor == previous else visible(shorten(section.executor, 60)))
         table.add_row(
             *([] if is_narrow else [executor]),
@@ -123,7 +124,7 @@ def print_table(console: Console, record: Record) -> None:
             console.print(_table(record, list(sections), is_narrow=True), "", soft_wrap=False)
     for executor, version in dict.fromkeys((s.executor, version_text(s)) for s in record.sections if s.version):
         console.print(visible(f"{shorten(executor, 60)}: {shorten(version, 200)}"), style="dim")
-    slowest = [(slow["seconds"], s.type, slow["label"]) for s in record.sections for slow in s.about.get("slowest", [])]
+    slowest = [(slow.seconds, s.type, slow.label) for s in record.sections for slow in s.info.slowest]
     if slowest:
         named = (
             f"{kind} {shorten(label, 80)} ({seconds:.2f} s)" for seconds, kind, label in sorted(slowest, reverse=True)
@@ -142,7 +143,7 @@ def print_notes(console: Console, record: Record) -> None:
     if record.status != "complete":
         reason = (record.end or {}).get("reason") or "cut off before its end"
         console.print(f"The run was {visible(reason)}. The results so far are kept.", style="yellow")
-    elif not record.verified and not record.unexpected:
+    elif RunResult(record).headline is Headline.NOTHING_VERIFIED:
         console.print("Nothing was verified: no test passed or failed.", style="yellow")
 
 
@@ -154,7 +155,7 @@ def changes_text(counts: Mapping[str, int]) -> str:
     return ", ".join(parts) or "no changes"
 
 
-def _print_gate(console: Console, record: Record) -> None:
+def _print_expectations(console: Console, record: Record) -> None:
     if idle := record.known_report.get("idle"):
         places = ", ".join(idle[:3]) + ", …" * (len(idle) > 3)
         line = f"Not applied: {plural(len(idle), 'known issue')} for another executor, type or version ({places})"
@@ -166,7 +167,7 @@ def _print_gate(console: Console, record: Record) -> None:
 
 
 def print_totals(console: Console, record: Record) -> None:
-    _print_gate(console, record)
+    _print_expectations(console, record)
     parts = [Text(f"{number:,} {outcome}", style_of(outcome)) for outcome, number in record.counts.items() if number]
     known = sum(len(section.known) for section in record.sections)
     flaky = sum(len(section.flaky) for section in record.sections)

@@ -13,10 +13,11 @@ from lxml import etree
 
 from testdriver.core.results import Outcome, Result
 from testdriver.core.text import shorten, visible, visible_lines
+from testdriver.files.xml import Element
 from testdriver.record.reader import Record, Section
+from testdriver.record.result import BAD_KINDS, KNOWN, Headline, RunResult, count_kinds, indices_by_kind
 from testdriver.reports.result_text import headline, known_text, result_text
 from testdriver.reports.shares import fair_share
-from testdriver.reports.standing import BAD_KINDS, KNOWN, count_kinds, indices_by_kind, problems, standing
 from testdriver.reports.summary import version_text
 from testdriver.reports.timing import noted_seconds, section_seconds
 
@@ -24,8 +25,6 @@ _MOST_BAD = 20_000
 _MOST_OTHERS = 60_000
 # Once this much is written, a failure keeps its one-line message and loses its body.
 _BODY_BYTES = 12_000_000
-
-Element = etree._Element
 
 
 def _element_for(kind: str) -> str | None:
@@ -109,12 +108,13 @@ def _properties(section: Section) -> Element:
 
 
 def write_junit(record: Record, file: IO[bytes]) -> None:
-    counts, run_problems = count_kinds(record.sections), problems(record)
-    if standing(counts, run_problems).tone == "neutral":
+    result = RunResult(record)
+    counts, run_problems = result.counts, result.problems
+    if result.headline is Headline.NOTHING_VERIFIED:
         run_problems.append("Nothing was verified: no test passed or failed.")
     totals = _totals(counts | {"error": counts.get("error", 0) + len(run_problems)})
     del totals["skipped"]  # The schema has no such attribute on the root.
-    started = datetime.fromtimestamp(record.header["started"], UTC).strftime("%Y-%m-%dT%H:%M:%S")
+    started = datetime.fromtimestamp(record.started, UTC).strftime("%Y-%m-%dT%H:%M:%S")
     cases = _Cases(record)
     with etree.xmlfile(file, encoding="utf-8") as xml:
         xml.write_declaration()

@@ -10,9 +10,9 @@ from itertools import islice
 
 from testdriver.core.results import FAILURES, Outcome
 from testdriver.core.text import plural, shorten, visible, visible_lines
+from testdriver.record.result import count_bad, count_kinds, counts_text
 from testdriver.reports.analysis import AGREEMENT_WORDS, Analysis, what_changed
 from testdriver.reports.result_text import headline, result_text
-from testdriver.reports.standing import count_bad, count_kinds, counts_text, problems, warnings
 from testdriver.reports.timing import duration_text, section_seconds, slowest
 
 MOST_BYTES = 60_000
@@ -53,7 +53,7 @@ def _number(count: int) -> str:
 
 
 def _notes(analysis: Analysis) -> Iterator[str]:
-    for word, messages in (("Problem", problems(analysis.record)), ("Warning", warnings(analysis.record))):
+    for word, messages in (("Problem", analysis.result.problems), ("Warning", analysis.result.warnings)):
         for message in messages[:_MOST_NOTES]:
             yield f"**{word}**\n\n{_fence(visible_lines(shorten(message, 600)))}"
         if len(messages) > _MOST_NOTES:
@@ -168,10 +168,10 @@ def _fitted(blocks: Iterable[str], most_bytes: int) -> str:
 
 def markdown(analysis: Analysis, most_bytes: int = MOST_BYTES) -> str:
     """Empty if not even the heading fits."""
-    record, standing = analysis.record, analysis.standing
+    record, verdict = analysis.record, analysis.result.headline
     flaky = sum(len(section.flaky) for section in record.sections)
     heading = (
-        f"## {_SIGNS[standing.tone]} testdriver: {standing.word}\n\n"
+        f"## {_SIGNS[verdict.tone]} testdriver: {verdict.word}\n\n"
         f"**{plural(record.total, 'test')}** in {duration_text(record.seconds)}: {counts_text(analysis.counts)}."
         + f" {flaky:,} flaky."
         * bool(flaky)

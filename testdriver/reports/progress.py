@@ -1,4 +1,4 @@
-"""What stderr shows during a run: a bar on a terminal, plain lines elsewhere, and executors' remarks."""
+"""What stderr shows during a run: a bar on a terminal, plain lines elsewhere, and executors' diagnostics."""
 
 import contextlib
 import sys
@@ -14,16 +14,16 @@ if TYPE_CHECKING:
 
 _BAR_AFTER_SECONDS = 0.3
 _LINE_EVERY_SECONDS = 10.0
-_DISTINCT_REMARKS_SHOWN = 50
+_DISTINCT_DIAGNOSTICS_SHOWN = 50
 
 
 class Progress:
-    """Every method may be called from any thread. A remark that repeats is shown once, then counted."""
+    """Every method may be called from any thread. A diagnostic that repeats is shown once, then counted."""
 
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet
         self._total = self._finished = self._failed = 0
-        self._remarks: Counter[str] = Counter()
+        self._diagnostics: Counter[str] = Counter()
         self._unshown = 0
         self._lock = threading.Lock()
         self._over = threading.Event()
@@ -39,9 +39,9 @@ class Progress:
         self._over.set()
         if self._painter.is_alive():
             self._painter.join()
-        for remark, times in self._remarks.items():
+        for diagnostic, times in self._diagnostics.items():
             if times > 1:
-                self.say(f"{remark} (repeated {times:,} times)")
+                self.say(f"{diagnostic} (repeated {times:,} times)")
         if self._unshown:
             self.say(f"{plural(self._unshown, 'more line')} of diagnostics: see `testdriver results`")
 
@@ -54,14 +54,14 @@ class Progress:
             self._finished += finished
             self._failed += failed
 
-    def remark(self, executor: str, text: str) -> None:
+    def diagnostic(self, executor: str, text: str) -> None:
         line = f"[{shorten(executor, 60)}] {shorten(text, 300)}"
         with self._lock:
-            is_new = line not in self._remarks
-            if is_new and len(self._remarks) >= _DISTINCT_REMARKS_SHOWN:
+            is_new = line not in self._diagnostics
+            if is_new and len(self._diagnostics) >= _DISTINCT_DIAGNOSTICS_SHOWN:
                 self._unshown += 1
                 return
-            self._remarks[line] += 1
+            self._diagnostics[line] += 1
         if is_new:
             self.say(line)
 

@@ -7,7 +7,7 @@ from typing import Any
 from testdriver.core.results import MISSING, Result
 from testdriver.core.text import shorten, show_value, visible, visible_lines
 from testdriver.record.reader import Section
-from testdriver.triage.repro import repro_line
+from testdriver.triage.repro_line import repro_line
 
 _INDENT = 10
 _LONGEST_REPRO = 4000

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import msgspec
+
 from testdriver.record.reader import Record, Section
 
 _VERSION_PARTS = (("platform", ""), ("platformVersion", ""), ("icuVersion", "ICU "), ("cldrVersion", "CLDR "))
@@ -23,8 +25,8 @@ def _section_summary(section: Section) -> dict[str, Any]:
         "known": len(section.known),
         "flaky": len(section.flaky),
         "unexpected": section.unexpected,
-        "seconds": section.about.get("seconds"),
-        "slowest": section.about.get("slowest", []),
+        "seconds": section.info.seconds,
+        "slowest": msgspec.to_builtins(section.info.slowest),
     }
 
 

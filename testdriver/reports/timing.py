@@ -25,15 +25,15 @@ def _timed_tests(section: Section) -> dict[int, float]:
 
 
 def section_seconds(section: Section) -> float | None:
-    if section.about.get("seconds") is not None:
-        return float(section.about["seconds"])
+    if section.info.seconds is not None:
+        return section.info.seconds
     timed = _timed_tests(section)
     return sum(timed.values()) if timed else None
 
 
 def noted_seconds(section: Section) -> dict[str, float]:
     """By label, the tests that the driver noticed to be slow. It does not time the others."""
-    return {slow["label"]: slow["seconds"] for slow in section.about.get("slowest", [])}
+    return {slow.label: slow.seconds for slow in section.info.slowest}
 
 
 def slowest(record: Record, most: int = 10) -> list[Slow]:

@@ -1,9 +1,9 @@
 """Context variables as text."""
 
-import json
 import re
 from typing import Any
 
+from testdriver.core.exactjson import compact_json
 from testdriver.scenarios.status import StepEnded
 
 Context = dict[str, Any]
@@ -17,7 +17,7 @@ def as_text(value: Any) -> str:
         return value
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return str(value) if type(value) is int else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return str(value) if type(value) is int else compact_json(value)
 
 
 def expand(text: str, context: Context) -> str:

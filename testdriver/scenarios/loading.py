@@ -7,12 +7,12 @@ from pathlib import Path
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.selection import Selection, choose
+from testdriver.files.reading import read_text
 from testdriver.scenarios.expansion import Expander, Macro
-from testdriver.scenarios.model import Feature
+from testdriver.scenarios.model import MAX_FILE_BYTES, Feature
 from testdriver.scenarios.parser import END, MACRO, START, parse
 from testdriver.scenarios.properties import Properties
 from testdriver.scenarios.tags import TagExpression
-from testdriver.scenarios.textfile import read_text
 
 Warn = Callable[[str], None]
 
@@ -44,7 +44,7 @@ def _find(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
 
 
 def _shared_macros(path: Path, warn: Warn) -> list[Macro]:
-    document = parse(read_text(path), path, warn)
+    document = parse(read_text(path, MAX_FILE_BYTES), path, warn)
     if document.name is not None or document.handlers or document.configurations:
         raise DataError(path, "a .stepmacro file holds `Step-Macro:` blocks only")
     return [Macro(block) for block in document.blocks]
@@ -68,7 +68,7 @@ def load_features(paths: Sequence[Path], profile: str | None, folder: Path, warn
     shared = [macro for path in macro_files for macro in _shared_macros(path, warn)]
     features, has_profile = [], False
     for path in feature_files:
-        document = parse(read_text(path), path, warn)
+        document = parse(read_text(path, MAX_FILE_BYTES), path, warn)
         if document.name is None:
             raise DataError(path, "the file has no `Feature:` line")
         expander = Expander(document, [*map(Macro, document.all(MACRO)), *shared])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+MAX_FILE_BYTES = 8 << 20
 WEB_SOCKETS, CONTEXT, TIMERS = "Web Sockets", "Chorus Context", "Timers"
 HANDLERS = (WEB_SOCKETS, CONTEXT, TIMERS)
 DIRECTIVE = "#!"

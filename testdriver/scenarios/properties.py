@@ -8,8 +8,8 @@ import javaproperties
 
 from testdriver.core.errors import DataError
 from testdriver.core.text import did_you_mean, shorten
-from testdriver.scenarios.model import Settings
-from testdriver.scenarios.textfile import read_text
+from testdriver.files.reading import read_text
+from testdriver.scenarios.model import MAX_FILE_BYTES, Settings
 
 _SERVER = "websockets.default."
 _SERVER_KEYS = ["port", "stepTimeoutSeconds", "clientConnectTimeoutSeconds", "scope"]
@@ -36,7 +36,7 @@ class _Property:
 def _read(path: Path) -> Iterator[_Property]:
     line = 1
     try:
-        for element in javaproperties.parse(read_text(path)):
+        for element in javaproperties.parse(read_text(path, MAX_FILE_BYTES)):
             if isinstance(element, javaproperties.KeyValue):
                 yield _Property(element.key, element.value, path, line)
             line += element.source.count("\n")

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import FAILURES, Case, Outcome, Verdict
 from testdriver.record.writer import CaseWriter, RecordWriter
 from testdriver.scenarios.builtin_steps import START, WAIT, compiled
@@ -32,8 +33,8 @@ class RunSetup:
 
 def run_features(features: Sequence[Feature], setup: RunSetup, record: RecordWriter, stop: Stop) -> None:
     """Raises UserError if the server or a client cannot start. What has not finished by then is `not_run`."""
-    about = {"partial": True} if setup.partial else {}
-    sections = [record.add_cases(EXECUTOR, feature.name, _cases(feature), **about) for feature in features]
+    info = SectionInfo(partial=setup.partial)
+    sections = [record.add_cases(EXECUTOR, feature.name, _cases(feature), info) for feature in features]
 
     async def run_all() -> None:
         for feature, section in zip(features, sections, strict=True):
@@ -106,7 +107,7 @@ class _FeatureRun:
                 self._section.record.note("failure", message=message, stderr=self._server.take_output())
         finally:
             await self._server.stop()
-        self._section.describe(seconds=time.monotonic() - started)
+        self._section.describe(SectionInfo(seconds=time.monotonic() - started))
         self._setup.transcript.heading("")
 
     async def _run_pseudo_scenario(self, kind: str, steps: Sequence[Step]) -> list[StepResult]:
@@ -114,7 +115,10 @@ class _FeatureRun:
             return []
         self._setup.transcript.heading(f"{kind}:", 2)
         results = await self._interpreter.run(steps)
-        self._section.describe(**{kind.lower().replace("-", "_"): [result.as_json() for result in results]})
+        ran = [result.as_json() for result in results]
+        self._section.describe(
+            SectionInfo(feature_start=ran) if kind == "Feature-Start" else SectionInfo(feature_end=ran)
+        )
         return results
 
     async def _run_scenario(self, index: int, scenario: Scenario) -> None:

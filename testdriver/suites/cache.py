@@ -13,7 +13,9 @@ import xxhash
 
 from testdriver.core.block import Block
 from testdriver.core.exactjson import dumps, loads
-from testdriver.resources import cache_folder
+from testdriver.core.metadata import SuiteInfo
+from testdriver.files.locations import cache_folder
+from testdriver.files.writing import replacing
 from testdriver.suites.suite import Suite
 
 MAX_CACHE_BYTES = 512 << 20
@@ -35,27 +37,21 @@ def fetch(key: str) -> Suite | None:
                 return None
         with contextlib.suppress(OSError):
             _entry(key).touch()
-        return Suite(index["type"], blocks, index["about"])
+        return Suite(index["type"], blocks, SuiteInfo.from_json(index["info"]))
     except (OSError, ValueError, LookupError, TypeError):
         return None
 
 
 def store(key: str, suite: Suite) -> None:
-    sizes = [[b.count, len(b.packed_requests), len(b.packed_answers)] for b in suite.blocks]
-    index_line = dumps({"type": suite.type, "about": suite.about, "blocks": sizes}) + b"\n"
-    draft = _entry(f"{key}.{os.urandom(6).hex()}.part")
+    sizes = [[b.count, len(b.packed_requests), len(b.packed_expected)] for b in suite.blocks]
+    index_line = dumps({"type": suite.type, "info": suite.info.as_json(), "blocks": sizes}) + b"\n"
     with contextlib.suppress(OSError):
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                file.write(index_line)
-                for block in suite.blocks:
-                    file.writelines((block.packed_requests, block.packed_answers))
-                file.write(_checksum(key, index_line, suite.blocks))
-            draft.replace(_entry(key))
-        finally:
-            draft.unlink(missing_ok=True)
-        evict(draft.parent, MAX_CACHE_BYTES)
+        with replacing(_entry(key)) as file:
+            file.write(index_line)
+            for block in suite.blocks:
+                file.writelines((block.packed_requests, block.packed_expected))
+            file.write(_checksum(key, index_line, suite.blocks))
+        evict(_entry(key).parent, MAX_CACHE_BYTES)
 
 
 def evict(folder: Path, limit: int) -> None:
@@ -71,5 +67,5 @@ def _checksum(key: str, index_line: bytes, blocks: list[Block]) -> bytes:
     checksum = xxhash.xxh3_128(key.encode() + index_line)
     for block in blocks:
         checksum.update(block.packed_requests)
-        checksum.update(block.packed_answers)
+        checksum.update(block.packed_expected)
     return checksum.digest()

@@ -1,39 +1,19 @@
 """Finds the suites under the paths that the user names."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import did_you_mean
-from testdriver.suites.ddt import declared_type
-from testdriver.suites.native import read_header
+from testdriver.suites.formats import FORMATS, format_of
 from testdriver.suites.suite import SuiteSource
 from testdriver.suites.types import current_name, traits_of
 
-# collation_test.json, num_fmt_test_file.json, coll_test_shift.json
-_DDT_NAME = re.compile(r"(?P<before>.*(?:_|^))tests?(?P<file>_file)?(?P<after>_\w+)?\.json")
-# A larger file is named by its file name alone, which saves parsing it twice.
-_PEEK_BYTES = 1 << 16
-
-
-def _verify_file(tests: Path) -> Path | None:
-    name = _DDT_NAME.fullmatch(tests.name)
-    before, after = (name["before"], name["after"] or "") if name else (f"{tests.stem}_", "")
-    candidates = (tests.with_name(f"{before}verify{file}{after}.json") for file in ("_file", ""))
-    return next((candidate for candidate in candidates if candidate.is_file()), None)
-
 
 def _source_of(path: Path) -> SuiteSource:
-    if path.suffix == ".jsonl":
-        return SuiteSource((read_header(path) or {}).get("type") or path.stem, path)
-    name = _DDT_NAME.fullmatch(path.name)
-    from_name = name["before"].rstrip("_") + (name["after"] or "") if name else ""
-    declared = None
-    if not from_name or path.stat().st_size <= _PEEK_BYTES:
-        declared = declared_type(path)
-    return SuiteSource(declared or from_name or path.stem, path, _verify_file(path))
+    # A DDT file that the user names may be called anything.
+    return (format_of(path) or FORMATS["ddt"]).source(path)
 
 
 def _sources_in(path: Path) -> list[SuiteSource]:
@@ -42,7 +22,7 @@ def _sources_in(path: Path) -> list[SuiteSource]:
     if not path.is_dir():
         raise DataError(path, "no such file or folder")
     entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
-    files = [e for e in entries if e.is_file() and (e.suffix == ".jsonl" or _DDT_NAME.fullmatch(e.name))]
+    files = [e for e in entries if e.is_file() and format_of(e)]
     if not files:
         folders = ", ".join(entry.name for entry in entries if entry.is_dir())
         hint = "A suite is <type>.jsonl, or <type>_test.json with <type>_verify.json."

@@ -1,6 +1,8 @@
 """DDT's file pairs: `{"tests": [...]}` and `{"verifications": [...]}`, joined on `label`."""
 
+import re
 from collections.abc import Iterator
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +12,15 @@ from testdriver.core.block import BLOCK_TESTS
 from testdriver.core.errors import DataError
 from testdriver.core.results import MISSING
 from testdriver.core.text import show_value
-from testdriver.suites.jsonfiles import parse, read_bytes
+from testdriver.files.reading import parse_json, read_bytes
 from testdriver.suites.prepare import SuiteBuilder, decode_test
 from testdriver.suites.suite import Suite, SuiteSource
 
 _KEPT_KEYS = ("description", "source", "icuVersion", "cldrVersion", "compare")
+# collation_test.json, num_fmt_test_file.json, coll_test_shift.json
+_DDT_NAME = re.compile(r"(?P<before>.*(?:_|^))tests?(?P<file>_file)?(?P<after>_\w+)?\.json")
+# A larger file is named by its file name alone, which saves parsing it twice.
+_PEEK_BYTES = 1 << 16
 
 
 class _Document:
@@ -28,7 +34,7 @@ class _Document:
             self.entries: list[Any] = msgspec.json.decode(members.pop(list_key), type=list[msgspec.Raw])
             self.header = {key: msgspec.json.decode(value) for key, value in members.items()}
         except (ValueError, KeyError, RecursionError):
-            whole = parse(data, path)
+            whole = parse_json(data, path)
             if not isinstance(whole, dict) or not isinstance(whole.get(list_key), list):
                 raise DataError(path, f"expected a JSON object with a list named '{list_key}'") from None
             self.entries, self.header = whole.pop(list_key), whole
@@ -40,7 +46,7 @@ class _Document:
         try:
             return list(map(decode_test, entries))
         except (ValueError, RecursionError) as error:
-            parse(read_bytes(self._path), self._path)
+            parse_json(read_bytes(self._path), self._path)
             raise DataError(self._path, f"invalid JSON: {error}") from None
 
 
@@ -48,6 +54,30 @@ def declared_type(path: Path) -> str | None:
     header = _Document(path, "tests").header
     names = (header.get(key) for key in ("test_type", "Test scenario", "Test Scenario"))
     return next((name for name in names if isinstance(name, str) and len(name.split()) == 1), None)
+
+
+def claims(path: Path) -> bool:
+    return bool(_DDT_NAME.fullmatch(path.name))
+
+
+def _verify_file(tests: Path) -> Path | None:
+    name = _DDT_NAME.fullmatch(tests.name)
+    before, after = (name["before"], name["after"] or "") if name else (f"{tests.stem}_", "")
+    candidates = (tests.with_name(f"{before}verify{file}{after}.json") for file in ("_file", ""))
+    return next((candidate for candidate in candidates if candidate.is_file()), None)
+
+
+def source_of(path: Path) -> SuiteSource:
+    name = _DDT_NAME.fullmatch(path.name)
+    from_name = name["before"].rstrip("_") + (name["after"] or "") if name else ""
+    declared = None
+    if not from_name or path.stat().st_size <= _PEEK_BYTES:
+        declared = declared_type(path)
+    return SuiteSource(declared or from_name or path.stem, path, _verify_file(path), "ddt")
+
+
+def places(source: SuiteSource) -> Iterator[str]:
+    return repeat(str(source.tests))
 
 
 def _read_expectations(path: Path) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
@@ -93,8 +123,7 @@ def read_ddt_blocks(source: SuiteSource) -> Iterator[Suite]:
     if suite.unverifiable:
         suite.unverifiable += f" in {source.expectations}" if source.expectations else ", and no verify file was found"
     if expected:
-        suite.about["warning"] = (
-            f"{source.expectations} has {len(expected):,} expectations without a test, "
-            f"such as {show_value(next(iter(expected)))}"
-        )
+        example = show_value(next(iter(expected)))
+        warning = f"{source.expectations} has {len(expected):,} expectations without a test, such as {example}"
+        suite.info = suite.info.changed(warning=warning)
     yield suite

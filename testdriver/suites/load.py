@@ -8,18 +8,18 @@ import xxhash
 
 from testdriver import __version__
 from testdriver.core.errors import DataError, UserError
+from testdriver.core.metadata import SuiteInfo
 from testdriver.core.text import show_value
 from testdriver.suites import cache
-from testdriver.suites.ddt import read_ddt_blocks
-from testdriver.suites.native import read_native
+from testdriver.suites.formats import FORMATS
 from testdriver.suites.prepare import LabelIndex
 from testdriver.suites.suite import Suite, SuiteSource
 from testdriver.suites.types import traits_of
 
 # Raise this when the same files would give other blocks.
-_PREPARATION = 2
+_PREPARATION = 3
 _WORTH_CACHING_BYTES = 1 << 20
-_WORTH_A_HEAD_START_BYTES = 16 << 20
+_WORTH_STREAMING_BYTES = 16 << 20
 
 
 def digest_of(files: Sequence[Path]) -> str:
@@ -44,19 +44,19 @@ def _read(source: SuiteSource) -> Iterator[tuple[Suite, bool]]:
     key = xxhash.xxh3_128_hexdigest(recipe.encode(errors="surrogatepass"))
     suite = cache.fetch(key) if size >= _WORTH_CACHING_BYTES else None
     if suite is None:
-        for suite in read_native(source) if source.is_native else read_ddt_blocks(source):
-            if suite.blocks and size >= _WORTH_A_HEAD_START_BYTES:
+        for suite in FORMATS[source.format].read(source):
+            if suite.blocks and size >= _WORTH_STREAMING_BYTES:
                 yield suite, False
         assert suite
         if size >= _WORTH_CACHING_BYTES:
             if digest_of(source.files) != digest:
                 raise DataError(source.tests, "the file changed while it was being read")
             # A message about the suite names its path, which the key does not cover.
-            if not suite.unverifiable and "warning" not in suite.about:
+            if not suite.unverifiable and not suite.info.warning:
                 cache.store(key, suite)
     if not suite.total:
         raise DataError(source.tests, "the suite has no tests")
-    suite.about |= {"digest": digest, "files": [str(source.tests)]}
+    suite.info = suite.info.changed(digest=digest, files=[str(source.tests)])
     suite.unread = None
     yield suite, True
 
@@ -74,22 +74,25 @@ def _load_one(source: SuiteSource) -> Suite:
     return suite
 
 
-def load_suite(sources: Sequence[SuiteSource], head_start: bool = False) -> Suite:
+def load_suite(sources: Sequence[SuiteSource], streaming_load: bool = False) -> Suite:
     """Several sources of one type become one suite, if their labels differ.
 
-    With `head_start`, a large suite comes back after its first block, with the rest in `unread`.
+    With `streaming_load`, a large suite comes back after its first block, with the rest in `unread`.
     """
     if len(sources) == 1:
-        return _begin(sources[0]) if head_start else _load_one(sources[0])
+        return _begin(sources[0]) if streaming_load else _load_one(sources[0])
     parts = [_load_one(source) for source in sources]
     names = " and ".join(str(source.tests) for source in sources)
-    if any(part.about.get("compare") != parts[0].about.get("compare") for part in parts):
+    if any(part.info.compare != parts[0].info.compare for part in parts):
         raise UserError(f"{names} hold the same type but declare different comparisons")
     suite = Suite(parts[0].type, [block for part in parts for block in part.blocks])
     suite.unverifiable = next((part.unverifiable for part in parts if part.unverifiable), "")
-    suite.about = {key: part.about[key] for part in parts for key in ("compare", "warning") if key in part.about}
-    suite.about["digest"] = xxhash.xxh3_128_hexdigest("".join(part.about["digest"] for part in parts).encode())
-    suite.about["files"] = [file for part in parts for file in part.about["files"]]
+    suite.info = SuiteInfo(
+        digest=xxhash.xxh3_128_hexdigest("".join(part.info.digest for part in parts).encode()),
+        files=[file for part in parts for file in part.info.files],
+        compare=parts[0].info.compare,
+        warning="\n".join(part.info.warning for part in parts if part.info.warning),
+    )
     labels = LabelIndex()
     for block in suite.blocks:
         labels.add(block.labels())

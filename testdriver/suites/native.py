@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError
-from testdriver.suites.jsonfiles import parse
+from testdriver.files.reading import parse_json
 from testdriver.suites.prepare import SuiteBuilder, decode_test
 from testdriver.suites.suite import MAX_TEST_BYTES, SUITE_FORMAT, Suite, SuiteSource
 
@@ -42,7 +42,7 @@ def read_header(path: Path) -> dict[str, Any] | None:
     for number, line in islice(numbered_lines(path), 1):
         if b'"suite"' not in line:
             break
-        first = parse(line, path, number)
+        first = parse_json(line, path, number)
         if isinstance(first, dict) and first.keys() == {"suite"} and isinstance(first["suite"], dict):
             header: dict[str, Any] = first["suite"]
             if header.get("format", SUITE_FORMAT) != SUITE_FORMAT:
@@ -54,13 +54,26 @@ def read_header(path: Path) -> dict[str, Any] | None:
     return None
 
 
+def claims(path: Path) -> bool:
+    return path.suffix == ".jsonl"
+
+
+def source_of(path: Path) -> SuiteSource:
+    return SuiteSource((read_header(path) or {}).get("type") or path.stem, path)
+
+
+def places(source: SuiteSource) -> Iterator[str]:
+    header_lines = 0 if read_header(source.tests) is None else 1
+    return (f"{source.tests}:{number}" for number, _ in islice(numbered_lines(source.tests), header_lines, None))
+
+
 def _decode_line(line: bytes, path: Path, number: int) -> Any:
     try:
         return decode_test(line)
     except (ValueError, RecursionError):
         pass
     try:
-        return parse(line, path, number)
+        return parse_json(line, path, number)
     except DataError as error:
         if line.strip() in (b"{", b"["):
             error.hint = "A .jsonl suite holds each test on a single line."
@@ -71,13 +84,12 @@ def read_native(source: SuiteSource) -> Iterator[Suite]:
     """Yields the same suite after each block, and once more when it is whole."""
     path = source.tests
     header = read_header(path)
-    skipped = 0 if header is None else 1
 
     def locate(position: int) -> str:
-        return f"{path}:{next(islice(numbered_lines(path), position + skipped, None))[0]}"
+        return next(islice(places(source), position, None))
 
     builder = SuiteBuilder(source, header or {}, locate)
-    to_skip = skipped
+    to_skip = 0 if header is None else 1
     for first, lines in _chunks(path):
         if not builder.add_if_alike(lines):
             try:

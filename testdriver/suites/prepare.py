@@ -10,9 +10,10 @@ from typing import Any
 import msgspec
 
 from testdriver.core import compare
-from testdriver.core.block import answer_line, pack
+from testdriver.core.block import expected_line, pack
 from testdriver.core.errors import UserError
-from testdriver.core.exactjson import MAX_NESTING, dumps, escape_non_ascii, loads, too_deep
+from testdriver.core.exactjson import MAX_NESTING, dumps_keeping_digits, escape_non_ascii, loads, too_deep
+from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Case
 from testdriver.core.text import show_value
 from testdriver.suites.shape import Shape
@@ -34,7 +35,7 @@ def _keep_digits(text: str) -> Any:
 decode_test = msgspec.json.Decoder(float_hook=_keep_digits).decode
 
 
-class _Answer(msgspec.Struct, gc=False):
+class _ExpectedReply(msgspec.Struct, gc=False):
     label: str
     result: Any
 
@@ -43,14 +44,7 @@ def _lines(values: Sequence[Any]) -> bytes:
     try:
         return _encode_lines(values)[:-1]
     except UnicodeEncodeError:
-        return b"\n".join(map(_line, values))
-
-
-def _line(value: Any) -> bytes:
-    try:
-        return msgspec.json.encode(value)
-    except UnicodeEncodeError:  # a lone surrogate
-        return dumps(msgspec.structs.asdict(value) if isinstance(value, _Answer) else value)
+        return b"\n".join(map(dumps_keeping_digits, values))
 
 
 class LabelIndex:
@@ -79,18 +73,17 @@ class LabelIndex:
 
 
 class SuiteBuilder:
-    """`locate` turns a test's position into words, such as `file:line`. It is called only for errors."""
+    """Checks tests and packs them. For errors, `locate` turns a test's position into words such as `file:line`."""
 
-    def __init__(self, source: SuiteSource, about: dict[str, Any], locate: Callable[[int], str]) -> None:
+    def __init__(self, source: SuiteSource, header: dict[str, Any], locate: Callable[[int], str]) -> None:
         self._traits = traits_of(source.name)
         self._implied = self._traits.older_names.get(source.name, {})
         self._locate = locate
         self._labels = LabelIndex()
         self.count = 0
-        self.suite = Suite(source.type, about=dict(about))
-        self._compare = about.get("compare", self._traits.compare)
+        self._compare = header.get("compare", self._traits.compare)
+        self.suite = Suite(source.type, info=SuiteInfo.from_json(header | {"compare": self._compare}))
         if self._compare is not None:
-            self.suite.about["compare"] = self._compare
             try:
                 compare.check_declaration(self._compare)
             except ValueError as error:
@@ -103,8 +96,8 @@ class SuiteBuilder:
         if self._checks_each or self._implied or (parts := self._shape.split(lines)) is None:
             return False
         labels, expectations, rows = parts
-        answers = _lines(list(map(_Answer, labels, self._modernized(expectations))))
-        self._pack(labels, _lines(rows), answers, longest=max(map(len, lines)))
+        expected_lines = _lines(list(map(_ExpectedReply, labels, self._modernized(expectations))))
+        self._pack(labels, _lines(rows), expected_lines, longest=max(map(len, lines)))
         return True
 
     def add(self, tests: list[Any]) -> None:
@@ -116,21 +109,21 @@ class SuiteBuilder:
         self._modernize(tests)
         expectations = self._modernized([test.pop("verify", MISSING) for test in tests])
         if self._checks_each or MISSING in expectations or any("compare" in test for test in tests):
-            answers = b"\n".join(map(self._checked_answer, range(len(tests)), tests, expectations))
+            expected_lines = b"\n".join(map(self._checked_line, range(len(tests)), tests, expectations))
         else:
-            answers = _lines(list(map(_Answer, labels, expectations)))
+            expected_lines = _lines(list(map(_ExpectedReply, labels, expectations)))
         test_type = self.suite.type
         for test in tests:
             test["test_type"] = test_type
-        self._pack(labels, _lines(tests), answers)
+        self._pack(labels, _lines(tests), expected_lines)
 
-    def _pack(self, labels: list[str], requests: bytes, answers: bytes, longest: float = math.inf) -> None:
+    def _pack(self, labels: list[str], requests: bytes, expected_lines: bytes, longest: float = math.inf) -> None:
         requests = escape_non_ascii(requests)
         if longest > 2 * MAX_NESTING:
             self._check_size(requests)
-            self._check_size(answers)
+            self._check_size(expected_lines)
         self._labels.add(labels)
-        self.suite.blocks.append(pack(len(labels), requests, answers))
+        self.suite.blocks.append(pack(len(labels), requests, expected_lines))
         self.count += len(labels)
 
     def finish(self) -> Suite:
@@ -157,7 +150,7 @@ class SuiteBuilder:
             if test.get("label") in (None, ""):
                 raise self.problem(offset, "the test has no label")
             if not isinstance(test["label"], str):
-                raise self.problem(offset, f"the label {_line(test['label']).decode()} must be a string")
+                raise self.problem(offset, f"the label {dumps_keeping_digits(test['label']).decode()} must be a string")
         raise AssertionError
 
     def _modernize(self, tests: list[dict[str, Any]]) -> None:
@@ -173,11 +166,11 @@ class SuiteBuilder:
         older = self._traits.older_expectations
         return [older.get(e, e) if type(e) is str else e for e in expectations] if older else expectations
 
-    def _checked_answer(self, offset: int, test: dict[str, Any], expected: Any) -> bytes:
+    def _checked_line(self, offset: int, test: dict[str, Any], expected: Any) -> bytes:
         own = test.pop("compare", None)
         try:
-            own = None if own is None else loads(_line(own))
-            expected = expected if expected is MISSING else loads(_line(expected))
+            own = None if own is None else loads(dumps_keeping_digits(own))
+            expected = expected if expected is MISSING else loads(dumps_keeping_digits(expected))
             declaration = self._compare if own is None else own
             compare.check_declaration(declaration)
             if expected is not MISSING:
@@ -187,7 +180,7 @@ class SuiteBuilder:
         if expected is MISSING and compare.kind_of(declaration) != "error" and not self.suite.unverifiable:
             missing = f"test {show_value(test['label'])} has no expectation ('verify')"
             self.suite.unverifiable = self.problem(offset, missing).message
-        return answer_line(Case(test["label"], expected=expected, compare=own))
+        return expected_line(Case(test["label"], expected=expected, compare=own))
 
     def _check_size(self, joined: bytes) -> None:
         lines = joined.split(b"\n")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from testdriver.core.block import Block
+from testdriver.core.metadata import SuiteInfo
 from testdriver.suites.types import current_name
 
 SUITE_FORMAT = 1
@@ -14,19 +14,16 @@ MAX_TEST_BYTES = 16 << 20
 
 @dataclass(frozen=True)
 class SuiteSource:
-    """A native file, or a DDT test file with its verify file. `name` is the type as the data spells it."""
+    """The files of one suite. `name` is the type as the data spells it, and `format` a key of `formats.FORMATS`."""
 
     name: str
     tests: Path
     expectations: Path | None = None
+    format: str = "native"
 
     @property
     def type(self) -> str:
         return current_name(self.name)
-
-    @property
-    def is_native(self) -> bool:
-        return self.tests.suffix == ".jsonl"
 
     @property
     def files(self) -> list[Path]:
@@ -35,7 +32,7 @@ class SuiteSource:
 
 @dataclass
 class Suite:
-    """`about` is the suite's header, and goes into the record.
+    """The checked tests of one type, in blocks. `info` goes into the record.
 
     `unverifiable` names the first test without an expectation, if there is one. `unread` is set while the suite
     is not whole: each of its steps reads and checks some more.
@@ -43,7 +40,7 @@ class Suite:
 
     type: str
     blocks: list[Block] = field(default_factory=list)
-    about: dict[str, Any] = field(default_factory=dict)
+    info: SuiteInfo = field(default_factory=SuiteInfo)
     unverifiable: str = ""
     unread: Iterator[object] | None = None
 

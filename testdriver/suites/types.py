@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from testdriver.resources import bundled
+from testdriver.files.locations import bundled
 
 
 class TypeTraits(msgspec.Struct, frozen=True):

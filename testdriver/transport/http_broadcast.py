@@ -5,16 +5,17 @@ As with Prop-tester the body is not chunked, and a reader need not send a reques
 an end mark, by which our own readers tell a stream that ended from one whose sender died.
 """
 
-import http.client
 import os
 import socket
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Self
+
+import h11
 
 from testdriver.transport.server_policy import Refusal, ServerPolicy
 
@@ -26,8 +27,31 @@ _STALL_SECONDS = 10.0
 _TICK_SECONDS = 0.05
 
 
-def _head(status: HTTPStatus, *headers: str) -> bytes:
-    return "\r\n".join([f"HTTP/1.1 {status.value} {status.phrase}", *headers, "Connection: close", "", ""]).encode()
+def _head(status: HTTPStatus, headers: Sequence[tuple[str, str]] = ()) -> bytes:
+    """The start of a response. From a connection that has seen no request, h11 leaves the body unchunked."""
+    response = h11.Response(status_code=status.value, reason=status.phrase, headers=list(headers))
+    return h11.Connection(h11.SERVER).send(response)
+
+
+def _read_request(connection: socket.socket) -> h11.Request | None:
+    """None for a reader that sends nothing, or nothing that a browser could."""
+    http = h11.Connection(h11.SERVER, max_incomplete_event_size=1 << 16)
+    try:
+        while (event := http.next_event()) is h11.NEED_DATA:
+            http.receive_data(connection.recv(1 << 16))
+    except TimeoutError:
+        if http.trailing_data[0]:
+            raise
+        return None
+    except h11.RemoteProtocolError as error:
+        if error.error_status_hint == HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE:
+            raise Refusal(HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, "the request is too large") from None
+        return None
+    return event if isinstance(event, h11.Request) else None
+
+
+def _values(request: h11.Request, header: bytes) -> list[str]:
+    return [value.decode("latin-1") for name, value in request.headers if name == header]
 
 
 class Broadcast:
@@ -97,13 +121,15 @@ class Broadcast:
                 return
 
     def _serve(self, connection: socket.socket) -> None:
-        with connection, suppress(OSError, http.client.HTTPException):
+        with connection, suppress(OSError):
             try:
                 self._admit(connection)
             except Refusal as refusal:
-                connection.sendall(_head(refusal.status, "Content-Type: text/plain") + ascii(refusal.text).encode())
+                connection.sendall(
+                    _head(refusal.status, [("Content-Type", "text/plain")]) + ascii(refusal.text).encode()
+                )
                 return
-            connection.sendall(_head(HTTPStatus.OK, "Content-Type: application/xml", f"{STREAM_HEADER}: 1"))
+            connection.sendall(_head(HTTPStatus.OK, [("Content-Type", "application/xml"), (STREAM_HEADER, "1")]))
             self._send_stream(connection)
             self._served_whole = True
             # Closing with a late request unread would reset the connection, and lose the last verdicts.
@@ -112,16 +138,11 @@ class Broadcast:
 
     def _admit(self, connection: socket.socket) -> None:
         connection.settimeout(_REQUEST_SECONDS)
-        try:
-            connection.recv(1, socket.MSG_PEEK)
-        except TimeoutError:
+        if request := _read_request(connection):
+            path = request.target.decode("latin-1")
+            self._policy.admit(path, _values(request, b"origin"), _values(request, b"authorization"))
+        else:
             self._policy.admit("/", [], [])
-            return
-        with connection.makefile("rb") as request:
-            words = request.readline(1 << 16).decode("latin-1").split()
-            headers = http.client.parse_headers(request)
-        path = words[1] if len(words) > 1 else "/"
-        self._policy.admit(path, headers.get_all("Origin", []), headers.get_all("Authorization", []))
 
     def _send_stream(self, connection: socket.socket) -> None:
         sent, moved_at = 0, time.monotonic()

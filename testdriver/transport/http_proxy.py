@@ -15,6 +15,7 @@ import h11
 from testdriver.core.errors import UserError
 from testdriver.transport.channel import Channel, ChannelClosed
 from testdriver.transport.server_policy import Refusal, ServerPolicy
+from testdriver.transport.websocket import Listening
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -190,8 +191,8 @@ class _Upstream:
 
 
 @asynccontextmanager
-async def http_proxy(policy: ServerPolicy, to: str, wrap: Callable[[Channel], Channel]) -> AsyncIterator[str]:
-    """Yields the address that it listens on."""
+async def http_proxy(policy: ServerPolicy, to: str, wrap: Callable[[Channel], Channel]) -> AsyncIterator[Listening]:
+    """Serves as a proxy for the server `to`. `wrap` goes around each client's connection."""
     upstream = _Upstream(to, policy.max_message_bytes)
     handlers: set[asyncio.Task[None]] = set()
 
@@ -213,7 +214,8 @@ async def http_proxy(policy: ServerPolicy, to: str, wrap: Callable[[Channel], Ch
     bound = policy.bind()
     server = await asyncio.start_server(accept, sock=bound)
     try:
-        yield policy.url(bound.getsockname()[1], "http").partition("/?")[0]
+        port = bound.getsockname()[1]
+        yield Listening(port, policy.url(port, "http").partition("/?")[0])
     finally:
         server.close()
         for handler in handlers:

@@ -1,5 +1,6 @@
 """What the driver needs from a connection to an executor: lines in, events out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -40,7 +41,7 @@ Event = Output | Stderr | Lost | Starting | Ended
 
 
 class Link(Protocol):
-    """Used from one thread at a time. Only `receive` and `close` may block."""
+    """A connection to an executor, for one thread at a time. Only `receive` and `close` may block."""
 
     def send(self, lines: bytes) -> None:
         """Queues whole lines, each with its newline."""
@@ -53,3 +54,15 @@ class Link(Protocol):
 
     def close(self) -> None:
         """Stops the executor and everything that it started."""
+
+
+@dataclass(frozen=True)
+class LinkInfo:
+    """Whose link this is. `number` counts the links that were opened for this executor and type, from 0."""
+
+    executor: str
+    type: str
+    number: int
+
+
+LinkWrapper = Callable[[Link, LinkInfo], Link]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from testdriver.resources import bundled
+from testdriver.files.locations import bundled
 
 SCRIPT_PATH = "/testdriver.js"
 _SHUTDOWN_POLL_SECONDS = 0.02

@@ -9,6 +9,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Struct
 
 from testdriver.transport.process import start_process, stop_process
 
@@ -17,8 +21,18 @@ _LINE_BYTES = 1 << 16
 _LINES_KEPT = 20
 
 
+class Program(Struct):
+    """How to start a service. `ready` is text that it prints once it is up, within `timeout` seconds."""
+
+    command: Annotated[str, msgspec.Meta(min_length=1)]
+    folder: Path | None = None
+    environment: dict[str, str] = {}
+    ready: str = ""
+    timeout: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 30
+
+
 class Service:
-    """`on_line` hears stdout and stderr, from another thread. Raises OSError if the program cannot be started."""
+    """A running program. `on_line` hears its output, from another thread. Raises OSError if it cannot start."""
 
     def __init__(
         self, command: str, folder: Path | None, environment: Mapping[str, str], on_line: Callable[[str], None]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 
 class Stop:
-    """Shared by the threads of a run. The first request wins, and becomes the record's end mark."""
+    """A request to stop, shared by the threads of a run. The first wins, and becomes the record's end mark."""
 
     def __init__(self) -> None:
         self.requested = False
@@ -19,6 +19,10 @@ class Stop:
         if not self.requested:
             self.status, self.reason, self.signal = status, reason, signal_number
             self.requested = True
+
+    def accept_as_complete(self) -> None:
+        """For a run whose usual end is a signal."""
+        self.status, self.reason, self.signal = "complete", "", None
 
     def interrupt(self, number: int) -> None:
         self.request("interrupted", f"interrupted by {signal.Signals(number).name}", number)

@@ -1,13 +1,13 @@
 """Brings a known-issues file into line with a run, touching only what that run is evidence for."""
 
 import codecs
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from testdriver.core.errors import DataError
 from testdriver.core.results import FAILURES
+from testdriver.files.writing import replacing
 from testdriver.record.reader import Record, Section
 from testdriver.triage.explain import explain
 from testdriver.triage.known import Claim, Issue, storable
@@ -42,17 +42,14 @@ def _new_issues(section: Section, pins: dict[int, tuple[str, str]], reason: str,
 
 
 def _save(path: Path, text: str) -> None:
-    """In one step, and with the BOM, line ends and permissions that the file had."""
-    target = path.resolve()
-    before = target.read_bytes() if target.exists() else b""
+    """Replaces the file, with the BOM, line ends and permissions that the file had."""
+    before = path.read_bytes() if path.exists() else b""
     encoding = "utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8"
-    draft = target.with_name(f"{target.name}.part")
+    if b"\r\n" in before:
+        text = text.replace("\n", "\r\n")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding=encoding, newline="\r\n" if b"\r\n" in before else "\n")
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        with replacing(path) as file:
+            file.write(text.encode(encoding))
     except OSError as error:
         raise DataError(path, f"cannot write it: {error.strerror}") from None
 
@@ -75,7 +72,7 @@ def accept(record: Record, path: Path, others: Sequence[Path] = (), reason: str 
         pins: dict[int, tuple[str, str]] = {}
         for result in section.results_at(i for i in section.indices(FAILURES) if i not in found.excused[section.id]):
             # Other producers' inputs hold places in files, which move.
-            pin = pin_text(result, with_input="digest" in section.suite.about)
+            pin = pin_text(result, with_input=section.is_data)
             if (claim := replaceable.get(storable(result.label))) and claim.covers(result):
                 edits[claim] = pin
                 accepted.changed += 1

@@ -119,7 +119,7 @@ def _judge(results: list[Result | None]) -> Dispute:
 
 def _fill(comparison: Comparison) -> None:
     sections, passed = comparison.sections, CODES[Outcome.PASS]
-    one_suite = len({(s.suite.about.get("digest") or id(s.suite)) for s in sections}) == 1
+    one_suite = len({(s.suite.info.digest or id(s.suite)) for s in sections}) == 1
     doubtful = []
     for row in _rows(sections):
         codes = [s.codes[i] for s, i in zip(sections, row, strict=True) if i is not None and s.codes[i] in _ANSWERED]

@@ -66,8 +66,8 @@ class SectionDiff:
         """Another selection from the same files is no change of the data."""
         if not (self.old and self.new):
             return False
-        digest = self.old.suite.about.get("digest")
-        same_files = digest is not None and digest == self.new.suite.about.get("digest")
+        digest = self.old.suite.info.digest
+        same_files = bool(digest) and digest == self.new.suite.info.digest
         resized = any(change.kind in (Kind.ADDED, Kind.REMOVED) for change in self.changes)
         return bool(self.edited or self.renumbered or (resized and not same_files))
 

@@ -1,7 +1,6 @@
 """Reads a file of known issues. An entry that would excuse more than it says is refused."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ from testdriver.core.errors import DataError
 from testdriver.core.exactjson import loads
 from testdriver.core.results import MISSING, Outcome
 from testdriver.core.text import did_you_mean
+from testdriver.files.reading import parse_toml, read_text
 from testdriver.triage.answers import pinned_message
 from testdriver.triage.condition_parser import parse_condition
 from testdriver.triage.known import Claim, Issue, Pin
@@ -137,10 +137,7 @@ def _line_of(key: str, lines: list[str], start: int, end: int) -> int | None:
 
 
 def parse_known(text: str, path: Path) -> list[Issue]:
-    try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise DataError(path, f"invalid TOML: {error}") from None
+    document = parse_toml(text, path)
     lines, tables = text.split("\n"), document.get("issue", [])
     if document.get("format", FORMAT) != FORMAT:
         problem = f"known-issues format {document['format']!r}; this release reads format {FORMAT}"
@@ -164,15 +161,10 @@ def parse_known(text: str, path: Path) -> list[Issue]:
 
 
 def read_known_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except FileNotFoundError:
+    if not path.exists():
         hint = "To start a file of known issues, make an empty one; `testdriver accept` fills it from a run."
-        raise DataError(path, "no such file", hint=hint) from None
-    except OSError as error:
-        raise DataError(path, error.strerror or str(error)) from None
-    except UnicodeDecodeError:
-        raise DataError(path, "the file is not UTF-8", hint="Save it as UTF-8.") from None
+        raise DataError(path, "no such file", hint=hint)
+    return read_text(path)
 
 
 def read_known(path: Path) -> list[Issue]:

@@ -28,7 +28,7 @@ def _identical(old: StoredSuite, new: StoredSuite) -> bool:
 
 
 def _cases(suite: StoredSuite, indices: range | list[int]) -> dict[int, Case]:
-    compare = suite.about.get("compare")
+    compare = suite.info.compare
     return {index: unpack_case(request, answer, compare) for index, request, answer in suite.lines(indices)}
 
 
@@ -51,7 +51,7 @@ def _ignorable(old: StoredSuite, new: StoredSuite) -> set[str]:
 
 def match_tests(old: StoredSuite, new: StoredSuite, by_label_too: bool = True) -> Matching:
     """By input, and among equal inputs by label. With `by_label_too`, a test whose input was edited is found."""
-    same_compare = old.about.get("compare") == new.about.get("compare")
+    same_compare = old.info.compare == new.info.compare
     if same_compare and _identical(old, new):
         return Matching({index: index for index in range(new.total)})
     matching = Matching({})

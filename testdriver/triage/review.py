@@ -41,10 +41,6 @@ def _covered(results: Iterable[Result], claims: Collection[Claim]) -> Iterator[t
                 yield result, claim
 
 
-def _is_partial(section: Section) -> bool:
-    return bool(section.about.get("partial") or section.suite.about.get("partial") or "shard" in section.suite.about)
-
-
 def _stale(unused: Sequence[tuple[Section, list[Claim]]], is_complete: bool) -> dict[Claim, Staleness]:
     seen: dict[Claim, set[Outcome]] = {claim: set() for _, claims in unused for claim in claims}
     undecided: set[Claim] = set()
@@ -55,7 +51,7 @@ def _stale(unused: Sequence[tuple[Section, list[Claim]]], is_complete: bool) -> 
             seen[claim].add(result.outcome)
             if result.flaky or result.outcome in _NO_EVIDENCE or claim.issue.flaky:
                 undecided.add(claim)
-        if _is_partial(section) or not is_complete:
+        if section.is_partial or not is_complete:
             undecided.update(claim for claim in claims if not (claim.is_exact and claim in found))
     return {claim: _staleness(outcomes) for claim, outcomes in seen.items() if claim not in undecided}
 

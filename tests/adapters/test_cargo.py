@@ -4,7 +4,7 @@ import pytest
 from support import needs, results_of
 from support.frameworks import copy_project, run_tests
 
-pytestmark = needs("cargo")
+pytestmark = [pytest.mark.slow, needs("cargo")]
 
 
 @pytest.fixture(autouse=True)

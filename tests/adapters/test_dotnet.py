@@ -7,6 +7,8 @@ import pytest
 from support import results_of
 from support.frameworks import copy_project, run_tests, write_program
 
+pytestmark = pytest.mark.slow
+
 NOTE_ARGUMENTS = "printf '%s\\n' \"$@\" >arguments"
 WRITE_REPORT = "mkdir -p TestResults; cp sample.trx TestResults/new.trx; exit 1"
 
@@ -84,4 +86,4 @@ def test_a_damaged_report_is_named():
     write_program(".dotnet/dotnet", "mkdir TestResults; echo '<TestRun>' >TestResults/new.trx")
     run = run_tests("dotnet")
     assert run.status == 1
-    assert "new.trx: no element found: line 2" in run.stderr
+    assert "new.trx:2: invalid XML" in run.stderr

@@ -6,7 +6,7 @@ import pytest
 from support import needs
 from support.frameworks import TOOLS, copy_project, run_tests
 
-pytestmark = needs("node")
+pytestmark = [pytest.mark.slow, needs("node")]
 both_versions = pytest.mark.parametrize("project", [29, 30], indirect=True)
 
 

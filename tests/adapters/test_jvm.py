@@ -10,6 +10,8 @@ import pytest
 from support import results_of
 from support.frameworks import TOOLS, copy_project, run_tests, write_program
 
+pytestmark = pytest.mark.slow
+
 SHOP, OTHER = "src/test/java/shop/CartTest.java", "src/test/java/other/shop/CartTest.java"
 ENTRIES = {
     "test1": ["shop.CartTest.test1", "other.shop.CartTest.test1"],

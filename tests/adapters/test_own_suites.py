@@ -8,6 +8,8 @@ import pytest
 from support import cli, results_of, write_suite
 from support.frameworks import run_tests
 
+pytestmark = pytest.mark.slow
+
 EXECUTOR = """
 import json, os, sys
 for line in sys.stdin:

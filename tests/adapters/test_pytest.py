@@ -10,6 +10,8 @@ import pytest
 from support import TESTDRIVER, cli, is_running, results_of, wait_until
 from support.frameworks import copy_project, run_tests, write_program
 
+pytestmark = pytest.mark.slow
+
 FAILING = "test_a.py##test_fails[a#b|c]"
 
 

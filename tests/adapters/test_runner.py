@@ -14,6 +14,8 @@ from support.frameworks import run_tests, write_program
 
 import testdriver
 
+pytestmark = pytest.mark.slow
+
 ECHO = """
 import json
 from testdriver.adapters import Output

@@ -12,6 +12,8 @@ from support import ROOT, cli, needs
 
 import testdriver
 
+pytestmark = pytest.mark.slow
+
 
 def sh(*command, **settings):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **settings)

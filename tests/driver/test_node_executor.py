@@ -1,8 +1,9 @@
 import json
 
+import pytest
 from support import cli, needs
 
-pytestmark = needs("node")
+pytestmark = [pytest.mark.slow, needs("node")]
 
 # How many tests the Node executor of Unicode's DDT passes on the same data.
 DDT_PASSES = {

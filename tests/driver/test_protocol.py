@@ -1,6 +1,6 @@
 import pytest
 
-from testdriver.driver.protocol import LineSplitter, Remark, Unreadable, parse_line, parse_version
+from testdriver.driver.protocol import Diagnostic, LineSplitter, Unreadable, parse_line, parse_version
 
 OUTPUT = (
     b"\xef\xbb\xbfWelcome\r\n"
@@ -18,13 +18,13 @@ def test_output_means_the_same_however_it_is_cut(size):
     splitter = LineSplitter()
     lines = [line for start in range(0, len(OUTPUT), size) for line in splitter.feed(OUTPUT[start : start + size])]
     assert [message for line in lines for message in parse_line(line)] == [
-        Remark("Welcome"),
-        Remark("# a remark"),
+        Diagnostic("Welcome"),
+        Diagnostic("# a remark"),
         {"label": "1", "result": "a\u2028b\x85c"},
         {"label": "2", "result": None},
-        Remark('#!! ERROR in NODE call: {"label":"3","error":"x"}'),
+        Diagnostic('#!! ERROR in NODE call: {"label":"3","error":"x"}'),
         Unreadable("4", "the reply is not valid UTF-8 (byte 0xFF at position 23)"),
-        Remark("42"),
+        Diagnostic("42"),
     ]
 
 

@@ -10,6 +10,8 @@ import pytest
 from support import TESTDRIVER, cli, is_running, outcomes_of, wait_until, write_suite
 from support.scripted import logged, scripted, sound_tests
 
+pytestmark = pytest.mark.slow
+
 RUN = [*TESTDRIVER, "--data", "demo.jsonl", "--out", "run", "--timeout", "0"]
 
 

@@ -7,6 +7,8 @@ import pytest
 from support import cli, outcomes_of, write_suite
 from support.scripted import logged, not_passing, run_scripted, scripted, sound_tests
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = [
     "one-shot",
     "flush-at-exit",

@@ -6,7 +6,9 @@ import subprocess
 import pytest
 from support.executors import each, installed
 
-from testdriver.driver.bundled import resolve_executor
+from testdriver.driver.kinds import resolve_executor
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from support import ROOT, cli, is_running, needs, wait_until
 
+pytestmark = pytest.mark.slow
+
 CMAKE = """cmake_minimum_required(VERSION 3.16)
 project(tiny CXX)
 # Notes each build, and holds it for as long as the test wants.

@@ -2,9 +2,12 @@ import re
 import subprocess
 
 import babel
+import pytest
 from support import ROOT, cli, needs, results_of
 from support.doctor import faults_in, findings_of
 from support.executors import each, run
+
+pytestmark = pytest.mark.slow
 
 # A whole type, or single labels. Whatever else a library stops answering is a regression.
 UNSUPPORTED = {

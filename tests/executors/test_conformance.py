@@ -7,6 +7,8 @@ import pytest
 from support import cli
 from support.executors import each, installed, run
 
+pytestmark = pytest.mark.slow
+
 SOURCES = (
     "CollationTest_SHIFTED_SHORT.txt",
     "CollationTest_NON_IGNORABLE_SHORT.txt",

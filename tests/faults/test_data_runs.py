@@ -9,6 +9,8 @@ from support.scripted import logged, not_passing, run_scripted, scripted, sound_
 
 from testdriver.record.reader import Record
 
+pytestmark = pytest.mark.slow
+
 STORMY = "(42, 10, 10)"
 DIALLING_EXECUTOR = """
 import json, os, time

@@ -12,6 +12,8 @@ from support.servers import listening
 
 from testdriver.record.reader import Record
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = ROOT / "examples" / "lost_message"
 CUSTOMER = shlex.join([sys.executable, str(EXAMPLE / "customer.py")])
 BANK = [sys.executable, EXAMPLE / "bank.py", "--port", "0"]

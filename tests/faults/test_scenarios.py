@@ -12,6 +12,8 @@ import pytest
 from support import cli, results_of
 from support.servers import ALWAYS_FAILING, websocket_server
 
+pytestmark = pytest.mark.slow
+
 FEATURE = """Uses: Web Sockets
 Feature: Waiting
   Scenario: Slowly

@@ -17,6 +17,8 @@ from testdriver.transport.http_broadcast import Broadcast
 from testdriver.transport.http_source import Source
 from testdriver.transport.server_policy import ServerPolicy
 
+pytestmark = pytest.mark.slow
+
 GLOBAL = """<property name="g" type="{}">
 <context><name>p</name></context><consequence><name>q</name></consequence></property>"""
 

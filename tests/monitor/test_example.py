@@ -1,7 +1,10 @@
 import subprocess
 import sys
 
+import pytest
 from support import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def run_example(*options):

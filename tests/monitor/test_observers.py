@@ -18,6 +18,8 @@ from websockets.sync.client import connect
 from testdriver.monitor.messages import Broken, serialize
 from testdriver.monitor.observed import Observer
 
+pytestmark = pytest.mark.slow
+
 ECHOED = prop(
     event("test", a="label", said="say"),
     event("reply", "b == a and r == said", b="label", r="result"),

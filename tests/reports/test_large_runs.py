@@ -3,9 +3,12 @@
 from pathlib import Path
 from random import Random
 
+import pytest
 from lxml import etree
 from support import cli, needs
 from support.reports import answered, listed_labels, make_record, write_report
+
+pytestmark = pytest.mark.slow
 
 
 def number(locator):

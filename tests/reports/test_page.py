@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
 from support import ROOT, cli, write_suite
 from support.reports import (
     HOSTILE_SHOWN,
@@ -19,6 +20,8 @@ from support.scripted import scripted
 
 from testdriver.faults.hits import Hit
 from testdriver.faults.modes import Mode
+
+pytestmark = pytest.mark.slow
 
 
 def clock(space):

@@ -8,6 +8,8 @@ import pytest
 from support import cli, needs, results_of
 from support.frameworks import TOOLS
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).parent / "chorus_js"
 MODULES = TOOLS / "chorus" / "node_modules"
 CLIENTS = f"require({json.dumps(str(FIXTURES / 'clients.cjs'))})"

@@ -14,6 +14,8 @@ from lxml import etree
 from support import ROOT, TESTDRIVER, cli, is_running, needs, outcomes_of, results_of, wait_until
 from support.chorus import write_feature
 
+pytestmark = pytest.mark.slow
+
 SERVICE = """
 import os, time
 from testdriver.steps import StepClient

@@ -2,11 +2,11 @@ import json
 
 from support.chorus import Run, statuses, write_feature
 
-from testdriver.assembly.attachment import Attachment
 from testdriver.faults.channel import faulty_channel
 from testdriver.faults.hits import Hit, content_key
 from testdriver.faults.injector import Injector, Replay
 from testdriver.faults.modes import Mode
+from testdriver.run.attachment import Attachment
 
 
 class Dropping(Attachment):

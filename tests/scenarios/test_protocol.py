@@ -8,6 +8,8 @@ from support import wait_until
 from support.chorus import Run, statuses, write_feature
 from websockets.exceptions import ConnectionClosed
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_request_has_the_protocols_fields_and_the_server_leaves_with_1001():
     run = Run(write_feature("Scenario: s\nWhen I add 2 and 3", "web"), timeout=99.5)
@@ -30,7 +32,7 @@ def test_a_request_has_the_protocols_fields_and_the_server_leaves_with_1001():
     result = run.finish()["s"]
     [step] = result.details["steps"]
     assert (result.outcome, step["message"], step["client"], step["line"]) == ("pass", "5", "web", 9)
-    assert run.record.header["started"] < step["start"] < step["end"] < run.record.end["finished"]
+    assert run.record.started < step["start"] < step["end"] < run.record.end["finished"]
 
 
 def test_results_become_last_result():

@@ -8,6 +8,8 @@ from support.chorus import Run, write_feature
 from testdriver.steps import StepClient
 from testdriver.transport.server_policy import ServerPolicy
 
+pytestmark = pytest.mark.slow
+
 
 def make_client():
     client, calls = StepClient("py"), []

@@ -15,6 +15,8 @@ from testdriver.suites import cache
 from testdriver.suites.load import load_suite
 from testdriver.suites.suite import SuiteSource
 
+pytestmark = pytest.mark.slow
+
 ODDITIES = [
     {"extra": [1, {"verify": 2}]},
     {"text": "\ud800"},
@@ -42,7 +44,7 @@ def load(path="demo.jsonl"):
 
 
 def expectations(suite):
-    return [json.loads(line)["result"] for block in suite.blocks for line in block.answers()]
+    return [json.loads(line)["result"] for block in suite.blocks for line in block.expected()]
 
 
 def test_odd_tests_among_similar_ones_come_through_unchanged():
@@ -73,7 +75,7 @@ def test_the_cache_is_used_and_never_stale(monkeypatch):
     before = path.stat()
     load()
     with monkeypatch.context() as patched:
-        patched.delattr("testdriver.suites.load.read_native")
+        patched.delattr("testdriver.suites.load.FORMATS")
         assert load().total == 8000
     path.write_text(path.read_text().replace('"verify": 7}', '"verify": 8}'))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))

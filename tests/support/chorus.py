@@ -4,15 +4,17 @@ import io
 import json
 import re
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 from websockets.sync.client import connect
 
 from support import wait_until
-from testdriver.assembly.attachment import attached
-from testdriver.assembly.scenario_run import ScenarioOptions, run_scenarios
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
+from testdriver.run import producer as producers
+from testdriver.run.attachment import attached
+from testdriver.scenarios.producer import ScenarioRequest, ScenarioRun
 from testdriver.transport.signals import Stop
 
 
@@ -32,7 +34,7 @@ class Run:
     def __init__(self, path, attachments=(), **options):
         self.transcript = io.StringIO()
         self.stop = Stop()
-        self._options = ScenarioOptions([path], transcript=self.transcript, **{"port": 0, **options})
+        self._options = ScenarioRequest([path], transcript=self.transcript, **{"port": 0, **options})
         self._error = None
         self._clients = []
         self._thread = threading.Thread(target=self._run, args=[attachments], daemon=True)
@@ -41,7 +43,9 @@ class Run:
     def _run(self, attachments):
         try:
             with RecordWriter.create(Path("run"), "scenarios") as record, attached(attachments, record):
-                run_scenarios(self._options, record, self.stop, attachments)
+                producer = ScenarioRun(self._options)
+                producer.prepare(ExitStack())
+                producer.run(producers.Run(record, self.stop, attachments))
         except Exception as error:
             self._error = error
 

@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from testdriver.assembly.importing import ImportOptions, import_suites
+from testdriver.authoring.import_options import ImportOptions
+from testdriver.authoring.importing import import_suites
 
 SOURCES = {
     "CollationTest_SHIFTED_SHORT.txt": """\

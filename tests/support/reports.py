@@ -6,6 +6,7 @@ import cmarkgfm
 import lxml.html
 from cmarkgfm.cmark import Options
 
+from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
@@ -34,7 +35,7 @@ def make_record(sections, folder="run", notes=(), status="complete"):
     with RecordWriter.create(Path(folder), "run") as record:
         for (executor, test_type), results in sections.items():
             version = {"platform": executor, "platformVersion": "1.2"}
-            record.add_cases(executor, test_type, version=version, seconds=1.5).append(results)
+            record.add_cases(executor, test_type, info=SectionInfo(version=version, seconds=1.5)).append(results)
         for note in notes:
             record.note(**note)
         record.end(status)

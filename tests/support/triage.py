@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from testdriver.assembly.gate import Gate
-from testdriver.assembly.status import exit_status
 from testdriver.core.block import pack_cases
+from testdriver.core.metadata import SectionInfo, SuiteInfo
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
 from testdriver.record.reader import Record
+from testdriver.record.result import RunResult
 from testdriver.record.writer import RecordWriter
+from testdriver.run.expectations import Expectations
 
 
 def row(label, outcome="pass", actual=MISSING, *, expected="right", reason="", flaky=False, **fields):
@@ -26,8 +27,10 @@ def record_of(*parts, folder="run", status="complete"):
     with RecordWriter.create(Path(folder), "run") as writer:
         for executor, test_type, rows, about in (p if isinstance(p, tuple) else part(p) for p in parts):
             cases = [case for case, _ in rows]
-            suite = writer.add_suite(test_type, [pack_cases(cases, test_type)], digest=str(hash(repr(cases))))
-            section = writer.add_section(executor, suite, **about)
+            suite = writer.add_suite(
+                test_type, [pack_cases(cases, test_type)], SuiteInfo(digest=str(hash(repr(cases))))
+            )
+            section = writer.add_section(executor, suite, SectionInfo(**about))
             section.verdicts((n, verdict) for n, (_, verdict) in enumerate(rows) if verdict.outcome != "not_run")
         writer.end(status)
     return Record(Path(folder))
@@ -38,12 +41,12 @@ def gated(record, known=None, **options):
     if isinstance(known, str):
         Path("known.toml").write_text(known)
         known = Path("known.toml")
-    Gate([known] if known else [], **options).apply(record)
+    Expectations([known] if known else [], **options).apply(record)
     return Record(record.folder)
 
 
 def status_of(record, known=None, **options):
-    return exit_status(gated(record, known, **options))
+    return RunResult(gated(record, known, **options)).exit_status()
 
 
 def excused(record):

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from support.triage import excused, gated, part, record_of, row, stale, status_of
 
-from testdriver.assembly.status import exit_status
 from testdriver.core.errors import DataError
+from testdriver.record.result import RunResult
 
 
 def issue(*lines):
@@ -113,7 +113,7 @@ def test_executor_type_and_version_limit_an_entry(scope, applies):
     text = issue(scope, 'labels = "a"', 'actual = "x"')
     assert bool(gated(record, text).known_report["idle"]) == (not applies and "version" in scope)
     record = gated(record, text, fail_on_stale=True)
-    assert exit_status(record) == (0 if applies else 1)
+    assert RunResult(record).exit_status() == (0 if applies else 1)
     assert record.known_report["idle"] == ([] if applies else ["known.toml:1"])
     assert stale(record) == []
 
@@ -149,7 +149,7 @@ def test_an_entry_that_one_executor_needs_is_not_stale():
 def test_a_listed_unsupported_test_is_known_until_it_passes_and_verifies_nothing():
     text = issue('labels = "a"', 'outcome = "unsupported"')
     record = gated(record_of([row("a", "unsupported")]), text)
-    assert (excused(record), exit_status(record)) == (["a"], 2)
+    assert (excused(record), RunResult(record).exit_status()) == (["a"], 2)
     assert stale(gated(record_of([row("a")]), text)) == [("passes", ["a"])]
 
 

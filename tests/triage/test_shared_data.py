@@ -3,7 +3,10 @@
 import json
 from pathlib import Path
 
+import pytest
 from support import cli, needs
+
+pytestmark = pytest.mark.slow
 
 
 @needs("node")

@@ -11,6 +11,8 @@ from support.triage import gated, part, record_of, row
 
 from testdriver.reports.console import print_table
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "[bold red]x[/] :smile: \x1b]0;title\x07\x1b[2J\x9b2J\0\r\u202e\ud800</script>"
 SHOWN = "[bold red]x[/] :smile: "
 

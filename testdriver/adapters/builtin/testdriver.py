@@ -60,7 +60,7 @@ def _types(entry: Entry, folder: Path) -> list[str | None]:
 
 
 def _reported(section: Section, folder: Path) -> Iterator[Reported]:
-    files = [within(folder, file) for file in section.suite.about.get("files", ())]
+    files = [within(folder, file) for file in section.suite.info.files]
     for result in section.results():
         yield Reported(
             result.label,

@@ -10,10 +10,10 @@ from itertools import islice
 
 from testdriver.core.results import FAILURES
 from testdriver.record.reader import Section
+from testdriver.record.result import count_kinds
 from testdriver.reports.analysis import Analysis, issue_of
 from testdriver.reports.html.rows import Row, row_of
 from testdriver.reports.shares import fair_share
-from testdriver.reports.standing import count_kinds
 from testdriver.triage.compare import Dispute
 from testdriver.triage.diff import Change, Kind, SectionDiff
 

@@ -15,7 +15,8 @@ from markupsafe import Markup, escape
 from testdriver import __version__
 from testdriver.core.text import plural, shorten, visible, visible_lines
 from testdriver.record.reader import Section
-from testdriver.reports import standing, timing
+from testdriver.record.result import count_kinds
+from testdriver.reports import timing
 from testdriver.reports.analysis import AGREEMENT_WORDS, CHANGE_WORDS, Analysis, what_changed
 from testdriver.reports.html.payload import payload
 from testdriver.reports.summary import version_text
@@ -70,7 +71,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(
         link=_link,
-        count_kinds=standing.count_kinds,
+        count_kinds=count_kinds,
         section_seconds=timing.section_seconds,
         version_text=version_text,
         what_changed=what_changed,
@@ -89,11 +90,11 @@ def page(analysis: Analysis) -> str:
         "analysis": analysis,
         "record": record,
         "matrix": matrix,
-        "problems": standing.problems(record),
-        "warnings": standing.warnings(record),
+        "problems": analysis.result.problems,
+        "warnings": analysis.result.warnings,
         "flaky": sum(len(section.flaky) for section in record.sections),
         "slowest": timing.slowest(record),
-        "started": datetime.fromtimestamp(record.header["started"], UTC),
+        "started": datetime.fromtimestamp(record.started, UTC),
         "release": __version__,
         "style": Markup("".join(path.read_text("utf-8") for path in sorted((_FOLDER / "styles").glob("*.css")))),
         "script": Markup(script),

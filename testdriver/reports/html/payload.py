@@ -5,17 +5,17 @@ line says what was left out, and names the characters that occur.
 """
 
 import base64
-import json
 import unicodedata
 import zlib
 from typing import Any
 
+from testdriver.core.exactjson import compact_json
 from testdriver.core.text import is_invisible, shorten
 from testdriver.faults.hits import hits_of
 from testdriver.record.reader import Record
+from testdriver.record.result import BAD_KINDS, KINDS, KNOWN
 from testdriver.reports.analysis import AGREEMENT_WORDS, CHANGE_WORDS, Analysis
 from testdriver.reports.html.listing import TALLIED, Listing
-from testdriver.reports.standing import BAD_KINDS, KINDS, KNOWN
 
 # With a third more for base64, and the overview, this keeps the page under 5 MB.
 _MOST_PACKED_BYTES = 3_400_000
@@ -25,8 +25,6 @@ _MOST_BYTES = 60_000_000
 _MOST_ROWS = 100_000
 _MOST_FAULTS = 5000
 _GZIP = 31
-
-_json_text = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def _faults(record: Record) -> dict[str, Any]:
@@ -69,7 +67,7 @@ def payload(analysis: Analysis) -> str:
     left_out = listing.tallies()
 
     def add(line: dict[str, Any]) -> int:
-        text = _json_text(line)
+        text = compact_json(line)
         if not text.isascii():
             seen.update(text)
         # Inside a JSON string, Python's escape for a lone surrogate is JSON's too.

@@ -1,14 +1,14 @@
 """One test as the page's script wants it. Values travel as JSON text, since JavaScript would round big numbers."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
+from testdriver.core.exactjson import readable_json
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import shorten
 from testdriver.record.reader import Section
+from testdriver.record.result import KNOWN
 from testdriver.reports.result_text import repro_of, shown_details
-from testdriver.reports.standing import KNOWN
 from testdriver.triage.edits import shared_start
 
 Row = dict[str, Any]
@@ -19,17 +19,15 @@ _MOST_ITEMS = 200
 _DEEPEST = 8
 _LARGEST_EXACT_NUMBER = 2**53
 
-_json_text = json.JSONEncoder(ensure_ascii=False).encode
-
 
 def _value_texts(values: Sequence[Any]) -> list[str | None]:
     """Long values are all cut at one place, shortly before they start to differ."""
-    texts = [value if isinstance(value, str) else _json_text(value) for value in values if value is not MISSING]
+    texts = [value if isinstance(value, str) else readable_json(value) for value in values if value is not MISSING]
     start = 0
     if len(set(texts)) > 1 and max(map(len, texts)) > _LONGEST_TEXT:
         start = max(0, shared_start(list(min(texts)), list(max(texts))) - _LEAD_IN)
     cut = iter(f"({start:,} characters) …" * bool(start) + shorten(text[start:], _LONGEST_TEXT) for text in texts)
-    return [None if v is MISSING else _json_text(next(cut)) if isinstance(v, str) else next(cut) for v in values]
+    return [None if v is MISSING else readable_json(next(cut)) if isinstance(v, str) else next(cut) for v in values]
 
 
 def _bounded(value: Any, depth: int = 0) -> Any:
@@ -40,7 +38,7 @@ def _bounded(value: Any, depth: int = 0) -> Any:
     if not isinstance(value, list | dict):
         return value
     if depth == _DEEPEST:
-        return shorten(_json_text(value), _LONGEST_TEXT)
+        return shorten(readable_json(value), _LONGEST_TEXT)
     more = f"{len(value) - _MOST_ITEMS:,} more"
     if isinstance(value, list):
         return [_bounded(item, depth + 1) for item in value[:_MOST_ITEMS]] + [more] * (len(value) > _MOST_ITEMS)
@@ -77,10 +75,10 @@ def row_of(section: Section, result: Result, before: Result | None, peers: Seque
             "kind": KNOWN if is_excused else result.outcome,
             "outcome": is_excused and result.outcome,
             "label": shorten(result.label, 1000),
-            "input": result.input and shorten(_json_text(result.input), _LONGEST_TEXT),
+            "input": result.input and shorten(readable_json(result.input), _LONGEST_TEXT),
             "expected": expected,
             "actual": actual,
-            "compare": result.compare is not None and shorten(_json_text(result.compare), _LONGEST_TEXT),
+            "compare": result.compare is not None and shorten(readable_json(result.compare), _LONGEST_TEXT),
             "reason": shorten(result.reason, _LONGEST_TEXT),
             "printed": shorten("\n".join(result.diagnostics), _LONGEST_TEXT),
             "stderr": result.stderr[-_LONGEST_TEXT:],

@@ -1,0 +1,169 @@
+"""Runs a framework's tests through an adapter, into a record."""
+
+import os
+import shlex
+import tempfile
+import time
+from dataclasses import astuple, dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from testdriver.adapters.context import Context
+from testdriver.adapters.errors import RunnerError, Status
+from testdriver.adapters.loading import load_adapter
+from testdriver.adapters.log import Log
+from testdriver.adapters.matching import account_for, within
+from testdriver.adapters.model import Entry, Output, Reported, Request
+from testdriver.adapters.protocol import VERSION, parse_entries, read_request
+from testdriver.adapters.recorder import NOTE, record_results, what_to_repeat
+from testdriver.core.errors import UserError
+from testdriver.core.results import BAD, FAILURES, Outcome, Verdict
+from testdriver.core.text import plural
+from testdriver.record.reader import Record
+from testdriver.record.result import FAILED, OK
+from testdriver.record.writer import RecordWriter
+from testdriver.run.producer import Producer, Run
+from testdriver.transport.signals import Stop
+
+_NAMES_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class AdapterRequest:
+    """A framework to run in `folder`. `tests` are entries as in TEP_TESTS_TO_RUN, beside those of `request`."""
+
+    adapter: str
+    extra_args: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    folder: Path = Path()
+    request: Request = Request()  # noqa: RUF009 (it is frozen)
+    stdout_is_taken: bool = False
+
+
+@dataclass(frozen=True)
+class AdapterEnding:
+    exit_code: int
+    tests_are_missing: bool
+    wrote_report: bool
+
+
+def _request(options: AdapterRequest, folder: Path, log: Log) -> Request:
+    request = options.request
+    entries = [*request.tests, *(entry for text in options.tests for entry in parse_entries(text, "tests"))]
+    entries = [replace(entry, file=within(folder, entry.file)) if entry.file else entry for entry in entries]
+    request = replace(request, tests=tuple(dict.fromkeys(entries)), report_folder=folder / request.report_folder)
+    if report := request.report_path():
+        try:
+            report.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise RunnerError(Status.RUNNER_FAILED, f"cannot write the report {report}: {error.strerror}") from None
+    elif request.report_format:
+        log.say("warn", f"The report format '{request.report_format}' is unknown; built-in adapters know 'default'.")
+    return request
+
+
+class AdapterRun(Producer):
+    """The producer of `run-tests`. It raises RunnerError, a UserError, if the adapter or its framework cannot run."""
+
+    def __init__(self, options: AdapterRequest, log: Log | None = None) -> None:
+        self._options = options
+        self._log = log or Log("warn")
+
+    def run(self, run: Run) -> None:
+        options, log = self._options, self._log
+        folder = options.folder.resolve()
+        if not folder.is_dir():
+            raise RunnerError(Status.RUNNER_FAILED, f"the project folder {options.folder} does not exist")
+        request = _request(options, folder, log)
+        with tempfile.TemporaryDirectory(prefix="testdriver-") as scratch:
+            context = Context(folder, options.extra_args, Path(scratch), log, run.stop, options.stdout_is_taken)
+            log.custom("ADAPTER_PATH", options.adapter)
+            log.custom("ADAPTER_LOAD_START")
+            with load_adapter(options.adapter, context) as execute:
+                log.custom("ADAPTER_LOAD_END")
+                log.event("TEST_RUN_START")
+                started = time.monotonic()
+                output = execute(request)
+                log.event("TEST_RUN_END")
+        self._ending = _record(options, request, output, run.record, run.stop, time.monotonic() - started)
+
+    def finish(self, record: Record) -> None:
+        if (path := self._options.request.report_path()) and not self._ending.wrote_report:
+            from testdriver.reports.junit import write_junit
+
+            with path.open("wb") as file:
+                write_junit(record, file)
+
+    def protocol_status(self, ours: int, record: Record) -> int:
+        """Our exit status as the Test Execution Protocol has it.
+
+        That is the framework's own, unless a signal came, its failures are excused, or it missed something.
+        """
+        if ours == OK or record.status == "interrupted":
+            return ours
+        if self._ending.exit_code:
+            # Only the low byte reaches the shell, and 256 failures must not look like none.
+            return self._ending.exit_code % 256 or FAILED
+        return FAILED if self._ending.tests_are_missing or record.notes("failure") else OK
+
+
+def request_from_environment(
+    adapter: str, extra: tuple[str, ...], rerun_failed: Path | None, stdout_is_taken: bool, log: Log
+) -> AdapterRequest:
+    """What the TEP variables ask for; or with `rerun_failed`, the tests that failed in that run."""
+    request = read_request(os.environ, log)
+    if rerun_failed:
+        if request.tests:
+            raise UserError("select tests either with --rerun-failed or with the TEP variables")
+        tests, earlier_extra = what_to_repeat(Record(rerun_failed), adapter)
+        request, extra = replace(request, tests=tests), extra or earlier_extra
+    return AdapterRequest(adapter, extra, request=request, stdout_is_taken=stdout_is_taken)
+
+
+def _listed(names: list[str]) -> str:
+    rest = [f"and {len(names) - _NAMES_SHOWN:,} more"] if len(names) > _NAMES_SHOWN else []
+    return "".join(f"\n  {name}" for name in (*names[:_NAMES_SHOWN], *rest))
+
+
+def _repro(options: AdapterRequest, entry: Entry) -> str | None:
+    """None for a name that the protocol cannot spell."""
+    if {"#", "|"} & set("".join(filter(None, astuple(entry)))):
+        return None
+    command = ["testdriver", "run-tests", options.adapter, *(["--", *options.extra_args] if options.extra_args else [])]
+    line = f"TEP_VERSION={VERSION} TEP_TESTS_TO_RUN={shlex.quote(str(entry))} {shlex.join(command)}"
+    folder = os.path.relpath(options.folder)
+    return line if folder == "." else f"(cd -- {shlex.quote(folder)} && {line})"
+
+
+def _record(
+    options: AdapterRequest, request: Request, output: Output, record: RecordWriter, stop: Stop, seconds: float
+) -> AdapterEnding:
+    adapter = options.adapter
+    ended = f"{adapter} exited with status {output.exit_code}"
+    if output.results is None:
+        verdict = Verdict(Outcome.FAIL, reason=ended) if output.exit_code else Verdict(Outcome.PASS)
+        account = account_for((), [] if stop.requested else [Reported("(whole run)", verdict)])
+        if request.tests:
+            record.note("warning", message=f"{adapter} does not say which tests ran, so the selection is unchecked")
+    else:
+        account = account_for(request.tests, output.results)
+    repro = partial(_repro, options) if output.results is not None else lambda _: None
+    record_results(record, adapter, account.results, seconds, bool(request.tests), repro)
+    problems = list(output.problems)
+    # Tests that were not found explain a failure only if there is nothing else to explain it.
+    explaining = BAD if output.exit_code == 1 else FAILURES
+    if output.exit_code and not problems and not any(test.verdict.outcome in explaining for test in account.results):
+        problems.append(f"{ended}, although no test failed")
+    if not stop.requested:
+        for problem in problems:
+            record.note("failure", executor=adapter, message=problem)
+    if account.missing:
+        names = _listed(list(map(str, account.missing)))
+        record.note("warning", message=f"{plural(len(account.missing), 'requested test')} did not run:{names}")
+    if account.unrequested:
+        names = _listed([str(test.entry) for test in account.unrequested])
+        record.note("warning", message=f"{plural(len(account.unrequested), 'test')} ran without a request:{names}")
+    itemised = not problems and (output.results is not None or not output.exit_code)
+    tests = list(map(astuple, request.tests))
+    record.note(NOTE, adapter=adapter, tests=tests, arguments=options.extra_args, itemised=itemised)
+    return AdapterEnding(output.exit_code, bool(account.missing), output.wrote_report)

@@ -1,1 +1,0 @@
-"""Puts a run together from suites, producers, triage and reports."""

@@ -1,0 +1,1 @@
+"""Tools for those who write suites and executors: `import`, `new`, `record`, `validate`, `list`."""

@@ -1,0 +1,64 @@
+"""Gives a suite the expectations that a reference executor answered."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from testdriver.core import compare
+from testdriver.core.errors import DataError
+from testdriver.core.exactjson import dumps_keeping_digits
+from testdriver.core.results import MISSING
+from testdriver.suites.native import read_header
+from testdriver.suites.suite import Suite
+from testdriver.suites.writer import tests_of, write_suite
+
+
+def check_replaceable(path: Path, inputs: list[Path], force: bool) -> None:
+    if not path.exists():
+        return
+    if any(map(path.samefile, inputs)):
+        raise DataError(path, "the recorded suite would replace its own input", hint="Choose another --out.")
+    if not force and "recorded" not in (read_header(path) or {}):
+        hint = "Choose another --out, or pass --force to replace it."
+        raise DataError(path, "this suite was not made by `record`, and would be lost", hint=hint)
+
+
+def _suits(declaration: Any, answer: Any) -> bool:
+    """A pattern or a list of choices described the old expectation, and cannot describe an answer."""
+    try:
+        compare.check_expectation(declaration, answer)
+    except ValueError:
+        return False
+    return compare.accepts_identical(declaration)
+
+
+def _lines(suite: Suite, answers: Mapping[str, Any], shared_compare: Any) -> Iterator[bytes]:
+    for test in tests_of(suite):
+        if test["label"] not in answers:
+            continue
+        answer, own = answers[test["label"]], test.pop("compare", None)
+        test.pop("verify", None)
+        if answer is MISSING:
+            test |= {"compare": "error", "verify": True}
+        else:
+            kept = own if own is not None and _suits(own, answer) else None
+            if kept is None and not _suits(shared_compare, answer):
+                kept = "exact"
+            test |= ({} if kept is None else {"compare": kept}) | {"verify": answer}
+        yield dumps_keeping_digits(test)
+
+
+def write_recorded(
+    path: Path, suite: Suite, answers: Mapping[str, Any], executor: str, version: dict[str, Any]
+) -> None:
+    """`answers` has the result of each test to keep, by label; MISSING stands for an error."""
+    reference = " ".join(str(version[key]) for key in ("platform", "platformVersion") if key in version) or executor
+    header: dict[str, Any] = {"type": suite.type, "source": f"recorded from {reference}"}
+    if "licence" in suite.info.other:
+        header["licence"] = suite.info.other["licence"]
+    shared_compare = suite.info.compare if compare.accepts_identical(suite.info.compare) else None
+    if shared_compare is not None:
+        header["compare"] = shared_compare
+    inputs = [Path(file).name for file in suite.info.files]
+    header["recorded"] = {"executor": executor, "version": version, "inputs": inputs}
+    write_suite(path, header, _lines(suite, answers, shared_compare))

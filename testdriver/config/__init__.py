@@ -1,1 +1,0 @@
-"""Reads testdriver.toml, and the run_config.json of DDT."""

@@ -1,0 +1,101 @@
+"""What a run record says about a run, a suite and a section: typed views of its `settings` and `about` objects."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import msgspec
+from msgspec import Struct
+
+
+class _Metadata(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """`other` keeps what has no field here, such as a suite's own header fields, so that nothing is dropped."""
+
+    other: dict[str, Any] = {}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        known: dict[str, Any] = {}
+        other: dict[str, Any] = {}
+        for key, value in stored.items():
+            try:
+                known[key] = msgspec.convert(value, cls.__annotations__[key])
+            except (KeyError, msgspec.ValidationError, UnicodeError):
+                other[key] = value
+        return cls(**known, other=other)
+
+    def as_json(self) -> dict[str, Any]:
+        """The fields that are set."""
+        fields: dict[str, Any] = msgspec.to_builtins(self.changed(other={}))
+        return self.other | fields
+
+    def changed(self, **fields: Any) -> Self:
+        return msgspec.structs.replace(self, **fields)
+
+    def updated(self, stored: Mapping[str, Any]) -> Self:
+        return self.from_json(self.as_json() | dict(stored))
+
+
+class RunSettings(_Metadata, frozen=True, kw_only=True):
+    """How a run was made.
+
+    `arguments` are the words after the command, for lines that repeat it. `options` are the same as values, from
+    which `--resume` goes on. `timeout` is the limit that was in effect for an executor without one of its own.
+    """
+
+    arguments: list[str] | None = None
+    options: dict[str, Any] | None = None
+    folder: str = "."
+    shard: tuple[int, int] | None = None
+    verify: bool = True
+    verifier: str | None = None
+    timeout: float | None = None
+
+
+class ShardInfo(Struct, frozen=True):
+    """A shard's part of a suite: its `places` in the unsharded run, and a digest of that `whole` selection."""
+
+    whole: str
+    places: list[list[int]]
+    partial: bool
+
+
+class SuiteInfo(_Metadata, frozen=True, kw_only=True):
+    """A list of planned tests. Only a data suite has a `digest` and `files`. It is `partial` if tests were left out."""
+
+    digest: str = ""
+    files: list[str] = []
+    compare: Any = None
+    partial: bool = False
+    shard: ShardInfo | None = None
+    warning: str = ""
+    property: str = ""
+
+
+class SlowTest(Struct, frozen=True):
+    label: str
+    seconds: float
+
+
+class SectionInfo(_Metadata, frozen=True, kw_only=True):
+    """One executor's run of one suite.
+
+    The fields up to `raw_utf8` say how to start the executor again; `connect` marks one that is not on a pipe.
+    `version` is its reply to #VERSION, and `not_run` the reason for the tests without a result.
+    """
+
+    command: str = ""
+    bundled: str = ""
+    folder: str = ""
+    environment: dict[str, str] = {}
+    setup: str = ""
+    timeout: float | None = None
+    connect: bool = False
+    raw_utf8: bool = False
+    version: dict[Any, Any] = {}
+    seconds: float | None = None
+    slowest: list[SlowTest] = []
+    not_run: str = ""
+    adapter: str = ""
+    partial: bool = False
+    feature_start: list[Any] = []
+    feature_end: list[Any] = []

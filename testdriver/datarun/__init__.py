@@ -1,0 +1,1 @@
+"""The producer that runs data suites through executors."""

@@ -1,0 +1,120 @@
+"""Decides which tests each executor gets."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+import msgspec
+import xxhash
+
+from testdriver.core.errors import UserError
+from testdriver.core.exactjson import dumps
+from testdriver.core.metadata import ShardInfo
+from testdriver.core.ranges import as_ranges
+from testdriver.core.selection import Selection, choose, extract
+from testdriver.driver.executor import Executor
+from testdriver.files.locations import bundled
+from testdriver.suites.catalog import find_suites
+from testdriver.suites.load import load_suite
+from testdriver.suites.suite import Suite
+from testdriver.suites.types import current_name
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One executor, and the selected tests of one suite."""
+
+    executor: Executor
+    suite: Suite
+
+
+class ExactSelection(Protocol):
+    """Tests that are named one by one, such as the failures of an earlier run."""
+
+    def labels_for(self, executor: str, test_type: str) -> frozenset[str] | None:
+        """None means all."""
+
+    def review(self, plan: Sequence[Assignment]) -> list[dict[str, Any]]:
+        """Notes for the record on what was named, but is not in the plan."""
+        return []
+
+
+def _select(suite: Suite, selection: Selection, used_patterns: set[str]) -> tuple[Suite, int]:
+    """The selected suite, and how many tests all shards have together."""
+    if selection.takes_all:
+        return suite, suite.total
+    labels = suite.labels()
+    positions = choose(labels, selection, used_patterns)
+    whole = len(positions)
+    info = suite.info
+    if selection.shard:
+        # Each test's place in the unsharded run, so that `merge` can restore the order.
+        places = {
+            p: place for place, p in enumerate(choose(labels, msgspec.structs.replace(selection, shard=None), set()))
+        }
+        whole, fingerprint = len(places), xxhash.xxh3_64_hexdigest(dumps(as_ranges(list(places))))
+        own_places = as_ranges([places[p] for p in positions])
+        info = info.changed(shard=ShardInfo(fingerprint, own_places, partial=whole < len(labels)))
+    if len(positions) < len(labels):
+        info = info.changed(partial=True)
+    return replace(suite, blocks=list(extract(suite.blocks, positions)), info=info), whole
+
+
+def _require_expectations(suite: Suite) -> None:
+    if suite.unverifiable:
+        raise UserError(suite.unverifiable, "Add one, or pass --no-verify to collect results without judging them.")
+
+
+def _requiring_expectations(suite: Suite, steps: Iterator[object]) -> Iterator[None]:
+    for _ in steps:
+        _require_expectations(suite)
+        yield
+
+
+def plan_run(
+    executors: Sequence[Executor],
+    data: Sequence[Path],
+    types: Sequence[str] = (),
+    selection: Selection | None = None,
+    exact: ExactSelection | None = None,
+    needs_expectations: bool = True,
+    streaming_load: bool = False,
+) -> list[Assignment]:
+    """Pairs executors with suites. All the data is checked first, so that no result can rest on a bad file.
+
+    With `streaming_load`, a large suite may have a part still `unread`; see streaming_load.py.
+    """
+    selection = selection or Selection()
+    assignments: list[Assignment] = []
+    used_patterns: set[str] = set()
+    for test_type, sources in find_suites(data or [bundled("testdata")], types).items():
+        takers = [e for e in executors if e.types is None or test_type in map(current_name, e.types)]
+        wanted = {e.name: exact.labels_for(e.name, test_type) if exact else None for e in takers}
+        takers = [e for e in takers if wanted[e.name] != frozenset()]
+        if not takers:
+            continue
+        # Millions of short-lived objects and no cycles: collecting would only cost time.
+        gc.disable()
+        try:
+            suite = load_suite(sources, streaming_load and selection.takes_all and not exact)
+            selected = {
+                labels: _select(suite, msgspec.structs.replace(selection, only=labels), used_patterns)
+                for labels in {wanted[e.name] for e in takers}
+            }
+        finally:
+            gc.enable()
+        if needs_expectations:
+            _require_expectations(suite)
+            suite.unread = suite.unread and _requiring_expectations(suite, suite.unread)
+        for executor in takers:
+            part, whole = selected[wanted[executor.name]]
+            if whole:
+                assignments.append(Assignment(executor, part))
+    if unused := [pattern for pattern in selection.labels if pattern not in used_patterns]:
+        raise UserError(f"no test has a label that matches '{unused[0]}'", "Labels are text: leading zeros count.")
+    if not assignments:
+        raise UserError("the selection matches no test")
+    order = [executor.name for executor in executors]
+    return sorted(assignments, key=lambda assignment: order.index(assignment.executor.name))

@@ -1,0 +1,98 @@
+"""The data run: suites through executors."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+
+from testdriver.datarun.plan import Assignment, plan_run
+from testdriver.datarun.request import DataRequest
+from testdriver.datarun.stage import Prober, Probes, ResumedSection, Runner, run_stage
+from testdriver.driver.probe import probe_version
+from testdriver.driver.scheduler import run_tasks
+from testdriver.record.reader import Record
+from testdriver.reports.progress import Progress
+from testdriver.run.producer import Producer, Run
+from testdriver.transport.signals import Stop
+
+
+class DataRun(Producer):
+    """Runs a DataRequest. The first stage's executors are asked for their versions while the suites are read."""
+
+    def __init__(self, request: DataRequest, streams_suites: bool = True) -> None:
+        """With `streams_suites`, tests of a large suite may start before all of it is read; see streaming_load.py."""
+        self.request = request
+        self._streams_suites = streams_suites and len(request.stages) == 1 and not request.cluster
+        self._ask: Prober = partial(probe_version, keep_link=self._can_keep_link())
+        self._runner: Runner = run_tasks
+        self._resumed: list[ResumedSection] | None = None
+
+    def _can_keep_link(self) -> bool:
+        """Whether tests can go to the process that told its version, which saves a start.
+
+        Not with several executors, whose processes would wait side by side; nor in DDT's batches, which never
+        held #VERSION.
+        """
+        stages = self.request.stages
+        is_alone = len(stages) == 1 and len(stages[0].executors) == 1
+        return is_alone and not (stages[0].per_process or self.request.settings.per_process)
+
+    def prepare(self, resources: ExitStack) -> None:
+        request, settings = self.request, self.request.settings
+        if request.cluster:
+            from testdriver.driver.cluster import connect
+
+            cluster = resources.enter_context(connect(request.cluster, settings))
+            self._ask, self._runner = cluster.probe, cluster.run
+        self._probes = resources.enter_context(Probes(request.stages[0].executors, settings.timeout, self._ask))
+        self._plans = [
+            plan_run(
+                stage.executors,
+                stage.data,
+                stage.types,
+                request.selection,
+                request.exact,
+                needs_expectations=settings.verify and not settings.verifier,
+                streaming_load=self._streams_suites,
+            )
+            for stage in request.stages
+        ]
+        # Now, since it may read the very record that this run replaces.
+        self._notes = request.exact.review(self._assignments) if request.exact else []
+
+    @property
+    def _assignments(self) -> list[Assignment]:
+        return [assignment for plan in self._plans for assignment in plan]
+
+    @property
+    def is_still_checking(self) -> bool:
+        return any(assignment.suite.unread for assignment in self._assignments)
+
+    def resume(self, earlier: Record) -> bool:
+        from testdriver.datarun.resume import sections_to_resume
+
+        if earlier.notes("planned"):
+            self._resumed = sections_to_resume(earlier, self._plans[0], self._probes.wait(Stop()))
+        return self._resumed is not None
+
+    def run(self, run: Run) -> None:
+        request = self.request
+        for note in self._notes:
+            run.record.note(**note)
+        wrappers = tuple(attachment.wrap_link for attachment in run.attachments)
+        probes = self._probes
+        with Progress(request.quiet) as progress:
+            for number, (stage, plan) in enumerate(zip(request.stages, self._plans, strict=True)):
+                if number:
+                    probes = Probes(() if run.stop.requested else stage.executors, request.settings.timeout, self._ask)
+                per_process = request.settings.per_process or stage.per_process
+                settings = replace(request.settings, per_process=per_process, wrappers=wrappers)
+                run_stage(
+                    plan,
+                    settings,
+                    run,
+                    progress,
+                    probes=probes,
+                    retries=request.retries,
+                    runner=self._runner,
+                    resumed=self._resumed,
+                )

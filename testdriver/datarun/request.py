@@ -1,0 +1,83 @@
+"""What a data run is asked to do: first the options as given, then the request that they come to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from testdriver.core.errors import UserError
+from testdriver.core.metadata import RunSettings
+from testdriver.core.selection import Selection
+from testdriver.datarun.plan import ExactSelection
+from testdriver.driver.executor import Executor
+from testdriver.driver.settings import DriverSettings
+
+
+class DataOptions(Struct, frozen=True):
+    """The options of a data run as they were given. None and empty mean "not given"."""
+
+    executors: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    data: tuple[Path, ...] = ()
+    selection: Selection = msgspec.field(default_factory=Selection)
+    rerun_failed: Path | None = None
+    select_file: Path | None = None
+    env: dict[str, str] = {}
+    timeout: float | None = None
+    jobs: int | None = None
+    max_fail: int | None = None
+    retries: int | None = None
+    per_process: int | None = None
+    raw_utf8: bool = False
+    no_verify: bool = False
+    custom_verifier: str | None = None
+    cluster: str | None = None
+
+    @property
+    def names_tests(self) -> bool:
+        """Whether particular executors or tests are asked for, apart from `data`."""
+        return any((self.executors, self.types, self.selection.labels, self.rerun_failed, self.select_file))
+
+
+def parse_variables(settings: Sequence[str]) -> dict[str, str]:
+    """From `NAME=VALUE` texts."""
+    variables = {}
+    for setting in settings:
+        if "=" not in setting.strip()[1:]:
+            raise UserError(f"'{setting}' does not set a variable", "Write NAME=VALUE.")
+        name, _, value = setting.partition("=")
+        variables[name.strip()] = value
+    return variables
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Executors, and the suites that they run; without `data`, the bundled ones.
+
+    Stages run one after another, since a set-up command may replace the previous stage's executor.
+    """
+
+    executors: Sequence[Executor]
+    data: Sequence[Path] = ()
+    types: Sequence[str] = ()
+    per_process: int | None = None
+
+
+@dataclass(frozen=True)
+class DataRequest:
+    """A data run. `verifier` is the name by which the one in `settings` was loaded."""
+
+    stages: Sequence[Stage]
+    settings: DriverSettings = field(default_factory=DriverSettings)
+    selection: Selection = field(default_factory=Selection)
+    exact: ExactSelection | None = None
+    verifier: str | None = None
+    retries: int = 0
+    cluster: str | None = None
+    quiet: bool = False
+
+    def in_effect(self, settings: RunSettings) -> RunSettings:
+        """`settings`, with what later commands need to know of this request."""
+        return settings.changed(verify=self.settings.verify, verifier=self.verifier, timeout=self.settings.timeout)

@@ -1,0 +1,96 @@
+"""DDT's `testOutput` files, which its verifier reads."""
+
+import re
+import shlex
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from testdriver.core.exactjson import dumps, dumps_ascii, escape_non_ascii
+from testdriver.core.results import MISSING, Outcome, Result
+from testdriver.datarun.producer import DataRun
+from testdriver.datarun.request import DataRequest
+from testdriver.record.reader import Record, Section
+
+_WITH_A_REPLY = frozenset(Outcome) - {Outcome.NOT_RUN}
+
+
+def _first_word(command: str) -> str:
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        words = command.split()
+    return Path(next((word for word in words if "=" not in word), "")).name
+
+
+def folder_names(executors: list[str]) -> dict[str, str]:
+    """The command's first word, as in DDT; the whole command where two would share a folder."""
+    short = [_first_word(executor) for executor in executors]
+    names: dict[str, str] = {}
+    for executor, word in zip(executors, short, strict=True):
+        name = re.sub(r"[^\w.+-]+", "_", word if short.count(word) == 1 else executor).strip("._")[-100:] or "executor"
+        names[executor] = f"{name}_{len(names)}" if name in names.values() else name
+    return names
+
+
+def _reply(result: Result) -> dict[str, Any]:
+    reply: dict[str, Any] = {"label": result.label, **result.details.get("reply", {})}
+    if result.outcome is Outcome.UNSUPPORTED:
+        return reply | {"unsupported": result.reason or "unsupported"}
+    if result.actual is MISSING or result.outcome is Outcome.ERROR:
+        return reply | {"error": result.reason or result.outcome.value}
+    return reply | {"result": result.actual}
+
+
+def _write_section(section: Section, path: Path, name: str, started: float) -> None:
+    # DDT's verifier stops at a missing key.
+    platform = {"platform": name, "platformVersion": "unknown", "icuVersion": "unknown"} | section.version
+    environment = {
+        "test_language": name,
+        "executor": section.info.command,
+        "test_type": section.type,
+        "datetime": time.strftime("%m/%d/%Y, %H:%M:%S", time.localtime(started)),
+        "timestamp": started,
+        "input_file": section.suite.info.files[0],
+        "icu_version": platform["icuVersion"],
+        "cldr_version": platform.get("cldrVersion", "CLDR version not specified"),
+        "test_count": section.total,
+    }
+    head = {"platform": platform, "test_environment": environment, "test_type": section.type, "error_info": 0}
+    replies = bytearray()
+    for result in section.results(_WITH_A_REPLY):
+        replies += escape_non_ascii(dumps(_reply(result))) + b","
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(dumps_ascii(head)[:-1] + b',"tests":[' + replies[:-1] + b"]}\n")
+
+
+@dataclass(frozen=True)
+class OutputFolder:
+    """DDT's testOutput folder, with the executors whose results go there and the name of their ICU version."""
+
+    executors: list[str]
+    path: Path
+    icu_version: str
+
+    def write(self, record: Record) -> None:
+        names = folder_names(self.executors)
+        for section in record.sections:
+            if section.executor in names and section.is_data:
+                source = Path(section.suite.info.files[0])
+                file = source.name if source.suffix == ".json" else f"{section.type}_test.json"
+                name = names[section.executor]
+                _write_section(section, self.path / name / self.icu_version / file, name, record.started)
+
+
+class DdtDataRun(DataRun):
+    """A data run that also leaves DDT's output files."""
+
+    def __init__(self, request: DataRequest, streams_suites: bool, outputs: Sequence[OutputFolder]) -> None:
+        super().__init__(request, streams_suites)
+        self._outputs = outputs
+
+    def finish(self, record: Record) -> None:
+        for output in self._outputs:
+            output.write(record)

@@ -1,0 +1,156 @@
+"""Judges DDT's `testOutput` files. It walks the tests, not the results, so a missing result shows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from testdriver.core.errors import DataError, UserError
+from testdriver.core.metadata import SectionInfo
+from testdriver.core.results import Outcome, Verdict
+from testdriver.core.text import plural, show_value
+from testdriver.datarun.request import DataOptions
+from testdriver.ddt.layout import DdtLayout
+from testdriver.ddt.output import folder_names
+from testdriver.driver.batch import Batch, label_of
+from testdriver.driver.judging import FailureBudget, Judge
+from testdriver.driver.settings import DriverSettings
+from testdriver.driver.verifier import load_verifier
+from testdriver.files.reading import read_json
+from testdriver.record.writer import RecordWriter
+from testdriver.run.producer import Producer, Run
+from testdriver.suites.catalog import find_suites
+from testdriver.suites.load import load_suite
+from testdriver.suites.suite import Suite
+from testdriver.suites.types import current_name
+
+
+@dataclass(frozen=True)
+class OutputFile:
+    path: Path
+    executor: str
+    command: Any
+    version: dict[str, Any]
+    replies: list[Any]
+    suite: Suite
+
+
+def _data_beside(output: Path) -> Path:
+    """From `base/testOutput/<executor>/<icuNN>/file` to `base/testData/<icuNN>`."""
+    folder = output.resolve().parent
+    data = folder.parent.parent.parent / "testData" / folder.name
+    if not data.is_dir():
+        raise DataError(output, f"its test data is not in {data}", hint="Name the data with --data.")
+    return data
+
+
+def read_output(path: Path, types: Sequence[str], data: Sequence[Path], data_root: Path | None) -> OutputFile | None:
+    """None if the file is of another type than those wanted."""
+    document = read_json(path)
+    if not isinstance(document, dict) or not isinstance(document.get("tests"), list):
+        raise DataError(path, "not a DDT output file: it has no list named 'tests'")
+    environment, version = (
+        d if isinstance(d := document.get(k), dict) else {} for k in ("test_environment", "platform")
+    )
+    test_type = document.get("test_type") or environment.get("test_type")
+    if not isinstance(test_type, str):
+        raise DataError(path, "not a DDT output file: it has no 'test_type'")
+    if types and "ALL" not in types and current_name(test_type) not in map(current_name, types):
+        return None
+    versioned = data_root and data_root / path.parent.name
+    places = data or [versioned if versioned and versioned.is_dir() else data_root or _data_beside(path)]
+    (sources,) = find_suites(places, [test_type]).values()
+    suite = load_suite(sources)
+    if suite.unverifiable:
+        raise DataError(path, f"cannot be verified: {suite.unverifiable}")
+    name = str(environment.get("test_language") or path.resolve().parent.parent.name)
+    return OutputFile(path, name, environment.get("executor"), version, document["tests"], suite)
+
+
+def _replies_by_label(output: OutputFile, labels: list[str]) -> dict[Any, list[dict[str, Any]]]:
+    replies = [reply for reply in output.replies if isinstance(reply, dict)]
+    # Position can stand in for a label only if no reply is missing or out of place.
+    in_step = len(replies) == len(labels) and all(
+        reply.get("label", label) == label for reply, label in zip(replies, labels, strict=True)
+    )
+    if in_step:
+        return {label: [reply] for reply, label in zip(replies, labels, strict=True)}
+    by_label: dict[Any, list[dict[str, Any]]] = {}
+    for reply in replies:
+        label = reply.get("label")
+        by_label.setdefault(label if isinstance(label, str) else None, []).append(reply)
+    return by_label
+
+
+def judge_output(output: OutputFile, settings: DriverSettings, record: RecordWriter) -> None:
+    suite = output.suite
+    suite_id = record.add_suite(suite.type, suite.blocks, suite.info)
+    missing = f"{output.path} has no result for it"
+    section = record.add_section(output.executor, suite_id, SectionInfo(version=output.version, not_run=missing))
+    replies = _replies_by_label(output, suite.labels())
+    judge = Judge(settings, suite.info.compare, FailureBudget(None))
+    start = 0
+    for block in suite.blocks:
+        for test in Batch(list(range(start, start + block.count)), block.requests(), block.expected()).tests():
+            found = replies.pop(label_of(test[2]), [])
+            if len(found) == 1:
+                judge.settle(test, found[0], [])
+            elif found:
+                judge.add(test[0], Verdict(Outcome.ERROR, reason=f"{len(found)} results: {show_value(found)}"))
+        judge.flush(section)
+        start += block.count
+    if strays := sum(map(len, replies.values())):
+        record.note("warning", message=f"{output.path} has {plural(strays, 'result')} without the label of a test")
+
+
+def _files_under(path: Path) -> list[Path]:
+    if not path.exists():
+        raise DataError(path, "no such file or folder")
+    folder = path / "testOutput" if (path / "testOutput").is_dir() else path
+    return sorted(folder.rglob("*.json")) if folder.is_dir() else [path]
+
+
+def _check_origin(output: OutputFile, executors: tuple[str, ...]) -> None:
+    """Commands that start with the same word share a folder, so one run may have replaced another's files."""
+    folder = output.path.resolve().parent.parent.name
+    for command, name in folder_names(list(executors)).items():
+        if name == folder and len(command.split()) > 1 and output.command not in (None, command):
+            raise DataError(output.path, f"this is the output of `{output.command}`, not of `{command}`")
+
+
+@dataclass
+class Verify(Producer):
+    """The producer of `testdriver verify`. Without `paths`, it takes the output files of `layout`."""
+
+    paths: Sequence[Path]
+    layout: DdtLayout | None
+    options: DataOptions
+
+    def prepare(self, resources: ExitStack) -> None:
+        options, layout = self.options, self.layout
+        self._settings = DriverSettings(verifier=load_verifier(options.custom_verifier))
+        if self.paths:
+            files = [file for path in self.paths for file in _files_under(path)]
+            place = ", ".join(map(str, self.paths))
+        else:
+            layout = layout or DdtLayout(Path("testData"), Path("testOutput"))
+            files, place = layout.output_files(), str(layout.output)
+        if options.executors:
+            wanted = folder_names(list(options.executors)).values()
+            files = [file for file in files if file.resolve().parent.parent.name in wanted]
+        found = (read_output(file, options.types, options.data, layout.data if layout else None) for file in files)
+        self._outputs = [output for output in found if output]
+        if not self._outputs:
+            raise UserError(f"no DDT output file to verify in {place}")
+        for output in self._outputs:
+            _check_origin(output, options.executors)
+
+    def run(self, run: Run) -> None:
+        uses = Counter((output.executor, output.suite.type) for output in self._outputs)
+        for output in self._outputs:
+            if uses[output.executor, output.suite.type] > 1:
+                output = replace(output, executor="/".join(output.path.resolve().parts[-3:-1]))
+            if not run.stop.requested:
+                judge_output(output, self._settings, run.record)

@@ -1,0 +1,161 @@
+"""Finds answers that depend on earlier tests, and the earlier tests that they depend on.
+
+The tests run forwards, backwards and shuffled. One whose answer varies, or is always wrong, then runs alone.
+If that answer is different, shrinking reduces the tests that came before it to those that matter.
+"""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from testdriver.core.block import Block, unpack_case
+from testdriver.core.exactjson import dumps, equal
+from testdriver.core.replies import judge
+from testdriver.core.results import MISSING, Outcome
+from testdriver.core.shrink import shrink
+from testdriver.core.text import plural, show_value
+from testdriver.doctor.finding import Finding, excerpt, fault
+from testdriver.doctor.probed import ProbedExecutor
+from testdriver.driver.exchange import SEARCH_BUDGET, Exchange
+
+_MOST_FINDINGS = 3
+_MOST_POLLUTERS = 4
+_MOST_SUSPECTS = 10
+_MOST_RESTARTS = 5
+
+# An outcome and a result. The wording of an error, and the spelling of a passing result, are free to vary.
+Answer = list[Any]
+_PASS: Answer = [Outcome.PASS, None]
+_NO_REPLY: Answer = [Outcome.CRASH, None]
+
+
+@dataclass
+class _Trial:
+    """One order of the tests. Only answers other than a pass are kept."""
+
+    processes: list[list[int]] = field(default_factory=list)
+    others: dict[int, Answer] = field(default_factory=dict)
+    unreached: set[int] = field(default_factory=set)
+
+    def answer(self, test: int) -> Answer:
+        return self.others.get(test, _PASS)
+
+    def before(self, test: int) -> list[int]:
+        return next(tests[: tests.index(test)] for tests in self.processes if test in tests)
+
+
+class OrderCheck:
+    """The order probe on one suite. Tests are named by their position in it."""
+
+    def __init__(self, probed: ProbedExecutor, test_type: str, blocks: Sequence[Block], compare: Any) -> None:
+        self._patient, self._type, self._compare = probed, test_type, compare
+        self._requests = [line for block in blocks for line in block.requests()]
+        self._answers = [line for block in blocks for line in block.expected()]
+        self._labels = [label for block in blocks for label in block.labels()]
+
+    def findings(self, seed: int) -> Iterator[Finding]:
+        chance, forwards = random.Random(seed), list(range(len(self._labels)))
+        trials = [self._trial(order) for order in (forwards, forwards[::-1], chance.sample(forwards, len(forwards)))]
+        # One finding for each cause, however many tests it spoils.
+        named: list[Any] = []
+        for test in self._suspects(trials, chance):
+            finding = self._investigate(test, [trial for trial in trials if test not in trial.unreached], named)
+            if finding:
+                named.append(finding.about["polluters"])
+                yield finding
+            if len(named) == _MOST_FINDINGS:
+                return
+        if named:
+            return
+        if unreached := set().union(*(trial.unreached for trial in trials)):
+            why = f"it keeps dying or hanging, so {plural(len(unreached), 'test')} could not run in every order"
+            yield Finding("order", "skipped", f"{self._type}: {why}")
+        else:
+            yield Finding("order", "ok", f"{self._type}: {plural(len(forwards), 'test')} in three orders")
+
+    def _ask(self, tests: Sequence[int]) -> Exchange:
+        lines = b"".join(self._requests[test] + b"\n" for test in tests)
+        return self._patient.ask(lines, [self._labels[test] for test in tests])
+
+    def _answer(self, exchange: Exchange, test: int) -> Answer:
+        reply = exchange.replies.get(self._labels[test])
+        if reply is None:
+            return _NO_REPLY
+        if dumps(reply) == self._answers[test]:
+            return _PASS
+        case = unpack_case(self._requests[test], self._answers[test], self._compare)
+        verdict = judge(case, reply, verify=case.expected is not MISSING)
+        if verdict.outcome is Outcome.PASS:
+            return _PASS
+        return [verdict.outcome, None if verdict.actual is MISSING else verdict.actual]
+
+    def _answer_after(self, earlier: Sequence[int], test: int) -> Answer:
+        return self._answer(self._ask([*earlier, test]), test)
+
+    def _trial(self, order: list[int]) -> _Trial:
+        trial = _Trial()
+        while order and len(trial.processes) <= _MOST_RESTARTS:
+            exchange = self._ask(order)
+            # The test after the last one answered is where the process died or hung.
+            reached = 2 + max((n for n, test in enumerate(order) if self._labels[test] in exchange.replies), default=-1)
+            trial.processes.append(order[:reached])
+            trial.others |= {t: answer for t in order[:reached] if (answer := self._answer(exchange, t)) != _PASS}
+            order = order[reached:]
+        trial.unreached = set(order)
+        return trial
+
+    def _suspects(self, trials: list[_Trial], chance: random.Random) -> list[int]:
+        varying, always_wrong = [], []
+        for test in sorted(set().union(*(trial.others for trial in trials))):
+            first, *others = [trial.answer(test) for trial in trials if test not in trial.unreached]
+            if not all(equal(first, other) for other in others):
+                varying.append(test)
+            elif first[0] is not Outcome.UNSUPPORTED:
+                always_wrong.append(test)
+        chance.shuffle(always_wrong)
+        return (varying + always_wrong)[:_MOST_SUSPECTS]
+
+    def _investigate(self, test: int, trials: list[_Trial], named: list[Any]) -> Finding | None:
+        alone = self._ask([test])
+        clean = self._answer(alone, test)
+        spoilt = [trial for trial in trials if not equal(trial.answer(test), clean)]
+        if not spoilt:
+            return None
+        again = self._ask([test])
+        if not equal(self._answer(again, test), clean):
+            return None if [] in named else self._unsteady(test, again, alone)
+        for trial in spoilt:
+            if not equal(self._answer_after(earlier := trial.before(test), test), clean):
+                polluters, complete = self._polluters(earlier, test, clean)
+                is_new = [self._labels[polluter] for polluter in polluters] not in named
+                return self._polluted(test, polluters, complete, alone) if is_new else None
+        # A crash elsewhere can take a buffered reply with it, which says nothing about this test.
+        if [] in named or all(trial.answer(test) == _NO_REPLY for trial in spoilt):
+            return None
+        return self._unsteady(test, again, None)
+
+    def _polluters(self, earlier: list[int], test: int, clean: Answer) -> tuple[list[int], bool]:
+        """The last few of the earlier tests that change the answer, and whether those are all that it takes."""
+        needed = shrink(earlier, lambda part: not equal(self._answer_after(part, test), clean), SEARCH_BUDGET).items
+        return needed[-_MOST_POLLUTERS:], len(needed) <= _MOST_POLLUTERS
+
+    def _about(self, test: int, polluters: list[int], alone: Exchange | None) -> dict[str, Any]:
+        about = {"type": self._type, "label": self._labels[test], "polluters": [self._labels[p] for p in polluters]}
+        return about | ({"alone": excerpt(alone.output)} if alone else {})
+
+    def _polluted(self, test: int, polluters: list[int], complete: bool, alone: Exchange) -> Finding:
+        names = " and ".join(show_value(self._labels[polluter], 100) for polluter in polluters)
+        cause = names if complete else f"more than {_MOST_POLLUTERS} other tests, among them {names}"
+        problem = f"{self._type}: {show_value(self._labels[test], 100)} gets another answer after {cause}"
+        mend = "Keep nothing from test to test. Look for a setting that is not reset, or a cache key that omits one."
+        finding = fault("order", problem, self._ask([*polluters, test]), mend)
+        finding.about = self._about(test, polluters, alone)
+        return finding
+
+    def _unsteady(self, test: int, exchange: Exchange, alone: Exchange | None) -> Finding:
+        problem = f"{self._type}: the answer to {show_value(self._labels[test], 100)} changes from run to run"
+        mend = "Make the answer depend on the test alone: not on the clock, chance, hash order or files left behind."
+        finding = fault("order", problem, exchange, mend)
+        finding.about = self._about(test, [], alone)
+        return finding

@@ -1,0 +1,47 @@
+"""The executor that the doctor examines. Each question gets a process of its own."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from testdriver.core.errors import UserError
+from testdriver.driver.exchange import Exchange
+from testdriver.driver.executor import Executor
+
+_SILENCE_BEFORE_EXIT = 0.5
+
+Condition = Callable[[Exchange], bool]
+
+
+@dataclass
+class ProbedExecutor:
+    """An executor, with what the probes have learnt of it so far. `timeout` runs from the latest reply."""
+
+    executor: Executor
+    timeout: float
+    flushes: bool = False
+    answers_only_one: bool = False
+
+    def ask(self, lines: bytes, labels: Sequence[str], until: Condition = Exchange.all_are_answered) -> Exchange:
+        """Gets the replies by any means: an executor that may be buffering is told to exit."""
+        return self._converse(lines, labels, until, force_flush=not self.flushes)
+
+    def ask_with_input_open(self, lines: bytes, labels: Sequence[str]) -> Exchange:
+        return self._converse(lines, labels, Exchange.all_are_answered)
+
+    def await_exit(self, lines: bytes, labels: Sequence[str], end_input: bool) -> Exchange:
+        return self._converse(lines, labels, lambda _: False, end_input=end_input)
+
+    def _converse(
+        self, lines: bytes, labels: Sequence[str], until: Condition, force_flush: bool = False, end_input: bool = False
+    ) -> Exchange:
+        try:
+            exchange = Exchange(self.executor)
+        except OSError as error:
+            raise UserError(f"{self.executor.name} cannot start: {error}") from None
+        with exchange:
+            exchange.send(lines, labels)
+            if end_input:
+                exchange.end_input()
+            exchange.wait(until, self.timeout, _SILENCE_BEFORE_EXIT if force_flush else math.inf)
+        return exchange

@@ -1,0 +1,41 @@
+"""A whole `testdriver doctor`: the protocol's probes, then each suite in several orders."""
+
+from collections.abc import Iterator
+
+from testdriver.core.exactjson import loads
+from testdriver.datarun.plan import plan_run
+from testdriver.datarun.request import DataRequest
+from testdriver.doctor.finding import Finding
+from testdriver.doctor.first_contact import check_version, find_answered_test
+from testdriver.doctor.line_probes import LINE_PROBES
+from testdriver.doctor.order import OrderCheck
+from testdriver.doctor.probed import ProbedExecutor
+from testdriver.driver.setup import set_up
+
+
+def examine(request: DataRequest) -> Iterator[Finding]:
+    """Yields each finding as it is made. If no suite is named, the bundled ones only lend the probes a test."""
+    (stage,) = request.stages
+    (executor,) = stage.executors
+    selection = request.selection
+    plan = plan_run([executor], stage.data, stage.types, selection, needs_expectations=False)
+    suites = [assignment.suite for assignment in plan]
+    probed = ProbedExecutor(
+        set_up(executor), request.settings.timeout if executor.timeout is None else executor.timeout
+    )
+    version = check_version(probed)
+    finding, test = find_answered_test(probed, [loads(suite.blocks[0].requests()[0]) for suite in suites])
+    yield from (version, finding)
+    if test is None:
+        yield from (Finding(name, "skipped", "needs a test that gets a reply") for name in [*LINE_PROBES, "order"])
+        return
+    for probe in LINE_PROBES.values():
+        yield probe(probed, test)
+    if not (stage.data or stage.types or selection.labels):
+        yield Finding("order", "skipped", "needs a suite: pass --data or --type")
+    elif probed.answers_only_one:
+        yield Finding("order", "skipped", "every test gets a process of its own")
+    else:
+        for suite in suites:
+            check = OrderCheck(probed, suite.type, suite.blocks, suite.info.compare)
+            yield from check.findings(selection.seed)

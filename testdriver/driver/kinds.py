@@ -1,0 +1,84 @@
+"""From what the user wrote, or a record holds, to an executor. A new kind is a module and a row of KINDS."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from testdriver.core.errors import UserError
+from testdriver.core.metadata import SectionInfo
+from testdriver.driver.executor import Executor
+from testdriver.driver.toolchains import TOOLCHAINS
+
+# The libraries' own names. DDT calls its Java executor icu4j.
+ALIASES = {"icu4j": "java", "icu4c": "cpp", "icu4x": "rust"}
+
+
+@dataclass(frozen=True)
+class ExecutorKind:
+    """One meaning of `--exec TEXT`. `make` may build the executor, and raises UserError if it cannot run here."""
+
+    claims: Callable[[str], bool]
+    make: Callable[[str], Executor]
+
+
+def _bundled(name: str) -> Executor:
+    launch = TOOLCHAINS[ALIASES.get(name, name)].launch()
+    if launch.due:
+        launch.due.run()
+    return Executor(name, launch.command, bundled=name)
+
+
+def _dialling_in(text: str) -> Executor:
+    from testdriver.driver.browser import browser_executor
+
+    return replace(browser_executor(text), bundled=text)
+
+
+def _command(line: str) -> Executor:
+    if not line.strip():
+        raise UserError("--exec needs a command, or the name of a bundled executor")
+    return Executor(line, line)
+
+
+# The first that claims the text wins.
+KINDS = (
+    ExecutorKind(lambda text: text in TOOLCHAINS or text in ALIASES, _bundled),
+    ExecutorKind(lambda text: text == "chromium" or text.startswith(("chromium:", "ws:")), _dialling_in),
+    ExecutorKind(lambda text: True, _command),
+)
+
+
+def default_executors() -> list[str]:
+    """The bundled executors that need no build and can run here."""
+    return ["python", "node"] if shutil.which("node") else ["python"]
+
+
+def resolve_executor(text: str) -> Executor:
+    """The executor that `text` stands for, ready to start."""
+    return next(kind for kind in KINDS if kind.claims(text)).make(text)
+
+
+def resolve(declared: Executor) -> Executor:
+    """An executor whose `command` is still as the user wrote it, made ready to start."""
+    found = resolve_executor(declared.command)
+    return replace(declared, command=found.command, bundled=found.bundled, connect=found.connect)
+
+
+def describe_executor(executor: Executor) -> SectionInfo:
+    """What a record keeps of an executor. What its set-up command exports is left out, since it may be secret."""
+    return SectionInfo(
+        command=executor.command,
+        bundled=executor.bundled,
+        folder=str(executor.folder.absolute()) if executor.folder else "",
+        environment=dict(executor.environment),
+        setup=executor.setup,
+        timeout=executor.timeout,
+        connect=executor.connect is not None,
+    )
+
+
+def recorded_executor(name: str, info: SectionInfo, run_folder: Path) -> Executor:
+    """The executor that `describe_executor` described."""
+    command, folder = info.bundled or info.command, run_folder / info.folder
+    return resolve(Executor(name, command, folder, info.environment, timeout=info.timeout, setup=info.setup))

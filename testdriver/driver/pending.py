@@ -1,0 +1,191 @@
+"""Matches one process's output to the tests that it was sent. No I/O.
+
+- A labelled reply settles its test, in any order. A second reply turns the outcome into an error.
+- Unlabelled replies are matched by position, but only when the process is over, kept its order, and
+  left exactly that many tests unanswered in the same place. Otherwise those tests stay unanswered.
+- Diagnostics belong to the oldest unanswered test.
+"""
+
+from array import array
+from collections.abc import Callable, Collection
+
+from testdriver.core.replies import Reply
+from testdriver.core.text import show_value
+from testdriver.driver.batch import Batch, Test, label_of
+from testdriver.driver.judging import Judge
+from testdriver.driver.protocol import Diagnostic, Unreadable, label_in, parse_line
+
+MAX_DIAGNOSTICS = 20
+_Unlabelled = tuple[Reply | Unreadable, list[str]]
+
+
+class PendingTests:
+    """The tests that one process was sent and has not answered."""
+
+    def __init__(
+        self, judge: Judge, index_of: Callable[[str], int | None], on_diagnostic: Callable[[str], None]
+    ) -> None:
+        self._judge = judge
+        self._index_of = index_of
+        self._on_diagnostic = on_diagnostic
+        self._queue = Batch()
+        self._head = 0
+        # Positions in the queue by label, built only once a reply comes out of turn.
+        self._positions: dict[str, int] = {}
+        self._indexed = 0
+        self._overtaken: dict[str, Test] = {}
+        self._withdrawn: set[str] = set()
+        self._unlabelled: list[_Unlabelled] = []
+        self._by_position: list[tuple[str, _Unlabelled]] = []
+        self._kept_order = True
+        self._sent_set: set[int] = set()
+        self._sent_seen = 0
+        self.sent = array("I")
+        self.replies = 0
+        self.unlabelled = 0
+        self.diagnostics: list[str] = []
+        self.last_answered: Test | None = None
+
+    @property
+    def in_line(self) -> int:
+        """Unanswered tests that no later reply has overtaken."""
+        return max(0, len(self._queue) - self._head - len(self._unlabelled))
+
+    @property
+    def waiting(self) -> int:
+        return self.in_line + len(self._overtaken) - (len(self._by_position) if self._kept_order else 0)
+
+    @property
+    def oldest(self) -> int | None:
+        return self._queue.indices[self._head] if self._head < len(self._queue) else None
+
+    def add(self, batch: Batch) -> None:
+        self._replace_queue(self._queue[self._head :])
+        self._queue.extend(batch)
+        self.sent.extend(batch.indices)
+
+    def read(self, lines: list[bytes]) -> None:
+        judge, queue = self._judge, self._queue
+        end = self._head + len(lines)
+        if lines and self._is_plain() and lines == queue.expected[self._head : end]:
+            judge.pass_identical(queue.indices[self._head : end])
+            self._head, self.replies = end, self.replies + len(lines)
+            self.last_answered = queue.test(end - 1)
+            return
+        position = 0
+        while position < len(lines) and not judge.exhausted:
+            if self._is_plain():
+                settled = judge.settle_plain(lines, position, queue, self._head)
+                position += settled
+                self._head += settled
+                self.replies += settled
+                if settled:
+                    self.last_answered = queue.test(self._head - 1)
+                    continue
+            for message in parse_line(lines[position]):
+                if isinstance(message, Diagnostic):
+                    self.diagnostic(message.text)
+                else:
+                    self._reply(message)
+            position += 1
+
+    def diagnostic(self, text: str) -> None:
+        self._on_diagnostic(text)
+        if len(self.diagnostics) < MAX_DIAGNOSTICS:
+            self.diagnostics.append(text)
+
+    def withdraw(self, labels: Collection[str]) -> Batch:
+        """Takes tests back."""
+        if not labels:
+            return Batch()
+        wanted = set(labels)
+        taken = [self._overtaken.pop(label) for label in labels if label in self._overtaken]
+        kept: list[Test] = []
+        for test in self._queue[self._head :].tests():
+            (taken if label_of(test[2]) in wanted else kept).append(test)
+        self._replace_queue(Batch.of(kept))
+        return Batch.of(taken)
+
+    def withdraw_all_but_oldest(self) -> Batch:
+        """Should their replies still come, they are ignored."""
+        if self.unlabelled:
+            return Batch()
+        labels = [label_of(expected_reply) for expected_reply in self._queue.expected[self._head + 1 :]]
+        self._withdrawn.update(labels)
+        return self.withdraw(labels)
+
+    def close(self) -> Batch:
+        """The tests left unanswered, the likeliest cause of that first."""
+        if self._unlabelled and len(self._unlabelled) == len(self._queue) - self._head:
+            self._overtake(len(self._queue))
+        for label, (reply, diagnostics) in self._by_position if self._kept_order else []:
+            if label in self._overtaken and not self._judge.exhausted:
+                self._settle(self._overtaken.pop(label), reply, diagnostics)
+        unanswered = self._queue[self._head :]
+        unanswered.extend(Batch.of(self._overtaken.values()))
+        return unanswered
+
+    def _is_plain(self) -> bool:
+        return self._judge.takes_shortcuts and not self.diagnostics and not self._unlabelled
+
+    def _replace_queue(self, queue: Batch) -> None:
+        self._queue, self._head = queue, 0
+        self._positions, self._indexed = {}, 0
+
+    def _reply(self, reply: Reply | Unreadable) -> None:
+        label = label_in(reply)
+        if label is None:
+            self._unlabelled.append((reply, self._take_diagnostics()))
+            self.unlabelled += 1
+        elif label in self._overtaken:
+            self._kept_order = False
+            self._settle(self._overtaken.pop(label), reply, self._take_diagnostics())
+        elif (position := self._find(label)) is not None:
+            diagnostics = self._take_diagnostics()
+            in_turn = position - self._head <= len(self._unlabelled)
+            self._overtake(position)
+            self._head += 1
+            self._settle(self._queue.test(position), reply, diagnostics if in_turn or not self._kept_order else [])
+        elif label not in self._withdrawn:
+            self._stray(label, reply)
+            return
+        self.replies += 1
+
+    def _find(self, label: str) -> int | None:
+        expected_lines = self._queue.expected
+        self._indexed = max(self._indexed, self._head)
+        while label not in self._positions and self._indexed < len(expected_lines):
+            self._positions[label_of(expected_lines[self._indexed])] = self._indexed
+            self._indexed += 1
+        position = self._positions.pop(label, -1)
+        return position if position >= self._head else None
+
+    def _overtake(self, position: int) -> None:
+        if position > self._head:
+            passed_over = {label_of(test[2]): test for test in self._queue[self._head : position].tests()}
+            self._overtaken |= passed_over
+            if len(passed_over) == len(self._unlabelled):
+                self._by_position += zip(passed_over, self._unlabelled, strict=True)
+        if self._unlabelled and len(self._unlabelled) > position - self._head:
+            # A reply that belongs to no test here: positions mean nothing in this process.
+            self._kept_order = False
+        self._unlabelled = []
+        self._head = position
+
+    def _stray(self, label: str, reply: Reply | Unreadable) -> None:
+        self._sent_set.update(self.sent[self._sent_seen :])
+        self._sent_seen = len(self.sent)
+        index = self._index_of(label)
+        shown = reply.problem if isinstance(reply, Unreadable) else show_value(reply)
+        if index in self._sent_set:
+            self._judge.answered_twice(index, shown)
+        else:
+            self.diagnostic(f"a reply for a label that was not sent: {shown}")
+
+    def _take_diagnostics(self) -> list[str]:
+        diagnostics, self.diagnostics = self.diagnostics, []
+        return diagnostics
+
+    def _settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str]) -> None:
+        self.last_answered = test
+        self._judge.settle(test, reply, diagnostics)

@@ -1,0 +1,1 @@
+"""Reading, writing and locking files: the one place for each."""

@@ -1,0 +1,27 @@
+"""Where the bundled folders and the user's cache are."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def bundled(folder: str) -> Path:
+    """`executors`, `schemas` or `testdata`: inside the wheel, or beside the package in a checkout."""
+    in_wheel = _PACKAGE / "bundled"
+    return (in_wheel if in_wheel.is_dir() else _PACKAGE.parent) / folder
+
+
+def bundled_known_issues(data: Sequence[Path]) -> list[Path]:
+    """The libraries' own bugs that the bundled suites meet. They apply when those suites run by default."""
+    known = bundled("testdata") / "known.toml"
+    return [known] if not data and known.is_file() else []
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("TESTDRIVER_CACHE"):
+        return Path(chosen)
+    import platformdirs
+
+    return platformdirs.user_cache_path("testdriver")

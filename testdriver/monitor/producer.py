@@ -1,0 +1,172 @@
+"""The producers of `testdriver monitor`: a local tester, a global tester, and the model checker."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from testdriver.core.errors import UserError
+from testdriver.core.results import Case
+from testdriver.core.text import visible
+from testdriver.files.stderr import say
+from testdriver.monitor.combining import read_global_properties
+from testdriver.monitor.limits import MAX_OPEN, WAIT_SECONDS
+from testdriver.monitor.properties import read_properties
+from testdriver.monitor.session import GlobalSession, LocalSession, Publish
+from testdriver.monitor.streams import StreamReader
+from testdriver.run.producer import Producer, Run
+from testdriver.transport.http_broadcast import Broadcast
+from testdriver.transport.http_source import Source, read_sources
+from testdriver.transport.server_policy import ServerPolicy
+from testdriver.transport.signals import Stop
+
+# A message that was in time may still be on its way to us.
+_TRANSIT_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class MonitorRequest:
+    """A tester's properties and sources. A source is a path, `-` for stdin, or a URL.
+
+    `wait` bounds the attempts to reach a source. Verdicts are served under `broadcast`, or else given to `publish`.
+    `linger` is how long to serve them after the last one; without it, until they have been read.
+    """
+
+    properties: Path
+    sources: Sequence[str]
+    wait: float = WAIT_SECONDS
+    max_open: int = MAX_OPEN
+    broadcast: ServerPolicy | None = None
+    linger: float | None = None
+    publish: Publish | None = None
+    verbose: bool = False
+    announces: bool = False
+
+
+class _Tester(Producer):
+    def __init__(self, request: MonitorRequest) -> None:
+        self._request = request
+
+    def prepare(self, resources: ExitStack) -> None:
+        request = self._request
+        on_connected = (lambda name: say(f"Connected to {name}")) if request.announces else None
+        self._sources = [Source(address, on_connected) for address in dict.fromkeys(request.sources)]
+        self._broadcast = resources.enter_context(Broadcast(request.broadcast)) if request.broadcast else None
+
+    @contextmanager
+    def _publishing(self, stop: Stop) -> Iterator[Publish | None]:
+        """Gives the function that takes the verdicts."""
+        request, broadcast = self._request, self._broadcast
+        if broadcast is None:
+            yield request.publish
+            return
+        say(f"Verdicts are served at {broadcast.url}")
+        yield broadcast.publish
+        broadcast.end()
+        seconds = request.wait if request.linger is None else request.linger
+        broadcast.linger(seconds, request.linger is None, lambda: stop.requested)
+
+
+class LocalMonitor(_Tester):
+    """Checks properties on the messages of one source."""
+
+    def prepare(self, resources: ExitStack) -> None:
+        self._file = read_properties(self._request.properties)
+        super().prepare(resources)
+        if self._request.verbose:
+            from testdriver.monitor.xquery import to_xquery
+
+            say("\n".join([*map(str, self._file.properties), "", to_xquery(self._file.properties)]))
+
+    def run(self, run: Run) -> None:
+        (source,) = self._sources
+        with self._publishing(run.stop) as publish:
+            session = LocalSession(self._file, source.name, run.record, self._request.max_open, publish)
+            follow_messages(session, source, self._request.wait, run.stop)
+
+
+class GlobalMonitor(_Tester):
+    """Checks global properties on the verdicts of local testers."""
+
+    def prepare(self, resources: ExitStack) -> None:
+        self._properties = read_global_properties(self._request.properties)
+        super().prepare(resources)
+        if self._request.verbose:
+            say("\n".join(map(str, self._properties)))
+
+    def run(self, run: Run) -> None:
+        with self._publishing(run.stop) as publish:
+            session = GlobalSession(self._properties, run.record, self._request.max_open, publish)
+            follow_verdicts(session, self._sources, self._request.wait, run.stop)
+
+
+@dataclass
+class ModelCheck(Producer):
+    """Checks properties against a model, to `depth` transitions and for `seconds` each. `publish` gets a line each."""
+
+    properties: Path
+    model: Path
+    depth: int
+    seconds: float
+    publish: Publish | None = None
+
+    def prepare(self, resources: ExitStack) -> None:
+        if find_spec("z3") is None:
+            raise UserError("checking a model needs Z3", "Install it with: pip install 'testdriver[z3]'")
+        from testdriver.monitor.stga import read_model
+
+        self._file, self._model = read_properties(self.properties), read_model(self.model)
+
+    def run(self, run: Run) -> None:
+        from testdriver.monitor.model_check import check_model
+
+        for warning in (*self._file.warnings, *self._model.warnings):
+            run.record.note("warning", message=warning)
+        cases = [Case(prop.name, {"depth": self.depth}, "holds") for prop in self._file.properties]
+        section = run.record.add_cases("model checker", self._model.path.stem, cases)
+        for number, prop in enumerate(self._file.properties):
+            answer = check_model(prop, self._model, self.depth, self.seconds or math.inf, lambda: run.stop.requested)
+            if run.stop.requested:
+                return
+            section.verdict(number, answer.verdict())
+            if self.publish:
+                self.publish(visible(f"{prop.name} ===> {answer.word}: {answer.reason.splitlines()[0]}") + "\n")
+
+
+def follow_messages(session: LocalSession, source: Source, wait_seconds: float, stop: Stop) -> None:
+    reader, is_live = StreamReader(source.name, session.results.warn), source.is_live
+    heard_at, has_ended = time.monotonic(), False
+    for arrival in read_sources([source], wait_seconds):
+        if arrival is None:
+            silence = time.monotonic() - heard_at - _TRANSIT_SECONDS
+            session.wait_until((session.tester.clock or 0) + round(max(silence, 0) * 1e6))
+        else:
+            has_ended = not arrival.data
+            # Blank lines and comments that keep a connection alive are silence too.
+            if batches := reader.feed(arrival.data):
+                heard_at = time.monotonic()
+            session.feed(batches, arrival.time if is_live else None)
+            if arrival.error:
+                session.report_error(arrival.error)
+        if stop.requested or session.has_given_up:
+            break
+    if stop.requested and not has_ended:
+        session.mark_gap(f"the local tester was interrupted before the end of {source.name}")
+    session.finish()
+
+
+def follow_verdicts(session: GlobalSession, sources: Sequence[Source], wait_seconds: float, stop: Stop) -> None:
+    readers = [StreamReader(source.name, session.results.warn) for source in sources]
+    for arrival in read_sources(sources, wait_seconds):
+        if arrival is None:
+            session.feed([], "")
+        else:
+            session.feed(readers[arrival.source].feed(arrival.data), sources[arrival.source].name)
+            if arrival.error:
+                session.report_error(arrival.error)
+        if stop.requested or session.has_given_up:
+            break
+    session.finish(stop.requested)

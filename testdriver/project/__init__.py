@@ -1,0 +1,1 @@
+"""testdriver.toml, and the one place where options, variables, that file and defaults are weighed."""

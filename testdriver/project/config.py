@@ -1,0 +1,123 @@
+"""testdriver.toml. Each table is a struct here, and a path in it is relative to the file."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct, inspect
+
+from testdriver.core.errors import DataError
+from testdriver.core.text import did_you_mean
+from testdriver.files.reading import parse_toml, read_text
+from testdriver.transport.service import Program
+
+Seconds = Annotated[float, Meta(ge=0, le=1e9)]
+Command = Annotated[str, Meta(min_length=1)]
+
+
+class ExecutorTable(Struct):
+    """`[executors.NAME]`. Without `command`, the table's name is that of a bundled executor."""
+
+    command: Command | None = None
+    folder: Path | None = None
+    environment: dict[str, str] = {}
+    setup: str = ""
+    types: tuple[str, ...] | None = None
+    timeout: Seconds | None = None
+
+
+class ReportsTable(Struct):
+    junit: Path | None = None
+    markdown: Path | None = None
+    html: Path | None = None
+    badges: Path | None = None
+
+
+class ScenariosTable(Struct):
+    paths: Annotated[tuple[Path, ...], Meta(min_length=1)]
+    clients: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    port: Annotated[int, Meta(ge=0, le=65535)] | None = None
+
+
+class MonitorTable(Struct):
+    properties: Path
+    source: str
+
+
+class FrameworkTable(Struct):
+    adapter: str
+    folder: Path | None = None
+    tests: tuple[str, ...] = ()
+    arguments: tuple[str, ...] = ()
+
+
+class Config(Struct):
+    """The whole file."""
+
+    format: Literal[1] = 1
+    data: tuple[Path, ...] = ()
+    types: tuple[str, ...] = ()
+    timeout: Seconds | None = None
+    jobs: Annotated[int, Meta(ge=1, le=256)] | None = None
+    retries: Annotated[int, Meta(ge=0)] | None = None
+    known: tuple[Path, ...] = ()
+    failure_model: str | None = None
+    failure_mode: str | None = None
+    properties: Path | None = None
+    executors: dict[str, ExecutorTable] = {}
+    reports: ReportsTable = msgspec.field(default_factory=ReportsTable)
+    scenarios: tuple[ScenariosTable, ...] = ()
+    monitors: tuple[MonitorTable, ...] = ()
+    frameworks: tuple[FrameworkTable, ...] = ()
+    serve: dict[str, Program] = {}
+
+
+class _UnknownKey(Exception):
+    def __init__(self, key: str, known: list[str]) -> None:
+        self.key, self.known = key, known
+
+
+def _tidy(value: Any, shape: inspect.Type) -> Any:
+    """Refuses unknown keys, and lets a single value stand for a list of one."""
+    if isinstance(shape, inspect.UnionType):
+        return _tidy(value, shape.types[0])
+    if isinstance(shape, inspect.VarTupleType):
+        return [_tidy(item, shape.item_type) for item in (value if isinstance(value, list) else [value])]
+    if isinstance(shape, inspect.DictType) and isinstance(value, dict):
+        return {key: _tidy(item, shape.value_type) for key, item in value.items()}
+    if isinstance(shape, inspect.StructType) and isinstance(value, dict):
+        fields = {field.name: field.type for field in shape.fields}
+        for key in value.keys() - fields:
+            raise _UnknownKey(key, list(fields))
+        return {key: _tidy(item, fields[key]) for key, item in value.items()}
+    return value
+
+
+def _line_of(key: str, text: str) -> int | None:
+    """Where the key is set, if there is only one such place."""
+    places = re.finditer(rf"^[ \t]*\[*(?:[\w\"'-]+\.)*[\"']?{re.escape(key)}[\"']?[ \t]*[=\].]", text, re.MULTILINE)
+    lines = [text.count("\n", 0, place.start()) + 1 for place in places]
+    return lines[0] if len(lines) == 1 else None
+
+
+def read_config(path: Path) -> Config:
+    def to_path(kind: type, value: Any) -> Path:
+        if not isinstance(value, str):
+            raise TypeError("Expected a path")
+        return path.parent / value
+
+    text = read_text(path)
+    document = parse_toml(text, path)
+    if document.get("format", 1) != 1:
+        problem = f"config format {document['format']!r}; this release reads format 1"
+        raise DataError(path, problem, _line_of("format", text), "Upgrade testdriver.")
+    try:
+        return msgspec.convert(_tidy(document, inspect.type_info(Config)), Config, dec_hook=to_path)
+    except _UnknownKey as unknown:
+        hint = did_you_mean(unknown.key, unknown.known) or f"The keys here are {', '.join(unknown.known)}."
+        raise DataError(path, f"unknown key '{unknown.key}'", _line_of(unknown.key, text), hint) from None
+    except msgspec.ValidationError as error:
+        key = re.findall(r"\.(\w+)", str(error).partition(" - at ")[2])
+        raise DataError(path, str(error).replace("$.", ""), _line_of(key[-1], text) if key else None) from None

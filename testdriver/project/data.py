@@ -1,0 +1,100 @@
+"""Weighs the options of a data run: what was given, else the project's, else the earlier run's, else the default."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+from testdriver.core.errors import DataError, UserError
+from testdriver.core.text import did_you_mean
+from testdriver.datarun.plan import ExactSelection
+from testdriver.datarun.request import DataOptions, DataRequest, Stage
+from testdriver.driver.executor import Executor
+from testdriver.driver.kinds import default_executors, resolve
+from testdriver.driver.settings import DEFAULT_TIMEOUT, DriverSettings
+from testdriver.driver.verifier import load_verifier
+from testdriver.project.project import Project
+from testdriver.suites.catalog import find_suites
+from testdriver.suites.types import current_name
+
+if TYPE_CHECKING:
+    from testdriver.datarun.rerun import EarlierFailures
+
+T = TypeVar("T")
+
+
+def _first_given(*values: T | None, default: T) -> T:
+    return next((value for value in values if value is not None), default)
+
+
+def _earlier_failures(options: DataOptions) -> "EarlierFailures | None":
+    if not options.rerun_failed:
+        return None
+    from testdriver.datarun.rerun import EarlierFailures
+
+    if options.select_file:
+        raise UserError("give either --rerun-failed or --select-file")
+    return EarlierFailures(options.rerun_failed)
+
+
+def _listed_tests(options: DataOptions) -> ExactSelection | None:
+    if not options.select_file:
+        return None
+    from testdriver.datarun.rerun import ListedTests
+
+    return ListedTests(options.select_file)
+
+
+def _executors(options: DataOptions, project: Project, earlier: "EarlierFailures | None") -> list[Executor]:
+    executors = earlier.executors() if earlier and not options.executors else []
+    if not executors:
+        names = dict.fromkeys(options.executors or project.config.executors or default_executors())
+        executors = [resolve(project.declared_executor(name).with_variables(options.env)) for name in names]
+    if options.timeout is not None:
+        executors = [replace(executor, timeout=None) for executor in executors]
+    return executors
+
+
+def _check_types(stage: Stage, project: Project) -> None:
+    """An executor with a mistyped type would quietly run nothing."""
+    found = [*find_suites(project.data()), *stage.types]
+    for executor in stage.executors:
+        for name in executor.types or ():
+            if current_name(name) not in found:
+                problem = f"the executor '{executor.name}' has the type '{name}', which is not in the data"
+                raise DataError(project.path, problem, hint=did_you_mean(name, found))
+
+
+def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | None") -> Stage:
+    stage = Stage(
+        _executors(options, project, earlier),
+        options.data or project.config.data or (earlier.data() if earlier else ()),
+        options.types or project.config.types or (earlier.types() if earlier else ()),
+    )
+    if project.path and not (options.data or options.rerun_failed or options.select_file):
+        _check_types(stage, project)
+    return stage
+
+
+def data_request(options: DataOptions, project: Project, stages: Sequence[Stage] = ()) -> DataRequest:
+    """The request that the options come to. `stages` replace the executors and suites that they would name."""
+    config, earlier = project.config, _earlier_failures(options)
+    verifier = options.custom_verifier or (earlier.verifier if earlier else None)
+    earlier_timeout = earlier.timeout if earlier else None
+    settings = DriverSettings(
+        timeout=_first_given(options.timeout, config.timeout, earlier_timeout, default=DEFAULT_TIMEOUT),
+        jobs=options.jobs or config.jobs or 1,
+        per_process=options.per_process,
+        max_fail=options.max_fail,
+        raw_utf8=options.raw_utf8 or bool(earlier and earlier.raw_utf8),
+        verify=not options.no_verify,
+        verifier=load_verifier(verifier),
+    )
+    return DataRequest(
+        stages or [_stage(options, project, earlier)],
+        settings,
+        options.selection,
+        exact=earlier or _listed_tests(options),
+        verifier=verifier,
+        retries=_first_given(options.retries, config.retries, default=0),
+        cluster=options.cluster,
+    )

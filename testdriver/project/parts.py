@@ -1,0 +1,40 @@
+"""The parts of a project that are not suites. Each feature is imported only if the project uses it."""
+
+from pathlib import Path
+
+from testdriver.project.config import FrameworkTable, MonitorTable, ScenariosTable
+from testdriver.project.project import Project
+from testdriver.run.producer import LaterPart, Producer
+
+
+def _scenarios(table: ScenariosTable, folder: Path) -> Producer:
+    from testdriver.scenarios.producer import ScenarioRequest, ScenarioRun
+
+    return ScenarioRun(ScenarioRequest(table.paths, table.clients, table.tags, port=table.port, folder=folder))
+
+
+def _framework(table: FrameworkTable, folder: Path, stdout_is_taken: bool) -> Producer:
+    from testdriver.adapters.producer import AdapterRequest, AdapterRun
+
+    request = AdapterRequest(
+        table.adapter, table.arguments, table.tests, table.folder or folder, stdout_is_taken=stdout_is_taken
+    )
+    return AdapterRun(request)
+
+
+def _monitor(table: MonitorTable, folder: Path) -> Producer:
+    from testdriver.monitor.producer import LocalMonitor, MonitorRequest
+
+    is_file = table.source != "-" and not table.source.startswith(("http:", "https:", "file:"))
+    return LocalMonitor(MonitorRequest(table.properties, [str(folder / table.source) if is_file else table.source]))
+
+
+def other_parts(project: Project, stdout_is_taken: bool) -> list[Producer]:
+    """Scenarios, frameworks, then monitors, which come last since they may read what the others wrote."""
+    config, folder = project.config, project.folder
+    producers = [
+        *(_scenarios(table, folder) for table in config.scenarios),
+        *(_framework(table, folder, stdout_is_taken) for table in config.frameworks),
+        *(_monitor(table, folder) for table in config.monitors),
+    ]
+    return [LaterPart(producer) for producer in producers]

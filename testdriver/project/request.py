@@ -1,0 +1,81 @@
+"""Makes the request of a run. Every command that runs something comes through `make_request`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from testdriver.core.errors import UserError
+from testdriver.core.metadata import RunSettings
+from testdriver.monitor.options import WatchOptions
+from testdriver.project.faults import Faults
+from testdriver.project.project import Project
+from testdriver.reports.files import ReportFiles
+from testdriver.run.expectations import Expectations
+from testdriver.run.producer import Producer
+from testdriver.run.request import Output, RunRequest
+
+if TYPE_CHECKING:
+    from testdriver.transport.server_policy import ServerPolicy
+
+
+class OutputOptions(Struct, frozen=True):
+    """The options that every producer shares, as they were given. A `trial` is an inner run of a sweep or a shrink."""
+
+    config: Path | None = None
+    out: Path | None = None
+    as_json: bool = False
+    show: int = 5
+    exit_zero: bool = False
+    known: tuple[Path, ...] = ()
+    fail_on_stale: bool = False
+    baseline: Path | None = None
+    html: Path | None = None
+    junit: Path | None = None
+    markdown: Path | None = None
+    badges: Path | None = None
+    trial: bool = False
+
+
+def make_output(options: OutputOptions, project: Project) -> Output:
+    """Reads the known issues and the baseline and checks the reports' paths, so that a mistake costs no run."""
+    if options.baseline and options.out and options.baseline.resolve() == options.out.resolve():
+        raise UserError(f"--out {options.out} would overwrite the baseline")
+    known = options.known or project.existing_known_issues()
+    expectations = Expectations(known, options.baseline, options.fail_on_stale)
+    step_summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    reports = ReportFiles(
+        options.junit, options.markdown, options.html, options.badges, Path(step_summary) if step_summary else None
+    )
+    reports.check()
+    # A trial must not overwrite the user's reports.
+    return Output(options.out, expectations, ReportFiles() if options.trial else reports)
+
+
+def make_request(
+    command: str,
+    producers: Sequence[Producer],
+    options: OutputOptions,
+    settings: RunSettings,
+    *,
+    project: Project | None = None,
+    faults: Faults | None = None,
+    watch: WatchOptions | None = None,
+    policy: "ServerPolicy | None" = None,
+    resume: bool = False,
+) -> RunRequest:
+    """The request for these producers. Without `project`, it is read here. `policy` is that of the run's server."""
+    faults, watch = faults or Faults(), watch or WatchOptions()
+    if faults.sweep and (resume or watch.trace):
+        raise UserError(f"--seeds cannot be combined with {'--resume' if resume else '--trace'}")
+    # Faults come first, so that a listener sees what they left.
+    attachments = [each for each in (faults.attachment, watch.attachment(policy, resume)) if each]
+    output = make_output(options, project or Project.open(options.config))
+    return RunRequest(command, producers, output, settings, attachments, resume, faults.sweep)
+
+
+def settings_here(arguments: Sequence[str] | None = None) -> RunSettings:
+    """The settings of a run that is made in the current folder, with these arguments."""
+    return RunSettings(arguments=None if arguments is None else list(arguments), folder=str(Path.cwd()))

@@ -1,0 +1,156 @@
+"""The request of `testdriver run`: a project's suites and other parts, or the entries of DDT's run_config.json."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from testdriver.core.errors import DataError, UserError
+from testdriver.datarun.request import DataOptions, DataRequest
+from testdriver.ddt.options import DdtOptions
+from testdriver.ddt.output import DdtDataRun, OutputFolder
+from testdriver.faults.modes import EXECUTOR_MODES
+from testdriver.files.locations import bundled_known_issues
+from testdriver.files.stderr import say
+from testdriver.monitor.options import WatchOptions
+from testdriver.project.data import data_request
+from testdriver.project.faults import FaultOptions, weigh_faults
+from testdriver.project.project import Project
+from testdriver.project.request import OutputOptions, make_request, settings_here
+from testdriver.run.producer import Producer
+from testdriver.run.request import RunRequest
+
+Group = TypeVar("Group")
+
+
+class RunOptions(Struct, frozen=True):
+    """All options of `testdriver run`, as they were given. The record keeps them for --resume."""
+
+    data_options: DataOptions
+    output: OutputOptions
+    faults: FaultOptions
+    watch: WatchOptions
+    ddt: DdtOptions
+    resume: Path | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        stored: dict[str, Any] = msgspec.to_builtins(self, enc_hook=os.fspath)
+        return stored
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any], record: Path) -> "RunOptions":
+        try:
+            return msgspec.convert(stored, cls, dec_hook=lambda _, text: Path(text))
+        except msgspec.ValidationError as error:
+            raise DataError(record, f"the record's options are damaged ({error})") from None
+
+
+def _absolute(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_absolute, value))
+    return value.absolute() if isinstance(value, Path) else value
+
+
+def overridden(first: Group, now: Group, given: Collection[str]) -> Group:
+    """The options `first`, with those of `now` that `given` names. Their paths become absolute."""
+    fields = {}
+    for name in type(first).__annotations__:
+        earlier, later = getattr(first, name), getattr(now, name)
+        if isinstance(earlier, Struct):
+            fields[name] = overridden(earlier, later, given)
+        else:
+            fields[name] = _absolute(later) if name in given else earlier
+    return type(first)(**fields)
+
+
+def resumed_options(first: RunOptions, now: RunOptions, given: Collection[str]) -> RunOptions:
+    """The options of the run that `now` resumes, under those that were `given` now."""
+    assert now.resume
+    if now.output.out and now.output.out.resolve() != now.resume.resolve():
+        raise UserError("--resume continues the record in place; leave out --out")
+    options = overridden(first, now, given)
+    return replace(options, output=replace(options.output, out=now.resume.absolute(), as_json=now.output.as_json))
+
+
+def _output_options(options: RunOptions, project: Project, suites: DataRequest | None) -> OutputOptions:
+    """Only `run` writes the project's reports, since only it may run the whole project."""
+    given, reports = options.output, project.config.reports
+    known = given.known or project.config.known
+    if suites:
+        known += tuple(bundled_known_issues(suites.stages[0].data))
+    return replace(
+        given,
+        known=known,
+        html=given.html or reports.html or options.ddt.html_report(),
+        junit=given.junit or reports.junit,
+        markdown=given.markdown or reports.markdown,
+        badges=given.badges or reports.badges,
+    )
+
+
+def _other_parts(options: DataOptions, project: Project, stdout_is_taken: bool) -> list[Producer]:
+    if not project.has_other_parts:
+        return []
+    if options.names_tests or options.data:
+        say(f"note: with this selection only suites run, and not the other parts of {project.path}")
+        return []
+    from testdriver.project.parts import other_parts
+
+    return other_parts(project, stdout_is_taken)
+
+
+@dataclass(frozen=True)
+class _Contents:
+    """What a run is made of."""
+
+    project: Project
+    suites: DataRequest | None
+    ddt_outputs: Sequence[OutputFolder] = ()
+    others: Sequence[Producer] = ()
+
+
+def _contents(options: RunOptions) -> _Contents:
+    data, layout, config = options.ddt.translated(options.data_options), options.ddt.layout(), options.output.config
+    if config and config.suffix == ".json":
+        from testdriver.ddt.run_config import ddt_stages
+
+        stages, outputs = ddt_stages(config, layout, data)
+        return _Contents(Project(), data_request(data, Project(), stages), outputs)
+    if layout and not data.data:
+        data = replace(data, data=(layout.data_folder(),))
+    project = Project.open(config)
+    others = _other_parts(data, project, options.output.as_json)
+    has_suites = not others or project.config.data or project.config.executors
+    if data.selection.shard and data.selection.shard[0] > 1:
+        others = []
+    if not has_suites:
+        return _Contents(project, None, others=others)
+    suites = data_request(data, project)
+    names = [executor.name for executor in suites.stages[0].executors]
+    outputs = [OutputFolder(names, layout.output, layout.version_name())] if layout else []
+    return _Contents(project, suites, outputs, others)
+
+
+def run_request(options: RunOptions, arguments: Sequence[str]) -> RunRequest:
+    """The request that the options come to. `arguments` are the same as they were typed."""
+    contents, resume = _contents(options), options.resume is not None
+    project, suites = contents.project, contents.suites
+    if resume and (contents.others or not suites or len(suites.stages) > 1):
+        raise UserError("only a plain data-driven run can be resumed, not one with several stages or producers")
+    faults = weigh_faults(options.faults, EXECUTOR_MODES, project.config)
+    watch = replace(options.watch, properties=options.watch.properties or project.config.properties)
+    has_attachments = faults.attachment is not None or watch.is_wanted
+    if options.data_options.cluster and has_attachments:
+        raise UserError("--cluster cannot be combined with injected faults, --properties or --trace")
+    settings = settings_here(arguments).changed(options=options.as_json(), shard=options.data_options.selection.shard)
+    producers = list(contents.others)
+    if suites:
+        producers.insert(0, DdtDataRun(suites, not (resume or has_attachments), contents.ddt_outputs))
+        settings = suites.in_effect(settings)
+    output = _output_options(options, project, suites)
+    return make_request("run", producers, output, settings, project=project, faults=faults, watch=watch, resume=resume)

@@ -1,0 +1,126 @@
+"""The only judge of a run. The exit status and every report's headline come from here, so they cannot differ."""
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import Any, Final, Literal
+
+from testdriver.core.results import BAD, FAILURES, Outcome
+from testdriver.record.layout import OUTCOMES
+from testdriver.record.reader import Record, Section
+
+OK, FAILED, UNUSABLE = 0, 1, 2
+
+# A test's kind is its outcome, except that a failure excused by a known issue is `known`.
+KNOWN: Final = "known"
+BAD_KINDS: Final = tuple(outcome.value for outcome in Outcome if outcome in BAD)
+KINDS: Final = (Outcome.PASS.value, *BAD_KINDS, KNOWN, "unsupported", "inconclusive", "skipped")
+
+Tone = Literal["good", "bad", "neutral"]
+
+
+def indices_by_kind(section: Section) -> dict[str, list[int]]:
+    """Only the kinds that occur, in the order of KINDS."""
+    found = {outcome.value: list(section.indices([outcome])) for outcome, count in section.counts.items() if count}
+    if excused := _excused(section):
+        found = {kind: [index for index in indices if index not in excused] for kind, indices in found.items()}
+        found[KNOWN] = sorted(excused)
+    return {kind: found[kind] for kind in KINDS if found.get(kind)}
+
+
+def _excused(section: Section) -> set[int]:
+    return {index for index in section.known if OUTCOMES[section.codes[index]] in FAILURES}
+
+
+def count_kinds(sections: Iterable[Section]) -> dict[str, int]:
+    """Only the kinds that occur, in the order of KINDS. The counts add up to the total."""
+    counts = dict.fromkeys(KINDS, 0)
+    for section in sections:
+        for outcome, count in section.counts.items():
+            counts[outcome] += count
+        for index in _excused(section):
+            counts[OUTCOMES[section.codes[index]]] -= 1
+            counts[KNOWN] += 1
+    return {kind: count for kind, count in counts.items() if count}
+
+
+def count_bad(counts: dict[str, int]) -> int:
+    return sum(counts.get(kind, 0) for kind in BAD_KINDS)
+
+
+def counts_text(counts: dict[str, int], if_empty: str = "no tests") -> str:
+    return ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in counts.items()) or if_empty
+
+
+class Headline(Enum):
+    """A run in one word, and the colour that goes with it."""
+
+    PASSED = ("Passed", "good")
+    FAILED = ("Failed", "bad")
+    INCOMPLETE = ("Incomplete", "bad")
+    NOTHING_VERIFIED = ("Nothing verified", "neutral")
+
+    def __init__(self, word: str, tone: Tone) -> None:
+        self.word = word
+        self.tone = tone
+
+
+class RunResult:
+    """The judgement on a record; with `executor`, on that executor's part of it."""
+
+    def __init__(self, record: Record, executor: str | None = None) -> None:
+        self.record = record
+        self._executor = executor
+        self.counts = count_kinds(section for section in record.sections if executor in (None, section.executor))
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the run reached its end. --max-fail may stop it at the last test, which leaves nothing undone."""
+        status = self.record.status
+        return status == "complete" or (status == "stopped" and not self.record.counts[Outcome.NOT_RUN])
+
+    @property
+    def problems(self) -> list[str]:
+        """What is wrong with the run apart from its tests."""
+        record = self.record
+        found = [
+            "\n".join(filter(None, (note["message"], note.get("stderr"))))
+            for note in record.notes()
+            if note["topic"] in ("error", "failure") and self._concerns(note)
+        ]
+        if record.status == "cut_off":
+            found.append("The run was cut off before its end.")
+        elif not self.is_whole:
+            found.append(f"The run did not finish: {(record.end or {}).get('reason') or record.status}.")
+        return found
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(note["message"] for note in self.record.notes("warning")))
+
+    @property
+    def headline(self) -> Headline:
+        if FAILURES.intersection(self.counts):
+            return Headline.FAILED
+        if Outcome.NOT_RUN in self.counts:
+            return Headline.INCOMPLETE
+        if self.problems:
+            return Headline.FAILED
+        if Outcome.PASS in self.counts or KNOWN in self.counts:
+            return Headline.PASSED
+        return Headline.NOTHING_VERIFIED
+
+    def exit_status(self, exit_zero: bool = False, dry_run: bool = False) -> int:
+        """0 for the headline Passed. `exit_zero` forgives any outcome, and a `dry_run` need verify nothing."""
+        if self.record.signal:
+            return 128 + self.record.signal
+        if self.record.notes("error") or self.record.status == "aborted":
+            return UNUSABLE
+        headline = self.headline
+        if headline is Headline.PASSED or exit_zero:
+            return OK
+        if headline is Headline.NOTHING_VERIFIED:
+            return OK if dry_run else UNUSABLE
+        return FAILED
+
+    def _concerns(self, note: dict[str, Any]) -> bool:
+        return self._executor is None or note.get("executor", self._executor) == self._executor

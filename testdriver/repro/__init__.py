@@ -1,0 +1,1 @@
+"""`testdriver repro`: the smallest way to show a failure again."""

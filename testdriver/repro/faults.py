@@ -1,0 +1,121 @@
+"""Shrinks the faults of a run to the fewest that still make a test fail, by replaying parts of them."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from testdriver.core.errors import UserError
+from testdriver.core.results import FAILURES, Result
+from testdriver.core.shrink import Budget, shrink
+from testdriver.core.text import plural, visible, visible_lines
+from testdriver.faults.hits import Hit
+from testdriver.faults.injector import Replay
+from testdriver.faults.modes import Mode
+from testdriver.record.reader import Record
+from testdriver.record.writer import RecordWriter, new_run_folder
+from testdriver.run.trials import Invocation
+
+MOST_RUNS = 200
+
+
+@dataclass(frozen=True)
+class FewestFaults:
+    """The `hits` that a `failure` needs. Without `is_minimal` the search ran out of runs."""
+
+    hits: list[Hit]
+    started_with: int
+    failure: Result
+    folder: Path
+    command: str
+    runs: int
+    is_minimal: bool
+
+    def text(self) -> str:
+        counts = f"{len(self.hits):,} of {plural(self.started_with, 'fault')}, found in {plural(self.runs, 'run')}"
+        lines = [
+            f"{visible(self.failure.label)}: {self.failure.outcome} "
+            + (f"with {counts}:" if self.hits else "even without faults."),
+            *(f"  {visible(str(hit))}" for hit in self.hits),
+            *([] if self.is_minimal else [f"Fewer may be enough: the search ends after {MOST_RUNS} runs."]),
+            *([visible_lines(f"Reason: {self.failure.reason}")] if self.failure.reason else []),
+            visible(f"Replay: {self.command}"),
+        ]
+        return "\n".join(lines)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "failure": self.failure.as_json(),
+            "faults": [hit.as_note() for hit in self.hits],
+            "minimal": self.is_minimal,
+            "runs": self.runs,
+            "record": str(self.folder),
+            "command": self.command,
+        }
+
+
+def can_shrink(record: Record) -> bool:
+    """Faults cannot fail a data-driven test, so it takes a failure of another kind."""
+    others = [section for section in record.sections if not section.is_data]
+    has_failure = any(True for section in others for _ in section.indices(FAILURES))
+    return has_failure and bool(record.notes("fault")) and record.settings.arguments is not None
+
+
+class _Search:
+    """Keeps the record of the last trial that failed, which is the smallest so far, in `out`."""
+
+    def __init__(
+        self, invocation: Invocation, mode: Mode, target: Result, out: Path, progress: Callable[[str], None]
+    ) -> None:
+        self._invocation = invocation
+        self._mode = mode
+        self._identity = self._identity_of(target)
+        self._out = out
+        self._progress = progress
+        self.runs = 0
+        self.hits: list[Hit] = []
+        self.failure = target
+
+    @staticmethod
+    def _identity_of(result: Result) -> tuple[str, ...]:
+        return result.executor, result.type, result.label, result.outcome
+
+    def fails(self, hits: list[Hit]) -> bool:
+        self.runs += 1
+        with tempfile.TemporaryDirectory() as scratch:
+            with RecordWriter.create(Path(scratch, "faults"), "faults") as chosen:
+                chosen.note("faults", mode=self._mode)
+                for hit in hits:
+                    chosen.note("fault", **hit.as_note())
+            record, _ = self._invocation.attempt(self._invocation.replaying(chosen.folder), Path(scratch, "run"))
+            found = next((r for r in record.results(FAILURES) if self._identity_of(r) == self._identity), None)
+            if found:
+                self.hits, self.failure = hits, found
+                shutil.copytree(record.folder, self._out, dirs_exist_ok=True)
+        self._progress(f"replay {self.runs}: {plural(len(hits), 'fault')}, {'fails' if found else 'does not fail'}")
+        return found is not None
+
+
+def shrink_faults(
+    record: Record, wanted: Sequence[Result], out: Path | None, progress: Callable[[str], None]
+) -> FewestFaults:
+    """Shrinks for the first of `wanted`, or else for the run's first failure. Runs the recorded command again."""
+    failures = wanted or sorted(record.results(FAILURES), key=lambda result: not result.unexpected)
+    settings, replay = record.settings, Replay.of(record)
+    invocation = Invocation(record.producer, settings.arguments or [], Path(settings.folder))
+    if not invocation.folder.is_dir():
+        raise UserError(f"cannot repeat the run: its folder {invocation.folder} does not exist here")
+    if out and out.resolve() == record.folder.resolve():
+        raise UserError("--out would overwrite the run that is being shrunk; choose another folder")
+    out = out or new_run_folder()
+    search = _Search(invocation, replay.mode, failures[0], out, progress)
+    if not search.fails(list(replay.hits)):
+        raise UserError(
+            f"'{failures[0].label}' did not end in '{failures[0].outcome}' again when all its faults were replayed",
+            "The failure depends on more than which messages are hit, or the messages differ from run to run.",
+        )
+    is_minimal = search.fails([]) or shrink(replay.hits, search.fails, Budget(MOST_RUNS - search.runs)).is_minimal
+    command = invocation.replay_line(out)
+    return FewestFaults(search.hits, len(replay.hits), search.failure, out, command, search.runs, is_minimal)

@@ -1,0 +1,178 @@
+"""Finds, and tries, a shell line that shows one result of a run again."""
+
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from testdriver.core.errors import UserError
+from testdriver.core.exactjson import loads
+from testdriver.core.replies import judge
+from testdriver.core.results import MISSING, Case, Outcome, Result
+from testdriver.core.shrink import shrink
+from testdriver.core.text import plural
+from testdriver.driver import protocol
+from testdriver.driver.exchange import SEARCH_BUDGET, Exchange
+from testdriver.driver.executor import Executor
+from testdriver.driver.settings import DEFAULT_TIMEOUT
+from testdriver.driver.setup import set_up
+from testdriver.record.layout import OUTCOMES
+from testdriver.record.reader import Record, Section
+from testdriver.triage.answers import same_answer
+from testdriver.triage.repro_line import (
+    as_sent,
+    in_folder,
+    launch_words,
+    print_words,
+    printable,
+    repro_line,
+    speaks_protocol,
+)
+
+_FATAL = (Outcome.CRASH, Outcome.TIMEOUT)
+_INLINE_BYTES = 8000
+_LINGER_SECONDS = 2
+
+
+@dataclass
+class Reproduction:
+    """A shell line, and the `labels` of the tests that it sends. `confirmed` is None if it was not tried."""
+
+    command: str
+    labels: list[str] = field(default_factory=list)
+    confirmed: bool | None = None
+    remark: str = ""
+
+
+def incident_of(record: Record, section: Section, index: int) -> dict[str, Any] | None:
+    """The note on a process that died at this test, although the test passes by itself."""
+    notes = (
+        n for n in record.notes("warning") if (n.get("executor"), n.get("type")) == (section.executor, section.type)
+    )
+    return next((note["incident"] for note in notes if note.get("incident", {}).get("index") == index), None)
+
+
+def _is_own_answer(result: Result) -> bool:
+    """Whether the executor's reply was wrong, and not missing, unreadable or impossible to judge."""
+    if result.outcome is Outcome.ERROR:
+        return result.actual is MISSING and not result.protocol_error
+    return result.outcome is Outcome.FAIL
+
+
+class Reproducer:
+    """Reproduces results of one section. Without `timeout`, the limit is the one that the run had."""
+
+    def __init__(
+        self, record: Record, section: Section, timeout: float | None, progress: Callable[[str], None]
+    ) -> None:
+        self._record, self._section, self._progress = record, section, progress
+        limits = (timeout, section.info.timeout, record.settings.timeout)
+        self._timeout = next((limit for limit in limits if limit is not None), DEFAULT_TIMEOUT)
+        folder = Path(record.settings.folder)
+        self._elsewhere = None if folder.resolve() == Path.cwd() else folder
+
+    def reproduce(self, result: Result, search: bool = True) -> Reproduction:
+        if not speaks_protocol(self._section):
+            line = repro_line(self._section, result, self._elsewhere)
+            return Reproduction(line, [result.label]) if line else self._whole_run()
+        if search and (incident := incident_of(self._record, self._section, result.index)):
+            return self._after_incident(result, (index for span in incident["sent"] for index in range(*span)))
+        # The driver blames a test for a crash or a timeout only after it has tried that test alone.
+        if search and _is_own_answer(result):
+            return self._wrong_answer(result)
+        return self._feeding(result, self._requests([result.index]))
+
+    def _whole_run(self) -> Reproduction:
+        if self._record.settings.arguments is None:
+            raise UserError(f"{self._record.folder} does not say how to run this test again")
+        words = [self._record.producer, *self._record.settings.arguments]
+        # Without --out, or it would replace the record that is being looked into.
+        kept = [
+            w for before, w in zip(["", *words], words, strict=False) if "--out" not in (before, w.partition("=")[0])
+        ]
+        line = printable(in_folder(shlex.join(["testdriver", *kept]), self._elsewhere))
+        return Reproduction(line, remark="The line repeats the whole run, since this test cannot be run by itself.")
+
+    def _requests(self, indices: Iterable[int]) -> list[bytes]:
+        return [as_sent(self._section, request) for _, request, _ in self._section.suite.lines(indices)]
+
+    def _harmless(self, indices: Iterable[int]) -> list[bytes]:
+        return self._requests(index for index in indices if OUTCOMES[self._section.codes[index]] not in _FATAL)
+
+    @cached_property
+    def _executor(self) -> Executor:
+        info = self._section.info
+        folder = Path(self._elsewhere or "", info.folder)
+        return set_up(Executor(self._section.executor, info.command, folder, info.environment, setup=info.setup))
+
+    def _try(self, requests: list[bytes]) -> Exchange:
+        """Does what the printed shell line does."""
+        hint = "With --no-search the line is printed without being tried."
+        try:
+            with Exchange(self._executor) as trial:
+                trial.send(b"\n".join([*requests, b""]), [loads(request)["label"] for request in requests])
+                trial.say_exit()
+                # An executor that never exits is not waited for.
+                trial.wait(lambda so_far: so_far.reply_count >= len(requests), self._timeout)
+            if trial.status in (126, 127) and not trial.reply_count:
+                raise OSError(f"the shell cannot run {self._executor.command}")
+        except OSError as error:
+            raise UserError(f"{self._section.executor} cannot start here: {error}", hint) from None
+        except UserError as error:
+            raise UserError(error.message, hint) from None
+        return trial
+
+    def _after_incident(self, result: Result, sent: Iterable[int]) -> Reproduction:
+        def dies(requests: list[bytes]) -> bool:
+            trial = self._try(requests)
+            return trial.reply_count < len(requests) and trial.status != 0
+
+        requests = self._harmless(sent)
+        if not dies(requests):
+            remark = f"The process survived the same {plural(len(requests), 'test')} now, so chance may be the cause."
+            return self._feeding(result, requests, False, remark)
+        found = self._shortened(result, requests, dies, [])
+        return replace(found, remark=f"That is from a second try; the first process died here. {found.remark}")
+
+    def _wrong_answer(self, result: Result) -> Reproduction:
+        test, case = self._requests([result.index]), Case(result.label, result.input, result.expected, result.compare)
+
+        def shows(trial: Exchange) -> bool:
+            reply = trial.replies.get(result.label, trial.last_unlabelled)
+            return reply is not None and same_answer(judge(case, reply), result)
+
+        alone = self._try(test)
+        if shows(alone):
+            return self._feeding(result, test, True)
+        if not alone.reply_count and alone.status == 0:
+            remark = "The executor drops its work on #EXIT, so the line holds that back."
+            return self._feeding(result, test, None, remark, _LINGER_SECONDS)
+        earlier = self._harmless(range(result.index))
+        if not (earlier and shows(self._try(earlier + test))):
+            return self._feeding(result, test, False, "It gives another answer now, alone and after the earlier tests.")
+        return self._shortened(result, earlier, lambda part: shows(self._try(part + test)), test)
+
+    def _shortened(
+        self, result: Result, requests: list[bytes], fails: Callable[[list[bytes]], bool], last: list[bytes]
+    ) -> Reproduction:
+        self._progress(f"Searching {plural(len(requests), 'test')} for those that the failure needs…")
+        found = shrink(requests, fails, SEARCH_BUDGET)
+        needed, ending = found.items, "none can be left out"
+        if not found.is_minimal:
+            ending = f"fewer may do, but the search ends after {SEARCH_BUDGET.seconds:g} s"
+        remark = f"It takes {plural(len(needed + last), 'test')} in one process; {ending}."
+        return self._feeding(result, needed + last, True, remark)
+
+    def _feeding(
+        self, result: Result, requests: list[bytes], confirmed: bool | None = None, remark: str = "", linger: float = 0
+    ) -> Reproduction:
+        if sum(map(len, requests)) <= _INLINE_BYTES or linger:
+            source = print_words(requests, linger)
+        else:
+            file = self._record.folder.absolute() / f"repro-{self._section.id}-{result.index}.jsonl"
+            file.write_bytes(b"\n".join([*requests, protocol.EXIT]))
+            source = shlex.join(["cat", str(file)])
+        line = f"{source} | {launch_words(self._section, self._elsewhere)}"
+        return Reproduction(printable(line), [loads(request)["label"] for request in requests], confirmed, remark)

@@ -1,0 +1,1 @@
+"""The one life of a run: prepare, record, attach, judge, report."""

@@ -1,0 +1,70 @@
+"""The life of a run. The command line, the Python API and the pytest plugin all come through here."""
+
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+from testdriver.files.stderr import say
+from testdriver.record.reader import Record
+from testdriver.record.result import RunResult
+from testdriver.record.writer import RecordWriter
+from testdriver.run.attachment import attached
+from testdriver.run.producer import Producer, Run
+from testdriver.run.request import Output, RunRequest
+from testdriver.transport.signals import Stop, stop_on_signals
+
+
+def execute(request: RunRequest, meanwhile: Callable[[], object] = lambda: None) -> RunResult:
+    """Runs the request's producers into one record, judges it and writes its reports.
+
+    Ctrl-C and SIGTERM end the run in order, and keep what had finished. `meanwhile` is called while executors start.
+    """
+    with ExitStack() as resources:
+        for producer in request.producers:
+            producer.prepare(resources)
+        meanwhile()
+        record, stop = _open_record(request), Stop()
+        with stop_on_signals(stop), record:
+            with attached(request.attachments, record):
+                _run_in_turn(request.producers, Run(record, stop, request.attachments))
+            record.end(stop.status, stop.reason, stop.signal)
+    result = conclude(Record(record.folder), request.output)
+    for producer in request.producers:
+        producer.finish(result.record)
+    return result
+
+
+def conclude(record: Record, output: Output) -> RunResult:
+    """Holds a finished record against the known issues and the baseline, and writes its reports."""
+    output.expectations.apply(record)
+    for warning in output.reports.write(record, output.expectations.baseline):
+        say(f"warning: {warning}")
+    return RunResult(record)
+
+
+def execute_as_library(request: RunRequest) -> RunResult:
+    """Like `execute`, for a caller with signal handlers of its own. They get their turn once the record is whole."""
+    result = execute(request)
+    if result.record.signal:
+        signal.raise_signal(result.record.signal)
+    return result
+
+
+def _open_record(request: RunRequest) -> RecordWriter:
+    folder = request.output.folder
+    if request.resume and folder:
+        earlier = Record(folder)
+        if all(producer.resume(earlier) for producer in request.producers):
+            return RecordWriter.reopen(folder)
+    tentative = any(producer.is_still_checking for producer in request.producers)
+    return RecordWriter.create(folder, request.command, request.settings, tentative)
+
+
+def _run_in_turn(producers: Sequence[Producer], run: Run) -> None:
+    for number, producer in enumerate(producers):
+        if number and run.stop.requested:
+            if not run.stop.signal:
+                # Their tests were never planned, so no `not_run` shows that they are missing.
+                run.record.note("failure", message=f"the later parts of the run were left out: {run.stop.reason}")
+            return
+        producer.run(run)

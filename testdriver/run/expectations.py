@@ -1,0 +1,54 @@
+"""Decides which of a run's failures are expected, and stores that in its record."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from testdriver.core.errors import UserError
+from testdriver.record.reader import Record
+
+
+class Expectations:
+    """Known issues and a baseline. Their files are read at once, so that a mistake is found before the run."""
+
+    def __init__(self, known: Sequence[Path] = (), baseline: Path | None = None, fail_on_stale: bool = False) -> None:
+        if fail_on_stale and not known:
+            raise UserError("--fail-on-stale needs a file of known issues", "Give one with --known FILE.")
+        self.baseline = Record(baseline) if baseline else None
+        self._fail_on_stale = fail_on_stale
+        self._issues = None
+        if known:
+            from testdriver.triage.known_file import read_known
+
+            self._issues = [issue for path in dict.fromkeys(known) for issue in read_known(path)]
+
+    def apply(self, record: Record) -> None:
+        """Replaces the record's earlier marks. With nothing to go by, it leaves the record as it is."""
+        if self._issues is None and self.baseline is None:
+            return
+        report: dict[str, Any] = {"notes": []}
+        for section in record.sections:
+            section.known = {}
+        self._apply_issues(record, report)
+        if self.baseline:
+            from testdriver.run.baseline import apply_baseline
+
+            apply_baseline(self.baseline, record, report)
+        record.save_known(report)
+
+    def _apply_issues(self, record: Record, report: dict[str, Any]) -> None:
+        if not self._issues:
+            return
+        from testdriver.triage.review import review
+        from testdriver.triage.stale import describe_stale
+
+        found = review(record, self._issues)
+        marks = {issue: issue.as_mark() for issue in self._issues}
+        for section in record.sections:
+            section.known = {index: marks[issue] for index, issue in found.excused[section.id].items()}
+        # One file serves many runs, so entries for what did not run are news only to those who are tidying up.
+        idle = [issue for issue in found.idle if self._fail_on_stale or any(map(issue.names, record.sections))]
+        report["idle"] = [issue.place for issue in idle]
+        report["stale"] = describe_stale(found.stale)
+        topic = "failure" if self._fail_on_stale else "warning"
+        report["notes"] += [{"topic": topic, "message": stale["message"]} for stale in report["stale"]]

@@ -1,0 +1,134 @@
+"""Joins the records of a run's shards into the record that one run would have given."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from testdriver.core.errors import UserError
+from testdriver.core.metadata import SectionInfo, ShardInfo
+from testdriver.core.results import Outcome, Verdict
+from testdriver.core.selection import extract
+from testdriver.record.layout import OUTCOMES
+from testdriver.record.reader import Record, Section
+from testdriver.record.result import RunResult
+from testdriver.record.writer import RecordWriter, SectionWriter
+from testdriver.run.producer import Producer, Run
+
+
+def _shard(record: Record) -> tuple[int, int]:
+    if not (shard := record.settings.shard):
+        raise UserError(f"{record.folder} is not a shard", "Only runs made with --shard I/N can be merged.")
+    return shard
+
+
+def _traits(record: Record) -> dict[str, Any]:
+    """What all shards of one run have in common."""
+    sections = _sharded(record)
+    return {
+        "number of shards": _shard(record)[1],
+        "executors and types": [(s.executor, s.type) for s in sections],
+        "ways of verifying": (record.settings.verify, record.settings.verifier),
+        "data": [s.suite.info.digest for s in sections],
+        "selection": [_shard_info(s).whole for s in sections],
+    }
+
+
+def _sharded(record: Record) -> list[Section]:
+    return [section for section in record.sections if section.suite.info.shard]
+
+
+def _shard_info(section: Section) -> ShardInfo:
+    assert section.suite.info.shard
+    return section.suite.info.shard
+
+
+def _check(records: Sequence[Record]) -> None:
+    first = records[0]
+    for record in records:
+        for name, trait in _traits(record).items():
+            if trait != _traits(first)[name]:
+                raise UserError(f"{record.folder} and {first.folder} are not shards of one run: the {name} differ")
+    for sections in zip(*map(_sharded, records), strict=True):
+        known = [(s.version, r.folder) for s, r in zip(sections, records, strict=True) if s.version]
+        for version, folder in known:
+            if version != known[0][0]:
+                raise UserError(f"{folder} and {known[0][1]} ran different versions of {sections[0].executor}")
+    shards = _shard(first)[1]
+    given = Counter(_shard(record)[0] for record in records)
+    problems = [f"shard {number}/{shards} is missing" for number in range(1, shards + 1) if number not in given]
+    for number in (number for number, times in given.items() if times > 1):
+        folders = " and ".join(str(record.folder) for record in records if _shard(record)[0] == number)
+        problems.append(f"shard {number}/{shards} is repeated ({folders})")
+    if problems:
+        raise UserError("; ".join(problems))
+
+
+def _places(section: Section) -> list[int]:
+    return [place for start, end in _shard_info(section).places for place in range(start, end)]
+
+
+def _copy_results(section: Section, places: list[int], target: SectionWriter) -> None:
+    passed: list[int] = []
+    answered: dict[Outcome, list[int]] = {}
+    for index in section.indices(set(Outcome) - {Outcome.NOT_RUN}):
+        if index in section.actuals and index not in section.verdicts:
+            answered.setdefault(OUTCOMES[section.codes[index]], []).append(index)
+        elif index not in section.verdicts:
+            passed.append(places[index])
+    target.passed(passed)
+    for outcome, indices in answered.items():
+        target.actuals(outcome, [places[i] for i in indices], [section.actuals[i] for i in indices])
+    target.verdicts((places[index], msgspec.convert(fields, Verdict)) for index, fields in section.verdicts.items())
+
+
+def _merge_sections(parts: Sequence[Section], suites: dict[int, int], writer: RecordWriter) -> None:
+    places = [_places(part) for part in parts]
+    first = parts[0]
+    if first.suite.id not in suites:
+        flat = [place for part in places for place in part]
+        blocks = [block for part in parts for block in part.suite.blocks()]
+        in_order = extract(blocks, sorted(range(len(flat)), key=flat.__getitem__))
+        whole = first.suite.info.changed(shard=None, partial=_shard_info(first).partial)
+        suites[first.suite.id] = writer.add_suite(first.type, in_order, whole)
+    info = SectionInfo.from_json({key: value for part in parts for key, value in part.info.as_json().items()})
+    slowest = sorted((slow for part in parts for slow in part.info.slowest), key=lambda slow: -slow.seconds)
+    info = info.changed(seconds=round(sum(part.info.seconds or 0 for part in parts), 3), slowest=slowest[:10])
+    target = writer.add_section(first.executor, suites[first.suite.id], info)
+    for part, own_places in zip(parts, places, strict=True):
+        _copy_results(part, own_places, target)
+
+
+def _copy_whole(section: Section, writer: RecordWriter) -> None:
+    suite = writer.add_suite(section.type, section.suite.blocks(), section.suite.info)
+    _copy_results(section, list(range(section.total)), writer.add_section(section.executor, suite, section.info))
+
+
+class Merge(Producer):
+    """The producer of `testdriver merge`. Raises UserError unless `folders` are all the shards of one run."""
+
+    def __init__(self, folders: Sequence[Path], out: Path | None) -> None:
+        if out and out.resolve() in [folder.resolve() for folder in folders]:
+            raise UserError(f"--out {out} would overwrite one of the shards")
+        self._records = sorted(map(Record, folders), key=_shard)
+        _check(self._records)
+        self.settings = self._records[0].settings.changed(arguments=None, options=None, shard=None)
+
+    def run(self, run: Run) -> None:
+        writer = run.record
+        suites: dict[int, int] = {}
+        for parts in zip(*map(_sharded, self._records), strict=True):
+            _merge_sections(parts, suites, writer)
+        for record in self._records:
+            # Monitors that watched a shard have results of their own.
+            for section in (s for s in record.sections if not s.suite.info.shard):
+                _copy_whole(section, writer)
+            for note in record.notes():
+                # An incident names tests by their positions in the shard.
+                writer.note(**{key: value for key, value in note.items() if key not in ("kind", "incident")})
+            if not RunResult(record).is_whole:
+                number, shards = _shard(record)
+                state = record.status.replace("_", " ")
+                writer.note("failure", message=f"shard {number}/{shards} ({record.folder}) was {state}")

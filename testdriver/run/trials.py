@@ -1,0 +1,82 @@
+"""Repeats a command of ours under other faults. Each trial is a process, so that none inherits another's state."""
+
+import shlex
+import subprocess
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from testdriver.core.errors import UserError
+from testdriver.record.reader import Record
+from testdriver.record.result import FAILED, OK
+from testdriver.transport.process import describe_status, start_process, stop_process
+
+LOG = "console.log"
+_STOP_SECONDS = 10.0
+_LOG_LINES_SHOWN = 10
+_FLAGS = ("--json", "--exit-zero", "--trial", "--same-schedule")
+_SET_PER_TRIAL = {
+    "--out",
+    "--failure-model",
+    "--seeds",
+    "--replay-faults",
+    "--trace",
+    "--json",
+    "--exit-zero",
+    "--trial",
+}
+_SET_BY_REPLAY = {"--failure-mode", "--same-schedule"}
+
+
+def _without(arguments: Sequence[str], options: Collection[str]) -> list[str]:
+    kept, rest = [], iter(arguments)
+    for argument in rest:
+        if argument.partition("=")[0] not in options:
+            kept.append(argument)
+        elif "=" not in argument and argument not in _FLAGS:
+            next(rest, None)
+    return kept
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A command such as `scenarios`, the arguments that followed it, and the folder that it ran in."""
+
+    command: str
+    arguments: Sequence[str]
+    folder: Path
+
+    def seeded(self, model: object) -> list[str]:
+        return [self.command, *self._joined(_SET_PER_TRIAL, "--failure-model", str(model))]
+
+    def replaying(self, run: Path) -> list[str]:
+        here = self.folder.absolute()
+        place = run.absolute().relative_to(here) if run.absolute().is_relative_to(here) else run.absolute()
+        return [self.command, *self._joined(_SET_PER_TRIAL | _SET_BY_REPLAY, "--replay-faults", str(place))]
+
+    def replay_line(self, run: Path) -> str:
+        """For a shell in the current folder."""
+        line = shlex.join(["testdriver", *self.replaying(run)])
+        return line if self.folder.samefile(".") else f"(cd -- {shlex.quote(str(self.folder))} && {line})"
+
+    def attempt(self, words: Sequence[str], out: Path) -> tuple[Record, bool]:
+        """The trial's record, and whether it failed. Raises UserError if it could not judge anything."""
+        out.mkdir(parents=True, exist_ok=True)
+        # -P, since a folder named testdriver may lie there.
+        command = [sys.executable, "-Pm", "testdriver", words[0], "--trial", "--out", str(out.absolute()), *words[1:]]
+        with (out / LOG).open("wb") as log:
+            process = start_process(command, self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        try:
+            status = process.wait()
+        finally:
+            stop_process(process, _STOP_SECONDS)
+        if status not in (OK, FAILED):
+            said = (out / LOG).read_text(errors="replace").splitlines()[-_LOG_LINES_SHOWN:]
+            raise UserError(f"`{shlex.join(['testdriver', *words])}` {describe_status(status)}:", "\n".join(said))
+        return Record(out), status == FAILED
+
+    def _joined(self, replaced: Collection[str], *added: str) -> list[str]:
+        kept = _without(self.arguments, replaced)
+        end = kept.index("--") if "--" in kept else len(kept)
+        return [*kept[:end], *added, *kept[end:]]
