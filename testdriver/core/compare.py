@@ -14,6 +14,8 @@ from testdriver.core.results import MISSING, Case
 Settings = dict[str, Any]
 _FORMS = ("NFC", "NFD", "NFKC", "NFKD")
 _REGEX_SECONDS = 2.0
+# No result satisfies these, and they need no `verify`.
+MUST_FAIL = ("rejected", "error")
 
 
 def _is_number(value: Any) -> bool:
@@ -100,6 +102,7 @@ _MATCHERS: dict[str, Callable[[Case, Any, Settings], bool]] = {
     "ordering": _ordering,
     "regex": _regex,
     "one_of": lambda case, actual, _: any(equal(choice, actual) for choice in case.expected),
+    "rejected": lambda *_: False,
     "error": lambda *_: False,
 }
 _SETTINGS = {"tolerance": {"abs", "rel"}, "normalized": {"form"}, "ordering": {"relation_field"}}
@@ -126,6 +129,11 @@ def error_matches(expected: Any, message: str) -> bool:
     return not isinstance(expected, str) or expected in message
 
 
+def code_matches(expected: Any, code: str) -> bool:
+    """An expected rejection is any rejection, or one that gives exactly the text in `verify`."""
+    return not isinstance(expected, str) or expected == code
+
+
 def check_declaration(declaration: Any) -> None:
     """Raises ValueError, saying what is wrong."""
     kind = kind_of(declaration)
@@ -147,8 +155,9 @@ def check_expectation(declaration: Any, expected: Any) -> None:
     kind = kind_of(declaration)
     if kind in ("one_of", "unordered") and not isinstance(expected, list):
         raise ValueError(f"the comparison '{kind}' needs a list in 'verify'")
-    if kind == "error" and not (expected is MISSING or expected is True or isinstance(expected, str)):
-        raise ValueError("the comparison 'error' takes true, or a part of the message, in 'verify'")
+    if kind in MUST_FAIL and not (expected is MISSING or expected is True or isinstance(expected, str)):
+        text = "a part of the message" if kind == "error" else "a code"
+        raise ValueError(f"the comparison '{kind}' takes true, or {text}, in 'verify'")
     if kind == "regex":
         import regex
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps_ascii
-from testdriver.core.replies import looks_like_reply
+from testdriver.core.replies import NO_ANSWER, looks_like_reply
 from testdriver.core.text import show_value
 from testdriver.doctor.finding import Finding, fault
 from testdriver.doctor.probed import ProbedExecutor
@@ -55,7 +55,7 @@ def check_version(probed: ProbedExecutor) -> Finding:
 
 def _reply_problem(exchange: Exchange) -> str:
     if exchange.replies:
-        return "the reply has no 'result', 'error' or 'unsupported'"
+        return NO_ANSWER
     if not exchange.strays:
         return "a test gets no reply"
     stray = exchange.strays[0]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from testdriver.core.replies import looks_like_reply
+from testdriver.core.replies import ANSWER_KEYS, looks_like_reply
 from testdriver.doctor.finding import Finding, fault
 from testdriver.doctor.first_contact import UNKNOWN_TEST, Test, line_of
 from testdriver.doctor.probed import ProbedExecutor
@@ -65,7 +65,7 @@ def _unknown_type(probed: ProbedExecutor, test: Test) -> Finding:
         return fault("unknown_type", "a test of an unknown type gets no reply with its label", exchange, mend)
     if exchange.unanswered:
         return fault("unknown_type", "the test after one of an unknown type gets no reply", exchange, mend)
-    kind = next(key for key in ("unsupported", "error", "result") if key in reply)
+    kind = next(key for key in ANSWER_KEYS if key in reply)
     return Finding("unknown_type", "ok", f"a test of an unknown type is answered with '{kind}'")
 
 

@@ -7,13 +7,13 @@ import msgspec
 
 from testdriver.core import compare
 from testdriver.core.block import unpack_case
-from testdriver.core.replies import Reply, judge
+from testdriver.core.replies import ANSWER_KEYS, Reply, judge
 from testdriver.core.results import FAILURES, MISSING, Outcome, Verdict
 from testdriver.driver.batch import Batch, Test
 from testdriver.driver.protocol import Unreadable
 from testdriver.driver.settings import DriverSettings, ResultSink
 
-_JUDGED_KEYS = frozenset(("label", "result", "error", "unsupported", "error_detail", "test_type"))
+_JUDGED_KEYS = frozenset(("label", *ANSWER_KEYS, "error_detail", "test_type"))
 _FAILURES_WITH_STDERR = 20
 
 
@@ -22,6 +22,7 @@ class _Plain(msgspec.Struct, gc=False):
 
     label: str
     result: str | bool
+    rejected: None = None
     error: None = None
     unsupported: None = None
     compare: None = None
@@ -110,7 +111,7 @@ class Judge:
         verdict.diagnostics = diagnostics
         if verdict.outcome is not Outcome.PASS:
             if extras := {key: reply[key] for key in reply if key not in _JUDGED_KEYS and key not in case.input}:
-                verdict.details = {"reply": extras}
+                verdict.details = verdict.details | {"reply": extras}
         elif not diagnostics and verdict.actual is not MISSING and repr(verdict.actual) == repr(case.expected):
             self._passed.append(index)
             return

@@ -121,7 +121,7 @@ def difference_of(result: Result) -> Difference:
     if type(expected) is type(actual) is bool:
         return _of_booleans(expected, actual)
     match kind_of(result.compare):
-        case "error":
+        case "rejected" | "error":
             return _of_message(result.outcome, result.reason)
         case "regex" | "one_of":
             return Difference(
