@@ -39,6 +39,8 @@ class Case(msgspec.Struct):
     input: dict[str, Any] = {}
     expected: Any = MISSING
     compare: Any = None
+    tags: tuple[str, ...] = ()
+    note: str = ""
 
 
 class Verdict(msgspec.Struct):
@@ -80,6 +82,8 @@ class Result(Verdict, kw_only=True):
     input: dict[str, Any]
     expected: Any = MISSING
     compare: Any = None
+    tags: tuple[str, ...] = ()
+    note: str = ""
     known: dict[str, Any] | None = None
 
     @property
@@ -95,6 +99,10 @@ class Result(Verdict, kw_only=True):
             fields["expected"] = self.expected
         if self.compare is not None:
             fields["compare"] = self.compare
+        if self.tags:
+            fields["tags"] = list(self.tags)
+        if self.note:
+            fields["note"] = self.note
         fields.update(Verdict.as_json(self))
         if self.known is not None:
             fields["known"] = self.known

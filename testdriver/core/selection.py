@@ -72,16 +72,16 @@ def choose(labels: list[str], selection: Selection, used_patterns: set[str]) -> 
 def extract(blocks: Sequence[Block], positions: list[int]) -> Iterator[Block]:
     """New blocks that hold the tests at `positions`, in that order."""
     wanted = sorted(positions, reverse=True)
-    lines: dict[int, tuple[bytes, bytes]] = {}
+    lines: dict[int, tuple[bytes, bytes, bytes]] = {}
     start = 0
     for block in blocks:
         end = start + block.count
         if wanted and wanted[-1] < end:
-            requests, expected_lines = block.requests(), block.expected()
+            requests, expected_lines, annotations = block.requests(), block.expected(), block.annotations()
             while wanted and wanted[-1] < end:
-                position = wanted.pop()
-                lines[position] = requests[position - start], expected_lines[position - start]
+                offset = wanted.pop() - start
+                lines[start + offset] = requests[offset], expected_lines[offset], annotations[offset]
         start = end
     for first in range(0, len(positions), BLOCK_TESTS):
-        pairs = [lines.pop(position) for position in positions[first : first + BLOCK_TESTS]]
-        yield pack_lines([request for request, _ in pairs], [expected_reply for _, expected_reply in pairs])
+        tests = [lines.pop(position) for position in positions[first : first + BLOCK_TESTS]]
+        yield pack_lines(*zip(*tests, strict=True))

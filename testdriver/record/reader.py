@@ -16,7 +16,7 @@ from testdriver.core.block import Block, unpack_case
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import dumps, loads
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
-from testdriver.core.results import BAD, FAILURES, MISSING, Outcome, Result
+from testdriver.core.results import BAD, FAILURES, MISSING, Case, Outcome, Result
 from testdriver.files.writing import replacing
 from testdriver.record.layout import CODES, FORMAT, JOURNAL, KNOWN, OUTCOMES, TESTS
 
@@ -37,26 +37,35 @@ class StoredSuite:
         extent = self.extents[number]
         with self.path.open("rb") as file:
             file.seek(extent["at"])
-            return Block(extent["count"], file.read(extent["sizes"][0]), file.read(extent["sizes"][1]))
+            return Block(extent["count"], *map(file.read, [*extent["sizes"], extent.get("annotations", 0)]))
 
     def blocks(self) -> Iterator[Block]:
         return map(self.block, range(len(self.extents)))
 
     def lines(self, indices: Iterable[int]) -> Iterator[tuple[int, bytes, bytes]]:
         """Each test's position, request and expected reply. Quickest in ascending order."""
+        return (line[:3] for line in self._annotated_lines(indices))
+
+    def cases(self, indices: Iterable[int]) -> Iterator[tuple[int, Case]]:
+        """Each test with its position. Quickest in ascending order."""
+        for index, request, expected_reply, annotation in self._annotated_lines(indices):
+            yield index, unpack_case(request, expected_reply, self.info.compare, annotation)
+
+    def _annotated_lines(self, indices: Iterable[int]) -> Iterator[tuple[int, bytes, bytes, bytes]]:
         start = end = 0
         requests: list[bytes] = []
         expected_lines: list[bytes] = []
+        annotations: list[bytes] = []
         for index in indices:
             if not start <= index < end:
                 number = bisect_right(self.starts, index) - 1
                 try:
                     block = self.block(number)
-                    requests, expected_lines = block.requests(), block.expected()
+                    requests, expected_lines, annotations = block.requests(), block.expected(), block.annotations()
                 except (OSError, zstandard.ZstdError) as error:
                     raise DataError(self.path, f"the record's tests are damaged ({error})") from None
                 start, end = self.starts[number], self.starts[number] + block.count
-            yield index, requests[index - start], expected_lines[index - start]
+            yield index, requests[index - start], expected_lines[index - start], annotations[index - start]
 
 
 @dataclass
@@ -119,9 +128,7 @@ class Section:
         return self.results_at(range(self.total) if outcomes is None else self.indices(outcomes))
 
     def results_at(self, indices: Iterable[int]) -> Iterator[Result]:
-        compare = self.suite.info.compare
-        for index, request, expected_reply in self.suite.lines(indices):
-            case = unpack_case(request, expected_reply, compare)
+        for index, case in self.suite.cases(indices):
             outcome = OUTCOMES[self.codes[index]]
             if index in self.verdicts:
                 verdict: dict[str, Any] = self.verdicts[index] | {"outcome": outcome}
@@ -137,6 +144,8 @@ class Section:
                 input=case.input,
                 expected=case.expected,
                 compare=case.compare,
+                tags=case.tags,
+                note=case.note,
                 known=self.known.get(index),
                 **verdict,
             )

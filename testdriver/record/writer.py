@@ -122,9 +122,11 @@ class RecordWriter:
         for block in blocks:
             with self._lock:
                 offset = os.fstat(self._tests.fileno()).st_size
-                self._write_all(self._tests, block.packed_requests + block.packed_expected)
+                self._write_all(self._tests, b"".join(block.frames))
                 sizes = [len(block.packed_requests), len(block.packed_expected)]
                 line = {"kind": "tests", "suite": suite, "count": block.count, "at": offset, "sizes": sizes}
+                if block.packed_annotations:
+                    line["annotations"] = len(block.packed_annotations)
                 self._write(dumps(line))
 
     def add_section(self, executor: str, suite: int, info: SectionInfo | None = None) -> "SectionWriter":

@@ -30,9 +30,9 @@ def fetch(key: str) -> Suite | None:
         with _entry(key).open("rb") as file:
             index_line = file.readline()
             index = loads(index_line)
-            if sum(a + b for _, a, b in index["blocks"]) > os.fstat(file.fileno()).st_size:
+            if sum(sum(sizes) for _, *sizes in index["blocks"]) > os.fstat(file.fileno()).st_size:
                 return None
-            blocks = [Block(count, file.read(a), file.read(b)) for count, a, b in index["blocks"]]
+            blocks = [Block(count, *map(file.read, sizes)) for count, *sizes in index["blocks"]]
             if file.read() != _checksum(key, index_line, blocks):
                 return None
         with contextlib.suppress(OSError):
@@ -43,13 +43,13 @@ def fetch(key: str) -> Suite | None:
 
 
 def store(key: str, suite: Suite) -> None:
-    sizes = [[b.count, len(b.packed_requests), len(b.packed_expected)] for b in suite.blocks]
+    sizes = [[block.count, *map(len, block.frames)] for block in suite.blocks]
     index_line = dumps({"type": suite.type, "info": suite.info.as_json(), "blocks": sizes}) + b"\n"
     with contextlib.suppress(OSError):
         with replacing(_entry(key)) as file:
             file.write(index_line)
             for block in suite.blocks:
-                file.writelines((block.packed_requests, block.packed_expected))
+                file.writelines(block.frames)
             file.write(_checksum(key, index_line, suite.blocks))
         evict(_entry(key).parent, MAX_CACHE_BYTES)
 
@@ -66,6 +66,6 @@ def evict(folder: Path, limit: int) -> None:
 def _checksum(key: str, index_line: bytes, blocks: list[Block]) -> bytes:
     checksum = xxhash.xxh3_128(key.encode() + index_line)
     for block in blocks:
-        checksum.update(block.packed_requests)
-        checksum.update(block.packed_expected)
+        for frame in block.frames:
+            checksum.update(frame)
     return checksum.digest()

@@ -10,11 +10,12 @@ from typing import Any
 import msgspec
 
 from testdriver.core import compare
-from testdriver.core.block import expected_line, pack
+from testdriver.core.block import annotation_line, expected_line, pack
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import MAX_NESTING, dumps_keeping_digits, escape_non_ascii, loads, too_deep
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Case
+from testdriver.core.tags import Annotation
 from testdriver.core.text import show_value
 from testdriver.suites.shape import Shape
 from testdriver.suites.suite import MAX_TEST_BYTES, Suite, SuiteSource
@@ -100,8 +101,12 @@ class SuiteBuilder:
         self._pack(labels, _lines(rows), expected_lines, longest=max(map(len, lines)))
         return True
 
-    def add(self, tests: list[Any]) -> None:
-        """Takes the decoded tests of one block, `verify` included, and changes them."""
+    def add(self, tests: list[Any], annotations: Sequence[Annotation] = ()) -> None:
+        """Takes the decoded tests of one block, `verify` included, and changes them.
+
+        `annotations`, one for each test, are tags and notes that the executor does not get. Without them, a test's
+        own `tags` and `note` fields count.
+        """
         if not tests:
             return
         labels = self._labels_of(tests)
@@ -115,15 +120,22 @@ class SuiteBuilder:
         test_type = self.suite.type
         for test in tests:
             test["test_type"] = test_type
-        self._pack(labels, _lines(tests), expected_lines)
+        self._pack(labels, _lines(tests), expected_lines, list(map(annotation_line, annotations)))
 
-    def _pack(self, labels: list[str], requests: bytes, expected_lines: bytes, longest: float = math.inf) -> None:
+    def _pack(
+        self,
+        labels: list[str],
+        requests: bytes,
+        expected_lines: bytes,
+        annotations: Sequence[bytes] = (),
+        longest: float = math.inf,
+    ) -> None:
         requests = escape_non_ascii(requests)
         if longest > 2 * MAX_NESTING:
             self._check_size(requests)
             self._check_size(expected_lines)
         self._labels.add(labels)
-        self.suite.blocks.append(pack(len(labels), requests, expected_lines))
+        self.suite.blocks.append(pack(len(labels), requests, expected_lines, annotations))
         self.count += len(labels)
 
     def finish(self) -> Suite:
