@@ -90,6 +90,7 @@ class SectionInfo(_Metadata, frozen=True, kw_only=True):
     setup: str = ""
     timeout: float | None = None
     connect: bool = False
+    errors_are_rejections: bool = False
     raw_utf8: bool = False
     version: dict[Any, Any] = {}
     seconds: float | None = None

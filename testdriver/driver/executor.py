@@ -14,6 +14,7 @@ class Executor:
 
     `types` limits the executor to those suites, and `timeout` replaces the run's. `setup` is a
     command to run first. `bundled` is the name by which another machine finds the same executor.
+    `errors_are_rejections` is for one that answers `error` where the implementation refuses the input.
     """
 
     name: str
@@ -25,6 +26,7 @@ class Executor:
     setup: str = ""
     bundled: str = ""
     connect: Callable[["Executor"], Link] | None = None
+    errors_are_rejections: bool = False
 
     def with_variables(self, variables: Mapping[str, str]) -> "Executor":
         return replace(self, environment={**self.environment, **variables})

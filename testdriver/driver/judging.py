@@ -49,8 +49,11 @@ class FailureBudget:
 class Judge:
     """Judges the replies of one process, and keeps the verdicts until `flush`."""
 
-    def __init__(self, settings: DriverSettings, suite_compare: Any, budget: FailureBudget) -> None:
+    def __init__(
+        self, settings: DriverSettings, suite_compare: Any, budget: FailureBudget, errors_are_rejections: bool = False
+    ) -> None:
         self._settings = settings
+        self._errors_are_rejections = errors_are_rejections
         self._compare = suite_compare
         self._budget = budget
         self.takes_shortcuts = (
@@ -107,7 +110,7 @@ class Judge:
             self.add(index, Verdict(Outcome.ERROR, reason=reply.problem, diagnostics=diagnostics, protocol_error=True))
             return
         case = unpack_case(request, expected_reply, self._compare)
-        verdict = judge(case, reply, self._settings.verifier, self._settings.verify)
+        verdict = judge(case, reply, self._settings.verifier, self._settings.verify, self._errors_are_rejections)
         verdict.diagnostics = diagnostics
         if verdict.outcome is not Outcome.PASS:
             if extras := {key: reply[key] for key in reply if key not in _JUDGED_KEYS and key not in case.input}:

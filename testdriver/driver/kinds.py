@@ -75,10 +75,12 @@ def describe_executor(executor: Executor) -> SectionInfo:
         setup=executor.setup,
         timeout=executor.timeout,
         connect=executor.connect is not None,
+        errors_are_rejections=executor.errors_are_rejections,
     )
 
 
 def recorded_executor(name: str, info: SectionInfo, run_folder: Path) -> Executor:
     """The executor that `describe_executor` described."""
     command, folder = info.bundled or info.command, run_folder / info.folder
-    return resolve(Executor(name, command, folder, info.environment, timeout=info.timeout, setup=info.setup))
+    declared = Executor(name, command, folder, info.environment, timeout=info.timeout, setup=info.setup)
+    return resolve(replace(declared, errors_are_rejections=info.errors_are_rejections))

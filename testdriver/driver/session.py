@@ -44,8 +44,8 @@ class Session:
         self._task = task
         self._clock = task.run.clock
         self._sink = sink
-        settings = task.run.settings
-        self._judge = Judge(settings, task.compare, task.run.budget if sink else FailureBudget(None))
+        budget = task.run.budget if sink else FailureBudget(None)
+        self._judge = Judge(task.run.settings, task.compare, budget, task.state.executor.errors_are_rejections)
         self.pending = PendingTests(self._judge, task.queue.index_of, self._on_diagnostic)
         self._lines = protocol.LineSplitter()
         self._stderr = b""
@@ -59,7 +59,7 @@ class Session:
         self._replies_before_end = 0
         self._link, self.told_version = task.state.open_link()
         info = LinkInfo(task.name, task.type, next(task.link_numbers))
-        for wrap in settings.wrappers:
+        for wrap in task.run.settings.wrappers:
             self._link = wrap(self._link, info)
         self.started = self._clock()
         # Start-up is not the first test's time.

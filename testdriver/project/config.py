@@ -25,6 +25,7 @@ class ExecutorTable(Struct):
     setup: str = ""
     types: tuple[str, ...] | None = None
     timeout: Seconds | None = None
+    errors_are_rejections: bool = False
 
 
 class ReportsTable(Struct):

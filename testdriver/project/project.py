@@ -56,6 +56,7 @@ class Project:
             table.types,
             table.timeout,
             table.setup,
+            errors_are_rejections=table.errors_are_rejections,
         )
 
     def existing_known_issues(self) -> tuple[Path, ...]:

@@ -141,7 +141,8 @@ class Reproducer:
 
         def shows(trial: Exchange) -> bool:
             reply = trial.replies.get(result.label, trial.last_unlabelled)
-            return reply is not None and same_answer(judge(case, reply), result)
+            as_rejections = self._section.info.errors_are_rejections
+            return reply is not None and same_answer(judge(case, reply, errors_are_rejections=as_rejections), result)
 
         alone = self._try(test)
         if shows(alone):
