@@ -22,12 +22,15 @@ from testdriver.files.locations import bundled
 from testdriver.files.reading import parse_json, read_json
 from testdriver.record.layout import JOURNAL
 from testdriver.record.reader import Record
+from testdriver.suites import ddt, native
 from testdriver.suites.formats import FORMATS
 from testdriver.suites.load import load_suite
 from testdriver.suites.native import numbered_lines
 from testdriver.suites.suite import Suite, SuiteSource
 
 MOST_PROBLEMS = 20
+# What loads, and is not what its writer meant. Looking for it is too slow for a run.
+_MISTAKES = {"native": native.mistakes, "ddt": ddt.mistakes}
 
 
 @dataclass
@@ -91,10 +94,13 @@ def check_suite(source: SuiteSource, schema_folders: Sequence[Path]) -> Finding:
     schema = next(filter(Path.is_file, (folder / f"{source.type}.schema.json" for folder in folders)), None)
     suite = load_suite([source])
     problems = [suite.unverifiable] if suite.unverifiable else []
+    if mistakes := _MISTAKES.get(source.format):
+        problems += islice(mistakes(source), MOST_PROBLEMS - len(problems))
     if schema:
         problems += islice(_problems_of_type(source, suite, schema), MOST_PROBLEMS - len(problems))
-    without = "" if schema else ", a type without a schema"
-    return Finding(source.tests, f"{plural(suite.total, 'test')} of {source.type}{without}", problems)
+    remarks = "" if schema else ", a type without a schema"
+    remarks += f"; but {suite.info.warning}" if suite.info.warning else ""
+    return Finding(source.tests, f"{plural(suite.total, 'test')} of {source.type}{remarks}", problems)
 
 
 def _line_problems(path: Path, schema: str, skipped: tuple[bytes, ...] = ()) -> Iterator[str]:

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import did_you_mean
+from testdriver.files.stderr import say
 from testdriver.suites.formats import FORMATS, format_of
+from testdriver.suites.left_out import LeftOut, left_out
 from testdriver.suites.suite import SuiteSource
 from testdriver.suites.types import current_name, traits_of
 
@@ -16,25 +19,39 @@ def _source_of(path: Path) -> SuiteSource:
     return (format_of(path) or FORMATS["ddt"]).source(path)
 
 
-def _sources_in(path: Path) -> list[SuiteSource]:
+@cache
+def _warn_once(message: str) -> None:
+    say(f"warning: {message}")
+
+
+def _mention(file: LeftOut, types: Sequence[str]) -> None:
+    """An error, unless only other types are wanted."""
+    if not types or "ALL" in types or current_name(file.type) in (current_name(name.lower()) for name in types):
+        raise DataError(file.path, file.problem)
+    _warn_once(f"{file.path}: {file.problem}")
+
+
+def _sources_in(path: Path, types: Sequence[str] = ()) -> list[SuiteSource]:
     if path.is_file():
         return [_source_of(path)]
     if not path.is_dir():
         raise DataError(path, "no such file or folder")
     entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
-    files = [e for e in entries if e.is_file() and format_of(e)]
-    if not files:
+    sources = [_source_of(entry) for entry in entries if entry.is_file() and format_of(entry)]
+    for file in left_out(entries, sources):
+        _mention(file, types)
+    if not sources:
         folders = ", ".join(entry.name for entry in entries if entry.is_dir())
         hint = "A suite is <type>.jsonl, or <type>_test.json with <type>_verify.json."
         raise DataError(path, "no suites here", hint=f"{hint} It has the folders {folders}." if folders else hint)
-    return [_source_of(file) for file in files]
+    return sources
 
 
 def find_suites(paths: Sequence[Path], types: Sequence[str] = ()) -> dict[str, list[SuiteSource]]:
     """The sources of each wanted type. No types, or `ALL`, means every type there is."""
     found: dict[str, list[SuiteSource]] = {}
     for path in dict.fromkeys(paths):
-        for source in _sources_in(path):
+        for source in _sources_in(path, types):
             found.setdefault(source.type, []).append(source)
     if not types or "ALL" in types:
         return found

@@ -13,12 +13,14 @@ from testdriver.core.errors import DataError
 from testdriver.core.results import MISSING
 from testdriver.core.text import show_value
 from testdriver.files.reading import parse_json, read_bytes
+from testdriver.suites.misspelling import near_misses, repeated_keys
 from testdriver.suites.prepare import SuiteBuilder, decode_test
 from testdriver.suites.suite import Suite, SuiteSource
 
 _KEPT_KEYS = ("description", "source", "icuVersion", "cldrVersion", "compare")
 # collation_test.json, num_fmt_test_file.json, coll_test_shift.json
 _DDT_NAME = re.compile(r"(?P<before>.*(?:_|^))tests?(?P<file>_file)?(?P<after>_\w+)?\.json")
+_VERIFY_NAME = re.compile(r"(?P<before>.*(?:_|^))verify(?P<after>(?:_\w+)?\.json)")
 # A larger file is named by its file name alone, which saves parsing it twice.
 _PEEK_BYTES = 1 << 16
 
@@ -43,6 +45,9 @@ class _Document:
         entries = self.entries[start : start + BLOCK_TESTS]
         if not isinstance(entries[0], msgspec.Raw):
             return entries
+        if b"".join(entries).count(b'"verify"') > len(entries):
+            for problem in (problem for entry in entries for problem in repeated_keys(bytes(entry), nested=False)):
+                raise DataError(self._path, problem)
         try:
             return list(map(decode_test, entries))
         except (ValueError, RecursionError) as error:
@@ -67,9 +72,19 @@ def _verify_file(tests: Path) -> Path | None:
     return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 
+def test_file_name(verify_name: str) -> str | None:
+    """The name of the test file that goes with a verify file. None if the name is not that of a verify file."""
+    name = _VERIFY_NAME.fullmatch(verify_name)
+    return f"{name['before']}test{name['after']}" if name else None
+
+
+def type_in_name(test_name: str) -> str:
+    name = _DDT_NAME.fullmatch(test_name)
+    return name["before"].rstrip("_") + (name["after"] or "") if name else ""
+
+
 def source_of(path: Path) -> SuiteSource:
-    name = _DDT_NAME.fullmatch(path.name)
-    from_name = name["before"].rstrip("_") + (name["after"] or "") if name else ""
+    from_name = type_in_name(path.name)
     declared = None
     if not from_name or path.stat().st_size <= _PEEK_BYTES:
         declared = declared_type(path)
@@ -78,6 +93,12 @@ def source_of(path: Path) -> SuiteSource:
 
 def places(source: SuiteSource) -> Iterator[str]:
     return repeat(str(source.tests))
+
+
+def mistakes(source: SuiteSource) -> Iterator[str]:
+    for path, list_key in zip(source.files, ("tests", "verifications"), strict=False):
+        misses = near_misses(_Document(path, list_key).header, ("compare",))
+        yield from (f"{path}: {problem}" for problem in (*misses, *repeated_keys(read_bytes(path))))
 
 
 def _read_expectations(path: Path) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
@@ -122,8 +143,10 @@ def read_ddt_blocks(source: SuiteSource) -> Iterator[Suite]:
     suite = builder.finish()
     if suite.unverifiable:
         suite.unverifiable += f" in {source.expectations}" if source.expectations else ", and no verify file was found"
+    warnings = [f"{source.tests}: {miss}" for miss in near_misses(header, ("compare",))]
     if expected:
         example = show_value(next(iter(expected)))
-        warning = f"{source.expectations} has {len(expected):,} expectations without a test, such as {example}"
-        suite.info = suite.info.changed(warning=warning)
+        warnings.append(f"{source.expectations} has {len(expected):,} expectations without a test, such as {example}")
+    if warnings:
+        suite.info = suite.info.changed(warning="\n".join(warnings))
     yield suite

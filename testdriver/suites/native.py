@@ -2,12 +2,13 @@
 
 import codecs
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError
 from testdriver.files.reading import parse_json
+from testdriver.suites.misspelling import near_misses, repeated_keys
 from testdriver.suites.prepare import SuiteBuilder, decode_test
 from testdriver.suites.suite import MAX_TEST_BYTES, SUITE_FORMAT, Suite, SuiteSource
 
@@ -80,6 +81,24 @@ def _decode_line(line: bytes, path: Path, number: int) -> Any:
         raise
 
 
+def _refuse_two_expectations(path: Path, first: int, lines: list[bytes]) -> None:
+    """The second `verify` would replace the first. Counting keeps this quick; `mistakes` looks at every key."""
+    if max(map(bytes.count, lines, repeat(b'"verify"'))) > 1:
+        for number, line in enumerate(lines, first):
+            if line.count(b'"verify"') > 1 and (problems := repeated_keys(line, nested=False)):
+                raise DataError(path, problems[0], number)
+
+
+def mistakes(source: SuiteSource) -> Iterator[str]:
+    path, header = source.tests, read_header(source.tests)
+    for position, (number, line) in enumerate(numbered_lines(path)):
+        if position == 0 and header is not None:
+            misses = near_misses(header)
+        else:
+            misses = near_misses(parse_json(line, path, number), ("compare",))
+        yield from (f"{path}:{number}: {problem}" for problem in (*misses, *repeated_keys(line)))
+
+
 def read_native(source: SuiteSource) -> Iterator[Suite]:
     """Yields the same suite after each block, and once more when it is whole."""
     path = source.tests
@@ -90,7 +109,10 @@ def read_native(source: SuiteSource) -> Iterator[Suite]:
 
     builder = SuiteBuilder(source, header or {}, locate)
     to_skip = 0 if header is None else 1
+    if misses := [f"{path}: {miss}" for miss in near_misses(header or {})]:
+        builder.suite.info = builder.suite.info.changed(warning="\n".join(misses))
     for first, lines in _chunks(path):
+        _refuse_two_expectations(path, first, lines)
         if not builder.add_if_alike(lines):
             try:
                 tests = list(map(decode_test, lines))
