@@ -1,0 +1,73 @@
+"""Reads a data file of any format as JSON values: its documents. A line of JSONL and a row of CSV are one each."""
+
+import datetime
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from testdriver.core.errors import DataError
+from testdriver.files.reading import parse_json, parse_toml, read_bytes, read_text
+from testdriver.suites.native import numbered_lines
+from testdriver.suites.prepare import decode_test
+from testdriver.suites.spreadsheet import read_rows
+from testdriver.suites.table import SuiteTable
+
+# Each document, with its line if the file can have several.
+Documents = Iterator[tuple[int | None, Any]]
+
+
+def decode_json(data: bytes, path: Path, first_line: int = 1) -> Any:
+    """Long decimals keep their digits."""
+    try:
+        return decode_test(data)
+    except (ValueError, RecursionError):
+        return parse_json(data, path, first_line)
+
+
+def from_toml(value: Any, path: Path) -> Any:
+    """A TOML value as JSON has it: dates and times become text."""
+    if isinstance(value, dict):
+        return {key: from_toml(item, path) for key, item in value.items()}
+    if isinstance(value, list):
+        return [from_toml(item, path) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        raise DataError(path, f"JSON has no number {value}; put it in quotes")
+    return value.isoformat() if isinstance(value, datetime.date | datetime.time) else value
+
+
+def _json(path: Path, table: SuiteTable) -> Documents:
+    yield None, decode_json(read_bytes(path), path)
+
+
+def _json_lines(path: Path, table: SuiteTable) -> Documents:
+    return ((number, decode_json(line, path, number)) for number, line in numbered_lines(path))
+
+
+def _toml(path: Path, table: SuiteTable) -> Documents:
+    yield None, from_toml(parse_toml(read_text(path), path), path)
+
+
+def _yaml(path: Path, table: SuiteTable) -> Documents:
+    from testdriver.suites.yaml_documents import read_documents
+
+    return read_documents(path)
+
+
+READERS: dict[str, Callable[[Path, SuiteTable], Documents]] = {
+    ".json": _json,
+    ".jsonl": _json_lines,
+    ".ndjson": _json_lines,
+    ".yaml": _yaml,
+    ".yml": _yaml,
+    ".toml": _toml,
+    ".csv": read_rows,
+    ".tsv": read_rows,
+}
+
+
+def documents_of(path: Path, table: SuiteTable) -> Documents:
+    reader = READERS.get(path.suffix.lower())
+    if reader is None:
+        raise DataError(path, "its name does not tell its format", hint=f"Records are read from {', '.join(READERS)}.")
+    return reader(path, table)

@@ -1,0 +1,30 @@
+"""Where a suite's files come from: their Git repository and its commit."""
+
+import re
+import subprocess
+from pathlib import Path
+
+_GIT_SECONDS = 10
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    """Git's output, or nothing if it has no answer."""
+    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if done.returncode else done.stdout.decode(errors="replace").strip()
+
+
+def origin_of(path: Path) -> dict[str, str]:
+    """The `source` of a file or folder, and its `commit` if Git tracks it. That ends in `-dirty` after changes."""
+    real = path.resolve()
+    folder, name = (real, ".") if real.is_dir() else (real.parent, f":(literal){real.name}")
+    is_in_repository = any((parent / ".git").exists() for parent in (folder, *folder.parents))
+    if not (is_in_repository and _git(folder, "ls-tree", "HEAD", "--", name)):
+        return {"source": str(path)}
+    # A clone's address may hold a token.
+    remote = re.sub(r"(?<=://)[^/]*@", "", _git(folder, "config", "remote.origin.url"))
+    changed = "-dirty" if _git(folder, "status", "--porcelain", "--", name) else ""
+    return {"source": remote or str(path), "commit": _git(folder, "rev-parse", "HEAD") + changed}

@@ -1,0 +1,225 @@
+"""A suite that is a list of records, in any of the formats of documents.py. Its table names their fields."""
+
+import posixpath
+import re
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from testdriver.core.errors import DataError
+from testdriver.core.exactjson import dumps_keeping_digits
+from testdriver.core.results import MISSING
+from testdriver.core.tags import Annotation
+from testdriver.core.text import did_you_mean
+from testdriver.suites.documents import documents_of
+from testdriver.suites.entries import NO_ANNOTATION, REJECTED, Entry, Remarks, is_glob, matching_files
+from testdriver.suites.table import RESERVED_FIELDS, SuiteTable
+
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+# The fields that a record gets from where it stands, unless it has its own of that name.
+FILE, KEY = "file", "key"
+
+
+def field_of(record: Any, name: str) -> Any:
+    """The value of a field, or MISSING. A dotted name reaches into objects and lists."""
+    if name in record:
+        return record[name]
+    if "." not in name:
+        return MISSING
+    value = record
+    for part in name.split("."):
+        if isinstance(value, Mapping):
+            value = value.get(part, MISSING)
+        elif isinstance(value, list) and part.isdecimal() and int(part) < len(value):
+            value = value[int(part)]
+        else:
+            return MISSING
+    return value
+
+
+def _is_set(value: Any) -> bool:
+    return value is not False and value not in (MISSING, None, "", [], {})
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else dumps_keeping_digits(value).decode()
+
+
+def _fixed_folder(pattern: str) -> str:
+    """The folders of a pattern, up to its first wildcard."""
+    return "/".join(takewhile(lambda part: not is_glob(part), Path(pattern).as_posix().split("/")[:-1]))
+
+
+class _Walk:
+    """Finds the records of one file. Each is its own fields, then those of the groups around it."""
+
+    def __init__(self, path: Path, table: SuiteTable, remarks: Remarks) -> None:
+        self._path, self._table, self._remarks = path, table, remarks
+        self._outcome_fields = table.outcome_fields
+        self._test_fields = [*table.inputs.values(), *self._outcome_fields]
+
+    def records(self) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+        steps = self._table.records.split(".") if self._table.records else []
+        for line, document in documents_of(self._path, self._table):
+            place = str(self._path) if line is None else f"{self._path}:{line}"
+            for where, layers in self._descend(document, steps, [], ""):
+                yield f"{place}: {where.lstrip('.')}" if where else place, layers
+
+    def _descend(
+        self, value: Any, steps: Sequence[str], outer: list[dict[str, Any]], where: str
+    ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+        if isinstance(value, list):
+            rest = steps[1:] if steps and steps[0] == "*" else steps
+            for number, item in enumerate(value):
+                yield from self._descend(item, rest, outer, f"{where}[{number}]")
+        elif not isinstance(value, dict):
+            self._remarks.passed_over += 1
+        elif not steps:
+            yield from self._record_or_group(value, outer, where)
+        elif steps[0] == "*":
+            for key, item in value.items():
+                yield from self._descend(item, steps[1:], [{KEY: key}, *outer], f"{where}.{key}")
+        elif steps[0] in value:
+            group = {name: item for name, item in value.items() if name != steps[0]}
+            yield from self._descend(value[steps[0]], steps[1:], [group, *outer], f"{where}.{steps[0]}")
+        elif where and not self._holds_test(value):
+            self._remarks.passed_over += 1
+        else:
+            problem = f"{where.lstrip('.') or 'the top level'} has no field '{steps[0]}', which `records` names"
+            hint = did_you_mean(steps[0], list(value)) or f"Its fields are {', '.join(list(value)[:20])}."
+            raise DataError(self._path, problem, hint=hint)
+
+    def _record_or_group(
+        self, value: dict[str, Any], outer: list[dict[str, Any]], where: str
+    ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+        if _has_any(value, self._outcome_fields):
+            yield where, [value, *outer]
+        elif lists := [name for name, item in value.items() if name not in self._test_fields and self._is_group(item)]:
+            group = {name: item for name, item in value.items() if name not in lists}
+            for name in lists:
+                yield from self._descend(value[name], [], [group, *outer], f"{where}.{name}")
+        elif _has_any(value, self._test_fields) or (value and not self._table.inputs):
+            yield where, [value, *outer]
+        else:
+            self._remarks.passed_over += 1
+
+    def _is_group(self, value: Any) -> bool:
+        return isinstance(value, list) and self._holds_test(value)
+
+    def _holds_test(self, value: Any) -> bool:
+        """Whether there is an object with an input or an expectation in it, at any depth."""
+        if isinstance(value, dict):
+            return _has_any(value, self._test_fields) or any(map(self._holds_test, value.values()))
+        return isinstance(value, list) and any(map(self._holds_test, value))
+
+
+def _has_any(record: dict[str, Any], names: Sequence[str]) -> bool:
+    return any(field_of(record, name) is not MISSING for name in names)
+
+
+class Records:
+    """The tests in the files that a table names. With a glob or several files, a label starts with its file."""
+
+    def __init__(self, root: Path, table: SuiteTable) -> None:
+        self._root, self._table = root, table
+        self._names = list(dict.fromkeys(name for pattern in table.files for name in matching_files(root, pattern)))
+        self._has_several = len(table.files) > 1 or self._names != [Path(table.files[0]).as_posix()]
+        self._common = posixpath.commonpath([(root / _fixed_folder(p)).resolve() for p in table.files])
+        self._inputs = table.inputs
+        self._template = _PLACEHOLDER.split("{label}" if table.label is None else table.label)
+        if len(self._template) == 1:
+            self._template = ["", *self._template, ""]
+        self._not_input = {*table.outcome_fields, table.skip_if, *table.tags, table.note, "label", "test_type"}
+        self._unseen: set[str] = set()
+
+    def files(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def entries(self, remarks: Remarks) -> Iterator[Entry]:
+        table = self._table
+        in_label = set(self._template[1::2]) if table.label else set()
+        self._unseen = {*self._inputs.values(), *in_label}
+        fields: list[str] = []
+        for name in self._names:
+            path = self._root / name
+            stem = posixpath.splitext(posixpath.relpath(path.parent.resolve() / path.name, self._common))[0]
+            starts_with_file = self._has_several and FILE not in in_label
+            own_tags = (stem,) if self._has_several and not starts_with_file else ()
+            passed_over, is_empty = remarks.passed_over, True
+            for place, layers in _Walk(path, table, remarks).records():
+                fields, is_empty = fields or list(layers[0]), False
+                record = layers[0] if len(layers) == 1 else ChainMap(*layers)
+                yield Entry(
+                    place,
+                    (f"{stem}/" if starts_with_file else "") + self._name(layers, record, stem),
+                    self._input(record, place),
+                    self._expectation(record, place),
+                    self._annotation(record, own_tags),
+                )
+            if is_empty and (remarks.passed_over > passed_over or self._has_several):
+                remarks.warnings.append(f"{name} holds no record with the fields that the suite names")
+        for field in sorted(self._unseen) if fields else ():
+            hint = did_you_mean(field, fields) or f"The first has {', '.join(fields)}."
+            remarks.warnings.append(f"no record has the field '{field}'. {hint}")
+
+    def _name(self, layers: list[dict[str, Any]], record: Mapping[str, Any], stem: str) -> str:
+        """Empty if the record has none of the label's fields. `{group.NAME}` skips the record's own fields."""
+        parts, has_field = self._template.copy(), False
+        for index in range(1, len(parts), 2):
+            name = parts[index]
+            value = field_of(record, name)
+            if value is MISSING and name.startswith("group."):
+                value = field_of(ChainMap(*layers[1:]), name.removeprefix("group."))
+            if value is MISSING and name == FILE:
+                value = stem
+            if value is not MISSING:
+                self._unseen.discard(name)
+            parts[index] = "" if value is MISSING or value is None else _as_text(value)
+            has_field = has_field or bool(parts[index])
+        return "".join(parts).strip() if has_field else ""
+
+    def _input(self, record: Mapping[str, Any], place: str) -> dict[str, Any]:
+        if not self._inputs:
+            fields = {name: value for name, value in record.items() if name not in self._not_input}
+            for name in fields.keys() & RESERVED_FIELDS:
+                hint = f'Name the inputs, as in input = {{ my_{name} = "{name}" }}.'
+                raise DataError(place, f"an input cannot be called '{name}'", hint=hint)
+            return fields
+        fields = {}
+        for sent_as, name in self._inputs.items():
+            if (value := field_of(record, name)) is not MISSING:
+                fields[sent_as] = value
+                self._unseen.discard(name)
+        if not fields:
+            wanted = list(self._inputs.values())
+            hint = did_you_mean(wanted[0], list(record)) or f"It has {', '.join(record)}."
+            raise DataError(place, f"the record has no input ({', '.join(wanted)})", hint=hint)
+        return fields
+
+    def _expectation(self, record: Mapping[str, Any], place: str) -> dict[str, Any]:
+        table = self._table
+        if table.reject_if and _is_set(field_of(record, table.reject_if)):
+            return REJECTED
+        if table.expect_one_of and _is_set(choices := field_of(record, table.expect_one_of)):
+            if not isinstance(choices, list):
+                raise DataError(place, f"'{table.expect_one_of}' must be a list, since `expect_one_of` names it")
+            return {"compare": "one_of", "verify": choices}
+        if isinstance(table.expect, str):
+            expected = field_of(record, table.expect)
+        else:
+            values = {name: field_of(record, name) for name in table.expect or ()}
+            expected = {name: value for name, value in values.items() if value is not MISSING} or MISSING
+        return {} if expected is MISSING else {"verify": expected}
+
+    def _annotation(self, record: Mapping[str, Any], own_tags: tuple[str, ...]) -> Annotation:
+        table = self._table
+        if not (table.tags or table.note or table.skip_if or own_tags):
+            return NO_ANNOTATION
+        tags = list(own_tags)
+        for name in table.tags:
+            value = field_of(record, name)
+            tags += [_as_text(tag) for tag in (value if isinstance(value, list) else [value]) if _is_set(tag)]
+        note = field_of(record, table.note) if table.note else None
+        return Annotation.of(tags, note)
