@@ -19,6 +19,7 @@ from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
 from testdriver.core.results import BAD, FAILURES, MISSING, Case, Outcome, Result
 from testdriver.files.writing import replacing
 from testdriver.record.layout import CODES, FORMAT, JOURNAL, KNOWN, OUTCOMES, TESTS
+from testdriver.record.next_run import read_next_run
 
 
 @dataclass
@@ -178,7 +179,10 @@ class Section:
 
 
 class Record:
-    """A run as its folder holds it. `end` is the end mark, or None if the run was cut off."""
+    """A run as its folder holds it. `end` is the end mark, or None if the run was cut off.
+
+    With a `next_run`, the folder's latest run was cut off before it could replace these results.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -194,6 +198,11 @@ class Record:
         self._attempt_started = 0.0
         self._read_journal()
         self._read_known()
+        self.next_run = read_next_run(folder, self.started)
+        if self.next_run:
+            self.end = None
+            message = f"the results in {folder} are those of an earlier run: the latest one has written none"
+            self._notes.append({"kind": "note", "topic": "warning", "message": message})
 
     @property
     def status(self) -> str:

@@ -12,6 +12,7 @@ from testdriver.record.layout import CODES, OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.triage.answers import same_answer
 from testdriver.triage.matching import Matching, match_tests
+from testdriver.triage.pairing import pair_sections
 
 
 class Kind(StrEnum):
@@ -40,12 +41,16 @@ class Change(NamedTuple):
 
 @dataclass
 class SectionDiff:
-    """One of `old` and `new` is None if only one run has the section. `still_failing` holds new positions."""
+    """One of `old` and `new` is None if only one run has the section. `still_failing` holds new positions.
+
+    `ignored_fields` are those in which the tests that still fail differ from the old ones.
+    """
 
     old: Section | None
     new: Section | None
     changes: list[Change] = field(default_factory=list)
     still_failing: list[int] = field(default_factory=list)
+    ignored_fields: set[str] = field(default_factory=set)
     renumbered: int = 0
     edited: int = 0
     answers_otherwise: bool = False
@@ -205,6 +210,7 @@ def diff_sections(old: Section | None, new: Section | None) -> SectionDiff:
                 found.answers_otherwise |= cause != "data" and not _is_only_judged_otherwise(before, after)
             elif after.outcome in FAILURES:
                 found.still_failing.append(after.index)
+        found.ignored_fields = {name for index in found.still_failing for name in matching.ignored.get(index, ())}
     if new:
         found.changes += _added(new, [index for index in range(new.total) if index not in matching.old_of])
     if old:
@@ -213,23 +219,42 @@ def diff_sections(old: Section | None, new: Section | None) -> SectionDiff:
     return found
 
 
-def _pair_sections(old: Record, new: Record) -> list[tuple[Section | None, Section | None]]:
-    """By executor and type; then by type alone where that leaves no choice, as with `./v1` and `./v2`."""
-    left = list(old.sections)
-    partners: dict[int, Section] = {}
-    for section in new.sections:
-        if same := [s for s in left if (s.executor, s.type) == (section.executor, section.type)]:
-            partners[section.id] = same[0]
-            left = [s for s in left if s is not same[0]]
-    single = [section for section in new.sections if section.id not in partners]
-    for section in single:
-        same = [s for s in left if s.type == section.type]
-        if len(same) == 1 == sum(s.type == section.type for s in single):
-            partners[section.id] = same[0]
-            left = [s for s in left if s is not same[0]]
-    return [*((partners.get(section.id), section) for section in new.sections), *((s, None) for s in left)]
+def _passed_in(sections: Sequence[Section], new: Section) -> set[int]:
+    """The positions of the tests of `new` that passed in any of `sections`."""
+    return {
+        index
+        for old in sections
+        for index, old_index in match_tests(old.suite, new.suite, by_label_too=old.type == new.type).old_of.items()
+        if old.codes[old_index] == CODES[Outcome.PASS]
+    }
+
+
+def _add_lost_support(found: SectionDiff, candidates: Sequence[Section]) -> None:
+    """A section without a partner may be any of the `candidates` under a new name, so it must do what each did."""
+    new = found.section
+    if unsupported := {index for index in new.indices([Outcome.UNSUPPORTED]) if not _is_listed(new, index)}:
+        lost = unsupported & _passed_in(candidates, new)
+        found.changes = [change._replace(regression=True) if change.new in lost else change for change in found.changes]
+
+
+def _count_as_new(found: SectionDiff) -> None:
+    """Failures under injected faults are no evidence that a test failed without them."""
+    if found.old and found.new and found.still_failing:
+        old_of = match_tests(found.old.suite, found.new.suite).old_of
+        found.changes += (
+            Change(Kind.NEWLY_FAILING, old_of[index], index, "implementation", not _is_listed(found.new, index))
+            for index in found.still_failing
+        )
+        found.still_failing = []
 
 
 def diff(old: Record, new: Record) -> Diff:
     """A regression is a bad outcome that `old` does not have in just that way, or a pass that became unsupported."""
-    return Diff([diff_sections(*pair) for pair in _pair_sections(old, new)])
+    sections = [diff_sections(*pair) for pair in pair_sections(old, new)]
+    unpaired = [found.section for found in sections if found.new is None]
+    for found in sections:
+        if found.old is None:
+            _add_lost_support(found, unpaired)
+        elif old.notes("fault") and not new.notes("faults"):
+            _count_as_new(found)
+    return Diff(sections)

@@ -1,6 +1,6 @@
 """Finds the same test in two suites, although labels were renumbered or bookkeeping fields have changed."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
@@ -10,16 +10,21 @@ from testdriver.record.reader import StoredSuite
 from testdriver.triage.fields import bookkeeping, canonical, without
 
 _SAMPLE = 2000
+_FEWEST_WITNESSES = 3
 
 
 @dataclass
 class Matching:
-    """`old_of` maps positions in the new suite to those in the old. The sets hold new positions."""
+    """`old_of` maps positions in the new suite to those in the old. The sets hold new positions.
+
+    `ignored` has, for each test, the fields that changed but were taken for bookkeeping.
+    """
 
     old_of: dict[int, int]
     renumbered: set[int] = field(default_factory=set)
     other_input: set[int] = field(default_factory=set)
     other_expectation: set[int] = field(default_factory=set)
+    ignored: dict[int, list[str]] = field(default_factory=dict)
 
 
 def _identical(old: StoredSuite, new: StoredSuite) -> bool:
@@ -64,7 +69,28 @@ def match_tests(old: StoredSuite, new: StoredSuite, by_label_too: bool = True) -
     new_left = [index for index in range(new.total) if index not in matching.old_of]
     if old_left and new_left:
         _match_rest(matching, _cases(old, old_left), _cases(new, new_left), _ignorable(old, new), by_label_too)
+        _doubt_bookkeeping(matching)
     return matching
+
+
+def _doubt_bookkeeping(matching: Matching) -> None:
+    """Counts a change to a field that only looks like bookkeeping as another input.
+
+    A real input may rise through a suite as a line number does. So the suites must show that the field does not
+    matter: it changed in several tests, and most of them, this one included, expect what they did before.
+    """
+    kept: Counter[str] = Counter()
+    changed: Counter[str] = Counter()
+    for index, names in matching.ignored.items():
+        (changed if index in matching.other_expectation else kept).update(names)
+    for index, names in matching.ignored.items():
+        is_shown = all(kept[name] >= _FEWEST_WITNESSES and kept[name] > changed[name] for name in names)
+        if index in matching.other_expectation or not is_shown:
+            matching.other_input.add(index)
+
+
+def _differing(names: set[str], before: Case, after: Case) -> list[str]:
+    return [name for name in names if canonical(before.input.get(name)) != canonical(after.input.get(name))]
 
 
 def _match_rest(
@@ -93,6 +119,8 @@ def _match_rest(
                 matching.renumbered.add(index)
             if inputs[id(before)] != inputs[id(case)]:
                 matching.other_input.add(index)
+            elif names := _differing(ignored, before, case):
+                matching.ignored[index] = names
             if canonical(before.expected) != canonical(case.expected) or before.compare != case.compare:
                 matching.other_expectation.add(index)
         old, new = {index: case for index, case in old.items() if index not in matched}, unmatched
