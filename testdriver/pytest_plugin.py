@@ -52,7 +52,8 @@ def suite(
 
 
 def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> pytest.Collector | None:
-    return _Suite.from_parent(collector, name=name, declaration=obj) if isinstance(obj, _Declaration) else None
+    # Not `isinstance`, which asks for `__class__` and so wakes a lazy object such as Django's settings.
+    return _Suite.from_parent(collector, name=name, declaration=obj) if type(obj) is _Declaration else None
 
 
 class _Suite(pytest.Collector):
@@ -90,7 +91,7 @@ class _Suite(pytest.Collector):
     @cached_property
     def results(self) -> "dict[tuple[str, str], Result] | str":
         """The selected items run as one batch when the first of them is due. Text says why they could not."""
-        from testdriver.core.errors import UserError
+        from testdriver.core.errors import InternalError, UserError
         from testdriver.datarun.producer import DataRun
         from testdriver.datarun.request import DataRequest
         from testdriver.driver.settings import DriverSettings
@@ -105,6 +106,8 @@ class _Suite(pytest.Collector):
             try:
                 output = Output(Path(scratch), Expectations([self._folder / own.known] if own.known else []))
                 record = execute_as_library(RunRequest("run", [DataRun(suites)], output)).record
+            except InternalError as error:
+                pytest.exit(str(error), pytest.ExitCode.INTERNAL_ERROR)
             except UserError as error:
                 return str(error)
             return {(result.type, result.label): result for result in record.results()}

@@ -11,7 +11,9 @@ from testdriver.authoring.importers.imported_tests import ImportedTests
 from testdriver.authoring.importers.releases import published_sources
 from testdriver.core.errors import UserError
 from testdriver.core.text import did_you_mean
+from testdriver.files.guard import Target, check_targets
 from testdriver.suites.types import current_name
+from testdriver.suites.writer import SUITE_KIND
 from testdriver.transport.download import download
 
 
@@ -57,7 +59,8 @@ def import_suites(options: ImportOptions, announce: Callable[[str], None]) -> tu
         imported.licence = imported.licence or options.licence
     bundles = bundles_of(_of_types(imports, options.types), options.out)
     for bundle in bundles:
-        bundle.check(options.force)
+        bundle.check(options.force, is_partial=bool(options.locales))
+    check_targets([Target(bundle.path, SUITE_KIND, options.force) for bundle in bundles], [i.path for i in imports])
     for bundle in bundles:
         bundle.write()
     return bundles, discovery.passed_over

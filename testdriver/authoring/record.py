@@ -16,13 +16,14 @@ from testdriver.datarun.request import DataRequest
 from testdriver.datarun.stage import run_stage
 from testdriver.driver.executor import Executor
 from testdriver.driver.settings import DriverSettings
+from testdriver.files.guard import Target, check_targets
 from testdriver.record.reader import Section
 from testdriver.reports.progress import Progress
 from testdriver.run.execute import execute
 from testdriver.run.producer import Producer, Run
 from testdriver.run.request import Output, RunRequest
 from testdriver.suites.suite import Suite
-from testdriver.suites.writer import suite_path
+from testdriver.suites.writer import SUITE_KIND, suite_path
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,10 @@ def record_suites(run: ReferenceRun) -> list[RecordedSuite]:
     plan = plan_run([executor], stage.data, stage.types, run.data.selection, needs_expectations=False)
     suites = [assignment.suite for assignment in plan]
     paths = [suite_path(run.out, suite.type) for suite in suites]
-    for path in paths:
-        check_replaceable(path, [Path(file) for suite in suites for file in suite.info.files], run.force)
+    inputs = [Path(file) for suite in suites for file in suite.info.files]
+    for path, suite in zip(paths, suites, strict=True):
+        check_replaceable(path, suite.labels(), inputs, run.force)
+    check_targets([Target(path, SUITE_KIND, run.force) for path in paths], inputs)
     with tempfile.TemporaryDirectory() as scratch:
         sections = _run(plan, replace(settings, verify=False), Path(scratch, "answers"))
         collected = []
@@ -114,6 +117,10 @@ def record_suites(run: ReferenceRun) -> list[RecordedSuite]:
                 _confirmed_errors(executor, settings, section, Path(scratch, "errors")) if run.keep_errors else set()
             )
             collected.append(_collect(section, path, errors))
+    # A test that the reference no longer answers would lose its expectation.
+    for recorded in collected:
+        if recorded.answers:
+            check_replaceable(recorded.path, recorded.answers, inputs, run.force)
     for suite, section, recorded in zip(suites, sections, collected, strict=True):
         if recorded.answers:
             write_recorded(recorded.path, suite, recorded.answers, executor.name, section.version)

@@ -1,6 +1,6 @@
 """Gives a suite the expectations that a reference executor answered."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +10,17 @@ from testdriver.core.exactjson import dumps_keeping_digits
 from testdriver.core.results import MISSING
 from testdriver.suites.native import read_header
 from testdriver.suites.suite import Suite
-from testdriver.suites.writer import tests_of, write_suite
+from testdriver.suites.writer import FORCE_HINT, check_nothing_is_lost, tests_of, write_suite
 
 
-def check_replaceable(path: Path, inputs: list[Path], force: bool) -> None:
-    if not path.exists():
-        return
-    if any(map(path.samefile, inputs)):
+def check_replaceable(path: Path, labels: Collection[str], inputs: list[Path], force: bool) -> None:
+    """Raises UserError if a suite of these labels cannot take the file's place without a loss."""
+    if path.exists() and any(map(path.samefile, inputs)):
         raise DataError(path, "the recorded suite would replace its own input", hint="Choose another --out.")
-    if not force and "recorded" not in (read_header(path) or {}):
-        hint = "Choose another --out, or pass --force to replace it."
-        raise DataError(path, "this suite was not made by `record`, and would be lost", hint=hint)
+    if path.is_file() and not force:
+        if "recorded" not in (read_header(path) or {}):
+            raise DataError(path, "this suite was not made by `record`, and would be lost", hint=FORCE_HINT)
+        check_nothing_is_lost(path, labels)
 
 
 def _suits(declaration: Any, answer: Any) -> bool:

@@ -13,7 +13,8 @@ from typing import Any, NoReturn
 import click
 
 from testdriver import __version__
-from testdriver.core.errors import UserError
+from testdriver.cli.single_options import refuse_second_values
+from testdriver.core.errors import InternalError, UserError
 from testdriver.core.text import visible_lines
 
 # Each name is a module of this package that defines `command`.
@@ -42,6 +43,14 @@ class _Commands(click.Group):
         means_run = bool(args) and args[0].startswith("-") and args[0] not in _OWN_OPTIONS
         return super().parse_args(ctx, ["run", *args] if means_run else args)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command:
+            refuse_second_values(command, arguments)
+        return name, command, arguments
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in GROUPS.items():
             commands = [(name, self.get_command(ctx, name)) for name in names]
@@ -65,6 +74,14 @@ def _exit_on_sigterm(number: int, frame: object) -> NoReturn:
     raise SystemExit(128 + number)
 
 
+def _tell(error: UserError) -> None:
+    if isinstance(error, InternalError) and os.environ.get("TESTDRIVER_TRACEBACK"):
+        import traceback
+
+        traceback.print_exception(error.__cause__)
+    click.echo(f"error: {visible_lines(str(error))}", err=True)
+
+
 def run_guarded(action: Callable[[], Any]) -> NoReturn:
     """Runs a click command so that nothing a user can cause ends in a traceback."""
     if sys.stdout is None:
@@ -82,7 +99,7 @@ def run_guarded(action: Callable[[], Any]) -> NoReturn:
         error.show()
         status = 2
     except UserError as error:
-        click.echo(f"error: {visible_lines(str(error))}", err=True)
+        _tell(error)
         status = 2
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)
@@ -92,6 +109,9 @@ def run_guarded(action: Callable[[], Any]) -> NoReturn:
         click.echo(f"error: {'the output was closed' if error.errno == errno.EPIPE else error}", err=True)
         # Python flushes stdout once more at exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    except Exception as error:
+        _tell(InternalError(error))
+        status = 2
     sys.exit(status or 0)
 
 

@@ -16,3 +16,16 @@ class DataError(UserError):
 
     def __init__(self, path: object, problem: str, line: int | None = None, hint: str = "") -> None:
         super().__init__(f"{path}: {problem}" if line is None else f"{path}:{line}: {problem}", hint)
+
+
+class InternalError(UserError):
+    """A bug in testdriver. It is told like any other error, so that it never looks like failed tests."""
+
+    def __init__(self, cause: BaseException) -> None:
+        import traceback
+
+        frames = traceback.extract_tb(cause.__traceback__)
+        place = f" ({frames[-1].filename}:{frames[-1].lineno})" if frames else ""
+        hint = "This is a bug in testdriver, not a failed test. TESTDRIVER_TRACEBACK=1 shows more, for a report."
+        super().__init__(f"internal error: {type(cause).__name__}: {cause}{place}", hint)
+        self.__cause__ = cause

@@ -12,9 +12,12 @@ from testdriver.core.exactjson import dumps, dumps_ascii, escape_non_ascii
 from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.datarun.producer import DataRun
 from testdriver.datarun.request import DataRequest
+from testdriver.files.guard import FileKind, Target
 from testdriver.record.reader import Record, Section
 
 _WITH_A_REPLY = frozenset(Outcome) - {Outcome.NOT_RUN}
+# DDT's own driver writes the same files, and we stand in for it.
+_OUTPUT = FileKind("DDT output", rb'\s*\{.*"(test_environment|platform|platform error)"\s*:')
 
 
 def _first_word(command: str) -> str:
@@ -44,7 +47,7 @@ def _reply(result: Result) -> dict[str, Any]:
     return reply | {"result": result.actual}
 
 
-def _write_section(section: Section, path: Path, name: str, started: float) -> None:
+def _write_section(section: Section, target: Target, name: str, started: float) -> None:
     # DDT's verifier stops at a missing key.
     platform = {"platform": name, "platformVersion": "unknown", "icuVersion": "unknown"} | section.version
     environment = {
@@ -62,8 +65,7 @@ def _write_section(section: Section, path: Path, name: str, started: float) -> N
     replies = bytearray()
     for result in section.results(_WITH_A_REPLY):
         replies += escape_non_ascii(dumps(_reply(result))) + b","
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(dumps_ascii(head)[:-1] + b',"tests":[' + replies[:-1] + b"]}\n")
+    target.write(dumps_ascii(head)[:-1] + b',"tests":[' + replies[:-1] + b"]}\n")
 
 
 @dataclass(frozen=True)
@@ -74,14 +76,16 @@ class OutputFolder:
     path: Path
     icu_version: str
 
+    def target(self, executor: str, test_type: str, source: Path) -> Target:
+        file = source.name if source.suffix == ".json" else f"{test_type}_test.json"
+        return Target(self.path / folder_names(self.executors)[executor] / self.icu_version / file, _OUTPUT)
+
     def write(self, record: Record) -> None:
         names = folder_names(self.executors)
         for section in record.sections:
             if section.executor in names and section.is_data:
-                source = Path(section.suite.info.files[0])
-                file = source.name if source.suffix == ".json" else f"{section.type}_test.json"
-                name = names[section.executor]
-                _write_section(section, self.path / name / self.icu_version / file, name, record.started)
+                target = self.target(section.executor, section.type, Path(section.suite.info.files[0]))
+                _write_section(section, target, names[section.executor], record.started)
 
 
 class DdtDataRun(DataRun):
@@ -90,6 +94,15 @@ class DdtDataRun(DataRun):
     def __init__(self, request: DataRequest, streams_suites: bool, outputs: Sequence[OutputFolder]) -> None:
         super().__init__(request, streams_suites)
         self._outputs = outputs
+
+    def targets(self) -> list[Target]:
+        targets = (
+            output.target(each.executor.name, each.suite.type, Path(each.suite.info.files[0]))
+            for output in self._outputs
+            for each in self._assignments
+            if each.executor.name in output.executors and each.suite.info.files
+        )
+        return list(dict.fromkeys(targets))
 
     def finish(self, record: Record) -> None:
         for output in self._outputs:

@@ -1,6 +1,10 @@
 """Locks that keep two runs apart. Closing the file, or dying, releases one."""
 
 import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 
 
@@ -11,3 +15,16 @@ def lock(file: IO[Any], wait: bool = True) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[None]:
+    """Waits until nobody else edits the file. The lock is on its folder, since an edit replaces the file itself."""
+    folder = path.resolve().parent
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

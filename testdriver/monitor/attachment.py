@@ -1,11 +1,14 @@
 """Listens to the links of a run: checks properties on their traffic, saves it, or serves it live."""
 
 from contextlib import ExitStack
+from io import TextIOWrapper
 from pathlib import Path
 
 from testdriver.core.errors import UserError
+from testdriver.files.guard import Target
 from testdriver.files.stderr import say
 from testdriver.monitor.limits import MAX_OPEN
+from testdriver.monitor.options import TRACE_KIND
 from testdriver.monitor.properties import read_properties
 from testdriver.monitor.session import LocalSession, Publish
 from testdriver.monitor.taps import ChannelTap, LinkTap
@@ -63,12 +66,8 @@ class Watch(Attachment):
 
 
 def _trace_writer(path: Path, appends: bool, stack: ExitStack) -> Publish:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # Line by line, so that a killed run leaves what it saw.
-        file = stack.enter_context(path.open("a" if appends else "w", encoding="utf-8", buffering=1))
-    except OSError as error:
-        raise UserError(f"cannot write the trace {path}: {error.strerror}") from None
+    # Line by line, so that a killed run leaves what it saw.
+    file = stack.enter_context(TextIOWrapper(Target(path, TRACE_KIND).open(appends), "utf-8", line_buffering=True))
 
     def write(text: str) -> None:
         file.write(text)

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from testdriver.files.guard import FileKind, Target
 from testdriver.monitor.limits import MAX_OPEN
 from testdriver.run.attachment import Attachment
 
 if TYPE_CHECKING:
     from testdriver.transport.server_policy import ServerPolicy
+
+TRACE_KIND = FileKind("trace", rb'<observation format="')
 
 
 class WatchOptions(Struct, frozen=True):
@@ -25,6 +28,9 @@ class WatchOptions(Struct, frozen=True):
     @property
     def is_wanted(self) -> bool:
         return bool(self.properties or self.trace or self.observe is not None)
+
+    def targets(self) -> list[Target]:
+        return [Target(self.trace, TRACE_KIND)] if self.trace else []
 
     def attachment(self, policy: "ServerPolicy | None" = None, resumes: bool = False) -> Attachment | None:
         """The listener, if one is wanted. `observe` is served under `policy`."""

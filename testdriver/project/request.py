@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from testdriver.core.errors import UserError
 from testdriver.core.metadata import RunSettings
+from testdriver.files.guard import Target
 from testdriver.monitor.options import WatchOptions
 from testdriver.project.faults import Faults
 from testdriver.project.project import Project
@@ -39,8 +40,8 @@ class OutputOptions(Struct, frozen=True):
     trial: bool = False
 
 
-def make_output(options: OutputOptions, project: Project) -> Output:
-    """Reads the known issues and the baseline and checks the reports' paths, so that a mistake costs no run."""
+def make_output(options: OutputOptions, project: Project, traces: Sequence[Target] = ()) -> Output:
+    """Reads the known issues and the baseline and checks what will be written, so that a mistake costs no run."""
     if options.baseline and options.out and options.baseline.resolve() == options.out.resolve():
         raise UserError(f"--out {options.out} would overwrite the baseline")
     known = options.known or project.existing_known_issues()
@@ -49,9 +50,11 @@ def make_output(options: OutputOptions, project: Project) -> Output:
     reports = ReportFiles(
         options.junit, options.markdown, options.html, options.badges, Path(step_summary) if step_summary else None
     )
-    reports.check()
+    inputs = [*known, *filter(None, [project.path])]
     # A trial must not overwrite the user's reports.
-    return Output(options.out, expectations, ReportFiles() if options.trial else reports)
+    output = Output(options.out, expectations, ReportFiles() if options.trial else reports, inputs, traces)
+    output.check()
+    return output
 
 
 def make_request(
@@ -72,7 +75,7 @@ def make_request(
         raise UserError(f"--seeds cannot be combined with {'--resume' if resume else '--trace'}")
     # Faults come first, so that a listener sees what they left.
     attachments = [each for each in (faults.attachment, watch.attachment(policy, resume)) if each]
-    output = make_output(options, project or Project.open(options.config))
+    output = make_output(options, project or Project.open(options.config), watch.targets())
     return RunRequest(command, producers, output, settings, attachments, resume, faults.sweep)
 
 

@@ -22,8 +22,10 @@ from testdriver.core.exactjson import dumps
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
 from testdriver.core.ranges import as_ranges
 from testdriver.core.results import Case, Outcome, Verdict
+from testdriver.files.guard import check_targets
 from testdriver.files.locking import lock
 from testdriver.record.layout import FORMAT, JOURNAL, KNOWN, TESTS
+from testdriver.record.targets import record_targets
 
 
 class RecordWriteError(UserError):
@@ -54,6 +56,7 @@ class RecordWriter:
         self._held: list[bytes] | None = [] if tentative else None
         try:
             self.folder = folder or new_run_folder()
+            check_targets(record_targets(self.folder))
             self.folder.mkdir(parents=True, exist_ok=True)
             self._journal = (self.folder / JOURNAL).open("a+b", buffering=0)
             self._claim_folder()

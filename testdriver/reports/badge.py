@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from lxml.builder import ElementMaker
 
 from testdriver.core.results import FAILURES, Outcome
 from testdriver.core.text import visible
+from testdriver.files.guard import FileKind, Target
 from testdriver.record.reader import Record
 from testdriver.record.result import KNOWN, RunResult
 
@@ -17,6 +19,7 @@ _SVG = "http://www.w3.org/2000/svg"
 _COLOURS = {"good": "#1a7f37", "bad": "#cf222e", "neutral": "#6e7781"}
 _PADDING = 7
 _LONGEST_NAME = 40
+_BADGE = FileKind("badge", rb'<svg [^>]*height="20" role="img"><title>[^<]*</title><rect [^>]*/><path d="M3 0H')
 
 
 def _width(text: str) -> int:
@@ -62,16 +65,25 @@ def _message(counts: dict[str, int], has_problems: bool) -> str:
     return ", ".join(words) or "nothing verified"
 
 
-def write_badges(record: Record, folder: Path) -> None:
-    taken: set[str] = set()
-    for executor in dict.fromkeys(section.executor for section in record.sections):
-        result = RunResult(record, executor)
-        # The end of a long command names the program; its start names the interpreter.
-        name = executor if len(executor) <= _LONGEST_NAME else f"…{executor[-_LONGEST_NAME:]}"
-        stem = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-") or "executor"
-        stem = next(s for s in (f"{stem}-{n}" if n > 1 else stem for n in count(1)) if s not in taken)
-        taken.add(stem)
-        colour = _COLOURS[result.headline.tone]
-        (folder / f"{stem}.svg").write_bytes(
-            _svg(visible(name), _message(result.counts, bool(result.problems)), colour)
+def _short_name(executor: str) -> str:
+    # The end of a long command names the program; its start names the interpreter.
+    return executor if len(executor) <= _LONGEST_NAME else f"…{executor[-_LONGEST_NAME:]}"
+
+
+def badge_targets(folder: Path, executors: Iterable[str]) -> dict[str, Target]:
+    """Each executor's file."""
+    stems: dict[str, str] = {}
+    for executor in dict.fromkeys(executors):
+        stem = re.sub(r"[^a-z0-9_]+", "-", _short_name(executor).lower()).strip("-") or "executor"
+        stems[executor] = next(
+            s for s in (f"{stem}-{n}" if n > 1 else stem for n in count(1)) if s not in stems.values()
         )
+    return {executor: Target(folder / f"{stem}.svg", _BADGE) for executor, stem in stems.items()}
+
+
+def write_badges(record: Record, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for executor, target in badge_targets(folder, (section.executor for section in record.sections)).items():
+        result = RunResult(record, executor)
+        message = _message(result.counts, bool(result.problems))
+        target.write(_svg(visible(_short_name(executor)), message, _COLOURS[result.headline.tone]))

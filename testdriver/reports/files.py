@@ -1,14 +1,17 @@
 """Writes the reports that were asked for. Each writer is imported only if it is used."""
 
-import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from testdriver.core.errors import UserError
+from testdriver.files.guard import FileKind, Target
 from testdriver.record.reader import Record
 
 # GitHub drops a step's whole summary if it is larger.
 _STEP_SUMMARY_BYTES = 1024 * 1024
+JUNIT = FileKind("JUnit report", rb'<\?xml [^>]*>\s*<testsuites [^>]*name="testdriver"')
+_MARKDOWN = FileKind("Markdown report", rb"## \S+ testdriver: [^\n]+\n\s*\*\*[\d,]+ tests?\*\* in ")
+_HTML = FileKind("HTML report", rb'\s*<!doctype html>.*<meta name="generator" content="testdriver ')
 
 
 @dataclass(frozen=True)
@@ -21,32 +24,29 @@ class ReportFiles:
     badges: Path | None = None
     step_summary: Path | None = None
 
-    def _files(self) -> list[Path]:
-        return [path for path in (self.junit, self.markdown, self.html) if path]
+    @property
+    def _own_markdown(self) -> Path | None:
+        """The Markdown report, unless it is the step summary, which gets the same text."""
+        is_same_file = self.markdown and self.step_summary and self.markdown.resolve() == self.step_summary.resolve()
+        return None if is_same_file else self.markdown
 
-    def check(self) -> None:
-        """Raises UserError for a path that cannot be written, and writes nothing."""
-        places = [path.resolve() for path in self._files()]
-        for path in self._files():
-            if path.is_dir():
-                raise UserError(f"cannot write a report to {path}: it is a folder")
-            if places.count(path.resolve()) > 1:
-                raise UserError(f"two reports would be written to {path}")
-        for path in filter(None, (*self._files(), self.badges)):
-            nearest = next(place for place in (path, *path.parents) if place.exists())
-            if (nearest != path or path == self.badges) and not nearest.is_dir():
-                raise UserError(f"cannot write a report to {path}: {nearest} is not a folder")
-            if not os.access(nearest, os.W_OK):
-                raise UserError(f"cannot write a report to {path}: {nearest} is read-only")
+    def targets(self, executors: Iterable[str] = ()) -> list[Target]:
+        """The files that will be replaced. Badges are named after the `executors`, as far as those are known."""
+        kinds = ((self.junit, JUNIT), (self._own_markdown, _MARKDOWN), (self.html, _HTML))
+        targets = [Target(path, kind) for path, kind in kinds if path]
+        if self.badges:
+            from testdriver.reports.badge import badge_targets
+
+            # With no name yet, one that stands in has the folder checked.
+            targets += badge_targets(self.badges, list(executors) or [""]).values()
+        return targets
 
     def write(self, record: Record, baseline: Record | None = None) -> list[str]:
         """Returns warnings."""
-        for folder in filter(None, (*(path.parent for path in self._files()), self.badges)):
-            folder.mkdir(parents=True, exist_ok=True)
         if self.junit:
             from testdriver.reports.junit import write_junit
 
-            with self.junit.open("wb") as file:
+            with Target(self.junit, JUNIT).open() as file:
                 write_junit(record, file)
         if self.badges:
             from testdriver.reports.badge import write_badges
@@ -62,10 +62,9 @@ class ReportFiles:
         if self.html:
             from testdriver.reports.html.page import page
 
-            self.html.write_bytes(page(analysis).encode())
-        is_same_file = self.markdown and self.step_summary and self.markdown.resolve() == self.step_summary.resolve()
-        if self.markdown and not is_same_file:
-            self.markdown.write_bytes(markdown(analysis).encode())
+            Target(self.html, _HTML).write(page(analysis).encode())
+        if self._own_markdown:
+            Target(self._own_markdown, _MARKDOWN).write(markdown(analysis).encode())
         if not self.step_summary:
             return []
         try:

@@ -18,6 +18,7 @@ from testdriver.driver.exchange import SEARCH_BUDGET, Exchange
 from testdriver.driver.executor import Executor
 from testdriver.driver.settings import DEFAULT_TIMEOUT
 from testdriver.driver.setup import set_up
+from testdriver.files.guard import FileKind, Target
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.triage.answers import same_answer
@@ -32,6 +33,7 @@ from testdriver.triage.repro_line import (
 )
 
 _FATAL = (Outcome.CRASH, Outcome.TIMEOUT)
+_REQUESTS = FileKind("list of requests", rb'\{"')
 _INLINE_BYTES = 8000
 _LINGER_SECONDS = 2
 
@@ -173,7 +175,7 @@ class Reproducer:
             source = print_words(requests, linger)
         else:
             file = self._record.folder.absolute() / f"repro-{self._section.id}-{result.index}.jsonl"
-            file.write_bytes(b"\n".join([*requests, protocol.EXIT]))
+            Target(file, _REQUESTS).write(b"\n".join([*requests, protocol.EXIT]))
             source = shlex.join(["cat", str(file)])
         line = f"{source} | {launch_words(self._section, self._elsewhere)}"
         return Reproduction(printable(line), [loads(request)["label"] for request in requests], confirmed, remark)

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from testdriver.core.errors import UserError
+from testdriver.files.guard import Target
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriteError, RecordWriter
 from testdriver.run.attachment import Attachment
@@ -26,6 +27,14 @@ class Producer(ABC):
 
     def prepare(self, resources: ExitStack) -> None:  # noqa: B027
         """Reads and checks the input, before there is a record. It runs no test, and may refuse with UserError."""
+
+    def targets(self) -> Sequence[Target]:
+        """The files that it will write besides the record. Asked after `prepare`."""
+        return ()
+
+    def executor_names(self) -> Sequence[str]:
+        """The executors that its sections will have, as far as it knows after `prepare`."""
+        return ()
 
     @property
     def is_still_checking(self) -> bool:

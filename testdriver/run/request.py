@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from testdriver.core.metadata import RunSettings
+from testdriver.files.guard import Target, check_targets
+from testdriver.record.targets import record_targets
 from testdriver.reports.files import ReportFiles
 from testdriver.run.attachment import Attachment
 from testdriver.run.expectations import Expectations
@@ -17,11 +19,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Output:
-    """What becomes of a run's results. Without `folder`, the record goes to a new one."""
+    """What becomes of a run's results. Without `folder`, the record goes to a new one.
+
+    `inputs` are files that must stay as they are, even if they are empty or of our own making.
+    """
 
     folder: Path | None = None
     expectations: Expectations = field(default_factory=Expectations)
     reports: ReportFiles = field(default_factory=ReportFiles)
+    inputs: Sequence[Path] = ()
+    traces: Sequence[Target] = ()
+
+    def check(self, others: Sequence[Target] = (), executors: Sequence[str] = ()) -> None:
+        """Puts the record, the reports, the traces and `others` to the guard."""
+        record = record_targets(self.folder) if self.folder else []
+        baseline = record_targets(self.expectations.baseline.folder) if self.expectations.baseline else []
+        inputs = [*self.inputs, *(target.path for target in baseline)]
+        check_targets([*record, *self.reports.targets(executors), *self.traces, *others], inputs)
 
 
 @dataclass(frozen=True)
@@ -43,3 +57,8 @@ class RunRequest:
     attachments: Sequence[Attachment] = ()
     resume: bool = False
     sweep: Sweep | None = None
+
+    def check_targets(self) -> None:
+        """Puts all that the run will write to the guard. The producers must be prepared."""
+        targets = [target for producer in self.producers for target in producer.targets()]
+        self.output.check(targets, [name for producer in self.producers for name in producer.executor_names()])

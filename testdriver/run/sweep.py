@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.results import BAD, Outcome
+from testdriver.files.guard import check_targets
 from testdriver.record.reader import Record
 from testdriver.run.request import Sweep
-from testdriver.run.trials import Invocation
+from testdriver.run.trials import Invocation, trial_targets
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ def _first_failure(record: Record) -> str:
 
 def run_seeds(sweep: Sweep, invocation: Invocation, out: Path) -> Iterator[SeedRun]:
     """Yields each seed's run as it ends. Their records go into folders under `out`."""
+    for folder in out.glob("seed-*"):
+        if (number := folder.name.removeprefix("seed-")).isdecimal() and int(number) in sweep.seeds:
+            check_targets(trial_targets(folder))
     for seed in sweep.seeds:
         words = invocation.seeded(replace(sweep.model, seed=seed))
         record, failed = invocation.attempt(words, out / f"seed-{seed}")

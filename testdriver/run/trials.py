@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from testdriver.core.errors import UserError
+from testdriver.files.guard import FileKind, Target
+from testdriver.record.layout import JOURNAL
 from testdriver.record.reader import Record
 from testdriver.record.result import FAILED, OK
+from testdriver.record.targets import JOURNAL_KIND, record_targets
 from testdriver.transport.process import describe_status, start_process, stop_process
 
 LOG = "console.log"
+_LOG_HEADING = b"What testdriver printed in this trial:\n"
 _STOP_SECONDS = 10.0
 _LOG_LINES_SHOWN = 10
 _FLAGS = ("--json", "--exit-zero", "--trial", "--same-schedule")
@@ -27,6 +31,15 @@ _SET_PER_TRIAL = {
     "--trial",
 }
 _SET_BY_REPLAY = {"--failure-mode", "--same-schedule"}
+
+
+def _log_target(out: Path) -> Target:
+    # The first release wrote no heading, so its logs are known by the record beside them.
+    return Target(out / LOG, FileKind("log", _LOG_HEADING), force=JOURNAL_KIND.describes(out / JOURNAL))
+
+
+def trial_targets(out: Path) -> list[Target]:
+    return [*record_targets(out), _log_target(out)]
 
 
 def _without(arguments: Sequence[str], options: Collection[str]) -> list[str]:
@@ -62,17 +75,18 @@ class Invocation:
 
     def attempt(self, words: Sequence[str], out: Path) -> tuple[Record, bool]:
         """The trial's record, and whether it failed. Raises UserError if it could not judge anything."""
-        out.mkdir(parents=True, exist_ok=True)
         # -P, since a folder named testdriver may lie there.
         command = [sys.executable, "-Pm", "testdriver", words[0], "--trial", "--out", str(out.absolute()), *words[1:]]
-        with (out / LOG).open("wb") as log:
+        with _log_target(out).open() as log:
+            log.write(_LOG_HEADING)
+            log.flush()
             process = start_process(command, self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
             status = process.wait()
         finally:
             stop_process(process, _STOP_SECONDS)
         if status not in (OK, FAILED):
-            said = (out / LOG).read_text(errors="replace").splitlines()[-_LOG_LINES_SHOWN:]
+            said = (out / LOG).read_text(errors="replace").splitlines()[1:][-_LOG_LINES_SHOWN:]
             raise UserError(f"`{shlex.join(['testdriver', *words])}` {describe_status(status)}:", "\n".join(said))
         return Record(out), status == FAILED
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from testdriver.core import compare
@@ -20,7 +20,7 @@ def _is_comparison(value: Any) -> bool:
 
 
 # Other fields are free, so a key counts as a near miss only if its value would suit the known key.
-_SUITS = {
+_SUITS: dict[str, Callable[[Any], bool]] = {
     "compare": _is_comparison,
     "format": lambda value: type(value) is int,
     "type": lambda value: isinstance(value, str) and len(value.split()) == 1,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from testdriver.core.errors import DataError
 from testdriver.core.results import FAILURES
+from testdriver.files.locking import editing
 from testdriver.files.writing import replacing
 from testdriver.record.reader import Record, Section
 from testdriver.triage.explain import explain
@@ -56,6 +57,11 @@ def _save(path: Path, text: str) -> None:
 
 def accept(record: Record, path: Path, others: Sequence[Path] = (), reason: str = "", link: str = "") -> Accepted:
     """What the files `others` excuse is not written again."""
+    with editing(path):
+        return _accept(record, path, others, reason, link)
+
+
+def _accept(record: Record, path: Path, others: Sequence[Path], reason: str, link: str) -> Accepted:
     exists = path.exists()
     text = (read_known_text(path) if exists else "") or f"format = {FORMAT}\n"
     issues = parse_known(text, path)

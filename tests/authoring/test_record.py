@@ -98,8 +98,8 @@ def test_only_a_recording_is_replaced_without_force():
     assert (done.returncode, Path("recorded/demo.jsonl").read_text()) == (2, handmade)
     assert "--force" in done.stderr
     assert record([{"label": "a", "say": 1}], "--force").returncode == 0
-    assert record([{"label": "b", "say": 1}]).returncode == 0
-    assert list(read_suite("recorded/demo.jsonl")[1]) == ["b"]
+    assert record([{"label": "a", "say": 2}, {"label": "b", "say": 1}]).returncode == 0
+    assert list(read_suite("recorded/demo.jsonl")[1]) == ["a", "b"]
 
 
 def test_the_input_is_never_replaced():

@@ -60,7 +60,7 @@ def test_known_issues_and_a_baseline_excuse_failures():
         (["--html", "."], "it is a folder"),
         (["--junit", "demo.jsonl/r.xml"], "demo.jsonl is not a folder"),
         (["--badges", "demo.jsonl"], "demo.jsonl is not a folder"),
-        (["--html", "r", "--junit", "./r"], "two reports would be written to r"),
+        (["--html", "r", "--junit", "./r"], "r: the JUnit report would be written there too"),
     ],
 )
 def test_a_bad_path_is_refused_before_the_run(options, message):

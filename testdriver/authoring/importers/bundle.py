@@ -12,7 +12,7 @@ from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import show_value
 from testdriver.suites.native import read_header
 from testdriver.suites.types import traits_of
-from testdriver.suites.writer import suite_path, write_suite
+from testdriver.suites.writer import FORCE_HINT, check_nothing_is_lost, labels_in, suite_path, write_suite
 
 _MOST_SOURCES_NAMED = 4
 
@@ -49,7 +49,8 @@ class Bundle:
             [*stated, f"content {hashlib.sha256(b''.join(unnamed)).hexdigest()[:12]}"] if unnamed else stated
         )
 
-    def check(self, force: bool) -> None:
+    def check(self, force: bool, is_partial: bool = False) -> None:
+        """`is_partial` says that only some of the sources' tests were asked for."""
         owners: dict[str, Path] = {}
         for imported in self.imports:
             if shared := imported.lines.keys() & owners.keys():
@@ -61,20 +62,25 @@ class Bundle:
             owners |= dict.fromkeys(imported.lines, imported.path)
             if self._compare_of(imported) != self._compare_of(self.imports[0]):
                 raise UserError(f"{self.imports[0].path} and {imported.path} declare different comparisons")
-        if self.path.exists() and not force:
-            self._check_replaceable()
+        if self.path.is_file() and not force:
+            self._check_replaceable(is_partial)
 
     def _compare_of(self, imported: ImportedTests) -> Any:
         return traits_of(self.type).compare if imported.compare is None else imported.compare
 
-    def _check_replaceable(self) -> None:
-        hint = "Choose another --out, or pass --force to replace it."
+    def _check_replaceable(self, is_partial: bool) -> None:
         parts = (read_header(self.path) or {}).get("imported")
         if not isinstance(parts, list) or not all(isinstance(part, dict) for part in parts):
-            raise DataError(self.path, "this suite was not made by `import`, and would be lost", hint=hint)
+            raise DataError(self.path, "this suite was not made by `import`, and would be lost", hint=FORCE_HINT)
         names = [imported.path.resolve().name for imported in self.imports]
         if lost := [part.get("file") for part in parts if part.get("file") not in names]:
-            raise DataError(self.path, f"its tests from {lost[0]} would be lost", hint=f"Name that source too. {hint}")
+            raise DataError(
+                self.path, f"its tests from {lost[0]} would be lost", hint=f"Name that source too. {FORCE_HINT}"
+            )
+        # A newer source may drop tests. An edit by hand, or a narrower choice of locales, is another matter.
+        was_edited = len(labels_in(self.path)) != sum(part.get("tests", 0) for part in parts)
+        if was_edited or is_partial:
+            check_nothing_is_lost(self.path, [label for imported in self.imports for label in imported.lines])
 
     def write(self) -> None:
         header: dict[str, Any] = {"type": self.type, "source": self.source, "version": self.version}
