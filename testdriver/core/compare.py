@@ -3,17 +3,29 @@
 A declaration is a name, or an object with `kind` and that kind's settings.
 """
 
-import re
+import operator
 import unicodedata
 from collections.abc import Callable
 from typing import Any, Literal
 
-from testdriver.core.exactjson import equal
+from testdriver.core.exactjson import equal, equal_in_any_order
+from testdriver.core.paths import parse_paths, without_paths
 from testdriver.core.results import MISSING, Case
+from testdriver.core.text import show_value
 
 Settings = dict[str, Any]
 _FORMS = ("NFC", "NFD", "NFKC", "NFKD")
-_REGEX_SECONDS = 2.0
+_RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "=": operator.eq,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+    # ICU's collation tests add the level of the first difference.
+    **{f"<{level}": operator.lt for level in "1234ci"},
+}
 # No result satisfies these, and they need no `verify`.
 MUST_FAIL = ("rejected", "error")
 
@@ -38,8 +50,10 @@ def _tolerance(case: Case, actual: Any, settings: Settings) -> bool:
     from fractions import Fraction
 
     def close(wanted: Any, got: Any) -> bool:
+        if equal(wanted, got):
+            return True
         if not (_is_number(wanted) and _is_number(got)):
-            return equal(wanted, got)
+            return False
         # Decimal text, so that 1.1 is within 0.1 of 1.0 as it is on paper.
         exact, other, absolute, relative = (
             Fraction(str(n)) for n in (wanted, got, settings.get("abs", 0), settings.get("rel", 0))
@@ -61,33 +75,32 @@ def _normalized(case: Case, actual: Any, settings: Settings) -> bool:
 
 
 def _unordered(case: Case, actual: Any, settings: Settings) -> bool:
-    if not isinstance(actual, list) or len(actual) != len(case.expected):
-        return False
-    unmatched = list(actual)
-    for wanted in case.expected:
-        position = next((i for i, got in enumerate(unmatched) if equal(wanted, got)), None)
-        if position is None:
-            return False
-        del unmatched[position]
-    return True
+    return isinstance(actual, list) and equal_in_any_order(case.expected, actual)
 
 
 def _regex(case: Case, actual: Any, settings: Settings) -> bool:
-    import regex
+    from testdriver.core.patterns import matches_whole
 
-    return isinstance(actual, str) and bool(regex.fullmatch(case.expected, actual, timeout=_REGEX_SECONDS))
+    return isinstance(actual, str) and matches_whole(case.expected, actual)
+
+
+def relation_of(case: Case) -> Callable[[Any, Any], bool]:
+    """The relation that a test of the comparison `ordering` is about. Raises ValueError."""
+    field = _settings_of(case.compare).get("relation_field")
+    name = case.input.get(field, "<=") if field else "<="
+    if not isinstance(name, str) or name not in _RELATIONS:
+        raise ValueError(
+            f"unknown relation {show_value(name, 40)} in '{field}'; the relations are {' '.join(_RELATIONS)}"
+        )
+    return _RELATIONS[name]
 
 
 def _ordering(case: Case, actual: Any, settings: Settings) -> bool:
     """Either side may be a boolean, "the relation holds", or the sign of a three-way comparison."""
-    relation = str(case.input.get(settings.get("relation_field", ""), "<="))
+    relation = relation_of(case)
 
     def holds(order: Any) -> Any:
-        if not _is_number(order) or order not in (-1, 0, 1):
-            return order
-        if relation == "<=":
-            return order <= 0
-        return order == {"<": -1, "=": 0, ">": 1}.get(relation[:1])
+        return relation(order, 0) if _is_number(order) and order in (-1, 0, 1) else order
 
     if _is_number(case.expected) == _is_number(actual):
         return equal(case.expected, actual)
@@ -96,6 +109,8 @@ def _ordering(case: Case, actual: Any, settings: Settings) -> bool:
 
 _MATCHERS: dict[str, Callable[[Case, Any, Settings], bool]] = {
     "exact": lambda case, actual, _: equal(case.expected, actual),
+    # `compared_parts` has taken the other keys away.
+    "subset": lambda case, actual, _: equal(case.expected, actual),
     "tolerance": _tolerance,
     "normalized": _normalized,
     "unordered": _unordered,
@@ -105,23 +120,54 @@ _MATCHERS: dict[str, Callable[[Case, Any, Settings], bool]] = {
     "rejected": lambda *_: False,
     "error": lambda *_: False,
 }
-_SETTINGS = {"tolerance": {"abs", "rel"}, "normalized": {"form"}, "ordering": {"relation_field"}}
+_SETTINGS = {
+    "exact": {"ignore"},
+    "subset": {"ignore"},
+    "tolerance": {"abs", "rel", "ignore"},
+    "normalized": {"form", "ignore"},
+    "unordered": {"ignore"},
+    "one_of": {"ignore"},
+    "ordering": {"relation_field"},
+}
+
+
+def _settings_of(declaration: Any) -> Settings:
+    return declaration if isinstance(declaration, dict) else {}
 
 
 def kind_of(declaration: Any) -> Any:
-    if declaration is None:
-        return "exact"
-    return declaration.get("kind") if isinstance(declaration, dict) else declaration
+    if isinstance(declaration, dict):
+        return declaration.get("kind", "exact" if "ignore" in declaration else None)
+    return "exact" if declaration is None else declaration
 
 
 def accepts_identical(declaration: Any) -> bool:
     """Whether a result identical to `verify` always passes, so that it need not be parsed."""
-    return kind_of(declaration) in ("exact", "tolerance", "normalized", "unordered", "ordering")
+    return kind_of(declaration) in ("exact", "subset", "tolerance", "normalized", "unordered", "ordering")
+
+
+def _only_keys_of(expected: Any, actual: Any) -> Any:
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        return {key: _only_keys_of(expected[key], value) for key, value in actual.items() if key in expected}
+    if isinstance(expected, list) and isinstance(actual, list):
+        return [*map(_only_keys_of, expected, actual), *actual[len(expected) :]]
+    return actual
+
+
+def compared_parts(declaration: Any, expected: Any, actual: Any) -> tuple[Any, Any]:
+    """Both values without what the comparison overlooks: ignored paths, and the other keys that `subset` allows."""
+    kind = kind_of(declaration)
+    if paths := parse_paths(_settings_of(declaration).get("ignore", [])):
+        actual = without_paths(actual, paths)
+        expected = [without_paths(e, paths) for e in expected] if kind == "one_of" else without_paths(expected, paths)
+    return expected, _only_keys_of(expected, actual) if kind == "subset" else actual
 
 
 def matches(case: Case, actual: Any) -> bool:
-    settings = case.compare if isinstance(case.compare, dict) else {}
-    return _MATCHERS[kind_of(case.compare)](case, actual, settings)
+    """Raises ValueError if that cannot be told."""
+    expected, actual = compared_parts(case.compare, case.expected, actual)
+    compared = Case(case.label, case.input, expected, case.compare)
+    return _MATCHERS[kind_of(case.compare)](compared, actual, _settings_of(case.compare))
 
 
 def error_matches(expected: Any, message: str) -> bool:
@@ -139,7 +185,7 @@ def check_declaration(declaration: Any) -> None:
     kind = kind_of(declaration)
     if not isinstance(kind, str) or kind not in _MATCHERS:
         raise ValueError(f"unknown comparison {kind!r}; the kinds are {', '.join(_MATCHERS)}")
-    settings = declaration if isinstance(declaration, dict) else {}
+    settings = _settings_of(declaration)
     if unknown := settings.keys() - {"kind"} - _SETTINGS.get(kind, set()):
         raise ValueError(f"the comparison '{kind}' has no setting '{min(unknown)}'")
     if kind == "tolerance":
@@ -148,6 +194,9 @@ def check_declaration(declaration: Any) -> None:
             raise ValueError("the comparison 'tolerance' needs 'abs' or 'rel', a number from 0 up")
     if settings.get("form", "NFC") not in _FORMS:
         raise ValueError(f"'form' must be one of {', '.join(_FORMS)}")
+    if not isinstance(settings.get("relation_field", ""), str):
+        raise ValueError("'relation_field' must be the name of an input field")
+    parse_paths(settings.get("ignore", []))
 
 
 def check_expectation(declaration: Any, expected: Any) -> None:
@@ -159,9 +208,11 @@ def check_expectation(declaration: Any, expected: Any) -> None:
         text = "a part of the message" if kind == "error" else "a code"
         raise ValueError(f"the comparison '{kind}' takes true, or {text}, in 'verify'")
     if kind == "regex":
-        import regex
+        from testdriver.core.patterns import compile_pattern
 
+        if not isinstance(expected, str):
+            raise ValueError("the comparison 'regex' needs a string in 'verify'")
         try:
-            regex.compile(expected)
-        except (regex.error, re.error, TypeError) as error:
-            raise ValueError(f"'verify' is not a regular expression: {error}") from None
+            compile_pattern(expected)
+        except ValueError as error:
+            raise ValueError(f"'verify' is not a regular expression that can be used: {error}") from None

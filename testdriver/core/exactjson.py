@@ -7,27 +7,42 @@ orjson is not used for reading, because it silently turns a 30-digit integer int
 import json
 import math
 import re
+from collections.abc import Callable
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
 import msgspec
 import orjson
 
-_fast_decode = msgspec.json.Decoder().decode
+# From here on, a double cannot hold every integer.
+_EXACT_BELOW = 2.0**53
+# Finds each number `-0`, which decoders turn into the integer 0, and the odd text that only looks like one.
+NEGATIVE_ZERO = re.compile(rb"-0(?:[,\]}\s]|\Z)")
 
 
 def _refuse_constant(name: str) -> Any:
     raise ValueError(f"{name} is not JSON")
 
 
-def _finite_float(text: str) -> float:
+def _read_float(text: str) -> float | int:
+    """The nearest double, unless that would change an integer written with all its digits: 9007199254740993.0."""
     number = float(text)
+    if -_EXACT_BELOW < number < _EXACT_BELOW:
+        return number
     if math.isinf(number):
         raise ValueError(f"the number {text[:40]} is out of range")
-    return number
+    written = Decimal(text)
+    has_all_digits = len(written.as_tuple().digits) > written.adjusted()
+    return int(written) if has_all_digits and written == int(written) != number else number
 
 
-STRICT_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite_float)
+def _read_integer(text: str) -> float | int:
+    return -0.0 if text == "-0" else int(text)
+
+
+_fast_decode = msgspec.json.Decoder(float_hook=_read_float).decode
+STRICT_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_read_float, parse_int=_read_integer)
 _ascii_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 # Text for people and pages: characters beyond ASCII stay as they are.
@@ -41,7 +56,7 @@ def loads(data: bytes) -> Any:
     """Raises ValueError; its subclass json.JSONDecodeError carries the line."""
     try:
         try:
-            return _fast_decode(data)
+            return STRICT_DECODER.decode(data.decode()) if NEGATIVE_ZERO.search(data) else _fast_decode(data)
         except msgspec.DecodeError:
             return STRICT_DECODER.decode(data.decode())
     except RecursionError:
@@ -94,12 +109,40 @@ def too_deep(value: Any, levels: int = MAX_NESTING) -> bool:
     return levels == 0 or any(too_deep(item, levels - 1) for item in value)
 
 
+def _as_written(number: float) -> int:
+    """A whole double's shortest decimal: 1.2345678901234568e20 is 123456789012345680000."""
+    return int(Decimal(repr(number)))
+
+
 def equal(left: Any, right: Any) -> bool:
-    """Equality as JSON means it: `true` is not `1`, `1.0` is `1`, and key order is free."""
-    if left != right:
-        return False
+    """Equality as JSON means it: `true` is not `1`, `1.0` is `1`, and key order is free.
+
+    A large double equals two integers: its exact value, and its shortest decimal, which JavaScript and Go print.
+    """
     if isinstance(left, list):
-        return all(map(equal, left, right))
+        return isinstance(right, list) and len(left) == len(right) and all(map(equal, left, right))
     if isinstance(left, dict):
-        return all(equal(value, right[key]) for key, value in left.items())
-    return isinstance(left, bool) == isinstance(right, bool)
+        has_same_keys = isinstance(right, dict) and left.keys() == right.keys()
+        return has_same_keys and all(equal(value, right[key]) for key, value in left.items())
+    if left == right:
+        return isinstance(left, bool) == isinstance(right, bool)
+    if type(left) is int:
+        left, right = right, left
+    return type(left) is float and type(right) is int and left.is_integer() and _as_written(left) == right
+
+
+def normal_form(value: Any, whole: Callable[[float], int] = _as_written) -> Any:
+    """The value with its keys sorted and its whole doubles as integers, so that equal values are written alike."""
+    if isinstance(value, dict):
+        return {key: normal_form(value[key], whole) for key in sorted(value)}
+    if isinstance(value, list):
+        return [normal_form(item, whole) for item in value]
+    return whole(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def equal_in_any_order(left: list[Any], right: list[Any]) -> bool:
+    def written(items: list[Any], whole: Callable[[float], int]) -> list[bytes]:
+        return sorted(dumps(normal_form(item, whole)) for item in items)
+
+    # Once for each of the integers that a large double equals.
+    return len(left) == len(right) and any(written(left, w) == written(right, w) for w in (_as_written, int))

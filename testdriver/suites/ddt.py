@@ -14,7 +14,7 @@ from testdriver.core.results import MISSING
 from testdriver.core.text import show_value
 from testdriver.files.reading import parse_json, read_bytes
 from testdriver.suites.misspelling import near_misses, repeated_keys
-from testdriver.suites.prepare import SuiteBuilder, decode_test
+from testdriver.suites.prepare import SuiteBuilder, decode_tests
 from testdriver.suites.suite import Suite, SuiteSource
 
 _KEPT_KEYS = ("description", "source", "icuVersion", "cldrVersion", "compare")
@@ -49,7 +49,7 @@ class _Document:
             for problem in (problem for entry in entries for problem in repeated_keys(bytes(entry), nested=False)):
                 raise DataError(self._path, problem)
         try:
-            return list(map(decode_test, entries))
+            return decode_tests(entries)
         except (ValueError, RecursionError) as error:
             parse_json(read_bytes(self._path), self._path)
             raise DataError(self._path, f"invalid JSON: {error}") from None

@@ -9,7 +9,7 @@ from typing import Any
 from testdriver.core.errors import DataError
 from testdriver.files.reading import parse_json
 from testdriver.suites.misspelling import near_misses, repeated_keys
-from testdriver.suites.prepare import SuiteBuilder, decode_test
+from testdriver.suites.prepare import SuiteBuilder, decode_test, decode_tests
 from testdriver.suites.suite import MAX_TEST_BYTES, SUITE_FORMAT, Suite, SuiteSource
 
 _CHUNK_BYTES = 1 << 19
@@ -115,7 +115,7 @@ def read_native(source: SuiteSource) -> Iterator[Suite]:
         _refuse_two_expectations(path, first, lines)
         if not builder.add_if_alike(lines):
             try:
-                tests = list(map(decode_test, lines))
+                tests = decode_tests(lines)
             except (ValueError, RecursionError):
                 tests = [_decode_line(line, path, n) for n, line in enumerate(lines, first) if line.strip()]
             builder.add(tests[to_skip:])

@@ -1,5 +1,6 @@
 """Checks tests and packs them into blocks. Both file formats end up here."""
 
+import json
 import math
 from array import array
 from bisect import bisect_left
@@ -10,9 +11,16 @@ from typing import Any
 import msgspec
 
 from testdriver.core import compare
-from testdriver.core.block import annotation_line, expected_line, pack
+from testdriver.core.block import annotation_line, expected_line, pack, unpack_case
 from testdriver.core.errors import UserError
-from testdriver.core.exactjson import MAX_NESTING, dumps_keeping_digits, escape_non_ascii, loads, too_deep
+from testdriver.core.exactjson import (
+    MAX_NESTING,
+    NEGATIVE_ZERO,
+    dumps_keeping_digits,
+    escape_non_ascii,
+    loads,
+    too_deep,
+)
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Case
 from testdriver.core.tags import Annotation
@@ -33,7 +41,25 @@ def _keep_digits(text: str) -> Any:
     return number if repr(number) == text else msgspec.Raw(text.encode())
 
 
-decode_test = msgspec.json.Decoder(float_hook=_keep_digits).decode
+def _keep_sign(text: str) -> Any:
+    return msgspec.Raw(b"-0") if text == "-0" else int(text)
+
+
+_decode = msgspec.json.Decoder(float_hook=_keep_digits).decode
+
+
+def decode_test(line: bytes | msgspec.Raw) -> Any:
+    """A JSON value whose numbers will be written again as they were read. Raises ValueError."""
+    value = _decode(line)
+    if NEGATIVE_ZERO.search(line):
+        # msgspec has no hook for integers.
+        return json.loads(bytes(line), parse_float=_keep_digits, parse_int=_keep_sign)
+    return value
+
+
+def decode_tests(lines: Sequence[bytes | msgspec.Raw]) -> list[Any]:
+    """`decode_test` for a whole block, which is quicker."""
+    return list(map(decode_test if NEGATIVE_ZERO.search(b"\n".join(lines)) else _decode, lines))
 
 
 class _ExpectedReply(msgspec.Struct, gc=False):
@@ -89,12 +115,14 @@ class SuiteBuilder:
                 compare.check_declaration(self._compare)
             except ValueError as error:
                 raise UserError(f"{source.tests}: {error}") from None
-        self._checks_each = compare.kind_of(self._compare) in ("regex", "one_of", "unordered", "error")
+        self._checks_each = compare.kind_of(self._compare) in ("regex", "one_of", "unordered", *compare.MUST_FAIL)
         self._shape = Shape(source.type, ("compare", *self._traits.older_fields), _keep_digits)
 
     def add_if_alike(self, lines: list[bytes]) -> bool:
         """Takes a block of native lines, if they are like the tests before them."""
-        if self._checks_each or self._implied or (parts := self._shape.split(lines)) is None:
+        if self._checks_each or self._implied or NEGATIVE_ZERO.search(b"\n".join(lines)):
+            return False
+        if (parts := self._shape.split(lines)) is None:
             return False
         labels, expectations, rows = parts
         expected_lines = _lines(list(map(_ExpectedReply, labels, self._modernized(expectations))))
@@ -134,6 +162,7 @@ class SuiteBuilder:
         if longest > 2 * MAX_NESTING:
             self._check_size(requests)
             self._check_size(expected_lines)
+        self._check_relations(requests, expected_lines)
         self._labels.add(labels)
         self.suite.blocks.append(pack(len(labels), requests, expected_lines, annotations))
         self.count += len(labels)
@@ -189,10 +218,30 @@ class SuiteBuilder:
                 compare.check_expectation(declaration, expected)
         except ValueError as error:
             raise self.problem(offset, f"test {show_value(test['label'])}: {error}") from None
-        if expected is MISSING and compare.kind_of(declaration) != "error" and not self.suite.unverifiable:
+        if (
+            expected is MISSING
+            and compare.kind_of(declaration) not in compare.MUST_FAIL
+            and not self.suite.unverifiable
+        ):
             missing = f"test {show_value(test['label'])} has no expectation ('verify')"
             self.suite.unverifiable = self.problem(offset, missing).message
         return expected_line(Case(test["label"], expected=expected, compare=own))
+
+    def _check_relations(self, requests: bytes, expected_lines: bytes) -> None:
+        """Now, since a reply that is identical to the expected one passes without a look at its test."""
+        field = self._compare.get("relation_field") if isinstance(self._compare, dict) else None
+        own = b'"relation_field"'
+        # Requests are in ASCII, but an escape can be written in more than one way.
+        shared = own if not field else b'"%b"' % field.encode() if field.isascii() and field.isidentifier() else b""
+        if shared not in requests and own not in expected_lines:
+            return
+        for offset, (request, line) in enumerate(zip(requests.split(b"\n"), expected_lines.split(b"\n"), strict=True)):
+            if shared in request or own in line:
+                case = unpack_case(request, line, self._compare)
+                try:
+                    compare.relation_of(case)
+                except ValueError as error:
+                    raise self.problem(offset, f"test {show_value(case.label)}: {error}") from None
 
     def _check_size(self, joined: bytes) -> None:
         lines = joined.split(b"\n")

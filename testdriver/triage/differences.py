@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from testdriver.core.compare import kind_of
+from testdriver.core.compare import compared_parts, kind_of
 from testdriver.core.exactjson import equal
 from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.core.text import plural, show_value, visible
@@ -128,7 +128,7 @@ def difference_of(result: Result) -> Difference:
                 names=(f"the answer {show_value(actual, 40)} is not allowed", "the answer is not allowed")
             )
         case _:
-            return _of_values(expected, actual)
+            return _of_values(*compared_parts(result.compare, expected, actual))
 
 
 class Kinds:

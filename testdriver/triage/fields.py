@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
-from testdriver.core.exactjson import dumps
+from testdriver.core.exactjson import dumps, normal_form
 from testdriver.core.results import MISSING, Case, Result
 
 Path = tuple[str, ...]
@@ -33,17 +33,9 @@ def value_at(fields: Any, path: Path) -> Any:
     return fields
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(value[key]) for key in sorted(value)}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
 def canonical(value: Any) -> bytes:
     """The same bytes for values that JSON calls equal."""
-    return b"" if value is MISSING else dumps(_plain(value))
+    return b"" if value is MISSING else dumps(normal_form(value))
 
 
 def without(fields: dict[str, Any], names: Collection[str]) -> bytes:

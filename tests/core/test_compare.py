@@ -1,6 +1,7 @@
 import pytest
 
 from testdriver.core.compare import check_declaration, check_expectation
+from testdriver.core.exactjson import loads
 from testdriver.core.replies import judge
 from testdriver.core.results import Case
 
@@ -80,3 +81,112 @@ def test_a_bad_declaration(declaration, words):
 def test_an_expectation_that_its_comparison_cannot_use(kind, expected):
     with pytest.raises(ValueError, match="verify"):
         check_expectation(kind, expected)
+
+
+@pytest.mark.parametrize(
+    ("relation", "holds_for"),
+    [("<", [-1]), ("<2", [-1]), ("<=", [-1, 0]), ("=", [0]), ("==", [0]), ("!=", [-1, 1]), (">=", [0, 1]), (">", [1])],
+)
+def test_each_relation_holds_for_its_signs(relation, holds_for):
+    def passing(expected):
+        case = Case("a", {"relation": relation}, expected, BY_RELATION)
+        return [sign for sign in (-1, 0, 1) if judge(case, {"result": sign}).outcome == "pass"]
+
+    assert passing(True) == holds_for
+    assert passing(False) == [sign for sign in (-1, 0, 1) if sign not in holds_for]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("123456789012345680000", "1.2345678901234568e20", True),
+        ("100000000000000000000000", "1e23", True),
+        ("9223372036854775808", "9.223372036854775808e18", True),
+        ("9.9999999999999992e22", "1e23", True),
+        ("9007199254740993", "9007199254740993.0", True),
+        ("-0", "0", True),
+        ("123456789012345680001", "1.2345678901234568e20", False),
+        ("123456789012345680000", "123456789012345683968", False),
+        ("9007199254740992", "9007199254740993", False),
+        ("9007199254740992.0", "9007199254740993", False),
+        ("9007199254740992", "9007199254740993.0", False),
+        ("9007199254740992", "9.007199254740993e15", False),
+        ("true", "1", False),
+    ],
+)
+@pytest.mark.parametrize("compare", ["exact", "unordered", "subset", "normalized", {"kind": "tolerance", "abs": 0}])
+def test_numbers_are_compared_by_value(one, other, same, compare):
+    left, right = (loads(b'[{"n":%b}]' % text.encode()) for text in (one, other))
+    for expected, actual in ((left, right), (right, left)):
+        assert judge(Case("a", {}, expected, compare), {"result": actual}).outcome == ("pass" if same else "fail")
+
+
+def test_unordered_takes_a_long_list():
+    # Pair by pair, this would be five billion comparisons.
+    items = [{"n": n, "even": n % 2 == 0} for n in range(100_000)]
+    backwards = [{"even": item["even"], "n": float(item["n"])} for item in reversed(items)]
+    assert judge(Case("a", {}, items, "unordered"), {"result": backwards}).outcome == "pass"
+
+
+@pytest.mark.parametrize(
+    ("compare", "expected", "right", "wrong"),
+    [
+        ("subset", {"a": {"b": 1}}, {"a": {"b": 1, "c": 2}, "d": 3}, {"a": {"c": 2}}),
+        ("subset", {"a": None}, {"a": None, "b": 1}, {"b": 1}),
+        ("subset", [{"a": 1}], [{"a": 1, "b": 2}], [{"a": 1}, {"a": 1}]),
+        ("subset", {}, {"a": 1}, []),
+        ({"ignore": "m.time"}, {"m": {"time": 1, "n": 2}}, {"m": {"n": 2}}, {"m": {"time": 1, "n": 3}}),
+        ({"ignore": ["time"]}, {"m": {"time": 1}}, {"m": {"time": 1}, "time": 5}, {"m": {"time": 2}}),
+        ({"ignore": ["*.id"]}, [{"id": 1, "n": 2}], [{"id": 9, "n": 2}], [{"id": 1, "n": 2}, {"id": 2}]),
+        ({"ignore": ["**.at"]}, {"at": 1, "k": [{"at": 2}]}, {"k": [{"at": 3}]}, {"at": 1, "k": [{"to": 2}]}),
+        ({"ignore": ["0"]}, [1, 2], [9, 2], [2]),
+        ({"ignore": [["a.b"]]}, {"a.b": 1, "a": {"b": 1}}, {"a": {"b": 1}}, {"a.b": 1, "a": {"b": 2}}),
+        ({"kind": "unordered", "ignore": ["*.id"]}, [{"id": 1, "n": 1}, 2], [2, {"n": 1}], [2, {"id": 1}]),
+        ({"kind": "one_of", "ignore": ["id"]}, [{"id": 1, "n": 1}, 2], {"n": 1}, {"id": 1}),
+        (NEAR | {"ignore": ["id"]}, {"id": 1, "n": 1}, {"id": 7, "n": 1.1}, {"id": 1, "n": 2}),
+    ],
+)
+def test_parts_that_a_comparison_overlooks(compare, expected, right, wrong):
+    check_declaration(compare)
+    verdicts = [judge(Case("a", {}, expected, compare), {"result": result}) for result in (right, wrong)]
+    assert [(verdict.outcome, verdict.actual) for verdict in verdicts] == [("pass", right), ("fail", wrong)]
+
+
+@pytest.mark.parametrize("paths", ["*", ["**"], ["a.**"], ["a..b"], [""], [[]], [1], None])
+def test_paths_that_would_ignore_everything_or_nothing(paths):
+    with pytest.raises(ValueError, match="'ignore'"):
+        check_declaration({"kind": "exact", "ignore": paths})
+
+
+@pytest.mark.parametrize(
+    ("pattern", "words"),
+    [
+        ("(?:(?:a{100}){100}){100}", "repeats add up"),
+        ("(?x) (?: a{1000} ) (?#again) {1000}", "repeats add up"),
+        ("(" * 18 + "a" + ")+" * 18, "repeats add up"),
+        ("(" * 400 + ")" * 400, "more than 100 groups"),
+    ],
+)
+def test_a_pattern_past_the_limits_is_refused(pattern, words):
+    with pytest.raises(ValueError, match=words):
+        check_expectation("regex", pattern)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        ("(?:a{0,1000}){0,1000}", "a"),
+        (r"\({1000}[({]{1000}", "(" * 2000),
+        ("(" * 100 + "a" + ")?" * 100, "a"),
+        ("a{100000}", "a" * 100_000),
+    ],
+    ids=["optional", "escaped", "deep", "long"],
+)
+def test_a_pattern_within_the_limits_matches(pattern, text):
+    assert judge(Case("a", {}, pattern, "regex"), {"result": text}).outcome == "pass"
+
+
+def test_a_match_that_takes_too_long_is_an_error(monkeypatch):
+    monkeypatch.setattr("testdriver.core.patterns.MATCH_SECONDS", 0.05)
+    verdict = judge(Case("a", {}, "(a|aa)+", "regex"), {"result": "a" * 80 + "!"})
+    assert (verdict.outcome, verdict.reason) == ("error", "the regular expression in 'verify' took too long")
