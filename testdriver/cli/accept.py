@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from testdriver.cli.options import PATH, RUN_FOLDER, config_option
+from testdriver.cli.last_run import run_argument
+from testdriver.cli.options import PATH, config_option
 from testdriver.cli.reading_options import json_option, open_run, print_json
 from testdriver.core.errors import UserError
 from testdriver.core.results import Outcome
@@ -11,7 +12,7 @@ from testdriver.project.project import DEFAULT_CONFIG, Project
 
 
 @click.command("accept")
-@click.argument("run", type=RUN_FOLDER)
+@run_argument
 @click.option(
     "--known",
     type=PATH,

@@ -2,13 +2,14 @@ from pathlib import Path
 
 import click
 
+from testdriver.cli.last_run import last_run
 from testdriver.cli.options import RUN_FOLDER
 from testdriver.cli.reading_options import json_option, open_run, print_json, show_option
 from testdriver.core.errors import UserError
 
 
 @click.command("compare")
-@click.argument("runs", nargs=-1, required=True, type=RUN_FOLDER)
+@click.argument("runs", nargs=-1, type=RUN_FOLDER)
 @show_option("Print N tests for each kind of disagreement.")
 @json_option
 def command(runs: tuple[Path, ...], show: int, as_json: bool) -> None:
@@ -18,7 +19,7 @@ def command(runs: tuple[Path, ...], show: int, as_json: bool) -> None:
     from testdriver.triage.compare import compare
 
     # A run that is named twice must not outvote the others.
-    distinct = {run.resolve(): run for run in runs}.values()
+    distinct = {run.resolve(): run for run in runs or [last_run()]}.values()
     if not (comparisons := compare([open_run(run) for run in distinct])):
         raise UserError("no type was run by two executors", "Give more runs, or run with several --exec.")
     if as_json:

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from testdriver.cli.last_run import last_run, take_last_runs
 from testdriver.cli.options import RUN_FOLDER
 from testdriver.cli.reading_options import json_option, open_run, print_json, show_option
 from testdriver.core.errors import UserError
@@ -9,17 +10,26 @@ from testdriver.record.result import FAILED, OK
 
 
 @click.command("diff")
-@click.argument("old", type=RUN_FOLDER)
-@click.argument("new", type=RUN_FOLDER)
+@click.argument("old", type=RUN_FOLDER, required=False)
+@click.argument("new", type=RUN_FOLDER, required=False)
 @show_option("Print N changes of each kind.")
 @json_option
 @click.pass_context
-def command(context: click.Context, /, old: Path, new: Path, show: int, as_json: bool) -> None:
-    """Show what changed between two runs; exit with 1 on a regression."""
+def command(context: click.Context, /, old: Path | None, new: Path | None, show: int, as_json: bool) -> None:
+    """Show what changed between two runs; exit with 1 on a regression.
+
+    Without NEW, it is the last run. Without either, they are the last two.
+    """
     from testdriver.reports.console import make_console
     from testdriver.reports.console_changes import print_diff
     from testdriver.triage.diff import diff
 
+    is_defaulted = new is None
+    if old is None:
+        old, new = take_last_runs(2)
+    new = new or last_run()
+    if is_defaulted and new.samefile(old):
+        raise UserError(f"{old} is the last run", "Name an earlier run, or none to compare the last two.")
     before, after = open_run(old), open_run(new)
     if not after.total:
         raise UserError(f"{new} holds no tests, so it cannot be told whether anything got worse")

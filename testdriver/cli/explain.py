@@ -2,14 +2,14 @@ from pathlib import Path
 
 import click
 
-from testdriver.cli.options import RUN_FOLDER
+from testdriver.cli.last_run import run_argument
 from testdriver.cli.reading_options import chosen_sections, json_option, open_run, print_json, section_options
 from testdriver.core.results import FAILURES, Outcome
 from testdriver.core.text import plural
 
 
 @click.command("explain")
-@click.argument("run", type=RUN_FOLDER)
+@run_argument
 @section_options
 @click.option(
     "--outcome",

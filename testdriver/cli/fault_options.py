@@ -4,7 +4,8 @@ import re
 
 import click
 
-from testdriver.cli.options import RUN_FOLDER, option_group
+from testdriver.cli.last_run import run_option
+from testdriver.cli.options import option_group
 
 
 def _seeds(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[int, int] | None:
@@ -29,7 +30,7 @@ fault_options = option_group(
     ),
     click.option("--same-schedule", is_flag=True, help="Give every connection the same bursts."),
     click.option("--seeds", metavar="A..B", callback=_seeds, help="Run once for each seed, and list those that fail."),
-    click.option("--replay-faults", type=RUN_FOLDER, metavar="RUN", help="Hit the messages that were hit in that run."),
+    run_option("--replay-faults", "Hit the messages that were hit in that run."),
     # Marks the inner runs of a sweep or a shrink, which write no reports.
     click.option("--trial", is_flag=True, hidden=True),
 )

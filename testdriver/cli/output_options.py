@@ -1,8 +1,43 @@
 """The options that every producer shares: where the record goes, what is expected, and the reports."""
 
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
 import click
 
-from testdriver.cli.options import PATH, RUN_FOLDER, config_option, option_group
+from testdriver.cli.last_run import run_option
+from testdriver.cli.options import PATH, config_option, option_group
+from testdriver.core.metadata import RunSettings
+from testdriver.record.history import remember
+from testdriver.record.next_run import announcing
+
+
+def _announced(callback: Callable[..., None]) -> Callable[..., None]:
+    """Makes a command mark the record in --out before it does anything else; see record/next_run.py."""
+
+    @wraps(callback)
+    def announced(**params: Any) -> None:
+        context = click.get_current_context()
+        name = context.command.name or ""
+        # Only `run` can be resumed, and the arguments of a server may hold its token.
+        settings = RunSettings(arguments=context.meta["arguments"] if name == "run" else None, folder=str(Path.cwd()))
+        out = None if params.get("resume") or params.get("watched") else params["out"]
+        ending = None
+        with announcing(out, name, settings):
+            if out and out.is_dir() and not params.get("trial"):
+                remember(out)
+            try:
+                callback(**params)
+            except (click.exceptions.Exit, click.ClickException) as error:
+                # These end a command in order, and must not look like an interruption.
+                ending = error
+        if ending:
+            raise ending
+
+    return announced
+
 
 out_option = click.option(
     "--out",
@@ -14,7 +49,7 @@ out_option = click.option(
 expectation_options = option_group(
     click.option("--known", type=PATH, multiple=True, metavar="FILE", help="Known issues, which do not fail the run."),
     click.option("--fail-on-stale", is_flag=True, help="Fail if a known issue now passes, or matches nothing."),
-    click.option("--baseline", type=RUN_FOLDER, metavar="RUN", help="Fail only on what is worse than in that run."),
+    run_option("--baseline", "Fail only on what is worse than in that run."),
 )
 
 report_options = option_group(
@@ -38,4 +73,5 @@ output_options = option_group(
     click.option("--exit-zero", is_flag=True, help="Exit with 0 whatever the outcomes are."),
     expectation_options,
     report_options,
+    _announced,
 )

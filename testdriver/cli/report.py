@@ -3,8 +3,10 @@ from pathlib import Path
 import click
 import msgspec
 
-from testdriver.cli.options import RUN_FOLDER, config_option, typed
+from testdriver.cli.last_run import run_argument
+from testdriver.cli.options import config_option, typed
 from testdriver.cli.output_options import expectation_options, report_options
+from testdriver.core.errors import UserError
 from testdriver.files.stderr import say
 from testdriver.project.project import Project
 from testdriver.project.request import OutputOptions, make_output
@@ -13,7 +15,7 @@ from testdriver.run.execute import conclude
 
 
 @click.command("report")
-@click.argument("run", type=RUN_FOLDER)
+@run_argument
 @report_options
 @expectation_options
 @config_option
@@ -24,6 +26,8 @@ def command(run: Path, options: OutputOptions) -> None:
     Without an option that names a report, this writes report.html in the run's folder.
     The exit status is 0 once the reports are written, whatever the run's outcomes are.
     """
+    if options.baseline and options.baseline.samefile(run):
+        raise UserError(f"{run} cannot be its own baseline", "Give --baseline an earlier run.")
     record = Record(run)
     if not any((options.html, options.junit, options.markdown, options.badges)):
         options = msgspec.structs.replace(options, html=record.folder / "report.html")

@@ -1,13 +1,16 @@
+import os
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+from testdriver.cli.last_run import last_run
 from testdriver.cli.options import PATH, RUN_FOLDER, timeout_option
 from testdriver.cli.reading_options import chosen_sections, json_option, open_run, print_json, section_options
 from testdriver.core.results import FAILURES, MISSING, Result
 from testdriver.core.text import shorten, show_value, visible
 from testdriver.files.stderr import say
+from testdriver.record.layout import JOURNAL
 
 
 def _comments(result: Result, remark: str) -> str:
@@ -19,8 +22,15 @@ def _comments(result: Result, remark: str) -> str:
     return "".join(f"# {visible(line)}\n" for line in lines)
 
 
+def _run_and_label(first: str | None, second: str | None) -> tuple[Path, str | None]:
+    """A word by itself is a label of the last run, unless it is the folder of a run."""
+    if first is not None and (second is not None or os.path.isfile(Path(first, JOURNAL))):  # noqa: PTH113
+        return Path(first), second
+    return last_run(), first
+
+
 @click.command("repro")
-@click.argument("run", type=RUN_FOLDER)
+@click.argument("run", required=False, shell_complete=RUN_FOLDER.shell_complete)
 @click.argument("label", required=False)
 @section_options
 @click.option("--no-search", is_flag=True, help="Run nothing; print the line for the test alone.")
@@ -28,7 +38,7 @@ def _comments(result: Result, remark: str) -> str:
 @click.option("--out", type=PATH, metavar="DIR", help="For a run with faults: where to keep the smallest failing run.")
 @json_option
 def command(
-    run: Path,
+    run: str | None,
     label: str | None,
     executors: tuple[str, ...],
     types: tuple[str, ...],
@@ -39,14 +49,15 @@ def command(
 ) -> None:
     """Print a shell line that shows a failure again.
 
-    Without LABEL, the run's first failure. The recorded command is run, to try the line and to find any earlier
-    tests, or injected faults, that the failure needs.
+    Without RUN, the last run; without LABEL, its first failure. The recorded command is run, to try the line and
+    to find any earlier tests, or injected faults, that the failure needs.
     """
     from testdriver.repro.choosing import first_failure, labelled
     from testdriver.repro.faults import can_shrink, shrink_faults
     from testdriver.repro.reproducer import Reproducer
 
-    record = open_run(run)
+    folder, label = _run_and_label(run, label)
+    record = open_run(folder)
     sections = chosen_sections(record, executors, types)
     found = first_failure(record, sections) if label is None else labelled(record, sections, label)
     others = [result for section, result in found if result.outcome in FAILURES and not section.is_data]

@@ -3,14 +3,14 @@ from pathlib import Path
 
 import click
 
-from testdriver.cli.options import RUN_FOLDER
+from testdriver.cli.last_run import run_argument
 from testdriver.core.exactjson import dumps, escape_non_ascii
 from testdriver.core.results import Outcome
 from testdriver.record.reader import Record
 
 
 @click.command("results")
-@click.argument("run", type=RUN_FOLDER)
+@run_argument
 @click.option(
     "--outcome",
     "outcomes",

@@ -52,7 +52,8 @@ def make_output(options: OutputOptions, project: Project, traces: Sequence[Targe
     )
     inputs = [*known, *filter(None, [project.path])]
     # A trial must not overwrite the user's reports.
-    output = Output(options.out, expectations, ReportFiles() if options.trial else reports, inputs, traces)
+    reports = ReportFiles() if options.trial else reports
+    output = Output(options.out, expectations, reports, inputs, traces, in_history=not options.trial)
     output.check()
     return output
 

@@ -22,6 +22,7 @@ class Output:
     """What becomes of a run's results. Without `folder`, the record goes to a new one.
 
     `inputs` are files that must stay as they are, even if they are empty or of our own making.
+    A run that is `in_history` becomes the last run, to which commands default.
     """
 
     folder: Path | None = None
@@ -29,6 +30,7 @@ class Output:
     reports: ReportFiles = field(default_factory=ReportFiles)
     inputs: Sequence[Path] = ()
     traces: Sequence[Target] = ()
+    in_history: bool = False
 
     def check(self, others: Sequence[Target] = (), executors: Sequence[str] = ()) -> None:
         """Puts the record, the reports, the traces and `others` to the guard."""

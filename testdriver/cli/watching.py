@@ -1,0 +1,63 @@
+"""--watch: the same run, again after every change."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from testdriver.core.errors import UserError
+from testdriver.core.text import shorten
+from testdriver.files.locations import cache_folder
+from testdriver.files.stderr import say
+from testdriver.project.project import Project
+from testdriver.project.run import RunOptions
+from testdriver.record.history import last_runs
+from testdriver.run.changes import Changes
+
+
+def _check(options: RunOptions) -> None:
+    is_given = {"--resume": options.resume, "--shard": options.data_options.selection.shard}
+    for flag, given in is_given.items():
+        if given:
+            raise UserError(f"--watch cannot be combined with {flag}")
+
+
+def _outputs(options: RunOptions) -> list[Path]:
+    """All that a run is asked to write."""
+    given, layout = options.output, options.ddt.layout()
+    paths = [given.out, given.html, given.junit, given.markdown, given.badges, options.watch.trace, cache_folder()]
+    paths += [options.ddt.html_report(), layout.output if layout else None]
+    if not (given.config and given.config.suffix == ".json"):
+        reports = Project.open(given.config).config.reports
+        paths += [reports.html, reports.junit, reports.markdown, reports.badges]
+    return list(filter(None, paths))
+
+
+def _run_once(arguments: Sequence[str]) -> None:
+    """In a process of its own, which reads the project and the verifier afresh."""
+    # -P, since a folder named testdriver may lie here.
+    with subprocess.Popen([sys.executable, "-Pm", "testdriver", "run", "--watch-round", *arguments]) as run:
+        try:
+            run.wait()
+        finally:
+            run.terminate()
+            run.wait()
+
+
+def watch(paths: Sequence[Path], options: RunOptions, arguments: Sequence[str]) -> NoReturn:
+    """Runs `testdriver run` with these arguments now and after each change, until a signal ends it."""
+    _check(options)
+    outputs = _outputs(options)
+    for path in paths:
+        if output := next((each for each in outputs if path.resolve().is_relative_to(each.resolve())), None):
+            raise UserError(f"cannot watch {path}: every run writes to {output}")
+    changes = Changes(paths, outputs)
+    order: list[str] = []
+    while True:
+        _run_once([*order, *arguments])
+        order = [f"--failed-first={run}" for run in last_runs()[:1]]
+        say(f"Watching {', '.join(map(str, paths))}. Ctrl-C ends it.")
+        changed = ", ".join(map(os.path.relpath, sorted(changes.wait())))
+        say(f"\nChanged: {shorten(changed, 200)}")

@@ -1,0 +1,92 @@
+"""Waits for the user to change a file, and tells that from what runs write."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import watchfiles
+
+from testdriver.files.stderr import say
+
+_QUIET_MILLISECONDS = 200
+
+
+class Changes:
+    """The changes to files under `paths`, apart from those under `outputs`.
+
+    A set-up command or an executor may write there too, and must not cause runs without end. So a file that appears
+    during a run, or changes during two in a row, counts as their output until it changes between runs.
+    """
+
+    def __init__(self, paths: Sequence[Path], outputs: Sequence[Path]) -> None:
+        self._paths = [path.resolve() for path in paths]
+        self._outputs = [path.resolve() for path in outputs]
+        self._filter = watchfiles.DefaultFilter(ignore_dirs=(*watchfiles.DefaultFilter.ignore_dirs, ".testdriver"))
+        self._streams = _output_streams()
+        # An editor may save by replacing the file, which would end a watch on the file itself.
+        folders = {path if path.is_dir() else path.parent for path in self._paths}
+        self._events = watchfiles.watch(
+            *folders,
+            watch_filter=None,
+            recursive=any(path.is_dir() for path in self._paths),
+            rust_timeout=_QUIET_MILLISECONDS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        # The watch starts with the first request.
+        self._next()
+        self._sources = {file for path in self._paths for file in self._files(path)}
+        self._edited: set[Path] = set()
+        self._changed_in_last_run: set[Path] = set()
+
+    def wait(self) -> set[Path]:
+        """Call it after each run. Returns the files that call for another, once there are any."""
+        during_run = self._until_quiet()
+        if written := (during_run & self._changed_in_last_run & self._sources) - self._edited:
+            say(f"note: not watching what every run writes: {', '.join(map(os.path.relpath, sorted(written)))}")
+            self._sources -= written
+        self._changed_in_last_run = during_run
+        if changed := during_run & self._sources:
+            return changed
+        while not (changed := self._next()):
+            pass
+        changed |= self._until_quiet()
+        self._sources |= changed
+        self._edited |= changed
+        return changed
+
+    def _until_quiet(self) -> set[Path]:
+        changed: set[Path] = set()
+        while more := self._next():
+            changed |= more
+        return changed
+
+    def _next(self) -> set[Path]:
+        paths = {Path(name) for _, name in next(self._events)}
+        return {path for path in paths if self._matters(path) and not path.is_dir()}
+
+    def _matters(self, path: Path) -> bool:
+        if any(map(path.is_relative_to, self._outputs)) or _identity(path) in self._streams:
+            return False
+        below = [path.relative_to(watched) for watched in self._paths if path.is_relative_to(watched)]
+        return any(self._filter(watchfiles.Change.modified, str(part)) for part in below)
+
+    def _files(self, path: Path) -> list[Path]:
+        files = [path]
+        for folder, subfolders, names in os.walk(path):
+            subfolders[:] = [name for name in subfolders if self._matters(Path(folder, name))]
+            files += (Path(folder, name) for name in names)
+        return files
+
+
+def _identity(file: Path | int) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = os.stat(file)  # noqa: PTH116
+        return status.st_dev, status.st_ino
+    return None
+
+
+def _output_streams() -> set[tuple[int, int]]:
+    """Our stdout and stderr, which may have been sent to a watched file."""
+    return set(filter(None, map(_identity, (1, 2))))
