@@ -3,13 +3,17 @@
 Tests travel in chunks and results come back chunk by chunk, so workers need no shared disk.
 """
 
+import asyncio
 import logging
 import os
+import pickle
 import signal
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 from testdriver.core.block import pack_lines
@@ -58,6 +62,30 @@ def connect(address: str, settings: DriverSettings) -> Iterator["Cluster"]:
         yield Cluster(dask, client, settings)
 
 
+def _sealed(call: Callable[[], object]) -> Callable[[], bytes | ImportError]:
+    """The call as a function that returns its pickled result, and that unpickles without importing testdriver.
+
+    The scheduler unpickles each task, and need not have testdriver. A worker that lacks a module returns the error.
+    """
+    payload = import_module("cloudpickle").dumps(call)
+
+    def unseal() -> bytes | ImportError:
+        try:
+            unsealed = pickle.loads(payload)
+        except ImportError as error:
+            return error
+        return pickle.dumps(unsealed())
+
+    return unseal
+
+
+def _probe_in(answer: bytes | Exception) -> Probe:
+    if isinstance(answer, Exception):
+        return Probe(problem=f"the worker raised {answer!r}")
+    probe: Probe = pickle.loads(answer)
+    return probe
+
+
 class Cluster:
     def __init__(self, dask: Any, client: Any, settings: DriverSettings) -> None:
         self._dask = dask
@@ -71,8 +99,14 @@ class Cluster:
         """The version that workers must have: this machine's, or else the first worker's."""
         setup = WorkerSetup(os.urandom(8).hex(), executor.name, replace(executor, connect=None), self._settings)
         self._setups[executor.name] = setup
-        answers = self._client.run(probe_here, setup, on_error="ignore")
-        seen = self._seen[executor.name] = dict(sorted(answers.items()))
+        ask = _sealed(partial(probe_here, setup))
+
+        async def testdriver_probe() -> bytes | ImportError:
+            # Dask runs this on the worker's event loop, which has to go on sending heartbeats.
+            return await asyncio.to_thread(ask)
+
+        answers = self._client.run(testdriver_probe, on_error="return")
+        seen = self._seen[executor.name] = {worker: _probe_in(answers[worker]) for worker in sorted(answers)}
         own = probe_version(executor, timeout, stop)
         return next((probe for probe in (own, *seen.values()) if probe.version), next(iter(seen.values()), own))
 
@@ -94,7 +128,7 @@ class Cluster:
             if workers:
                 workers_seen_at = time.monotonic()
             elif everyone or time.monotonic() - workers_seen_at > _WORKER_WAIT_SECONDS:
-                task.state.refuse("no worker is left that has the right version of it")
+                task.state.refuse("every worker was refused" if everyone else "the cluster has no worker left")
                 task.note("error", f"{task.name} cannot run: {task.state.cannot_start}")
             threads = sum(workers.values())
             while task.queue.size and len(out) < 2 * threads:
@@ -109,17 +143,17 @@ class Cluster:
     def _submit(self, task: Task, batch: Batch, workers: list[str]) -> Any:
         block = pack_lines(batch.requests, batch.expected)
         chunk = Chunk(task.type, task.compare, block, task.state.probe.version, task.last_answered)
-        # A closure, because Dask takes dataclass arguments apart.
-        setup, dask = self._setups[task.name], self._dask.get_worker
+        work = _sealed(partial(run_chunk, self._setups[task.name], chunk))
+        had_canary, get_worker = chunk.canary is not None, self._dask.get_worker
 
-        def testdriver_chunk() -> tuple[str, bool, ChunkResults]:
-            return dask().address, chunk.canary is not None, run_chunk(setup, chunk)
+        def testdriver_chunk() -> tuple[str, bool, bytes | ImportError]:
+            return get_worker().address, had_canary, work()
 
         return self._client.submit(testdriver_chunk, pure=False, workers=workers, allow_other_workers=True)
 
     def _collect(self, task: Task, future: Any, out: dict[Any, Batch]) -> None:
         try:
-            worker, had_canary, results = future.result(timeout=5)
+            worker, had_canary, answer = future.result(timeout=5)
         except TimeoutError:
             return  # Its worker died with the result; Dask runs it again.
         except Exception as error:
@@ -127,6 +161,7 @@ class Cluster:
             task.note("error", task.gave_up)
             return
         batch = out.pop(future)
+        results = pickle.loads(answer) if isinstance(answer, bytes) else ChunkResults(refused=_probe_in(answer))
         if results.refused:
             self._refuse(task, worker, results.refused)
         left = _replay(task, batch, results)
@@ -143,7 +178,8 @@ class Cluster:
         if (task.name, worker) not in self._refused:
             self._refused.add((task.name, worker))
             versions = f"has version {show_value(probe.version)}, not {show_value(task.state.probe.version)}"
-            why = f"cannot start: {probe.problem}" if probe.problem else versions
+            why = versions if probe.version else "did not answer #VERSION"
+            why = f"cannot start: {probe.problem}" if probe.problem else why
             task.note("warning", f"refused the worker {worker}: its {task.name} {why}")
 
 

@@ -1,5 +1,6 @@
 """What a Dask worker runs: one chunk of tests, through the same driver as a local run."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -20,6 +21,8 @@ from testdriver.driver.task import ExecutorState, RunContext, Task
 from testdriver.transport.signals import Stop
 
 _DIAGNOSTICS_KEPT = 200
+# A worker's threads must not run a set-up command side by side.
+_PREPARING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -83,8 +86,13 @@ class ChunkResults:
         self.notes.append({"topic": topic} | {key: value for key, value in fields.items() if key != "incident"})
 
 
-@lru_cache(maxsize=32)
 def _state(setup: WorkerSetup) -> ExecutorState:
+    with _PREPARING:
+        return _prepared(setup)
+
+
+@lru_cache(maxsize=32)
+def _prepared(setup: WorkerSetup) -> ExecutorState:
     executor = setup.executor
     if executor.bundled:
         try:

@@ -28,8 +28,8 @@ def cluster(tmp_path):
         command += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", tmp_path / "scheduler.json", *options]
         processes.append(subprocess.Popen(command, cwd=folder, env=os.environ | variables, stderr=subprocess.DEVNULL))
 
-    def start(*workers):
-        dask("scheduler", "scheduler", {}, "--port", "0")
+    def start(*workers, scheduler=None):
+        dask("scheduler", "scheduler", scheduler or {}, "--port", "0")
         for number, variables in enumerate(workers):
             dask("worker", f"worker{number}", {"TEST_LOG": "tests.log"} | variables, "--nthreads", "1", "--no-nanny")
         with distributed.Client(scheduler_file="scheduler.json", timeout=120) as client:
@@ -69,6 +69,35 @@ def test_a_worker_with_another_version_is_refused(cluster):
     assert done.stderr.count("refused the worker") == 1
     assert outcomes_of("run") == expected
     assert not logged("worker0/tests.log")
+
+
+def test_only_the_workers_need_testdriver(cluster, tmp_path):
+    (tmp_path / "hidden").mkdir()
+    (tmp_path / "hidden/testdriver.py").write_text("raise ImportError('not installed here')")
+    hiding = {"PYTHONPATH": str(tmp_path / "hidden")}
+    expected = write_mixed_suite(80)
+    address, _ = cluster(hiding, {}, scheduler=hiding)
+    done = cli("--exec", scripted(), "--data", "demo.jsonl", "--cluster", address, "--out", "run")
+    assert outcomes_of("run") == expected
+    assert done.stderr.count("refused the worker") == 1 and "not installed here" in done.stderr
+
+
+def test_a_worker_stays_in_touch_during_a_long_setup(cluster, tmp_path):
+    write_suite("demo.jsonl", sound_tests(3))
+    setup = f"touch {tmp_path}/began; until [ -e {tmp_path}/go ]; do sleep 0.05; done"
+    table = f"[executors.slow]\ncommand = {json.dumps(scripted())}\nsetup = {json.dumps(setup)}\n"
+    Path("testdriver.toml").write_text(f'data = "demo.jsonl"\n{table}')
+    address, _ = cluster({})
+    driver = subprocess.Popen([*TESTDRIVER, "run", "--cluster", address], stdout=subprocess.DEVNULL)
+    try:
+        wait_until(lambda: Path("began").exists() or driver.poll() is not None, 200)
+        with distributed.Client(address) as client:
+            asking = client.scheduler.broadcast
+            assert list(client.sync(asking, msg={"op": "ping"}, callback_timeout=60).values()) == [b"pong"]
+    finally:
+        Path("go").touch()
+        status = driver.wait()
+    assert status == 0
 
 
 def test_a_local_cluster_runs_a_bundled_executor():
