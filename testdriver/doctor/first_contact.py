@@ -57,7 +57,7 @@ def _reply_problem(exchange: Exchange) -> str:
     if exchange.replies:
         return NO_ANSWER
     if not exchange.strays:
-        return "a test gets no reply"
+        return "a test gets no reply" + ", only an echo of itself" * bool(exchange.echoes)
     stray = exchange.strays[0]
     if isinstance(stray, protocol.Unreadable):
         return stray.problem

@@ -95,7 +95,8 @@ class Blame:
             session = self._run(test, limit, 0, counts)
             if not session.unanswered or session.ending not in (Ending.EXITED, Ending.ANSWERED):
                 return session
-            first_time = _EXPLAINED_SKIP_SECONDS if session.pending.diagnostics else _FIRST_SKIP_SECONDS
+            is_explained = session.pending.diagnostics or session.pending.echoes
+            first_time = _EXPLAINED_SKIP_SECONDS if is_explained else _FIRST_SKIP_SECONDS
             patience = min(_LATER_SKIP_SECONDS + buffering.startup if buffering.skips else first_time, 0.9 * limit)
         session = self._run(test, limit, patience, counts)
         if session.answered_with_input_open:
@@ -166,13 +167,16 @@ class Blame:
             verdict.reason = f"no reply within {self._task.timeout:g} s (--timeout sets the limit)"
         elif session.ending is Ending.ENDLESS_LINE:
             verdict.reason = f"the executor {session.how_it_ended}"
-        elif session.pending.unlabelled > 1:
+        elif session.pending.unlabelled > 1 and session.ending is not Ending.CRASHED:
             verdict.reason = "the executor answered twice, without a label"
         elif session.ending is Ending.CRASHED or session.input_ended_at is None:
             verdict.outcome, verdict.reason = (
                 Outcome.CRASH,
                 f"the executor {session.how_it_ended} without a reply",
             )
+        elif session.pending.echoes:
+            self._buffering.skipped_a_test()
+            verdict.reason = "the executor echoed the request, and gave no reply"
         else:
             self._buffering.skipped_a_test()
             verdict.reason = "the executor gave no reply" + (f"; it printed: {diagnostics[-1]}" if diagnostics else "")

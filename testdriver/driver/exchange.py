@@ -34,12 +34,14 @@ class Exchange:
         self._link: Link | None = executor.open()
         self._lines = protocol.LineSplitter()
         self._awaited: set[str] = set()
+        self._requests: dict[str | None, Reply] | None = None
         self.sent = b""
         self.labels: Sequence[str] = ()
         self.replies: dict[str, Reply] = {}
         self.strays: list[Reply | protocol.Unreadable] = []
         self.last_unlabelled: Reply | None = None
         self.reply_count = 0
+        self.echoes = 0
         self.output = b""
         self.stderr = b""
         self.status: int | None = None
@@ -68,7 +70,7 @@ class Exchange:
         assert self._link
         self.sent, self.labels, self._awaited = lines, labels, set(labels)
         self.replies, self.strays, self.reply_count, self.output = {}, [], 0, b""
-        self.last_unlabelled = None
+        self.last_unlabelled, self._requests = None, None
         self._link.send(lines)
 
     def end_input(self) -> None:
@@ -129,8 +131,20 @@ class Exchange:
             self.status = event.status
             self.seconds = self.seconds or time.monotonic() - self._began
 
+    def _is_echo(self, message: Reply) -> bool:
+        if "test_type" not in message:
+            return False
+        if self._requests is None:
+            lines = (line for line in self.sent.split(b"\n") if line.startswith(b"{"))
+            tests = (test for line in lines for test in protocol.parse_line(line) if isinstance(test, dict))
+            self._requests = {protocol.label_in(test): test for test in tests}
+        return self._requests.get(protocol.label_in(message)) == message
+
     def _file(self, message: protocol.Message) -> None:
         if isinstance(message, protocol.Diagnostic):
+            return
+        if isinstance(message, dict) and self._is_echo(message):
+            self.echoes += 1
             return
         self.reply_count += 1
         if isinstance(message, dict) and "label" not in message:

@@ -67,7 +67,7 @@ class Job:
         """Hands tests that wait behind slow ones to idle jobs."""
         task = self._task
         held_for = self._task.run.clock() - self._refilled_at
-        is_stuck = held_for > _SHARE_AFTER_SECONDS + self._buffering.startup and session.pending.in_line > 1
+        is_stuck = held_for > _SHARE_AFTER_SECONDS + session.startup and session.pending.in_line > 1
         if is_stuck and task.run.idle_jobs and not task.queue.size and not self._buffering.buffers:
             waiting = session.pending.withdraw_all_but_oldest()
             task.queue.give_back(waiting)
@@ -78,9 +78,9 @@ class Job:
         if session.ending is Ending.EXITED and session.unanswered and session.input_ended_at is None:
             self._window.process_left_after(session.settled)
         elif self._buffering.buffers or (session.ending is Ending.TIMED_OUT and not session.settled):
-            working = self._task.run.clock() - session.started - self._buffering.startup
+            working = self._task.run.clock() - session.started - session.startup
             self._window.buffered_batch_took(working, task.timeout)
-        if session.pending.unlabelled:
+        if session.pending.matched_by_position:
             task.warn_once("unlabelled", "left out the label of some replies; they were matched by position")
         if session.ending is Ending.CRASHED and not session.unanswered:
             task.warn_once("exit status", f"{session.how_it_ended} after it had answered every test")

@@ -3,31 +3,43 @@
 - A labelled reply settles its test, in any order. A second reply turns the outcome into an error.
 - Unlabelled replies are matched by position, but only when the process is over, kept its order, and
   left exactly that many tests unanswered in the same place. Otherwise those tests stay unanswered.
+  So they do if the process did not exit cleanly, since the lines may have been its last log entries.
+- An echo of a request is no reply.
 - Diagnostics belong to the oldest unanswered test.
 """
 
 from array import array
 from collections.abc import Callable, Collection
 
-from testdriver.core.replies import Reply
+from testdriver.core.replies import Reply, looks_like_reply
 from testdriver.core.text import show_value
 from testdriver.driver.batch import Batch, Test, label_of
 from testdriver.driver.judging import Judge
-from testdriver.driver.protocol import Diagnostic, Unreadable, label_in, parse_line
+from testdriver.driver.protocol import Diagnostic, Unreadable, is_echo, label_in, parse_line
+from testdriver.driver.unlabelled import Labelling, has_foreign_fields
 
 MAX_DIAGNOSTICS = 20
 _Unlabelled = tuple[Reply | Unreadable, list[str]]
+
+
+def _shown(reply: Reply | Unreadable) -> str:
+    return reply.problem if isinstance(reply, Unreadable) else show_value(reply)
 
 
 class PendingTests:
     """The tests that one process was sent and has not answered."""
 
     def __init__(
-        self, judge: Judge, index_of: Callable[[str], int | None], on_diagnostic: Callable[[str], None]
+        self,
+        judge: Judge,
+        index_of: Callable[[str], int | None],
+        on_diagnostic: Callable[[str], None],
+        labelling: Labelling | None = None,
     ) -> None:
         self._judge = judge
         self._index_of = index_of
         self._on_diagnostic = on_diagnostic
+        self._labelling = labelling or Labelling()
         self._queue = Batch()
         self._head = 0
         # Positions in the queue by label, built only once a reply comes out of turn.
@@ -43,6 +55,8 @@ class PendingTests:
         self.sent = array("I")
         self.replies = 0
         self.unlabelled = 0
+        self.matched_by_position = 0
+        self.echoes = 0
         self.diagnostics: list[str] = []
         self.last_answered: Test | None = None
 
@@ -74,7 +88,7 @@ class PendingTests:
             return
         position = 0
         while position < len(lines) and not judge.exhausted:
-            if self._is_plain():
+            if self._is_plain() and lines[position] not in queue.requests[self._head : self._head + 1]:
                 settled = judge.settle_plain(lines, position, queue, self._head)
                 position += settled
                 self._head += settled
@@ -85,6 +99,8 @@ class PendingTests:
             for message in parse_line(lines[position]):
                 if isinstance(message, Diagnostic):
                     self.diagnostic(message.text)
+                elif isinstance(message, dict) and self._is_echo(message):
+                    self.echoes += 1
                 else:
                     self._reply(message)
             position += 1
@@ -114,19 +130,49 @@ class PendingTests:
         self._withdrawn.update(labels)
         return self.withdraw(labels)
 
-    def close(self) -> Batch:
+    def can_do_without_exit(self) -> bool:
+        """Whether the unlabelled replies count however the process ends: it is the executor's way, and none is odd."""
+        replies = [reply for reply, _ in self._unlabelled]
+        self._labelling.learn(self.replies - self.unlabelled, replies, len(self.sent))
+        requests = self._queue.requests[self._head :]
+        return self._labelling.omits_all and not any(map(has_foreign_fields, replies, requests))
+
+    def close(self, exited_cleanly: bool = True) -> Batch:
         """The tests left unanswered, the likeliest cause of that first."""
-        if self._unlabelled and len(self._unlabelled) == len(self._queue) - self._head:
-            self._overtake(len(self._queue))
-        for label, (reply, diagnostics) in self._by_position if self._kept_order else []:
-            if label in self._overtaken and not self._judge.exhausted:
-                self._settle(self._overtaken.pop(label), reply, diagnostics)
+        if self.can_do_without_exit() or exited_cleanly:
+            self._match_by_position()
+        for reply, diagnostics in self._unlabelled[:MAX_DIAGNOSTICS]:
+            self.diagnostics = [*self.diagnostics, *diagnostics, _shown(reply)][-MAX_DIAGNOSTICS:]
         unanswered = self._queue[self._head :]
         unanswered.extend(Batch.of(self._overtaken.values()))
         return unanswered
 
+    def _match_by_position(self) -> None:
+        if self._unlabelled and len(self._unlabelled) == len(self._queue) - self._head:
+            self._overtake(len(self._queue))
+        for label, (reply, diagnostics) in self._by_position if self._kept_order else []:
+            if label in self._overtaken and not self._judge.exhausted:
+                test = self._overtaken.pop(label)
+                if self._labelling.omits_all or not has_foreign_fields(reply, test[1]):
+                    self._settle(test, reply, diagnostics)
+                    self.matched_by_position += 1
+                else:
+                    doubt = f"no reply has the test's label, and this may be a log entry: {_shown(reply)}"
+                    self._settle(test, Unreadable(None, doubt), diagnostics)
+
+    def _is_echo(self, message: Reply) -> bool:
+        if (looks_like_reply(message) and "test_type" not in message) or (label := label_in(message)) is None:
+            return False
+        if label in self._overtaken:
+            return is_echo(message, self._overtaken[label][1])
+        if (position := self._find(label)) is not None:
+            return is_echo(message, self._queue.requests[position])
+        # The request of an answered test is gone, unless it was the latest.
+        is_like_a_request = "test_type" in message and not looks_like_reply(message)
+        return is_like_a_request or bool(self.last_answered and is_echo(message, self.last_answered[1]))
+
     def _is_plain(self) -> bool:
-        return self._judge.takes_shortcuts and not self.diagnostics and not self._unlabelled
+        return self._judge.takes_shortcuts and not (self.diagnostics or self._unlabelled or self.echoes)
 
     def _replace_queue(self, queue: Batch) -> None:
         self._queue, self._head = queue, 0
@@ -157,7 +203,7 @@ class PendingTests:
         while label not in self._positions and self._indexed < len(expected_lines):
             self._positions[label_of(expected_lines[self._indexed])] = self._indexed
             self._indexed += 1
-        position = self._positions.pop(label, -1)
+        position = self._positions.get(label, -1)
         return position if position >= self._head else None
 
     def _overtake(self, position: int) -> None:
@@ -176,7 +222,7 @@ class PendingTests:
         self._sent_set.update(self.sent[self._sent_seen :])
         self._sent_seen = len(self.sent)
         index = self._index_of(label)
-        shown = reply.problem if isinstance(reply, Unreadable) else show_value(reply)
+        shown = _shown(reply)
         if index in self._sent_set:
             self._judge.answered_twice(index, shown)
         else:

@@ -17,6 +17,12 @@ VERSION = b"#VERSION\n"
 EXIT = b"#EXIT\n"
 MAX_LINE_BYTES = 32 << 20
 _KEPT_CHARACTERS = 2000
+# Codes for a terminal, such as the `ESC[0m` that Maven prints before a program's own output.
+_TERMINAL_CODE = r"\x1b\[[0-?]*[ -/]*[@-~]"
+_CODES_AT_START = re.compile(rf"(?:\s*{_TERMINAL_CODE})+".encode())
+_CODES_AT_END = re.compile(rf"(?:{_TERMINAL_CODE}\s*){{1,20}}$".encode())
+_LEVEL_KEYS = ("level", "levelname", "severity", "log.level", "@level")
+_LEVELS = ("trace", "debug", "info", "notice", "warn", "warning", "error", "critical", "fatal", "panic")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +49,27 @@ def label_in(reply: Reply | Unreadable) -> str | None:
     return str(label) if type(label) in (str, int) else None
 
 
+def is_log_entry(message: Reply) -> bool:
+    """Whether a JSON object names a log level, or has a `msg`, as the entries of logging libraries do."""
+    return "msg" in message or any(str(message[key]).lower() in _LEVELS for key in _LEVEL_KEYS if key in message)
+
+
+def is_echo(message: Reply, request: bytes) -> bool:
+    """Whether `message` only repeats the request, or a part of it that answers nothing."""
+    sent = loads(request)
+    return bool(
+        message == sent or (len(message) > 1 and not looks_like_reply(message) and message.items() <= sent.items())
+    )
+
+
+def _trim(line: bytes) -> bytes:
+    if codes := _CODES_AT_START.match(line):
+        line = line[codes.end() :]
+    return _CODES_AT_END.sub(b"", line).strip()
+
+
 class LineSplitter:
-    """Cuts output into lines. No line that it returns starts with a space or ends with a carriage return."""
+    """Cuts output into lines, without the space, carriage returns and terminal codes at their ends."""
 
     def __init__(self) -> None:
         self._parts: list[bytes] = []
@@ -63,16 +88,18 @@ class LineSplitter:
         whole = b"".join([*self._parts, data[:end]])
         self._parts, self._size = [data[end + 1 :]], len(data) - end - 1
         lines = whole.split(b"\n")
+        if b"\x1b" in whole:
+            return list(map(_trim, lines))
         if b"\r" in whole or b"\n " in whole or whole.startswith(b" "):
             return [line.strip() for line in lines]
         return lines
 
     def unfinished(self) -> bytes:
-        return b"".join(self._parts).strip()
+        return _trim(b"".join(self._parts))
 
     def take_finished_object(self) -> list[bytes]:
         """For executors that leave out the newline: the unfinished line, if it is whole JSON objects."""
-        if self._size and self._parts[-1].endswith(b"}") and _objects(_decode(self.unfinished())):
+        if self._size and self._parts[-1].endswith((b"}", b"m")) and _objects(_decode(self.unfinished())):
             return self.feed(b"\n")
         return []
 
@@ -94,18 +121,24 @@ def _objects(text: str) -> list[Any]:
     return [] if text else found
 
 
+def _is_reply(message: Reply) -> bool:
+    if "label" in message:
+        return looks_like_reply(message) or not is_log_entry(message)
+    return looks_like_reply(message) and not is_log_entry(message)
+
+
 def parse_line(line: bytes) -> list[Message]:
     if line.startswith(b"{") and len(line) < 2 * MAX_NESTING:
         try:
             message = loads(line)
-            if "label" in message:
+            if "label" in message and looks_like_reply(message):
                 return [message]
         except ValueError:
             pass
     text = _decode(line)
     if not text:
         return []
-    replies = [message for message in _objects(text) if "label" in message or looks_like_reply(message)]
+    replies = list(filter(_is_reply, _objects(text)))
     if not replies:
         return [Diagnostic(shorten(text, _KEPT_CHARACTERS))]
     try:
@@ -122,12 +155,13 @@ def parse_version(output: bytes) -> dict[str, Any] | None:
     """The first object that starts a line. It may lack a newline, or span several lines."""
     text = _decode(output)
     objects = []
-    for start in list(re.finditer(r"^[ \t]*(?=\{)", text, re.MULTILINE))[:100]:
+    for start in list(re.finditer(rf"^(?:[ \t\r]|{_TERMINAL_CODE})*(?=\{{)", text, re.MULTILINE))[:100]:
         try:
             objects.append(STRICT_DECODER.raw_decode(text, start.end())[0])
         except (ValueError, RecursionError):
             continue
     usable = [found for found in objects if not looks_like_reply(found) and not too_deep(found)]
+    usable = [found for found in usable if "platform" in found or not is_log_entry(found)]
     return max(usable, key=lambda found: "platform" in found, default=None)
 
 

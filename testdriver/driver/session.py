@@ -19,6 +19,10 @@ _STDERR_BYTES = 4000
 _NOTABLE_SECONDS = 0.1
 # With more replies in one read the executor is batching them, and the wait belongs to none.
 _TIMEABLE_REPLIES = 64
+_ECHO_WARNING = (
+    "echoes its requests on stdout, and the echoes were ignored. "
+    "The usual causes are a debug print, and a terminal as in `docker run -t` or `ssh -t`"
+)
 
 
 class Ending(Enum):
@@ -46,7 +50,7 @@ class Session:
         self._sink = sink
         budget = task.run.budget if sink else FailureBudget(None)
         self._judge = Judge(task.run.settings, task.compare, budget, task.state.executor.errors_are_rejections)
-        self.pending = PendingTests(self._judge, task.queue.index_of, self._on_diagnostic)
+        self.pending = PendingTests(self._judge, task.queue.index_of, self._on_diagnostic, task.state.labelling)
         self._lines = protocol.LineSplitter()
         self._stderr = b""
         self._new_stderr = b""
@@ -63,12 +67,15 @@ class Session:
             self._link = wrap(self._link, info)
         self.started = self._clock()
         # Start-up is not the first test's time.
-        self._last_reply = self.started + task.state.buffering.startup
+        self.startup = task.state.buffering.startup
+        self._last_reply = self.started + self.startup
 
     def __enter__(self) -> "Session":
+        self._task.run.sessions.add(self)
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._task.run.sessions.discard(self)
         self._link.close()
 
     @property
@@ -106,6 +113,8 @@ class Session:
 
     def wait(self, limit: float, patience: float) -> None:
         """One turn: ends the input after `patience` seconds of silence, and the session after `limit`."""
+        if not self.pending.replies:
+            self._allow_for_competition()
         if patience == 0 or self.silence >= patience:
             self.end_input()
         self._receive()
@@ -123,18 +132,31 @@ class Session:
         if self.ending is None:
             self.end_input()
             said_at = self._clock()
+            # What was taken for an unlabelled reply may be a log line, with the true reply still to come.
+            needs_exit = not self.pending.can_do_without_exit()
+            limit = self._task.timeout if needs_exit else min(self._task.timeout, _OWED_SECONDS)
             while self.ending is None and not self._task.halted:
-                # What was taken for an unlabelled reply may be a log line, with the true reply still to come.
-                is_owed = self.pending.oldest is not None and self.silence < min(self._task.timeout, _OWED_SECONDS)
+                is_owed = self.pending.oldest is not None and self.silence < limit
                 if not is_owed and self._clock() > said_at + _EXIT_GRACE_SECONDS:
                     break
                 self._receive()
-            self.ending = self.ending or Ending.ANSWERED
+            is_late = needs_exit and self.pending.oldest is not None
+            self.ending = self.ending or (Ending.TIMED_OUT if is_late else Ending.ANSWERED)
         if tail := self._lines.unfinished()[:2000]:
             self.pending.diagnostics.append(shorten(tail.decode(errors="replace"), 200))
         if self.ending is not Ending.HALTED:
-            self.unanswered = self.pending.close()
+            self.unanswered = self.pending.close(exited_cleanly=self.ending is Ending.EXITED)
+        if self.pending.echoes:
+            self._task.warn_once("echo", _ECHO_WARNING)
         self._flush()
+
+    def _allow_for_competition(self) -> None:
+        """A start-up was timed alone. Beside other processes it may take as long as one for each of them."""
+        alone, processes = self._task.state.buffering.startup, len(self._task.run.sessions)
+        if processes > 1 and not self.told_version:
+            # It grows only while they run, so that what is left of it when they end is at most one start-up.
+            self.startup = max(self.startup, min(alone * processes, self._clock() - self.started + alone))
+            self._last_reply = max(self._last_reply, self.started + self.startup)
 
     def _on_diagnostic(self, text: str) -> None:
         # What it prints once everything is answered concerns no test, and may never stop.

@@ -16,6 +16,7 @@ from testdriver.driver.judging import FailureBudget
 from testdriver.driver.probe import Probe
 from testdriver.driver.queue import TestQueue
 from testdriver.driver.settings import DriverSettings, Listener, ResultSink
+from testdriver.driver.unlabelled import Labelling
 from testdriver.transport.link import Link
 from testdriver.transport.signals import Stop
 
@@ -30,6 +31,7 @@ class ExecutorState:
     probe: Probe
     buffering: Buffering = field(init=False)
     cannot_start: str = field(init=False)
+    labelling: Labelling = field(default_factory=Labelling)
     warned: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -51,7 +53,7 @@ class ExecutorState:
 
 @dataclass
 class RunContext:
-    """What all tasks of a run share."""
+    """What all tasks of a run share. `sessions` are those whose process is running."""
 
     settings: DriverSettings
     listener: Listener
@@ -59,6 +61,7 @@ class RunContext:
     clock: Callable[[], float] = time.monotonic
     budget: FailureBudget = field(init=False)
     idle_jobs: int = 0
+    sessions: set[object] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.budget = FailureBudget(self.settings.max_fail)

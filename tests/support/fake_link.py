@@ -1,6 +1,7 @@
 """The driver without processes: an executor inside a fake link, on a clock that moves only when the driver waits.
 
-A test is answered with its `say` field, after `sleep` seconds, unless `do` names a fault.
+A test is answered with its `say` field, after `sleep` seconds, unless `do` names a fault. Its `log` is printed
+first, as a line of JSON.
 """
 
 import json
@@ -28,7 +29,9 @@ class Clock:
 
 
 class World:
-    """What outlives one process. `habits` are: buffers, one-shot, drops-work, swaps, dead, mute."""
+    """What outlives one process. `habits` are: buffers, one-shot, drops-work, swaps, dead, mute,
+    echoes, ignores-exit.
+    """
 
     def __init__(self, habits=()):
         self.habits = set(habits)
@@ -55,6 +58,8 @@ class FakeLink:
 
     def send(self, lines):
         self._lines.extend(lines.splitlines())
+        if "echoes" in self._world.habits:
+            self._events.append(Output(lines.replace(b"\n", b"\r\n")))
 
     def end_input(self):
         pass
@@ -80,11 +85,15 @@ class FakeLink:
         world = self._world
         if self._lines[0] == b"#EXIT":
             self._flush()
+            if "ignores-exit" in world.habits:
+                return False
             self._events.append(Ended(0))
             return True
         test = json.loads(self._lines[0])
         if self._done_at is None:
             self._done_at = world.clock.now + test.get("sleep", 0)
+            if "log" in test:
+                self._events.append(Output(json.dumps(test["log"]).encode() + b"\n"))
         if test.get("do") == "hang" or "mute" in world.habits or world.clock.now < self._done_at:
             return False
         self._lines.popleft()
@@ -98,6 +107,9 @@ class FakeLink:
         if do == "crash" or (do == "victim" and self._is_poisoned):
             self._events += [Stderr(f"last words of {label}".encode()), Ended(3)]
             return
+        if do == "leave":
+            self._events.append(Ended(0))
+            return
         if do in ("lose-once", "kill-once") and world.is_first_time(label):
             self._events.append(Lost((label,)) if do == "lose-once" else Ended(-9, injected=True))
             return
@@ -110,6 +122,7 @@ class FakeLink:
             "diagnostic": [b"! take care", good],
             "twice": [good, good],
             "unlabelled": [unlabelled],
+            "unlabelled-error": [b'{"error":"it broke"}'],
             "unlabelled-twice": [unlabelled, unlabelled],
             "invalid-utf8": [b'{"label":"%b","result":"\xff"}' % label.encode()],
             "error": [json.dumps({"label": label, "error": "it broke"}).encode()],
