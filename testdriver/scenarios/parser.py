@@ -21,6 +21,8 @@ _HEADINGS = {heading.lower(): heading for heading in (*_PREAMBLE, *_BLOCKS, "Exa
 _GHERKIN_ONLY = {"Rule": "", "Example": SCENARIO, "Scenarios": "Examples", "Scenario Template": OUTLINE}
 _COMMENT_HINT = "A # starts a comment, even inside a row."
 _HEADING = re.compile(r"([^\W\d_](?:[^\W\d_]|[ -]){2,20}):\s*(.*)")
+# An apostrophe inside a word neither opens nor closes a quoted text.
+_QUOTED = re.compile(r"""(?<!\\)"(?:[^"\\]|\\.)*+"|(?<!\w)'(?:[^']|(?<=\w)'(?=\w))*+'|`[^`]*+`|“[^“”]*+”""")
 _FIRST_KEYWORDS = ("Given", "When", "Then", "Check")
 
 
@@ -59,6 +61,20 @@ def parse(text: str, path: Path, warn: Callable[[str], None]) -> Document:
     return parser.finish()
 
 
+def _what_is_cut(line: str) -> str | None:
+    """The quoted text or the word in whose midst the line's first # stands, if there is one."""
+    position = line.find("#")
+    if position < 0:
+        return None
+    for quoted in _QUOTED.finditer(line):
+        if quoted.start() < position < quoted.end():
+            return quoted[0]
+    before, after = line[:position], line[position + 1 :]
+    if before[-1:].strip() and after[:1].strip() not in ("", "!"):
+        return f"{before.split()[-1]}#{after.split()[0]}"
+    return None
+
+
 class _Parser:
     def __init__(self, path: Path, warn: Callable[[str], None]) -> None:
         self._document = Document(path)
@@ -82,6 +98,8 @@ class _Parser:
                 break
             directives.append(Step(DIRECTIVE, remark[1:].strip(), self._document.path, self._line))
         heading = self._as_heading(text)
+        if heading or self._document.blocks or directives or text.startswith("@"):
+            self._warn_of_cuts(line)
         if text and not heading and not text.startswith("@"):
             self._refuse_loose_ends()
         self._directives += directives
@@ -105,6 +123,16 @@ class _Parser:
 
     def _error(self, problem: str, hint: str = "", line: int = 0) -> DataError:
         return DataError(self._document.path, problem, line or self._line, hint)
+
+    def _warn_of_cuts(self, line: str) -> None:
+        """Steps that set "#111" and check "#222" would both be left with `"`, and agree."""
+        # Each directive is a step of its own, which a further # can cut.
+        while not (cut := _what_is_cut(line)):
+            line = line.partition("#")[2]
+            if not line.startswith("!"):
+                return
+            line = line[1:]
+        self._warn(f"{self._document.path}:{self._line}: a comment starts at the # in {shorten(cut, 80)}, and cuts it")
 
     def _as_heading(self, text: str) -> tuple[str, str] | None:
         if not (match := _HEADING.match(text)):

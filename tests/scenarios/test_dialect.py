@@ -227,3 +227,26 @@ def test_a_bad_property_is_an_error_with_its_line(entry):
     Path("chorus.properties").write_text(f"# first\nwebsockets.default.{entry}\n")
     with pytest.raises(UserError, match=r"^chorus.properties:2: "):
         load(SCENARIO)
+
+
+@pytest.mark.parametrize(
+    ("line", "cut"),
+    [
+        ('Given the colour is "#111111"', '"#111111"'),
+        ("Given Ann's colour is 'Bob's #1' today", "'Bob's #1'"),
+        (r'Given "a" and "b \" #c"', r'"b \" #c"'),
+        ("Given the tag “x #y”", "“x #y”"),
+        ("Given I open page.html#top now", "page.html#top"),
+        ('Given a step #! Set "#111111"', '"#111111"'),
+        ('Step-Macro: I pick "#1"\nGiven x', '"#1"'),
+        ('Given the colour is "red"  # not "#111111"', None),
+        ("Given Ann's turn # it's Bob's next", None),
+        ("Given a step #comment", None),
+        ("Given a step#! Directive", None),
+        ('# Given the colour is "#111111"', None),
+    ],
+)
+def test_a_comment_that_cuts_a_text_gives_a_warning(line, cut):
+    warnings = []
+    load(f"Feature: f\nScenario: s\nGiven a start\n{line}\n", warnings)
+    assert warnings == ([f"a.feature:4: a comment starts at the # in {cut}, and cuts it"] if cut else [])
