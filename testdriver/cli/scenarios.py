@@ -38,6 +38,7 @@ def _repro_command(options: ScenarioOptions, server: ServerOptions) -> list[str]
         "--profile": [options.profile],
         "--port": [server.port],
         "--allow-origin": server.allow_origin,
+        "--allow-host": server.allow_host,
         "--timeout": [options.timeout],
         "--scenario-timeout": [options.scenario_timeout],
     }

@@ -23,6 +23,12 @@ server_options = option_group(
         help="Also accept pages from ORIGIN, such as https://example.org; null for files, * for all.",
     ),
     click.option(
+        "--allow-host",
+        multiple=True,
+        metavar="NAME",
+        help="Also accept requests that call this server NAME, such as app.test; * for all.",
+    ),
+    click.option(
         "--max-message",
         type=click.IntRange(1),
         default=MAX_MESSAGE_BYTES,
@@ -40,11 +46,14 @@ class ServerOptions(Struct, frozen=True):
     token: str | None
     no_token: bool
     allow_origin: tuple[str, ...]
+    allow_host: tuple[str, ...]
     max_message: int = MAX_MESSAGE_BYTES
 
     def policy(self, default_port: int = 0) -> ServerPolicy:
         port = default_port if self.port is None else self.port
-        return ServerPolicy(self.host, port, self.token, self.allow_origin, self.no_token, self.max_message)
+        return ServerPolicy(
+            self.host, port, self.token, self.allow_origin, self.no_token, self.max_message, self.allow_host
+        )
 
 
 def without_token(arguments: list[str]) -> list[str]:

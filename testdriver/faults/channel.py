@@ -77,6 +77,8 @@ class _Holding(_Faulty):
         release, message = self._head
         await self._wait_until(release)
         if isinstance(message, ChannelClosed):
+            # Not before its turn: a peer that has only ended its output still waits for answers to what is held.
+            self._closed = message
             raise message
         self._head = None
         return message
@@ -84,10 +86,10 @@ class _Holding(_Faulty):
     async def close(self, code: int = 1000, reason: str = "") -> None:
         await self._outgoing.join()
         await super().close(code, reason)
+        self._closed = self._closed or ChannelClosed(code, reason)
         if self._incoming.full():
             # The reader waits for room that nobody will make.
             self._reader.cancel()
-            self._closed = ChannelClosed(code, reason)
             self._head = None, self._closed
 
     async def _wait_until(self, release: float | None) -> None:
@@ -100,7 +102,6 @@ class _Holding(_Faulty):
                 message = await self._next()
                 await self._incoming.put((self._faults.meet("in", content_key(message), message), message))
         except ChannelClosed as closed:
-            self._closed = closed
             await self._incoming.put((None, closed))
 
     async def _write(self) -> None:

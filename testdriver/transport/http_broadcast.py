@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from http import HTTPStatus
 from typing import Self
 
@@ -50,8 +51,8 @@ def _read_request(connection: socket.socket) -> h11.Request | None:
     return event if isinstance(event, h11.Request) else None
 
 
-def _values(request: h11.Request, header: bytes) -> list[str]:
-    return [value.decode("latin-1") for name, value in request.headers if name == header]
+def _values(request: h11.Request, header: str) -> list[str]:
+    return [value.decode("latin-1") for name, value in request.headers if name == header.encode()]
 
 
 class Broadcast:
@@ -139,10 +140,9 @@ class Broadcast:
     def _admit(self, connection: socket.socket) -> None:
         connection.settimeout(_REQUEST_SECONDS)
         if request := _read_request(connection):
-            path = request.target.decode("latin-1")
-            self._policy.admit(path, _values(request, b"origin"), _values(request, b"authorization"))
+            self._policy.admit(request.target.decode("latin-1"), partial(_values, request))
         else:
-            self._policy.admit("/", [], [])
+            self._policy.admit("/", lambda name: [])
 
     def _send_stream(self, connection: socket.socket) -> None:
         sent, moved_at = 0, time.monotonic()

@@ -114,7 +114,8 @@ class _ClientChannel:
     async def receive(self) -> str | bytes:
         while not self._answered.is_set():
             # A fault may have swallowed the request, and its client given up.
-            if self._peer.reader.at_eof():
+            has_next_request = bool(self._peer.http.trailing_data[0])
+            if self._peer.reader.at_eof() and not has_next_request:
                 raise ChannelClosed
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._answered.wait(), 1)
@@ -126,8 +127,7 @@ class _ClientChannel:
                 head, body = await self._peer.read()
                 method = head.method.decode()
                 request = HttpMessage.of(body, method, "", _passed_on(head.headers.raw_items(), body))
-                origins, authorizations = request.values("origin"), request.values("authorization")
-                request.target = self._policy.admit(head.target.decode("latin-1"), origins, authorizations)
+                request.target = self._policy.admit(head.target.decode("latin-1"), request.values)
                 self._answered.clear()
                 return request
         except Refusal as refusal:

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from testdriver.files.locations import bundled
+from testdriver.transport.server_policy import ServerPolicy
 
 SCRIPT_PATH = "/testdriver.js"
 _SHUTDOWN_POLL_SECONDS = 0.02
@@ -32,11 +33,11 @@ class PageServer(ThreadingHTTPServer):
 
 class _Handler(SimpleHTTPRequestHandler):
     server: PageServer
+    disable_nagle_algorithm = True
 
     def send_head(self) -> Any:
-        # Another site can point its own name at loopback, but cannot send our Host.
         is_hidden = "/." in unquote(urlsplit(self.path).path)
-        if self.headers.get_all("Host") != [self.server.authority] or is_hidden:
+        if is_hidden or not all(map(ServerPolicy().allows_host, self.headers.get_all("Host", []))):
             return self.send_error(HTTPStatus.FORBIDDEN)
         return super().send_head()
 

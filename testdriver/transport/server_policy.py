@@ -4,6 +4,7 @@ import hmac
 import ipaddress
 import os
 import socket
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from urllib.parse import quote, unquote_plus, urlsplit
@@ -29,6 +30,20 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def _name_in(authority: str) -> str:
+    """From `Example.org.:8080` to `example.org`, and from `[::1]:80` to `::1`."""
+    name = authority[1:].partition("]")[0] if authority.startswith("[") else authority.partition(":")[0]
+    return name.lower().removesuffix(".")
+
+
+def _is_address(name: str) -> bool:
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        return False
+    return True
+
+
 def _is_local_origin(origin: str) -> bool:
     # Not "null": files have that origin, but so has a sandboxed frame on any site.
     try:
@@ -40,7 +55,7 @@ def _is_local_origin(origin: str) -> bool:
 
 @dataclass(frozen=True)
 class ServerPolicy:
-    """Port 0 takes a free port. `origins` adds to the local ones, and `*` allows all."""
+    """Port 0 takes a free port. `origins` and `host_names` add to the local ones, and `*` allows all."""
 
     host: str = "127.0.0.1"
     port: int = 0
@@ -48,6 +63,7 @@ class ServerPolicy:
     origins: tuple[str, ...] = ()
     no_token: bool = False
     max_message_bytes: int = MAX_MESSAGE_BYTES
+    host_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not (is_loopback(self.host) or self.token or self.no_token):
@@ -59,13 +75,16 @@ class ServerPolicy:
     def bind(self) -> socket.socket:
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         try:
-            return socket.create_server((self.host, self.port), family=family)
+            listener = socket.create_server((self.host, self.port), family=family)
         except OSError as error:
             reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise UserError(
                 f"cannot listen on {self.host} port {self.port}: {reason}",
                 "Choose another address with --host and --port; --port 0 takes a free port.",
             ) from None
+        # Accepted sockets inherit this. Without it, a second small write waits 40 ms for the first to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
 
     def url(self, port: int, scheme: str = "ws") -> str:
         """What a client on this machine dials, token included."""
@@ -73,10 +92,24 @@ class ServerPolicy:
         address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
         return f"{scheme}://{address}" + (f"/?token={quote(self.token, safe='')}" if self.token else "")
 
-    def admit(self, path: str, origins: list[str], authorizations: list[str]) -> str:
-        """Takes the values of those two headers. Returns `path` without our token, or raises Refusal."""
+    def allows_host(self, authority: str) -> bool:
+        """Whether a request may have this `Host` header.
+
+        A site can point its own name at loopback, and its pages then send no foreign `Origin`. It cannot do that
+        with an address or with `localhost`, and it lacks the token. Beyond loopback, any name may be this machine's.
+        """
+        if not self.host_names and (self.token or not is_loopback(self.host)):
+            return True
+        name, allowed = _name_in(authority), set(map(_name_in, self.host_names))
+        return _is_address(name) or name.rpartition(".")[2] == "localhost" or name in allowed or "*" in allowed
+
+    def admit(self, path: str, header: Callable[[str], list[str]]) -> str:
+        """Returns `path` without our token, or raises Refusal. `header` gives the values of a lower-case name."""
+        for host in header("host"):
+            if not self.allows_host(host):
+                raise Refusal(HTTPStatus.FORBIDDEN, f"the host {host[:200]} is not allowed: see --allow-host")
         allowed = {origin.lower().rstrip("/") for origin in self.origins}
-        for origin in origins:
+        for origin in header("origin"):
             if not (_is_local_origin(origin) or "*" in allowed or origin.lower() in allowed):
                 raise Refusal(HTTPStatus.FORBIDDEN, f"the origin {origin[:200]} is not allowed: see --allow-origin")
         if not self.token:
@@ -84,7 +117,7 @@ class ServerPolicy:
         resource, _, query = path.partition("?")
         fields = query.split("&") if query else []
         offered = [unquote_plus(part.removeprefix("token=")) for part in fields if part.startswith("token=")]
-        offered += [value.removeprefix("Bearer ") for value in authorizations]
+        offered += [value.removeprefix("Bearer ") for value in header("authorization")]
         wanted = self.token.encode(errors="surrogateescape")
         if not any(hmac.compare_digest(token.encode(errors="surrogateescape"), wanted) for token in offered):
             raise Refusal(HTTPStatus.UNAUTHORIZED, "the token is missing or wrong: add ?token=SECRET to the address")

@@ -80,8 +80,6 @@ async def listen(handler: Callable[[TcpChannel], Awaitable[None]], policy: Serve
             await channel.close()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        # asyncio does this only for sockets that it made itself.
-        writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         task = asyncio.create_task(handle(TcpChannel(reader, writer)))
         handlers.add(task)
         task.add_done_callback(handlers.discard)

@@ -114,7 +114,7 @@ async def listen(
         headers = request.headers
         offered = ",".join(headers.get_all("Sec-WebSocket-Protocol")).replace(",", " ").split()
         try:
-            path = policy.admit(request.path, headers.get_all("Origin"), headers.get_all("Authorization"))
+            path = policy.admit(request.path, headers.get_all)
             handshake = Handshake(path, list(headers.raw_items()), tuple(offered))
             accepted[connection] = handshake, await negotiate(handshake) if negotiate else None
         except Refusal as refusal:
