@@ -16,10 +16,11 @@ def carry_out(request: RunRequest, options: OutputOptions, stdout_is_taken: bool
     if request.sweep:
         from testdriver.cli.sweep import run_sweep
 
-        return run_sweep(request, request.sweep, options)
+        return run_sweep(request, request.sweep, options, dry_run)
     result = execute(request, meanwhile=partial(import_module, "testdriver.reports.console"))
     print_run(result.record, options, stdout_is_taken)
-    return result.exit_status(options.exit_zero, dry_run)
+    # One trial may verify nothing. The sweep or the shrink judges them all.
+    return result.exit_status(options.exit_zero, dry_run or options.trial)
 
 
 def print_notes(record: Record) -> None:

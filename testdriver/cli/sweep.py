@@ -17,7 +17,6 @@ from testdriver.core.text import plural, shorten, visible
 from testdriver.files.stderr import say
 from testdriver.project.request import OutputOptions
 from testdriver.record.reader import Record
-from testdriver.record.result import FAILED, OK
 from testdriver.record.writer import new_run_folder
 from testdriver.run.execute import conclude
 from testdriver.run.request import RunRequest, Sweep
@@ -34,8 +33,11 @@ def _print_json(runs: Sequence[SeedRun]) -> None:
     print_json({"total": counts.total(), "counts": dict(counts), "failing_seeds": failing_seeds, "seeds": seeds})
 
 
-def run_sweep(request: RunRequest, sweep: Sweep, options: OutputOptions) -> int:
-    """Repeats the current command for each seed, and reports on the first that fails. Returns the exit status."""
+def run_sweep(request: RunRequest, sweep: Sweep, options: OutputOptions, dry_run: bool) -> int:
+    """Repeats the current command for each seed, and returns the exit status.
+
+    That and the reports come from the first seed that fails, or else from the first whose faults hit something.
+    """
 
     def show(text: str) -> None:
         click.echo(visible(text), err=options.as_json)
@@ -45,12 +47,13 @@ def run_sweep(request: RunRequest, sweep: Sweep, options: OutputOptions) -> int:
     runs = []
     for run in run_seeds(sweep, invocation, options.out or new_run_folder()):
         runs.append(run)
-        show(f"seed {run.seed}: {'FAIL' if run.failed else 'pass'}, {plural(run.faults, 'fault')}")
+        ending = "FAIL" if run.failed else "pass" if run.faults else "nothing verified"
+        show(f"seed {run.seed}: {ending}, {plural(run.faults, 'fault')}")
         if run.failed:
             show(f"  {shorten(run.first_failure, 300)}")
 
     failing = [run for run in runs if run.failed]
-    shown = (failing or runs)[0]
+    shown = (failing or [run for run in runs if run.faults] or runs)[0]
     show("")
     show(f"Seed {shown.seed}:")
     result = conclude(Record(shown.folder), request.output)
@@ -63,7 +66,7 @@ def run_sweep(request: RunRequest, sweep: Sweep, options: OutputOptions) -> int:
         show(f"Replay: {shareable.replay_line(shown.folder)}")
         show(f"Shrink: testdriver repro {shlex.quote(str(shown.folder))}")
     elif not any(run.faults for run in runs):
-        say("warning: no fault hit a message; a lower MTBF gives more bursts")
+        say("warning: no seed's faults hit a message; a lower MTBF gives more bursts")
     if options.as_json:
         _print_json(runs)
-    return FAILED if failing and not options.exit_zero else OK
+    return result.exit_status(options.exit_zero, dry_run)

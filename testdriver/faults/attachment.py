@@ -15,14 +15,22 @@ from testdriver.transport.process import ProcessLink
 
 
 class FaultAttachment:
-    """A run's faults, as its first attachment. With `websockets_only`, a run that opens none is a clean run."""
+    """A run's faults, as its first attachment. With `websockets_only`, a run that opens none is a clean run.
+
+    With `must_hit`, the run is there to try the faults, so its passes prove nothing unless one of them hits.
+    """
 
     def __init__(
-        self, plan: Seeded | Replay, websockets_only: bool = False, announce: Callable[[str], None] | None = None
+        self,
+        plan: Seeded | Replay,
+        websockets_only: bool = False,
+        announce: Callable[[str], None] | None = None,
+        must_hit: bool = False,
     ) -> None:
         self._plan = plan
         self._websockets_only = websockets_only
         self._announce = announce
+        self._must_hit = must_hit
         self._lock = threading.Lock()
 
     def start(self, record: RecordWriter) -> None:
@@ -48,6 +56,9 @@ class FaultAttachment:
     def finish(self) -> None:
         self._cleanup.close()
         self._injector.finish()
+        if self._must_hit and not self._injector.hits:
+            message = "no fault hit a message, so nothing was verified about faults"
+            self._record.note("warning", message=message, proves_nothing=True)
         if not self._is_declared:
             unused = f"{VARIABLE} had no effect: this run opened no WebSocket. --failure-model applies to pipes too."
             self._record.note("warning", message=unused)

@@ -23,13 +23,14 @@ _MODEL_HINT = 'Add, for example, --failure-model "(42, 2000, 100)".'
 
 
 class FaultOptions(Struct, frozen=True):
-    """The fault options as they were given. `seeds` are the first and the last."""
+    """The fault options as they were given. `seeds` are the first and the last; for `trial`, see OutputOptions."""
 
     failure_model: str | None = None
     failure_mode: str | None = None
     same_schedule: bool = False
     seeds: tuple[int, int] | None = None
     replay_faults: Path | None = None
+    trial: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def weigh_faults(options: FaultOptions, modes: Sequence[Mode], config: Config | 
             raise UserError(f"--replay-faults takes its faults from that run; leave out {flags[0]}")
         replay = Replay.of(Record(options.replay_faults))
         _mode(replay.mode, modes)
-        return Faults(FaultAttachment(replay, announce=say))
+        return Faults(FaultAttachment(replay, announce=say, must_hit=bool(replay.hits)))
     mode = _mode(config.failure_mode if options.failure_mode is None else options.failure_mode, modes)
     if model is None:
         if flags:
@@ -92,7 +93,7 @@ def weigh_faults(options: FaultOptions, modes: Sequence[Mode], config: Config | 
         return Faults()
     # The variable alone is meant for WebSockets, and must not disturb executors on pipes.
     websockets_only = Mode.KILL in modes and options.failure_model is None and config.failure_model is None
-    attachment = FaultAttachment(Seeded(model, mode, options.same_schedule), websockets_only, say)
+    attachment = FaultAttachment(Seeded(model, mode, options.same_schedule), websockets_only, say, options.trial)
     if options.seeds is None:
         return Faults(attachment)
     first, last = options.seeds

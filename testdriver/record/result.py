@@ -105,6 +105,8 @@ class RunResult:
             return Headline.INCOMPLETE
         if self.problems:
             return Headline.FAILED
+        if any(note.get("proves_nothing") for note in self.record.notes()):
+            return Headline.NOTHING_VERIFIED
         if Outcome.PASS in self.counts or KNOWN in self.counts:
             return Headline.PASSED
         return Headline.NOTHING_VERIFIED
