@@ -63,6 +63,9 @@ class DataRun(Producer):
     def _assignments(self) -> list[Assignment]:
         return [assignment for plan in self._plans for assignment in plan]
 
+    def executor_names(self) -> list[str]:
+        return [assignment.executor.name for assignment in self._assignments]
+
     @property
     def is_still_checking(self) -> bool:
         return any(assignment.suite.unread for assignment in self._assignments)

@@ -9,6 +9,7 @@ from testdriver.record.reader import Record
 from testdriver.record.result import RunResult
 from testdriver.record.writer import RecordWriter
 from testdriver.run.attachment import attached
+from testdriver.run.internal_errors import aborting_on_bugs
 from testdriver.run.producer import Producer, Run
 from testdriver.run.request import Output, RunRequest
 from testdriver.transport.signals import Stop, stop_on_signals
@@ -19,11 +20,18 @@ def execute(request: RunRequest, meanwhile: Callable[[], object] = lambda: None)
 
     Ctrl-C and SIGTERM end the run in order, and keep what had finished. `meanwhile` is called while executors start.
     """
+    stop = Stop()
+    with aborting_on_bugs(stop):
+        return _execute(request, stop, meanwhile)
+
+
+def _execute(request: RunRequest, stop: Stop, meanwhile: Callable[[], object]) -> RunResult:
     with ExitStack() as resources:
         for producer in request.producers:
             producer.prepare(resources)
+        request.check_targets()
         meanwhile()
-        record, stop = _open_record(request), Stop()
+        record = _open_record(request)
         with stop_on_signals(stop), record:
             with attached(request.attachments, record):
                 _run_in_turn(request.producers, Run(record, stop, request.attachments))

@@ -7,6 +7,7 @@ is ignored. The cache is only a shortcut: any trouble with it is a miss.
 
 import contextlib
 import os
+import re
 from pathlib import Path
 
 import xxhash
@@ -14,11 +15,15 @@ import xxhash
 from testdriver.core.block import Block
 from testdriver.core.exactjson import dumps, loads
 from testdriver.core.metadata import SuiteInfo
+from testdriver.files.guard import FileKind
 from testdriver.files.locations import cache_folder
 from testdriver.files.writing import replacing
 from testdriver.suites.suite import Suite
 
 MAX_CACHE_BYTES = 512 << 20
+# An entry, or the draft of one that a killed run left.
+_ENTRY_NAME = re.compile(r"[0-9a-f]{32}|\.[0-9a-f]{32}\.[0-9a-f]{12}\.part")
+_ENTRY = FileKind("cache entry", rb'\{"type":"[^\n]*","info":\{')
 
 
 def _entry(key: str) -> Path:
@@ -55,8 +60,9 @@ def store(key: str, suite: Suite) -> None:
 
 
 def evict(folder: Path, limit: int) -> None:
-    """Removes the least recently used entries until the rest fit."""
-    entries = sorted(((entry.stat(), entry) for entry in folder.iterdir()), key=lambda pair: -pair[0].st_mtime)
+    """Removes the least recently used entries until the rest fit. The folder may hold files of the user's too."""
+    ours = (entry for entry in folder.iterdir() if _ENTRY_NAME.fullmatch(entry.name) and _ENTRY.describes(entry))
+    entries = sorted(((entry.stat(), entry) for entry in ours), key=lambda pair: -pair[0].st_mtime)
     for status, entry in entries:
         limit -= status.st_size
         if limit < 0:

@@ -1,5 +1,6 @@
 """Finds the suites under the paths that the user names."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -49,6 +50,16 @@ def _sources_in(path: Path, types: Sequence[str] = ()) -> list[SuiteSource]:
 
 def find_suites(paths: Sequence[Path], types: Sequence[str] = ()) -> dict[str, list[SuiteSource]]:
     """The sources of each wanted type. No types, or `ALL`, means every type there is."""
+    wanted = _wanted(paths, types)
+    for name, sources in wanted.items():
+        # Python spells the bytes of a name that is not UTF-8 as lone surrogates.
+        if re.search(r"[\ud800-\udfff]", name):
+            hint = "Rename the file, or give the suite a 'type' in its header."
+            raise DataError(sources[0].tests, "the name of the suite's type is not UTF-8", hint=hint)
+    return wanted
+
+
+def _wanted(paths: Sequence[Path], types: Sequence[str]) -> dict[str, list[SuiteSource]]:
     found: dict[str, list[SuiteSource]] = {}
     for path in dict.fromkeys(paths):
         for source in _sources_in(path, types):
