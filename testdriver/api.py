@@ -22,6 +22,7 @@ from testdriver.files.locations import bundled_known_issues
 from testdriver.project.data import data_request
 from testdriver.project.project import Project
 from testdriver.project.request import settings_here
+from testdriver.record.next_run import announcing
 from testdriver.record.reader import Record
 from testdriver.record.result import RunResult
 from testdriver.reports.summary import summary
@@ -119,10 +120,11 @@ def run(
     if not options.executors:
         raise Error("no executor is given")
     expectations = Expectations([*map(Path, _several(known)), *bundled_known_issues(options.data)])
-    output = Output(None if out is None else Path(out), expectations)
-    suites = replace(data_request(options, Project()), quiet=True)
-    request = RunRequest("run", [DataRun(suites)], output, suites.in_effect(settings_here()))
-    return Run(execute_as_library(request).record)
+    output = Output(None if out is None else Path(out), expectations, in_history=True)
+    with announcing(output.folder, "run", settings_here()):
+        suites = replace(data_request(options, Project()), quiet=True)
+        request = RunRequest("run", [DataRun(suites)], output, suites.in_effect(settings_here()))
+        return Run(execute_as_library(request).record)
 
 
 def open_run(folder: _Path) -> Run:

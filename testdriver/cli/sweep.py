@@ -13,9 +13,12 @@ from testdriver.cli.options import typed_arguments
 from testdriver.cli.reading_options import print_json
 from testdriver.cli.running import print_run
 from testdriver.cli.server_options import without_token
+from testdriver.core.metadata import RunSettings
 from testdriver.core.text import plural, shorten, visible
 from testdriver.files.stderr import say
 from testdriver.project.request import OutputOptions
+from testdriver.record.history import remember
+from testdriver.record.next_run import mark_record
 from testdriver.record.reader import Record
 from testdriver.record.writer import new_run_folder
 from testdriver.run.execute import conclude
@@ -44,6 +47,9 @@ def run_sweep(request: RunRequest, sweep: Sweep, options: OutputOptions, dry_run
 
     invocation, model = Invocation(request.command, typed_arguments(), Path.cwd()), sweep.model
     say(f"Faults are injected: seeds {sweep.seeds[0]} to {sweep.seeds[-1]}, MTBF {model.mtbf} ms, MFD {model.mfd} ms.")
+    if options.out:
+        # The seeds' records go into folders below it, so nothing replaces a record in the folder itself.
+        mark_record(options.out, request.command, RunSettings())
     runs = []
     for run in run_seeds(sweep, invocation, options.out or new_run_folder()):
         runs.append(run)
@@ -54,6 +60,7 @@ def run_sweep(request: RunRequest, sweep: Sweep, options: OutputOptions, dry_run
 
     failing = [run for run in runs if run.failed]
     shown = (failing or [run for run in runs if run.faults] or runs)[0]
+    remember(shown.folder)
     show("")
     show(f"Seed {shown.seed}:")
     result = conclude(Record(shown.folder), request.output)

@@ -35,10 +35,14 @@ class FaultOptions(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Faults:
-    """What a run does about faults: nothing, inject them, or repeat itself with several seeds."""
+    """What a run does about faults: nothing, inject them, or repeat itself with several seeds.
+
+    `description` says which faults, for the record.
+    """
 
     attachment: Attachment | None = None
     sweep: Sweep | None = None
+    description: str = ""
 
 
 def _model(options: FaultOptions, configured: str | None) -> "FailureModel | None":
@@ -85,7 +89,7 @@ def weigh_faults(options: FaultOptions, modes: Sequence[Mode], config: Config | 
             raise UserError(f"--replay-faults takes its faults from that run; leave out {flags[0]}")
         replay = Replay.of(Record(options.replay_faults))
         _mode(replay.mode, modes)
-        return Faults(FaultAttachment(replay, announce=say, must_hit=bool(replay.hits)))
+        return Faults(FaultAttachment(replay, announce=say, must_hit=bool(replay.hits)), description=str(replay))
     mode = _mode(config.failure_mode if options.failure_mode is None else options.failure_mode, modes)
     if model is None:
         if flags:
@@ -93,8 +97,9 @@ def weigh_faults(options: FaultOptions, modes: Sequence[Mode], config: Config | 
         return Faults()
     # The variable alone is meant for WebSockets, and must not disturb executors on pipes.
     websockets_only = Mode.KILL in modes and options.failure_model is None and config.failure_model is None
-    attachment = FaultAttachment(Seeded(model, mode, options.same_schedule), websockets_only, say, options.trial)
+    seeded = Seeded(model, mode, options.same_schedule)
+    attachment = FaultAttachment(seeded, websockets_only, say, options.trial)
     if options.seeds is None:
-        return Faults(attachment)
+        return Faults(attachment, description=f"{seeded}, the same schedule" if options.same_schedule else str(seeded))
     first, last = options.seeds
     return Faults(attachment, Sweep(model, range(first, last + 1)))

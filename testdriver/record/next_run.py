@@ -52,6 +52,15 @@ def _start_of_record(folder: Path) -> float | None:
         return None
 
 
+def mark_record(folder: Path, producer: str, settings: RunSettings) -> bytes | None:
+    """Says of any record in `folder` that a later run was started there. Returns the mark."""
+    if (started := _start_of_record(folder)) is None:
+        return None
+    mark = dumps({"format": FORMAT, "replaces": started, "producer": producer, "settings": settings.as_json()})
+    _write(folder / NEXT_RUN, mark)
+    return mark
+
+
 @contextmanager
 def announcing(folder: Path | None, producer: str, settings: RunSettings) -> Iterator[None]:
     """Marks any record in `folder`. The mark is taken back if the run is refused, but not if it is interrupted."""
@@ -60,8 +69,7 @@ def announcing(folder: Path | None, producer: str, settings: RunSettings) -> Ite
         return
     path = folder.absolute() / NEXT_RUN
     earlier_mark = path.read_bytes() if read_next_run(folder, started) else None
-    mark = dumps({"format": FORMAT, "replaces": started, "producer": producer, "settings": settings.as_json()})
-    _write(path, mark)
+    mark = mark_record(folder, producer, settings)
     try:
         yield
     except UserError:
@@ -75,7 +83,7 @@ def _write(path: Path, mark: bytes) -> None:
         file.write(mark)
 
 
-def _take_back(path: Path, mark: bytes, earlier_mark: bytes | None) -> None:
+def _take_back(path: Path, mark: bytes | None, earlier_mark: bytes | None) -> None:
     with suppress(FileNotFoundError):
         if path.read_bytes() != mark:
             return

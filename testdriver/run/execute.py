@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from testdriver.files.stderr import say
+from testdriver.record.history import remember
+from testdriver.record.layout import NEXT_RUN
 from testdriver.record.reader import Record
 from testdriver.record.result import RunResult
 from testdriver.record.writer import RecordWriter
@@ -33,9 +35,12 @@ def _execute(request: RunRequest, stop: Stop, meanwhile: Callable[[], object]) -
         meanwhile()
         record = _open_record(request)
         with stop_on_signals(stop), record:
+            if request.output.in_history:
+                remember(record.folder)
             with attached(request.attachments, record):
                 _run_in_turn(request.producers, Run(record, stop, request.attachments))
             record.end(stop.status, stop.reason, stop.signal)
+    (record.folder / NEXT_RUN).unlink(missing_ok=True)
     result = conclude(Record(record.folder), request.output)
     for producer in request.producers:
         producer.finish(result.record)
@@ -62,7 +67,7 @@ def _open_record(request: RunRequest) -> RecordWriter:
     folder = request.output.folder
     if request.resume and folder:
         earlier = Record(folder)
-        if all(producer.resume(earlier) for producer in request.producers):
+        if not earlier.next_run and all(producer.resume(earlier) for producer in request.producers):
             return RecordWriter.reopen(folder)
     tentative = any(producer.is_still_checking for producer in request.producers)
     return RecordWriter.create(folder, request.command, request.settings, tentative)
