@@ -1,9 +1,7 @@
 """DDT's `testOutput` files, which its verifier reads."""
 
-import re
-import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,28 +12,11 @@ from testdriver.datarun.producer import DataRun
 from testdriver.datarun.request import DataRequest
 from testdriver.files.guard import FileKind, Target
 from testdriver.record.reader import Record, Section
+from testdriver.run.producer import Run
 
 _WITH_A_REPLY = frozenset(Outcome) - {Outcome.NOT_RUN}
 # DDT's own driver writes the same files, and we stand in for it.
 _OUTPUT = FileKind("DDT output", rb'\s*\{.*"(test_environment|platform|platform error)"\s*:')
-
-
-def _first_word(command: str) -> str:
-    try:
-        words = shlex.split(command)
-    except ValueError:
-        words = command.split()
-    return Path(next((word for word in words if "=" not in word), "")).name
-
-
-def folder_names(executors: list[str]) -> dict[str, str]:
-    """The command's first word, as in DDT; the whole command where two would share a folder."""
-    short = [_first_word(executor) for executor in executors]
-    names: dict[str, str] = {}
-    for executor, word in zip(executors, short, strict=True):
-        name = re.sub(r"[^\w.+-]+", "_", word if short.count(word) == 1 else executor).strip("._")[-100:] or "executor"
-        names[executor] = f"{name}_{len(names)}" if name in names.values() else name
-    return names
 
 
 def _reply(result: Result) -> dict[str, Any]:
@@ -70,30 +51,32 @@ def _write_section(section: Section, target: Target, name: str, started: float) 
 
 @dataclass(frozen=True)
 class OutputFolder:
-    """DDT's testOutput folder, with the executors whose results go there and the name of their ICU version."""
+    """DDT's testOutput folder, with the name of an ICU version. `executors` gives each one's folder in it."""
 
-    executors: list[str]
+    executors: Mapping[str, str]
     path: Path
     icu_version: str
 
     def target(self, executor: str, test_type: str, source: Path) -> Target:
         file = source.name if source.suffix == ".json" else f"{test_type}_test.json"
-        return Target(self.path / folder_names(self.executors)[executor] / self.icu_version / file, _OUTPUT)
+        return Target(self.path / self.executors[executor] / self.icu_version / file, _OUTPUT)
 
     def write(self, record: Record) -> None:
-        names = folder_names(self.executors)
         for section in record.sections:
-            if section.executor in names and section.is_data:
+            if section.executor in self.executors and section.is_data:
                 target = self.target(section.executor, section.type, Path(section.suite.info.files[0]))
-                _write_section(section, target, names[section.executor], record.started)
+                _write_section(section, target, self.executors[section.executor], record.started)
 
 
 class DdtDataRun(DataRun):
-    """A data run that also leaves DDT's output files."""
+    """A data run that also leaves DDT's output files. `left_out` says what of a run_config.json cannot run."""
 
-    def __init__(self, request: DataRequest, streams_suites: bool, outputs: Sequence[OutputFolder]) -> None:
+    def __init__(
+        self, request: DataRequest, streams_suites: bool, outputs: Sequence[OutputFolder], left_out: Sequence[str] = ()
+    ) -> None:
         super().__init__(request, streams_suites)
         self._outputs = outputs
+        self._left_out = left_out
 
     def targets(self) -> list[Target]:
         targets = (
@@ -103,6 +86,11 @@ class DdtDataRun(DataRun):
             if each.executor.name in output.executors and each.suite.info.files
         )
         return list(dict.fromkeys(targets))
+
+    def run(self, run: Run) -> None:
+        for message in self._left_out:
+            run.record.note("error", message=message)
+        super().run(run)
 
     def finish(self, record: Record) -> None:
         for output in self._outputs:

@@ -2,7 +2,8 @@
 
 import os
 import shlex
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,11 +12,16 @@ from msgspec import Meta, Struct
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.datarun.request import DataOptions, Stage
+from testdriver.ddt.checkout import Checkout, driver_folder, say_which_program
 from testdriver.ddt.layout import DdtLayout
+from testdriver.ddt.options import DdtOptions
 from testdriver.ddt.output import OutputFolder
+from testdriver.ddt.output_folders import choose_folders
 from testdriver.driver.executor import Executor
 from testdriver.driver.kinds import resolve
 from testdriver.files.reading import read_json
+from testdriver.suites.catalog import find_suites
+from testdriver.suites.types import current_name
 
 
 class Prerequisite(Struct):
@@ -29,6 +35,14 @@ class DdtRun(Struct):
     test_type: str | list[str] = []
     per_execution: Annotated[int, Meta(ge=1)] | None = None
     ignore: Any = None
+
+    @property
+    def types(self) -> list[str]:
+        return (self.test_type.split() if isinstance(self.test_type, str) else self.test_type) or ["ALL"]
+
+    @property
+    def is_ignored(self) -> bool:
+        return str(self.ignore).lower() not in ("none", "null", "false", "")
 
 
 class Entry(Struct):
@@ -49,36 +63,103 @@ def _with_nvm(command: str) -> str:
     return f". {shlex.quote(str(script))}\n{command}" if "nvm " in command and script.is_file() else command
 
 
-def ddt_stages(config: Path, layout: DdtLayout | None, options: DataOptions) -> tuple[list[Stage], list[OutputFolder]]:
-    """A stage for each entry of the file, and where DDT wants their results."""
-    if options.names_tests:
-        raise UserError(f"{config} names its own executors and types; select with --limit, --sample or --shard")
-    base = config.parent
-    if layout is None and not options.data:
-        root = base / "TEMP_DATA" if (base / "TEMP_DATA").is_dir() else base
-        layout = DdtLayout(root / "testData", root / "testOutput")
-    # DDT starts its driver, and so the commands, in this folder.
-    folder = base / "testdriver" if (base / "testdriver").is_dir() else base
-    stages: list[Stage] = []
-    outputs: list[OutputFolder] = []
-    taken: set[tuple[str, str]] = set()
-    for number, entry in enumerate(read_ddt_runs(config), 1):
+@dataclass
+class ConfiguredRuns:
+    """A stage for each entry that runs, where DDT wants their results, and why anything else was left out."""
+
+    stages: list[Stage] = field(default_factory=list)
+    outputs: list[OutputFolder] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+
+
+def _layout(root: Path, ddt: DdtOptions, options: DataOptions) -> DdtLayout | None:
+    """None if --data replaces DDT's folders."""
+    if options.data and not msgspec.structs.replace(ddt, icu_version=None).layout():
+        return None
+    base = ddt.file_base or (root / "TEMP_DATA" if (root / "TEMP_DATA").is_dir() else root)
+    return msgspec.structs.replace(ddt, file_base=base).layout()
+
+
+def _selected_types(run: DdtRun, options: DataOptions, icu_version: str | None) -> list[str]:
+    """The entry's types that --exec, --icu_version and --test_type leave."""
+    is_other_version = icu_version and run.icu_version.removeprefix("icu") != icu_version.removeprefix("icu")
+    if is_other_version or (options.executors and run.exec not in options.executors):
+        return []
+    if not options.types or "ALL" in options.types:
+        return run.types
+    return [name for name in options.types if "ALL" in run.types or current_name(name) in map(current_name, run.types)]
+
+
+def _repeats(entries: dict[int, Entry]) -> set[int]:
+    """The numbers of the entries that have an earlier one's executor, version and type."""
+    taken: set[tuple[str, str, str]] = set()
+    repeats = set()
+    for number, entry in entries.items():
+        own = {(entry.run.exec, entry.run.icu_version, test_type) for test_type in entry.run.types}
+        if taken & own:
+            repeats.add(number)
+        taken |= own
+    return repeats
+
+
+def _check_selection(config: Path, runs: Sequence[DdtRun], options: DataOptions, icu_version: str | None) -> None:
+    """Each executor and type that is asked for must be in a selected entry."""
+    if options.selection.labels or options.rerun_failed or options.select_file:
+        hint = "Select with --exec, --icu_version, --test_type, --limit, --sample or --shard."
+        raise UserError(f"single tests of {config} cannot be named, since labels differ between its entries", hint)
+    selected = [(run.exec, name) for run in runs for name in _selected_types(run, options, icu_version)]
+    found = {"ALL", *(text for pair in selected for text in pair)}
+    unmatched = [text for text in (*options.executors, *options.types) if text not in found]
+    if unmatched or not selected:
+        wanted = " ".join([*(unmatched or options.executors), icu_version or ""]).strip()
+        entries = ", ".join(dict.fromkeys(f"{run.exec} {run.icu_version}" for run in runs))
+        problem = f"no entry is left to run for {wanted}" if wanted else "no entry is left to run"
+        raise DataError(config, problem, hint=entries and f"It has: {entries}.")
+
+
+def _problem_with(data: Sequence[Path], test_type: str) -> str | None:
+    try:
+        find_suites(data, [test_type])
+    except UserError as error:
+        return str(error)
+    return None
+
+
+def read_run_config(config: Path, ddt: DdtOptions, options: DataOptions) -> ConfiguredRuns:
+    """The entries that the options select. One that lacks its data or its toolchain does not stop the others."""
+    root = config.parent
+    layout, checkout = _layout(root, ddt, options), Checkout.at(root)
+    entries = {number: entry for number, entry in enumerate(read_ddt_runs(config), 1) if not entry.run.is_ignored}
+    _check_selection(config, [entry.run for entry in entries.values()], options, ddt.icu_version)
+    # From all entries, so that an entry's name and folder do not depend on what is selected.
+    commands = {e.run.exec: checkout.command(e.run.exec) if checkout else e.run.exec for e in entries.values()}
+    folders = choose_folders(commands, layout.output) if layout else {}
+    repeats = _repeats(entries)
+    runs, announced = ConfiguredRuns(), set()
+    for number, entry in entries.items():
         run = entry.run
-        if str(run.ignore).lower() not in ("none", "null", "false", ""):
+        if not (types := _selected_types(run, options, ddt.icu_version)):
             continue
-        types = run.test_type.split() if isinstance(run.test_type, str) else run.test_type
-        name = f"{run.exec} {run.icu_version}"
-        if taken & {(name, test_type) for test_type in types or ["ALL"]}:
-            name += f" (entry {number})"
-        taken |= {(name, test_type) for test_type in types or ["ALL"]}
+        name = f"{run.exec} {run.icu_version}" + (f" (entry {number})" if number in repeats else "")
         setup = _with_nvm(entry.prereq.command) if entry.prereq else ""
-        executor = resolve(Executor(name, run.exec, folder, options.env, setup=setup))
-        data = options.data
+        try:
+            version = replace(layout, icu_version=run.icu_version).data_folder() if layout else Path()
+            executor = resolve(Executor(name, commands[run.exec], driver_folder(root), options.env, setup=setup))
+        except UserError as error:
+            runs.left_out.append(f"{name} was left out: {error}")
+            continue
+        data = options.data or (version,)
+        problems = {test_type: _problem_with(data, test_type) for test_type in types}
+        runs.left_out += [f"{kind} of {name} was left out: {problem}" for kind, problem in problems.items() if problem]
+        if not (types := [test_type for test_type in types if not problems[test_type]]):
+            continue
+        runs.stages.append(Stage([executor], data, types, run.per_execution))
         if layout:
-            version = replace(layout, icu_version=run.icu_version).data_folder()
-            data = data or (version,)
-            outputs.append(OutputFolder([name], layout.output, version.name))
-        stages.append(Stage([executor], data, types, run.per_execution))
-    if not stages:
-        raise DataError(config, "no entry is left to run")
-    return stages, outputs
+            folder = folders[run.exec] + (f"_entry_{number}" if number in repeats else "")
+            runs.outputs.append(OutputFolder({name: folder}, layout.output, version.name))
+        if run.exec not in announced:
+            announced.add(run.exec)
+            say_which_program(run.exec, executor)
+    if not runs.stages:
+        raise DataError(config, "no entry can run", hint="\n".join(runs.left_out))
+    return runs

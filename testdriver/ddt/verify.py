@@ -13,7 +13,7 @@ from testdriver.core.results import Outcome, Verdict
 from testdriver.core.text import plural, show_value
 from testdriver.datarun.request import DataOptions
 from testdriver.ddt.layout import DdtLayout
-from testdriver.ddt.output import folder_names
+from testdriver.ddt.output_folders import command_of, is_name, short_name
 from testdriver.driver.batch import Batch, label_of
 from testdriver.driver.judging import FailureBudget, Judge
 from testdriver.driver.settings import DriverSettings
@@ -22,6 +22,7 @@ from testdriver.files.reading import read_json
 from testdriver.record.writer import RecordWriter
 from testdriver.run.producer import Producer, Run
 from testdriver.suites.catalog import find_suites
+from testdriver.suites.icu_version import icu_mismatch
 from testdriver.suites.load import load_suite
 from testdriver.suites.suite import Suite
 from testdriver.suites.types import current_name
@@ -31,7 +32,6 @@ from testdriver.suites.types import current_name
 class OutputFile:
     path: Path
     executor: str
-    command: Any
     version: dict[str, Any]
     replies: list[Any]
     suite: Suite
@@ -66,7 +66,7 @@ def read_output(path: Path, types: Sequence[str], data: Sequence[Path], data_roo
     if suite.unverifiable:
         raise DataError(path, f"cannot be verified: {suite.unverifiable}")
     name = str(environment.get("test_language") or path.resolve().parent.parent.name)
-    return OutputFile(path, name, environment.get("executor"), version, document["tests"], suite)
+    return OutputFile(path, name, version, document["tests"], suite)
 
 
 def _replies_by_label(output: OutputFile, labels: list[str]) -> dict[Any, list[dict[str, Any]]]:
@@ -89,6 +89,8 @@ def judge_output(output: OutputFile, settings: DriverSettings, record: RecordWri
     suite_id = record.add_suite(suite.type, suite.blocks, suite.info)
     missing = f"{output.path} has no result for it"
     section = record.add_section(output.executor, suite_id, SectionInfo(version=output.version, not_run=missing))
+    if mismatch := icu_mismatch(output.executor, output.version, suite.info):
+        record.note("warning", message=mismatch)
     replies = _replies_by_label(output, suite.labels())
     judge = Judge(settings, suite.info.compare, FailureBudget(None))
     start = 0
@@ -112,12 +114,17 @@ def _files_under(path: Path) -> list[Path]:
     return sorted(folder.rglob("*.json")) if folder.is_dir() else [path]
 
 
-def _check_origin(output: OutputFile, executors: tuple[str, ...]) -> None:
-    """Commands that start with the same word share a folder, so one run may have replaced another's files."""
-    folder = output.path.resolve().parent.parent.name
-    for command, name in folder_names(list(executors)).items():
-        if name == folder and len(command.split()) > 1 and output.command not in (None, command):
-            raise DataError(output.path, f"this is the output of `{output.command}`, not of `{command}`")
+def _files_of(executor: str, files: Sequence[Path], place: str) -> list[Path]:
+    """A command's files are known by what they say, since commands that start alike compete for one folder."""
+    if not is_name(executor) and (own := [file for file in files if command_of(file) == executor]):
+        return own
+    filed = [file for file in files if file.resolve().parent.parent.name == short_name(executor)]
+    if not filed:
+        raise UserError(f"no DDT output file of `{executor}` in {place}")
+    for file in filed:
+        if not is_name(executor) and (other := command_of(file)):
+            raise DataError(file, f"this is the output of `{other}`, not of `{executor}`")
+    return filed
 
 
 @dataclass
@@ -138,14 +145,11 @@ class Verify(Producer):
             layout = layout or DdtLayout(Path("testData"), Path("testOutput"))
             files, place = layout.output_files(), str(layout.output)
         if options.executors:
-            wanted = folder_names(list(options.executors)).values()
-            files = [file for file in files if file.resolve().parent.parent.name in wanted]
+            files = sorted({file for text in options.executors for file in _files_of(text, files, place)})
         found = (read_output(file, options.types, options.data, layout.data if layout else None) for file in files)
         self._outputs = [output for output in found if output]
         if not self._outputs:
             raise UserError(f"no DDT output file to verify in {place}")
-        for output in self._outputs:
-            _check_origin(output, options.executors)
 
     def run(self, run: Run) -> None:
         uses = Counter((output.executor, output.suite.type) for output in self._outputs)

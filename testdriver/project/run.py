@@ -12,12 +12,16 @@ from msgspec.structs import replace
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.datarun.request import DataOptions, DataRequest
+from testdriver.ddt.checkout import Checkout, say_which_program
+from testdriver.ddt.layout import DdtLayout
 from testdriver.ddt.options import DdtOptions
 from testdriver.ddt.output import DdtDataRun, OutputFolder
+from testdriver.ddt.output_folders import choose_folders
 from testdriver.faults.modes import EXECUTOR_MODES
 from testdriver.files.locations import bundled_known_issues
 from testdriver.files.stderr import say
 from testdriver.monitor.options import WatchOptions
+from testdriver.project.config import ExecutorTable
 from testdriver.project.data import data_request
 from testdriver.project.faults import FaultOptions, weigh_faults
 from testdriver.project.project import Project
@@ -112,15 +116,28 @@ class _Contents:
     suites: DataRequest | None
     ddt_outputs: Sequence[OutputFolder] = ()
     others: Sequence[Producer] = ()
+    left_out: Sequence[str] = ()
+
+
+def _with_programs_of(checkout: Checkout, names: Sequence[str], project: Project) -> Project:
+    """The project as if it declared those of DDT's executors that are named. Its own declarations win."""
+    commands = {name: checkout.command(name) for name in names if checkout.command(name) != name}
+    tables = {name: ExecutorTable(command=command, folder=Path()) for name, command in commands.items()}
+    return Project(project.path, replace(project.config, executors=tables | project.config.executors))
+
+
+def _ddt_output(suites: DataRequest, layout: DdtLayout) -> OutputFolder:
+    commands = {executor.name: executor.command for executor in suites.stages[0].executors}
+    return OutputFolder(choose_folders(commands, layout.output), layout.output, layout.version_name())
 
 
 def _contents(options: RunOptions) -> _Contents:
     data, layout, config = options.ddt.translated(options.data_options), options.ddt.layout(), options.output.config
     if config and config.suffix == ".json":
-        from testdriver.ddt.run_config import ddt_stages
+        from testdriver.ddt.run_config import read_run_config
 
-        stages, outputs = ddt_stages(config, layout, data)
-        return _Contents(Project(), data_request(data, Project(), stages), outputs)
+        runs = read_run_config(config, options.ddt, data)
+        return _Contents(Project(), data_request(data, Project(), runs.stages), runs.outputs, left_out=runs.left_out)
     if layout and not data.data:
         data = replace(data, data=(layout.data_folder(),))
     project = Project.open(config)
@@ -130,10 +147,12 @@ def _contents(options: RunOptions) -> _Contents:
         others = []
     if not has_suites:
         return _Contents(project, None, others=others)
-    suites = data_request(data, project)
-    names = [executor.name for executor in suites.stages[0].executors]
-    outputs = [OutputFolder(names, layout.output, layout.version_name())] if layout else []
-    return _Contents(project, suites, outputs, others)
+    checkout = Checkout.here()
+    suites = data_request(data, _with_programs_of(checkout, data.executors, project) if checkout else project)
+    if checkout or layout:
+        for executor in suites.stages[0].executors:
+            say_which_program(executor.name, executor)
+    return _Contents(project, suites, [_ddt_output(suites, layout)] if layout else [], others)
 
 
 def run_request(options: RunOptions, arguments: Sequence[str]) -> RunRequest:
@@ -150,7 +169,8 @@ def run_request(options: RunOptions, arguments: Sequence[str]) -> RunRequest:
     settings = settings_here(arguments).changed(options=options.as_json(), shard=options.data_options.selection.shard)
     producers = list(contents.others)
     if suites:
-        producers.insert(0, DdtDataRun(suites, not (resume or has_attachments), contents.ddt_outputs))
+        streams_suites = not (resume or has_attachments)
+        producers.insert(0, DdtDataRun(suites, streams_suites, contents.ddt_outputs, contents.left_out))
         settings = suites.in_effect(settings)
     output = _output_options(options, project, suites)
     return make_request("run", producers, output, settings, project=project, faults=faults, watch=watch, resume=resume)

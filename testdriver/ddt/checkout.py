@@ -1,0 +1,66 @@
+"""A checkout of DDT, in which six executor names mean its own programs and not our bundled ones."""
+
+import os
+import shlex
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from testdriver.driver.executor import Executor
+from testdriver.files.locations import bundled
+from testdriver.files.stderr import say
+
+_DRIVER_FOLDER = "testdriver"
+# For each name: what starts the program, and where it is under `executors/`.
+_PROGRAMS = {
+    "node": ("node", "node/executor.js"),
+    "dart_web": ("node", "dart/out/executor.js"),
+    "dart_native": ("", "dart/build/bundle/bin/executor"),
+    "rust": ("", "rust/target/release/executor"),
+    "cpp": ("", "cpp/executor"),
+    "icu4j": ("java -jar", "icu4j/74/executor-icu4j/target/executor-icu4j-1.0-SNAPSHOT-shaded.jar"),
+}
+
+
+def driver_folder(root: Path) -> Path:
+    """Where DDT starts its driver, and so the commands."""
+    return root / _DRIVER_FOLDER if (root / _DRIVER_FOLDER).is_dir() else root
+
+
+def _icu_library_setting() -> str:
+    """DDT's prerequisites unpack ICU4C there."""
+    variable = "DYLD_LIBRARY_PATH" if sys.platform == "darwin" else "LD_LIBRARY_PATH"
+    return f"{variable}={shlex.quote(str(Path(tempfile.gettempdir(), 'icu/icu/usr/local/lib')))}"
+
+
+@dataclass(frozen=True)
+class Checkout:
+    root: Path
+
+    @classmethod
+    def at(cls, root: Path) -> "Checkout | None":
+        # Our own source tree has the same two folders.
+        executors = root / "executors"
+        return cls(root) if executors.is_dir() and executors.resolve() != bundled("executors").resolve() else None
+
+    @classmethod
+    def here(cls) -> "Checkout | None":
+        """The checkout whose driver folder is the current one."""
+        return cls.at(Path.cwd().parent) if Path.cwd().name == _DRIVER_FOLDER else None
+
+    def command(self, text: str) -> str:
+        """What `text` means in the driver folder: the command behind one of the six names, or else itself."""
+        if text not in _PROGRAMS:
+            return text
+        starter, place = _PROGRAMS[text]
+        program = os.path.relpath(self.root / "executors" / place, driver_folder(self.root))
+        return f"{_icu_library_setting() if text == 'cpp' else starter} {program}".strip()
+
+
+def say_which_program(text: str, executor: Executor) -> None:
+    """Says what one of the six names came to, since DDT's executor and ours share it."""
+    if executor.bundled in _PROGRAMS:
+        say(f"note: {text} is testdriver's bundled executor; it is DDT's only in a checkout of DDT")
+    elif text in _PROGRAMS and text != executor.command:
+        say(f"note: {text} runs `{executor.command}`")
