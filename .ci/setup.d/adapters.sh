@@ -6,3 +6,6 @@ if [ ! -x "$TOOLS/gradle/bin/gradle" ]; then
   micromamba create -q -y -p "$TOOLS/gradle" --override-channels -c conda-forge --no-deps gradle=9.3.1
 fi
 ln -sf "$TOOLS/gradle/bin/gradle" "$TOOLS/bin/gradle"
+if [ ! -x "$TOOLS/dotnet/lib/dotnet/dotnet" ]; then
+  micromamba create -q -y -p "$TOOLS/dotnet" --override-channels -c conda-forge dotnet-sdk=10
+fi

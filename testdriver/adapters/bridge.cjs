@@ -1,4 +1,5 @@
 // Loads a JavaScript adapter, waits for its arguments on a pipe, and calls it. Each step answers in a file.
+const { spawnSync } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
@@ -12,16 +13,33 @@ function answer(step, content) {
   fs.renameSync(`${file}.part`, file);
 }
 
-async function load(requireFromProject, importFromProject) {
+// Returns nothing if the adapter is not to be found from that place.
+async function loadFrom(requireThere, importThere) {
   let file;
   try {
-    file = requireFromProject.resolve(name);
+    file = requireThere.resolve(name);
   } catch (error) {
-    if (error.code === "MODULE_NOT_FOUND") throw "no adapter or Node package has that name";
     // A package may export itself to `import` only.
-    return importFromProject(name);
+    return error.code === "MODULE_NOT_FOUND" ? undefined : importThere(name);
   }
   return import(path.isAbsolute(file) ? pathToFileURL(file).href : file);
+}
+
+// Node does not look where `npm install -g` puts packages, so a module of ours is given that folder as its own.
+async function loadGlobal() {
+  const npm = spawnSync("npm", ["root", "--global"], { encoding: "utf8" });
+  if (npm.status !== 0) return undefined;
+  const beside = path.join(folder, "global.cjs");
+  fs.symlinkSync(npm.stdout.trim(), path.join(folder, "node_modules"));
+  fs.writeFileSync(beside, "module.exports = [require, (name) => import(name)];");
+  return loadFrom(...require(beside));
+}
+
+async function load(requireFromProject, importFromProject) {
+  const isPackage = !/^[./]/.test(name);
+  const adapter = (await loadFrom(requireFromProject, importFromProject)) ?? (isPackage && (await loadGlobal()));
+  if (!adapter) throw "no adapter or Node package has that name";
+  return adapter;
 }
 
 async function execute(module) {

@@ -2,12 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
+from testdriver.adapters.fresh import files_under
 from testdriver.adapters.model import Entry, Reported
-from testdriver.core.results import Verdict
+from testdriver.core.results import BAD, Verdict
 
+_SUFFIXES = (".java", ".kt", ".groovy", ".cs")
 _TOKENS = re.compile(
     r"""//[^\n]* | /\*.*?\*/ | \"\"\".*?\"\"\" | (?:@\$?)"(?:[^"]|"")*" | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*'
     | (?<![\w.])(?P<keyword>package|namespace|class|record(?:\s+class)?)\s+(?P<name>[\w.`]+)(?P<end>\s*\{)?
@@ -53,10 +56,41 @@ def method_of(name: str) -> str:
     return re.split(r"[(\[{]", name)[0].rstrip()
 
 
+class _Sources:
+    """The project's source files, read only if an entry's file is not a path from the project's folder."""
+
+    def __init__(self, folder: Path, nesting: str) -> None:
+        self._folder = folder
+        self._nesting = nesting
+
+    @cached_property
+    def _classes(self) -> dict[Path, list[str]]:
+        paths = (path for path in files_under(self._folder, "*") if path.suffix in _SUFFIXES)
+        return {path: declared_classes(read_source(path), self._nesting) for path in paths}
+
+    def classes_in(self, file: str) -> list[str]:
+        """As in universal-test-runner, `file` may be a package path, a namespace, or the end of a path."""
+        if (self._folder / file).is_file():
+            return declared_classes(read_source(self._folder / file), self._nesting)
+        has_suffix = Path(file).suffix in _SUFFIXES
+        dotted = (file.rpartition(".")[0] if has_suffix else file).replace("/", ".")
+        exact, by_ending = [], []
+        for path, classes in self._classes.items():
+            for name in classes:
+                package = name.rpartition(".")[0]
+                if dotted in (f"{package}.{path.stem}", None if has_suffix else package):
+                    exact.append(name)
+                elif f"{path if has_suffix else path.with_suffix('')}".endswith(f"/{file}"):
+                    by_ending.append(name)
+        return exact or by_ending
+
+
 class ClassFiles:
+    """The classes that the file of each entry stands for."""
+
     def __init__(self, entries: Iterable[Entry], folder: Path, nesting: str) -> None:
-        files = {entry.file for entry in entries if entry.file}
-        self._classes = {file: declared_classes(read_source(folder / file), nesting) for file in files}
+        sources = _Sources(folder, nesting)
+        self._classes = {file: sources.classes_in(file) for file in {entry.file for entry in entries if entry.file}}
         self._files: dict[str, list[str]] = defaultdict(list)
         for file, classes in self._classes.items():
             for name in classes:
@@ -67,11 +101,20 @@ class ClassFiles:
         return [name for name in self._classes[entry.file or ""] if entry.suite in (None, *class_endings(name))]
 
     def reported(self, class_name: str, name: str, verdict: Verdict) -> Reported:
+        return self._reported(class_name, [class_name], name, verdict)
+
+    def reported_in_one_of(self, classes: Sequence[str], suite: str, name: str, verdict: Verdict) -> Reported:
+        """A test whose class is in doubt. It is repeated by its name alone, so that the right one is among those."""
+        if verdict.outcome in BAD:
+            verdict.details["entry"] = [name, None, None]
+        return self._reported(suite, classes, name, verdict)
+
+    def _reported(self, suite: str, classes: Sequence[str], name: str, verdict: Verdict) -> Reported:
         return Reported(
             name,
             verdict,
-            class_name,
+            suite,
             other_names=[method_of(name)],
-            other_suites=class_endings(class_name),
-            other_files=self._files.get(class_name, ()),
+            other_suites=[ending for each in classes for ending in class_endings(each)],
+            other_files=[file for each in classes for file in self._files.get(each, ())],
         )

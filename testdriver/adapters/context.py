@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,8 @@ class Context:
     log: Log
     stop: Stop
     stdout_is_taken: bool = False
+    # How each program that a signal killed ended. Its exit code alone would look like failed tests.
+    killed: list[str] = field(default_factory=list)
 
     @property
     def log_level(self) -> str:
@@ -128,7 +130,7 @@ class Context:
                 return 0
             time.sleep(_POLL_SECONDS)
         if code < 0:
-            self.log.say("error", f"The test process {describe_status(code)}.")
+            self.killed.append(describe_status(code))
         return 1 if code < 0 else code
 
 

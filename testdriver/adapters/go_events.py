@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -10,6 +11,8 @@ from testdriver.core.results import Outcome, Verdict
 
 _OUTCOMES = {"pass": Outcome.PASS, "fail": Outcome.FAIL, "skip": Outcome.SKIPPED}
 _FRAME = re.compile(r"\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|FAIL|SKIP):) ")
+# A benchmark that fails after its first round has the number of processors added to its name.
+_PROCESSORS = re.compile(r"-\d+$")
 _PLACE = re.compile(r"^\s*\S+\.go:\d+: ", re.MULTILINE)
 
 
@@ -36,6 +39,7 @@ class GoEvents:
         self._started: list[tuple[str, str, _Test]] = []
         self._latest: dict[tuple[str, str], _Test] = {}
         self._finished_packages: set[str] = set()
+        self._open_benchmarks: dict[str, list[tuple[str, _Test]]] = defaultdict(list)
 
     def feed(self, line: str) -> None:
         if not line.startswith(('{"Time":', '{"ImportPath":')):
@@ -49,14 +53,17 @@ class GoEvents:
             self._on_package(action, package, output)
         elif action == "run":
             self._start(package, name)
-        elif test := self._latest.get((package, name)):
+        elif test := self._latest.get((package, name)) or self._latest.get((package, _PROCESSORS.sub("", name))):
             if action in _OUTCOMES:
                 test.outcome, test.seconds = _OUTCOMES[action], event.get("Elapsed")
             elif output and not _FRAME.match(output):
                 test.printed.append(output)
 
     def _start(self, package: str, name: str) -> None:
+        self._end_benchmarks(package, name)
         test = self._latest[package, name] = _Test()
+        if name.startswith("Benchmark"):
+            self._open_benchmarks[package].append((name, test))
         self._started.append((package, name, test))
         # A subtest's own name may have a slash in it.
         while name := name.rpartition("/")[0]:
@@ -64,14 +71,24 @@ class GoEvents:
                 parent.subtests.append(test)
                 return
 
+    def _end_benchmarks(self, package: str, next_name: str = "") -> None:
+        """Go has no event for a benchmark that passes. They run in turn, so one has ended when the run moves on."""
+        running = self._open_benchmarks[package]
+        while running and not next_name.startswith(f"{running[-1][0]}/"):
+            _, benchmark = running.pop()
+            if benchmark.outcome is Outcome.CRASH:
+                benchmark.outcome = Outcome.PASS
+
     def _on_package(self, action: str, package: str, output: str) -> None:
-        if output == "FAIL\n":
+        if output in ("PASS\n", "FAIL\n"):
             self._finished_packages.add(package)
-        elif action == "fail":
-            tests = [test for owner, _, test in self._started if owner == package]
-            if not tests:
+            self._end_benchmarks(package)
+        elif action in ("pass", "fail"):
+            outcomes = {test.outcome for owner, _, test in self._started if owner == package}
+            is_explained = package in self._finished_packages and Outcome.FAIL in outcomes
+            if action == "fail" and not outcomes:
                 self.problems.append(f"the package {package} failed before its first test")
-            elif package not in self._finished_packages or all(test.outcome is not Outcome.FAIL for test in tests):
+            elif Outcome.CRASH in outcomes or (action == "fail" and not is_explained):
                 self.problems.append(f"the package {package} ended abnormally, so some tests may not have run")
 
     def verdicts(self) -> Iterator[tuple[str, str, Verdict]]:

@@ -20,10 +20,15 @@ def _seconds(case: Element) -> float | None:
 
 def _verdict(case: Element) -> Verdict:
     for tag, outcome in _OUTCOMES.items():
-        if (found := case.find(tag)) is not None:
-            message, trace = found.get("message", ""), (found.text or "").strip()
-            verdict = explained(outcome, message or trace.partition("\n")[0], trace, _seconds(case))
-            if found.get("type") == "pytest.xfail" and not message.startswith("[NOTRUN]"):
+        if found := case.findall(tag):
+            # The reason names every failure, so that a known one cannot excuse another.
+            found += case.findall("error") if tag == "failure" else []
+            traces = [(each.text or "").strip() for each in found]
+            messages = [
+                each.get("message") or trace.partition("\n")[0] for each, trace in zip(found, traces, strict=True)
+            ]
+            verdict = explained(outcome, "\n".join(messages), "\n\n".join(traces), _seconds(case))
+            if found[0].get("type") == "pytest.xfail" and not messages[0].startswith("[NOTRUN]"):
                 verdict.details[EXPECTED_FAILURE] = True
             return verdict
     flaky = any(child.tag in ("flakyFailure", "flakyError") for child in case)
@@ -40,8 +45,12 @@ def read_report(path: Path) -> Element:
 
 def read_junit(path: Path) -> list[Reported]:
     """Each test's suite is its `classname`, which an entry may give without the package."""
+    return read_cases(read_report(path))
+
+
+def read_cases(report: Element) -> list[Reported]:
     results = []
-    for case in read_report(path).iter("testcase"):
+    for case in report.iter("testcase"):
         suite = case.get("classname", "")
         others = endings(suite.split("."), ".")
         results.append(Reported(case.get("name", ""), _verdict(case), suite, case.get("file", ""), other_suites=others))

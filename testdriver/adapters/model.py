@@ -1,9 +1,11 @@
 """What the runner and an adapter tell each other."""
 
+import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from testdriver.core.results import Case, Outcome, Verdict
 
@@ -87,6 +89,16 @@ def explained(outcome: Outcome, message: str, trace: str, seconds: float | None)
     has_more = outcome is not Outcome.SKIPPED and trace.strip() not in message
     details = {"trace": trace.strip()} if has_more else {}
     return Verdict(outcome, reason=message.strip(), seconds=seconds, details=details)
+
+
+def read_events(path: Path) -> list[Any]:
+    """The JSON lines that injected code wrote. The last may be cut off, if the framework died."""
+    return [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1]] if path.exists() else []
+
+
+def miscount(counter: str, what: str, theirs: int, ours: int) -> list[str]:
+    """A problem if one of the framework's own totals is not ours."""
+    return [] if theirs == ours else [f"{counter} counts {what}: {theirs:,}, but {ours:,} could be read"]
 
 
 def without_colours(text: str) -> str:

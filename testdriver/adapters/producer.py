@@ -20,7 +20,7 @@ from testdriver.core.errors import UserError
 from testdriver.core.results import BAD, FAILURES, Outcome, Verdict
 from testdriver.core.text import plural
 from testdriver.record.reader import Record
-from testdriver.record.result import FAILED, OK
+from testdriver.record.result import OK
 from testdriver.record.writer import RecordWriter
 from testdriver.run.producer import Producer, Run
 from testdriver.transport.signals import Stop
@@ -43,7 +43,6 @@ class AdapterRequest:
 @dataclass(frozen=True)
 class AdapterEnding:
     exit_code: int
-    tests_are_missing: bool
     wrote_report: bool
 
 
@@ -85,6 +84,8 @@ class AdapterRun(Producer):
                 started = time.monotonic()
                 output = execute(request)
                 log.event("TEST_RUN_END")
+        killed = [f"the test process {ending}" for ending in context.killed]
+        output = replace(output, problems=[*output.problems, *killed])
         self._ending = _record(options, request, output, run.record, run.stop, time.monotonic() - started)
 
     def finish(self, record: Record) -> None:
@@ -97,14 +98,12 @@ class AdapterRun(Producer):
     def protocol_status(self, ours: int, record: Record) -> int:
         """Our exit status as the Test Execution Protocol has it.
 
-        That is the framework's own, unless a signal came, its failures are excused, or it missed something.
+        The record alone decides whether it is 0. Where the framework failed too, its number is passed on.
         """
         if ours == OK or record.status == "interrupted":
             return ours
-        if self._ending.exit_code:
-            # Only the low byte reaches the shell, and 256 failures must not look like none.
-            return self._ending.exit_code % 256 or FAILED
-        return FAILED if self._ending.tests_are_missing or record.notes("failure") else OK
+        # Only the low byte reaches the shell, and 256 failures must not look like none.
+        return self._ending.exit_code % 256 or ours
 
 
 def request_from_environment(
@@ -166,4 +165,4 @@ def _record(
     itemised = not problems and (output.results is not None or not output.exit_code)
     tests = list(map(astuple, request.tests))
     record.note(NOTE, adapter=adapter, tests=tests, arguments=options.extra_args, itemised=itemised)
-    return AdapterEnding(output.exit_code, bool(account.missing), output.wrote_report)
+    return AdapterEnding(output.exit_code, output.wrote_report)

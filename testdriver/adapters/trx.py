@@ -5,7 +5,7 @@ from pathlib import Path
 
 from testdriver.adapters.classes import ClassFiles
 from testdriver.adapters.junit import read_report
-from testdriver.adapters.model import Reported, explained
+from testdriver.adapters.model import Reported, explained, miscount
 from testdriver.core.results import Outcome
 from testdriver.files.xml import Element
 
@@ -37,7 +37,7 @@ def _seconds(duration: str | None) -> float | None:
 
 
 def read_trx(path: Path, files: ClassFiles) -> tuple[list[Reported], list[str]]:
-    """The results, and the reason if the run was aborted."""
+    """The results, and the failures that belong to no test, such as a test host that died."""
     root = read_report(path)
     methods = {test.get("id"): test.find("{*}TestMethod") for test in root.findall("{*}TestDefinitions/{*}UnitTest")}
     results = []
@@ -54,5 +54,12 @@ def read_trx(path: Path, files: ClassFiles) -> tuple[list[Reported], list[str]]:
         outcome = _OUTCOMES.get(result.get("outcome", ""), Outcome.ERROR)
         verdict = explained(outcome, message, trace, _seconds(result.get("duration")))
         results.append(files.reported(class_name, name, verdict))
-    remarks = (info.text or "" for info in root.findall("{*}ResultSummary/{*}RunInfos/{*}RunInfo/{*}Text"))
-    return results, [remark.strip() for remark in remarks if "test run was aborted" in remark]
+    errors = root.findall("{*}ResultSummary/{*}RunInfos/{*}RunInfo[@outcome='Error']/{*}Text")
+    # xUnit logs an error for each failed test, too.
+    problems = [text for error in errors if not (text := (error.text or "").strip()).endswith("[FAIL]")]
+    for counters in root.findall("{*}ResultSummary/{*}Counters"):
+        # Some versions count the result that sums up a test's rows.
+        found = len(root.findall(".//{*}UnitTestResult"))
+        if found < (total := int(counters.get("total", "0"))):
+            problems += miscount(path.name, "tests", total, found)
+    return results, problems

@@ -1,89 +1,114 @@
-"""The command line, and the reading of TRX. A script stands in for `dotnet`, whose test frameworks need NuGet."""
+"""The real `dotnet test`, with a small framework of the sample project's own, since the usual ones need NuGet."""
 
-import shutil
+import os
 from pathlib import Path
 
 import pytest
 from support import results_of
-from support.frameworks import copy_project, run_tests, write_program
+from support.frameworks import TOOLS, accept_failures, copy_project, run_tests
 
-pytestmark = pytest.mark.slow
+from testdriver.adapters import FrameworkError
+from testdriver.adapters.classes import ClassFiles
+from testdriver.adapters.trx import read_trx
 
-NOTE_ARGUMENTS = "printf '%s\\n' \"$@\" >arguments"
-WRITE_REPORT = "mkdir -p TestResults; cp sample.trx TestResults/new.trx; exit 1"
+CART, INNER, ORDER = "Shop.Tests.CartTests", "Shop.Tests.CartTests+Inner", "Shop.More.OrderTests"
+ENTRIES = {
+    "Ships": [f"{ORDER}.Ships"],
+    # OrderTests inherits it.
+    "Test1": [f"{CART}.Test1", f"{ORDER}.Test1"],
+    "Inner#Deep": [f"{INNER}.Deep"],
+    "checks/Cart.cs#CartTests#Rows": [f"{CART}.Rows(1)", f"{CART}.Rows(2)"],
+    "Orders.cs##Test10": [f"{ORDER}.Test10"],
+    "Shop.Tests#CartTests#Adds": [f"{CART}.Adds"],
+}
+BUILT = ["--no-build"]
 
 
 @pytest.fixture(autouse=True)
 def project(own_folder):
     copy_project("dotnet")
-    write_program(".dotnet/dotnet", NOTE_ARGUMENTS)
 
 
-def arguments():
-    return Path("arguments").read_text().splitlines()
+@pytest.fixture
+def sdk(monkeypatch, tmp_path):
+    root = TOOLS / "dotnet/lib/dotnet"
+    if not root.exists():
+        pytest.skip("needs the .NET SDK of .ci/setup.d/adapters.sh")
+    variables = {
+        "PATH": f"{root}{os.pathsep}{os.environ['PATH']}",
+        "DOTNET_ROOT": str(root),
+        "DOTNET_CLI_HOME": str(tmp_path / ".dotnet-home"),
+        "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+        "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
+        "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
+        "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+        # No server outlives the test.
+        "MSBUILDDISABLENODEREUSE": "1",
+        "UseSharedCompilation": "false",
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
 
 
-@pytest.mark.parametrize(
-    ("entries", "full_names"),
-    [
-        (["Ships"], ["Shop.More.OrderTests.Ships"]),
-        (["Test1"], ["Shop.More.OrderTests.Test1", "Shop.Tests.CartTests.Test1", "Shop.Tests.CartTests+Inner.Test1"]),
-        (["Inner#Deep"], ["Shop.Tests.CartTests+Inner.Deep"]),
-        (["Other.Language#a|Other.Language#b&c=~!"], ["Other.Language.a", "Other.Language.b\\&c\\=\\~\\!"]),
-        (["more/Orders.cs##Ships"], ["Shop.More.OrderTests.Ships"]),
-        (
-            ["checks/Cart.cs#CartTests#Rows(row: 1)", "more/Orders.cs#OrderTests#Test10"],
-            ["Shop.Tests.CartTests.Rows", "Shop.More.OrderTests.Test10"],
-        ),
-    ],
-)
-def test_the_filter_holds_whole_escaped_names(entries, full_names):
-    run_tests("dotnet", *entries)
-    conditions = [f"FullyQualifiedName{test}" for name in full_names for test in (f"={name}", f"~{name}\\(")]
-    assert arguments()[-2:] == ["--filter", "|".join(conditions)]
+# One test, so that the project is built once.
+@pytest.mark.slow
+def test_the_adapter_against_dotnet(sdk):
+    run = run_tests("dotnet", *ENTRIES)
+    assert (run.status, run.ran) == (0, sorted(name for names in ENTRIES.values() for name in names))
+    assert "warning:" not in run.stderr
 
-
-def test_extra_arguments_follow_the_command():
-    run_tests("dotnet", extra=["--results-directory", "mine", "-p:Version=1.10", "--", "NUnit.Workers=2"])
-    expected = ["test", "--logger", "trx", "--results-directory", "mine", "-p:Version=1.10", "--", "NUnit.Workers=2"]
-    assert arguments() == expected
-
-
-def test_a_name_that_no_class_has_starts_nothing():
-    run = run_tests("dotnet", "Test", "checks/Cart.cs#NotOne#Test1", "checks/Cart.cs#NotTwo#Test1")
-    assert (run.status, set(run.outcomes.values())) == (1, {"not_run"})
-    assert not Path("arguments").exists()
-
-
-def test_trx_is_read_and_handed_over():
-    write_program(".dotnet/dotnet", WRITE_REPORT)
-    assert run_tests("dotnet", TEP_REPORT_FORMAT="default").status == 1
-    assert [(r["label"], r["outcome"], r.get("seconds"), r.get("reason")) for r in results_of("record")] == [
-        ("Shop.Tests.CartTests#Test1", "pass", 62.5, None),
-        ("Shop.Tests.CartTests#Test10", "fail", 0.25, "Expected 2"),
-        ("Shop.Tests.CartTests#Rows (1)", "pass", None, None),
-        ("Shop.Tests.CartTests#Rows (2)", "timeout", None, None),
-        ("Shop.Tests.CartTests+Inner#Deep", "skipped", None, None),
+    whole = run_tests("dotnet", out="whole", extra=[*BUILT, "--results-directory", "mine"], TEP_REPORT_FORMAT="default")
+    assert (whole.status, len(whole.ran), len(whole.outcomes)) == (1, 14, 15)
+    assert sorted((r["label"], r["outcome"], r["reason"]) for r in results_of("whole") if r["outcome"] != "pass") == [
+        (f"{INNER}#Fails", "fail", "wanted 2, got 1"),
+        (f"{INNER}#Skipped", "skipped", "not today"),
     ]
-    assert Path("results.trx").read_bytes() == Path("sample.trx").read_bytes()
+    (own_report,) = Path("mine").glob("*.trx")
+    assert Path("results.trx").read_bytes() == own_report.read_bytes()
+    again = run_tests("dotnet", options=["--rerun-failed", "whole"])
+    assert (again.status, again.ran) == (1, [f"{INNER}.Fails"])
+
+    # Older reports say that other tests passed.
+    unusable = ["Skipped", "CartTests#Test", "CartTests#b&c=~!", "checks/Cart.cs#NotOne#Test1", "Shop#CartTests#Adds"]
+    run = run_tests("dotnet", "Deep", *unusable, extra=BUILT)
+    assert (run.status, run.ran, list(run.outcomes.values()).count("pass")) == (1, [f"{INNER}.Deep"], 1)
+    assert "5 requested tests did not run:\n  " + "\n  ".join(unusable) in run.stderr
+
+    # The known failure must not hide a test host that ends early, or an error of the framework.
+    known = {"options": accept_failures("whole"), "extra": BUILT}
+    assert run_tests("dotnet", **known).status == 0
+    for variable, message in [("EXIT", "aborted"), ("FRAMEWORK_ERROR", "cannot clean up")]:
+        run = run_tests("dotnet", **known, **{variable: "cannot clean up"})
+        assert run.status == 1
+        assert message in run.stderr
 
 
-def test_results_are_held_against_the_request():
-    write_program(".dotnet/dotnet", WRITE_REPORT)
-    run = run_tests("dotnet", "checks/Cart.cs##Test1", "CartTests#Rows", "Deep")
-    assert "1 requested test did not run:\n  Deep\n" in run.stderr
-    assert "1 test ran without a request:\n  Shop.Tests.CartTests#Test10\n" in run.stderr
+def read_sample():
+    return read_trx(Path("sample.trx"), ClassFiles((), Path(), "+"))
 
 
-def test_a_stale_report_is_not_read():
-    Path("TestResults").mkdir()
-    shutil.copy("sample.trx", "TestResults/old.trx")
-    run = run_tests("dotnet", "Test1")
-    assert (run.status, run.outcomes) == (1, {"Test1": "not_run"})
+def test_rows_and_outcomes_in_the_form_that_mstest_writes():
+    results, problems = read_sample()
+    assert [(str(r.entry), r.verdict.outcome, r.verdict.seconds, r.verdict.reason) for r in results] == [
+        (f"{CART}#Test1", "pass", 62.5, ""),
+        (f"{CART}#Test10", "fail", 0.25, "Expected 2"),
+        (f"{CART}#Rows (1)", "pass", None, ""),
+        (f"{CART}#Rows (2)", "timeout", None, ""),
+        (f"{INNER}#Deep", "skipped", None, ""),
+    ]
+    assert problems == []
+
+
+def test_the_summary_is_held_against_the_results():
+    failed = (
+        '<RunInfo outcome="Error"><Text>[xUnit.net 00:00:00.31] Shop.Tests.CartTests.Test10 [FAIL]</Text></RunInfo>'
+    )
+    summary = f'<ResultSummary><Counters total="9"/><RunInfos>{failed}</RunInfos></ResultSummary></TestRun>'
+    Path("sample.trx").write_text(Path("sample.trx").read_text().replace("</TestRun>", summary))
+    assert read_sample()[1] == ["sample.trx counts tests: 9, but 6 could be read"]
 
 
 def test_a_damaged_report_is_named():
-    write_program(".dotnet/dotnet", "mkdir TestResults; echo '<TestRun>' >TestResults/new.trx")
-    run = run_tests("dotnet")
-    assert run.status == 1
-    assert "new.trx:2: invalid XML" in run.stderr
+    Path("sample.trx").write_text("<TestRun>\n")
+    with pytest.raises(FrameworkError, match=r"sample\.trx:2: invalid XML"):
+        read_sample()

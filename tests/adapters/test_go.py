@@ -48,6 +48,28 @@ def test_the_adapter_against_go():
     run = run_tests("go", options=excused)
     assert run.status == 1
     assert "example.com/shop/sub failed before its first test" in run.stderr
+    check_benchmarks()
+
+
+BENCHMARKS = """package sub
+import ("os"; "testing")
+func BenchmarkPlain(b *testing.B) {}
+func BenchmarkRows(b *testing.B) { b.Run("good", func(*testing.B) {}); b.Run("bad", func(b *testing.B) { b.Fatal("no") }) }
+func BenchmarkLate(b *testing.B) { if b.N > 1 { b.Fatal("in round two") } }
+func BenchmarkLast(b *testing.B) { if os.Getenv("DIE") != "" { os.Exit(0) } }
+"""
+
+
+def check_benchmarks():
+    Path("sub/a_test.go").write_text(BENCHMARKS)
+    extra = ["-benchtime=2x", "-cpu=2"]
+    run = run_tests("go", extra=[*extra, "-run=^$", "-bench=."])
+    outcomes = {label.rpartition("#Benchmark")[2]: outcome for label, outcome in run.outcomes.items()}
+    assert outcomes == {"Plain": "pass", "Rows/good": "pass", "Rows/bad": "fail", "Late": "fail", "Last": "pass"}
+    run = run_tests("go", "BenchmarkPlain", "BenchmarkLast", "sub#TestT", extra=extra)
+    assert (run.status, run.ran, list(run.outcomes.values())) == (0, ["sub TestT"], ["pass"] * 3)
+    run = run_tests("go", "BenchmarkPlain", "BenchmarkLast", extra=extra, DIE="1")
+    assert (run.status, list(run.outcomes.values())) == (1, ["pass", "crash"])
 
 
 def test_a_folder_without_a_module_is_named():

@@ -3,8 +3,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import needs
-from support.frameworks import TOOLS, copy_project, run_tests
+from support import needs, results_of
+from support.frameworks import TOOLS, accept_failures, copy_project, run_tests
 
 pytestmark = [pytest.mark.slow, needs("node")]
 both_versions = pytest.mark.parametrize("project", [29, 30], indirect=True)
@@ -39,7 +39,7 @@ def test_files_and_names_do_not_multiply():
 
 def test_a_list_of_files_is_not_taken_for_a_report():
     run = run_tests("jest", extra=["--listTests"])
-    assert (run.status, run.ran, run.outcomes) == (0, [], {})
+    assert (run.status, run.ran, run.outcomes) == (2, [], {})
 
 
 @pytest.mark.parametrize("project", [29], indirect=True)
@@ -89,3 +89,29 @@ def test_a_stale_report_is_not_read():
     Path("die.js").write_text("module.exports = () => process.exit(0)")
     run = run_tests("jest", "t1", extra=["--outputFile=own.json", "--globalSetup=./die.js"])
     assert (run.status, run.outcomes) == (1, {"t1": "not_run"})
+
+
+@both_versions
+def test_bail_keeps_the_results_and_names_the_files_that_it_left_out():
+    # Jest takes the larger file first.
+    run = run_tests("jest", extra=["--bail", "--runInBand", "--no-cache"])
+    assert (run.status, len(run.outcomes), run.outcomes["a.test.js##fails #1|2"]) == (1, 15, "fail")
+    assert "jest ended before it had finished sub/b.test.js" in run.stderr
+    assert run_tests("jest", options=accept_failures(), extra=["--bail", "--runInBand", "a.test"]).status == 0
+
+
+@pytest.mark.parametrize("project", [29], indirect=True)
+@pytest.mark.parametrize("extra", [["--runInBand"], ["--maxWorkers=2", "--no-cache"]], ids=["in band", "workers"])
+def test_a_failed_comparison_of_big_integers_loses_no_result(extra):
+    Path("c.test.js").write_text("test('big', () => expect(1n).toBe(2n)); test('small', () => {})")
+    run = run_tests("jest", extra=["c.test", "b.test", *extra])
+    assert (run.status, len(run.outcomes), run.outcomes["c.test.js##small"]) == (1, 7, "pass")
+    (failure,) = (result for result in results_of("record") if result["outcome"] != "pass")
+    assert "Expected: 2n" in failure["reason"]
+
+
+def test_a_test_that_ends_jest_with_status_0_fails_the_run():
+    Path("c.test.js").write_text("test('exits', () => process.exit(0))")
+    run = run_tests("jest", extra=["c.test", "b.test", "--runInBand", "--no-cache"])
+    assert (run.status, list(run.outcomes.values())) == (1, ["pass"] * 5)
+    assert "jest ended without its report" in run.stderr

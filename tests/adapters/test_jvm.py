@@ -24,6 +24,10 @@ ENTRIES = {
     f"{SHOP}#CartTest#u": ["shop.CartTest.u"],
     # A suite that is not named as its file.
     f"{SHOP}#SecondTest#u": ["shop.SecondTest.u"],
+    # A package path, which `other/shop` ends in too; a bare file name; a package.
+    "shop/CartTest.java#CartTest#z": ["shop.CartTest.z"],
+    "CartTest.java##test10": ["shop.CartTest.test10"],
+    "other.shop#CartTest#y": ["other.shop.CartTest.y"],
 }
 
 
@@ -81,3 +85,44 @@ def test_the_adapter_against_the_real_tool(adapter):
     broken = run_tests(adapter, "test10", options=["--baseline", "whole"])
     assert (broken.status, broken.outcomes) == (1, {"test10": "not_run"})
     assert "error: " in broken.stderr and "compile" in broken.stderr
+
+
+NAMED = """package shop;
+import org.junit.jupiter.api.*;
+@DisplayName("The cart \\uD83D\\uDED2")
+class NamedTest extends Witnessed {
+  @Test void adds() { Assertions.fail("no"); }
+  @Test void removes() {}
+  @Nested @DisplayName("when empty") class Empty { @Test void pays() { Assertions.fail("no"); } }
+  @Nested @DisplayName("when full") class Full { @Test void pays() {} }
+  @Nested @DisplayName("twin") class Left { @Test void ships() {} }
+  @Nested @DisplayName("twin") class Right { @Test void ships() { Assertions.fail("no"); } }
+}
+@DisplayNameGeneration(DisplayNameGenerator.ReplaceUnderscores.class)
+class Made_up_Test extends Witnessed { @Test void adds() {} }
+"""
+
+
+@pytest.mark.parametrize("adapter", ["maven"], indirect=True)
+def test_a_class_with_a_display_name_is_selected_and_repeated_by_its_own_name(adapter):
+    Path("src/test/java/shop/NamedTest.java").write_text(NAMED)
+    first = run_tests(adapter, "NamedTest#adds", "Empty#pays", "Full#pays", "Right#ships", "Made_up_Test#", out="first")
+    assert first.outcomes == {
+        "shop.NamedTest#adds": "fail",
+        "shop.NamedTest$Empty#pays": "fail",
+        "shop.NamedTest$Full#pays": "pass",
+        "twin#ships": "fail",
+        "shop.Made_up_Test#adds": "pass",
+    }
+    assert "warning:" not in first.stderr
+    again = run_tests(adapter, options=["--rerun-failed", "first"])
+    # Nothing tells the twins apart, so both run.
+    ran = ["$Empty.pays", "$Left.ships", "$Right.ships", ".adds"]
+    assert (again.status, again.ran) == (1, [f"shop.NamedTest{name}" for name in ran])
+
+
+@pytest.mark.parametrize("adapter", ["maven"], indirect=True)
+def test_tests_that_maven_counts_but_does_not_report_fail_the_run(adapter):
+    run = run_tests(adapter, extra=["-Dtest=SecondTest", "-DdisableXmlReport"])
+    assert run.status == 1
+    assert "Maven counts tests: 2, but 0 could be read" in run.stderr

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support import TESTDRIVER, cli, is_running, results_of, wait_until
-from support.frameworks import copy_project, run_tests, write_program
+from support.frameworks import accept_failures, copy_project, run_tests, write_program
 
 pytestmark = pytest.mark.slow
 
@@ -172,7 +172,7 @@ def test_a_stale_report_is_not_read_when_pytest_dies():
     arguments = {"extra": ["--junitxml=junit.xml"], "TEP_REPORT_FORMAT": "default"}
     assert run_tests("pytest", "test_c", **arguments).status == 0
     run = run_tests("pytest", "test_c", DIE="1", **arguments)
-    assert (run.status, run.outcomes) == (1, {"test_c.py##test_c": "not_run"})
+    assert (run.status, run.outcomes) == (1, {"test_c.py##test_c": "crash"})
     assert ElementTree.parse("junit.xml").find(".//error") is not None
 
 
@@ -199,3 +199,63 @@ def test_an_interrupt_ends_pytest():
     assert runner.returncode == 130
     assert not is_running(pid)
     assert json.loads(Path("log").read_text())["logs"][-1]["type"] == "TEST_RUN_END"
+
+
+def test_a_test_that_ends_the_process_loses_no_result_and_cannot_be_excused():
+    Path("test_c.py").write_text("import os\ndef test_a(): pass\ndef test_b(): os._exit(0)\ndef test_c(): pass\n")
+    run = run_tests("pytest", extra=["test_c.py"])
+    outcomes = {"test_c.py##test_a": "pass", "test_c.py##test_b": "crash", "test_c.py##test_c": "not_run"}
+    assert (run.status, run.outcomes) == (1, outcomes)
+    assert run_tests("pytest", out="again", options=["--baseline", "record"], extra=["test_c.py::test_b"]).status == 1
+
+
+def test_a_session_that_a_test_ends_with_status_0_is_incomplete():
+    Path("test_c.py").write_text("import pytest\ndef test_a(): pass\ndef test_b(): pytest.exit('enough', 0)\n")
+    run = run_tests("pytest", extra=["test_c.py"])
+    assert (run.status, run.outcomes) == (1, {"test_c.py##test_a": "pass", "test_c.py##test_b": "not_run"})
+
+
+SUBTESTS = """
+import os, unittest
+BAD = os.environ["BAD"]
+
+def test_fixture(subtests):
+    for row in "abc":
+        with subtests.test(row):
+            if row in BAD: raise ValueError("wrong")
+
+class TestCase(unittest.TestCase):
+    def test_method(self):
+        for row in "abc":
+            with self.subTest(row):
+                if row in BAD: raise ValueError("wrong")
+"""
+
+
+@pytest.mark.parametrize("extra", [[], ["-p", "xdist.plugin", "-n", "1"]], ids=["plain", "xdist"])
+def test_a_known_subtest_does_not_excuse_another(extra):
+    Path("test_c.py").write_text(SUBTESTS)
+    assert run_tests("pytest", "test_c.py##", extra=extra, BAD="a").status == 1
+    known = accept_failures()
+    assert run_tests("pytest", "test_c.py##", options=known, extra=extra, BAD="a").status == 0
+    assert run_tests("pytest", "test_c.py##", options=known, extra=extra, BAD="ac").status == 1
+    both = "[a]: ValueError: wrong\n[c]: ValueError: wrong"
+    assert [(r["outcome"], r["reason"], "known" in r) for r in results_of("record")] == [("fail", both, False)] * 2
+
+
+def test_a_folder_may_have_brackets_in_its_name():
+    Path("cases[v2]").mkdir()
+    Path("cases[v2]/test_c.py").write_text("def test_a(): pass\nclass TestC:\n    def test_b(self): assert 0\n")
+    first = run_tests("pytest", out="first", extra=["-k", "test_c.py", "-p", "no:junitxml"])
+    assert first.outcomes == {"cases[v2]/test_c.py##test_a": "pass", "cases[v2]/test_c.py#TestC#test_b": "fail"}
+    Path("test_broken.py").write_text("(")
+    again = run_tests("pytest", options=["--rerun-failed", "first"])
+    assert (again.status, again.ran) == (1, ["cases[v2]/test_c.py::TestC::test_b"])
+
+
+def test_a_known_failure_does_not_hide_a_coverage_threshold():
+    run_tests("pytest", "test_fails", out="first")
+    extra = ["-p", "pytest_cov.plugin", "--cov=.", "--cov-fail-under=100"]
+    run = run_tests("pytest", "test_fails", options=["--baseline", "first"], extra=extra)
+    assert run.status == 1
+    assert "a failure that belongs to no test" in run.stderr

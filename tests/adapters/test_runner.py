@@ -13,6 +13,7 @@ from support import ROOT, cli, needs
 from support.frameworks import run_tests, write_program
 
 import testdriver
+from testdriver.adapters import read_junit
 
 pytestmark = pytest.mark.slow
 
@@ -252,3 +253,61 @@ def test_rerun_failed_needs_a_failed_run_of_the_same_adapter():
         run = run_tests(adapter, *entries, options=["--rerun-failed", "first"])
         assert run.status == 1
         assert message in run.stderr
+
+
+def write_adapter(exit_code, outcomes):
+    results = ", ".join(f"Reported('t{n}', Verdict(Outcome.{outcome}))" for n, outcome in enumerate(outcomes))
+    body = f"def execute_tests(request, context):\n    return Output({exit_code}, [{results}])\n"
+    Path("fixed.py").write_text(f"from testdriver.adapters import *\n{body}")
+
+
+@pytest.mark.parametrize(
+    ("exit_code", "outcomes", "status", "headline"),
+    [
+        (0, ["PASS", "SKIPPED"], 0, "Passed"),
+        (0, ["PASS", "FAIL"], 1, "Failed"),
+        (0, ["PASS", "NOT_RUN"], 1, "Incomplete"),
+        (0, ["SKIPPED"], 2, "Nothing verified"),
+        (0, [], 2, "Nothing verified"),
+        (3, ["PASS"], 3, "Failed"),
+    ],
+)
+def test_the_status_is_0_only_under_the_headline_passed(exit_code, outcomes, status, headline):
+    write_adapter(exit_code, outcomes)
+    assert run_tests("./fixed.py", options=["--markdown", "report.md"]).status == status
+    assert headline in Path("report.md").read_text().partition("\n")[0]
+
+
+def test_a_known_failure_does_not_hide_that_the_framework_was_killed():
+    write_adapter("context.run(['./framework'])", ["FAIL"])
+    write_program("framework", '[ -z "$KILL" ] || kill -KILL $$; exit 1')
+    run_tests("./fixed.py", out="first")
+    assert run_tests("./fixed.py", options=["--baseline", "first"]).status == 0
+    killed = run_tests("./fixed.py", options=["--baseline", "first"], KILL="1")
+    assert killed.status == 1
+    assert "SIGKILL" in killed.stderr
+
+
+def test_junit_gives_every_failure_of_a_test():
+    failures = '<failure message="one"/><failure message="two"/><error>three\n at x</error>'
+    Path("report.xml").write_text(f'<testsuite><testcase name="t">{failures}</testcase></testsuite>')
+    (test,) = read_junit(Path("report.xml"))
+    assert (test.verdict.outcome, test.verdict.reason) == ("fail", "one\ntwo\nthree")
+
+
+@needs("npm")
+@pytest.mark.parametrize(
+    ("entry", "source"),
+    [
+        ('"main": "a.js"', "exports.executeTests ="),
+        ('"type": "module", "exports": {"import": "./a.js"}', "export const executeTests ="),
+    ],
+    ids=["CommonJS", "ESM"],
+)
+def test_an_adapter_that_npm_installed_globally_is_found(entry, source, monkeypatch):
+    monkeypatch.setenv("npm_config_prefix", str(Path("global").absolute()))
+    Path("package").mkdir()
+    Path("package/package.json").write_text(f'{{"name": "mine", "version": "1.0.0", {entry}}}')
+    Path("package/a.js").write_text(f"{source} {JS_BODY}")
+    subprocess.run(["npm", "install", "-g", "--offline", "--no-audit", "./package"], check=True)
+    assert run_tests("mine").status == 7

@@ -45,3 +45,9 @@ def write_program(path, script):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"#!/bin/sh\n{script}\n")
     path.chmod(0o755)
+
+
+def accept_failures(record="record"):
+    """Makes known issues of a run's failures. Returns the options that use them."""
+    assert cli("accept", record, "--known", "known.toml", "--reason", "later").returncode == 0
+    return ["--known", "known.toml"]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from testdriver.adapters.context import Context
@@ -36,34 +36,51 @@ def execute_tests(request: Request, context: Context) -> Output:
     for_cargo, for_libtest = extra[:split], extra[split + 1 :]
     if {"-q", "--quiet"} & set(extra):
         raise FrameworkError("cargo does not name the tests that it runs under --quiet", "Leave that option out.")
-    start = [cargo, "test", "--no-fail-fast", "--message-format=json-render-diagnostics"]
+    # A quiet Cargo names neither the test programs nor their tests.
+    start = [cargo, "test", "--no-fail-fast", "--message-format=json-render-diagnostics", "--config=term.quiet=false"]
     runs: list[Arguments] = [(for_cargo, ())]
     if request.tests:
-        code, lines = context.ask([*start, *for_cargo, "--", "--list"])
+        code, listing = _list([*start, *for_cargo, "--"], context)
         if code:
             return Output(code, [], ["cargo cannot build and list the tests"])
-        listing = CargoOutput(lambda line: None)
-        for line in lines:
-            listing.feed(line)
-        runs = _plan(listing.harnesses, Wanted(request.tests), for_cargo, context.cwd)
+        runs = _plan(listing, Wanted(request.tests), for_cargo, context.cwd)
     code, harnesses = 0, []
     for scope, names in runs:
         if not context.stop.requested:
             output = CargoOutput(context.show)
             code = max(code, context.follow([*start, *scope, "--", *for_libtest, *names], output.feed))
             harnesses += output.harnesses
+            for harness in filter(_is_in_doubt, output.harnesses):
+                _learn_names(harness, [*start, *_alone(harness.target, scope), "--", *for_libtest, *names], context)
     results = [
         _reported(harness.target, name, verdict, context.cwd)
         for harness in harnesses
         for name, verdict in sorted(harness.verdicts().items())
     ]
-    return Output(code, results, [problem for harness in harnesses for problem in _problems(harness)])
+    return Output(code, results, [problem for harness in harnesses for problem in harness.problems()])
 
 
-def _problems(harness: Harness) -> Iterator[str]:
-    failed = any(line.startswith("error: test failed") for line in harness.lines)
-    if not harness.finished and (harness.uses_libtest or failed):
-        yield f"the test program of {harness.target.name} ended abnormally, so some tests may not have run"
+def _list(command: Sequence[str], context: Context) -> tuple[int, list[Harness]]:
+    code, lines = context.ask([*command, "--list"])
+    listing = CargoOutput(lambda line: None)
+    for line in lines:
+        listing.feed(line)
+    return code, listing.harnesses
+
+
+def _is_in_doubt(harness: Harness) -> bool:
+    return harness.announced is not None and not harness.target.is_doc and not harness.adds_up
+
+
+def _learn_names(harness: Harness, command: Sequence[str], context: Context) -> None:
+    """The program's own list tells its tests from lines that only look like them, and shows those never reached."""
+    if not context.stop.requested:
+        names = [name for listing in _list(command, context)[1] for name in listing.listed()]
+        harness.names = names if len(names) == harness.announced else None
+
+
+def _alone(target: Target, for_cargo: Sequence[str]) -> list[str]:
+    return [*_without_scope(for_cargo), f"--package={target.package}", *target.flags]
 
 
 def _plan(listing: list[Harness], wanted: Wanted, for_cargo: Sequence[str], folder: Path) -> list[Arguments]:
@@ -82,9 +99,8 @@ def _plan(listing: list[Harness], wanted: Wanted, for_cargo: Sequence[str], fold
     if others.isdisjoint(names) and not any(target.is_doc for target in chosen):
         return [(for_cargo, ["--exact", *names])] if names else []
     # Otherwise each target needs a command of its own.
-    common = _without_scope(for_cargo)
     return [
-        ([*common, f"--package={target.package}", *target.flags], selection)
+        (_alone(target, for_cargo), selection)
         for target, names in chosen.items()
         for selection in ([_doc_filter(n, listed[target]) for n in names] if target.is_doc else [["--exact", *names]])
     ]

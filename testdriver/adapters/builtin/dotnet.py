@@ -43,9 +43,9 @@ def execute_tests(request: Request, context: Context) -> Output:
     problems = problems if code else []
     written, results = reports.written(), []
     for path in written:
-        found, aborted = read_trx(path, files)
+        found, errors = read_trx(path, files)
         results += found
-        problems += aborted
+        problems += errors
     if wanted := request.report_path("results.trx"):
         _copy(written, wanted)
     return Output(code, results, problems, wrote_report=True)

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from testdriver.adapters.classes import read_source
@@ -15,7 +16,7 @@ from testdriver.adapters.matching import within
 from testdriver.adapters.model import Entry, Output, Reported, Request, endings
 from testdriver.core.results import Outcome, Verdict
 
-_TEST_FUNCTION = re.compile(r"^[ \t]*func\s+((?:Test|Example|Fuzz)\w*)\s*\(", re.MULTILINE)
+_TEST_FUNCTION = re.compile(r"^[ \t]*func\s+((?:Test|Example|Fuzz|Benchmark)\w*)\s*\(", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class _Package:
 
     def names_for(self, entry: Entry) -> Iterator[str]:
         if entry.suite in (None, *self.suites):
-            functions = [entry.name.partition("/")[0]] if entry.name else self.file_of
+            functions = [entry.name.partition("/")[0]] if entry.name else filterfalse(_is_benchmark, self.file_of)
             for function in functions:
                 if function in self.file_of and entry.file in (None, self.file_of[function]):
                     yield entry.name or function
@@ -38,6 +39,10 @@ class _Package:
         return Reported(name, verdict, self.path, file, other_names, self.suites)
 
 
+def _is_benchmark(name: str) -> bool:
+    return name.startswith("Benchmark")
+
+
 def _as_go_spells(name: str) -> str:
     return re.sub(r"\s", "_", name)
 
@@ -46,14 +51,14 @@ def execute_tests(request: Request, context: Context) -> Output:
     go = context.find("go", "Install Go (go.dev/dl; Debian: apt install golang).")
     packages = _list_packages(go, context)
     # One pattern holds for all the packages of a command, so those that differ get a command each.
-    commands: dict[str, list[str]] = defaultdict(list)
+    commands: dict[tuple[str, ...], list[str]] = defaultdict(list)
     requested: dict[str, list[str]] = {}
     for path, package in packages.items():
         requested[path] = sorted({name for entry in request.tests for name in package.names_for(entry)})
         if requested[path]:
-            commands["-run=" + "|".join(map(_pattern, requested[path]))].append(path)
+            commands[_selection(requested[path])].append(path)
     events, code = GoEvents(context.show), 0
-    for arguments in [[flag, *paths] for flag, paths in commands.items()] if request.tests else [["./..."]]:
+    for arguments in [[*flags, *paths] for flags, paths in commands.items()] if request.tests else [["./..."]]:
         if not context.stop.requested:
             # With -count, Go does not replay a cached result.
             command = [go, "test", "-json", "-count=1", *arguments, *context.extra_args]
@@ -66,6 +71,12 @@ def execute_tests(request: Request, context: Context) -> Output:
         if not (only_on_the_way and verdict.outcome is Outcome.PASS):
             results.append(test)
     return Output(code, results, events.problems)
+
+
+def _selection(names: Sequence[str]) -> tuple[str, ...]:
+    tests = "|".join(map(_pattern, filterfalse(_is_benchmark, names)))
+    benchmarks = "|".join(map(_pattern, filter(_is_benchmark, names)))
+    return (f"-run={tests or '^$'}", *([f"-bench={benchmarks}"] if benchmarks else []))
 
 
 def _pattern(name: str) -> str:

@@ -11,7 +11,7 @@ from testdriver.adapters.classes import ClassFiles, declared_classes, method_of,
 from testdriver.adapters.context import Context
 from testdriver.adapters.fresh import files_under
 from testdriver.adapters.matching import Wanted
-from testdriver.adapters.model import Entry, Output, Reported, Request, explained, without_colours
+from testdriver.adapters.model import Entry, Output, Reported, Request, explained, read_events, without_colours
 from testdriver.core.results import Outcome, Verdict
 
 _OUTCOMES = {"SUCCESS": Outcome.PASS, "FAILURE": Outcome.FAIL, "SKIPPED": Outcome.SKIPPED}
@@ -39,9 +39,7 @@ def execute_tests(request: Request, context: Context) -> Output:
 
     start = [gradle, f"--init-script={script}", f"-Dtestdriver.folder={context.scratch}", "--continue"]
     code = context.follow([*start, "test", *selection, *context.extra_args], watch)
-    events = context.scratch / "events.jsonl"
-    lines = events.read_bytes().split(b"\n")[:-1] if events.exists() else []
-    results = [_reported(json.loads(line), files) for line in lines]
+    results = [_reported(event, files) for event in read_events(context.scratch / "events.jsonl")]
     has_failures = any(test.verdict.outcome is Outcome.FAIL for test in results)
     return Output(code or int(has_failures), results, problems)
 

@@ -11,10 +11,20 @@ from testdriver.adapters.context import Context
 from testdriver.adapters.errors import FrameworkError
 from testdriver.adapters.fresh import stamp
 from testdriver.adapters.matching import requested_files, within
-from testdriver.adapters.model import Output, Reported, Request, endings, explained, without_colours
+from testdriver.adapters.model import (
+    Output,
+    Reported,
+    Request,
+    endings,
+    explained,
+    miscount,
+    read_events,
+    without_colours,
+)
 from testdriver.core.results import Outcome
 
 _OUTCOMES = {"passed": Outcome.PASS, "failed": Outcome.FAIL}
+_NO_REPORT = "jest ended without its report, so some tests may not have run"
 
 
 def execute_tests(request: Request, context: Context) -> Output:
@@ -24,46 +34,86 @@ def execute_tests(request: Request, context: Context) -> Output:
         return Output(1, [])
     own_report = context.option("--outputFile", "--output-file")
     report = context.cwd / (own_report or context.scratch / "jest.json")
-    command = [jest, "--json", *([] if own_report else [f"--outputFile={report}"])]
-    environment = {}
-    if request.tests:
-        selection = context.scratch / "selection.json"
+    events, for_bridge = context.scratch / "events.jsonl", context.scratch / "request.json"
+    arguments = ["--runTestsByPath", *files] if files else []
+    config = _read_config(jest, context)
+    if circus := _find_circus(config, context, is_needed=bool(request.tests)):
         entries = list(map(astuple, request.tests))
-        selection.write_text(
-            json.dumps({"folder": str(context.cwd), "circus": _find_circus(jest, context), "entries": entries})
-        )
-        environment["TESTDRIVER_JEST_SELECTION"] = str(selection)
-        command.append(f"--testRunner={Path(injected.__file__).with_name('jest_runner.cjs')}")
-        command += ["--runTestsByPath", *files] if files else []
+        paths = {"folder": str(context.cwd), "circus": circus, "events": str(events)}
+        for_bridge.write_text(json.dumps({"entries": entries, **paths}))
+        arguments.insert(0, f"--testRunner={Path(injected.__file__).with_name('jest_bridge.cjs')}")
+    arguments += context.extra_args
+    command = [jest, "--json", *([] if own_report else [f"--outputFile={report}"]), *arguments]
     before = stamp(report)
-    code = context.run([*command, *context.extra_args], environment)
+    code = context.run(command, {"TESTDRIVER_JEST_REQUEST": str(for_bridge)})
     written = None if stamp(report) == before else json.loads(report.read_bytes())
     # --listTests writes a list of files in place of the report.
-    return _read(written, code, context.cwd) if isinstance(written, dict) else Output(code, [])
+    if isinstance(written, dict):
+        results, problems = _read(written["testResults"], context.cwd)
+        return Output(code, results, problems + _beyond_tests(written, results))
+    # Jest writes no report when `bail` or a test ends it.
+    finished = read_events(events)
+    results, problems = _read(finished, context.cwd)
+    if events.exists() and not context.stop.requested:
+        # A file may belong to several projects, and Jest lists it once.
+        if len(config["configs"]) == 1 and 0 < config["globalConfig"]["bail"] <= _count_failures(results):
+            problems += _unfinished_files([jest, "--listTests", "--json", *arguments], finished, context)
+        else:
+            problems.append(_NO_REPORT)
+    return Output(code, results, problems)
 
 
-def _find_circus(jest: str, context: Context) -> str:
+def _read_config(jest: str, context: Context) -> dict[str, Any]:
+    """Empty if the extra arguments, such as --help, make Jest do something else."""
     code, lines = context.ask([jest, "--showConfig", *context.extra_args])
-    if code or "{\n" not in lines:
+    if code:
         raise FrameworkError("jest cannot read its configuration")
-    shown, _ = json.JSONDecoder().raw_decode("".join(lines[lines.index("{\n") :]))
-    runners: list[str] = [project["testRunner"] for project in shown["configs"]]
-    for runner in runners:
-        if "jest-circus" not in runner:
-            raise FrameworkError(f"selecting tests needs Jest's default test runner, jest-circus, and not {runner}")
-    return runners[0]
+    return json.JSONDecoder().raw_decode("".join(lines[lines.index("{\n") :]))[0] if "{\n" in lines else {}
 
 
-def _read(report: dict[str, Any], code: int, folder: Path) -> Output:
+def _find_circus(config: dict[str, Any], context: Context, is_needed: bool) -> str | None:
+    """The path of jest-circus, if every project runs its tests with that."""
+    runners: list[str] = [project["testRunner"] for project in config.get("configs", ())]
+    other = next((runner for runner in runners if "jest-circus" not in runner), None)
+    if other and is_needed:
+        raise FrameworkError(f"selecting tests needs Jest's default test runner, jest-circus, and not {other}")
+    is_overruled = context.option("--testRunner", "--test-runner") and not is_needed
+    return runners[0] if runners and not other and not is_overruled else None
+
+
+def _count_failures(results: list[Reported]) -> int:
+    return sum(test.verdict.outcome is Outcome.FAIL for test in results)
+
+
+def _read(files: list[dict[str, Any]], folder: Path) -> tuple[list[Reported], list[str]]:
     results, problems = [], []
-    for of_file in sorted(report["testResults"], key=lambda of_file: of_file["name"]):
+    for of_file in sorted(files, key=lambda of_file: of_file["name"]):
         file, tests = within(folder, of_file["name"]), of_file["assertionResults"]
         results += [_reported(test, file) for test in tests]
         message = without_colours(of_file["message"]).strip()
         has_failed_test = any(test["status"] == "failed" for test in tests)
         if of_file["status"] == "failed" and (not has_failed_test or "● Test suite failed to run" in message):
             problems.append(f"jest cannot run {file}:\n{message}")
-    return Output(code, results, problems)
+    return results, problems
+
+
+def _beyond_tests(report: dict[str, Any], results: list[Reported]) -> list[str]:
+    """What the totals of Jest's report say, and its tests do not."""
+    problems = miscount("jest", "test files", report["numTotalTestSuites"], len(report["testResults"]))
+    problems += miscount("jest", "tests", report["numTotalTests"], len(results))
+    problems += miscount("jest", "failed tests", report["numFailedTests"], _count_failures(results))
+    if error := report.get("runExecError"):
+        problems.append(f"jest failed outside the tests: {error.get('message', '')}")
+    return problems
+
+
+def _unfinished_files(list_command: list[str], finished: list[dict[str, Any]], context: Context) -> list[str]:
+    _, lines = context.ask(list_command)
+    listed = next((json.loads(line) for line in lines if line.startswith('["')), None)
+    if listed is None:
+        return [_NO_REPORT]
+    unfinished = sorted(within(context.cwd, file) for file in set(listed) - {each["name"] for each in finished})
+    return [f"jest ended before it had finished {file}" for file in unfinished]
 
 
 def _reported(test: dict[str, Any], file: str) -> Reported:

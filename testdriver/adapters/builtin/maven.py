@@ -1,19 +1,24 @@
 """Maven with Surefire. Its plain patterns match by ending and cannot be escaped, so each test is a %regex[...]."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from testdriver.adapters.classes import ClassFiles, method_of
 from testdriver.adapters.context import Context
 from testdriver.adapters.fresh import FreshFiles
-from testdriver.adapters.junit import read_junit
-from testdriver.adapters.model import Entry, Output, Request, without_colours
+from testdriver.adapters.model import Entry, Output, Request, miscount, without_colours
+from testdriver.adapters.surefire import SurefireReports
 from testdriver.core.results import FAILURES
 
 _FAILED_GOAL = re.compile(r"\[ERROR\] (Failed to execute goal .*)")
 # Surefire gives no message if tests threw exceptions, but none failed an assertion.
 _TESTS_FAILED = re.compile(r"maven-(surefire|failsafe)-plugin:.* on project \S+:( There are test failures.*)?$")
 _OLD_SUREFIRE = re.compile(r"--- (maven-)?surefire(-plugin)?:2\.(1[0-8]|\d)[.:]")
+# A module's closing line. That of one class goes on with its time.
+_TOTALS = re.compile(
+    r"(?:\[[A-Z]+\] )?Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: \d+(?:, Flakes: \d+)?$"
+)
 _SKIPPED_MODULE = re.compile(r"\[INFO\] (.+?) \.* ?SKIPPED$")
 
 
@@ -27,6 +32,7 @@ def execute_tests(request: Request, context: Context) -> Output:
     selection = [f"-Dtest={','.join(patterns)}", "-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"]
     reports = FreshFiles(context.cwd, "TEST-*.xml")
     problems, skipped = [], []
+    totals: Counter[str] = Counter()
 
     def watch(line: str) -> None:
         context.show(line)
@@ -39,15 +45,21 @@ def execute_tests(request: Request, context: Context) -> Output:
             problems.append("selecting tests needs Surefire 2.19 or later; set its version in pom.xml")
         elif module := _SKIPPED_MODULE.match(text):
             skipped.append(module[1])
+        elif total := _TOTALS.match(text):
+            totals.update({"tests": int(total[1]), "failed tests": int(total[2]) + int(total[3])})
 
     code = context.follow([maven, *(selection if patterns else ()), "test", *context.extra_args], watch)
     if skipped:
         advice = "To go on after a failed test, pass -Dmaven.test.failure.ignore=true."
         problems.append(f"Maven did not reach the modules {', '.join(skipped)}.\n{advice}")
-    cases = (case for path in reports.written() for case in read_junit(path))
-    results = [files.reported(case.suite, case.name, case.verdict) for case in cases]
-    has_failures = any(test.verdict.outcome in FAILURES for test in results)
-    return Output(code or int(has_failures), results, problems)
+    surefire = SurefireReports(context.cwd, files)
+    results = [test for path in reports.written() for test in surefire.read(path)]
+    failures = sum(test.verdict.outcome in FAILURES for test in results)
+    # A quiet Maven prints no totals for a module that passes, so only a shortfall of ours tells anything.
+    for what, ours in (("tests", len(results)), ("failed tests", failures)):
+        if ours < totals[what]:
+            problems += miscount("Maven", what, totals[what], ours)
+    return Output(code or int(failures > 0), results, problems)
 
 
 def _literal(text: str) -> str:
