@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from testdriver.adapters.errors import FrameworkError
-from testdriver.adapters.model import EXPECTED_FAILURE, Reported, endings, explained
+from testdriver.adapters.model import Reported, endings, explained
 from testdriver.core.errors import DataError
 from testdriver.core.results import Outcome, Verdict
 from testdriver.files.xml import Element, read_xml
+from testdriver.record.result import EXPECTED_FAILURE
 
 _OUTCOMES = {"failure": Outcome.FAIL, "error": Outcome.ERROR, "skipped": Outcome.SKIPPED}
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from testdriver.adapters.model import EXPECTED_FAILURE, Entry, Reported
+from testdriver.adapters.model import Entry, Reported
 from testdriver.core.results import Outcome, Verdict
+from testdriver.record.result import EXPECTED_FAILURE
 
 _DECLINED = (Outcome.SKIPPED, Outcome.UNSUPPORTED)
 

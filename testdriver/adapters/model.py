@@ -9,9 +9,6 @@ from typing import Any
 
 from testdriver.core.results import Case, Outcome, Verdict
 
-# The detail that marks a test which ran, although its framework lists it as skipped.
-EXPECTED_FAILURE = "expected_failure"
-
 
 @dataclass(frozen=True)
 class Entry:

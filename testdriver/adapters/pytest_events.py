@@ -8,8 +8,9 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-from testdriver.adapters.model import EXPECTED_FAILURE, Reported, explained, read_events
+from testdriver.adapters.model import Reported, explained, read_events
 from testdriver.core.results import Outcome, Verdict
+from testdriver.record.result import EXPECTED_FAILURE
 
 # pytest-xdist reports a worker's death in a phase of another name.
 _FAILED_IN = {"setup": Outcome.ERROR, "call": Outcome.FAIL, "teardown": Outcome.ERROR}

@@ -54,9 +54,11 @@ def read_trx(path: Path, files: ClassFiles) -> tuple[list[Reported], list[str]]:
         outcome = _OUTCOMES.get(result.get("outcome", ""), Outcome.ERROR)
         verdict = explained(outcome, message, trace, _seconds(result.get("duration")))
         results.append(files.reported(class_name, name, verdict))
-    errors = root.findall("{*}ResultSummary/{*}RunInfos/{*}RunInfo[@outcome='Error']/{*}Text")
+    remarks = root.findall("{*}ResultSummary/{*}RunInfos/{*}RunInfo")
+    # .NET 7 spells the outcome Error as Min.
+    errors = [remark.findtext("{*}Text", "").strip() for remark in remarks if remark.get("outcome") in ("Error", "Min")]
     # xUnit logs an error for each failed test, too.
-    problems = [text for error in errors if not (text := (error.text or "").strip()).endswith("[FAIL]")]
+    problems = [error for error in errors if not error.endswith("[FAIL]")]
     for counters in root.findall("{*}ResultSummary/{*}Counters"):
         # Some versions count the result that sums up a test's rows.
         found = len(root.findall(".//{*}UnitTestResult"))

@@ -12,6 +12,8 @@ OK, FAILED, UNUSABLE = 0, 1, 2
 
 # A test's kind is its outcome, except that a failure excused by a known issue is `known`.
 KNOWN: Final = "known"
+# The detail that marks a test which ran, although its framework lists it as skipped.
+EXPECTED_FAILURE: Final = "expected_failure"
 BAD_KINDS: Final = tuple(outcome.value for outcome in Outcome if outcome in BAD)
 KINDS: Final = (Outcome.PASS.value, *BAD_KINDS, KNOWN, "unsupported", "inconclusive", "skipped")
 
@@ -107,7 +109,7 @@ class RunResult:
             return Headline.FAILED
         if any(note.get("proves_nothing") for note in self.record.notes()):
             return Headline.NOTHING_VERIFIED
-        if Outcome.PASS in self.counts or KNOWN in self.counts:
+        if Outcome.PASS in self.counts or KNOWN in self.counts or self._has_expected_failure():
             return Headline.PASSED
         return Headline.NOTHING_VERIFIED
 
@@ -123,6 +125,15 @@ class RunResult:
         if headline is Headline.NOTHING_VERIFIED:
             return OK if dry_run else UNUSABLE
         return FAILED
+
+    def _has_expected_failure(self) -> bool:
+        """Like a known issue, a framework's expected failure ran and ended as it should."""
+        return any(
+            EXPECTED_FAILURE in result.details
+            for section in self.record.sections
+            if section.info.adapter and self._executor in (None, section.executor)
+            for result in section.results([Outcome.SKIPPED])
+        )
 
     def _concerns(self, note: dict[str, Any]) -> bool:
         return self._executor is None or note.get("executor", self._executor) == self._executor

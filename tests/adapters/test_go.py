@@ -54,7 +54,10 @@ def test_the_adapter_against_go():
 BENCHMARKS = """package sub
 import ("os"; "testing")
 func BenchmarkPlain(b *testing.B) {}
-func BenchmarkRows(b *testing.B) { b.Run("good", func(*testing.B) {}); b.Run("bad", func(b *testing.B) { b.Fatal("no") }) }
+func BenchmarkRows(b *testing.B) {
+    b.Run("good", func(*testing.B) {})
+    b.Run("bad", func(b *testing.B) { b.Fatal("no") })
+}
 func BenchmarkLate(b *testing.B) { if b.N > 1 { b.Fatal("in round two") } }
 func BenchmarkLast(b *testing.B) { if os.Getenv("DIE") != "" { os.Exit(0) } }
 """

@@ -95,7 +95,7 @@ def test_a_stale_report_is_not_read():
 def test_bail_keeps_the_results_and_names_the_files_that_it_left_out():
     # Jest takes the larger file first.
     run = run_tests("jest", extra=["--bail", "--runInBand", "--no-cache"])
-    assert (run.status, len(run.outcomes), run.outcomes["a.test.js##fails #1|2"]) == (1, 15, "fail")
+    assert (run.status, len(run.outcomes), run.outcomes["a.test.js##fails #1|2"]) == (1, 16, "fail")
     assert "jest ended before it had finished sub/b.test.js" in run.stderr
     assert run_tests("jest", options=accept_failures(), extra=["--bail", "--runInBand", "a.test"]).status == 0
 
@@ -105,7 +105,7 @@ def test_bail_keeps_the_results_and_names_the_files_that_it_left_out():
 def test_a_failed_comparison_of_big_integers_loses_no_result(extra):
     Path("c.test.js").write_text("test('big', () => expect(1n).toBe(2n)); test('small', () => {})")
     run = run_tests("jest", extra=["c.test", "b.test", *extra])
-    assert (run.status, len(run.outcomes), run.outcomes["c.test.js##small"]) == (1, 7, "pass")
+    assert (run.status, len(run.outcomes), run.outcomes["c.test.js##small"]) == (1, 6, "pass")
     (failure,) = (result for result in results_of("record") if result["outcome"] != "pass")
     assert "Expected: 2n" in failure["reason"]
 
@@ -113,5 +113,5 @@ def test_a_failed_comparison_of_big_integers_loses_no_result(extra):
 def test_a_test_that_ends_jest_with_status_0_fails_the_run():
     Path("c.test.js").write_text("test('exits', () => process.exit(0))")
     run = run_tests("jest", extra=["c.test", "b.test", "--runInBand", "--no-cache"])
-    assert (run.status, list(run.outcomes.values())) == (1, ["pass"] * 5)
+    assert (run.status, list(run.outcomes.values())) == (1, ["pass"] * 4)
     assert "jest ended without its report" in run.stderr

@@ -22,7 +22,7 @@ function makeSendable(test) {
   }
 }
 
-module.exports = async (globalConfig, config, environment, runtime, testPath, sendToJest, ...rest) => {
+module.exports = (globalConfig, config, environment, runtime, testPath, sendToJest, ...rest) => {
   const { folder, circus, entries, events } = JSON.parse(fs.readFileSync(process.env.TESTDRIVER_JEST_REQUEST, "utf8"));
   const here = entries.filter(([, , file]) => file === null || file === path.relative(folder, testPath));
   const ownHandler = environment.handleTestEvent?.bind(environment);
@@ -43,13 +43,16 @@ module.exports = async (globalConfig, config, environment, runtime, testPath, se
   fs.appendFileSync(events, "");
   const runner = require(circus);
   const run = runner.default ?? runner;
-  try {
-    const result = await run(globalConfig, config, environment, runtime, testPath, sendToJest && send, ...rest);
-    result.testResults.forEach(makeSendable);
-    passOn(result.numFailingTests || result.testExecError, result.failureMessage ?? "", result.testResults);
-    return result;
-  } catch (error) {
-    passOn(true, error?.message ?? "", []);
-    throw error;
-  }
+  // With `await`, this file would be in the stack trace of every failed test.
+  return run(globalConfig, config, environment, runtime, testPath, sendToJest && send, ...rest).then(
+    (result) => {
+      result.testResults.forEach(makeSendable);
+      passOn(result.numFailingTests || result.testExecError, result.failureMessage ?? "", result.testResults);
+      return result;
+    },
+    (error) => {
+      passOn(true, error?.message ?? "", []);
+      throw error;
+    },
+  );
 };
