@@ -32,6 +32,11 @@ class _Test:
         return bool(self.subtests) and self.outcome is Outcome.PASS
 
 
+def _is_frame(output: str, name: str) -> bool:
+    """Whether Go printed the line, and not the test. A benchmark's own lines start with its name."""
+    return bool(_FRAME.match(output)) or (name.startswith("Benchmark") and output.startswith(name))
+
+
 class GoEvents:
     def __init__(self, show: Callable[[str], None]) -> None:
         self.problems: list[str] = []
@@ -56,7 +61,7 @@ class GoEvents:
         elif test := self._latest.get((package, name)) or self._latest.get((package, _PROCESSORS.sub("", name))):
             if action in _OUTCOMES:
                 test.outcome, test.seconds = _OUTCOMES[action], event.get("Elapsed")
-            elif output and not _FRAME.match(output):
+            elif output and not _is_frame(output, name):
                 test.printed.append(output)
 
     def _start(self, package: str, name: str) -> None:

@@ -78,8 +78,8 @@ def read_pytest_events(folder: Path, was_stopped: bool) -> tuple[list[Reported],
 
 
 def _run_of(report: dict[str, Any], runs: list[_Run]) -> _Run:
-    """With pytest-xdist, several workers may run the same test at once."""
-    run = next((run for run in reversed(runs) if run.worker == report["worker"] and not run.has_ended), None)
+    """With pytest-xdist, several workers may run the same test at once. The report of a death names no worker."""
+    run = next((run for run in reversed(runs) if report["worker"] in (None, run.worker) and not run.has_ended), None)
     run = run or next((run for run in runs if not run.reports), None)
     if run is None:
         runs.append(run := _Run())

@@ -209,6 +209,12 @@ def test_a_test_that_ends_the_process_loses_no_result_and_cannot_be_excused():
     assert run_tests("pytest", out="again", options=["--baseline", "record"], extra=["test_c.py::test_b"]).status == 1
 
 
+def test_a_test_that_ends_its_xdist_worker_has_one_result():
+    Path("test_c.py").write_text("import os\ndef test_a(): os._exit(0)\ndef test_b(): pass\n")
+    run = run_tests("pytest", extra=["test_c.py", "-p", "xdist.plugin", "-n", "1"])
+    assert (run.status, run.outcomes) == (1, {"test_c.py##test_a": "crash", "test_c.py##test_b": "pass"})
+
+
 def test_a_session_that_a_test_ends_with_status_0_is_incomplete():
     Path("test_c.py").write_text("import pytest\ndef test_a(): pass\ndef test_b(): pytest.exit('enough', 0)\n")
     run = run_tests("pytest", extra=["test_c.py"])
