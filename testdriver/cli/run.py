@@ -9,6 +9,7 @@ from testdriver.cli import ddt_options, run_options
 from testdriver.cli.fault_options import fault_options
 from testdriver.cli.options import SeveralValues, options_as, typed, typed_arguments
 from testdriver.cli.output_options import output_options
+from testdriver.cli.program_options import program_options
 from testdriver.cli.running import carry_out
 from testdriver.cli.watch_options import watch_options
 from testdriver.core.errors import UserError
@@ -49,6 +50,7 @@ def _resuming(folder: Path, now: RunOptions) -> tuple[RunOptions, list[str]]:
     metavar="CMD...",
     help="Shell commands, or names: python, node, rust, java, cpp, chromium. [default: python and node]",
 )
+@program_options
 @run_options.type_option
 @run_options.data_option
 @run_options.selection_options

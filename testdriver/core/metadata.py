@@ -6,6 +6,8 @@ from typing import Any, Self
 import msgspec
 from msgspec import Struct
 
+from testdriver.core.programs import AnyProgram
+
 
 class _Metadata(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`other` keeps what has no field here, such as a suite's own header fields, so that nothing is dropped."""
@@ -90,6 +92,7 @@ class SectionInfo(_Metadata, frozen=True, kw_only=True):
     setup: str = ""
     timeout: float | None = None
     connect: bool = False
+    program: AnyProgram | None = None
     errors_are_rejections: bool = False
     raw_utf8: bool = False
     version: dict[Any, Any] = {}

@@ -13,6 +13,8 @@ Verifier = Callable[[dict[str, Any], Any, Any], bool | str]
 
 # What a reply can say. Where it says several things, the first wins.
 ANSWER_KEYS = ("unsupported", "error", "rejected", "result")
+# Why a reply has no answer. Only a program that stands between the driver and the implementation can know.
+NO_ANSWER_KEYS = ("crashed", "unusable")
 NO_ANSWER = "the reply has no 'result', 'rejected', 'error' or 'unsupported'"
 
 
@@ -66,6 +68,13 @@ def _judge_error(case: Case, reply: Reply, verify: bool, errors_are_rejections: 
     return Verdict(Outcome.FAIL, reason=f"another error than the expected one: {message}")
 
 
+def _judge_no_answer(reply: Reply) -> Verdict:
+    """Whatever a test expects, it does not pass by these."""
+    if reply.get("crashed"):
+        return Verdict(Outcome.CRASH, reason=_describe(reply, "crashed"))
+    return Verdict(Outcome.ERROR, reason=_describe(reply, "unusable") or NO_ANSWER, protocol_error=True)
+
+
 def _is_rejection(case: Case, reply: Reply) -> bool:
     # Some executors copy the test into the reply, and a test may have a field of that name.
     is_copy = "rejected" in case.input and case.input["rejected"] == reply.get("rejected")
@@ -96,7 +105,7 @@ def judge(
         message = _describe(reply, "rejected", "error_detail")
         return _judge_rejection(case, _describe(reply, "rejected"), message, verify)
     if actual is MISSING:
-        return Verdict(Outcome.ERROR, reason=NO_ANSWER, protocol_error=True)
+        return _judge_no_answer(reply)
     if not verify:
         return Verdict(Outcome.INCONCLUSIVE, actual, "not verified")
     if (kind := compare.kind_of(case.compare)) in compare.MUST_FAIL:

@@ -9,16 +9,33 @@ from msgspec import Struct
 
 from testdriver.core.errors import UserError
 from testdriver.core.metadata import RunSettings
+from testdriver.core.programs import Stdout
 from testdriver.core.selection import Selection
 from testdriver.datarun.plan import ExactSelection
 from testdriver.driver.executor import Executor
 from testdriver.driver.settings import DriverSettings
 
 
+class ProgramOptions(Struct, frozen=True):
+    """--each and --call, and the options that go with them."""
+
+    each: tuple[str, ...] = ()
+    stdin: str | None = None
+    stdout: Stdout | None = None
+    reject: tuple[int, ...] = ()
+    call: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    rejects: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.each or self.call)
+
+
 class DataOptions(Struct, frozen=True):
     """The options of a data run as they were given. None and empty mean "not given"."""
 
     executors: tuple[str, ...] = ()
+    programs: ProgramOptions = msgspec.field(default_factory=ProgramOptions)
     types: tuple[str, ...] = ()
     data: tuple[Path, ...] = ()
     selection: Selection = msgspec.field(default_factory=Selection)
@@ -38,7 +55,9 @@ class DataOptions(Struct, frozen=True):
     @property
     def names_tests(self) -> bool:
         """Whether particular executors or tests are asked for, apart from `data`."""
-        return any((self.executors, self.types, self.selection.labels, self.rerun_failed, self.select_file))
+        return any(
+            (self.executors, self.programs, self.types, self.selection.labels, self.rerun_failed, self.select_file)
+        )
 
 
 def parse_variables(settings: Sequence[str]) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from testdriver.core.programs import AnyProgram
 from testdriver.transport.link import Link
 from testdriver.transport.process import ProcessLink
 
@@ -15,6 +16,7 @@ class Executor:
     `types` limits the executor to those suites, and `timeout` replaces the run's. `setup` is a
     command to run first. `bundled` is the name by which another machine finds the same executor.
     `errors_are_rejections` is for one that answers `error` where the implementation refuses the input.
+    `program` is set for one that does not speak the protocol; its `command` is only for display.
     """
 
     name: str
@@ -27,6 +29,7 @@ class Executor:
     bundled: str = ""
     connect: Callable[["Executor"], Link] | None = None
     errors_are_rejections: bool = False
+    program: AnyProgram | None = None
 
     def with_variables(self, variables: Mapping[str, str]) -> "Executor":
         return replace(self, environment={**self.environment, **variables})

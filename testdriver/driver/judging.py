@@ -7,13 +7,13 @@ import msgspec
 
 from testdriver.core import compare
 from testdriver.core.block import unpack_case
-from testdriver.core.replies import ANSWER_KEYS, Reply, judge
+from testdriver.core.replies import ANSWER_KEYS, NO_ANSWER_KEYS, Reply, judge
 from testdriver.core.results import FAILURES, MISSING, Outcome, Verdict
 from testdriver.driver.batch import Batch, Test
 from testdriver.driver.protocol import Unreadable
 from testdriver.driver.settings import DriverSettings, ResultSink
 
-_JUDGED_KEYS = frozenset(("label", *ANSWER_KEYS, "error_detail", "test_type"))
+_JUDGED_KEYS = frozenset(("label", *ANSWER_KEYS, *NO_ANSWER_KEYS, "error_detail", "test_type"))
 _FAILURES_WITH_STDERR = 20
 
 

@@ -61,6 +61,10 @@ def resolve_executor(text: str) -> Executor:
 
 def resolve(declared: Executor) -> Executor:
     """An executor whose `command` is still as the user wrote it, made ready to start."""
+    if declared.program:
+        from testdriver.driver.programs.links import open_program
+
+        return replace(declared, connect=open_program)
     found = resolve_executor(declared.command)
     return replace(declared, command=found.command, bundled=found.bundled, connect=found.connect)
 
@@ -75,6 +79,7 @@ def describe_executor(executor: Executor) -> SectionInfo:
         setup=executor.setup,
         timeout=executor.timeout,
         connect=executor.connect is not None,
+        program=executor.program,
         errors_are_rejections=executor.errors_are_rejections,
     )
 
@@ -83,4 +88,4 @@ def recorded_executor(name: str, info: SectionInfo, run_folder: Path) -> Executo
     """The executor that `describe_executor` described."""
     command, folder = info.bundled or info.command, run_folder / info.folder
     declared = Executor(name, command, folder, info.environment, timeout=info.timeout, setup=info.setup)
-    return resolve(replace(declared, errors_are_rejections=info.errors_are_rejections))
+    return resolve(replace(declared, errors_are_rejections=info.errors_are_rejections, program=info.program))

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, Struct, inspect
 
 from testdriver.core.errors import DataError
+from testdriver.core.programs import Stdout
 from testdriver.core.text import did_you_mean
 from testdriver.files.reading import parse_toml, read_text
 from testdriver.transport.service import Program
@@ -17,9 +18,17 @@ Command = Annotated[str, Meta(min_length=1)]
 
 
 class ExecutorTable(Struct):
-    """`[executors.NAME]`. Without `command`, the table's name is that of a bundled executor."""
+    """`[executors.NAME]`. With none of `command`, `each`, `call` and `chain`, NAME is a bundled executor."""
 
     command: Command | None = None
+    each: str | tuple[str, ...] | None = None
+    stdin: str | None = None
+    stdout: Stdout | None = None
+    reject: tuple[Annotated[int, Meta(ge=0)], ...] | None = None
+    call: str | None = None
+    args: tuple[str, ...] | None = None
+    rejects: tuple[str, ...] | None = None
+    chain: tuple[str, ...] | None = None
     folder: Path | None = None
     environment: dict[str, str] = {}
     setup: str = ""
@@ -101,6 +110,10 @@ def _line_of(key: str, text: str) -> int | None:
     places = re.finditer(rf"^[ \t]*\[*(?:[\w\"'-]+\.)*[\"']?{re.escape(key)}[\"']?[ \t]*[=\].]", text, re.MULTILINE)
     lines = [text.count("\n", 0, place.start()) + 1 for place in places]
     return lines[0] if len(lines) == 1 else None
+
+
+def line_of_table(path: Path, name: str) -> int | None:
+    return _line_of(name, read_text(path))
 
 
 def read_config(path: Path) -> Config:

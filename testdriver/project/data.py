@@ -12,6 +12,7 @@ from testdriver.driver.executor import Executor
 from testdriver.driver.kinds import default_executors, resolve
 from testdriver.driver.settings import DEFAULT_TIMEOUT, DriverSettings
 from testdriver.driver.verifier import load_verifier
+from testdriver.project.executors import executors_from_options
 from testdriver.project.project import Project
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.types import current_name
@@ -45,10 +46,12 @@ def _listed_tests(options: DataOptions) -> ExactSelection | None:
 
 
 def _executors(options: DataOptions, project: Project, earlier: "EarlierFailures | None") -> list[Executor]:
-    executors = earlier.executors() if earlier and not options.executors else []
+    programs = executors_from_options(options.programs)
+    executors = earlier.executors() if earlier and not (options.executors or programs) else []
     if not executors:
-        names = dict.fromkeys(options.executors or project.config.executors or default_executors())
-        executors = [resolve(project.declared_executor(name).with_variables(options.env)) for name in names]
+        names = options.executors if options.executors or programs else project.config.executors or default_executors()
+        declared = [*map(project.declared_executor, dict.fromkeys(names)), *programs]
+        executors = [resolve(executor.with_variables(options.env)) for executor in declared]
     if options.timeout is not None:
         executors = [replace(executor, timeout=None) for executor in executors]
     return executors

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from testdriver.core.errors import DataError
+from testdriver.core.errors import DataError, UserError
 from testdriver.driver.executor import Executor
 from testdriver.files.locations import bundled
 from testdriver.files.stderr import say
-from testdriver.project.config import Config, read_config
+from testdriver.project.config import Config, line_of_table, read_config
+from testdriver.project.executors import executor_from
 
 DEFAULT_CONFIG = Path("testdriver.toml")
 
@@ -48,16 +49,11 @@ class Project:
             return Executor(text, text)
         if table.folder and not table.folder.is_dir():
             raise DataError(self.path, f"the folder of the executor '{text}' does not exist: {table.folder}")
-        return Executor(
-            text,
-            table.command or text,
-            table.folder or self.folder,
-            table.environment,
-            table.types,
-            table.timeout,
-            table.setup,
-            errors_are_rejections=table.errors_are_rejections,
-        )
+        try:
+            return executor_from(text, table, self.folder, self.config.executors)
+        except UserError as error:
+            line = line_of_table(self.path, text) if self.path else None
+            raise DataError(self.path, f"executor '{text}': {error.message}", line, error.hint) from None
 
     def existing_known_issues(self) -> tuple[Path, ...]:
         """The project's files of known issues, but for those that `accept` has not made yet."""

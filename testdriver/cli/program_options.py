@@ -1,0 +1,21 @@
+"""The options that make an executor of a program as it is. They are the keys of `[executors.NAME]`."""
+
+import click
+
+from testdriver.cli.options import option_group
+
+program_options = option_group(
+    click.option("--each", multiple=True, metavar="CMD...", help="Commands that take one test and exit."),
+    click.option("--stdin", metavar="FIELD", help="The field that --each reads. [default: input, or the only one]"),
+    click.option("--stdout", type=click.Choice(["text", "json", "bytes"]), help="What --each prints. [default: text]"),
+    click.option(
+        "--reject",
+        multiple=True,
+        type=click.IntRange(1),
+        metavar="STATUS...",
+        help="Exit statuses by which --each refuses the input.",
+    ),
+    click.option("--call", multiple=True, metavar="SPEC...", help="Functions: python:MODULE:NAME, node:MODULE:NAME."),
+    click.option("--args", multiple=True, metavar="FIELD...", help="The arguments of --call. [default: input, or all]"),
+    click.option("--rejects", multiple=True, metavar="CLASS...", help="Exceptions by which --call refuses the input."),
+)

@@ -1,0 +1,21 @@
+"""Splits a command line into the words of a process that is started without a shell."""
+
+import re
+import shlex
+
+from testdriver.core.errors import UserError
+
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.DOTALL)
+_OPERATOR = re.compile(r"[|<>;&]+")
+
+
+def split_words(line: str) -> tuple[str, ...]:
+    """Quotes work as in a POSIX shell. Raises UserError for a line that needs more of a shell than that."""
+    try:
+        words = tuple(shlex.split(line))
+    except ValueError as error:
+        raise UserError(f"cannot split `{line}` into words: {str(error).lower()}") from None
+    if operator := _OPERATOR.search(_QUOTED.sub("", line)):
+        hint = "Put it in quotes if it is an argument. For a shell, write sh -c '...'."
+        raise UserError(f"`{line}` runs without a shell, so `{operator[0]}` would not work", hint)
+    return words
