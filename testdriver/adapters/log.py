@@ -6,7 +6,10 @@ import time
 from pathlib import Path
 from typing import Any
 
+from testdriver.adapters.targets import LOG_KIND
+from testdriver.core.errors import UserError
 from testdriver.core.text import visible_lines
+from testdriver.files.guard import Target
 
 LEVELS = ("debug", "info", "warn", "error")
 
@@ -33,7 +36,8 @@ class Log:
 
     def save(self, path: Path) -> None:
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps({"logs": self._events}, indent=2) + "\n")
+            Target(path, LOG_KIND).write(json.dumps({"logs": self._events}, indent=2).encode() + b"\n")
+        except UserError as error:
+            self.say("warn", error.message)
         except OSError as error:
             self.say("warn", f"cannot write the log {path}: {error.strerror}")

@@ -16,9 +16,11 @@ from testdriver.adapters.matching import account_for, within
 from testdriver.adapters.model import Entry, Output, Reported, Request
 from testdriver.adapters.protocol import VERSION, parse_entries, read_request
 from testdriver.adapters.recorder import NOTE, record_results, what_to_repeat
+from testdriver.adapters.targets import REPORT_KIND
 from testdriver.core.errors import UserError
 from testdriver.core.results import BAD, FAILURES, Outcome, Verdict
 from testdriver.core.text import plural
+from testdriver.files.guard import Target
 from testdriver.record.reader import Record
 from testdriver.record.result import OK
 from testdriver.record.writer import RecordWriter
@@ -68,6 +70,10 @@ class AdapterRun(Producer):
         self._options = options
         self._log = log or Log("warn")
 
+    def targets(self) -> list[Target]:
+        report = self._options.request.report_path()
+        return [Target(self._options.folder / report, REPORT_KIND)] if report else []
+
     def run(self, run: Run) -> None:
         options, log = self._options, self._log
         folder = options.folder.resolve()
@@ -92,7 +98,7 @@ class AdapterRun(Producer):
         if (path := self._options.request.report_path()) and not self._ending.wrote_report:
             from testdriver.reports.junit import write_junit
 
-            with path.open("wb") as file:
+            with Target(path, REPORT_KIND).open() as file:
                 write_junit(record, file)
 
     def protocol_status(self, ours: int, record: Record) -> int:

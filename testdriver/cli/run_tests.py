@@ -11,6 +11,7 @@ from testdriver.cli.main import invoke, run_guarded
 from testdriver.cli.options import RUN_FOLDER, typed
 from testdriver.cli.output_options import output_options
 from testdriver.cli.running import print_run
+from testdriver.cli.single_options import refuse_second_values
 from testdriver.core.errors import UserError
 from testdriver.project.request import OutputOptions, make_request, settings_here
 from testdriver.record.result import FAILED
@@ -20,6 +21,7 @@ from testdriver.run.execute import execute
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
+            refuse_second_values(self, args)
             return super().parse_args(ctx, args)
         except click.UsageError as error:
             error.show()

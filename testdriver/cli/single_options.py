@@ -14,6 +14,10 @@ _SINGLE = {
 
 
 def refuse_second_values(command: click.Command, arguments: list[str]) -> None:
+    if isinstance(command, click.Group):
+        if arguments and (inner := command.get_command(click.Context(command), arguments[0])):
+            refuse_second_values(inner, arguments[1:])
+        return
     collecting = click.Command(command.name, params=[copy.copy(parameter) for parameter in command.params])
     single = [p for p in collecting.params if not p.multiple and _SINGLE.intersection(p.opts)]
     for option in single:

@@ -14,9 +14,11 @@ from testdriver.core.text import plural, visible, visible_lines
 from testdriver.faults.hits import Hit
 from testdriver.faults.injector import Replay
 from testdriver.faults.modes import Mode
+from testdriver.files.guard import check_targets
+from testdriver.record.layout import KNOWN
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter, new_run_folder
-from testdriver.run.trials import Invocation
+from testdriver.run.trials import Invocation, trial_targets
 
 MOST_RUNS = 200
 
@@ -93,6 +95,7 @@ class _Search:
             found = next((r for r in record.results(FAILURES) if self._identity_of(r) == self._identity), None)
             if found:
                 self.hits, self.failure = hits, found
+                (self._out / KNOWN).unlink(missing_ok=True)
                 shutil.copytree(record.folder, self._out, dirs_exist_ok=True)
         self._progress(f"replay {self.runs}: {plural(len(hits), 'fault')}, {'fails' if found else 'does not fail'}")
         return found is not None
@@ -110,6 +113,7 @@ def shrink_faults(
     if out and out.resolve() == record.folder.resolve():
         raise UserError("--out would overwrite the run that is being shrunk; choose another folder")
     out = out or new_run_folder()
+    check_targets(trial_targets(out))
     search = _Search(invocation, replay.mode, failures[0], out, progress)
     if not search.fails(list(replay.hits)):
         raise UserError(

@@ -87,6 +87,7 @@ def test_a_latin_1_name_is_refused_only_as_the_name_of_a_type():
     [
         ["--custom-verifier", "a:f", "--custom_verifier=b:f"],
         ["run", "--properties", "a.xml", "--properties", "b.xml"],
+        ["monitor", "local", "p.xml", "--junit", "a.xml", "--junit", "b.xml"],
         ["record", "--exec", "a", "--exec", "b"],
     ],
 )

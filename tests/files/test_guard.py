@@ -131,6 +131,23 @@ def test_ddt_output_does_not_replace_the_test_data():
     assert "no DDT output" in done.stderr
 
 
+def test_tep_files_replace_only_their_like(project):
+    def run_tests(report, log):
+        variables = {"TEP_REPORT_FORMAT": "default", "TEP_TEST_REPORT_FILE_NAME": report, "TEP_LOG_FILE_NAME": log}
+        return cli("run-tests", "testdriver", "--", "--exec", scripted(), "--data", "demo.jsonl", env=variables)
+
+    before = contents()
+    done = run_tests("demo.jsonl", "demo.jsonl")
+    assert (done.returncode, contents()) == (81, before)
+    assert "cannot write the test report demo.jsonl" in done.stderr
+    assert "cannot write the log demo.jsonl" in done.stderr
+    Path("report").write_text('<?xml version="1.0"?>\n<testsuites name="pytest tests"/>')
+    Path("log").write_text('{\n  "logs": []\n}')
+    assert run_tests("report", "log").returncode == 0
+    assert '"t2"' in Path("report").read_text()
+    assert json.loads(Path("log").read_text())["logs"]
+
+
 def test_recording_fewer_tests_needs_force(project):
     def record(*options):
         return cli("record", "--exec", scripted(), "--data", "demo.jsonl", *options)

@@ -1,7 +1,6 @@
 """`dotnet test` with VSTest. Its filter can test for equality or a substring, so short names are completed first."""
 
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +9,9 @@ from testdriver.adapters.classes import ClassFiles, class_endings, declared_clas
 from testdriver.adapters.context import Context
 from testdriver.adapters.fresh import FreshFiles, files_under
 from testdriver.adapters.model import Entry, Output, Request, without_colours
+from testdriver.adapters.targets import REPORT_KIND
 from testdriver.adapters.trx import read_trx
+from testdriver.files.guard import Target
 
 _BUILD_ERROR = re.compile(r": error [A-Z]+\d+:")
 
@@ -53,9 +54,11 @@ def execute_tests(request: Request, context: Context) -> Output:
 
 def _copy(reports: Sequence[Path], first: Path) -> None:
     """Each project and target framework has a report of its own."""
+    Target(first, REPORT_KIND).check()
     first.unlink(missing_ok=True)
     for number, report in enumerate(reports, 1):
-        shutil.copyfile(report, first.with_stem(f"{first.stem}-{number}") if number > 1 else first)
+        copy = first.with_stem(f"{first.stem}-{number}") if number > 1 else first
+        Target(copy, REPORT_KIND).write(report.read_bytes())
 
 
 def _conditions(class_name: str, name: str | None) -> Iterator[str]:
