@@ -67,7 +67,7 @@ class Config(Struct):
     """The whole file."""
 
     format: Literal[1] = 1
-    data: tuple[Path, ...] = ()
+    data: tuple[Path, ...] | None = None
     types: tuple[str, ...] = ()
     timeout: Seconds | None = None
     jobs: Annotated[int, Meta(ge=1, le=256)] | None = None

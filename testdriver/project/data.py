@@ -12,6 +12,8 @@ from testdriver.driver.executor import Executor
 from testdriver.driver.kinds import default_executors, resolve
 from testdriver.driver.settings import DEFAULT_TIMEOUT, DriverSettings
 from testdriver.driver.verifier import load_verifier
+from testdriver.files.locations import bundled
+from testdriver.files.stderr import say
 from testdriver.project.executors import executors_from_options
 from testdriver.project.project import Project
 from testdriver.suites.catalog import find_suites
@@ -73,6 +75,8 @@ def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | N
         options.data or project.config.data or (earlier.data() if earlier else ()),
         options.types or project.config.types or (earlier.types() if earlier else ()),
     )
+    if project.path and not stage.data and project.data() == [bundled("testdata")]:
+        say(f"note: {project.path} has no 'data', so the bundled suites are used")
     if project.path and not (options.data or options.rerun_failed or options.select_file):
         _check_types(stage, project)
     return stage

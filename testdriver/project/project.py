@@ -39,7 +39,13 @@ class Project:
         return bool(self.config.scenarios or self.config.frameworks or self.config.monitors)
 
     def data(self, given: Sequence[Path] = ()) -> Sequence[Path]:
-        """The suites that were given, else the project's, else the bundled ones."""
+        """The suites that were given, else the project's, else the bundled ones.
+
+        The bundled ones do not stand in for a file that is empty or has `data = []`: that would be green by mistake.
+        """
+        if self.path and not given and (self.config.data == () or self.config == Config()):
+            problem = "'data' names no suites" if self.config.data == () else "the file names nothing to test"
+            raise DataError(self.path, problem, hint="Name your suites in 'data', or with --data.")
         return given or self.config.data or [bundled("testdata")]
 
     def declared_executor(self, text: str) -> Executor:
