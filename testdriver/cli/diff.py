@@ -6,6 +6,7 @@ from testdriver.cli.last_run import last_run, take_last_runs
 from testdriver.cli.options import RUN_FOLDER
 from testdriver.cli.reading_options import json_option, open_run, print_json, show_option
 from testdriver.core.errors import UserError
+from testdriver.files.stderr import say
 from testdriver.record.result import FAILED, OK
 
 
@@ -22,6 +23,7 @@ def command(context: click.Context, /, old: Path | None, new: Path | None, show:
     """
     from testdriver.reports.console import make_console
     from testdriver.reports.console_changes import print_diff
+    from testdriver.run.baseline import doubts_about
     from testdriver.triage.diff import diff
 
     is_defaulted = new is None
@@ -34,6 +36,8 @@ def command(context: click.Context, /, old: Path | None, new: Path | None, show:
     if not after.total:
         raise UserError(f"{new} holds no tests, so it cannot be told whether anything got worse")
     found = diff(before, after)
+    for doubt in doubts_about(before, after, found):
+        say(f"warning: {doubt}")
     if as_json:
         print_json(found.totals() | {"sections": [section.as_json() for section in found.sections]})
     else:

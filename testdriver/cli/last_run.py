@@ -52,4 +52,11 @@ run_argument = click.argument("run", type=_RunOrLast(), default=_LAST)
 
 def run_option(flag: str, text: str, check_last: Callable[[Path], None] = lambda run: None) -> Callable[[F], F]:
     """An option whose value is a run; given without one, the last run, which `check_last` may refuse."""
-    return click.option(flag, type=_RunOrLast(check_last), is_flag=False, flag_value=_LAST, metavar="[RUN]", help=text)
+    return click.option(
+        flag,
+        type=_RunOrLast(check_last),
+        is_flag=False,
+        flag_value=_LAST,
+        metavar="[RUN]",
+        help=f"{text} [alone: the last run]",
+    )

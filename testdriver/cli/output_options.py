@@ -23,7 +23,8 @@ def _announced(callback: Callable[..., None]) -> Callable[..., None]:
         name = context.command.name or ""
         # Only `run` can be resumed, and the arguments of a server may hold its token.
         settings = RunSettings(arguments=context.meta["arguments"] if name == "run" else None, folder=str(Path.cwd()))
-        out = None if params.get("resume") or params.get("watched") else params["out"]
+        only_watches = params.get("watched") and not params.get("watch_round")
+        out = None if params.get("resume") or only_watches else params["out"]
         ending = None
         with announcing(out, name, settings):
             if out and out.is_dir() and not params.get("trial"):

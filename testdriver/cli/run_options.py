@@ -1,10 +1,16 @@
 """The options of a data-driven run."""
 
+from pathlib import Path
+
 import click
 
+from testdriver.cli.last_run import run_option
 from testdriver.cli.options import PATH, RUN_FOLDER, option_group, timeout_option
+from testdriver.core.errors import UserError
 from testdriver.datarun.request import parse_variables
+from testdriver.datarun.resume import is_finished
 from testdriver.driver.settings import DEFAULT_TIMEOUT
+from testdriver.record.reader import Record
 
 _COUNT, _POSITIVE = click.IntRange(0), click.IntRange(1)
 
@@ -16,6 +22,12 @@ def _shard(context: click.Context, parameter: click.Parameter, value: str | None
     if not (number.isdecimal() and shards.isdecimal() and 1 <= int(number) <= int(shards)):
         raise click.BadParameter("give I/N with I from 1 to N, such as 2/4")
     return int(number), int(shards)
+
+
+def _require_unfinished(last: Path) -> None:
+    """A run that was killed before it made its folder leaves no trace, and the one before it must not stand in."""
+    if is_finished(Record(last)):
+        raise UserError(f"the last run, {last}, has finished, so there is nothing to resume")
 
 
 type_option = click.option(
@@ -59,9 +71,20 @@ verifier_option = click.option(
 )
 
 rerun_options = option_group(
-    click.option("--rerun-failed", type=RUN_FOLDER, metavar="RUN", help="Only the tests that failed in that run."),
+    run_option("--rerun-failed", "Only the tests that failed in that run."),
     click.option("--select-file", type=PATH, metavar="FILE", help='Only a JSON list of {"type", "label"}.'),
-    click.option("--resume", type=RUN_FOLDER, metavar="RUN", help="Finish a run that was interrupted."),
+    run_option("--resume", "Finish a run that was interrupted.", _require_unfinished),
+    click.option(
+        "--watch",
+        "watched",
+        multiple=True,
+        type=click.Path(path_type=Path, exists=True),
+        metavar="PATH...",
+        help="Run again whenever something there changes, failures first.",
+    ),
+    # --watch gives these to the runs that it starts.
+    click.option("--watch-round", is_flag=True, hidden=True),
+    click.option("--failed-first", type=RUN_FOLDER, hidden=True),
 )
 
 selection_options = option_group(

@@ -14,6 +14,7 @@ from testdriver.files.stderr import say
 from testdriver.project.project import Project
 from testdriver.project.run import RunOptions
 from testdriver.record.history import last_runs
+from testdriver.record.layout import JOURNAL
 from testdriver.run.changes import Changes
 
 
@@ -54,10 +55,11 @@ def watch(paths: Sequence[Path], options: RunOptions, arguments: Sequence[str]) 
         if output := next((each for each in outputs if path.resolve().is_relative_to(each.resolve())), None):
             raise UserError(f"cannot watch {path}: every run writes to {output}")
     changes = Changes(paths, outputs)
-    order: list[str] = []
+    earlier: list[Path] = []
     while True:
+        order = [f"--failed-first={run}" for run in earlier if (run / JOURNAL).is_file()]
         _run_once([*order, *arguments])
-        order = [f"--failed-first={run}" for run in last_runs()[:1]]
+        earlier = last_runs()[:1]
         say(f"Watching {', '.join(map(str, paths))}. Ctrl-C ends it.")
         changed = ", ".join(map(os.path.relpath, sorted(changes.wait())))
         say(f"\nChanged: {shorten(changed, 200)}")

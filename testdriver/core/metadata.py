@@ -42,6 +42,8 @@ class RunSettings(_Metadata, frozen=True, kw_only=True):
 
     `arguments` are the words after the command, for lines that repeat it. `options` are the same as values, from
     which `--resume` goes on. `timeout` is the limit that was in effect for an executor without one of its own.
+    `sources` has a digest of each file of the executors' code. Where a field from `timeout` on is None, the record
+    does not say.
     """
 
     arguments: list[str] | None = None
@@ -51,6 +53,11 @@ class RunSettings(_Metadata, frozen=True, kw_only=True):
     verify: bool = True
     verifier: str | None = None
     timeout: float | None = None
+    verifier_digest: str | None = None
+    sources: dict[str, str] = {}
+    retries: int | None = None
+    faults: str | None = None
+    properties_digest: str | None = None
 
 
 class ShardInfo(Struct, frozen=True):

@@ -22,6 +22,7 @@ class DataRun(Producer):
         """With `streams_suites`, tests of a large suite may start before all of it is read; see streaming_load.py."""
         self.request = request
         self._streams_suites = streams_suites and len(request.stages) == 1 and not request.cluster
+        self._streams_suites &= not request.failed_first
         self._ask: Prober = partial(probe_version, keep_link=self._can_keep_link())
         self._runner: Runner = run_tasks
         self._resumed: list[ResumedSection] | None = None
@@ -56,6 +57,11 @@ class DataRun(Producer):
             )
             for stage in request.stages
         ]
+        if request.failed_first:
+            from testdriver.datarun.failed_first import failed_first, failures_of
+
+            failures = failures_of(Record(request.failed_first))
+            self._plans = [failed_first(plan, failures) for plan in self._plans]
         # Now, since it may read the very record that this run replaces.
         self._notes = request.exact.review(self._assignments) if request.exact else []
 
@@ -71,10 +77,12 @@ class DataRun(Producer):
         return any(assignment.suite.unread for assignment in self._assignments)
 
     def resume(self, earlier: Record) -> bool:
-        from testdriver.datarun.resume import sections_to_resume
+        from testdriver.datarun.resume import check_executors, sections_to_resume
 
         if earlier.notes("planned"):
             self._resumed = sections_to_resume(earlier, self._plans[0], self._probes.wait(Stop()))
+            warnings = check_executors(earlier, self._plans[0], self.request.settings)
+            self._notes += [{"topic": "warning", "message": warning} for warning in warnings]
         return self._resumed is not None
 
     def run(self, run: Run) -> None:

@@ -14,6 +14,7 @@ from testdriver.core.selection import Selection
 from testdriver.datarun.plan import ExactSelection
 from testdriver.driver.executor import Executor
 from testdriver.driver.settings import DriverSettings
+from testdriver.driver.sources import source_digests, verifier_digest
 
 
 class ProgramOptions(Struct, frozen=True):
@@ -41,6 +42,7 @@ class DataOptions(Struct, frozen=True):
     selection: Selection = msgspec.field(default_factory=Selection)
     rerun_failed: Path | None = None
     select_file: Path | None = None
+    failed_first: Path | None = None
     env: dict[str, str] = {}
     timeout: float | None = None
     jobs: int | None = None
@@ -86,7 +88,10 @@ class Stage:
 
 @dataclass(frozen=True)
 class DataRequest:
-    """A data run. `verifier` is the name by which the one in `settings` was loaded."""
+    """A data run. `verifier` is the name by which the one in `settings` was loaded.
+
+    `failed_first` is an earlier run, whose failures are to run before the other tests.
+    """
 
     stages: Sequence[Stage]
     settings: DriverSettings = field(default_factory=DriverSettings)
@@ -96,7 +101,16 @@ class DataRequest:
     retries: int = 0
     cluster: str | None = None
     quiet: bool = False
+    failed_first: Path | None = None
 
     def in_effect(self, settings: RunSettings) -> RunSettings:
         """`settings`, with what later commands need to know of this request."""
-        return settings.changed(verify=self.settings.verify, verifier=self.verifier, timeout=self.settings.timeout)
+        digests = [source_digests(executor) for stage in self.stages for executor in stage.executors]
+        return settings.changed(
+            verify=self.settings.verify,
+            verifier=self.verifier,
+            verifier_digest=verifier_digest(self.settings.verifier),
+            timeout=self.settings.timeout,
+            sources={file: digest for each in digests for file, digest in each.items()},
+            retries=self.retries,
+        )

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from testdriver.core.errors import UserError
 from testdriver.core.metadata import RunSettings
+from testdriver.driver.sources import file_digest
 from testdriver.files.guard import Target
 from testdriver.monitor.options import WatchOptions
 from testdriver.project.faults import Faults
@@ -77,6 +78,10 @@ def make_request(
     # Faults come first, so that a listener sees what they left.
     attachments = [each for each in (faults.attachment, watch.attachment(policy, resume)) if each]
     output = make_output(options, project or Project.open(options.config), watch.targets())
+    if command == "run":
+        # For --resume and `merge` to compare.
+        properties = file_digest(watch.properties) if watch.properties else ""
+        settings = settings.changed(faults=faults.description, properties_digest=properties)
     return RunRequest(command, producers, output, settings, attachments, resume, faults.sweep)
 
 

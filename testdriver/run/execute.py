@@ -4,6 +4,8 @@ import signal
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
+from testdriver.core.errors import UserError
+from testdriver.core.metadata import RunSettings
 from testdriver.files.stderr import say
 from testdriver.record.history import remember
 from testdriver.record.layout import NEXT_RUN
@@ -12,6 +14,7 @@ from testdriver.record.result import RunResult
 from testdriver.record.writer import RecordWriter
 from testdriver.run.attachment import attached
 from testdriver.run.internal_errors import aborting_on_bugs
+from testdriver.run.joining import START_AFRESH, changed_sources, run_differences
 from testdriver.run.producer import Producer, Run
 from testdriver.run.request import Output, RunRequest
 from testdriver.transport.signals import Stop, stop_on_signals
@@ -63,11 +66,19 @@ def execute_as_library(request: RunRequest) -> RunResult:
     return result
 
 
+def _check_same_settings(earlier: Record, settings: RunSettings) -> None:
+    changes = run_differences(earlier.settings, settings)
+    changes += [f"the content of {file}" for file in changed_sources(earlier.settings, settings)]
+    if changes:
+        raise UserError(f"cannot resume {earlier.folder}: a change in {'; '.join(changes)}", START_AFRESH)
+
+
 def _open_record(request: RunRequest) -> RecordWriter:
     folder = request.output.folder
     if request.resume and folder:
         earlier = Record(folder)
         if not earlier.next_run and all(producer.resume(earlier) for producer in request.producers):
+            _check_same_settings(earlier, request.settings)
             return RecordWriter.reopen(folder)
     tentative = any(producer.is_still_checking for producer in request.producers)
     return RecordWriter.create(folder, request.command, request.settings, tentative)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ from testdriver.core.errors import UserError
 from testdriver.core.metadata import SectionInfo, ShardInfo
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.selection import extract
+from testdriver.driver.sources import SCRIPT_SUFFIXES
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import RunResult
 from testdriver.record.writer import RecordWriter, SectionWriter
+from testdriver.run import joining
 from testdriver.run.producer import Producer, Run
 
 
@@ -30,8 +33,7 @@ def _traits(record: Record) -> dict[str, Any]:
     return {
         "number of shards": _shard(record)[1],
         "executors and types": [(s.executor, s.type) for s in sections],
-        "ways of verifying": (record.settings.verify, record.settings.verifier),
-        "data": [s.suite.info.digest for s in sections],
+        "data": [(s.suite.info.digest, s.suite.info.compare) for s in sections],
         "selection": [_shard_info(s).whole for s in sections],
     }
 
@@ -43,6 +45,33 @@ def _sharded(record: Record) -> list[Section]:
 def _shard_info(section: Section) -> ShardInfo:
     assert section.suite.info.shard
     return section.suite.info.shard
+
+
+def _check_settings(one: Record, other: Record) -> list[str]:
+    """Raises UserError unless two shards with the same sections were run alike. Returns warnings."""
+    refusal = f"{one.folder} and {other.folder} are not shards of one run"
+    if changes := joining.judging_differences(one.settings, other.settings):
+        raise UserError(f"{refusal}: the ways of verifying differ in {'; '.join(changes)}")
+    changes = joining.run_differences(one.settings, other.settings)
+    warnings = []
+    for file in joining.changed_sources(one.settings, other.settings):
+        if file.endswith(SCRIPT_SUFFIXES):
+            changes.append(f"the content of {file}")
+        else:
+            # Two machines may build different bytes from the same source.
+            warnings.append(f"the shards ran different builds of {file}")
+    for left, right in zip(_sharded(one), _sharded(other), strict=True):
+        changes += joining.executor_differences(
+            left.executor,
+            joining.executor_settings(left.info, one.settings),
+            joining.executor_settings(right.info, other.settings),
+        )
+        timeouts = joining.timeout_of(left.info, one.settings), joining.timeout_of(right.info, other.settings)
+        if warning := joining.timeout_warning(left.executor, *timeouts):
+            warnings.append(warning)
+    if changes:
+        raise UserError(f"{refusal}: they differ in {'; '.join(dict.fromkeys(changes))}")
+    return warnings
 
 
 def _check(records: Sequence[Record]) -> None:
@@ -114,10 +143,13 @@ class Merge(Producer):
             raise UserError(f"--out {out} would overwrite one of the shards")
         self._records = sorted(map(Record, folders), key=_shard)
         _check(self._records)
+        self._warnings = [warning for pair in pairwise(self._records) for warning in _check_settings(*pair)]
         self.settings = self._records[0].settings.changed(arguments=None, options=None, shard=None)
 
     def run(self, run: Run) -> None:
         writer = run.record
+        for warning in dict.fromkeys(self._warnings):
+            writer.note("warning", message=warning)
         suites: dict[int, int] = {}
         for parts in zip(*map(_sharded, self._records), strict=True):
             _merge_sections(parts, suites, writer)
