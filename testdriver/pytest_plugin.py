@@ -67,12 +67,13 @@ class _Suite(pytest.Collector):
         from testdriver.datarun.request import Stage
         from testdriver.driver.executor import Executor
         from testdriver.driver.kinds import resolve
+        from testdriver.project.project import data_at
 
         own = self._declaration
         executor = resolve(
             Executor(own.executor, own.executor, self._folder, own.environment or {}, timeout=own.timeout)
         )
-        return Stage([executor], [self._folder / own.data], own.types)
+        return Stage([executor], data_at([self._folder / own.data]), own.types)
 
     def collect(self) -> Iterator[pytest.Item]:
         from testdriver.core.errors import UserError

@@ -18,11 +18,12 @@ from testdriver.core.block import unpack_case
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.results import MISSING, Case
 from testdriver.core.text import plural, shorten, show_value
+from testdriver.driver.suite_verifier import verifier_of
 from testdriver.files.locations import bundled
 from testdriver.files.reading import parse_json, read_json
 from testdriver.record.layout import JOURNAL
 from testdriver.record.reader import Record
-from testdriver.suites import ddt, native
+from testdriver.suites import ddt, declared, native
 from testdriver.suites.formats import FORMATS
 from testdriver.suites.load import load_suite
 from testdriver.suites.native import numbered_lines
@@ -78,7 +79,8 @@ def _cases(suite: Suite) -> Iterator[Case]:
 def _problems_of_type(source: SuiteSource, suite: Suite, schema: Path) -> Iterator[str]:
     tests, results = _validator(schema, "test"), _validator(schema, "result")
     is_sound: set[str] = set()
-    for case, place in zip(_cases(suite), FORMATS[source.format].places(source), strict=False):
+    places = declared.places if source.declaration else FORMATS[source.format].places
+    for case, place in zip(_cases(suite), places(source), strict=False):
         problem = _problem(tests, {"label": case.label, **case.input})
         has_a_result = case.expected is not MISSING and compare.accepts_identical(case.compare)
         if not problem and has_a_result and (text := json.dumps(case.expected)) not in is_sound:
@@ -93,7 +95,7 @@ def check_suite(source: SuiteSource, schema_folders: Sequence[Path]) -> Finding:
     folders = [*schema_folders, source.tests.parent, bundled("schemas") / "types"]
     schema = next(filter(Path.is_file, (folder / f"{source.type}.schema.json" for folder in folders)), None)
     suite = load_suite([source])
-    problems = [suite.unverifiable] if suite.unverifiable else []
+    problems = [suite.unverifiable] if not verifier_of(suite.info) and suite.unverifiable else []
     if mistakes := _MISTAKES.get(source.format):
         problems += islice(mistakes(source), MOST_PROBLEMS - len(problems))
     if schema:

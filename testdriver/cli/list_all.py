@@ -48,6 +48,7 @@ def _print(executors: "list[ExecutorEntry]", suites: "list[SuiteEntry]", places:
 def command(data: tuple[Path, ...], config: Path | None, as_json: bool) -> None:
     """Show the executors, whether each can run, and the suites."""
     from testdriver.authoring.inventory import list_executors, list_suites
+    from testdriver.suites.catalog import place_of
 
     project = Project.open(config)
     paths = project.data(data)
@@ -56,4 +57,4 @@ def command(data: tuple[Path, ...], config: Path | None, as_json: bool) -> None:
     if as_json:
         click.echo(dumps_ascii({"executors": [*map(asdict, executors)], "suites": [*map(asdict, suites)]}))
     else:
-        _print(executors, suites, ", ".join(map(str, paths)))
+        _print(executors, suites, ", ".join(str(place_of(path)) for path in paths))

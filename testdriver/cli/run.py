@@ -62,6 +62,7 @@ def _resuming(folder: Path, now: RunOptions) -> tuple[RunOptions, list[str]]:
 @program_options
 @run_options.type_option
 @run_options.data_option
+@run_options.field_options
 @run_options.selection_options
 @run_options.rerun_options
 @run_options.driver_options

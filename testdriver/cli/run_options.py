@@ -40,6 +40,13 @@ type_option = click.option(
     metavar="TYPE...",
     help="Test types, or ALL. [default: every type in the data]",
 )
+field_options = option_group(
+    click.option("--input", multiple=True, metavar="FIELD...", help="Read --data as records, with these inputs."),
+    click.option("--expect", multiple=True, metavar="FIELD...", help="The field of a record that is expected."),
+    click.option("--expect-one-of", metavar="FIELD", help="The field that lists the results that pass."),
+    click.option("--reject-if", metavar="FIELD", help="The field that marks input to be rejected."),
+    click.option("--records", metavar="PATH", help="The dotted path of the records. [default: the top level]"),
+)
 data_option = click.option(
     "--data",
     multiple=True,

@@ -10,14 +10,15 @@ from testdriver.cli.options import PATH, config_option
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps_ascii
 from testdriver.core.text import visible, visible_lines
-from testdriver.project.project import Project
+from testdriver.project.project import Project, data_at
 from testdriver.record.layout import JOURNAL
+from testdriver.suites.suite import Data, SuiteSource
 
 if TYPE_CHECKING:
     from testdriver.authoring.validate import Finding
 
 
-def _findings(path: Path, wire: bool, schemas: tuple[Path, ...]) -> "Iterator[Finding]":
+def _findings(path: Data, wire: bool, schemas: tuple[Path, ...]) -> "Iterator[Finding]":
     from testdriver.authoring.validate import Finding, check_record, check_suite, check_wire
     from testdriver.suites.catalog import find_suites
 
@@ -27,7 +28,9 @@ def _findings(path: Path, wire: bool, schemas: tuple[Path, ...]) -> "Iterator[Fi
         except UserError as error:
             return Finding(subject, problems=[str(error)])
 
-    if wire:
+    if isinstance(path, SuiteSource):
+        yield attempt(path.tests, partial(check_suite, path, schemas))
+    elif wire:
         yield attempt(path, partial(check_wire, path))
     elif path.name == JOURNAL or (path / JOURNAL).is_file():
         yield attempt(path, partial(check_record, path if path.is_dir() else path.parent))
@@ -65,7 +68,7 @@ def command(
     The exit status is 2 if there is a problem.
     """
     files = []
-    for path in paths + data or Project.open(config).data():
+    for path in data_at(paths + data) or Project.open(config).data():
         for finding in _findings(path, wire, schemas):
             files.append({"path": str(finding.path), "problems": finding.problems})
             if not as_json:

@@ -6,6 +6,7 @@ from typing import Any, Self
 import msgspec
 from msgspec import Struct
 
+from testdriver.core.declaration import Declaration
 from testdriver.core.programs import AnyProgram
 
 
@@ -69,7 +70,10 @@ class ShardInfo(Struct, frozen=True):
 
 
 class SuiteInfo(_Metadata, frozen=True, kw_only=True):
-    """A list of planned tests. Only a data suite has a `digest` and `files`. It is `partial` if tests were left out."""
+    """A list of planned tests. Only a data suite has a `digest` and `files`. It is `partial` if tests were left out.
+
+    A suite from a `[suites.NAME]` table has that `declaration`, and `root`, the folder from which its paths start.
+    """
 
     digest: str = ""
     files: list[str] = []
@@ -78,6 +82,8 @@ class SuiteInfo(_Metadata, frozen=True, kw_only=True):
     shard: ShardInfo | None = None
     warning: str = ""
     property: str = ""
+    root: str = ""
+    declaration: Declaration | None = None
 
 
 class SlowTest(Struct, frozen=True):

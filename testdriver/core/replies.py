@@ -1,6 +1,7 @@
 """Turns an executor's reply into a verdict."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from testdriver.core import compare
@@ -16,6 +17,16 @@ ANSWER_KEYS = ("unsupported", "error", "rejected", "result")
 # Why a reply has no answer. Only a program that stands between the driver and the implementation can know.
 NO_ANSWER_KEYS = ("crashed", "unusable")
 NO_ANSWER = "the reply has no 'result', 'rejected', 'error' or 'unsupported'"
+
+
+@dataclass(frozen=True)
+class SuiteVerifier:
+    """A suite's own verifier. Where a test has several choices, it is asked about each, and not about their list."""
+
+    function: Verifier
+
+    def __call__(self, test: dict[str, Any], expected: Any, actual: Any) -> bool | str:
+        return self.function(test, expected, actual)
 
 
 def looks_like_reply(message: Reply) -> bool:
@@ -111,6 +122,9 @@ def judge(
     if (kind := compare.kind_of(case.compare)) in compare.MUST_FAIL:
         wanted = "an error" if kind == "error" else "a rejection"
         return Verdict(Outcome.FAIL, actual, f"expected {wanted}, and got a result")
+    if kind == "one_of" and isinstance(verifier, SuiteVerifier) and case.expected:
+        verdicts = [_ask_verifier(verifier, Case(case.label, case.input, choice), actual) for choice in case.expected]
+        return next((verdict for verdict in verdicts if verdict.outcome is Outcome.PASS), verdicts[0])
     if verifier is not None:
         return _ask_verifier(verifier, case, actual)
     try:

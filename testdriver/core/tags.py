@@ -7,10 +7,11 @@ from msgspec import Struct
 
 
 class Annotation(Struct, frozen=True):
-    """The tags and the note of one test. They have no bearing on its verdict."""
+    """The tags and the note of one test. `skip` is the reason why its suite does not want it run."""
 
     tags: tuple[str, ...] = ()
     note: str = ""
+    skip: str = ""
 
     @classmethod
     def of(cls, tags: Any = None, note: Any = None) -> Self:

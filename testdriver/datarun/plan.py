@@ -3,7 +3,6 @@
 import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Protocol
 
 import msgspec
@@ -15,10 +14,11 @@ from testdriver.core.metadata import ShardInfo
 from testdriver.core.ranges import as_ranges
 from testdriver.core.selection import Selection, choose, extract
 from testdriver.driver.executor import Executor
+from testdriver.driver.suite_verifier import verifier_of
 from testdriver.files.locations import bundled
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.load import load_suite
-from testdriver.suites.suite import Suite
+from testdriver.suites.suite import Data, Suite
 from testdriver.suites.types import current_name
 
 
@@ -75,7 +75,7 @@ def _requiring_expectations(suite: Suite, steps: Iterator[object]) -> Iterator[N
 
 def plan_run(
     executors: Sequence[Executor],
-    data: Sequence[Path],
+    data: Sequence[Data],
     types: Sequence[str] = (),
     selection: Selection | None = None,
     exact: ExactSelection | None = None,
@@ -90,7 +90,7 @@ def plan_run(
     assignments: list[Assignment] = []
     used_patterns: set[str] = set()
     for test_type, sources in find_suites(data or [bundled("testdata")], types).items():
-        takers = [e for e in executors if e.types is None or test_type in map(current_name, e.types)]
+        takers = [e for e in executors if e.types is None or sources[0].names & set(map(current_name, e.types))]
         wanted = {e.name: exact.labels_for(e.name, test_type) if exact else None for e in takers}
         takers = [e for e in takers if wanted[e.name] != frozenset()]
         if not takers:
@@ -105,7 +105,7 @@ def plan_run(
             }
         finally:
             gc.enable()
-        if needs_expectations:
+        if needs_expectations and not verifier_of(suite.info):
             _require_expectations(suite)
             suite.unread = suite.unread and _requiring_expectations(suite, suite.unread)
         for executor in takers:

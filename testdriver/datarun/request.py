@@ -15,6 +15,7 @@ from testdriver.datarun.plan import ExactSelection
 from testdriver.driver.executor import Executor
 from testdriver.driver.settings import DriverSettings
 from testdriver.driver.sources import source_digests, verifier_digest
+from testdriver.suites.suite import Data
 
 
 class ProgramOptions(Struct, frozen=True):
@@ -32,6 +33,16 @@ class ProgramOptions(Struct, frozen=True):
         return bool(self.each or self.call)
 
 
+class FieldOptions(Struct, frozen=True):
+    """The flags that say how to read a file of records. Each is the key of that name in `[suites.NAME]`."""
+
+    records: str | None = None
+    input: tuple[str, ...] = ()
+    expect: tuple[str, ...] = ()
+    expect_one_of: str | None = None
+    reject_if: str | None = None
+
+
 class DataOptions(Struct, frozen=True):
     """The options of a data run as they were given. None and empty mean "not given"."""
 
@@ -39,6 +50,7 @@ class DataOptions(Struct, frozen=True):
     programs: ProgramOptions = msgspec.field(default_factory=ProgramOptions)
     types: tuple[str, ...] = ()
     data: tuple[Path, ...] = ()
+    fields: FieldOptions = msgspec.field(default_factory=FieldOptions)
     selection: Selection = msgspec.field(default_factory=Selection)
     rerun_failed: Path | None = None
     select_file: Path | None = None
@@ -81,7 +93,7 @@ class Stage:
     """
 
     executors: Sequence[Executor]
-    data: Sequence[Path] = ()
+    data: Sequence[Data] = ()
     types: Sequence[str] = ()
     per_process: int | None = None
 

@@ -14,6 +14,8 @@ from testdriver.driver.executor import Executor
 from testdriver.driver.kinds import recorded_executor
 from testdriver.files.reading import read_json
 from testdriver.record.reader import Record
+from testdriver.suites.declared import source_of
+from testdriver.suites.suite import Data
 
 _NAMES_SHOWN = 20
 
@@ -74,8 +76,14 @@ class EarlierFailures:
         infos = {s.executor: s.info for s in self._sections if s.info.command}
         return [recorded_executor(name, info, self._folder) for name, info in infos.items()]
 
-    def data(self) -> tuple[Path, ...]:
-        return tuple(self._folder / file for s in self._sections for file in s.suite.info.files)
+    def data(self) -> tuple[Data, ...]:
+        data: list[Data] = []
+        for info in (section.suite.info for section in self._sections):
+            if info.declaration:
+                data.append(source_of(info.declaration.seen_from(self._folder)))
+            else:
+                data += [self._folder / file for file in info.files]
+        return tuple(data)
 
     def types(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(section.type for section in self._sections))

@@ -71,7 +71,9 @@ def retry_failures(
                 continue
             passes = _Passes(task)
             queue = TestQueue(task.queue.blocks, bytes(mask))
-            again = Task(task.state, task.type, task.compare, queue, passes, run, link_numbers=task.link_numbers)
+            again = Task(
+                task.state, task.type, task.compare, queue, passes, run, task.verifier, link_numbers=task.link_numbers
+            )
             runner([again], run)
             task.add_time(again.seconds)
             for before in section.results_at(sorted(passes.found)):

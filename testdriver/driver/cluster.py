@@ -142,7 +142,7 @@ class Cluster:
 
     def _submit(self, task: Task, batch: Batch, workers: list[str]) -> Any:
         block = pack_lines(batch.requests, batch.expected)
-        chunk = Chunk(task.type, task.compare, block, task.state.probe.version, task.last_answered)
+        chunk = Chunk(task.type, task.compare, block, task.state.probe.version, task.last_answered, task.verifier)
         work = _sealed(partial(run_chunk, self._setups[task.name], chunk))
         had_canary, get_worker = chunk.canary is not None, self._dask.get_worker
 

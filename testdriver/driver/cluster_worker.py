@@ -9,6 +9,7 @@ from typing import Any
 from testdriver.core.block import Block
 from testdriver.core.errors import UserError
 from testdriver.core.metadata import SectionInfo
+from testdriver.core.replies import Verifier
 from testdriver.core.results import Outcome, Verdict
 from testdriver.driver.batch import Test
 from testdriver.driver.executor import Executor
@@ -44,6 +45,7 @@ class Chunk:
     block: Block
     version: dict[str, Any]
     canary: Test | None
+    verifier: Verifier | None = None
 
 
 @dataclass
@@ -112,7 +114,7 @@ def run_chunk(setup: WorkerSetup, chunk: Chunk) -> ChunkResults:
         return ChunkResults(refused=probe_here(setup))
     results = ChunkResults()
     run = RunContext(replace(setup.settings, jobs=1), results, Stop())
-    task = Task(state, chunk.type, chunk.compare, TestQueue([chunk.block]), results, run)
+    task = Task(state, chunk.type, chunk.compare, TestQueue([chunk.block]), results, run, chunk.verifier)
     if chunk.canary:
         task.answered((chunk.block.count, *chunk.canary[1:]))
     run_tasks([task], run)

@@ -49,7 +49,7 @@ class Session:
         self._clock = task.run.clock
         self._sink = sink
         budget = task.run.budget if sink else FailureBudget(None)
-        self._judge = Judge(task.run.settings, task.compare, budget, task.state.executor.errors_are_rejections)
+        self._judge = Judge(task.settings, task.compare, budget, task.state.executor.errors_are_rejections)
         self.pending = PendingTests(self._judge, task.queue.index_of, self._on_diagnostic, task.state.labelling)
         self._lines = protocol.LineSplitter()
         self._stderr = b""

@@ -5,10 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
+from testdriver.core.replies import Verifier
 from testdriver.driver.batch import Test
 from testdriver.driver.buffering import Buffering
 from testdriver.driver.executor import Executor
@@ -86,6 +87,7 @@ class Task:
     queue: TestQueue
     sink: ResultSink
     run: RunContext
+    verifier: Verifier | None = None
     done: int = 0
     jobs: int = 0
     started: float | None = None
@@ -98,6 +100,11 @@ class Task:
     slowest: list[tuple[float, int]] = field(default_factory=list)
     link_numbers: "count[int]" = field(default_factory=count)
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def settings(self) -> DriverSettings:
+        """The run's, with the suite's `verifier` unless the run has one for all suites."""
+        return replace(self.run.settings, verifier=self.run.settings.verifier or self.verifier)
 
     @property
     def unfinished(self) -> int:

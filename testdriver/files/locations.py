@@ -13,7 +13,7 @@ def bundled(folder: str) -> Path:
     return (in_wheel if in_wheel.is_dir() else _PACKAGE.parent) / folder
 
 
-def bundled_known_issues(data: Sequence[Path]) -> list[Path]:
+def bundled_known_issues(data: Sequence[object]) -> list[Path]:
     """The libraries' own bugs that the bundled suites meet. They apply when those suites run by default."""
     known = bundled("testdata") / "known.toml"
     return [known] if not data and known.is_file() else []

@@ -11,6 +11,7 @@ from testdriver.core.errors import DataError
 from testdriver.core.programs import Stdout
 from testdriver.core.text import did_you_mean
 from testdriver.files.reading import parse_toml, read_text
+from testdriver.suites.table import SuiteTable
 from testdriver.transport.service import Program
 
 Seconds = Annotated[float, Meta(ge=0, le=1e9)]
@@ -76,6 +77,7 @@ class Config(Struct):
     failure_model: str | None = None
     failure_mode: str | None = None
     properties: Path | None = None
+    suites: dict[str, SuiteTable] = {}
     executors: dict[str, ExecutorTable] = {}
     reports: ReportsTable = msgspec.field(default_factory=ReportsTable)
     scenarios: tuple[ScenariosTable, ...] = ()

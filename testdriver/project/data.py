@@ -16,6 +16,7 @@ from testdriver.files.locations import bundled
 from testdriver.files.stderr import say
 from testdriver.project.executors import executors_from_options
 from testdriver.project.project import Project
+from testdriver.project.suites import given_data
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.types import current_name
 
@@ -61,7 +62,8 @@ def _executors(options: DataOptions, project: Project, earlier: "EarlierFailures
 
 def _check_types(stage: Stage, project: Project) -> None:
     """An executor with a mistyped type would quietly run nothing."""
-    found = [*find_suites(project.data()), *stage.types]
+    suites = find_suites(project.data()).values()
+    found = [*(name for sources in suites for name in sorted(sources[0].names)), *stage.types]
     for executor in stage.executors:
         for name in executor.types or ():
             if current_name(name) not in found:
@@ -72,7 +74,7 @@ def _check_types(stage: Stage, project: Project) -> None:
 def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | None") -> Stage:
     stage = Stage(
         _executors(options, project, earlier),
-        options.data or project.config.data or (earlier.data() if earlier else ()),
+        given_data(options) or project.own_data or (earlier.data() if earlier else ()),
         options.types or project.config.types or (earlier.types() if earlier else ()),
     )
     if project.path and not stage.data and project.data() == [bundled("testdata")]:

@@ -7,9 +7,11 @@ from pathlib import Path
 from testdriver.core.errors import DataError, UserError
 from testdriver.driver.executor import Executor
 from testdriver.files.locations import bundled
+from testdriver.files.reading import parse_toml, read_text
 from testdriver.files.stderr import say
 from testdriver.project.config import Config, line_of_table, read_config
 from testdriver.project.executors import executor_from
+from testdriver.suites.suite import Data
 
 DEFAULT_CONFIG = Path("testdriver.toml")
 
@@ -38,15 +40,24 @@ class Project:
         """Whether it has more to run than suites."""
         return bool(self.config.scenarios or self.config.frameworks or self.config.monitors)
 
-    def data(self, given: Sequence[Path] = ()) -> Sequence[Path]:
+    @property
+    def own_data(self) -> tuple[Data, ...]:
+        """Its `data`, and its `[suites.NAME]` tables."""
+        if not self.config.suites:
+            return self.config.data or ()
+        from testdriver.suites.declared import declare
+
+        return (*(self.config.data or ()), *declare(self.config.suites, self.folder))
+
+    def data(self, given: Sequence[Path] = ()) -> Sequence[Data]:
         """The suites that were given, else the project's, else the bundled ones.
 
         The bundled ones do not stand in for a file that is empty or has `data = []`: that would be green by mistake.
         """
-        if self.path and not given and (self.config.data == () or self.config == Config()):
+        if self.path and not (given or self.config.suites) and (self.config.data == () or self.config == Config()):
             problem = "'data' names no suites" if self.config.data == () else "the file names nothing to test"
             raise DataError(self.path, problem, hint="Name your suites in 'data', or with --data.")
-        return given or self.config.data or [bundled("testdata")]
+        return data_at(given) or self.own_data or [bundled("testdata")]
 
     def declared_executor(self, text: str) -> Executor:
         """The executor of that name, or else `text` itself, with its command still as it was written."""
@@ -67,3 +78,13 @@ class Project:
             if not path.exists():
                 say(f"warning: {self.path} names the known issues {path}, and there is no such file")
         return tuple(path for path in self.config.known if path.exists())
+
+
+def _declares_suites(path: Path) -> bool:
+    is_toml = path.suffix == ".toml" and path.is_file()
+    return is_toml and isinstance(parse_toml(read_text(path), path).get("suites"), dict)
+
+
+def data_at(paths: Sequence[Path]) -> tuple[Data, ...]:
+    """The data that the user names. A config with `[suites.NAME]` tables stands for its suites."""
+    return tuple(data for path in paths for data in (Project.open(path).own_data if _declares_suites(path) else [path]))

@@ -142,7 +142,7 @@ def _contents(options: RunOptions) -> _Contents:
         data = replace(data, data=(layout.data_folder(),))
     project = Project.open(config)
     others = _other_parts(data, project, options.output.as_json)
-    has_suites = not others or project.config.data or project.config.executors
+    has_suites = not others or project.own_data or project.config.executors
     if data.selection.shard and data.selection.shard[0] > 1:
         others = []
     if not has_suites:

@@ -1,23 +1,31 @@
 """Finds the suites under the paths that the user names."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+
+import msgspec
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import did_you_mean
 from testdriver.files.stderr import say
 from testdriver.suites.formats import FORMATS, format_of
 from testdriver.suites.left_out import LeftOut, left_out
-from testdriver.suites.suite import SuiteSource
+from testdriver.suites.suite import Data, SuiteSource
 from testdriver.suites.types import current_name, traits_of
 
 
 def _source_of(path: Path) -> SuiteSource:
-    # A DDT file that the user names may be called anything.
-    return (format_of(path) or FORMATS["ddt"]).source(path)
+    try:
+        # A DDT file that the user names may be called anything.
+        return (format_of(path) or FORMATS["ddt"]).source(path)
+    except UserError as error:
+        from testdriver.suites.proposal import with_proposal
+
+        raise with_proposal(path, error) from None
 
 
 @cache
@@ -32,7 +40,9 @@ def _mention(file: LeftOut, types: Sequence[str]) -> None:
     _warn_once(f"{file.path}: {file.problem}")
 
 
-def _sources_in(path: Path, types: Sequence[str] = ()) -> list[SuiteSource]:
+def _sources_in(path: Data, types: Sequence[str] = ()) -> list[SuiteSource]:
+    if isinstance(path, SuiteSource):
+        return [path]
     if path.is_file():
         return [_source_of(path)]
     if not path.is_dir():
@@ -48,7 +58,26 @@ def _sources_in(path: Path, types: Sequence[str] = ()) -> list[SuiteSource]:
     return sources
 
 
-def find_suites(paths: Sequence[Path], types: Sequence[str] = ()) -> dict[str, list[SuiteSource]]:
+def _by_listing(sources: Sequence[SuiteSource]) -> dict[str, list[SuiteSource]]:
+    """Files of one type make one suite. A declared suite stays apart: if it shares its type, it goes by its name."""
+    uses = Counter(source.listed_as for source in sources)
+    found: dict[str, list[SuiteSource]] = {}
+    for source in sources:
+        if (own := source.declaration) and uses[source.listed_as] > 1:
+            source = replace(source, declaration=msgspec.structs.replace(own, listed_as=own.name))
+        found.setdefault(source.listed_as, []).append(source)
+    for name, listed in found.items():
+        if len(listed) > 1 and any(source.declaration for source in listed):
+            places = " and ".join(str(source.tests) for source in listed)
+            raise UserError(f"two suites are called '{name}': {places}", "Rename one; it can keep its `type`.")
+    return found
+
+
+def place_of(data: Data) -> Path:
+    return data.tests if isinstance(data, SuiteSource) else data
+
+
+def find_suites(paths: Sequence[Data], types: Sequence[str] = ()) -> dict[str, list[SuiteSource]]:
     """The sources of each wanted type. No types, or `ALL`, means every type there is."""
     wanted = _wanted(paths, types)
     for name, sources in wanted.items():
@@ -59,25 +88,22 @@ def find_suites(paths: Sequence[Path], types: Sequence[str] = ()) -> dict[str, l
     return wanted
 
 
-def _wanted(paths: Sequence[Path], types: Sequence[str]) -> dict[str, list[SuiteSource]]:
-    found: dict[str, list[SuiteSource]] = {}
-    for path in dict.fromkeys(paths):
-        for source in _sources_in(path, types):
-            found.setdefault(source.type, []).append(source)
+def _wanted(paths: Sequence[Data], types: Sequence[str]) -> dict[str, list[SuiteSource]]:
+    found = _by_listing([source for path in dict.fromkeys(paths) for source in _sources_in(path, types)])
     if not types or "ALL" in types:
         return found
     wanted: dict[str, list[SuiteSource]] = {}
     for name in map(current_name, types):
-        stand_ins = found.get(traits_of(name).falls_back_to or "", [])
-        if name in found:
-            wanted[name] = found[name]
+        stand_ins = [each for each in found.get(traits_of(name).falls_back_to or "", []) if not each.declaration]
+        if named := {listing: sources for listing, sources in found.items() if name in sources[0].names}:
+            wanted |= named
         elif stand_ins:
             wanted[name] = [replace(source, name=name) for source in stand_ins]
-        elif len(paths) == len(types) == 1 and paths[0].is_file():
+        elif len(paths) == len(types) == 1 and isinstance(paths[0], Path) and paths[0].is_file():
             # One file and one type: the type says what the file holds.
             wanted[name] = [replace(source, name=name) for source in _sources_in(paths[0])]
         else:
-            places = ", ".join(map(str, paths))
+            places = ", ".join(str(place_of(path)) for path in paths)
             hint = f"{did_you_mean(name, list(found))} The types there: {', '.join(found)}."
             raise UserError(f"no suite of type '{name}' in {places}", hint.strip())
     return wanted

@@ -1,7 +1,7 @@
 """Loads the suite of one type, from the cache where it can."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import xxhash
@@ -19,10 +19,11 @@ from testdriver.suites.types import traits_of
 # Raise this when the same files would give other blocks.
 _PREPARATION = 4
 _WORTH_CACHING_BYTES = 1 << 20
+_WORTH_CACHING_TESTS = 500
 _WORTH_STREAMING_BYTES = 16 << 20
 
 
-def digest_of(files: Sequence[Path]) -> str:
+def digest_of(files: Iterable[Path]) -> str:
     digest = xxhash.xxh3_128()
     buffer = memoryview(bytearray(1 << 18))
     for path in files:
@@ -36,12 +37,34 @@ def digest_of(files: Sequence[Path]) -> str:
     return digest.hexdigest()
 
 
+def _cache_key(source: SuiteSource, digest: str) -> str:
+    recipe = f"{digest} {source.name} {traits_of(source.name)} {__version__} {_PREPARATION}"
+    return xxhash.xxh3_128_hexdigest(recipe.encode(errors="surrogatepass"))
+
+
+def _load_declared(source: SuiteSource) -> Suite:
+    from testdriver.suites.declared import DeclaredSuite
+
+    declared = DeclaredSuite(source)
+    content = digest_of(declared.files())
+    digest = xxhash.xxh3_128_hexdigest(declared.recipe() + content.encode())
+    suite = cache.fetch(_cache_key(source, digest))
+    if suite is None:
+        suite = declared.read()
+        if suite.total >= _WORTH_CACHING_TESTS and not suite.unverifiable:
+            if digest_of(declared.files()) != content:
+                raise DataError(source.tests, "the suite changed while it was being read")
+            cache.store(_cache_key(source, digest), suite)
+    suite.info = suite.info.changed(digest=digest, files=[str(source.tests)])
+    declared.describe(suite)
+    return suite
+
+
 def _read(source: SuiteSource) -> Iterator[tuple[Suite, bool]]:
     """Yields the suite as it grows, and whether it is whole."""
     digest = digest_of(source.files)
     size = sum(path.stat().st_size for path in source.files)
-    recipe = f"{digest} {source.name} {traits_of(source.name)} {__version__} {_PREPARATION}"
-    key = xxhash.xxh3_128_hexdigest(recipe.encode(errors="surrogatepass"))
+    key = _cache_key(source, digest)
     suite = cache.fetch(key) if size >= _WORTH_CACHING_BYTES else None
     if suite is None:
         for suite in FORMATS[source.format].read(source):
@@ -62,8 +85,17 @@ def _read(source: SuiteSource) -> Iterator[tuple[Suite, bool]]:
 
 
 def _begin(source: SuiteSource) -> Suite:
+    if source.declaration:
+        return _load_declared(source)
     steps = _read(source)
-    suite, is_whole = next(steps)
+    try:
+        suite, is_whole = next(steps)
+    except UserError as error:
+        from testdriver.suites.proposal import with_proposal
+
+        raise with_proposal(source.tests, error) from None
+    # A file's header must not name code to run.
+    suite.info = suite.info.changed(declaration=None)
     suite.unread = None if is_whole else steps
     return suite
 

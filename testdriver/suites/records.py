@@ -151,12 +151,14 @@ class Records:
             for place, layers in _Walk(path, table, remarks).records():
                 fields, is_empty = fields or list(layers[0]), False
                 record = layers[0] if len(layers) == 1 else ChainMap(*layers)
+                annotation, expectation = self._annotation(record, own_tags), self._expectation(record, place)
                 yield Entry(
                     place,
                     (f"{stem}/" if starts_with_file else "") + self._name(layers, record, stem),
                     self._input(record, place),
-                    self._expectation(record, place),
-                    self._annotation(record, own_tags),
+                    # A test that is skipped may be unfinished.
+                    expectation or ({"verify": None, "compare": "exact"} if annotation.skip else {}),
+                    annotation,
                 )
             if is_empty and (remarks.passed_over > passed_over or self._has_several):
                 remarks.warnings.append(f"{name} holds no record with the fields that the suite names")
@@ -222,4 +224,8 @@ class Records:
             value = field_of(record, name)
             tags += [_as_text(tag) for tag in (value if isinstance(value, list) else [value]) if _is_set(tag)]
         note = field_of(record, table.note) if table.note else None
-        return Annotation.of(tags, note)
+        annotation = Annotation.of(tags, note)
+        if table.skip_if and _is_set(mark := field_of(record, table.skip_if)):
+            reason = mark if isinstance(mark, str) else f"the suite marks it '{table.skip_if}'"
+            return Annotation(annotation.tags, annotation.note, reason)
+        return annotation

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from testdriver.core.block import Block
+from testdriver.core.declaration import Declaration
 from testdriver.core.metadata import SuiteInfo
 from testdriver.suites.types import current_name
 
@@ -14,20 +15,38 @@ MAX_TEST_BYTES = 16 << 20
 
 @dataclass(frozen=True)
 class SuiteSource:
-    """The files of one suite. `name` is the type as the data spells it, and `format` a key of `formats.FORMATS`."""
+    """The files of one suite. `name` is the type as the data spells it.
+
+    `format` is a key of `formats.FORMATS`, unless a `declaration` says how the suite is read.
+    """
 
     name: str
     tests: Path
     expectations: Path | None = None
     format: str = "native"
+    declaration: Declaration | None = field(default=None, hash=False)
 
     @property
     def type(self) -> str:
         return current_name(self.name)
 
     @property
+    def listed_as(self) -> str:
+        """The type under which its results go."""
+        return self.declaration.listed_as if self.declaration else self.type
+
+    @property
+    def names(self) -> set[str]:
+        """The names by which `--type` and an executor's `types` find it."""
+        return {self.type, self.listed_as, self.declaration.name if self.declaration else self.type}
+
+    @property
     def files(self) -> list[Path]:
         return [self.tests, self.expectations] if self.expectations else [self.tests]
+
+
+# Where tests are: a file or folder that tells its own format, or a declared suite.
+Data = Path | SuiteSource
 
 
 @dataclass

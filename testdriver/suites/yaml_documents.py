@@ -63,7 +63,7 @@ class _Composer:
             yield self.line, self._value(first, 0)
 
     def _next(self) -> Any:
-        event = next(self._events)
+        event: Any = next(self._events)
         self.line = event.start_mark.line + 1
         return event
 

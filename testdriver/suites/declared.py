@@ -1,0 +1,142 @@
+"""Declared suites: those that a `[suites.NAME]` table describes, and that are read where they lie."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+import xxhash
+
+from testdriver.core.declaration import Declaration
+from testdriver.core.errors import DataError, UserError
+from testdriver.core.exactjson import dumps_ascii
+from testdriver.core.metadata import SuiteInfo
+from testdriver.core.text import plural
+from testdriver.suites.documents import from_toml
+from testdriver.suites.entries import Entry, Remarks, is_glob
+from testdriver.suites.labels import Labeller
+from testdriver.suites.origin import origin_of
+from testdriver.suites.prepare import SuiteBuilder
+from testdriver.suites.records import Records
+from testdriver.suites.suite import Suite, SuiteSource
+from testdriver.suites.table import SuiteTable
+from testdriver.suites.tree import Tree
+from testdriver.suites.types import current_name
+
+# Fewer than a native block holds, since a published suite's tests tend to be larger.
+_TESTS_AT_ONCE = 1024
+
+
+def declare(tables: Mapping[str, SuiteTable], folder: Path) -> list[SuiteSource]:
+    """The sources of some tables, whose paths start from `folder`."""
+    sources = []
+    for name, table in tables.items():
+        stored = from_toml(msgspec.to_builtins(table), folder)
+        listed_as = current_name(table.type or name)
+        sources.append(source_of(Declaration(name, listed_as, str(folder), stored, _verifier(table, folder))))
+    return sources
+
+
+def _verifier(table: SuiteTable, folder: Path) -> str:
+    """With `.py` if the module is a file beside the config, however it was written."""
+    module, _, function = (table.verifier or "").rpartition(":")
+    file = f"{module.removesuffix('.py')}.py"
+    return f"{file}:{function}" if (folder / file).is_file() else table.verifier or ""
+
+
+def source_of(declaration: Declaration) -> SuiteSource:
+    table = _table(declaration)
+    root = Path(declaration.folder) / table.root
+    is_one_file = len(table.files) == 1 and not is_glob(table.files[0])
+    tests = root / table.files[0] if is_one_file else root
+    return SuiteSource(table.type or declaration.name, tests, format="declared", declaration=declaration)
+
+
+def _table(declaration: Declaration) -> SuiteTable:
+    try:
+        return msgspec.convert(declaration.table, SuiteTable)
+    except msgspec.ValidationError as error:
+        raise UserError(f"the suite '{declaration.name}': {error}") from None
+
+
+def input_file(info: SuiteInfo, label: str, run_folder: Path = Path()) -> Path | None:
+    """The file that holds a test's input, if its suite is a tree that is still there. It may have changed since."""
+    if not info.declaration or not (table := _table(info.declaration)).cases:
+        return None
+    try:
+        return Tree(run_folder / info.root, table).file_of(label)
+    except UserError:
+        return None
+
+
+class DeclaredSuite:
+    """One reading of a declared suite. Its files are listed once, when it is made."""
+
+    def __init__(self, source: SuiteSource) -> None:
+        assert source.declaration
+        self._source, self._declaration = source, source.declaration
+        self._table = _table(source.declaration)
+        self._root = Path(source.declaration.folder) / self._table.root
+        self._layout = (Tree if self._table.cases else Records)(self._root, self._table)
+
+    def files(self) -> Iterator[Path]:
+        """All that its verdicts rest on."""
+        yield from (self._root / name for name in self._layout.files())
+        if file := self._declaration.verifier_file:
+            yield file
+
+    def recipe(self) -> bytes:
+        """A digest of what shapes the tests, besides the files' content. It does not depend on where they lie."""
+        shaping = {key: value for key, value in self._declaration.table.items() if key not in ("root", "source")}
+        digest = xxhash.xxh3_128(dumps_ascii(shaping))
+        for name in self._layout.files():
+            digest.update(name.encode(errors="surrogateescape") + b"\0")
+        return digest.digest()
+
+    def entries(self) -> Iterator[Entry]:
+        return self._layout.entries(Remarks())
+
+    def read(self) -> Suite:
+        labeller = Labeller()
+        while True:
+            remarks = Remarks()
+            builder = self._build(labeller, remarks)
+            if not labeller.learn_repeats():
+                break
+        suite = builder.finish()
+        if not suite.total:
+            raise DataError(self._source.tests, "the suite has no tests", hint="\n".join(remarks.warnings))
+        if suite.unverifiable and (fields := self._table.outcome_fields):
+            suite.unverifiable = suite.unverifiable.replace("('verify')", f"({', '.join(map(repr, fields))})")
+        counted = {"passed_over": remarks.passed_over} if remarks.passed_over else {}
+        warnings = (f"the suite '{self._declaration.name}': {warning}" for warning in remarks.warnings)
+        suite.info = suite.info.changed(other=counted, warning="\n".join(warnings))
+        return suite
+
+    def _build(self, labeller: Labeller, remarks: Remarks) -> SuiteBuilder:
+        table, entries = self._table, self._layout.entries(remarks)
+        header = {} if table.compare is None else {"compare": table.compare}
+        builder = SuiteBuilder(self._source, header, lambda at: next(islice(self.entries(), at, None)).place)
+        while block := list(islice(entries, _TESTS_AT_ONCE)):
+            tests = [
+                {"label": labeller.label(entry.name, entry.input), **table.shared, **entry.input, **entry.expectation}
+                for entry in block
+            ]
+            builder.add(tests, [entry.annotation for entry in block])
+        return builder
+
+    def describe(self, suite: Suite) -> None:
+        """Adds what the cache does not keep: the suite's name, and where it lies and comes from."""
+        about = suite.info.other | origin_of(self._source.tests)
+        about |= {"source": self._table.source} if self._table.source else {}
+        warnings = [suite.info.warning]
+        if count := suite.info.other.get("passed_over"):
+            warnings.append(f"the suite '{self._declaration.name}': passed over {plural(count, 'item')} (not records)")
+        suite.type = self._declaration.listed_as
+        suite.info = suite.info.changed(
+            other=about, root=str(self._root), declaration=self._declaration, warning="\n".join(filter(None, warnings))
+        )
+
+
+def places(source: SuiteSource) -> Iterator[str]:
+    return (entry.place for entry in DeclaredSuite(source).entries())

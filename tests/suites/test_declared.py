@@ -1,0 +1,246 @@
+"""`[suites.NAME]`: how records and trees become tests."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from testdriver.core.block import unpack_case
+from testdriver.core.errors import UserError
+from testdriver.core.results import MISSING
+from testdriver.project.project import Project
+from testdriver.suites.catalog import find_suites
+from testdriver.suites.declared import input_file
+from testdriver.suites.load import load_suite
+
+SIMPLE = 'label = "{name}"\ninput = "text"\nexpect = "upper"\n'
+TREE = """root = "t"
+cases = [{ input = "valid/**/*.in", expect = "{stem}.json" }, { input = "invalid/*.in", reject = true }]
+"""
+
+
+def write(files):
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        text = content if isinstance(content, str | bytes) else json.dumps(content)
+        Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def load(table, files=()):
+    write({**dict(files), "testdriver.toml": f"[suites.s]\n{table}"})
+    (sources,) = find_suites(Project.open().data()).values()
+    return load_suite(sources)
+
+
+def cases_of(suite):
+    rows = (row for b in suite.blocks for row in zip(b.requests(), b.expected(), b.annotations(), strict=True))
+    cases = (unpack_case(request, expected, None, annotation) for request, expected, annotation in rows)
+    return {case.label: case for case in cases}
+
+
+def read(name, content, table=SIMPLE):
+    return cases_of(load(f'files = "{name}"\n{table}', {name: content}))
+
+
+def refusal(name, content, table=SIMPLE):
+    with pytest.raises(UserError) as raised:
+        read(name, content, table)
+    return str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", '\ufeff[\r\n {"name": "one", "text": "a;b", "upper": "A;B"}\r\n]'),
+        ("a.jsonl", '\ufeff\r\n{"name": "one", "text": "a;b", "upper": "A;B"}\r\n\r\n'),
+        ("a.yml", "\ufeff- name: one\r\n  text: a;b\r\n  upper: A;B\r\n"),
+        ("a.toml", '\ufeff[[test]]\r\nname = "one"\r\ntext = "a;b"\r\nupper = "A;B"\r\n'),
+        ("a.csv", "name,text,upper\none,a;b,A;B\n"),
+        ("a.CSV", '\ufeff;;\r\nname; text;upper;\r\n;;;\r\none;"a;b";"A;B";\r\n\r\n'),
+        ("a.csv", "sep=|\nname|text|upper\none|a;b|A;B"),
+        ("a.tsv", "name\ttext\tupper\none\ta;b\tA;B\n"),
+    ],
+)
+def test_each_format_gives_the_same_test(name, content):
+    [case] = read(name, content).values()
+    assert (case.label, case.input, case.expected) == ("one", {"text": "a;b"}, "A;B")
+
+
+def test_expectations():
+    table = 'label = "n"\ninput = "n"\nexpect = ["x", "y"]\nexpect_one_of = "any"\nreject_if = "bad"\n'
+    records = [{"n": f"unset {value!r}", "x": None, "bad": value} for value in (False, None, "", [], {})]
+    records += [{"n": "both", "x": 1, "y": 2}, {"n": "any", "any": [1, 2]}, {"n": "bad", "bad": "why", "x": 1}]
+    cases = read("a.json", [*records, {"n": "none"}], table)
+    assert [(case.compare, case.expected) for case in cases.values()] == [
+        *[(None, {"x": None})] * 5,
+        (None, {"x": 1, "y": 2}),
+        ("one_of", [1, 2]),
+        ("rejected", True),
+        (None, MISSING),
+    ]
+
+
+@pytest.mark.parametrize("records", ["", "tests", "*.tests"])
+def test_tests_inherit_the_fields_of_their_group(records):
+    groups = [{"tests": [{"name": "t", "data": 1, "valid": True}], "name": "g", "schema": {}, "kind": ["a", "b"]}]
+    table = f'records = "{records}"\nlabel = "{{group.name}}/{{name}}"\ninput = ["schema", "data"]\nexpect = "valid"\n'
+    case = read("a.json", groups, table + 'tags = "kind"\nshared = { draft = 7, data = 0 }')["g/t"]
+    assert (case.input, case.expected, case.tags) == ({"schema": {}, "data": 1, "draft": 7}, True, ("a", "b"))
+
+
+def test_keyed_records_dotted_fields_and_renamed_inputs():
+    table = 'records = "all.*"\nlabel = "{key}"\ninput = { text = "label" }\nexpect = "then.0"\n'
+    case = read("a.json", {"all": {"first": {"label": "x", "then": [5]}}}, table)["first"]
+    assert (case.input, case.expected) == ({"text": "x"}, 5)
+
+
+def test_without_input_the_expectation_is_not_sent():
+    [case] = read("a.json", [{"label": "l", "a": 1, "out": 2}], 'expect = "out"').values()
+    assert (case.label, case.input) == ("l", {"a": 1})
+
+
+def test_what_is_no_record_is_counted():
+    items = ["# a comment", {"name": "one", "text": "a", "upper": "A"}, {"comment": "more"}, None]
+    suite = load(f'files = "a.json"\n{SIMPLE}', {"a.json": items})
+    assert (suite.total, suite.info.other["passed_over"]) == (1, 3)
+
+
+@pytest.mark.parametrize("label", ["", 'label = "{name}"\n'])
+def test_made_labels_hold_when_tests_are_added(label):
+    def labels(texts):
+        records = [{"name": "same", "text": text, "upper": ""} for text in texts]
+        cases = read("a.json", records, f'{label}input = "text"\nexpect = "upper"')
+        return {name: case.input["text"] for name, case in cases.items()}
+
+    before, after = labels("abb"), labels("cbadbb")
+    assert (len(before), len(after)) == (3, 6)
+    assert before.items() < after.items()
+
+
+def test_a_glob_puts_the_file_in_the_label_however_many_match():
+    record = [{"name": "one", "text": "a", "upper": "A"}]
+    table = f'files = "specs/**/*.json"\n{SIMPLE}'
+    assert load(table, {"specs/~a.json": record}).labels() == ["~a/one"]
+    assert load(table, {"specs/more/b.json": record}).labels() == ["more/b/one", "~a/one"]
+
+
+def test_cells_are_text_unless_their_column_has_a_type():
+    content = 'a,b,c,d,e,bad\n007,007,1.5,TRUE,"[1, ""x""]",FALSE\n"1\n2",,,,,yes\n'
+    columns = 'columns = { b = "integer", c = "number", d = "boolean", e = "json" }'
+    first, second = read("a.csv", content, f'expect = "e"\nreject_if = "bad"\n{columns}').values()
+    assert (first.input, first.expected) == ({"a": "007", "b": 7, "c": 1.5, "d": True}, [1, "x"])
+    assert (second.input, second.compare) == ({"a": "1\n2"}, "rejected")
+
+
+def test_yaml_is_1_2_and_builds_no_objects():
+    values = "[no, on, 010, 0o10, 1e3, 1:30, 2001-01-01, ~, '1', "
+    values += "!!str 2, !code {a: &x 1}, *x, !!python/name:os.system x]"
+    case = read("a.yaml", f"- {{name: one, text: a, upper: {values}}}")["one"]
+    assert case.expected == ["no", "on", 10, 8, 1000.0, "1:30", "2001-01-01", None, "1", "2", {"a": 1}, 1, "x"]
+
+
+LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(20))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "table", "message"),
+    [
+        ("a.yml", LAUGHS, SIMPLE, "a.yml:8: unusable YAML: its aliases stand for more than the limit"),
+        ("a.yml", "&a [*a]", SIMPLE, "a.yml:1: unusable YAML: the alias *a"),
+        ("a.yml", "[" * 300 + "]" * 300, SIMPLE, "nested more than 200"),
+        ("a.yml", "- text: a\n  text: b", SIMPLE, "a.yml:2: unusable YAML: the key 'text' is repeated"),
+        ("a.yml", "- text: a\n  upper: .nan", SIMPLE, "a.yml:2: unusable YAML: JSON has no number .nan"),
+        ("a.yml", "- a\nb: c", SIMPLE, "a.yml:2: invalid YAML"),
+        ("a.toml", "[[t]]\ntext = 'a'\nupper = nan", SIMPLE, "JSON has no number nan"),
+        ("a.json", '[\n{"text": }]', SIMPLE, "a.json:2: invalid JSON"),
+        ("a.json", [{"txt": "a", "upper": "A"}], SIMPLE, "a.json: [0]: the record has no input (text)\nDid you mean"),
+        ("a.json", {"tests": []}, 'records = "test"', "has no field 'test', which `records` names"),
+        ("a.json", [], SIMPLE, "the suite has no tests"),
+        ("a.json", [], 'input = "verify"', "an input cannot be called `verify`"),
+        ("a.json", [], 'expects = "a"', "testdriver.toml:3: unknown key 'expects'"),
+        ("a.json", [], 'compare = "near"', "unknown comparison 'near'"),
+        ("a.csv", 'name,text,upper\n\none,"a,A\ntwo,b,B\n', SIMPLE, "a.csv:3: invalid CSV"),
+        ("a.csv", "name,text,upper\none,1,5,A\n", SIMPLE, "a.csv:2: the row has 4 cells"),
+        ("a.csv", "My tests\nname,text,upper\n", SIMPLE, 'a.csv:1: there is no column "text"'),
+        ("a.csv", "text,text\n", SIMPLE, 'two columns are called "text"'),
+        ("a.csv", "n;m\n1,5;2\n", 'columns = { n = "number" }', 'a.csv:2: the column "n" has the type number'),
+        ("a.csv", b"text\n\xe9\n", SIMPLE, "not UTF-8"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_bad_data_is_named(name, content, table, message):
+    assert message in refusal(name, content, table)
+
+
+def test_a_tree():
+    files = {"t/valid/a/x.1.in": "\ufeffa\r\n", "t/valid/a/x.1.json": {"a": 1}, "t/invalid/y.in": b"\xff\0"}
+    suite = load(TREE, files)
+    assert {label: (c.input, c.expected, c.compare) for label, c in cases_of(suite).items()} == {
+        "valid/a/x.1": ({"input": "\ufeffa\r\n"}, {"a": 1}, None),
+        "invalid/y": ({"input": {"base64": "/wA="}}, True, "rejected"),
+    }
+    assert input_file(suite.info, "valid/a/x.1") == Path("t/valid/a/x.1.in")
+
+
+def test_an_expectation_is_not_an_input_too():
+    files = {"a.txt": "1", "a.out.txt": "2\n", "b.md": "3", "b.txt": "4", "b.out.txt": "5"}
+    cases = cases_of(load('cases = [{ input = "*.[tm][xd]*", expect = "{stem}.out.txt" }]', files))
+    assert {label: case.expected for label, case in cases.items()} == {"a": "2\n", "b.md": "5", "b.txt": "5"}
+
+
+def test_a_tree_loses_no_test_in_silence():
+    write({"t/valid/x.in": "", "t/valid/x.json": "1", "t/invalid/y.in": "", "t/other.in": ""})
+    suite = load(TREE + 'only = "list"', {"t/list": "\ufeffvalid/x.in\r\nvalid/x.json\r\n\r\nother.in\r\n"})
+    assert suite.labels() == ["valid/x"]
+    assert "lists 1 file that no case takes, such as other.in" in suite.info.warning
+    with pytest.raises(UserError, match=r"list:1: it lists valid/gone\.in"):
+        load(TREE + 'only = "list"', {"t/list": "valid/gone.in"})
+    with pytest.raises(UserError, match="no file matches"):
+        load(TREE.replace("invalid/", "wrong/"))
+    with pytest.raises(UserError, match=r"z\.json: No such file"):
+        load(TREE, {"t/valid/z.in": ""})
+
+
+def test_the_cache_follows_the_data_and_the_table(tmp_path, monkeypatch):
+    monkeypatch.setenv("TESTDRIVER_CACHE", str(tmp_path / "cache"))
+    rows = "name,text,upper\n" + "".join(f"{n},a,A\n" for n in range(600))
+    assert read("a.csv", rows) == read("a.csv", rows)
+    assert len(list(Path("cache/suites").iterdir())) == 1
+    assert read("a.csv", rows.replace("A", "B"))["0"].expected == "B"
+    assert read("a.csv", rows, SIMPLE.replace('"upper"', '"name"'))["0"].expected == "0"
+
+
+def test_the_source_and_its_commit():
+    def git(*words):
+        command = ["git", "-C", "spec", "-c", "user.name=a", "-c", "user.email=a@example.org", *words]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    write({"spec/a.csv": "name,text,upper\none,a,A\n"})
+    git("init")
+    git("remote", "add", "origin", "https://me:token@example.org/spec")
+    table = f'files = "spec/a.csv"\n{SIMPLE}'
+    assert load(table).info.other == {"source": "spec/a.csv"}
+    git("add", ".")
+    git("commit", "-m", "first")
+    assert load(table).info.other == {"source": "https://example.org/spec", "commit": git("rev-parse", "HEAD")}
+    assert load(table, {"spec/a.csv": "name,text,upper\ntwo,a,A\n"}).info.other["commit"].endswith("-dirty")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", {"tests": [{"name": "one", "text": "a", "expected": "A"}]}),
+        ("a.json", [{"name": "one", "text": "a", "expected": "A"}]),
+        ("a.jsonl", {"name": "one", "text": "a", "expected": "A"}),
+        ("a.csv", "name;text;expected\none;a;A\n"),
+        ("a.yml", "cases:\n- {name: one, text: a, expected: A}"),
+    ],
+)
+def test_the_table_proposed_for_an_unknown_file_reads_it(name, content):
+    write({name: content})
+    with pytest.raises(UserError) as raised:
+        load_suite(*find_suites([Path(name)]).values())
+    assert '{"label":"one","text":"a","verify":"A"}' in raised.value.hint
+    proposed = raised.value.hint.split("\n\n")[1].removeprefix("[suites.a]\n")
+    assert cases_of(load(proposed))["one"].expected == "A"
