@@ -26,7 +26,8 @@ def run(*options, **settings):
 
 
 def contents():
-    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    """Every file but the history, which notes refused runs too."""
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file() and path.name != "history.jsonl"}
 
 
 @pytest.fixture
