@@ -11,6 +11,8 @@ from testdriver.adapters.model import Entry, Reported
 from testdriver.core.results import BAD, Verdict
 
 _SUFFIXES = (".java", ".kt", ".groovy", ".cs")
+# What Surefire and Gradle call a failure of a class's own set-up or teardown. No method has such a name.
+_WHOLE_CLASS = ("", "initializationError", "executionError", "classMethod")
 _TOKENS = re.compile(
     r"""//[^\n]* | /\*.*?\*/ | \"\"\".*?\"\"\" | (?:@\$?)"(?:[^"]|"")*" | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*'
     | (?<![\w.])(?P<keyword>package|namespace|class|record(?:\s+class)?)\s+(?P<name>[\w.`]+)(?P<end>\s*\{)?
@@ -101,6 +103,8 @@ class ClassFiles:
         return [name for name in self._classes[entry.file or ""] if entry.suite in (None, *class_endings(name))]
 
     def reported(self, class_name: str, name: str, verdict: Verdict) -> Reported:
+        if name in _WHOLE_CLASS and verdict.outcome in BAD:
+            verdict.details["entry"] = [None, class_name, None]
         return self._reported(class_name, [class_name], name, verdict)
 
     def reported_in_one_of(self, classes: Sequence[str], suite: str, name: str, verdict: Verdict) -> Reported:

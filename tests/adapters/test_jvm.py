@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import results_of
-from support.frameworks import TOOLS, copy_project, run_tests, write_program
+from support.frameworks import TOOLS, accept_failures, copy_project, run_tests, write_program
 
 pytestmark = pytest.mark.slow
 
@@ -48,6 +48,37 @@ def adapter(request, own_folder, monkeypatch, tmp_path):
         subprocess.run([program, "--stop"], check=True, capture_output=True)
 
 
+FRAGILE = """package shop;
+import org.junit.jupiter.api.*;
+class SetUpTest extends Witnessed {
+  @BeforeAll static void setUp() { Assertions.assertNull(System.getenv("BREAK")); }
+  @Test void adds() {}
+}
+@TestMethodOrder(MethodOrderer.MethodName.class)
+class ExitTest {
+  @Test void a() { Assertions.fail("old"); }
+  @Test void b() throws Exception {
+    if (System.getenv("EXIT") == null) return;
+    // Time for the first result to leave the JVM; without it, the run only fails for one more reason.
+    Thread.sleep(500);
+    System.exit(0);
+  }
+}
+"""
+
+
+def check_failures_outside_tests(adapter):
+    Path("src/test/java/shop/Fragile.java").write_text(FRAGILE)
+    assert run_tests(adapter, "SetUpTest#", out="broken", BREAK="1").status == 1
+    mended = run_tests(adapter, options=["--rerun-failed", "broken"])
+    assert (mended.status, mended.ran) == (0, ["shop.SetUpTest.adds"])
+    if adapter == "gradle":
+        assert run_tests(adapter, "ExitTest#").status == 1
+        run = run_tests(adapter, "ExitTest#", options=accept_failures(), EXIT="1")
+        assert run.status == 1
+        assert "a test JVM ended early" in run.stderr
+
+
 def test_the_adapter_against_the_real_tool(adapter):
     run = run_tests(adapter, *ENTRIES)
     assert (run.status, run.ran) == (0, sorted(name for names in ENTRIES.values() for name in names))
@@ -80,6 +111,8 @@ def test_the_adapter_against_the_real_tool(adapter):
         assert (run.status, run.ran) == (1, ["shop.CartTest.t", "shop.CartTest.u"])
         assert "5 requested tests did not run:\n  " + "\n  ".join(unusable) in run.stderr
         assert list(run.outcomes.values()).count("pass") == 2
+
+    check_failures_outside_tests(adapter)
 
     Path(OTHER).write_text("class {")
     broken = run_tests(adapter, "test10", options=["--baseline", "whole"])

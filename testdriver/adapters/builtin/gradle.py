@@ -14,7 +14,7 @@ from testdriver.adapters.matching import Wanted
 from testdriver.adapters.model import Entry, Output, Reported, Request, explained, read_events, without_colours
 from testdriver.core.results import Outcome, Verdict
 
-_OUTCOMES = {"SUCCESS": Outcome.PASS, "FAILURE": Outcome.FAIL, "SKIPPED": Outcome.SKIPPED}
+_OUTCOMES = {"SUCCESS": Outcome.PASS, "FAILURE": Outcome.FAIL, "SKIPPED": Outcome.SKIPPED, "CUT_OFF": Outcome.NOT_RUN}
 
 
 def execute_tests(request: Request, context: Context) -> Output:
@@ -39,7 +39,10 @@ def execute_tests(request: Request, context: Context) -> Output:
 
     start = [gradle, f"--init-script={script}", f"-Dtestdriver.folder={context.scratch}", "--continue"]
     code = context.follow([*start, "test", *selection, *context.extra_args], watch)
-    results = [_reported(event, files) for event in read_events(context.scratch / "events.jsonl")]
+    events = read_events(context.scratch / "events.jsonl")
+    results = [_reported(event, files) for event in events if event["result"] in _OUTCOMES]
+    if any(event["result"] == "JVM_ENDED" for event in events):
+        problems.append("a test JVM ended early, so later tests did not run")
     has_failures = any(test.verdict.outcome is Outcome.FAIL for test in results)
     return Output(code or int(has_failures), results, problems)
 
