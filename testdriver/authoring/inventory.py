@@ -57,10 +57,11 @@ def _probed(executor: Executor, library: str) -> ExecutorEntry:
 
 
 def _inspect_declared(declared: Executor) -> ExecutorEntry:
-    bundled_name = ALIASES.get(declared.command, declared.command)
+    command = "" if declared.program else declared.command
+    bundled_name = ALIASES.get(command, command)
     if bundled_name in TOOLCHAINS:
         return replace(_inspect(bundled_name), name=declared.name)
-    if declared.command.partition(":")[0] == "chromium":
+    if command.partition(":")[0] == "chromium":
         return replace(_inspect_browser(), name=declared.name)
     if declared.setup:
         return ExecutorEntry(declared.name, "", "unbuilt")

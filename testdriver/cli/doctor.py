@@ -5,6 +5,7 @@ import msgspec
 
 from testdriver.cli import run_options
 from testdriver.cli.options import PATH, SeveralValues, config_option, typed
+from testdriver.cli.program_options import program_options, with_one_executor
 from testdriver.core.exactjson import dumps_ascii
 from testdriver.datarun.request import DataOptions
 from testdriver.project.data import data_request
@@ -15,7 +16,8 @@ _JSON_FORMAT = 1
 
 
 @click.command("doctor", cls=SeveralValues)
-@click.option("--exec", "executor", required=True, metavar="CMD", help="A shell command, or an executor's name.")
+@click.option("--exec", "executor", metavar="CMD", help="A shell command, or an executor's name.")
+@program_options
 @click.option("--data", multiple=True, type=PATH, metavar="PATH...", help="Suites to run in several orders.")
 @run_options.type_option
 @run_options.selection_options
@@ -24,7 +26,7 @@ _JSON_FORMAT = 1
 @config_option
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as one JSON object.")
 @typed
-def command(executor: str, options: DataOptions, config: Path | None, as_json: bool) -> int:
+def command(executor: str | None, options: DataOptions, config: Path | None, as_json: bool) -> int:
     """Probe an executor for faults, and say how to mend them.
 
     With --data or --type, also look for answers that depend on earlier tests.
@@ -34,7 +36,7 @@ def command(executor: str, options: DataOptions, config: Path | None, as_json: b
     from testdriver.doctor.run import examine
     from testdriver.reports.console import make_console
 
-    request = data_request(msgspec.structs.replace(options, executors=(executor,)), Project.open(config))
+    request = data_request(with_one_executor(options, executor), Project.open(config))
     console, findings = make_console(), []
     for finding in examine(request):
         findings.append(finding)

@@ -1,8 +1,19 @@
 """The options that make an executor of a program as it is. They are the keys of `[executors.NAME]`."""
 
 import click
+import msgspec
 
 from testdriver.cli.options import option_group
+from testdriver.datarun.request import DataOptions
+
+
+def with_one_executor(options: DataOptions, executor: str | None) -> DataOptions:
+    """For commands that take a single executor, by --exec, --each or --call."""
+    named = () if executor is None else (executor,)
+    if len(named + options.programs.each + options.programs.call) != 1:
+        raise click.UsageError("Give one executor, with '--exec', '--each' or '--call'.")
+    return msgspec.structs.replace(options, executors=named)
+
 
 program_options = option_group(
     click.option("--each", multiple=True, metavar="CMD...", help="Commands that take one test and exit."),

@@ -2,10 +2,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
 from testdriver.cli import run_options
 from testdriver.cli.options import PATH, SeveralValues, config_option, typed
+from testdriver.cli.program_options import program_options, with_one_executor
 from testdriver.core.exactjson import dumps_ascii
 from testdriver.core.results import BAD, Outcome
 from testdriver.core.text import plural, shorten, show_value, visible
@@ -39,7 +39,8 @@ def _print_json(suites: list["RecordedSuite"]) -> None:
 
 
 @click.command("record", cls=SeveralValues)
-@click.option("--exec", "executor", required=True, metavar="CMD", help="The reference: a command, or a name.")
+@click.option("--exec", "executor", metavar="CMD", help="The reference: a command, or a name.")
+@program_options
 @click.option("--data", multiple=True, type=PATH, metavar="PATH...", help="Suites; 'verify' is optional.")
 @click.option("--out", type=PATH, default="recorded", show_default=True, metavar="DIR", help="Where the suites go.")
 @run_options.type_option
@@ -54,7 +55,13 @@ def _print_json(suites: list["RecordedSuite"]) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 @typed
 def command(
-    executor: str, options: DataOptions, config: Path | None, out: Path, keep_errors: bool, force: bool, as_json: bool
+    executor: str | None,
+    options: DataOptions,
+    config: Path | None,
+    out: Path,
+    keep_errors: bool,
+    force: bool,
+    as_json: bool,
 ) -> int:
     """Make a suite's expectations from a reference executor.
 
@@ -66,7 +73,7 @@ def command(
     project = Project.open(config)
     if not (options.data or project.config.data):
         raise click.UsageError("Missing option '--data'.")
-    request = data_request(msgspec.structs.replace(options, executors=(executor,)), project)
+    request = data_request(with_one_executor(options, executor), project)
     try:
         suites = record_suites(ReferenceRun(request, out, keep_errors, force))
     except Interrupted as interruption:

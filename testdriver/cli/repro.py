@@ -34,6 +34,7 @@ def _run_and_label(first: str | None, second: str | None) -> tuple[Path, str | N
 @click.argument("label", required=False)
 @section_options
 @click.option("--no-search", is_flag=True, help="Run nothing; print the line for the test alone.")
+@click.option("--debug", is_flag=True, help="Run the test here with no time limit, so that a debugger works.")
 @timeout_option("one test", "that of the run")
 @click.option("--out", type=PATH, metavar="DIR", help="For a run with faults: where to keep the smallest failing run.")
 @json_option
@@ -43,6 +44,7 @@ def command(
     executors: tuple[str, ...],
     types: tuple[str, ...],
     no_search: bool,
+    debug: bool,
     timeout: float | None,
     out: Path | None,
     as_json: bool,
@@ -60,6 +62,15 @@ def command(
     record = open_run(folder)
     sections = chosen_sections(record, executors, types)
     found = first_failure(record, sections) if label is None else labelled(record, sections, label)
+    if debug:
+        from testdriver.repro import debugging
+
+        if as_json:
+            raise click.UsageError("--debug leaves the output to the executor, so it does not go with --json.")
+        for section, result in found:
+            click.echo(_comments(result, ""), nl=False, err=True)
+            debugging.debug(record, section, result, say)
+        return
     others = [result for section, result in found if result.outcome in FAILURES and not section.is_data]
     if others and not no_search and can_shrink(record):
         fewest = shrink_faults(record, others, out, say)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from testdriver.core.exactjson import loads
+from testdriver.core.programs import Each
 from testdriver.datarun.plan import plan_run
 from testdriver.datarun.request import DataRequest
 from testdriver.doctor.finding import Finding
@@ -10,6 +11,7 @@ from testdriver.doctor.first_contact import check_version, find_answered_test
 from testdriver.doctor.line_probes import LINE_PROBES
 from testdriver.doctor.order import OrderCheck
 from testdriver.doctor.probed import ProbedExecutor
+from testdriver.doctor.programs import find_result
 from testdriver.driver.setup import set_up
 
 
@@ -24,12 +26,17 @@ def examine(request: DataRequest) -> Iterator[Finding]:
         set_up(executor), request.settings.timeout if executor.timeout is None else executor.timeout
     )
     version = check_version(probed)
-    finding, test = find_answered_test(probed, [loads(suite.blocks[0].requests()[0]) for suite in suites])
+    if executor.program:
+        probed.flushes, probed.answers_only_one = True, isinstance(executor.program, Each)
+        finding, test = find_result(probed, [block for suite in suites for block in suite.blocks])
+    else:
+        finding, test = find_answered_test(probed, [loads(suite.blocks[0].requests()[0]) for suite in suites])
     yield from (version, finding)
+    line_probes = {} if executor.program else LINE_PROBES
     if test is None:
-        yield from (Finding(name, "skipped", "needs a test that gets a reply") for name in [*LINE_PROBES, "order"])
+        yield from (Finding(name, "skipped", "needs a test that gets a reply") for name in [*line_probes, "order"])
         return
-    for probe in LINE_PROBES.values():
+    for probe in line_probes.values():
         yield probe(probed, test)
     if not (stage.data or stage.types or selection.labels):
         yield Finding("order", "skipped", "needs a suite: pass --data or --type")

@@ -59,6 +59,10 @@ def resolve_executor(text: str) -> Executor:
     return next(kind for kind in KINDS if kind.claims(text)).make(text)
 
 
+def is_shell_command(text: str) -> bool:
+    return next(kind for kind in KINDS if kind.claims(text)).make is _command
+
+
 def resolve(declared: Executor) -> Executor:
     """An executor whose `command` is still as the user wrote it, made ready to start."""
     if declared.program:

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import plural, shorten, show_value, visible, visible_lines
+from testdriver.core.tracebacks import traceback_of
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import Headline, RunResult
 from testdriver.reports.summary import version_text
@@ -71,6 +72,8 @@ def print_result(console: Console, result: Result) -> None:
         print_field(console, "reason", visible_lines(shorten(result.reason, 2000)))
     for line in result.diagnostics[:5]:
         print_field(console, "printed", visible(shorten(line, 300)))
+    if trace := traceback_of(result):
+        print_field(console, "trace", visible_lines(trace))
     if result.stderr:
         print_field(console, "stderr", _stderr_tail(result.stderr))
     console.print()

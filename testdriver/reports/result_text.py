@@ -67,6 +67,8 @@ def _fields(result: Result) -> Iterator[tuple[str, str]]:
         yield "known", shorten(known_text(result.known), 1000)
     for name, value in shown_details(result).items():
         lines = _step_lines(value) if name == "steps" else _detail_lines(value)
+        # A value may have lines of its own, as a traceback does.
+        lines = (part for line in lines for part in line.split("\n"))
         kept = [shorten(line, 400) for line in islice(lines, _MOST_LINES + 1)]
         yield name, "\n".join(kept[:_MOST_LINES] + ["…"] * (len(kept) > _MOST_LINES))
     yield "printed", "\n".join(shorten(line, 300) for line in result.diagnostics[:10])

@@ -16,6 +16,8 @@ from testdriver.core.text import plural
 from testdriver.driver import protocol
 from testdriver.driver.exchange import SEARCH_BUDGET, Exchange
 from testdriver.driver.executor import Executor
+from testdriver.driver.kinds import resolve
+from testdriver.driver.programs.steps import steps_of
 from testdriver.driver.settings import DEFAULT_TIMEOUT
 from testdriver.driver.setup import set_up
 from testdriver.files.guard import FileKind, Target
@@ -30,6 +32,7 @@ from testdriver.triage.repro_line import (
     printable,
     repro_line,
     speaks_protocol,
+    steps_line,
 )
 
 _FATAL = (Outcome.CRASH, Outcome.TIMEOUT)
@@ -76,6 +79,8 @@ class Reproducer:
         self._elsewhere = None if folder.resolve() == Path.cwd() else folder
 
     def reproduce(self, result: Result, search: bool = True) -> Reproduction:
+        if self._section.info.program and not speaks_protocol(self._section):
+            return self._through_steps(result, search)
         if not speaks_protocol(self._section):
             line = repro_line(self._section, result, self._elsewhere)
             return Reproduction(line, [result.label]) if line else self._whole_run()
@@ -85,6 +90,21 @@ class Reproducer:
         if search and _is_own_answer(result):
             return self._wrong_answer(result)
         return self._feeding(result, self._requests([result.index]))
+
+    def _through_steps(self, result: Result, tries: bool) -> Reproduction:
+        """For `each` and chains."""
+        steps = steps_of(self._section.info, result)
+        if not self._elsewhere:
+            steps = [step.without_folder(Path.cwd()) for step in steps]
+        line = steps_line(steps, self._elsewhere)
+        if line is None:
+            return self._whole_run()
+        if not tries or result.outcome not in (Outcome.FAIL, Outcome.ERROR, Outcome.CRASH):
+            return Reproduction(line, [result.label])
+        reply = self._try(self._requests([result.index])).replies.get(result.label)
+        again = judge(Case(result.label, result.input, result.expected, result.compare), reply) if reply else None
+        confirmed = same_answer(again, result) if again else result.outcome is Outcome.CRASH
+        return Reproduction(line, [result.label], confirmed, "" if confirmed else "It gives another answer now.")
 
     def _whole_run(self) -> Reproduction:
         if self._record.settings.arguments is None:
@@ -107,7 +127,8 @@ class Reproducer:
     def _executor(self) -> Executor:
         info = self._section.info
         folder = Path(self._elsewhere or "", info.folder)
-        return set_up(Executor(self._section.executor, info.command, folder, info.environment, setup=info.setup))
+        executor = Executor(self._section.executor, info.command, folder, info.environment, setup=info.setup)
+        return set_up(resolve(replace(executor, program=info.program)) if info.program else executor)
 
     def _try(self, requests: list[bytes]) -> Exchange:
         """Does what the printed shell line does."""
@@ -177,5 +198,5 @@ class Reproducer:
             file = self._record.folder.absolute() / f"repro-{self._section.id}-{result.index}.jsonl"
             Target(file, _REQUESTS).write(b"\n".join([*requests, protocol.EXIT]))
             source = shlex.join(["cat", str(file)])
-        line = f"{source} | {launch_words(self._section, self._elsewhere)}"
+        line = f"{source} | {launch_words(self._section.info, self._elsewhere)}"
         return Reproduction(printable(line), [loads(request)["label"] for request in requests], confirmed, remark)

@@ -3,22 +3,36 @@
 import re
 import shlex
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from testdriver.core.block import request_line
+from testdriver.core.exactjson import dumps_ascii
+from testdriver.core.metadata import SectionInfo
+from testdriver.core.programs import Call, Each
 from testdriver.core.results import Case, Result
 from testdriver.core.text import is_invisible
+from testdriver.driver.programs.call import host_words
+from testdriver.driver.programs.fields import Unusable
+from testdriver.driver.programs.steps import Step, steps_of
 from testdriver.driver.protocol import as_raw_utf8
 from testdriver.record.reader import Section
+from testdriver.triage.program_line import each_line
 
 # Words alone: anything else may be a list or a comment, and needs a shell of its own.
 _SIMPLE_COMMAND = re.compile(r"[\w./][\w@%+:,./-]*(?: [\w@%+=:,./-]+)*", re.ASCII)
-_AFTER_SETUP = 'here=$PWD; eval "$1" </dev/null >&2 && cd "$here" && exec sh -c "$2"'
+_AFTER_SETUP = 'here=$PWD; eval "$1" </dev/null >&2 && cd "$here" && shift && exec "$@"'
+
+
+def protocol_command(info: SectionInfo) -> str:
+    """The shell line of the process that reads test lines from a pipe, if there is one."""
+    if isinstance(info.program, Call):
+        return shlex.join(host_words(info.program))
+    return "" if info.connect else info.command
 
 
 def speaks_protocol(section: Section) -> bool:
-    """Whether the section's command reads test lines from a pipe."""
-    return section.is_data and bool(section.info.command) and not section.info.connect
+    return section.is_data and bool(protocol_command(section.info))
 
 
 def as_sent(section: Section, request: bytes) -> bytes:
@@ -40,17 +54,20 @@ def printable(line: str) -> str:
     return line if is_plain else "".join(spelled(c) if is_invisible(c) and c != "\n" else c for c in line)
 
 
-def launch_words(section: Section, folder: Path | None = None) -> str:
+def _launched(info: SectionInfo, folder: Path | None, words: str) -> str:
+    """A program and its arguments, with the executor's set-up, variables and folder around them."""
+    if info.setup:
+        words = f"{shlex.join(['bash', '-c', _AFTER_SETUP, 'setup', info.setup])} {words}"
+    if info.environment:
+        words = f"env {shlex.join(f'{name}={value}' for name, value in info.environment.items())} {words}"
+    return in_folder(words, Path(folder or "", info.folder) if info.folder else folder)
+
+
+def launch_words(info: SectionInfo, folder: Path | None = None) -> str:
     """Starts the executor as the run did. `folder` is where the run itself was, if that is elsewhere."""
-    command = section.info.command
-    if setup := section.info.setup:
-        command = shlex.join(["bash", "-c", _AFTER_SETUP, "setup", setup, command])
-    elif not _SIMPLE_COMMAND.fullmatch(command):
-        command = f"sh -c {shlex.quote(command)}"
-    if environment := section.info.environment:
-        command = f"env {shlex.join(f'{name}={value}' for name, value in environment.items())} {command}"
-    own = section.info.folder
-    return in_folder(command, Path(folder or "", own) if own else folder)
+    command = protocol_command(info)
+    is_words = info.program or (_SIMPLE_COMMAND.fullmatch(command) and not info.setup)
+    return _launched(info, folder, command if is_words else f"sh -c {shlex.quote(command)}")
 
 
 def print_words(requests: Sequence[bytes], linger: float = 0) -> str:
@@ -61,10 +78,29 @@ def print_words(requests: Sequence[bytes], linger: float = 0) -> str:
     return f"printf '%s\\n' {lines} '#EXIT'"
 
 
+def _step_line(step: Step, folder: Path | None, source: Path | None) -> str | None:
+    if isinstance(each := step.info.program, Each):
+        return each_line(each, step.test, partial(_launched, step.info, folder), source)
+    if protocol_command(step.info):
+        return f"{print_words([dumps_ascii(step.test)])} | {launch_words(step.info, folder)}"
+    return None
+
+
+def steps_line(steps: Sequence[Step], folder: Path | None = None, source: Path | None = None) -> str | None:
+    """The line that runs the steps one after another. `source` is a file that may hold the test's input."""
+    try:
+        lines = [_step_line(step, folder, source) for step in steps]
+    except Unusable:
+        return None
+    return printable("; ".join(filter(None, lines))) if all(lines) else None
+
+
 def _line(section: Section, result: Result, folder: Path | None) -> str | None:
     if speaks_protocol(section):
         request = request_line(Case(result.label, result.input), section.type)
-        return f"{print_words([as_sent(section, request)])} | {launch_words(section, folder)}"
+        return f"{print_words([as_sent(section, request)])} | {launch_words(section.info, folder)}"
+    if section.info.program:
+        return steps_line(steps_of(section.info, result), folder)
     if section.is_data and section.info.bundled:
         options = [("exec", section.info.bundled), ("type", section.type), ("label", result.label)]
         options += [("data", file) for file in section.suite.info.files[:1]]

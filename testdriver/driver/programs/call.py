@@ -23,6 +23,6 @@ def parse_call(spec: str, args: Sequence[str] | None = None, rejects: Sequence[s
 
 
 def host_words(call: Call) -> list[str]:
-    """The command of the host, which speaks the protocol. With one more word, a test, it runs only that test."""
+    """The command of the host, which speaks the protocol. Given a test's file as well, it runs only that test."""
     interpreter, script = _HOSTS[call.language]
     return [interpreter, str(Path(__file__).with_name(script)), msgspec.json.encode(call).decode()]

@@ -78,8 +78,7 @@ class _Attempt:
             scratch = tempfile.TemporaryDirectory(prefix="testdriver-", ignore_cleanup_errors=True)
             folder = Path(self._resources.enter_context(scratch))
         feed = feed_for(self._each, test, folder)
-        for path, content in feed.files.items():
-            path.write_bytes(content)
+        feed.write_files()
         self._process = ProcessLink([program, *feed.words[1:]], executor.folder, executor.environment)
         self._resources.callback(self._process.close)
         self._process.send(feed.stdin)

@@ -1,4 +1,4 @@
-"""How a test's fields reach a command: as its arguments, in files and on its stdin. No I/O."""
+"""How a test's fields reach a command: as its arguments, in files and on its stdin."""
 
 import base64
 import binascii
@@ -22,11 +22,15 @@ class Unusable(Exception):
 
 @dataclass(frozen=True)
 class Feed:
-    """What one process gets. `files` are to be written first."""
+    """What one process gets. Its `files` are not written yet."""
 
     words: list[str]
     stdin: bytes
     files: dict[Path, bytes]
+
+    def write_files(self) -> None:
+        for path, content in self.files.items():
+            path.write_bytes(content)
 
 
 def as_bytes(value: Any) -> bytes:

@@ -1,5 +1,5 @@
-// Serves one JavaScript function as an executor: `node node_host.cjs CALL [TEST]`, both as JSON.
-// It runs in the user's own Node and needs no package. With TEST it answers only that.
+// Serves one JavaScript function as an executor: `node node_host.cjs CALL [FILE]`, where CALL is JSON.
+// It runs in the user's own Node and needs no package. With FILE it answers only the test in that.
 "use strict";
 
 const { execFileSync } = require("node:child_process");
@@ -181,6 +181,6 @@ async function serve(call) {
   process.exit(0);
 }
 
-const [call, test] = process.argv.slice(2).map((word) => JSON.parse(word));
-if (test) answerOne(call, test);
-else serve(call);
+const [call, file] = process.argv.slice(2);
+if (file) answerOne(JSON.parse(call), JSON.parse(fs.readFileSync(file, "utf8")));
+else serve(JSON.parse(call));

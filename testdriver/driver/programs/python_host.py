@@ -1,7 +1,7 @@
-"""Serves one Python function as an executor: `python3 python_host.py CALL [TEST]`, both as JSON.
+"""Serves one Python function as an executor: `python3 python_host.py CALL [FILE]`, where CALL is JSON.
 
-It runs in the user's own Python, 3.8 or later, and so imports nothing from testdriver. With TEST it answers only
-that, and leaves the terminal to the function.
+It runs in the user's own Python, 3.8 or later, and so imports nothing from testdriver. With FILE it answers only
+the test in that, and leaves the terminal to the function.
 """
 
 from __future__ import annotations
@@ -210,6 +210,6 @@ def serve(call: dict[str, Any]) -> None:
 
 if __name__ == "__main__":
     if len(sys.argv) > 2:
-        answer_one(json.loads(sys.argv[1]), json.loads(sys.argv[2]))
+        answer_one(json.loads(sys.argv[1]), json.loads(Path(sys.argv[2]).read_bytes()))
     else:
         serve(json.loads(sys.argv[1]))
