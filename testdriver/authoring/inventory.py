@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import UserError
@@ -12,6 +11,7 @@ from testdriver.driver.probe import probe_version
 from testdriver.driver.toolchains import TOOLCHAINS
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.load import load_suite
+from testdriver.suites.suite import Data
 from testdriver.transport.chromium import find_browser
 from testdriver.transport.signals import Stop
 
@@ -83,7 +83,7 @@ def list_executors(declared: Sequence[Executor] = ()) -> list[ExecutorEntry]:
     return [*map(_inspect_declared, declared), *(entry for entry in bundled_entries if entry.name not in taken)]
 
 
-def list_suites(paths: Sequence[Path]) -> list[SuiteEntry]:
+def list_suites(paths: Sequence[Data]) -> list[SuiteEntry]:
     return [
         SuiteEntry(name, load_suite(sources).total, [str(source.tests) for source in sources])
         for name, sources in sorted(find_suites(paths).items())

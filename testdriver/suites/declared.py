@@ -9,7 +9,7 @@ import xxhash
 
 from testdriver.core.declaration import Declaration
 from testdriver.core.errors import DataError, UserError
-from testdriver.core.exactjson import dumps_ascii
+from testdriver.core.exactjson import MAX_NESTING, dumps_ascii
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.text import plural
 from testdriver.suites.documents import from_toml
@@ -100,7 +100,10 @@ class DeclaredSuite:
         labeller = Labeller()
         while True:
             remarks = Remarks()
-            builder = self._build(labeller, remarks)
+            try:
+                builder = self._build(labeller, remarks)
+            except RecursionError:
+                raise DataError(self._source.tests, f"nested more than {MAX_NESTING} levels deep") from None
             if not labeller.learn_repeats():
                 break
         suite = builder.finish()
@@ -119,7 +122,12 @@ class DeclaredSuite:
         builder = SuiteBuilder(self._source, header, lambda at: next(islice(self.entries(), at, None)).place)
         while block := list(islice(entries, _TESTS_AT_ONCE)):
             tests = [
-                {"label": labeller.label(entry.name, entry.input), **table.shared, **entry.input, **entry.expectation}
+                {
+                    "label": labeller.label(entry.name, entry.identity),
+                    **table.shared,
+                    **entry.input,
+                    **entry.expectation,
+                }
                 for entry in block
             ]
             builder.add(tests, [entry.annotation for entry in block])

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from testdriver.core.errors import DataError
-from testdriver.files.reading import parse_json, parse_toml, read_bytes, read_text
+from testdriver.files.reading import parse_json, parse_toml, read_bytes, read_json, read_text
 from testdriver.suites.native import numbered_lines
 from testdriver.suites.prepare import decode_test
 from testdriver.suites.spreadsheet import read_rows
@@ -36,8 +38,35 @@ def from_toml(value: Any, path: Path) -> Any:
     return value.isoformat() if isinstance(value, datetime.date | datetime.time) else value
 
 
+class LongList:
+    """A JSON list whose items are decoded one at a time, since as objects they take many times their size."""
+
+    def __init__(self, data: bytes | msgspec.Raw, path: Path) -> None:
+        self._items, self._path = msgspec.json.decode(data, type=list[msgspec.Raw]), path
+
+    def __iter__(self) -> Iterator[Any]:
+        for item in self._items:
+            try:
+                yield decode_json(bytes(item), self._path)
+            except DataError:
+                # The whole file tells the line.
+                read_json(self._path)
+                raise
+
+
 def _json(path: Path, table: SuiteTable) -> Documents:
-    yield None, decode_json(read_bytes(path), path)
+    data, first_step = read_bytes(path), table.records.partition(".")[0]
+    document: Any
+    try:
+        if first_step and not data[:4096].lstrip().startswith(b"["):
+            members = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+            records = LongList(members.pop(first_step), path)
+            document = {name: decode_test(member) for name, member in members.items()} | {first_step: records}
+        else:
+            document = LongList(data, path)
+    except (ValueError, KeyError, RecursionError):
+        document = decode_json(data, path)
+    yield None, document
 
 
 def _json_lines(path: Path, table: SuiteTable) -> Documents:

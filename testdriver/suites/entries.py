@@ -1,6 +1,7 @@
 """What the two layouts of a declared suite, records and trees, have in common."""
 
 import glob
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,24 @@ NO_ANNOTATION = Annotation()
 
 @dataclass(slots=True)
 class Entry:
-    """A test as it was found. Its `name` may be repeated or empty, and `expectation` has `verify` and `compare`."""
+    """A test as it was found. Its `name` may be repeated or empty, and `expectation` has `verify` and `compare`.
+
+    `from_header` names the inputs that come from the top of its file, where a count or a date may change with any test.
+    """
 
     place: str
     name: str
     input: dict[str, Any]
     expectation: dict[str, Any]
     annotation: Annotation = NO_ANNOTATION
+    from_header: Collection[str] = ()
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The input that a made label rests on."""
+        if not self.from_header:
+            return self.input
+        return {name: value for name, value in self.input.items() if name not in self.from_header}
 
 
 @dataclass

@@ -16,7 +16,7 @@ import msgspec
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import dumps_keeping_digits, readable_json
 from testdriver.core.text import shorten, visible
-from testdriver.suites.documents import READERS, documents_of
+from testdriver.suites.documents import READERS, LongList, documents_of
 from testdriver.suites.entries import Remarks
 from testdriver.suites.labels import Labeller
 from testdriver.suites.records import Records
@@ -40,7 +40,7 @@ _NOT_INPUT = re.compile(r"(expect|result).*|.*_line|line|desc|description|commen
 
 def _find_records(values: list[Any], depth: int = 0) -> tuple[list[str], list[dict[str, Any]]]:
     """The path to the objects that are most likely the tests, and some of them."""
-    items = (item for value in values for item in (value if isinstance(value, list) else [value]))
+    items = (item for value in values for item in (value if isinstance(value, list | LongList) else [value]))
     objects = list(islice((item for item in items if isinstance(item, dict)), _SAMPLED_RECORDS))
     lists: Counter[str] = Counter()
     for each in objects:
@@ -77,7 +77,7 @@ def _first_tests(table: dict[str, Any]) -> Iterator[str]:
     listed = {key: [table[key]] for key in ("files", "tags") if key in table}
     entries = Records(Path(), msgspec.convert(table | listed, SuiteTable)).entries(Remarks())
     for entry in islice(entries, _SHOWN_TESTS):
-        test = {"label": Labeller().label(entry.name, entry.input), **entry.input, **entry.expectation}
+        test = {"label": Labeller().label(entry.name, entry.identity), **entry.input, **entry.expectation}
         yield shorten(dumps_keeping_digits(test).decode(), 200)
 
 
@@ -117,6 +117,8 @@ def with_proposal(path: Path, error: UserError) -> UserError:
     suffix = path.suffix.lower()
     try:
         proposal = _proposal(path) if suffix in READERS else None
+    except RecursionError:
+        return error
     except UserError as unreadable:
         # `error` took the file for JSON.
         return error if suffix.startswith(".json") else unreadable

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import ChainMap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from testdriver.core.exactjson import dumps_keeping_digits
 from testdriver.core.results import MISSING
 from testdriver.core.tags import Annotation
 from testdriver.core.text import did_you_mean
-from testdriver.suites.documents import documents_of
+from testdriver.suites.documents import LongList, documents_of
 from testdriver.suites.entries import NO_ANNOTATION, REJECTED, Entry, Remarks, is_glob, matching_files
 from testdriver.suites.table import RESERVED_FIELDS, SuiteTable
 
@@ -52,6 +52,16 @@ def _fixed_folder(pattern: str) -> str:
     return "/".join(takewhile(lambda part: not is_glob(part), Path(pattern).as_posix().split("/")[:-1]))
 
 
+class _Header(dict[str, Any]):
+    """The fields beside the records at the top level of a document."""
+
+
+def _group(value: dict[str, Any], parts: Collection[str], where: str) -> dict[str, Any]:
+    """The fields that the tests in its `parts` inherit."""
+    fields = {name: item for name, item in value.items() if name not in parts}
+    return fields if where else _Header(fields)
+
+
 class _Walk:
     """Finds the records of one file. Each is its own fields, then those of the groups around it."""
 
@@ -70,7 +80,7 @@ class _Walk:
     def _descend(
         self, value: Any, steps: Sequence[str], outer: list[dict[str, Any]], where: str
     ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
-        if isinstance(value, list):
+        if isinstance(value, list | LongList):
             rest = steps[1:] if steps and steps[0] == "*" else steps
             for number, item in enumerate(value):
                 yield from self._descend(item, rest, outer, f"{where}[{number}]")
@@ -82,7 +92,7 @@ class _Walk:
             for key, item in value.items():
                 yield from self._descend(item, steps[1:], [{KEY: key}, *outer], f"{where}.{key}")
         elif steps[0] in value:
-            group = {name: item for name, item in value.items() if name != steps[0]}
+            group = _group(value, steps[:1], where)
             yield from self._descend(value[steps[0]], steps[1:], [group, *outer], f"{where}.{steps[0]}")
         elif where and not self._holds_test(value):
             self._remarks.passed_over += 1
@@ -96,17 +106,21 @@ class _Walk:
     ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         if _has_any(value, self._outcome_fields):
             yield where, [value, *outer]
-        elif lists := [name for name, item in value.items() if name not in self._test_fields and self._is_group(item)]:
-            group = {name: item for name, item in value.items() if name not in lists}
-            for name in lists:
-                yield from self._descend(value[name], [], [group, *outer], f"{where}.{name}")
+        elif parts := self._parts_with_tests(value):
+            group = _group(value, parts, where)
+            for name, part in parts.items():
+                keyed = [{KEY: name}] if isinstance(part, dict) else []
+                yield from self._descend(part, [], [*keyed, group, *outer], f"{where}.{name}")
         elif _has_any(value, self._test_fields) or (value and not self._table.inputs):
             yield where, [value, *outer]
         else:
             self._remarks.passed_over += 1
 
-    def _is_group(self, value: Any) -> bool:
-        return isinstance(value, list) and self._holds_test(value)
+    def _parts_with_tests(self, value: dict[str, Any]) -> dict[str, Any]:
+        """Of an object that expects nothing itself. If it has an input, only its lists count."""
+        kinds = list if _has_any(value, self._test_fields) else list | dict
+        parts = {name: part for name, part in value.items() if isinstance(part, kinds)}
+        return {name: part for name, part in parts.items() if name not in self._test_fields and self._holds_test(part)}
 
     def _holds_test(self, value: Any) -> bool:
         """Whether there is an object with an input or an expectation in it, at any depth."""
@@ -117,6 +131,12 @@ class _Walk:
 
 def _has_any(record: dict[str, Any], names: Sequence[str]) -> bool:
     return any(field_of(record, name) is not MISSING for name in names)
+
+
+def _from_header(layers: list[dict[str, Any]]) -> set[str]:
+    """The fields that only the outermost object has, if that is the file's top level."""
+    *inner, outermost = layers
+    return set(outermost).difference(*inner) if isinstance(outermost, _Header) else set()
 
 
 class Records:
@@ -151,7 +171,7 @@ class Records:
             for place, layers in _Walk(path, table, remarks).records():
                 fields, is_empty = fields or list(layers[0]), False
                 record = layers[0] if len(layers) == 1 else ChainMap(*layers)
-                annotation, expectation = self._annotation(record, own_tags), self._expectation(record, place)
+                annotation, expectation = self._annotation(layers, record, own_tags), self._expectation(record, place)
                 yield Entry(
                     place,
                     (f"{stem}/" if starts_with_file else "") + self._name(layers, record, stem),
@@ -159,6 +179,7 @@ class Records:
                     # A test that is skipped may be unfinished.
                     expectation or ({"verify": None, "compare": "exact"} if annotation.skip else {}),
                     annotation,
+                    () if self._inputs else _from_header(layers),
                 )
             if is_empty and (remarks.passed_over > passed_over or self._has_several):
                 remarks.warnings.append(f"{name} holds no record with the fields that the suite names")
@@ -168,6 +189,8 @@ class Records:
 
     def _name(self, layers: list[dict[str, Any]], record: Mapping[str, Any], stem: str) -> str:
         """Empty if the record has none of the label's fields. `{group.NAME}` skips the record's own fields."""
+        if self._table.label is None and "label" not in record:
+            return "/".join(_as_text(layer[KEY]) for layer in reversed(layers[1:]) if layer.keys() == {KEY})
         parts, has_field = self._template.copy(), False
         for index in range(1, len(parts), 2):
             name = parts[index]
@@ -215,13 +238,17 @@ class Records:
             expected = {name: value for name, value in values.items() if value is not MISSING} or MISSING
         return {} if expected is MISSING else {"verify": expected}
 
-    def _annotation(self, record: Mapping[str, Any], own_tags: tuple[str, ...]) -> Annotation:
+    def _annotation(
+        self,
+        layers: list[dict[str, Any]],
+        record: Mapping[str, Any],
+        own_tags: tuple[str, ...],
+    ) -> Annotation:
         table = self._table
         if not (table.tags or table.note or table.skip_if or own_tags):
             return NO_ANNOTATION
         tags = list(own_tags)
-        for name in table.tags:
-            value = field_of(record, name)
+        for value in (field_of(layer, name) for layer in layers for name in table.tags):
             tags += [_as_text(tag) for tag in (value if isinstance(value, list) else [value]) if _is_set(tag)]
         note = field_of(record, table.note) if table.note else None
         annotation = Annotation.of(tags, note)

@@ -83,16 +83,31 @@ def test_expectations():
 
 @pytest.mark.parametrize("records", ["", "tests", "*.tests"])
 def test_tests_inherit_the_fields_of_their_group(records):
-    groups = [{"tests": [{"name": "t", "data": 1, "valid": True}], "name": "g", "schema": {}, "kind": ["a", "b"]}]
+    groups = [
+        {"tests": [{"name": "t", "data": 1, "valid": True, "kind": "c"}], "name": "g", "schema": {}, "kind": ["a", "b"]}
+    ]
     table = f'records = "{records}"\nlabel = "{{group.name}}/{{name}}"\ninput = ["schema", "data"]\nexpect = "valid"\n'
     case = read("a.json", groups, table + 'tags = "kind"\nshared = { draft = 7, data = 0 }')["g/t"]
-    assert (case.input, case.expected, case.tags) == ({"schema": {}, "data": 1, "draft": 7}, True, ("a", "b"))
+    assert (case.input, case.expected, case.tags) == ({"schema": {}, "data": 1, "draft": 7}, True, ("c", "a", "b"))
 
 
 def test_keyed_records_dotted_fields_and_renamed_inputs():
     table = 'records = "all.*"\nlabel = "{key}"\ninput = { text = "label" }\nexpect = "then.0"\n'
     case = read("a.json", {"all": {"first": {"label": "x", "then": [5]}}}, table)["first"]
     assert (case.input, case.expected) == ({"text": "x"}, 5)
+
+
+def test_records_under_their_names_need_no_path():
+    content = '[upper.one]\ntext = "a"\nout = "A"\n[upper.two]\ntext = "b"\nout = "B"'
+    assert list(read("a.toml", content, 'input = "text"\nexpect = "out"')) == ["upper/one", "upper/two"]
+
+
+def test_a_made_label_does_not_rest_on_the_header():
+    def labels(texts):
+        content = {"count": len(texts), "tests": [{"text": text, "out": ""} for text in texts]}
+        return set(read("a.json", content, 'records = "tests"\nexpect = "out"'))
+
+    assert labels("a") < labels("ab")
 
 
 def test_without_input_the_expectation_is_not_sent():
@@ -156,6 +171,8 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" fo
         ("a.json", '[\n{"text": }]', SIMPLE, "a.json:2: invalid JSON"),
         ("a.json", [{"txt": "a", "upper": "A"}], SIMPLE, "a.json: [0]: the record has no input (text)\nDid you mean"),
         ("a.json", {"tests": []}, 'records = "test"', "has no field 'test', which `records` names"),
+        ("a.json", b'[{"text": "a"},\n{"text": "\xff"}]', SIMPLE, "a.json:2: the file is not UTF-8"),
+        ("a.json", "[" * 9000 + "]" * 9000, SIMPLE, "nested more than 200"),
         ("a.json", [], SIMPLE, "the suite has no tests"),
         ("a.json", [], 'input = "verify"', "an input cannot be called `verify`"),
         ("a.json", [], 'expects = "a"', "testdriver.toml:3: unknown key 'expects'"),
