@@ -100,9 +100,11 @@ def run(
     retries: int = 0,
     environment: Mapping[str, str] | None = None,
     out: _Path | None = None,
+    config: _Path | None = None,
 ) -> Run:
     """Runs suites through executors, like `testdriver run` but without output or `testdriver.toml`.
 
+    `config` names such a file. Executors may then be the names of its tables, and its suites are the default `data`.
     Raises Error for bad usage or bad data. Whatever happens to tests and executors is in the Run.
     """
     if jobs < 1 or retries < 0 or not timeout >= 0 or (limit is not None and limit < 1):
@@ -119,10 +121,11 @@ def run(
     )
     if not options.executors:
         raise Error("no executor is given")
-    expectations = Expectations([*map(Path, _several(known)), *bundled_known_issues(options.data)])
+    project = Project() if config is None else Project.open(Path(config))
+    expectations = Expectations([*map(Path, _several(known)), *bundled_known_issues(options.data or project.own_data)])
     output = Output(None if out is None else Path(out), expectations, in_history=True)
     with announcing(output.folder, "run", settings_here()):
-        suites = replace(data_request(options, Project()), quiet=True)
+        suites = replace(data_request(options, project), quiet=True)
         request = RunRequest("run", [DataRun(suites)], output, suites.in_effect(settings_here()))
         return Run(execute_as_library(request).record)
 

@@ -10,7 +10,7 @@ pytest loads this module at every start, so the rest of testdriver is imported o
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,6 +33,7 @@ class _Declaration:
     timeout: float | None
     jobs: int
     environment: Mapping[str, str] | None
+    config: str | os.PathLike[str] | None
 
 
 def suite(
@@ -44,10 +45,21 @@ def suite(
     timeout: float | None = None,
     jobs: int = 1,
     environment: Mapping[str, str] | None = None,
+    config: str | os.PathLike[str] | None = None,
 ) -> object:
-    """Assign the result to a name in a test module. Paths, and the command, start from that module's folder."""
+    """Assign the result to a name in a test module. Paths, and the command, start from that module's folder.
+
+    With `config`, a testdriver.toml, the executor may be the name of one of its tables.
+    """
     return _Declaration(
-        executor, data, (types,) if isinstance(types, str) else tuple(types), known, timeout, max(jobs, 1), environment
+        executor,
+        data,
+        (types,) if isinstance(types, str) else tuple(types),
+        known,
+        timeout,
+        max(jobs, 1),
+        environment,
+        config,
     )
 
 
@@ -65,14 +77,14 @@ class _Suite(pytest.Collector):
     @cached_property
     def _stage(self) -> "Stage":
         from testdriver.datarun.request import Stage
-        from testdriver.driver.executor import Executor
         from testdriver.driver.kinds import resolve
-        from testdriver.project.project import data_at
+        from testdriver.project.project import Project, data_at
 
         own = self._declaration
-        executor = resolve(
-            Executor(own.executor, own.executor, self._folder, own.environment or {}, timeout=own.timeout)
-        )
+        project = Project.open(self._folder / own.config) if own.config else Project()
+        declared = project.declared_executor(own.executor).with_variables(own.environment or {})
+        timeout = declared.timeout if own.timeout is None else own.timeout
+        executor = resolve(replace(declared, folder=declared.folder or self._folder, timeout=timeout))
         return Stage([executor], data_at([self._folder / own.data]), own.types)
 
     def collect(self) -> Iterator[pytest.Item]:
@@ -156,8 +168,9 @@ class _Test(pytest.Item):
 def _explanation(result: "Result") -> str:
     from testdriver.core.results import MISSING
     from testdriver.core.text import show_value, visible_lines
+    from testdriver.core.tracebacks import traceback_of
 
     values = {"input": result.input, "expected": result.expected, "actual": result.actual}
     lines = [f"{result.outcome}: {result.reason}" if result.reason else str(result.outcome)]
     lines += [f"{name:9}{show_value(value)}" for name, value in values.items() if value is not MISSING]
-    return visible_lines("\n".join([*lines, *result.diagnostics, *filter(None, [result.stderr])]))
+    return visible_lines("\n".join([*lines, *result.diagnostics, *filter(None, [traceback_of(result), result.stderr])]))

@@ -36,7 +36,8 @@ def command(executor: str | None, options: DataOptions, config: Path | None, as_
     from testdriver.doctor.run import examine
     from testdriver.reports.console import make_console
 
-    request = data_request(with_one_executor(options, executor), Project.open(config))
+    project = Project.open(config)
+    request = data_request(with_one_executor(options, executor, project), project)
     console, findings = make_console(), []
     for finding in examine(request):
         findings.append(finding)

@@ -53,7 +53,7 @@ def command(data: tuple[Path, ...], config: Path | None, as_json: bool) -> None:
     project = Project.open(config)
     paths = project.data(data)
     suites = list_suites(paths)
-    executors = list_executors([project.declared_executor(name) for name in project.config.executors])
+    executors = list_executors(project.declared_executors(project.config.executors))
     if as_json:
         click.echo(dumps_ascii({"executors": [*map(asdict, executors)], "suites": [*map(asdict, suites)]}))
     else:

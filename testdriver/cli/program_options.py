@@ -5,13 +5,17 @@ import msgspec
 
 from testdriver.cli.options import option_group
 from testdriver.datarun.request import DataOptions
+from testdriver.project.project import Project
 
 
-def with_one_executor(options: DataOptions, executor: str | None) -> DataOptions:
+def with_one_executor(options: DataOptions, executor: str | None, project: Project) -> DataOptions:
     """For commands that take a single executor, by --exec, --each or --call."""
     named = () if executor is None else (executor,)
     if len(named + options.programs.each + options.programs.call) != 1:
         raise click.UsageError("Give one executor, with '--exec', '--each' or '--call'.")
+    if executor is not None:
+        # This refuses a table that stands for several chains.
+        project.declared_executor(executor)
     return msgspec.structs.replace(options, executors=named)
 
 

@@ -73,7 +73,7 @@ def command(
     project = Project.open(config)
     if not (options.data or project.config.data):
         raise click.UsageError("Missing option '--data'.")
-    request = data_request(with_one_executor(options, executor), project)
+    request = data_request(with_one_executor(options, executor, project), project)
     try:
         suites = record_suites(ReferenceRun(request, out, keep_errors, force))
     except Interrupted as interruption:

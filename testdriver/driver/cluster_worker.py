@@ -96,9 +96,9 @@ def _state(setup: WorkerSetup) -> ExecutorState:
 @lru_cache(maxsize=32)
 def _prepared(setup: WorkerSetup) -> ExecutorState:
     executor = setup.executor
-    if executor.bundled:
+    if executor.bundled or executor.program:
         try:
-            executor = resolve(replace(executor, command=executor.bundled))
+            executor = resolve(replace(executor, command=executor.bundled or executor.command))
         except UserError as error:
             return ExecutorState(executor, Probe(problem=error.message))
     return ExecutorState(executor, probe_version(executor, setup.settings.timeout, Stop()))

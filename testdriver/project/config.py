@@ -29,7 +29,7 @@ class ExecutorTable(Struct):
     call: str | None = None
     args: tuple[str, ...] | None = None
     rejects: tuple[str, ...] | None = None
-    chain: tuple[str, ...] | None = None
+    chain: tuple[str | tuple[str, ...], ...] | None = None
     folder: Path | None = None
     environment: dict[str, str] = {}
     setup: str = ""

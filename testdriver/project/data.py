@@ -53,7 +53,7 @@ def _executors(options: DataOptions, project: Project, earlier: "EarlierFailures
     executors = earlier.executors() if earlier and not (options.executors or programs) else []
     if not executors:
         names = options.executors if options.executors or programs else project.config.executors or default_executors()
-        declared = [*map(project.declared_executor, dict.fromkeys(names)), *programs]
+        declared = [*project.declared_executors(names), *programs]
         executors = [resolve(executor.with_variables(options.env)) for executor in declared]
     if options.timeout is not None:
         executors = [replace(executor, timeout=None) for executor in executors]

@@ -2,7 +2,10 @@
 
 import shlex
 from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from testdriver.core.errors import UserError
 from testdriver.core.programs import Call, Chain, Each, Member
@@ -53,6 +56,14 @@ def _member(name: str, tables: Mapping[str, ExecutorTable], home: Path) -> tuple
     return Member(name, own.command, own.program, folder, dict(own.environment)), setup
 
 
+def chains_in(name: str, table: ExecutorTable) -> dict[str, ExecutorTable]:
+    """If the table's `chain` has a list, a table for each writer with each reader, as NAME.WRITER.READER."""
+    if not table.chain or len(table.chain) != 2 or all(isinstance(own, str) for own in table.chain):
+        return {}
+    pairs = product(*([own] if isinstance(own, str) else own for own in table.chain))
+    return {".".join((name, *pair)): replace(table, chain=pair) for pair in pairs}
+
+
 def executor_from(name: str, table: ExecutorTable, home: Path, tables: Mapping[str, ExecutorTable]) -> Executor:
     """The executor of a table, with its command as it was written. A chain finds its two among `tables`."""
     _check_keys(table)
@@ -64,10 +75,13 @@ def executor_from(name: str, table: ExecutorTable, home: Path, tables: Mapping[s
     elif table.call is not None:
         program, command = parse_call(table.call, table.args, table.rejects or ()), table.call
     elif table.chain is not None:
-        if len(table.chain) != 2:
-            raise UserError("`chain` takes the names of two executors")
-        (first, first_setup), (second, second_setup) = (_member(own, tables, home) for own in table.chain)
-        program, command = Chain(first, second), " > ".join(table.chain)
+        if len(table.chain) != 2 or not all(table.chain):
+            raise UserError("`chain` takes the names of two executors, or two lists of names")
+        names = [own for own in table.chain if isinstance(own, str)]
+        if len(names) != 2:
+            raise UserError("it stands for several chains", f"Name one of {', '.join(chains_in(name, table))}.")
+        (first, first_setup), (second, second_setup) = (_member(own, tables, home) for own in names)
+        program, command = Chain(first, second), " > ".join(names)
         setup = first_setup + second_setup + setup
     return Executor(
         name,

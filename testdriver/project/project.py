@@ -1,6 +1,6 @@
 """The project that a command runs in: its testdriver.toml, if it has one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from testdriver.files.locations import bundled
 from testdriver.files.reading import parse_toml, read_text
 from testdriver.files.stderr import say
 from testdriver.project.config import Config, line_of_table, read_config
-from testdriver.project.executors import executor_from
+from testdriver.project.executors import chains_in, executor_from
 from testdriver.suites.suite import Data
 
 DEFAULT_CONFIG = Path("testdriver.toml")
@@ -59,15 +59,23 @@ class Project:
             raise DataError(self.path, problem, hint="Name your suites in 'data', or with --data.")
         return data_at(given) or self.own_data or [bundled("testdata")]
 
+    def declared_executors(self, texts: Iterable[str]) -> list[Executor]:
+        """One for each text, or several where it names a table of chains."""
+        tables = self.config.executors
+        names = (name for text in texts for name in (text in tables and chains_in(text, tables[text])) or [text])
+        return [self.declared_executor(name) for name in dict.fromkeys(names)]
+
     def declared_executor(self, text: str) -> Executor:
         """The executor of that name, or else `text` itself, with its command still as it was written."""
-        table = self.config.executors.get(text)
+        tables = self.config.executors
+        chains = {name: chain for own, table in tables.items() for name, chain in chains_in(own, table).items()}
+        table = (chains | tables).get(text)
         if table is None:
             return Executor(text, text)
         if table.folder and not table.folder.is_dir():
             raise DataError(self.path, f"the folder of the executor '{text}' does not exist: {table.folder}")
         try:
-            return executor_from(text, table, self.folder, self.config.executors)
+            return executor_from(text, table, self.folder, tables)
         except UserError as error:
             line = line_of_table(self.path, text) if self.path else None
             raise DataError(self.path, f"executor '{text}': {error.message}", line, error.hint) from None

@@ -23,6 +23,7 @@ from testdriver.driver.setup import set_up
 from testdriver.files.guard import FileKind, Target
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
+from testdriver.suites.declared import input_file
 from testdriver.triage.answers import same_answer
 from testdriver.triage.repro_line import (
     as_sent,
@@ -96,7 +97,8 @@ class Reproducer:
         steps = steps_of(self._section.info, result)
         if not self._elsewhere:
             steps = [step.without_folder(Path.cwd()) for step in steps]
-        line = steps_line(steps, self._elsewhere)
+        source = input_file(self._section.suite.info, result.label, self._elsewhere or Path())
+        line = steps_line(steps, self._elsewhere, source)
         if line is None:
             return self._whole_run()
         if not tries or result.outcome not in (Outcome.FAIL, Outcome.ERROR, Outcome.CRASH):

@@ -86,8 +86,9 @@ class ChainLink:
         self._second.link.close()
 
     def _version(self, first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
-        names = {key: f"{first.get(key, '?')} > {second.get(key, '?')}" for key in ("platform", "platformVersion")}
-        return names | {"first": first, "second": second}
+        """Reports show the platform and then its version, which here reads "writer 1.0 > reader 2.0"."""
+        platform = f"{first.get('platform', '')} {first.get('platformVersion', '')} > {second.get('platform', '')}"
+        return {"platform": platform, "platformVersion": second.get("platformVersion", ""), "chain": [first, second]}
 
     def _turn(self, end: _End, seconds: float) -> list[Event]:
         events: list[Event] = []

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from support.programs import assert_all_pass, outcomes, results_for, version_in
+from support.programs import assert_all_pass, outcomes, results_for, run_project, version_in
 from support.scripted import scripted
 
 CHAIN = 'chain = ["writer", "reader"]\n'
@@ -18,7 +18,14 @@ def test_the_second_reads_what_the_first_wrote():
     stdout = "json"
     """
     run = assert_all_pass(CHAIN + tables, {str(n): {"value": [n], "text": "own", "verify": [n]} for n in range(30)})
-    assert version_in(run)["platform"] == "Python > cat"
+    assert [own["platform"] for own in version_in(run)["chain"]] == ["Python", "cat"]
+
+
+def test_lists_put_each_writer_before_each_reader():
+    tables = "".join(f'[executors.{name}]\neach = "sed s/$/{name}/"\n' for name in "abxy")
+    run = run_project(f'chain = [["a", "b"], ["x", "y"]]\n{tables}', {"t": {"input": "-", "verify": "-ax"}})
+    actuals = {result["executor"]: result["actual"] for result in run.results()}
+    assert actuals == {"it.a.x": "-ax", "it.a.y": "-ay", "it.b.x": "-bx", "it.b.y": "-by"}
 
 
 def test_only_the_first_can_reject_the_tests_input():

@@ -8,6 +8,7 @@ import pytest
 from support import cli, outcomes_of
 from support.programs import results_for, write_project
 
+from testdriver import api
 from testdriver.record.reader import Record
 from testdriver.triage.repro_line import repro_line
 
@@ -56,6 +57,27 @@ def test_the_line_gives_the_very_bytes(each, tmp_path, monkeypatch):
     results_for(f'each = "{each}"\nstdout = "bytes"\nsetup = "true"', tests)
     (section,) = Record(Path("run")).sections
     assert [shell(repro_line(section, result)) for result in section.results_at(range(3))] == list(inputs)
+
+
+def test_the_line_names_the_inputs_file_while_that_is_unchanged():
+    Path("valid").mkdir()
+    Path("valid/x.in").write_text("a")
+    Path("valid/x.out").write_text("wrong")
+    suite = '[suites.s]\ncases = [{ input = "valid/*.in", expect = "{stem}.out" }]'
+    Path("testdriver.toml").write_text(f"{suite}\n[executors.it]\n{EACH}")
+    cli("run", "--out", "run")
+    assert cli("repro", "run").stdout.splitlines()[-1] == "tr a-z A-Z < valid/x.in"
+    Path("valid/x.in").write_text("b")
+    assert cli("repro", "run").stdout.splitlines()[-1] == "printf a | tr a-z A-Z"
+
+
+def test_the_api_and_the_plugin_take_a_configs_executors():
+    write_project(CHAIN, UPPER)
+    assert [result["label"] for result in api.run("it", config="testdriver.toml").failures()] == ["b"]
+    Path("test_it.py").write_text(
+        "from testdriver.pytest_plugin import suite\ntest_it = suite('it', 'demo.jsonl', config='testdriver.toml')"
+    )
+    assert b"1 failed, 1 passed" in subprocess.run(["pytest", "-q", "test_it.py"], capture_output=True).stdout
 
 
 def test_record_takes_a_program_as_the_reference():
