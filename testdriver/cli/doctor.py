@@ -19,6 +19,7 @@ _JSON_FORMAT = 1
 @click.option("--exec", "executor", metavar="CMD", help="A shell command, or an executor's name.")
 @program_options
 @click.option("--data", multiple=True, type=PATH, metavar="PATH...", help="Suites to run in several orders.")
+@run_options.field_options
 @run_options.type_option
 @run_options.selection_options
 @run_options.test_timeout_option

@@ -43,6 +43,7 @@ def _print_json(suites: list["RecordedSuite"]) -> None:
 @program_options
 @click.option("--data", multiple=True, type=PATH, metavar="PATH...", help="Suites; 'verify' is optional.")
 @click.option("--out", type=PATH, default="recorded", show_default=True, metavar="DIR", help="Where the suites go.")
+@run_options.field_options
 @run_options.type_option
 @run_options.selection_options
 @run_options.test_timeout_option
@@ -71,7 +72,7 @@ def command(
     from testdriver.authoring.record import Interrupted, ReferenceRun, record_suites
 
     project = Project.open(config)
-    if not (options.data or project.config.data):
+    if not (options.data or project.own_data):
         raise click.UsageError("Missing option '--data'.")
     request = data_request(with_one_executor(options, executor, project), project)
     try:

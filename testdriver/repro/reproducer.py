@@ -20,6 +20,7 @@ from testdriver.driver.kinds import resolve
 from testdriver.driver.programs.steps import steps_of
 from testdriver.driver.settings import DEFAULT_TIMEOUT
 from testdriver.driver.setup import set_up
+from testdriver.driver.suite_verifier import verifier_of
 from testdriver.files.guard import FileKind, Target
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
@@ -164,10 +165,14 @@ class Reproducer:
     def _wrong_answer(self, result: Result) -> Reproduction:
         test, case = self._requests([result.index]), Case(result.label, result.input, result.expected, result.compare)
 
+        verifier = verifier_of(self._section.suite.info, Path(self._record.settings.folder))
+
         def shows(trial: Exchange) -> bool:
             reply = trial.replies.get(result.label, trial.last_unlabelled)
             as_rejections = self._section.info.errors_are_rejections
-            return reply is not None and same_answer(judge(case, reply, errors_are_rejections=as_rejections), result)
+            return reply is not None and same_answer(
+                judge(case, reply, verifier, errors_are_rejections=as_rejections), result
+            )
 
         alone = self._try(test)
         if shows(alone):

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from testdriver.core.errors import DataError
 from testdriver.core.text import did_you_mean, show_value
@@ -13,8 +13,17 @@ from testdriver.suites.table import ColumnType, SuiteTable
 from testdriver.suites.writer import decode_keeping_digits
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_INTEGER = re.compile(r"([-+]?[0-9]+)(\.0+)?")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*')
+
+
+def _integer(cell: str) -> int:
+    """Without an exponent, with which spreadsheets drop the last digits of a long number."""
+    found = _INTEGER.fullmatch(cell)
+    if not found:
+        raise ValueError
+    return int(found[1])
 
 
 def _number(cell: str) -> Any:
@@ -24,7 +33,7 @@ def _number(cell: str) -> Any:
 
 
 _CONVERTERS: dict[str, Callable[[str], Any]] = {
-    "integer": int,
+    "integer": _integer,
     "number": _number,
     "boolean": lambda cell: _BOOLEANS[cell.lower()],
     "json": lambda cell: decode_keeping_digits(cell.encode()),
@@ -33,10 +42,8 @@ _CONVERTERS: dict[str, Callable[[str], Any]] = {
 }
 
 
-def _separator(file: TextIO, path: Path) -> str:
+def _separator(header: str, path: Path) -> str:
     """The one that Excel's `sep=` line names, else the one that splits the header most."""
-    header = next((line for line in file if line.strip()), "")
-    file.seek(0)
     if named := _SEPARATOR_LINE.fullmatch(header):
         return named[1]
     if path.suffix.lower() == ".tsv":
@@ -50,7 +57,11 @@ def _cells(path: Path) -> Iterator[tuple[int, list[str]]]:
     line = 1
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(file, delimiter=_separator(file, path), strict=True)
+            header = next((text for text in file if text.strip()), "")
+            file.seek(0)
+            separator = _separator(header, path)
+            is_spaced = header.count(f"{separator} ") == header.count(separator) > 0
+            reader = csv.reader(file, delimiter=separator, skipinitialspace=is_spaced, strict=True)
             for cells in reader:
                 if "".join(cells).strip() and not (line == 1 and cells[0].startswith("sep=")):
                     yield line, cells

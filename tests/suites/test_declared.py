@@ -59,6 +59,7 @@ def refusal(name, content, table=SIMPLE):
         ("a.csv", "name,text,upper\none,a;b,A;B\n"),
         ("a.CSV", '\ufeff;;\r\nname; text;upper;\r\n;;;\r\none;"a;b";"A;B";\r\n\r\n'),
         ("a.csv", "sep=|\nname|text|upper\none|a;b|A;B"),
+        ("a.csv", 'name, text, upper\none, a;b, "A;B"'),
         ("a.tsv", "name\ttext\tupper\none\ta;b\tA;B\n"),
     ],
 )
@@ -141,7 +142,7 @@ def test_a_glob_puts_the_file_in_the_label_however_many_match():
 
 
 def test_cells_are_text_unless_their_column_has_a_type():
-    content = 'a,b,c,d,e,bad\n007,007,1.5,TRUE,"[1, ""x""]",FALSE\n"1\n2",,,,,yes\n'
+    content = 'a,b,c,d,e,bad\n007,07.0,1.5,TRUE,"[1, ""x""]",FALSE\n"1\n2",,,,,yes\n'
     columns = 'columns = { b = "integer", c = "number", d = "boolean", e = "json" }'
     first, second = read("a.csv", content, f'expect = "e"\nreject_if = "bad"\n{columns}').values()
     assert (first.input, first.expected) == ({"a": "007", "b": 7, "c": 1.5, "d": True}, [1, "x"])
