@@ -126,6 +126,7 @@ class ProcessLink:
             with contextlib.suppress(AttributeError, OSError):
                 fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self._unsent: deque[memoryview] = deque()
+        self._exit_descriptor: int | None = None
         self._ending = False
         self._closed = False
 
@@ -150,7 +151,7 @@ class ProcessLink:
                 poller.register(descriptor, select.POLLIN)
             if self._unsent:
                 poller.register(self._stdin, select.POLLOUT)
-            longest = _EXIT_POLL_SECONDS if self._readers else 0.001
+            longest = _EXIT_POLL_SECONDS if self._readers or self._watch_exit(poller) else 0.001
             poller.poll(1000 * max(0.0, min(deadline - time.monotonic(), longest)))
             self._write()
             events = self._read()
@@ -163,6 +164,18 @@ class ProcessLink:
             stop_process(self._process)
             for stream in self._pipes:
                 stream.close()
+            if self._exit_descriptor is not None:
+                os.close(self._exit_descriptor)
+
+    def _watch_exit(self, poller: "select.poll") -> bool:
+        """Whether the poller now wakes on the exit, which comes a moment after the pipes close. Only on Linux."""
+        if self._exit_descriptor is None:
+            try:
+                self._exit_descriptor = os.pidfd_open(self._process.pid)
+            except (AttributeError, OSError):
+                return False
+        poller.register(self._exit_descriptor, select.POLLIN)
+        return True
 
     def _write(self) -> None:
         try:
