@@ -95,7 +95,8 @@ def check_suite(source: SuiteSource, schema_folders: Sequence[Path]) -> Finding:
     folders = [*schema_folders, source.tests.parent, bundled("schemas") / "types"]
     schema = next(filter(Path.is_file, (folder / f"{source.type}.schema.json" for folder in folders)), None)
     suite = load_suite([source])
-    problems = [suite.unverifiable] if not verifier_of(suite.info) and suite.unverifiable else []
+    verifier_of(suite.info)
+    problems = [suite.unverifiable] if suite.unverifiable else []
     if mistakes := _MISTAKES.get(source.format):
         problems += islice(mistakes(source), MOST_PROBLEMS - len(problems))
     if schema:

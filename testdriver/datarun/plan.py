@@ -105,7 +105,9 @@ def plan_run(
             }
         finally:
             gc.enable()
-        if needs_expectations and not verifier_of(suite.info):
+        # Now, so that a broken verifier costs no run.
+        verifier_of(suite.info)
+        if needs_expectations:
             _require_expectations(suite)
             suite.unread = suite.unread and _requiring_expectations(suite, suite.unread)
         for executor in takers:

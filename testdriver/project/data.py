@@ -18,6 +18,7 @@ from testdriver.project.executors import executors_from_options
 from testdriver.project.project import Project
 from testdriver.project.suites import given_data
 from testdriver.suites.catalog import find_suites
+from testdriver.suites.suite import Data, SuiteSource
 from testdriver.suites.types import current_name
 
 if TYPE_CHECKING:
@@ -71,10 +72,22 @@ def _check_types(stage: Stage, project: Project) -> None:
                 raise DataError(project.path, problem, hint=did_you_mean(name, found))
 
 
+def _data(options: DataOptions, project: Project, earlier: "EarlierFailures | None") -> Sequence[Data]:
+    """A rerun also takes the suites that flags or another config declared for the earlier run."""
+    if given := given_data(options):
+        return given
+    own, earlier_data = project.own_data, earlier.data() if earlier else ()
+    if not own:
+        return earlier_data
+    declared = [data for data in earlier_data if isinstance(data, SuiteSource)]
+    own_types = find_suites(own) if declared else {}
+    return (*own, *(source for source in declared if source.listed_as not in own_types))
+
+
 def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | None") -> Stage:
     stage = Stage(
         _executors(options, project, earlier),
-        given_data(options) or project.own_data or (earlier.data() if earlier else ()),
+        _data(options, project, earlier),
         options.types or project.config.types or (earlier.types() if earlier else ()),
     )
     if project.path and not stage.data and project.data() == [bundled("testdata")]:

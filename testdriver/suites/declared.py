@@ -109,6 +109,8 @@ class DeclaredSuite:
         suite = builder.finish()
         if not suite.total:
             raise DataError(self._source.tests, "the suite has no tests", hint="\n".join(remarks.warnings))
+        if self._table.verifier and not (self._table.expect or self._table.expect_one_of):
+            suite.unverifiable = ""
         if suite.unverifiable and (fields := self._table.outcome_fields):
             suite.unverifiable = suite.unverifiable.replace("('verify')", f"({', '.join(map(repr, fields))})")
         counted = {"passed_over": remarks.passed_over} if remarks.passed_over else {}
