@@ -181,6 +181,7 @@ async function serve(call) {
   process.exit(0);
 }
 
-const [call, file] = process.argv.slice(2);
+// Taken out, since a module may read its arguments when it is imported.
+const [call, file] = process.argv.splice(2);
 if (file) answerOne(JSON.parse(call), JSON.parse(fs.readFileSync(file, "utf8")));
 else serve(JSON.parse(call));

@@ -208,8 +208,15 @@ def serve(call: dict[str, Any]) -> None:
             print(json.dumps(reply, separators=(",", ":")), file=replies, flush=True)
 
 
-if __name__ == "__main__":
-    if len(sys.argv) > 2:
-        answer_one(json.loads(sys.argv[1]), json.loads(Path(sys.argv[2]).read_bytes()))
+def main() -> None:
+    call, *files = sys.argv[1:]
+    # A module may read its arguments when it is imported.
+    del sys.argv[1:]
+    if files:
+        answer_one(json.loads(call), json.loads(Path(files[0]).read_bytes()))
     else:
-        serve(json.loads(sys.argv[1]))
+        serve(json.loads(call))
+
+
+if __name__ == "__main__":
+    main()
