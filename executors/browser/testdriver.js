@@ -10,6 +10,19 @@ const FLUSH_CHARACTERS = 1 << 20;
 // Throw it from a handler for a test that the page cannot express.
 export class Unsupported extends Error {}
 
+// Throw it from a handler, with a code or the reason, when the implementation refuses the input.
+export class Rejected extends Error {}
+
+async function answer(test, handlers) {
+  try {
+    if (!Object.hasOwn(handlers, test.test_type)) throw new Unsupported(`no handler for the type ${test.test_type}`);
+    return { result: (await handlers[test.test_type](test)) ?? null };
+  } catch (error) {
+    if (error instanceof Unsupported) return { unsupported: error.message || true };
+    return error instanceof Rejected ? { rejected: error.message || true } : { error: String(error) };
+  }
+}
+
 // `handlers` maps each test type to a function, plain or async, from a test to its result.
 export function serve(handlers, options) {
   return serveLines(async (line) => {
@@ -18,11 +31,11 @@ export function serve(handlers, options) {
     try {
       const test = JSON.parse(line);
       ({ label } = test);
-      if (!Object.hasOwn(handlers, test.test_type)) throw new Unsupported(`no handler for the type ${test.test_type}`);
-      return JSON.stringify({ label, result: (await handlers[test.test_type](test)) ?? null });
+      return JSON.stringify({ label, ...(await answer(test, handlers)) });
     } catch (error) {
       if (label === undefined) return `! not a test: ${JSON.stringify(line.slice(0, 200))}`;
-      return JSON.stringify(error instanceof Unsupported ? { label, unsupported: error.message } : { label, error: String(error) });
+      // Not an error, which a test may expect: the implementation accepted the input.
+      return JSON.stringify({ label, unusable: `the result has no JSON form: ${error}` });
     }
   }, options);
 }

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from testdriver.authoring.recorded_suite import check_replaceable, write_recorded
+from testdriver.authoring.recorded_suite import Rejection, check_replaceable, write_recorded
 from testdriver.core.block import pack_cases
 from testdriver.core.errors import UserError
+from testdriver.core.replies import rejection_in
 from testdriver.core.results import MISSING, Case, Outcome, Result
 from testdriver.datarun.plan import Assignment, plan_run
 from testdriver.datarun.request import DataRequest
@@ -88,7 +89,8 @@ def _collect(section: Section, path: Path, expected_errors: set[str]) -> Recorde
     recorded = RecordedSuite(section.type, path)
     for result in section.results():
         if result.outcome is Outcome.INCONCLUSIVE:
-            recorded.answers[result.label] = result.actual
+            why = rejection_in(result)
+            recorded.answers[result.label] = result.actual if why is None else Rejection(why)
         elif result.label in expected_errors:
             recorded.answers[result.label] = MISSING
         else:

@@ -1,6 +1,7 @@
 """Gives a suite the expectations that a reference executor answered."""
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,13 @@ from testdriver.core.results import MISSING
 from testdriver.suites.native import read_header
 from testdriver.suites.suite import Suite
 from testdriver.suites.writer import FORCE_HINT, check_nothing_is_lost, tests_of, write_suite
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """The answer of a reference that refused the input."""
+
+    why: str
 
 
 def check_replaceable(path: Path, labels: Collection[str], inputs: list[Path], force: bool) -> None:
@@ -37,8 +45,12 @@ def _lines(suite: Suite, answers: Mapping[str, Any], shared_compare: Any) -> Ite
         if test["label"] not in answers:
             continue
         answer, own = answers[test["label"]], test.pop("compare", None)
-        test.pop("verify", None)
-        if answer is MISSING:
+        earlier = test.pop("verify", None)
+        if isinstance(answer, Rejection):
+            # Each implementation has its own wording, so only a test that had a code gets one.
+            has_code = compare.kind_of(own or suite.info.compare) == "rejected" and isinstance(earlier, str)
+            test |= {"compare": "rejected", "verify": answer.why if has_code and answer.why else True}
+        elif answer is MISSING:
             test |= {"compare": "error", "verify": True}
         else:
             kept = own if own is not None and _suits(own, answer) else None
@@ -51,7 +63,7 @@ def _lines(suite: Suite, answers: Mapping[str, Any], shared_compare: Any) -> Ite
 def write_recorded(
     path: Path, suite: Suite, answers: Mapping[str, Any], executor: str, version: dict[str, Any]
 ) -> None:
-    """`answers` has the result of each test to keep, by label; MISSING stands for an error."""
+    """`answers` has the result or the Rejection of each test to keep, by label; MISSING stands for an error."""
     reference = " ".join(str(version[key]) for key in ("platform", "platformVersion") if key in version) or executor
     header: dict[str, Any] = {"type": suite.type, "source": f"recorded from {reference}"}
     if "licence" in suite.info.other:

@@ -57,5 +57,7 @@ def matches_whole(pattern: str, text: str) -> bool:
     """Raises ValueError if that cannot be told."""
     try:
         return bool(compile_pattern(pattern).fullmatch(text, timeout=MATCH_SECONDS))
+    except TimeoutError:
+        raise ValueError("the regular expression in 'verify' took too long") from None
     except MemoryError:
         raise ValueError("the regular expression in 'verify' took too much memory") from None

@@ -110,12 +110,13 @@ def judge(
     actual = reply.get("result", MISSING)
     if _is_set(reply, "unsupported"):
         return Verdict(Outcome.UNSUPPORTED, actual, _describe(reply, "unsupported", "error", "error_detail"))
-    if _is_set(reply, "error"):
+    # For readers that know only `error`, such as DDT's verifier, it may repeat a more exact key.
+    if _is_set(reply, "error") and all(reply["error"] != reply.get(key) for key in ("rejected", *NO_ANSWER_KEYS)):
         return _judge_error(case, reply, verify, errors_are_rejections)
     if _is_rejection(case, reply):
         message = _describe(reply, "rejected", "error_detail")
         return _judge_rejection(case, _describe(reply, "rejected"), message, verify)
-    if actual is MISSING:
+    if actual is MISSING or _is_set(reply, "error"):
         return _judge_no_answer(reply)
     if not verify:
         return Verdict(Outcome.INCONCLUSIVE, actual, "not verified")
@@ -129,5 +130,5 @@ def judge(
         return _ask_verifier(verifier, case, actual)
     try:
         return Verdict(Outcome.PASS if compare.matches(case, actual) else Outcome.FAIL, actual)
-    except TimeoutError:
-        return Verdict(Outcome.ERROR, actual, "the regular expression in 'verify' took too long")
+    except ValueError as error:
+        return Verdict(Outcome.ERROR, actual, str(error))

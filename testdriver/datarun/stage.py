@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from testdriver.core.metadata import SectionInfo, SlowTest
 from testdriver.datarun.plan import Assignment
+from testdriver.datarun.same_errors import CountingSink, SameErrors
 from testdriver.datarun.streaming_load import HeldResults, reading_on
 from testdriver.driver.batch import label_of
 from testdriver.driver.executor import Executor
@@ -137,6 +138,8 @@ def run_stage(
     masks = [section.unfinished for section in resumed] if resumed else [None] * len(suites)
     queues = [TestQueue(suite.blocks, mask, bool(suite.unread)) for suite, mask in zip(suites, masks, strict=True)]
     sinks = [HeldResults() for _ in assignments]
+    errors = {executor.name: SameErrors(executor) for executor in executors}
+    counting = [CountingSink(sink, errors[a.executor.name]) for a, sink in zip(assignments, sinks, strict=True)]
     sections: list[SectionWriter] = []
 
     def open_sections() -> None:
@@ -154,7 +157,7 @@ def run_stage(
         context = RunContext(settings, _Listener(record, progress), stop)
         tasks = [
             Task(states[a.executor.name], a.suite.type, a.suite.info.compare, queue, sink, context)
-            for a, queue, sink in zip(assignments, queues, sinks, strict=True)
+            for a, queue, sink in zip(assignments, queues, counting, strict=True)
         ]
         for task in tasks:
             if task.state.probe.version:
@@ -166,3 +169,6 @@ def run_stage(
         retry_failures(tasks, [section.id for section in sections], record, retries, runner)
     for number, task in enumerate(tasks):
         _close_section(task, resumed[number].seconds if resumed else 0.0)
+    for name, counted in errors.items():
+        if warning := counted.warning():
+            record.note("warning", executor=name, message=warning)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.exactjson import dumps, dumps_ascii, escape_non_ascii
+from testdriver.core.replies import rejection_in
 from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.datarun.producer import DataRun
 from testdriver.datarun.request import DataRequest
@@ -23,8 +24,14 @@ def _reply(result: Result) -> dict[str, Any]:
     reply: dict[str, Any] = {"label": result.label, **result.details.get("reply", {})}
     if result.outcome is Outcome.UNSUPPORTED:
         return reply | {"unsupported": result.reason or "unsupported"}
+    # DDT knows only `error`. The second key keeps `verify` from taking these for an error that a test expects.
+    if (why := rejection_in(result)) is not None:
+        return reply | {"error": why or True, "rejected": why or True, "error_detail": result.reason.partition(": ")[2]}
+    reason = result.reason or result.outcome.value
+    if result.protocol_error or result.outcome in (Outcome.CRASH, Outcome.TIMEOUT):
+        return reply | {"error": reason, "unusable": reason}
     if result.actual is MISSING or result.outcome is Outcome.ERROR:
-        return reply | {"error": result.reason or result.outcome.value}
+        return reply | {"error": reason}
     return reply | {"result": result.actual}
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from testdriver.core.block import Block, unpack_case
 from testdriver.core.exactjson import dumps, equal
-from testdriver.core.replies import judge
+from testdriver.core.replies import judge, rejection_in
 from testdriver.core.results import MISSING, Outcome
 from testdriver.core.shrink import shrink
 from testdriver.core.text import plural, show_value
@@ -24,9 +24,10 @@ _MOST_POLLUTERS = 4
 _MOST_SUSPECTS = 10
 _MOST_RESTARTS = 5
 
-# An outcome and a result. The wording of an error, and the spelling of a passing result, are free to vary.
+# An outcome and a result. The wording of a message, and the spelling of a passing result, are free to vary.
 Answer = list[Any]
 _PASS: Answer = [Outcome.PASS, None]
+_REJECTED: Answer = ["rejected", None]
 _NO_REPLY: Answer = [Outcome.CRASH, None]
 
 
@@ -88,6 +89,8 @@ class OrderCheck:
         verdict = judge(case, reply, verify=case.expected is not MISSING)
         if verdict.outcome is Outcome.PASS:
             return _PASS
+        if rejection_in(verdict) is not None:
+            return _REJECTED
         return [verdict.outcome, None if verdict.actual is MISSING else verdict.actual]
 
     def _answer_after(self, earlier: Sequence[int], test: int) -> Answer:

@@ -73,7 +73,8 @@ def _print_dispute(console: Console, comparison: Comparison, dispute: Dispute) -
     for camp in dispute.camps:
         names, result = ", ".join(shorten(comparison.names[column], 80) for column in camp), dispute.results[camp[0]]
         assert result
-        answer = show_value(result.actual, 200) if result.outcome is Outcome.INCONCLUSIVE else _answer(result)
+        is_bare_value = result.outcome is Outcome.INCONCLUSIVE and result.actual is not MISSING
+        answer = show_value(result.actual, 200) if is_bare_value else _answer(result)
         console.print(Text.assemble(f"  {visible(names)}: ", answer))
     console.print()
 

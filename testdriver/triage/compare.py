@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from testdriver.core.compare import MUST_FAIL, kind_of
+from testdriver.core.replies import rejection_in
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.record.layout import CODES
 from testdriver.record.reader import Record, Section
@@ -93,10 +95,18 @@ def _rows(sections: Sequence[Section]) -> list[list[int | None]]:
     return rows
 
 
+def _key(result: Result) -> object:
+    """The same for equal answers. The wording of a rejection counts only where the test asks for a text."""
+    if (why := rejection_in(result)) is not None:
+        asks_for_text = kind_of(result.compare) in MUST_FAIL and isinstance(result.expected, str)
+        return "rejected", why if asks_for_text else ""
+    value, _ = answer_of(result)
+    return result.outcome if value is MISSING else canonical(value)
+
+
 def _camps(results: Sequence[Result | None]) -> list[list[int]]:
     answers = {c: r for c, r in enumerate(results) if r and CODES[r.outcome] in _ANSWERED}
-    values = {column: answer_of(result)[0] for column, result in answers.items()}
-    keys = {c: answers[c].outcome if value is MISSING else canonical(value) for c, value in values.items()}
+    keys = {column: _key(result) for column, result in answers.items()}
     # Values that pass one expectation, such as two within a tolerance, are one answer.
     passing = [column for column, result in answers.items() if result.outcome is Outcome.PASS]
     one_expectation = len({canonical(answers[column].expected) for column in passing}) == 1

@@ -5,13 +5,20 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 
 namespace {
 
 using nlohmann::json;
 
+// Throw it where your library refuses the input.
+struct Rejected : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 json Words(const json& test) {
+  if (!test.at("text").is_string()) throw Rejected("'text' must be a string");
   json words = json::array();
   std::istringstream text(test.at("text").get<std::string>());
   for (std::string word; std::getline(text, word, ' ');) {
@@ -23,9 +30,11 @@ json Words(const json& test) {
 json Answer(const json& test) {
   const json& label = test.at("label");
   try {
-    // One line for each test type. An exception becomes that test's error.
+    // One line for each test type. Any other exception becomes that test's error.
     if (test.at("test_type") == "words") return {{"label", label}, {"result", Words(test)}};
     return {{"label", label}, {"unsupported", "unknown test type"}};
+  } catch (const Rejected& why) {
+    return {{"label", label}, {"rejected", why.what()}};
   } catch (const std::exception& error) {
     return {{"label", label}, {"error", error.what()}};
   }

@@ -15,15 +15,24 @@ import (
 
 type object = map[string]any
 
+// rejected is the error to return where your library refuses the input.
+type rejected string
+
+func (why rejected) Error() string { return string(why) }
+
 func words(test object) (any, error) {
-	text, ok := test["text"].(string)
+	value, found := test["text"]
+	if !found {
+		return nil, errors.New("the test has no 'text'")
+	}
+	text, ok := value.(string)
 	if !ok {
-		return nil, errors.New("'text' must be a string")
+		return nil, rejected("'text' must be a string")
 	}
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ' ' }), nil
 }
 
-// One handler for each test type. An error becomes that test's error.
+// One handler for each test type. Any other error becomes that test's error.
 var handlers = map[string]func(object) (any, error){"words": words}
 
 func answer(test object) object {
@@ -34,10 +43,27 @@ func answer(test object) object {
 		return object{"label": label, "unsupported": "unknown test type"}
 	}
 	result, err := handler(test)
+	var why rejected
+	if errors.As(err, &why) {
+		return object{"label": label, "rejected": why}
+	}
 	if err != nil {
 		return object{"label": label, "error": err.Error()}
 	}
-	return object{"label": label, "result": result}
+	encoded, err := json.Marshal(result)
+	if err != nil {
+		// Not an error, which a test may expect: the library accepted the input.
+		return object{"label": label, "unusable": err.Error()}
+	}
+	return object{"label": label, "result": json.RawMessage(encoded)}
+}
+
+// parse gives each number as a json.Number, since a float64 would round a large integer.
+func parse(line string) (test object, ok bool) {
+	decoder := json.NewDecoder(strings.NewReader(line))
+	decoder.UseNumber()
+	ok = decoder.Decode(&test) == nil && test["label"] != nil
+	return test, ok
 }
 
 func write(reply object) {
@@ -59,8 +85,7 @@ func main() {
 		case "#VERSION":
 			write(object{"platform": "my-library", "platformVersion": "0.1"})
 		default:
-			var test object
-			if json.Unmarshal([]byte(line), &test) == nil && test["label"] != nil {
+			if test, ok := parse(line); ok {
 				write(answer(test))
 			} else {
 				fmt.Println("! not a test")

@@ -1,13 +1,19 @@
 // A testdriver executor: one JSON test a line in, one JSON reply a line out.
 // Replace `words` with calls to your library.
 
+import { randomUUID } from "node:crypto";
+
 const VERSION = { platform: "my-library", platformVersion: "0.1" };
 
+// Throw it where your library refuses the input.
+class Rejected extends Error {}
+
 function words(test) {
+  if ("text" in test && typeof test.text !== "string") throw new Rejected("'text' must be a string");
   return test.text.split(" ").filter(Boolean);
 }
 
-// One handler for each test type. An exception becomes that test's error.
+// One handler for each test type. Any other exception becomes that test's error.
 const HANDLERS = new Map([["words", words]]);
 
 async function answer(test) {
@@ -17,13 +23,39 @@ async function answer(test) {
   try {
     return { label, result: await handler(test) };
   } catch (error) {
-    return { label, error: String(error) };
+    return error instanceof Rejected ? { label, rejected: error.message || true } : { label, error: String(error) };
+  }
+}
+
+// An integer that a number would round is a BigInt. JSON.parse and JSON.stringify see it as a marked string.
+const MARK = `${randomUUID()}:`;
+const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+function parse(line) {
+  if (!/\d{16}/.test(line)) return JSON.parse(line);
+  const isLarge = (token) => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
+  const isMarked = (value) => typeof value === "string" && value.startsWith(MARK);
+  const marked = line.replace(STRING_OR_NUMBER, (token) => (isLarge(token) ? `"${MARK}${token}"` : token));
+  return JSON.parse(marked, (_, value) => (isMarked(value) ? BigInt(value.slice(MARK.length)) : value));
+}
+
+function encode(reply) {
+  try {
+    const text = JSON.stringify(reply, (_, value) => {
+      if (typeof value === "number" && !Number.isFinite(value)) throw new Error(`it holds ${value}`);
+      return typeof value === "bigint" ? `${MARK}${value}` : value;
+    });
+    return text.replace(MARKED, "$1");
+  } catch (error) {
+    // Not an error, which a test may expect: the library accepted the input.
+    return JSON.stringify({ label: reply.label, unusable: `the result has no JSON form: ${error.message}` });
   }
 }
 
 function parseTest(line) {
   try {
-    const test = JSON.parse(line);
+    const test = parse(line);
     return typeof test.label === "string" ? test : undefined;
   } catch {
     return undefined;
@@ -49,6 +81,6 @@ for await (const raw of lines(process.stdin)) {
     console.log(JSON.stringify(VERSION));
   } else if (line) {
     const test = parseTest(line);
-    console.log(test ? JSON.stringify(await answer(test)) : "! not a test");
+    console.log(test ? encode(await answer(test)) : "! not a test");
   }
 }

@@ -2,9 +2,14 @@
 # A testdriver executor: one JSON test a line in, one JSON reply a line out. It needs jq.
 # Replace `words` with calls to your program.
 
-# Reads a test and prints its result as JSON. If it fails, its stderr becomes that test's error.
+# The exit status by which your program refuses an input.
+REJECTED=65
+
+# Reads a test and prints its result as JSON. If it fails, its stderr is the reason.
 words() {
-  jq '.text | split(" ") | map(select(. != ""))'
+  jq --argjson rejected "$REJECTED" '
+    if has("text") and (.text | type) != "string" then "text must be a string" | halt_error($rejected)
+    else .text | split(" ") | map(select(. != "")) end'
 }
 
 # Prints a reply: the label of the test $1, and the object that the jq expression $2 makes of the text $3.
@@ -26,7 +31,9 @@ answer() {
   if [[ -z $handler ]]; then
     reply "$1" '{unsupported: .}' 'unknown test type'
   elif output=$("$handler" <<<"$1" 2>&1); then
-    reply "$1" 'try {result: fromjson} catch {error: .}' "$output"
+    reply "$1" 'try {result: fromjson} catch {unusable: .}' "$output"
+  elif (($? == REJECTED)); then
+    reply "$1" '{rejected: .}' "${output:-no reason given}"
   else
     reply "$1" '{error: .}' "${output:-$handler failed}"
   fi

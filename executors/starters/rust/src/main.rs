@@ -2,24 +2,39 @@
 //! Replace `words` with calls to your library.
 
 use std::error::Error;
-use std::io;
+use std::{fmt, io};
 
 use serde_json::{json, Value};
 
+/// The error to return where your library refuses the input.
+#[derive(Debug)]
+struct Rejected(String);
+
+impl fmt::Display for Rejected {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl Error for Rejected {}
+
 fn words(test: &Value) -> Result<Value, Box<dyn Error>> {
-    let text = test["text"].as_str().ok_or("'text' must be a string")?;
+    let Value::String(text) = test.get("text").ok_or("the test has no 'text'")? else {
+        return Err(Rejected("'text' must be a string".into()).into());
+    };
     Ok(text.split(' ').filter(|word| !word.is_empty()).collect())
 }
 
 fn answer(test: &Value) -> Value {
     let label = &test["label"];
-    // One arm for each test type. An `Err` becomes that test's error.
+    // One arm for each test type. Any other `Err` becomes that test's error.
     let outcome = match test["test_type"].as_str() {
         Some("words") => words(test),
         _ => return json!({"label": label, "unsupported": "unknown test type"}),
     };
     match outcome {
         Ok(result) => json!({"label": label, "result": result}),
+        Err(why) if why.is::<Rejected>() => json!({"label": label, "rejected": why.to_string()}),
         Err(error) => json!({"label": label, "error": error.to_string()}),
     }
 }

@@ -20,21 +20,44 @@ public final class Executor {
 
   private Executor() {}
 
-  private static List<String> words(JsonNode test) {
-    String text = test.required("text").asText();
-    return Arrays.stream(text.split(" ")).filter(word -> !word.isEmpty()).toList();
+  /** Throw it where your library refuses the input. */
+  private static final class Rejected extends Exception {
+    private static final long serialVersionUID = 1;
+
+    Rejected(String why) {
+      super(why);
+    }
+  }
+
+  private static List<String> words(JsonNode test) throws Rejected {
+    JsonNode text = test.required("text");
+    if (!text.isTextual()) {
+      throw new Rejected("'text' must be a string");
+    }
+    return Arrays.stream(text.asText().split(" ")).filter(word -> !word.isEmpty()).toList();
   }
 
   private static ObjectNode answer(JsonNode test) {
     ObjectNode reply = JSON.createObjectNode().set("label", test.get("label"));
+    Object result;
     try {
-      // One case for each test type. An exception becomes that test's error.
-      return switch (test.path("test_type").asText()) {
-        case "words" -> reply.set("result", JSON.valueToTree(words(test)));
-        default -> reply.put("unsupported", "unknown test type");
-      };
+      // One case for each test type. Any other exception becomes that test's error.
+      switch (test.path("test_type").asText()) {
+        case "words" -> result = words(test);
+        default -> {
+          return reply.put("unsupported", "unknown test type");
+        }
+      }
+    } catch (Rejected why) {
+      return reply.put("rejected", why.getMessage());
     } catch (RuntimeException error) {
       return reply.put("error", error.toString());
+    }
+    try {
+      return reply.set("result", JSON.valueToTree(result));
+    } catch (IllegalArgumentException error) {
+      // Not an error, which a test may expect: the library accepted the input.
+      return reply.put("unusable", error.getMessage());
     }
   }
 
