@@ -23,7 +23,7 @@ from testdriver.reports.progress import Progress
 from testdriver.run.execute import execute
 from testdriver.run.producer import Producer, Run
 from testdriver.run.request import Output, RunRequest
-from testdriver.suites.suite import Suite
+from testdriver.suites.suite import Suite, sent_type
 from testdriver.suites.writer import SUITE_KIND, suite_path
 
 
@@ -80,7 +80,7 @@ def _confirmed_errors(executor: Executor, settings: DriverSettings, section: Sec
     cases = [Case(result.label, result.input, compare="error") for result in section.results([Outcome.ERROR])]
     if not cases:
         return set()
-    suite = Suite(section.type, [pack_cases(cases, section.type)])
+    suite = Suite(section.type, [pack_cases(cases, sent_type(section.type, section.suite.info))])
     [rerun] = _run([Assignment(executor, suite)], settings, folder)
     return {result.label for result in rerun.results([Outcome.PASS])}
 

@@ -10,7 +10,7 @@ from testdriver.core.errors import DataError
 from testdriver.core.exactjson import dumps_keeping_digits
 from testdriver.core.results import MISSING
 from testdriver.suites.native import read_header
-from testdriver.suites.suite import Suite
+from testdriver.suites.suite import Suite, sent_type
 from testdriver.suites.writer import FORCE_HINT, check_nothing_is_lost, tests_of, write_suite
 
 
@@ -65,7 +65,7 @@ def write_recorded(
 ) -> None:
     """`answers` has the result or the Rejection of each test to keep, by label; MISSING stands for an error."""
     reference = " ".join(str(version[key]) for key in ("platform", "platformVersion") if key in version) or executor
-    header: dict[str, Any] = {"type": suite.type, "source": f"recorded from {reference}"}
+    header: dict[str, Any] = {"type": sent_type(suite.type, suite.info), "source": f"recorded from {reference}"}
     if "licence" in suite.info.other:
         header["licence"] = suite.info.other["licence"]
     shared_compare = suite.info.compare if compare.accepts_identical(suite.info.compare) else None

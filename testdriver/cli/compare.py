@@ -20,7 +20,7 @@ def command(runs: tuple[Path, ...], show: int, as_json: bool) -> None:
 
     # A run that is named twice must not outvote the others.
     distinct = {run.resolve(): run for run in runs or [last_run()]}.values()
-    if not (comparisons := compare([open_run(run) for run in distinct])):
+    if not (comparisons := compare([open_run(run) for run in distinct], with_verifiers=True)):
         raise UserError("no type was run by two executors", "Give more runs, or run with several --exec.")
     if as_json:
         print_json({"types": [comparison.as_json() for comparison in comparisons]})

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from testdriver.core.metadata import SectionInfo, SlowTest
 from testdriver.datarun.plan import Assignment
 from testdriver.datarun.same_errors import CountingSink, SameErrors
+from testdriver.datarun.skipped import leaving_out, skipped_tests
 from testdriver.datarun.streaming_load import HeldResults, reading_on
 from testdriver.driver.batch import label_of
 from testdriver.driver.executor import Executor
@@ -15,6 +16,7 @@ from testdriver.driver.probe import Probe, probe_version
 from testdriver.driver.queue import TestQueue
 from testdriver.driver.scheduler import run_tasks
 from testdriver.driver.settings import DriverSettings
+from testdriver.driver.suite_verifier import verifier_of
 from testdriver.driver.task import ExecutorState, RunContext, Task
 from testdriver.record.writer import RecordWriter, SectionWriter
 from testdriver.reports.progress import Progress
@@ -136,6 +138,8 @@ def run_stage(
     executors = list({assignment.executor.name: assignment.executor for assignment in assignments}.values())
     suites = [assignment.suite for assignment in assignments]
     masks = [section.unfinished for section in resumed] if resumed else [None] * len(suites)
+    skipped = [skipped_tests(suite) for suite in suites]
+    masks = [leaving_out(mask, own, suite.total) for mask, own, suite in zip(masks, skipped, suites, strict=True)]
     queues = [TestQueue(suite.blocks, mask, bool(suite.unread)) for suite, mask in zip(suites, masks, strict=True)]
     sinks = [HeldResults() for _ in assignments]
     errors = {executor.name: SameErrors(executor) for executor in executors}
@@ -148,7 +152,8 @@ def run_stage(
         else:
             sections.extend(write_plan(assignments, record, settings))
         progress.add_to_total(sum(queue.total for queue in queues))
-        for sink, section in zip(sinks, sections, strict=True):
+        for sink, section, own in zip(sinks, sections, skipped, strict=True):
+            section.verdicts(own.items())
             sink.release(section)
 
     with probes or Probes(executors, settings.timeout) as asking, reading_on(suites, queues, stop, open_sections):
@@ -156,7 +161,15 @@ def run_stage(
         states = {e.name: _state_of(e, answers.get(e.name, Probe()), record, stop) for e in executors}
         context = RunContext(settings, _Listener(record, progress), stop)
         tasks = [
-            Task(states[a.executor.name], a.suite.type, a.suite.info.compare, queue, sink, context)
+            Task(
+                states[a.executor.name],
+                a.suite.type,
+                a.suite.info.compare,
+                queue,
+                sink,
+                context,
+                verifier_of(a.suite.info),
+            )
             for a, queue, sink in zip(assignments, queues, counting, strict=True)
         ]
         for task in tasks:

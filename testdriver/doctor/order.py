@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from testdriver.core.block import Block, unpack_case
+from testdriver.core.block import unpack_case
 from testdriver.core.exactjson import dumps, equal
 from testdriver.core.replies import judge, rejection_in
 from testdriver.core.results import MISSING, Outcome
@@ -18,6 +18,8 @@ from testdriver.core.text import plural, show_value
 from testdriver.doctor.finding import Finding, excerpt, fault
 from testdriver.doctor.probed import ProbedExecutor
 from testdriver.driver.exchange import SEARCH_BUDGET, Exchange
+from testdriver.driver.suite_verifier import verifier_of
+from testdriver.suites.suite import Suite
 
 _MOST_FINDINGS = 3
 _MOST_POLLUTERS = 4
@@ -49,8 +51,9 @@ class _Trial:
 class OrderCheck:
     """The order probe on one suite. Tests are named by their position in it."""
 
-    def __init__(self, probed: ProbedExecutor, test_type: str, blocks: Sequence[Block], compare: Any) -> None:
-        self._patient, self._type, self._compare = probed, test_type, compare
+    def __init__(self, probed: ProbedExecutor, suite: Suite) -> None:
+        self._patient, self._type, self._compare = probed, suite.type, suite.info.compare
+        self._verifier, blocks = verifier_of(suite.info), suite.blocks
         self._requests = [line for block in blocks for line in block.requests()]
         self._answers = [line for block in blocks for line in block.expected()]
         self._labels = [label for block in blocks for label in block.labels()]
@@ -86,7 +89,7 @@ class OrderCheck:
         if dumps(reply) == self._answers[test]:
             return _PASS
         case = unpack_case(self._requests[test], self._answers[test], self._compare)
-        verdict = judge(case, reply, verify=case.expected is not MISSING)
+        verdict = judge(case, reply, self._verifier, verify=case.expected is not MISSING)
         if verdict.outcome is Outcome.PASS:
             return _PASS
         if rejection_in(verdict) is not None:

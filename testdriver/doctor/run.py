@@ -44,5 +44,5 @@ def examine(request: DataRequest) -> Iterator[Finding]:
         yield Finding("order", "skipped", "every test gets a process of its own")
     else:
         for suite in suites:
-            check = OrderCheck(probed, suite.type, suite.blocks, suite.info.compare)
+            check = OrderCheck(probed, suite)
             yield from check.findings(selection.seed)

@@ -45,6 +45,11 @@ class SuiteSource:
         return [self.tests, self.expectations] if self.expectations else [self.tests]
 
 
+def sent_type(listed_as: str, info: SuiteInfo) -> str:
+    """The `test_type` that executors get, which suites that are listed under their names share."""
+    return current_name(info.declaration.table.get("type", listed_as)) if info.declaration else listed_as
+
+
 # Where tests are: a file or folder that tells its own format, or a declared suite.
 Data = Path | SuiteSource
 

@@ -4,13 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 from testdriver.core.compare import MUST_FAIL, kind_of
-from testdriver.core.replies import rejection_in
+from testdriver.core.errors import UserError
+from testdriver.core.replies import Verifier, rejection_in
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
+from testdriver.core.text import visible
+from testdriver.driver.suite_verifier import verifier_of
+from testdriver.files.stderr import say
 from testdriver.record.layout import CODES
 from testdriver.record.reader import Record, Section
+from testdriver.triage.alike import are_alike
 from testdriver.triage.answers import answer_of
 from testdriver.triage.fields import canonical
 from testdriver.triage.matching import match_tests
@@ -104,7 +110,7 @@ def _key(result: Result) -> object:
     return result.outcome if value is MISSING else canonical(value)
 
 
-def _camps(results: Sequence[Result | None]) -> list[list[int]]:
+def _camps(results: Sequence[Result | None], verifier: Verifier | None) -> list[list[int]]:
     answers = {c: r for c, r in enumerate(results) if r and CODES[r.outcome] in _ANSWERED}
     keys = {column: _key(result) for column, result in answers.items()}
     # Values that pass one expectation, such as two within a tolerance, are one answer.
@@ -114,11 +120,19 @@ def _camps(results: Sequence[Result | None]) -> list[list[int]]:
     camps: dict[object, list[int]] = defaultdict(list)
     for column, key in keys.items():
         camps[Outcome.PASS if key in alike else key].append(column)
-    return sorted(camps.values(), key=len, reverse=True)
+    joined: list[list[int]] = []
+    for camp in camps.values():
+        for earlier in joined:
+            if all(are_alike(answers[one], answers[other], verifier) for one in earlier for other in camp):
+                earlier[:] = sorted(earlier + camp)
+                break
+        else:
+            joined.append(camp)
+    return sorted(joined, key=len, reverse=True)
 
 
-def _judge(results: list[Result | None]) -> Dispute:
-    camps = _camps(results)
+def _judge(results: list[Result | None], verifier: Verifier | None) -> Dispute:
+    camps = _camps(results, verifier)
     if len(camps) == 1:
         outcomes = {result.outcome for c, result in enumerate(results) if result and c in camps[0]}
         all_fail = Outcome.PASS not in outcomes and not outcomes.isdisjoint(FAILURES)
@@ -127,7 +141,7 @@ def _judge(results: list[Result | None]) -> Dispute:
     return Dispute(Agreement.OUTLIER if stands_alone else Agreement.SPLIT, results, camps)
 
 
-def _fill(comparison: Comparison) -> None:
+def _fill(comparison: Comparison, verifier: Verifier | None) -> None:
     sections, passed = comparison.sections, CODES[Outcome.PASS]
     one_suite = len({(s.suite.info.digest or id(s.suite)) for s in sections}) == 1
     doubtful = []
@@ -144,14 +158,23 @@ def _fill(comparison: Comparison) -> None:
         for section, indices in zip(sections, zip(*doubtful, strict=True), strict=False)
     ]
     for row in doubtful:
-        dispute = _judge([column.get(index) for column, index in zip(columns, row, strict=True)])
+        dispute = _judge([column.get(index) for column, index in zip(columns, row, strict=True)], verifier)
         comparison.counts[dispute.agreement] += 1
         if dispute.agreement is not Agreement.AGREE:
             comparison.disputes.append(dispute)
 
 
-def compare(records: Sequence[Record]) -> list[Comparison]:
-    """One comparison for each type that two or more sections have."""
+def _verifier(record: Record, section: Section) -> Verifier | None:
+    """The suite's. Without it, answers that are equal by value count as different, which hides nothing."""
+    try:
+        return verifier_of(section.suite.info, Path(record.settings.folder))
+    except UserError as error:
+        say(f"warning: {section.type} is compared without its verifier: {visible(error.message)}")
+        return None
+
+
+def compare(records: Sequence[Record], with_verifiers: bool = False) -> list[Comparison]:
+    """One comparison for each type that two or more sections have. A verifier is code, so it runs only if asked."""
     by_type: dict[str, list[tuple[Record, Section]]] = defaultdict(list)
     for record in records:
         for section in record.sections:
@@ -162,5 +185,5 @@ def compare(records: Sequence[Record]) -> list[Comparison]:
             uses = Counter(section.executor for _, section in columns)
             names = [s.executor if uses[s.executor] == 1 else f"{s.executor} ({r.folder})" for r, s in columns]
             comparisons.append(Comparison(test_type, names, [section for _, section in columns]))
-            _fill(comparisons[-1])
+            _fill(comparisons[-1], _verifier(*columns[0]) if with_verifiers else None)
     return comparisons
