@@ -7,12 +7,22 @@ from functools import partial
 from testdriver.datarun.plan import Assignment, plan_run
 from testdriver.datarun.request import DataRequest
 from testdriver.datarun.stage import Prober, Probes, ResumedSection, Runner, run_stage
-from testdriver.driver.probe import probe_version
+from testdriver.driver.probe import Probe, probe_version
 from testdriver.driver.scheduler import run_tasks
 from testdriver.record.reader import Record
 from testdriver.reports.progress import Progress
 from testdriver.run.producer import Producer, Run
+from testdriver.suites.icu_version import icu_mismatch
 from testdriver.transport.signals import Stop
+
+
+def _warn_of_icu_versions(plan: list[Assignment], probes: dict[str, Probe], run: Run) -> None:
+    warnings = (
+        icu_mismatch(each.executor.name, probes.get(each.executor.name, Probe()).version or {}, each.suite.info)
+        for each in plan
+    )
+    for warning in dict.fromkeys(filter(None, warnings)):
+        run.record.note("warning", message=warning)
 
 
 class DataRun(Producer):
@@ -107,3 +117,4 @@ class DataRun(Producer):
                     runner=self._runner,
                     resumed=self._resumed,
                 )
+                _warn_of_icu_versions(plan, probes.wait(run.stop), run)

@@ -109,6 +109,8 @@ def test_a_run_config_runs_the_checkouts_programs(tmp_path):
     assert outputs() == {"rust/icu76": "rust", "cpp/icu76": "cpp", "cpp/icu78": "cpp"}
     assert outputs("libraries")["cpp/icu76"] == f"{tmp_path}/icu/icu/usr/local/lib"
     assert f"rust runs `../{RUST}`" in done.stderr
+    assert "cpp icu78 has ICU 76, but the data is for ICU 78" in done.stderr
+    assert done.stderr.count("but the data is for") == 1
     assert "has ICU 76, but the data is for ICU 78" in cli("verify", "ddt/TEMP_DATA").stderr
 
 
