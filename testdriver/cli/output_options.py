@@ -64,6 +64,7 @@ output_options = option_group(
     config_option,
     out_option,
     click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object."),
+    click.option("--by", type=click.Choice(["tag"]), help="Also sum up the outcomes for each tag."),
     click.option(
         "--show",
         type=click.IntRange(0),

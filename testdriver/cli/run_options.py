@@ -96,6 +96,9 @@ rerun_options = option_group(
 
 selection_options = option_group(
     click.option("--label", "labels", multiple=True, metavar="LABEL...", help="Only these labels or globs."),
+    click.option("--tag", "tags", multiple=True, metavar="TAG...", help="Only tests with one of these tags."),
+    click.option("--where", metavar="CONDITION", help="Only tests whose input meets it, such as 'size is at most 9'."),
+    click.option("--skip", multiple=True, metavar="GLOB...", help="Leave out these labels or globs."),
     click.option(
         "--start",
         "--start_test",

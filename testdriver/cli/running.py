@@ -29,12 +29,18 @@ def print_notes(record: Record) -> None:
     console.print_notes(console.make_console(stderr=True), record)
 
 
+def _by_tag(record: Record) -> dict[str, object]:
+    from testdriver.reports.by_tag import tag_rows
+
+    return {"by_tag": list(tag_rows(record))}
+
+
 def print_run(record: Record, options: OutputOptions, stdout_is_taken: bool = False) -> None:
     from testdriver.reports import console
 
     print_notes(record)
     if options.as_json:
-        print_json(summary(record))
+        print_json(summary(record) | _by_tag(record) if options.by else summary(record))
         return
     terminal = console.make_console(stderr=stdout_is_taken)
     console.print_failures(terminal, record, options.show)
@@ -42,5 +48,9 @@ def print_run(record: Record, options: OutputOptions, stdout_is_taken: bool = Fa
         from testdriver.reports.console_groups import print_top_groups
 
         print_top_groups(terminal, record)
+    if options.by:
+        from testdriver.reports.by_tag import print_by_tag
+
+        print_by_tag(terminal, record)
     console.print_table(terminal, record)
     console.print_totals(terminal, record)

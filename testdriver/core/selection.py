@@ -11,9 +11,15 @@ from testdriver.core.block import BLOCK_TESTS, Block, pack_lines
 
 
 class Selection(Struct, frozen=True):
-    """A choice of tests, applied in the order of the fields. `labels` are exact or globs; `only` is exact."""
+    """A choice of tests, applied in the order of the fields.
+
+    `labels` and `skip` are exact or globs; `only` is exact. `where` is a condition on the input.
+    """
 
     labels: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    where: str | None = None
+    skip: tuple[str, ...] = ()
     only: frozenset[str] | None = None
     start: int = 0
     sample: int | None = None
@@ -21,6 +27,10 @@ class Selection(Struct, frozen=True):
     shard: tuple[int, int] | None = None
     shuffle: bool = False
     seed: int = 0
+
+    @property
+    def names_tests(self) -> bool:
+        return bool(self.labels or self.tags or self.where)
 
     @property
     def takes_all(self) -> bool:
@@ -49,11 +59,20 @@ def _matching(labels: list[str], patterns: Sequence[str], used: set[str]) -> lis
     return [position for position, label in enumerate(labels) if label in wanted]
 
 
-def choose(labels: list[str], selection: Selection, used_patterns: set[str]) -> list[int]:
-    """Positions in `labels`, in running order. Adds each pattern that matched to `used_patterns`."""
+def choose(
+    labels: list[str], selection: Selection, used_patterns: set[str], eligible: Sequence[int] | None = None
+) -> list[int]:
+    """Positions in `labels`, in running order. Adds each pattern that matched to `used_patterns`.
+
+    Labels alone cannot tell which tests meet `tags` and `where`, so the caller gives those as `eligible`.
+    """
     chosen = list(range(len(labels)))
     if selection.labels:
         chosen = _matching(labels, selection.labels, used_patterns)
+    if eligible is not None:
+        chosen = sorted(set(chosen).intersection(eligible))
+    if selection.skip:
+        chosen = sorted(set(chosen).difference(_matching(labels, selection.skip, used_patterns)))
     if selection.only is not None:
         chosen = [p for p in chosen if labels[p] in selection.only]
     chosen = chosen[selection.start :]

@@ -46,13 +46,19 @@ def _select(suite: Suite, selection: Selection, used_patterns: set[str]) -> tupl
     if selection.takes_all:
         return suite, suite.total
     labels = suite.labels()
-    positions = choose(labels, selection, used_patterns)
+    allowed = None
+    if selection.tags or selection.where is not None:
+        from testdriver.datarun.features import eligible
+
+        allowed = eligible(suite, selection)
+    positions = choose(labels, selection, used_patterns, allowed)
     whole = len(positions)
     info = suite.info
     if selection.shard:
         # Each test's place in the unsharded run, so that `merge` can restore the order.
         places = {
-            p: place for place, p in enumerate(choose(labels, msgspec.structs.replace(selection, shard=None), set()))
+            p: place
+            for place, p in enumerate(choose(labels, msgspec.structs.replace(selection, shard=None), set(), allowed))
         }
         whole, fingerprint = len(places), xxhash.xxh3_64_hexdigest(dumps(as_ranges(list(places))))
         own_places = as_ranges([places[p] for p in positions])
@@ -89,6 +95,8 @@ def plan_run(
     selection = selection or Selection()
     assignments: list[Assignment] = []
     used_patterns: set[str] = set()
+    present_tags: set[str] = set()
+    streaming_load = streaming_load and not any(executor.without for executor in executors)
     for test_type, sources in find_suites(data or [bundled("testdata")], types).items():
         takers = [e for e in executors if e.types is None or sources[0].names & set(map(current_name, e.types))]
         wanted = {e.name: exact.labels_for(e.name, test_type) if exact else None for e in takers}
@@ -107,6 +115,10 @@ def plan_run(
             gc.enable()
         # Now, so that a broken verifier costs no run.
         verifier_of(suite.info)
+        if selection.tags:
+            from testdriver.datarun.features import tags_in
+
+            present_tags |= tags_in(suite)
         if needs_expectations:
             _require_expectations(suite)
             suite.unread = suite.unread and _requiring_expectations(suite, suite.unread)
@@ -116,6 +128,10 @@ def plan_run(
                 assignments.append(Assignment(executor, part))
     if unused := [pattern for pattern in selection.labels if pattern not in used_patterns]:
         raise UserError(f"no test has a label that matches '{unused[0]}'", "Labels are text: leading zeros count.")
+    if selection.tags:
+        from testdriver.datarun.features import require_tags
+
+        require_tags(selection.tags, present_tags)
     if not assignments:
         raise UserError("the selection matches no test")
     order = [executor.name for executor in executors]

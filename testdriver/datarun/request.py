@@ -70,7 +70,7 @@ class DataOptions(Struct, frozen=True):
     def names_tests(self) -> bool:
         """Whether particular executors or tests are asked for, apart from `data`."""
         return any(
-            (self.executors, self.programs, self.types, self.selection.labels, self.rerun_failed, self.select_file)
+            (self.executors, self.programs, self.types, self.selection.names_tests, self.rerun_failed, self.select_file)
         )
 
 

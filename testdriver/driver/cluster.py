@@ -25,6 +25,7 @@ from testdriver.driver.executor import Executor
 from testdriver.driver.probe import Probe, probe_version
 from testdriver.driver.settings import DriverSettings
 from testdriver.driver.task import RunContext, Task
+from testdriver.driver.without import settle_opted_out
 from testdriver.transport.signals import Stop
 
 _CHUNKS_PER_THREAD = 8
@@ -97,7 +98,9 @@ class Cluster:
 
     def probe(self, executor: Executor, timeout: float, stop: Stop) -> Probe:
         """The version that workers must have: this machine's, or else the first worker's."""
-        setup = WorkerSetup(os.urandom(8).hex(), executor.name, replace(executor, connect=None), self._settings)
+        setup = WorkerSetup(
+            os.urandom(8).hex(), executor.name, replace(executor, without={}, connect=None), self._settings
+        )
         self._setups[executor.name] = setup
         ask = _sealed(partial(probe_here, setup))
 
@@ -115,6 +118,7 @@ class Cluster:
             for worker, probe in self._seen.get(task.name, {}).items():
                 if not task.halted and (probe.problem or probe.version != task.state.probe.version):
                     self._refuse(task, worker, probe)
+            settle_opted_out(task)
             started = time.monotonic()
             self._run_task(task)
             task.add_time(time.monotonic() - started)

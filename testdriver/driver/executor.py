@@ -17,6 +17,7 @@ class Executor:
     command to run first. `bundled` is the name by which another machine finds the same executor.
     `errors_are_rejections` is for one that answers `error` where the implementation refuses the input.
     `program` is set for one that does not speak the protocol; its `command` is only for display.
+    `without` has the tags of the tests that it does not support, each with the reason.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Executor:
     connect: Callable[["Executor"], Link] | None = None
     errors_are_rejections: bool = False
     program: AnyProgram | None = None
+    without: Mapping[str, str] = field(default_factory=dict)
 
     def with_variables(self, variables: Mapping[str, str]) -> "Executor":
         return replace(self, environment={**self.environment, **variables})

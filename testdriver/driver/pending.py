@@ -131,15 +131,19 @@ class PendingTests:
         return self.withdraw(labels)
 
     def can_do_without_exit(self) -> bool:
-        """Whether the unlabelled replies count however the process ends: it is the executor's way, and none is odd."""
+        """Whether the unlabelled replies count though the process stays: they are results, or the executor's way."""
         replies = [reply for reply, _ in self._unlabelled]
         self._labelling.learn(self.replies - self.unlabelled, replies, len(self.sent))
         requests = self._queue.requests[self._head :]
-        return self._labelling.omits_all and not any(map(has_foreign_fields, replies, requests))
+        if any(map(has_foreign_fields, replies, requests)):
+            return False
+        replies += [reply for _, (reply, _) in self._by_position]
+        return self._labelling.omits_all or all(isinstance(r, dict) and r.keys() == {"result"} for r in replies)
 
-    def close(self, exited_cleanly: bool = True) -> Batch:
-        """The tests left unanswered, the likeliest cause of that first."""
-        if self.can_do_without_exit() or exited_cleanly:
+    def close(self, status: int | None = 0) -> Batch:
+        """The tests left unanswered, the likeliest cause of that first. `status` is None if the process stays."""
+        may_count = self.can_do_without_exit() and (status is None or self._labelling.omits_all)
+        if status == 0 or may_count:
             self._match_by_position()
         for reply, diagnostics in self._unlabelled[:MAX_DIAGNOSTICS]:
             self.diagnostics = [*self.diagnostics, *diagnostics, _shown(reply)][-MAX_DIAGNOSTICS:]

@@ -3,7 +3,7 @@
 import threading
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, compress, count
 
 from testdriver.core.block import Block
@@ -36,6 +36,16 @@ class TestQueue:
                 self.total += block.count
             self.growing = self.growing and not is_last
             self._lock.notify_all()
+
+    def leave_out(self, indices: Iterable[int]) -> list[int]:
+        """Only before the first `take`, and once it has stopped growing. Returns those that were waiting."""
+        wanted = bytearray(self._wanted or b"\1" * self._starts[-1])
+        waiting = [index for index in indices if wanted[index]]
+        for index in waiting:
+            wanted[index] = 0
+        self._wanted = bytes(wanted)
+        self.size -= len(waiting)
+        return waiting
 
     def close(self) -> None:
         """No more will come."""

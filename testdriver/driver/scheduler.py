@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from testdriver.driver.job import Job
 from testdriver.driver.session import TICK_SECONDS
 from testdriver.driver.task import RunContext, Task
+from testdriver.driver.without import settle_opted_out
 
 
 class _Scheduler:
@@ -47,6 +48,8 @@ class _Scheduler:
 
 def run_tasks(tasks: Sequence[Task], run: RunContext) -> None:
     """Returns when every test has an outcome or cannot get one; no process is left by then."""
+    for task in tasks:
+        settle_opted_out(task)
     scheduler = _Scheduler(tasks, run)
     jobs = min(run.settings.jobs, sum(task.queue.size for task in tasks))
     threads = [threading.Thread(target=scheduler.work, name=f"job-{number}") for number in range(jobs)]

@@ -145,7 +145,7 @@ class Session:
         if tail := self._lines.unfinished()[:2000]:
             self.pending.diagnostics.append(shorten(tail.decode(errors="replace"), 200))
         if self.ending is not Ending.HALTED:
-            self.unanswered = self.pending.close(exited_cleanly=self.ending is Ending.EXITED)
+            self.unanswered = self.pending.close(-1 if self.ending is Ending.INJECTED else self.status)
         if self.pending.echoes:
             self._task.warn_once("echo", _ECHO_WARNING)
         self._flush()

@@ -36,6 +36,7 @@ class ExecutorTable(Struct):
     types: tuple[str, ...] | None = None
     timeout: Seconds | None = None
     errors_are_rejections: bool = False
+    without: dict[str, str] = {}
 
 
 class ReportsTable(Struct):

@@ -93,6 +93,7 @@ def executor_from(name: str, table: ExecutorTable, home: Path, tables: Mapping[s
         setup,
         errors_are_rejections=table.errors_are_rejections,
         program=program,
+        without=table.without,
     )
 
 

@@ -39,6 +39,7 @@ class OutputOptions(Struct, frozen=True):
     markdown: Path | None = None
     badges: Path | None = None
     trial: bool = False
+    by: str | None = None
 
 
 def make_output(options: OutputOptions, project: Project, traces: Sequence[Target] = ()) -> Output:

@@ -62,6 +62,10 @@ def label_of(result: Result) -> str:
 def print_result(console: Console, result: Result) -> None:
     title = f" {title_of(result)} · {label_of(result)}"
     console.print(Text.assemble((result.outcome.upper(), f"bold {style_of(result.outcome)}"), (title, "bold")))
+    if result.tags:
+        print_field(console, "tags", visible(shorten(", ".join(result.tags), 300)))
+    if result.note:
+        print_field(console, "note", visible_lines(shorten(result.note, 600)))
     if result.input:
         print_field(console, "input", show_value(result.input, 600))
     if result.expected is not MISSING:

@@ -56,6 +56,8 @@ def _detail_lines(value: Any) -> Iterator[str]:
 
 
 def _fields(result: Result) -> Iterator[tuple[str, str]]:
+    yield "tags", shorten(", ".join(result.tags), 1000)
+    yield "note", shorten(result.note, 1000)
     if result.input:
         yield "input", show_value(result.input, 1000)
     if result.expected is not MISSING:

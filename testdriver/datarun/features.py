@@ -1,0 +1,45 @@
+"""Selecting by what a test is, and not by its place: --tag and --where."""
+
+from collections.abc import Sequence
+
+from testdriver.core.block import unpack_case
+from testdriver.core.errors import UserError
+from testdriver.core.selection import Selection
+from testdriver.core.tags import all_tags
+from testdriver.core.text import did_you_mean
+from testdriver.suites.suite import Suite
+from testdriver.triage.condition_parser import parse_condition
+from testdriver.triage.conditions import meets
+
+
+def _tags_of(suite: Suite) -> list[tuple[str, ...]]:
+    return [all_tags(*test) for block in suite.blocks for test in zip(block.labels(), block.tags(), strict=True)]
+
+
+def tags_in(suite: Suite) -> set[str]:
+    return set().union(*_tags_of(suite))
+
+
+def eligible(suite: Suite, selection: Selection) -> list[int]:
+    """The positions of the tests that have one of the selection's tags, and meet its condition."""
+    positions = list(range(suite.total))
+    if selection.tags:
+        wanted = set(selection.tags)
+        positions = [position for position, tags in enumerate(_tags_of(suite)) if not wanted.isdisjoint(tags)]
+    if selection.where is not None:
+        try:
+            condition = parse_condition(selection.where)
+        except ValueError as error:
+            raise UserError(f"--where: {error}") from None
+        lines = (test for block in suite.blocks for test in zip(block.requests(), block.expected(), strict=True))
+        holds = [meets(unpack_case(*test).input, condition) for test in lines]
+        positions = [position for position in positions if holds[position]]
+    return positions
+
+
+def require_tags(wanted: Sequence[str], present: set[str]) -> None:
+    """A mistyped tag would quietly leave its tests out."""
+    for tag in wanted:
+        if tag not in present:
+            hint = did_you_mean(tag, sorted(present)) or "`--by tag` lists the tags of a run."
+            raise UserError(f"no test has the tag '{tag}'", hint)

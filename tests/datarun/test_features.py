@@ -1,0 +1,60 @@
+"""Selecting by tag and condition, the summary by tag, and opting out."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import cli, outcomes_of, write_suite
+from support.scripted import scripted
+
+TESTS = [
+    {"label": "core/a", "say": 1, "verify": 1},
+    {"label": "core/b", "say": 2, "verify": 0, "tags": ["slow"], "note": "see \x1b[2J section 4"},
+    {"label": "~lambdas/c", "say": 3, "verify": 3, "tags": "slow"},
+    {"label": "d", "say": 4, "verify": 4},
+]
+
+
+def run(*options):
+    write_suite("demo.jsonl", TESTS)
+    return cli("--exec", scripted(), "--data", "demo.jsonl", "--out", "run", *options)
+
+
+@pytest.mark.parametrize(
+    ("options", "labels"),
+    [
+        (["--tag", "slow", "core"], ["core/a", "core/b", "~lambdas/c"]),
+        (["--skip", "core/*", "--limit", 1], ["~lambdas/c"]),
+        (["--tag", "slow", "--where", "say is at least 3"], ["~lambdas/c"]),
+    ],
+)
+def test_selections_combine(options, labels):
+    run(*options)
+    assert list(outcomes_of("run")) == labels
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [(["--tag", "core", "slwo"], "no test has the tag 'slwo'"), (["--where", "say"], "cannot read the condition")],
+)
+def test_a_mistake_is_named(options, words):
+    done = run(*options)
+    assert (done.returncode, words in done.stderr) == (2, True)
+
+
+def test_a_failure_shows_its_tags_and_note_and_the_summary_each_tag():
+    rows = [line.split() for line in run("--by", "tag").stdout.splitlines()]
+    assert ["tags", "slow"] in rows
+    assert [row[-2:] for row in rows if row[:1] == ["note"] and "\x1b" not in "".join(row)] == [["section", "4"]]
+    assert ["slow", "2", "1", "1"] in rows and ["(no", "tag)", "1", "1", "-"] in rows
+
+
+def test_an_executor_is_not_sent_what_it_goes_without():
+    write_suite("demo.jsonl", [TESTS[0], TESTS[2] | {"do": "exit"}])
+    table = f'command = {json.dumps(scripted())}\nwithout = {{ "~lambdas" = "no code in data" }}'
+    Path("testdriver.toml").write_text(f'data = "demo.jsonl"\n[executors.mine]\n{table}\n')
+    done = cli("run", "--out", "run", "--by", "tag", "--json")
+    assert (done.returncode, outcomes_of("run")) == (0, {"core/a": "pass", "~lambdas/c": "unsupported"})
+    assert "no code in data" in cli("results", "run").stdout
+    unsupported = {row["tag"]: row["counts"]["unsupported"] for row in json.loads(done.stdout)["by_tag"]}
+    assert unsupported == {"core": 0, "slow": 1, "~lambdas": 1}
