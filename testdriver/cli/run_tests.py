@@ -7,8 +7,9 @@ from typing import NoReturn
 import click
 
 from testdriver import __version__
+from testdriver.cli.last_run import run_option
 from testdriver.cli.main import invoke, run_guarded
-from testdriver.cli.options import RUN_FOLDER, typed
+from testdriver.cli.options import typed
 from testdriver.cli.output_options import output_options
 from testdriver.cli.running import print_run
 from testdriver.cli.single_options import refuse_second_values
@@ -38,7 +39,7 @@ class _Command(click.Command):
     default="info",
     help="The runner's own messages on stderr. [default: info]",
 )
-@click.option("--rerun-failed", type=RUN_FOLDER, metavar="RUN", help="Only the tests that failed in that run.")
+@run_option("--rerun-failed", "Only the tests that failed in that run.")
 @output_options
 @click.version_option(__version__, "-v", "--version", message="%(version)s")
 @typed

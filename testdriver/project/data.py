@@ -119,4 +119,5 @@ def data_request(options: DataOptions, project: Project, stages: Sequence[Stage]
         verifier=verifier,
         retries=_first_given(options.retries, config.retries, default=0),
         cluster=options.cluster,
+        failed_first=options.failed_first,
     )

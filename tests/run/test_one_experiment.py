@@ -87,7 +87,7 @@ CHANGES = [
     (["--failure-model", "(1, 100000, 1)"], None, "injected faults"),
     ([], ("judge.py", "return same", "return True or same"), "content of judge.py:judge"),
     ([], ("rules.py", "a == b", "True"), "content of judge.py:judge"),
-    ([], ("mine.sh", "exec", "exec env"), "content of mine.sh"),
+    ([], ("mine.sh", "exec ", "exec env "), "content of mine.sh"),
     ([], ("testdriver.toml", "sh mine.sh", "sh mine.sh x"), "mine's command"),
     ([], ("testdriver.toml", "command", 'setup = "true"\ncommand'), "mine's setup"),
 ]
