@@ -30,6 +30,14 @@ class Rejected(Exception):
     """Raise it, with a code or the reason, when the implementation refuses the input."""
 
 
+def _traceback(error: Exception) -> str:
+    """From the handler on."""
+    import traceback
+
+    start = error.__traceback__ and error.__traceback__.tb_next
+    return "".join(traceback.format_exception(type(error), error, start)).rstrip()
+
+
 def _answer(test: dict[str, Any], handlers: Handler | Mapping[str, Handler], rejects: _Exceptions) -> dict[str, Any]:
     handler = handlers if callable(handlers) else handlers.get(str(test.get("test_type")))
     if handler is None:
@@ -39,9 +47,10 @@ def _answer(test: dict[str, Any], handlers: Handler | Mapping[str, Handler], rej
     except Unsupported as reason:
         return {"unsupported": str(reason) or True}
     except Rejected as reason:
-        return {"rejected": str(reason) or True}
+        return {"rejected": str(reason) or True, "traceback": _traceback(reason)}
     except Exception as error:
-        return {"rejected" if isinstance(error, rejects) else "error": f"{type(error).__name__}: {error}"}
+        key = "rejected" if isinstance(error, rejects) else "error"
+        return {key: f"{type(error).__name__}: {error}", "traceback": _traceback(error)}
 
 
 def _reply(line: bytes, handlers: Handler | Mapping[str, Handler], rejects: _Exceptions) -> str:

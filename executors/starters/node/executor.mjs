@@ -23,7 +23,8 @@ async function answer(test) {
   try {
     return { label, result: await handler(test) };
   } catch (error) {
-    return error instanceof Rejected ? { label, rejected: error.message || true } : { label, error: String(error) };
+    const reason = error instanceof Rejected ? { rejected: error.message || true } : { error: String(error) };
+    return { label, ...reason, traceback: error?.stack };
   }
 }
 

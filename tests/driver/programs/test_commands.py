@@ -5,7 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import cli, outcomes_of
+from support import ROOT, cli, needs, outcomes_of, write_suite
+from support.manual import blocks
+from support.manual import shell as run_script
 from support.programs import results_for, write_project
 
 from testdriver import api
@@ -134,3 +136,15 @@ def test_an_exception_shows_its_place_and_can_be_debugged(table):
     )
     assert b"'ababab'" in done.stdout
     assert b"ZeroDivisionError" in done.stdout
+
+
+@needs("node")
+def test_the_node_starter_keeps_a_traceback():
+    write_suite("words.jsonl", [{"label": "no text", "verify": []}])
+    done = cli("run", "--data", "words.jsonl", "--exec", f"node {ROOT}/executors/starters/node/executor.mjs")
+    assert "at words (" in done.stdout
+
+
+def test_the_manuals_commands():
+    done = run_script("".join(blocks("docs/programs.md", "sh")))
+    assert (done.returncode, done.stdout.count("2 tests: 2 pass")) == (0, 2), done.stderr
