@@ -137,9 +137,9 @@ def run_stage(
     record, stop = run.record, run.stop
     executors = list({assignment.executor.name: assignment.executor for assignment in assignments}.values())
     suites = [assignment.suite for assignment in assignments]
-    masks = [section.unfinished for section in resumed] if resumed else [None] * len(suites)
+    unfinished = [section.unfinished for section in resumed] if resumed else [None] * len(suites)
     skipped = [skipped_tests(suite) for suite in suites]
-    masks = [leaving_out(mask, own, suite.total) for mask, own, suite in zip(masks, skipped, suites, strict=True)]
+    masks = [leaving_out(mask, own, suite.total) for mask, own, suite in zip(unfinished, skipped, suites, strict=True)]
     queues = [TestQueue(suite.blocks, mask, bool(suite.unread)) for suite, mask in zip(suites, masks, strict=True)]
     sinks = [HeldResults() for _ in assignments]
     errors = {executor.name: SameErrors(executor) for executor in executors}
