@@ -38,7 +38,7 @@ def examine(request: DataRequest) -> Iterator[Finding]:
         return
     for probe in line_probes.values():
         yield probe(probed, test)
-    if not (stage.data or stage.types or selection.labels):
+    if not (stage.data or stage.types or selection.names_tests):
         yield Finding("order", "skipped", "needs a suite: pass --data or --type")
     elif probed.answers_only_one:
         yield Finding("order", "skipped", "every test gets a process of its own")
