@@ -38,6 +38,11 @@ def _traceback(error: Exception) -> str:
     return "".join(traceback.format_exception(type(error), error, start)).rstrip()
 
 
+def _integer(text: str) -> float:
+    # An int has no negative zero.
+    return -0.0 if text == "-0" else int(text)
+
+
 def _answer(test: dict[str, Any], handlers: Handler | Mapping[str, Handler], rejects: _Exceptions) -> dict[str, Any]:
     handler = handlers if callable(handlers) else handlers.get(str(test.get("test_type")))
     if handler is None:
@@ -55,7 +60,7 @@ def _answer(test: dict[str, Any], handlers: Handler | Mapping[str, Handler], rej
 
 def _reply(line: bytes, handlers: Handler | Mapping[str, Handler], rejects: _Exceptions) -> str:
     try:
-        test = json.loads(line)
+        test = json.loads(line, parse_int=_integer) if b"-0" in line else json.loads(line)
         label = test["label"]
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         return f"! not a test: {_encode(repr(error))}"

@@ -16,11 +16,13 @@ from support import ROOT, cli, is_running, needs, results_of, write_suite
 pytestmark = [pytest.mark.slow, needs("chromium")]
 
 PAGE = """<meta charset="utf-8"><script type="module">
-import { serve, Unsupported } from "/testdriver.js";
+import { Rejected, serve, Unsupported } from "/testdriver.js";
 serve({
   async echo({ text, action, url }) {
     if (action === "throw") throw new RangeError("no");
     if (action === "refuse") throw new Unsupported("not here");
+    if (action === "reject") throw new Rejected("E1");
+    if (action === "bigint") return 1n;
     if (action === "hang") for (console.log("about to hang");;);
     // A page can outlive its browser for a moment, and must not answer then.
     if (action === "fetch") await fetch(url, { mode: "no-cors" }).catch(() => new Promise(() => {}));
@@ -56,6 +58,16 @@ def test_the_example_page():
     example = ROOT / "examples" / "page_executor"
     done = cli("--exec", f"chromium:{example}/index.html", "--data", example, "--json")
     assert (done.returncode, json.loads(done.stdout)["counts"]["pass"]) == (0, 4), done.stderr
+
+
+def test_a_page_rejects_and_a_result_that_it_cannot_encode_is_no_expected_error(browsers):
+    tests = [
+        echo("reject", "E1", action="reject", compare="rejected"),
+        echo("bigint", "", action="bigint", compare="error"),
+    ]
+    write_suite("echo.jsonl", tests)
+    cli("--exec=chromium:page.html", "--data=echo.jsonl", "--out=run")
+    assert [result["outcome"] for result in results_of("run")] == ["pass", "error"]
 
 
 def test_a_page_gives_every_outcome_and_a_hang_costs_one_test(browsers):

@@ -49,6 +49,11 @@ def test_only_the_library_can_reject():
     assert cli("validate", "run").returncode == 0
 
 
+def test_the_helper_keeps_the_sign_of_zero():
+    Path("zero.jsonl").write_text('{"label":"zero","n":[-0,0,-1],"verify":"[-0.0, 0, -1]"}')
+    assert cli("--exec", executor('serve(lambda t: repr(t["n"]))'), "--data", "zero.jsonl").returncode == 0
+
+
 def test_a_code_must_be_equal():
     tests = [{"label": code, "code": code, "compare": "rejected", "verify": "E1"} for code in ("E1", "E10")]
     run("def refuse(test): raise Rejected(test['code'])\nserve(refuse)", tests)
