@@ -60,6 +60,6 @@ def watch(paths: Sequence[Path], options: RunOptions, arguments: Sequence[str]) 
         order = [f"--failed-first={run}" for run in earlier if (run / JOURNAL).is_file()]
         _run_once([*order, *arguments])
         earlier = last_runs()[:1]
-        say(f"Watching {', '.join(map(str, paths))}. Ctrl-C ends it.")
-        changed = ", ".join(map(os.path.relpath, sorted(changes.wait())))
+        announcement = f"Watching {', '.join(map(str, paths))}. Ctrl-C ends it."
+        changed = ", ".join(map(os.path.relpath, sorted(changes.wait(announcement))))
         say(f"\nChanged: {shorten(changed, 200)}")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,9 +41,11 @@ class Changes:
         self._edited: set[Path] = set()
         self._changed_in_last_run: set[Path] = set()
 
-    def wait(self) -> set[Path]:
+    def wait(self, announcement: str) -> set[Path]:
         """Call it after each run. Returns the files that call for another, once there are any."""
         during_run = self._until_quiet()
+        # Only now, so that an edit which follows it is never taken for the run's output.
+        say(announcement)
         if written := (during_run & self._changed_in_last_run & self._sources) - self._edited:
             say(f"note: not watching what every run writes: {', '.join(map(os.path.relpath, sorted(written)))}")
             self._sources -= written
@@ -63,7 +66,10 @@ class Changes:
         return changed
 
     def _next(self) -> set[Path]:
-        paths = {Path(name) for _, name in next(self._events)}
+        # On the main thread, watchfiles would turn the exit that SIGTERM asks for into a KeyboardInterrupt.
+        with ThreadPoolExecutor(1) as pool:
+            events = pool.submit(lambda: next(self._events)).result()
+        paths = {Path(name) for _, name in events}
         return {path for path in paths if self._matters(path) and not path.is_dir()}
 
     def _matters(self, path: Path) -> bool:
