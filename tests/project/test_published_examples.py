@@ -55,9 +55,8 @@ def test_jsonpath(suites):
 
 def test_mustache(suites):
     counts = run_example("mustache", "spec/specs", suites / "mustache")["mustache-js"]
-    assert counts.total() == 194
-    required = Counter(result["outcome"] for result in results_of("run") if not result["label"].startswith("~"))
-    assert required == {"pass": 135, "fail": 1}
+    # The three optional modules have 58 of the 194 tests.
+    assert counts == {"pass": 135, "fail": 1, "unsupported": 58}
 
 
 def test_the_readme(suites):
