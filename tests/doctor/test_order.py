@@ -94,4 +94,4 @@ def test_a_bad_suite_is_refused_before_any_probe():
     write_suite("demo.jsonl", [{"say": "no label"}])
     done = cli("doctor", "--exec", faulty("none"), "--data", "demo.jsonl")
     assert (done.returncode, done.stdout) == (2, "")
-    assert "demo.jsonl:1: the test has no label" in done.stderr
+    assert "demo.jsonl: testdriver does not know the shape of this file" in done.stderr
