@@ -57,7 +57,8 @@ def loads(data: bytes) -> Any:
     try:
         try:
             return STRICT_DECODER.decode(data.decode()) if NEGATIVE_ZERO.search(data) else _fast_decode(data)
-        except msgspec.DecodeError:
+        # msgspec 0.21 places a bad byte within its string, not within the data.
+        except (msgspec.DecodeError, UnicodeDecodeError):
             return STRICT_DECODER.decode(data.decode())
     except RecursionError:
         raise ValueError(f"nested more than {MAX_NESTING} levels deep") from None
