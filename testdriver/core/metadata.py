@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from testdriver.core.declaration import Declaration
+from testdriver.core.identity import Identity
 from testdriver.core.programs import AnyProgram
 
 
@@ -98,6 +99,9 @@ class SectionInfo(_Metadata, frozen=True, kw_only=True):
     `version` is its reply to #VERSION, and `not_run` the reason for the tests without a result.
     """
 
+    identity: Identity | None = None
+    required_version: str = ""
+    data: list[str] = []
     command: str = ""
     bundled: str = ""
     folder: str = ""
@@ -116,3 +120,10 @@ class SectionInfo(_Metadata, frozen=True, kw_only=True):
     partial: bool = False
     feature_start: list[Any] = []
     feature_end: list[Any] = []
+
+    def identity_of(self, executor: str) -> Identity:
+        """An executor that has only its command line for a name is called by its `platform`."""
+        if self.identity:
+            return self.identity
+        is_unnamed = executor == self.command and not self.bundled
+        return Identity(str(self.version.get("platform") or executor) if is_unnamed else executor)

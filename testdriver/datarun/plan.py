@@ -18,7 +18,7 @@ from testdriver.driver.suite_verifier import verifier_of
 from testdriver.files.locations import bundled
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.load import load_suite
-from testdriver.suites.suite import Data, Suite
+from testdriver.suites.suite import Data, Suite, SuiteSource
 from testdriver.suites.types import current_name
 
 
@@ -79,6 +79,16 @@ def _requiring_expectations(suite: Suite, steps: Iterator[object]) -> Iterator[N
         yield
 
 
+def _suites(
+    executors: Sequence[Executor], data: Sequence[Data], types: Sequence[str]
+) -> Iterator[tuple[str, list[SuiteSource], list[Executor]]]:
+    """Each suite's type and sources, and the executors whose data it is in."""
+    for own in dict.fromkeys(executor.data for executor in executors) or [()]:
+        readers = [executor for executor in executors if executor.data == own]
+        for test_type, sources in find_suites(own or data or [bundled("testdata")], types).items():
+            yield test_type, sources, readers
+
+
 def plan_run(
     executors: Sequence[Executor],
     data: Sequence[Data],
@@ -97,8 +107,8 @@ def plan_run(
     used_patterns: set[str] = set()
     present_tags: set[str] = set()
     streaming_load = streaming_load and not any(executor.without for executor in executors)
-    for test_type, sources in find_suites(data or [bundled("testdata")], types).items():
-        takers = [e for e in executors if e.types is None or sources[0].names & set(map(current_name, e.types))]
+    for test_type, sources, readers in _suites(executors, data, types):
+        takers = [e for e in readers if e.types is None or sources[0].names & set(map(current_name, e.types))]
         wanted = {e.name: exact.labels_for(e.name, test_type) if exact else None for e in takers}
         takers = [e for e in takers if wanted[e.name] != frozenset()]
         if not takers:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from testdriver.core.metadata import SectionInfo, SlowTest
 from testdriver.datarun.plan import Assignment
@@ -18,6 +18,7 @@ from testdriver.driver.scheduler import run_tasks
 from testdriver.driver.settings import DriverSettings
 from testdriver.driver.suite_verifier import verifier_of
 from testdriver.driver.task import ExecutorState, RunContext, Task
+from testdriver.driver.versions import is_unconfirmed
 from testdriver.record.writer import RecordWriter, SectionWriter
 from testdriver.reports.progress import Progress
 from testdriver.run.producer import Run
@@ -53,6 +54,19 @@ class Probes:
                     self._results[executor.name] = self._probe(executor, timeout, self._cancel)
                 except Exception as error:
                     self._results[executor.name] = error
+        for executor in [executor for executor in executors if executor.setup][:-1]:
+            first = self._results.get(executor.name)
+            if executor.required_version and isinstance(first, Probe) and not first.problem:
+                try:
+                    self._ask_again(executor, first, timeout)
+                except Exception as error:
+                    self._results[executor.name] = error
+
+    def _ask_again(self, executor: Executor, first: Probe, timeout: float) -> None:
+        """A later set-up command may have installed another version in the same place."""
+        again = self._probe(replace(executor.with_variables(first.exported), setup=""), timeout, self._cancel)
+        if again.version.get("platformVersion") != first.version.get("platformVersion") and not self._cancel.requested:
+            first.problem = "a later set-up command replaced it; give each version a place of its own"
 
     def wait(self, stop: Stop) -> dict[str, Probe]:
         while self._thread.is_alive() and not stop.requested:
@@ -109,6 +123,9 @@ def _state_of(executor: Executor, probe: Probe, record: RecordWriter, stop: Stop
         record.note("error", executor=executor.name, message=f"{executor.name} cannot start: {state.cannot_start}")
     elif not probe.version and not stop.requested:
         record.note("warning", executor=executor.name, message=f"{executor.name} did not answer #VERSION")
+    elif is_unconfirmed(executor, probe.version) and not stop.requested:
+        message = f"{executor.name} does not tell its version, so {executor.required_version} is taken on trust"
+        record.note("warning", executor=executor.name, message=message)
     return state
 
 

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from testdriver.core.errors import DataError, UserError
+from testdriver.core.identity import Identity
 from testdriver.datarun.request import DataOptions, Stage
 from testdriver.ddt.checkout import Checkout, driver_folder, say_which_program
 from testdriver.ddt.layout import DdtLayout
@@ -102,6 +103,19 @@ def _repeats(entries: dict[int, Entry]) -> set[int]:
     return repeats
 
 
+def _identity(entry: Entry, entries: Iterable[Entry]) -> Identity:
+    """The version is the prerequisite's, else the data's; both where one program runs on several sets of data."""
+
+    def program(each: Entry) -> Identity:
+        return Identity(each.run.exec, str(each.prereq.version or "") if each.prereq else "")
+
+    own, data = program(entry), entry.run.icu_version
+    has_other_data = any(program(other) == own and other.run.icu_version != data for other in entries)
+    if own.version and not has_other_data:
+        return own
+    return Identity(own.implementation, f"{own.version}+{data}" if own.version else data)
+
+
 def _check_selection(config: Path, runs: Sequence[DdtRun], options: DataOptions, icu_version: str | None) -> None:
     """Each executor and type that is asked for must be in a selected entry."""
     if options.selection.labels or options.rerun_failed or options.select_file:
@@ -148,6 +162,7 @@ def read_run_config(config: Path, ddt: DdtOptions, options: DataOptions) -> Conf
         except UserError as error:
             runs.left_out.append(f"{name} was left out: {error}")
             continue
+        executor = replace(executor, identity=_identity(entry, entries.values()))
         data = options.data or (version,)
         problems = {test_type: _problem_with(data, test_type) for test_type in types}
         runs.left_out += [f"{kind} of {name} was left out: {problem}" for kind, problem in problems.items() if problem]

@@ -1,11 +1,13 @@
 """From what the user wrote, or a record holds, to an executor. A new kind is a module and a row of KINDS."""
 
+import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from testdriver.core.errors import UserError
+from testdriver.core.identity import Identity
 from testdriver.core.metadata import SectionInfo
 from testdriver.driver.executor import Executor
 from testdriver.driver.toolchains import TOOLCHAINS
@@ -29,6 +31,27 @@ def _bundled(name: str) -> Executor:
     return Executor(name, launch.command, bundled=name)
 
 
+def bundled_identity(text: str) -> Identity | None:
+    """For a text such as `java@76.1`."""
+    found = re.fullmatch(r"(\w+)@(\d[\w.-]*)", text, re.ASCII)
+    return Identity(found[1], found[2]) if found and ALIASES.get(found[1], found[1]) in TOOLCHAINS else None
+
+
+def _bundled_version(text: str) -> Executor:
+    """Most are what this machine has installed, so their version is only checked."""
+    identity = bundled_identity(text)
+    assert identity
+    toolchain = TOOLCHAINS[ALIASES.get(identity.implementation, identity.implementation)]
+    try:
+        launch = toolchain.launch_version(identity.version) if toolchain.launch_version else toolchain.launch()
+        if launch.due:
+            launch.due.run()
+    except UserError as error:
+        # The other versions may still run.
+        return Executor(text, text, bundled=text, problem="\n".join(filter(None, [error.message, error.hint])))
+    return Executor(text, launch.command, bundled=text)
+
+
 def _dialling_in(text: str) -> Executor:
     from testdriver.driver.browser import browser_executor
 
@@ -44,6 +67,7 @@ def _command(line: str) -> Executor:
 # The first that claims the text wins.
 KINDS = (
     ExecutorKind(lambda text: text in TOOLCHAINS or text in ALIASES, _bundled),
+    ExecutorKind(lambda text: bundled_identity(text) is not None, _bundled_version),
     ExecutorKind(lambda text: text == "chromium" or text.startswith(("chromium:", "ws:")), _dialling_in),
     ExecutorKind(lambda text: True, _command),
 )
@@ -70,12 +94,19 @@ def resolve(declared: Executor) -> Executor:
 
         return replace(declared, connect=open_program)
     found = resolve_executor(declared.command)
-    return replace(declared, command=found.command, bundled=found.bundled, connect=found.connect)
+    if not declared.identity and (identity := bundled_identity(declared.command)):
+        declared = replace(declared, required_version=identity.version)
+        if declared.name == declared.command:
+            declared = replace(declared, identity=identity)
+    return replace(declared, command=found.command, bundled=found.bundled, connect=found.connect, problem=found.problem)
 
 
 def describe_executor(executor: Executor) -> SectionInfo:
     """What a record keeps of an executor. What its set-up command exports is left out, since it may be secret."""
     return SectionInfo(
+        identity=executor.identity,
+        required_version=executor.required_version,
+        data=[str(path.absolute()) for path in executor.data],
         command=executor.command,
         bundled=executor.bundled,
         folder=str(executor.folder.absolute()) if executor.folder else "",
@@ -92,4 +123,6 @@ def recorded_executor(name: str, info: SectionInfo, run_folder: Path) -> Executo
     """The executor that `describe_executor` described."""
     command, folder = info.bundled or info.command, run_folder / info.folder
     declared = Executor(name, command, folder, info.environment, timeout=info.timeout, setup=info.setup)
+    declared = replace(declared, identity=info.identity, required_version=info.required_version)
+    declared = replace(declared, data=tuple(map(Path, info.data)))
     return resolve(replace(declared, errors_are_rejections=info.errors_are_rejections, program=info.program))

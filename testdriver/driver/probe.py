@@ -6,6 +6,7 @@ from typing import Any
 from testdriver.driver import protocol
 from testdriver.driver.exchange import Exchange
 from testdriver.driver.executor import Executor
+from testdriver.driver.versions import wrong_version
 from testdriver.transport.link import Link
 from testdriver.transport.signals import Stop
 
@@ -48,7 +49,7 @@ class Probe:
 
 def probe_version(executor: Executor, timeout: float, stop: Stop, keep_link: bool = False) -> Probe:
     """Asks for the version, after the executor's set-up command if it has one."""
-    if not executor.setup:
+    if executor.problem or not executor.setup:
         return _ask(executor, timeout, stop, keep_link)
     from testdriver.driver.setup import SetupFailed, run_setup
 
@@ -79,4 +80,5 @@ def _ask(executor: Executor, timeout: float, stop: Stop, keep_link: bool) -> Pro
             probe.open_links.append(exchange.detach())
     if not probe.version and probe.status in _SHELL_CANNOT_RUN:
         probe.problem = probe.stderr.splitlines()[-1] if probe.stderr else f"it exited with status {probe.status}"
+    probe.problem = probe.problem or wrong_version(executor, probe.version)
     return probe

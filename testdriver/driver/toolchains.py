@@ -23,11 +23,16 @@ class Launch:
 
 @dataclass(frozen=True)
 class Toolchain:
-    """`launch` raises UserError, with `advice` as its hint, if something that it needs is missing."""
+    """`launch` raises UserError, with `advice` as its hint, if something that it needs is missing.
+
+    `launch_version` fetches a given version of the library. `launch_optimised` is for measuring speed.
+    """
 
     library: str
     launch: Callable[[], Launch]
     advice: str = ""
+    launch_version: Callable[[str], Launch] | None = None
+    launch_optimised: Callable[[], Launch] | None = None
 
 
 def _needs(name: str, missing: str) -> UserError:
@@ -57,15 +62,23 @@ def _node() -> Launch:
     return Launch(shlex.join(["node", str(bundled("executors") / "node" / "executor.js")]))
 
 
-def _rust() -> Launch:
+def _rust(options: str = "") -> Launch:
     # Unlike `cargo build`, this puts the program in one place whatever the user's Cargo settings are.
-    command = "cargo install --locked --no-track --path . --root target/installed"
+    command = "cargo install --locked --no-track --path . --root target/installed" + options
     return _built(Build(bundled("executors") / "rust", command, "target/installed/bin/executor"), ["cargo", "cc"])
 
 
-def _java() -> Launch:
+def _optimised_rust() -> Launch:
+    # Cargo.toml gives these packages a low level of their own.
+    packages = ("icu_collator", "icu_normalizer", "serde_json", "testdriver-icu4x")
+    tables = ("profile.release", *(f"profile.release.package.{name}" for name in packages))
+    return _rust("".join(f" --config {table}.opt-level=3" for table in tables))
+
+
+def _java(version: str = "") -> Launch:
     _require("java", "java")
-    build = Build(bundled("executors") / "java", "mvn --batch-mode package", "target/executor.jar")
+    command = "mvn --batch-mode package" + (f" -Dicu4j.version={version}" if version else "")
+    build = Build(bundled("executors") / "java", command, "target/executor.jar")
     # A run is too short for the optimising compiler and a parallel collector to pay off.
     return _built(build, ["mvn"], "java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-jar")
 
@@ -96,13 +109,19 @@ def _cpp() -> Launch:
 TOOLCHAINS = {
     "python": Toolchain("Babel", _python),
     "node": Toolchain("Intl", _node, "Install Node.js 20 or later: https://nodejs.org"),
-    "rust": Toolchain("ICU4X", _rust, "Install Rust 1.88 or later (https://rustup.rs), and a C compiler to link with."),
+    "rust": Toolchain(
+        "ICU4X",
+        _rust,
+        "Install Rust 1.88 or later (https://rustup.rs), and a C compiler to link with.",
+        launch_optimised=_optimised_rust,
+    ),
     "java": Toolchain(
         "ICU4J",
         _java,
         "Install a JDK, 17 or later, and Maven.\n"
         "Debian, Ubuntu: apt install default-jdk maven\n"
         "macOS: brew install openjdk maven",
+        launch_version=_java,
     ),
     "cpp": Toolchain(
         "ICU4C",

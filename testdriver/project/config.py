@@ -37,6 +37,8 @@ class ExecutorTable(Struct):
     timeout: Seconds | None = None
     errors_are_rejections: bool = False
     without: dict[str, str] = {}
+    versions: tuple[Annotated[str, Meta(pattern=r"^\w[\w.+-]*$")], ...] = ()
+    data: tuple[Path, ...] = ()
 
 
 class ReportsTable(Struct):

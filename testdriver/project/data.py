@@ -56,6 +56,8 @@ def _executors(options: DataOptions, project: Project, earlier: "EarlierFailures
         names = options.executors if options.executors or programs else project.config.executors or default_executors()
         declared = [*project.declared_executors(names), *programs]
         executors = [resolve(executor.with_variables(options.env)) for executor in declared]
+    if options.data:
+        executors = [replace(executor, data=()) for executor in executors]
     if options.timeout is not None:
         executors = [replace(executor, timeout=None) for executor in executors]
     return executors
@@ -63,9 +65,9 @@ def _executors(options: DataOptions, project: Project, earlier: "EarlierFailures
 
 def _check_types(stage: Stage, project: Project) -> None:
     """An executor with a mistyped type would quietly run nothing."""
-    suites = find_suites(project.data()).values()
-    found = [*(name for sources in suites for name in sorted(sources[0].names)), *stage.types]
     for executor in stage.executors:
+        suites = find_suites(executor.data or project.data()).values()
+        found = [*(name for sources in suites for name in sorted(sources[0].names)), *stage.types]
         for name in executor.types or ():
             if current_name(name) not in found:
                 problem = f"the executor '{executor.name}' has the type '{name}', which is not in the data"
@@ -90,7 +92,8 @@ def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | N
         _data(options, project, earlier),
         options.types or project.config.types or (earlier.types() if earlier else ()),
     )
-    if project.path and not stage.data and project.data() == [bundled("testdata")]:
+    lacks_data = not stage.data and not all(executor.data for executor in stage.executors)
+    if project.path and lacks_data and project.data() == [bundled("testdata")]:
         say(f"note: {project.path} has no 'data', so the bundled suites are used")
     if project.path and not (options.data or options.rerun_failed or options.select_file):
         _check_types(stage, project)

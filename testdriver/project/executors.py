@@ -94,6 +94,7 @@ def executor_from(name: str, table: ExecutorTable, home: Path, tables: Mapping[s
         errors_are_rejections=table.errors_are_rejections,
         program=program,
         without=table.without,
+        data=table.data,
     )
 
 

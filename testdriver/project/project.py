@@ -1,7 +1,7 @@
 """The project that a command runs in: its testdriver.toml, if it has one."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from testdriver.core.errors import DataError, UserError
@@ -11,6 +11,7 @@ from testdriver.files.reading import parse_toml, read_text
 from testdriver.files.stderr import say
 from testdriver.project.config import Config, line_of_table, read_config
 from testdriver.project.executors import chains_in, executor_from
+from testdriver.project.versions import identities_in, version_table
 from testdriver.suites.suite import Data
 
 DEFAULT_CONFIG = Path("testdriver.toml")
@@ -60,25 +61,42 @@ class Project:
         return data_at(given) or self.own_data or [bundled("testdata")]
 
     def declared_executors(self, texts: Iterable[str]) -> list[Executor]:
-        """One for each text, or several where it names a table of chains."""
-        tables = self.config.executors
-        names = (name for text in texts for name in (text in tables and chains_in(text, tables[text])) or [text])
+        """One for each text, or several where it names a table of chains or of versions."""
+        names = (name for text in texts for name in self._members(text) or [text])
         return [self.declared_executor(name) for name in dict.fromkeys(names)]
+
+    def _members(self, name: str) -> list[str]:
+        table = self.config.executors.get(name)
+        return [*map(str, identities_in(name, table))] or [*chains_in(name, table)] if table else []
+
+    def _check_one_version(self, text: str) -> None:
+        implementation = text.partition("@")[0]
+        table = self.config.executors.get(implementation)
+        if table and table.versions and text not in (names := self._members(implementation)):
+            problem = "stands for several versions" if text == implementation else "is not among the `versions`"
+            hint = f"Name one of {', '.join(names)}."
+            raise DataError(self.path, f"executor '{text}' {problem}", hint=hint)
 
     def declared_executor(self, text: str) -> Executor:
         """The executor of that name, or else `text` itself, with its command still as it was written."""
+        self._check_one_version(text)
         tables = self.config.executors
+        identities = {str(each): each for name, table in tables.items() for each in identities_in(name, table)}
+        tables = tables | {name: version_table(identity, tables) for name, identity in identities.items()}
         chains = {name: chain for own, table in tables.items() for name, chain in chains_in(own, table).items()}
         table = (chains | tables).get(text)
         if table is None:
             return Executor(text, text)
-        if table.folder and not table.folder.is_dir():
+        identity = identities.get(text)
+        # A version whose folder is missing cannot start, and the others still run.
+        if table.folder and not table.folder.is_dir() and not identity:
             raise DataError(self.path, f"the folder of the executor '{text}' does not exist: {table.folder}")
         try:
-            return executor_from(text, table, self.folder, tables)
+            executor = executor_from(text, table, self.folder, tables)
         except UserError as error:
-            line = line_of_table(self.path, text) if self.path else None
+            line = line_of_table(self.path, identity.implementation if identity else text) if self.path else None
             raise DataError(self.path, f"executor '{text}': {error.message}", line, error.hint) from None
+        return replace(executor, identity=identity, required_version=identity.version) if identity else executor
 
     def existing_known_issues(self) -> tuple[Path, ...]:
         """The project's files of known issues, but for those that `accept` has not made yet."""

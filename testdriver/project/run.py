@@ -85,7 +85,7 @@ def _output_options(options: RunOptions, project: Project, suites: DataRequest |
     """Only `run` writes the project's reports, since only it may run the whole project."""
     given, reports = options.output, project.config.reports
     known = given.known or project.config.known
-    if suites:
+    if suites and not all(executor.data for executor in suites.stages[0].executors):
         known += tuple(bundled_known_issues(suites.stages[0].data))
     return replace(
         given,

@@ -24,16 +24,26 @@ public final class MessageFmt2 {
     if (test.has("params")) {
       test.list("params").forEach(param -> arguments.put(new Fields(param).text("name"), argument(param)));
     }
-    return MessageFormatter.builder()
+    MessageFormatter.Builder builder = MessageFormatter.builder()
         .setLocale(test.locale().toLocale())
         .setErrorHandlingBehavior(test.choice("errorHandling", "fallback", Map.of(
             "strict", MessageFormatter.ErrorHandlingBehavior.STRICT,
             "fallback", MessageFormatter.ErrorHandlingBehavior.BEST_EFFORT)))
-        .setBidiIsolation(test.choice("bidiIsolation", "none", Map.of(
-            "none", MessageFormatter.BidiIsolation.NONE, "default", MessageFormatter.BidiIsolation.DEFAULT)))
-        .setPattern(source)
-        .build()
-        .formatToString(arguments);
+        .setPattern(source);
+    setBidiIsolation(builder, test.choice("bidiIsolation", "none", Map.of("none", "NONE", "default", "DEFAULT")));
+    return builder.build().formatToString(arguments);
+  }
+
+  /** By reflection, so that this also compiles against an ICU4J that lacks the option and isolates nothing. */
+  private static void setBidiIsolation(MessageFormatter.Builder builder, String constant) {
+    try {
+      Class<?> type = Class.forName(MessageFormatter.class.getName() + "$BidiIsolation");
+      builder.getClass().getMethod("setBidiIsolation", type).invoke(builder, type.getField(constant).get(null));
+    } catch (ReflectiveOperationException missing) {
+      if (!"NONE".equals(constant)) {
+        throw new Unsupported("this ICU4J has no bidi isolation");
+      }
+    }
   }
 
   private static Object argument(JsonNode param) {
