@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from testdriver.record.order import by_implementation
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import RunResult
 from testdriver.reports.summary import version_text
@@ -75,9 +76,9 @@ class Analysis:
 
     @cached_property
     def versions(self) -> dict[str, str]:
-        """By executor, in the order of the run."""
+        """By executor, with an implementation's versions together."""
         found: dict[str, str] = {}
-        for section in self.record.sections:
+        for section in by_implementation(self.record.sections):
             found[section.executor] = found.get(section.executor) or version_text(section)
         return found
 

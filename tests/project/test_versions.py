@@ -43,7 +43,8 @@ def identities(run="run"):
 
 def test_versions_sort_as_people_count():
     ordered = ["1.9", "v1.10-rc1", "1.10", "1.10.1", "10", "main"]
-    assert sorted(ordered[::-1], key=version_order) == ordered
+    as_text = sorted(ordered)
+    assert sorted(as_text, key=version_order) == ordered
 
 
 @pytest.mark.parametrize(
