@@ -18,7 +18,7 @@ DEFAULT_PORT = 9000
     type=PATH,
     default=Path("testdriver.toml"),
     metavar="FILE",
-    help="Its [serve.NAME] tables are the programs that may be started. [default: testdriver.toml]",
+    help="Its [programs.NAME] tables are the programs that may be started. [default: testdriver.toml]",
 )
 @server_options
 @typed
@@ -30,8 +30,9 @@ def command(config: Path, server: ServerOptions) -> int:
     from testdriver.proxy.control_server import serve
 
     policy, project, stop = server.policy(DEFAULT_PORT), Project.open(config), Stop()
-    if not project.config.serve:
-        raise DataError(config, "there is no program to serve", hint='Add a table [serve.NAME] with command = "...".')
+    if not project.config.programs:
+        hint = 'Add a table [programs.NAME] with command = "...".'
+        raise DataError(config, "there is no program to serve", hint=hint)
     with stop_on_signals(stop):
-        serve(project.config.serve, project.folder, policy, stop)
+        serve(project.config.programs, project.folder, policy, stop)
     return 128 + stop.signal if stop.signal else OK

@@ -12,7 +12,7 @@ from testdriver.core.programs import Stdout
 from testdriver.core.text import did_you_mean
 from testdriver.files.reading import parse_toml, read_text
 from testdriver.suites.table import SuiteTable
-from testdriver.transport.service import Program
+from testdriver.transport.program import Program
 
 Seconds = Annotated[float, Meta(ge=0, le=1e9)]
 Command = Annotated[str, Meta(min_length=1)]
@@ -86,7 +86,14 @@ class Config(Struct):
     scenarios: tuple[ScenariosTable, ...] = ()
     monitors: tuple[MonitorTable, ...] = ()
     frameworks: tuple[FrameworkTable, ...] = ()
+    programs: dict[str, Program] = {}
     serve: dict[str, Program] = {}
+
+    def __post_init__(self) -> None:
+        # [serve.NAME] is the older name of [programs.NAME].
+        for name in self.serve.keys() & self.programs:
+            raise ValueError(f"both [programs.{name}] and [serve.{name}] are there; keep the first")
+        self.programs, self.serve = self.serve | self.programs, {}
 
 
 class _UnknownKey(Exception):

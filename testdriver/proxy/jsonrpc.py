@@ -24,7 +24,9 @@ class RpcError(Exception):
 async def _answer_one(request: Any, methods: Mapping[str, Method]) -> dict[str, Any] | None:
     if not isinstance(request, dict) or type(request.get("id")) not in (str, int, float, type(None)):
         return RpcError(INVALID_REQUEST, "a request is an object, and its id a string or a number").reply()
-    name, params, request_id = request.get("method"), request.get("params", {}), request.get("id")
+    name, params, request_id = request.get("method"), request.get("params"), request.get("id")
+    # Some clients, such as rpc-websockets, send null for none.
+    params = {} if params is None else params
     if request.get("jsonrpc") != "2.0" or not isinstance(name, str) or not isinstance(params, dict | list):
         problem = 'a request has "jsonrpc": "2.0" and a "method"; "params", if there, is an object'
         return RpcError(INVALID_REQUEST, problem).reply(request_id)
