@@ -1,11 +1,12 @@
-// Loads a JavaScript adapter, waits for its arguments on a pipe, and calls it. Each step answers in a file.
+// Loads a JavaScript adapter, waits for its arguments in a file, and calls it. Each step answers in a file.
 const { spawnSync } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
+const { setTimeout: sleep } = require("node:timers/promises");
 const { pathToFileURL } = require("node:url");
 const { inspect } = require("node:util");
 
-const [name, folder, pipe] = process.argv.slice(2);
+const [name, folder] = process.argv.slice(2);
 
 function answer(step, content) {
   const file = path.join(folder, `${step}.json`);
@@ -27,16 +28,16 @@ async function loadFrom(requireThere, importThere) {
 
 // Node does not look where `npm install -g` puts packages, so a module of ours is given that folder as its own.
 async function loadGlobal() {
-  const npm = spawnSync("npm", ["root", "--global"], { encoding: "utf8" });
+  const npm = spawnSync("npm root --global", { encoding: "utf8", shell: true });
   if (npm.status !== 0) return undefined;
   const beside = path.join(folder, "global.cjs");
-  fs.symlinkSync(npm.stdout.trim(), path.join(folder, "node_modules"));
+  fs.symlinkSync(npm.stdout.trim(), path.join(folder, "node_modules"), "junction");
   fs.writeFileSync(beside, "module.exports = [require, (name) => import(name)];");
   return loadFrom(...require(beside));
 }
 
 async function load(requireFromProject, importFromProject) {
-  const isPackage = !/^[./]/.test(name);
+  const isPackage = !name.startsWith(".") && !path.isAbsolute(name);
   const adapter = (await loadFrom(requireFromProject, importFromProject)) ?? (isPackage && (await loadGlobal()));
   if (!adapter) throw "no adapter or Node package has that name";
   return adapter;
@@ -47,7 +48,9 @@ async function execute(module) {
     (candidate) => typeof candidate?.executeTests === "function",
   );
   if (!adapter) throw "it has no function executeTests";
-  const output = await adapter.executeTests(...JSON.parse(fs.readFileSync(Number(pipe), "utf8")));
+  const given = path.join(folder, "arguments.json");
+  while (!fs.existsSync(given)) await sleep(10);
+  const output = await adapter.executeTests(...JSON.parse(fs.readFileSync(given, "utf8")));
   if (output === undefined || output === null) throw "it returned nothing";
   return { exitCode: output.exitCode };
 }

@@ -2,7 +2,6 @@
 
 import errno
 import shlex
-import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +14,7 @@ from typing import Any
 from testdriver.adapters.errors import FrameworkError
 from testdriver.adapters.log import Log
 from testdriver.core.text import shorten
-from testdriver.transport.process import describe_status, start_process, stop_process
+from testdriver.transport.process import describe_status, find_program, start_process, stop_process, was_killed
 from testdriver.transport.signals import Stop
 
 _POLL_SECONDS = 0.02
@@ -48,12 +47,14 @@ class Context:
         """The first of `local` in the project or a folder above it in the same repository, or `program` on PATH."""
         for folder in (self.cwd, *self.cwd.parents):
             for path in local:
+                if found := find_program(str(folder / path)):
+                    return found
                 if (folder / path).is_file():
                     return str(folder / path)
             if (folder / ".git").exists():
                 break
-        if found := shutil.which(program):
-            return str(Path(found).absolute())
+        if found := find_program(program):
+            return found
         raise FrameworkError(f"{program} is not installed: it is not in the project or on PATH", install)
 
     def option(self, *names: str) -> str | None:
@@ -129,9 +130,9 @@ class Context:
             if until():
                 return 0
             time.sleep(_POLL_SECONDS)
-        if code < 0:
+        if was_killed(code):
             self.killed.append(describe_status(code))
-        return 1 if code < 0 else code
+        return 1 if was_killed(code) else code
 
 
 def _spell(command: Command) -> str:

@@ -1,15 +1,15 @@
 """Runs an adapter written for universal-test-runner, in a Node process that `bridge.cjs` steers."""
 
 import json
-import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from testdriver.adapters.context import Context
 from testdriver.adapters.errors import FrameworkError, RunnerError, Status
 from testdriver.adapters.model import Entry, Output, Request
+from testdriver.files.writing import replacing
 
 _BRIDGE = Path(__file__).with_name("bridge.cjs")
 # Only code given with -e resolves package names from the working folder, for both kinds of module.
@@ -41,15 +41,12 @@ def javascript_adapter(name: str, context: Context, hint: str) -> Iterator[Calla
         message = f"cannot load the adapter {name}: install Node.js if it is a JavaScript adapter"
         raise RunnerError(Status.CANNOT_LOAD, message, hint) from None
     loaded, finished = context.scratch / "loaded.json", context.scratch / "finished.json"
-    # A pipe of its own leaves stdin, stdout and stderr to the tests.
-    reading, writing = os.pipe()
-    command = [node, "-e", _START, str(_BRIDGE), name, str(context.scratch), str(reading)]
-    with os.fdopen(writing, "wb", buffering=0) as pipe, context.started(command, pass_fds=[reading]) as poll:
-        os.close(reading)
+    # Talking through files leaves stdin, stdout and stderr to the tests.
+    with context.started([node, "-e", _START, str(_BRIDGE), name, str(context.scratch)]) as poll:
 
         def execute(request: Request) -> Output:
-            with suppress(BrokenPipeError), pipe:
-                pipe.write(json.dumps(_arguments(request, context)).encode())
+            with replacing(context.scratch / "arguments.json") as file:
+                file.write(json.dumps(_arguments(request, context)).encode())
             code = context.wait(poll)
             if context.stop.requested or (code and not finished.exists()):
                 return Output(code)

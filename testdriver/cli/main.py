@@ -26,6 +26,8 @@ GROUPS = {
 }
 _NAMES = [name for names in GROUPS.values() for name in names]
 _OWN_OPTIONS = ("--help", "-h", "--version")
+# What a shell reports for SIGPIPE.
+_OUTPUT_CLOSED = 141
 
 
 class _Commands(click.Group):
@@ -86,7 +88,7 @@ def run_guarded(action: Callable[[], Any]) -> NoReturn:
     """Runs a click command so that nothing a user can cause ends in a traceback."""
     if sys.stdout is None:
         click.echo("error: stdout is closed; nothing was run", err=True)
-        sys.exit(128 + signal.SIGPIPE)
+        sys.exit(_OUTPUT_CLOSED)
     sys.stderr = sys.stderr or io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
@@ -105,7 +107,7 @@ def run_guarded(action: Callable[[], Any]) -> NoReturn:
         click.echo("Interrupted.", err=True)
         status = 128 + signal.SIGINT
     except OSError as error:
-        status = 128 + signal.SIGPIPE if error.errno == errno.EPIPE else 2
+        status = _OUTPUT_CLOSED if error.errno == errno.EPIPE else 2
         click.echo(f"error: {'the output was closed' if error.errno == errno.EPIPE else error}", err=True)
         # Python flushes stdout once more at exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

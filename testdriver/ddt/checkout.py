@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from testdriver.driver.executor import Executor
 from testdriver.files.locations import bundled
 from testdriver.files.stderr import say
+from testdriver.transport.system import system
 
 _DRIVER_FOLDER = "testdriver"
 # For each name: what starts the program, and where it is under `executors/`.
@@ -30,8 +30,7 @@ def driver_folder(root: Path) -> Path:
 
 def _icu_library_setting() -> str:
     """DDT's prerequisites unpack ICU4C there."""
-    variable = "DYLD_LIBRARY_PATH" if sys.platform == "darwin" else "LD_LIBRARY_PATH"
-    return f"{variable}={shlex.quote(str(Path(tempfile.gettempdir(), 'icu/icu/usr/local/lib')))}"
+    return f"{system.LIBRARY_PATH_VARIABLE}={shlex.quote(str(Path(tempfile.gettempdir(), 'icu/icu/usr/local/lib')))}"
 
 
 @dataclass(frozen=True)

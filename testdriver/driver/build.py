@@ -5,13 +5,12 @@ A lock makes a second run wait for the first one's build.
 """
 
 import os
-import platform
 import shutil
 import subprocess
-import sys
+import sysconfig
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +19,7 @@ import xxhash
 from testdriver.core.errors import UserError
 from testdriver.core.text import visible
 from testdriver.files.locations import cache_folder
-from testdriver.files.locking import lock
+from testdriver.files.locking import Locked, locked
 from testdriver.files.stderr import say
 from testdriver.transport.process import describe_status, start_process, stop_process
 
@@ -40,7 +39,7 @@ class Build:
     libraries: str = ""
 
     def product(self) -> Path:
-        digest = xxhash.xxh3_64(os.fsencode(f"{self.command} {self.libraries} {sys.platform} {platform.machine()}"))
+        digest = xxhash.xxh3_64(os.fsencode(f"{self.command} {self.libraries} {sysconfig.get_platform()}"))
         for path in sorted(self.sources.rglob("*")):
             name = path.relative_to(self.sources)
             if path.is_file() and name.parts[0] not in _NOT_SOURCES:
@@ -61,10 +60,12 @@ class Build:
 
     @contextmanager
     def _turn(self, path: Path) -> Iterator[None]:
-        with path.open("w") as file:
-            if not lock(file, wait=False):
+        with ExitStack() as turn:
+            try:
+                turn.enter_context(locked(path, wait=False))
+            except Locked:
                 say(f"Waiting for another run, which is building the executor '{self.sources.name}'.")
-                lock(file)
+                turn.enter_context(locked(path))
             yield
 
     def _make(self, product: Path) -> None:

@@ -1,7 +1,6 @@
 """Runs an executor's set-up command. The variables that it exports stay in effect for the executor."""
 
 import os
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -13,9 +12,10 @@ from testdriver.core.exactjson import loads
 from testdriver.driver.executor import Executor
 from testdriver.transport.process import describe_status, start_process, stop_process
 from testdriver.transport.signals import Stop
+from testdriver.transport.system import system
 
 _SAVE_ENVIRONMENT = "import json, os, sys; json.dump(dict(os.environ), open(sys.argv[1], 'w'))"
-_SHELL_STATE = ("_", "PWD", "OLDPWD", "SHLVL")
+_SHELL_STATE = ("_", "PWD", "OLDPWD", "SHLVL", "PROMPT")
 
 
 class SetupFailed(Exception):
@@ -26,12 +26,10 @@ def run_setup(executor: Executor, stop: Stop) -> dict[str, str]:
     """The variables that the command changed. Its output goes to our stderr."""
     with tempfile.TemporaryDirectory() as scratch:
         saved = Path(scratch, "environment.json")
-        save = shlex.join([sys.executable, "-ISc", _SAVE_ENVIRONMENT, str(saved)])
-        script = f"trap {shlex.quote(save)} EXIT\n{executor.setup}"
+        save = [sys.executable, "-ISc", _SAVE_ENVIRONMENT, str(saved)]
         try:
-            process = start_process(
-                ["bash", "-c", script], executor.folder, executor.environment, stdin=subprocess.DEVNULL, stdout=2
-            )
+            command = system.setup_command(executor.setup, save, executor.folder, executor.environment, Path(scratch))
+            process = start_process(command, executor.folder, executor.environment, stdin=subprocess.DEVNULL, stdout=2)
         except OSError as error:
             raise SetupFailed(f"its set-up command cannot run: {error}") from None
         while (status := process.poll()) is None and not stop.requested:

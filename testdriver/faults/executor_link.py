@@ -7,12 +7,11 @@
 """
 
 import math
-import signal
 from collections import deque
 
 from testdriver.core.exactjson import loads
 from testdriver.faults.injector import LinkFaults
-from testdriver.transport.link import Ended, Event, Link, Lost, Output
+from testdriver.transport.link import KILLED, Ended, Event, Link, Lost, Output
 
 TESTS_PER_SECOND = 20_000
 _TURN_SECONDS = 0.005
@@ -84,7 +83,7 @@ class FaultyLink:
         )
         events += self._listen(max(0.0, wake - now))
         if self._faults.is_cut or (self._awaited and not self._ended and self._faults.cut_if_due()):
-            return [*events, Ended(-signal.SIGKILL, injected=True)]
+            return [*events, Ended(KILLED, injected=True)]
         if self._ended:
             # It has left, so there is nobody to make wait.
             was_robbed = bool(self._lost or self._held_tests)

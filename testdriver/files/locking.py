@@ -1,30 +1,45 @@
-"""Locks that keep two runs apart. Closing the file, or dying, releases one."""
+"""Locks that keep two runs apart. Dying releases one.
 
-import fcntl
+A lock is an empty file of its own, since on Windows nobody else can read a file that is locked.
+"""
+
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+
+import locket
+import xxhash
+
+from testdriver.files.locations import cache_folder
 
 
-def lock(file: IO[Any], wait: bool = True) -> bool:
-    """Takes the file's exclusive lock. False if another process has it and `wait` is off."""
+class Locked(Exception):
+    """Somebody else has the lock."""
+
+
+@contextmanager
+def locked(path: Path, wait: bool = True) -> Iterator[None]:
+    """Holds the lock whose file is `path`. Without `wait`, raises Locked if it is taken."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = locket.lock_file(str(path.resolve()), timeout=None if wait else 0)
     try:
-        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+        lock.acquire()
+    except locket.LockError:
+        raise Locked from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager
 def editing(path: Path) -> Iterator[None]:
-    """Waits until nobody else edits the file. The lock is on its folder, since an edit replaces the file itself."""
-    folder = path.resolve().parent
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    """Waits until nobody else edits the file. The lock is in the cache if it can be, to leave the project tidy."""
+    file = path.resolve()
+    with ExitStack() as turn:
+        try:
+            turn.enter_context(locked(cache_folder() / "locks" / xxhash.xxh3_64_hexdigest(os.fsencode(file))))
+        except OSError:
+            turn.enter_context(locked(file.with_name(f".{file.name}.testdriver-lock")))
         yield
-    finally:
-        os.close(descriptor)

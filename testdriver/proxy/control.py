@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import signal
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -92,7 +91,7 @@ class Control:
 
         if ended := self._started.get(name):
             # What it left behind may hold its port.
-            ended.stop(signal.SIGKILL)
+            ended.stop("SIGKILL")
         try:
             service = Service(program.command, program.folder or self._folder, program.environment | variables, on_line)
         except (OSError, ValueError) as error:
@@ -117,6 +116,6 @@ class Control:
         self._program(request.id)
         if not self._is_running(request.id):
             raise RpcError(INVALID_REQUEST, f"{request.id} is not running")
-        status = await asyncio.to_thread(self._started[request.id].stop, signal.Signals[request.signal])
+        status = await asyncio.to_thread(self._started[request.id].stop, request.signal)
         self._say(f"Stopped {request.id}")
         return {"id": request.id, "status": status}

@@ -6,6 +6,7 @@ FORMAT = 1
 JOURNAL = "run.jsonl"
 TESTS = "tests.bin"
 KNOWN = "known.json"
+LOCK = ".testdriver-lock"
 NEXT_RUN = ".testdriver-next-run.json"
 
 # One byte per test in memory; a test that no line mentions was not run.

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from testdriver.files.guard import FileKind, Target
-from testdriver.record.layout import JOURNAL, KNOWN, NEXT_RUN, TESTS
+from testdriver.record.layout import JOURNAL, KNOWN, LOCK, NEXT_RUN, TESTS
 
 JOURNAL_KIND = FileKind("run record", rb'\{\s*"kind":\s*"run",\s*"format":')
 _KNOWN_KIND = FileKind("run record", rb'\{"format":\d+,"issues":\[')
@@ -20,4 +20,5 @@ def record_targets(folder: Path) -> list[Target]:
         Target(folder / TESTS, _TESTS_KIND if is_record else _NO_FILE),
         Target(folder / KNOWN, _KNOWN_KIND),
         Target(folder / NEXT_RUN, _NEXT_RUN_KIND),
+        Target(folder / LOCK, _NO_FILE),
     ]

@@ -9,7 +9,7 @@ import os
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 from types import TracebackType
@@ -23,8 +23,8 @@ from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
 from testdriver.core.ranges import as_ranges
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.files.guard import check_targets
-from testdriver.files.locking import lock
-from testdriver.record.layout import FORMAT, JOURNAL, KNOWN, TESTS
+from testdriver.files.locking import Locked, locked
+from testdriver.record.layout import FORMAT, JOURNAL, KNOWN, LOCK, TESTS
 from testdriver.record.targets import record_targets
 
 
@@ -58,14 +58,18 @@ class RecordWriter:
             self.folder = folder or new_run_folder()
             check_targets(record_targets(self.folder))
             self.folder.mkdir(parents=True, exist_ok=True)
-            self._journal = (self.folder / JOURNAL).open("a+b", buffering=0)
-            self._claim_folder()
-            self._tests = (self.folder / TESTS).open("ab", buffering=0)
-            self._journal.seek(0)
-            kept = self._journal.readall() if append else b""
-            kept = kept[: kept.rfind(b"\n") + 1]
-            if not tentative:
-                self._cut_back(len(kept))
+            with ExitStack() as files:
+                files.enter_context(locked(self.folder / LOCK, wait=False))
+                self._journal = files.enter_context((self.folder / JOURNAL).open("a+b", buffering=0))
+                self._tests = files.enter_context((self.folder / TESTS).open("ab", buffering=0))
+                self._journal.seek(0)
+                kept = self._journal.readall() if append else b""
+                kept = kept[: kept.rfind(b"\n") + 1]
+                if not tentative:
+                    self._cut_back(len(kept))
+                self._files = files.pop_all()
+        except Locked:
+            raise UserError(f"another run is writing to {self.folder}") from None
         except OSError as error:
             raise RecordWriteError(f"cannot write the run record: {error}") from None
         self._suite_ids = count(kept.count(b'\n{"kind":"suite",'))
@@ -76,11 +80,6 @@ class RecordWriter:
         self._journal.truncate(journal_bytes)
         if not journal_bytes:
             self._tests.truncate(0)
-
-    def _claim_folder(self) -> None:
-        if not lock(self._journal, wait=False):
-            self._journal.close()
-            raise UserError(f"another run is writing to {self.folder}")
 
     @classmethod
     def create(
@@ -165,13 +164,21 @@ class RecordWriter:
         try:
             self._line(kind="end", status=status, reason=reason, signal=signal, finished=time.time())
         finally:
-            if self._held is not None and not os.fstat(self._journal.fileno()).st_size:
+            is_unused = self._held is not None and not os.fstat(self._journal.fileno()).st_size
+            self._files.close()
+            if is_unused:
+                self._remove_if_empty()
+
+    def _remove_if_empty(self) -> None:
+        """Windows removes no open file, so the lock is taken anew, and another run may have come in between."""
+        with suppress(Locked, OSError):
+            with locked(self.folder / LOCK, wait=False):
+                if (self.folder / JOURNAL).stat().st_size:
+                    return
                 for name in (JOURNAL, TESTS):
                     (self.folder / name).unlink()
-                with suppress(OSError):
-                    self.folder.rmdir()
-            self._journal.close()
-            self._tests.close()
+            (self.folder / LOCK).unlink()
+            self.folder.rmdir()
 
     def __enter__(self) -> Self:
         return self

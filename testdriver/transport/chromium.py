@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -14,9 +13,11 @@ from urllib.parse import quote, urlencode, urlsplit
 from testdriver.core.errors import UserError
 from testdriver.transport.link import Ended, Event, Stderr
 from testdriver.transport.process import ProcessLink
+from testdriver.transport.system import system
 
 BROWSER_VARIABLE = "TESTDRIVER_BROWSER"
-_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
+# Chrome comes first: on Ubuntu 24.04, AppArmor allows its sandbox but not that of a downloaded Chromium.
+_PROGRAMS = ("google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome", "microsoft-edge")
 _FLAGS = (
     "--headless",
     "--enable-logging=stderr",
@@ -49,13 +50,13 @@ def find_browser() -> list[str]:
     """The start of a command line. Raises UserError."""
     if setting := os.environ.get(BROWSER_VARIABLE, "").strip():
         try:
-            words = [setting] if shutil.which(setting) else shlex.split(setting)
+            words = [setting] if shutil.which(setting) else system.split_line(setting)
         except ValueError as error:
             raise UserError(f"{BROWSER_VARIABLE} is not a command line: {error}") from None
         if not shutil.which(words[0]):
             raise UserError(f"{BROWSER_VARIABLE} names '{words[0]}', which is not a program")
         return words
-    for program in filter(None, map(shutil.which, _PROGRAMS)):
+    for program in filter(None, map(shutil.which, (*_PROGRAMS, *system.BROWSER_PLACES))):
         return [program]
     raise UserError("no Chromium or Chrome is on PATH", f"Install one, or set {BROWSER_VARIABLE} to its path.")
 
@@ -90,7 +91,7 @@ class BrowserLink:
             url = parts._replace(query="&".join(filter(None, [parts.query, urlencode(query)]))).geturl()
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="td-", ignore_cleanup_errors=True))
             # Chromium refuses to run as root with its sandbox on.
-            sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
+            sandbox = ["--no-sandbox"] if system.is_root() else []
             command = [*find_browser(), *_FLAGS, *sandbox, f"--user-data-dir={scratch}", url]
             # A browser that is killed leaves files in these places, whatever its profile is.
             places = {"TMPDIR": scratch, "BREAKPAD_DUMP_LOCATION": scratch}
@@ -113,7 +114,7 @@ class BrowserLink:
                 events += [Stderr(text)] if (text := self._console_text(event.data)) else []
             elif isinstance(event, Ended):
                 # The browser's own log is noise, unless it says why the browser gave up.
-                events += [Stderr(self._chatter), event] if event.status > 0 else [event]
+                events += [Stderr(self._chatter), event] if event.status else [event]
         return events
 
     def close(self) -> None:

@@ -5,7 +5,6 @@ As with Prop-tester the body is not chunked, and a reader need not send a reques
 an end mark, by which our own readers tell a stream that ended from one whose sender died.
 """
 
-import os
 import socket
 import tempfile
 import threading
@@ -74,9 +73,9 @@ class Broadcast:
         self._append(text.encode())
 
     def _append(self, data: bytes) -> None:
-        self._spool.write(data)
-        self._spool.flush()
         with self._changed:
+            self._spool.seek(self._size)
+            self._spool.write(data)
             self._size += len(data)
             self._changed.notify_all()
 
@@ -151,11 +150,12 @@ class Broadcast:
                 while sent == self._size and not self._has_ended:
                     self._changed.wait()
                     moved_at = time.monotonic()
-                size = self._size
-            if sent == size:
+                self._spool.seek(sent)
+                unsent = self._spool.read(1 << 16)
+            if not unsent:
                 return
             try:
-                sent += connection.send(os.pread(self._spool.fileno(), min(size - sent, 1 << 16), sent))
+                sent += connection.send(unsent)
                 moved_at = time.monotonic()
             except TimeoutError:
                 if self._is_closing and time.monotonic() > moved_at + _STALL_SECONDS:

@@ -3,6 +3,7 @@
 import http.client
 import os
 import queue
+import stat
 import sys
 import threading
 import time
@@ -10,7 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.transport.http_broadcast import END_MARK, STREAM_HEADER
@@ -40,7 +42,7 @@ class Source:
         elif "://" in address and not self._url.scheme:
             raise UserError(f"cannot read {address.partition('?')[0]}", "A source is a path, -, or a file or http URL.")
         elif address != "-":
-            self.path = Path(unquote(self._url.path) if self._url.scheme else address)
+            self.path = Path(url2pathname(self._url.path) if self._url.scheme else address)
             self.name = str(self.path)
             if not self.path.exists() or self.path.is_dir():
                 raise DataError(self.path, "is a folder" if self.path.is_dir() else "no such file")
@@ -48,7 +50,11 @@ class Source:
     @property
     def is_live(self) -> bool:
         """Whether its bytes arrive as things happen."""
-        return self.is_http or not (self.path or Path("/dev/stdin")).is_file()
+        if self.is_http or self.path:
+            return not (self.path and self.path.is_file())
+        with suppress(OSError):
+            return not stat.S_ISREG(os.fstat(0).st_mode)
+        return True
 
     def chunks(self, wait_seconds: float) -> Iterator[bytes]:
         """Blocks. Raises UserError."""

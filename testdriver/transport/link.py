@@ -37,6 +37,9 @@ class Ended:
     injected: bool = False
 
 
+# The status of a process that SIGKILL ended. An injected crash has it on every system.
+KILLED = -9
+
 Event = Output | Stderr | Lost | Starting | Ended
 
 

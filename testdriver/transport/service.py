@@ -1,8 +1,6 @@
 """A program that runs beside us, such as a server, with its output read line by line."""
 
 import contextlib
-import os
-import signal
 import subprocess
 import threading
 import time
@@ -14,7 +12,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Struct
 
-from testdriver.transport.process import start_process, stop_process
+from testdriver.transport.process import signal_process, start_process, stop_process
 
 GRACE_SECONDS = 3.0
 _LINE_BYTES = 1 << 16
@@ -56,13 +54,12 @@ class Service:
     def last_lines(self) -> list[str]:
         return list(self._last_lines.copy())
 
-    def stop(self, number: int = signal.SIGTERM) -> int:
-        """Signals its process group, kills what is left after a grace period, and returns the exit status."""
+    def stop(self, signal_name: str = "SIGTERM") -> int:
+        """Signals it and its children, kills what is left after a grace period, and returns the exit status."""
         with self._stopping:
             if not self._is_stopped:
                 self._is_stopped, deadline = True, time.monotonic() + GRACE_SECONDS
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.killpg(self.pid, number)
+                signal_process(self._process, signal_name)
                 # A shell may die at once, while the program under it still cleans up and holds the pipe.
                 self._reader.join(GRACE_SECONDS)
                 with contextlib.suppress(subprocess.TimeoutExpired):

@@ -1,9 +1,11 @@
-"""Turns Ctrl-C, SIGTERM and SIGHUP into a request to stop, so that a run can keep what finished."""
+"""Turns Ctrl-C, SIGTERM and SIGHUP or Ctrl-Break into a request to stop, so that a run can keep what finished."""
 
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from testdriver.transport.system import system
 
 
 class Stop:
@@ -32,8 +34,8 @@ class Stop:
 def stop_on_signals(stop: Stop) -> Iterator[None]:
     on_main_thread = threading.current_thread() is threading.main_thread()
     numbers = [signal.SIGINT, signal.SIGTERM] if on_main_thread else []
-    if on_main_thread and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # nohup
-        numbers.append(signal.SIGHUP)
+    if on_main_thread and signal.getsignal(system.HANGUP_SIGNAL) is not signal.SIG_IGN:  # nohup
+        numbers.append(system.HANGUP_SIGNAL)
     previous = {number: signal.signal(number, lambda got, _: stop.interrupt(got)) for number in numbers}
     try:
         yield

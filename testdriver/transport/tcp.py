@@ -2,12 +2,12 @@
 
 import asyncio
 import socket
-import struct
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 from testdriver.transport.channel import ChannelClosed
 from testdriver.transport.server_policy import ServerPolicy
+from testdriver.transport.system import system
 from testdriver.transport.websocket import ABNORMAL_CLOSURE, CannotConnect, Listening
 
 _READ_BYTES = 1 << 16
@@ -57,9 +57,9 @@ class TcpChannel:
         if self._writer.is_closing():
             return
         if code == ABNORMAL_CLOSURE:
-            self._writer.get_extra_info("socket").setsockopt(
-                socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0)
-            )
+            # macOS refuses the option once the other side has reset the connection.
+            with suppress(OSError):
+                self._writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, system.NO_LINGER)
             self._writer.transport.abort()
         self._writer.close()
 

@@ -1,18 +1,18 @@
 """Splits a command line into the words of a process that is started without a shell."""
 
 import re
-import shlex
 
 from testdriver.core.errors import UserError
+from testdriver.transport.system import system
 
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.DOTALL)
 _OPERATOR = re.compile(r"[|<>;&]+")
 
 
 def split_words(line: str) -> tuple[str, ...]:
-    """Quotes work as in a POSIX shell. Raises UserError for a line that needs more of a shell than that."""
+    """Quotes work as in a POSIX shell. Raises UserError for a line that needs more of a shell than its quotes."""
     try:
-        words = tuple(shlex.split(line))
+        words = tuple(system.split_line(line))
     except ValueError as error:
         raise UserError(f"cannot split `{line}` into words: {str(error).lower()}") from None
     if operator := _OPERATOR.search(_QUOTED.sub("", line)):

@@ -2,7 +2,6 @@
 
 import base64
 import os
-import shutil
 import tempfile
 import time
 from collections import deque
@@ -21,6 +20,7 @@ from testdriver.driver.executor import Executor
 from testdriver.driver.programs.fields import Unusable, feed_for, uses_files
 from testdriver.transport.link import Ended, Event, Output, Stderr
 from testdriver.transport.process import ProcessLink, describe_status
+from testdriver.transport.system import system
 
 _STDERR_BYTES = 4000
 _REASON_CHARACTERS = 400
@@ -30,10 +30,9 @@ _TOO_LONG = f"the output is longer than the limit of {protocol.MAX_LINE_BYTES >>
 def find_program(word: str, executor: Executor) -> str:
     """The absolute path of what the executor would start for `word`. Raises OSError."""
     folder = (executor.folder or Path()).absolute()
-    places = [str(folder / place) for place in os.get_exec_path({**os.environ, **executor.environment})]
+    if found := system.find_program(word, folder, executor.environment):
+        return found
     is_path = Path(word).name != word
-    if found := shutil.which(folder / word) if is_path else shutil.which(word, path=os.pathsep.join(places)):
-        return str(found)
     raise OSError(f"{folder / word} is not an executable file" if is_path else f"there is no program '{word}' on PATH")
 
 
