@@ -166,11 +166,10 @@ class _Test(pytest.Item):
 
 
 def _explanation(result: "Result") -> str:
-    from testdriver.core.results import MISSING
     from testdriver.core.text import show_value, visible_lines
     from testdriver.core.tracebacks import traceback_of
+    from testdriver.reports.difference import difference_in, difference_text
 
-    values = {"input": result.input, "expected": result.expected, "actual": result.actual}
     lines = [f"{result.outcome}: {result.reason}" if result.reason else str(result.outcome)]
-    lines += [f"{name:9}{show_value(value)}" for name, value in values.items() if value is not MISSING]
+    lines += [f"input    {show_value(result.input)}", *difference_text(difference_in(result))]
     return visible_lines("\n".join([*lines, *result.diagnostics, *filter(None, [traceback_of(result), result.stderr])]))

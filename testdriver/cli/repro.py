@@ -7,17 +7,17 @@ import click
 from testdriver.cli.last_run import last_run
 from testdriver.cli.options import PATH, RUN_FOLDER, timeout_option
 from testdriver.cli.reading_options import chosen_sections, json_option, open_run, print_json, section_options
-from testdriver.core.results import FAILURES, MISSING, Result
-from testdriver.core.text import shorten, show_value, visible
+from testdriver.core.results import FAILURES, Result
+from testdriver.core.text import shorten, visible
 from testdriver.files.stderr import say
 from testdriver.record.layout import JOURNAL
+from testdriver.reports.difference import difference_in, difference_text
 
 
 def _comments(result: Result, remark: str) -> str:
     """So that the whole output can be piped to a shell."""
     lines = [f"{shorten(result.executor, 60)} · {result.type} · {shorten(result.label, 200)}: {result.outcome}"]
-    values = (("expected", result.expected), ("actual", result.actual))
-    lines += [f"{name:<9}{show_value(value)}" for name, value in values if value is not MISSING]
+    lines += difference_text(difference_in(result))
     lines += filter(None, (shorten(result.reason.strip().partition("\n")[0], 400), remark))
     return "".join(f"# {visible(line)}\n" for line in lines)
 

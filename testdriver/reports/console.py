@@ -10,14 +10,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from testdriver.core.results import FAILURES, MISSING, Outcome, Result
+from testdriver.core.results import FAILURES, Outcome, Result
 from testdriver.core.text import plural, shorten, show_value, visible, visible_lines
 from testdriver.core.tracebacks import traceback_of
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import Headline, RunResult
+from testdriver.reports.difference import Line, Role, difference_in
 from testdriver.reports.summary import version_text
 
 STYLES = {Outcome.PASS: "green", Outcome.NOT_RUN: "red"} | dict.fromkeys(FAILURES, "red")
+_MARKS = {Role.OLD: "underline green", Role.NEW: "underline red"}
 _STDERR_LINES = 12
 _SLOWEST_SHOWN = 3
 _LOG_WIDTH = 400
@@ -47,6 +49,12 @@ def print_field(console: Console, name: str, text: str) -> None:
     console.print(Text.assemble((f"  {name:<9}", "dim"), text.replace("\n", "\n" + " " * 11)))
 
 
+def print_difference(console: Console, lines: Sequence[Line]) -> None:
+    for name, spans in lines:
+        marked = ((visible(text), _MARKS.get(role, "")) for role, text in spans)
+        console.print(Text.assemble((f"  {name:<8} ", "dim"), *marked))
+
+
 def _stderr_tail(stderr: str) -> str:
     return visible_lines("\n".join(shorten(line, 300) for line in stderr.split("\n")[-_STDERR_LINES:]))
 
@@ -68,10 +76,7 @@ def print_result(console: Console, result: Result) -> None:
         print_field(console, "note", visible_lines(shorten(result.note, 600)))
     if result.input:
         print_field(console, "input", show_value(result.input, 600))
-    if result.expected is not MISSING:
-        print_field(console, "expected", show_value(result.expected))
-    if result.actual is not MISSING:
-        print_field(console, "actual", show_value(result.actual))
+    print_difference(console, difference_in(result))
     if result.reason:
         print_field(console, "reason", visible_lines(shorten(result.reason, 2000)))
     for line in result.diagnostics[:5]:

@@ -7,6 +7,7 @@ from typing import Any
 from testdriver.core.results import MISSING, Result
 from testdriver.core.text import shorten, show_value, visible, visible_lines
 from testdriver.record.reader import Section
+from testdriver.reports.difference import DIFFERS, difference_fields, difference_in
 from testdriver.triage.repro_line import repro_line
 
 _INDENT = 10
@@ -20,7 +21,13 @@ def headline(result: Result, limit: int = 200) -> str:
         return visible(shorten(result.reason.strip().split("\n")[0], limit))
     if result.actual is MISSING:
         return result.outcome.value
-    return f"expected {show_value(result.expected, limit // 2)}, got {show_value(result.actual, limit // 2)}"
+    fields = dict(difference_fields(difference_in(result)))
+    both = f"expected {fields.get('expected', '(none)')}, got {fields.get('actual')}"
+    if DIFFERS not in fields or ("actual" in fields and len(both) <= limit // 2):
+        return shorten(both, limit)
+    lines = fields[DIFFERS].split("\n")
+    changed = [line for line in lines if line.startswith(("- ", "+ "))]
+    return shorten("; ".join(changed or lines), limit)
 
 
 def known_text(issue: dict[str, Any]) -> str:
@@ -60,10 +67,7 @@ def _fields(result: Result) -> Iterator[tuple[str, str]]:
     yield "note", shorten(result.note, 1000)
     if result.input:
         yield "input", show_value(result.input, 1000)
-    if result.expected is not MISSING:
-        yield "expected", show_value(result.expected, 1000)
-    if result.actual is not MISSING:
-        yield "actual", show_value(result.actual, 1000)
+    yield from difference_fields(difference_in(result))
     yield "reason", shorten(result.reason, 4000)
     if result.known:
         yield "known", shorten(known_text(result.known), 1000)

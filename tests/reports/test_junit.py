@@ -36,7 +36,12 @@ def test_a_failure_shows_its_input_and_both_values():
         ".//failure"
     )
     assert failure.get("message") == 'expected "5<U+202F>PM", got "5 PM"'
-    assert failure.text == 'input     {"locale": "en"}\nexpected  "5<U+202F>PM"\nactual    "5 PM"'
+    assert failure.text.split("\n") == [
+        'input     {"locale": "en"}',
+        'expected  "5<U+202F>PM"',
+        'actual    "5 PM"',
+        "differs   U+202F NARROW NO-BREAK SPACE became U+0020 SPACE",
+    ]
 
 
 def test_steps_time_and_flakiness():

@@ -1,0 +1,332 @@
+"""The difference between two values, as the few lines that every report shows.
+
+`difference` makes the lines. Each report only draws them: `difference_fields` as plain text, `print_difference` of
+console.py in colour, and the page's diff.js as markup. They are bounded in size, however large the values are.
+"""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from itertools import islice
+from typing import Any, NamedTuple
+
+from testdriver.core.compare import MUST_FAIL, compared_parts, kind_of, matches
+from testdriver.core.exactjson import equal, normal_form, readable_json
+from testdriver.core.results import MISSING, Case, Outcome, Result
+from testdriver.core.text import is_invisible, plural, shorten, visible
+from testdriver.reports.marks import Hunk, align, hunks_between
+from testdriver.triage.edits import describe
+
+DIFFERS = "differs"
+# A value up to this length is shown whole. Of a longer one, each change is shown with some text around it.
+_WHOLE = 200
+_AROUND = 24
+_LONGEST_CHANGE = 120
+_MOST_CHANGES = 4
+_MOST_PATHS = 8
+_MOST_LINES = 40
+_LINES_AROUND = 2
+
+
+class Role(StrEnum):
+    """What a span is. `WORDS` are ours; the others quote a value."""
+
+    WORDS = "words"
+    SAME = "same"
+    OLD = "old"
+    NEW = "new"
+
+
+class Span(NamedTuple):
+    """`text` may hold any character. Whoever draws it makes the invisible ones visible."""
+
+    role: Role
+    text: str
+
+
+class Line(NamedTuple):
+    """`name` is empty on a line that continues the one before it."""
+
+    name: str
+    spans: list[Span]
+
+    @property
+    def text(self) -> str:
+        return visible("".join(span.text for span in self.spans))
+
+
+Spans = list[Span]
+# The path to a part, and that part of each value. Either part may be MISSING.
+_Place = tuple[str, Any, Any]
+
+
+def _words(text: str) -> Span:
+    return Span(Role.WORDS, text)
+
+
+def _gap(characters: int) -> Span:
+    return _words(f"…({plural(characters, 'character')})…")
+
+
+def _cut(role: Role, text: str, limit: int) -> Spans:
+    return [Span(role, text[:limit]), _gap(len(text) - limit)] if len(text) > limit + _AROUND else [Span(role, text)]
+
+
+def _whole(value: Any, role: Role = Role.SAME, limit: int = 2 * _WHOLE) -> Spans:
+    return _cut(role, readable_json(value), limit)
+
+
+def _side(hunks: list[Hunk], role: Role) -> Spans:
+    """One of the two texts. Both are cut at the same places, so that they can be read against each other."""
+    texts = [hunk.old if role is Role.OLD else hunk.new for hunk in hunks]
+    is_long = sum(max(len(hunk.old), len(hunk.new)) for hunk in hunks) > _WHOLE
+    spans: Spans = []
+    for place, (hunk, text) in enumerate(zip(hunks, texts, strict=True)):
+        head, tail = _AROUND * (place > 0), _AROUND * (place < len(hunks) - 1)
+        if is_long and place > 2 * _MOST_CHANGES:
+            spans.append(_gap(sum(map(len, texts[place:]))))
+            break
+        if hunk.is_changed:
+            spans += _cut(role, text, _LONGEST_CHANGE if is_long else _WHOLE)
+        elif is_long and len(text) > head + tail + _AROUND:
+            spans += [Span(Role.SAME, text[:head]), _gap(len(text) - head - tail)]
+            spans.append(Span(Role.SAME, text[len(text) - tail :]))
+        else:
+            spans.append(Span(Role.SAME, text))
+    return [span for span in spans if span.text]
+
+
+def _quoted(spans: Spans) -> Spans:
+    escaped = (Span(role, text if role is Role.WORDS else readable_json(text)[1:-1]) for role, text in spans)
+    return [_words('"'), *escaped, _words('"')]
+
+
+def _is_easily_missed(hunk: Hunk) -> bool:
+    """Spaces, invisible characters, look-alikes and accents."""
+    changed = hunk.old + hunk.new
+    return len(changed) <= 3 and (not changed.isascii() or changed.isspace() or any(map(is_invisible, changed)))
+
+
+def _named_changes(hunks: list[Hunk], is_long: bool) -> Iterator[Spans]:
+    """In words, since plain text has no marks: what is easily missed, and where a long text changes."""
+    named: dict[str, None] = {}
+    place = 1
+    for hunk in hunks:
+        if hunk.is_changed and (is_long or _is_easily_missed(hunk)):
+            named[f"at character {place:,}, " * is_long + describe((hunk.old, hunk.new))] = None
+        place += len(hunk.old)
+    yield from ([_words(text)] for text in islice(named, _MOST_CHANGES))
+    if is_long and len(named) > _MOST_CHANGES:
+        yield [_words(f"…and {plural(len(named) - _MOST_CHANGES, 'more change')}")]
+
+
+def _marked(old: Any, new: Any) -> tuple[Spans, Spans, list[Spans]]:
+    """Both values on a line each, and the changes that need words."""
+    if isinstance(old, str) and isinstance(new, str):
+        hunks = hunks_between(old, new)
+        named = list(_named_changes(hunks, max(len(old), len(new)) > _WHOLE))
+        return _quoted(_side(hunks, Role.OLD)), _quoted(_side(hunks, Role.NEW)), named
+    if type(old) in (int, float) and type(new) in (int, float):
+        hunks = hunks_between(readable_json(old), readable_json(new))
+        return _side(hunks, Role.OLD), _side(hunks, Role.NEW), []
+    return _whole(old, Role.OLD, _WHOLE), _whole(new, Role.NEW, _WHOLE), []
+
+
+def _are_documents(old: Any, new: Any) -> bool:
+    return isinstance(old, str) and isinstance(new, str) and ("\n" in old[:-1] or "\n" in new[:-1])
+
+
+def _lines_of(text: str) -> list[str]:
+    *ended, last = text.split("\n")
+    return [line + "\n" for line in ended] + [last] * bool(last)
+
+
+def _changed_lines(old: list[str], new: list[str]) -> Iterator[Spans]:
+    pairs = []
+    for before, after in zip(old[:_MOST_LINES], new, strict=False):
+        # A line's end is shown only where the other line lacks it.
+        is_ended = before.endswith("\n") and after.endswith("\n")
+        pairs.append(hunks_between(before[:-1], after[:-1]) if is_ended else hunks_between(before, after))
+    for sign, role, lines in (("- ", Role.OLD, old), ("+ ", Role.NEW, new)):
+        shown = lines[: _MOST_LINES // 3]
+        yield from ([_words(sign), *_side(hunks, role)] for hunks in pairs[: len(shown)])
+        yield from ([_words(sign), *_cut(role, line.removesuffix("\n"), _WHOLE)] for line in shown[len(pairs) :])
+        if len(lines) > len(shown):
+            yield [_words(f"{sign}…and {plural(len(lines) - len(shown), 'more line')}")]
+    if len(pairs) == 1:
+        yield from _named_changes(pairs[0], is_long=False)
+
+
+def _by_lines(old_text: str, new_text: str) -> Iterator[Spans]:
+    old, new = _lines_of(old_text), _lines_of(new_text)
+    stretches = align(old, new)
+    for place, stretch in enumerate(stretches):
+        lines = old[stretch.old]
+        if stretch.is_changed:
+            yield from _changed_lines(lines, new[stretch.new])
+            continue
+        head, tail = _LINES_AROUND * (place > 0), _LINES_AROUND * (place < len(stretches) - 1)
+        shown = [[_words("  "), *_cut(Role.SAME, line.removesuffix("\n"), _WHOLE)] for line in lines]
+        if len(lines) > head + tail + 1:
+            left_out = f"lines {stretch.old.start + head + 1:,} to {stretch.old.stop - tail:,}"
+            shown[head : len(lines) - tail] = [[_words(f"  …({left_out})…")]]
+        yield from shown
+
+
+def _identity(value: Any) -> str:
+    return readable_json(normal_form(value))
+
+
+def _list_places(old: list[Any], new: list[Any], compare: Any, path: str) -> Iterator[_Place]:
+    """Lists of unequal length are aligned first, so that one missing item does not shift all the others."""
+    parts = [(slice(0, len(old)), slice(0, len(new)))]
+    if len(old) != len(new):
+        stretches = align(list(map(_identity, old)), list(map(_identity, new)))
+        parts = [(stretch.old, stretch.new) for stretch in stretches if stretch.is_changed]
+    for was, now in parts:
+        paired = min(was.stop - was.start, now.stop - now.start)
+        for step in range(paired):
+            yield from _places(old[was.start + step], new[now.start + step], compare, f"{path}[{was.start + step}]")
+        yield from ((f"{path}[{at}]", old[at], MISSING) for at in range(was.start + paired, was.stop))
+        yield from ((f"{path}[{at}]", MISSING, new[at]) for at in range(now.start + paired, now.stop))
+
+
+def _places(old: Any, new: Any, compare: Any, path: str = "") -> Iterator[_Place]:
+    """The smallest parts that differ by more than the comparison allows."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            step = f".{key}" if key.replace("-", "_").isidentifier() else f"[{readable_json(key)}]"
+            yield from _places(old.get(key, MISSING), new.get(key, MISSING), compare, path + step)
+    elif isinstance(old, list) and isinstance(new, list):
+        yield from _list_places(old, new, compare, path)
+    elif not equal(old, new):
+        is_lenient = kind_of(compare) in ("tolerance", "normalized")
+        if not (is_lenient and matches(Case("", {}, old, compare), new)):
+            yield path, old, new
+
+
+def _unordered_places(old: list[Any], new: list[Any]) -> Iterator[_Place]:
+    unmatched: dict[str, list[int]] = {}
+    for at, item in enumerate(new):
+        unmatched.setdefault(_identity(item), []).append(at)
+    for at, item in enumerate(old):
+        if alike := unmatched.get(_identity(item)):
+            alike.pop()
+        else:
+            yield f"[{at}]", item, MISSING
+    yield from ((f"[{at}]", MISSING, new[at]) for alike in unmatched.values() for at in alike)
+
+
+def _by_paths(places: Iterator[_Place]) -> Iterator[Spans]:
+    for path, old, new in islice(places, _MOST_PATHS):
+        start = [Span(Role.SAME, shorten(path.removeprefix("."), _WHOLE)), _words(": ")]
+        if new is MISSING:
+            yield [*start, *_whole(old, Role.OLD, _LONGEST_CHANGE), _words(" is missing")]
+        elif old is MISSING:
+            yield [*start, *_whole(new, Role.NEW, _LONGEST_CHANGE), _words(" was added")]
+        elif _are_documents(old, new):
+            yield start
+            yield from _by_lines(old, new)
+        else:
+            before, after, named = _marked(old, new)
+            yield [*start, *before, _words(" became "), *after]
+            yield from ([_words("  "), *spans] for spans in named)
+    if rest := sum(1 for _ in places):
+        yield [_words(f"…and {plural(rest, 'more place')}")]
+
+
+def _under(name: str, lines: Iterable[Spans]) -> list[Line]:
+    kept = list(islice(lines, _MOST_LINES + 1))
+    kept[_MOST_LINES:] = [[_words("…and more")]] * (len(kept) > _MOST_LINES)
+    return [Line("" if place else name, spans) for place, spans in enumerate(kept)]
+
+
+def _expectation(expected: Any, compare: Any) -> Spans:
+    """What would pass. For some comparisons that is not the value in the test."""
+    kind = kind_of(compare)
+    if kind in MUST_FAIL:
+        noun, joint = ("an error", " that says ") if kind == "error" else ("a rejection", " with the code ")
+        return [_words(noun + joint), *_whole(expected)] if isinstance(expected, str) else [_words(noun)]
+    if expected is MISSING:
+        return []
+    opening = {"regex": "a match of ", "one_of": "one of "}.get(kind)
+    return [_words(opening), *_whole(expected)] if opening else _whole(expected)
+
+
+def _leniency(compare: Any) -> Spans:
+    """What the comparison allows, to stand after the expected value."""
+    kind = kind_of(compare)
+    if kind == "tolerance":
+        bounds = (f"{name} {compare[name]}" for name in ("abs", "rel") if name in compare)
+        return [_words(f" within {' or '.join(bounds)}")]
+    words = {"unordered": " in any order", "subset": " at least", "normalized": " when normalized"}.get(kind)
+    return [_words(words)] if words else []
+
+
+def _named(names: tuple[str, str], old: Spans, new: Spans) -> list[Line]:
+    return [Line(name, spans) for name, spans in zip(names, (old, new), strict=True) if spans]
+
+
+def _unmarked(old: Any, new: Any, compare: Any, names: tuple[str, str], role: Role = Role.SAME) -> list[Line]:
+    expectation = _expectation(old, compare)
+    return _named(names, expectation and expectation + _leniency(compare), [] if new is MISSING else _whole(new, role))
+
+
+def _against_nearest(choices: list[Any], new: Any, names: tuple[str, str]) -> list[Line]:
+    from rapidfuzz.distance import Levenshtein
+
+    wanted = _identity(new)
+    nearest = min(choices, key=lambda choice: Levenshtein.distance(_identity(choice), wanted, score_cutoff=_WHOLE))
+    return [Line(names[0], _expectation(choices, "one_of")), *difference(nearest, new, names=("nearest", names[1]))]
+
+
+def difference(old: Any, new: Any, compare: Any = None, names: tuple[str, str] = ("expected", "actual")) -> list[Line]:
+    """How `new` differs from `old` under a test's comparison. Either may be MISSING.
+
+    Texts are marked by characters, documents by lines, and lists and objects by the paths that differ.
+    """
+    kind = kind_of(compare)
+    if kind in (*MUST_FAIL, "regex") or (kind == "one_of" and not old):
+        return _unmarked(old, new, compare, names, Role.NEW)
+    if old is MISSING or new is MISSING or (kind != "one_of" and equal(old, new)):
+        return _unmarked(old, new, compare, names)
+    wanted, got = compared_parts(compare, old, new)
+    if kind == "one_of":
+        return _against_nearest(wanted, got, names)
+    if _are_documents(old, new):
+        return _under(DIFFERS, _with_legend(_by_lines(old, new), names))
+    if type(old) is not type(new) or not isinstance(old, list | dict):
+        before, after, named = _marked(old, new)
+        return _named(names, before + _leniency(compare), after) + _under(DIFFERS, named)
+    places = _unordered_places(wanted, got) if kind == "unordered" else _places(wanted, got, compare)
+    paths = _under(DIFFERS, _by_paths(places))
+    if paths and max(len(readable_json(old)), len(readable_json(new))) > _WHOLE:
+        return paths
+    return _unmarked(old, new, compare, names) + paths
+
+
+def _with_legend(lines: Iterator[Spans], names: tuple[str, str]) -> Iterator[Spans]:
+    yield [_words(f"by lines (- {names[0]}, + {names[1]})")]
+    yield from lines
+
+
+def difference_in(result: Result) -> list[Line]:
+    """Expected against actual. Only a wrong answer has marks."""
+    if result.outcome is Outcome.FAIL:
+        return difference(result.expected, result.actual, result.compare)
+    return _unmarked(result.expected, result.actual, result.compare, ("expected", "actual"))
+
+
+def difference_fields(lines: Iterable[Line]) -> list[tuple[str, str]]:
+    """Names with their plain text, which may have several lines and has nothing invisible."""
+    fields: list[tuple[str, str]] = []
+    for line in lines:
+        if line.name:
+            fields.append((line.name, line.text))
+        else:
+            fields[-1] = (fields[-1][0], f"{fields[-1][1]}\n{line.text}")
+    return fields
+
+
+def difference_text(lines: Iterable[Line]) -> list[str]:
+    """The lines as plain text, with their names in a column."""
+    return [f"{line.name:<8} {line.text}" for line in lines]

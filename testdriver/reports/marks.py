@@ -1,0 +1,79 @@
+"""Finds the stretches in which two texts or lists differ. RapidFuzz aligns them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# Aligning costs the length times the number of edits. Past this many, all between the first and last is one change.
+_MOST_EDITS = 2000
+
+
+class Stretch(NamedTuple):
+    """The same part of two sequences."""
+
+    old: slice
+    new: slice
+    is_changed: bool
+
+
+class Hunk(NamedTuple):
+    """The same part of two texts."""
+
+    old: str
+    new: str
+    is_changed: bool
+
+
+def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+    differing = (place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differing, min(len(old), len(new)))
+
+
+def _steps(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int, bool]]:
+    """Where each step ends in both sequences, and whether it is a change."""
+    from rapidfuzz.distance import Levenshtein
+
+    edits = Levenshtein.distance(old, new, score_cutoff=_MOST_EDITS)
+    if edits <= _MOST_EDITS:
+        return [(op.src_end, op.dest_end, op.tag != "equal") for op in Levenshtein.opcodes(old, new, score_hint=edits)]
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    return [(head, head, False), (len(old) - tail, len(new) - tail, True), (len(old), len(new), False)]
+
+
+def align(old: Sequence[str], new: Sequence[str]) -> list[Stretch]:
+    """Stretches that cover both sequences, changed and unchanged by turns."""
+    found: list[Stretch] = []
+    old_start = new_start = 0
+    for old_end, new_end, is_changed in _steps(old, new):
+        if (old_start, new_start) == (old_end, new_end):
+            continue
+        if found and found[-1].is_changed == is_changed:
+            last = found.pop()
+            old_start, new_start = last.old.start, last.new.start
+        found.append(Stretch(slice(old_start, old_end), slice(new_start, new_end), is_changed))
+        old_start, new_start = old_end, new_end
+    return found
+
+
+def _graphemes(text: str) -> Sequence[str]:
+    """A letter stays together with its accents."""
+    if text.isascii():
+        return text
+    import regex
+
+    return regex.findall(r"\X", text)
+
+
+def hunks_between(old_text: str, new_text: str) -> list[Hunk]:
+    old, new = _graphemes(old_text), _graphemes(new_text)
+    stretches = align(old, new)
+    hunks: list[Hunk] = []
+    for place, stretch in enumerate(stretches):
+        before, after = "".join(old[stretch.old]), "".join(new[stretch.new])
+        # A letter or two that different words share by chance would only shred the marks.
+        is_chance = 0 < place < len(stretches) - 1 and len(before) <= 2 and before.isalpha()
+        if hunks and hunks[-1].is_changed and (stretch.is_changed or is_chance):
+            hunks[-1] = Hunk(hunks[-1].old + before, hunks[-1].new + after, True)
+        else:
+            hunks.append(Hunk(before, after, stretch.is_changed))
+    return hunks
