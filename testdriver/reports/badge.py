@@ -33,7 +33,7 @@ def _width(text: str) -> int:
     return round(sum(map(advance, text)))
 
 
-def _svg(name: str, message: str, colour: str) -> bytes:
+def badge_svg(name: str, message: str, colour: str) -> bytes:
     make = ElementMaker(namespace=_SVG, nsmap={None: _SVG})
     left, right = _width(name) + 2 * _PADDING, _width(message) + 2 * _PADDING
     texts = [
@@ -86,4 +86,4 @@ def write_badges(record: Record, folder: Path) -> None:
     for executor, target in badge_targets(folder, (section.executor for section in record.sections)).items():
         result = RunResult(record, executor)
         message = _message(result.counts, bool(result.problems))
-        target.write(_svg(visible(_short_name(executor)), message, _COLOURS[result.headline.tone]))
+        target.write(badge_svg(visible(_short_name(executor)), message, _COLOURS[result.headline.tone]))

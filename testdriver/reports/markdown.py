@@ -28,7 +28,7 @@ def _ticks(text: str, at_least: int) -> str:
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _code(text: str, limit: int = 120) -> str:
+def code_span(text: str, limit: int = 120) -> str:
     if not text:
         return ""
     text = visible(shorten(text, limit))
@@ -40,7 +40,7 @@ def _fence(text: str) -> str:
     return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
 
 
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]], most: int = _MOST_ROWS) -> str:
+def markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]], most: int = _MOST_ROWS) -> str:
     """A heading that ends in a colon is over numbers."""
     rule = ["--:" if heading.endswith(":") else "---" for heading in headings]
     lines = [[heading.removesuffix(":") for heading in headings], rule, *rows[:most]]
@@ -67,8 +67,8 @@ def _matrix(analysis: Analysis) -> Iterator[str]:
     rows = [
         [
             _SIGNS["bad"] if count_bad(counts) else "",
-            _code(section.executor, 60),
-            _code(section.type, 60),
+            code_span(section.executor, 60),
+            code_span(section.type, 60),
             *(_number(counts.get(kind, 0)) for kind in analysis.counts),
             "" if (seconds := section_seconds(section)) is None else duration_text(seconds),
         ]
@@ -76,8 +76,10 @@ def _matrix(analysis: Analysis) -> Iterator[str]:
     ]
     kinds = (f"{kind.replace('_', ' ').capitalize()}:" for kind in analysis.counts)
     if rows:
-        yield _table(["", "Executor", "Type", *kinds, "Time:"], rows)
-    versions = [f"- {_code(name, 60)}: {_code(version)}" for name, version in analysis.versions.items() if version]
+        yield markdown_table(["", "Executor", "Type", *kinds, "Time:"], rows)
+    versions = [
+        f"- {code_span(name, 60)}: {code_span(version)}" for name, version in analysis.versions.items() if version
+    ]
     yield "\n".join(versions[:_MOST_ROWS])
 
 
@@ -88,15 +90,15 @@ def _changes(analysis: Analysis) -> Iterator[str]:
     changed = what_changed(totals["data_changed"], totals["implementation_changed"])
     yield (
         f"### Against the baseline\n\n**{plural(totals['regressions'], 'regression')}** since "
-        f"{_code(totals['record'])}: {counts}." + f" What changed: {changed}." * bool(changed)
+        f"{code_span(totals['record'])}: {counts}." + f" What changed: {changed}." * bool(changed)
     )
     rows = [
-        [_code(part.section.executor, 60), _code(part.section.type, 60), counts_text(changes)]
+        [code_span(part.section.executor, 60), code_span(part.section.type, 60), counts_text(changes)]
         for part in (analysis.diff.sections if analysis.diff else ())
         if (changes := {kind.value: count for kind, count in part.counts.items() if count})
     ]
     if rows:
-        yield _table(["Executor", "Type", "Changes"], rows, _MOST_GROUPS)
+        yield markdown_table(["Executor", "Type", "Changes"], rows, _MOST_GROUPS)
 
 
 def _groups(analysis: Analysis) -> Iterator[str]:
@@ -106,14 +108,16 @@ def _groups(analysis: Analysis) -> Iterator[str]:
         [
             f"{cause.count:,}",
             f"{cause.rate:.0%}" if cause.rate >= 0.01 else "under 1%",
-            f"{_code(', '.join(cause.executors))} {_code(cause.section.type, 60)}",
-            _code(cause.group.description, 300),
-            f"{_code(cause.group.example.label, 80)} {_code(headline(cause.group.example, 120), 300)}",
+            f"{code_span(', '.join(cause.executors))} {code_span(cause.section.type, 60)}",
+            code_span(cause.group.description, 300),
+            f"{code_span(cause.group.example.label, 80)} {code_span(headline(cause.group.example, 120), 300)}",
         ]
         for cause in analysis.causes
         if not cause.is_known
     ]
-    yield "### Failure groups\n\n" + _table(["Tests:", "Rate:", "In", "Difference", "Example"], rows, _MOST_GROUPS)
+    yield "### Failure groups\n\n" + markdown_table(
+        ["Tests:", "Rate:", "In", "Difference", "Example"], rows, _MOST_GROUPS
+    )
 
 
 def _failures(analysis: Analysis) -> Iterator[str]:
@@ -125,7 +129,8 @@ def _failures(analysis: Analysis) -> Iterator[str]:
     texts = []
     for section, index in islice(turns, _MOST_FAILURES):
         result = next(section.results_at([index]))
-        title = f"**{result.outcome}** {_code(result.label)} in {_code(section.executor, 60)} {_code(section.type, 60)}"
+        place = f"{code_span(section.executor, 60)} {code_span(section.type, 60)}"
+        title = f"**{result.outcome}** {code_span(result.label)} in {place}"
         texts.append(f"{title}\n\n{_fence(shorten(result_text(section, result), 2500))}")
     total = count_bad(analysis.counts) - analysis.counts.get(Outcome.NOT_RUN, 0)
     yield _folded(f"{len(texts)} of {plural(total, 'failure')} in full", "\n\n".join(texts))
@@ -137,22 +142,22 @@ def _folded(title: str, body: str) -> str:
 
 def _extras(analysis: Analysis) -> Iterator[str]:
     if issues := [
-        [f"{tests:,}", _code(reason, 200), _code(link, 200)] for reason, link, tests in analysis.known_issues
+        [f"{tests:,}", code_span(reason, 200), code_span(link, 200)] for reason, link, tests in analysis.known_issues
     ]:
-        yield _folded(plural(len(issues), "known issue"), _table(["Tests:", "Reason", "Link"], issues, 20))
+        yield _folded(plural(len(issues), "known issue"), markdown_table(["Tests:", "Reason", "Link"], issues, 20))
     rows = [
-        [_code(found.type, 60), *(_number(found.counts[agreement]) for agreement in AGREEMENT_WORDS)]
+        [code_span(found.type, 60), *(_number(found.counts[agreement]) for agreement in AGREEMENT_WORDS)]
         for found in analysis.comparisons
     ]
     if rows:
         headings = ["Type", *(f"{words.capitalize()}:" for words in AGREEMENT_WORDS.values())]
-        yield _folded("Executors side by side", _table(headings, rows))
+        yield _folded("Executors side by side", markdown_table(headings, rows))
     rows = [
-        [duration_text(seconds), _code(label), f"{_code(section.executor, 60)} {_code(section.type, 60)}"]
+        [duration_text(seconds), code_span(label), f"{code_span(section.executor, 60)} {code_span(section.type, 60)}"]
         for seconds, section, label in slowest(analysis.record)
     ]
     if rows:
-        yield _folded("Slowest tests", _table(["Time:", "Test", "In"], rows))
+        yield _folded("Slowest tests", markdown_table(["Time:", "Test", "In"], rows))
 
 
 def _fitted(blocks: Iterable[str], most_bytes: int) -> str:

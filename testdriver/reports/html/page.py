@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -22,12 +23,22 @@ from testdriver.reports.html.payload import payload
 from testdriver.reports.summary import version_text
 
 _FOLDER = Path(__file__).parent
+SCRIPTS = _FOLDER / "scripts"
 
 
-def _script() -> str:
+def bundle(modules: Iterable[Path]) -> str:
     """The modules as one. That needs each name to be used once, and each import to stand on one line."""
-    modules = sorted((_FOLDER / "scripts").glob("*.js"), key=lambda path: (path.name == "main.js", path.name))
-    return re.sub(r"(?m)^(import .*\n|export )", "", "".join(path.read_text("utf-8") for path in modules))
+    ordered = sorted(modules, key=lambda path: (path.name == "main.js", path.name))
+    return re.sub(r"(?m)^(import .*\n|export )", "", "".join(path.read_text("utf-8") for path in ordered))
+
+
+def script_hash(script: str) -> Markup:
+    """What a page's Content-Security-Policy knows the script by."""
+    return Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode())
+
+
+def style() -> Markup:
+    return Markup("".join(path.read_text("utf-8") for path in sorted((_FOLDER / "styles").glob("*.css"))))
 
 
 def _printable(value: Any) -> Any:
@@ -45,14 +56,15 @@ def _isolate_quoted(text: str) -> Markup:
     return Markup().join(Markup('"<bdi>{}</bdi>"').format(p) if at % 2 else p for at, p in enumerate(pieces))
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     """Never rounded to all or nothing."""
     return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}".replace(".0%", "%")
 
 
-def _environment() -> jinja2.Environment:
+def template_environment(*folders: Path) -> jinja2.Environment:
+    """The report's templates and filters. Templates in `folders` come first."""
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_FOLDER / "templates"),
+        loader=jinja2.FileSystemLoader([*folders, _FOLDER / "templates"]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=_printable,
@@ -61,7 +73,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update(
         number="{:,}".format,
-        percent=_percent,
+        percent=percent,
         plural=plural,
         shorten=shorten,
         isolate_quoted=_isolate_quoted,
@@ -82,7 +94,7 @@ def _environment() -> jinja2.Environment:
 
 
 def page(analysis: Analysis) -> str:
-    record, script = analysis.record, _script()
+    record, script = analysis.record, bundle(SCRIPTS.glob("*.js"))
     matrix: dict[str, dict[str, list[Section]]] = defaultdict(lambda: defaultdict(list))
     for section in record.sections:
         matrix[section.type][section.executor].append(section)
@@ -96,9 +108,9 @@ def page(analysis: Analysis) -> str:
         "slowest": timing.slowest(record),
         "started": datetime.fromtimestamp(record.started, UTC),
         "release": __version__,
-        "style": Markup("".join(path.read_text("utf-8") for path in sorted((_FOLDER / "styles").glob("*.css")))),
+        "style": style(),
         "script": Markup(script),
-        "script_hash": Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
+        "script_hash": script_hash(script),
         "data": Markup(payload(analysis)),
     }
-    return _environment().get_template("page.html").render(context)
+    return template_environment().get_template("page.html").render(context)
