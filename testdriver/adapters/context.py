@@ -16,6 +16,7 @@ from testdriver.adapters.log import Log
 from testdriver.core.text import shorten
 from testdriver.transport.process import describe_status, find_program, start_process, stop_process, was_killed
 from testdriver.transport.signals import Stop
+from testdriver.transport.system import system
 
 _POLL_SECONDS = 0.02
 # Frameworks have fixtures to tear down and workers to end.
@@ -136,4 +137,4 @@ class Context:
 
 
 def _spell(command: Command) -> str:
-    return shorten(shlex.join(map(str, command)), 600)
+    return shorten(system.shell_line(list(map(str, command))), 600)

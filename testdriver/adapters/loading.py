@@ -33,7 +33,7 @@ def installed_adapters() -> dict[str, EntryPoint]:
 @contextmanager
 def load_adapter(name: str, context: Context) -> Iterator[Execute]:
     installed = installed_adapters()
-    is_path = name.startswith((".", "/"))
+    is_path = name.startswith((".", "/")) or Path(name).is_absolute()
     if is_path and name.endswith((".py", ".js", ".cjs", ".mjs")) and not (context.cwd / name).is_file():
         raise RunnerError(Status.CANNOT_LOAD, f"cannot load the adapter {name}: there is no such file")
     if name in installed:

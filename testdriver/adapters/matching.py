@@ -1,6 +1,5 @@
 """Holds what ran against what was requested. A requested test that did not run becomes a `not_run` result."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from testdriver.adapters.model import Entry, Reported
 from testdriver.core.results import Outcome, Verdict
+from testdriver.files.locations import relative
 from testdriver.record.result import EXPECTED_FAILURE
 
 _DECLINED = (Outcome.SKIPPED, Outcome.UNSUPPORTED)
@@ -17,7 +17,7 @@ def within(folder: Path, file: str | Path) -> str:
     """One spelling for each file: relative to `folder`, with forward slashes."""
     path = folder / str(file).replace("\\", "/")
     # The folder may be reached through a link, but a linked test file keeps its own name.
-    return os.path.relpath(path.parent.resolve() / path.name, folder.resolve())
+    return relative(path.parent.resolve() / path.name, folder.resolve())
 
 
 def requested_files(entries: Sequence[Entry], folder: Path) -> list[str] | None:

@@ -1,7 +1,6 @@
 """Runs a framework's tests through an adapter, into a record."""
 
 import os
-import shlex
 import tempfile
 import time
 from dataclasses import astuple, dataclass, replace
@@ -21,11 +20,13 @@ from testdriver.core.errors import UserError
 from testdriver.core.results import BAD, FAILURES, Outcome, Verdict
 from testdriver.core.text import plural
 from testdriver.files.guard import Target
+from testdriver.files.locations import relative
 from testdriver.record.reader import Record
 from testdriver.record.result import OK
 from testdriver.record.writer import RecordWriter
 from testdriver.run.producer import Producer, Run
 from testdriver.transport.signals import Stop
+from testdriver.transport.system import system
 
 _NAMES_SHOWN = 50
 
@@ -135,9 +136,9 @@ def _repro(options: AdapterRequest, entry: Entry) -> str | None:
     if {"#", "|"} & set("".join(filter(None, astuple(entry)))):
         return None
     command = ["testdriver", "run-tests", options.adapter, *(["--", *options.extra_args] if options.extra_args else [])]
-    line = f"TEP_VERSION={VERSION} TEP_TESTS_TO_RUN={shlex.quote(str(entry))} {shlex.join(command)}"
-    folder = os.path.relpath(options.folder)
-    return line if folder == "." else f"(cd -- {shlex.quote(folder)} && {line})"
+    line = system.shell_line(command, {"TEP_VERSION": VERSION, "TEP_TESTS_TO_RUN": str(entry)})
+    folder = relative(options.folder)
+    return line if folder == "." else system.in_folder(line, Path(folder))
 
 
 def _record(

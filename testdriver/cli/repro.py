@@ -35,6 +35,7 @@ def _run_and_label(first: str | None, second: str | None) -> tuple[Path, str | N
 @section_options
 @click.option("--no-search", is_flag=True, help="Run nothing; print the line for the test alone.")
 @click.option("--debug", is_flag=True, help="Run the test here with no time limit, so that a debugger works.")
+@click.option("--send", type=PATH, metavar="FILE", help="With --debug: send these lines in place of the test.")
 @timeout_option("one test", "that of the run")
 @click.option("--out", type=PATH, metavar="DIR", help="For a run with faults: where to keep the smallest failing run.")
 @json_option
@@ -45,6 +46,7 @@ def command(
     types: tuple[str, ...],
     no_search: bool,
     debug: bool,
+    send: Path | None,
     timeout: float | None,
     out: Path | None,
     as_json: bool,
@@ -58,6 +60,8 @@ def command(
     from testdriver.repro.faults import can_shrink, shrink_faults
     from testdriver.repro.reproducer import Reproducer
 
+    if send and not debug:
+        raise click.UsageError("--send needs --debug.")
     folder, label = _run_and_label(run, label)
     record = open_run(folder)
     sections = chosen_sections(record, executors, types)
@@ -69,7 +73,7 @@ def command(
             raise click.UsageError("--debug leaves the output to the executor, so it does not go with --json.")
         for section, result in found:
             click.echo(_comments(result, ""), nl=False, err=True)
-            debugging.debug(record, section, result, say)
+            debugging.debug(record, section, result, say, send)
         return
     others = [result for section, result in found if result.outcome in FAILURES and not section.is_data]
     if others and not no_search and can_shrink(record):

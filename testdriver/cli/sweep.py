@@ -1,6 +1,5 @@
 """What --seeds prints."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,6 +24,7 @@ from testdriver.run.execute import conclude
 from testdriver.run.request import RunRequest, Sweep
 from testdriver.run.sweep import SeedRun, run_seeds
 from testdriver.run.trials import Invocation
+from testdriver.transport.system import system
 
 
 def _print_json(runs: Sequence[SeedRun]) -> None:
@@ -71,7 +71,7 @@ def run_sweep(request: RunRequest, sweep: Sweep, options: OutputOptions, dry_run
     if failing:
         shareable = replace(invocation, arguments=without_token(typed_arguments()))
         show(f"Replay: {shareable.replay_line(shown.folder)}")
-        show(f"Shrink: testdriver repro {shlex.quote(str(shown.folder))}")
+        show(f"Shrink: {system.shell_line(['testdriver', 'repro', str(shown.folder)])}")
     elif not any(run.faults for run in runs):
         say("warning: no seed's faults hit a message; a lower MTBF gives more bursts")
     if options.as_json:

@@ -1,6 +1,5 @@
 """--watch: the same run, again after every change."""
 
-import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from typing import NoReturn
 
 from testdriver.core.errors import UserError
 from testdriver.core.text import shorten
-from testdriver.files.locations import cache_folder
+from testdriver.files.locations import cache_folder, relative
 from testdriver.files.stderr import say
 from testdriver.project.project import Project
 from testdriver.project.run import RunOptions
@@ -61,5 +60,5 @@ def watch(paths: Sequence[Path], options: RunOptions, arguments: Sequence[str]) 
         _run_once([*order, *arguments])
         earlier = last_runs()[:1]
         announcement = f"Watching {', '.join(map(str, paths))}. Ctrl-C ends it."
-        changed = ", ".join(map(os.path.relpath, sorted(changes.wait(announcement))))
+        changed = ", ".join(map(relative, sorted(changes.wait(announcement))))
         say(f"\nChanged: {shorten(changed, 200)}")

@@ -3,6 +3,14 @@
 import re
 import shlex
 from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta
+
+# Marks a key of testdriver.toml that takes a list of words as well as a line.
+TAKES_WORDS = "takes_words"
+Command = Annotated[str, Meta(min_length=1, extra={TAKES_WORDS: True})]
+OptionalCommand = Annotated[str, Meta(extra={TAKES_WORDS: True})]
 
 # A shell would take these for its own if they came first without quotes.
 _SHELL_SYNTAX = re.compile(r"\w+=.*|case|do|done|elif|else|esac|fi|for|if|in|then|time|until|while")
@@ -26,7 +34,3 @@ def words_of(line: str) -> list[str] | None:
     except ValueError:
         return None
     return words if words and join_words(words) == line else None
-
-
-def as_line(command: str | Sequence[str]) -> str:
-    return command if isinstance(command, str) else join_words(command)

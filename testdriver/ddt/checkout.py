@@ -1,13 +1,12 @@
 """A checkout of DDT, in which six executor names mean its own programs and not our bundled ones."""
 
-import os
 import shlex
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from testdriver.driver.executor import Executor
-from testdriver.files.locations import bundled
+from testdriver.files.locations import bundled, relative
 from testdriver.files.stderr import say
 from testdriver.transport.system import system
 
@@ -53,7 +52,7 @@ class Checkout:
         if text not in _PROGRAMS:
             return text
         starter, place = _PROGRAMS[text]
-        program = os.path.relpath(self.root / "executors" / place, driver_folder(self.root))
+        program = relative(self.root / "executors" / place, driver_folder(self.root))
         return f"{_icu_library_setting() if text == 'cpp' else starter} {program}".strip()
 
 

@@ -11,7 +11,7 @@ import sysconfig
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import xxhash
@@ -37,6 +37,7 @@ class Build:
     command: str
     output: str
     libraries: str = ""
+    environment: dict[str, str] = field(default_factory=dict)
 
     def product(self) -> Path:
         digest = xxhash.xxh3_64(os.fsencode(f"{self.command} {self.libraries} {sysconfig.get_platform()}"))
@@ -78,7 +79,7 @@ class Build:
             shutil.copytree(self.sources, work, ignore=shutil.ignore_patterns(*_NOT_SOURCES), copy_function=shutil.copy)
             # An installed package may be read-only, and the copy inherits that.
             work.chmod(0o755)
-            if status := _run_with_progress(self.command, work, log):
+            if status := _run_with_progress(self.command, work, self.environment, log):
                 ending = "".join(f"\n  {line}" for line in _lines(log)[-_LOG_LINES_SHOWN:])
                 message = f"the build of the executor '{name}' {describe_status(status)}{ending}"
                 raise UserError(message, f"The whole log is {log}")
@@ -92,7 +93,7 @@ def _lines(log: Path) -> list[str]:
     return [line for line in log.read_text("utf-8", "replace").splitlines() if line.strip()]
 
 
-def _run_with_progress(command: str, folder: Path, log: Path) -> int:
+def _run_with_progress(command: str, folder: Path, environment: dict[str, str], log: Path) -> int:
     """Shows the tool's latest line: in place on a terminal, and now and then elsewhere."""
     from rich.console import Console
     from rich.text import Text
@@ -100,7 +101,7 @@ def _run_with_progress(command: str, folder: Path, log: Path) -> int:
     console = Console(stderr=True)
     started = last_said = time.monotonic()
     with log.open("wb") as output, console.status("") as spinner:
-        process = start_process(command, folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        process = start_process(command, folder, environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         try:
             while (status := process.poll()) is None:
                 time.sleep(0.2)

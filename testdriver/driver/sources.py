@@ -2,15 +2,17 @@
 
 import inspect
 import os
-import shlex
 from pathlib import Path
 from types import ModuleType
 
 import xxhash
 
+from testdriver.core.commands import words_of
 from testdriver.core.programs import AnyProgram, Call, Chain, Each
 from testdriver.core.replies import Verifier
 from testdriver.driver.executor import Executor
+from testdriver.files.locations import relative
+from testdriver.transport.system import system
 
 SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".pl", ".lua", ".sh", ".java", ".go")
 
@@ -22,7 +24,7 @@ def file_digest(path: Path) -> str:
 
 def _is_program(path: Path) -> bool:
     """Other files in a command may be logs, which change by themselves."""
-    is_code = path.suffix in (*SCRIPT_SUFFIXES, ".jar") or os.access(path, os.X_OK)
+    is_code = path.suffix in (*SCRIPT_SUFFIXES, ".jar") or bool(system.find_program(str(path.absolute())))
     return is_code and os.access(path, os.R_OK) and path.is_file()
 
 
@@ -36,7 +38,7 @@ def _named_files(command: str, program: AnyProgram | None, folder: Path) -> list
             members = (program.first, program.second)
             return [file for m in members for file in _named_files(m.command, m.program, folder / m.folder)]
     try:
-        return [folder / word for word in shlex.split(command)]
+        return [folder / word for word in words_of(command) or system.split_line(command)]
     except ValueError:
         return []
 
@@ -46,7 +48,7 @@ def source_digests(executor: Executor) -> dict[str, str]:
     if executor.bundled or executor.setup:
         return {}
     files = _named_files(executor.command, executor.program, executor.folder or Path())
-    return {os.path.relpath(file): file_digest(file) for file in files if _is_program(file)}
+    return {relative(file): file_digest(file) for file in files if _is_program(file)}
 
 
 def _file_of(module: ModuleType | None) -> Path | None:

@@ -1,16 +1,19 @@
 """What each bundled executor needs on this machine, and how it is built and started."""
 
-import shlex
+import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from testdriver.core.commands import join_words
 from testdriver.core.errors import UserError
 from testdriver.driver.build import Build
+from testdriver.driver.homebrew import in_keg
 from testdriver.files.locations import bundled
 from testdriver.transport.process import start_process, stop_process
+from testdriver.transport.system import system
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def _require(name: str, *programs: str) -> None:
 
 def _built(build: Build, tools: list[str], *runner: str) -> Launch:
     product = build.product()
-    command = shlex.join([*runner, str(product)])
+    command = join_words([*runner, str(product)])
     if product.exists():
         return Launch(command)
     _require(build.sources.name, *tools)
@@ -54,18 +57,19 @@ def _built(build: Build, tools: list[str], *runner: str) -> Launch:
 
 
 def _python() -> Launch:
-    return Launch(shlex.join([sys.executable, str(bundled("executors") / "python" / "executor.py")]))
+    return Launch(join_words([sys.executable, str(bundled("executors") / "python" / "executor.py")]))
 
 
 def _node() -> Launch:
     _require("node", "node")
-    return Launch(shlex.join(["node", str(bundled("executors") / "node" / "executor.js")]))
+    return Launch(join_words(["node", str(bundled("executors") / "node" / "executor.js")]))
 
 
 def _rust(options: str = "") -> Launch:
     # Unlike `cargo build`, this puts the program in one place whatever the user's Cargo settings are.
     command = "cargo install --locked --no-track --path . --root target/installed" + options
-    return _built(Build(bundled("executors") / "rust", command, "target/installed/bin/executor"), ["cargo", "cc"])
+    build = Build(bundled("executors") / "rust", command, f"target/installed/bin/executor{system.PROGRAM_SUFFIX}")
+    return _built(build, ["cargo", *system.LINKER])
 
 
 def _optimised_rust() -> Launch:
@@ -75,21 +79,41 @@ def _optimised_rust() -> Launch:
     return _rust("".join(f" --config {table}.opt-level=3" for table in tables))
 
 
-def _java(version: str = "") -> Launch:
+def _java_program() -> str:
+    """macOS has a `java` on PATH even without a JDK, so it must be tried."""
+    if (keg := in_keg("openjdk", "bin/java")) and not (shutil.which("java") and _ask("java", "-version") is not None):
+        return str(keg)
     _require("java", "java")
+    return "java"
+
+
+def _java(version: str = "") -> Launch:
+    java = _java_program()
     command = "mvn --batch-mode package" + (f" -Dicu4j.version={version}" if version else "")
     build = Build(bundled("executors") / "java", command, "target/executor.jar")
     # A run is too short for the optimising compiler and a parallel collector to pay off.
-    return _built(build, ["mvn"], "java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-jar")
+    return _built(build, ["mvn"], java, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-jar")
 
 
-def _ask_pkg_config(*arguments: str) -> str | None:
-    process = start_process(["pkg-config", *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+def _ask(*words: str, environment: dict[str, str] | None = None) -> str | None:
+    """What a tool prints, or None if it fails."""
+    process = start_process(words, None, environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     try:
         answer = process.communicate()[0].decode(errors="replace")
     finally:
         stop_process(process)
     return None if process.returncode else answer
+
+
+def _icu_search_path() -> dict[str, str]:
+    """Homebrew's ICU comes after any that the user has named."""
+    keg = in_keg("icu4c", "lib/pkgconfig")
+    places = filter(None, [os.environ.get("PKG_CONFIG_PATH"), str(keg)])
+    return {"PKG_CONFIG_PATH": os.pathsep.join(places)} if keg else {}
+
+
+def _ask_pkg_config(*arguments: str) -> str | None:
+    return _ask("pkg-config", *arguments, environment=_icu_search_path())
 
 
 def _cpp() -> Launch:
@@ -99,8 +123,9 @@ def _cpp() -> Launch:
         raise _needs("cpp", "the headers of ICU 72 or later, and pkg-config finds none")
     # Each ICU gets a build of its own, so PKG_CONFIG_PATH can switch between them.
     icu = f"{version} {_ask_pkg_config('--variable=libdir', 'icu-i18n')}"
-    build = Build(bundled("executors") / "cpp", "cmake -B build && cmake --build build", "build/executor", icu)
-    launch = _built(build, ["cmake", "make", "c++"])
+    command, output = "cmake -B build && cmake --build build", f"build/executor{system.PROGRAM_SUFFIX}"
+    build = Build(bundled("executors") / "cpp", command, output, icu, environment=_icu_search_path())
+    launch = _built(build, ["cmake", *system.CPP_TOOLS])
     if launch.due and _ask_pkg_config("--exists", "nlohmann_json") is None:
         raise _needs("cpp", "nlohmann/json, and pkg-config does not find it")
     return launch
@@ -128,6 +153,7 @@ TOOLCHAINS = {
         _cpp,
         "Install a C++17 compiler, CMake, pkg-config, ICU and nlohmann/json.\n"
         "Debian, Ubuntu: apt install g++ make cmake pkg-config libicu-dev nlohmann-json3-dev\n"
+        "macOS: brew install cmake pkgconf icu4c nlohmann-json\n"
         "For an ICU in another place, set PKG_CONFIG_PATH to its lib/pkgconfig.",
     ),
 }

@@ -19,6 +19,14 @@ def bundled_known_issues(data: Sequence[object]) -> list[Path]:
     return [known] if not data and known.is_file() else []
 
 
+def relative(path: Path | str, start: Path | str = ".") -> str:
+    """The path as seen from `start`, with forward slashes. It stays absolute if it is on another drive."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return Path(path).absolute().as_posix()
+
+
 def cache_folder() -> Path:
     if chosen := os.environ.get("TESTDRIVER_CACHE"):
         return Path(chosen)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, inspect
 
+from testdriver.core.commands import TAKES_WORDS, Command, OptionalCommand, join_words
 from testdriver.core.errors import DataError
 from testdriver.core.programs import Stdout
 from testdriver.core.text import did_you_mean
@@ -15,7 +16,6 @@ from testdriver.suites.table import SuiteTable
 from testdriver.transport.program import Program
 
 Seconds = Annotated[float, Meta(ge=0, le=1e9)]
-Command = Annotated[str, Meta(min_length=1)]
 
 
 class ExecutorTable(Struct):
@@ -32,7 +32,7 @@ class ExecutorTable(Struct):
     chain: tuple[str | tuple[str, ...], ...] | None = None
     folder: Path | None = None
     environment: dict[str, str] = {}
-    setup: str = ""
+    setup: OptionalCommand = ""
     types: tuple[str, ...] | None = None
     timeout: Seconds | None = None
     errors_are_rejections: bool = False
@@ -50,7 +50,7 @@ class ReportsTable(Struct):
 
 class ScenariosTable(Struct):
     paths: Annotated[tuple[Path, ...], Meta(min_length=1)]
-    clients: tuple[str, ...] = ()
+    clients: tuple[OptionalCommand, ...] = ()
     tags: tuple[str, ...] = ()
     port: Annotated[int, Meta(ge=0, le=65535)] | None = None
 
@@ -102,9 +102,13 @@ class _UnknownKey(Exception):
 
 
 def _tidy(value: Any, shape: inspect.Type) -> Any:
-    """Refuses unknown keys, and lets a single value stand for a list of one."""
+    """Refuses unknown keys, lets a single value stand for a list of one, and spells a command's words as a line."""
     if isinstance(shape, inspect.UnionType):
         return _tidy(value, shape.types[0])
+    if isinstance(shape, inspect.Metadata) and TAKES_WORDS in (shape.extra or ()) and isinstance(value, list):
+        # What is no text stays, so that the error names its type.
+        others = [word for word in value if not isinstance(word, str)]
+        return others[0] if others else join_words(value)
     if isinstance(shape, inspect.VarTupleType):
         return [_tidy(item, shape.item_type) for item in (value if isinstance(value, list) else [value])]
     if isinstance(shape, inspect.DictType) and isinstance(value, dict):

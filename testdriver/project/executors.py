@@ -16,6 +16,7 @@ from testdriver.driver.programs.call import parse_call
 from testdriver.driver.programs.fields import fields_in
 from testdriver.driver.toolchains import TOOLCHAINS
 from testdriver.project.config import ExecutorTable
+from testdriver.transport.system import system
 from testdriver.transport.words import split_words
 
 _KINDS = ("command", "each", "call", "chain")
@@ -52,7 +53,7 @@ def _member(name: str, tables: Mapping[str, ExecutorTable], home: Path) -> tuple
     own = executor_from(name, table, home, tables)
     assert not isinstance(own.program, Chain)
     folder = str((own.folder or home).absolute())
-    setup = own.setup and f"pushd {shlex.quote(folder)} >/dev/null && {{ {own.setup}\n}} && popd >/dev/null || exit\n"
+    setup = own.setup and system.setup_in_folder(own.setup, folder)
     return Member(name, own.command, own.program, folder, dict(own.environment)), setup
 
 

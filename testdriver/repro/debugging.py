@@ -14,13 +14,18 @@ from testdriver.driver.programs.call import host_words
 from testdriver.driver.programs.fields import Unusable, feed_for
 from testdriver.driver.programs.steps import Step, steps_of
 from testdriver.driver.setup import set_up
+from testdriver.files.reading import read_bytes
 from testdriver.record.reader import Record, Section
 from testdriver.transport.foreground import run_in_foreground
 from testdriver.transport.process import describe_status
+from testdriver.triage.repro_line import speaks_protocol
 
 
-def _run_step(step: Step, executor: Executor, scratch: Path) -> int:
+def _run_step(step: Step, executor: Executor, scratch: Path, lines: bytes | None) -> int:
     program, request = step.info.program, dumps_ascii(step.test)
+    if lines is not None:
+        command = host_words(program) if isinstance(program, Call) else step.info.command
+        return run_in_foreground(command, executor.folder, executor.environment, lines)
     if isinstance(program, Each):
         feed = feed_for(program, step.test, scratch)
         feed.write_files()
@@ -33,9 +38,14 @@ def _run_step(step: Step, executor: Executor, scratch: Path) -> int:
     return run_in_foreground(step.info.command, executor.folder, executor.environment, lines)
 
 
-def debug(record: Record, section: Section, result: Result, say: Callable[[str], None]) -> None:
-    """The executor's own output goes straight to ours. Nothing is judged."""
+def debug(
+    record: Record, section: Section, result: Result, say: Callable[[str], None], send: Path | None = None
+) -> None:
+    """The executor's own output goes straight to ours. Nothing is judged. The file `send` takes the test's place."""
     steps = steps_of(section.info, result)
+    if send and not speaks_protocol(section):
+        raise UserError(f"--send needs an executor that reads lines from a pipe, and {section.executor} does not")
+    lines = read_bytes(send) if send else None
     if not section.is_data or any(not s.info.command or (s.info.connect and not s.info.program) for s in steps):
         raise UserError(f"--debug needs a command or a function, and {section.executor} is neither", "Leave it out.")
     for step in steps:
@@ -44,7 +54,7 @@ def debug(record: Record, section: Section, result: Result, say: Callable[[str],
         executor = set_up(Executor(section.executor, info.command, folder, info.environment, setup=info.setup))
         try:
             with tempfile.TemporaryDirectory(prefix="testdriver-") as scratch:
-                status = _run_step(step, executor, Path(scratch))
+                status = _run_step(step, executor, Path(scratch), lines)
         except (OSError, Unusable) as error:
             raise UserError(f"{section.executor} cannot run this test here: {error}") from None
         say(f"{info.command} {describe_status(status)}")

@@ -25,10 +25,11 @@ from testdriver.files.guard import FileKind, Target
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.suites.declared import input_file
+from testdriver.transport.system import system
 from testdriver.triage.answers import same_answer
 from testdriver.triage.repro_line import (
     as_sent,
-    in_folder,
+    debug_line,
     launch_words,
     print_words,
     printable,
@@ -102,6 +103,7 @@ class Reproducer:
         line = steps_line(steps, self._elsewhere, source)
         if line is None:
             return self._whole_run()
+        line = line if system.HAS_POSIX_SHELL else debug_line(self._section, result)
         if not tries or result.outcome not in (Outcome.FAIL, Outcome.ERROR, Outcome.CRASH):
             return Reproduction(line, [result.label])
         reply = self._try(self._requests([result.index])).replies.get(result.label)
@@ -117,7 +119,7 @@ class Reproducer:
         kept = [
             w for before, w in zip(["", *words], words, strict=False) if "--out" not in (before, w.partition("=")[0])
         ]
-        line = printable(in_folder(shlex.join(["testdriver", *kept]), self._elsewhere))
+        line = printable(system.in_folder(system.shell_line(["testdriver", *kept]), self._elsewhere))
         return Reproduction(line, remark="The line repeats the whole run, since this test cannot be run by itself.")
 
     def _requests(self, indices: Iterable[int]) -> list[bytes]:
@@ -199,11 +201,18 @@ class Reproducer:
     def _feeding(
         self, result: Result, requests: list[bytes], confirmed: bool | None = None, remark: str = "", linger: float = 0
     ) -> Reproduction:
+        labels = [loads(request)["label"] for request in requests]
+        if not system.HAS_POSIX_SHELL:
+            options = ["--send", self._saved(result, requests)] if labels != [result.label] else []
+            return Reproduction(debug_line(self._section, result, *options), labels, confirmed, remark)
         if sum(map(len, requests)) <= _INLINE_BYTES or linger:
             source = print_words(requests, linger)
         else:
-            file = self._record.folder.absolute() / f"repro-{self._section.id}-{result.index}.jsonl"
-            Target(file, _REQUESTS).write(b"\n".join([*requests, protocol.EXIT]))
-            source = shlex.join(["cat", str(file)])
+            source = shlex.join(["cat", self._saved(result, requests)])
         line = f"{source} | {launch_words(self._section.info, self._elsewhere)}"
-        return Reproduction(printable(line), [loads(request)["label"] for request in requests], confirmed, remark)
+        return Reproduction(printable(line), labels, confirmed, remark)
+
+    def _saved(self, result: Result, requests: list[bytes]) -> str:
+        file = self._record.folder.absolute() / f"repro-{self._section.id}-{result.index}.jsonl"
+        Target(file, _REQUESTS).write(b"\n".join([*requests, protocol.EXIT]))
+        return str(file)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import watchfiles
 
+from testdriver.files.locations import relative
 from testdriver.files.stderr import say
 
 _QUIET_MILLISECONDS = 200
@@ -47,7 +48,7 @@ class Changes:
         # Only now, so that an edit which follows it is never taken for the run's output.
         say(announcement)
         if written := (during_run & self._changed_in_last_run & self._sources) - self._edited:
-            say(f"note: not watching what every run writes: {', '.join(map(os.path.relpath, sorted(written)))}")
+            say(f"note: not watching what every run writes: {', '.join(map(relative, sorted(written)))}")
             self._sources -= written
         self._changed_in_last_run = during_run
         if changed := during_run & self._sources:

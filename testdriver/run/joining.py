@@ -3,9 +3,10 @@
 Limits such as --jobs and --max-fail may differ, since they change no outcome.
 """
 
-import os
+import ntpath
+import posixpath
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import PureWindowsPath
 from typing import Any
 
 from testdriver.core.metadata import RunSettings, SectionInfo
@@ -53,7 +54,11 @@ def executor_settings(info: SectionInfo, run: RunSettings) -> dict[str, Any]:
     variables = settings.pop("environment", {})
 
     def relative(folder: str) -> str:
-        return os.path.relpath(Path(run.folder, folder), run.folder)
+        # The record may be from another system, whose paths are not ours.
+        if not (drive := PureWindowsPath(run.folder).drive):
+            return posixpath.relpath(posixpath.join(run.folder, folder), run.folder)
+        place = PureWindowsPath(run.folder, folder)
+        return PureWindowsPath(ntpath.relpath(place, run.folder) if place.drive == drive else place).as_posix()
 
     settings |= {"command": info.bundled or info.command, "folder": relative(info.folder)}
     if isinstance(info.program, Chain):

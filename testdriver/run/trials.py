@@ -1,6 +1,5 @@
 """Repeats a command of ours under other faults. Each trial is a process, so that none inherits another's state."""
 
-import shlex
 import subprocess
 import sys
 from collections.abc import Collection, Sequence
@@ -14,6 +13,7 @@ from testdriver.record.reader import Record
 from testdriver.record.result import FAILED, OK
 from testdriver.record.targets import JOURNAL_KIND, record_targets
 from testdriver.transport.process import describe_status, start_process, stop_process
+from testdriver.transport.system import system
 
 LOG = "console.log"
 _LOG_HEADING = b"What testdriver printed in this trial:\n"
@@ -70,8 +70,8 @@ class Invocation:
 
     def replay_line(self, run: Path) -> str:
         """For a shell in the current folder."""
-        line = shlex.join(["testdriver", *self.replaying(run)])
-        return line if self.folder.samefile(".") else f"(cd -- {shlex.quote(str(self.folder))} && {line})"
+        line = system.shell_line(["testdriver", *self.replaying(run)])
+        return line if self.folder.samefile(".") else system.in_folder(line, self.folder)
 
     def attempt(self, words: Sequence[str], out: Path) -> tuple[Record, bool]:
         """The trial's record, and whether it failed. Raises UserError if it could not judge anything."""
@@ -87,7 +87,9 @@ class Invocation:
             stop_process(process, _STOP_SECONDS)
         if status not in (OK, FAILED):
             said = (out / LOG).read_text(errors="replace").splitlines()[1:][-_LOG_LINES_SHOWN:]
-            raise UserError(f"`{shlex.join(['testdriver', *words])}` {describe_status(status)}:", "\n".join(said))
+            raise UserError(
+                f"`{system.shell_line(['testdriver', *words])}` {describe_status(status)}:", "\n".join(said)
+            )
         return Record(out), status == FAILED
 
     def _joined(self, replaced: Collection[str], *added: str) -> list[str]:

@@ -22,7 +22,7 @@ def _files_in(folder: Path, suffix: str) -> list[Path]:
         parts = path.relative_to(folder).parts
         return path.is_file() and not any(part.startswith(".") or part == "node_modules" for part in parts)
 
-    return sorted(filter(is_wanted, folder.rglob(f"*{suffix}")))
+    return sorted(filter(is_wanted, folder.rglob(f"*{suffix}")), key=lambda path: path.parts)
 
 
 def _find(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
@@ -34,7 +34,7 @@ def _find(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
         if path.is_dir():
             files = _files_in(path, ".feature") + _files_in(path, ".stepmacro")
         else:
-            files = [path, *sorted(path.parent.glob("[!.]*.stepmacro"))]
+            files = [path, *sorted(path.parent.glob("[!.]*.stepmacro"), key=str)]
         if path.is_dir() and not files:
             raise DataError(path, "the folder has no .feature file")
         for file in files:

@@ -1,6 +1,5 @@
 """Runs feature files into a record."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -20,6 +19,7 @@ from testdriver.scenarios.server import ServerSetup
 from testdriver.scenarios.transcript import Transcript
 from testdriver.transport.dialer import check_dialer
 from testdriver.transport.server_policy import ServerPolicy
+from testdriver.transport.system import system
 
 SCENARIO_TIMEOUT = 360.0
 _MOST_WARNINGS = 50
@@ -93,7 +93,7 @@ class ScenarioRun(Producer):
 
     def _repro(self, scenario: Scenario) -> str | None:
         words = [*self._request.repro_command, f"--label={scenario.name}", *map(str, self._request.paths)]
-        return shlex.join(words) if self._request.repro_command else None
+        return system.shell_line(words) if self._request.repro_command else None
 
     def run(self, run: Run) -> None:
         request = self._request

@@ -47,7 +47,7 @@ def _sources_in(path: Data, types: Sequence[str] = ()) -> list[SuiteSource]:
         return [_source_of(path)]
     if not path.is_dir():
         raise DataError(path, "no such file or folder")
-    entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
+    entries = sorted((entry for entry in path.iterdir() if not entry.name.startswith(".")), key=str)
     sources = [_source_of(entry) for entry in entries if entry.is_file() and format_of(entry)]
     for file in left_out(entries, sources):
         _mention(file, types)

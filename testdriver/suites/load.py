@@ -55,7 +55,7 @@ def _load_declared(source: SuiteSource) -> Suite:
             if digest_of(declared.files()) != content:
                 raise DataError(source.tests, "the suite changed while it was being read")
             cache.store(_cache_key(source, digest), suite)
-    suite.info = suite.info.changed(digest=digest, files=[str(source.tests)])
+    suite.info = suite.info.changed(digest=digest, files=[source.tests.as_posix()])
     declared.describe(suite)
     return suite
 
@@ -79,7 +79,7 @@ def _read(source: SuiteSource) -> Iterator[tuple[Suite, bool]]:
                 cache.store(key, suite)
     if not suite.total:
         raise DataError(source.tests, "the suite has no tests")
-    suite.info = suite.info.changed(digest=digest, files=[str(source.tests)])
+    suite.info = suite.info.changed(digest=digest, files=[source.tests.as_posix()])
     suite.unread = None
     yield suite, True
 

@@ -4,7 +4,6 @@ The guess is only shown. It never runs.
 """
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -21,6 +20,7 @@ from testdriver.suites.entries import Remarks
 from testdriver.suites.labels import Labeller
 from testdriver.suites.records import Records
 from testdriver.suites.table import RESERVED_FIELDS, SuiteTable
+from testdriver.transport.system import system
 
 _SAMPLED_RECORDS = 1000
 _SHOWN_TESTS = 3
@@ -67,7 +67,7 @@ def _guess(path: Path, steps: Sequence[str], records: Sequence[dict[str, Any]]) 
     if "expect" not in found and len(fields) > 1:
         found["expect"] = fields.pop()
     usable = [name for name in fields if name not in RESERVED_FIELDS]
-    table: dict[str, Any] = {"files": str(path), "records": ".".join(steps)}
+    table: dict[str, Any] = {"files": path.as_posix(), "records": ".".join(steps)}
     table["label"] = f"{{{found.pop('label')}}}" if "label" in found else ""
     table["input"] = [name for name in usable if not _NOT_INPUT.fullmatch(name)] or usable
     return {key: value for key, value in (table | found).items() if value}
@@ -86,7 +86,7 @@ def _as_flags(path: Path, table: dict[str, Any]) -> str:
     for key in ("records", "input", "expect", "expect_one_of", "reject_if"):
         if value := table.get(key):
             words += [f"--{key.replace('_', '-')}", *(value if isinstance(value, list) else [value])]
-    return shlex.join(words)
+    return system.shell_line(words)
 
 
 def _proposal(path: Path) -> str | None:

@@ -13,6 +13,7 @@ from testdriver.core.exactjson import dumps_keeping_digits
 from testdriver.core.results import MISSING
 from testdriver.core.tags import Annotation
 from testdriver.core.text import did_you_mean
+from testdriver.files.locations import relative
 from testdriver.suites.documents import LongList, documents_of
 from testdriver.suites.entries import NO_ANNOTATION, REJECTED, Entry, Remarks, is_glob, matching_files
 from testdriver.suites.table import RESERVED_FIELDS, SuiteTable
@@ -146,7 +147,7 @@ class Records:
         self._root, self._table = root, table
         self._names = list(dict.fromkeys(name for pattern in table.files for name in matching_files(root, pattern)))
         self._has_several = len(table.files) > 1 or self._names != [Path(table.files[0]).as_posix()]
-        self._common = posixpath.commonpath([(root / _fixed_folder(p)).resolve() for p in table.files])
+        self._common = posixpath.commonpath([(root / _fixed_folder(p)).resolve().as_posix() for p in table.files])
         self._inputs = table.inputs
         self._template = _PLACEHOLDER.split("{label}" if table.label is None else table.label)
         if len(self._template) == 1:
@@ -164,7 +165,7 @@ class Records:
         fields: list[str] = []
         for name in self._names:
             path = self._root / name
-            stem = posixpath.splitext(posixpath.relpath(path.parent.resolve() / path.name, self._common))[0]
+            stem = posixpath.splitext(relative(path.parent.resolve() / path.name, self._common))[0]
             starts_with_file = self._has_several and FILE not in in_label
             own_tags = (stem,) if self._has_several and not starts_with_file else ()
             passed_over, is_empty = remarks.passed_over, True

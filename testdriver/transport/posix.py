@@ -25,6 +25,8 @@ from testdriver.transport.link import Ended, Event, Output, Stderr
 assert sys.platform != "win32"
 
 PROGRAM_SUFFIX = ""
+# What a build needs on PATH besides its own tool.
+LINKER, CPP_TOOLS = ("cc",), ("make", "c++")
 LIBRARY_PATH_VARIABLE = "DYLD_LIBRARY_PATH" if sys.platform == "darwin" else "LD_LIBRARY_PATH"
 HAS_POSIX_SHELL = True
 HANGUP_SIGNAL = signal.SIGHUP
@@ -84,9 +86,13 @@ def split_line(line: str) -> list[str]:
     return shlex.split(line)
 
 
-def shell_line(words: Sequence[str], folder: Path | None = None) -> str:
-    """A line for the user to paste, which runs `words` in `folder`."""
-    line = shlex.join(words)
+def shell_line(words: Sequence[str], environment: Mapping[str, str] | None = None) -> str:
+    """A line for the user to paste, which runs `words` with those variables."""
+    return "".join(f"{name}={shlex.quote(value)} " for name, value in (environment or {}).items()) + shlex.join(words)
+
+
+def in_folder(line: str, folder: Path | None) -> str:
+    """A line for the user to paste, which runs `line` in `folder` and comes back."""
     return f"(cd -- {shlex.quote(str(folder))} && {line})" if folder else line
 
 

@@ -12,6 +12,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Struct
 
+from testdriver.core.commands import Command
 from testdriver.transport.process import signal_process, start_process, stop_process
 
 GRACE_SECONDS = 3.0
@@ -22,7 +23,7 @@ _LINES_KEPT = 20
 class Program(Struct):
     """How to start a service. `ready` is text that it prints once it is up, within `timeout` seconds."""
 
-    command: Annotated[str, msgspec.Meta(min_length=1)]
+    command: Command
     folder: Path | None = None
     environment: dict[str, str] = {}
     ready: str = ""

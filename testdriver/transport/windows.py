@@ -28,6 +28,9 @@ import msvcrt  # noqa: E402
 from ctypes import wintypes  # noqa: E402
 
 PROGRAM_SUFFIX = ".exe"
+# Cargo and CMake find Visual Studio by themselves.
+LINKER: tuple[str, ...] = ()
+CPP_TOOLS: tuple[str, ...] = ()
 LIBRARY_PATH_VARIABLE = "PATH"
 HAS_POSIX_SHELL = False
 HANGUP_SIGNAL = signal.SIGBREAK
@@ -78,6 +81,10 @@ def split_line(line: str) -> list[str]:
     return list(lexer)
 
 
+def _escaped(text: str) -> str:
+    return "".join(f"^{character}" if character in '^&|<>()%"' else character for character in text)
+
+
 def _for_cmd(word: str) -> str:
     """The word as cmd.exe passes it on, and a program then reads it, unchanged."""
     if word and all(character.isalnum() or character in "-_./\\:@+" for character in word):
@@ -89,8 +96,12 @@ def _for_cmd(word: str) -> str:
     return '"' + '"^%"'.join(pieces) + '"'
 
 
-def shell_line(words: Sequence[str], folder: Path | None = None) -> str:
-    line = " ".join(map(_for_cmd, words))
+def shell_line(words: Sequence[str], environment: Mapping[str, str] | None = None) -> str:
+    settings = [f"set {name}={_escaped(value)}&& " for name, value in (environment or {}).items()]
+    return "".join(settings) + " ".join(map(_for_cmd, words))
+
+
+def in_folder(line: str, folder: Path | None) -> str:
     return f"pushd {_for_cmd(str(folder))} && ({line} & popd)" if folder else line
 
 
@@ -144,23 +155,28 @@ def launch_options(
     return {"args": _command_line(command, folder, environment), "cwd": folder, "env": _variables(environment)}
 
 
-def _batch_lines(script: str, folder: Path | None = None, environment: Mapping[str, str] | None = None) -> str:
-    """The script for a batch file. It differs only if it is a list of words."""
-    if not (words := words_of(script)) or words[0].lower() in _CMD_BUILTINS:
-        return script
-    program = find_program(words[0], folder, environment) or words[0]
+def _batch_line(line: str, folder: Path | None, environment: Mapping[str, str]) -> str:
+    """A line of a set-up script for its batch file. It differs only if it is a list of words."""
+    if not (words := words_of(line)) or words[0].lower() in _CMD_BUILTINS:
+        return line
+    program = find_program(words[0], folder, environment) or str(Path(words[0]))
     if is_batch := program.lower().endswith(_BATCH_SUFFIXES):
         _check_batch_arguments(words)
-    line = shell_line([program, *words[1:]]).replace('"^%"', '"%%"')
-    return f"call {line}" if is_batch else line
+    return "call " * is_batch + shell_line([program, *words[1:]]).replace('"^%"', "%%")
 
 
 def setup_command(
     script: str, last: Sequence[str], folder: Path | None, environment: Mapping[str, str], scratch: Path
 ) -> str:
+    """Only cmd.exe and batch files can export variables, so any other program is started by itself."""
+    words = words_of(script)
+    program = words and words[0].lower() not in _CMD_BUILTINS and find_program(words[0], folder, environment)
+    if program and not program.lower().endswith(_BATCH_SUFFIXES):
+        return script
     batch = scratch / "setup.cmd"
+    lines = [_batch_line(line, folder, environment) for line in script.splitlines()]
     try:
-        batch.write_text(f"@echo off\n{_batch_lines(script, folder, environment)}\nexit /b %errorlevel%\n", "oem")
+        batch.write_text("\n".join(["@echo off", *lines, "exit /b %errorlevel%", ""]), "oem")
     except UnicodeEncodeError as error:
         raise OSError(f"a batch file cannot hold {error.object[error.start]!r} in this code page") from None
     return f'call "{batch}" && {shell_line(last)}'
@@ -168,7 +184,7 @@ def setup_command(
 
 def setup_in_folder(script: str, folder: str) -> str:
     place = folder.replace("%", "%%")
-    return f'pushd "{place}" || exit /b 1\n{_batch_lines(script, Path(folder))}\nif errorlevel 1 exit /b\npopd\n'
+    return f'pushd "{place}" || exit /b 1\n{script}\nif %errorlevel% neq 0 exit /b %errorlevel%\npopd\n'
 
 
 @contextlib.contextmanager

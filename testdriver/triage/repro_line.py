@@ -11,12 +11,13 @@ from testdriver.core.exactjson import dumps_ascii
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.programs import Call, Each
 from testdriver.core.results import Case, Result
-from testdriver.core.text import is_invisible
+from testdriver.core.text import is_invisible, visible
 from testdriver.driver.programs.call import host_words
 from testdriver.driver.programs.fields import Unusable
 from testdriver.driver.programs.steps import Step, steps_of
 from testdriver.driver.protocol import as_raw_utf8
 from testdriver.record.reader import Section
+from testdriver.transport.system import system
 from testdriver.triage.program_line import each_line
 
 # Words alone: anything else may be a list or a comment, and needs a shell of its own.
@@ -39,8 +40,13 @@ def as_sent(section: Section, request: bytes) -> bytes:
     return as_raw_utf8(request) if section.info.raw_utf8 else request
 
 
-def in_folder(line: str, folder: Path | None) -> str:
-    return f"(cd -- {shlex.quote(str(folder))} && {line})" if folder else line
+def debug_line(section: Section, result: Result, *options: str) -> str:
+    """Stands in for the other lines where the shell has no `printf`: the driver feeds the test, and judges nothing."""
+    choice = ["--exec", section.executor, "--type", section.type, *options]
+    label = ["--", result.label] if result.label.startswith("-") else [result.label]
+    return printable(
+        system.shell_line(["testdriver", "repro", "--debug", *choice, str(section.suite.path.parent), *label])
+    )
 
 
 def printable(line: str) -> str:
@@ -50,6 +56,8 @@ def printable(line: str) -> str:
         octal = "".join(f"\\{byte:03o}" for byte in character.encode(errors="surrogatepass"))
         return f"'\"$(printf '{octal}')\"'"
 
+    if not system.HAS_POSIX_SHELL:
+        return visible(line)
     is_plain = line.isascii() and line.isprintable()
     return line if is_plain else "".join(spelled(c) if is_invisible(c) and c != "\n" else c for c in line)
 
@@ -60,7 +68,7 @@ def _launched(info: SectionInfo, folder: Path | None, words: str) -> str:
         words = f"{shlex.join(['bash', '-c', _AFTER_SETUP, 'setup', info.setup])} {words}"
     if info.environment:
         words = f"env {shlex.join(f'{name}={value}' for name, value in info.environment.items())} {words}"
-    return in_folder(words, Path(folder or "", info.folder) if info.folder else folder)
+    return system.in_folder(words, Path(folder or "", info.folder) if info.folder else folder)
 
 
 def launch_words(info: SectionInfo, folder: Path | None = None) -> str:
@@ -96,6 +104,8 @@ def steps_line(steps: Sequence[Step], folder: Path | None = None, source: Path |
 
 
 def _line(section: Section, result: Result, folder: Path | None) -> str | None:
+    if not system.HAS_POSIX_SHELL and (speaks_protocol(section) or section.info.program):
+        return debug_line(section, result)
     if speaks_protocol(section):
         request = request_line(Case(result.label, result.input), section.type)
         return f"{print_words([as_sent(section, request)])} | {launch_words(section.info, folder)}"
@@ -105,9 +115,9 @@ def _line(section: Section, result: Result, folder: Path | None) -> str | None:
         options = [("exec", section.info.bundled), ("type", section.type), ("label", result.label)]
         options += [("data", file) for file in section.suite.info.files[:1]]
         words = ["testdriver", *(f"--{name}={value}" for name, value in options)]
-        return in_folder(shlex.join([*words, "--raw-utf8"] if section.info.raw_utf8 else words), folder)
+        return system.in_folder(system.shell_line([*words, "--raw-utf8"] if section.info.raw_utf8 else words), folder)
     own = result.details.get("repro")
-    return in_folder(own, folder) if isinstance(own, str) else None
+    return system.in_folder(own, folder) if isinstance(own, str) else None
 
 
 def repro_line(section: Section, result: Result, folder: Path | None = None) -> str | None:

@@ -44,7 +44,7 @@ def _describe(item: pytest.Item) -> dict[str, Any]:
 
 
 def _relative(path: Path, config: pytest.Config) -> str:
-    return os.path.relpath(path.parent.resolve() / path.name, config.invocation_params.dir)
+    return Path(os.path.relpath(path.parent.resolve() / path.name, config.invocation_params.dir)).as_posix()
 
 
 def _is_wanted(item: pytest.Item) -> bool:
