@@ -9,7 +9,8 @@ A test's tags and note are the `tags` and `note` of its request. Where they are 
 to get them, a third line holds them: its *annotation*. A block without any has no third frame.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -22,27 +23,50 @@ from testdriver.core.tags import Annotation
 BLOCK_TESTS = 4096
 
 
-class Block(msgspec.Struct, frozen=True):
-    count: int
-    packed_requests: bytes
-    packed_expected: bytes
-    packed_annotations: bytes = b""
+class _Labelled(msgspec.Struct, gc=False):
+    label: str
+
+
+_decode_labelled = msgspec.json.Decoder(_Labelled).decode_lines
+
+
+class Block:
+    """`count` tests. A subclass may keep its frames elsewhere than in memory."""
+
+    def __init__(self, count: int, requests: bytes, expected: bytes, annotations: bytes = b"") -> None:
+        self.count = count
+        self._frames = (requests, expected, annotations)
+
+    def _frame(self, number: int) -> bytes:
+        return self._frames[number]
 
     @property
     def frames(self) -> tuple[bytes, bytes, bytes]:
-        return self.packed_requests, self.packed_expected, self.packed_annotations
+        """The compressed requests, expected replies and annotations."""
+        return self._frame(0), self._frame(1), self._frame(2)
 
     def requests(self) -> list[bytes]:
-        return zstandard.decompress(self.packed_requests).split(b"\n")
+        return zstandard.decompress(self._frame(0)).split(b"\n")
 
     def expected(self) -> list[bytes]:
-        return zstandard.decompress(self.packed_expected).split(b"\n")
+        return zstandard.decompress(self._frame(1)).split(b"\n")
 
     def annotations(self) -> list[bytes]:
         """An empty line for each test that has none."""
-        if not self.packed_annotations:
-            return [b""] * self.count
-        return zstandard.decompress(self.packed_annotations).split(b"\n")
+        packed = self._frame(2)
+        return zstandard.decompress(packed).split(b"\n") if packed else [b""] * self.count
+
+    @property
+    def packed_requests(self) -> bytes:
+        return self._frame(0)
+
+    @property
+    def packed_expected(self) -> bytes:
+        return self._frame(1)
+
+    @property
+    def packed_annotations(self) -> bytes:
+        return self._frame(2)
 
     def tags(self) -> list[tuple[str, ...]]:
         """Each test's own tags."""
@@ -51,8 +75,21 @@ class Block(msgspec.Struct, frozen=True):
         return [Annotation.of(loads(line).get("tags")).tags if b'"tags"' in line else () for line in sources]
 
     def labels(self) -> list[str]:
-        joined = zstandard.decompress(self.packed_expected).replace(b"\n", b",")
-        return [expected_reply["label"] for expected_reply in loads(b"[%b]" % joined)]
+        lines = zstandard.decompress(self._frame(1))
+        try:
+            return [expected_reply.label for expected_reply in _decode_labelled(lines)]
+        except msgspec.DecodeError:  # a lone surrogate
+            return [loads(line)["label"] for line in lines.split(b"\n")]
+
+
+class Labels:
+    """The labels of some blocks. They can be gone through many times, with one block unpacked at a time."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self._blocks = blocks
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(block.labels() for block in self._blocks)
 
 
 def pack(count: int, requests: bytes, expected_lines: bytes, annotations: Sequence[bytes] = ()) -> Block:

@@ -1,10 +1,16 @@
 """Lists of test positions, written as `[start, end)` ranges."""
 
 from collections.abc import Sequence
+from itertools import islice
+from operator import lt
+
+
+def _ascend_by_one(indices: Sequence[int]) -> bool:
+    return isinstance(indices, range) or all(map(lt, indices, islice(indices, 1, None)))
 
 
 def as_ranges(indices: Sequence[int]) -> list[list[int]]:
-    if indices and list(indices) == list(range(indices[0], indices[0] + len(indices))):
+    if indices and indices[-1] - indices[0] == len(indices) - 1 and _ascend_by_one(indices):
         return [[indices[0], indices[-1] + 1]]
     ranges: list[list[int]] = []
     for index in indices:

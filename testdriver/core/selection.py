@@ -1,13 +1,26 @@
-"""Which tests of a suite to run, and in what order."""
+"""Which tests of a suite to run, and in what order. Labels stream by, so a test costs a few bytes at most."""
 
 import fnmatch
 import re
-from collections.abc import Iterator, Sequence
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, count, islice, repeat
 
 import xxhash
 from msgspec import Struct
 
 from testdriver.core.block import BLOCK_TESTS, Block, pack_lines
+
+_MOST_TESTS = 2**31 - 1
+_SHARD_SEED = 0x5AAD
+_SORTING_BUCKETS = 256
+# Tests that are put in another order are gathered in at most this many passes over the suite.
+_MOST_PASSES = 64
+_LEAST_BLOCKS_A_PASS = 4
+
+# A position in the suite, and the label there.
+_Test = tuple[int, str]
 
 
 class Selection(Struct, frozen=True):
@@ -43,64 +56,119 @@ def _label_hash(label: str, seed: int) -> int:
 
 
 def shard_of(label: str, shards: int) -> int:
-    return _label_hash(label, 0x5AAD) % shards + 1
+    return _label_hash(label, _SHARD_SEED) % shards + 1
 
 
-def _matching(labels: list[str], patterns: Sequence[str], used: set[str]) -> list[int]:
-    exact = set(patterns).intersection(labels)
-    used.update(exact)
-    wanted = set(exact)
-    for pattern in set(patterns) - exact:
-        if set(pattern) & set("*?["):
-            found = list(filter(re.compile(fnmatch.translate(pattern)).match, labels))
-            wanted.update(found)
-            if found:
-                used.add(pattern)
-    return [position for position, label in enumerate(labels) if label in wanted]
+def places_in_shard(labels: Iterable[str], positions: Sequence[int], shard: tuple[int, int]) -> "array[int]":
+    """The places in `positions` of the tests that belong to the shard."""
+    number, shards = shard
+    belongs = bytearray()
+    unread = iter(labels)
+    while some := list(islice(unread, BLOCK_TESTS)):
+        try:
+            # `shard_of`, without two calls for each test.
+            hashes = map(xxhash.xxh3_64_intdigest, map(str.encode, some), repeat(_SHARD_SEED))
+            remainder = number - 1
+            belongs += bytes([value % shards == remainder for value in hashes])
+        except UnicodeEncodeError:
+            belongs += bytes(shard_of(label, shards) == number for label in some)
+    is_whole_suite = positions == range(len(belongs))
+    return array("I", compress(count(), belongs if is_whole_suite else map(belongs.__getitem__, positions)))
+
+
+class _Patterns:
+    """Labels and globs. A pattern that is some test's label is no glob. Those that match are added to `used`."""
+
+    def __init__(self, patterns: Sequence[str], labels: Iterable[str], used: set[str]) -> None:
+        globs = {pattern for pattern in patterns if set(pattern) & set("*?[")}
+        globs -= globs.intersection(labels) if globs else set()
+        self._exact = set(patterns) - globs
+        self._globs = {glob: re.compile(fnmatch.translate(glob)).match for glob in globs}
+        self._used = used
+
+    def find(self, labels: Iterable[str]) -> bytearray:
+        """A byte for each label: 1 if it matches."""
+        found = bytearray()
+        unread = iter(labels)
+        while some := list(islice(unread, BLOCK_TESTS)):
+            matching = self._exact.intersection(some)
+            self._used.update(matching)
+            for glob, matches in self._globs.items():
+                if matched := list(filter(matches, some)):
+                    matching.update(matched)
+                    self._used.add(glob)
+            found += bytes(map(matching.__contains__, some)) if matching else bytes(len(some))
+        return found
+
+
+def _by_hash(tests: Iterable[_Test], seed: int) -> "array[int]":
+    """The positions, in the order of their labels' hashes. Sorted a bucket at a time, to spare memory."""
+    buckets = [(array("Q"), array("I")) for _ in range(_SORTING_BUCKETS)]
+    for position, label in tests:
+        value = _label_hash(label, seed)
+        hashes, positions = buckets[value * _SORTING_BUCKETS >> 64]
+        hashes.append(value)
+        positions.append(position)
+    ordered = array("I")
+    for hashes, positions in buckets:
+        ordered.extend(position for _, position in sorted(zip(hashes, positions, strict=True)))
+    return ordered
+
+
+def _tests_at(labels: Iterable[str], positions: Sequence[int]) -> Iterator[_Test]:
+    """In the order of the suite."""
+    wanted = bytearray(max(positions, default=-1) + 1)
+    for position in positions:
+        wanted[position] = 1
+    return compress(enumerate(labels), wanted)
 
 
 def choose(
-    labels: list[str], selection: Selection, used_patterns: set[str], eligible: Sequence[int] | None = None
-) -> list[int]:
+    labels: Iterable[str], selection: Selection, used_patterns: set[str], eligible: Iterable[bool] | None = None
+) -> Sequence[int]:
     """Positions in `labels`, in running order. Adds each pattern that matched to `used_patterns`.
 
-    Labels alone cannot tell which tests meet `tags` and `where`, so the caller gives those as `eligible`.
+    `labels` may be gone through several times. They cannot tell which tests meet `tags` and `where`, so the caller
+    says that of each in `eligible`.
     """
-    chosen = list(range(len(labels)))
+    conditions: list[Iterable[object]] = [] if eligible is None else [eligible]
     if selection.labels:
-        chosen = _matching(labels, selection.labels, used_patterns)
-    if eligible is not None:
-        chosen = sorted(set(chosen).intersection(eligible))
+        conditions.append(_Patterns(selection.labels, labels, used_patterns).find(labels))
     if selection.skip:
-        chosen = sorted(set(chosen).difference(_matching(labels, selection.skip, used_patterns)))
+        conditions.append(not found for found in _Patterns(selection.skip, labels, used_patterns).find(labels))
     if selection.only is not None:
-        chosen = [p for p in chosen if labels[p] in selection.only]
-    chosen = chosen[selection.start :]
+        conditions.append(map(selection.only.__contains__, labels))
+    meets_all = conditions[0] if len(conditions) == 1 else map(all, zip(*conditions, strict=True))
+    positions = compress(count(), meets_all) if conditions else (position for position, _ in enumerate(labels))
+    remaining: Iterable[int] = islice(positions, min(selection.start, _MOST_TESTS), None)
     if selection.sample is not None:
-        chosen.sort(key=lambda p: _label_hash(labels[p], selection.seed))
-        chosen = sorted(chosen[: selection.sample])
-    chosen = chosen[: selection.limit]
+        sample = _by_hash(_tests_at(labels, array("I", remaining)), selection.seed)[: selection.sample]
+        remaining = sorted(sample)
+    chosen = array("I", islice(remaining, None if selection.limit is None else min(selection.limit, _MOST_TESTS)))
     if selection.shard:
-        number, shards = selection.shard
-        chosen = [p for p in chosen if shard_of(labels[p], shards) == number]
-    if selection.shuffle:
-        chosen.sort(key=lambda p: _label_hash(labels[p], selection.seed + 1))
-    return chosen
+        chosen = array("I", map(chosen.__getitem__, places_in_shard(labels, chosen, selection.shard)))
+    return _by_hash(_tests_at(labels, chosen), selection.seed + 1) if selection.shuffle else chosen
 
 
-def extract(blocks: Sequence[Block], positions: list[int]) -> Iterator[Block]:
-    """New blocks that hold the tests at `positions`, in that order."""
-    wanted = sorted(positions, reverse=True)
-    lines: dict[int, tuple[bytes, bytes, bytes]] = {}
+def _lines_at(blocks: Sequence[Block], positions: Sequence[int]) -> dict[int, tuple[bytes, bytes, bytes]]:
+    wanted = sorted(positions)
+    lines = {}
     start = 0
     for block in blocks:
-        end = start + block.count
-        if wanted and wanted[-1] < end:
+        if inside := wanted[bisect_left(wanted, start) : bisect_left(wanted, start + block.count)]:
             requests, expected_lines, annotations = block.requests(), block.expected(), block.annotations()
-            while wanted and wanted[-1] < end:
-                offset = wanted.pop() - start
-                lines[start + offset] = requests[offset], expected_lines[offset], annotations[offset]
-        start = end
-    for first in range(0, len(positions), BLOCK_TESTS):
-        tests = [lines.pop(position) for position in positions[first : first + BLOCK_TESTS]]
-        yield pack_lines(*zip(*tests, strict=True))
+            for position in inside:
+                offset = position - start
+                lines[position] = requests[offset], expected_lines[offset], annotations[offset]
+        start += block.count
+    return lines
+
+
+def extract(blocks: Sequence[Block], positions: Sequence[int]) -> Iterator[Block]:
+    """New blocks that hold the tests at `positions`, in that order."""
+    step = BLOCK_TESTS * max(_LEAST_BLOCKS_A_PASS, len(positions) // (BLOCK_TESTS * _MOST_PASSES) + 1)
+    for start in range(0, len(positions), step):
+        part = positions[start : start + step]
+        lines = _lines_at(blocks, part)
+        for first in range(0, len(part), BLOCK_TESTS):
+            yield pack_lines(*zip(*map(lines.pop, part[first : first + BLOCK_TESTS]), strict=True))

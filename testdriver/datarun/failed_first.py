@@ -1,11 +1,14 @@
 """Puts the tests that failed in an earlier run at the start of a plan."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress, count
+from operator import not_
 
+from testdriver.core.block import Labels
 from testdriver.core.results import FAILURES
-from testdriver.core.selection import extract
 from testdriver.datarun.plan import Assignment
 from testdriver.record.reader import Record
 
@@ -28,9 +31,10 @@ def failed_first(plan: Sequence[Assignment], failures: Failures) -> list[Assignm
     for assignment in plan:
         suite = assignment.suite
         if failed := failures.get((assignment.executor.name, suite.type)):
-            has_passed = [label not in failed for label in suite.labels()]
-            order = sorted(range(suite.total), key=has_passed.__getitem__)
-            first.append(replace(assignment, suite=replace(suite, blocks=list(extract(suite.blocks, order)))))
+            has_failed = bytes(map(failed.__contains__, Labels(suite.blocks)))
+            order = array("I", compress(count(), has_failed))
+            order.extend(compress(count(), map(not_, has_failed)))
+            first.append(replace(assignment, suite=suite.with_tests(order)))
         else:
             rest.append(assignment)
     return first + rest

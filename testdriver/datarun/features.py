@@ -1,6 +1,7 @@
 """Selecting by what a test is, and not by its place: --tag and --where."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from testdriver.core.block import unpack_case
 from testdriver.core.errors import UserError
@@ -12,29 +13,28 @@ from testdriver.triage.condition_parser import parse_condition
 from testdriver.triage.conditions import meets
 
 
-def _tags_of(suite: Suite) -> list[tuple[str, ...]]:
-    return [all_tags(*test) for block in suite.blocks for test in zip(block.labels(), block.tags(), strict=True)]
+def _tags_of(suite: Suite) -> Iterator[tuple[str, ...]]:
+    return (all_tags(*test) for block in suite.blocks for test in zip(block.labels(), block.tags(), strict=True))
 
 
 def tags_in(suite: Suite) -> set[str]:
-    return set().union(*_tags_of(suite))
+    return set(chain.from_iterable(_tags_of(suite)))
 
 
-def eligible(suite: Suite, selection: Selection) -> list[int]:
-    """The positions of the tests that have one of the selection's tags, and meet its condition."""
-    positions = list(range(suite.total))
+def eligible(suite: Suite, selection: Selection) -> Iterator[bool]:
+    """For each test, whether it has one of the selection's tags, and meets its condition."""
+    checks: list[Iterator[bool]] = []
     if selection.tags:
         wanted = set(selection.tags)
-        positions = [position for position, tags in enumerate(_tags_of(suite)) if not wanted.isdisjoint(tags)]
+        checks.append(not wanted.isdisjoint(tags) for tags in _tags_of(suite))
     if selection.where is not None:
         try:
             condition = parse_condition(selection.where)
         except ValueError as error:
             raise UserError(f"--where: {error}") from None
         lines = (test for block in suite.blocks for test in zip(block.requests(), block.expected(), strict=True))
-        holds = [meets(unpack_case(*test).input, condition) for test in lines]
-        positions = [position for position in positions if holds[position]]
-    return positions
+        checks.append(meets(unpack_case(*test).input, condition) for test in lines)
+    return map(all, zip(*checks, strict=True))
 
 
 def require_tags(wanted: Sequence[str], present: set[str]) -> None:

@@ -1,6 +1,7 @@
 """Decides which tests each executor gets."""
 
 import gc
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -8,11 +9,12 @@ from typing import Any, Protocol
 import msgspec
 import xxhash
 
+from testdriver.core.block import Labels
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps
 from testdriver.core.metadata import ShardInfo
 from testdriver.core.ranges import as_ranges
-from testdriver.core.selection import Selection, choose, extract
+from testdriver.core.selection import Selection, choose, places_in_shard
 from testdriver.driver.executor import Executor
 from testdriver.driver.suite_verifier import verifier_of
 from testdriver.files.locations import bundled
@@ -45,27 +47,23 @@ def _select(suite: Suite, selection: Selection, used_patterns: set[str]) -> tupl
     """The selected suite, and how many tests all shards have together."""
     if selection.takes_all:
         return suite, suite.total
-    labels = suite.labels()
+    labels, unsharded = Labels(suite.blocks), msgspec.structs.replace(selection, shard=None)
     allowed = None
     if selection.tags or selection.where is not None:
         from testdriver.datarun.features import eligible
 
         allowed = eligible(suite, selection)
-    positions = choose(labels, selection, used_patterns, allowed)
-    whole = len(positions)
-    info = suite.info
+    whole = range(suite.total) if unsharded.takes_all else choose(labels, unsharded, used_patterns, allowed)
+    positions, info = whole, suite.info
     if selection.shard:
         # Each test's place in the unsharded run, so that `merge` can restore the order.
-        places = {
-            p: place
-            for place, p in enumerate(choose(labels, msgspec.structs.replace(selection, shard=None), set(), allowed))
-        }
-        whole, fingerprint = len(places), xxhash.xxh3_64_hexdigest(dumps(as_ranges(list(places))))
-        own_places = as_ranges([places[p] for p in positions])
-        info = info.changed(shard=ShardInfo(fingerprint, own_places, partial=whole < len(labels)))
-    if len(positions) < len(labels):
+        places = places_in_shard(labels, whole, selection.shard)
+        positions = array("I", map(whole.__getitem__, places))
+        fingerprint = xxhash.xxh3_64_hexdigest(dumps(as_ranges(whole)))
+        info = info.changed(shard=ShardInfo(fingerprint, as_ranges(places), partial=len(whole) < suite.total))
+    if len(positions) < suite.total:
         info = info.changed(partial=True)
-    return replace(suite, blocks=list(extract(suite.blocks, positions)), info=info), whole
+    return replace(suite.with_tests(positions), info=info), len(whole)
 
 
 def _require_expectations(suite: Suite) -> None:

@@ -17,7 +17,7 @@ _JUDGED_KEYS = frozenset(("label", *ANSWER_KEYS, *NO_ANSWER_KEYS, "error_detail"
 _FAILURES_WITH_STDERR = 20
 
 
-class _Plain(msgspec.Struct, gc=False):
+class _Plain(msgspec.Struct, gc=False, omit_defaults=True):
     """A reply, or an expected reply, whose result can be compared with `==`."""
 
     label: str
@@ -29,6 +29,18 @@ class _Plain(msgspec.Struct, gc=False):
 
 
 _decode_plain = msgspec.json.Decoder(_Plain).decode
+_encode_lines = msgspec.json.Encoder().encode_lines
+
+
+def say_the_same(lines: list[bytes], expected_lines: list[bytes]) -> bool:
+    """Whether the replies are the expected ones but for spaces, escapes, and fields that no verdict depends on."""
+    try:
+        rewritten = _encode_lines(list(map(_decode_plain, lines)))
+        # The decoder does not look into the fields that it skips.
+        b"\n".join(lines).decode()
+    except (ValueError, RecursionError):
+        return False
+    return rewritten[:-1] == b"\n".join(expected_lines)
 
 
 class FailureBudget:
@@ -71,7 +83,7 @@ class Judge:
         return self._budget.exhausted
 
     def pass_identical(self, indices: list[int]) -> None:
-        """Passes tests whose replies are the expected ones, byte for byte."""
+        """Passes tests whose replies are the expected ones."""
         self._passed += indices
 
     def settle_plain(self, lines: list[bytes], first: int, queue: Batch, head: int) -> int:

@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection
 from testdriver.core.replies import Reply, looks_like_reply
 from testdriver.core.text import show_value
 from testdriver.driver.batch import Batch, Test, label_of
-from testdriver.driver.judging import Judge
+from testdriver.driver.judging import Judge, say_the_same
 from testdriver.driver.protocol import Diagnostic, Unreadable, is_echo, label_in, parse_line
 from testdriver.driver.unlabelled import Labelling, has_foreign_fields
 
@@ -81,7 +81,7 @@ class PendingTests:
     def read(self, lines: list[bytes]) -> None:
         judge, queue = self._judge, self._queue
         end = self._head + len(lines)
-        if lines and self._is_plain() and lines == queue.expected[self._head : end]:
+        if lines and self._is_plain() and self._all_pass(lines, queue.expected[self._head : end]):
             judge.pass_identical(queue.indices[self._head : end])
             self._head, self.replies = end, self.replies + len(lines)
             self.last_answered = queue.test(end - 1)
@@ -109,6 +109,10 @@ class PendingTests:
         self._on_diagnostic(text)
         if len(self.diagnostics) < MAX_DIAGNOSTICS:
             self.diagnostics.append(text)
+
+    def stop_listening(self) -> None:
+        """Lets go of the listener, which holds this object. Such a cycle would keep its tests in memory for long."""
+        self._on_diagnostic = lambda text: None
 
     def withdraw(self, labels: Collection[str]) -> Batch:
         """Takes tests back."""
@@ -174,6 +178,15 @@ class PendingTests:
         # The request of an answered test is gone, unless it was the latest.
         is_like_a_request = "test_type" in message and not looks_like_reply(message)
         return is_like_a_request or bool(self.last_answered and is_echo(message, self.last_answered[1]))
+
+    def _all_pass(self, lines: list[bytes], expected_lines: list[bytes]) -> bool:
+        if lines == expected_lines:
+            return True
+        if len(lines) != len(expected_lines) or self._judge.exhausted:
+            return False
+        # If the first is identical, the executor writes as we do, and a difference is a failure.
+        is_other_style = lines[0] not in (expected_lines[0], self._queue.requests[self._head])
+        return is_other_style and say_the_same(lines, expected_lines)
 
     def _is_plain(self) -> bool:
         return self._judge.takes_shortcuts and not (self.diagnostics or self._unlabelled or self.echoes)

@@ -77,6 +77,7 @@ class Session:
     def __exit__(self, *exception: object) -> None:
         self._task.run.sessions.discard(self)
         self._link.close()
+        self.pending.stop_listening()
 
     @property
     def silence(self) -> float:

@@ -1,13 +1,15 @@
 """Joins the records of a run's shards into the record that one run would have given."""
 
+from array import array
 from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, pairwise, starmap
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from testdriver.core.block import BLOCK_TESTS, Block
 from testdriver.core.errors import UserError
 from testdriver.core.metadata import SectionInfo, ShardInfo
 from testdriver.core.results import Outcome, Verdict
@@ -19,6 +21,7 @@ from testdriver.record.result import RunResult
 from testdriver.record.writer import RecordWriter, SectionWriter
 from testdriver.run import joining
 from testdriver.run.producer import Producer, Run
+from testdriver.suites.spool import Spool
 
 
 def _shard(record: Record) -> tuple[int, int]:
@@ -95,33 +98,48 @@ def _check(records: Sequence[Record]) -> None:
         raise UserError("; ".join(problems))
 
 
-def _places(section: Section) -> list[int]:
-    return [place for start, end in _shard_info(section).places for place in range(start, end)]
+def _places(section: Section) -> Sequence[int]:
+    return array("I", chain.from_iterable(starmap(range, _shard_info(section).places)))
 
 
-def _copy_results(section: Section, places: list[int], target: SectionWriter) -> None:
-    passed: list[int] = []
-    answered: dict[Outcome, list[int]] = {}
-    for index in section.indices(set(Outcome) - {Outcome.NOT_RUN}):
-        if index in section.actuals and index not in section.verdicts:
-            answered.setdefault(OUTCOMES[section.codes[index]], []).append(index)
-        elif index not in section.verdicts:
-            passed.append(places[index])
-    target.passed(passed)
-    for outcome, indices in answered.items():
-        target.actuals(outcome, [places[i] for i in indices], [section.actuals[i] for i in indices])
-    target.verdicts((places[index], msgspec.convert(fields, Verdict)) for index, fields in section.verdicts.items())
+def _copy_results(section: Section, places: Sequence[int], target: SectionWriter) -> None:
+    with_outcome = section.indices(set(Outcome) - {Outcome.NOT_RUN})
+    while some := list(islice(with_outcome, BLOCK_TESTS)):
+        passed: list[int] = []
+        answered: dict[Outcome, list[int]] = {}
+        verdicts = []
+        for index in some:
+            if index in section.verdicts:
+                verdicts.append((places[index], msgspec.convert(section.verdicts[index], Verdict)))
+            elif index in section.actuals:
+                answered.setdefault(OUTCOMES[section.codes[index]], []).append(index)
+            else:
+                passed.append(places[index])
+        target.passed(passed)
+        for outcome, indices in answered.items():
+            target.actuals(outcome, [places[i] for i in indices], [section.actuals[i] for i in indices])
+        target.verdicts(verdicts)
+
+
+def _in_order(parts: Sequence[Section], places: Sequence[Sequence[int]]) -> Iterator[Block]:
+    """The tests of all shards, in the order of the unsharded run."""
+    total = sum(map(len, places))
+    unfilled = 2**32 - 1
+    order = array("I", [unfilled]) * total
+    for position, place in enumerate(chain(*places)):
+        if place >= total or order[place] != unfilled:
+            raise UserError("the shards' records are damaged: their tests do not fit together")
+        order[place] = position
+    spool = Spool()
+    return extract([spool.keep(block) for part in parts for block in part.suite.blocks()], order)
 
 
 def _merge_sections(parts: Sequence[Section], suites: dict[int, int], writer: RecordWriter) -> None:
     places = [_places(part) for part in parts]
     first = parts[0]
     if first.suite.id not in suites:
-        flat = [place for part in places for place in part]
-        blocks = [block for part in parts for block in part.suite.blocks()]
-        in_order = extract(blocks, sorted(range(len(flat)), key=flat.__getitem__))
         whole = first.suite.info.changed(shard=None, partial=_shard_info(first).partial)
-        suites[first.suite.id] = writer.add_suite(first.type, in_order, whole)
+        suites[first.suite.id] = writer.add_suite(first.type, _in_order(parts, places), whole)
     info = SectionInfo.from_json({key: value for part in parts for key, value in part.info.as_json().items()})
     slowest = sorted((slow for part in parts for slow in part.info.slowest), key=lambda slow: -slow.seconds)
     info = info.changed(seconds=round(sum(part.info.seconds or 0 for part in parts), 3), slowest=slowest[:10])
@@ -132,7 +150,7 @@ def _merge_sections(parts: Sequence[Section], suites: dict[int, int], writer: Re
 
 def _copy_whole(section: Section, writer: RecordWriter) -> None:
     suite = writer.add_suite(section.type, section.suite.blocks(), section.suite.info)
-    _copy_results(section, list(range(section.total)), writer.add_section(section.executor, suite, section.info))
+    _copy_results(section, range(section.total), writer.add_section(section.executor, suite, section.info))
 
 
 class Merge(Producer):

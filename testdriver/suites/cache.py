@@ -18,6 +18,7 @@ from testdriver.core.metadata import SuiteInfo
 from testdriver.files.guard import FileKind
 from testdriver.files.locations import cache_folder
 from testdriver.files.writing import replacing
+from testdriver.suites.spool import Spool
 from testdriver.suites.suite import Suite
 
 MAX_CACHE_BYTES = 512 << 20
@@ -37,8 +38,12 @@ def fetch(key: str) -> Suite | None:
             index = loads(index_line)
             if sum(sum(sizes) for _, *sizes in index["blocks"]) > os.fstat(file.fileno()).st_size:
                 return None
-            blocks = [Block(count, *map(file.read, sizes)) for count, *sizes in index["blocks"]]
-            if file.read() != _checksum(key, index_line, blocks):
+            spool, checksum, blocks = Spool(), xxhash.xxh3_128(key.encode() + index_line), []
+            for count, *sizes in index["blocks"]:
+                frames = list(map(file.read, sizes))
+                checksum.update(b"".join(frames))
+                blocks.append(spool.keep(Block(count, *frames)))
+            if file.read() != checksum.digest():
                 return None
         with contextlib.suppress(OSError):
             _entry(key).touch()
@@ -53,9 +58,12 @@ def store(key: str, suite: Suite) -> None:
     with contextlib.suppress(OSError):
         with replacing(_entry(key)) as file:
             file.write(index_line)
+            checksum = xxhash.xxh3_128(key.encode() + index_line)
             for block in suite.blocks:
-                file.writelines(block.frames)
-            file.write(_checksum(key, index_line, suite.blocks))
+                frames = b"".join(block.frames)
+                file.write(frames)
+                checksum.update(frames)
+            file.write(checksum.digest())
         evict(_entry(key).parent, MAX_CACHE_BYTES)
 
 
@@ -67,11 +75,3 @@ def evict(folder: Path, limit: int) -> None:
         limit -= status.st_size
         if limit < 0:
             entry.unlink(missing_ok=True)
-
-
-def _checksum(key: str, index_line: bytes, blocks: list[Block]) -> bytes:
-    checksum = xxhash.xxh3_128(key.encode() + index_line)
-    for block in blocks:
-        for frame in block.frames:
-            checksum.update(frame)
-    return checksum.digest()

@@ -6,15 +6,13 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from testdriver.core.block import BLOCK_TESTS
 from testdriver.core.errors import DataError
 from testdriver.core.results import MISSING
 from testdriver.core.text import show_value
-from testdriver.files.reading import parse_json, read_bytes
+from testdriver.files.reading import read_bytes
+from testdriver.suites.ddt_document import Document
 from testdriver.suites.misspelling import near_misses, repeated_keys
-from testdriver.suites.prepare import SuiteBuilder, decode_tests
+from testdriver.suites.prepare import SuiteBuilder
 from testdriver.suites.suite import Suite, SuiteSource
 
 _KEPT_KEYS = ("description", "source", "icuVersion", "cldrVersion", "compare")
@@ -25,38 +23,8 @@ _VERIFY_NAME = re.compile(r"(?P<before>.*(?:_|^))verify(?P<after>(?:_\w+)?\.json
 _PEEK_BYTES = 1 << 16
 
 
-class _Document:
-    """A DDT file whose long list is decoded a block at a time, to spare memory."""
-
-    def __init__(self, path: Path, list_key: str) -> None:
-        self._path = path
-        data = read_bytes(path)
-        try:
-            members = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
-            self.entries: list[Any] = msgspec.json.decode(members.pop(list_key), type=list[msgspec.Raw])
-            self.header = {key: msgspec.json.decode(value) for key, value in members.items()}
-        except (ValueError, KeyError, RecursionError):
-            whole = parse_json(data, path)
-            if not isinstance(whole, dict) or not isinstance(whole.get(list_key), list):
-                raise DataError(path, f"expected a JSON object with a list named '{list_key}'") from None
-            self.entries, self.header = whole.pop(list_key), whole
-
-    def block(self, start: int) -> list[Any]:
-        entries = self.entries[start : start + BLOCK_TESTS]
-        if not isinstance(entries[0], msgspec.Raw):
-            return entries
-        if b"".join(entries).count(b'"verify"') > len(entries):
-            for problem in (problem for entry in entries for problem in repeated_keys(bytes(entry), nested=False)):
-                raise DataError(self._path, problem)
-        try:
-            return decode_tests(entries)
-        except (ValueError, RecursionError) as error:
-            parse_json(read_bytes(self._path), self._path)
-            raise DataError(self._path, f"invalid JSON: {error}") from None
-
-
 def declared_type(path: Path) -> str | None:
-    header = _Document(path, "tests").header
+    header = Document(path, "tests").header
     names = (header.get(key) for key in ("test_type", "Test scenario", "Test Scenario"))
     return next((name for name in names if isinstance(name, str) and len(name.split()) == 1), None)
 
@@ -97,26 +65,62 @@ def places(source: SuiteSource) -> Iterator[str]:
 
 def mistakes(source: SuiteSource) -> Iterator[str]:
     for path, list_key in zip(source.files, ("tests", "verifications"), strict=False):
-        misses = near_misses(_Document(path, list_key).header, ("compare",))
+        misses = near_misses(Document(path, list_key).header, ("compare",))
         yield from (f"{path}: {problem}" for problem in (*misses, *repeated_keys(read_bytes(path))))
 
 
-def _read_expectations(path: Path) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-    """By label the expected values and the comparisons; then the header."""
-    document = _Document(path, "verifications")
-    expected: dict[str, Any] = {}
-    comparisons: dict[str, Any] = {}
-    for start in range(0, len(document.entries), BLOCK_TESTS):
-        for number, entry in enumerate(document.block(start), start + 1):
-            label = entry.get("label") if type(entry) is dict else None
-            if type(label) is not str:
-                raise DataError(path, f"verification number {number} has no label, or one that is not a string")
-            if label in expected:
-                raise DataError(path, f"duplicate label {show_value(label)} in verification number {number}")
-            expected[label] = entry.get("verify", MISSING)
-            if "compare" in entry:
-                comparisons[label] = entry["compare"]
-    return expected, comparisons, document.header
+class _Verifications:
+    """The entries of a verify file, by label. It is read only as far as the tests need, which is little if both
+    files have the same order.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._document = Document(path, "verifications")
+        self._unread = self._blocks()
+        self._waiting: dict[str, dict[str, Any]] = {}
+        self.header = self._document.header
+
+    def _blocks(self) -> Iterator[tuple[list[str], list[Any]]]:
+        before = 0
+        for block in self._document.blocks():
+            entries = self._document.decode(block)
+            labels: list[Any] = [entry.get("label") if type(entry) is dict else None for entry in entries]
+            if set(map(type, labels)) != {str}:
+                number = next(n for n, label in enumerate(labels, before + 1) if type(label) is not str)
+                raise DataError(self._path, f"verification number {number} has no label, or one that is not a string")
+            before += len(labels)
+            yield labels, entries
+
+    def _read_more(self) -> bool:
+        labels, entries = next(self._unread, ([], []))
+        expected_size = len(self._waiting) + len(labels)
+        self._waiting.update(zip(labels, entries, strict=True))
+        if len(self._waiting) < expected_size:
+            self._refuse_repeats()
+        return bool(labels)
+
+    def _refuse_repeats(self) -> None:
+        """Reads the file again, to see if it has one of the waiting labels twice."""
+        seen = set()
+        for number, label in enumerate((label for labels, _ in self._blocks() for label in labels), 1):
+            if label in seen:
+                raise DataError(self._path, f"duplicate label {show_value(label)} in verification number {number}")
+            if label in self._waiting:
+                seen.add(label)
+
+    def take(self, label: str) -> dict[str, Any] | None:
+        while label not in self._waiting and self._read_more():
+            pass
+        return self._waiting.pop(label, None)
+
+    def left_over(self) -> list[str]:
+        """The labels that no test took."""
+        while self._read_more():
+            pass
+        if self._waiting:
+            self._refuse_repeats()
+        return list(self._waiting)
 
 
 def read_ddt(source: SuiteSource) -> Suite:
@@ -126,26 +130,28 @@ def read_ddt(source: SuiteSource) -> Suite:
 
 def read_ddt_blocks(source: SuiteSource) -> Iterator[Suite]:
     """Yields the same suite after each block, and once more when it is whole."""
-    expected, comparisons, header = _read_expectations(source.expectations) if source.expectations else ({}, {}, {})
-    document = _Document(source.tests, "tests")
-    header = document.header | header
+    verifications = _Verifications(source.expectations) if source.expectations else None
+    document = Document(source.tests, "tests")
+    header = document.header | (verifications.header if verifications else {})
     about = {key: header[key] for key in _KEPT_KEYS if key in header}
     builder = SuiteBuilder(source, about, lambda position: f"{source.tests}: test number {position + 1}")
-    for start in range(0, len(document.entries), BLOCK_TESTS):
-        tests = document.block(start)
+    for block in document.blocks():
+        tests = document.decode(block)
         for test in tests:
-            if type(test) is dict and type(label := test.get("label")) is str and label in expected:
-                test["verify"] = expected.pop(label)
-                if label in comparisons:
-                    test["compare"] = comparisons[label]
+            label = test.get("label") if type(test) is dict else None
+            if verifications and type(label) is str and (entry := verifications.take(label)):
+                test["verify"] = entry.get("verify", MISSING)
+                if "compare" in entry:
+                    test["compare"] = entry["compare"]
         builder.add(tests)
         yield builder.suite
+    expected = verifications.left_over() if verifications else []
     suite = builder.finish()
     if suite.unverifiable:
         suite.unverifiable += f" in {source.expectations}" if source.expectations else ", and no verify file was found"
     warnings = [f"{source.tests}: {miss}" for miss in near_misses(header, ("compare",))]
     if expected:
-        example = show_value(next(iter(expected)))
+        example = show_value(expected[0])
         warnings.append(f"{source.expectations} has {len(expected):,} expectations without a test, such as {example}")
     if warnings:
         suite.info = suite.info.changed(warning="\n".join(warnings))

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from testdriver.core import compare
-from testdriver.core.block import annotation_line, expected_line, pack, unpack_case
+from testdriver.core.block import Labels, annotation_line, expected_line, pack, unpack_case
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import (
     MAX_NESTING,
@@ -26,11 +26,12 @@ from testdriver.core.results import MISSING, Case
 from testdriver.core.tags import Annotation
 from testdriver.core.text import show_value
 from testdriver.suites.shape import Shape
+from testdriver.suites.spool import Spool
 from testdriver.suites.suite import MAX_TEST_BYTES, Suite, SuiteSource
 from testdriver.suites.types import traits_of
 
 _encode_lines = msgspec.json.Encoder().encode_lines
-_HASH_RANGES = 16
+_HASH_RANGES = 64
 
 
 def _keep_digits(text: str) -> Any:
@@ -93,7 +94,7 @@ class LabelIndex:
             if len(set(part)) < len(part):
                 suspects.update(a for a, b in pairwise(sorted(part)) if a == b)
         seen: dict[str, int] = {}
-        for position, label in enumerate(suite.labels() if suspects else []):
+        for position, label in enumerate(Labels(suite.blocks) if suspects else []):
             if hash(label) in suspects and seen.setdefault(label, position) != position:
                 return label, seen[label], position
         return None
@@ -107,6 +108,7 @@ class SuiteBuilder:
         self._implied = self._traits.older_names.get(source.name, {})
         self._locate = locate
         self._labels = LabelIndex()
+        self._spool = Spool()
         self.count = 0
         self._compare = header.get("compare", self._traits.compare)
         self.suite = Suite(source.type, info=SuiteInfo.from_json(header | {"compare": self._compare}))
@@ -164,7 +166,7 @@ class SuiteBuilder:
             self._check_size(expected_lines)
         self._check_relations(requests, expected_lines)
         self._labels.add(labels)
-        self.suite.blocks.append(pack(len(labels), requests, expected_lines, annotations))
+        self.suite.blocks.append(self._spool.keep(pack(len(labels), requests, expected_lines, annotations)))
         self.count += len(labels)
 
     def finish(self) -> Suite:

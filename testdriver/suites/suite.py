@@ -1,12 +1,14 @@
 """A suite on disk, and a suite ready to run."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from testdriver.core.block import Block
 from testdriver.core.declaration import Declaration
 from testdriver.core.metadata import SuiteInfo
+from testdriver.core.selection import extract
+from testdriver.suites.spool import Spool
 from testdriver.suites.types import current_name
 
 SUITE_FORMAT = 1
@@ -71,6 +73,10 @@ class Suite:
     @property
     def total(self) -> int:
         return sum(block.count for block in self.blocks)
+
+    def with_tests(self, positions: Sequence[int]) -> "Suite":
+        """A suite of the tests at these positions, in that order."""
+        return replace(self, blocks=list(map(Spool().keep, extract(self.blocks, positions))))
 
     def labels(self) -> list[str]:
         return [label for block in self.blocks for label in block.labels()]

@@ -1,0 +1,117 @@
+"""One of DDT's JSON files, whose long list is read a piece at a time.
+
+A first pass cuts the list after a `},`. A piece counts only if it parses as whole entries, which proves that the cut
+was between two of them. All that lies outside the pieces is then parsed as one small document.
+"""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+
+from testdriver.core.block import BLOCK_TESTS
+from testdriver.core.errors import DataError
+from testdriver.files.reading import parse_json, read_bytes
+from testdriver.suites.misspelling import repeated_keys
+from testdriver.suites.prepare import decode_tests
+
+_PIECE_BYTES = 1 << 19
+_CUTS_TRIED = 16
+_check_syntax = msgspec.json.Decoder(msgspec.Raw).decode
+_decode_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_decode_entries = msgspec.json.Decoder(list[msgspec.Raw]).decode
+
+
+def _whole_entries(text: bytes) -> int:
+    """The length of a start of `text` that is whole entries of a list and is followed by a comma; or 0."""
+    end = len(text)
+    for _ in range(_CUTS_TRIED):
+        end = text.rfind(b"},", 0, end) + 1
+        if not end:
+            break
+        try:
+            _check_syntax(b"[%b]" % memoryview(text)[:end])
+            return end
+        except ValueError:
+            continue
+    return 0
+
+
+class Document:
+    """`header` has the members other than the list `list_key`."""
+
+    def __init__(self, path: Path, list_key: str) -> None:
+        self._path = path
+        self._list_key = list_key
+        self._pieces: list[tuple[int, int]] = []
+        self._last_entries: list[Any] = []
+        self.header: dict[str, Any] = {}
+        try:
+            with path.open("rb") as file:
+                self._skim(file)
+        except (OSError, ValueError, LookupError, RecursionError):
+            self._pieces = []
+            self._read_whole()
+
+    def _skim(self, file: IO[bytes]) -> None:
+        opening = re.search(rb'"%b"\s*:\s*\[' % self._list_key.encode(), file.read(_PIECE_BYTES))
+        if not opening:
+            raise LookupError(self._list_key)
+        head, start = opening.string[: opening.end()].removeprefix(codecs.BOM_UTF8), opening.end()
+        while file.seek(start) and len(text := file.read(_PIECE_BYTES)) == _PIECE_BYTES:
+            if not (size := _whole_entries(text)):
+                break
+            self._pieces.append((start, size))
+            start += size + 1
+        # It stands for the pieces, and shows that they were in the right list.
+        marker = b'"%b"' % os.urandom(8).hex().encode()
+        file.seek(start)
+        members = _decode_members(b"%b%b,%b" % (head, marker, file.read()))
+        first, *self._last_entries = _decode_entries(members.pop(self._list_key))
+        if bytes(first) != marker:
+            raise LookupError(self._list_key)
+        self.header = {key: msgspec.json.decode(value) for key, value in members.items()}
+
+    def _read_whole(self) -> None:
+        data = read_bytes(self._path)
+        try:
+            members = _decode_members(data)
+            self._last_entries = _decode_entries(members.pop(self._list_key))
+            self.header = {key: msgspec.json.decode(value) for key, value in members.items()}
+        except (ValueError, KeyError, RecursionError):
+            whole = parse_json(data, self._path)
+            if not isinstance(whole, dict) or not isinstance(whole.get(self._list_key), list):
+                raise DataError(self._path, f"expected a JSON object with a list named '{self._list_key}'") from None
+            self._last_entries, self.header = whole.pop(self._list_key), whole
+
+    def _runs_of_entries(self) -> Iterator[list[Any]]:
+        try:
+            with self._path.open("rb") as file:
+                for start, size in self._pieces:
+                    file.seek(start)
+                    yield _decode_entries(b"[%b]" % file.read(size))
+        except (OSError, ValueError):
+            raise DataError(self._path, "the file changed while it was being read") from None
+        yield self._last_entries
+
+    def blocks(self) -> Iterator[list[Any]]:
+        """The list's entries, a block at a time, for `decode`."""
+        for entries in self._runs_of_entries():
+            for start in range(0, len(entries), BLOCK_TESTS):
+                yield entries[start : start + BLOCK_TESTS]
+
+    def decode(self, entries: list[Any]) -> list[Any]:
+        if not isinstance(entries[0], msgspec.Raw):
+            return entries
+        if b"".join(entries).count(b'"verify"') > len(entries):
+            for problem in (problem for entry in entries for problem in repeated_keys(bytes(entry), nested=False)):
+                raise DataError(self._path, problem)
+        try:
+            return decode_tests(entries)
+        except (ValueError, RecursionError) as error:
+            parse_json(read_bytes(self._path), self._path)
+            raise DataError(self._path, f"invalid JSON: {error}") from None
