@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import signal
 import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -115,12 +114,12 @@ class Programs:
             await asyncio.sleep(_POLL_SECONDS)
         return service
 
-    async def stop(self, name: str, number: int = signal.SIGTERM) -> int:
+    async def stop(self, name: str, signal_name: str = "SIGTERM") -> int:
         """Sends it this signal, and returns its exit status once it has ended. Raises WrongProgram."""
         self.program(name)
         if not self.is_running(name):
             raise WrongProgram(f"{name} is not running")
-        return await asyncio.to_thread(self._started[name].stop, number)
+        return await asyncio.to_thread(self._started[name].stop, signal_name)
 
     async def stop_all(self) -> None:
         await asyncio.gather(*(asyncio.to_thread(service.stop) for service in self._started.values()))
