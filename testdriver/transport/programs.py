@@ -114,6 +114,10 @@ class Programs:
             await asyncio.sleep(_POLL_SECONDS)
         return service
 
+    def launch(self, name: str, variables: Mapping[str, str]) -> Service:
+        """Starts a program that is a client, and so waits for no sign. The caller stops it."""
+        return self._launch(name, variables, lambda line: self._on_line(name, line))
+
     async def stop(self, name: str, signal_name: str = "SIGTERM") -> int:
         """Sends it this signal, and returns its exit status once it has ended. Raises WrongProgram."""
         self.program(name)
