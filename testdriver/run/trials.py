@@ -19,7 +19,7 @@ LOG = "console.log"
 _LOG_HEADING = b"What testdriver printed in this trial:\n"
 _STOP_SECONDS = 10.0
 _LOG_LINES_SHOWN = 10
-_FLAGS = ("--json", "--exit-zero", "--trial", "--same-schedule")
+_FLAGS = ("--json", "--exit-zero", "--trial", "--same-schedule", "--shared-clock")
 _SET_PER_TRIAL = {
     "--out",
     "--failure-model",
@@ -30,7 +30,7 @@ _SET_PER_TRIAL = {
     "--exit-zero",
     "--trial",
 }
-_SET_BY_REPLAY = {"--failure-mode", "--same-schedule"}
+_SET_BY_REPLAY = {"--failure-mode", "--same-schedule", "--shared-clock"}
 
 
 def _log_target(out: Path) -> Target:
