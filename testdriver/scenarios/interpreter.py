@@ -9,7 +9,7 @@ from typing import Any
 from testdriver.core.text import shorten
 from testdriver.scenarios.builtin_steps import built_in_steps
 from testdriver.scenarios.context import VARIABLE, Context, expand
-from testdriver.scenarios.definitions import Call, find, nearest
+from testdriver.scenarios.definitions import Call, Definition, find, nearest
 from testdriver.scenarios.model import CONTEXT, WEB_SOCKETS, Feature, Step
 from testdriver.scenarios.server import StepServer
 from testdriver.scenarios.status import ENDINGS, Status, StepEnded
@@ -88,9 +88,10 @@ def _sum_up_macros(results: list[StepResult]) -> None:
 
 
 class Interpreter:
-    """Serves one feature."""
+    """Serves one feature. `fallbacks` are the steps that apply only where no other matches."""
 
     def __init__(self, feature: Feature, server: StepServer, setup: InterpreterSetup) -> None:
+        self.fallbacks: Sequence[Definition] = ()
         self._server = server
         self._setup = setup
         self._presets = feature.settings.context if CONTEXT in feature.handlers else {}
@@ -127,6 +128,7 @@ class Interpreter:
         try:
             text = result.text = expand(result.text, self._context)
             found = await find(text, self._built_in + self._server.roster.steps(), self._setup.warn)
+            found = found or await find(text, self.fallbacks, self._setup.warn)
             if found is None:
                 raise await self._undefined(text)
             definition, call.arguments = found
@@ -163,7 +165,7 @@ class Interpreter:
         published = roster.steps()
         if closest := nearest(text, published):
             lines[0] += f"; the nearest is {closest}"
-        if closest := nearest(text, self._built_in, _LIKELY_TYPO):
+        if closest := nearest(text, [*self._built_in, *self.fallbacks], _LIKELY_TYPO):
             lines.append(f"a similar built-in step is {closest}")
         if self._server.address and (roster.departed or not published):
             lines.append(self._server.who_is_there())

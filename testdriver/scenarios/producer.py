@@ -14,6 +14,7 @@ from testdriver.run.producer import Producer, Run, errors_as_notes
 from testdriver.scenarios.interpreter import InterpreterSetup
 from testdriver.scenarios.loading import load_features, select
 from testdriver.scenarios.model import Feature, Scenario
+from testdriver.scenarios.network_steps import NetworkPlan
 from testdriver.scenarios.runner import RunSetup, run_features
 from testdriver.scenarios.server import ServerSetup
 from testdriver.scenarios.transcript import Transcript
@@ -31,7 +32,7 @@ class ScenarioRequest:
     """Feature files and their clients. `port` and `timeout` replace those of the properties files.
 
     Clients start in `folder`. `transcript` gets each step as it finishes. `repro_command` is the words of a
-    command line that repeats this run, less its paths.
+    command line that repeats this run, less its paths. `network` has the links and programs that steps may name.
     """
 
     paths: Sequence[Path]
@@ -48,6 +49,7 @@ class ScenarioRequest:
     transcript: TextIO | None = None
     colour: bool = False
     repro_command: Sequence[str] = ()
+    network: NetworkPlan | None = None
 
 
 def _warner(record: RecordWriter) -> Callable[[str], None]:
@@ -105,12 +107,15 @@ class ScenarioRun(Producer):
             return _faults_between(run.record, start, end) if run.attachments else []
 
         wrappers = [attachment.wrap_channel for attachment in run.attachments]
+        programs = request.network.programs if request.network else {}
         setup = RunSetup(
-            ServerSetup(request.policy, request.clients, request.folder, wrappers, warn),
+            ServerSetup(request.policy, request.clients, request.folder, wrappers, warn, programs),
             InterpreterSetup(request.scenario_timeout, request.dry_run, transcript.step, warn, faults_between),
             transcript,
             self._repro,
             partial=bool(request.tags or request.labels or request.dry_run),
+            network=request.network,
+            attachments=run.attachments,
         )
         with errors_as_notes(run.record):
             run_features(self._features, setup, run.record, run.stop)

@@ -3,14 +3,17 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass, replace
 
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import FAILURES, Case, Outcome, Verdict
 from testdriver.record.writer import CaseWriter, RecordWriter
+from testdriver.run.attachment import Attachment
 from testdriver.scenarios.builtin_steps import START, WAIT, compiled
 from testdriver.scenarios.interpreter import Interpreter, InterpreterSetup, StepResult, first_ending
 from testdriver.scenarios.model import DIRECTIVE, WEB_SOCKETS, Feature, Scenario, Step
+from testdriver.scenarios.network_steps import Network, NetworkPlan, network_steps
 from testdriver.scenarios.server import ServerSetup, StepServer
 from testdriver.scenarios.status import ENDINGS, Status
 from testdriver.scenarios.transcript import Transcript
@@ -22,13 +25,18 @@ _STOP_POLL_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class RunSetup:
-    """`repro` gives the shell line that runs one scenario again. `partial` says that scenarios were left out."""
+    """`repro` gives the shell line that runs one scenario again. `partial` says that scenarios were left out.
+
+    Each feature gets the `network` afresh, with `attachments` on its links.
+    """
 
     server: ServerSetup
     interpreter: InterpreterSetup
     transcript: Transcript
     repro: Callable[[Scenario], str | None]
     partial: bool
+    network: NetworkPlan | None = None
+    attachments: Sequence[Attachment] = ()
 
 
 def run_features(features: Sequence[Feature], setup: RunSetup, record: RecordWriter, stop: Stop) -> None:
@@ -89,8 +97,28 @@ class _FeatureRun:
         self._interpreter = Interpreter(feature, self._server, setup.interpreter)
         self._start: list[StepResult] = []
         self._start_output = ""
+        self._network: Network | None = None
 
     async def run(self) -> None:
+        async with AsyncExitStack() as stack:
+            if plan := self._setup.network:
+                note, on_line, warn = self._section.record.note, self._hear_program(), self._setup.server.warn
+                self._network = await stack.enter_async_context(plan.open(note, self._setup.attachments, on_line, warn))
+                self._interpreter.fallbacks = network_steps(self._network, list(plan.programs), self._server)
+                await self._network.start_servers()
+            await self._run_feature()
+
+    def _hear_program(self) -> Callable[[str, str], None]:
+        """A listener for any thread."""
+        loop = asyncio.get_running_loop()
+
+        def hear(program: str, line: str) -> None:
+            with suppress(RuntimeError):  # The loop is closed.
+                loop.call_soon_threadsafe(self._server.add_output, program, line)
+
+        return hear
+
+    async def _run_feature(self) -> None:
         feature, started = self._feature, time.monotonic()
         self._setup.transcript.heading(f"Feature: {feature.name}")
         try:
@@ -100,7 +128,8 @@ class _FeatureRun:
             if feature.settings.scope == "SCENARIO":
                 await self._server.stop()
             for index, scenario in enumerate(feature.scenarios):
-                await self._run_scenario(index, scenario)
+                async with self._network.undoing() if self._network else nullcontext():
+                    await self._run_scenario(index, scenario)
             ending = first_ending(await self._run_pseudo_scenario("Feature-End", feature.end))
             if ending and ENDINGS[ending.status] in FAILURES:
                 message = f"Feature-End of {feature.name} failed: {_explain(ending)}"

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -17,9 +17,11 @@ from testdriver.transport.channel import Channel, ChannelInfo, ChannelWrapper
 from testdriver.transport.dialer import start_dialer
 from testdriver.transport.link import Ended, Link, Output, Stderr
 from testdriver.transport.process import describe_status
+from testdriver.transport.program import Program
 from testdriver.transport.server_policy import ServerPolicy
 from testdriver.transport.websocket import listen
 
+STEP_CLIENT = "step-client"
 _POLL_SECONDS = 0.05
 _OUTPUT_BYTES = 4000
 _SHELL_CANNOT_RUN = (126, 127)
@@ -27,13 +29,17 @@ _SHELL_CANNOT_RUN = (126, 127)
 
 @dataclass(frozen=True)
 class ServerSetup:
-    """What all servers of a run share. Their port comes from each feature's settings."""
+    """What all servers of a run share. Their port comes from each feature's settings.
+
+    A command may be the name of one of the `programs`.
+    """
 
     policy: ServerPolicy
     commands: Sequence[str]
     folder: Path
     wrappers: Sequence[ChannelWrapper]
     warn: Callable[[str], None]
+    programs: Mapping[str, Program] = field(default_factory=dict)
     connection_numbers: Iterator[int] = field(default_factory=count)
 
 
@@ -45,14 +51,14 @@ class _Launched:
 
 
 class StepServer:
-    """`started` is when it last began to listen, in epoch seconds.
+    """`started` is when it last began to listen, in epoch seconds. `url` is its `address` with the token.
 
     With `waits_for_clients`, starting includes waiting for as many clients as were launched.
     """
 
     def __init__(self, setup: ServerSetup, settings: Settings, waits_for_clients: bool) -> None:
         self.roster = Roster(settings.step_timeout, setup.warn)
-        self.address = ""
+        self.address = self.url = ""
         self.started = 0.0
         self._setup = setup
         self._settings = settings
@@ -73,9 +79,11 @@ class StepServer:
         policy = replace(setup.policy, port=self._settings.port)
         server = listen(self._serve, policy, on_refusal=lambda why: setup.warn(f"refused a connection: {why}"))
         listening = await self._running.enter_async_context(server)
-        self.address = listening.address
+        self.address, self.url = listening.address, listening.url
         for command in setup.commands:
-            self._launched.append(_Launched(command, start_dialer(command, listening.url, setup.folder, {})))
+            program = setup.programs.get(command) or Program(command)
+            link = start_dialer(program.command, self.url, program.folder or setup.folder, program.environment)
+            self._launched.append(_Launched(command, link))
         self._running.callback(asyncio.create_task(self._watch_clients()).cancel)
         if self._waits_for_clients:
             wanted = len(self._launched)
@@ -87,6 +95,10 @@ class StepServer:
 
     async def wait_for(self, name: str) -> None:
         await self._wait(lambda aligned: name in aligned, name)
+
+    def add_output(self, program: str, line: str) -> None:
+        """Keeps a line of another program among those of the clients."""
+        self._output = (self._output + f"[{program}] {line}\n".encode())[-_OUTPUT_BYTES:]
 
     def take_output(self) -> str:
         """The end of what the launched clients have printed since the last call."""
@@ -124,7 +136,7 @@ class StepServer:
                 raise StepEnded(problem, Status.DISCONNECTED)
 
     async def _serve(self, channel: Channel) -> None:
-        info = ChannelInfo("step-client", next(self._setup.connection_numbers))
+        info = ChannelInfo(STEP_CLIENT, next(self._setup.connection_numbers))
         for wrap in self._setup.wrappers:
             channel = wrap(channel, info)
         await self.roster.serve(channel)
