@@ -1,0 +1,161 @@
+"""Proposes values that are smaller than a JSON value, the boldest first. `shrink_input` tries them."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from itertools import combinations
+from typing import Any, TypeVar
+
+Parts = TypeVar("Parts", str, list[Any])
+
+TOKEN = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
+NUMBER_TEXT = re.compile(r"-?[0-9]{1,400}(\.[0-9]{1,400})?")
+# Up to this many parts, every stretch and every pair of them is left out in turn.
+_FEW_PARTS = 14
+_SMALL_INTEGERS = (0, 1, -1, 2, -2, 3, -3, 4, 5, 6, 7, 8, 9)
+# The plainest character of each sort.
+PLAINEST = {
+    "capital": "A",
+    "digit": "0",
+    "space": " ",
+    "control": "\x01",
+    "beyond ASCII": "é",
+    "beyond Latin-1": "ā",
+    "three bytes": "中",
+    "mark": "\u0301",
+    "right to left": "א",
+    "astral": "😀",
+}
+_PLAIN_ORDER = "".join(dict.fromkeys(["a", "b", "0", "1", *PLAINEST.values()]))
+
+
+def sorts_of(character: str) -> list[str]:
+    """The keys of PLAINEST that describe it."""
+    code, category = ord(character), unicodedata.category(character)
+    applies = {
+        "capital": category == "Lu",
+        "digit": category == "Nd",
+        "space": character.isspace(),
+        "control": category in ("Cc", "Cf") and not character.isspace(),
+        "beyond ASCII": code > 0x7F,
+        "beyond Latin-1": code > 0xFF,
+        "three bytes": code > 0x7FF,
+        "mark": category[0] == "M",
+        "right to left": unicodedata.bidirectional(character) in ("R", "AL"),
+        "astral": code > 0xFFFF,
+    }
+    return [sort for sort, holds in applies.items() if holds]
+
+
+def _plainer(character: str) -> list[str]:
+    fitting = {"a", *(PLAINEST[sort] for sort in sorts_of(character))}
+    fitting |= {"1"} if character.isdigit() else {"b"} if character.isalpha() else set()
+    return [plain for plain in _PLAIN_ORDER.partition(character)[0] if plain in fitting]
+
+
+def _shorter(parts: Parts) -> Iterator[Parts]:
+    count = size = len(parts)
+    while size:
+        for start in range(0, count, size):
+            yield parts[:start] + parts[start + size :]
+        size //= 2
+
+
+def _with_gaps(parts: list[Any]) -> Iterator[list[Any]]:
+    """Without a stretch that halving misses, or without two parts that need each other, as brackets do."""
+    for width in range(2, len(parts) if len(parts) <= _FEW_PARTS else 5):
+        for start in range(len(parts) - width + 1):
+            yield parts[:start] + parts[start + width :]
+    if len(parts) <= _FEW_PARTS:
+        for first, second in combinations(range(len(parts)), 2):
+            yield parts[:first] + parts[first + 1 : second] + parts[second + 1 :]
+
+
+def smaller_texts(text: str) -> Iterator[str]:
+    yield from map("".join, _shorter(text.splitlines(keepends=True)))
+    if len(text) > _FEW_PARTS:
+        yield "a" * len(text)
+    tokens = TOKEN.findall(text)
+    yield from map("".join, _shorter(tokens))
+    yield from _shorter(text)
+    yield from map("".join, _with_gaps(tokens))
+    for character in dict.fromkeys(text):
+        yield from (text.replace(character, plain) for plain in _plainer(character))
+    for place, character in enumerate(text):
+        yield from (text[:place] + plain + text[place + 1 :] for plain in _plainer(character))
+    if len(tokens) <= _FEW_PARTS:
+        for start, end in combinations(range(len(tokens) + 1), 2):
+            if sum(map(len, tokens[start:end])) > 1:
+                yield from ("".join([*tokens[:start], plain, *tokens[end:]]) for plain in "a0")
+
+
+def _smaller_integers(number: int) -> Iterator[int]:
+    size, sign = abs(number), -1 if number < 0 else 1
+    yield from (small for small in _SMALL_INTEGERS if (abs(small), small < 0) < (size, number < 0))
+    if number < 0:
+        yield size
+    digits = str(size)
+    for kept in range(1, len(digits)):
+        yield from (sign * 10**kept, sign * int(digits[-kept:]))
+    yield from (sign * (size - (size >> halvings)) for halvings in range(1, size.bit_length()))
+    if size > 2:
+        yield number - 2 * sign
+
+
+def _smaller_number_texts(text: str) -> Iterator[str]:
+    """On the digits as they are written, so that 2.675 can become 0.675 exactly."""
+    whole, point, fraction = text.partition(".")
+    sign = "-" if text.startswith("-") else ""
+    if fraction:
+        yield from ("0", "1", sign + "0", whole)
+    if sign:
+        yield text[1:]
+    for integer in _smaller_integers(int(whole)):
+        yield f"{'' if integer else sign * bool(point)}{integer}{point}{fraction}"
+    yield from (f"{whole}.{digits}" for digits in _shorter(fraction) if digits)
+    for place, digit in enumerate(fraction):
+        yield from (f"{whole}.{fraction[:place]}{lower}{fraction[place + 1 :]}" for lower in "0125" if lower < digit)
+    if whole != (plain := sign + str(abs(int(whole)))):
+        yield plain + point + fraction
+
+
+def smaller_numbers(number: Any) -> Iterator[Any]:
+    """For an integer, a float or a NUMBER_TEXT. Each keeps its type."""
+    if isinstance(number, str):
+        yield from _smaller_number_texts(number)
+    elif isinstance(number, int):
+        yield from _smaller_integers(number)
+    else:
+        yield from map(float, _smaller_number_texts(f"{Decimal(repr(number)):f}".removesuffix(".0")))
+
+
+def smaller_lists(items: list[Any], smaller_item: Callable[[Any], Iterator[Any]]) -> Iterator[list[Any]]:
+    yield from _shorter(items)
+    for place, (one, following) in enumerate(zip(items, items[1:], strict=False)):
+        if isinstance(one, list) and isinstance(following, list):
+            yield [*items[:place], one + following, *items[place + 2 :]]
+    # Equal items change together, in case their being equal is what matters.
+    texts = list(map(repr, items))
+    for text, item in dict(zip(texts, items, strict=True)).items():
+        if texts.count(text) > 1:
+            for new in smaller_item(item):
+                yield [new if own == text else old for own, old in zip(texts, items, strict=True)]
+    for place, item in enumerate(items):
+        yield from ([*items[:place], new, *items[place + 1 :]] for new in smaller_item(item))
+
+
+def smaller(value: Any) -> Iterator[Any]:
+    """For any JSON value. Each proposal has the same type."""
+    if isinstance(value, bool):
+        yield from [False] * value
+    elif isinstance(value, int | float):
+        yield from smaller_numbers(value)
+    elif isinstance(value, str):
+        yield from smaller_texts(value)
+    elif isinstance(value, list):
+        yield from smaller_lists(value, smaller)
+    elif isinstance(value, dict):
+        yield from map(dict, _shorter(list(value.items())))
+        for key, item in value.items():
+            yield from (value | {key: new} for new in smaller(item))

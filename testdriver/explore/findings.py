@@ -1,0 +1,223 @@
+"""Sorts thousands of hits into a few findings, one for each cause.
+
+A *hit* is a dispute as it was met. Shrinking it gives the traits that it needs, which are a *pattern* of its cause.
+A later hit with the same split and all traits of a pattern is counted for that finding, and only samples of such
+hits are shrunk. Any other hit is shrunk, and may not gain a known pattern on the way: it would slide into that
+finding, and its own cause would be lost.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from testdriver.core.exactjson import dumps
+from testdriver.explore.disputes import Dispute, Split
+from testdriver.explore.fields import Input
+from testdriver.explore.panel import Panel
+from testdriver.explore.reduction import Reducer
+from testdriver.explore.traits import WORD, Traits, traits_of
+
+_MOST_WAITING_OF_A_KIND, _MOST_KINDS_WAITING = 30, 300
+_MOST_SYMPTOMS_SAMPLED = 8
+_MOST_EXTRA_TRAITS = 2
+_MOST_UNCONFIRMED = 5
+
+# A split and a symptom. The kinds take turns at being shrunk, so that a frequent one cannot starve a rare one.
+HitKind = tuple[Split, str]
+
+
+@dataclass(eq=False)
+class Finding:
+    """One cause, by its smallest confirmed dispute. It is `in_suite` if one of the suite's own tests shows it."""
+
+    dispute: Dispute
+    patterns: list[Traits]
+    count: int = 0
+    in_suite: bool = False
+    symptoms_sampled: set[str] = field(default_factory=set)
+
+    def fit(self, traits: Traits) -> int:
+        """The size of its largest pattern that lies within the traits; -1 if none does."""
+        return max((len(pattern) for pattern in self.patterns if pattern <= traits), default=-1)
+
+
+@dataclass(frozen=True)
+class _Hit:
+    dispute: Dispute
+    traits: Traits
+    size: int
+    in_suite: bool
+    # The finding for which a sampled hit has been counted.
+    counted_for: Finding | None = None
+
+
+def _is_variant(needed: Traits, pattern: Traits) -> bool:
+    """Whether the traits are the pattern's, but for a few more, or for another option, sign or word."""
+    lacking, extra = pattern - needed, needed - pattern
+    swappable = {(trait.field, trait.sort) for trait in extra}
+    is_swap = len(lacking) <= 1 and all((trait.field, trait.sort) in swappable for trait in lacking)
+    return is_swap and len(extra) <= (_MOST_EXTRA_TRAITS if pattern else 0) + len(lacking)
+
+
+def _size(given: Input) -> tuple[int, bytes]:
+    text = dumps(given)
+    return len(text), text
+
+
+class Findings:
+    """The findings of one suite. `unconfirmed` are disputes that new processes did not repeat."""
+
+    def __init__(self, panel: Panel, reducer: Reducer) -> None:
+        self._panel, self._reducer = panel, reducer
+        self._by_split: dict[Split, list[Finding]] = {}
+        self._waiting: dict[HitKind, list[_Hit]] = {}
+        self._turns: Counter[HitKind] = Counter()
+        self._failed_confirmations: Counter[Split] = Counter()
+        self._fatal: list[Finding] = []
+        self.all: list[Finding] = []
+        self.unconfirmed: list[Dispute] = []
+        self.hits = 0
+
+    @property
+    def unsorted(self) -> int:
+        """How many hits belong to no finding so far."""
+        return self.hits - sum(finding.count for finding in self.all)
+
+    def is_known_to_be_fatal(self, given: Input) -> bool:
+        """Whether the input has the pattern of a crash or hang. Each of those costs a process, or a long wait."""
+        if not self._fatal:
+            return False
+        traits = traits_of(given, self._reducer.fields)
+        return any(finding.fit(traits) > 0 for finding in self._fatal)
+
+    def _explaining(self, split: Split, traits: Traits) -> Finding | None:
+        best = max(self._by_split.get(split, ()), key=lambda finding: finding.fit(traits), default=None)
+        return best if best and best.fit(traits) >= 0 else None
+
+    def add(self, dispute: Dispute, in_suite: bool = False) -> None:
+        self.hits += 1
+        self._file(_Hit(dispute, traits_of(dispute.input, self._reducer.fields), _size(dispute.input)[0], in_suite))
+
+    def _file(self, hit: _Hit) -> None:
+        """Counts the hit for a finding that explains it. Else, or as a sample, it waits to be shrunk."""
+        dispute = hit.dispute
+        if finding := self._explaining(dispute.split, hit.traits):
+            finding.count += 1
+            sampled = finding.symptoms_sampled
+            is_new = len(sampled) < _MOST_SYMPTOMS_SAMPLED and dispute.symptom not in sampled
+            # The less a pattern says, the more it may hide.
+            is_due = finding.count.bit_count() <= (1 if finding.fit(hit.traits) > 1 else 2)
+            if dispute.is_fatal or not (is_new or is_due):
+                return
+            sampled.update([dispute.symptom] * is_new)
+            hit = _Hit(dispute, hit.traits, hit.size, hit.in_suite, finding)
+        kind = dispute.split, dispute.symptom
+        if kind in self._waiting or len(self._waiting) < _MOST_KINDS_WAITING or dispute.split not in self._by_split:
+            waiting = self._waiting.setdefault(kind, [])
+            waiting.append(hit)
+            if len(waiting) > 2 * _MOST_WAITING_OF_A_KIND and len(self._by_split.get(dispute.split, ())):
+                self._thin_out(waiting)
+
+    @staticmethod
+    def _thin_out(waiting: list[_Hit]) -> None:
+        waiting.sort(key=lambda hit: (hit.counted_for is not None, hit.size))
+        del waiting[_MOST_WAITING_OF_A_KIND:]
+
+    def sort_out(self, can_afford: Callable[[], bool]) -> None:
+        """Shrinks waiting hits. The first of each split is shrunk whatever it costs, so that none goes untold."""
+        while True:
+            is_affordable = can_afford()
+            kinds = [kind for kind in self._waiting if is_affordable or kind[0] not in self._by_split]
+            if not kinds:
+                return
+            kind = min(kinds, key=self._turns.__getitem__)
+            self._turns[kind] += 1
+            waiting = self._waiting.pop(kind)
+            hit = min(waiting, key=lambda hit: (not hit.in_suite, hit.counted_for is not None, hit.size))
+            if rest := [other for other in waiting if other is not hit]:
+                self._waiting[kind] = rest
+            if self._failed_confirmations[kind[0]] < _MOST_UNCONFIRMED:
+                self._reduce(hit)
+            else:
+                self._waiting.pop(kind, None)
+
+    def _reduce(self, hit: _Hit) -> None:
+        split, fields = hit.dispute.split, self._reducer.fields
+
+        def may_become(old: Input, new: Input) -> bool:
+            if not (known := self._by_split.get(split)):
+                return True
+            before, after = traits_of(old, fields), traits_of(new, fields)
+            return not any(finding.fit(after) >= 0 > finding.fit(before) for finding in known)
+
+        # A first hit may slide, since the other cause is not known yet. It then gets a second turn.
+        for _ in range(2):
+            small = self._reducer.shrunk(hit.dispute, may_become)
+            findings_before = len(self.all)
+            finding = self._finding_for(small, hit.dispute)
+            if not finding or len(self.all) == findings_before or finding.fit(hit.traits) >= 0:
+                break
+            slid_into = finding
+            hit = self._count(hit, slid_into, is_final=False)
+        if finding:
+            self._count(hit, finding, is_final=True)
+            self._file_again(split)
+
+    @staticmethod
+    def _count(hit: _Hit, finding: Finding, is_final: bool) -> _Hit:
+        if hit.counted_for and hit.counted_for.count > 1:
+            hit.counted_for.count -= 1
+        finding.count += 1
+        finding.in_suite |= hit.in_suite and is_final
+        return _Hit(hit.dispute, hit.traits, hit.size, hit.in_suite, finding)
+
+    def _file_again(self, split: Split) -> None:
+        for kind in [kind for kind in self._waiting if kind[0] == split]:
+            hits = self._waiting.pop(kind)
+            if samples := [hit for hit in hits if hit.counted_for]:
+                self._waiting[kind] = samples
+            for hit in hits:
+                if not hit.counted_for:
+                    self._file(hit)
+
+    def _finding_for(self, small: Dispute, hit: Dispute) -> Finding | None:
+        """The known finding that the shrunk dispute belongs to, or a new one. None if it cannot be confirmed."""
+        known = self._by_split.get(small.split, [])
+        if same := next((finding for finding in known if repr(finding.dispute.input) == repr(small.input)), None):
+            return same
+        needed = self._reducer.needed_traits(small)
+        alike = (finding for finding in known if finding.dispute.symptom == small.symptom)
+        finding = next((finding for finding in known if needed in finding.patterns), None)
+        finding = finding or next((f for f in alike if any(_is_variant(needed, own) for own in f.patterns[:3])), None)
+        if finding:
+            self._widen(finding, needed, small)
+            return finding
+        confirmed = self._panel.confirm(small.input) or (None if small is hit else self._panel.confirm(hit.input))
+        if not confirmed:
+            self._not_confirmed(small)
+            return None
+        finding = next((f for f in self.all if repr(f.dispute.input) == repr(confirmed.input)), None)
+        if not finding:
+            finding = Finding(confirmed, [needed], symptoms_sampled={small.symptom})
+            self.all.append(finding)
+            self._fatal += [finding] * confirmed.is_fatal
+        self._by_split.setdefault(small.split, []).append(finding)
+        return finding
+
+    def _widen(self, finding: Finding, needed: Traits, small: Dispute) -> None:
+        if finding.fit(needed) < 0:
+            # If another word does as well, then any may.
+            wordless = frozenset(trait for trait in needed if not trait.sort.startswith(WORD))
+            finding.patterns.append(wordless or needed)
+        is_smaller = _size(small.input) < _size(finding.dispute.input) and len(needed) <= len(finding.patterns[0])
+        if is_smaller and not small.is_fatal and (confirmed := self._panel.confirm(small.input)):
+            finding.dispute = confirmed if confirmed.split == small.split else finding.dispute
+
+    def _not_confirmed(self, dispute: Dispute) -> None:
+        if any(kind == "timeout" for _, kind, _ in dispute.split):
+            self._panel.be_more_patient()
+            self.hits -= 1
+            return
+        self._failed_confirmations[dispute.split] += 1
+        if self._failed_confirmations[dispute.split] == 1:
+            self.unconfirmed.append(dispute)

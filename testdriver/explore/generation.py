@@ -1,0 +1,123 @@
+"""Makes new inputs from a suite's, and learns from the answers where to spend more."""
+
+import re
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice, product
+from typing import Any
+
+import xxhash
+
+from testdriver.core.exactjson import dumps
+from testdriver.core.results import MISSING, Verdict
+from testdriver.explore.fields import Field, Input, Kind
+from testdriver.explore.mutation import Chance, Move, moved, moves_for
+from testdriver.explore.schema import InputSchema
+from testdriver.triage.fields import value_at
+
+# All that is remembered has a fixed size, so that memory stays flat.
+_RECENT_SLOTS, _SHAPE_SLOTS, _MOST_PROMISING = 1 << 18, 1 << 16, 1000
+_LARGEST_PARENT, _LARGEST_INPUT = 2000, 200_000
+_MOST_PAIRS = 20_000
+_ATTEMPTS = 30
+_ATTEMPTS_AT_NOVELTY = 3
+_CHANGES = (1, 1, 1, 2, 2, 2, 3, 3, 4, 6)
+_LEAST_SHARE = 0.1
+_PARTICULARS = re.compile(r"\w+")
+
+
+@dataclass(slots=True)
+class _Score:
+    """How often a move on a field gave an input that someone accepted."""
+
+    tried: int = 1
+    accepted: int = 1
+
+
+def _lacking_pairs(options: Sequence[Field], inputs: Sequence[Input]) -> Iterator[list[tuple[Field, Any]]]:
+    columns = {field: [repr(value_at(given, field.path)) for given in inputs] for field in options}
+    for one, other in sorted(combinations(options, 2), key=lambda pair: len(pair[0].choices) * len(pair[1].choices)):
+        if other.path not in one.tied:
+            present = set(zip(columns[one], columns[other], strict=True))
+            for first, second in product(one.choices, other.choices):
+                if (repr(first), repr(second)) not in present:
+                    yield [(one, first), (other, second)]
+
+
+class Generator:
+    """Changes the `varied` fields of `parents`, which are inputs of the suite."""
+
+    def __init__(self, parents: Sequence[Input], varied: Sequence[Field], schema: InputSchema, seed: str) -> None:
+        self._parents, self._schema, self._chance = parents, schema, Chance(seed)
+        # An option has few values to go through, so it needs fewer turns.
+        self._fields = [field for field in varied for _ in range(1 if field.kind is Kind.OPTION else 3)]
+        self._options = [field for field in varied if field.kind is Kind.OPTION]
+        self._pairs = list(islice(_lacking_pairs(self._options, parents), _MOST_PAIRS))[::-1]
+        self._promising: list[Input] = []
+        self._scores: dict[tuple[Field, Move], _Score] = {}
+        self._recent = array("Q", bytes(8 * _RECENT_SLOTS))
+        self._shapes = bytearray(_SHAPE_SLOTS)
+        self._moves_behind: dict[int, list[_Score]] = {}
+
+    def take(self, count: int) -> list[Input]:
+        """Fewer only if the schema allows next to nothing."""
+        self._moves_behind.clear()
+        return [given for _ in range(count) if (given := self._next()) is not None]
+
+    def _next(self) -> Input | None:
+        for attempt in range(_ATTEMPTS):
+            scores: list[_Score] = []
+            given = self._draft(scores)
+            text = dumps(given)
+            digest = xxhash.xxh3_64_intdigest(text)
+            is_repeated = self._recent[digest % _RECENT_SLOTS] == digest and attempt < _ATTEMPTS_AT_NOVELTY
+            if not is_repeated and len(text) <= _LARGEST_INPUT and self._schema.allows(given):
+                self._recent[digest % _RECENT_SLOTS] = digest
+                self._moves_behind[id(given)] = scores
+                return given
+        return None
+
+    def _draft(self, scores: list[_Score]) -> Input:
+        chance = self._chance
+        draw = chance.random()
+        given = chance.pick(self._promising if self._promising and draw > 0.7 else self._parents)
+        if self._pairs and draw < 0.25:
+            for field, value in self._pairs.pop():
+                given = field.put(given, value)
+            return given
+        if 0.25 < draw < 0.4:
+            for field in self._options:
+                given = field.put(given, chance.pick(field.choices))
+        for _ in range(min(chance.pick(_CHANGES), len(self._fields))):
+            field = chance.pick(self._fields)
+            value = value_at(given, field.path)
+            if value is MISSING and field.kind is not Kind.OPTION:
+                value = chance.pick(field.values)
+            move, score = self._move(value, field)
+            scores.append(score)
+            given = field.put(given, moved(move, value, field, chance))
+        return given
+
+    def _move(self, value: Any, field: Field) -> tuple[Move, _Score]:
+        moves = moves_for(value, field)
+        while True:
+            move = self._chance.pick(moves)
+            score = self._scores.get((field, move)) or self._scores.setdefault((field, move), _Score())
+            if len(moves) == 1 or self._chance.random() < _LEAST_SHARE + score.accepted / score.tried:
+                return move, score
+
+    def learn(self, given: Input, answer: Verdict) -> None:
+        """Takes the answer on which the executors agreed. One of a new shape makes the input a parent."""
+        is_accepted = answer.actual is not MISSING
+        for score in self._moves_behind.get(id(given), ()):
+            score.tried += 1
+            score.accepted += is_accepted
+        shape = _PARTICULARS.sub("a", repr(answer.actual)[:40]) if is_accepted else answer.reason[:50]
+        slot = xxhash.xxh32_intdigest(shape.encode(errors="replace")) % _SHAPE_SLOTS
+        if not self._shapes[slot]:
+            self._shapes[slot] = 1
+            if (is_accepted or self._chance.random() < _LEAST_SHARE) and len(dumps(given)) <= _LARGEST_PARENT:
+                if len(self._promising) == _MOST_PROMISING:
+                    self._promising.pop(self._chance.below(_MOST_PROMISING))
+                self._promising.append(given)

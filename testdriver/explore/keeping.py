@@ -1,0 +1,70 @@
+"""`--keep`: adds findings to a native suite, so that ordinary runs ask about them from then on."""
+
+from pathlib import Path
+from typing import Any
+
+from testdriver.core.errors import DataError
+from testdriver.core.exactjson import dumps
+from testdriver.core.results import Outcome
+from testdriver.explore.disputes import REFUSAL, RESULT, Dispute, kind_of
+from testdriver.explore.recording import Explored, label_for
+from testdriver.files.guard import FileKind, Target
+from testdriver.files.writing import replacing
+from testdriver.suites import native
+from testdriver.suites.load import load_suite
+from testdriver.suites.suite import SUITE_FORMAT
+from testdriver.suites.writer import labels_in
+
+# Tests are only ever added, so the suite may be one that the user wrote. `check_suite` reads all of it.
+_SUITE = FileKind("suite", rb"(\xef\xbb\xbf)?\s*\{")
+
+
+def target_of(path: Path) -> Target:
+    return Target(path, _SUITE)
+
+
+def _has_tests(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def check_suite(path: Path, test_type: str) -> None:
+    """Raises DataError unless tests of this type can be added to the file."""
+    if not native.claims(path):
+        raise DataError(path, "--keep writes a native suite, whose name ends in .jsonl")
+    if _has_tests(path):
+        source = native.source_of(path)
+        if source.type != test_type:
+            raise DataError(path, f"this suite has the type '{source.type}', and the findings have '{test_type}'")
+        load_suite([source])
+
+
+def _test(dispute: Dispute, explored: Explored, reference: str | None, file_compare: Any) -> dict[str, Any] | None:
+    names = explored.names
+    columns = [names.index(reference)] if reference else dispute.majority
+    if not columns or kind_of(answer := dispute.answers[columns[0]]) not in (RESULT, REFUSAL):
+        return None
+    test = {"label": label_for(dispute.input), **dispute.input}
+    if kind_of(answer) == REFUSAL:
+        test |= {"compare": "error" if answer.outcome is Outcome.ERROR else "rejected", "verify": True}
+    else:
+        own = explored.info.compare
+        test |= ({} if own == file_compare else {"compare": own or "exact"}) | {"verify": answer.actual}
+    # The input's own fields of these names win.
+    return test | {"tags": ["recorded"], "note": f"recorded from {', '.join(names[c] for c in columns)}"} | test
+
+
+def keep(path: Path, explored: Explored, reference: str | None) -> tuple[int, int]:
+    """Returns how many findings were added, and how many had no answer to expect."""
+    header = {"format": SUITE_FORMAT, "type": explored.sent_type}
+    header |= {"compare": explored.info.compare} if explored.info.compare else {}
+    earlier, labels = dumps({"suite": header}), []
+    if _has_tests(path):
+        earlier, labels, header = path.read_bytes(), labels_in(path), native.read_header(path) or {}
+    disputes = [f.dispute for f in explored.findings if not f.in_suite and label_for(f.dispute.input) not in labels]
+    tests = [test for dispute in disputes if (test := _test(dispute, explored, reference, header.get("compare")))]
+    if tests:
+        target_of(path).check()
+        with replacing(path) as file:
+            file.write(earlier if earlier.endswith(b"\n") else earlier + b"\n")
+            file.writelines(dumps(test) + b"\n" for test in tests)
+    return len(tests), len(disputes) - len(tests)

@@ -1,0 +1,189 @@
+"""The producer of `explore`: plans the suites, searches each in turn, and records the findings."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from testdriver.core import compare
+from testdriver.core.errors import UserError
+from testdriver.core.results import Case
+from testdriver.core.tags import all_tags
+from testdriver.core.text import did_you_mean, plural, show_value
+from testdriver.datarun.plan import plan_run
+from testdriver.datarun.request import DataRequest
+from testdriver.datarun.skipped import skipped_tests
+from testdriver.driver.executor import Executor
+from testdriver.driver.suite_verifier import verifier_of
+from testdriver.explore import keeping
+from testdriver.explore.console import SearchProgress
+from testdriver.explore.disputes import Referee
+from testdriver.explore.fields import Field, Kind, fields_of
+from testdriver.explore.generation import Generator
+from testdriver.explore.learning import learn_fields, sample_of
+from testdriver.explore.outside import OutsideInputs
+from testdriver.explore.panel import Member, Panel, member_of
+from testdriver.explore.recording import Explored
+from testdriver.explore.reduction import Reducer
+from testdriver.explore.request import DEFAULT_COUNT, ExploreOptions
+from testdriver.explore.schema import InputSchema
+from testdriver.explore.search import Search
+from testdriver.explore.warm import Stopped
+from testdriver.files.guard import Target
+from testdriver.files.stderr import say
+from testdriver.run.producer import Producer, Run, errors_as_notes
+from testdriver.suites.suite import Suite, sent_type
+
+_OUTSIDE_INPUTS_STUDIED = 500
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """A suite, the tests to learn from, and the executors that take it."""
+
+    suite: Suite
+    cases: list[Case]
+    executors: list[Executor]
+
+    @property
+    def sent_type(self) -> str:
+        return sent_type(self.suite.type, self.suite.info)
+
+    @property
+    def compare(self) -> Any:
+        """The comparison that most tests have, of those that can hold one answer against another."""
+        usable = [case.compare for case in self.cases if compare.accepts_identical(case.compare)]
+        usual = Counter(map(repr, usable)).most_common(1)
+        return next((own for own in usable if repr(own) == usual[0][0]), None)
+
+
+def _subject(suite: Suite, executors: list[Executor]) -> _Subject:
+    """Leaves out the tests that are skipped, and those with a tag that an executor goes without."""
+    skipped, lacking = skipped_tests(suite), {tag for executor in executors for tag in executor.without}
+    cases = [case for index, case in sample_of(suite.blocks, suite.info.compare).items() if index not in skipped]
+    return _Subject(suite, [c for c in cases if lacking.isdisjoint(all_tags(c.label, c.tags))], executors)
+
+
+def _is_named(field: Field, names: Sequence[str]) -> bool:
+    return any(f"{field.name}.".startswith(f"{name}.") for name in names)
+
+
+class Exploration(Producer):
+    """After the run, `explored` has what each suite's search came to."""
+
+    def __init__(self, request: DataRequest, options: ExploreOptions) -> None:
+        self._request, self._options = request, options
+        self._members: dict[str, Member] = {}
+        self.explored: list[Explored] = []
+
+    def prepare(self, resources: ExitStack) -> None:
+        stage, options = self._request.stages[0], self._options
+        plan = plan_run(stage.executors, stage.data, stage.types, self._request.selection, needs_expectations=False)
+        suites = {assignment.suite.type: assignment.suite for assignment in plan}
+        subjects = (_subject(s, [a.executor for a in plan if a.suite.type == name]) for name, s in suites.items())
+        self._subjects = [subject for subject in subjects if subject.cases]
+        if not self._subjects:
+            raise UserError("no test is left to learn from", "Each is skipped, or has a tag in a `without`.")
+        if options.vary or options.fix:
+            self._check_field_names([*options.vary, *options.fix])
+        if options.reference and (not options.keep or options.reference not in self.executor_names()):
+            names = ", ".join(dict.fromkeys(self.executor_names()))
+            raise UserError("--reference needs --keep, and the name of an executor", f"The executors are {names}.")
+        if options.keep:
+            if len(self._subjects) > 1:
+                raise UserError("--keep writes one suite, so it needs a single type", "Choose one with --type.")
+            keeping.check_suite(options.keep, self._subjects[0].sent_type)
+
+    def _check_field_names(self, names: Sequence[str]) -> None:
+        fields = [field for subject in self._subjects for field in fields_of([case.input for case in subject.cases])]
+        known = list(dict.fromkeys(field.name for field in fields))
+        for name in names:
+            if not any(_is_named(field, [name]) for field in fields):
+                hint = did_you_mean(name, known) or f"The fields are {', '.join(known)}."
+                raise UserError(f"no test has the field '{name}'", hint)
+
+    def targets(self) -> Sequence[Target]:
+        return [keeping.target_of(self._options.keep)] if self._options.keep else []
+
+    def executor_names(self) -> Sequence[str]:
+        return [executor.name for subject in self._subjects for executor in subject.executors]
+
+    def run(self, run: Run) -> None:
+        options = self._options
+        end = time.monotonic() + (options.seconds or math.inf)
+        count = options.count or (math.inf if options.seconds else DEFAULT_COUNT)
+        with SearchProgress() as progress, errors_as_notes(run.record), suppress(Stopped):
+            for done, subject in enumerate(self._subjects):
+                left, now = len(self._subjects) - done, time.monotonic()
+                share = count if count == math.inf else -((sum(e.tally.total for e in self.explored) - count) // left)
+                self._explore(subject, share, now + (end - now) / left, run, progress)
+        if not run.stop.requested and not any(each.tally.agreed or each.findings for each in self.explored):
+            problem = "nothing could be compared: no input got a result from two executors, or twice from a lone one"
+            run.record.note("error", message=problem)
+
+    def _explore(self, subject: _Subject, count: float, deadline: float, run: Run, progress: SearchProgress) -> None:
+        settings, options, suite = self._request.settings, self._options, subject.suite
+        seed = self._request.selection.seed
+        for executor in subject.executors:
+            if executor.name not in self._members:
+                self._members[executor.name] = member_of(executor, settings.timeout, run.stop)
+        members = [self._members[executor.name] for executor in subject.executors]
+        referee = Referee(subject.compare, settings.verifier or verifier_of(suite.info))
+        inputs = [case.input for case in subject.cases]
+        schema = InputSchema.of(subject.sent_type, suite.info.files, inputs)
+        with ExitStack() as resources:
+            panel = resources.enter_context(Panel(members, subject.sent_type, referee, settings, run.stop))
+            panel.warm_up(inputs[0])
+            outside, studied = None, subject.cases
+            if options.generate:
+                outside = OutsideInputs(options.generate, subject.sent_type, seed, deadline, run.stop)
+                resources.enter_context(closing(outside))
+                studied = studied + [Case("", given) for given in outside.peek(_OUTSIDE_INPUTS_STUDIED)]
+            fields = self._free_fields(learn_fields(studied, schema, panel))
+            search: Search = Search(panel, Reducer(panel, fields, schema), deadline, lambda: progress.show(search))
+            resources.callback(self._conclude, subject, members, search, run)
+            parents = search.try_suite(inputs)
+            varied = [field for field in fields if field.kind is not Kind.LABEL]
+            if outside:
+                search.run(outside.take, lambda *_: None, count)
+            elif varied:
+                generator = Generator(parents, varied, schema, f"{seed} {suite.type}")
+                search.run(generator.take, generator.learn, count)
+
+    def _free_fields(self, fields: list[Field]) -> list[Field]:
+        """The fields that may change. A field that goes together with one of --fix stays too."""
+        vary, fix = self._options.vary, self._options.fix
+        fixed = {field.path for field in fields if _is_named(field, fix)}
+        for field in fields:
+            if field.kind is Kind.LABEL and _is_named(field, vary):
+                field.kind = Kind.TEXT if isinstance(field.values[0], str) else Kind.NUMBER
+        chosen = [field for field in fields if not vary or _is_named(field, vary)]
+        return [field for field in chosen if fixed.isdisjoint([field.path, *field.tied])]
+
+    def _conclude(self, subject: _Subject, members: list[Member], search: Search, run: Run) -> None:
+        """Also after Ctrl-C or an error, so that the findings so far are kept."""
+        suite, options, record = subject.suite, self._options, run.record
+        findings = sorted(search.findings.all, key=lambda finding: (finding.in_suite, -finding.count))
+        info = suite.info.changed(compare=subject.compare, digest="", partial=True, shard=None)
+        explored = Explored(
+            suite.type, subject.sent_type, info, members, search.tally, findings, search.findings.unsorted
+        )
+        self.explored.append(explored)
+        explored.write(record, self._request.settings.raw_utf8)
+        for dispute in search.findings.unconfirmed:
+            problem = f"the executors disagreed or died on {show_value(dispute.input)}, but not in new processes"
+            advice = "`testdriver doctor` finds answers that depend on earlier tests"
+            record.note("warning", message=f"{suite.type}: {problem}; {advice}")
+        if search.is_hopeless:
+            record.note("failure", message=f"{suite.type}: the search ended early, since too many inputs were fatal")
+        elif not (search.tally.compared or run.stop.requested):
+            record.note("warning", message=f"{suite.type}: no new input got two answers")
+        if options.keep:
+            added, undecided = keeping.keep(options.keep, explored, options.reference)
+            say(f"{plural(added, 'test')} added to {options.keep}")
+            if undecided:
+                problem = f"{plural(undecided, 'finding')} had no answer to expect, and stayed out of {options.keep}"
+                record.note("warning", message=f"{problem}; --reference names the executor to believe")

@@ -1,0 +1,92 @@
+"""Shrinks the input of a dispute on warm processes, and finds out which of its traits the dispute needs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import combinations
+
+from testdriver.core.results import MISSING, Outcome
+from testdriver.core.shrink import Budget, shrink_input
+from testdriver.explore.disputes import Dispute
+from testdriver.explore.fields import Field, Input, Kind
+from testdriver.explore.panel import Panel
+from testdriver.explore.schema import InputSchema
+from testdriver.explore.traits import Traits, traits_of
+from testdriver.triage.fields import value_at
+
+# Budgets count inputs, never seconds, so that a seed always gives the same findings.
+_MOST_TRIALS = 4000
+_COST_OF_CRASH, _COST_OF_HANG = 25, 150
+_ALTERNATIVES, _ALTERNATIVES_IF_FATAL = 8, 3
+_MOSTLY = 0.75
+
+
+def cost_of(dispute: Dispute | None) -> int:
+    """What the answers took, counted in ordinary inputs."""
+    outcomes = {answer.outcome for answer in dispute.answers} if dispute else set()
+    return _COST_OF_HANG if Outcome.TIMEOUT in outcomes else _COST_OF_CRASH if Outcome.CRASH in outcomes else 1
+
+
+def _smaller_field(field: Field, given: Input) -> Iterator[Input]:
+    return (field.put(given, value) for value in field.smaller(value_at(given, field.path)))
+
+
+def _smaller_twins(fields: Sequence[Field], given: Input) -> Iterator[Input]:
+    """Two fields with the same value change together, in case their being equal is what matters."""
+    for one, other in combinations([field for field in fields if field.kind is not Kind.OPTION], 2):
+        if (value := value_at(given, one.path)) == value_at(given, other.path):
+            yield from (other.put(one.put(given, new), new) for new in one.smaller(value) if new is not MISSING)
+
+
+class Reducer:
+    """Changes only `fields`. `spent` counts what all its work has cost."""
+
+    def __init__(self, panel: Panel, fields: Sequence[Field], schema: InputSchema) -> None:
+        self._panel, self._schema = panel, schema
+        self.fields = fields
+        self.spent = 0
+
+    def _disputes(self, inputs: Sequence[Input]) -> list[Dispute | None]:
+        found: list[Dispute | None] = self._panel.disputes(inputs)
+        self.spent += sum(map(cost_of, found))
+        return found
+
+    def shrunk(self, dispute: Dispute, may_become: Callable[[Input, Input], bool] = lambda *_: True) -> Dispute:
+        """The smallest dispute with the same split. `may_become` can forbid a step from one input to another."""
+        best, limit = dispute, self.spent + _MOST_TRIALS
+        # A suite may hold inputs that its schema forbids.
+        keeps_to_schema = self._schema.allows(dispute.input)
+
+        def first_failing(inputs: list[Input]) -> int | None:
+            nonlocal best
+            places = [place for place, given in enumerate(inputs) if not keeps_to_schema or self._schema.allows(given)]
+            while places and self.spent < limit:
+                found = self._disputes([inputs[place] for place in places])
+                for place, other in zip(places, found, strict=False):
+                    if other and other.split == dispute.split and may_become(best.input, other.input):
+                        best = other
+                        return place
+                places = places[len(found) :]
+            return None
+
+        # Options come last: while the rest is large, another option is likelier to show another bug.
+        in_turn = sorted(self.fields, key=lambda field: field.kind is Kind.OPTION)
+        ways = [*(partial(_smaller_field, field) for field in in_turn), partial(_smaller_twins, self.fields)]
+        shrink_input(dispute.input, ways, first_failing, Budget(trials=_MOST_TRIALS))
+        return best
+
+    def needed_traits(self, dispute: Dispute) -> Traits:
+        """The traits of the fields that matter. A field does not if the suite's other values do as well."""
+        return traits_of(dispute.input, [field for field in self.fields if self._matters(field, dispute)])
+
+    def _matters(self, field: Field, dispute: Dispute) -> bool:
+        own = repr(value_at(dispute.input, field.path))
+        most = _ALTERNATIVES_IF_FATAL if dispute.is_fatal else _ALTERNATIVES
+        values = [value for value in field.choices[:: len(field.choices) // (4 * most) + 1] if repr(value) != own]
+        inputs = [given for value in values if self._schema.allows(given := field.put(dispute.input, value))]
+        inputs = inputs[:: len(inputs) // (most + 1) + 1]
+        if field.kind is Kind.LABEL or not inputs:
+            return False
+        found: list[Dispute | None] = []
+        while len(found) < len(inputs):
+            found += self._disputes(inputs[len(found) :])
+        return sum(other is not None and other.split == dispute.split for other in found) < _MOSTLY * len(found)

@@ -1,0 +1,111 @@
+"""The search in one suite: rounds of making inputs, asking the executors, and sorting out the hits."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from testdriver.core.results import MISSING, Verdict
+from testdriver.explore.disputes import NO_ANSWER, kind_of
+from testdriver.explore.fields import Input
+from testdriver.explore.findings import Findings
+from testdriver.explore.panel import Panel
+from testdriver.explore.reduction import Reducer
+
+_FIRST_ROUND, _LARGEST_ROUND = 64, 1024
+_FATAL_IN_A_ROUND = 2
+# Shrinking may cost this many inputs at the start, and this many more for each that is generated.
+_FIRST_ALLOWANCE, _ALLOWANCE_PER_INPUT = 20_000, 3
+_MOST_FATAL_UNEXPLAINED = 200
+
+
+@dataclass
+class Tally:
+    """`total` inputs were generated. Of those, some were `avoided`, and `compared` ones got at least two answers.
+
+    `agreed` is one input to which all gave the same result, with their answers.
+    """
+
+    total: int = 0
+    avoided: int = 0
+    compared: int = 0
+    agreed: tuple[Input, Sequence[Verdict]] | None = None
+
+
+class Search:
+    """It ends at `deadline`, a time of the monotonic clock. `on_round` is called when the figures have changed."""
+
+    def __init__(self, panel: Panel, reducer: Reducer, deadline: float, on_round: Callable[[], None]) -> None:
+        self._panel, self._reducer, self._deadline, self._on_round = panel, reducer, deadline, on_round
+        self.findings = Findings(panel, reducer)
+        self.tally = Tally()
+        self._fatal_hits = 0
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether the executors keep dying in ways that no pattern foretells."""
+        return self._fatal_hits > _MOST_FATAL_UNEXPLAINED + self.tally.compared // 4
+
+    def _can_afford(self) -> bool:
+        self._on_round()
+        allowance = _FIRST_ALLOWANCE + _ALLOWANCE_PER_INPUT * self.tally.total
+        return self._reducer.spent < allowance and time.monotonic() < self._deadline
+
+    def try_suite(self, inputs: Sequence[Input]) -> list[Input]:
+        """Finds what the suite shows already. Returns the inputs to start from, mostly those that all accept."""
+        accepted: list[Input] = []
+        refused: list[Input] = []
+        halfway = (time.monotonic() + self._deadline) / 2
+        for start in range(0, len(inputs), _LARGEST_ROUND):
+            if start and time.monotonic() > halfway:
+                break
+            for given, answer in self._put(inputs[start : start + _LARGEST_ROUND], in_suite=True):
+                (refused if answer.actual is MISSING else accepted).append(given)
+        return accepted + refused[:: 4 * len(refused) // (len(accepted) + 1) + 1] if accepted else list(inputs)
+
+    def run(self, take: Callable[[int], list[Input]], learn: Callable[[Input, Verdict], None], count: float) -> None:
+        size = _FIRST_ROUND
+        while self.tally.total < count and time.monotonic() < self._deadline and not self.is_hopeless:
+            if not (inputs := take(int(min(size, count - self.tally.total)))):
+                return
+            for given, answer in self._put(inputs, in_suite=False):
+                learn(given, answer)
+            size = min(2 * size, _LARGEST_ROUND)
+
+    def _put(self, inputs: Sequence[Input], in_suite: bool) -> list[tuple[Input, Verdict]]:
+        """Returns the inputs on which the executors agreed, each with that answer."""
+        agreed: list[tuple[Input, Verdict]] = []
+        tally = Tally() if in_suite else self.tally
+        patterns_checked = -1
+        while inputs and not self.is_hopeless:
+            if patterns_checked != (patterns := sum(len(finding.patterns) for finding in self.findings.all)):
+                safe = [given for given in inputs if not self.findings.is_known_to_be_fatal(given)]
+                tally.avoided += len(inputs) - len(safe)
+                tally.total += len(inputs) - len(safe)
+                inputs, patterns_checked = safe, patterns
+            rows = self._panel.ask(inputs, _FATAL_IN_A_ROUND)
+            for given, answers in zip(inputs, rows, strict=False):
+                if answer := self._judge(given, answers, tally, in_suite):
+                    agreed.append((given, answer))
+            tally.total += len(rows)
+            inputs = inputs[len(rows) :]
+            self.findings.sort_out(self._can_afford)
+            if time.monotonic() > self._deadline:
+                break
+        return agreed
+
+    def _judge(self, given: Input, answers: Sequence[Verdict], tally: Tally, in_suite: bool) -> Verdict | None:
+        first = answers[0]
+        # Most answers are the same text, which needs no referee.
+        if type(first.actual) is str and answers.count(first) == len(answers) and kind_of(first) != NO_ANSWER:
+            present = answers
+        elif dispute := self._panel.referee.dispute(given, answers):
+            tally.compared += 1
+            self._fatal_hits += dispute.is_fatal
+            self.findings.add(dispute, in_suite)
+            return None
+        elif len(present := [answer for answer in answers if kind_of(answer) != NO_ANSWER]) < 2:
+            return None
+        tally.compared += 1
+        if not tally.agreed and present[0].actual is not MISSING:
+            tally.agreed = given, answers
+        return present[0]

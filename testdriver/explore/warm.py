@@ -1,0 +1,103 @@
+"""Gets one executor's answers from a process that stays warm, and that is replaced when it crashes or hangs."""
+
+from collections.abc import Sequence
+
+from testdriver.core.errors import UserError
+from testdriver.core.replies import Reply, judge
+from testdriver.core.results import Case, Outcome, Verdict
+from testdriver.driver.exchange import Exchange
+from testdriver.driver.executor import Executor
+from testdriver.explore.fields import Input
+from testdriver.transport.process import describe_status
+from testdriver.transport.signals import Stop
+
+FATAL = (Outcome.CRASH, Outcome.TIMEOUT)
+_STDERR_BYTES = 2000
+
+
+class Stopped(Exception):
+    """The run was asked to stop while answers were awaited."""
+
+
+class WarmExecutor:
+    """An input may take `patience` seconds (0: no limit), and `start_up` more in a new process.
+
+    Replies may have died in a buffer, so an input is blamed only for a round in which it was alone.
+    """
+
+    def __init__(self, executor: Executor, patience: float, start_up: float, stop: Stop) -> None:
+        self.executor, self.patience, self.start_up = executor, patience, start_up
+        # Whether it writes its replies only at the end of its input, so that each round takes a new process.
+        self.buffers = False
+        self._stop = stop
+        self._exchange: Exchange | None = None
+        self._labels_used = 0
+
+    def close(self) -> None:
+        if self._exchange:
+            self._exchange.close()
+            self._exchange = None
+
+    def answers(self, inputs: Sequence[Input], lines: Sequence[bytes], most_fatal: int) -> list[Verdict]:
+        """In order, ending early with the `most_fatal`-th crash or hang. A line is a request after its label."""
+        answers: list[Verdict] = []
+        at_once = len(lines)
+        while len(answers) < len(lines) and most_fatal:
+            start = len(answers)
+            some = lines[start : start + at_once]
+            exchange = self._round(some)
+            for label, given in zip(exchange.labels, inputs[start:], strict=False):
+                reply = exchange.replies.get(label, exchange.last_unlabelled if len(some) == 1 else None)
+                if reply is None:
+                    break
+                if len(reply) == 2 and "result" in reply and "label" in reply:
+                    answers.append(Verdict(Outcome.INCONCLUSIVE, reply["result"]))
+                    continue
+                answers.append(self._read(given, reply))
+                most_fatal -= answers[-1].outcome is Outcome.CRASH
+                if not most_fatal:
+                    return answers
+            is_whole = len(answers) == start + len(some)
+            if not is_whole and len(some) == 1:
+                answers.append(self._without_reply(exchange))
+                most_fatal -= answers[-1].outcome in FATAL
+                at_once = len(lines)
+            else:
+                at_once = 4 * at_once if is_whole else 1
+        return answers
+
+    def _round(self, lines: Sequence[bytes]) -> Exchange:
+        limit = self.patience and self.patience + (0 if self._exchange else self.start_up)
+        try:
+            exchange = self._exchange = self._exchange or Exchange(self.executor)
+        except OSError as error:
+            raise UserError(f"{self.executor.name} cannot start: {error}") from None
+        first, self._labels_used = self._labels_used, self._labels_used + len(lines)
+        requests = [b'{"label":"%d",%b\n' % each for each in enumerate(lines, first)]
+        exchange.stderr = b""
+        exchange.send(b"".join(requests), list(map(str, range(first, self._labels_used))))
+        if self.buffers:
+            exchange.say_exit()
+            limit *= 1 + len(lines) / 100
+
+        def is_over(so_far: Exchange) -> bool:
+            is_counted = so_far.reply_count >= len(lines) and (so_far.last_unlabelled or so_far.strays)
+            return self._stop.requested or so_far.all_are_answered() or bool(is_counted)
+
+        exchange.wait(is_over, limit)
+        if self._stop.requested:
+            raise Stopped
+        if exchange.input_ended or exchange.status is not None or exchange.reply_count < len(lines):
+            self.close()
+        return exchange
+
+    def _read(self, given: Input, reply: Reply) -> Verdict:
+        return judge(Case("", given), reply, verify=False, errors_are_rejections=self.executor.errors_are_rejections)
+
+    def _without_reply(self, exchange: Exchange) -> Verdict:
+        stderr = exchange.stderr[-_STDERR_BYTES:].decode(errors="replace").strip()
+        if exchange.reply_count:
+            return Verdict(Outcome.ERROR, reason="the reply cannot be read", protocol_error=True)
+        if exchange.status is None:
+            return Verdict(Outcome.TIMEOUT, reason=f"no reply within {self.patience:g} s", stderr=stderr)
+        return Verdict(Outcome.CRASH, reason=f"the executor {describe_status(exchange.status)}", stderr=stderr)
