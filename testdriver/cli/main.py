@@ -19,7 +19,7 @@ from testdriver.core.text import visible_lines
 
 # Each name is a module of this package that defines `command`.
 GROUPS = {
-    "Run tests": ("run", "scenarios", "monitor", "run-tests"),
+    "Run tests": ("run", "explore", "scenarios", "monitor", "run-tests"),
     "Read a run": ("results", "report", "explain", "diff", "compare", "repro", "accept", "merge", "verify"),
     "Suites and executors": ("list", "new", "doctor", "import", "record", "validate"),
     "Unreliable links": ("faults", "proxy", "serve"),

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any, TypeVar
 
 Parts = TypeVar("Parts", str, list[Any])
@@ -13,6 +13,7 @@ TOKEN = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 NUMBER_TEXT = re.compile(r"-?[0-9]{1,400}(\.[0-9]{1,400})?")
 # Up to this many parts, every stretch and every pair of them is left out in turn.
 _FEW_PARTS = 14
+_BITS_OF_SMALL = 20
 _SMALL_INTEGERS = (0, 1, -1, 2, -2, 3, -3, 4, 5, 6, 7, 8, 9)
 # The plainest character of each sort.
 PLAINEST = {
@@ -98,7 +99,11 @@ def _smaller_integers(number: int) -> Iterator[int]:
     digits = str(size)
     for kept in range(1, len(digits)):
         yield from (sign * 10**kept, sign * int(digits[-kept:]))
-    yield from (sign * (size - (size >> halvings)) for halvings in range(1, size.bit_length()))
+    bits = size.bit_length()
+    if bits > _BITS_OF_SMALL:
+        # A large number often matters for lying just past a power of two.
+        yield from (sign * past for b in (bits - 2, bits - 1) for past in range(2**b, 2**b + 8) if past < size)
+    yield from (sign * (size - (size >> halvings)) for halvings in range(1, bits))
     if size > 2:
         yield number - 2 * sign
 
@@ -132,7 +137,7 @@ def smaller_numbers(number: Any) -> Iterator[Any]:
 
 def smaller_lists(items: list[Any], smaller_item: Callable[[Any], Iterator[Any]]) -> Iterator[list[Any]]:
     yield from _shorter(items)
-    for place, (one, following) in enumerate(zip(items, items[1:], strict=False)):
+    for place, (one, following) in enumerate(pairwise(items)):
         if isinstance(one, list) and isinstance(following, list):
             yield [*items[:place], one + following, *items[place + 2 :]]
     # Equal items change together, in case their being equal is what matters.

@@ -80,7 +80,9 @@ class Dispute:
         results = [self.answers[camp[0]].actual for camp, kind, _ in self.split if kind == RESULT]
         if len(results) < 2:
             return ""
-        failure = Result(Outcome.FAIL, results[1], expected=results[0], executor="", type="", index=0, label="", input={})
+        failure = Result(
+            Outcome.FAIL, results[1], expected=results[0], executor="", type="", index=0, label="", input={}
+        )
         difference = difference_of(failure)
         return difference.ladder()[-1].removeprefix(difference.place)
 

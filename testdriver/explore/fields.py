@@ -71,7 +71,7 @@ class Field:
     """
 
     def __init__(self, path: Path, found: Sequence[Any], depth: int = 0) -> None:
-        self.path = path
+        self.path, self.name = path, ".".join(path)
         self._depth = depth
         self._found = [value for value in found if value is not MISSING]
         self.is_optional = len(self._found) < len(found)
@@ -83,10 +83,6 @@ class Field:
         is_setting = len(self.values) <= _FEW_VALUES and 3 * len(self.values) <= len(self._found)
         if is_setting and all(type(value) is int and 0 <= value <= 20 for value in self.values):
             self.largest = 130
-
-    @property
-    def name(self) -> str:
-        return ".".join(self.path)
 
     @cached_property
     def choices(self) -> list[Any]:

@@ -52,8 +52,10 @@ class _Hit:
 
 
 def _is_variant(needed: Traits, pattern: Traits) -> bool:
-    """Whether the traits are the pattern's, but for a few more, or for another option, sign or word."""
+    """Whether the traits are the pattern's, but for one less, a few more, or another option, sign or word."""
     lacking, extra = pattern - needed, needed - pattern
+    if needed and not extra:
+        return len(lacking) == 1
     swappable = {(trait.field, trait.sort) for trait in extra}
     is_swap = len(lacking) <= 1 and all((trait.field, trait.sort) in swappable for trait in lacking)
     return is_swap and len(extra) <= (_MOST_EXTRA_TRAITS if pattern else 0) + len(lacking)
@@ -73,7 +75,6 @@ class Findings:
         self._waiting: dict[HitKind, list[_Hit]] = {}
         self._turns: Counter[HitKind] = Counter()
         self._failed_confirmations: Counter[Split] = Counter()
-        self._fatal: list[Finding] = []
         self.all: list[Finding] = []
         self.unconfirmed: list[Dispute] = []
         self.hits = 0
@@ -82,13 +83,6 @@ class Findings:
     def unsorted(self) -> int:
         """How many hits belong to no finding so far."""
         return self.hits - sum(finding.count for finding in self.all)
-
-    def is_known_to_be_fatal(self, given: Input) -> bool:
-        """Whether the input has the pattern of a crash or hang. Each of those costs a process, or a long wait."""
-        if not self._fatal:
-            return False
-        traits = traits_of(given, self._reducer.fields)
-        return any(finding.fit(traits) > 0 for finding in self._fatal)
 
     def _explaining(self, split: Split, traits: Traits) -> Finding | None:
         best = max(self._by_split.get(split, ()), key=lambda finding: finding.fit(traits), default=None)
@@ -145,7 +139,8 @@ class Findings:
         split, fields = hit.dispute.split, self._reducer.fields
 
         def may_become(old: Input, new: Input) -> bool:
-            if not (known := self._by_split.get(split)):
+            # A crash would cover up any other bug that its input gains.
+            if not (known := self.all if hit.dispute.is_fatal else self._by_split.get(split)):
                 return True
             before, after = traits_of(old, fields), traits_of(new, fields)
             return not any(finding.fit(after) >= 0 > finding.fit(before) for finding in known)
@@ -200,7 +195,7 @@ class Findings:
         if not finding:
             finding = Finding(confirmed, [needed], symptoms_sampled={small.symptom})
             self.all.append(finding)
-            self._fatal += [finding] * confirmed.is_fatal
+            self._reducer.fatal_patterns += [needed] * confirmed.is_fatal
         self._by_split.setdefault(small.split, []).append(finding)
         return finding
 
@@ -209,6 +204,7 @@ class Findings:
             # If another word does as well, then any may.
             wordless = frozenset(trait for trait in needed if not trait.sort.startswith(WORD))
             finding.patterns.append(wordless or needed)
+            self._reducer.fatal_patterns += [needed] * small.is_fatal
         is_smaller = _size(small.input) < _size(finding.dispute.input) and len(needed) <= len(finding.patterns[0])
         if is_smaller and not small.is_fatal and (confirmed := self._panel.confirm(small.input)):
             finding.dispute = confirmed if confirmed.split == small.split else finding.dispute

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from testdriver.core.block import unpack_case
-from testdriver.core.block import Block
+from testdriver.core.block import Block, unpack_case
 from testdriver.core.results import MISSING, Case
 from testdriver.explore.disputes import RESULT, kind_of
 from testdriver.explore.fields import Field, Input, Kind, fields_of, is_number, tie_together, with_value

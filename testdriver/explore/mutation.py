@@ -203,8 +203,20 @@ _NUMBER_MOVES: Sequence[Move] = (another, _edge_number, _edge_number, _any_numbe
 _MOVES: dict[type, Sequence[Move]] = {
     int: _NUMBER_MOVES,
     float: _NUMBER_MOVES,
-    str: (another, _edge_text, _odd_character, _odd_character, _space, _reshape, _splice, _splice, _swap_token)
-    + (_swap_token, _rearrange_text, _rearrange_text),
+    str: (
+        another,
+        _edge_text,
+        _odd_character,
+        _odd_character,
+        _space,
+        _reshape,
+        _splice,
+        _splice,
+        _swap_token,
+        _swap_token,
+        _rearrange_text,
+        _rearrange_text,
+    ),
     list: (another, _change_item, _change_item, _change_item, _add_item, _add_item, _rearrange_list, _new_list),
     dict: (another, _change_member, _change_member, _change_member),
 }

@@ -18,7 +18,7 @@ from testdriver.explore.warm import FATAL, WarmExecutor
 from testdriver.transport.signals import Stop
 
 # After this silence an input is suspected of hanging. Only the whole timeout, in `confirm`, proves it.
-_PATIENCE_SECONDS = 0.5
+_PATIENCE_SECONDS = 0.3
 # One process answers this many inputs sooner than a thread for a second one starts.
 _SMALLEST_SHARE = 8
 _REPEATS_TO_CONFIRM = 8

@@ -167,7 +167,7 @@ class Exploration(Producer):
         """Also after Ctrl-C or an error, so that the findings so far are kept."""
         suite, options, record = subject.suite, self._options, run.record
         findings = sorted(search.findings.all, key=lambda finding: (finding.in_suite, -finding.count))
-        info = suite.info.changed(compare=subject.compare, digest="", partial=True, shard=None)
+        info = suite.info.changed(compare=subject.compare, partial=True, shard=None)
         explored = Explored(
             suite.type, subject.sent_type, info, members, search.tally, findings, search.findings.unsorted
         )

@@ -100,7 +100,9 @@ class Explored:
             cases.append(Case(AGREED, given, result, note="one of the inputs on which the executors agree"))
             passed = [Verdict(Outcome.PASS, answer.actual) for answer in answers]
             rows.append([p if kind_of(a) == RESULT else Verdict(Outcome.UNSUPPORTED) for p, a in zip(passed, answers)])  # noqa: B905
-        suite = record.add_suite(self.type, [pack_cases(cases, self.sent_type)] if cases else [], self.info)
+        block = pack_cases(cases, self.sent_type)
+        info = self.info.changed(digest=xxhash.xxh3_64_hexdigest(b"".join(block.frames)))
+        suite = record.add_suite(self.type, [block] if cases else [], info)
         for column, member in enumerate(self.members):
             about = describe_executor(member.declared).changed(version=member.version, raw_utf8=raw_utf8)
             section = record.add_section(member.executor.name, suite, about)

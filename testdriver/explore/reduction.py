@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
+from typing import Any
 
 from testdriver.core.results import MISSING, Outcome
 from testdriver.core.shrink import Budget, shrink_input
-from testdriver.explore.disputes import Dispute
+from testdriver.explore.disputes import REFUSAL, Dispute, kind_of
 from testdriver.explore.fields import Field, Input, Kind
 from testdriver.explore.panel import Panel
 from testdriver.explore.schema import InputSchema
@@ -15,7 +16,7 @@ from testdriver.triage.fields import value_at
 
 # Budgets count inputs, never seconds, so that a seed always gives the same findings.
 _MOST_TRIALS = 4000
-_COST_OF_CRASH, _COST_OF_HANG = 25, 150
+_COST_OF_CRASH, _COST_OF_HANG = 25, 100
 _ALTERNATIVES, _ALTERNATIVES_IF_FATAL = 8, 3
 _MOSTLY = 0.75
 
@@ -37,6 +38,26 @@ def _smaller_twins(fields: Sequence[Field], given: Input) -> Iterator[Input]:
             yield from (other.put(one.put(given, new), new) for new in one.smaller(value) if new is not MISSING)
 
 
+def _leafwise(value: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(value, list):
+        return [_leafwise(item, change) for item in value]
+    return {key: _leafwise(item, change) for key, item in value.items()} if isinstance(value, dict) else change(value)
+
+
+def _filled(value: Any) -> Any:
+    return _leafwise(value, lambda leaf: "a" if leaf == "" else leaf + 1 if type(leaf) in (int, float) else leaf)
+
+
+def _padded(value: Any) -> Any:
+    return _leafwise(value, lambda leaf: f"a{leaf}a" if leaf and isinstance(leaf, str) else leaf)
+
+
+def _is_same(dispute: Dispute, other: Dispute) -> bool:
+    """An input that crashes one executor should stay one that the others accept."""
+    refusals = [sum(kind_of(answer) == REFUSAL for answer in each.answers) for each in (dispute, other)]
+    return other.split == dispute.split and refusals[1] <= refusals[0]
+
+
 class Reducer:
     """Changes only `fields`. `spent` counts what all its work has cost."""
 
@@ -44,6 +65,13 @@ class Reducer:
         self._panel, self._schema = panel, schema
         self.fields = fields
         self.spent = 0
+        self.fatal_patterns: list[Traits] = []
+
+    def is_known_to_be_fatal(self, given: Input) -> bool:
+        """Whether the input has the pattern of a crash or hang. Each of those costs a process, or a long wait."""
+        named = {trait.field for pattern in self.fatal_patterns for trait in pattern}
+        traits = traits_of(given, [field for field in self.fields if field.name in named])
+        return any(pattern and pattern <= traits for pattern in self.fatal_patterns)
 
     def _disputes(self, inputs: Sequence[Input]) -> list[Dispute | None]:
         found: list[Dispute | None] = self._panel.disputes(inputs)
@@ -59,10 +87,11 @@ class Reducer:
         def first_failing(inputs: list[Input]) -> int | None:
             nonlocal best
             places = [place for place, given in enumerate(inputs) if not keeps_to_schema or self._schema.allows(given)]
+            places = [place for place in places if dispute.is_fatal or not self.is_known_to_be_fatal(inputs[place])]
             while places and self.spent < limit:
                 found = self._disputes([inputs[place] for place in places])
                 for place, other in zip(places, found, strict=False):
-                    if other and other.split == dispute.split and may_become(best.input, other.input):
+                    if other and _is_same(best, other) and may_become(best.input, other.input):
                         best = other
                         return place
                 places = places[len(found) :]
@@ -75,8 +104,20 @@ class Reducer:
         return best
 
     def needed_traits(self, dispute: Dispute) -> Traits:
-        """The traits of the fields that matter. A field does not if the suite's other values do as well."""
-        return traits_of(dispute.input, [field for field in self.fields if self._matters(field, dispute)])
+        """The traits of the fields that matter. A field does not if the suite's other values do as well.
+
+        Shrinking itself makes things empty or zero, and brings spaces to the ends. Such traits are tried apart.
+        """
+        fields = [field for field in self.fields if self._matters(field, dispute)]
+        needed = traits_of(dispute.input, fields)
+        for field, change in product(fields, (_filled, _padded)):
+            given = field.put(dispute.input, change(value_at(dispute.input, field.path)))
+            kept = needed & traits_of(given, fields)
+            is_worth_trying = field.kind is Kind.STRUCTURE or (field.kind is Kind.TEXT and change is _padded)
+            if is_worth_trying and kept and kept != needed and self._schema.allows(given):
+                other = self._disputes([given])[0]
+                needed = kept if other and other.split == dispute.split else needed
+        return needed
 
     def _matters(self, field: Field, dispute: Dispute) -> bool:
         own = repr(value_at(dispute.input, field.path))

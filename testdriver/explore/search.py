@@ -75,10 +75,10 @@ class Search:
         """Returns the inputs on which the executors agreed, each with that answer."""
         agreed: list[tuple[Input, Verdict]] = []
         tally = Tally() if in_suite else self.tally
-        patterns_checked = -1
+        patterns_checked = 0
         while inputs and not self.is_hopeless:
-            if patterns_checked != (patterns := sum(len(finding.patterns) for finding in self.findings.all)):
-                safe = [given for given in inputs if not self.findings.is_known_to_be_fatal(given)]
+            if patterns_checked != (patterns := len(self._reducer.fatal_patterns)):
+                safe = [given for given in inputs if not self._reducer.is_known_to_be_fatal(given)]
                 tally.avoided += len(inputs) - len(safe)
                 tally.total += len(inputs) - len(safe)
                 inputs, patterns_checked = safe, patterns

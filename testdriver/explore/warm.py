@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from testdriver.core.errors import UserError
 from testdriver.core.replies import Reply, judge
 from testdriver.core.results import Case, Outcome, Verdict
+from testdriver.driver import protocol
 from testdriver.driver.exchange import Exchange
 from testdriver.driver.executor import Executor
 from testdriver.explore.fields import Input
@@ -32,6 +33,7 @@ class WarmExecutor:
         self._stop = stop
         self._exchange: Exchange | None = None
         self._labels_used = 0
+        self._tells_version = True
 
     def close(self) -> None:
         if self._exchange:
@@ -66,12 +68,24 @@ class WarmExecutor:
                 at_once = 4 * at_once if is_whole else 1
         return answers
 
-    def _round(self, lines: Sequence[bytes]) -> Exchange:
-        limit = self.patience and self.patience + (0 if self._exchange else self.start_up)
+    def _start(self) -> Exchange:
         try:
-            exchange = self._exchange = self._exchange or Exchange(self.executor)
+            exchange = Exchange(self.executor)
         except OSError as error:
             raise UserError(f"{self.executor.name} cannot start: {error}") from None
+        if self._tells_version and not self.buffers:
+            # Its reply shows that the start is over, so a hang need not be given that time too.
+            exchange.send(protocol.VERSION)
+            exchange.wait(lambda so_far: self._stop.requested or so_far.output.endswith(b"}\n"), self.start_up)
+            self._tells_version = exchange.output.endswith(b"}\n") and exchange.status is None
+            if not self._tells_version:
+                exchange.close()
+                return self._start()
+        return exchange
+
+    def _round(self, lines: Sequence[bytes]) -> Exchange:
+        exchange = self._exchange = self._exchange or self._start()
+        limit = self.patience and self.patience + (0 if exchange.seconds else self.start_up)
         first, self._labels_used = self._labels_used, self._labels_used + len(lines)
         requests = [b'{"label":"%d",%b\n' % each for each in enumerate(lines, first)]
         exchange.stderr = b""
