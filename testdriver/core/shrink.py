@@ -27,7 +27,7 @@ class Shrunk(Generic[T]):
 
 
 UNLIMITED = Budget()
-_MOST_AT_ONCE = 64
+_MOST_AT_ONCE = 16
 
 
 class _Allowance:

@@ -79,6 +79,10 @@ def smaller_texts(text: str) -> Iterator[str]:
         yield "a" * len(text)
     tokens = TOKEN.findall(text)
     yield from map("".join, _shorter(tokens))
+    # A name changes everywhere at once, since its uses belong together.
+    for word in dict.fromkeys(token for token in tokens if len(token) > 1):
+        for plain in "01" if word.isdigit() else "ab":
+            yield "".join(plain if token == word else token for token in tokens)
     yield from _shorter(text)
     yield from map("".join, _with_gaps(tokens))
     for character in dict.fromkeys(text):

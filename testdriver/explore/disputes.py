@@ -12,10 +12,10 @@ from testdriver.core.results import MISSING, Outcome, Result, Verdict
 from testdriver.explore.fields import Input
 from testdriver.explore.warm import FATAL
 from testdriver.triage.alike import are_alike
-from testdriver.triage.differences import difference_of
+from testdriver.triage.differences import Difference, difference_of
 
 RESULT, REFUSAL, NO_ANSWER = "result", "refusal", "no answer"
-_QUOTED = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|`[^`]*`)""")
+_PARTICULARS = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|`[^`]*`|\([^)]*\))""")
 _WORD = re.compile(r"\b[A-Za-z]{3,}\b")
 _WORDS_OF_GIST = 5
 
@@ -45,8 +45,28 @@ def gist_of(answer: Verdict, given: Input) -> str:
     if answer.outcome is Outcome.CRASH:
         message = answer.stderr.rpartition("\n")[2] or message.removeprefix("the executor")
     own = set(_WORD.findall(readable_json(list(given.values()))))
-    words = [word for word in _WORD.findall(_QUOTED.sub("", message[:400])) if word not in own]
+    words = [word for word in _WORD.findall(_PARTICULARS.sub("", message[:400])) if word not in own]
     return " ".join(words[:_WORDS_OF_GIST])
+
+
+def _outline(text: str) -> str:
+    """Which signs and spaces the text has, and whether it has anything else."""
+    return "".join(sorted(set(re.sub(r"\w", "a", text))))
+
+
+def _as_result(answer: Verdict, given: Input, expected: Any = MISSING, compare: Any = None) -> Result:
+    """What triage takes."""
+    return Result(
+        answer.outcome,
+        answer.actual,
+        executor="",
+        type="",
+        index=0,
+        label="",
+        input=given,
+        expected=expected,
+        compare=compare,
+    )
 
 
 @dataclass(frozen=True)
@@ -75,16 +95,22 @@ class Dispute:
         return any(answer.outcome in FATAL for answer in self.answers)
 
     @cached_property
-    def symptom(self) -> str:
-        """How the results differ, in general words such as `digits differ`; empty without two results."""
+    def _difference(self) -> Difference:
         results = [self.answers[camp[0]].actual for camp, kind, _ in self.split if kind == RESULT]
         if len(results) < 2:
-            return ""
-        failure = Result(
-            Outcome.FAIL, results[1], expected=results[0], executor="", type="", index=0, label="", input={}
-        )
-        difference = difference_of(failure)
-        return difference.ladder()[-1].removeprefix(difference.place)
+            return Difference(names=("",))
+        return difference_of(_as_result(Verdict(Outcome.FAIL, results[1]), self.input, results[0]))
+
+    @cached_property
+    def symptom(self) -> str:
+        """How the results differ, in general words such as `digits differ`; empty without two results."""
+        return self._difference.ladder()[-1].removeprefix(self._difference.place)
+
+    @cached_property
+    def marks(self) -> list[str]:
+        """The outline of each place where the results differ. An input with two causes has the marks of both."""
+        edits = (f"{_outline(old)} {_outline(new)}" for old, new in self._difference.edits)
+        return list(dict.fromkeys(edits)) or [self.symptom]
 
     @property
     def majority(self) -> list[int]:
@@ -111,10 +137,7 @@ class Referee:
             return False
         if kind != RESULT or equal(one.actual, other.actual):
             return True
-        first, second = (
-            Result(own.outcome, own.actual, executor="", type="", index=0, label="", input=given, compare=self.compare)
-            for own in (one, other)
-        )
+        first, second = (_as_result(own, given, compare=self.compare) for own in (one, other))
         return are_alike(first, second, self.verifier)
 
     def dispute(self, given: Input, answers: Sequence[Verdict]) -> Dispute | None:

@@ -29,4 +29,4 @@ CHARACTERS = [
     *("א", "שלום", "ع", "مرحبا"),
 ]
 WORDS = ["null", "true", "false", "NaN", "0", "-0", "007", "1e3", "1.5", "__proto__", "constructor", "%s", "{0}", "$&"]
-SCALARS = [None, True, False, 0, 1, -1, 0.5, "", "a", [], {}]
+SCALARS: list[object] = [None, True, False, 0, 1, -1, 0.5, "", "a", [], {}]

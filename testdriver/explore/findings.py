@@ -2,13 +2,13 @@
 
 A *hit* is a dispute as it was met. Shrinking it gives the traits that it needs, which are a *pattern* of its cause.
 A later hit with the same split and all traits of a pattern is counted for that finding, and only samples of such
-hits are shrunk. Any other hit is shrunk, and may not gain a known pattern on the way: it would slide into that
+hits are shrunk, those with new marks first. Any other hit is shrunk, and may not gain a known pattern on the way: it would slide into that
 finding, and its own cause would be lost.
 """
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from testdriver.core.exactjson import dumps
 from testdriver.explore.disputes import Dispute, Split
@@ -17,8 +17,9 @@ from testdriver.explore.panel import Panel
 from testdriver.explore.reduction import Reducer
 from testdriver.explore.traits import WORD, Traits, traits_of
 
-_MOST_WAITING_OF_A_KIND, _MOST_KINDS_WAITING = 30, 300
-_MOST_SYMPTOMS_SAMPLED = 8
+_MOST_WAITING_OF_A_KIND, _MOST_KINDS_WAITING = 100, 300
+# Hits with new marks are sampled until this many in a row gave nothing new, and after that one in so many hits.
+_MOST_IDLE_SAMPLES, _HITS_FOR_A_SAMPLE = 25, 100
 _MOST_EXTRA_TRAITS = 2
 _MOST_UNCONFIRMED = 5
 
@@ -34,7 +35,6 @@ class Finding:
     patterns: list[Traits]
     count: int = 0
     in_suite: bool = False
-    symptoms_sampled: set[str] = field(default_factory=set)
 
     def fit(self, traits: Traits) -> int:
         """The size of its largest pattern that lies within the traits; -1 if none does."""
@@ -74,6 +74,8 @@ class Findings:
         self._by_split: dict[Split, list[Finding]] = {}
         self._waiting: dict[HitKind, list[_Hit]] = {}
         self._turns: Counter[HitKind] = Counter()
+        self._marks: set[tuple[Split, str]] = set()
+        self._idle_samples = 0.0
         self._failed_confirmations: Counter[Split] = Counter()
         self.all: list[Finding] = []
         self.unconfirmed: list[Dispute] = []
@@ -90,81 +92,92 @@ class Findings:
 
     def add(self, dispute: Dispute, in_suite: bool = False) -> None:
         self.hits += 1
+        self._idle_samples = max(0, self._idle_samples - 1 / _HITS_FOR_A_SAMPLE)
         self._file(_Hit(dispute, traits_of(dispute.input, self._reducer.fields), _size(dispute.input)[0], in_suite))
+
+    def _new_marks(self, dispute: Dispute) -> list[str]:
+        return [mark for mark in dispute.marks if (dispute.split, mark) not in self._marks]
 
     def _file(self, hit: _Hit) -> None:
         """Counts the hit for a finding that explains it. Else, or as a sample, it waits to be shrunk."""
         dispute = hit.dispute
         if finding := self._explaining(dispute.split, hit.traits):
             finding.count += 1
-            sampled = finding.symptoms_sampled
-            is_new = len(sampled) < _MOST_SYMPTOMS_SAMPLED and dispute.symptom not in sampled
             # The less a pattern says, the more it may hide.
             is_due = finding.count.bit_count() <= (1 if finding.fit(hit.traits) > 1 else 2)
-            if dispute.is_fatal or not (is_new or is_due):
+            if dispute.is_fatal or not (is_due or self._new_marks(dispute)):
                 return
-            sampled.update([dispute.symptom] * is_new)
-            hit = _Hit(dispute, hit.traits, hit.size, hit.in_suite, finding)
+            hit = replace(hit, counted_for=finding)
         kind = dispute.split, dispute.symptom
         if kind in self._waiting or len(self._waiting) < _MOST_KINDS_WAITING or dispute.split not in self._by_split:
             waiting = self._waiting.setdefault(kind, [])
             waiting.append(hit)
-            if len(waiting) > 2 * _MOST_WAITING_OF_A_KIND and len(self._by_split.get(dispute.split, ())):
-                self._thin_out(waiting)
+            if len(waiting) > 2 * _MOST_WAITING_OF_A_KIND and dispute.split in self._by_split:
+                waiting[:] = sorted(waiting, key=self._rank)[:_MOST_WAITING_OF_A_KIND]
 
-    @staticmethod
-    def _thin_out(waiting: list[_Hit]) -> None:
-        waiting.sort(key=lambda hit: (hit.counted_for is not None, hit.size))
-        del waiting[_MOST_WAITING_OF_A_KIND:]
+    def _kinds_due(self, is_affordable: bool) -> list[HitKind]:
+        """The first hit of each split is due whatever it costs, so that none goes untold."""
+        if not is_affordable:
+            return [kind for kind in self._waiting if kind[0] not in self._by_split]
+        unexplained = [kind for kind, hits in self._waiting.items() if not all(hit.counted_for for hit in hits)]
+        return unexplained or list(self._waiting) * (self._idle_samples < _MOST_IDLE_SAMPLES)
 
     def sort_out(self, can_afford: Callable[[], bool]) -> None:
-        """Shrinks waiting hits. The first of each split is shrunk whatever it costs, so that none goes untold."""
-        while True:
-            is_affordable = can_afford()
-            kinds = [kind for kind in self._waiting if is_affordable or kind[0] not in self._by_split]
-            if not kinds:
-                return
+        """Shrinks waiting hits, the smallest of each kind first."""
+        while kinds := self._kinds_due(can_afford()):
             kind = min(kinds, key=self._turns.__getitem__)
             self._turns[kind] += 1
             waiting = self._waiting.pop(kind)
-            hit = min(waiting, key=lambda hit: (not hit.in_suite, hit.counted_for is not None, hit.size))
-            if rest := [other for other in waiting if other is not hit]:
-                self._waiting[kind] = rest
             if self._failed_confirmations[kind[0]] < _MOST_UNCONFIRMED:
+                hit = min(waiting, key=self._rank)
+                if rest := [other for other in waiting if other is not hit]:
+                    self._waiting[kind] = rest
+                findings_before = len(self.all)
                 self._reduce(hit)
-            else:
-                self._waiting.pop(kind, None)
+                self._idle_samples = (
+                    0 if len(self.all) > findings_before else self._idle_samples + bool(hit.counted_for)
+                )
 
-    def _reduce(self, hit: _Hit) -> None:
-        split, fields = hit.dispute.split, self._reducer.fields
+    def _rank(self, hit: _Hit) -> tuple[bool, bool, bool, int]:
+        return hit.counted_for is not None, not self._new_marks(hit.dispute), not hit.in_suite, hit.size
 
-        def may_become(old: Input, new: Input) -> bool:
-            # A crash would cover up any other bug that its input gains.
-            if not (known := self.all if hit.dispute.is_fatal else self._by_split.get(split)):
-                return True
-            before, after = traits_of(old, fields), traits_of(new, fields)
+    def _shrunk(self, hit: _Hit) -> Dispute:
+        dispute, fields = hit.dispute, self._reducer.fields
+        # A crash would cover up any other bug that its input gains.
+        known = self.all if dispute.is_fatal else self._by_split.get(dispute.split, [])
+
+        def gains_no_pattern(old: Dispute, new: Dispute) -> bool:
+            before, after = traits_of(old.input, fields), traits_of(new.input, fields)
             return not any(finding.fit(after) >= 0 > finding.fit(before) for finding in known)
 
-        # A first hit may slide, since the other cause is not known yet. It then gets a second turn.
-        for _ in range(2):
-            small = self._reducer.shrunk(hit.dispute, may_become)
-            findings_before = len(self.all)
-            finding = self._finding_for(small, hit.dispute)
-            if not finding or len(self.all) == findings_before or finding.fit(hit.traits) >= 0:
-                break
-            slid_into = finding
-            hit = self._count(hit, slid_into, is_final=False)
+        if hit.counted_for and (marks := self._new_marks(dispute)):
+            # Holding on to the mark strips the known cause away, if the mark has a cause of its own.
+            self._marks.add((dispute.split, marks[0]))
+            dispute = self._reducer.shrunk(
+                dispute, lambda old, new: marks[0] in new.marks and gains_no_pattern(old, new)
+            )
+        small = self._reducer.shrunk(dispute, gains_no_pattern)
+        self._marks.update((small.split, mark) for mark in small.marks)
+        return small
+
+    def _reduce(self, hit: _Hit) -> None:
+        findings_before = len(self.all)
+        finding = self._finding_for(self._shrunk(hit), hit.dispute)
+        if finding and len(self.all) > findings_before and finding.fit(hit.traits) < 0:
+            # It may have slid into a cause that was not known yet. Now it cannot.
+            hit = self._counted(hit, finding)
+            finding = self._finding_for(self._shrunk(hit), hit.dispute)
         if finding:
-            self._count(hit, finding, is_final=True)
-            self._file_again(split)
+            self._counted(hit, finding)
+            finding.in_suite |= hit.in_suite
+            self._file_again(hit.dispute.split)
 
     @staticmethod
-    def _count(hit: _Hit, finding: Finding, is_final: bool) -> _Hit:
+    def _counted(hit: _Hit, finding: Finding) -> _Hit:
+        finding.count += 1
         if hit.counted_for and hit.counted_for.count > 1:
             hit.counted_for.count -= 1
-        finding.count += 1
-        finding.in_suite |= hit.in_suite and is_final
-        return _Hit(hit.dispute, hit.traits, hit.size, hit.in_suite, finding)
+        return replace(hit, counted_for=finding)
 
     def _file_again(self, split: Split) -> None:
         for kind in [kind for kind in self._waiting if kind[0] == split]:
@@ -193,7 +206,7 @@ class Findings:
             return None
         finding = next((f for f in self.all if repr(f.dispute.input) == repr(confirmed.input)), None)
         if not finding:
-            finding = Finding(confirmed, [needed], symptoms_sampled={small.symptom})
+            finding = Finding(confirmed, [needed])
             self.all.append(finding)
             self._reducer.fatal_patterns += [needed] * confirmed.is_fatal
         self._by_split.setdefault(small.split, []).append(finding)

@@ -124,7 +124,8 @@ def _swap_token(text: str, field: Field, chance: Chance) -> str:
     place = chance.below(len(tokens))
     old = tokens[place]
     if old.isdigit():
-        tokens[place] = str(chance.pick(chance.pick((edges.SMALL_INTEGERS, edges.INTEGERS, edges.FRACTIONS))))
+        numbers: Sequence[Sequence[object]] = (edges.SMALL_INTEGERS, edges.INTEGERS, edges.FRACTIONS)
+        tokens[place] = str(chance.pick(chance.pick(numbers)))
     elif old.isalpha() and chance.random() < 0.2:
         tokens[place] = chance.pick((*edges.WORDS, old.upper(), old.title()))
     else:

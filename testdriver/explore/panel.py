@@ -17,8 +17,6 @@ from testdriver.explore.fields import Input
 from testdriver.explore.warm import FATAL, WarmExecutor
 from testdriver.transport.signals import Stop
 
-# After this silence an input is suspected of hanging. Only the whole timeout, in `confirm`, proves it.
-_PATIENCE_SECONDS = 0.3
 # One process answers this many inputs sooner than a thread for a second one starts.
 _SMALLEST_SHARE = 8
 _REPEATS_TO_CONFIRM = 8
@@ -53,7 +51,7 @@ class Panel:
         self.is_alone = len(members) == 1
         self._type, self._raw_utf8 = test_type, settings.raw_utf8
         processes = max(1, settings.jobs // len(members))
-        self._warm = [[self._process(member, _PATIENCE_SECONDS) for _ in range(processes)] for member in members]
+        self._warm = [[self._process(member) for _ in range(processes)] for member in members]
         self._threads = ThreadPoolExecutor(processes * len(members))
 
     def __enter__(self) -> Self:
@@ -65,21 +63,15 @@ class Panel:
             for process in processes:
                 process.close()
 
-    def _process(self, member: Member, patience: float) -> WarmExecutor:
-        limit = member.timeout and min(patience, member.timeout)
-        return WarmExecutor(member.executor, limit, member.start_up, self._stop)
+    def _process(self, member: Member) -> WarmExecutor:
+        return WarmExecutor(member.executor, member.timeout, member.start_up, self._stop)
 
     def warm_up(self, usual: Input) -> None:
         """Finds out which members hold their replies back until their input ends."""
         for processes in self._warm:
-            first = processes[0]
-            patience, first.patience = first.patience, first.patience or _PATIENCE_SECONDS
-            if first.answers([usual], self.lines([usual]), 1)[0].outcome is Outcome.TIMEOUT:
-                first.buffers = True
-                buffers = first.answers([usual], self.lines([usual]), 1)[0].outcome is not Outcome.TIMEOUT
-                for process in processes:
-                    process.buffers = buffers
-            first.patience = patience
+            buffers = processes[0].holds_back(self.lines([usual])[0])
+            for process in processes:
+                process.buffers = buffers
 
     def be_more_patient(self) -> None:
         for member, processes in zip(self.members, self._warm, strict=True):
@@ -134,7 +126,7 @@ class Panel:
 
     def _afresh(self, column: int, given: Input) -> list[Verdict]:
         member, inputs = self.members[column], [given] * (_REPEATS_TO_CONFIRM if self.is_alone else 1)
-        process = self._process(member, member.timeout)
+        process = self._process(member)
         process.buffers = self._warm[column][0].buffers
         try:
             lines = self.lines(inputs)

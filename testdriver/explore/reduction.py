@@ -78,8 +78,8 @@ class Reducer:
         self.spent += sum(map(cost_of, found))
         return found
 
-    def shrunk(self, dispute: Dispute, may_become: Callable[[Input, Input], bool] = lambda *_: True) -> Dispute:
-        """The smallest dispute with the same split. `may_become` can forbid a step from one input to another."""
+    def shrunk(self, dispute: Dispute, may_become: Callable[[Dispute, Dispute], bool] = lambda *_: True) -> Dispute:
+        """The smallest dispute with the same split. `may_become` can forbid a step from one to another."""
         best, limit = dispute, self.spent + _MOST_TRIALS
         # A suite may hold inputs that its schema forbids.
         keeps_to_schema = self._schema.allows(dispute.input)
@@ -91,7 +91,7 @@ class Reducer:
             while places and self.spent < limit:
                 found = self._disputes([inputs[place] for place in places])
                 for place, other in zip(places, found, strict=False):
-                    if other and _is_same(best, other) and may_become(best.input, other.input):
+                    if other and _is_same(best, other) and may_become(best, other):
                         best = other
                         return place
                 places = places[len(found) :]

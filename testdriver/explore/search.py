@@ -13,8 +13,8 @@ from testdriver.explore.reduction import Reducer
 
 _FIRST_ROUND, _LARGEST_ROUND = 64, 1024
 _FATAL_IN_A_ROUND = 2
-# Shrinking may cost this many inputs at the start, and this many more for each that is generated.
-_FIRST_ALLOWANCE, _ALLOWANCE_PER_INPUT = 20_000, 3
+# What shrinking may cost, in inputs: for the suite's own hits, then for the first new ones, and for each new input.
+_ALLOWANCE_FOR_SUITE, _ALLOWANCE_FOR_START, _ALLOWANCE_PER_INPUT = 10_000, 15_000, 3
 _MOST_FATAL_UNEXPLAINED = 200
 
 
@@ -39,6 +39,7 @@ class Search:
         self.findings = Findings(panel, reducer)
         self.tally = Tally()
         self._fatal_hits = 0
+        self._first_allowance = _ALLOWANCE_FOR_SUITE
 
     @property
     def is_hopeless(self) -> bool:
@@ -47,7 +48,7 @@ class Search:
 
     def _can_afford(self) -> bool:
         self._on_round()
-        allowance = _FIRST_ALLOWANCE + _ALLOWANCE_PER_INPUT * self.tally.total
+        allowance = self._first_allowance + _ALLOWANCE_PER_INPUT * self.tally.total
         return self._reducer.spent < allowance and time.monotonic() < self._deadline
 
     def try_suite(self, inputs: Sequence[Input]) -> list[Input]:
@@ -63,7 +64,7 @@ class Search:
         return accepted + refused[:: 4 * len(refused) // (len(accepted) + 1) + 1] if accepted else list(inputs)
 
     def run(self, take: Callable[[int], list[Input]], learn: Callable[[Input, Verdict], None], count: float) -> None:
-        size = _FIRST_ROUND
+        size, self._first_allowance = _FIRST_ROUND, self._reducer.spent + _ALLOWANCE_FOR_START
         while self.tally.total < count and time.monotonic() < self._deadline and not self.is_hopeless:
             if not (inputs := take(int(min(size, count - self.tally.total)))):
                 return

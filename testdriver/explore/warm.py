@@ -13,6 +13,7 @@ from testdriver.transport.process import describe_status
 from testdriver.transport.signals import Stop
 
 FATAL = (Outcome.CRASH, Outcome.TIMEOUT)
+_SHORT_PATIENCE = 0.3
 _STDERR_BYTES = 2000
 
 
@@ -23,6 +24,7 @@ class Stopped(Exception):
 class WarmExecutor:
     """An input may take `patience` seconds (0: no limit), and `start_up` more in a new process.
 
+    Once an input has used up all that time, patience is short: a hang seldom comes alone, and shrinking needs many.
     Replies may have died in a buffer, so an input is blamed only for a round in which it was alone.
     """
 
@@ -34,11 +36,23 @@ class WarmExecutor:
         self._exchange: Exchange | None = None
         self._labels_used = 0
         self._tells_version = True
+        self._has_hung = False
 
     def close(self) -> None:
         if self._exchange:
             self._exchange.close()
             self._exchange = None
+
+    def holds_back(self, line: bytes) -> bool:
+        """Whether the reply to this request comes only after the end of the input."""
+        exchange = self._exchange = self._start()
+        self._send(exchange, [line])
+        silence = self.start_up + _SHORT_PATIENCE
+        limit = self.patience and self.patience + silence
+        exchange.wait(lambda so_far: self._stop.requested or so_far.reply_count > 0, limit, exit_after=silence)
+        if exchange.input_ended or exchange.status is not None:
+            self.close()
+        return exchange.input_ended and exchange.reply_count > 0
 
     def answers(self, inputs: Sequence[Input], lines: Sequence[bytes], most_fatal: int) -> list[Verdict]:
         """In order, ending early with the `most_fatal`-th crash or hang. A line is a request after its label."""
@@ -66,6 +80,8 @@ class WarmExecutor:
                 at_once = len(lines)
             else:
                 at_once = 4 * at_once if is_whole else 1
+            if exchange.status is None and exchange.reply_count < len(some) and not self._has_hung:
+                self._has_hung, self.patience = True, min(self.patience, _SHORT_PATIENCE)
         return answers
 
     def _start(self) -> Exchange:
@@ -83,13 +99,16 @@ class WarmExecutor:
                 return self._start()
         return exchange
 
-    def _round(self, lines: Sequence[bytes]) -> Exchange:
-        exchange = self._exchange = self._exchange or self._start()
-        limit = self.patience and self.patience + (0 if exchange.seconds else self.start_up)
+    def _send(self, exchange: Exchange, lines: Sequence[bytes]) -> None:
         first, self._labels_used = self._labels_used, self._labels_used + len(lines)
         requests = [b'{"label":"%d",%b\n' % each for each in enumerate(lines, first)]
         exchange.stderr = b""
         exchange.send(b"".join(requests), list(map(str, range(first, self._labels_used))))
+
+    def _round(self, lines: Sequence[bytes]) -> Exchange:
+        exchange = self._exchange = self._exchange or self._start()
+        limit = self.patience and self.patience + (0 if exchange.seconds else self.start_up)
+        self._send(exchange, lines)
         if self.buffers:
             exchange.say_exit()
             limit *= 1 + len(lines) / 100
