@@ -1,9 +1,9 @@
 """Sorts thousands of hits into a few findings, one for each cause.
 
 A *hit* is a dispute as it was met. Shrinking it gives the traits that it needs, which are a *pattern* of its cause.
-A later hit with the same split and all traits of a pattern is counted for that finding, and only samples of such
-hits are shrunk, those with new marks first. Any other hit is shrunk, and may not gain a known pattern on the way: it would slide into that
-finding, and its own cause would be lost.
+A later hit with the same split and all traits of a pattern is counted for that finding. Only samples of such hits
+are shrunk, those with new marks first. Any other hit is shrunk, and may not gain a known pattern on the way: it
+would slide into that finding, and its own cause would be lost.
 """
 
 from collections import Counter

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps, escape_non_ascii
-from testdriver.core.results import Outcome, Verdict
+from testdriver.core.results import Verdict
 from testdriver.driver.executor import Executor
 from testdriver.driver.probe import probe_version
 from testdriver.driver.protocol import as_raw_utf8
