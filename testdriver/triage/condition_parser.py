@@ -19,10 +19,30 @@ _VERBS: dict[str, tuple[str, Any]] = {
     **{f"has {name}": ("class", None) for name in CLASSES},
     **dict.fromkeys(("is", "==", "="), ("in", object)),
 }
-_OPENING = re.compile(rf"\s*(the length of )?(\S.*?)\s+({'|'.join(map(re.escape, _VERBS))})(?:\s+|$)")
+# These words also occur in the names of fields, as in `total matches is 3`, so only a value may follow them.
+_PLAIN_WORDS: dict[str, tuple[str, Any]] = {
+    "ends with": ("ends", str),
+    "contains": ("contains", str),
+    "matches": ("matches", str),
+    **dict.fromkeys(("includes", "include"), ("includes", object)),
+}
+_OPENING = re.compile(
+    rf"""\s*(the length of )?(\S.*?)\s+({"|".join(map(re.escape, _VERBS))}|"""
+    rf"""(?:{"|".join(_PLAIN_WORDS)})(?=\s+(?:["\[{{\d-]|true|false|null)))(?:\s+|$)"""
+)
 _INTRODUCTION = re.compile(r"^\s*only where\s+")
 _AND = re.compile(r"\s*and\s+")
 _NAMED_CHARACTER = re.compile(r"<U\+((?:10|[0-9A-F])?[0-9A-F]{4})>")
+
+
+def check_pattern(pattern: str) -> None:
+    """Raises ValueError, saying what is wrong with a regular expression."""
+    from testdriver.core.patterns import compile_pattern
+
+    try:
+        compile_pattern(pattern)
+    except ValueError as error:
+        raise ValueError(f"cannot read the pattern: {error}") from None
 
 
 def _clause(text: str) -> tuple[Clause, str]:
@@ -30,7 +50,7 @@ def _clause(text: str) -> tuple[Clause, str]:
     if not (opening := _OPENING.match(text)):
         raise ValueError(f"cannot read the condition '{text}'; write one like 'options.style is \"long\"'")
     of_size, path, verb = bool(opening[1]), tuple(opening[2].split(".")), opening[3]
-    test, kind = _VERBS[verb]
+    test, kind = (_VERBS | _PLAIN_WORDS)[verb]
     if kind is None:
         return Clause(path, test, verb.removeprefix("has ") if test == "class" else None), text[opening.end() :]
     try:
@@ -39,6 +59,8 @@ def _clause(text: str) -> tuple[Clause, str]:
         raise ValueError(f"a JSON value must follow '{verb}' in the condition; put text in double quotes") from None
     if not isinstance(value, kind):
         raise ValueError(f"'{verb}' cannot take {text[opening.end() : end]}")
+    if test == "matches":
+        check_pattern(value)
     operand = tuple(map(key_of, value if kind is list else [value])) if test == "in" else key_of(value)
     return Clause(path, test, operand, of_size), text[end:]
 

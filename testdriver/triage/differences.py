@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -29,17 +29,24 @@ _PARTICULARS = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*')|[^\s"']*\d[^\s"']*""")
 _TYPE_NAMES = {str: "text", bool: "a boolean", int: "a number", float: "a number", list: "a list", dict: "an object"}
 _EDITS_NAMED = 3
 _VARIANTS = 4
+# One wrong answer to this many different expectations is a cause in itself.
+_EXPECTATIONS_MISSED = 3
+_ANSWER_CHARACTERS = 60
 
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """Texts differ by `edits`; anything else has its `names`, from the most exact to the most general."""
+    """Texts differ by `edits`; anything else has its `names`, from the most exact to the most general.
+
+    `answer` is the whole wrong value as it is shown, if that is short.
+    """
 
     place: str = ""
     names: tuple[str, ...] = ()
     edits: tuple[Edit, ...] = ()
     actual: str = ""
     reordered: bool = False
+    answer: str = ""
 
     def ladder(self, ignored: frozenset[Edit] = frozenset()) -> tuple[str, ...]:
         """Its names, leaving out the `ignored` edits if it has others."""
@@ -91,6 +98,8 @@ def _of_values(expected: Any, actual: Any, path: str = "") -> Difference:
     names: tuple[str, ...] = ()
     if wanted != got:
         names = (f"{wanted} became {got}",)
+    elif wanted == "a boolean":
+        names = ("the answer is the opposite",)
     elif wanted == "a number":
         names = _of_numbers(expected, actual)
     elif isinstance(expected, dict):
@@ -114,6 +123,10 @@ def _of_values(expected: Any, actual: Any, path: str = "") -> Difference:
 _of_booleans = lru_cache(maxsize=4)(_of_values)
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float)
+
+
 def difference_of(result: Result) -> Difference:
     expected, actual = result.expected, result.actual
     if result.outcome is not Outcome.FAIL or expected is MISSING or actual is MISSING:
@@ -128,7 +141,20 @@ def difference_of(result: Result) -> Difference:
                 names=(f"the answer {show_value(actual, 40)} is not allowed", "the answer is not allowed")
             )
         case _:
-            return _of_values(*compared_parts(result.compare, expected, actual))
+            difference = _of_values(*compared_parts(result.compare, expected, actual))
+            is_short = (
+                len(actual) <= _ANSWER_CHARACTERS if isinstance(actual, str) else not actual or _is_number(actual)
+            )
+            return replace(difference, answer=show_value(actual)) if is_short else difference
+
+
+def _constant_answers(counted: Counter[Difference], enough: int) -> set[str]:
+    """The wrong answers that come back whatever was expected, as a default or a fallback does."""
+    tests: Counter[str] = Counter()
+    for difference, count in counted.items():
+        tests[difference.answer] += count
+    missed = Counter(difference.answer for difference in counted if difference.answer)
+    return {answer for answer, count in missed.items() if count >= _EXPECTATIONS_MISSED and tests[answer] >= enough}
 
 
 class Kinds:
@@ -144,7 +170,8 @@ class Kinds:
             if len(difference.edits) == 1:
                 alone[difference.edits[0]] += count
         self.common_edits = frozenset(edit for edit, count in alone.items() if count >= enough)
-        self.ladder = lru_cache(maxsize=8192)(lambda difference: difference.ladder(self.common_edits))
+        self._constants = _constant_answers(counted, enough)
+        self.ladder = lru_cache(maxsize=8192)(self._ladder)
         names: Counter[str] = Counter()
         for difference, count in counted.items():
             names.update(dict.fromkeys(self.ladder(difference), count))
@@ -152,8 +179,14 @@ class Kinds:
         for difference in counted:
             # One of many variants of a message, or of an error in a number, is no cause of its own.
             exact, *general = self.ladder(difference)
-            if general and not difference.edits and _VARIANTS * names[exact] < names[general[0]]:
+            is_variant = general and not difference.edits and difference.answer not in self._constants
+            if is_variant and _VARIANTS * names[exact] < names[general[0]]:
                 self._common.discard(exact)
+
+    def _ladder(self, difference: Difference) -> tuple[str, ...]:
+        ladder = difference.ladder(self.common_edits)
+        is_constant = difference.answer in self._constants
+        return (f"the answer is always {difference.answer}", ladder[-1]) if is_constant else ladder
 
     def of(self, difference: Difference) -> str:
         ladder: tuple[str, ...] = self.ladder(difference)
@@ -169,7 +202,7 @@ class Kinds:
         for difference, count in differences.items():
             ladders[self.ladder(difference)] += count
         first = next(iter(ladders))
-        name = next(name for name in first if all(name in ladder for ladder in ladders))
+        name = next((name for name in first if all(name in ladder for ladder in ladders)), first[0])
         exact: Counter[str] = Counter()
         for ladder, count in ladders.items():
             if not ladder[0].startswith(name):

@@ -34,15 +34,24 @@ def shared_start(one: list[str], other: list[str]) -> int:
     return next(differing, min(len(one), len(other)))
 
 
-def edits_between(expected: str, actual: str) -> tuple[Edit, ...]:
-    old, new = tokens(expected), tokens(actual)
+def _changed(old: list[str], new: list[str], most: int) -> list[Edit]:
+    """The stretches in which two lists of pieces differ."""
     for _ in ("start", "end"):
         shared = shared_start(old, new)
         old, new = old[shared:][::-1], new[shared:][::-1]
-    if not 1 < max(len(old), len(new)) <= _MOST_ALIGNED or not old or not new:
-        return (("".join(old), "".join(new)),) if old or new else ()
+    if not 1 < max(len(old), len(new)) <= most or not old or not new:
+        return [("".join(old), "".join(new))] if old or new else []
     steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return tuple(dict.fromkeys(("".join(old[a:b]), "".join(new[c:d])) for tag, a, b, c, d in steps if tag != "equal"))
+    return [("".join(old[a:b]), "".join(new[c:d])) for tag, a, b, c, d in steps if tag != "equal"]
+
+
+def edits_between(expected: str, actual: str) -> tuple[Edit, ...]:
+    """Each edit once. A long document is aligned by lines first."""
+    stretches = [(expected, actual)]
+    if len(expected) > _MOST_ALIGNED and "\n" in expected:
+        stretches = _changed(expected.splitlines(keepends=True), actual.splitlines(keepends=True), 5 * _MOST_ALIGNED)
+    edits = (edit for old, new in stretches for edit in _changed(tokens(old), tokens(new), _MOST_ALIGNED))
+    return tuple(dict.fromkeys(edits))
 
 
 def quote(text: str) -> str:

@@ -1,35 +1,38 @@
-"""Reduces a section's failures to a few groups: a kind of difference, and the inputs that it happens for.
+"""Reduces a section's failures to a few groups: a kind of difference, and the tests that it happens for.
 
 The groups are learnt from a sample. `explain` then counts every test; `estimate` stops at the sample.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 from testdriver.core.results import FAILURES, Outcome, Result
 from testdriver.record.reader import Section
-from testdriver.triage.conditions import Condition, meets
+from testdriver.triage.conditions import TAGS, Condition, facts_of, in_words, meets
 from testdriver.triage.differences import Difference, Kinds, difference_of
-from testdriver.triage.fields import bookkeeping
-from testdriver.triage.sampling import mask_of, positions, sample
-from testdriver.triage.separation import Table
+from testdriver.triage.rules import Learner
+from testdriver.triage.sampling import mask_of, sample
 
 OTHER = "other differences"
-# The share of the failures that deserves a group of its own.
-_NOTABLE = 0.04
-# A condition under which this share of the tests fails needs no refining.
-_CLEAN = 0.8
-_MANY = 4
+_SAMPLE, _SAMPLED_BLOCKS = 4000, 200
+_TAGS_NAMED = 4
+
+# Gives the results at some positions, which come in ascending order.
+Reader = Callable[[Iterable[int]], Iterator[Result]]
 
 
 @dataclass(frozen=True)
 class Group:
-    """All text in it is on one line, with invisible characters named; it is not escaped for any markup.
+    """Failures with one likely cause.
 
-    `condition` holds for every member, and for `passing` tests that pass. It may be empty.
-    `mixed` members also have an edit that another group is about.
+    `condition` may be empty. It holds for every member, for `passing` tests that pass, and for `others` that fail in
+    another way. `brief_condition` only counts a large set of values. `mixed` members also have an edit that another
+    group is about. `tags` counts the commonest tags of the members, but for those that all have.
+
+    Its own text is on one line, with invisible characters named; it is not escaped for any markup.
     """
 
     difference: str
@@ -38,151 +41,133 @@ class Group:
     passing: int
     example: Result
     mixed: int = 0
+    others: int = 0
+    brief_condition: str = ""
+    tags: dict[str, int] = field(default_factory=dict)
 
     @property
     def description(self) -> str:
-        return f"{self.difference}, only where {self.condition}" if self.condition else self.difference
+        condition = self.brief_condition or self.condition
+        return f"{self.difference}, only where {condition}" if condition else self.difference
 
     @property
     def count(self) -> int:
         return len(self.indices)
 
     @property
+    def failing(self) -> int:
+        """The failures that meet the condition, of whichever group."""
+        return self.count + self.others
+
+    @property
     def rate(self) -> float:
-        """The members' share among themselves and the passing tests that meet the condition."""
-        return self.count / (self.count + self.passing)
+        """The share of failures among the tests that meet the condition."""
+        return self.failing / (self.failing + self.passing)
 
     def as_json(self) -> dict[str, Any]:
-        names = ("description", "difference", "condition", "count", "passing", "rate", "mixed")
+        names = ("description", "difference", "condition", "count", "others", "passing", "rate", "mixed", "tags")
         return {name: getattr(self, name) for name in names} | {"example": self.example.as_json()}
 
 
-@dataclass
-class _Rule:
-    kind: str
+@dataclass(eq=False)
+class _Tally:
+    """The failures of one group, as they are counted."""
+
     condition: Condition
-    members: int = 0
-    others: int = 0
     indices: list[int] = field(default_factory=list)
     differences: Counter[Difference] = field(default_factory=Counter)
     examples: dict[Difference, Result] = field(default_factory=dict)
+    tags: Counter[str] = field(default_factory=Counter)
 
-    def add(self, result: Result, difference: Difference) -> None:
+    def add(self, result: Result, difference: Difference, tags: Any) -> None:
         self.indices.append(result.index)
         self.differences[difference] += 1
+        if tags and TAGS not in result.input:
+            self.tags.update(tags)
         if len(self.examples) < 100:
             self.examples.setdefault(difference, result)
 
+    def as_group(self, kinds: Kinds, passing: int, failing: int) -> Group:
+        def is_mixed(difference: Difference) -> bool:
+            return len(difference.edits) > 1 and not kinds.common_edits.isdisjoint(difference.edits)
 
-class _Learner:
-    """`weight` is the number of passes that a sampled pass stands for, in units of sampled failures."""
-
-    def __init__(self, failures: Sequence[Result], passes: Sequence[Result], weight: float) -> None:
-        self._enough = max(2, round(_NOTABLE * len(failures)))
-        self._differences = [difference_of(result) for result in failures]
-        self.kinds = Kinds(self._differences, self._enough)
-        tests = [*failures, *passes]
-        self._table = Table([test.input for test in tests], bookkeeping(tests))
-        self._passes = (1 << len(tests)) - (1 << len(failures))
-        self._weight = weight
-
-    def _buckets(self) -> dict[str, int]:
-        buckets: dict[str, int] = defaultdict(int)
-        for number, difference in enumerate(self._differences):
-            buckets[self.kinds.of(difference)] |= 1 << number
-        return buckets
-
-    def _join_variants(self, most: int) -> None:
-        """Many small kinds under one general name become one, if one condition fits them or they lack room."""
-        buckets = self._buckets()
-        families: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        for difference in dict.fromkeys(self._differences):
-            *exact, general = self.kinds.ladder(difference)
-            families[general][self.kinds.of(difference)] += exact
-        for general, family in families.items():
-            total = sum(buckets[kind] for kind in family).bit_count()
-            small = [kind for kind in family if _MANY * buckets[kind].bit_count() <= total]
-            if len(small) >= _MANY:
-                joined = self._rule(general, sum(buckets[kind] for kind in small))
-                apart = [self._rule(kind, buckets[kind]) for kind in small]
-                mean = sum(self._purity(r) * r.members.bit_count() for r in apart) / joined.members.bit_count()
-                if len(buckets) > most or (joined.condition and self._purity(joined) >= mean / 2):
-                    self.kinds.dissolve({name for kind in small for name in family[kind]})
-
-    def rules(self, most: int) -> list[_Rule]:
-        self._join_variants(most)
-        buckets = self._buckets()
-        largest = sorted(buckets, key=lambda kind: -buckets[kind].bit_count())[:most]
-        # Kinds too rare to be notable give up their places to the parts of common ones.
-        room = most - 1 - sum(buckets[kind].bit_count() >= self._enough / 2 for kind in largest)
-        rules = []
-        for kind in largest:
-            rest = self._rule(kind, buckets[kind])
-            while room > 0 and (part := self._clean_part(rest)):
-                rules.append(part)
-                rest, room = self._rule(kind, rest.members & ~part.members), room - 1
-            rules.append(rest)
-        return rules
-
-    def _rule(self, kind: str, members: int, at_least: int | None = None) -> _Rule:
-        return _Rule(kind, *self._table.separate(members, self._passes, at_least or members.bit_count()))
-
-    def _purity(self, rule: _Rule) -> float:
-        return rule.members.bit_count() / (rule.members.bit_count() + self._weight * rule.others.bit_count())
-
-    def _clean_part(self, whole: _Rule) -> _Rule | None:
-        purity = self._purity(whole)
-        if purity >= _CLEAN:
-            return None
-        part = self._rule(whole.kind, whole.members, self._enough)
-        is_better = self._purity(part) >= min(1.5 * purity, (1 + purity) / 2)
-        return part if is_better and part.members != whole.members else None
+        size = len(self.indices)
+        tags = [(tag, count) for tag, count in self.tags.most_common() if 1 < count < size]
+        return Group(
+            kinds.describe(self.differences),
+            in_words(self.condition),
+            self.indices,
+            passing,
+            example=self.examples[min(self.examples, key=lambda d: (len(d.edits), -self.differences[d]))],
+            mixed=sum(count for difference, count in self.differences.items() if is_mixed(difference)),
+            others=failing - size if self.condition else 0,
+            brief_condition=in_words(self.condition, brief=True),
+            tags=dict(tags[:_TAGS_NAMED]),
+        )
 
 
-def _groups(learner: _Learner, failures: Iterable[Result], passes: Iterable[Result], most: int) -> list[Group]:
-    kinds = learner.kinds
-    by_kind: dict[str, list[_Rule]] = defaultdict(list)
+def _tally(learner: Learner, failures: Iterable[Result], most: int) -> list[_Tally]:
+    """Puts each failure into one group. The largest comes first."""
+    by_kind: dict[str, list[_Tally]] = defaultdict(list)
     for rule in learner.rules(most):
-        by_kind[rule.kind].append(rule)
+        tally = _Tally(rule.condition)
+        for kind in rule.kinds:
+            by_kind[kind].append(tally)
     for result in failures:
-        difference = difference_of(result)
-        candidates = by_kind[kind := kinds.of(difference)]
-        fitting = next((rule for rule in candidates if meets(result.input, rule.condition)), None)
+        difference, facts = difference_of(result), facts_of(result)
+        candidates = by_kind[learner.kinds.of(difference)]
+        if not candidates:
+            candidates.append(_Tally(()))
+        fitting = next((tally for tally in candidates if meets(facts, tally.condition)), None)
         if fitting is None:
-            candidates.append(fitting := _Rule(kind, ()))
-        fitting.add(result, difference)
-    rules = sorted((r for rules in by_kind.values() for r in rules if r.indices), key=lambda r: -len(r.indices))
-    rules, rare = (rules, []) if len(rules) <= most else (rules[: most - 1], rules[most - 1 :])
-    passing: Counter[Condition] = Counter()
-    conditions = {rule.condition for rule in rules} | {()}
-    for result in passes:
-        passing.update(condition for condition in conditions if meets(result.input, condition))
-    groups = [_group(rule, kinds, passing[rule.condition]) for rule in rules]
+            # A failure outside the sample has shown a condition to be too narrow.
+            fitting = min(candidates, key=lambda tally: sum(not clause.holds(facts) for clause in tally.condition))
+            fitting.condition = tuple(filter(None, (clause.widened(facts) for clause in fitting.condition)))
+        fitting.add(result, difference, facts[TAGS])
+    tallies = dict.fromkeys(tally for candidates in by_kind.values() for tally in candidates if tally.indices)
+    return sorted(tallies, key=lambda tally: -len(tally.indices))
+
+
+def _count_meeting(tests: Iterable[Result], conditions: Collection[Condition]) -> Counter[Condition]:
+    counts: Counter[Condition] = Counter()
+    listed = list(conditions)
+    totals = [0] * len(listed)
+    for facts in map(facts_of, tests) if listed else ():
+        for number, condition in enumerate(listed):
+            totals[number] += meets(facts, condition)
+    counts.update(dict(zip(listed, totals, strict=True)))
+    return counts
+
+
+def _groups(
+    kinds: Kinds,
+    tallies: Sequence[_Tally],
+    failures: Iterable[Result],
+    passes: Iterable[Result],
+    passed: int,
+    most: int,
+) -> list[Group]:
+    """`failures` are all that count against a condition, and `passed` is the number of `passes`."""
+    tallies, rare = (tallies, []) if len(tallies) <= most else (tallies[: most - 1], tallies[most - 1 :])
+    conditions = {tally.condition for tally in tallies if tally.condition}
+    passing, failing = _count_meeting(passes, conditions), _count_meeting(failures, conditions)
+    passing[()] = passed
+    groups = [tally.as_group(kinds, passing[tally.condition], failing[tally.condition]) for tally in tallies]
     if rare:
-        indices = sorted(index for rule in rare for index in rule.indices)
-        groups.append(Group(OTHER, "", indices, passing[()], _group(rare[0], kinds, 0).example))
+        indices = sorted(index for tally in rare for index in tally.indices)
+        groups.append(Group(OTHER, "", indices, passed, rare[0].as_group(kinds, 0, 0).example))
     return groups
 
 
-def _group(rule: _Rule, kinds: Kinds, passing: int) -> Group:
-    def is_mixed(difference: Difference) -> bool:
-        return len(difference.edits) > 1 and not kinds.common_edits.isdisjoint(difference.edits)
-
-    plainest = min(rule.examples, key=lambda d: (len(d.edits), -rule.differences[d]))
-    mixed = sum(count for difference, count in rule.differences.items() if is_mixed(difference))
-    condition = " and ".join(map(str, rule.condition))
-    return Group(kinds.describe(rule.differences), condition, rule.indices, passing, rule.examples[plainest], mixed)
-
-
-def _learn(section: Section, failed: bytearray, size: int, blocks: int) -> tuple[_Learner, list[Result], list[Result]]:
-    passed = mask_of(section, [Outcome.PASS])
-    chosen = sorted(sample(section, failed, size, blocks) + sample(section, passed, size, blocks))
+def _learn(
+    section: Section, read: Reader, failed: bytearray, passed: bytearray, size: int, blocks: int
+) -> tuple[Learner, list[Result], list[Result]]:
     failures: list[Result] = []
     passes: list[Result] = []
-    for result in section.results_at(chosen):
+    for result in read(sorted(sample(section, failed, size, blocks) + sample(section, passed, size, blocks))):
         (failures if failed[result.index] else passes).append(result)
     weight = (passed.count(1) / max(1, len(passes))) / (failed.count(1) / len(failures))
-    return _Learner(failures, passes, weight), failures, passes
+    return Learner(failures, passes, weight), failures, passes
 
 
 def failure_mask(section: Section, outcomes: Collection[Outcome] = FAILURES, skip_known: bool = False) -> bytearray:
@@ -192,19 +177,38 @@ def failure_mask(section: Section, outcomes: Collection[Outcome] = FAILURES, ski
     return mask
 
 
+def contrast(
+    section: Section, read: Reader, marked: bytearray, bad: bytearray, good: bytearray, most: int
+) -> list[Group]:
+    """Groups the `marked` tests by what sets them apart from the `good`. They are some or all of the `bad`."""
+
+    def results(mask: bytearray) -> Iterator[Result]:
+        return read(compress(range(len(mask)), mask))
+
+    if 1 not in marked:
+        return []
+    learner = _learn(section, read, marked, good, _SAMPLE, _SAMPLED_BLOCKS)[0]
+    tallies = _tally(learner, results(marked), most)
+    return _groups(learner.kinds, tallies, results(bad), results(good), good.count(1), most)
+
+
 def explain(section: Section, most: int = 12, mask: bytearray | None = None) -> list[Group]:
     """At most `most` groups, largest first, with each failure in exactly one. The rarest share a last group.
 
     `mask` marks other tests to explain than all the failures; none of them may be a pass.
     """
-    failed = failure_mask(section) if mask is None else mask
-    if 1 not in failed:
-        return []
-    learner, _, _ = _learn(section, failed, 4000, 200)
-    return _groups(learner, section.results_at(positions(failed)), section.results([Outcome.PASS]), most)
+    failed = failure_mask(section)
+    marked = failed if mask is None else mask
+    if mask is not None:
+        for index in compress(range(len(mask)), mask):
+            failed[index] = 1
+    return contrast(section, section.results_at, marked, failed, mask_of(section, [Outcome.PASS]), most)
 
 
 def estimate(section: Section, size: int, most: int = 12) -> list[Group]:
     """Like `explain` for the failures that are not known, but the groups hold only a sample of `size` of them."""
     failed = failure_mask(section, skip_known=True)
-    return _groups(*_learn(section, failed, size, 6), most) if 1 in failed else []
+    if 1 not in failed:
+        return []
+    learner, failures, passes = _learn(section, section.results_at, failed, mask_of(section, [Outcome.PASS]), size, 6)
+    return _groups(learner.kinds, _tally(learner, failures, most), failures, passes, len(passes), most)

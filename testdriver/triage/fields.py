@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
+
+import orjson
 
 from testdriver.core.exactjson import dumps, normal_form
 from testdriver.core.results import MISSING, Case, Result
@@ -13,6 +16,7 @@ Path = tuple[str, ...]
 _DIGEST = re.compile(r"[0-9a-fA-F-]{16,}")
 _NUMBERED = re.compile(r"(.*\D)(\d{1,15})", re.DOTALL)
 _NEARLY_ALL = 0.9
+_WHOLE_DOUBLE = re.compile(rb"(?:\.0|e\+?\d+)(?:[,\]}]|\Z)")
 
 
 def flatten(fields: dict[str, Any], prefix: Path = ()) -> dict[Path, Any]:
@@ -35,11 +39,17 @@ def value_at(fields: Any, path: Path) -> Any:
 
 def canonical(value: Any) -> bytes:
     """The same bytes for values that JSON calls equal."""
-    return b"" if value is MISSING else dumps(normal_form(value))
+    if value is MISSING:
+        return b""
+    # Most values only need their keys sorted, which the library does several times as fast.
+    with suppress(TypeError):
+        if not _WHOLE_DOUBLE.search(written := orjson.dumps(value, option=orjson.OPT_SORT_KEYS)):
+            return written
+    return dumps(normal_form(value))
 
 
 def without(fields: dict[str, Any], names: Collection[str]) -> bytes:
-    return canonical({name: value for name, value in fields.items() if name not in names})
+    return canonical({name: value for name, value in fields.items() if name not in names} if names else fields)
 
 
 def _are_digests(values: list[Any]) -> bool:

@@ -27,10 +27,8 @@ def sample(section: Section, mask: bytearray, size: int, most_blocks: int) -> li
     counts = [mask.count(1, start, end) for start, end in bounds]
     total, random = sum(counts), Random(0)
     if sum(map(bool, counts)) <= most_blocks:
-        found = [
-            index for bound, count in zip(bounds, counts, strict=True) if count for index in positions(mask, *bound)
-        ]
-        return found if total <= size else sorted(random.sample(found, size))
+        ranks = range(total) if total <= size else set(random.sample(range(total), size))
+        return [index for rank, index in enumerate(compress(range(len(mask)), mask)) if rank in ranks]
     running = list(accumulate(counts))
     picks = [bisect_right(running, (turn + 0.5) * total / most_blocks) for turn in range(most_blocks)]
     chosen = []

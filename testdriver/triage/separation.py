@@ -1,25 +1,30 @@
-"""Finds the condition on the input that best separates some tests from others.
+"""Finds the condition that best separates some tests from others, and keeps what holds on tests held out.
 
-A set of tests is an integer with one bit for each, so trying a clause costs two ANDs.
+A set of tests is an integer with one bit for each.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from functools import reduce
 from math import log
+from operator import and_
 from typing import Any
 
-from testdriver.triage.conditions import Clause, Condition, Key, features, key_of, size_of
-from testdriver.triage.edits import shared_start, tokens
+from testdriver.triage.clauses import FEWEST_DOCUMENTS, Candidate, Column
+from testdriver.triage.conditions import TAGS, Clause, size_of
 from testdriver.triage.fields import Path, flatten
 
 _MOST_CLAUSES = 3
-_MOST_CHOICES = 4
 _MOST_FIELDS = 60
 # Of clauses that separate about equally well, a reader is served best by the plainest.
-_PLAINNESS = {"set": 1.0, "unset": 1.0, "in": 0.99, "not": 0.95, "least": 0.93, "most": 0.93, "starts": 0.92}
-_OTHERWISE_PLAIN, _SIZE_PLAIN, _CHOICE_PLAIN = 0.9, 0.8, 0.98
+_PLAINNESS = {"set": 1.0, "unset": 1.0, "in": 0.99, "includes": 0.98, "not": 0.95, "least": 0.93, "most": 0.93}
+_PLAINNESS |= {"starts": 0.92, "part": 0.9, "class": 0.9, "ends": 0.89, "contains": 0.88, "matches": 0.85}
+_SIZE_PLAIN, _CHOICE_PLAIN, _FEW_CHOICES = 0.8, 0.98, 4
 # A clause that rules out fewer of the remaining passes than this is not worth reading.
 _LEAST_RULED_OUT = 0.2
+_FEWEST_MEMBERS = 3
+_FOLDS = 4
+# The share of the members held out that may miss a condition learnt without them.
+_MOST_MISSED = 0.1
 
 
 def _disorder(some: int, others: int) -> float:
@@ -34,97 +39,94 @@ def _evidence(hit: int, members: int, wrongly_hit: int, others: int) -> float:
 
 
 def _plainness(clause: Clause) -> float:
-    choices = len(clause.operand) - 1 if clause.test == "in" else 0
-    return _PLAINNESS.get(clause.test, _OTHERWISE_PLAIN) * _SIZE_PLAIN**clause.of_size * _CHOICE_PLAIN**choices
+    choices = min(len(clause.operand) - 1, 2 * _FEW_CHOICES) if clause.test == "in" else 0
+    return _PLAINNESS[clause.test] * _SIZE_PLAIN**clause.of_size * _CHOICE_PLAIN**choices
+
+
+def numbers_in(tests: int) -> list[int]:
+    return [number for number, bit in enumerate(reversed(f"{tests:b}")) if bit == "1"]
+
+
+def meeting(chosen: Sequence[Candidate], tests: int) -> int:
+    """Those of the tests that meet all the clauses."""
+    return reduce(and_, (rows for _, rows in chosen), tests)
 
 
 class Table:
-    """The inputs of some tests, by column. Bit n stands for `inputs[n]`."""
+    """The facts of some tests, by column. Bit n stands for `facts[n]`."""
 
-    def __init__(self, inputs: Sequence[dict[str, Any]], ignored: Collection[str]) -> None:
-        columns: dict[tuple[Path, bool], dict[Key, int]] = defaultdict(lambda: defaultdict(int))
-        for number, fields in enumerate(inputs):
-            bit = 1 << number
-            for path, value in flatten(fields).items():
-                if path[0] not in ignored:
-                    columns[path, False][key_of(value)] |= bit
-                    if (size := size_of(value)) is not None:
-                        columns[path, True][size] |= bit
-        fullest = sorted(columns, key=lambda column: -sum(columns[column].values()).bit_count())
-        self._columns = {column: columns[column] for column in fullest[: 2 * _MOST_FIELDS]}
-        everything = (1 << len(inputs)) - 1
-        self._fixed = [
-            (clause, rows)
-            for (path, of_size), column in self._columns.items()
-            if not of_size
-            for clause, rows in self._fixed_clauses(path, column, everything)
-        ]
+    def __init__(self, facts: Sequence[dict[str, Any]], ignored: Collection[str], failures: int) -> None:
+        columns: dict[tuple[Path, bool], Column] = {}
 
-    @staticmethod
-    def _fixed_clauses(path: Path, column: dict[Key, int], everything: int) -> Iterator[tuple[Clause, int]]:
-        present = sum(column.values())
-        yield Clause(path, "set"), present
-        yield Clause(path, "unset"), everything ^ present
-        shared: dict[tuple[str, str], int] = defaultdict(int)
-        for key, rows in column.items():
-            if rows.bit_count() > 1:
-                yield Clause(path, "in", (key,)), rows
-                if len(column) <= 2 * _MOST_CHOICES:
-                    yield Clause(path, "not", key), present ^ rows
-            for feature in features(key) if isinstance(key, str) else ():
-                shared[feature] |= rows
-        # What only one value has says no more than that value does.
-        single_values = set(column.values())
-        for feature in sorted(feature for feature, rows in shared.items() if rows not in single_values):
-            yield Clause(path, *feature), shared[feature]
+        def add(path: Path, of_size: bool, value: Any, bit: int) -> None:
+            if (path, of_size) not in columns:
+                columns[path, of_size] = Column(path, of_size)
+            columns[path, of_size].add(value, bit)
 
-    def _fitted_clauses(self, members: int) -> Iterator[tuple[Clause, int]]:
-        """Clauses that are cut to hold for all of `members`."""
-        for (path, of_size), column in self._columns.items():
-            keys = [key for key, rows in column.items() if rows & members]
-            if len(keys) < 2 - of_size or members & ~sum(column[key] for key in keys):
-                continue
-            clauses = []
-            if len(keys) <= min(_MOST_CHOICES, members.bit_count() // 3) and not of_size:
-                clauses.append(Clause(path, "in", tuple(sorted(keys, key=str))))
-            if len(numbers := [key for key in keys if isinstance(key, int | float)]) == len(keys):
-                clauses += [Clause(path, "least", min(numbers), of_size), Clause(path, "most", max(numbers), of_size)]
-            elif len(texts := [key for key in keys if isinstance(key, str)]) == len(keys):
-                first = tokens(min(texts)[:60])
-                start = "".join(first[: shared_start(first, tokens(max(texts)[:60]))])
-                clauses += [Clause(path, "starts", start)] if start else []
-            for clause in clauses:
-                yield clause, sum(rows for key, rows in column.items() if clause.accepts(key))
+        for number, fields in enumerate(facts):
+            for path, value in flatten({name: fields[name] for name in fields if name not in ignored}).items():
+                add(path, False, value, 1 << number)
+                if (size := size_of(value)) is not None and path != (TAGS,):
+                    add(path, True, size, 1 << number)
+        fullest = sorted(columns.values(), key=lambda column: -column.present.bit_count())[: 2 * _MOST_FIELDS]
+        self._columns = {(column.path, column.of_size): column for column in fullest}
+        self.documents = {column.path for column in fullest if column.holds_documents}
+        everything = (1 << len(facts)) - 1
+        self._fixed = [found for column in fullest for found in column.fixed_clauses(everything, failures)]
 
-    def separate(self, members: int, others: int, at_least: int) -> tuple[Condition, int, int]:
-        """A condition that `at_least` members meet, and few others; then the members and others that meet it.
+    def _price(self, clause: Clause) -> float:
+        """The evidence that mere freedom of choice gives to a large set of values."""
+        if clause.test != "in" or len(clause.operand) <= _FEW_CHOICES:
+            return 0.0
+        return _disorder(len(clause.operand), len(self._columns[clause.path, False].values) - len(clause.operand))
 
-        Each clause must be too telling to be the luckiest of all those that were tried.
-        """
-        chosen: list[tuple[Clause, int]] = []
-        all_others = others
+    def _best(self, members: int, others: int, at_least: int) -> Candidate | None:
+        """A clause must be too telling to be the luckiest of all those that were tried."""
         needed = log(len(self._fixed) + 1) + 2
+        size, other_size = members.bit_count(), others.bit_count()
+        fitted = (found for column in self._columns.values() for found in column.fitted_clauses(members))
+        best, best_score = None, 0.0
+        for clause, rows in (*self._fixed, *fitted):
+            hit = (rows & members).bit_count()
+            if hit < max(at_least, 2):
+                continue
+            wrongly_hit = (rows & others).bit_count()
+            evidence = _evidence(hit, size, wrongly_hit, other_size) - self._price(clause)
+            is_telling = evidence >= needed and wrongly_hit <= (1 - _LEAST_RULED_OUT) * other_size
+            if is_telling and (score := evidence * _plainness(clause)) > best_score:
+                best, best_score = (clause, rows), score
+        return best
+
+    def search(self, members: int, others: int, at_least: int | None = None) -> list[Candidate]:
+        """Clauses that all the members meet, or `at_least` so many, and few others. The most telling is first."""
+        chosen: list[Candidate] = []
         while others and len(chosen) < _MOST_CLAUSES:
-            size, other_size = members.bit_count(), others.bit_count()
-            best, best_score = None, 0.0
-            for clause, rows in (*self._fixed, *self._fitted_clauses(members)):
-                hit = (rows & members).bit_count()
-                if hit < max(at_least, 2):
-                    continue
-                wrongly_hit = (rows & others).bit_count()
-                evidence = _evidence(hit, size, wrongly_hit, other_size)
-                is_telling = evidence >= needed and wrongly_hit <= (1 - _LEAST_RULED_OUT) * other_size
-                if is_telling and (score := evidence * _plainness(clause)) > best_score:
-                    best, best_score = (clause, rows), score
-            if best is None:
+            if not (best := self._best(members, others, at_least or members.bit_count())):
                 break
             chosen.append(best)
             members, others = members & best[1], others & best[1]
+        return chosen
+
+    def _trusted(self, members: int, others: int, most: int) -> int:
+        """How many clauses a search can add before it misses members that were held out from it."""
+        numbers = numbers_in(members)
+        missed = [0] * most
+        for fold in range(min(_FOLDS, len(numbers))):
+            held_out = sum(1 << number for number in numbers[fold::_FOLDS])
+            chosen = self.search(members ^ held_out, others)
+            for depth in range(most):
+                missed[depth] += (held_out ^ meeting(chosen[: depth + 1], held_out) if chosen else held_out).bit_count()
+        # A bound that is fitted to the members always misses the outermost.
+        allowed = _MOST_MISSED * len(numbers) + (len(numbers) >= FEWEST_DOCUMENTS)
+        return sum(count <= allowed for count in missed)
+
+    def separate(self, members: int, others: int) -> list[Candidate]:
+        """Clauses that all the members meet, and that further tests like them can be expected to meet."""
+        if members.bit_count() < _FEWEST_MEMBERS or not (chosen := self.search(members, others)):
+            return []
+        chosen = chosen[: self._trusted(members, others, len(chosen))]
         for entry in chosen[:-1]:
             # Later clauses may have made an earlier one needless.
-            left = all_others
-            for other in chosen:
-                left &= -1 if other is entry else other[1]
-            if left == others:
+            if meeting([other for other in chosen if other is not entry], others) == meeting(chosen, others):
                 chosen.remove(entry)
-        return tuple(clause for clause, _ in chosen), members, others
+        return chosen
