@@ -110,7 +110,7 @@ SUITES = [
         Bug("offset for Z", lambda c: c.input["zone"] == "UTC", replacing("Z", "+00:00")),
         Bug("year overflows", lambda c: c.input["year"] > 2085, failing(Outcome.ERROR, "year {year} is too large")),
         Bug("midnight", lambda c: c.input["hour"] == 0, replacing("T00", "T24")),
-        Bug("brackets", lambda c: c.input["options"]["style"] == "full", lambda c: c.expected.translate({91: 40, 93: 41})),
+        Bug("brackets", lambda c: c.input["options"]["style"] == "full", replacing("[", "(")),
     ]),
     Suite("plurals", 2500, plural, [
         Bug("missing locales", lambda c: c.input["locale"] in FALLING_BACK, lambda c: "other"),
@@ -118,13 +118,13 @@ SUITES = [
     ]),
     Suite("validation", 2000, validation, [
         Bug("ref accepts all", lambda c: "ref" in c.input["keywords"], lambda c: True),
-        Bug("draft 3 accepts all", lambda c: c.input["draft"] == 3 and "ref" not in c.input["keywords"], lambda c: True),
+        Bug("draft 3", lambda c: c.input["draft"] == 3 and "ref" not in c.input["keywords"], lambda c: True),
         Bug("deep nesting", lambda c: c.input["depth"] >= 28, failing(Outcome.TIMEOUT, "no reply")),
         Bug("one name refused", lambda c: c.input["name"] == "yew", lambda c: False),
     ]),
     Suite("prices", 1500, price, [
         Bug("exponents", lambda c: "e" in c.input["amount"], lambda c: 0),
-        Bug("XML receipts", lambda c: c.input["receipt"].endswith(".xml"), failing(Outcome.ERROR, "bad file '{receipt}'")),
+        Bug("XML", lambda c: c.input["receipt"].endswith(".xml"), failing(Outcome.ERROR, "bad file '{receipt}'")),
         Bug("heavy yen", lambda c: c.input["currency"] == "JPY" and c.input["weight"] > 60, lambda c: c.expected + 1),
         Bug("francs negated", lambda c: c.input["currency"] == "CHF", lambda c: -c.expected),
         Bug("a race", lambda c: Random(c.label).random() < 0.03, failing(Outcome.CRASH, "double free")),
@@ -138,7 +138,7 @@ SUITES = [
     ]),
     Suite("configuration", 900, config, [
         Bug("BOM", lambda c: c.input["text"].startswith("\ufeff"), failing(Outcome.ERROR, "invalid statement")),
-        Bug("arrays sorted", lambda c: "array" in c.tags, lambda c: c.expected | {"ports": sorted(c.expected["ports"])}),
+        Bug("sorted", lambda c: "array" in c.tags, lambda c: c.expected | {"ports": sorted(c.expected["ports"])}),
         Bug("numbers as text", lambda c: "float" in c.tags, lambda c: c.expected | {"size": str(c.expected["size"])}),
         Bug("dates refused", lambda c: "date" in c.tags, failing(Outcome.ERROR, "invalid statement")),
     ]),

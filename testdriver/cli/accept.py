@@ -4,14 +4,14 @@ import click
 
 from testdriver.cli.last_run import run_argument
 from testdriver.cli.options import PATH, config_option
-from testdriver.cli.reading_options import json_option, open_run, print_json
+from testdriver.cli.reading_options import ReadsRuns, json_option, open_run, print_json
 from testdriver.core.errors import UserError
 from testdriver.core.results import Outcome
 from testdriver.core.text import plural, visible
 from testdriver.project.project import DEFAULT_CONFIG, Project
 
 
-@click.command("accept")
+@click.command("accept", cls=ReadsRuns)
 @run_argument
 @click.option(
     "--known",

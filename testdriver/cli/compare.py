@@ -4,11 +4,11 @@ import click
 
 from testdriver.cli.last_run import last_run
 from testdriver.cli.options import RUN_FOLDER
-from testdriver.cli.reading_options import json_option, open_run, print_json, show_option
+from testdriver.cli.reading_options import ReadsRuns, json_option, open_run, print_json, show_option
 from testdriver.core.errors import UserError
 
 
-@click.command("compare")
+@click.command("compare", cls=ReadsRuns)
 @click.argument("runs", nargs=-1, type=RUN_FOLDER)
 @show_option("Print N tests for each kind of disagreement.")
 @json_option

@@ -3,12 +3,19 @@ from pathlib import Path
 import click
 
 from testdriver.cli.last_run import run_argument
-from testdriver.cli.reading_options import chosen_sections, json_option, open_run, print_json, section_options
+from testdriver.cli.reading_options import (
+    ReadsRuns,
+    chosen_sections,
+    json_option,
+    open_run,
+    print_json,
+    section_options,
+)
 from testdriver.core.results import FAILURES, Outcome
 from testdriver.core.text import plural
 
 
-@click.command("explain")
+@click.command("explain", cls=ReadsRuns)
 @run_argument
 @section_options
 @click.option(

@@ -114,7 +114,11 @@ class SeveralValues(KeepsArguments):
                 option = options.get(name)
                 repeating = name if option and option.multiple else ""
                 needs_value = bool(option and option.multiple and not equals)
-            elif repeating:
+            elif repeating and not self._is_argument(argument):
                 spread.append(repeating)
             spread.append(argument)
         return spread
+
+    def _is_argument(self, word: str) -> bool:
+        """Whether a word after an option's first value is the command's own argument."""
+        return False

@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from testdriver.cli.options import F, option_group
+from testdriver.cli.options import F, SeveralValues, option_group
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps_ascii
 from testdriver.core.text import did_you_mean, visible
+from testdriver.record.layout import JOURNAL
 from testdriver.record.reader import Record, Section
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -19,6 +20,16 @@ section_options = option_group(
     click.option("--exec", "executors", multiple=True, metavar="NAME", help="Only this executor's results."),
     click.option("--type", "types", multiple=True, metavar="TYPE", help="Only tests of this type."),
 )
+
+
+class ReadsRuns(SeveralValues):
+    """A command whose runs may stand after an option with several values: `explain --type a b RUN`."""
+
+    def _is_argument(self, word: str) -> bool:
+        try:
+            return Path(word, JOURNAL).is_file()
+        except OSError:  # An executor's name may be too long for a path.
+            return False
 
 
 def show_option(what: str) -> Callable[[F], F]:

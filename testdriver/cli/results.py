@@ -4,12 +4,13 @@ from pathlib import Path
 import click
 
 from testdriver.cli.last_run import run_argument
+from testdriver.cli.reading_options import ReadsRuns
 from testdriver.core.exactjson import dumps, escape_non_ascii
 from testdriver.core.results import Outcome
 from testdriver.record.reader import Record
 
 
-@click.command("results")
+@click.command("results", cls=ReadsRuns)
 @run_argument
 @click.option(
     "--outcome",

@@ -5,16 +5,23 @@ from itertools import chain
 
 from testdriver.core.block import unpack_case
 from testdriver.core.errors import UserError
+from testdriver.core.results import Case
 from testdriver.core.selection import Selection
 from testdriver.core.tags import all_tags
 from testdriver.core.text import did_you_mean
 from testdriver.suites.suite import Suite
 from testdriver.triage.condition_parser import parse_condition
-from testdriver.triage.conditions import meets
+from testdriver.triage.conditions import facts_of, meets
 
 
 def _tags_of(suite: Suite) -> Iterator[tuple[str, ...]]:
     return (all_tags(*test) for block in suite.blocks for test in zip(block.labels(), block.tags(), strict=True))
+
+
+def _cases_of(suite: Suite) -> Iterator[Case]:
+    for block in suite.blocks:
+        for request, expected, annotation in zip(block.requests(), block.expected(), block.annotations(), strict=True):
+            yield unpack_case(request, expected, annotation=annotation)
 
 
 def tags_in(suite: Suite) -> set[str]:
@@ -32,8 +39,7 @@ def eligible(suite: Suite, selection: Selection) -> Iterator[bool]:
             condition = parse_condition(selection.where)
         except ValueError as error:
             raise UserError(f"--where: {error}") from None
-        lines = (test for block in suite.blocks for test in zip(block.requests(), block.expected(), strict=True))
-        checks.append(meets(unpack_case(*test).input, condition) for test in lines)
+        checks.append(meets(facts_of(case), condition) for case in _cases_of(suite))
     return map(all, zip(*checks, strict=True))
 
 

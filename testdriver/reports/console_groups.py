@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from testdriver.core.results import MISSING
 from testdriver.core.text import plural, shorten, show_value, visible, visible_lines
 from testdriver.record.reader import Record, Section
-from testdriver.reports.console import label_of, print_field, title_of
+from testdriver.reports.console import label_of, print_difference, print_field, title_of
+from testdriver.reports.difference import difference_in
 from testdriver.triage.explain import OTHER, Group, estimate, failure_mask
 
 _TOP_SECTIONS, _TOP_GROUPS = 3, 3
@@ -21,21 +21,29 @@ def percent(part: int, whole: int) -> str:
     return "<1%" if 100 * part < whole else f"{min(round(100 * part / whole), 99 + (part == whole))}%"
 
 
+def _rate(group: Group) -> str:
+    tests = group.failing + group.passing
+    otherwise = f", {group.others:,} failing otherwise" * bool(group.others)
+    rate = f"{percent(group.failing, tests)}: {group.count:,} like this{otherwise} and {group.passing:,} passing"
+    mixed = f"; {group.mixed:,} also show another group's difference" * bool(group.mixed)
+    return rate + " under this condition" * bool(group.condition) + mixed
+
+
 def print_groups(console: Console, section: Section, groups: Sequence[Group], noun: str) -> None:
     total = sum(group.count for group in groups)
     heading = f"{title_of(section)}: {plural(total, noun)} among {plural(section.total, 'test')}"
     console.print(f"{heading}, in {plural(len(groups), 'group')}\n", style="bold")
     for group in groups:
-        example, comparable = group.example, group.count + group.passing
+        example = group.example
         console.print(Text.assemble((f"{plural(group.count, noun)}: ", "bold red"), group.description))
-        rate = f"{percent(group.count, comparable)}: {group.count:,} like this and {group.passing:,} passing"
-        rate += " under this condition" * bool(group.condition)
-        mixed = f"; {group.mixed:,} also show another group's difference" if group.mixed else ""
-        print_field(console, "rate", rate + mixed)
+        if group.condition != group.brief_condition:
+            print_field(console, "where", group.condition)
+        print_field(console, "rate", _rate(group))
+        if group.tags:
+            tags = (f"{shorten(tag, 60)} {count:,}" for tag, count in group.tags.items())
+            print_field(console, "tags", visible(", ".join(tags)))
         print_field(console, "example", f"{label_of(example)}  {show_value(example.input, 300) * bool(example.input)}")
-        for name, value in (("expected", example.expected), ("actual", example.actual)):
-            if value is not MISSING:
-                print_field(console, name, show_value(value))
+        print_difference(console, difference_in(example))
         if example.reason:
             print_field(console, "reason", visible_lines(shorten(example.reason, 400)))
         console.print()

@@ -128,15 +128,13 @@ def _tally(learner: Learner, failures: Iterable[Result], most: int) -> list[_Tal
     return sorted(tallies, key=lambda tally: -len(tally.indices))
 
 
-def _count_meeting(tests: Iterable[Result], conditions: Collection[Condition]) -> Counter[Condition]:
-    counts: Counter[Condition] = Counter()
+def _count_meeting(tests: Iterable[Result], conditions: Collection[Condition]) -> dict[Condition, int]:
     listed = list(conditions)
     totals = [0] * len(listed)
     for facts in map(facts_of, tests) if listed else ():
         for number, condition in enumerate(listed):
             totals[number] += meets(facts, condition)
-    counts.update(dict(zip(listed, totals, strict=True)))
-    return counts
+    return dict(zip(listed, totals, strict=True))
 
 
 def _groups(
@@ -152,7 +150,7 @@ def _groups(
     conditions = {tally.condition for tally in tallies if tally.condition}
     passing, failing = _count_meeting(passes, conditions), _count_meeting(failures, conditions)
     passing[()] = passed
-    groups = [tally.as_group(kinds, passing[tally.condition], failing[tally.condition]) for tally in tallies]
+    groups = [tally.as_group(kinds, passing[tally.condition], failing.get(tally.condition, 0)) for tally in tallies]
     if rare:
         indices = sorted(index for tally in rare for index in tally.indices)
         groups.append(Group(OTHER, "", indices, passed, rare[0].as_group(kinds, 0, 0).example))

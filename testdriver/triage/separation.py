@@ -107,9 +107,10 @@ class Table:
             members, others = members & best[1], others & best[1]
         return chosen
 
-    def _trusted(self, members: int, others: int, most: int) -> int:
+    def _trusted(self, members: int, others: int, found: Sequence[Candidate]) -> int:
         """How many clauses a search can add before it misses members that were held out from it."""
         numbers = numbers_in(members)
+        most = len(found)
         missed = [0] * most
         for fold in range(min(_FOLDS, len(numbers))):
             held_out = sum(1 << number for number in numbers[fold::_FOLDS])
@@ -117,14 +118,15 @@ class Table:
             for depth in range(most):
                 missed[depth] += (held_out ^ meeting(chosen[: depth + 1], held_out) if chosen else held_out).bit_count()
         # A bound that is fitted to the members always misses the outermost.
-        allowed = _MOST_MISSED * len(numbers) + (len(numbers) >= FEWEST_DOCUMENTS)
+        bounds = sum(clause.test in ("least", "most") for clause, _ in found)
+        allowed = _MOST_MISSED * len(numbers) + max(1, bounds) * (len(numbers) >= FEWEST_DOCUMENTS)
         return sum(count <= allowed for count in missed)
 
     def separate(self, members: int, others: int) -> list[Candidate]:
         """Clauses that all the members meet, and that further tests like them can be expected to meet."""
         if members.bit_count() < _FEWEST_MEMBERS or not (chosen := self.search(members, others)):
             return []
-        chosen = chosen[: self._trusted(members, others, len(chosen))]
+        chosen = chosen[: self._trusted(members, others, chosen)]
         for entry in chosen[:-1]:
             # Later clauses may have made an earlier one needless.
             if meeting([other for other in chosen if other is not entry], others) == meeting(chosen, others):

@@ -8,7 +8,7 @@ from support.triage import gated, record_of, row
 
 from testdriver.core.results import MISSING
 from testdriver.triage.condition_parser import parse_condition
-from testdriver.triage.conditions import meets
+from testdriver.triage.conditions import facts_of, meets
 from testdriver.triage.explain import explain
 
 
@@ -65,8 +65,10 @@ def test_groups_partition_the_failures_and_their_claims_are_true(seed):
     assert sorted(i for g in groups for i in g.indices) == [n for n, (_, v) in enumerate(rows) if v.outcome == "fail"]
     for group in groups:
         condition = parse_condition(group.condition) if group.condition else ()
-        assert all(meets(rows[index][0].input, condition) for index in group.indices)
-        assert group.passing == sum(v.outcome == "pass" and meets(case.input, condition) for case, v in rows)
+        assert all(meets(facts_of(rows[index][0]), condition) for index in group.indices)
+        assert group.passing == sum(v.outcome == "pass" and meets(facts_of(case), condition) for case, v in rows)
+        if condition:
+            assert group.failing == sum(v.outcome == "fail" and meets(facts_of(case), condition) for case, v in rows)
         assert group.example.index in group.indices
 
 
