@@ -154,7 +154,9 @@ class Learner:
 
     def _are_one(self, buckets: Sequence[int]) -> bool:
         joined = self._rule((), sum(buckets))
-        apart = [self._rule((), members) for members in buckets]
+        # Even a condition that has too few members to be printed speaks for keeping them apart.
+        left = (meeting(self._table.search(members, self._passes), self._passes) for members in buckets)
+        apart = [Rule((), (), members, passes) for members, passes in zip(buckets, left, strict=True)]
         mean = sum(self._purity(rule) * rule.members.bit_count() for rule in apart) / joined.members.bit_count()
         return bool(joined.condition) and self._purity(joined) >= mean / 2
 
