@@ -10,7 +10,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from testdriver.core.errors import UserError as Error
 from testdriver.core.results import BAD, Outcome
@@ -96,7 +96,7 @@ def run(
     limit: int | None = None,
     known: _Path | Iterable[_Path] = (),
     timeout: float = DEFAULT_TIMEOUT,
-    jobs: int = 1,
+    jobs: int | Literal["auto"] = 1,
     retries: int = 0,
     environment: Mapping[str, str] | None = None,
     out: _Path | None = None,
@@ -107,7 +107,7 @@ def run(
     `config` names such a file. Executors may then be the names of its tables, and its suites are the default `data`.
     Raises Error for bad usage or bad data. Whatever happens to tests and executors is in the Run.
     """
-    if jobs < 1 or retries < 0 or not timeout >= 0 or (limit is not None and limit < 1):
+    if (jobs != "auto" and jobs < 1) or retries < 0 or not timeout >= 0 or (limit is not None and limit < 1):
         raise Error("jobs and limit must be 1 or more; retries and timeout must be 0 or more")
     options = DataOptions(
         executors=tuple(_several(executors)),

@@ -73,7 +73,7 @@ def write_starter(name: str, folder: Path) -> Starter:
     arguments = shlex.join(["--exec", line(language.run), "--data", f"{place}/{_SUITE}"])
     return Starter(
         _copy(name, folder),
-        " && ".join([*map(line, language.build), f"testdriver {arguments}"]),
+        " && ".join([*map(line, language.build), f"testdriver {arguments} --jobs auto"]),
         f"testdriver doctor {arguments}",
         [program for program in language.programs if not shutil.which(program)],
     )

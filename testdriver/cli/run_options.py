@@ -1,6 +1,7 @@
 """The options of a data-driven run."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,6 +10,7 @@ from testdriver.cli.options import PATH, RUN_FOLDER, option_group, timeout_optio
 from testdriver.core.errors import UserError
 from testdriver.datarun.request import parse_variables
 from testdriver.datarun.resume import is_finished
+from testdriver.driver.auto_jobs import MOST_JOBS
 from testdriver.driver.settings import DEFAULT_TIMEOUT
 from testdriver.record.reader import Record
 
@@ -56,8 +58,24 @@ data_option = click.option(
 )
 test_timeout_option = timeout_option("one test", f"{DEFAULT_TIMEOUT:g}")
 
+
+class _Jobs(click.ParamType):  # type: ignore[type-arg]  # Not generic in click 8.2.
+    name = "jobs"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "auto":
+            return value
+        if not str(value).strip().lstrip("+-").isdecimal():
+            self.fail(f"{value!r} is neither a number nor 'auto'", param, ctx)
+        return click.IntRange(1, MOST_JOBS).convert(value, param, ctx)
+
+
 jobs_option = click.option(
-    "--jobs", "-j", type=click.IntRange(1, 256), metavar="N", help="Executor processes at once. [default: 1]"
+    "--jobs",
+    "-j",
+    type=_Jobs(),
+    metavar="N|auto",
+    help="Executor processes at once. auto adds them while that helps. [default: 1]",
 )
 
 env_option = click.option(

@@ -4,7 +4,10 @@ from functools import partial
 from importlib import import_module
 
 from testdriver.cli.reading_options import print_json
+from testdriver.files.stderr import say
 from testdriver.project.request import OutputOptions
+from testdriver.record.layout import RUNS
+from testdriver.record.pruning import LARGE_BYTES, size_of_runs
 from testdriver.record.reader import Record
 from testdriver.reports.summary import summary
 from testdriver.run.execute import execute
@@ -19,8 +22,16 @@ def carry_out(request: RunRequest, options: OutputOptions, stdout_is_taken: bool
         return run_sweep(request, request.sweep, options, dry_run)
     result = execute(request, meanwhile=partial(import_module, "testdriver.reports.console"))
     print_run(result.record, options, stdout_is_taken)
+    if request.output.in_history and not (request.output.folder or request.output.keep_runs):
+        _say_if_runs_are_large()
     # One trial may verify nothing. The sweep or the shrink judges them all.
     return result.exit_status(options.exit_zero, dry_run or options.trial)
+
+
+def _say_if_runs_are_large() -> None:
+    if (size := size_of_runs()) > LARGE_BYTES:
+        advice = "set keep_runs = N in testdriver.toml to keep only the latest"
+        say(f"note: {RUNS.as_posix()} holds {size / 1e6:,.0f} MB; {advice}")
 
 
 def print_notes(record: Record) -> None:

@@ -56,18 +56,6 @@ class Block:
         packed = self._frame(2)
         return zstandard.decompress(packed).split(b"\n") if packed else [b""] * self.count
 
-    @property
-    def packed_requests(self) -> bytes:
-        return self._frame(0)
-
-    @property
-    def packed_expected(self) -> bytes:
-        return self._frame(1)
-
-    @property
-    def packed_annotations(self) -> bytes:
-        return self._frame(2)
-
     def tags(self) -> list[tuple[str, ...]]:
         """Each test's own tags."""
         lines = zip(self.requests(), self.annotations(), strict=True)

@@ -1,12 +1,17 @@
 """The data run: suites through executors."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from operator import sub
 
+from testdriver.datarun.advice import cpu_seconds, would_gain_from_jobs
 from testdriver.datarun.plan import Assignment, plan_run
+from testdriver.datarun.probes import Prober, Probes
 from testdriver.datarun.request import DataRequest
-from testdriver.datarun.stage import Prober, Probes, ResumedSection, Runner, run_stage
+from testdriver.datarun.stage import ResumedSection, Runner, run_stage
+from testdriver.driver.executor import Executor
 from testdriver.driver.probe import Probe, probe_version
 from testdriver.driver.scheduler import run_tasks
 from testdriver.record.reader import Record
@@ -47,6 +52,10 @@ class DataRun(Producer):
         is_alone = len(stages) == 1 and len(stages[0].executors) == 1
         return is_alone and not (stages[0].per_process or self.request.settings.per_process)
 
+    def _start_asking(self, executors: Sequence[Executor]) -> Probes:
+        settings = self.request.settings
+        return Probes(executors, settings.timeout, self._ask, jobs=1 if self.request.cluster else settings.jobs)
+
     def prepare(self, resources: ExitStack) -> None:
         request, settings = self.request, self.request.settings
         if request.cluster:
@@ -54,7 +63,7 @@ class DataRun(Producer):
 
             cluster = resources.enter_context(connect(request.cluster, settings))
             self._ask, self._runner = cluster.probe, cluster.run
-        self._probes = resources.enter_context(Probes(request.stages[0].executors, settings.timeout, self._ask))
+        self._probes = resources.enter_context(self._start_asking(request.stages[0].executors))
         self._plans = [
             plan_run(
                 stage.executors,
@@ -104,10 +113,11 @@ class DataRun(Producer):
         with Progress(request.quiet) as progress:
             for number, (stage, plan) in enumerate(zip(request.stages, self._plans, strict=True)):
                 if number:
-                    probes = Probes(() if run.stop.requested else stage.executors, request.settings.timeout, self._ask)
+                    probes = self._start_asking(() if run.stop.requested else stage.executors)
                 per_process = request.settings.per_process or stage.per_process
                 settings = replace(request.settings, per_process=per_process, wrappers=wrappers)
-                run_stage(
+                cpu_before = cpu_seconds()
+                tasks = run_stage(
                     plan,
                     settings,
                     run,
@@ -118,3 +128,6 @@ class DataRun(Producer):
                     resumed=self._resumed,
                 )
                 _warn_of_icu_versions(plan, probes.wait(run.stop), run)
+                spent = map(sub, cpu_seconds(), cpu_before)
+                if request.suggests_jobs and would_gain_from_jobs(tasks, *spent):
+                    progress.say("note: cores were idle. If executors can run twice at once, try --jobs auto")

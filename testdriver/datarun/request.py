@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -57,7 +58,7 @@ class DataOptions(Struct, frozen=True):
     failed_first: Path | None = None
     env: dict[str, str] = {}
     timeout: float | None = None
-    jobs: int | None = None
+    jobs: int | Literal["auto"] | None = None
     max_fail: int | None = None
     retries: int | None = None
     per_process: int | None = None
@@ -103,6 +104,7 @@ class DataRequest:
     """A data run. `verifier` is the name by which the one in `settings` was loaded.
 
     `failed_first` is an earlier run, whose failures are to run before the other tests.
+    With `suggests_jobs`, nobody chose the number of jobs, and a long run may say that more would help.
     """
 
     stages: Sequence[Stage]
@@ -114,6 +116,7 @@ class DataRequest:
     cluster: str | None = None
     quiet: bool = False
     failed_first: Path | None = None
+    suggests_jobs: bool = False
 
     def in_effect(self, settings: RunSettings) -> RunSettings:
         """`settings`, with what later commands need to know of this request."""

@@ -1,18 +1,18 @@
 """Runs one stage: its planned suites through its executors, into the record."""
 
-import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from testdriver.core.metadata import SectionInfo, SlowTest
+from testdriver.datarun.advice import Silences
 from testdriver.datarun.plan import Assignment
+from testdriver.datarun.probes import Probes
 from testdriver.datarun.same_errors import CountingSink, SameErrors
 from testdriver.datarun.skipped import leaving_out, skipped_tests
 from testdriver.datarun.streaming_load import HeldResults, reading_on
 from testdriver.driver.batch import label_of
-from testdriver.driver.executor import Executor
 from testdriver.driver.kinds import describe_executor
-from testdriver.driver.probe import Probe, probe_version
+from testdriver.driver.probe import Probe
 from testdriver.driver.queue import TestQueue
 from testdriver.driver.scheduler import run_tasks
 from testdriver.driver.settings import DriverSettings
@@ -25,7 +25,6 @@ from testdriver.run.producer import Run
 from testdriver.transport.signals import Stop
 
 Runner = Callable[[Sequence[Task], RunContext], None]
-Prober = Callable[[Executor, float, Stop], Probe]
 
 
 @dataclass(frozen=True)
@@ -35,62 +34,6 @@ class ResumedSection:
     id: int
     unfinished: bytes
     seconds: float
-
-
-class Probes:
-    """Asks for versions in the background, while the suites load."""
-
-    def __init__(self, executors: Sequence[Executor], timeout: float, ask: Prober = probe_version) -> None:
-        self._probe = ask
-        self._cancel = Stop()
-        self._results: dict[str, Probe | Exception] = {}
-        self._thread = threading.Thread(target=self._ask, args=(executors, timeout))
-        self._thread.start()
-
-    def _ask(self, executors: Sequence[Executor], timeout: float) -> None:
-        for executor in executors:
-            if not self._cancel.requested:
-                try:
-                    self._results[executor.name] = self._probe(executor, timeout, self._cancel)
-                except Exception as error:
-                    self._results[executor.name] = error
-        for executor in [executor for executor in executors if executor.setup][:-1]:
-            first = self._results.get(executor.name)
-            if executor.required_version and isinstance(first, Probe) and not first.problem:
-                try:
-                    self._ask_again(executor, first, timeout)
-                except Exception as error:
-                    self._results[executor.name] = error
-
-    def _ask_again(self, executor: Executor, first: Probe, timeout: float) -> None:
-        """A later set-up command may have installed another version in the same place."""
-        again = self._probe(replace(executor.with_variables(first.exported), setup=""), timeout, self._cancel)
-        if again.version.get("platformVersion") != first.version.get("platformVersion") and not self._cancel.requested:
-            first.problem = "a later set-up command replaced it; give each version a place of its own"
-
-    def wait(self, stop: Stop) -> dict[str, Probe]:
-        while self._thread.is_alive() and not stop.requested:
-            self._thread.join(0.05)
-        self._finish()
-        probes = {}
-        for name, result in self._results.items():
-            if isinstance(result, Exception):
-                raise result
-            probes[name] = result
-        return probes
-
-    def __enter__(self) -> "Probes":
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._finish()
-        for result in self._results.values():
-            if isinstance(result, Probe) and (link := result.take_open_link()):
-                link.close()
-
-    def _finish(self) -> None:
-        self._cancel.request("stopped", "")
-        self._thread.join()
 
 
 class _Listener:
@@ -117,8 +60,13 @@ def write_plan(
     return sections
 
 
-def _state_of(executor: Executor, probe: Probe, record: RecordWriter, stop: Stop) -> ExecutorState:
-    state = ExecutorState(executor, probe)
+def _admit(tasks: Sequence[Task], probe: Probe, record: RecordWriter, stop: Stop) -> None:
+    """Records what an executor said to #VERSION, and lets its tasks begin."""
+    state, executor = tasks[0].state, tasks[0].state.executor
+    if probe.version:
+        for task in tasks:
+            task.sink.describe(SectionInfo(version=probe.version))
+    state.was_asked(probe)
     if state.cannot_start:
         record.note("error", executor=executor.name, message=f"{executor.name} cannot start: {state.cannot_start}")
     elif not probe.version and not stop.requested:
@@ -126,7 +74,6 @@ def _state_of(executor: Executor, probe: Probe, record: RecordWriter, stop: Stop
     elif is_unconfirmed(executor, probe.version) and not stop.requested:
         message = f"{executor.name} does not tell its version, so {executor.required_version} is taken on trust"
         record.note("warning", executor=executor.name, message=message)
-    return state
 
 
 def _close_section(task: Task, earlier_seconds: float) -> None:
@@ -139,6 +86,34 @@ def _close_section(task: Task, earlier_seconds: float) -> None:
     task.sink.describe(SectionInfo(seconds=round(earlier_seconds + task.seconds, 3), slowest=slowest, not_run=not_run))
 
 
+def _run_when_asked(
+    tasks: Sequence[Task], probes: Probes, runner: Runner, record: RecordWriter, progress: Progress
+) -> None:
+    """Executors that were asked side by side begin as they answer. Others wait until all have."""
+    context = tasks[0].run
+    silences = Silences(probes, tasks, progress.say)
+    unready: dict[str, list[Task]] = {}
+    for task in tasks:
+        unready.setdefault(task.name, []).append(task)
+
+    def admit_all() -> None:
+        answers = probes.wait(context.stop, silences.check)
+        for name in list(unready):
+            _admit(unready.pop(name), answers.get(name, Probe()), record, context.stop)
+
+    def meanwhile() -> None:
+        silences.check()
+        for name, probe in probes.so_far().items():
+            if name in unready:
+                _admit(unready.pop(name), probe, record, context.stop)
+
+    context.meanwhile = meanwhile
+    if not probes.are_side_by_side:
+        admit_all()
+    runner(tasks, context)
+    admit_all()
+
+
 def run_stage(
     assignments: Sequence[Assignment],
     settings: DriverSettings,
@@ -149,7 +124,7 @@ def run_stage(
     retries: int = 0,
     runner: Runner = run_tasks,
     resumed: Sequence[ResumedSection] | None = None,
-) -> None:
+) -> list[Task]:
     """Writes the plan and runs it. With `resumed`, one for each assignment, the plan is in the record already."""
     record, stop = run.record, run.stop
     executors = list({assignment.executor.name: assignment.executor for assignment in assignments}.values())
@@ -174,8 +149,7 @@ def run_stage(
             sink.release(section)
 
     with probes or Probes(executors, settings.timeout) as asking, reading_on(suites, queues, stop, open_sections):
-        answers = asking.wait(stop)
-        states = {e.name: _state_of(e, answers.get(e.name, Probe()), record, stop) for e in executors}
+        states = {e.name: ExecutorState(e, Probe(), is_ready=False) for e in executors}
         context = RunContext(settings, _Listener(record, progress), stop)
         tasks = [
             Task(
@@ -189,10 +163,7 @@ def run_stage(
             )
             for a, queue, sink in zip(assignments, queues, counting, strict=True)
         ]
-        for task in tasks:
-            if task.state.probe.version:
-                task.sink.describe(SectionInfo(version=task.state.probe.version))
-        runner(tasks, context)
+        _run_when_asked(tasks, asking, runner, record, progress)
     if retries:
         from testdriver.datarun.retries import retry_failures
 
@@ -202,3 +173,4 @@ def run_stage(
     for name, counted in errors.items():
         if warning := counted.warning():
             record.note("warning", executor=name, message=warning)
+    return tasks

@@ -41,6 +41,16 @@ class Blame:
     def _search_limit(self) -> float:
         return min(self._task.timeout, _SEARCH_SECONDS + self._buffering.startup)
 
+    def try_first_test(self) -> None:
+        """An executor that hung on #VERSION will likely hang again, so its first test runs alone from the start."""
+        task = self._task
+        if self._hung_on_version() and not task.halted and (test := task.queue.take(1)):
+            self._try_alone(test)
+
+    def _hung_on_version(self) -> bool:
+        probe = self._task.state.probe
+        return not probe.version and probe.status is None and not self._buffering.has_answered
+
     def follow_up(self, session: Session) -> None:
         """Sees to it that each test which `session` left unanswered gets an outcome or another turn."""
         if not self._needs_search(session) or self._search(session.unanswered) or self._task.halted:
@@ -114,7 +124,7 @@ class Blame:
             task.queue.give_back(test)
             return True
         may_be_dead = not task.state.probe.showed_life and not self._buffering.has_answered
-        if may_be_dead and not self._answers_other_tests(test):
+        if may_be_dead and not self._answers_other_tests(test, session):
             if not task.halted:
                 reason = f"it {session.how_it_ended} and answers nothing, not even #VERSION"
                 if session.ending is Ending.TIMED_OUT:
@@ -125,21 +135,28 @@ class Blame:
         task.sink.verdicts([(test.indices[0], self._verdict(session))])
         task.run.budget.spend()
         task.finished(1, 1)
-        if task.count_process_without_reply(_weight(session)) >= _MOST_WITHOUT_REPLY and not task.halted:
+        # If nothing was ever answered, the process that first had this test was as silent.
+        weight = _weight(session) * (2 if self._has_only_hung(session) else 1)
+        if task.count_process_without_reply(weight) >= _MOST_WITHOUT_REPLY and not task.halted:
             self._check_progress(session, test)
         return True
 
+    def _has_only_hung(self, session: Session) -> bool:
+        return session.ending is Ending.TIMED_OUT and not self._buffering.has_answered
+
     def _check_progress(self, session: Session, test: Batch) -> None:
         task = self._task
-        if task.unfinished > _MOST_WITHOUT_REPLY and not self._answers_other_tests(test):
+        if task.unfinished > _MOST_WITHOUT_REPLY and not self._answers_other_tests(test, session):
             self._give_up(f"it {session.how_it_ended} without a reply, test after test", session.stderr)
         task.showed_life()
 
-    def _answers_other_tests(self, suspect: Batch) -> bool:
-        """Tells a run of bad tests from a broken executor."""
+    def _answers_other_tests(self, suspect: Batch, failed: Session) -> bool:
+        """Tells a run of bad tests from a broken executor. The more it has hung, the less patience is left."""
         task = self._task
         canaries = [Batch.of([task.last_answered])] if task.last_answered else []
         tried, effort = set(suspect.indices), 0
+        if self._has_only_hung(failed):
+            effort = _TIMEOUT_WEIGHT * (2 if self._hung_on_version() else 1)
         for canary in canaries + [task.queue.peek(place) for place in _CANARY_PLACES]:
             if canary.indices[0] not in tried and not task.halted:
                 tried.add(canary.indices[0])

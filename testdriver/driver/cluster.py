@@ -19,6 +19,7 @@ from typing import Any
 from testdriver.core.block import pack_lines
 from testdriver.core.errors import UserError
 from testdriver.core.text import show_value
+from testdriver.driver.auto_jobs import usable_cores
 from testdriver.driver.batch import Batch
 from testdriver.driver.cluster_worker import Chunk, ChunkResults, WorkerSetup, probe_here, run_chunk
 from testdriver.driver.executor import Executor
@@ -54,7 +55,7 @@ def connect(address: str, settings: DriverSettings) -> Iterator["Cluster"]:
     with ExitStack() as stack:
         target = address
         if address == "local":
-            target = stack.enter_context(_local_cluster(dask, settings.jobs if settings.jobs > 1 else os.cpu_count()))
+            target = stack.enter_context(_local_cluster(dask, settings.jobs if settings.jobs > 1 else usable_cores()))
         try:
             client = stack.enter_context(dask.Client(target, timeout=_CONNECT_SECONDS))
             client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)

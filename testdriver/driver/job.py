@@ -22,6 +22,7 @@ class Job:
 
     def work(self) -> None:
         task = self._task
+        self._blame.try_first_test()
         while not task.halted and (batch := task.queue.take(self._room(0, 0))):
             session = self._stream(batch)
             if session.told_version and not session.settled and session.ending is Ending.EXITED:

@@ -1,8 +1,11 @@
-"""Runs tasks on a fixed number of jobs, each a thread that drives one process at a time."""
+"""Runs tasks on jobs, each a thread that drives one process at a time."""
 
 import threading
+import time
+from collections import Counter
 from collections.abc import Sequence
 
+from testdriver.driver.auto_jobs import AutoJobs, Reading
 from testdriver.driver.job import Job
 from testdriver.driver.session import TICK_SECONDS
 from testdriver.driver.task import RunContext, Task
@@ -24,17 +27,37 @@ class _Scheduler:
                 finally:
                     self._leave(task)
         except BaseException as error:
-            self.errors.append(error)
-            self._run.stop.request("aborted", str(error))
+            self.abort(error)
+
+    def abort(self, error: BaseException) -> None:
+        self.errors.append(error)
+        self._run.stop.request("aborted", str(error))
+
+    def reading(self) -> Reading:
+        return Reading(
+            self._run.clock(),
+            time.process_time(),
+            done=sum(task.done for task in self._tasks),
+            waiting=sum(task.unfinished for task in self._tasks if not task.halted),
+            startup=max((task.state.buffering.startup for task in self._tasks if task.jobs), default=0.0),
+        )
 
     def _next_task(self) -> Task | None:
         with self._changed:
             while True:
-                if ready := [t for t in self._tasks if (t.queue.size or t.queue.growing) and not t.halted]:
-                    task = min(ready, key=lambda task: task.jobs)
+                going = [task for task in self._tasks if not task.halted]
+                # An executor that is being asked for its version takes the place of a job.
+                starting = {task.name for task in going if not task.state.is_ready}
+                jobs_of: Counter[str] = Counter()
+                for task in self._tasks:
+                    jobs_of[task.name] += task.jobs
+                ready = [task for task in going if task.state.is_ready and (task.queue.size or task.queue.growing)]
+                if ready and jobs_of.total() + len(starting) < self._run.settings.jobs:
+                    # Executors come first, so that a slow one with many suites does not get every job.
+                    task = min(ready, key=lambda task: (jobs_of[task.name], task.jobs))
                     task.job_joined()
                     return task
-                if not any(task.jobs for task in self._tasks):
+                if not jobs_of.total() and not starting:
                     return None
                 # A busy job may yet give tests back.
                 with self._run.idling():
@@ -51,13 +74,23 @@ def run_tasks(tasks: Sequence[Task], run: RunContext) -> None:
     for task in tasks:
         settle_opted_out(task)
     scheduler = _Scheduler(tasks, run)
-    jobs = min(run.settings.jobs, sum(task.queue.size for task in tasks))
-    threads = [threading.Thread(target=scheduler.work, name=f"job-{number}") for number in range(jobs)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
+    most = min(run.settings.jobs, sum(task.queue.size for task in tasks))
+    executors = len({task.name for task in tasks})
+    wanted = AutoJobs(min(most, executors) if run.settings.auto_jobs else most, most)
+    threads: list[threading.Thread] = []
+    while True:
+        while len(threads) < wanted.jobs:
+            threads.append(threading.Thread(target=scheduler.work, name=f"job-{len(threads)}"))
+            threads[-1].start()
+        if not (working := [thread for thread in threads if thread.is_alive()]):
+            break
         # A signal may wake another thread, while only this one can run its handler.
-        while thread.is_alive():
-            thread.join(TICK_SECONDS)
+        working[0].join(TICK_SECONDS)
+        try:
+            run.meanwhile()
+        except Exception as error:
+            scheduler.abort(error)
+        if wanted.jobs < most:
+            wanted.observe(scheduler.reading())
     if scheduler.errors:
         raise scheduler.errors[0]

@@ -14,10 +14,14 @@ DEFAULT_TIMEOUT = 10.0
 
 @dataclass(frozen=True)
 class DriverSettings:
-    """How tests are run and judged. `wrappers` go around each link that carries tests, innermost first."""
+    """How tests are run and judged. `wrappers` go around each link that carries tests, innermost first.
+
+    With `auto_jobs`, `jobs` is the most that may be used.
+    """
 
     timeout: float = DEFAULT_TIMEOUT
     jobs: int = 1
+    auto_jobs: bool = False
     per_process: int | None = None
     max_fail: int | None = None
     raw_utf8: bool = False

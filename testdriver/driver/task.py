@@ -26,7 +26,10 @@ _SLOWEST_KEPT = 10
 
 @dataclass
 class ExecutorState:
-    """What all tasks of one executor share. `cannot_start` is the reason, once that is known."""
+    """What all tasks of one executor share. `cannot_start` is the reason, once that is known.
+
+    It `is_ready` for tests once it has been asked for its version.
+    """
 
     executor: Executor
     probe: Probe
@@ -34,8 +37,17 @@ class ExecutorState:
     cannot_start: str = field(init=False)
     labelling: Labelling = field(default_factory=Labelling)
     warned: set[str] = field(default_factory=set)
+    is_ready: bool = True
 
     def __post_init__(self) -> None:
+        self._learn_from_probe()
+
+    def was_asked(self, probe: Probe) -> None:
+        self.probe = probe
+        self._learn_from_probe()
+        self.is_ready = True
+
+    def _learn_from_probe(self) -> None:
         self.executor = self.executor.with_variables(self.probe.exported)
         self.cannot_start = self.probe.problem
         self.buffering = Buffering(startup=self.probe.seconds)
@@ -54,12 +66,16 @@ class ExecutorState:
 
 @dataclass
 class RunContext:
-    """What all tasks of a run share. `sessions` are those whose process is running."""
+    """What all tasks of a run share. `sessions` are those whose process is running.
+
+    `meanwhile` is called again and again while jobs work, by the thread that waits for them.
+    """
 
     settings: DriverSettings
     listener: Listener
     stop: Stop
     clock: Callable[[], float] = time.monotonic
+    meanwhile: Callable[[], None] = lambda: None
     budget: FailureBudget = field(init=False)
     idle_jobs: int = 0
     sessions: set[object] = field(default_factory=set)

@@ -74,7 +74,8 @@ class Config(Struct):
     data: tuple[Path, ...] | None = None
     types: tuple[str, ...] = ()
     timeout: Seconds | None = None
-    jobs: Annotated[int, Meta(ge=1, le=256)] | None = None
+    jobs: Annotated[int, Meta(ge=1, le=256)] | Literal["auto"] | None = None
+    keep_runs: Annotated[int, Meta(ge=1)] | None = None
     retries: Annotated[int, Meta(ge=0)] | None = None
     known: tuple[Path, ...] = ()
     failure_model: str | None = None

@@ -8,6 +8,7 @@ from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import did_you_mean
 from testdriver.datarun.plan import ExactSelection
 from testdriver.datarun.request import DataOptions, DataRequest, Stage
+from testdriver.driver.auto_jobs import usable_cores
 from testdriver.driver.executor import Executor
 from testdriver.driver.kinds import default_executors, resolve
 from testdriver.driver.settings import DEFAULT_TIMEOUT, DriverSettings
@@ -105,9 +106,11 @@ def data_request(options: DataOptions, project: Project, stages: Sequence[Stage]
     config, earlier = project.config, _earlier_failures(options)
     verifier = options.custom_verifier or (earlier.verifier if earlier else None)
     earlier_timeout = earlier.timeout if earlier else None
+    jobs = options.jobs or config.jobs
     settings = DriverSettings(
         timeout=_first_given(options.timeout, config.timeout, earlier_timeout, default=DEFAULT_TIMEOUT),
-        jobs=options.jobs or config.jobs or 1,
+        jobs=usable_cores() if jobs == "auto" else jobs or 1,
+        auto_jobs=jobs == "auto",
         per_process=options.per_process,
         max_fail=options.max_fail,
         raw_utf8=options.raw_utf8 or bool(earlier and earlier.raw_utf8),
@@ -123,4 +126,5 @@ def data_request(options: DataOptions, project: Project, stages: Sequence[Stage]
         retries=_first_given(options.retries, config.retries, default=0),
         cluster=options.cluster,
         failed_first=options.failed_first,
+        suggests_jobs=jobs is None and not options.cluster,
     )

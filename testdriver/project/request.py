@@ -55,7 +55,15 @@ def make_output(options: OutputOptions, project: Project, traces: Sequence[Targe
     inputs = [*known, *filter(None, [project.path])]
     # A trial must not overwrite the user's reports.
     reports = ReportFiles() if options.trial else reports
-    output = Output(options.out, expectations, reports, inputs, traces, in_history=not options.trial)
+    output = Output(
+        options.out,
+        expectations,
+        reports,
+        inputs,
+        traces,
+        in_history=not options.trial,
+        keep_runs=project.config.keep_runs,
+    )
     output.check()
     return output
 

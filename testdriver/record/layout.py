@@ -1,8 +1,11 @@
 """The files of a run directory. docs/record.md describes their contents."""
 
+from pathlib import Path
+
 from testdriver.core.results import Outcome
 
 FORMAT = 1
+RUNS = Path(".testdriver", "runs")
 JOURNAL = "run.jsonl"
 TESTS = "tests.bin"
 KNOWN = "known.json"

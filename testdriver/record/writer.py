@@ -24,7 +24,7 @@ from testdriver.core.ranges import as_ranges
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.files.guard import check_targets
 from testdriver.files.locking import Locked, locked
-from testdriver.record.layout import FORMAT, JOURNAL, KNOWN, LOCK, TESTS
+from testdriver.record.layout import FORMAT, JOURNAL, KNOWN, LOCK, RUNS, TESTS
 from testdriver.record.targets import record_targets
 
 
@@ -33,11 +33,10 @@ class RecordWriteError(UserError):
 
 
 def new_run_folder() -> Path:
-    runs = Path(".testdriver", "runs")
     stamp = time.strftime("%Y%m%d-%H%M%S")
-    runs.mkdir(parents=True, exist_ok=True)
+    RUNS.mkdir(parents=True, exist_ok=True)
     for attempt in count():
-        folder = runs / (f"{stamp}-{attempt}" if attempt else stamp)
+        folder = RUNS / (f"{stamp}-{attempt}" if attempt else stamp)
         try:
             folder.mkdir()
         except FileExistsError:
@@ -124,11 +123,12 @@ class RecordWriter:
         for block in blocks:
             with self._lock:
                 offset = os.fstat(self._tests.fileno()).st_size
-                self._write_all(self._tests, b"".join(block.frames))
-                sizes = [len(block.packed_requests), len(block.packed_expected)]
+                frames = block.frames
+                self._write_all(self._tests, b"".join(frames))
+                *sizes, annotations = map(len, frames)
                 line = {"kind": "tests", "suite": suite, "count": block.count, "at": offset, "sizes": sizes}
-                if block.packed_annotations:
-                    line["annotations"] = len(block.packed_annotations)
+                if annotations:
+                    line["annotations"] = annotations
                 self._write(dumps(line))
 
     def add_section(self, executor: str, suite: int, info: SectionInfo | None = None) -> "SectionWriter":

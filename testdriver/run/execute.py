@@ -47,7 +47,18 @@ def _execute(request: RunRequest, stop: Stop, meanwhile: Callable[[], object]) -
     result = conclude(Record(record.folder), request.output)
     for producer in request.producers:
         producer.finish(result.record)
+    _remove_old_runs(request)
     return result
+
+
+def _remove_old_runs(request: RunRequest) -> None:
+    output = request.output
+    # The other shards of a run are still to be merged.
+    if output.keep_runs and output.in_history and not output.folder and not request.settings.shard:
+        from testdriver.record.pruning import keep_latest_runs
+
+        baseline = output.expectations.baseline
+        keep_latest_runs(output.keep_runs, in_use=[baseline.folder] if baseline else [])
 
 
 def conclude(record: Record, output: Output) -> RunResult:

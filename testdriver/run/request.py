@@ -23,6 +23,7 @@ class Output:
 
     `inputs` are files that must stay as they are, even if they are empty or of our own making.
     A run that is `in_history` becomes the last run, to which commands default.
+    With `keep_runs`, only so many of the records in new folders are kept.
     """
 
     folder: Path | None = None
@@ -31,6 +32,7 @@ class Output:
     inputs: Sequence[Path] = ()
     traces: Sequence[Target] = ()
     in_history: bool = False
+    keep_runs: int | None = None
 
     def check(self, others: Sequence[Target] = (), executors: Sequence[str] = ()) -> None:
         """Puts the record, the reports, the traces and `others` to the guard."""

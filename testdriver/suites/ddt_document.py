@@ -34,7 +34,7 @@ def _whole_entries(text: bytes) -> int:
         if not end:
             break
         try:
-            _check_syntax(b"[%b]" % memoryview(text)[:end])
+            _check_syntax(b"[%b]" % text[:end])
             return end
         except ValueError:
             continue

@@ -2,7 +2,7 @@ import pytest
 
 from testdriver.core.block import pack_cases
 from testdriver.core.results import Case
-from testdriver.core.selection import Selection, choose, extract
+from testdriver.core.selection import Selection, choose, extract, shard_of
 
 LABELS = [f"t{number}" for number in range(100)]
 
@@ -47,3 +47,10 @@ def test_a_sample_and_a_shuffle_follow_the_seed():
 def test_extracted_tests_come_in_the_order_asked_for():
     blocks = [pack_cases([Case(label, {}, 1) for label in LABELS[start : start + 50]], "demo") for start in (0, 50)]
     assert [label for block in extract(blocks, [70, 3, 51]) for label in block.labels()] == ["t70", "t3", "t51"]
+
+
+def test_a_shard_is_the_tests_whose_labels_hash_to_it():
+    labels = [*LABELS, "\ud800"]
+    for number in (1, 2, 3):
+        expected = [label for label in labels if shard_of(label, 3) == number]
+        assert [labels[p] for p in choose(labels, Selection(shard=(number, 3)), set())] == expected

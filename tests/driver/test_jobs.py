@@ -1,0 +1,95 @@
+import os
+import shlex
+import sys
+
+import pytest
+
+from testdriver.api import run
+from testdriver.driver.auto_jobs import AutoJobs, Reading, usable_cores
+from testdriver.driver.judging import say_the_same
+
+
+def jobs_reached(rate_of, busy=0.1, tests=10**9):
+    """After a minute of a run in which `rate_of(jobs)` tests finish in a second."""
+    auto, done = AutoJobs(1, most=16), 0.0
+    for tick in range(1200):
+        done = min(tests, done + rate_of(auto.jobs) * 0.05)
+        auto.observe(Reading(tick * 0.05, tick * 0.05 * busy, int(done), tests - int(done), startup=0.1))
+    return auto.jobs
+
+
+def test_auto_adds_jobs_only_while_that_helps():
+    assert jobs_reached(lambda jobs: 1000 * jobs) == 16
+    assert jobs_reached(lambda jobs: 1000) == 2
+    assert 3 <= jobs_reached(lambda jobs: 1000 * min(jobs, 3)) <= 5
+    assert jobs_reached(lambda jobs: 1000 * jobs, busy=0.95) == 1
+    assert jobs_reached(lambda jobs: 1000 * jobs, tests=300) == 1
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "cores"),
+    [
+        ("0::/a/b", {"a/b/cpu.max": "max 100000"}, 8),
+        ("0::/a/b", {"a/b/cpu.max": "max 100000", "a/cpu.max": "250000 100000"}, 3),
+        ("0::/", {"cpu.max": "50000 100000"}, 1),
+        ("3:cpu:/docker/1", {"cpu/cpu.cfs_quota_us": "200000", "cpu/cpu.cfs_period_us": "100000"}, 2),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+        ("", {}, 8),
+    ],
+)
+def test_cores_are_limited_by_affinity_and_quotas(tmp_path, monkeypatch, groups, files, cores):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda process: set(range(8)), raising=False)
+    for name, text in {"proc/self/cgroup": groups, **{f"sys/fs/cgroup/{n}": t for n, t in files.items()}}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert usable_cores(tmp_path) == cores
+
+
+# `waits` answers nothing at that point until `quick` has had its last test.
+EXECUTOR = """
+import json, pathlib, sys, time
+role, mark = sys.argv[1], pathlib.Path(sys.argv[2])
+for line in sys.stdin:
+    if line.startswith("#EXIT"):
+        break
+    while role == ("version" if line[0] == "#" else "tests") and not mark.exists():
+        time.sleep(0.02)
+    if line[0] == "#":
+        print('{"platform":"demo"}', flush=True)
+        continue
+    test = json.loads(line)
+    if role == "quick" and test["test_type"] == "c":
+        mark.touch()
+    print(json.dumps({"label": test["label"], "result": True}), flush=True)
+"""
+
+
+@pytest.mark.parametrize("waits_at", ["version", "tests"])
+def test_an_executor_that_hangs_does_not_hold_up_the_next(tmp_path, monkeypatch, waits_at):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "executor.py").write_text(EXECUTOR)
+    (tmp_path / "data").mkdir()
+    for name in "abc":
+        (tmp_path / f"data/{name}.jsonl").write_text('{"label":"t","verify":true}\n')
+    commands = [shlex.join([sys.executable, "executor.py", role, "mark"]) for role in (waits_at, "quick")]
+    outcome = run(commands, data="data", jobs=2, timeout=30, out="run")
+    assert outcome.ok
+    assert "did not answer" not in (tmp_path / "run/run.jsonl").read_text()
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_same"),
+    [
+        (b'{"result": true, "label": "\\u0061", "took": 3}', True),
+        (b'{"label": "a", "result": true, "error": null}', True),
+        (b'{"label": "a", "result": 1}', False),
+        (b'{"label": "a", "result": "true"}', False),
+        (b'{"label": "b", "result": true}', False),
+        (b'{"label": "a", "result": true, "error": "no"}', False),
+        (b'{"label": "a", "result": true, "unsupported": "no"}', False),
+        (b'{"label": "a", "result": true, "note": "\xff"}', False),
+        (b'{"label": "a", "result": true} {}', False),
+    ],
+)
+def test_a_reply_in_another_style_must_say_the_same(reply, is_same):
+    assert say_the_same([reply], [b'{"label":"a","result":true}']) is is_same

@@ -1,0 +1,60 @@
+"""DDT's files are read a piece at a time. With tiny pieces, cuts fall everywhere."""
+
+import json
+import random
+
+import pytest
+
+from testdriver.core.errors import UserError
+from testdriver.suites import ddt, ddt_document, spool
+
+TESTS = [
+    {"label": f"t{n}", "text": ['},{"label":"x"},', "é", "]}"][n % 3], "parts": [{"a": 1}, {"b": {}}][: n % 5]}
+    for n in range(120)
+]
+VERIFICATIONS = [{"label": f"t{n}", "verify": n} for n in range(120)]
+
+
+@pytest.fixture(autouse=True)
+def tiny_pieces(monkeypatch):
+    monkeypatch.setattr(ddt_document, "_PIECE_BYTES", 400)
+    monkeypatch.setattr(spool, "_IN_MEMORY_BYTES", 300)
+
+
+def read(folder, tests, verifications=VERIFICATIONS):
+    (folder / "demo_test.json").write_text(tests, encoding="utf-8")
+    (folder / "demo_verify.json").write_text(json.dumps({"verifications": verifications}), encoding="utf-8")
+    return ddt.read_ddt(ddt.source_of(folder / "demo_test.json"))
+
+
+def contents(suite):
+    lines = [pair for block in suite.blocks for pair in zip(block.requests(), block.expected(), strict=True)]
+    return [(json.loads(request), json.loads(expected)["result"]) for request, expected in lines]
+
+
+@pytest.mark.parametrize("indent", [None, 1, "\t"])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_every_test_gets_its_own_expectation(tmp_path, indent, shuffled):
+    verifications = random.Random(1).sample(VERIFICATIONS, 120) if shuffled else VERIFICATIONS
+    document = {"tests": TESTS, "others": [{"label": "no"}] * 50, "description": "after the list"}
+    suite = read(tmp_path, "\ufeff" + json.dumps(document, indent=indent), verifications)
+    assert contents(suite) == [(test | {"test_type": "demo"}, n) for n, test in enumerate(TESTS)]
+    assert len(suite.blocks) > 10
+    assert suite.info.as_json()["description"] == "after the list"
+
+
+def test_a_nested_list_of_the_same_name_is_not_taken(tmp_path):
+    suite = read(tmp_path, json.dumps({"about": {"tests": TESTS}, "tests": TESTS[:2]}), VERIFICATIONS[:2])
+    assert suite.labels() == ["t0", "t1"]
+
+
+def test_a_mistake_between_pieces_is_named_by_its_line(tmp_path):
+    lines = [json.dumps(test) + "," for test in TESTS]
+    lines[70] += ","
+    with pytest.raises(UserError, match=r"demo_test.json:72: invalid JSON"):
+        read(tmp_path, "\n".join(['{"tests":[', *lines, '{"label":"z"}]}']))
+
+
+def test_a_label_that_is_verified_again_much_later_is_refused(tmp_path):
+    with pytest.raises(UserError, match='duplicate label "t0" in verification number 121'):
+        read(tmp_path, json.dumps({"tests": TESTS}), [*VERIFICATIONS, {"label": "t0", "verify": 9}])
