@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from testdriver.core.errors import UserError
 from testdriver.record.order import by_implementation
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import RunResult
@@ -117,6 +119,18 @@ class Analysis:
     def comparisons(self) -> list[Comparison]:
         """Only of types in which some test has two answers."""
         return [found for found in compare([self.record]) if set(+found.counts) - {Agreement.TOO_FEW_ANSWERS}]
+
+
+def stored_baseline(record: Record) -> Record | None:
+    """The run that this one was held against, if it is still there and gives the same changes as it did then."""
+    if not (totals := record.known_report.get("baseline")):
+        return None
+    try:
+        baseline = Record(Path(record.settings.folder, totals["record"]))
+    except UserError:
+        return None
+    is_same = baseline.started <= record.started and diff(baseline, record).totals()["changes"] == totals["changes"]
+    return baseline if is_same else None
 
 
 def issue_of(mark: dict[str, Any]) -> tuple[str, str]:

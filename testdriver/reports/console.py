@@ -16,6 +16,8 @@ from testdriver.core.tracebacks import traceback_of
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import Headline, RunResult
 from testdriver.reports.difference import Line, Role, difference_in
+from testdriver.reports.names import short_name
+from testdriver.reports.result_text import SHARED_STDERR, may_share_stderr
 from testdriver.reports.summary import version_text
 
 STYLES = {Outcome.PASS: "green", Outcome.NOT_RUN: "red"} | dict.fromkeys(FAILURES, "red")
@@ -60,14 +62,14 @@ def _stderr_tail(stderr: str) -> str:
 
 
 def title_of(subject: Section | Result) -> str:
-    return visible(f"{shorten(subject.executor, 60)} · {shorten(subject.type, 100)}")
+    return visible(f"{short_name(subject.executor)} · {shorten(subject.type, 100)}")
 
 
 def label_of(result: Result) -> str:
     return visible(shorten(result.label, 200))
 
 
-def print_result(console: Console, result: Result) -> None:
+def print_result(console: Console, result: Result, shares_stderr: bool = False) -> None:
     title = f" {title_of(result)} · {label_of(result)}"
     console.print(Text.assemble((result.outcome.upper(), f"bold {style_of(result.outcome)}"), (title, "bold")))
     if result.tags:
@@ -84,7 +86,7 @@ def print_result(console: Console, result: Result) -> None:
     if trace := traceback_of(result):
         print_field(console, "trace", visible_lines(trace))
     if result.stderr:
-        print_field(console, "stderr", _stderr_tail(result.stderr))
+        print_field(console, "stderr", f"{SHARED_STDERR}\n" * shares_stderr + _stderr_tail(result.stderr))
     console.print()
 
 
@@ -97,7 +99,8 @@ def print_failures(console: Console, record: Record, most: int) -> None:
     by_section = [list(_first_unexpected(section, most)) for section in record.sections]
     turns = sorted((turn, number) for number, found in enumerate(by_section) for turn in range(len(found)))
     for turn, number in sorted(turns[:most], key=lambda pair: pair[::-1]):
-        print_result(console, by_section[number][turn])
+        result = by_section[number][turn]
+        print_result(console, result, may_share_stderr(record.sections[number], result))
 
 
 def _table(record: Record, sections: Sequence[Section], is_narrow: bool) -> Table:
@@ -112,7 +115,7 @@ def _table(record: Record, sections: Sequence[Section], is_narrow: bool) -> Tabl
     previous = None
     for section in sections:
         counts, seconds = section.counts, section.info.seconds
-        executor = Text("" if section.executor == previous else visible(shorten(section.executor, 60)))
+        executor = Text("" if section.executor == previous else visible(short_name(section.executor)))
         table.add_row(
             *([] if is_narrow else [executor]),
             Text(visible(section.type)),
@@ -132,10 +135,10 @@ def print_table(console: Console, record: Record) -> None:
         console.print(table, "", soft_wrap=False)
     else:
         for executor, sections in groupby(record.sections, lambda section: section.executor):
-            console.print(visible(shorten(executor, 60)), style="bold")
+            console.print(visible(short_name(executor)), style="bold")
             console.print(_table(record, list(sections), is_narrow=True), "", soft_wrap=False)
     for executor, version in dict.fromkeys((s.executor, version_text(s)) for s in record.sections if s.version):
-        console.print(visible(f"{shorten(executor, 60)}: {shorten(version, 200)}"), style="dim")
+        console.print(visible(f"{short_name(executor)}: {shorten(version, 200)}"), style="dim")
     slowest = [(slow.seconds, s.type, slow.label) for s in record.sections for slow in s.info.slowest]
     if slowest:
         named = (

@@ -110,12 +110,14 @@ def _named_changes(hunks: list[Hunk], is_long: bool) -> Iterator[Spans]:
     """In words, since plain text has no marks: what is easily missed, and where a long text changes."""
     named: dict[str, None] = {}
     place = 1
+    # All changes or none, lest the named ones be taken for all.
+    needs_words = is_long or any(hunk.is_changed and _is_easily_missed(hunk) for hunk in hunks)
     for hunk in hunks:
-        if hunk.is_changed and (is_long or _is_easily_missed(hunk)):
+        if hunk.is_changed and needs_words:
             named[f"at character {place:,}, " * is_long + describe((hunk.old, hunk.new))] = None
         place += len(hunk.old)
     yield from ([_words(text)] for text in islice(named, _MOST_CHANGES))
-    if is_long and len(named) > _MOST_CHANGES:
+    if len(named) > _MOST_CHANGES:
         yield [_words(f"…and {plural(len(named) - _MOST_CHANGES, 'more change')}")]
 
 

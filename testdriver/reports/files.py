@@ -43,22 +43,25 @@ class ReportFiles:
 
     def write(self, record: Record, baseline: Record | None = None) -> list[str]:
         """Returns warnings."""
+        warnings = []
         if self.junit:
             from testdriver.reports.junit import write_junit
 
             with Target(self.junit, JUNIT).open() as file:
-                write_junit(record, file)
+                warnings += write_junit(record, file)
         if self.badges:
             from testdriver.reports.badge import write_badges
 
             write_badges(record, self.badges)
-        return self._write_analysed(record, baseline) if self.markdown or self.html or self.step_summary else []
+        if self.markdown or self.html or self.step_summary:
+            warnings += self._write_analysed(record, baseline)
+        return warnings
 
     def _write_analysed(self, record: Record, baseline: Record | None) -> list[str]:
-        from testdriver.reports.analysis import Analysis
+        from testdriver.reports.analysis import Analysis, stored_baseline
         from testdriver.reports.markdown import MOST_BYTES, markdown
 
-        analysis = Analysis(record, baseline)
+        analysis = Analysis(record, baseline or stored_baseline(record))
         if self.html:
             from testdriver.reports.html.page import page
 

@@ -1,30 +1,33 @@
 """JUnit XML in the dialect of Jenkins's junit-10.xsd: one suite for each executor and type.
 
-GitLab refuses a file of 30 MB, so past the limits below the rest of a kind is folded into one test case.
-The attributes of a suite always hold its true counts.
+Servers count `<testcase>` elements, so every test has one as long as the file stays under the limit.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import count
 from typing import IO
 
 from lxml import etree
 
 from testdriver.core.results import Outcome, Result
-from testdriver.core.text import shorten, visible, visible_lines
+from testdriver.core.text import plural, shorten, visible, visible_lines
 from testdriver.files.xml import Element
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import BAD_KINDS, KNOWN, Headline, RunResult, count_kinds, indices_by_kind
+from testdriver.reports.names import short_name
 from testdriver.reports.result_text import headline, known_text, result_text
-from testdriver.reports.shares import fair_share
 from testdriver.reports.summary import version_text
 from testdriver.reports.timing import noted_seconds, section_seconds
 
-_MOST_BAD = 20_000
-_MOST_OTHERS = 60_000
-# Once this much is written, a failure keeps its one-line message and loses its body.
-_BODY_BYTES = 12_000_000
+# GitLab refuses a file of this size.
+MOST_BYTES = 30_000_000
+# This part of the file goes to the full text of failures before any pass is listed.
+_SHARE_OF_TEXTS = 0.05
+_LONGEST_TURN = 4000
+_SUITE_END, _ROOT_END = b"</testsuite>\n", b"</testsuites>\n"
 
 
 def _element_for(kind: str) -> str | None:
@@ -34,106 +37,177 @@ def _element_for(kind: str) -> str | None:
 
 
 def _name(text: str) -> str:
-    return visible(shorten(text, 200))
+    return visible(short_name(text, 200))
 
 
 def _totals(counts: dict[str, int]) -> dict[str, str]:
     by_element: Counter[str | None] = Counter()
-    for kind, count in counts.items():
-        by_element[_element_for(kind)] += count
+    for kind, number in counts.items():
+        by_element[_element_for(kind)] += number
     totals = by_element.total(), by_element["failure"], by_element["error"], by_element["skipped"]
     return dict(zip(("tests", "failures", "errors", "skipped"), map(str, totals), strict=True))
 
 
-class _Cases:
-    """Makes the test cases of a record, keeping names distinct: GitLab drops a repeated one unseen."""
+def _line(element: Element) -> bytes:
+    return etree.tostring(element, encoding="utf-8") + b"\n"
 
-    def __init__(self, record: Record) -> None:
-        sizes = [pair for section in record.sections for pair in count_kinds([section]).items()]
-        self._bad_cap = fair_share([size for kind, size in sizes if kind in BAD_KINDS], _MOST_BAD)
-        self._other_cap = fair_share([size for kind, size in sizes if kind not in BAD_KINDS], _MOST_OTHERS)
-        self._names: Counter[tuple[str, str]] = Counter()
-        self._body_bytes = 0
 
-    def case(self, suite: str, name: str, kind: str, message: str = "", body: str = "") -> Element:
-        self._names[suite, name] += 1
-        repeat = self._names[suite, name]
-        case = etree.Element("testcase", classname=suite, name=name if repeat == 1 else f"{name} ({repeat})")
-        if element := _element_for(kind):
-            etree.SubElement(case, element, type=kind, message=message).text = body or None
-        case.tail = "\n"
-        return case
+def _opening(element: Element) -> bytes:
+    """The start tag and the children so far."""
+    element.text = "\n"
+    return _line(element).removesuffix(f"</{element.tag}>\n".encode())
 
-    def of_section(self, section: Section, suite: str) -> Iterator[Element]:
-        noted = noted_seconds(section)
-        # Passes too many to list are of no use in part, except for the flaky ones.
-        for kind, indices in indices_by_kind(section).items():
-            cap = self._bad_cap if kind in BAD_KINDS else self._other_cap
-            if kind == Outcome.PASS and len(indices) > cap:
-                listed = [index for index in section.flaky if section.verdicts[index]["outcome"] == kind][:cap]
-            else:
-                listed = indices[:cap]
-            for result in section.results_at(listed):
-                case = self._of_result(section, suite, kind, result)
-                if (seconds := noted.get(result.label) if result.seconds is None else result.seconds) is not None:
-                    case.set("time", f"{seconds:.3f}")
-                yield case
-            if rest := len(indices) - len(listed):
-                message = f"{rest:,} tests are not listed one by one; `testdriver results` prints them"
-                yield self.case(suite, f"{rest:,} {'more ' * bool(listed)}tests: {kind}", kind, message)
 
-    def _of_result(self, section: Section, suite: str, kind: str, result: Result) -> Element:
-        message = body = ""
-        if kind == KNOWN:
-            message = visible(shorten(f"known issue ({result.outcome}): {known_text(result.known or {})}", 200))
-        elif kind != Outcome.PASS:
-            message = headline(result)
-        if kind in BAD_KINDS and kind != Outcome.NOT_RUN and self._body_bytes < _BODY_BYTES:
-            body = result_text(section, result)
-            self._body_bytes += len(body.encode())
-        case = self.case(suite, _name(result.label), kind, message, body)
-        if result.flaky and kind == Outcome.PASS:
+def _case(suite: str, name: str, kind: str, message: str = "", body: str = "") -> Element:
+    case = etree.Element("testcase", classname=suite, name=name)
+    if element := _element_for(kind):
+        # Some servers show only the body.
+        etree.SubElement(case, element, type=kind, message=message).text = (body or message) * (kind in BAD_KINDS)
+    return case
+
+
+def _message(kind: str, result: Result) -> str:
+    if kind == KNOWN:
+        return visible(shorten(f"known issue ({result.outcome}): {known_text(result.known or {})}", 200))
+    return "" if kind == Outcome.PASS else headline(result)
+
+
+@dataclass
+class _Batch:
+    """The tests of one kind in one suite. `cases` has the XML of the first of them, and `in_full` of those a text."""
+
+    section: Section
+    suite: str
+    kind: str
+    indices: Sequence[int]
+    names: list[str] = field(default_factory=list)
+    cases: list[bytes] = field(default_factory=list)
+    in_full: int = 0
+
+    def case(self, name: str, result: Result, body: str = "") -> bytes:
+        case = _case(self.suite, name, self.kind, _message(self.kind, result), body)
+        if (seconds := result.seconds or noted_seconds(self.section).get(result.label)) is not None:
+            case.set("time", f"{seconds:.3f}")
+        if result.flaky and self.kind == Outcome.PASS:
             etree.SubElement(case, "system-out").text = "flaky: it passed only when it was run again"
-        return case
+        return _line(case)
+
+    @property
+    def left_out(self) -> int:
+        return len(self.indices) - len(self.cases)
+
+    def rest(self) -> bytes:
+        """One case that stands for those left out, so that no kind of result goes unseen."""
+        message = f"{self.left_out:,} tests are not listed one by one; `testdriver results` prints them"
+        name = f"{self.left_out:,} more tests: {self.kind}"
+        return _line(_case(self.suite, name, self.kind, message)) if self.left_out else b""
 
 
-def _properties(section: Section) -> Element:
-    properties = etree.Element("properties")
-    slow = (("slowest", f"{seconds:.3f} s: {label}") for label, seconds in noted_seconds(section).items())
-    for name, value in (("version", version_text(section)), *slow):
-        if value:
-            etree.SubElement(properties, "property", name=name, value=_name(value))
-    properties.tail = "\n"
-    return properties
+def _in_turns(parts: Sequence[tuple[_Batch, Sequence[int]]]) -> Iterator[tuple[_Batch, Result]]:
+    """So that a huge suite cannot crowd out a small one."""
+    start, end = 0, 20
+    while parts := [part for part in parts if len(part[1]) > start]:
+        for batch, indices in parts:
+            yield from ((batch, result) for result in batch.section.results_at(indices[start:end]))
+        start, end = end, end + min(end, _LONGEST_TURN)
 
 
-def write_junit(record: Record, file: IO[bytes]) -> None:
-    result = RunResult(record)
-    counts, run_problems = result.counts, result.problems
-    if result.headline is Headline.NOTHING_VERIFIED:
-        run_problems.append("Nothing was verified: no test passed or failed.")
-    totals = _totals(counts | {"error": counts.get("error", 0) + len(run_problems)})
-    del totals["skipped"]  # The schema has no such attribute on the root.
+class _Filler:
+    """Spends the bytes of the file on test cases and their texts."""
+
+    def __init__(self, record: Record, room: int) -> None:
+        self._record = record
+        self._room = room
+        self._names: set[tuple[str, str]] = set()
+
+    def _distinct(self, suite: str, name: str) -> str:
+        """GitLab drops a repeated name unseen."""
+        free, numbers = name, count(2)
+        while (suite, free) in self._names:
+            free = f"{name} ({next(numbers)})"
+        self._names.add((suite, free))
+        return free
+
+    def add_cases(self, batches: Sequence[_Batch]) -> None:
+        for batch, result in _in_turns([(batch, batch.indices) for batch in batches]):
+            name = self._distinct(batch.suite, _name(result.label))
+            if len(case := batch.case(name, result)) > self._room:
+                return
+            self._room -= len(case)
+            batch.names.append(name)
+            batch.cases.append(case)
+
+    def add_texts(self, batches: Sequence[_Batch], most_bytes: int) -> None:
+        kept = max(0, self._room - most_bytes)
+        for batch, result in _in_turns([(batch, batch.indices[batch.in_full : len(batch.cases)]) for batch in batches]):
+            case = batch.case(batch.names[batch.in_full], result, result_text(self._record, batch.section, result))
+            if (growth := len(case) - len(batch.cases[batch.in_full])) > self._room - kept:
+                return
+            self._room -= growth
+            batch.cases[batch.in_full] = case
+            batch.in_full += 1
+
+
+def _suite_opening(record: Record, section: Section, name: str) -> bytes:
     started = datetime.fromtimestamp(record.started, UTC).strftime("%Y-%m-%dT%H:%M:%S")
-    cases = _Cases(record)
-    with etree.xmlfile(file, encoding="utf-8") as xml:
-        xml.write_declaration()
-        with xml.element("testsuites", totals, name="testdriver", time=f"{record.seconds:.3f}"):
-            xml.write("\n")
-            if run_problems:
-                with xml.element("testsuite", _totals({"error": len(run_problems)}), name="testdriver"):
-                    for problem in run_problems:
-                        body = visible_lines(shorten(problem, 4000))
-                        xml.write(cases.case("testdriver", "the run", "error", _name(problem.split("\n")[0]), body))
-                xml.write("\n")
-            for section in record.sections:
-                suite = f"{_name(section.executor)}.{_name(section.type)}"
-                attributes = {"name": suite, **_totals(count_kinds([section])), "timestamp": started}
-                if (seconds := section_seconds(section)) is not None:
-                    attributes["time"] = f"{seconds:.3f}"
-                with xml.element("testsuite", attributes):
-                    xml.write("\n", _properties(section))
-                    for case in cases.of_section(section, suite):
-                        xml.write(case)
-                xml.write("\n")
-    file.write(b"\n")
+    seconds = f"{section_seconds(section) or 0:.3f}"
+    suite = etree.Element("testsuite", _totals(count_kinds([section])), name=name, timestamp=started, time=seconds)
+    properties = etree.SubElement(suite, "properties")
+    slow = (("slowest", f"{seconds:.3f} s: {label}") for label, seconds in noted_seconds(section).items())
+    for key, value in (("version", version_text(section)), *slow):
+        if value:
+            etree.SubElement(properties, "property", name=key, value=visible(shorten(value, 200)))
+    properties.tail = "\n"
+    return _opening(suite)
+
+
+def _file_opening(record: Record) -> bytes:
+    """The root's start tag, and a suite for the problems of the whole run."""
+    result = RunResult(record)
+    counts, problems = result.counts, result.problems
+    if result.headline is Headline.NOTHING_VERIFIED:
+        problems.append("Nothing was verified: no test passed or failed.")
+    totals = _totals(counts | {"error": counts.get("error", 0) + len(problems)})
+    del totals["skipped"]  # The schema has no such attribute on the root.
+    root = etree.Element("testsuites", totals, name="testdriver", time=f"{record.seconds:.3f}")
+    if problems:
+        suite = etree.SubElement(root, "testsuite", _totals({"error": len(problems)}), name="testdriver", time="0.000")
+        suite.tail = "\n"
+        for number, problem in enumerate(problems, 1):
+            name = "the run" if number == 1 else f"the run ({number})"
+            message = visible(shorten(problem.split("\n")[0], 200))
+            suite.append(_case("testdriver", name, "error", message, visible_lines(shorten(problem, 4000))))
+    return b"<?xml version='1.0' encoding='utf-8'?>\n" + _opening(root)
+
+
+def write_junit(record: Record, file: IO[bytes], most_bytes: int = MOST_BYTES) -> list[str]:
+    """Returns warnings."""
+    opening = _file_opening(record)
+    suites: list[tuple[bytes, list[_Batch]]] = []
+    for section in record.sections:
+        name = f"{_name(section.executor)}.{_name(section.type)}"
+        own = [_Batch(section, name, kind, indices) for kind, indices in indices_by_kind(section).items()]
+        suites.append((_suite_opening(record, section, name), own))
+    batches = [batch for _, own in suites for batch in own]
+    frame = [opening, _ROOT_END, *(start + _SUITE_END for start, _ in suites), *(batch.rest() for batch in batches)]
+
+    bad = [batch for batch in batches if batch.kind in BAD_KINDS]
+    filler = _Filler(record, most_bytes - 1 - sum(map(len, frame)))
+    filler.add_cases(bad)
+    filler.add_texts(bad, int(most_bytes * _SHARE_OF_TEXTS))
+    filler.add_cases([batch for batch in batches if batch.kind not in BAD_KINDS])
+    filler.add_texts(bad, most_bytes)
+
+    file.write(opening)
+    for start, own in suites:
+        file.write(start)
+        for batch in own:
+            file.writelines([*batch.cases, batch.rest()])
+        file.write(_SUITE_END)
+    file.write(_ROOT_END)
+    if left_out := sum(batch.left_out for batch in batches):
+        return [
+            f"the JUnit report lists {record.total - left_out:,} of {plural(record.total, 'test')} to stay under "
+            f"{most_bytes:,} bytes, so a server will count too few. Split the run with --shard or --type."
+        ]
+    return []

@@ -5,6 +5,7 @@ mentions, emoji and formulas of it.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -12,6 +13,7 @@ from testdriver.core.results import FAILURES, Outcome
 from testdriver.core.text import plural, shorten, visible, visible_lines
 from testdriver.record.result import count_bad, count_kinds, counts_text
 from testdriver.reports.analysis import AGREEMENT_WORDS, Analysis, what_changed
+from testdriver.reports.names import short_name
 from testdriver.reports.result_text import headline, result_text
 from testdriver.reports.timing import duration_text, section_seconds, slowest
 
@@ -33,7 +35,14 @@ def code_span(text: str, limit: int = 120) -> str:
         return ""
     text = visible(shorten(text, limit))
     padding = " " * (text[0] in "` " or text[-1] in "` ")
-    return f"{_ticks(text, 1)}{padding}{text}{padding}{_ticks(text, 1)}"
+    span = f"{_ticks(text, 1)}{padding}{text}{padding}{_ticks(text, 1)}"
+    # A sentence that starts with a right-to-left quotation would otherwise be laid out backwards.
+    is_mixed = not text.isascii() and any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
+    return f'<span dir="ltr">{span}</span>' if is_mixed else span
+
+
+def _executor(name: str) -> str:
+    return code_span(short_name(name))
 
 
 def _fence(text: str) -> str:
@@ -67,7 +76,7 @@ def _matrix(analysis: Analysis) -> Iterator[str]:
     rows = [
         [
             _SIGNS["bad"] if count_bad(counts) else "",
-            code_span(section.executor, 60),
+            _executor(section.executor),
             code_span(section.type, 60),
             *(_number(counts.get(kind, 0)) for kind in analysis.counts),
             "" if (seconds := section_seconds(section)) is None else duration_text(seconds),
@@ -77,9 +86,7 @@ def _matrix(analysis: Analysis) -> Iterator[str]:
     kinds = (f"{kind.replace('_', ' ').capitalize()}:" for kind in analysis.counts)
     if rows:
         yield markdown_table(["", "Executor", "Type", *kinds, "Time:"], rows)
-    versions = [
-        f"- {code_span(name, 60)}: {code_span(version)}" for name, version in analysis.versions.items() if version
-    ]
+    versions = [f"- {_executor(name)}: {code_span(version)}" for name, version in analysis.versions.items() if version]
     yield "\n".join(versions[:_MOST_ROWS])
 
 
@@ -93,7 +100,7 @@ def _changes(analysis: Analysis) -> Iterator[str]:
         f"{code_span(totals['record'])}: {counts}." + f" What changed: {changed}." * bool(changed)
     )
     rows = [
-        [code_span(part.section.executor, 60), code_span(part.section.type, 60), counts_text(changes)]
+        [_executor(part.section.executor), code_span(part.section.type, 60), counts_text(changes)]
         for part in (analysis.diff.sections if analysis.diff else ())
         if (changes := {kind.value: count for kind, count in part.counts.items() if count})
     ]
@@ -108,7 +115,7 @@ def _groups(analysis: Analysis) -> Iterator[str]:
         [
             f"{cause.count:,}",
             f"{cause.rate:.0%}" if cause.rate >= 0.01 else "under 1%",
-            f"{code_span(', '.join(cause.executors))} {code_span(cause.section.type, 60)}",
+            f"{code_span(', '.join(map(short_name, cause.executors)), 400)} {code_span(cause.section.type, 60)}",
             code_span(cause.group.description, 300),
             f"{code_span(cause.group.example.label, 80)} {code_span(headline(cause.group.example, 120), 300)}",
         ]
@@ -129,9 +136,9 @@ def _failures(analysis: Analysis) -> Iterator[str]:
     texts = []
     for section, index in islice(turns, _MOST_FAILURES):
         result = next(section.results_at([index]))
-        place = f"{code_span(section.executor, 60)} {code_span(section.type, 60)}"
+        place = f"{_executor(section.executor)} {code_span(section.type, 60)}"
         title = f"**{result.outcome}** {code_span(result.label)} in {place}"
-        texts.append(f"{title}\n\n{_fence(shorten(result_text(section, result), 2500))}")
+        texts.append(f"{title}\n\n{_fence(shorten(result_text(analysis.record, section, result), 2500))}")
     total = count_bad(analysis.counts) - analysis.counts.get(Outcome.NOT_RUN, 0)
     yield _folded(f"{len(texts)} of {plural(total, 'failure')} in full", "\n\n".join(texts))
 
@@ -153,7 +160,11 @@ def _extras(analysis: Analysis) -> Iterator[str]:
         headings = ["Type", *(f"{words.capitalize()}:" for words in AGREEMENT_WORDS.values())]
         yield _folded("Executors side by side", markdown_table(headings, rows))
     rows = [
-        [duration_text(seconds), code_span(label), f"{code_span(section.executor, 60)} {code_span(section.type, 60)}"]
+        [
+            duration_text(seconds),
+            code_span(label),
+            f"{_executor(section.executor)} {code_span(section.type, 60)}",
+        ]
         for seconds, section, label in slowest(analysis.record)
     ]
     if rows:

@@ -23,7 +23,7 @@ class Hunk(NamedTuple):
     is_changed: bool
 
 
-def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+def shared_start(old: Sequence[str], new: Sequence[str]) -> int:
     differing = (place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
     return next(differing, min(len(old), len(new)))
 
@@ -35,8 +35,8 @@ def _steps(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int, bool]
     edits = Levenshtein.distance(old, new, score_cutoff=_MOST_EDITS)
     if edits <= _MOST_EDITS:
         return [(op.src_end, op.dest_end, op.tag != "equal") for op in Levenshtein.opcodes(old, new, score_hint=edits)]
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     return [(head, head, False), (len(old) - tail, len(new) - tail, True), (len(old), len(new), False)]
 
 

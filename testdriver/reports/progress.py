@@ -8,6 +8,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Self
 
 from testdriver.core.text import plural, shorten, visible
+from testdriver.reports.names import short_name
 
 if TYPE_CHECKING:
     import rich.progress
@@ -55,7 +56,7 @@ class Progress:
             self._failed += failed
 
     def diagnostic(self, executor: str, text: str) -> None:
-        line = f"[{shorten(executor, 60)}] {shorten(text, 300)}"
+        line = f"[{short_name(executor)}] {shorten(text, 300)}"
         with self._lock:
             is_new = line not in self._diagnostics
             if is_new and len(self._diagnostics) >= _DISTINCT_DIAGNOSTICS_SHOWN:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from testdriver.core.results import MISSING, Result
+from testdriver.core.programs import Each
+from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.core.text import shorten, show_value, visible, visible_lines
-from testdriver.record.reader import Section
+from testdriver.record.reader import Record, Section
 from testdriver.reports.difference import DIFFERS, difference_fields, difference_in
 from testdriver.triage.repro_line import repro_line
 
+SHARED_STDERR = "(written by the process around this test, perhaps for another)"
 _INDENT = 10
 _LONGEST_REPRO = 4000
 _MOST_LINES = 60
@@ -34,10 +36,15 @@ def known_text(issue: dict[str, Any]) -> str:
     return " ".join(str(issue[key]) for key in ("reason", "link") if issue.get(key))
 
 
-def repro_of(section: Section, result: Result) -> str | None:
-    """None if there is no line, or it is too long: a command that was shortened would not be the same command."""
-    line = repro_line(section, result)
-    return line if line and len(line) <= _LONGEST_REPRO and visible(line) == line else None
+def fits_on_a_line(command: str) -> bool:
+    """A command that was shortened would not be the same command."""
+    return len(command) <= _LONGEST_REPRO and visible(command) == command
+
+
+def may_share_stderr(section: Section, result: Result) -> bool:
+    """Whether its stderr may hold what other tests wrote. A crash or a timeout is only blamed on a test run alone."""
+    ran_alone = result.outcome in (Outcome.CRASH, Outcome.TIMEOUT) or isinstance(section.info.program, Each)
+    return bool(result.stderr) and section.is_data and not ran_alone
 
 
 def shown_details(result: Result) -> dict[str, Any]:
@@ -62,7 +69,7 @@ def _detail_lines(value: Any) -> Iterator[str]:
         yield value if isinstance(value, str) else show_value(value)
 
 
-def _fields(result: Result) -> Iterator[tuple[str, str]]:
+def _fields(section: Section, result: Result) -> Iterator[tuple[str, str]]:
     yield "tags", shorten(", ".join(result.tags), 1000)
     yield "note", shorten(result.note, 1000)
     if result.input:
@@ -78,15 +85,25 @@ def _fields(result: Result) -> Iterator[tuple[str, str]]:
         kept = [shorten(line, 400) for line in islice(lines, _MOST_LINES + 1)]
         yield name, "\n".join(kept[:_MOST_LINES] + ["…"] * (len(kept) > _MOST_LINES))
     yield "printed", "\n".join(shorten(line, 300) for line in result.diagnostics[:10])
-    yield "stderr", "\n".join(shorten(line, 300) for line in result.stderr.rstrip().split("\n")[-20:])
+    stderr = [shorten(line, 300) for line in result.stderr.rstrip().split("\n")[-20:]]
+    yield "stderr", "\n".join([SHARED_STDERR] * may_share_stderr(section, result) + stderr)
 
 
-def result_text(section: Section, result: Result) -> str:
+def _repro_lines(record: Record, section: Section, result: Result) -> Iterator[tuple[str, str]]:
+    """The folder stands apart: a report from CI is read beside another copy of the project."""
+    line = repro_line(section, result)
+    if line and fits_on_a_line(line):
+        yield "repro", line
+        yield "folder", visible(record.settings.folder)
+    elif line:
+        yield "repro", "(too long for one line; `testdriver repro` prints it)"
+
+
+def result_text(record: Record, section: Section, result: Result) -> str:
     lines = [
         f"{visible(name):<{_INDENT - 1}} " + visible_lines(text).replace("\n", "\n" + " " * _INDENT)
-        for name, text in _fields(result)
+        for name, text in _fields(section, result)
         if text
     ]
-    if repro := repro_of(section, result):
-        lines.append(f"{'repro':<{_INDENT}}{repro}")
+    lines += [f"{name:<{_INDENT}}{text}" for name, text in _repro_lines(record, section, result)]
     return "\n".join(lines)

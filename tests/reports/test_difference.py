@@ -65,6 +65,10 @@ def test_a_document_is_compared_by_lines():
 
 def test_what_the_eye_would_miss_is_named():
     assert shown("1 PM", "1\u202fPM")[2] == "differs  U+0020 SPACE became U+202F NARROW NO-BREAK SPACE"
+    assert [line[9:] for line in shown("12:00 AM", "0:00\u202fAM")[2:]] == [
+        '"12" became "0"',
+        "U+0020 SPACE became U+202F NARROW NO-BREAK SPACE",
+    ]
     assert "U+000A is missing" in shown("a\nb\n", "a\nb")[-1]
     assert "U+0020 SPACE was added" in shown("a\nb\n", "a \nb\n")[-2]
     assert marks("cafe\u0301s", "cafes") == (["e\u0301"], ["e"])

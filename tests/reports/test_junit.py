@@ -1,8 +1,14 @@
+import io
 from collections import Counter
+from pathlib import Path
 
 import pytest
+from junitparser import JUnitXml
 from lxml import etree
 from support.reports import HOSTILE_SHOWN, answered, ended, hostile_record, make_record, write_report
+
+from testdriver.core.metadata import SectionInfo
+from testdriver.reports.junit import write_junit
 
 
 def junit(record):
@@ -88,11 +94,54 @@ def test_a_run_that_went_wrong_without_a_failing_test_is_not_green(outcome, opti
     assert (root.get("errors"), root.find(".//error").get("message")) == ("1", message)
 
 
-def test_too_many_failures_are_folded_and_a_small_suite_keeps_all_of_its_own():
-    many = [answered(f"m{n}", "a", "b") for n in range(20_500)]
+def counted_by_a_reader(path):
+    """As a server counts: by the elements, whatever the attributes say."""
+    report = JUnitXml.fromfile(str(path))
+    report.update_statistics()
+    return report.tests, report.failures, report.errors, report.skipped
+
+
+def test_a_reader_counts_seventy_thousand_tests():
+    results = [answered(f"t{n}", "a", "b" if n < 30 else "a") for n in range(70_000)]
+    assert counted_by_a_reader(write_report(make_record({("e", "t"): results}), "junit")) == (70_000, 30, 0, 0)
+
+
+def test_a_reader_finds_a_body_in_each_error_and_a_time_in_each_suite():
+    results = [ended(name, name) for name in ("fail", "error", "timeout", "crash", "not_run")]
+    record = make_record({("e", "t"): results}, status="interrupted")
+    record.sections[0].info = SectionInfo()
+    path = write_report(record, "junit")
+    bodies = [entry.text for suite in JUnitXml.fromfile(str(path)) for case in suite for entry in case.result]
+    assert len(bodies) == 6
+    assert all(bodies)
+    assert [suite.get("time") for suite in etree.parse(path).iter("testsuite")] == ["0.000", "0.000"]
+
+
+def limited(record, most_bytes):
+    file = io.BytesIO()
+    warnings = write_junit(record, file, most_bytes)
+    assert len(file.getvalue()) < most_bytes
+    return file.getvalue(), warnings
+
+
+def test_texts_give_way_before_any_case_does():
+    results = [answered(f"t{n}", "a", "b", text="語" * 900) for n in range(100)]
+    record = make_record({("e", "t"): results + [answered(f"p{n}", "a", "a") for n in range(1000)]})
+    data, warnings = limited(record, 100_000)
+    Path("r.xml").write_bytes(data)
+    assert (counted_by_a_reader("r.xml"), warnings) == ((1100, 100, 0, 0), [])
+    bodies = [failure.text for failure in etree.fromstring(data).iter("failure")]
+    assert (bodies[0].startswith("input"), bodies[-1]) == (True, 'expected "a", got "b"')
+
+
+def test_past_the_limit_in_bytes_there_is_a_warning_and_a_small_suite_keeps_its_cases():
+    many = [answered(f"{'語' * 100}{n}", "a", "b") for n in range(500)]
     few = [answered(f"f{n}", "a", "b") for n in range(30)]
-    large, small = junit(make_record({("e", "large"): many, ("e", "small"): few}))
-    assert totals(large) == ["20500", "20500", "0", "0"]
+    data, (warning,) = limited(make_record({("e", "large"): many, ("e", "small"): few}), 100_000)
+    large, small = etree.fromstring(data)
+    assert totals(large) == ["500", "500", "0", "0"]
     assert Counter(case[0].tag for case in small.iter("testcase")) == {"failure": 30}
     *listed, rest = large.iter("testcase")
-    assert (len(listed), rest.get("name"), rest[0].tag) == (19_970, "530 more tests: fail", "failure")
+    assert (rest.get("name"), rest[0].tag) == (f"{500 - len(listed)} more tests: fail", "failure")
+    assert warning.startswith(f"the JUnit report lists {len(listed) + 30} of 530 tests")
+    assert len(data) > 99_000

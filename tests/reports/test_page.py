@@ -14,6 +14,7 @@ from support.reports import (
     hostile_record,
     listed_labels,
     make_record,
+    words,
     write_report,
 )
 from support.scripted import scripted
@@ -34,10 +35,6 @@ def three_executors():
     return make_record(sections | {("node", "list"): [ended("boom", "crash", stderr="last words", seconds=2.5)]})
 
 
-def words(locator):
-    return " ".join(locator.inner_text().split())
-
-
 def test_the_overview_leads_to_the_tests(visit):
     page = visit(write_report(three_executors(), "html"))
     assert words(page.locator("h1")) == "Failed 121 tests"
@@ -56,9 +53,12 @@ def test_the_overview_leads_to_the_tests(visit):
     assert listed_labels(page) == [f"t{n}" for n in range(25, 30)]
     cell.get_by_role("link", name="10 pass").click()
     assert listed_labels(page) == [f"d{n}" for n in range(10)]
-    page.locator("#executors").get_by_role("link", name="30").click()
+    page.locator("#executors").get_by_role("link", name="30", exact=True).click()
     assert words(page.locator("#matches")) == "30 tests"
-    assert words(page.locator(".gist").first) == "expected 0U+202FPM node 0 PM rust 0U+202FPM java 0U+202FPM"
+    assert words(page.locator(".gist").first) == (
+        'expected "0U+202FPM" node "0 PM" U+202F NARROW NO-BREAK SPACE became U+0020 SPACE '
+        'rust "0U+202FPM" java "0U+202FPM"'
+    )
 
 
 def test_executors_that_fail_alike_share_a_group(visit):
@@ -103,12 +103,12 @@ def test_differences_are_marked_named_and_isolated(visit):
         return row.locator("del").all_text_contents(), row.locator("ins").all_text_contents()
 
     assert marked(space) == (["U+202F"], [" "])
-    assert space.locator(".named").text_content() == "U+202F NARROW NO-BREAK SPACE became U+0020 SPACE"
-    assert arabic.locator(".named").text_content() == "U+200F RIGHT-TO-LEFT MARK was added"
+    assert space.locator(".line").last.text_content() == "U+202F NARROW NO-BREAK SPACE became U+0020 SPACE"
+    assert arabic.locator(".line").last.text_content() == "U+200F RIGHT-TO-LEFT MARK was added"
     style = "element => [getComputedStyle(element).direction, getComputedStyle(element).unicodeBidi]"
     assert arabic.locator(".value").last.evaluate(style) == ["rtl", "isolate"]
     assert big.locator(".value").all_text_contents() == [str(10**30), str(10**30 + 1)]
-    assert typed.locator(".value").all_text_contents() == ['"1"', "1"]
+    assert typed.locator(".line").all_text_contents() == ['"1"', "1"]
     assert marked(long) == (["A"], ["B"])
 
 
@@ -139,9 +139,8 @@ def test_the_change_from_a_baseline_and_known_issues(visit):
     page = visit(write_report(record, "html", baseline=make_record({("e", "t"): old}, "old")))
     assert "1 regression since old" in words(page.locator("#changes p"))
     assert words(page.locator("#changes thead")) == "Newly failing Fixed Added Removed"
-    assert "Removed: gone" in words(page.locator("#changes tbody"))
     page.locator("#changes a").nth(1).click()
-    assert (listed_labels(page), words(field(page, "Baseline"))) == (["mends"], "fail before b now a")
+    assert (listed_labels(page), words(field(page, "Baseline"))) == (["mends"], 'fail before "b" now "a"')
     page.locator("#known td.number a").click()
     assert listed_labels(page) == ["listed"]
     assert field(page, "Known issue").locator("a").get_attribute("href") == "https://example.org/7"
@@ -168,7 +167,7 @@ def test_by_keyboard_alone_to_a_repro_line_that_runs(visit):
     tab_to(".copyable button")
     page.get_by_role("button", name="Copied").wait_for()
     line = page.evaluate("navigator.clipboard.readText()")
-    assert json.loads(subprocess.check_output(line, shell=True)) == {"label": "a", "result": "it's $HOME é"}
+    assert json.loads(subprocess.check_output(line, shell=True, cwd="/")) == {"label": "a", "result": "it's $HOME é"}
 
 
 def test_light_dark_and_narrow(visit):

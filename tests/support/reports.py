@@ -84,3 +84,7 @@ def listed_labels(page):
 
 def field(page, name):
     return page.locator(f".detail > dt:has(:text-is('{name}')) + dd")
+
+
+def words(locator):
+    return " ".join(locator.inner_text().split())

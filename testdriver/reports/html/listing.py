@@ -6,15 +6,18 @@ huge group cannot crowd out a small one. Then changes and disputes, known failur
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from testdriver.core.results import FAILURES
+from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Section
-from testdriver.record.result import count_kinds
+from testdriver.record.result import KNOWN, count_kinds
 from testdriver.reports.analysis import Analysis, issue_of
-from testdriver.reports.html.rows import Row, row_of
+from testdriver.reports.html.rows import Row, baseline_fields, dispute_fields, row_of, short_fields
 from testdriver.reports.shares import fair_share
-from testdriver.triage.compare import Dispute
+from testdriver.triage.compare import Agreement, Dispute
 from testdriver.triage.diff import Change, Kind, SectionDiff
 
 # Passes, and other outcomes that are no failures, over all sections.
@@ -25,9 +28,14 @@ _LONGEST_TURN = 1000
 
 Queue = tuple[Section, Sequence[int]]
 Key = tuple[int, int]
-# The fields of a row that the page filters by; and a section, one of those fields, and a value of it.
-TALLIED = ("kind", "known", "group", "change", "agreement")
-Tally = tuple[int, str, str | int]
+# The fields of a row that the page's menus filter by, and the values that a row has in them.
+TALLIED = ("section", "kind", "flaky", "known", "group", "change", "agreement")
+Tally = tuple[Any, ...]
+REMOVED = Kind.REMOVED.value
+
+
+def tally_of(row: Row) -> Tally:
+    return tuple(row.get(name) for name in TALLIED)
 
 
 def _turns(queues: Sequence[Queue]) -> Iterator[Queue]:
@@ -40,6 +48,10 @@ def _turns(queues: Sequence[Queue]) -> Iterator[Queue]:
 class Listing:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
+        # After the run's own come those of the baseline that lost tests.
+        self.sections = list(analysis.record.sections)
+        self.field_names: Counter[str] = Counter()
+        self._removed: dict[int, list[int]] = {}
         self._group_of = {
             (section.id, index): number
             for number, cause in enumerate(analysis.causes)
@@ -58,6 +70,9 @@ class Listing:
 
     def _note_changes(self) -> None:
         for part in self._analysis.diff.sections if self._analysis.diff else ():
+            if part.old and (removed := [c.old for c in part.changes if c.new is None and c.old is not None]):
+                self._removed[len(self.sections)] = removed
+                self.sections.append(replace(part.old, id=len(self.sections), executor=part.section.executor))
             for change in part.changes:
                 if part.new and change.new is not None:
                     self._diffs[part.new.id] = part
@@ -74,13 +89,16 @@ class Listing:
                 self._disputes |= dict.fromkeys(keys.values(), (comparison.sections, dispute))
                 columns = [camp[0] for camp in reversed(dispute.camps)]
                 failing = (c for c in columns if keys[c] in self._group_of)
-                section, index = keys[next(failing, columns[0])]
+                # An outlier stands for its dispute even where it alone is right.
+                is_outlier = dispute.agreement is Agreement.OUTLIER
+                section, index = keys[columns[0] if is_outlier else next(failing, columns[0])]
                 self._odd_ones.add((section, index))
                 self._remarkable[section, dispute.agreement].append(index)
 
     def _tiers(self) -> list[list[Queue]]:
         sections, causes = self._analysis.record.sections, self._analysis.causes
         remarkable: list[Queue] = [(sections[number], indices) for (number, _), indices in self._remarkable.items()]
+        remarkable += [(self.sections[number], indices) for number, indices in self._removed.items()]
         others = [(s, o, count) for s in sections for o, count in s.counts.items() if count and o not in FAILURES]
         share = fair_share([count for _, _, count in others], _MOST_UNREMARKABLE)
         return [
@@ -97,15 +115,37 @@ class Listing:
         for tier in tiers:
             yield from _turns(tier)
 
+    def _marks(self, section: Section, index: int) -> Row:
+        """The fields of TALLIED that only some tests have."""
+        key = section.id, index
+        marks: Row = {}
+        if key in self._odd_ones:
+            marks["agreement"] = self._disputes[key][1].agreement
+        if index in section.known:
+            marks["known"] = self._issue_numbers[issue_of(section.known[index])]
+        if key in self._group_of:
+            marks["group"] = self._group_of[key]
+        if key in self._changes:
+            marks["change"] = self._changes[key].kind
+        return marks
+
     def tallies(self) -> Counter[Tally]:
-        """How many tests, listed or not, have each value of each of TALLIED."""
+        """How many tests, listed or not, have each combination of values in TALLIED."""
         found: Counter[Tally] = Counter()
+        marked = {*self._group_of, *self._changes, *self._odd_ones}
+        flaky = {(section.id, index) for section in self._analysis.record.sections for index in section.flaky}
         for section in self._analysis.record.sections:
-            found.update({(section.id, "kind", kind): count for kind, count in count_kinds([section]).items()})
-            found.update((section.id, "known", self._issue_numbers[issue_of(mark)]) for mark in section.known.values())
-        found.update((key[0], "group", number) for key, number in self._group_of.items())
-        found.update((key[0], "change", change.kind) for key, change in self._changes.items())
-        found.update((key[0], "agreement", self._disputes[key][1].agreement) for key in self._odd_ones)
+            marked.update((section.id, index) for index in section.known)
+            for kind, count in count_kinds([section]).items():
+                found[tally_of({"section": section.id, "kind": kind})] = count
+        for number, index in marked | flaky:
+            section = self.sections[number]
+            outcome = OUTCOMES[section.codes[index]]
+            plain = {"section": number, "kind": KNOWN if index in section.known and outcome in FAILURES else outcome}
+            found[tally_of(plain)] -= 1
+            found[tally_of(plain | self._marks(section, index) | {"flaky": (number, index) in flaky or None})] += 1
+        for number, indices in self._removed.items():
+            found[tally_of({"section": number, "kind": REMOVED, "change": REMOVED})] = len(indices)
         return found
 
     def rows(self) -> Iterator[Row]:
@@ -113,25 +153,26 @@ class Listing:
         for section, indices in self._batches():
             fresh = sorted(index for index in indices if (section.id, index) not in listed)
             listed.update((section.id, index) for index in fresh)
-            yield from self._rows(section, fresh)
+            yield from (self._removed_rows if section.id in self._removed else self._rows)(section, fresh)
+
+    def _removed_rows(self, section: Section, indices: list[int]) -> Iterator[Row]:
+        assert self._analysis.baseline
+        for result in section.results_at(indices):
+            row = row_of(self._analysis.baseline, section, result)
+            row.pop("flaky", None)
+            yield row | {"kind": REMOVED, "change": REMOVED, "outcome": result.outcome}
 
     def _rows(self, section: Section, indices: list[int]) -> Iterator[Row]:
         changes = [self._changes[section.id, index] for index in indices if (section.id, index) in self._changes]
         pairs = self._diffs[section.id].results(changes) if changes else []
         before = {new.index: old for old, new in pairs if new}
         for result in section.results_at(indices):
-            key = section.id, result.index
-            peers = []
-            if key in self._disputes:
-                columns, dispute = self._disputes[key]
-                peers = [(s.id, r) for s, r in zip(columns, dispute.results, strict=True) if r and s is not section]
-            row = row_of(section, result, before.get(result.index), peers)
-            if key in self._odd_ones:
-                row["agreement"] = dispute.agreement
-            if result.known is not None:
-                row["known"] = self._issue_numbers[issue_of(result.known)]
-            if key in self._group_of:
-                row["group"] = self._group_of[key]
-            if key in self._changes:
-                row["change"] = self._changes[key].kind
+            row = row_of(self._analysis.record, section, result) | self._marks(section, result.index)
+            if old := before.get(result.index):
+                row |= baseline_fields(old, result)
+            if (section.id, result.index) in self._disputes:
+                columns, dispute = self._disputes[section.id, result.index]
+                answers = [(s, answer) for s, answer in zip(columns, dispute.results, strict=True) if answer]
+                row |= dispute_fields(answers, dispute.test.actual, result)
+            self.field_names.update(name for name, _ in short_fields(result.input))
             yield row

@@ -20,6 +20,8 @@ from testdriver.record.result import count_kinds
 from testdriver.reports import timing
 from testdriver.reports.analysis import AGREEMENT_WORDS, CHANGE_WORDS, Analysis, what_changed
 from testdriver.reports.html.payload import payload
+from testdriver.reports.html.rows import label_in_page
+from testdriver.reports.names import short_name
 from testdriver.reports.summary import version_text
 
 _FOLDER = Path(__file__).parent
@@ -76,6 +78,8 @@ def template_environment(*folders: Path) -> jinja2.Environment:
         percent=percent,
         plural=plural,
         shorten=shorten,
+        short_name=short_name,
+        label_in_page=label_in_page,
         isolate_quoted=_isolate_quoted,
         duration=timing.duration_text,
         lines=lambda text: escape(visible_lines(text)),

@@ -1,7 +1,7 @@
 """The data inside the page: gzipped JSON lines in base64, in which no text can end an element.
 
 The first line is about the run. A line for each listed test follows, until the page is full. The last
-line says what was left out, and names the characters that occur.
+line says what was left out, and names the input fields and invisible characters that occur.
 """
 
 import base64
@@ -10,20 +10,21 @@ import zlib
 from typing import Any
 
 from testdriver.core.exactjson import compact_json
-from testdriver.core.text import is_invisible, shorten
+from testdriver.core.text import is_invisible, shorten, visible
 from testdriver.faults.hits import hits_of
 from testdriver.record.reader import Record
 from testdriver.record.result import BAD_KINDS, KINDS, KNOWN
 from testdriver.reports.analysis import AGREEMENT_WORDS, CHANGE_WORDS, Analysis
-from testdriver.reports.html.listing import TALLIED, Listing
+from testdriver.reports.html.listing import REMOVED, TALLIED, Listing, tally_of
+from testdriver.reports.names import short_name
 
 # With a third more for base64, and the overview, this keeps the page under 5 MB.
 _MOST_PACKED_BYTES = 3_400_000
-_PACKED_BYTES_OF_A_NAME = 8
 # What a browser unpacks and searches without a noticeable wait.
 _MOST_BYTES = 60_000_000
 _MOST_ROWS = 100_000
 _MOST_FAULTS = 5000
+_MOST_FIELD_NAMES = 100
 _GZIP = 31
 
 
@@ -37,10 +38,12 @@ def _faults(record: Record) -> dict[str, Any]:
     }
 
 
-def _about_run(analysis: Analysis) -> dict[str, Any]:
+def _about_run(analysis: Analysis, listing: Listing) -> dict[str, Any]:
     return {
-        "sections": [{"executor": section.executor, "type": section.type} for section in analysis.record.sections],
-        "kindOrder": list(dict.fromkeys([*BAD_KINDS, KNOWN, *KINDS[1:], *KINDS])),
+        "sections": [
+            {"executor": s.executor, "name": short_name(s.executor), "type": s.type} for s in listing.sections
+        ],
+        "kindOrder": list(dict.fromkeys([*BAD_KINDS, KNOWN, *KINDS[1:], *KINDS, REMOVED])),
         "groups": [shorten(cause.group.description, 400) for cause in analysis.causes],
         "known": [{"reason": shorten(reason, 1000), "link": link} for reason, link, _ in analysis.known_issues],
         "changes": {kind.value: words for kind, words in CHANGE_WORDS.items()},
@@ -49,9 +52,9 @@ def _about_run(analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def _characters(seen: set[str], compared: set[str]) -> dict[str, Any]:
+def _characters(seen: set[str]) -> dict[str, Any]:
     invisible = set(filter(is_invisible, seen | set(map(chr, range(0xA0)))))
-    names = {str(ord(character)): unicodedata.name(character, "") for character in sorted(invisible | compared)}
+    names = {str(ord(character)): unicodedata.name(character, "") for character in sorted(invisible)}
     controls = {"0": "NULL", "9": "TAB", "10": "LINE FEED", "13": "CARRIAGE RETURN", "27": "ESCAPE"}
     return {
         "invisible": sorted(map(ord, invisible)),
@@ -62,7 +65,6 @@ def _characters(seen: set[str], compared: set[str]) -> dict[str, Any]:
 def payload(analysis: Analysis) -> str:
     packer, packed = zlib.compressobj(wbits=_GZIP), bytearray()
     seen: set[str] = set()
-    compared: set[str] = set()
     listing = Listing(analysis)
     left_out = listing.tallies()
 
@@ -75,15 +77,13 @@ def payload(analysis: Analysis) -> str:
         packed.extend(packer.compress(data))
         return len(data)
 
-    size = add(_about_run(analysis))
+    size = add(_about_run(analysis, listing))
     for number, row in enumerate(listing.rows()):
-        packed_size = len(packed) + _PACKED_BYTES_OF_A_NAME * len(compared)
-        if number == _MOST_ROWS or size > _MOST_BYTES or packed_size > _MOST_PACKED_BYTES:
+        if number == _MOST_ROWS or size > _MOST_BYTES or len(packed) > _MOST_PACKED_BYTES:
             break
         size += add(row)
-        left_out.subtract((row["section"], name, row[name]) for name in TALLIED if name in row)
-        if row.get("expected") != row.get("actual"):
-            compared.update(row.get("expected", ""), row.get("actual", ""))
-    parts = [{"section": s, "name": name, "value": value, "count": n} for (s, name, value), n in (+left_out).items()]
-    add({"leftOut": parts, **_characters(seen, compared)})
+        left_out[tally_of(row)] -= 1
+    parts = [dict(zip(TALLIED, tally, strict=True), count=count) for tally, count in (+left_out).items()]
+    fields = [name for name, _ in listing.field_names.most_common(_MOST_FIELD_NAMES) if visible(name) == name]
+    add({"leftOut": parts, "fieldNames": ["label", "tag", *fields], **_characters(seen)})
     return base64.b64encode(packed + packer.flush()).decode()

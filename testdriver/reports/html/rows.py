@@ -1,31 +1,43 @@
 """One test as the page's script wants it. Values travel as JSON text, since JavaScript would round big numbers."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
+from testdriver.core.compare import MUST_FAIL, kind_of
 from testdriver.core.exactjson import readable_json
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import shorten
-from testdriver.record.reader import Section
+from testdriver.record.reader import Record, Section
 from testdriver.record.result import KNOWN
-from testdriver.reports.result_text import repro_of, shown_details
-from testdriver.triage.edits import shared_start
+from testdriver.reports.difference import Line, difference, difference_in
+from testdriver.reports.marks import shared_start
+from testdriver.reports.names import short_name
+from testdriver.reports.result_text import fits_on_a_line, may_share_stderr, shown_details
+from testdriver.triage.repro_line import printable, repro_line
 
 Row = dict[str, Any]
 
 _LONGEST_TEXT = 4000
+_LONGEST_LABEL = 1000
 _LEAD_IN = 200
 _MOST_ITEMS = 200
 _DEEPEST = 8
 _LARGEST_EXACT_NUMBER = 2**53
 
 
+def label_in_page(label: str) -> str:
+    return short_name(label, _LONGEST_LABEL)
+
+
 def _value_texts(values: Sequence[Any]) -> list[str | None]:
-    """Long values are all cut at one place, shortly before they start to differ."""
+    """Long values are cut shortly before they start to differ."""
     texts = [value if isinstance(value, str) else readable_json(value) for value in values if value is not MISSING]
     start = 0
     if len(set(texts)) > 1 and max(map(len, texts)) > _LONGEST_TEXT:
-        start = max(0, shared_start(list(min(texts)), list(max(texts))) - _LEAD_IN)
+        start = max(0, shared_start(*texts) - _LEAD_IN)
     cut = iter(f"({start:,} characters) …" * bool(start) + shorten(text[start:], _LONGEST_TEXT) for text in texts)
     return [None if v is MISSING else readable_json(next(cut)) if isinstance(v, str) else next(cut) for v in values]
 
@@ -57,16 +69,89 @@ def _without_empty(row: Row) -> Row:
     return {name: value for name, value in row.items() if value or type(value) in (int, float)}
 
 
-def row_of(section: Section, result: Result, before: Result | None, peers: Sequence[tuple[int, Result]]) -> Row:
-    """`before` is the test in the baseline; `peers` are the other executors' sections and results."""
-    others = [*([before] if before else []), *(peer for _, peer in peers)]
-    expected, actual, *answers = _value_texts([result.expected, result.actual, *(other.actual for other in others)])
-    briefs = [
-        _without_empty({"outcome": other.outcome, "actual": answer, "reason": shorten(other.reason, 200)})
-        for other, answer in zip(others, answers, strict=True)
-    ]
+def short_fields(test_input: dict[str, Any], start: str = "") -> Iterator[tuple[str, Any]]:
+    """The dotted paths and values of an input that someone might type into a search."""
+    for key, value in test_input.items():
+        if isinstance(value, dict):
+            yield from short_fields(value, f"{start}{key}.")
+        elif len(start + key) + len(str(value)) <= _LEAD_IN:
+            yield start + key, value
+
+
+def _input(result: Result) -> Row:
+    """An input that is cut is no JSON, so its short fields go beside it for the search."""
+    text = readable_json(result.input) if result.input else ""
+    if len(text) <= _LONGEST_TEXT:
+        return {"input": text}
+    fields = dict(islice(short_fields(result.input), _MOST_ITEMS))
+    return {"input": shorten(text, _LONGEST_TEXT), "fields": readable_json(fields)}
+
+
+def _packed(lines: Sequence[Line]) -> list[list[str]]:
+    """Each line as its name and its spans, whose first letter stands for their role."""
+    return [[name, *(role[0] + text for role, text in spans)] for name, spans in lines]
+
+
+def _shown(result: Result) -> list[Line]:
+    if result.outcome is Outcome.PASS and kind_of(result.compare) in MUST_FAIL:
+        return difference(result.expected, MISSING, result.compare)
+    if result.outcome is Outcome.PASS and result.expected == result.actual:
+        return difference(MISSING, result.actual, names=("", "answer"))
+    return difference_in(result)
+
+
+def _answer(section: Section, result: Result, commonest: Any) -> Row:
+    """One executor's part in a dispute, set against its own expectation, or else against the commonest answer."""
+    lines = _shown(result)
+    if result.expected is MISSING and result.actual is not MISSING and result.compare is None:
+        lines = difference(commonest, result.actual, names=("others", "actual"))
+    lines = [line for line in lines if line.name not in ("expected", "nearest", "others")]
+    reason = shorten(result.reason, 200)
+    return _without_empty({"section": section.id, "outcome": result.outcome, "lines": _packed(lines), "reason": reason})
+
+
+def dispute_fields(answers: Sequence[tuple[Section, Result]], commonest: Any, own: Result) -> Row:
+    """What every executor answered to one test."""
+    return {
+        "answers": [_answer(section, result, commonest) for section, result in answers],
+        "wanted": _packed(difference(own.expected, MISSING, own.compare)),
+    }
+
+
+def baseline_fields(before: Result, now: Result) -> Row:
+    lines = difference(before.actual, now.actual, names=("before", "now")) if before.actual is not MISSING else []
+    if before.expected != now.expected:
+        lines += difference(before.expected, now.expected, names=("expected before", "expected now"))
+    brief = {"outcome": before.outcome, "lines": _packed(lines), "reason": shorten(before.reason, 200)}
+    return {"before": _without_empty(brief)}
+
+
+def _repro(record: Record, section: Section, result: Result) -> Row:
+    """A line that works in any folder. If the test does not fit on one, the command that reads it from the record."""
+    line = repro_line(section, result, Path(record.settings.folder))
+    if not line or fits_on_a_line(line):
+        return {"repro": line}
+    chosen = [f"--exec={section.executor}", f"--type={section.type}", "--", str(record.folder.resolve()), result.label]
+    command = printable(shlex.join(["testdriver", "repro", *chosen]))
+    return {"repro": fits_on_a_line(command) and command, "reproIsLong": True}
+
+
+def _take_traceback(details: dict[str, Any]) -> str:
+    """Both ends of a long one: Python names the place of the exception last, and JavaScript first."""
+    reply = details.get("reply")
+    if not (isinstance(reply, dict) and isinstance(trace := reply.get("traceback"), str)):
+        return ""
+    details["reply"] = {name: value for name, value in reply.items() if name != "traceback"}
+    half = _LONGEST_TEXT // 2
+    return trace if len(trace) <= _LONGEST_TEXT else f"{trace[:half]}\n…\n{trace[-half:]}"
+
+
+def row_of(record: Record, section: Section, result: Result) -> Row:
+    is_must_fail = kind_of(result.compare) in MUST_FAIL
+    expected, actual = _value_texts([MISSING if is_must_fail else result.expected, result.actual])
     details = shown_details(result)
     steps = details.pop("steps", [])
+    traceback = _take_traceback(details)
     is_excused = result.known is not None and result.outcome in FAILURES
     return _without_empty(
         {
@@ -74,21 +159,24 @@ def row_of(section: Section, result: Result, before: Result | None, peers: Seque
             "index": result.index,
             "kind": KNOWN if is_excused else result.outcome,
             "outcome": is_excused and result.outcome,
-            "label": shorten(result.label, 1000),
-            "input": result.input and shorten(readable_json(result.input), _LONGEST_TEXT),
+            "label": label_in_page(result.label),
+            "tags": _bounded(list(result.tags)),
+            "note": shorten(result.note, _LONGEST_TEXT),
+            **_input(result),
+            "lines": _packed(_shown(result)),
             "expected": expected,
             "actual": actual,
             "compare": result.compare is not None and shorten(readable_json(result.compare), _LONGEST_TEXT),
             "reason": shorten(result.reason, _LONGEST_TEXT),
             "printed": shorten("\n".join(result.diagnostics), _LONGEST_TEXT),
+            "traceback": traceback,
             "stderr": result.stderr[-_LONGEST_TEXT:],
+            "sharesStderr": may_share_stderr(section, result),
             "seconds": result.seconds,
             "flaky": result.flaky,
             "steps": _steps(steps),
             "stepCount": len(steps) > _MOST_ITEMS and len(steps),
-            "details": _bounded(details),
-            "before": before and briefs.pop(0),
-            "peers": [brief | {"section": number} for brief, (number, _) in zip(briefs, peers, strict=True)],
-            "repro": result.outcome is not Outcome.PASS and repro_of(section, result),
+            "details": _bounded({name: value for name, value in details.items() if value != {}}),
+            **(_repro(record, section, result) if result.outcome is not Outcome.PASS else {}),
         }
     )

@@ -17,7 +17,7 @@ export async function loadRun() {
   for (const row of rows) rowsByKey.set(keyOf(row), row);
 }
 
-export function keyOf(row) {
+function keyOf(row) {
   return `${row.section}.${row.index}`;
 }
 

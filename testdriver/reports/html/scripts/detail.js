@@ -1,7 +1,8 @@
 // Everything that is known about one test.
-import { keyOf, run } from "./data.js";
-import { difference, valueAgainst } from "./diff.js";
+import { run } from "./data.js";
+import { bareLines, difference } from "./diff.js";
 import { durationText, kindTag, make, numberText } from "./dom.js";
+import { fragmentFor, linkTo } from "./filters.js";
 import { isInvisible, isolated, jsonText, nameOf, textBlock } from "./text.js";
 import { kindOfStep, timedSteps, timeline } from "./timeline.js";
 
@@ -57,11 +58,10 @@ function ownTimeline(row) {
 }
 
 export function answersOf(row) {
-  const results = [{ ...row, outcome: row.outcome ?? row.kind }, ...row.peers].sort((a, b) => a.section - b.section);
-  return results.map(({ section, outcome, actual, reason }) => ({
-    executor: run.sections[section].executor,
+  return row.answers.map(({ section, outcome, lines, reason }) => ({
+    executor: run.sections[section].name,
     outcome,
-    answer: actual === undefined ? isolated(reason ?? outcome) : valueAgainst(row.compare ? undefined : row.expected, actual),
+    answer: lines ? bareLines(lines) : isolated(reason ?? outcome),
   }));
 }
 
@@ -70,9 +70,28 @@ function executorTable(row) {
   return table(["Executor", "Outcome", "Answer"], rows);
 }
 
-function earlierAnswer({ before, actual, kind }) {
-  if (before.actual === undefined) return [" ", isolated(before.reason ?? "")];
-  return make("div", { class: kind === "pass" && "mended" }, difference(before.actual, actual, ["before", "now"]));
+function earlierAnswer({ before, kind }) {
+  return [" ", isolated(before.reason ?? ""), make("div", { class: kind === "pass" && "mended" }, difference(before.lines))];
+}
+
+// The difference shows a short value whole, and of a long one or a document only what differs.
+function wholeValue(json, { lines = [] }) {
+  const isShown = json?.length <= 200 && lines.some(([name]) => name === "actual" || name === "answer");
+  return json && !isShown && lines.length > 0 && textBlock(json.startsWith('"') ? JSON.parse(json) : json);
+}
+
+function tagList(tags) {
+  return tags.map((tag) => [make("a", { href: fragmentFor({ q: tag.includes(" ") ? `tag="${tag}"` : `tag=${tag}` }) }, isolated(tag)), " "]);
+}
+
+function stderrOf({ stderr, sharesStderr }) {
+  const caveat = sharesStderr && make("small", {}, "Written by the process around this test, perhaps for another.");
+  return stderr && [caveat, textBlock(stderr)];
+}
+
+function reproOf({ repro, reproIsLong }) {
+  const why = reproIsLong && make("small", {}, "The test does not fit on one line. `testdriver repro` reads it from the run's record.");
+  return (repro || why) && [why, repro && copyable(repro)];
 }
 
 function knownIssue({ reason, link }) {
@@ -105,22 +124,27 @@ export function detail(row) {
   const was = row.before;
   return fieldList(
     [
+      ["Note", row.note && isolated(row.note)],
+      ["Tags", row.tags && tagList(row.tags)],
       ["Input", row.input && jsonText(row.input)],
+      ["Expected", row.expected !== row.actual && wholeValue(row.expected, row)],
+      ["Actual", wholeValue(row.actual, row)],
       ["Comparison", row.compare && jsonText(row.compare)],
       ["Invisible", invisibleNames(row)],
       ["Reason", row.reason && (row.reason.includes("\n") || row.reason.length > 200) && textBlock(row.reason)],
       ["Known issue", row.known !== undefined && knownIssue(run.known[row.known])],
       ["Group", group && make("a", { href: `#group=${row.group}` }, isolated(group))],
       ["Baseline", was && [kindTag(was.outcome), earlierAnswer(row)]],
-      ["Executors", row.peers && executorTable(row)],
+      ["Executors", row.answers && executorTable(row)],
+      ["Traceback", row.traceback && textBlock(row.traceback)],
       ["Steps", row.steps && stepList(row)],
       ["Timeline", ownTimeline(row)],
       ...Object.entries(row.details ?? {}).map(([name, value]) => [name.replaceAll("_", " "), structured(value)]),
       ["Printed", row.printed && textBlock(row.printed)],
-      ["Stderr", row.stderr && textBlock(row.stderr)],
+      ["Stderr", stderrOf(row)],
       ["Time", row.seconds !== undefined && durationText(row.seconds)],
-      ["Reproduce", row.repro && copyable(row.repro)],
-      ["Link", make("a", { href: `#test=${keyOf(row)}` }, "This test alone")],
+      ["Reproduce", reproOf(row)],
+      ["Link", make("a", { href: linkTo(row) }, "This test alone")],
     ],
     "detail",
   );

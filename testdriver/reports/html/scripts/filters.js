@@ -1,5 +1,6 @@
 // Which rows to show. The filters live in the URL's fragment, so that any view can be linked to.
-import { keyOf, run } from "./data.js";
+import { run } from "./data.js";
+import { searched } from "./search.js";
 
 const MARKS = ["group", "known", "change", "agreement"];
 
@@ -11,50 +12,52 @@ export function fragmentFor(filters) {
   return `#${new URLSearchParams(Object.entries(filters).filter(([, value]) => value))}`;
 }
 
-function searchText(row) {
-  const values = [row.expected, row.actual].map((json) => (json?.startsWith('"') ? JSON.parse(json) : json));
-  const details = [row.details, row.steps].map((part) => part && JSON.stringify(part));
-  return [row.label, row.input, ...values, row.reason, row.stderr, row.printed, ...details].join("\n").toLowerCase();
+// FNV-1a of the input.
+export function inputMark({ input }) {
+  let hash = 0x811c9dc5;
+  for (const character of input ?? "") hash = Math.imul(hash ^ character.codePointAt(0), 0x01000193);
+  return input && (hash >>> 0).toString(36);
 }
 
-// Every word must occur. Quotes keep words together, and U+202F stands for that character.
-function searchTerms(query) {
-  const character = (whole, hex) => (parseInt(hex, 16) <= 0x10ffff ? String.fromCodePoint(parseInt(hex, 16)) : whole);
-  const terms = Array.from(query.matchAll(/"([^"]+)"(?= |$)|[^ ]+/g), (match) => match[1] ?? match[0]);
-  return terms.map((term) => term.replace(/U\+([0-9A-F]{4,6})/gi, character).toLowerCase());
+// A link names the test and not its place, so that it holds in the report of a later run.
+export function linkTo(row) {
+  const { executor, type } = run.sections[row.section];
+  return fragmentFor({ test: row.label, input: inputMark(row), executor, type, change: row.kind === "removed" && row.change });
 }
 
-// `locale=ar` also finds an input field, at any depth, with just that value.
-function matcher(term) {
-  const [, name, value] = term.match(/^([\w-]+)=(.+)$/) ?? [];
-  const spellings = name ? [term, `"${name}": "${value}"`, `"${name}": ${value},`, `"${name}": ${value}}`] : [term];
-  return (text) => spellings.some((spelling) => text.includes(spelling));
+// The input decides before the label does, since some suites renumber their labels.
+function linkedRows(rows, { test, input }) {
+  const labelled = rows.filter((row) => row.label.toWellFormed() === test);
+  const withInput = (some) => some.filter((row) => input && inputMark(row) === input);
+  return [withInput(labelled), withInput(rows)].find((found) => found.length) ?? labelled;
 }
 
-function inScope(section, { executor, type }) {
-  return (!executor || section.executor.toWellFormed() === executor) && (!type || section.type.toWellFormed() === type);
+// All filters but the search and the outcome. They suit a row, and a count of rows that were left out.
+function chooser(filters) {
+  const { executor, type } = filters;
+  const inScope = run.sections.map(
+    (section) => (!executor || section.executor.toWellFormed() === executor) && (!type || section.type.toWellFormed() === type),
+  );
+  const marks = MARKS.filter((name) => filters[name]);
+  // A removed test is no part of this run, so it is listed only on request.
+  return (row) => inScope[row.section] && (row.kind !== "removed" || filters.change) && marks.every((name) => String(row[name]) === filters[name]);
 }
 
 // All filters but the outcome, so that its menu can say how many each choice would give.
 export function rowsMatching(filters) {
-  const sections = run.sections.map((section) => inScope(section, filters));
-  const matchers = searchTerms(filters.q ?? "").map(matcher);
-  return run.rows.filter(
-    (row) =>
-      sections[row.section] &&
-      (!filters.test || keyOf(row) === filters.test) &&
-      MARKS.every((name) => !filters[name] || String(row[name]) === filters[name]) &&
-      matchers.every((matches) => matches((row.searchText ??= searchText(row)))),
-  );
+  const rows = run.rows.filter(chooser(filters));
+  return searched(filters.test ? linkedRows(rows, filters) : rows, filters.q ?? "");
 }
 
 export function hasOutcome(row, outcome) {
   return !outcome || (outcome === "flaky" ? row.flaky : row.kind === outcome);
 }
 
-// How many of the tests that the menus choose were left out to keep the page small.
+// By kind, how many of the tests that the menus choose were left out to keep the page small.
 export function countLeftOut(filters) {
-  const [name, value] = [...MARKS.map((mark) => [mark, filters[mark]]), ["kind", filters.outcome]].find(([, chosen]) => chosen) ?? ["kind"];
-  const chosen = run.leftOut.filter((part) => inScope(run.sections[part.section], filters) && part.name === name);
-  return chosen.reduce((sum, part) => sum + (!value || String(part.value) === value ? part.count : 0), 0);
+  const counts = new Map();
+  for (const part of run.leftOut.filter(chooser(filters))) {
+    if (hasOutcome(part, filters.outcome)) counts.set(part.kind, (counts.get(part.kind) ?? 0) + part.count);
+  }
+  return counts;
 }

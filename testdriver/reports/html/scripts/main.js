@@ -1,5 +1,6 @@
 import { loadRun, rowAt } from "./data.js";
 import { byId, jumpTo, make } from "./dom.js";
+import { linkTo } from "./filters.js";
 import { followFilters, gist, showResults } from "./results.js";
 import { timelineOfRun } from "./timeline.js";
 
@@ -21,7 +22,9 @@ async function start() {
   await loadRun();
   for (const slot of document.querySelectorAll("[data-example]")) {
     const row = rowAt(slot.dataset.example);
-    if (row) slot.append(make("div", {}, gist(row)));
+    if (!row) continue;
+    slot.querySelector("a").href = linkTo(row);
+    slot.append(make("div", { class: "clipped" }, gist(row)));
   }
   byId("timeline")?.append(timelineOfRun() ?? "No burst fell within the run.");
   followFilters();

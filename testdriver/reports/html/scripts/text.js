@@ -29,8 +29,21 @@ export function spelled(text) {
   return Array.from(text, (character) => (isInvisible(character) ? `<${codeOf(character)}>` : character)).join("");
 }
 
+const QUOTED = /"((?:[^"\\]|\\.)*)"/s;
+
+// Each quotation reads by its own direction. Two right-to-left ones in a row would otherwise swap places.
+export function quotesIsolated(text) {
+  return text.split(QUOTED).map((piece, at) => (at % 2 ? ['"', make("bdi", {}, revealed(piece)), '"'] : revealed(piece)));
+}
+
+// The same for a menu, with the characters that isolate.
+export function menuText(text) {
+  return spelled(text).split(QUOTED).map((piece, at) => (at % 2 ? `"\u2068${piece}\u2069"` : piece)).join("");
+}
+
+// A text that quotes is a sentence about the quotation, and does not take its direction.
 export function isolated(text) {
-  return make("bdi", {}, revealed(text));
+  return make("bdi", { dir: text.includes('"') && "ltr" }, quotesIsolated(text));
 }
 
 export function textBlock(text) {
@@ -39,7 +52,5 @@ export function textBlock(text) {
 
 // JSON text reads left to right, each string in it by its own direction.
 export function jsonText(json) {
-  const pieces = json.split(/"((?:[^"\\]|\\.)*)"/s);
-  const shown = pieces.map((piece, at) => (at % 2 ? ['"', isolated(piece), '"'] : revealed(piece)));
-  return make("code", { dir: "ltr" }, shown);
+  return make("code", { dir: "ltr" }, quotesIsolated(json));
 }

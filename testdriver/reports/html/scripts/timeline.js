@@ -1,6 +1,7 @@
 // Fault bursts, the messages that they hit, and scenario steps, on one time axis.
-import { keyOf, run } from "./data.js";
+import { run } from "./data.js";
 import { durationText, make, numberText } from "./dom.js";
+import { linkTo } from "./filters.js";
 import { isolated, spelled } from "./text.js";
 
 const MOST_LANES = 30;
@@ -23,7 +24,7 @@ function marksOf(rows, from, to) {
       shape: "step",
       kind: kindOfStep(step.status),
       title: `${row.label}: ${step.text} (${step.status})`,
-      href: `#test=${keyOf(row)}`,
+      href: linkTo(row),
     })),
   );
   const bursts = run.bursts.map((burst) => ({ ...burst, lane: `link ${burst.link}`, shape: "burst", title: "Fault burst" }));
