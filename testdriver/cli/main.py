@@ -21,6 +21,7 @@ from testdriver.core.text import visible_lines
 GROUPS = {
     "Run tests": ("run", "explore", "scenarios", "monitor", "run-tests"),
     "Read a run": ("results", "report", "explain", "diff", "compare", "repro", "accept", "merge", "verify"),
+    "Compare implementations": ("publish", "bench"),
     "Suites and executors": ("list", "new", "doctor", "import", "record", "validate"),
     "Unreliable links": ("faults", "proxy", "serve"),
 }
