@@ -1,4 +1,3 @@
-import fcntl
 import os
 import signal
 import subprocess
@@ -7,6 +6,8 @@ from pathlib import Path
 
 import pytest
 from support import ROOT
+
+from testdriver.files.locking import locked
 
 UNPACK = ROOT.parent / "shared" / "data" / "unpack"
 NO_PUBLIC_DATA = "needs the public data: see docs/architecture.md"
@@ -35,8 +36,7 @@ def shared_data(tmp_path_factory, worker_id):
         pytest.skip(NO_PUBLIC_DATA)
     base = tmp_path_factory.getbasetemp()
     folder = (base if worker_id == "master" else base.parent) / "shared-data"
-    with folder.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(folder.with_suffix(".lock")):
         if not folder.exists():
             subprocess.run([UNPACK, folder], check=True, stdout=subprocess.DEVNULL)
     return folder

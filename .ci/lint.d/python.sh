@@ -1,5 +1,6 @@
 ruff check .
 ruff format --check .
 mypy
+mypy --platform win32 --cache-dir .mypy_cache/win32 testdriver
 mypy executors/starters/python
 lint-imports >/dev/null || lint-imports

@@ -1,11 +1,12 @@
 """`--jobs auto`: how many cores there are, and how many jobs are worth having. No outcome rests on it."""
 
 import math
-import os
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
+
+from testdriver.transport.system import system
 
 MOST_JOBS = 256
 _LEAST_GAIN = 1.1
@@ -42,8 +43,7 @@ def _own_groups(root: Path) -> list[Path]:
 
 def usable_cores(root: Path = Path("/")) -> int:
     """The cores that this process may use, within its CPU affinity and a container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return math.ceil(min(cores, MOST_JOBS, *map(_quota, _own_groups(root))))
+    return math.ceil(min(system.allowed_cores(), MOST_JOBS, *map(_quota, _own_groups(root))))
 
 
 class Reading(Struct, frozen=True):

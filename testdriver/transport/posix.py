@@ -81,6 +81,11 @@ def is_root() -> bool:
     return os.geteuid() == 0
 
 
+def allowed_cores() -> int:
+    """Those of our CPU affinity, which macOS does not have."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def split_line(line: str) -> list[str]:
     """The words of a command line. Raises ValueError."""
     return shlex.split(line)

@@ -48,6 +48,7 @@ _LONGEST_WAIT_SECONDS = 0.05
 _BATCH_SUFFIXES = (".bat", ".cmd")
 _SUFFIXES = (".com", ".exe", *_BATCH_SUFFIXES)
 _CMD_BUILTINS = ("call", "cd", "copy", "del", "dir", "echo", "exit", "md", "mkdir", "move", "set", "start", "type")
+_LEAVE_ON_FAILURE = "if %errorlevel% neq 0 exit /b %errorlevel%"
 _FIRST_CRASH_STATUS = 0xC0000000
 _CRASHES = {
     0xC0000005: "access violation",
@@ -72,6 +73,10 @@ _kernel.CreateJobObjectW.restype = wintypes.HANDLE
 
 def is_root() -> bool:
     return False
+
+
+def allowed_cores() -> int:
+    return os.cpu_count() or 1
 
 
 def split_line(line: str) -> list[str]:
@@ -167,7 +172,7 @@ def _batch_line(line: str, folder: Path | None, environment: Mapping[str, str]) 
 
 def setup_command(
     script: str, last: Sequence[str], folder: Path | None, environment: Mapping[str, str], scratch: Path
-) -> str:
+) -> str | Sequence[str]:
     """Only cmd.exe and batch files can export variables, so any other program is started by itself."""
     words = words_of(script)
     program = words and words[0].lower() not in _CMD_BUILTINS and find_program(words[0], folder, environment)
@@ -179,12 +184,15 @@ def setup_command(
         batch.write_text("\n".join(["@echo off", *lines, "exit /b %errorlevel%", ""]), "oem")
     except UnicodeEncodeError as error:
         raise OSError(f"a batch file cannot hold {error.object[error.start]!r} in this code page") from None
-    return f'call "{batch}" && {shell_line(last)}'
+    # A script may leave with `exit /b`, so what comes last is in a file of its own.
+    outer = scratch / "outer.cmd"
+    outer.write_text(f'@echo off\ncall "%~dp0{batch.name}"\n{_LEAVE_ON_FAILURE}\n%*\n', "ascii")
+    return [str(outer), *last]
 
 
 def setup_in_folder(script: str, folder: str) -> str:
     place = folder.replace("%", "%%")
-    return f'pushd "{place}" || exit /b 1\n{script}\nif %errorlevel% neq 0 exit /b %errorlevel%\npopd\n'
+    return f'pushd "{place}" || exit /b 1\n{script}\n{_LEAVE_ON_FAILURE}\npopd\n'
 
 
 @contextlib.contextmanager

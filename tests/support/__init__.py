@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -24,6 +25,8 @@ def cli(*arguments, cwd=None, env=None, stdin=None, timeout=300):
         stdin=subprocess.DEVNULL if stdin is None else None,
         capture_output=True,
         encoding="utf-8",
+        # On Windows, text for people is in the system's code page.
+        errors="replace" if psutil.WINDOWS else "strict",
         timeout=timeout,
     )
     assert "Traceback (most recent call last)" not in done.stderr, done.stderr
@@ -66,6 +69,6 @@ def wait_until(condition, seconds=60):
 
 def is_running(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
+        return psutil.pid_exists(int(pid)) and (psutil.WINDOWS or psutil.Process(int(pid)).status() != "zombie")
+    except psutil.NoSuchProcess:
         return False

@@ -37,6 +37,13 @@ def emit(line):
         flush()
 
 
+def start_child():
+    """It holds our pipes open, and inherits an ignored SIGTERM."""
+    import subprocess
+
+    log("PID_LOG", subprocess.Popen([sys.executable, "-SEc", "import time; time.sleep(600)"]).pid)
+
+
 def reply_to(test):
     """The lines that answer a test, after whatever else its fault does."""
     global poisoned
@@ -48,11 +55,10 @@ def reply_to(test):
         os.write(2, f"last words of {label}\n".encode())
         os._exit(test.get("status", 3))
     if do == "signal":
-        os.kill(os.getpid(), signal.SIGKILL)
-    if do in ("child", "hang-with-child") and os.fork() == 0:
-        log("PID_LOG", os.getpid())
-        time.sleep(600)
-    if do in ("hang", "hang-with-child"):
+        os.kill(os.getpid(), 9)
+    if do in ("child", "hang-with-child"):
+        start_child()
+    if do in ("hang", "hang-with-child") and "NO_HANGING" not in os.environ:
         time.sleep(600)
     if do == "endless":
         while True:
