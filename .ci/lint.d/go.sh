@@ -1,3 +1,6 @@
-cd executors/starters/go || exit
-gofmt -d . | (! grep .)
-go vet .
+# A copy, with the library where `testdriver new` puts it.
+copy=$(mktemp -d)
+trap 'rm -rf "$copy"' EXIT
+cp -r executors/starters/go/. executors/go/library "$copy"
+gofmt -d "$copy" tests/executors/projects | (! grep .)
+go -C "$copy" vet . testdriver/executor

@@ -1,4 +1,4 @@
-// One test in, one reply out. Nothing here or in types/ depends on Node, so a browser can load it too.
+// One test in, its result out. Nothing here or in types/ depends on Node, so a browser can load it too.
 import { Unsupported } from "./support.js";
 import { collation } from "./types/collation.js";
 import { datetimeFormat } from "./types/datetime_fmt.js";
@@ -27,21 +27,7 @@ const HANDLERS = new Map([
 ]);
 
 export function answer(test) {
-  const { label } = test;
-  try {
-    const handler = HANDLERS.get(test.test_type);
-    if (!handler) throw new Unsupported(`Intl has nothing for the test type ${test.test_type}`);
-    return { label, result: handler(test) ?? null };
-  } catch (error) {
-    return error instanceof Unsupported ? { label, unsupported: error.message } : { label, error: String(error) };
-  }
-}
-
-export function answerLine(line) {
-  if (line.startsWith("#")) return `# unknown command ${JSON.stringify(line)}`;
-  try {
-    return JSON.stringify(answer(JSON.parse(line)));
-  } catch (error) {
-    return `! not a test: ${JSON.stringify(error.message)}`;
-  }
+  const handler = HANDLERS.get(test.test_type);
+  if (!handler) throw new Unsupported(`Intl has nothing for the test type ${test.test_type}`);
+  return handler(test) ?? null;
 }

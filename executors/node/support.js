@@ -1,11 +1,7 @@
 // What the handlers share.
+import { Unsupported } from "./library/replies.js";
 
-// The test asks for something that Intl cannot express.
-export class Unsupported {
-  constructor(message) {
-    this.message = message;
-  }
-}
+export { Unsupported };
 
 const MAX_CACHED = 5000;
 

@@ -11,6 +11,7 @@ from testdriver.core.errors import UserError
 from testdriver.files.locations import bundled
 
 _SUITE = "words.jsonl"
+_LIBRARY = "library"
 
 
 @dataclass(frozen=True)
@@ -41,26 +42,34 @@ LANGUAGES = {
 
 @dataclass(frozen=True)
 class Starter:
-    """The commands are shell lines for the current folder. `missing` are the programs that they need and lack."""
+    """What `new` wrote. The commands are shell lines for the current folder, which need the `missing` programs."""
 
     files: list[Path]
+    library: Path | None
     run_command: str
     doctor_command: str
     missing: list[str]
 
 
+def _sources(folder: Path) -> list[Path]:
+    """The files under `folder`, relative to it, but for what an installer or a build has left there."""
+    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return sorted(name for name in names if name.parts[0] not in ("__pycache__", "target", "Cargo.lock"))
+
+
 def _copy(language: str, folder: Path) -> list[Path]:
-    templates = bundled("executors") / "starters"
-    # An installer compiles the Python starter along with the package.
-    own = [path for path in (templates / language).rglob("*") if path.is_file() and path.suffix != ".pyc"]
-    copies = {folder / path.relative_to(templates / language): path for path in sorted(own)}
+    """Copies the starter, its suite and its language's library, if there is one. Returns the starter's own files."""
+    templates, library = bundled("executors") / "starters", bundled("executors") / language / _LIBRARY
+    copies = {folder / name: templates / language / name for name in _sources(templates / language)}
+    own = [*copies, folder / _SUITE]
+    copies |= {folder / _LIBRARY / name: library / name for name in _sources(library)}
     copies[folder / _SUITE] = templates / _SUITE
     if taken := [path for path in copies if os.path.lexists(path)]:
         raise UserError(f"{taken[0]} exists already, so nothing was written", "Choose another folder.")
     for path, template in copies.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(template, path)
-    return list(copies)
+    return own
 
 
 def write_starter(name: str, folder: Path) -> Starter:
@@ -73,6 +82,7 @@ def write_starter(name: str, folder: Path) -> Starter:
     arguments = shlex.join(["--exec", line(language.run), "--data", f"{place}/{_SUITE}"])
     return Starter(
         _copy(name, folder),
+        folder / _LIBRARY if (bundled("executors") / name / _LIBRARY).is_dir() else None,
         " && ".join([*map(line, language.build), f"testdriver {arguments} --jobs auto"]),
         f"testdriver doctor {arguments}",
         [program for program in language.programs if not shutil.which(program)],

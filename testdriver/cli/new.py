@@ -14,6 +14,8 @@ def command(language: str, folder: Path) -> None:
     starter = write_starter(language, folder)
     for path in starter.files:
         click.echo(visible(f"Wrote {path}"))
+    if starter.library:
+        click.echo(visible(f"Wrote the library in {starter.library}"))
     click.echo(f"\nRun the suite:\n  {visible(starter.run_command)}")
     click.echo(f"Then check the protocol:\n  {visible(starter.doctor_command)}")
     if starter.missing:

@@ -50,7 +50,7 @@ def connect(address: str, settings: DriverSettings) -> Iterator["Cluster"]:
     try:
         import distributed
     except ImportError:
-        raise UserError("--cluster needs Dask", "Install testdriver with the extra [cluster].") from None
+        raise UserError("--cluster needs Dask", "Install the package `distributed` beside testdriver.") from None
     dask: Any = distributed
     with ExitStack() as stack:
         target = address

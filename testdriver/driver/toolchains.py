@@ -74,7 +74,7 @@ def _rust(options: str = "") -> Launch:
 
 def _optimised_rust() -> Launch:
     # Cargo.toml gives these packages a low level of their own.
-    packages = ("icu_collator", "icu_normalizer", "serde_json", "testdriver-icu4x")
+    packages = ("icu_collator", "icu_normalizer", "serde_json", "testdriver-executor", "testdriver-icu4x")
     tables = ("profile.release", *(f"profile.release.package.{name}" for name in packages))
     return _rust("".join(f" --config {table}.opt-level=3" for table in tables))
 

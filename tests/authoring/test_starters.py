@@ -41,30 +41,6 @@ def test_the_printed_commands_pass_the_suite_and_the_doctor(language):
     assert outcomes_of("run") == {"misspelt": "error"}
 
 
-# For each starter: its file, the start of its handler, and a line that makes it answer with the test's `value`.
-ECHOES = {
-    "node": ("executor.mjs", "function words(test) {", 'return test.value === "NaN" ? [NaN] : test.value;'),
-    "go": (
-        "main.go",
-        "func words(test object) (any, error) {",
-        'if test["value"] == "NaN" { return math.NaN(), nil }; return test["value"], nil',
-    ),
-}
-
-
-@pytest.mark.parametrize("language", [pytest.param(name, marks=needs(name)) for name in ECHOES])
-def test_a_starter_keeps_large_integers_and_hides_no_result(language):
-    run, _ = printed_commands(language, "mine")
-    file, start, echo = ECHOES[language]
-    source = Path("mine", file)
-    source.write_text(source.read_text().replace(start, f"{start} {echo}"))
-    value = {"odd": 2**53 + 1, "huge": [-(10**30) - 1, 7, 1.5e300], "text": f'"{2**53 + 1}\\'}
-    tests = [{"label": "large", "value": value, "verify": value}, {"label": "nan", "value": "NaN", "compare": "error"}]
-    write_suite("mine/words.jsonl", tests)
-    shell(f"{run} --out run --timeout 60")
-    assert outcomes_of("run") == {"large": "pass", "nan": "error"}
-
-
 @pytest.mark.parametrize("folder", [".", "-dash", "$(touch hacked) {0}/`x`"])
 def test_any_folder_name_stays_a_name(folder):
     run, _ = printed_commands("python", folder)

@@ -1,27 +1,13 @@
 //! What the handlers share.
 
-use std::fmt::Display;
-
 use icu_locale::extensions::unicode::Key;
 use icu_locale::{Locale, locale};
 use serde::{Deserialize, Deserializer, de};
 
-pub enum Refusal {
-    /// The test asks for something that ICU4X cannot express.
-    Unsupported(String),
-    Error(String),
-}
-
-impl<E: Display> From<E> for Refusal {
-    fn from(error: E) -> Self {
-        Self::Error(error.to_string())
-    }
-}
-
-pub type Answer<T> = Result<T, Refusal>;
+pub use testdriver_executor::{Answer, Failure};
 
 pub fn unsupported<T>(reason: impl Into<String>) -> Answer<T> {
-    Err(Refusal::Unsupported(reason.into()))
+    Err(Failure::Unsupported(reason.into()))
 }
 
 /// A locale as test data writes it: BCP 47, perhaps with underscores, or `root`.

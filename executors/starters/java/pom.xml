@@ -24,6 +24,13 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.13.0</version>
+        <configuration>
+          <!-- The protocol library is compiled along, so it need not be in a repository. -->
+          <compileSourceRoots>
+            <root>${project.basedir}/src/main/java</root>
+            <root>${project.basedir}/library/src/main/java</root>
+          </compileSourceRoots>
+        </configuration>
       </plugin>
       <!-- Puts the dependencies into the jar, so that `java -jar` needs no class path. -->
       <plugin>

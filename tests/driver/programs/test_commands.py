@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli, needs, outcomes_of, write_suite
+from support import cli, needs, outcomes_of, write_suite
 from support.manual import blocks
 from support.manual import shell as run_script
 from support.programs import results_for, write_project
@@ -141,7 +141,8 @@ def test_an_exception_shows_its_place_and_can_be_debugged(table):
 @needs("node")
 def test_the_node_starter_keeps_a_traceback():
     write_suite("words.jsonl", [{"label": "no text", "verify": []}])
-    done = cli("run", "--data", "words.jsonl", "--exec", f"node {ROOT}/executors/starters/node/executor.mjs")
+    cli("new", "node", "mine")
+    done = cli("run", "--data", "words.jsonl", "--exec", "node mine/executor.mjs")
     assert "at words (" in done.stdout
 
 

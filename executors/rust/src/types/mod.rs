@@ -12,27 +12,29 @@ mod plural_rules;
 mod rdt_fmt;
 mod segmenter;
 
-use serde_json::{Value, from_slice};
+use serde_json::Value;
+use testdriver_executor::Test;
 
 use crate::support::{Answer, unsupported};
 
-pub fn answer(test_type: &str, line: &[u8]) -> Answer<Value> {
+pub fn answer(test: &Test) -> Answer<Value> {
+    let test_type = test.test_type();
     Ok(match test_type {
-        "collation" => collation::answer(from_slice(line)?)?.into(),
-        "datetime_fmt" => datetime_fmt::answer(from_slice(line)?)?.into(),
-        "decimal_fmt" => decimal_fmt::answer(from_slice(line)?)?.into(),
+        "collation" => collation::answer(test.parse()?)?.into(),
+        "datetime_fmt" => datetime_fmt::answer(test.parse()?)?.into(),
+        "decimal_fmt" => decimal_fmt::answer(test.parse()?)?.into(),
         // DDT runs this type on its lang_names files.
-        "display_names" => match from_slice(line) {
-            Ok(test) => lang_names::answer(test)?.into(),
-            Err(_) => display_names::answer(from_slice(line)?)?.into(),
+        "display_names" => match test.parse() {
+            Ok(fields) => lang_names::answer(fields)?.into(),
+            Err(_) => display_names::answer(test.parse()?)?.into(),
         },
-        "lang_names" => lang_names::answer(from_slice(line)?)?.into(),
-        "likely_subtags" => likely_subtags::answer(from_slice(line)?)?.into(),
-        "list_fmt" => list_fmt::answer(from_slice(line)?)?.into(),
-        "number_fmt" => number_fmt::answer(from_slice(line)?)?.into(),
-        "plural_rules" => plural_rules::answer(from_slice(line)?)?.into(),
-        "rdt_fmt" => rdt_fmt::answer(from_slice(line)?)?.into(),
-        "segmenter" => segmenter::answer(from_slice(line)?)?.into(),
+        "lang_names" => lang_names::answer(test.parse()?)?.into(),
+        "likely_subtags" => likely_subtags::answer(test.parse()?)?.into(),
+        "list_fmt" => list_fmt::answer(test.parse()?)?.into(),
+        "number_fmt" => number_fmt::answer(test.parse()?)?.into(),
+        "plural_rules" => plural_rules::answer(test.parse()?)?.into(),
+        "rdt_fmt" => rdt_fmt::answer(test.parse()?)?.into(),
+        "segmenter" => segmenter::answer(test.parse()?)?.into(),
         _ => return unsupported(format!("ICU4X has nothing for the test type {test_type}")),
     })
 }

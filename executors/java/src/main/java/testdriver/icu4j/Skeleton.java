@@ -2,6 +2,7 @@ package testdriver.icu4j;
 
 import java.util.Map;
 import java.util.Set;
+import testdriver.executor.Unsupported;
 
 /** The ICU number skeleton that means the same as options of ECMA-402's Intl.NumberFormat. */
 public final class Skeleton {

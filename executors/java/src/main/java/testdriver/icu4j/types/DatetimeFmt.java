@@ -9,9 +9,9 @@ import java.time.OffsetDateTime;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import testdriver.executor.Unsupported;
 import testdriver.icu4j.Cache;
 import testdriver.icu4j.Fields;
-import testdriver.icu4j.Unsupported;
 
 /** An instant in a time zone, by date and time styles or by a skeleton. */
 public final class DatetimeFmt {

@@ -7,8 +7,8 @@ import java.time.ZoneOffset;
 import java.util.Date;
 import java.util.HashMap;
 import java.util.Map;
+import testdriver.executor.Unsupported;
 import testdriver.icu4j.Fields;
-import testdriver.icu4j.Unsupported;
 
 /** A MessageFormat 2 message with its arguments. ICU marks this preview API as deprecated. */
 @SuppressWarnings("deprecation")

@@ -11,10 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import testdriver.executor.Unsupported;
 import testdriver.icu4j.Cache;
 import testdriver.icu4j.Fields;
 import testdriver.icu4j.Skeleton;
-import testdriver.icu4j.Unsupported;
 
 /** A test may state its format in up to three ways. The first of pattern, skeleton and options counts. */
 public final class NumberFmt {

@@ -9,8 +9,8 @@ import com.ibm.icu.text.PluralRules;
 import com.ibm.icu.util.ULocale;
 import java.math.BigDecimal;
 import java.util.Map;
+import testdriver.executor.Unsupported;
 import testdriver.icu4j.Fields;
-import testdriver.icu4j.Unsupported;
 
 /** The type plural_rules: the category of a number as it is written. */
 public final class PluralCategory {

@@ -1,6 +1,6 @@
-package testdriver.icu4j;
+package testdriver.executor;
 
-/** The test asks for something that ICU4J cannot express. */
+/** Throw it for a test that the implementation has no way to express. */
 public final class Unsupported extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

@@ -1,0 +1,3 @@
+module testdriver/executor
+
+go 1.20

@@ -1,0 +1,130 @@
+//! Turns a function into an executor for testdriver.
+//!
+//! ```no_run
+//! use testdriver_executor::serve;
+//!
+//! serve(&[("platform", "mine")], |test| Ok(test.field::<String>("text")?.to_uppercase())).unwrap();
+//! ```
+
+mod stdout;
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::time::{Duration, Instant};
+
+pub use serde;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+pub use serde_json::{json, Value};
+
+/// Replies are written together, but not held so long that the driver takes the executor for hung.
+const HOLD_TIME: Duration = Duration::from_millis(20);
+
+/// Why a test has no result. `?` turns any error into `Error`.
+#[derive(Debug)]
+pub enum Failure {
+    /// The implementation refuses the input, with this code or reason.
+    Rejected(String),
+    /// The implementation has no way to express the test.
+    Unsupported(String),
+    /// Anything else that went wrong.
+    Error(String),
+}
+
+impl<E: Display> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Error(error.to_string())
+    }
+}
+
+/// What a handler returns.
+pub type Answer<T> = Result<T, Failure>;
+
+/// One test. A field is decoded only when it is asked for.
+pub struct Test<'a> {
+    line: &'a [u8],
+    fields: BTreeMap<String, &'a RawValue>,
+    test_type: String,
+}
+
+impl<'a> Test<'a> {
+    fn read(line: &'a [u8]) -> Option<Self> {
+        let mut test = Self { line, fields: serde_json::from_slice(line).ok()?, test_type: String::new() };
+        test.test_type = test.field("test_type").unwrap_or_default();
+        test.fields.contains_key("label").then_some(test)
+    }
+
+    /// The name of the test's suite.
+    pub fn test_type(&self) -> &str {
+        &self.test_type
+    }
+
+    /// One field. It is an error if the field is missing or of another type.
+    pub fn field<T: Deserialize<'a>>(&self, name: &str) -> Answer<T> {
+        let value = self.fields.get(name).ok_or_else(|| format!("the test has no '{name}'"))?;
+        Ok(serde_json::from_str(value.get()).map_err(|error| format!("'{name}': {error}"))?)
+    }
+
+    /// All fields at once, as a struct of the handler's own.
+    pub fn parse<T: Deserialize<'a>>(&self) -> serde_json::Result<T> {
+        serde_json::from_slice(self.line)
+    }
+}
+
+/// Answers tests from stdin until `#EXIT` or the end of input.
+///
+/// `version` is the reply to `#VERSION`; give it a `platform` and a `platformVersion`. A panic in `handler` becomes
+/// that test's error, and what it prints goes to stderr.
+pub fn serve<R: Serialize>(version: &[(&str, &str)], mut handler: impl FnMut(&Test) -> Answer<R>) -> io::Result<()> {
+    let version = serde_json::to_string(&BTreeMap::from_iter(version.iter().copied()))?;
+    let mut input = BufReader::with_capacity(1 << 16, io::stdin().lock());
+    let mut output = BufWriter::with_capacity(1 << 16, stdout::take()?);
+    let mut flushed = Instant::now();
+    let mut line = Vec::new();
+    while input.read_until(b'\n', &mut line)? > 0 {
+        match line.trim_ascii() {
+            [] => {}
+            command if command.starts_with(b"#EXIT") => break,
+            b"#VERSION" => writeln!(output, "{version}")?,
+            [b'#', ..] => writeln!(output, "# unknown command")?,
+            text => match Test::read(text) {
+                Some(test) => {
+                    let (key, value) = answer(&test, &mut handler);
+                    writeln!(output, r#"{{"label":{},"{key}":{value}}}"#, test.fields["label"])?;
+                }
+                None => writeln!(output, "! not a test")?,
+            },
+        }
+        line.clear();
+        if !input.buffer().contains(&b'\n') || flushed.elapsed() > HOLD_TIME {
+            output.flush()?;
+            flushed = Instant::now();
+        }
+    }
+    output.flush()
+}
+
+/// The key of the reply, and its value as JSON.
+fn answer<R: Serialize>(test: &Test, handler: &mut impl FnMut(&Test) -> Answer<R>) -> (&'static str, String) {
+    let (key, reason) = match panic::catch_unwind(AssertUnwindSafe(|| handler(test))) {
+        Ok(Ok(result)) => match serde_json::to_string(&result) {
+            Ok(encoded) => return ("result", encoded),
+            // Not an error, which a test may expect: the implementation accepted the input.
+            Err(error) => ("unusable", format!("the result has no JSON form: {error}")),
+        },
+        Ok(Err(Failure::Rejected(why))) => ("rejected", why),
+        Ok(Err(Failure::Unsupported(why))) => ("unsupported", why),
+        Ok(Err(Failure::Error(message))) => ("error", message),
+        Err(cause) => ("error", format!("panic: {}", panic_message(&*cause))),
+    };
+    // The driver takes an empty reason for none.
+    (key, if reason.is_empty() { json!(true) } else { json!(reason) }.to_string())
+}
+
+fn panic_message(cause: &(dyn Any + Send)) -> &str {
+    let formatted = cause.downcast_ref::<String>().map(String::as_str);
+    formatted.or(cause.downcast_ref::<&str>().copied()).unwrap_or("see stderr")
+}

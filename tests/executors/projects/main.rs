@@ -1,0 +1,34 @@
+use testdriver_executor::{serde, serve, Answer, Failure, Test, Value};
+
+enum Output {
+    Plain(Value),
+    Unwritable,
+}
+
+impl serde::Serialize for Output {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Plain(value) => value.serialize(serializer),
+            Self::Unwritable => Err(serde::ser::Error::custom("not in JSON")),
+        }
+    }
+}
+
+fn obey(test: &Test) -> Answer<Output> {
+    match test.field::<String>("do")?.as_str() {
+        "print" => print!(r#"{{"label":"stray","result":"printed"}}"#),
+        "reject" => return Err(Failure::Rejected(test.field("value")?)),
+        "decline" => return Err(Failure::Unsupported(test.field("value")?)),
+        "panic" => panic!("on purpose"),
+        "unwritable" => return Ok(Output::Unwritable),
+        _ => {}
+    }
+    Ok(Output::Plain(test.field("value")?))
+}
+
+fn main() -> std::io::Result<()> {
+    serve(&[("platform", "obedient"), ("platformVersion", "1")], |test| match test.test_type() {
+        "protocol" => obey(test),
+        other => Err(Failure::Unsupported(other.into())),
+    })
+}
