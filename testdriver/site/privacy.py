@@ -30,7 +30,8 @@ class Redactor:
     def value(self, text: str) -> str:
         """An answer is changed as little as can be, since it is evidence."""
         for folder in () if self.verbatim else self._folders:
-            text = text.replace(folder, "…")
+            # In JSON, the backslashes of a Windows path are doubled.
+            text = text.replace(folder.replace("\\", "\\\\"), "…").replace(folder, "…")
         return text
 
     def message(self, text: str) -> str:

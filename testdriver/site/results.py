@@ -7,12 +7,14 @@ from typing import Any
 
 import xxhash
 
-from testdriver.core.exactjson import dumps
-from testdriver.core.results import FAILURES, MISSING, Outcome
+from testdriver.core.exactjson import dumps, loads
+from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import shorten, visible, visible_lines
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import KINDS, KNOWN, count_kinds
+from testdriver.reports.difference import difference
+from testdriver.reports.html.rows import packed_lines
 from testdriver.reports.summary import version_text
 from testdriver.site.folder import SiteFolder
 from testdriver.site.history import Details, Failure, FailureGroup, Figure, Reason
@@ -103,6 +105,9 @@ class SectionResults:
         for number, group in enumerate(groups):
             for index in group.indices:
                 extras[index]["group"] = number
+        for result in section.results([Outcome.FAIL]):
+            if result.actual is not MISSING:
+                extras[result.index]["lines"] = self._difference(result)
         overview = {"kinds": letters.decode(), "groups": [group.indices for group in groups]}
         unsupported = section.indices([Outcome.UNSUPPORTED])
         details = Details(
@@ -116,6 +121,14 @@ class SectionResults:
             visible(section.info.command) if self._redactor.verbatim else "",
         )
         return folder.write_pack([details])
+
+    def _difference(self, result: Result) -> list[list[str]]:
+        """Cut into spans, a private folder would no longer be found. So it goes first."""
+        text = dumps(result.actual).decode()
+        redacted = self._redactor.value(text)
+        actual = result.actual if redacted == text else loads(redacted.encode())
+        lines = packed_lines(difference(result.expected, actual, result.compare))
+        return [[span.encode(errors="backslashreplace").decode() for span in line] for line in lines]
 
     def _reason(self, index: int) -> str:
         return str(self._section.verdicts.get(index, {}).get("reason", ""))
@@ -140,7 +153,7 @@ class SectionResults:
             answers: dict[int, dict[str, Any]] = defaultdict(dict)
             for index in (section.actuals.keys() & span) | (section.verdicts.keys() & span) | (extras.keys() & span):
                 actual = section.verdicts.get(index, {}).get("actual", section.actuals.get(index, MISSING))
-                if (text := json_text(actual)) is not None:
+                if "lines" not in extras.get(index, {}) and (text := json_text(actual)) is not None:
                     answers[index]["actual"] = self._redactor.value(text)
                 if reason := self._reason(index):
                     answers[index]["reason"] = self._message(reason)

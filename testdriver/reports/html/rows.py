@@ -87,7 +87,7 @@ def _input(result: Result) -> Row:
     return {"input": shorten(text, _LONGEST_TEXT), "fields": readable_json(fields)}
 
 
-def _packed(lines: Sequence[Line]) -> list[list[str]]:
+def packed_lines(lines: Sequence[Line]) -> list[list[str]]:
     """Each line as its name and its spans, whose first letter stands for their role."""
     return [[name, *(role[0] + text for role, text in spans)] for name, spans in lines]
 
@@ -107,14 +107,16 @@ def _answer(section: Section, result: Result, commonest: Any) -> Row:
         lines = difference(commonest, result.actual, names=("others", "actual"))
     lines = [line for line in lines if line.name not in ("expected", "nearest", "others")]
     reason = shorten(result.reason, 200)
-    return _without_empty({"section": section.id, "outcome": result.outcome, "lines": _packed(lines), "reason": reason})
+    return _without_empty(
+        {"section": section.id, "outcome": result.outcome, "lines": packed_lines(lines), "reason": reason}
+    )
 
 
 def dispute_fields(answers: Sequence[tuple[Section, Result]], commonest: Any, own: Result) -> Row:
     """What every executor answered to one test."""
     return {
         "answers": [_answer(section, result, commonest) for section, result in answers],
-        "wanted": _packed(difference(own.expected, MISSING, own.compare)),
+        "wanted": packed_lines(difference(own.expected, MISSING, own.compare)),
     }
 
 
@@ -122,7 +124,7 @@ def baseline_fields(before: Result, now: Result) -> Row:
     lines = difference(before.actual, now.actual, names=("before", "now")) if before.actual is not MISSING else []
     if before.expected != now.expected:
         lines += difference(before.expected, now.expected, names=("expected before", "expected now"))
-    brief = {"outcome": before.outcome, "lines": _packed(lines), "reason": shorten(before.reason, 200)}
+    brief = {"outcome": before.outcome, "lines": packed_lines(lines), "reason": shorten(before.reason, 200)}
     return {"before": _without_empty(brief)}
 
 
@@ -163,7 +165,7 @@ def row_of(record: Record, section: Section, result: Result) -> Row:
             "tags": _bounded(list(result.tags)),
             "note": shorten(result.note, _LONGEST_TEXT),
             **_input(result),
-            "lines": _packed(_shown(result)),
+            "lines": packed_lines(_shown(result)),
             "expected": expected,
             "actual": actual,
             "compare": result.compare is not None and shorten(readable_json(result.compare), _LONGEST_TEXT),

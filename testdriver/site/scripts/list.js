@@ -49,7 +49,7 @@ async function testRow(list, index, columns, filters) {
   const short = columns.filter((column) => column.kindAt(index) !== "pass");
   if (!short.length) return make("li", {}, title, make("div", {}, make("span", { class: "tag", "data-kind": "pass" }, columns.length > 1 ? "all pass" : "pass")));
   if (columns.length === 1) {
-    const shown = whatWentWrong(test, await answerTo(test, columns[0])).filter(Boolean);
+    const shown = whatWentWrong(await answerTo(test, columns[0])).filter(Boolean);
     return make("li", {}, title, make("div", {}, shown.length ? shown : columns[0].kindAt(index).replace("_", " ")));
   }
   const tags = short.slice(0, NAMES_IN_A_ROW).map((column) => make("span", { class: "tag", "data-kind": column.kindAt(index), title: column.kindAt(index) }, isolated(column.name)));

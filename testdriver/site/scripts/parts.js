@@ -1,7 +1,7 @@
 // Pieces that the list of tests and the page of one test share.
 import { difference } from "../../reports/html/scripts/diff.js";
 import { make } from "../../reports/html/scripts/dom.js";
-import { isolated, textBlock } from "../../reports/html/scripts/text.js";
+import { isolated, jsonText, textBlock } from "../../reports/html/scripts/text.js";
 
 export const FAILING_KINDS = ["fail", "error", "timeout", "crash", "known"];
 
@@ -22,8 +22,13 @@ export function executorLink(column) {
   ];
 }
 
-export function whatWentWrong(test, answer) {
-  const hasValue = answer.actual !== undefined;
+// A text of several lines is shown as it reads.
+export function plainValue(json) {
+  const text = json.startsWith('"') ? JSON.parse(json) : "";
+  return text.includes("\n") ? textBlock(text) : jsonText(json);
+}
+
+export function whatWentWrong(answer) {
   const reason = answer.reason && (answer.reason.includes("\n") ? textBlock(answer.reason) : make("div", {}, isolated(answer.reason)));
-  return [hasValue && difference(test.expected, answer.actual), reason];
+  return [difference(answer.lines), answer.actual && plainValue(answer.actual), reason];
 }

@@ -1,16 +1,14 @@
 // One test, with every executor's answer.
-import { plainValue } from "../../reports/html/scripts/diff.js";
 import { kindTag, make } from "../../reports/html/scripts/dom.js";
 import { isolated, jsonText, textBlock } from "../../reports/html/scripts/text.js";
 import { answerTo, testCalled } from "./packs.js";
-import { executorLink, FAILING_KINDS, linkTo, whatWentWrong } from "./parts.js";
+import { executorLink, FAILING_KINDS, linkTo, plainValue, whatWentWrong } from "./parts.js";
 
 // A text is shown as it reads. A number stays as it is written, which parsing it would not promise.
 function inputFields(json) {
   const fields = JSON.parse(json, (_, value, context) => (typeof value === "number" && JSON.rawJSON ? JSON.rawJSON(context.source) : value));
   if (typeof fields === "string") return [["input", textBlock(fields)]];
-  const shown = (value) => (typeof value === "string" && value.includes("\n") ? textBlock(value) : plainValue(JSON.stringify(value)));
-  return Object.entries(fields).map(([name, value]) => [name, shown(value)]);
+  return Object.entries(fields).map(([name, value]) => [name, plainValue(JSON.stringify(value))]);
 }
 
 function question(test) {
@@ -35,7 +33,7 @@ function failingSince(row, rows) {
   return `Failing since ${older[start].column.version}${start ? "" : " or earlier"}; this version since the run of ${day}`;
 }
 
-function answerRow(row, rows, test, suite) {
+function answerRow(row, rows, suite) {
   const { column, answer } = row;
   const [reason, link] = answer.issue ?? [];
   const passed = answer.actual === undefined ? make("span", { class: "none" }, isolated(answer.reason ?? "As expected")) : plainValue(answer.actual);
@@ -46,7 +44,7 @@ function answerRow(row, rows, test, suite) {
     make(
       "div",
       {},
-      answer.kind === "pass" ? passed : whatWentWrong(test, answer),
+      answer.kind === "pass" ? passed : whatWentWrong(answer),
       answer.issue && make("small", {}, "Known issue: ", isolated(reason), " ", link && make("a", { href: link, rel: "noreferrer" }, isolated(link))),
       answer.group !== undefined && make("small", {}, "Like: ", linkTo({ suite, of: column.name, group: answer.group }, column.groups[answer.group])),
     ),
@@ -66,7 +64,7 @@ export async function testView(lists, { suite, label }, order) {
   const variants = [...Map.groupBy(rows, ({ test }) => JSON.stringify([test.input, test.expected, test.compare])).values()];
   const tags = [...new Set(rows.flatMap((row) => row.tags))];
   const section = (own) =>
-    make("section", {}, question(own[0].test), make("ul", { class: "card rows answers" }, own.map((row) => answerRow(row, own, row.test, suite))));
+    make("section", {}, question(own[0].test), make("ul", { class: "card rows answers" }, own.map((row) => answerRow(row, own, suite))));
   return [
     make(
       "div",
