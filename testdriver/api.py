@@ -8,9 +8,10 @@ assert outcome.ok, list(outcome.failures())
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from testdriver.core.errors import UserError as Error
 from testdriver.core.results import BAD, Outcome
@@ -25,12 +26,16 @@ from testdriver.project.request import settings_here
 from testdriver.record.next_run import announcing
 from testdriver.record.reader import Record
 from testdriver.record.result import RunResult
+from testdriver.record.writer import RecordWriter
 from testdriver.reports.summary import summary
 from testdriver.run.execute import execute_as_library
 from testdriver.run.expectations import Expectations
 from testdriver.run.request import Output, RunRequest
 
-__all__ = ["Error", "Run", "open_run", "run"]
+if TYPE_CHECKING:
+    from testdriver.proxy.background import RunningNetwork
+
+__all__ = ["Error", "Run", "open_network", "open_run", "run"]
 
 _Path = str | os.PathLike[str]
 
@@ -133,3 +138,20 @@ def run(
 def open_run(folder: _Path) -> Run:
     """Opens the record of any earlier run. Raises Error if there is none."""
     return Run(Record(Path(folder)))
+
+
+@contextmanager
+def open_network(config: _Path = "testdriver.toml", *, out: _Path | None = None) -> Iterator["RunningNetwork"]:
+    """Opens the links of a project and starts the programs behind them, for the time of a `with` block.
+
+    The links can then be cut, slowed and restored, and the programs stopped and started. `out` gets the record.
+    """
+    from testdriver.project.network import network_of
+    from testdriver.proxy.background import in_background
+
+    plan, output = network_of(Project.open(Path(config))), Output(None if out is None else Path(out))
+    output.check()
+    with RecordWriter.create(output.folder, "network", settings_here()) as record:
+        with in_background(plan, record) as network:
+            yield network
+        record.end()

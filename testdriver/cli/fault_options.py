@@ -29,8 +29,22 @@ fault_options = option_group(
         help="What a burst does: drop, delay, disconnect; kill (executors); stall, reset (TCP). [default: drop]",
     ),
     click.option("--same-schedule", is_flag=True, help="Give every connection the same bursts."),
+    click.option("--shared-clock", is_flag=True, help="Run one schedule for all connections, also for new ones."),
     click.option("--seeds", metavar="A..B", callback=_seeds, help="Run once for each seed, and list those that fail."),
     run_option("--replay-faults", "Hit the messages that were hit in that run."),
     # Marks the inner runs of a sweep or a shrink, which write no reports.
     click.option("--trial", is_flag=True, hidden=True),
+)
+
+impairment_options = option_group(
+    *(
+        click.option(flag, multiple=True, metavar=f"[in:|out:]{unit}", help=text)
+        for flag, unit, text in (
+            ("--latency", "MS", "Delay all traffic, each way; in: only what clients send, out: only what they get."),
+            ("--jitter", "MS", "Vary each delay by up to this much, up or down."),
+            ("--bandwidth", "KB", "Pass at most this many kilobytes a second on each connection."),
+            ("--slice", "BYTES", "Split TCP data into writes of 1 to this many bytes."),
+            ("--cut-after", "BYTES", "Close each connection once this many bytes have passed."),
+        )
+    )
 )

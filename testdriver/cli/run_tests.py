@@ -14,6 +14,7 @@ from testdriver.cli.output_options import output_options
 from testdriver.cli.running import print_run
 from testdriver.cli.single_options import refuse_second_values
 from testdriver.core.errors import UserError
+from testdriver.project.project import Project
 from testdriver.project.request import OutputOptions, make_request, settings_here
 from testdriver.record.result import FAILED
 from testdriver.run.execute import execute
@@ -64,6 +65,8 @@ def command(
 
     log, status = Log(log_level), int(Status.FAILED)
     try:
+        if os.environ.get("WS_FAILURE_MODEL") or Project.open(output.config).config.failure_model:
+            log.say("warn", "A failure model is set, but run-tests injects no faults: use `testdriver proxy --client`.")
         producer = AdapterRun(request_from_environment(adapter, extra, rerun_failed, output.as_json, log), log)
         request = make_request("run-tests", [producer], output, settings_here())
         # From here on an error is not one of usage.

@@ -15,6 +15,7 @@ from testdriver.cli.watch_options import watch_options
 from testdriver.faults.modes import MESSAGE_MODES
 from testdriver.monitor.options import WatchOptions
 from testdriver.project.faults import FaultOptions, weigh_faults
+from testdriver.project.project import Project
 from testdriver.project.request import OutputOptions, make_request, settings_here
 
 
@@ -31,9 +32,10 @@ class ScenarioOptions(Struct, frozen=True):
     scenario_timeout: float | None
 
 
-def _repro_command(options: ScenarioOptions, server: ServerOptions) -> list[str]:
+def _repro_command(options: ScenarioOptions, server: ServerOptions, config: Path | None) -> list[str]:
     """This command, with the options that decide how a scenario runs."""
     repeated: dict[str, Sequence[object]] = {
+        "--config": [config],
         "--client": options.clients,
         "--profile": [options.profile],
         "--port": [server.port],
@@ -53,7 +55,7 @@ def _repro_command(options: ScenarioOptions, server: ServerOptions) -> list[str]
     "clients",
     multiple=True,
     metavar="CMD",
-    help="Start a client with the server's address in TESTDRIVER_URL; chromium:PAGE opens a page. Repeatable.",
+    help="Start a command or program with the server's URL in TESTDRIVER_URL; chromium:PAGE opens a page. Repeatable.",
 )
 @click.option("--tags", multiple=True, metavar="EXPRESSION", help="Such as '@a !@b | @c': space is AND, | is OR.")
 @click.option("--label", "labels", multiple=True, metavar="LABEL", help="Only scenarios with this name or glob.")
@@ -77,9 +79,17 @@ def command(
 
     PATH is a .feature file or a folder of them. The port is that of chorus.properties, or 9080.
     """
+    from testdriver.project.network import modes_of, network_of, seeded
     from testdriver.scenarios.producer import SCENARIO_TIMEOUT, ScenarioRequest, ScenarioRun
+    from testdriver.scenarios.server import STEP_CLIENT
 
-    faults = weigh_faults(fault_choices, MESSAGE_MODES)
+    project = Project.open(output.config)
+    network = network_of(project)
+    if network.links:
+        # The links are what is tested, and the step clients only report on them.
+        faults = weigh_faults(fault_choices, modes_of(network.links), spared=STEP_CLIENT)
+    else:
+        faults = weigh_faults(fault_choices, MESSAGE_MODES)
     # The listing is the result of a dry run, and otherwise its progress.
     stream = sys.stdout if options.dry_run and not output.as_json else sys.stderr
     scenarios = ScenarioRequest(
@@ -95,8 +105,11 @@ def command(
         dry_run=options.dry_run,
         transcript=stream,
         colour=stream.isatty() and not os.environ.get("NO_COLOR"),
-        repro_command=() if faults.attachment or watch.is_wanted else _repro_command(options, server),
+        network=seeded(network, faults.seed) if network.links or network.programs else None,
+        repro_command=() if faults.attachment or watch.is_wanted else _repro_command(options, server, output.config),
     )
     settings = settings_here(without_token(typed_arguments()))
-    request = make_request("scenarios", [ScenarioRun(scenarios)], output, settings, faults=faults, watch=watch)
+    request = make_request(
+        "scenarios", [ScenarioRun(scenarios)], output, settings, project=project, faults=faults, watch=watch
+    )
     return carry_out(request, output, dry_run=options.dry_run)

@@ -18,6 +18,7 @@ class FaultAttachment:
     """A run's faults, as its first attachment. With `websockets_only`, a run that opens none is a clean run.
 
     With `must_hit`, the run is there to try the faults, so its passes prove nothing unless one of them hits.
+    The channels of the role `spared` get no faults.
     """
 
     def __init__(
@@ -26,11 +27,13 @@ class FaultAttachment:
         websockets_only: bool = False,
         announce: Callable[[str], None] | None = None,
         must_hit: bool = False,
+        spared: str | None = None,
     ) -> None:
         self._plan = plan
         self._websockets_only = websockets_only
         self._announce = announce
         self._must_hit = must_hit
+        self._spared = spared
         self._lock = threading.Lock()
 
     def start(self, record: RecordWriter) -> None:
@@ -51,6 +54,8 @@ class FaultAttachment:
     def wrap_channel(self, channel: Channel, info: ChannelInfo) -> Channel:
         from testdriver.faults.channel import faulty_channel
 
+        if info.role == self._spared:
+            return channel
         return faulty_channel(channel, self._faults_of(info.role, info.number))
 
     def finish(self) -> None:
@@ -78,6 +83,6 @@ class FaultAttachment:
         if not was_declared:
             message = f"Faults are injected: {self._plan}."
             model = str(self._plan.model) if isinstance(self._plan, Seeded) else None
-            self._record.note("faults", message=message, mode=self._plan.mode, model=model)
+            self._record.note("faults", message=message, mode=self._plan.mode, model=model, seed=self._plan.seed)
             if self._announce:
                 self._announce(message)

@@ -20,6 +20,7 @@ _COMPARED_CHARACTERS, _COMPARED_WORDS = 1024, 64
 _COUNTED_KEYS = 1_000_000
 _SEPARATORS = bytes(set(string.punctuation.encode()) - set(b"-_.:"))
 _SEPARATORS_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _DIGIT = re.compile(rb"\d")
 
 
@@ -61,8 +62,11 @@ def hits_of(record: Record) -> list[Hit]:
 
 
 def preview(message: str | bytes) -> str:
+    """The start of a message, as one line of text. Bytes that are no text are written as `\\xff`."""
     if isinstance(message, bytes):
-        message = repr(message[:_PREVIEW_CHARACTERS])
+        text = message[: 4 * _PREVIEW_CHARACTERS].decode(errors="backslashreplace")
+        shown = _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text[:_PREVIEW_CHARACTERS])
+        return shown + "…" if len(text) > _PREVIEW_CHARACTERS else shown or "(empty)"
     return shorten(message, _PREVIEW_CHARACTERS)
 
 

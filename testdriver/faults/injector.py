@@ -16,6 +16,8 @@ from testdriver.record.reader import Record
 Clock = Callable[[], float]
 # Bursts that hit nothing only serve to draw a timeline, and an idle link has them without end.
 _IDLE_BURSTS_NOTED = 10_000
+# The link that the bursts of a shared clock are noted for.
+ALL_LINKS = "(all)"
 
 
 @dataclass(frozen=True)
@@ -23,16 +25,25 @@ class Seeded:
     model: FailureModel
     mode: Mode = Mode.DROP
     same_schedule: bool = False
+    shared_clock: bool = False
+
+    @property
+    def seed(self) -> int:
+        return self.model.seed
 
     def __str__(self) -> str:
         model = self.model
-        return f"mode {self.mode}, seed {model.seed}, MTBF {model.mtbf} ms, MFD {model.mfd} ms"
+        clock = ", on a shared clock" if self.shared_clock else ""
+        return f"mode {self.mode}, seed {model.seed}, MTBF {model.mtbf} ms, MFD {model.mfd} ms{clock}"
 
 
 @dataclass(frozen=True)
 class Replay:
+    """The hits of an earlier run. `seed` is that run's, for its jitter and its slices."""
+
     hits: Sequence[Hit]
     mode: Mode
+    seed: int = 0
 
     def __str__(self) -> str:
         return f"mode {self.mode}, a replay of {plural(len(self.hits), 'fault')}"
@@ -44,7 +55,7 @@ class Replay:
             raise UserError(f"{record.folder} is a run without injected faults, so there are none to replay")
         if declared[0].get("mode") not in list(Mode):
             raise DataError(record.folder, "the record's failure mode is unknown to this release")
-        return cls(hits_of(record), Mode(declared[0]["mode"]))
+        return cls(hits_of(record), Mode(declared[0]["mode"]), declared[0].get("seed", 0))
 
 
 class Injector:
@@ -61,11 +72,17 @@ class Injector:
         self.to_replay = {(hit.direction, hit.key, hit.occurrence): hit for hit in earlier}
         self._note = note
         self._epoch = time.time() - clock()
+        self._shared = (
+            _Schedule(self, ALL_LINKS, plan.model) if isinstance(plan, Seeded) and plan.shared_clock else None
+        )
+        if self._shared:
+            self._shared.start()
 
     def link(self, name: str, number: int) -> "LinkFaults":
         if isinstance(self.plan, Replay):
             return _ReplayedFaults(self, name)
-        return _ScheduledFaults(self, name, self.plan.model.for_connection(0 if self.plan.same_schedule else number))
+        model = self.plan.model.for_connection(0 if self.plan.same_schedule else number)
+        return _ScheduledFaults(self, name, self._shared or _Schedule(self, name, model))
 
     def finish(self) -> None:
         for link in list(self.open_links):
@@ -141,50 +158,67 @@ class LinkFaults(ABC):
     def _is_cut_due(self, before_message: bool) -> bool: ...
 
 
-class _ScheduledFaults(LinkFaults):
-    def __init__(self, injector: Injector, name: str, model: FailureModel) -> None:
-        super().__init__(injector, name)
+class _Schedule:
+    """A model's bursts on the injector's clock. `begins` and `ends` are those of the current or the next one."""
+
+    def __init__(self, injector: Injector, link: str, model: FailureModel) -> None:
+        self.begins = self.ends = self._origin = math.inf
+        self._injector = injector
+        self._link = link
         self._bursts = model.bursts()
-        self._origin = self._start = self._end = math.inf
         self._is_noted = False
 
     def start(self) -> None:
-        self._origin = self.clock()
-        self._next_burst()
+        """If it already runs, it skips the bursts that are over."""
+        if self._origin < math.inf:
+            self.is_failing(self._injector.clock())
+        else:
+            self._origin = self._injector.clock()
+            self._next_burst()
+
+    def is_failing(self, now: float) -> bool:
+        while self.ends <= now:
+            self.note_burst(has_hit=False)
+            self._next_burst()
+        return self.begins <= now
+
+    def note_burst(self, has_hit: bool) -> None:
+        if not self._is_noted:
+            self._is_noted = True
+            self._injector.note_burst(self._link, self.begins, self.ends, has_hit)
+
+    def _next_burst(self) -> None:
+        burst = next(self._bursts)
+        self.begins, self.ends = self._origin + burst.start_ms / 1000, self._origin + burst.end_ms / 1000
+        self._is_noted = False
+
+
+class _ScheduledFaults(LinkFaults):
+    def __init__(self, injector: Injector, name: str, schedule: _Schedule) -> None:
+        super().__init__(injector, name)
+        self._schedule = schedule
+
+    def start(self) -> None:
+        self._schedule.start()
         if self._cuts:
-            self.cut_at = self._start
+            self.cut_at = self._schedule.begins
         super().start()
 
     def close(self) -> None:
         if self in self._injector.open_links:
-            if self.is_cut:
-                self._note_burst(has_hit=True)
-            elif self._is_failing(self.clock()):
-                self._note_burst(has_hit=False)
+            # On a shared clock another link may have moved the schedule on.
+            if self.is_cut and self._schedule.begins == self.cut_at:
+                self._schedule.note_burst(has_hit=True)
+            elif self._schedule.is_failing(self.clock()):
+                self._schedule.note_burst(has_hit=False)
         super().close()
 
-    def _next_burst(self) -> None:
-        burst = next(self._bursts)
-        self._start, self._end = self._origin + burst.start_ms / 1000, self._origin + burst.end_ms / 1000
-        self._is_noted = False
-
-    def _note_burst(self, has_hit: bool) -> None:
-        if not self._is_noted:
-            self._is_noted = True
-            self._injector.note_burst(self.name, self._start, self._end, has_hit)
-
-    def _is_failing(self, now: float) -> bool:
-        while self._end <= now:
-            self._note_burst(has_hit=False)
-            self._next_burst()
-        return self._start <= now
-
     def _burst_end(self, message: _Message) -> float | None:
-        now = message[4]
-        if now < self._start or self._cuts or message[0] == "open" or not self._is_failing(now):
+        now, schedule = message[4], self._schedule
+        if now < schedule.begins or self._cuts or message[0] == "open" or not schedule.is_failing(now):
             return None
-        self._note_burst(has_hit=True)
-        return self._end
+        schedule.note_burst(has_hit=True)
+        return schedule.ends
 
     def _is_cut_due(self, before_message: bool) -> bool:
         return self.clock() >= self.cut_at

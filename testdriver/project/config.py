@@ -11,6 +11,7 @@ from testdriver.core.commands import TAKES_WORDS, Command, OptionalCommand, join
 from testdriver.core.errors import DataError
 from testdriver.core.programs import Stdout
 from testdriver.core.text import did_you_mean
+from testdriver.faults.impairments import ImpairmentOptions
 from testdriver.files.reading import parse_toml, read_text
 from testdriver.suites.table import SuiteTable
 from testdriver.transport.program import Program
@@ -39,6 +40,13 @@ class ExecutorTable(Struct):
     without: dict[str, str] = {}
     versions: tuple[Annotated[str, Meta(pattern=r"^\w[\w.+-]*$")], ...] = ()
     data: tuple[Path, ...] = ()
+
+
+class LinkTable(ImpairmentOptions, frozen=True):
+    """`[links.NAME]`. `to` is an address or a program; by default the program NAME. `listen` is a port."""
+
+    to: str = ""
+    listen: Annotated[int, Meta(ge=0, le=65535)] = 0
 
 
 class ReportsTable(Struct):
@@ -88,6 +96,7 @@ class Config(Struct):
     monitors: tuple[MonitorTable, ...] = ()
     frameworks: tuple[FrameworkTable, ...] = ()
     programs: dict[str, Program] = {}
+    links: dict[str, LinkTable] = {}
     serve: dict[str, Program] = {}
 
     def __post_init__(self) -> None:

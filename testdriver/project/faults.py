@@ -31,18 +31,20 @@ class FaultOptions(Struct, frozen=True):
     seeds: tuple[int, int] | None = None
     replay_faults: Path | None = None
     trial: bool = False
+    shared_clock: bool = False
 
 
 @dataclass(frozen=True)
 class Faults:
     """What a run does about faults: nothing, inject them, or repeat itself with several seeds.
 
-    `description` says which faults, for the record.
+    `description` says which faults, for the record. `seed` also decides jitter and slices.
     """
 
     attachment: Attachment | None = None
     sweep: Sweep | None = None
     description: str = ""
+    seed: int = 0
 
 
 def _model(options: FaultOptions, configured: str | None) -> "FailureModel | None":
@@ -69,13 +71,16 @@ def _seeded_flags(options: FaultOptions) -> list[str]:
         "--failure-model": options.failure_model is not None,
         "--failure-mode": options.failure_mode is not None,
         "--same-schedule": options.same_schedule,
+        "--shared-clock": options.shared_clock,
         "--seeds": options.seeds is not None,
     }
     return [flag for flag, given in is_given.items() if given]
 
 
-def weigh_faults(options: FaultOptions, modes: Sequence[Mode], config: Config | None = None) -> Faults:
-    """`modes` are those that the command's links can have; the first is the default."""
+def weigh_faults(
+    options: FaultOptions, modes: Sequence[Mode], config: Config | None = None, spared: str | None = None
+) -> Faults:
+    """`modes` are those that the command's links can have; the first is the default. The role `spared` gets none."""
     config = config or Config()
     is_configured = config.failure_model is not None or config.failure_mode is not None
     if options == FaultOptions() and not is_configured and "WS_FAILURE_MODEL" not in os.environ:
@@ -89,7 +94,12 @@ def weigh_faults(options: FaultOptions, modes: Sequence[Mode], config: Config | 
             raise UserError(f"--replay-faults takes its faults from that run; leave out {flags[0]}")
         replay = Replay.of(Record(options.replay_faults))
         _mode(replay.mode, modes)
-        return Faults(FaultAttachment(replay, announce=say, must_hit=bool(replay.hits)), description=str(replay))
+        attachment = FaultAttachment(replay, announce=say, must_hit=bool(replay.hits), spared=spared)
+        return Faults(attachment, description=str(replay), seed=replay.seed)
+    if options.shared_clock and Mode.KILL in modes:
+        raise UserError("--shared-clock is for `proxy` and `scenarios`; an executor's schedule starts with its replies")
+    if options.shared_clock and options.same_schedule:
+        raise UserError("--shared-clock already gives all connections one schedule; leave out --same-schedule")
     mode = _mode(config.failure_mode if options.failure_mode is None else options.failure_mode, modes)
     if model is None:
         if flags:
@@ -97,9 +107,10 @@ def weigh_faults(options: FaultOptions, modes: Sequence[Mode], config: Config | 
         return Faults()
     # The variable alone is meant for WebSockets, and must not disturb executors on pipes.
     websockets_only = Mode.KILL in modes and options.failure_model is None and config.failure_model is None
-    seeded = Seeded(model, mode, options.same_schedule)
-    attachment = FaultAttachment(seeded, websockets_only, say, options.trial)
+    seeded = Seeded(model, mode, options.same_schedule, options.shared_clock)
+    attachment = FaultAttachment(seeded, websockets_only, say, options.trial, spared)
     if options.seeds is None:
-        return Faults(attachment, description=f"{seeded}, the same schedule" if options.same_schedule else str(seeded))
+        description = f"{seeded}, the same schedule" if options.same_schedule else str(seeded)
+        return Faults(attachment, description=description, seed=model.seed)
     first, last = options.seeds
     return Faults(attachment, Sweep(model, range(first, last + 1)))

@@ -1,5 +1,6 @@
 """The parts of a project that are not suites. Each feature is imported only if the project uses it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from testdriver.project.config import FrameworkTable, MonitorTable, ScenariosTable
@@ -7,10 +8,17 @@ from testdriver.project.project import Project
 from testdriver.run.producer import LaterPart, Producer
 
 
-def _scenarios(table: ScenariosTable, folder: Path) -> Producer:
+def _scenarios(table: ScenariosTable, project: Project) -> Producer:
+    from testdriver.project.network import network_of
     from testdriver.scenarios.producer import ScenarioRequest, ScenarioRun
 
-    return ScenarioRun(ScenarioRequest(table.paths, table.clients, table.tags, port=table.port, folder=folder))
+    # The failure mode of `run` is chosen for executors, and may not fit a link.
+    network = (
+        replace(network_of(project), takes_bursts=False) if project.config.programs or project.config.links else None
+    )
+    return ScenarioRun(
+        ScenarioRequest(table.paths, table.clients, table.tags, port=table.port, folder=project.folder, network=network)
+    )
 
 
 def _framework(table: FrameworkTable, folder: Path, stdout_is_taken: bool) -> Producer:
@@ -33,7 +41,7 @@ def other_parts(project: Project, stdout_is_taken: bool) -> list[Producer]:
     """Scenarios, frameworks, then monitors, which come last since they may read what the others wrote."""
     config, folder = project.config, project.folder
     producers = [
-        *(_scenarios(table, folder) for table in config.scenarios),
+        *(_scenarios(table, project) for table in config.scenarios),
         *(_framework(table, folder, stdout_is_taken) for table in config.frameworks),
         *(_monitor(table, folder) for table in config.monitors),
     ]

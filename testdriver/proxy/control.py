@@ -1,24 +1,20 @@
 """The methods of the control server. A request only ever names a program; its command comes from the config."""
 
-import asyncio
-import math
-import time
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Awaitable, Callable
 from typing import Any, Literal, TypeVar
 
 import msgspec
 
 from testdriver import __version__
-from testdriver.core.text import show_value
+from testdriver.core.errors import UserError
 from testdriver.faults.environment import VARIABLE
+from testdriver.faults.impairments import ImpairmentOptions
 from testdriver.faults.model import FailureModel
 from testdriver.proxy.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, Method, RpcError
-from testdriver.transport.process import describe_status
-from testdriver.transport.service import Program, Service
+from testdriver.proxy.network import Network
+from testdriver.transport.programs import NotReady
 
 T = TypeVar("T")
-_POLL_SECONDS = 0.01
 
 
 class _Model(msgspec.Struct, forbid_unknown_fields=True):
@@ -37,6 +33,14 @@ class _Kill(msgspec.Struct, forbid_unknown_fields=True):
     signal: Literal["SIGTERM", "SIGINT", "SIGKILL"] = "SIGTERM"
 
 
+class _Link(msgspec.Struct, forbid_unknown_fields=True):
+    id: str
+
+
+class _Slow(ImpairmentOptions, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    id: str
+
+
 def _read(params: Any, shape: type[T]) -> T:
     try:
         return msgspec.convert(params, shape)
@@ -51,71 +55,67 @@ def _variables(model: _Model | None) -> dict[str, str]:
         raise RpcError(INVALID_PARAMS, f"failureModel: {error}") from None
 
 
+def _with_rpc_errors(method: Callable[[Any], Awaitable[Any]]) -> Method:
+    async def call(params: Any) -> Any:
+        try:
+            return await method(params)
+        except NotReady as error:
+            data = None if error.output is None else {"output": error.output}
+            raise RpcError(INTERNAL_ERROR, error.message, data) from None
+        except UserError as error:
+            raise RpcError(INVALID_REQUEST, error.message) from None
+
+    return call
+
+
 class Control:
-    """The programs that the server may start, by default in `folder`. `say` hears what they print."""
+    """What a client may do to a network. `say` hears what was done."""
 
-    def __init__(self, programs: Mapping[str, Program], folder: Path, say: Callable[[str], None]) -> None:
-        self._programs = programs
-        self._folder = folder
+    def __init__(self, network: Network, say: Callable[[str], None]) -> None:
+        self._network = network
         self._say = say
-        self._started: dict[str, Service] = {}
-        self.methods: dict[str, Method] = {"ping": self._ping, "spawn": self._spawn, "kill": self._kill}
-
-    async def stop_all(self) -> None:
-        await asyncio.gather(*(asyncio.to_thread(service.stop) for service in self._started.values()))
-
-    def _is_running(self, name: str) -> bool:
-        return name in self._started and self._started[name].status is None
-
-    def _program(self, name: str) -> Program:
-        if name not in self._programs:
-            raise RpcError(INVALID_REQUEST, f"the configuration file names no program {show_value(name, 80)}")
-        return self._programs[name]
+        methods = {"ping": self._ping, "spawn": self._spawn, "kill": self._kill}
+        methods |= {"cut": self._cut, "slow": self._slow, "restore": self._restore}
+        self.methods = {name: _with_rpc_errors(method) for name, method in methods.items()}
 
     async def _ping(self, params: Any) -> dict[str, Any]:
-        running = list(filter(self._is_running, self._programs))
-        return {"testdriver": __version__, "programs": list(self._programs), "running": running}
+        programs, urls = self._network.programs, self._network.urls
+        running = list(filter(programs.is_running, programs.declared))
+        links = {"links": urls} if urls else {}
+        return {"testdriver": __version__, "programs": list(programs.declared), "running": running, **links}
 
     async def _spawn(self, params: Any) -> dict[str, Any]:
         request = _read(params, _Spawn)
         name, variables = request.id, _variables(request.failure_model)
-        program = self._program(name)
-        if self._is_running(name):
-            raise RpcError(INVALID_REQUEST, f"{name} is already running")
-        is_ready = not program.ready
-
-        def on_line(line: str) -> None:
-            nonlocal is_ready
-            is_ready = is_ready or program.ready in line
-            self._say(f"[{name}] {line}")
-
-        if ended := self._started.get(name):
-            # What it left behind may hold its port.
-            ended.stop("SIGKILL")
-        try:
-            service = Service(program.command, program.folder or self._folder, program.environment | variables, on_line)
-        except (OSError, ValueError) as error:
-            problem = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
-            raise RpcError(INTERNAL_ERROR, f"{name} cannot start: {problem}") from None
-        self._started[name] = service
+        pid = await self._network.start(name, variables)
         self._say(f"Started {name}" + (f" with faults: {VARIABLE}={variables[VARIABLE]}" if variables else ""))
-        deadline = time.monotonic() + (program.timeout or math.inf)
-        while not is_ready and service.status is None and time.monotonic() < deadline:
-            await asyncio.sleep(_POLL_SECONDS)
-        if not is_ready:
-            status = service.status
-            await asyncio.to_thread(service.stop)
-            if status is None or not is_ready:
-                how = f"ran for {program.timeout:g} s" if status is None else describe_status(status)
-                problem = f"{name} {how} without printing {show_value(program.ready)}"
-                raise RpcError(INTERNAL_ERROR, problem, {"output": service.last_lines})
-        return {"id": name, "pid": service.pid}
+        return {"id": name, "pid": pid}
 
     async def _kill(self, params: Any) -> dict[str, Any]:
         request = _read(params, _Kill)
-        self._program(request.id)
-        if not self._is_running(request.id):
-            raise RpcError(INVALID_REQUEST, f"{request.id} is not running")
-        status = await asyncio.to_thread(self._started[request.id].stop, request.signal)
+        status = await self._network.stop(request.id, request.signal)
         self._say(f"Stopped {request.id}")
         return {"id": request.id, "status": status}
+
+    async def _cut(self, params: Any) -> dict[str, Any]:
+        name = _read(params, _Link).id
+        await self._network.cut(name)
+        return self._state_of(name)
+
+    async def _slow(self, params: Any) -> dict[str, Any]:
+        if isinstance(params, dict):
+            params = {key: each if key == "id" or isinstance(each, list) else [each] for key, each in params.items()}
+        request = _read(params, _Slow)
+        given = ImpairmentOptions(*(getattr(request, name) for name in ImpairmentOptions.__struct_fields__))
+        await self._network.slow(request.id, given)
+        return self._state_of(request.id)
+
+    async def _restore(self, params: Any) -> dict[str, Any]:
+        name = _read(params, _Link).id
+        await self._network.restore(name)
+        return self._state_of(name)
+
+    def _state_of(self, name: str) -> dict[str, Any]:
+        state = str(self._network.link(name).state)
+        self._say(f"The link to {name}: {state}")
+        return {"id": name, "state": state}

@@ -2,9 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 from itertools import count
-from pathlib import Path
 
 from testdriver.faults.channel import faulty_channel
 from testdriver.faults.environment import VARIABLE, model_from_environment
@@ -12,24 +11,29 @@ from testdriver.faults.injector import Injector, Seeded
 from testdriver.files.stderr import say
 from testdriver.proxy.control import Control
 from testdriver.proxy.jsonrpc import answer
+from testdriver.proxy.link import Note
+from testdriver.proxy.network import Network, NetworkPlan
 from testdriver.transport.channel import Channel
 from testdriver.transport.server_policy import ServerPolicy
-from testdriver.transport.service import Program
 from testdriver.transport.signals import Stop
-from testdriver.transport.websocket import listen
+from testdriver.transport.websocket import Listening, listen
 
 _POLL_SECONDS = 0.05
 
 
-def serve(programs: Mapping[str, Program], folder: Path, policy: ServerPolicy, stop: Stop) -> None:
-    """Serves until `stop` is requested. A program without a folder of its own starts in `folder`."""
-    control, numbers = Control(programs, folder, say), count()
-    model = model_from_environment()
-    injector = Injector(Seeded(model), lambda topic, **fields: None) if model else None
-    # Only `spawn` decides whether a child has faults.
-    os.environ.pop(VARIABLE, None)
-    if injector:
-        say(f"Faults are injected on the control connections: {injector.plan}.")
+def warn(text: str) -> None:
+    say(f"warning: {text}")
+
+
+def say_line(program: str, line: str) -> None:
+    say(f"[{program}] {line}")
+
+
+def listen_for_orders(
+    network: Network, policy: ServerPolicy, injector: Injector | None = None
+) -> AbstractAsyncContextManager[Listening]:
+    """The control server of a network. `injector` puts faults on the control connections themselves."""
+    control, numbers = Control(network, say), count()
 
     async def converse(channel: Channel) -> None:
         if injector:
@@ -38,13 +42,29 @@ def serve(programs: Mapping[str, Program], folder: Path, policy: ServerPolicy, s
             if reply := await answer(await channel.receive(), control.methods):
                 await channel.send(reply)
 
+    return listen(converse, policy, on_refusal=warn)
+
+
+def serve(plan: NetworkPlan, policy: ServerPolicy, stop: Stop, note: Note = lambda topic, **fields: None) -> None:
+    """Serves until `stop` is requested. Programs start only when a client asks."""
+    model = model_from_environment()
+    injector = Injector(Seeded(model), lambda topic, **fields: None) if model else None
+    # Only `spawn` decides whether a child has faults.
+    os.environ.pop(VARIABLE, None)
+    if injector:
+        say(f"Faults are injected on the control connections: {injector.plan}.")
+
     async def main() -> None:
-        try:
-            async with listen(converse, policy, on_refusal=lambda text: say(f"warning: {text}")) as listening:
-                say(f"Listening on {listening.address} to start {', '.join(programs)}")
-                while not stop.requested:
-                    await asyncio.sleep(_POLL_SECONDS)
-        finally:
-            await control.stop_all()
+        async with (
+            plan.open(note, (), say_line, warn) as network,
+            listen_for_orders(network, policy, injector) as listening,
+        ):
+            for name, url in network.urls.items():
+                say(f"The link to {name} is at {url}")
+            say(
+                f"Listening on {listening.address}" + (f" to start {', '.join(plan.programs)}" if plan.programs else "")
+            )
+            while not stop.requested:
+                await asyncio.sleep(_POLL_SECONDS)
 
     asyncio.run(main())

@@ -2,24 +2,21 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from itertools import count
 
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.files.stderr import say
-from testdriver.proxy.relay import Proxy
-from testdriver.proxy.target import Target
-from testdriver.record.writer import RecordWriter
-from testdriver.run.producer import Producer, Run
-from testdriver.transport.channel import Channel, ChannelInfo
+from testdriver.proxy.control_server import listen_for_orders, say_line, warn
+from testdriver.proxy.network import Network, NetworkPlan
+from testdriver.run.producer import Producer, Run, errors_as_notes
+from testdriver.transport.dialer import URL_VARIABLE
 from testdriver.transport.process import describe_status
 from testdriver.transport.server_policy import ServerPolicy
 from testdriver.transport.service import Service
-from testdriver.transport.signals import Stop
 
+CONTROL_VARIABLE = "TESTDRIVER_CONTROL_URL"
 DEFAULT_CLIENT_SECONDS = 60.0
 _POLL_SECONDS = 0.02
 # The shell's statuses for a command that it cannot run.
@@ -28,45 +25,34 @@ _CANNOT_START = (126, 127)
 
 @dataclass(frozen=True)
 class ProxyRequest:
-    """A proxy for `target`, perhaps with a `client` to run. `timeout` limits the client; 0 for no limit.
+    """A proxy for the one link of `network`, perhaps with a control server, and with a `client` to run.
 
+    The client is a command or the name of a program. `timeout` limits it; 0 for no limit.
     With `checks_properties` and no client, a signal is the usual end, and the verdicts decide the status.
     """
 
-    target: Target
-    policy: ServerPolicy
+    network: NetworkPlan
     client: str | None = None
     timeout: float = DEFAULT_CLIENT_SECONDS
     checks_properties: bool = False
+    control: ServerPolicy | None = None
 
 
-async def _relay(request: ProxyRequest, run: Run, on_listening: Callable[[str], None]) -> None:
-    numbers = count()
-    role = "proxy-client" if request.target.kind == "http" else "client"
-
-    def wrap(channel: Channel) -> Channel:
-        info = ChannelInfo(role, next(numbers))
-        for attachment in run.attachments:
-            channel = attachment.wrap_channel(channel, info)
-        return channel
-
-    async with Proxy(request.target, request.policy, wrap, lambda text: say(f"warning: {text}")).listen() as listening:
-        on_listening(listening.url)
-        while not run.stop.requested:
-            await asyncio.sleep(_POLL_SECONDS)
-
-
-def _run_client(request: ProxyRequest, url: str, record: RecordWriter, stop: Stop) -> None:
+async def _run_client(request: ProxyRequest, network: Network, variables: dict[str, str], run: Run) -> None:
     assert request.client
+    record, stop = run.record, run.stop
     section = record.add_cases("proxy", "client", [Case(request.client)])
     started = time.monotonic()
-    client = Service(request.client, None, {"TESTDRIVER_URL": url}, say)
+    if request.client in network.programs.declared:
+        client = network.programs.launch(request.client, variables)
+    else:
+        client = Service(request.client, None, variables, say)
     try:
         while client.status is None and not stop.requested and not 0 < request.timeout < time.monotonic() - started:
-            time.sleep(_POLL_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
         status, seconds = client.status, round(time.monotonic() - started, 3)
     finally:
-        client.stop()
+        await asyncio.to_thread(client.stop)
     output = [line for line in client.last_lines if line.strip()]
     verdict = Verdict(Outcome.PASS, seconds=seconds)
     if status in _CANNOT_START:
@@ -85,6 +71,31 @@ def _run_client(request: ProxyRequest, url: str, record: RecordWriter, stop: Sto
     section.describe(SectionInfo(seconds=seconds))
 
 
+async def _relay(request: ProxyRequest, run: Run) -> None:
+    [link] = request.network.links
+    async with AsyncExitStack() as stack:
+        network = await stack.enter_async_context(
+            request.network.open(run.record.note, run.attachments, say_line, warn)
+        )
+        with errors_as_notes(run.record):
+            await network.start_servers(run.stop)
+            variables = {URL_VARIABLE: network.urls[link.name]}
+            if request.control:
+                control = await stack.enter_async_context(listen_for_orders(network, request.control))
+                variables[CONTROL_VARIABLE] = control.url
+                say(f"The control server is at {control.address}, and calls this link '{link.name}'")
+            if link.impairments:
+                say(f"The link has {link.impairments}.")
+                run.record.note("warning", message=f"the link had {link.impairments}")
+            say(f"Listening on {variables[URL_VARIABLE].partition('/?')[0]} for {link.target}")
+            if request.client and not run.stop.requested:
+                await _run_client(request, network, variables, run)
+            while not (request.client or run.stop.requested):
+                await asyncio.sleep(_POLL_SECONDS)
+            for ending in network.unbidden_endings():
+                run.record.note("warning", message=ending)
+
+
 @dataclass
 class ProxyRun(Producer):
     """The producer of `testdriver proxy`. It runs until a signal comes, or its client has ended."""
@@ -93,20 +104,6 @@ class ProxyRun(Producer):
 
     def run(self, run: Run) -> None:
         request = self.request
-        with ThreadPoolExecutor(1) as pool:
-            clients = []
-
-            def on_listening(url: str) -> None:
-                say(f"Listening on {url.partition('/?')[0]} for {request.target}")
-                if request.client:
-                    clients.append(pool.submit(_run_client, request, url, run.record, run.stop))
-                    clients[0].add_done_callback(lambda _: run.stop.request("complete", ""))
-
-            try:
-                asyncio.run(_relay(request, run, on_listening))
-            finally:
-                run.stop.request("complete", "")
-            for client in clients:
-                client.result()
+        asyncio.run(_relay(request, run))
         if request.checks_properties and not request.client:
             run.stop.accept_as_complete()

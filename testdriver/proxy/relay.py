@@ -1,15 +1,25 @@
 """Relays WebSocket messages, HTTP requests or TCP bytes between clients and one server."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import replace
+from functools import partial
 from http import HTTPStatus
 
+from testdriver.proxy.link import ProxiedLink
 from testdriver.proxy.target import Target, forwarded_headers
 from testdriver.transport import tcp, websocket
 from testdriver.transport.channel import Channel, ChannelClosed
-from testdriver.transport.server_policy import Refusal, ServerPolicy
-from testdriver.transport.websocket import ABNORMAL_CLOSURE, CannotConnect, Handshake, Listening, WebSocketChannel
+from testdriver.transport.server_policy import Refusal
+from testdriver.transport.websocket import (
+    ABNORMAL_CLOSURE,
+    CannotConnect,
+    Handshake,
+    Listening,
+    Upgrade,
+    WebSocketChannel,
+)
 
 # A client that is not there by then has failed its handshake.
 _UNCLAIMED_SECONDS = 10
@@ -42,26 +52,51 @@ async def relay(client: Channel, server: Channel) -> None:
 
 
 class Proxy:
-    """A proxy for `target`. `wrap` goes around each client's connection, and `warn` hears of those that fail."""
+    """The proxy of a link, whose server is at `target`. `warn` hears of the connections that fail."""
 
-    def __init__(
-        self, target: Target, policy: ServerPolicy, wrap: Callable[[Channel], Channel], warn: Callable[[str], None]
-    ) -> None:
+    def __init__(self, target: Target, link: ProxiedLink, warn: Callable[[str], None]) -> None:
         self._target = target
-        self._policy = policy
-        self._wrap = wrap
+        self._link = link
+        self._policy = link.plan.policy
         self._warn = warn
 
     def listen(self) -> AbstractAsyncContextManager[Listening]:
-        if self._target.kind == "http":
-            from testdriver.transport.http_proxy import http_proxy
+        return tcp.listen(self._relay_bytes, self._policy) if self._target.kind == "tcp" else self._listen_for_web()
 
-            return http_proxy(self._policy, self._target.url.geturl(), self._wrap)
-        if self._target.kind == "tcp":
-            return tcp.listen(self._relay_bytes, self._policy)
-        return websocket.listen(self._relay_messages, self._policy, negotiate=self._dial, on_refusal=self._warn)
+    @asynccontextmanager
+    async def _listen_for_web(self) -> AsyncIterator[Listening]:
+        """One port for HTTP and WebSockets."""
+        from testdriver.transport.http_proxy import HttpProxy
+
+        is_websocket = self._target.kind == "ws"
+        wrap = partial(self._link.connection, is_http=True)
+        http = HttpProxy(self._policy, self._target.http_url, wrap, expects_websockets=is_websocket)
+
+        def accept(transport: asyncio.Transport, upgrade: Upgrade) -> object:
+            reader = http.accept(transport, upgrade)
+            if self._link.state.is_cut:
+                transport.abort()
+            return reader
+
+        async with websocket.listen(
+            self._relay_messages, self._policy, negotiate=self._dial, on_refusal=self._warn, divert=accept
+        ) as listening:
+            try:
+                yield listening if is_websocket else replace(listening, url=listening.address.replace("ws", "http", 1))
+            finally:
+                await http.close()
+
+    async def _relay(self, client: Channel, server: Channel) -> None:
+        try:
+            with self._link.connection(client, server) as ends:
+                await relay(*ends)
+        except ChannelClosed:
+            await asyncio.gather(client.close(ABNORMAL_CLOSURE), server.close(ABNORMAL_CLOSURE))
 
     async def _relay_bytes(self, client: tcp.TcpChannel) -> None:
+        if self._link.state.is_cut:
+            await client.close(ABNORMAL_CLOSURE)
+            return
         assert self._target.url.hostname and self._target.url.port
         try:
             server = await tcp.connect(self._target.url.hostname, self._target.url.port)
@@ -69,7 +104,7 @@ class Proxy:
             self._warn(str(error))
             await client.close(ABNORMAL_CLOSURE)
         else:
-            await relay(self._wrap(client), server)
+            await self._relay(client, server)
 
     async def _dial(self, handshake: Handshake) -> str | None:
         """The server is asked first, since its choice of subprotocol is part of our answer."""
@@ -95,4 +130,4 @@ class Proxy:
     async def _relay_messages(self, client: WebSocketChannel) -> None:
         server, expiry = client.handshake.state
         expiry.cancel()
-        await relay(self._wrap(client), server)
+        await self._relay(client, server)

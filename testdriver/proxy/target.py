@@ -14,11 +14,14 @@ _HOP_HEADERS = ("host", "connection", "upgrade", "content-length", "transfer-enc
 
 @dataclass(frozen=True)
 class Target:
+    """The address of a server. `label` is what the user called it, if that was a program's name."""
+
     url: SplitResult
+    label: str = ""
 
     @classmethod
-    def parse(cls, text: str) -> "Target":
-        """`HOST:PORT` means TCP."""
+    def parse(cls, text: str, source: str = "--to", label: str = "") -> "Target":
+        """`HOST:PORT` means TCP. `source` names the option or key, for the error."""
         try:
             url = urlsplit(text if "://" in text else f"tcp://{text}")
             is_valid = (
@@ -28,24 +31,32 @@ class Target:
             is_valid = False
         if not is_valid:
             raise UserError(
-                f"--to: {show_value(text, 80)} is not a server's address",
-                "Write ws://HOST:PORT, wss://HOST, tcp://HOST:PORT or http://HOST:PORT.",
+                f"{source}: {show_value(text, 80)} is not a server's address",
+                "Write ws://HOST:PORT, wss://HOST, tcp://HOST:PORT or http://HOST:PORT, or a program's name.",
             )
-        return cls(url)
+        return cls(url, label)
 
     def __str__(self) -> str:
         """Without the password and the query, which may be secret."""
-        return f"{self.url.scheme}://{self.url.netloc.rpartition('@')[2]}{self.url.path}"
+        return self.label or f"{self.url.scheme}://{self.url.netloc.rpartition('@')[2]}{self.url.path}"
 
     @property
     def kind(self) -> str:
         return _KINDS[self.url.scheme]
 
+    @property
+    def http_url(self) -> str:
+        return self.url._replace(scheme=self.url.scheme.replace("ws", "http")).geturl()
+
+    def at(self, host: str, port: int) -> "Target":
+        return Target(self.url._replace(netloc=f"{host}:{port}"), self.label)
+
     def url_for(self, requested: str) -> str:
-        """The client's path goes under the target's own, and both queries are kept."""
+        """The WebSocket for a client's request. Its path goes under the target's own, and both queries are kept."""
         path, _, query = requested.partition("?")
         path = self.url.path if path == "/" else f"{self.url.path.rstrip('/')}/{path.removeprefix('/')}"
-        return self.url._replace(path=path, query="&".join(filter(None, [self.url.query, query]))).geturl()
+        query = "&".join(filter(None, [self.url.query, query]))
+        return self.url._replace(scheme=self.url.scheme.replace("http", "ws"), path=path, query=query).geturl()
 
 
 def forwarded_headers(headers: Iterable[tuple[str, str]], own_token: str | None) -> list[tuple[str, str]]:

@@ -13,7 +13,6 @@ from testdriver.core.shrink import Budget, shrink
 from testdriver.core.text import plural, visible, visible_lines
 from testdriver.faults.hits import Hit
 from testdriver.faults.injector import Replay
-from testdriver.faults.modes import Mode
 from testdriver.files.guard import check_targets
 from testdriver.record.layout import KNOWN
 from testdriver.record.reader import Record
@@ -69,10 +68,10 @@ class _Search:
     """Keeps the record of the last trial that failed, which is the smallest so far, in `out`."""
 
     def __init__(
-        self, invocation: Invocation, mode: Mode, target: Result, out: Path, progress: Callable[[str], None]
+        self, invocation: Invocation, replay: Replay, target: Result, out: Path, progress: Callable[[str], None]
     ) -> None:
         self._invocation = invocation
-        self._mode = mode
+        self._replay = replay
         self._identity = self._identity_of(target)
         self._out = out
         self._progress = progress
@@ -88,7 +87,7 @@ class _Search:
         self.runs += 1
         with tempfile.TemporaryDirectory() as scratch:
             with RecordWriter.create(Path(scratch, "faults"), "faults") as chosen:
-                chosen.note("faults", mode=self._mode)
+                chosen.note("faults", mode=self._replay.mode, seed=self._replay.seed)
                 for hit in hits:
                     chosen.note("fault", **hit.as_note())
             record, _ = self._invocation.attempt(self._invocation.replaying(chosen.folder), Path(scratch, "run"))
@@ -114,7 +113,7 @@ def shrink_faults(
         raise UserError("--out would overwrite the run that is being shrunk; choose another folder")
     out = out or new_run_folder()
     check_targets(trial_targets(out))
-    search = _Search(invocation, replay.mode, failures[0], out, progress)
+    search = _Search(invocation, replay, failures[0], out, progress)
     if not search.fails(list(replay.hits)):
         raise UserError(
             f"'{failures[0].label}' did not end in '{failures[0].outcome}' again when all its faults were replayed",

@@ -1,11 +1,11 @@
 """An HTTP/1.1 reverse proxy. Each client's connection is a Channel of whole requests and responses,
-so whatever wraps a WebSocket, faults or an observer, can wrap it too.
+so whatever wraps a WebSocket, faults or an observer, can wrap it too. A request for a WebSocket is handed on.
 """
 
 import asyncio
 import zlib
-from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, suppress
 from http import HTTPStatus
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -15,9 +15,11 @@ import h11
 from testdriver.core.errors import UserError
 from testdriver.transport.channel import Channel, ChannelClosed
 from testdriver.transport.server_policy import Refusal, ServerPolicy
-from testdriver.transport.websocket import Listening
+from testdriver.transport.websocket import Upgrade
 
 Headers = list[tuple[bytes, bytes]]
+# Takes the client's and the server's end of a connection, and gives them as they shall be used.
+Wrap = Callable[[Channel, Channel], AbstractContextManager[tuple[Channel, Channel]]]
 
 _CONNECT_SECONDS = 10.0
 # These describe one hop, or a framing that is gone once the body is whole.
@@ -105,13 +107,32 @@ class _Peer:
         await self.writer.drain()
 
 
+def _asks_for_websocket(head: h11.Request) -> bool:
+    return any(name == b"upgrade" and value.lower() == b"websocket" for name, value in head.headers)
+
+
+def _as_bytes(head: h11.Request) -> bytes:
+    lines = [b"%s %s HTTP/%s" % (head.method, head.target, head.http_version)]
+    return b"\r\n".join([*lines, *(b"%s: %s" % header for header in head.headers.raw_items()), b"", b""])
+
+
 class _ClientChannel:
-    def __init__(self, peer: _Peer, policy: ServerPolicy) -> None:
-        self._peer, self._policy = peer, policy
+    """As a channel it ends when the client asks for a WebSocket. The connection then lives on, under `upgrade`."""
+
+    def __init__(self, peer: _Peer, policy: ServerPolicy, upgrade: Upgrade) -> None:
+        self._peer, self._policy, self._upgrade = peer, policy, upgrade
+        self._is_upgraded = False
+        self._read_ahead: str | bytes | None = None
         self._answered = asyncio.Event()
         self._answered.set()
 
+    async def wait_for_request(self) -> None:
+        self._read_ahead = await self.receive()
+
     async def receive(self) -> str | bytes:
+        if (early := self._read_ahead) is not None:
+            self._read_ahead = None
+            return early
         while not self._answered.is_set():
             # A fault may have swallowed the request, and its client given up.
             has_next_request = bool(self._peer.http.trailing_data[0])
@@ -125,6 +146,10 @@ class _ClientChannel:
                 self._peer.http.start_next_cycle()
             if self._peer.http.our_state is h11.IDLE:
                 head, body = await self._peer.read()
+                if _asks_for_websocket(head) and not self._peer.writer.is_closing():
+                    self._is_upgraded = True
+                    self._upgrade(_as_bytes(head) + self._peer.http.trailing_data[0])
+                    raise ChannelClosed(1000)
                 method = head.method.decode()
                 request = HttpMessage.of(body, method, "", _passed_on(head.headers.raw_items(), body))
                 request.target = self._policy.admit(head.target.decode("latin-1"), request.values)
@@ -150,7 +175,8 @@ class _ClientChannel:
             self._answered.set()
 
     async def close(self, code: int = 1000, reason: str = "") -> None:
-        self._peer.writer.close()
+        if not self._is_upgraded:
+            self._peer.writer.close()
         self._answered.set()
 
 
@@ -190,34 +216,64 @@ class _Upstream:
             peer.writer.close()
 
 
-@asynccontextmanager
-async def http_proxy(policy: ServerPolicy, to: str, wrap: Callable[[Channel], Channel]) -> AsyncIterator[Listening]:
-    """Serves as a proxy for the server `to`. `wrap` goes around each client's connection."""
-    upstream = _Upstream(to, policy.max_message_bytes)
-    handlers: set[asyncio.Task[None]] = set()
+class _ServerChannel:
+    """The server's end of a client's connection: a request that is sent has its answer to receive."""
 
-    async def handle(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        channel = wrap(_ClientChannel(_Peer(h11.SERVER, reader, writer, policy.max_message_bytes), policy))
+    def __init__(self, upstream: _Upstream) -> None:
+        self._upstream = upstream
+        self._answers: asyncio.Queue[HttpMessage | None] = asyncio.Queue()
+
+    async def send(self, message: str | bytes) -> None:
+        assert isinstance(message, HttpMessage)
+        self._answers.put_nowait(await self._upstream.answer(message))
+
+    async def receive(self) -> str | bytes:
+        if (answer := await self._answers.get()) is None:
+            raise ChannelClosed
+        return answer
+
+    async def close(self, code: int = 1000, reason: str = "") -> None:
+        self._answers.put_nowait(None)
+
+
+class HttpProxy:
+    """A proxy for the server `to`, for the connections that `accept` is given.
+
+    With `expects_websockets` a connection is wrapped only once it has made a plain request.
+    """
+
+    def __init__(self, policy: ServerPolicy, to: str, wrap: Wrap, expects_websockets: bool) -> None:
+        self._policy, self._wrap, self._expects_websockets = policy, wrap, expects_websockets
+        self._upstream = _Upstream(to, policy.max_message_bytes)
+        self._handlers: set[asyncio.Task[None]] = set()
+
+    def accept(self, transport: asyncio.Transport, upgrade: Upgrade) -> asyncio.StreamWriter:
+        reader = asyncio.StreamReader()
+        protocol = asyncio.StreamReaderProtocol(reader)
+        transport.set_protocol(protocol)
+        protocol.connection_made(transport)
+        writer = asyncio.StreamWriter(transport, protocol, reader, asyncio.get_running_loop())
+        peer = _Peer(h11.SERVER, reader, writer, self._policy.max_message_bytes)
+        handler = asyncio.create_task(self._serve(_ClientChannel(peer, self._policy, upgrade)))
+        self._handlers.add(handler)
+        handler.add_done_callback(self._handlers.discard)
+        return writer
+
+    async def close(self) -> None:
+        for handler in self._handlers:
+            handler.cancel()
+        await asyncio.gather(*self._handlers, return_exceptions=True)
+
+    async def _serve(self, channel: _ClientChannel) -> None:
         try:
             with suppress(ChannelClosed):
-                while isinstance(request := await channel.receive(), HttpMessage):
-                    await channel.send(await upstream.answer(request))
-            await channel.close()
+                if self._expects_websockets:
+                    await channel.wait_for_request()
+                with self._wrap(channel, _ServerChannel(self._upstream)) as (client, server):
+                    with suppress(ChannelClosed):
+                        while True:
+                            await server.send(await client.receive())
+                            await client.send(await server.receive())
+                    await client.close()
         finally:
-            writer.close()
-
-    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        handler = asyncio.create_task(handle(reader, writer))
-        handlers.add(handler)
-        handler.add_done_callback(handlers.discard)
-
-    bound = policy.bind()
-    server = await asyncio.start_server(accept, sock=bound)
-    try:
-        port = bound.getsockname()[1]
-        yield Listening(port, policy.url(port, "http").partition("/?")[0])
-    finally:
-        server.close()
-        for handler in handlers:
-            handler.cancel()
-        await asyncio.gather(*handlers, return_exceptions=True)
+            await channel.close()

@@ -1,13 +1,22 @@
 """The table `[programs.NAME]`. It stands apart from `programs`, since reading a config must not load asyncio."""
 
+from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
-from testdriver.transport import service
+from testdriver.core.commands import Command
 
 
-class Program(service.Program):
-    """How to start a program. With `port`, it is ready once it also accepts connections there; 0 picks a free one."""
+class Program(Struct):
+    """How to start a program, and its signs of readiness, which it must give within `timeout` seconds.
 
+    `ready` is text that it prints, and `port` is where it accepts connections; 0 picks a free one.
+    """
+
+    command: Command
+    folder: Path | None = None
+    environment: dict[str, str] = {}
+    ready: str = ""
+    timeout: Annotated[float, Meta(ge=0, le=1e9)] = 30
     port: Annotated[int, Meta(ge=0, le=65535)] | None = None

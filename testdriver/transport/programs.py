@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from testdriver.core.commands import join_words, words_of
 from testdriver.core.errors import UserError
 from testdriver.core.text import did_you_mean, show_value
 from testdriver.transport.process import describe_status
@@ -23,11 +24,11 @@ class WrongProgram(UserError):
 
 
 class NotReady(UserError):
-    """A program did not start, or gave no sign of readiness. `output` has its last lines."""
+    """A program did not start, or gave no sign of readiness. `output` has its last lines, if it ran at all."""
 
-    def __init__(self, message: str, output: Sequence[str] = ()) -> None:
-        super().__init__(message, "\n".join(output))
-        self.output = list(output)
+    def __init__(self, message: str, output: Sequence[str] | None = None) -> None:
+        super().__init__(message, "\n".join(output or ()))
+        self.output = output
 
 
 def _free_port() -> int:
@@ -60,7 +61,7 @@ class Programs:
     def program(self, name: str) -> Program:
         if name not in self.declared:
             problem = f"the configuration file names no program {show_value(name, 80)}"
-            raise WrongProgram(problem, did_you_mean(name, list(self.declared)) or "")
+            raise WrongProgram(problem, did_you_mean(name, list(self.declared)))
         return self.declared[name]
 
     def port(self, name: str) -> int | None:
@@ -140,9 +141,11 @@ class Programs:
         def filled(text: str) -> str:
             return text if port is None else text.replace(PORT_MARK, str(port))
 
+        words = words_of(program.command)
+        command = join_words(list(map(filled, words))) if words else filled(program.command)
         environment = {key: filled(value) for key, value in program.environment.items()} | dict(variables)
         try:
-            return Service(filled(program.command), program.folder or self._folder, environment, on_line)
+            return Service(command, program.folder or self._folder, environment, on_line)
         except (OSError, ValueError) as error:
             problem = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
             raise NotReady(f"{name} cannot start: {problem}") from None

@@ -7,27 +7,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated
 
-import msgspec
-from msgspec import Struct
-
-from testdriver.core.commands import Command
 from testdriver.transport.process import signal_process, start_process, stop_process
 
 GRACE_SECONDS = 3.0
 _LINE_BYTES = 1 << 16
 _LINES_KEPT = 20
-
-
-class Program(Struct):
-    """How to start a service. `ready` is text that it prints once it is up, within `timeout` seconds."""
-
-    command: Command
-    folder: Path | None = None
-    environment: dict[str, str] = {}
-    ready: str = ""
-    timeout: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 30
 
 
 class Service:

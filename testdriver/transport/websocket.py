@@ -8,7 +8,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from websockets import Request, Response, Subprotocol
@@ -80,6 +80,25 @@ def _as_channel_closed(closed: ConnectionClosed) -> ChannelClosed:
     return ChannelClosed(int(first.code), first.reason) if first else ChannelClosed()
 
 
+# Makes a connection a WebSocket after all. It takes the bytes that were read so far.
+Upgrade = Callable[[bytes], None]
+Divert = Callable[[asyncio.Transport, Upgrade], object]
+
+
+def _diverted(divert: Divert) -> type[server.ServerConnection]:
+    class Diverted(server.ServerConnection):
+        def connection_made(self, transport: asyncio.BaseTransport) -> None:
+            def upgrade(received: bytes) -> None:
+                transport.set_protocol(self)
+                server.ServerConnection.connection_made(self, transport)
+                self.data_received(received)
+
+            # Kept, since a stream closes its connection when it is collected.
+            self._first_reader = divert(cast(asyncio.Transport, transport), upgrade)
+
+    return Diverted
+
+
 @dataclass(frozen=True)
 class Listening:
     """`url` holds the token, if there is one; `address` is the same without it, for showing."""
@@ -99,10 +118,12 @@ async def listen(
     *,
     negotiate: Callable[[Handshake], Awaitable[str | None]] | None = None,
     on_refusal: Callable[[str], None] | None = None,
+    divert: Divert | None = None,
 ) -> AsyncIterator[Listening]:
     """Runs `handler` for each connection, which is closed when it returns. It may let ChannelClosed out.
 
     `negotiate` runs before a client is accepted: it returns the subprotocol, or raises Refusal.
+    `divert` gets each new connection first, and hands back those that ask for a WebSocket.
     Leaving closes the connections with code 1001, cancels handlers that linger, and raises the first
     other exception of a handler.
     """
@@ -143,6 +164,7 @@ async def listen(
     running = await server.serve(
         handle,
         sock=bound,
+        create_connection=_diverted(divert) if divert else None,
         process_request=screen,
         select_subprotocol=chosen_subprotocol,
         compression=None,

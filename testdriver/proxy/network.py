@@ -1,0 +1,171 @@
+"""A project's links and the programs behind them, while they are up."""
+
+import asyncio
+import os
+import re
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from testdriver.core.errors import UserError
+from testdriver.core.text import did_you_mean, show_value
+from testdriver.faults.attachment import FaultAttachment
+from testdriver.faults.impairments import ImpairmentOptions
+from testdriver.proxy.link import LinkPlan, Note, ProxiedLink
+from testdriver.proxy.relay import Proxy
+from testdriver.run.attachment import Attachment
+from testdriver.transport.process import describe_status
+from testdriver.transport.program import Program
+from testdriver.transport.programs import LOOPBACK, Programs
+from testdriver.transport.signals import Stop
+
+_POLL_SECONDS = 0.05
+
+
+def link_variable(name: str) -> str:
+    """The environment variable that has the address of a link."""
+    return "TESTDRIVER_LINK_" + re.sub(r"\W", "_", name, flags=re.ASCII).upper()
+
+
+@contextmanager
+def _exported(name: str, value: str) -> Iterator[None]:
+    """In our own environment, since clients and programs are started in many places."""
+    earlier = os.environ.get(name)
+    os.environ[name] = value
+    try:
+        yield
+    finally:
+        del os.environ[name]
+        if earlier is not None:
+            os.environ[name] = earlier
+
+
+class Network:
+    """Carries out orders to links and programs, and notes them. Orders that cannot be met raise UserError."""
+
+    def __init__(self, programs: Programs, note: Note) -> None:
+        self.programs = programs
+        self.links: dict[str, ProxiedLink] = {}
+        self.urls: dict[str, str] = {}
+        self._note = note
+        self._stopped_at: dict[str, float] = {}
+
+    def link(self, name: str) -> ProxiedLink:
+        if name not in self.links:
+            problem = f"the configuration file names no link {show_value(name, 80)}"
+            raise UserError(problem, did_you_mean(name, list(self.links)))
+        return self.links[name]
+
+    async def cut(self, name: str) -> None:
+        await self.link(name).cut()
+
+    async def slow(self, name: str, options: ImpairmentOptions) -> None:
+        await self.link(name).slow(options)
+
+    async def restore(self, name: str) -> None:
+        await self.link(name).restore()
+
+    async def start(self, name: str, variables: Mapping[str, str] | None = None) -> int:
+        """Returns its process id once it is ready."""
+        service = await self.programs.start(name, variables)
+        if name in self._stopped_at:
+            self._note("link_fault", link=name, at=time.time(), message="started again")
+            self._end_outage(name)
+        return service.pid
+
+    async def stop(self, name: str, signal_name: str = "SIGTERM") -> int:
+        """Returns its exit status."""
+        at = time.time()
+        status = await self.programs.stop(name, signal_name)
+        self._stopped_at[name] = at
+        self._note("link_fault", link=name, at=at, message=f"stopped with {signal_name}")
+        return status
+
+    async def start_servers(self, stop: Stop | None = None) -> None:
+        """Starts the programs that its links lead to. A request to `stop` ends the wait for them."""
+        for name in self._servers():
+            starting = asyncio.create_task(self.start(name))
+            try:
+                while not starting.done():
+                    if stop and stop.requested:
+                        return
+                    await asyncio.wait([starting], timeout=_POLL_SECONDS)
+            finally:
+                starting.cancel()
+            starting.result()
+
+    def unbidden_endings(self) -> Iterator[str]:
+        """Describes each program behind a link that has ended though nobody stopped it."""
+        for name in self._servers():
+            service = self.programs.service(name)
+            if service and service.status is not None and name not in self._stopped_at:
+                yield ": ".join([f"the program {name} {describe_status(service.status)}", *service.last_lines[-1:]])
+
+    @asynccontextmanager
+    async def undoing(self) -> AsyncIterator[None]:
+        """Afterwards each link is as it was, and the same programs run."""
+        states = {link: link.state for link in self.links.values()}
+        ran = {name: self.programs.is_running(name) for name in self.programs.declared}
+        yield
+        for link, state in states.items():
+            await link.become(state)
+        for name, was_running in ran.items():
+            if self.programs.is_running(name) and not was_running:
+                await self.programs.stop(name)
+        for name, was_running in ran.items():
+            if was_running and not self.programs.is_running(name):
+                await self.start(name)
+
+    def finish(self) -> None:
+        for name in list(self._stopped_at):
+            self._end_outage(name)
+        for link in self.links.values():
+            link.finish()
+
+    def _servers(self) -> list[str]:
+        return list(dict.fromkeys(link.plan.program for link in self.links.values() if link.plan.program))
+
+    def _end_outage(self, name: str) -> None:
+        self._note("fault_burst", link=name, start=self._stopped_at.pop(name), end=time.time(), message="stopped")
+
+
+@dataclass(frozen=True)
+class NetworkPlan:
+    """Links, and the programs that may be started, by default in `folder`.
+
+    Without `takes_bursts`, the failure model of a run leaves these links alone.
+    """
+
+    links: Sequence[LinkPlan] = ()
+    programs: Mapping[str, Program] = field(default_factory=dict)
+    folder: Path = Path()
+    takes_bursts: bool = True
+
+    @asynccontextmanager
+    async def open(
+        self,
+        note: Note,
+        attachments: Sequence[Attachment],
+        on_line: Callable[[str, str], None],
+        warn: Callable[[str], None],
+    ) -> AsyncIterator[Network]:
+        """Its links listen, and no program runs yet. `on_line` hears a program's name and what it prints."""
+        network = Network(Programs(self.programs, self.folder, on_line), note)
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(network.programs.stop_all)
+            for plan in self.links:
+                wrappers = [each.wrap_channel for each in attachments if self._fits(each, plan)]
+                link = network.links[plan.name] = ProxiedLink(plan, wrappers, note)
+                port = network.programs.port(plan.program) if plan.program else None
+                target = plan.target.at(LOOPBACK, port) if port else plan.target
+                listening = await stack.enter_async_context(Proxy(target, link, warn).listen())
+                network.urls[plan.name] = listening.url
+                stack.enter_context(_exported(link_variable(plan.name), listening.url))
+            stack.callback(network.finish)
+            yield network
+
+    def _fits(self, attachment: Attachment, link: LinkPlan) -> bool:
+        # TCP has no messages for a listener.
+        return self.takes_bursts if isinstance(attachment, FaultAttachment) else link.target.kind != "tcp"
