@@ -1,6 +1,5 @@
 """Groups of failures on the terminal."""
 
-import shlex
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -10,6 +9,7 @@ from testdriver.core.text import plural, shorten, show_value, visible, visible_l
 from testdriver.record.reader import Record, Section
 from testdriver.reports.console import label_of, print_difference, print_field, title_of
 from testdriver.reports.difference import difference_in
+from testdriver.transport.system import system
 from testdriver.triage.explain import OTHER, Group, estimate, failure_mask
 
 _TOP_SECTIONS, _TOP_GROUPS = 3, 3
@@ -63,4 +63,5 @@ def print_top_groups(console: Console, record: Record) -> None:
             share = f"{group.count:,}" if sampled == total else f"~{percent(group.count, sampled)}"
             console.print(Text.assemble((f"{share:>7}  ", "red"), group.description))
     if has_printed:
-        console.print(visible(f"All groups: testdriver explain {shlex.quote(str(record.folder))}") + "\n", style="dim")
+        line = system.shell_line(["testdriver", "explain", str(record.folder)])
+        console.print(visible(f"All groups: {line}") + "\n", style="dim")

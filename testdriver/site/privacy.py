@@ -21,8 +21,8 @@ class Redactor:
     def __init__(self, record: Record, section: Section, verbatim: bool) -> None:
         info = section.info
         self.verbatim = verbatim
-        self._folders = _longest_first([record.settings.folder, info.folder, info.environment.get("HOME", "")])
-        self._folders += _longest_first([str(Path.home())])
+        self._folders = _spellings([record.settings.folder, info.folder, info.environment.get("HOME", "")])
+        self._folders += _spellings([str(Path.home())])
         # One word is a program's name, which its messages may well hold.
         commands = [line for line in (info.command, info.setup) if " " in line]
         self._secrets = _longest_first([*commands, *info.environment.values()])
@@ -40,6 +40,11 @@ class Redactor:
         for secret in self._secrets:
             text = text.replace(secret, "…")
         return _FOLDERS.sub("…/", self.value(text))
+
+
+def _spellings(folders: list[str]) -> list[str]:
+    """A Windows path also turns up with forward slashes, and with its backslashes escaped."""
+    return _longest_first([folder.replace("\\", slash) for folder in folders for slash in ("\\", "/", "\\\\")])
 
 
 def _longest_first(texts: list[str]) -> list[str]:

@@ -147,7 +147,7 @@ def _command_line(command: str | Sequence[str], folder: Path | None, environment
     if words is None or (isinstance(command, str) and words[0].lower() in _CMD_BUILTINS):
         return _through_cmd(str(command))
     if not (program := find_program(words[0], folder, environment)):
-        raise FileNotFoundError(errno.ENOENT, "No such program", words[0])
+        raise FileNotFoundError(errno.ENOENT, "Program not found", words[0])
     if program.lower().endswith(_BATCH_SUFFIXES):
         _check_batch_arguments(words)
         return _through_cmd(shell_line([program, *words[1:]]))

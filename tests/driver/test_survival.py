@@ -195,7 +195,7 @@ def test_no_version_is_only_a_warning():
     assert "did not answer #VERSION" in done.stderr
 
 
-@pytest.mark.parametrize("command", ["no-such-program-here", "echo 'cannot load libfoo' >&2; exit 1"])
+@pytest.mark.parametrize("command", ["no-such-program-here", "echo cannot load libfoo >&2 && exit 1"])
 def test_an_executor_that_cannot_start_gets_one_message(command):
     write_suite("demo.jsonl", sound_tests(500))
     done = cli("--exec", command, "--exec", scripted(), "--data", "demo.jsonl", "--out", "run")
