@@ -8,9 +8,10 @@ from testdriver.cli.last_run import last_run
 from testdriver.cli.options import PATH, RUN_FOLDER, timeout_option
 from testdriver.cli.reading_options import chosen_sections, json_option, open_run, print_json, section_options
 from testdriver.core.results import FAILURES, Result
-from testdriver.core.text import shorten, visible
+from testdriver.core.text import shorten, show_value, visible
 from testdriver.files.stderr import say
 from testdriver.record.layout import JOURNAL
+from testdriver.record.reader import Record, Section
 from testdriver.reports.difference import difference_in, difference_text
 
 
@@ -20,6 +21,31 @@ def _comments(result: Result, remark: str) -> str:
     lines += difference_text(difference_in(result))
     lines += filter(None, (shorten(result.reason.strip().partition("\n")[0], 400), remark))
     return "".join(f"# {visible(line)}\n" for line in lines)
+
+
+def _print_one_input(
+    record: Record, section: Section, result: Result, shrink: bool, markdown: bool, as_json: bool, timeout: float | None
+) -> None:
+    """For --shrink and --markdown, which set every executor's answer side by side."""
+    from testdriver.explore.shrinking import shrink_result
+    from testdriver.repro.bug_report import bug_report, same_test_everywhere
+    from testdriver.repro.reproducer import line_for_input
+
+    results = (
+        shrink_result(record, section, result, timeout) if shrink else same_test_everywhere(record, section, result)
+    )
+    if markdown:
+        click.echo(bug_report(record, results))
+        return
+    lines = [(each, line_for_input(record, own, each)) for own, each in results]
+    given = results[0][1].input
+    if as_json:
+        reproductions = [{"result": each.as_json(), "command": line} for each, line in lines]
+        print_json({"input": given, "reproductions": reproductions})
+        return
+    click.echo(f"# shrunk to {show_value(given, 2000)}")
+    for each, line in lines:
+        click.echo(_comments(each, "") + line)
 
 
 def _run_and_label(first: str | None, second: str | None) -> tuple[Path, str | None]:
@@ -34,6 +60,8 @@ def _run_and_label(first: str | None, second: str | None) -> tuple[Path, str | N
 @click.argument("label", required=False)
 @section_options
 @click.option("--no-search", is_flag=True, help="Run nothing; print the line for the test alone.")
+@click.option("--shrink", is_flag=True, help="Find the smallest input with the same crash, hang or disagreement.")
+@click.option("--markdown", is_flag=True, help="Print a bug report, with the input, the answers and the versions.")
 @click.option("--debug", is_flag=True, help="Run the test here with no time limit, so that a debugger works.")
 @click.option("--send", type=PATH, metavar="FILE", help="With --debug: send these lines in place of the test.")
 @timeout_option("one test", "that of the run")
@@ -45,6 +73,8 @@ def command(
     executors: tuple[str, ...],
     types: tuple[str, ...],
     no_search: bool,
+    shrink: bool,
+    markdown: bool,
     debug: bool,
     send: Path | None,
     timeout: float | None,
@@ -62,10 +92,16 @@ def command(
 
     if send and not debug:
         raise click.UsageError("--send needs --debug.")
+    if (debug and (shrink or markdown)) or (shrink and no_search) or (markdown and as_json):
+        pairs = "--shrink does not go with --debug or --no-search, nor --markdown with --debug or --json."
+        raise click.UsageError(pairs)
     folder, label = _run_and_label(run, label)
     record = open_run(folder)
     sections = chosen_sections(record, executors, types)
     found = first_failure(record, sections) if label is None else labelled(record, sections, label)
+    if shrink or markdown:
+        _print_one_input(record, *found[0], shrink, markdown, as_json, timeout)
+        return
     if debug:
         from testdriver.repro import debugging
 

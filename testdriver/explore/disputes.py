@@ -37,14 +37,16 @@ def message_of(answer: Verdict) -> str:
     return answer.reason.removeprefix("rejected, and not verified: ")
 
 
-def gist_of(answer: Verdict, given: Input) -> str:
-    """The first words of a refusal or a crash, without those that come from the input."""
-    if answer.outcome is Outcome.TIMEOUT:
+def _gist(answer: Verdict, inputs: Sequence[Input]) -> str:
+    """The first words of a refusal or a crash, without those that may come from the inputs."""
+    if answer.outcome is Outcome.TIMEOUT or kind_of(answer) == RESULT:
         return ""
     message = message_of(answer).strip().partition("\n")[0]
     if answer.outcome is Outcome.CRASH:
-        message = answer.stderr.rpartition("\n")[2] or message.removeprefix("the executor")
-    own = set(_WORD.findall(readable_json(list(given.values()))))
+        message = answer.stderr.rpartition("\n")[2]
+        if not message:
+            return answer.reason
+    own = set(_WORD.findall(readable_json([list(given.values()) for given in inputs])))
     words = [word for word in _WORD.findall(_PARTICULARS.sub("", message[:400])) if word not in own]
     return " ".join(words[:_WORDS_OF_GIST])
 
@@ -79,15 +81,21 @@ class Dispute:
 
     @cached_property
     def split(self) -> Split:
+        return self._split([self.input])
+
+    def splits_like(self, other: "Dispute") -> bool:
+        """Also if a word of a message happens to be in only one of the inputs."""
+        inputs = [self.input, other.input]
+        return self.split == other.split or self._split(inputs) == other._split(inputs)
+
+    def _split(self, inputs: Sequence[Input]) -> Split:
         if fatal := [column for column, answer in enumerate(self.answers) if answer.outcome in FATAL]:
             # What the others say to such an input is beside the point.
             camps = [[column] for column in fatal]
         else:
             camps = sorted(self.camps)
-        speakers = [(tuple(camp), self.answers[camp[0]]) for camp in camps]
         return tuple(
-            (camp, kind_of(answer), "" if kind_of(answer) == RESULT else gist_of(answer, self.input))
-            for camp, answer in speakers
+            (tuple(camp), kind_of(self.answers[camp[0]]), _gist(self.answers[camp[0]], inputs)) for camp in camps
         )
 
     @property

@@ -20,7 +20,7 @@ from testdriver.explore.traits import WORD, Traits, traits_of
 _MOST_WAITING_OF_A_KIND, _MOST_KINDS_WAITING = 100, 300
 # Hits with new marks are sampled until this many in a row gave nothing new, and after that one in so many hits.
 _MOST_IDLE_SAMPLES, _HITS_FOR_A_SAMPLE = 25, 100
-_MOST_EXTRA_TRAITS = 2
+_MOST_EXTRA_TRAITS, _FEWEST_SHARED_TRAITS = 2, 4
 _MOST_UNCONFIRMED = 5
 
 # A split and a symptom. The kinds take turns at being shrunk, so that a frequent one cannot starve a rare one.
@@ -59,6 +59,11 @@ def _is_variant(needed: Traits, pattern: Traits) -> bool:
     swappable = {(trait.field, trait.sort) for trait in extra}
     is_swap = len(lacking) <= 1 and all((trait.field, trait.sort) in swappable for trait in lacking)
     return is_swap and len(extra) <= (_MOST_EXTRA_TRAITS if pattern else 0) + len(lacking)
+
+
+def _is_much_alike(needed: Traits, pattern: Traits) -> bool:
+    """Enough for documents that are refused with one message: they have many traits, and few are the cause."""
+    return len(needed & pattern) >= max(_FEWEST_SHARED_TRAITS, len(needed ^ pattern))
 
 
 def _size(given: Input) -> tuple[int, bytes]:
@@ -170,6 +175,8 @@ class Findings:
         if finding:
             self._counted(hit, finding)
             finding.in_suite |= hit.in_suite
+            if finding not in (known := self._by_split.setdefault(hit.dispute.split, [])):
+                known.append(finding)
             self._file_again(hit.dispute.split)
 
     @staticmethod
@@ -197,6 +204,8 @@ class Findings:
         alike = (finding for finding in known if finding.dispute.symptom == small.symptom)
         finding = next((finding for finding in known if needed in finding.patterns), None)
         finding = finding or next((f for f in alike if any(_is_variant(needed, own) for own in f.patterns[:3])), None)
+        if not small.symptom:
+            finding = finding or next((f for f in known if _is_much_alike(needed, f.patterns[0])), None)
         if finding:
             self._widen(finding, needed, small)
             return finding

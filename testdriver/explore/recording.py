@@ -44,7 +44,7 @@ def headline_of(dispute: Dispute, is_alone: bool) -> str:
     return "accepted by one and refused by another" if REFUSAL in kinds else dispute.symptom or "the results differ"
 
 
-def _verdict(dispute: Dispute, column: int, names: Sequence[str]) -> Verdict:
+def verdict_for(dispute: Dispute, column: int, names: Sequence[str]) -> Verdict:
     """Agreeing with most proves nothing, so nobody passes. Without a majority, every side fails."""
     answer, is_alone = dispute.answers[column], len(names) == 1
     if is_alone and dispute.is_fatal:
@@ -93,7 +93,9 @@ class Explored:
     def write(self, record: RecordWriter, raw_utf8: bool) -> None:
         """One test for each finding, and one on which the executors agreed: the evidence that they were compared."""
         cases = [self._case(finding) for finding in self.findings]
-        rows = [[_verdict(f.dispute, column, self.names) for column in range(len(self.names))] for f in self.findings]
+        rows = [
+            [verdict_for(f.dispute, column, self.names) for column in range(len(self.names))] for f in self.findings
+        ]
         if self.tally.agreed:
             given, answers = self.tally.agreed
             result = next(answer.actual for answer in answers if kind_of(answer) == RESULT)

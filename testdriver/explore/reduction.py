@@ -55,7 +55,7 @@ def _padded(value: Any) -> Any:
 def _is_same(dispute: Dispute, other: Dispute) -> bool:
     """An input that crashes one executor should stay one that the others accept."""
     refusals = [sum(kind_of(answer) == REFUSAL for answer in each.answers) for each in (dispute, other)]
-    return other.split == dispute.split and refusals[1] <= refusals[0]
+    return other.splits_like(dispute) and refusals[1] <= refusals[0]
 
 
 class Reducer:
@@ -116,7 +116,7 @@ class Reducer:
             is_worth_trying = field.kind is Kind.STRUCTURE or (field.kind is Kind.TEXT and change is _padded)
             if is_worth_trying and kept and kept != needed and self._schema.allows(given):
                 other = self._disputes([given])[0]
-                needed = kept if other and other.split == dispute.split else needed
+                needed = kept if other and other.splits_like(dispute) else needed
         return needed
 
     def _matters(self, field: Field, dispute: Dispute) -> bool:
@@ -130,4 +130,4 @@ class Reducer:
         found: list[Dispute | None] = []
         while len(found) < len(inputs):
             found += self._disputes(inputs[len(found) :])
-        return sum(other is not None and other.split == dispute.split for other in found) < _MOSTLY * len(found)
+        return sum(other is not None and other.splits_like(dispute) for other in found) < _MOSTLY * len(found)

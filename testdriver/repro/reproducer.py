@@ -62,6 +62,13 @@ def incident_of(record: Record, section: Section, index: int) -> dict[str, Any] 
     return next((note["incident"] for note in notes if note.get("incident", {}).get("index") == index), None)
 
 
+def line_for_input(record: Record, section: Section, result: Result) -> str:
+    """The line for an input that is not the recorded test's. Empty where a line could only name that test."""
+    can_be_fed = system.HAS_POSIX_SHELL and (speaks_protocol(section) or section.info.program)
+    folder = Path(record.settings.folder)
+    return (can_be_fed and repro_line(section, result, None if folder.resolve() == Path.cwd() else folder)) or ""
+
+
 def _is_own_answer(result: Result) -> bool:
     """Whether the executor's reply was wrong, and not missing, unreadable or impossible to judge."""
     if result.outcome is Outcome.ERROR:

@@ -1,0 +1,188 @@
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import TESTDRIVER, cli, results_of, wait_until, write_suite
+from support.exploring import executor, explore, inputs_of
+
+pytestmark = pytest.mark.slow
+
+DATA = ("--data", "twice.jsonl", "--count", 600)
+
+
+@pytest.fixture(autouse=True)
+def suite(own_folder):
+    tests = [{"n": n, "word": word} for n, word in zip([7, 3, 40, 5, 12], ["a b", "c d", "e", "f g", "h"], strict=True)]
+    write_suite("twice.jsonl", [{"label": str(t["n"]), **t, "verify": 2 * t["n"]} for t in tests])
+
+
+@pytest.fixture
+def good(suite):
+    return executor("good", "return 2 * t['n']")
+
+
+@pytest.fixture
+def bad(suite):
+    return executor("bad", "return 2 * t['n'] + (t['n'] >= 900)")
+
+
+def test_a_finding_has_its_smallest_input_every_answer_and_the_odd_one_out(good, bad):
+    other = executor("other", "return float(2 * t['n']) if abs(t['n']) < 2**50 else 2 * t['n']")
+    found = explore("--exec", good, bad, other, *DATA, "--out", "run", "--html", "run.html", status=1)
+    (finding,) = found["findings"]
+    assert (found["total"], finding["type"], finding["input"]) == (600, "twice", {"n": 900, "word": ""})
+    assert finding["answers"] == {good: {"result": 1800}, bad: {"result": 1801}, other: {"result": 1800}}
+    assert (finding["odd_one_out"], finding["versions"][bad]["platform"], finding["count"] > 20) == (bad, "bad", True)
+    (failure,) = [result for result in results_of("run") if result["outcome"] == "fail"]
+    assert (failure["executor"], failure["expected"], failure["actual"]) == (bad, 1800, 1801)
+    assert cli("validate", "run").returncode == 0
+    line = cli("repro", "run").stdout
+    assert "1801" in subprocess.run(line, shell=True, capture_output=True, text=True).stdout
+
+
+def test_a_known_finding_fails_no_run_whatever_the_seed(good, bad):
+    assert "1 new finding" in cli("explore", "--exec", good, bad, *DATA, "--out", "run").stdout
+    assert cli("accept", "run", "--known", "known.toml").returncode == 0
+    found = explore("--exec", good, bad, *DATA, "--seed", 5, "--known", "known.toml", status=0)
+    assert [finding["known"] for finding in found["findings"]] == [True]
+
+
+def test_the_number_of_jobs_changes_nothing(good):
+    frail = executor("frail", "if '😀' in t['word']: os._exit(3)", "return 2 * abs(t['n'])")
+    one, many = (explore("--exec", good, frail, *DATA, "--jobs", jobs, status=1) for jobs in (1, 6))
+    assert len(one["findings"]) == 2
+    assert one["findings"] == many["findings"]
+
+
+def test_refusals_agree_and_unsupported_is_no_answer():
+    first = executor("first", "return {'rejected': 'no'} if t['n'] < 0 else 2 * t['n']")
+    second = executor(
+        "second", "return {'error': 'bad'} if t['n'] < 0 else {'unsupported': True} if t['n'] > 99 else 2 * t['n']"
+    )
+    found = explore("--exec", first, second, *DATA, status=0)
+    assert 0 < found["compared"] < found["total"]
+
+
+def test_one_side_accepts_what_the_other_rejects(good):
+    strict = executor("strict", "return {'rejected': 'below zero: %d' % t['n']} if t['n'] < 0 else 2 * t['n']")
+    (finding,) = explore("--exec", good, strict, *DATA, status=1)["findings"]
+    assert finding["answers"] == {good: {"result": -2}, strict: {"rejected": "below zero: -1"}}
+
+
+@pytest.mark.parametrize("reply", ["{'unsupported': True}", "{'error': 'unknown test type'}"])
+def test_nothing_compared_is_status_2(good, reply):
+    found = explore("--exec", good, executor("idle", f"return {reply}"), *DATA, status=2)
+    assert "nothing could be compared" in found["errors"][0]
+
+
+def test_an_executor_that_cannot_start_is_status_2(good):
+    assert "cannot start" in explore("--exec", good, "./absent", *DATA, status=2)["errors"][0]
+
+
+def test_the_suites_comparison_and_verifier_decide(good, bad):
+    tests = Path("twice.jsonl").read_text()
+    Path("twice.jsonl").write_text('{"suite": {"compare": {"kind": "tolerance", "abs": 1}}}\n' + tests)
+    explore("--exec", good, bad, *DATA, status=0)
+    Path("records.json").write_text('[{"n": 1, "out": 2}, {"n": 30, "out": 60}]')
+    Path("judge.py").write_text("def near(test, expected, actual):\n    return abs(expected - actual) < 2\n")
+    table = '[suites.twice]\nfiles = "records.json"\ninput = ["n"]\nexpect = "out"\n'
+    for more, status in (("", 1), ('verifier = "judge.py:near"\n', 0)):
+        Path("testdriver.toml").write_text(table + more)
+        explore("--exec", good, bad, "--count", 300, status=status)
+
+
+@pytest.mark.parametrize("flush", [True, False])
+def test_a_lone_executor_is_searched_for_crashes_and_changing_answers(flush):
+    lines = ("if t['n'] == 0: sys.exit('a division by zero')", "return time.time_ns() if t['n'] < 0 else 2 * t['n']")
+    found = explore("--exec", executor("lone", *lines, flush=flush), *DATA, status=1)
+    told = {finding["what"]: finding["input"]["n"] for finding in found["findings"]}
+    assert told == {"a crash": 0, "the answer changes when asked again": -1}
+
+
+def test_a_slow_answer_is_no_hang(good):
+    slow = executor("slow", "if t['n'] == 40 and t['word'] == 'e': time.sleep(0.5)", "return 2 * t['n']")
+    explore("--exec", good, slow, "--data", "twice.jsonl", "--count", 20, "--fix", "word", status=0)
+
+
+def test_what_new_processes_do_not_repeat_is_only_a_warning(good):
+    tiring = executor("tiring", "return 2 * t['n'] + (int(t['label']) > 300)")
+    found = explore("--exec", good, tiring, *DATA, status=0)
+    assert "but not in new processes" in found["warnings"][0]
+
+
+def test_what_the_suite_shows_is_set_apart(good):
+    both = executor("both", "return 'large' if t['n'] >= 40 else 2 * abs(t['n'])")
+    found = explore("--exec", good, both, *DATA, status=1)
+    assert [(each["input"]["n"], each["in_suite"]) for each in found["findings"]] == [(-1, False), (40, True)]
+
+
+def test_vary_and_fix(good, bad):
+    explore("--exec", good, bad, *DATA, "--fix", "n", status=0)
+    assert inputs_of(explore("--exec", good, bad, *DATA, "--vary", "n", status=1))[0]["word"]
+    done = cli("explore", "--exec", good, *DATA, "--vary", "wort")
+    assert (done.returncode, "Did you mean 'word'?" in done.stderr) == (2, True)
+
+
+def test_a_hash_is_left_alone(good):
+    hashes = [f"{n * 7919:032x}" for n in range(9)]
+    write_suite("twice.jsonl", [{"label": h[-5:], "n": n, "hash": h, "verify": 2 * n} for n, h in enumerate(hashes)])
+    watching = executor("watching", f"assert t['hash'] in {hashes}", "return 2 * t['n']")
+    explore("--exec", good, watching, *DATA, status=0)
+
+
+def test_inputs_from_the_users_program(good, bad):
+    Path("make.py").write_text(
+        "import os\nwhile True: print('{\"n\": %s, \"more\": [1]}' % os.environ['TESTDRIVER_SEED'])"
+    )
+    making = ("--generate", f"{sys.executable} make.py")
+    found = explore("--exec", good, bad, *DATA, *making, "--seed", 5000, status=1)
+    assert (inputs_of(found), found["findings"][0]["count"]) == ([{"n": 900}], 600)
+    assert explore("--exec", good, bad, *DATA, "--generate", "echo '{\"n\": 1}'", status=0)["total"] == 1
+    for command, problem in (("echo; echo nonsense", "--generate:2: not JSON"), ("exit 3", "exited with status 3")):
+        assert problem in explore("--exec", good, bad, *DATA, "--generate", command, status=2)["errors"][0]
+    explore("--exec", good, bad, *DATA, "--generate", "true", status=2)
+
+
+def test_keep_adds_to_a_suite_that_then_shows_the_bug(good, bad):
+    before = Path("twice.jsonl").read_text()
+    undecided = explore("--exec", good, bad, *DATA, "--keep", "twice.jsonl", status=1)
+    assert "--reference" in undecided["warnings"][0] and Path("twice.jsonl").read_text() == before
+    for _ in range(2):
+        explore("--exec", good, bad, *DATA, "--keep", "twice.jsonl", "--reference", good, status=1)
+    kept = json.loads(Path("twice.jsonl").read_text().removeprefix(before))
+    assert (kept["n"], kept["verify"], kept["tags"]) == (900, 1800, ["recorded"])
+    assert [cli("--exec", each, "--data", "twice.jsonl").returncode for each in (good, bad)] == [0, 1]
+
+
+def test_keep_takes_the_majority_and_spares_other_files(good, bad):
+    explore("--exec", bad, good, f"{good} again", *DATA, "--keep", "new/found.jsonl", status=1)
+    assert cli("--exec", good, "--data", "new", "--type", "twice").returncode == 0
+    for name, content in (("notes.txt", "mine"), ("other.jsonl", '{"label": "a", "verify": 1}\n')):
+        Path(name).write_text(content)
+        assert cli("explore", "--exec", good, bad, *DATA, "--keep", name).returncode == 2
+        assert Path(name).read_text() == content
+
+
+def test_time_bounds_it(good):
+    assert explore("--exec", good, "--data", "twice.jsonl", "--time", 1, status=0)["total"] > 0
+
+
+def test_ctrl_c_keeps_the_findings(bad):
+    good = executor("good", "if t['label'] == '9000': open('far', 'w')", "return 2 * t['n']")
+    words = ["explore", "--exec", good, bad, "--data", "twice.jsonl", "--time", "600", "--json"]
+    with subprocess.Popen([*TESTDRIVER, *words], stdout=subprocess.PIPE) as process:
+        wait_until(Path("far").exists)
+        process.send_signal(signal.SIGINT)
+        found = json.loads(process.communicate()[0])
+    assert (process.returncode, found["status"], inputs_of(found)) == (130, "interrupted", [{"n": 900, "word": ""}])
+
+
+def test_functions_and_commands_as_they_are():
+    write_suite("upper.jsonl", [{"label": w, "input": w, "verify": w.upper()} for w in ("ab c", "de f")])
+    Path("mine.py").write_text("def upper(text):\n    return text.upper()\n")
+    programs = ("--call", "python:mine.py:upper", "--each", "tr a-z A-Z")
+    found = explore(*programs, "--data", "upper.jsonl", "--count", 150, status=1)
+    assert any(not given["input"].isascii() and len(given["input"]) == 1 for given in inputs_of(found))
