@@ -45,7 +45,7 @@ def _executor(name: str) -> str:
     return code_span(short_name(name))
 
 
-def _fence(text: str) -> str:
+def fenced(text: str) -> str:
     return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
 
 
@@ -64,7 +64,7 @@ def _number(count: int) -> str:
 def _notes(analysis: Analysis) -> Iterator[str]:
     for word, messages in (("Problem", analysis.result.problems), ("Warning", analysis.result.warnings)):
         for message in messages[:_MOST_NOTES]:
-            yield f"**{word}**\n\n{_fence(visible_lines(shorten(message, 600)))}"
+            yield f"**{word}**\n\n{fenced(visible_lines(shorten(message, 600)))}"
         if len(messages) > _MOST_NOTES:
             yield f"…and {plural(len(messages) - _MOST_NOTES, f'more {word.lower()}')}."
 
@@ -138,7 +138,7 @@ def _failures(analysis: Analysis) -> Iterator[str]:
         result = next(section.results_at([index]))
         place = f"{_executor(section.executor)} {code_span(section.type, 60)}"
         title = f"**{result.outcome}** {code_span(result.label)} in {place}"
-        texts.append(f"{title}\n\n{_fence(shorten(result_text(analysis.record, section, result), 2500))}")
+        texts.append(f"{title}\n\n{fenced(shorten(result_text(analysis.record, section, result), 2500))}")
     total = count_bad(analysis.counts) - analysis.counts.get(Outcome.NOT_RUN, 0)
     yield _folded(f"{len(texts)} of {plural(total, 'failure')} in full", "\n\n".join(texts))
 

@@ -10,8 +10,7 @@ from testdriver.core.exactjson import readable_json
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import is_invisible, visible_lines
 from testdriver.record.reader import Record, Section
-from testdriver.reports.markdown import _fence as fenced
-from testdriver.reports.markdown import code_span
+from testdriver.reports.markdown import code_span, fenced
 from testdriver.reports.summary import version_text
 
 # The folders of an absolute path, with either kind of slash. A URL's are left alone, unless it is a file's.
