@@ -142,20 +142,29 @@ def _lines_of(text: str) -> list[str]:
     return [line + "\n" for line in ended] + [last] * bool(last)
 
 
+def _split_into_lines(hunks: list[Hunk], role: Role) -> Iterator[list[Hunk]]:
+    """One of the two texts. A line's end is kept only where it is a change within a line that both texts have."""
+    line: list[Hunk] = []
+    for hunk in hunks:
+        *ended, last = (hunk.old if role is Role.OLD else hunk.new).split("\n")
+        for text in ended:
+            is_shown = hunk.is_changed and any(part.old and not part.is_changed for part in line)
+            yield [*line, Hunk(text + "\n" * is_shown, text + "\n" * is_shown, hunk.is_changed)]
+            line = []
+        line.append(Hunk(last, last, hunk.is_changed))
+    if any(part.old for part in line):
+        yield line
+
+
 def _changed_lines(old: list[str], new: list[str]) -> Iterator[Spans]:
-    pairs = []
-    for before, after in zip(old[:_MOST_LINES], new, strict=False):
-        # A line's end is shown only where the other line lacks it.
-        is_ended = before.endswith("\n") and after.endswith("\n")
-        pairs.append(hunks_between(before[:-1], after[:-1]) if is_ended else hunks_between(before, after))
+    hunks = hunks_between("".join(old[:_MOST_LINES]), "".join(new[:_MOST_LINES]))
+    most = _MOST_LINES // 3
     for sign, role, lines in (("- ", Role.OLD, old), ("+ ", Role.NEW, new)):
-        shown = lines[: _MOST_LINES // 3]
-        yield from ([_words(sign), *_side(hunks, role)] for hunks in pairs[: len(shown)])
-        yield from ([_words(sign), *_cut(role, line.removesuffix("\n"), _WHOLE)] for line in shown[len(pairs) :])
-        if len(lines) > len(shown):
-            yield [_words(f"{sign}…and {plural(len(lines) - len(shown), 'more line')}")]
-    if len(pairs) == 1:
-        yield from _named_changes(pairs[0], is_long=False)
+        yield from ([_words(sign), *_side(line, role)] for line in islice(_split_into_lines(hunks, role), most))
+        if len(lines) > most:
+            yield [_words(f"{sign}…and {plural(len(lines) - most, 'more line')}")]
+    if len(old) == len(new) == 1:
+        yield from _named_changes(hunks, is_long=False)
 
 
 def _by_lines(old_text: str, new_text: str) -> Iterator[Spans]:

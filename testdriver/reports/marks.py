@@ -69,11 +69,14 @@ def hunks_between(old_text: str, new_text: str) -> list[Hunk]:
     stretches = align(old, new)
     hunks: list[Hunk] = []
     for place, stretch in enumerate(stretches):
-        before, after = "".join(old[stretch.old]), "".join(new[stretch.new])
-        # A letter or two that different words share by chance would only shred the marks.
-        is_chance = 0 < place < len(stretches) - 1 and len(before) <= 2 and before.isalpha()
-        if hunks and hunks[-1].is_changed and (stretch.is_changed or is_chance):
-            hunks[-1] = Hunk(hunks[-1].old + before, hunks[-1].new + after, True)
-        else:
-            hunks.append(Hunk(before, after, stretch.is_changed))
+        hunks.append(Hunk("".join(old[stretch.old]), "".join(new[stretch.new]), stretch.is_changed))
+        if place > 1 and stretch.is_changed and _is_shared_by_chance(*hunks[-3:]):
+            olds, news, _ = zip(*hunks[-3:], strict=True)
+            hunks[-3:] = [Hunk("".join(olds), "".join(news), True)]
     return hunks
+
+
+def _is_shared_by_chance(before: Hunk, shared: Hunk, after: Hunk) -> bool:
+    """A letter or two that different words have in common would only shred the marks."""
+    is_in_both = bool(before.old or after.old) and bool(before.new or after.new)
+    return is_in_both and len(shared.old) <= 2 and shared.old.isalpha()

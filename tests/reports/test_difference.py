@@ -63,6 +63,12 @@ def test_a_document_is_compared_by_lines():
     ]
 
 
+def test_joined_lines_mark_the_line_break_and_added_text_marks_nothing_in_the_expected():
+    assert marks("<li>\n<p>a</p>\n</li>\n", "<li><p>a</p>\n</li>\n") == (["\n"], [])
+    assert marks("a\nc\n", "a\nb\nc\n") == ([], ["b"])
+    assert marks("see http://a", 'see <a href="http://a">http://a</a>')[0] == []
+
+
 def test_what_the_eye_would_miss_is_named():
     assert shown("1 PM", "1\u202fPM")[2] == "differs  U+0020 SPACE became U+202F NARROW NO-BREAK SPACE"
     assert [line[9:] for line in shown("12:00 AM", "0:00\u202fAM")[2:]] == [
@@ -115,4 +121,5 @@ def test_hunks_hold_both_texts_and_unequal_values_never_look_the_same():
         hunks = hunks_between(old, new)
         assert ("".join(hunk.old for hunk in hunks), "".join(hunk.new for hunk in hunks)) == (old, new)
         assert all(hunk.old == hunk.new for hunk in hunks if not hunk.is_changed)
-        assert any(span.role is Role.NEW for line in difference(old, new) for span in line.spans)
+        lines = difference(old, new)
+        assert any(line.text == "+ " or Role.NEW in dict(line.spans) for line in lines)

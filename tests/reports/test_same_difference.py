@@ -2,10 +2,15 @@
 
 import io
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from lxml import etree
+from support import cli, write_suite
 from support.reports import answered, make_record, rendered, write_report
+from support.scripted import scripted
 
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.reports.console import make_console, print_failures, print_table
@@ -50,6 +55,17 @@ def test_the_difference_on_the_page(visit):
     page = visit(write_report(make_record({("e", "t"): FAILURES}), "html"))
     assert set(LINES) <= set(page.locator("#list .line").all_text_contents())
     assert page.locator("#list ins").all_text_contents() == ["2", "o", "3"]
+
+
+@pytest.mark.slow
+def test_the_difference_in_repro_and_under_pytest():
+    write_suite("demo.jsonl", [{"label": "a", "say": {"b": LONG, "a": 2}, "verify": {"a": 1, "b": LONG}}])
+    cli("--exec", scripted(), "--data", "demo.jsonl", "--out", "run")
+    assert "# differs  a: 1 became 2\n" in cli("repro", "run", "a", "--no-search").stdout
+    module = f"from testdriver.pytest_plugin import suite\ntest_demo = suite({scripted()!r}, 'demo.jsonl')\n"
+    Path("test_demo.py").write_text(module)
+    done = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True, check=False)
+    assert "differs  a: 1 became 2\n" in done.stdout
 
 
 def test_junit_has_the_difference_in_its_messages():
