@@ -1,10 +1,11 @@
-"""The product as users get it: from a wheel or a git URL, in a clean environment, run from another folder."""
+"""The product as users get it: from an sdist or a git URL, in a clean environment, run from another folder."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -32,32 +33,40 @@ def repository_of_the_working_tree():
     return Path("source").absolute()
 
 
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    """A git URL and an sdist of the working tree."""
+    with chdir(tmp_path_factory.mktemp("packages")):
+        source = repository_of_the_working_tree()
+        sh(sys.executable, "-m", "build", "--sdist", "--outdir", "dist", source)
+        return {"git": f"git+{source.as_uri()}", "sdist": next(Path("dist").absolute().glob("*.tar.gz"))}
+
+
+def install(installer, package):
+    """Returns the folder of the installed commands."""
+    home, programs = Path("tools").absolute(), Path("bin").absolute()
+    places = {"UV_TOOL_DIR": home, "UV_TOOL_BIN_DIR": programs, "PIPX_HOME": home, "PIPX_BIN_DIR": programs}
+    environment = os.environ | {name: str(path) for name, path in places.items()} | {"PIPX_MAN_DIR": str(home)}
+    sh(sys.executable, "-m", *installer.split(), "--python", sys.executable, package, env=environment)
+    return programs
+
+
 @needs("git", "node")
-def test_installed_from_a_wheel_and_from_git():
-    source = repository_of_the_working_tree()
-    sh(sys.executable, "-m", "build", "--outdir", "dist", source)
-    sh(sys.executable, "-m", "venv", "--without-pip", "clean")
-    programs = Path("clean/bin").absolute()
-    pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
-    Path("elsewhere").mkdir()
-    for package in (*Path("dist").glob("*.whl"), f"git+{source.as_uri()}"):
-        sh(*pip, "install", "--no-compile", package)
-        summary = json.loads(sh(programs / "testdriver", "run", "--json", cwd="elsewhere"))
-        assert {section["executor"] for section in summary["sections"] if section["counts"]["pass"]} == {
-            "python",
-            "node",
-        }
-        without_node = json.loads(
-            sh(programs / "testdriver", "run", "--json", cwd="elsewhere", env={"PATH": str(programs)})
-        )
-        assert {section["executor"] for section in without_node["sections"]} == {"python"}
-        sh(programs / "testdriver", "--help")
-        sh(programs / "testdriver", "validate")
-        sh(programs / "testdriver", "new", "rust", "starter")
-        assert Path("starter/Cargo.toml").is_file()
-        shutil.rmtree("starter")
-        sh(programs / "testdriver", "report", summary["record"], "--html", "report.html", cwd="elsewhere")
-        sh(*pip, "uninstall", "--yes", "testdriver")
+@pytest.mark.parametrize(
+    ("installer", "form"), [("uv tool install", "git"), ("uv tool install", "sdist"), ("pipx install", "git")]
+)
+def test_an_installed_copy_runs_from_another_folder(installer, form, packages):
+    programs = install(installer, packages[form])
+    command = programs / "testdriver"
+    summary = json.loads(sh(command, "run", "--json"))
+    assert {section["executor"] for section in summary["sections"] if section["counts"]["pass"]} == {"python", "node"}
+    without_node = json.loads(sh(command, "run", "--json", "--type", "list_fmt", env={"PATH": str(programs)}))
+    assert {section["executor"] for section in without_node["sections"]} == {"python"}
+    sh(command, "--help")
+    sh(command, "validate")
+    sh(command, "new", "rust", "starter")
+    assert Path("starter/library/Cargo.toml").is_file()
+    sh(command, "report", summary["record"], "--html", "report.html")
 
 
 def test_version_and_help():
