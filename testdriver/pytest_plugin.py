@@ -172,4 +172,5 @@ def _explanation(result: "Result") -> str:
 
     lines = [f"{result.outcome}: {result.reason}" if result.reason else str(result.outcome)]
     lines += [f"input    {show_value(result.input)}", *difference_text(difference_in(result))]
-    return visible_lines("\n".join([*lines, *result.diagnostics, *filter(None, [traceback_of(result), result.stderr])]))
+    stderr = result.stderr and f"stderr of the executor's process, which may have run other tests too:\n{result.stderr}"
+    return visible_lines("\n".join([*lines, *result.diagnostics, *filter(None, [traceback_of(result), stderr])]))

@@ -13,11 +13,12 @@ from testdriver.files.stderr import say
 from testdriver.record.layout import JOURNAL
 from testdriver.record.reader import Record, Section
 from testdriver.reports.difference import difference_in, difference_text
+from testdriver.reports.names import short_name
 
 
 def _comments(result: Result, remark: str) -> str:
     """So that the whole output can be piped to a shell."""
-    lines = [f"{shorten(result.executor, 60)} · {result.type} · {shorten(result.label, 200)}: {result.outcome}"]
+    lines = [f"{short_name(result.executor)} · {result.type} · {shorten(result.label, 200)}: {result.outcome}"]
     lines += difference_text(difference_in(result))
     lines += filter(None, (shorten(result.reason.strip().partition("\n")[0], 400), remark))
     return "".join(f"# {visible(line)}\n" for line in lines)

@@ -55,7 +55,7 @@ def _line(element: Element) -> bytes:
 def _opening(element: Element) -> bytes:
     """The start tag and the children so far."""
     element.text = "\n"
-    return _line(element).removesuffix(f"</{element.tag}>\n".encode())
+    return _line(element).rpartition(b"</")[0]
 
 
 def _case(suite: str, name: str, kind: str, message: str = "", body: str = "") -> Element:
