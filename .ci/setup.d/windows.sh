@@ -4,13 +4,15 @@ if [ ! -f "$folder/python/python.exe" ]; then
   micromamba create -q -y -p "$folder/python" --platform win-64 --override-channels -c conda-forge python=3.11
 fi
 
-wanted=$(cat pyproject.toml .ci/setup.d/windows.sh | sha256sum)
+# Outcomes are compared with those on Linux, so both need the same locale data.
+babel="Babel==$(python3 -c 'import babel; print(babel.__version__)')"
+wanted="$babel $(cat pyproject.toml .ci/setup.d/windows.sh | sha256sum)"
 if [ "$wanted" != "$(cat "$folder/installed" 2>/dev/null)" ]; then
   pip install -q --upgrade --target "$folder/uv" 'uv>=0.13'
   # Later wheels of rpds-py need bcryptprimitives.dll, which Wine 8 lacks.
   "$folder/uv/bin/uv" pip install -q --python-version 3.11 --python-platform x86_64-pc-windows-msvc \
     --only-binary :all: --target "$folder/python/Lib/site-packages" \
-    -r pyproject.toml psutil pytest pytest-timeout 'rpds-py<0.19'
+    -r pyproject.toml "$babel" psutil pytest pytest-timeout 'rpds-py<0.19'
   for command in pytest testdriver; do
     printf '@python -m %s %%*\r\n' "$command" >"$folder/python/Scripts/$command.cmd"
   done

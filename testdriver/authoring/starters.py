@@ -1,14 +1,15 @@
 """Writes a starter: a small executor in one language, and the suite that it passes."""
 
 import os
-import shlex
 import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from testdriver.core.commands import join_words
 from testdriver.core.errors import UserError
 from testdriver.files.locations import bundled
+from testdriver.transport.system import system
 
 _SUITE = "words.jsonl"
 _LIBRARY = "library"
@@ -74,16 +75,17 @@ def _copy(language: str, folder: Path) -> list[Path]:
 
 def write_starter(name: str, folder: Path) -> Starter:
     language = LANGUAGES[name]
-    place = f"./{folder}" if str(folder).startswith("-") else str(folder)
+    place = f"./{folder}" if str(folder).startswith("-") else folder.as_posix()
 
-    def line(words: tuple[str, ...]) -> str:
-        return shlex.join(word.format(place) if word.startswith("{}") else word for word in words)
+    def filled(words: tuple[str, ...]) -> list[str]:
+        return [word.format(place) if word.startswith("{}") else word for word in words]
 
-    arguments = shlex.join(["--exec", line(language.run), "--data", f"{place}/{_SUITE}"])
+    builds = [system.shell_line(filled(words)) for words in language.build]
+    arguments = system.shell_line(["--exec", join_words(filled(language.run)), "--data", f"{place}/{_SUITE}"])
     return Starter(
         _copy(name, folder),
         folder / _LIBRARY if (bundled("executors") / name / _LIBRARY).is_dir() else None,
-        " && ".join([*map(line, language.build), f"testdriver {arguments} --jobs auto"]),
+        " && ".join([*builds, f"testdriver {arguments} --jobs auto"]),
         f"testdriver doctor {arguments}",
         [program for program in language.programs if not shutil.which(program)],
     )

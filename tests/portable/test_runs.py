@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -92,3 +93,31 @@ def test_a_new_executor_passes_the_doctor():
     doctor = next(line.strip() for line in made.stdout.splitlines() if "testdriver doctor" in line)
     done = subprocess.run(doctor[doctor.index("testdriver") :], shell=True, capture_output=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_explore_bench_and_publish():
+    Path("cases.py").write_text(
+        "def every(text):\n    return text.upper()\n"
+        "def only_ascii(text):\n    return ''.join(c.upper() if c.isascii() else c for c in text)\n"
+    )
+    write_suite("upper.jsonl", [{"label": text, "text": text, "verify": text.upper()} for text in ("ab", "x y", "q1")])
+    Path("testdriver.toml").write_text(
+        """
+        data = "upper.jsonl"
+        executors.every = {call = "python:cases:every", args = "text"}
+        executors.only-ascii = {call = "python:cases:only_ascii", args = "text"}
+        """
+    )
+    explored = cli("explore", "--count", 300, "--out", "explored")
+    assert explored.returncode == 1, explored.stdout + explored.stderr
+    assert any(not result["input"]["text"].isascii() for result in results_of("explored"))
+    for command in (
+        "run --jobs auto --out run",
+        "bench run --seconds 0 --out speed.json",
+        "publish run speed.json --into site",
+    ):
+        done = cli(*command.split())
+        assert done.returncode == 0, done.stdout + done.stderr
+    page = Path("site/index.html").read_text("utf-8")
+    assert "only-ascii" in page
+    assert not [link for link in re.findall(r'href="([^"]*)"', page) if "\\" in link or "%5C" in link]

@@ -29,7 +29,7 @@ def test_misbehaving_executors():
 
 
 def test_the_bundled_executor_gives_the_same_outcomes(shared_data):
-    options = ["--exec", "python", "--data", shared_data / "ddt/testData/icu76", "--type", "plural_rules", "list_fmt"]
+    options = ["--exec", "python", "--data", shared_data / "ddt/testData/icu78", "--type", "plural_rules", "list_fmt"]
     here = cli(*options, "--out", "linux")
     status, output = run_python("-m", "testdriver", *options, "--out", "windows")
     assert status == here.returncode, output

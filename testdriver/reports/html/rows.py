@@ -1,6 +1,5 @@
 """One test as the page's script wants it. Values travel as JSON text, since JavaScript would round big numbers."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -16,6 +15,7 @@ from testdriver.reports.difference import Line, difference, difference_in
 from testdriver.reports.marks import shared_start
 from testdriver.reports.names import short_name
 from testdriver.reports.result_text import fits_on_a_line, may_share_stderr, shown_details
+from testdriver.transport.system import system
 from testdriver.triage.repro_line import printable, repro_line
 
 Row = dict[str, Any]
@@ -134,7 +134,7 @@ def _repro(record: Record, section: Section, result: Result) -> Row:
     if not line or fits_on_a_line(line):
         return {"repro": line}
     chosen = [f"--exec={section.executor}", f"--type={section.type}", "--", str(record.folder.resolve()), result.label]
-    command = printable(shlex.join(["testdriver", "repro", *chosen]))
+    command = printable(system.shell_line(["testdriver", "repro", *chosen]))
     return {"repro": fits_on_a_line(command) and command, "reproIsLong": True}
 
 
