@@ -16,14 +16,19 @@ def command(runs: tuple[Path, ...], show: int, as_json: bool) -> None:
     """Set executors side by side by what they answered."""
     from testdriver.reports.console import make_console
     from testdriver.reports.console_changes import print_comparison
+    from testdriver.reports.console_versions import print_turns
     from testdriver.triage.compare import compare
+    from testdriver.triage.turns import turns_in
 
     # A run that is named twice must not outvote the others.
     distinct = {run.resolve(): run for run in runs or [last_run()]}.values()
     if not (comparisons := compare([open_run(run) for run in distinct], with_verifiers=True)):
         raise UserError("no type was run by two executors", "Give more runs, or run with several --exec.")
+    turns = [turn for comparison in comparisons for turn in turns_in(comparison.sections)]
     if as_json:
-        print_json({"types": [comparison.as_json() for comparison in comparisons]})
+        versions = {"versions": [turn.as_json() for turn in turns]} if turns else {}
+        print_json({"types": [comparison.as_json() for comparison in comparisons], **versions})
     else:
         for comparison in comparisons:
             print_comparison(make_console(), comparison, show)
+        print_turns(make_console(), turns)

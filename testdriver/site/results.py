@@ -1,5 +1,6 @@
 """One section of a run, made into what a site keeps: a figure, and the packs behind it."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
@@ -21,12 +22,14 @@ from testdriver.site.history import Details, Failure, FailureGroup, Figure, Reas
 from testdriver.site.listing import LONGEST_TEXT, Contents, json_text, store_tests
 from testdriver.site.privacy import Redactor
 from testdriver.triage.answers import first_line, stable_message
-from testdriver.triage.explain import explain
+from testdriver.triage.explain import Group, contrast, failure_mask
+from testdriver.triage.sampling import mask_of, sample
 
 # In a pack, a test's kind is one letter.
 LETTERS = dict(zip(KINDS, "abcdefghijklmnopqrstuvwxyz", strict=False))
 _LETTER_OF_CODE = bytes(ord(LETTERS[outcome]) for outcome in OUTCOMES).ljust(256)
-_MOST_REASONS = 50
+_MOST_REASONS, _MOST_GROUPS = 50, 12
+_SAMPLED_PASSES, _SAMPLED_BLOCKS = 4000, 30
 _VERSION_HEADERS = (("version", ""), ("icuVersion", "ICU "), ("cldrVersion", "CLDR "))
 
 
@@ -99,7 +102,7 @@ class SectionResults:
         excused = sorted(section.known.keys() & self._failed.keys())
         for index in excused:
             letters[index] = ord(LETTERS[KNOWN])
-        groups = explain(section)
+        groups = _failure_groups(section)
         since = {failure.test: failure.since for failure in failures}
         extras: dict[int, dict[str, Any]] = {i: {"since": since[test]} for i, test in self._failed.items()}
         for number, group in enumerate(groups):
@@ -148,10 +151,11 @@ class SectionResults:
     def _answers(self, contents: Contents, extras: dict[int, dict[str, Any]]) -> Iterator[dict[int, dict[str, Any]]]:
         """For each block, what was answered where that is not simply the expected value."""
         section = self._section
+        noted = sorted({*section.actuals, *section.verdicts, *extras})
         for block in contents.blocks:
-            span = range(block.start, block.start + block.count)
+            span = noted[bisect_left(noted, block.start) : bisect_left(noted, block.start + block.count)]
             answers: dict[int, dict[str, Any]] = defaultdict(dict)
-            for index in (section.actuals.keys() & span) | (section.verdicts.keys() & span) | (extras.keys() & span):
+            for index in span:
                 actual = section.verdicts.get(index, {}).get("actual", section.actuals.get(index, MISSING))
                 if "lines" not in extras.get(index, {}) and (text := json_text(actual)) is not None:
                     answers[index]["actual"] = self._redactor.value(text)
@@ -160,7 +164,17 @@ class SectionResults:
                 if index in extras and index in section.known:
                     answers[index]["issue"] = self._issue(index)
                 answers[index].update(extras.get(index, {}))
-            yield dict(sorted(answers.items()))
+            yield answers
+
+
+def _failure_groups(section: Section) -> list[Group]:
+    """A site does not say how many passes meet a group's condition, so it need not read them all."""
+    failed, passed = failure_mask(section), bytearray(section.total)
+    if 1 not in failed:
+        return []
+    for index in sample(section, mask_of(section, [Outcome.PASS]), _SAMPLED_PASSES, _SAMPLED_BLOCKS):
+        passed[index] = 1
+    return contrast(section, section.results_at, failed, failed, passed, _MOST_GROUPS)
 
 
 def _count(letters: bytearray, ranges: list[list[int]]) -> dict[str, int]:
