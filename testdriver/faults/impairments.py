@@ -1,10 +1,10 @@
 """Impairments: what a link does to all its traffic, such as latency. A burst, in contrast, comes and goes."""
 
 import re
-from dataclasses import dataclass, fields, replace
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from testdriver.core.errors import UserError
 from testdriver.core.text import show_value
@@ -33,8 +33,7 @@ class ImpairmentOptions(Struct, frozen=True):
     cut_after: Values = ()
 
 
-@dataclass(frozen=True)
-class OneWay:
+class OneWay(Struct, frozen=True):
     """The impairments of one direction. None is off."""
 
     latency: int | None = None
@@ -44,8 +43,7 @@ class OneWay:
     cut_after: int | None = None
 
 
-@dataclass(frozen=True)
-class Impairments:
+class Impairments(Struct, frozen=True):
     """Those of what comes in from a client, and of what goes out to it."""
 
     inward: OneWay = OneWay()
@@ -72,7 +70,7 @@ class Impairments:
     def changed(self, options: ImpairmentOptions) -> "Impairments":
         """These, with `options` on top. 0 turns one off, except that a cut may come after 0 bytes."""
         inward, outward = self.inward, self.outward
-        for name in (field.name for field in fields(OneWay)):
+        for name in OneWay.__struct_fields__:
             for given in getattr(options, name):
                 if not (match := _VALUE.fullmatch(str(given))):
                     raise UserError(

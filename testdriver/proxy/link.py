@@ -97,8 +97,6 @@ class ProxiedLink:
         self._since = time.time()
         self._connections: set[_Connection] = set()
         self._numbers: dict[str, Iterator[int]] = defaultdict(count)
-        if plan.impairments:
-            self.note_fault(plan.name, str(self.state))
 
     @contextmanager
     def connection(self, client: Channel, server: Channel, is_http: bool = False) -> Iterator[tuple[Channel, Channel]]:
@@ -160,5 +158,5 @@ class ProxiedLink:
 
     def _end_period(self) -> None:
         start, self._since = self._since, time.time()
-        if self.state != LinkState(Impairments()):
+        if self.state != LinkState(self.plan.impairments):
             self._note("fault_burst", link=self.plan.name, start=start, end=self._since, message=str(self.state))

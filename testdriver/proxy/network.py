@@ -158,6 +158,9 @@ class NetworkPlan:
             for plan in self.links:
                 wrappers = [each.wrap_channel for each in attachments if self._fits(each, plan)]
                 link = network.links[plan.name] = ProxiedLink(plan, wrappers, note)
+                if plan.impairments:
+                    warn(f"the link to {plan.name} has {plan.impairments}")
+                    note("impairments", link=plan.name, message=str(plan.impairments), seed=plan.seed)
                 port = network.programs.port(plan.program) if plan.program else None
                 target = plan.target.at(LOOPBACK, port) if port else plan.target
                 listening = await stack.enter_async_context(Proxy(target, link, warn).listen())

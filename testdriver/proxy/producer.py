@@ -84,9 +84,6 @@ async def _relay(request: ProxyRequest, run: Run) -> None:
                 control = await stack.enter_async_context(listen_for_orders(network, request.control))
                 variables[CONTROL_VARIABLE] = control.url
                 say(f"The control server is at {control.address}, and calls this link '{link.name}'")
-            if link.impairments:
-                say(f"The link has {link.impairments}.")
-                run.record.note("warning", message=f"the link had {link.impairments}")
             say(f"Listening on {variables[URL_VARIABLE].partition('/?')[0]} for {link.target}")
             if request.client and not run.stop.requested:
                 await _run_client(request, network, variables, run)

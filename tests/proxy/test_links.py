@@ -151,7 +151,11 @@ def test_what_is_held_does_not_keep_the_network_from_ending():
 
 
 def page_or_websocket(connection, request):
-    return None if "Upgrade" in request.headers else connection.respond(HTTPStatus.OK, f"page {request.path}")
+    if "Upgrade" in request.headers:
+        return None
+    page = connection.respond(HTTPStatus.OK, f"page {request.path}")
+    del page.headers["Connection"]
+    return page
 
 
 def get(network, path):
@@ -185,6 +189,17 @@ def test_one_port_carries_http_and_websockets_and_a_cut_stops_both(scheme):
             connect(url, proxy=None)
         network.restore("db")
         assert get(network, "/") == b"page /"
+
+
+def test_a_connection_that_has_carried_http_can_still_become_a_websocket():
+    with linked(websocket_server(process_request=page_or_websocket)) as network, dial(network) as reused:
+        reused.sendall(b"GET /first HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        response = http.client.HTTPResponse(reused)
+        response.begin()
+        assert response.read() == b"page /first"
+        with connect(network.url("db"), sock=reused) as client:
+            client.send("hi")
+            assert client.recv(60) == "hi"
 
 
 def test_orders_that_cannot_be_met_say_why():

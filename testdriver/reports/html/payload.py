@@ -24,16 +24,20 @@ _MOST_PACKED_BYTES = 3_400_000
 _MOST_BYTES = 60_000_000
 _MOST_ROWS = 100_000
 _MOST_FAULTS = 5000
+_BURST_FIELDS = ("link", "start", "end", "message")
 _MOST_FIELD_NAMES = 100
 _GZIP = 31
 
 
 def _faults(record: Record) -> dict[str, Any]:
     bursts, hits = record.notes("fault_burst"), hits_of(record)
+    orders = record.notes("link_fault")
+    marks = [{"link": note["link"], "at": note["at"], "text": note["message"]} for note in orders]
+    marks += [{"link": hit.link, "at": hit.at, "text": str(hit)} for hit in hits[:_MOST_FAULTS]]
     return {
-        "bursts": [{name: burst[name] for name in ("link", "start", "end")} for burst in bursts[:_MOST_FAULTS]],
-        "hits": [{"link": hit.link, "at": hit.at, "text": str(hit)} for hit in hits[:_MOST_FAULTS]],
-        "faultsLeftOut": max(0, len(bursts) - _MOST_FAULTS) + max(0, len(hits) - _MOST_FAULTS),
+        "bursts": [{name: burst[name] for name in _BURST_FIELDS if name in burst} for burst in bursts[:_MOST_FAULTS]],
+        "hits": marks[:_MOST_FAULTS],
+        "faultsLeftOut": max(0, len(bursts) - _MOST_FAULTS) + max(0, len(hits) + len(orders) - _MOST_FAULTS),
         "finished": (record.end or {}).get("finished"),
     }
 

@@ -27,7 +27,7 @@ function marksOf(rows, from, to) {
       href: linkTo(row),
     })),
   );
-  const bursts = run.bursts.map((burst) => ({ ...burst, lane: `link ${burst.link}`, shape: "burst", title: "Fault burst" }));
+  const bursts = run.bursts.map((burst) => ({ ...burst, lane: `link ${burst.link}`, shape: "burst", title: burst.message ?? "Fault burst" }));
   const hits = run.hits.map((hit) => ({ start: hit.at, end: hit.at, lane: `link ${hit.link}`, shape: "hit", title: hit.text }));
   return [...steps, ...bursts, ...hits].filter((mark) => mark.end >= from && mark.start <= to);
 }
@@ -44,7 +44,7 @@ function legend(marks) {
     ["step", "pass", "step passed"],
     ["step", "fail", "step failed"],
     ["burst", undefined, "fault burst"],
-    ["hit", undefined, "message hit"],
+    ["hit", undefined, "hit or order"],
   ].filter(([shape, kind]) => marks.some((mark) => mark.shape === shape && mark.kind === kind));
   return entries.map(([shape, kind, text]) => make("span", {}, make("i", { class: shape, "data-kind": kind }), text));
 }

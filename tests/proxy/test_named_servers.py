@@ -1,0 +1,53 @@
+"""`proxy --to PROGRAM` when the program does not do its part, and options that do not fit."""
+
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import TESTDRIVER, cli, wait_until
+
+pytestmark = pytest.mark.slow
+
+
+def declare(code):
+    command = json.dumps([sys.executable, "-uc", code, "{port}"])
+    Path("testdriver.toml").write_text(f"[programs.db]\ncommand = {command}\nport = 0\ntimeout = 0\n")
+
+
+def test_a_server_that_does_not_come_up_is_an_error_and_no_failed_test():
+    declare("raise SystemExit('no disk')")
+    done = cli("proxy", "--to", "db", "--client", "echo ran > ran.txt")
+    assert done.returncode == 2
+    assert "db exited with status 1 without listening on port" in done.stderr
+    assert not Path("ran.txt").exists()
+
+
+def test_a_signal_ends_the_wait_for_a_server():
+    declare("import time; open('started', 'w'); time.sleep(600)")
+    with subprocess.Popen([*TESTDRIVER, "proxy", "--to", "db", "--client", "echo ran > ran.txt"]) as proxy:
+        wait_until(Path("started").exists)
+        proxy.terminate()
+        assert proxy.wait(60) == 128 + signal.SIGTERM
+    assert not Path("ran.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "problem"),
+    [
+        (["--shared-clock"], "--shared-clock needs a failure model"),
+        (["--latency", "1.5"], 'latency: "1.5" is not a whole number'),
+        (["--slice", "3"], "only bytes can be sliced"),
+    ],
+)
+def test_options_that_do_not_fit_are_refused(options, problem):
+    declare("")
+    done = cli("proxy", "--to", "ws://db", *options)
+    assert (done.returncode, problem in done.stderr) == (2, True)
+
+
+def test_run_tests_says_that_it_injects_nothing(monkeypatch):
+    monkeypatch.setenv("WS_FAILURE_MODEL", "(1, 2, 3)")
+    assert "run-tests injects no faults" in cli("run-tests", "./no-such-adapter.py").stderr
