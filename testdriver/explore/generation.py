@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice, product
@@ -22,7 +23,9 @@ _LARGEST_PARENT, _LARGEST_INPUT = 2000, 200_000
 _MOST_PAIRS = 20_000
 _ATTEMPTS = 30
 _ATTEMPTS_AT_NOVELTY = 3
-_CHANGES = (1, 1, 1, 2, 2, 2, 3, 3, 4, 6)
+_CHANGES = (1, 1, 1, 1, 2, 2, 2, 3, 3, 5)
+# A second field mostly gets a value that was made lately: the combination is as new, and costs far less.
+_REUSE, _RECENT_VALUES = 0.75, 64
 _LEAST_SHARE = 0.1
 _PARTICULARS = re.compile(r"\w+")
 
@@ -55,7 +58,10 @@ class Generator:
         self._options = [field for field in varied if field.kind is Kind.OPTION]
         self._pairs = list(islice(_lacking_pairs(self._options, parents), _MOST_PAIRS))[::-1]
         self._promising: list[Input] = []
-        self._scores: dict[tuple[Field, Move], _Score] = {}
+        self._scores: dict[tuple[Field, Move], _Score] = defaultdict(_Score)
+        # For an option, all of its values.
+        self._recent_values = {field: deque(field.choices) for field in self._options}
+        self._recent_values |= {field: deque(maxlen=_RECENT_VALUES) for field in varied if field not in self._options}
         self._recent = array("Q", bytes(8 * _RECENT_SLOTS))
         self._shapes = bytearray(_SHAPE_SLOTS)
         self._moves_behind: dict[int, list[_Score]] = {}
@@ -89,23 +95,28 @@ class Generator:
         if 0.25 < draw < 0.4:
             for field in self._options:
                 given = field.put(given, chance.pick(field.choices))
-        for _ in range(min(chance.pick(_CHANGES), len(self._fields))):
+        changed = []
+        for _ in range(chance.pick(_CHANGES)):
             field = chance.pick(self._fields)
+            recent = self._recent_values[field]
+            if recent and (field in self._options or (changed and field not in changed and chance.random() < _REUSE)):
+                given = field.put(given, chance.pick(recent))
+                continue
             value = value_at(given, field.path)
-            if value is MISSING and field.kind is not Kind.OPTION:
-                value = chance.pick(field.values)
-            move, score = self._move(value, field)
-            scores.append(score)
-            given = field.put(given, moved(move, value, field, chance))
+            value = self._moved(chance.pick(field.values) if value is MISSING else value, field, scores)
+            recent.append(value)
+            changed.append(field)
+            given = field.put(given, value)
         return given
 
-    def _move(self, value: Any, field: Field) -> tuple[Move, _Score]:
-        moves = moves_for(value, field)
+    def _moved(self, value: Any, field: Field, scores: list[_Score]) -> Any:
+        moves, chance = moves_for(value, field), self._chance
         while True:
-            move = self._chance.pick(moves)
-            score = self._scores.get((field, move)) or self._scores.setdefault((field, move), _Score())
-            if len(moves) == 1 or self._chance.random() < _LEAST_SHARE + score.accepted / score.tried:
-                return move, score
+            move = chance.pick(moves)
+            score = self._scores[field, move]
+            if chance.random() < _LEAST_SHARE + score.accepted / score.tried:
+                scores.append(score)
+                return moved(move, value, field, chance)
 
     def learn(self, given: Input, answer: Verdict) -> None:
         """Takes the answer on which the executors agreed. One of a new shape makes the input a parent."""
@@ -113,7 +124,7 @@ class Generator:
         for score in self._moves_behind.get(id(given), ()):
             score.tried += 1
             score.accepted += is_accepted
-        shape = _PARTICULARS.sub("a", repr(answer.actual)[:40]) if is_accepted else answer.reason[:50]
+        shape = _PARTICULARS.sub("a", str(answer.actual)[:24]) if is_accepted else answer.reason[:50]
         slot = xxhash.xxh32_intdigest(shape.encode(errors="replace")) % _SHAPE_SLOTS
         if not self._shapes[slot]:
             self._shapes[slot] = 1

@@ -15,7 +15,7 @@ T = TypeVar("T")
 Move = Callable[[Any, Field, "Chance"], Any]
 
 # Moves build on each other, and would else make ever larger values.
-_LONGEST_TEXT, _LONGEST_LIST = 10_000, 1100
+_LONGEST: dict[type, int] = {str: 10_000, list: 1100}
 
 
 class Chance(Random):
@@ -33,7 +33,7 @@ class Chance(Random):
 
     def length(self) -> int:
         draw = self.random()
-        return self.pick(edges.LENGTHS[:12] if draw < 0.6 else edges.LENGTHS if draw < 0.97 else edges.LONG)
+        return self.pick(edges.LENGTHS[:12] if draw < 0.6 else edges.LENGTHS if draw < 0.985 else edges.LONG)
 
 
 def another(value: Any, field: Field, chance: Chance) -> Any:
@@ -233,9 +233,8 @@ def moves_for(value: Any, field: Field) -> Sequence[Move]:
 
 def moved(move: Move, value: Any, field: Field, chance: Chance) -> Any:
     new = move(value, field, chance)
-    if isinstance(new, str):
-        return new[:_LONGEST_TEXT] if move is not another else new
-    return new[:_LONGEST_LIST] if isinstance(new, list) and move is not another else new
+    longest = _LONGEST.get(type(new))
+    return new[:longest] if longest and move is not another else new
 
 
 def mutated(value: Any, field: Field, chance: Chance) -> Any:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from testdriver.core.results import MISSING, Verdict
+from testdriver.core.results import MISSING, Outcome, Verdict
 from testdriver.explore.disputes import NO_ANSWER, kind_of
 from testdriver.explore.fields import Input
 from testdriver.explore.findings import Findings
@@ -13,6 +13,7 @@ from testdriver.explore.reduction import Reducer
 
 _FIRST_ROUND, _LARGEST_ROUND = 64, 1024
 _FATAL_IN_A_ROUND = 2
+_UNJUDGED = Outcome.INCONCLUSIVE
 # What shrinking may cost, in inputs: for the suite's own hits, then for the first new ones, and for each new input.
 _ALLOWANCE_FOR_SUITE, _ALLOWANCE_FOR_START, _ALLOWANCE_PER_INPUT = 10_000, 15_000, 3
 _MOST_FATAL_UNEXPLAINED = 200
@@ -97,7 +98,7 @@ class Search:
     def _judge(self, given: Input, answers: Sequence[Verdict], tally: Tally, in_suite: bool) -> Verdict | None:
         first = answers[0]
         # Most answers are the same text, which needs no referee.
-        if type(first.actual) is str and answers.count(first) == len(answers) and kind_of(first) != NO_ANSWER:
+        if type(first.actual) is str and answers.count(first) == len(answers) and first.outcome is _UNJUDGED:
             present = answers
         elif dispute := self._panel.referee.dispute(given, answers):
             tally.compared += 1

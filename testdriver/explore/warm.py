@@ -57,7 +57,7 @@ class WarmExecutor:
     def answers(self, inputs: Sequence[Input], lines: Sequence[bytes], most_fatal: int) -> list[Verdict]:
         """In order, ending early with the `most_fatal`-th crash or hang. A line is a request after its label."""
         answers: list[Verdict] = []
-        at_once = len(lines)
+        at_once, unjudged = len(lines), Outcome.INCONCLUSIVE
         while len(answers) < len(lines) and most_fatal:
             start = len(answers)
             some = lines[start : start + at_once]
@@ -67,7 +67,7 @@ class WarmExecutor:
                 if reply is None:
                     break
                 if len(reply) == 2 and "result" in reply and "label" in reply:
-                    answers.append(Verdict(Outcome.INCONCLUSIVE, reply["result"]))
+                    answers.append(Verdict(unjudged, reply["result"]))
                     continue
                 answers.append(self._read(given, reply))
                 most_fatal -= answers[-1].outcome is Outcome.CRASH
