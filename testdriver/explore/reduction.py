@@ -17,7 +17,9 @@ from testdriver.triage.fields import value_at
 # Budgets count inputs, never seconds, so that a seed always gives the same findings.
 _MOST_TRIALS = 4000
 _COST_OF_CRASH, _COST_OF_HANG = 25, 100
-_ALTERNATIVES, _ALTERNATIVES_IF_FATAL = 8, 3
+# How many other values a field gets, by the cost of trying one.
+_ALTERNATIVES = {1: 8, _COST_OF_CRASH: 3, _COST_OF_HANG: 1}
+_MOST_VALUES = 32
 _MOSTLY = 0.75
 
 
@@ -89,7 +91,8 @@ class Reducer:
             places = [place for place, given in enumerate(inputs) if not keeps_to_schema or self._schema.allows(given)]
             places = [place for place in places if dispute.is_fatal or not self.is_known_to_be_fatal(inputs[place])]
             while places and self.spent < limit:
-                found = self._disputes([inputs[place] for place in places])
+                # Among others, a fatal input would have to be sent again, alone, to be blamed.
+                found = self._disputes([inputs[place] for place in (places[:1] if dispute.is_fatal else places)])
                 for place, other in zip(places, found, strict=False):
                     if other and _is_same(best, other) and may_become(best, other):
                         best = other
@@ -121,13 +124,13 @@ class Reducer:
 
     def _matters(self, field: Field, dispute: Dispute) -> bool:
         own = repr(value_at(dispute.input, field.path))
-        most = _ALTERNATIVES_IF_FATAL if dispute.is_fatal else _ALTERNATIVES
-        values = [value for value in field.choices[:: len(field.choices) // (4 * most) + 1] if repr(value) != own]
+        most = _ALTERNATIVES[cost_of(dispute)]
+        values = [value for value in field.choices[:: len(field.choices) // _MOST_VALUES + 1] if repr(value) != own]
         inputs = [given for value in values if self._schema.allows(given := field.put(dispute.input, value))]
-        inputs = inputs[:: len(inputs) // (most + 1) + 1]
+        inputs = inputs[::-1][:: max(1, len(inputs) // most)][:most]
         if field.kind is Kind.LABEL or not inputs:
             return False
         found: list[Dispute | None] = []
         while len(found) < len(inputs):
-            found += self._disputes(inputs[len(found) :])
+            found += self._disputes(inputs[len(found) :][: 1 if dispute.is_fatal else None])
         return sum(other is not None and other.splits_like(dispute) for other in found) < _MOSTLY * len(found)

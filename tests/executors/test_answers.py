@@ -139,3 +139,9 @@ def test_what_only_icu_offers(ask):
             ("display_names", {"locale": "en", "input": "und", "options": {"type": "language"}}, "Unknown language"),
         ],
     )
+
+
+@each("node", "java", "cpp")
+def test_negative_zero_is_in_the_past(ask):
+    phrases = {"-0": "0 quarters ago", "0": "in 0 quarters"}
+    check(ask, [("rdt_fmt", {"locale": "en", "unit": "quarter", "count": n}, text) for n, text in phrases.items()])

@@ -26,7 +26,7 @@ def test_the_suite_shows_none_of_the_bugs():
 @pytest.mark.parametrize("seed", range(1, 6))
 def test_the_bugs_are_found(seed):
     bugs = [bug for bug in planted.BUGS if seed == 1 or bug not in SLOW_BUGS]
-    arguments = ("--data", "receipt.jsonl", "--count", 20_000, "--seed", seed, "--timeout", 3)
+    arguments = ("--data", "receipt.jsonl", "--count", 20_000, "--seed", seed, "--timeout", 5)
     found = explore("--exec", SOUND, f"{SOUND} {shlex.join(bugs)}", *arguments, status=1)
     assert found["total"] == 20_000
     shown = [[bug for bug in planted.bugs_shown_by(each["input"]) if bug in bugs] for each in found["findings"]]

@@ -1,6 +1,8 @@
 #include <unicode/fmtable.h>
 #include <unicode/reldatefmt.h>
 
+#include <cmath>
+
 #include "handlers.h"
 
 namespace {
@@ -29,8 +31,10 @@ Json rdt_fmt(const Json& test) {
                                                    {"month", UDAT_REL_UNIT_MONTH},
                                                    {"quarter", UDAT_REL_UNIT_QUARTER},
                                                    {"year", UDAT_REL_UNIT_YEAR}});
-  const icu::Formattable decimal(icu::StringPiece(text(test, "count")), Checked());
-  const double count = decimal.getDouble(Checked());
+  const std::string digits = text(test, "count");
+  const icu::Formattable decimal(icu::StringPiece(digits), Checked());
+  // Formattable drops the sign of -0, which tells the past from the future.
+  const double count = std::copysign(decimal.getDouble(Checked()), digits[0] == '-' ? -1.0 : 1.0);
   const auto& formatter =
       formatters.get(text(test, "locale", "") + options.dump(), [&] { return open_relative_formatter(test); });
   icu::UnicodeString result;
