@@ -192,7 +192,7 @@ def setup_command(
 
 def setup_in_folder(script: str, folder: str) -> str:
     place = folder.replace("%", "%%")
-    return f'pushd "{place}" || exit /b 1\n{script}\n{_LEAVE_ON_FAILURE}\npopd\n'
+    return f'pushd "{place}"\n{_LEAVE_ON_FAILURE}\n{script}\n{_LEAVE_ON_FAILURE}\npopd\n'
 
 
 @contextlib.contextmanager

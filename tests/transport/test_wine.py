@@ -10,7 +10,8 @@ from support.wine import needs_wine, processes_in, run_python, start_python
 
 pytestmark = [pytest.mark.slow, needs_wine, pytest.mark.timeout(900)]
 
-MISBEHAVING = "flood-stderr or flush-at-exit or (flushing and (signal or endless)) or last_words"
+# Those that depend on how pipes work. Crashes and hangs are among the portable tests.
+MISBEHAVING = "flood-stderr or flush-at-exit or (flushing and endless)"
 
 
 def run_pytest(*arguments):
