@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import count
 from typing import IO
 
@@ -84,9 +85,14 @@ class _Batch:
     cases: list[bytes] = field(default_factory=list)
     in_full: int = 0
 
+    @cached_property
+    def _noted_seconds(self) -> dict[str, float]:
+        return noted_seconds(self.section)
+
     def case(self, name: str, result: Result, body: str = "") -> bytes:
         case = _case(self.suite, name, self.kind, _message(self.kind, result), body)
-        if (seconds := result.seconds or noted_seconds(self.section).get(result.label)) is not None:
+        seconds = self._noted_seconds.get(result.label) if result.seconds is None else result.seconds
+        if seconds is not None:
             case.set("time", f"{seconds:.3f}")
         if result.flaky and self.kind == Outcome.PASS:
             etree.SubElement(case, "system-out").text = "flaky: it passed only when it was run again"

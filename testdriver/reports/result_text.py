@@ -13,7 +13,8 @@ from testdriver.triage.repro_line import repro_line
 
 SHARED_STDERR = "(written by the process around this test, perhaps for another)"
 _INDENT = 10
-_LONGEST_REPRO = 4000
+# A longer command is left out: one that was shortened would not be the same command.
+LONGEST_REPRO = 4000
 _MOST_LINES = 60
 
 
@@ -34,11 +35,6 @@ def headline(result: Result, limit: int = 200) -> str:
 
 def known_text(issue: dict[str, Any]) -> str:
     return " ".join(str(issue[key]) for key in ("reason", "link") if issue.get(key))
-
-
-def fits_on_a_line(command: str) -> bool:
-    """A command that was shortened would not be the same command."""
-    return len(command) <= _LONGEST_REPRO and visible(command) == command
 
 
 def may_share_stderr(section: Section, result: Result) -> bool:
@@ -92,11 +88,11 @@ def _fields(section: Section, result: Result) -> Iterator[tuple[str, str]]:
 def _repro_lines(record: Record, section: Section, result: Result) -> Iterator[tuple[str, str]]:
     """The folder stands apart: a report from CI is read beside another copy of the project."""
     line = repro_line(section, result)
-    if line and fits_on_a_line(line):
+    if line and len(line) <= LONGEST_REPRO and visible(line) == line:
         yield "repro", line
         yield "folder", visible(record.settings.folder)
     elif line:
-        yield "repro", "(too long for one line; `testdriver repro` prints it)"
+        yield "repro", "(it does not fit on one line; `testdriver repro` prints it)"
 
 
 def result_text(record: Record, section: Section, result: Result) -> str:

@@ -20,12 +20,12 @@ def test_the_reports_of_all_shared_tests_are_small(shared_data, visit):
     Path("data").mkdir()
     for file in (shared_data / "ddt" / "testData").glob("icu*/*.json"):
         Path("data", file.name).symlink_to(file)
-    done = cli("--exec", "node", "--data", "data", "--html", "r.html", "--junit", "r.xml", "--show", "0")
+    cli("--exec", "node", "--data", "data", "--html", "r.html", "--junit", "r.xml", "--show", "0")
     assert Path("r.html").stat().st_size < 5_000_000
     assert Path("r.xml").stat().st_size < 30_000_000
     junit = etree.parse("r.xml").getroot()
     assert junit.get("tests") == "487585"
-    assert "of 487,585 tests to stay under 30,000,000 bytes" in done.stderr
+    assert len(junit.findall(".//testcase")) == 487_585
     page = visit(Path("r.html").resolve())
     assert number(page.locator("#matches")) + number(page.locator("#left-out-count")) == 487_585
     page.get_by_label("Outcome").select_option("fail")

@@ -14,7 +14,7 @@ from testdriver.record.result import KNOWN
 from testdriver.reports.difference import Line, difference, difference_in
 from testdriver.reports.marks import shared_start
 from testdriver.reports.names import short_name
-from testdriver.reports.result_text import fits_on_a_line, may_share_stderr, shown_details
+from testdriver.reports.result_text import LONGEST_REPRO, may_share_stderr, shown_details
 from testdriver.transport.system import system
 from testdriver.triage.repro_line import printable, repro_line
 
@@ -131,11 +131,11 @@ def baseline_fields(before: Result, now: Result) -> Row:
 def _repro(record: Record, section: Section, result: Result) -> Row:
     """A line that works in any folder. If the test does not fit on one, the command that reads it from the record."""
     line = repro_line(section, result, Path(record.settings.folder))
-    if not line or fits_on_a_line(line):
+    if not line or len(line) <= LONGEST_REPRO:
         return {"repro": line}
-    chosen = [f"--exec={section.executor}", f"--type={section.type}", "--", str(record.folder.resolve()), result.label]
+    chosen = [f"--exec={section.executor}", f"--type={section.type}", "--", str(record.folder.absolute()), result.label]
     command = printable(system.shell_line(["testdriver", "repro", *chosen]))
-    return {"repro": fits_on_a_line(command) and command, "reproIsLong": True}
+    return {"repro": len(command) <= LONGEST_REPRO and command, "reproIsLong": True}
 
 
 def _take_traceback(details: dict[str, Any]) -> str:
