@@ -17,10 +17,13 @@ class Expectations:
         self.baseline = Record(baseline) if baseline else None
         self._fail_on_stale = fail_on_stale
         self._issues = None
+        self._passed = []
         if known:
             from testdriver.triage.known_file import read_known
 
-            self._issues = [issue for path in dict.fromkeys(known) for issue in read_known(path)]
+            files = [read_known(path) for path in dict.fromkeys(known)]
+            self._issues = [issue for file in files for issue in file.issues]
+            self._passed = [passed for file in files for passed in file.passed]
 
     def apply(self, record: Record) -> None:
         """Replaces the record's earlier marks. With nothing to go by, it leaves the record as it is."""
@@ -30,6 +33,7 @@ class Expectations:
         for section in record.sections:
             section.known = {}
         self._apply_issues(record, report)
+        self._apply_passed(record, report)
         if self.baseline:
             from testdriver.run.baseline import apply_baseline
 
@@ -52,3 +56,18 @@ class Expectations:
         report["stale"] = describe_stale(found.stale)
         topic = "failure" if self._fail_on_stale else "warning"
         report["notes"] += [{"topic": topic, "message": stale["message"]} for stale in report["stale"]]
+
+    def _apply_passed(self, record: Record, report: dict[str, Any]) -> None:
+        if not self._passed or not record.settings.verify:
+            return
+        from testdriver.triage.passed import loss_of
+        from testdriver.triage.stale import describe_loss
+
+        for passed in self._passed:
+            sections = list(filter(passed.is_about, record.sections))
+            if not sections and self._fail_on_stale:
+                report.setdefault("idle", []).append(passed.place)
+            for section in sections:
+                if (loss := loss_of(passed, record, section, section.known)).total:
+                    message = describe_loss(passed, section, loss)
+                    report["notes"].append({"topic": "failure", "executor": section.executor, "message": message})

@@ -1,7 +1,7 @@
 """What a known issue says: for whom it holds, which tests it covers, and exactly how they go wrong."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -10,12 +10,12 @@ from typing import Any
 import msgspec
 import xxhash
 
-from testdriver.core.exactjson import equal
+from testdriver.core.exactjson import compact_json, equal
 from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.record.reader import Section
 from testdriver.triage.answers import answer_of, stable_message
-from testdriver.triage.conditions import Condition, meets
-from testdriver.triage.fields import canonical
+from testdriver.triage.conditions import Condition, facts_of, fits_pattern, meets
+from testdriver.triage.fields import canonical, without
 from testdriver.triage.versions import VersionRange, in_range
 
 
@@ -24,8 +24,12 @@ def storable(name: str) -> str:
     return name if name.isascii() else name.encode(errors="backslashreplace").decode()
 
 
-def fingerprint(result: Result) -> str:
-    return xxhash.xxh32_hexdigest(canonical(result.input))
+def fingerprint(result: Result, ignore: Collection[str] = ()) -> str:
+    return xxhash.xxh32_hexdigest(without(result.input, ignore))
+
+
+def expected_fingerprint(result: Result) -> str:
+    return xxhash.xxh32_hexdigest(canonical(result.expected))
 
 
 @lru_cache(maxsize=1024)
@@ -39,28 +43,60 @@ def fits(name: str, pattern: str) -> bool:
     return bool(_glob(pattern).fullmatch(storable(name))) if "*" in pattern else storable(name) == pattern
 
 
-class Pin(msgspec.Struct):
-    """The one way in which a test may go wrong. `input` is a fingerprint, which guards against reused labels."""
+class Pin(msgspec.Struct, gc=False):
+    """The one way in which a test may go wrong.
+
+    `input` is a fingerprint of the test's input without the fields in `ignore`, and `expected` one of what it expects.
+    """
 
     outcomes: tuple[Outcome, ...]
     actual: Any = MISSING
+    input: str | None = None
+    expected: str | None = None
+    ignore: tuple[str, ...] = ()
     message: str | None = None
     replace: Mapping[str, str] | None = None
-    input: str | None = None
+    actual_pattern: str | None = None
+    message_pattern: str | None = None
+
+    @property
+    def pins_value(self) -> bool:
+        return self.actual is not MISSING or self.replace is not None or self.actual_pattern is not None
+
+    @property
+    def pins_message(self) -> bool:
+        return self.message is not None or self.message_pattern is not None
 
     def holds(self, result: Result) -> bool:
         return (
+            self.has_answer_of(result)
+            and (self.input is None or self.has_input_of(result))
+            and (self.expected is None or self.expected == expected_fingerprint(result))
+        )
+
+    def has_input_of(self, result: Result) -> bool:
+        return self.input == fingerprint(result, self.ignore)
+
+    def has_answer_of(self, result: Result) -> bool:
+        return (
             result.outcome in self.outcomes
             and (self.actual is MISSING or equal(self.actual, result.actual))
-            and (self.message is None or self._has_message(result))
             and (self.replace is None or _is_replaced(result, self.replace))
-            and (self.input is None or self.input == fingerprint(result))
+            and (self.actual_pattern is None or _value_fits(result.actual, self.actual_pattern))
+            and (not self.pins_message or self._has_message(result))
         )
 
     def _has_message(self, result: Result) -> bool:
         """A message alone says nothing of a wrong value, so it cannot excuse one."""
-        has_loose_value = self.actual is MISSING and self.replace is None and answer_of(result)[0] is not MISSING
-        return not has_loose_value and self.message == stable_message(result.reason)
+        if not self.pins_value and answer_of(result)[0] is not MISSING:
+            return False
+        message = stable_message(result.reason)
+        has_pattern = self.message_pattern is None or fits_pattern(message, self.message_pattern)
+        return has_pattern and self.message in (None, message)
+
+
+def _value_fits(value: Any, pattern: str) -> bool:
+    return value is not MISSING and fits_pattern(value if isinstance(value, str) else compact_json(value), pattern)
 
 
 def _is_replaced(result: Result, replacements: Mapping[str, str]) -> bool:
@@ -84,6 +120,7 @@ class Issue:
     versions: dict[str, VersionRange]
     where: Condition
     flaky: bool
+    ignore: tuple[str, ...] = ()
     claims: list["Claim"] = field(default_factory=list)
 
     @property
@@ -98,6 +135,9 @@ class Issue:
     def names(self, section: Section) -> bool:
         has_executor = any(fits(section.executor, pattern) for pattern in self.executors)
         return has_executor and any(fits(section.type, pattern) for pattern in self.types)
+
+    def admits(self, result: Result) -> bool:
+        return not self.where or meets(facts_of(result), self.where)
 
     def applies_to(self, section: Section) -> bool:
         in_ranges = all(in_range(section.version.get(name), bounds) for name, bounds in self.versions.items())
@@ -122,4 +162,4 @@ class Claim:
 
     def covers(self, result: Result) -> bool:
         has_label = storable(result.label) == self.label if self.is_exact else fits(result.label, self.label)
-        return has_label and meets(result.input, self.issue.where)
+        return has_label and self.issue.admits(result)

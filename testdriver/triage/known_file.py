@@ -1,8 +1,10 @@
 """Reads a file of known issues. An entry that would excuse more than it says is refused."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
@@ -12,12 +14,17 @@ from testdriver.core.results import MISSING, Outcome
 from testdriver.core.text import did_you_mean
 from testdriver.files.reading import parse_toml, read_text
 from testdriver.triage.answers import pinned_message
-from testdriver.triage.condition_parser import parse_condition
+from testdriver.triage.condition_parser import check_pattern, parse_condition
 from testdriver.triage.known import Claim, Issue, Pin
+from testdriver.triage.passed import TEST_CHARACTERS, Passed
+from testdriver.triage.pin_lines import ISSUE_HEADER, PlainPin, take_plain_pins
 from testdriver.triage.versions import parse_range
 
-FORMAT = 1
-ISSUE_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?issue["']?[ \t]*\]\]""", re.MULTILINE)
+# Format 2 adds `[[passed]]`, `ignore`, `expected` and the patterns.
+FORMAT = 2
+PASSED_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?passed["']?[ \t]*\]\]""", re.MULTILINE)
+# The lines of a longer file are not all left to the TOML library.
+_LARGE_CHARACTERS = 50_000
 LISTABLE = (Outcome.FAIL, Outcome.ERROR, Outcome.CRASH, Outcome.TIMEOUT, Outcome.UNSUPPORTED)
 
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
@@ -28,12 +35,15 @@ class _Answer(msgspec.Struct, kw_only=True):
     outcome: str | Annotated[list[str], msgspec.Meta(min_length=1)] | None = None
     actual: Any = MISSING
     actual_json: str | None = None
+    actual_pattern: str | None = None
     message: str | None = None
+    message_pattern: str | None = None
     replace: Annotated[dict[_Text, str], msgspec.Meta(min_length=1)] | None = None
 
 
 class _Test(_Answer):
     input: str | None = None
+    expected: str | None = None
 
 
 class _Entry(_Answer):
@@ -45,7 +55,23 @@ class _Entry(_Answer):
     labels: str | list[str] | None = None
     where: str | None = None
     flaky: bool = False
+    ignore: tuple[str, ...] = ()
     tests: dict[str, Any] | None = None
+
+
+class _Passed(msgspec.Struct):
+    executor: _Text
+    type: _Text
+    count: int
+    tests: list[Annotated[str, msgspec.Meta(pattern=rf"^(?:[A-Za-z0-9+/]{{{TEST_CHARACTERS}}})+\Z")]]
+    data: str = ""
+    ignore: tuple[str, ...] = ()
+
+
+class KnownFile(NamedTuple):
+    format: int
+    issues: list[Issue]
+    passed: list[Passed]
 
 
 class _Mistake(ValueError):
@@ -93,9 +119,13 @@ def _pin(answer: _Answer, flaky: bool) -> Pin:
         pin.actual = _parsed("actual_json", loads, answer.actual_json.encode())
     if answer.message is not None:
         pin.message = pinned_message(answer.message)
-    is_pinned = pin.actual is not MISSING or pin.replace or pin.message is not None
+    pin.actual_pattern, pin.message_pattern = answer.actual_pattern, answer.message_pattern
+    for key, pattern in (("actual_pattern", pin.actual_pattern), ("message_pattern", pin.message_pattern)):
+        if pattern is not None:
+            _parsed(key, check_pattern, pattern)
+    is_pinned = pin.pins_value or pin.pins_message
     if not is_pinned and not flaky and {Outcome.FAIL, Outcome.ERROR}.intersection(pin.outcomes):
-        hint = "Give 'actual', 'replace' or 'message', or let `testdriver accept` write the entry."
+        hint = "Give 'actual', 'replace', 'message' or a pattern, or let `testdriver accept` write the entry."
         raise _Mistake("the wrong answer is not pinned, so any failure would be excused", hint=hint)
     return pin
 
@@ -106,21 +136,35 @@ def _test_claim(issue: Issue, label: str, table: Any) -> Claim:
         pin = _pin(test, issue.flaky)
     except _Mistake as mistake:
         raise _Mistake(f"test '{label}': {mistake}", label, mistake.hint) from None
-    pin.input = test.input
+    pin.input, pin.expected, pin.ignore = test.input, test.expected, issue.ignore
     return Claim(issue, "tests", label, pin)
 
 
-def _issue(table: Any, file: Path, number: int, line: int | None) -> Issue:
+def _plain_claims(issue: Issue, pins: Sequence[PlainPin]) -> list[Claim]:
+    fails = (Outcome.FAIL,)
+    return [
+        Claim(issue, "tests", label, Pin(fails, actual, given, expected, issue.ignore))
+        for label, actual, given, expected in pins
+    ]
+
+
+def _issue(table: Any, file: Path, number: int, line: int | None, plain: Sequence[PlainPin]) -> Issue:
     entry: _Entry = _convert(table, _Entry)
     ranges = {"platformVersion": entry.version} if isinstance(entry.version, str) else entry.version
     versions = {name: _parsed("version", parse_range, text) for name, text in ranges.items()}
     where = () if entry.where is None else _parsed("where", parse_condition, entry.where)
     executors, types = _listed(entry.executor), _listed(entry.type)
     issue = Issue(file, number, line, entry.reason, entry.link, executors, types, versions, where, entry.flaky)
+    issue.ignore = entry.ignore
+    if entry.ignore and entry.tests is None:
+        raise _Mistake("'ignore' is about the fingerprints in 'tests', and this issue has none", "ignore")
     if entry.tests is not None:
         for key in sorted(table.keys() & {"labels", *_Answer.__struct_fields__}):
             raise _Mistake(f"'{key}' cannot stand beside 'tests', where each test has its own answer", key)
         issue.claims = [_test_claim(issue, label, test) for label, test in entry.tests.items()]
+        issue.claims += _plain_claims(issue, plain)
+        if len({claim.label for claim in issue.claims}) < len(issue.claims):
+            raise _Mistake("a label is there twice")
     elif entry.labels is not None:
         pin = _pin(entry, entry.flaky)
         issue.claims = [Claim(issue, "labels", label, pin) for label in dict.fromkeys(_listed(entry.labels))]
@@ -131,33 +175,63 @@ def _issue(table: Any, file: Path, number: int, line: int | None) -> Issue:
     return issue
 
 
-def _line_of(key: str, lines: list[str], start: int, end: int) -> int | None:
+def _passed(table: Any, place: str) -> Passed:
+    entry: _Passed = _convert(table, _Passed)
+    passed = Passed(entry.executor, entry.type, entry.data, entry.ignore, entry.tests, place)
+    if passed.count != entry.count:
+        hint = "Remove this table, and let `testdriver accept --passed` write it again."
+        raise _Mistake(f"'count' is {entry.count}, but 'tests' holds {passed.count}", "count", hint)
+    return passed
+
+
+def _line_of(key: str, text: str, start: int, end: int | None) -> int | None:
     setting = re.compile(rf"""\s*\[*["']?{re.escape(key)}["']?\s*[=.\]]""")
-    return next((n for n in range(start, end) if key and setting.match(lines[n - 1])), None)
+    lines = enumerate(text.split("\n")[start - 1 : end and end - 1], start)
+    return next((number for number, line in lines if key and setting.match(line)), None)
 
 
-def parse_known(text: str, path: Path) -> list[Issue]:
+def _spans(header: re.Pattern[str], text: str, tables: int) -> Sequence[tuple[int | None, int | None]]:
+    """The line on which each table starts, and that of the next, if they can be told."""
+    starts, line, end = [], 1, 0
+    for found in header.finditer(text):
+        line, end = line + text.count("\n", end, found.start()), found.start()
+        starts.append(line)
+    return list(zip(starts, [*starts[1:], None], strict=False)) if len(starts) == tables else [(None, None)] * tables
+
+
+def _parse(text: str, path: Path, plain: dict[int, list[PlainPin]]) -> KnownFile:
     document = parse_toml(text, path)
-    lines, tables = text.split("\n"), document.get("issue", [])
-    if document.get("format", FORMAT) != FORMAT:
-        problem = f"known-issues format {document['format']!r}; this release reads format {FORMAT}"
-        raise DataError(path, problem, _line_of("format", lines, 1, len(lines) + 1), "Upgrade testdriver.")
-    starts = [number for number, line in enumerate(lines, 1) if ISSUE_HEADER.match(line)]
-    issues: list[Issue] = []
-    line, end = None, len(lines) + 1
+    if (version := document.get("format", 1)) not in range(1, FORMAT + 1):
+        problem = f"known-issues format {version!r}; this release reads up to format {FORMAT}"
+        raise DataError(path, problem, _line_of("format", text, 1, None), "Upgrade testdriver.")
+    known = KnownFile(version, [], [])
+    line = end = None
     try:
-        _check_keys(document, ("format", "issue"))
-        if not isinstance(tables, list):
-            raise _Mistake("each issue must start with [[issue]]", "issue")
-        for number, table in enumerate(tables):
-            if len(starts) == len(tables):
-                line, end = starts[number], starts[number + 1] if number + 1 < len(starts) else len(lines) + 1
-            issues.append(_issue(table, path, number, line))
+        _check_keys(document, ("format", "issue", "passed"))
+        for name, header in (("issue", ISSUE_HEADER), ("passed", PASSED_HEADER)):
+            if not isinstance(tables := document.get(name, []), list):
+                line = end = None
+                raise _Mistake(f"each {name} table must start with [[{name}]]", name)
+            for number, span in enumerate(_spans(header, text, len(tables))):
+                line, end = span
+                if name == "issue":
+                    known.issues.append(_issue(tables[number], path, number, line, plain.get(number, ())))
+                else:
+                    known.passed.append(_passed(tables[number], f"{path}:{line}" if line else str(path)))
     except _Mistake as mistake:
-        raise DataError(
-            path, str(mistake), _line_of(mistake.key, lines, line or 1, end) or line, mistake.hint
-        ) from None
-    return issues
+        raise DataError(path, str(mistake), _line_of(mistake.key, text, line or 1, end) or line, mistake.hint) from None
+    return known
+
+
+def parse_known(text: str, path: Path) -> KnownFile:
+    if len(text) > _LARGE_CHARACTERS:
+        rest, plain = take_plain_pins(text)
+        # A mistake is named from the whole text.
+        with suppress(DataError):
+            known = _parse(rest, path, plain)
+            if all(issue.line for issue in known.issues):
+                return known
+    return _parse(text, path, {})
 
 
 def read_known_text(path: Path) -> str:
@@ -167,5 +241,5 @@ def read_known_text(path: Path) -> str:
     return read_text(path)
 
 
-def read_known(path: Path) -> list[Issue]:
+def read_known(path: Path) -> KnownFile:
     return parse_known(read_known_text(path), path)

@@ -1,16 +1,34 @@
 """Writes and edits the text of a known-issues file. What is not edited stays byte for byte."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from testdriver.core.errors import DataError
 from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.core.text import is_invisible
 from testdriver.triage.answers import answer_of
-from testdriver.triage.known import Claim, Issue, fingerprint, storable
+from testdriver.triage.known import Claim, Issue, expected_fingerprint, fingerprint, storable
+from testdriver.triage.known_file import FORMAT, PASSED_HEADER
+from testdriver.triage.passed import Passed
+from testdriver.triage.pin_lines import ISSUE_HEADER, replace_pins
+
+_PASSED_TABLE = re.compile(rf"{PASSED_HEADER.pattern}.*\n(?:(?![ \t]*\[).*\n)*+", re.MULTILINE)
+_FORMAT_LINE = re.compile(r"""\A((?:[ \t]*(?:#.*)?\n)*[ \t]*["']?format["']?[ \t]*=[ \t]*)[^\s#]+""")
+
+
+class NewPin(NamedTuple):
+    """A test's label as TOML can hold it, and the text of its pin."""
+
+    label: str
+    text: str
+
+    @property
+    def line(self) -> str:
+        return f"{_string(self.label)} = {self.text}"
 
 
 def _escape(character: str) -> str:
@@ -35,7 +53,7 @@ def _actual(value: Any) -> str:
     return f"actual_json = '{text}'" if is_literal else f"actual_json = {_string(text)}"
 
 
-def pin_text(result: Result, with_input: bool) -> str:
+def pin_text(result: Result, with_input: bool, ignore: Sequence[str] = ()) -> str:
     value, message = answer_of(result)
     parts = [] if result.outcome is Outcome.FAIL else [f'outcome = "{result.outcome}"']
     if value is not MISSING:
@@ -43,14 +61,41 @@ def pin_text(result: Result, with_input: bool) -> str:
     elif result.outcome in (Outcome.FAIL, Outcome.ERROR):
         parts.append(f"message = {_string(message)}")
     if with_input:
-        parts.append(f'input = "{fingerprint(result)}"')
+        parts.append(f'input = "{fingerprint(result, ignore)}"')
+        # A field may only look like bookkeeping. If it matters, the expected value changes with it.
+        parts += [f'expected = "{expected_fingerprint(result)}"'] if ignore else []
     return f"{{ {', '.join(parts)} }}"
 
 
-def issue_text(keys: Mapping[str, str], pins: Mapping[str, str]) -> str:
+def _settings(keys: Mapping[str, str], ignore: Sequence[str]) -> str:
     settings = "".join(f"{key} = {_string(value)}\n" for key, value in keys.items() if value)
-    tests = "".join(f"{_string(label)} = {pin}\n" for label, pin in pins.items())
-    return f"[[issue]]\n{settings}\n[issue.tests]\n{tests}"
+    return settings + f"ignore = [{', '.join(map(_string, ignore))}]\n" * bool(ignore)
+
+
+def issue_text(keys: Mapping[str, str], ignore: Sequence[str], pins: Iterable[NewPin]) -> str:
+    tests = "".join(f"{pin.line}\n" for pin in {pin.label: pin for pin in pins}.values())
+    return f"[[issue]]\n{_settings(keys, ignore)}\n[issue.tests]\n{tests}"
+
+
+def passed_text(passed: Passed) -> str:
+    settings = _settings({"executor": passed.executor, "type": passed.type, "data": passed.data}, passed.ignore)
+    tests = "',\n'".join(passed.lines)
+    return f"[[passed]]\n{settings}count = {passed.count}\ntests = [\n'{tests}',\n]\n"
+
+
+def without_passed(text: str) -> str:
+    """Comment lines stay."""
+    return _PASSED_TABLE.sub(lambda table: _only_comments(table[0]), text.removesuffix("\n") + "\n")
+
+
+def in_latest_format(text: str) -> str:
+    text, found = _FORMAT_LINE.subn(rf"\g<1>{FORMAT}", text)
+    return text if found else f"format = {FORMAT}\n\n{text}"
+
+
+def _only_comments(text: str) -> str:
+    comments = "".join(f"{line}\n" for line in re.findall(r"^[ \t]*#.*", text, re.MULTILINE))
+    return comments + "\n" * (bool(comments) and text.endswith("\n\n"))
 
 
 def _comments(lines: Sequence[str]) -> list[str]:
@@ -68,37 +113,37 @@ def _with_comments_of(before: str, after: str) -> str:
     return "\n".join(lines)
 
 
-def _edit(text: str, issue: Issue, edits: Mapping[Claim, str | None]) -> str:
+def _edit(text: str, issue: Issue, edits: Mapping[Claim, NewPin | None]) -> str:
     if sum(pin is None for pin in edits.values()) == len(issue.claims):
-        comments = "".join(f"{line}\n" for line in _comments(text.split("\n")))
-        return comments + "\n" * (bool(comments) and text.endswith("\n\n"))
+        return _only_comments(text)
+    if edited := replace_pins(text, {claim.label: pin and pin.line for claim, pin in edits.items()}):
+        return edited
     import tomlkit
 
     document: Any = tomlkit.parse(text)
     entry = document["issue"][0]
     for claim, pin in edits.items():
-        if pin is not None:
-            entry["tests"][claim.label] = tomlkit.value(pin)
-        elif claim.key == "tests":
-            del entry["tests"][claim.label]
-        else:
+        if claim.key == "labels":
             while claim.label in entry["labels"]:
                 entry["labels"].remove(claim.label)
+        elif pin is None or pin.label != claim.label:
+            del entry["tests"][claim.label]
+    for pin in filter(None, edits.values()):
+        entry["tests"][pin.label] = tomlkit.value(pin.text)
     return _with_comments_of(text, tomlkit.dumps(document))
 
 
-def edit_issues(text: str, path: Path, issues: Sequence[Issue], edits: Mapping[Claim, str | None]) -> str:
+def edit_issues(text: str, path: Path, issues: Sequence[Issue], edits: Mapping[Claim, NewPin | None]) -> str:
     """Gives each claim in `edits` that pin, or removes it. An issue with none left goes, but for its comment lines.
 
     Only the edited issues are parsed again, since the library that keeps comments is slow.
     """
-    starts = [issue.line - 1 for issue in issues if issue.line]
+    starts = [header.start() for header in ISSUE_HEADER.finditer(text)]
     if len(starts) != len(issues):
         raise DataError(
             path, "cannot tell where its issues begin", hint="Start each, and no other line, with [[issue]]."
         )
-    lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
-    pieces = ["".join(lines[start:end]) for start, end in zip([0, *starts], [*starts, len(lines)], strict=True)]
+    pieces = [text[start:end] for start, end in zip([0, *starts], [*starts, len(text)], strict=True)]
     for number, issue in enumerate(issues, 1):
         if own := {claim: edits[claim] for claim in issue.claims if claim in edits}:
             pieces[number] = _edit(pieces[number], issue, own)

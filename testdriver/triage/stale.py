@@ -1,10 +1,13 @@
-"""Puts stale claims into words, one line for each issue and cause."""
+"""Puts stale claims and lost passes into words, one line for each entry and cause."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
-from testdriver.core.text import shorten, show_value
+from testdriver.core.text import plural, shorten, show_value
+from testdriver.record.layout import OUTCOMES
+from testdriver.record.reader import Section
 from testdriver.triage.known import Claim, Issue
+from testdriver.triage.passed import Loss, Passed
 from testdriver.triage.review import Staleness
 
 _LABELS_NAMED = 3
@@ -27,3 +30,13 @@ def describe_stale(stale: dict[Claim, Staleness]) -> list[dict[str, Any]]:
         message = f"{issue.place}: a known issue {_WORDS[why]}{named and f' for {named}'} ({reason})"
         described.append({"entry": issue.place, "why": why.value, "labels": labels, "message": message})
     return described
+
+
+def describe_loss(passed: Passed, section: Section, loss: Loss) -> str:
+    outcomes = Counter(OUTCOMES[section.codes[index]] for index in loss.unverified)
+    parts = [f"{count:,} now {outcome}" for outcome, count in outcomes.items()]
+    if examples := [show_value(test.label, 80) for test in section.results_at(loss.unverified[:_LABELS_NAMED])]:
+        parts[-1] += f" (such as {', '.join(examples)})"
+    parts += [f"{loss.gone:,} no longer in the suite, or edited"] * bool(loss.gone)
+    lost = f"{section.executor} has lost {plural(loss.total, 'test')} of {section.type} that passed"
+    return f"{passed.place}: {lost}: {', '.join(parts)}. If that is intended, run `testdriver accept`."

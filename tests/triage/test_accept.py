@@ -98,7 +98,7 @@ def test_it_updates_what_ran_and_keeps_the_rest_with_its_comments():
 
 
 def test_a_partial_run_leaves_conditions_and_unreached_tests_alone():
-    accept(record_of([row("a", "fail", "x"), row("b", "fail", "x")]), FILE)
+    accept(record_of([row("a", "fail", "x"), row("b", "fail", "x")]), FILE, passed=False)
     rule = '\n[[issue]]\nexecutor = "exe"\ntype = "demo"\nreason = "r"\nwhere = "text is set"\nactual = "z"\n'
     FILE.write_text(before := FILE.read_text() + rule)
     record = record_of(part([row("b", "not_run"), row("c")], partial=True))

@@ -186,7 +186,7 @@ def test_a_file_from_windows_reads_the_same():
         ('[[issues]]\nreason = "x"\n', ["known.toml:1:", "Did you mean 'issue'?"]),
         ('[issue]\nreason = "x"\n', ["[[issue]]"]),
         ("issue = [1]\n", ["Expected `object`"]),
-        ("\nformat = 2\n", ["known.toml:2:", "Upgrade"]),
+        ("\nformat = 3\n", ["known.toml:2:", "Upgrade"]),
         ("format = 1\nreason = \n", ["invalid TOML", "line 2"]),
     ],
 )

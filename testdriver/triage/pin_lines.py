@@ -1,0 +1,67 @@
+"""Pins that stand on a line each, as `accept` writes them. A file may have hundreds of thousands.
+
+The TOML libraries take seconds to read so many, and minutes to edit them, so such lines are read and edited here.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from testdriver.core.exactjson import loads
+
+ISSUE_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?issue["']?[ \t]*\]\]""", re.MULTILINE)
+# A string that TOML and JSON read alike.
+_STRING = r'"(?:[^"\\\x00-\x1f\x7f]++|\\["\\bfnrt]|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4})*+"'
+_TESTS = re.compile(r"^\[issue\.tests\]\n(?:(?![ \t]*\[).*\n)*+", re.MULTILINE)
+_PLAIN_PIN = re.compile(
+    rf"^({_STRING}) = \{{ actual = ({_STRING}|true|false|0|-?[1-9][0-9]{{0,17}}), "
+    r'input = "([0-9a-f]+)"(?:, expected = "([0-9a-f]+)")? \}\n',
+    re.MULTILINE,
+)
+_ANY_PIN = re.compile(
+    rf"""^(?P<indent>[ \t]*)(?P<label>{_STRING}|[\w-]+)[ \t]*=[ \t]*"""
+    r"""\{(?:[^"'#\n]|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*')*\}(?P<end>[ \t]*(?:#.*)?\n)""",
+    re.MULTILINE,
+)
+
+# A label, its wrong value, and the fingerprints of its input and of what it expects.
+PlainPin = tuple[str, Any, str, str | None]
+
+
+def _has_long_strings(text: str) -> bool:
+    """Inside one, a line may look like anything."""
+    return '"""' in text or "'''" in text
+
+
+def _values(written: list[str]) -> Any:
+    return loads(f"[{','.join(written)}]".encode())
+
+
+def take_plain_pins(text: str) -> tuple[str, dict[int, list[PlainPin]]]:
+    """The text with empty lines in the place of the commonest pins, and those pins by the number of their issue."""
+    pins: dict[int, list[PlainPin]] = {}
+    number, end = -1, 0
+
+    def take(table: re.Match[str]) -> str:
+        nonlocal number, end
+        number, end = number + len(ISSUE_HEADER.findall(text, end, table.start())), table.end()
+        parts = _PLAIN_PIN.split(table[0])
+        pins[number] = list(zip(_values(parts[1::5]), _values(parts[2::5]), parts[3::5], parts[4::5], strict=True))
+        return "\n".join(parts[::5])
+
+    return text if _has_long_strings(text) else _TESTS.sub(take, text), pins
+
+
+def replace_pins(text: str, lines: Mapping[str, str | None]) -> str | None:
+    """One issue's text with the pins of these labels replaced or removed. None unless each has a line of its own."""
+    left = set(lines)
+
+    def replace(pin: re.Match[str]) -> str:
+        label = loads(pin["label"].encode()) if pin["label"].startswith('"') else pin["label"]
+        if label not in left:
+            return pin[0]
+        left.remove(label)
+        return f"{pin['indent']}{lines[label]}{pin['end']}" if lines[label] else ""
+
+    edited = _TESTS.sub(lambda table: _ANY_PIN.sub(replace, table[0]), text)
+    return None if left or _has_long_strings(text) else edited
