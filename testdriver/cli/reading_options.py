@@ -1,7 +1,7 @@
 """What the commands that analyse a run record share."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,13 +47,19 @@ def open_run(folder: Path) -> Record:
     return record
 
 
-def chosen_sections(record: Record, executors: tuple[str, ...], types: tuple[str, ...]) -> list[Section]:
-    sections = record.sections
+def require_sections(records: Sequence[Record], executors: tuple[str, ...], types: tuple[str, ...]) -> list[Section]:
+    """The sections of these executors and types. A name that none has is an error."""
+    sections = [section for record in records for section in record.sections]
     for noun, names in (("executor", executors), ("type", types)):
         present = list(dict.fromkeys(getattr(section, noun) for section in sections))
         for name in names:
             if name not in present:
                 hint = did_you_mean(name, present) or f"It has: {', '.join(present)}."
-                raise UserError(f"{record.folder} has no results for the {noun} '{name}'", hint)
+                runs = " or ".join(str(record.folder) for record in records)
+                raise UserError(f"{runs} has no results for the {noun} '{name}'", hint)
         sections = [section for section in sections if not names or getattr(section, noun) in names]
     return sections
+
+
+def chosen_sections(record: Record, executors: tuple[str, ...], types: tuple[str, ...]) -> list[Section]:
+    return require_sections([record], executors, types)

@@ -21,6 +21,7 @@ AGREEMENT_WORDS = {
     Agreement.OUTLIER: "one outlier",
     Agreement.SPLIT: "split",
     Agreement.AGAINST_EXPECTATION: "all against the test",
+    Agreement.FAIL_ALIKE: "all fail alike",
     Agreement.TOO_FEW_ANSWERS: "too few answers",
 }
 
@@ -49,8 +50,13 @@ class Cause:
         return sum(group.passing for _, group in self.parts)
 
     @property
+    def tests(self) -> int:
+        """Those that meet the condition and pass, or fail in whichever way."""
+        return sum(group.failing for _, group in self.parts) + self.passing
+
+    @property
     def rate(self) -> float:
-        return self.count / (self.count + self.passing)
+        return (self.tests - self.passing) / self.tests
 
     @property
     def executors(self) -> list[str]:

@@ -1,12 +1,17 @@
 """Sets executors side by side by what they answered, whether or not anything was expected."""
 
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import msgspec
+
+from testdriver.core.block import BLOCK_TESTS
 from testdriver.core.compare import MUST_FAIL, kind_of
 from testdriver.core.errors import UserError
 from testdriver.core.replies import Verifier, rejection_in
@@ -18,16 +23,23 @@ from testdriver.record.layout import CODES
 from testdriver.record.reader import Record, Section
 from testdriver.triage.alike import are_alike
 from testdriver.triage.answers import answer_of
+from testdriver.triage.explain import Group, contrast
 from testdriver.triage.fields import canonical
-from testdriver.triage.matching import match_tests
+from testdriver.triage.matching import UNMATCHED, match_tests
 
+_MOST_GROUPS = 6
+# Results are unpacked a part at a time, so that memory grows only with the disputes.
+_MOST_PARTS = 256
 _ANSWERED = frozenset(CODES[outcome] for outcome in (*FAILURES, Outcome.PASS, Outcome.INCONCLUSIVE))
 
 
 class Agreement(StrEnum):
+    """Executors that all fail in one way are `AGAINST_EXPECTATION` only if that casts doubt on the test."""
+
     AGAINST_EXPECTATION = "against_expectation"
     OUTLIER = "outlier"
     SPLIT = "split"
+    FAIL_ALIKE = "fail_alike"
     AGREE = "agree"
     TOO_FEW_ANSWERS = "too_few_answers"
 
@@ -47,15 +59,55 @@ class Dispute:
         return result
 
 
+class DisputeGroup(NamedTuple):
+    """Disputes with the same camps. `group` tells how the last camp's answers differ, and for which inputs."""
+
+    agreement: Agreement
+    camps: list[list[int]]
+    group: Group
+
+
 @dataclass
 class Comparison:
-    """The executors that ran one type, as columns. Tests on which all is well are only counted."""
+    """The executors that ran one type, as columns. Tests on which all is well are only counted.
+
+    `agreed` marks those tests in each column.
+    """
 
     type: str
     names: list[str]
     sections: list[Section]
     counts: Counter[Agreement] = field(default_factory=Counter)
     disputes: list[Dispute] = field(default_factory=list)
+    agreed: list[bytearray] = field(default_factory=list)
+
+    @property
+    def disagreements(self) -> int:
+        return self.counts[Agreement.OUTLIER] + self.counts[Agreement.SPLIT]
+
+    def groups(self) -> list[DisputeGroup]:
+        """Largest first, with each dispute in exactly one."""
+        alike: dict[tuple[Agreement, str], list[Dispute]] = defaultdict(list)
+        for dispute in self.disputes:
+            alike[dispute.agreement, str(dispute.camps)].append(dispute)
+        found = [
+            DisputeGroup(disputes[0].agreement, disputes[0].camps, group)
+            for disputes in alike.values()
+            for group in self._explained(disputes)
+        ]
+        return sorted(found, key=lambda entry: -entry.group.count)
+
+    def _explained(self, disputes: Sequence[Dispute]) -> list[Group]:
+        column = disputes[0].camps[-1][0]
+        section, marked = self.sections[column], bytearray(self.sections[column].total)
+        odd = {result.index: result for result in map(_odd_one_out, disputes)}
+        for index in odd:
+            marked[index] = True
+
+        def read(indices: Iterable[int]) -> Iterator[Result]:
+            return (odd.get(result.index, result) for result in section.results_at(indices))
+
+        return contrast(section, read, marked, marked, self.agreed[column], _MOST_GROUPS)
 
     @property
     def outliers(self) -> Counter[str]:
@@ -78,27 +130,51 @@ class Comparison:
             "counts": {agreement.value: self.counts[agreement] for agreement in Agreement},
             "outliers": self.outliers,
             "disputes": disputes,
+            "groups": [
+                {
+                    "agreement": agreement,
+                    "camps": [[self.names[column] for column in camp] for camp in camps],
+                    **{name: getattr(group, name) for name in ("description", "difference", "condition", "count")},
+                    "label": group.example.label,
+                }
+                for agreement, camps, group in self.groups()
+            ],
         }
 
 
-def _rows(sections: Sequence[Section]) -> list[list[int | None]]:
-    """For each distinct input, its position in each section."""
-    rows: list[list[int | None]] = []
-    row_of: list[dict[int, int]] = []
-    for column, section in enumerate(sections):
-        places: dict[int, int] = {}
-        for earlier, earlier_places in zip(sections, row_of, strict=False):
-            if len(places) < section.total:
-                for index, match in match_tests(earlier.suite, section.suite, by_label_too=False).old_of.items():
-                    if index not in places and rows[row := earlier_places[match]][column] is None:
-                        places[index], rows[row][column] = row, index
-        for index in range(section.total):
-            if index not in places:
-                places[index] = len(rows)
-                rows.append([None] * len(sections))
-                rows[-1][column] = index
-        row_of.append(places)
-    return rows
+def _odd_one_out(dispute: Dispute) -> Result:
+    """The last camp's result, as a failure. It is held against the first camp's value, if both have one."""
+    odd, usual = dispute.results[dispute.camps[-1][0]], dispute.test
+    assert odd
+    if odd is usual or odd.actual is MISSING:
+        return odd
+    if usual.actual is MISSING:
+        reason = f"a value, where others have the outcome {usual.outcome}"
+        return msgspec.structs.replace(odd, outcome=Outcome.FAIL, actual=MISSING, reason=reason)
+    return msgspec.structs.replace(odd, outcome=Outcome.FAIL, expected=usual.actual, compare=None)
+
+
+def _positions(sections: Sequence[Section]) -> "list[array[int]]":
+    """For each section, the position in it of each distinct input, or UNMATCHED."""
+    columns: list[array[int]] = []
+    rows_of: list[array[int]] = []
+    for section in sections:
+        column = array("i", [UNMATCHED]) * (len(columns[0]) if columns else 0)
+        rows = array("i", [UNMATCHED]) * section.total
+        for earlier, earlier_rows in zip(sections, rows_of, strict=False):
+            if UNMATCHED in rows:
+                for index, match in match_tests(earlier.suite, section.suite, by_label_too=False).pairs():
+                    if rows[index] == UNMATCHED == column[row := earlier_rows[match]]:
+                        rows[index], column[row] = row, index
+        for index, row in enumerate(rows):
+            if row == UNMATCHED:
+                rows[index] = len(column)
+                column.append(index)
+        for other in columns:
+            other.extend([UNMATCHED] * (len(column) - len(other)))
+        columns.append(column)
+        rows_of.append(rows)
+    return columns
 
 
 def _key(result: Result) -> object:
@@ -131,37 +207,67 @@ def _camps(results: Sequence[Result | None], verifier: Verifier | None) -> list[
     return sorted(joined, key=len, reverse=True)
 
 
-def _judge(results: list[Result | None], verifier: Verifier | None) -> Dispute:
+def _doubts_the_test(results: Sequence[Result], sections: Sequence[Section]) -> bool:
+    """Only answers to a question count, and only from implementations that cannot share a bug by descent."""
+    are_answers = all(answer_of(r)[0] is not MISSING or rejection_in(r) is not None for r in results)
+    names = {section.info.identity_of(section.executor).implementation for section in sections}
+    platforms = {str(section.version.get("platform") or id(section)) for section in sections}
+    # An executor that we start for a command or a function reports only its language.
+    are_programs = any(section.info.program for section in sections)
+    was_judged = any(result.outcome is Outcome.FAIL for result in results)
+    return are_answers and was_judged and len(names) > 1 and (len(platforms) > 1 or are_programs)
+
+
+def _judge(results: list[Result | None], sections: Sequence[Section], verifier: Verifier | None) -> Dispute:
     camps = _camps(results, verifier)
     if len(camps) == 1:
-        outcomes = {result.outcome for c, result in enumerate(results) if result and c in camps[0]}
-        all_fail = Outcome.PASS not in outcomes and not outcomes.isdisjoint(FAILURES)
-        return Dispute(Agreement.AGAINST_EXPECTATION if all_fail else Agreement.AGREE, results, camps)
+        answers = [result for column, result in enumerate(results) if result and column in camps[0]]
+        outcomes = {result.outcome for result in answers}
+        if Outcome.PASS in outcomes or outcomes.isdisjoint(FAILURES):
+            return Dispute(Agreement.AGREE, results, camps)
+        is_doubted = _doubts_the_test(answers, [sections[column] for column in camps[0]])
+        return Dispute(Agreement.AGAINST_EXPECTATION if is_doubted else Agreement.FAIL_ALIKE, results, camps)
     stands_alone = len(camps) == 2 and len(camps[0]) > 1 == len(camps[1])
     return Dispute(Agreement.OUTLIER if stands_alone else Agreement.SPLIT, results, camps)
 
 
-def _fill(comparison: Comparison, verifier: Verifier | None) -> None:
+def _agree(comparison: Comparison, row: Sequence[int]) -> None:
+    comparison.counts[Agreement.AGREE] += 1
+    for marks, index in zip(comparison.agreed, row, strict=True):
+        if index != UNMATCHED:
+            marks[index] = True
+
+
+def _doubtful_rows(comparison: Comparison) -> Iterator[tuple[int, ...]]:
+    """Counts the tests whose outcomes settle the matter, and yields the positions of the others."""
     sections, passed = comparison.sections, CODES[Outcome.PASS]
     one_suite = len({(s.suite.info.digest or id(s.suite)) for s in sections}) == 1
-    doubtful = []
-    for row in _rows(sections):
-        codes = [s.codes[i] for s, i in zip(sections, row, strict=True) if i is not None and s.codes[i] in _ANSWERED]
+    for row in zip(*_positions(sections), strict=True):
+        codes = [s.codes[i] for s, i in zip(sections, row, strict=True) if i != UNMATCHED and s.codes[i] in _ANSWERED]
         if len(codes) < 2:
             comparison.counts[Agreement.TOO_FEW_ANSWERS] += 1
         elif one_suite and codes.count(passed) == len(codes):
-            comparison.counts[Agreement.AGREE] += 1
+            _agree(comparison, row)
         else:
-            doubtful.append(row)
-    columns: list[dict[int | None, Result]] = [
-        {result.index: result for result in section.results_at(sorted(i for i in indices if i is not None))}
-        for section, indices in zip(sections, zip(*doubtful, strict=True), strict=False)
-    ]
-    for row in doubtful:
-        dispute = _judge([column.get(index) for column, index in zip(columns, row, strict=True)], verifier)
-        comparison.counts[dispute.agreement] += 1
-        if dispute.agreement is not Agreement.AGREE:
-            comparison.disputes.append(dispute)
+            yield row
+
+
+def _fill(comparison: Comparison, verifier: Verifier | None) -> None:
+    sections = comparison.sections
+    comparison.agreed = [bytearray(section.total) for section in sections]
+    doubtful = _doubtful_rows(comparison)
+    while rows := list(islice(doubtful, max(BLOCK_TESTS, sections[0].total // _MOST_PARTS))):
+        columns = [
+            {result.index: result for result in section.results_at(sorted(set(indices) - {UNMATCHED}))}
+            for section, indices in zip(sections, zip(*rows, strict=True), strict=True)
+        ]
+        for row in rows:
+            results = [column.get(index) for column, index in zip(columns, row, strict=True)]
+            if (dispute := _judge(results, sections, verifier)).agreement is Agreement.AGREE:
+                _agree(comparison, row)
+            else:
+                comparison.counts[dispute.agreement] += 1
+                comparison.disputes.append(dispute)
 
 
 def _verifier(record: Record, section: Section) -> Verifier | None:
@@ -173,12 +279,21 @@ def _verifier(record: Record, section: Section) -> Verifier | None:
         return None
 
 
-def compare(records: Sequence[Record], with_verifiers: bool = False) -> list[Comparison]:
-    """One comparison for each type that two or more sections have. A verifier is code, so it runs only if asked."""
+def compare(
+    records: Sequence[Record],
+    with_verifiers: bool = False,
+    executors: Collection[str] = (),
+    types: Collection[str] = (),
+) -> list[Comparison]:
+    """One comparison for each type that two or more sections have, or for those `executors` and `types` alone.
+
+    A verifier is code, so it runs only if asked.
+    """
     by_type: dict[str, list[tuple[Record, Section]]] = defaultdict(list)
     for record in records:
         for section in record.sections:
-            by_type[section.type].append((record, section))
+            if (not executors or section.executor in executors) and (not types or section.type in types):
+                by_type[section.type].append((record, section))
     comparisons = []
     for test_type, columns in by_type.items():
         if len(columns) > 1:

@@ -1,7 +1,7 @@
 """What changed between two runs, and whether the data or the implementation did it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -11,7 +11,8 @@ from testdriver.core.results import BAD, FAILURES, Outcome, Result
 from testdriver.record.layout import CODES, OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.triage.answers import same_answer
-from testdriver.triage.matching import Matching, match_tests
+from testdriver.triage.explain import Group, explain
+from testdriver.triage.matching import UNMATCHED, Matching, Revision, match_tests, no_matches
 from testdriver.triage.pairing import pair_sections
 
 
@@ -88,6 +89,16 @@ class SectionDiff:
         new = _fetch(self.new, [change.new for change in changes])
         return [(old.get(change.old), new.get(change.new)) for change in changes]
 
+    def groups(self, kind: Kind) -> list[Group]:
+        """The groups of the changes of one kind that fail in the new run."""
+        if not self.new:
+            return []
+        mask = bytearray(self.new.total)
+        for change in self.changes:
+            if change.kind is kind and change.new is not None:
+                mask[change.new] = OUTCOMES[self.new.codes[change.new]] in FAILURES
+        return explain(self.new, mask=mask)
+
     def as_json(self) -> dict[str, Any]:
         changes = [
             change._asdict() | {"old": old and old.as_json(), "new": new and new.as_json()}
@@ -102,6 +113,7 @@ class SectionDiff:
                 name: getattr(self, name) for name in ("data_changed", "implementation_changed", "renumbered", "edited")
             },
             "changes": changes,
+            "groups": [{"kind": kind} | group.as_json() for kind in Kind for group in self.groups(kind)],
         }
 
 
@@ -149,10 +161,10 @@ def _kind(before: Result, after: Result) -> Kind | None:
     return Kind.FIXED if after.outcome is Outcome.PASS and before.outcome in FAILURES else Kind.OTHER_OUTCOME
 
 
-def _cause(before: Result, after: Result, matching: Matching) -> str:
-    if after.index in matching.other_input:
+def _cause(before: Result, after: Result, revision: Revision) -> str:
+    if revision.other_input:
         return "data"
-    if after.index in matching.other_expectation:
+    if revision.other_expectation:
         return "data" if same_answer(before, after) else "both"
     return "implementation"
 
@@ -165,10 +177,12 @@ def _is_only_judged_otherwise(before: Result, after: Result) -> bool:
 
 def _worth_reading(old: Section, new: Section, matching: Matching) -> Iterator[int]:
     """Most tests pass in both runs with the very value that is expected, and are never unpacked."""
-    edited = matching.other_expectation - matching.other_input
-    for index, old_index in matching.old_of.items():
+    edited = [revision.other_expectation and not revision.other_input for revision in matching.revisions]
+    for index, old_index in matching.pairs():
         outcome = OUTCOMES[new.codes[index]]
-        may_have_other_value = index in edited if outcome is Outcome.PASS else outcome is Outcome.INCONCLUSIVE
+        may_have_other_value = (
+            edited[matching.kinds[index]] if outcome is Outcome.PASS else outcome is Outcome.INCONCLUSIVE
+        )
         if new.codes[index] != old.codes[old_index] or outcome in FAILURES or may_have_other_value:
             yield index
 
@@ -178,11 +192,12 @@ def _fails_alike(old: Section, new: Section, matching: Matching, index: int) -> 
     old_index = matching.old_of[index]
     is_plain = index in new.actuals and old_index in old.actuals
     is_plain = is_plain and index not in new.verdicts and old_index not in old.verdicts
-    both_fail = new.codes[index] == old.codes[old_index] == CODES[Outcome.FAIL] and index not in matching.other_input
-    return is_plain and both_fail and equal(new.actuals[index], old.actuals[old_index])
+    both_fail = new.codes[index] == old.codes[old_index] == CODES[Outcome.FAIL]
+    is_same_test = not matching.revision(index).other_input
+    return is_plain and both_fail and is_same_test and equal(new.actuals[index], old.actuals[old_index])
 
 
-def _added(section: Section, indices: Sequence[int]) -> Iterator[Change]:
+def _added(section: Section, indices: Iterable[int]) -> Iterator[Change]:
     for index in indices:
         is_bad = OUTCOMES[section.codes[index]] in BAD and not _is_listed(section, index)
         yield Change(Kind.ADDED, None, index, "data", is_bad)
@@ -190,31 +205,32 @@ def _added(section: Section, indices: Sequence[int]) -> Iterator[Change]:
 
 def diff_sections(old: Section | None, new: Section | None) -> SectionDiff:
     found = SectionDiff(old, new)
-    matching = match_tests(old.suite, new.suite) if old and new else Matching({})
+    totals = (section.total if section else 0 for section in (old, new))
+    matching = match_tests(old.suite, new.suite) if old and new else no_matches(*totals)
     if old and new:
-        found.renumbered = len(matching.renumbered)
-        found.edited = len(matching.other_input | matching.other_expectation)
+        found.renumbered = matching.count(lambda revision: revision.renumbered)
+        found.edited = matching.count(lambda revision: revision.other_input or revision.other_expectation)
         indices: list[int] = []
-        for index in sorted(_worth_reading(old, new, matching)):
+        for index in _worth_reading(old, new, matching):
             (found.still_failing if _fails_alike(old, new, matching, index) else indices).append(index)
         earlier = _fetch(old, [matching.old_of[index] for index in indices])
         for after in new.results_at(indices):
-            before = earlier[matching.old_of[after.index]]
+            before, revision = earlier[matching.old_of[after.index]], matching.revision(after.index)
             # Under a reused label, another test has failed, however alike the answers are.
-            is_other_failure = after.index in matching.other_input and after.outcome in FAILURES
+            is_other_failure = revision.other_input and after.outcome in FAILURES
             if kind := Kind.NEWLY_FAILING if is_other_failure else _kind(before, after):
                 lost_support = kind is Kind.NEWLY_UNSUPPORTED and before.outcome is Outcome.PASS
                 is_bad = (after.outcome in BAD or lost_support) and not _is_listed(new, after.index)
-                cause = _cause(before, after, matching)
+                cause = _cause(before, after, revision)
                 found.changes.append(Change(kind, before.index, after.index, cause, is_bad))
                 found.answers_otherwise |= cause != "data" and not _is_only_judged_otherwise(before, after)
             elif after.outcome in FAILURES:
                 found.still_failing.append(after.index)
-        found.ignored_fields = {name for index in found.still_failing for name in matching.ignored.get(index, ())}
+        found.ignored_fields = {name for index in found.still_failing for name in matching.revision(index).ignored}
     if new:
-        found.changes += _added(new, [index for index in range(new.total) if index not in matching.old_of])
+        found.changes += _added(new, (index for index, found in enumerate(matching.old_of) if found == UNMATCHED))
     if old:
-        gone = sorted(set(range(old.total)).difference(matching.old_of.values()))
+        gone = (index for index, taken in enumerate(matching.taken) if not taken)
         found.changes += (Change(Kind.REMOVED, index, None, "data", False) for index in gone)
     return found
 
@@ -224,7 +240,7 @@ def _passed_in(sections: Sequence[Section], new: Section) -> set[int]:
     return {
         index
         for old in sections
-        for index, old_index in match_tests(old.suite, new.suite, by_label_too=old.type == new.type).old_of.items()
+        for index, old_index in match_tests(old.suite, new.suite, by_label_too=old.type == new.type).pairs()
         if old.codes[old_index] == CODES[Outcome.PASS]
     }
 

@@ -45,13 +45,21 @@ def _changed(old: list[str], new: list[str], most: int) -> list[Edit]:
     return [("".join(old[a:b]), "".join(new[c:d])) for tag, a, b, c, d in steps if tag != "equal"]
 
 
+def _as_padding(edit: Edit) -> Edit:
+    """`02` for `2` and `05` for `5` are one edit: a zero."""
+    old, new = edit
+    if not (old.isdecimal() and new.isdecimal() and old.lstrip("0") == new.lstrip("0")):
+        return edit
+    return "0" * (len(old) - len(new)), "0" * (len(new) - len(old))
+
+
 def edits_between(expected: str, actual: str) -> tuple[Edit, ...]:
     """Each edit once. A long document is aligned by lines first."""
     stretches = [(expected, actual)]
     if len(expected) > _MOST_ALIGNED and "\n" in expected:
         stretches = _changed(expected.splitlines(keepends=True), actual.splitlines(keepends=True), 5 * _MOST_ALIGNED)
     edits = (edit for old, new in stretches for edit in _changed(tokens(old), tokens(new), _MOST_ALIGNED))
-    return tuple(dict.fromkeys(edits))
+    return tuple(dict.fromkeys(map(_as_padding, edits)))
 
 
 def quote(text: str) -> str:

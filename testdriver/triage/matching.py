@@ -1,40 +1,94 @@
-"""Finds the same test in two suites, although labels were renumbered or bookkeeping fields have changed."""
+"""Finds the same test in two suites, although labels were renumbered or bookkeeping fields have changed.
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+It keeps a few bytes for each test, and unpacks only a part of either suite at a time.
+"""
 
-from testdriver.core.block import unpack_case
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress, islice
+from typing import NamedTuple
+
+import xxhash
+
+from testdriver.core.block import BLOCK_TESTS, unpack_case
 from testdriver.core.results import Case
 from testdriver.record.reader import StoredSuite
-from testdriver.triage.fields import bookkeeping, canonical, without
+from testdriver.triage.fields import bookkeeping, canonical, flatten, without
 
+UNMATCHED = -1
 _SAMPLE = 2000
 _FEWEST_WITNESSES = 3
+_MOST_PARTS = 128
+_HASH_BYTES, _POSITION_BYTES, _TESTS_IN_A_BUCKET = 8, 4, 64
+
+# What must be equal in two tests, from the lines of one. None for a test that it cannot identify.
+_Key = Callable[[StoredSuite, bytes, bytes], bytes | None]
+
+
+class Revision(NamedTuple):
+    """How a test differs from its earlier self. `ignored` fields changed, but were taken for bookkeeping."""
+
+    renumbered: bool = False
+    other_input: bool = False
+    other_expectation: bool = False
+    ignored: tuple[str, ...] = ()
 
 
 @dataclass
 class Matching:
-    """`old_of` maps positions in the new suite to those in the old. The sets hold new positions.
-
-    `ignored` has, for each test, the fields that changed but were taken for bookkeeping.
+    """By position in the new suite: `old_of` has the position in the old or UNMATCHED, and `kinds` a place in
+    `revisions`. `taken` marks the old tests that were found again.
     """
 
-    old_of: dict[int, int]
-    renumbered: set[int] = field(default_factory=set)
-    other_input: set[int] = field(default_factory=set)
-    other_expectation: set[int] = field(default_factory=set)
-    ignored: dict[int, list[str]] = field(default_factory=dict)
+    old_of: Sequence[int]
+    taken: bytearray
+    kinds: Sequence[int]
+    revisions: list[Revision]
+
+    def revision(self, index: int) -> Revision:
+        return self.revisions[self.kinds[index]]
+
+    def count(self, is_counted: Callable[[Revision], bool]) -> int:
+        return sum(self.kinds.count(kind) for kind, revision in enumerate(self.revisions) if is_counted(revision))
+
+    def pairs(self) -> Iterator[tuple[int, int]]:
+        """The new and the old position of each test that both suites have."""
+        return ((index, old) for index, old in enumerate(self.old_of) if old != UNMATCHED)
+
+
+def no_matches(old_total: int, new_total: int) -> Matching:
+    return Matching(array("i", [UNMATCHED]) * new_total, bytearray(old_total), bytes(new_total), [Revision()])
+
+
+class _Waiting:
+    """Positions by the hash of a key, first in and first out. A dict would take ten times the memory."""
+
+    def __init__(self, size: int) -> None:
+        self._buckets = [bytearray() for _ in range(size // _TESTS_IN_A_BUCKET + 1)]
+
+    def _place(self, key: bytes) -> tuple[bytearray, bytes]:
+        digest = xxhash.xxh3_128_digest(key)
+        return self._buckets[int.from_bytes(digest[_HASH_BYTES:]) % len(self._buckets)], digest[:_HASH_BYTES]
+
+    def add(self, key: bytes, position: int) -> None:
+        bucket, digest = self._place(key)
+        bucket += digest + position.to_bytes(_POSITION_BYTES)
+
+    def pop(self, key: bytes) -> int:
+        bucket, digest = self._place(key)
+        if (start := bucket.find(digest)) < 0:
+            return UNMATCHED
+        end = start + _HASH_BYTES + _POSITION_BYTES
+        position = int.from_bytes(bucket[start + _HASH_BYTES : end])
+        del bucket[start:end]
+        return position
 
 
 def _identical(old: StoredSuite, new: StoredSuite) -> bool:
     same_shape = old.starts == new.starts and old.total == new.total
     return same_shape and all(a == b for a, b in zip(old.blocks(), new.blocks(), strict=True))
-
-
-def _cases(suite: StoredSuite, indices: range | list[int]) -> dict[int, Case]:
-    compare = suite.info.compare
-    return {index: unpack_case(request, answer, compare) for index, request, answer in suite.lines(indices)}
 
 
 def _regenerated(old: list[Case], new: list[Case]) -> set[str]:
@@ -48,32 +102,102 @@ def _regenerated(old: list[Case], new: list[Case]) -> set[str]:
 
 
 def _ignorable(old: StoredSuite, new: StoredSuite) -> set[str]:
-    samples = [list(_cases(s, range(0, s.total, max(1, s.total // _SAMPLE))).values()) for s in (old, new)]
-    starts = [list(_cases(s, range(min(s.total, _SAMPLE))).values()) for s in (old, new)]
+    """Fields that are bookkeeping in each suite that has them."""
+    samples = [[case for _, case in s.cases(range(0, s.total, max(1, s.total // _SAMPLE)))] for s in (old, new)]
+    starts = [[case for _, case in s.cases(range(min(s.total, _SAMPLE)))] for s in (old, new)]
     suspects = _regenerated(*starts)
-    return bookkeeping(samples[0], suspects) & bookkeeping(samples[1], suspects)
+    found = [bookkeeping(sample, suspects) for sample in samples]
+    needed = [
+        {name for case in sample for name in case.input} - own for sample, own in zip(samples, found, strict=True)
+    ]
+    return (found[0] | found[1]) - needed[0] - needed[1]
 
 
-def match_tests(old: StoredSuite, new: StoredSuite, by_label_too: bool = True) -> Matching:
-    """By input, and among equal inputs by label. With `by_label_too`, a test whose input was edited is found."""
-    same_compare = old.info.compare == new.info.compare
-    if same_compare and _identical(old, new):
-        return Matching({index: index for index in range(new.total)})
-    matching = Matching({})
-    if same_compare:
-        lines = {hash((request, answer)): index for index, request, answer in old.lines(range(old.total))}
-        for index, request, answer in new.lines(range(new.total)):
-            if (found := lines.pop(hash((request, answer)), None)) is not None:
-                matching.old_of[index] = found
-    old_left = sorted(set(range(old.total)).difference(matching.old_of.values()))
-    new_left = [index for index in range(new.total) if index not in matching.old_of]
-    if old_left and new_left:
-        _match_rest(matching, _cases(old, old_left), _cases(new, new_left), _ignorable(old, new), by_label_too)
-        _doubt_bookkeeping(matching)
-    return matching
+def _are_alike(before: Case, after: Case, ignored: set[str]) -> bool:
+    """Whether most of their fields are the same."""
+    old, new = (flatten({k: v for k, v in case.input.items() if k not in ignored}) for case in (before, after))
+    same = sum(canonical(old[path]) == canonical(new[path]) for path in old.keys() & new.keys())
+    return 2 * same >= len(old.keys() | new.keys())
 
 
-def _doubt_bookkeeping(matching: Matching) -> None:
+class _Matcher:
+    """Tries one key after another on the tests that have no partner yet."""
+
+    def __init__(self, old: StoredSuite, new: StoredSuite) -> None:
+        self._old, self._new = old, new
+        self._old_of = array("i", [UNMATCHED]) * new.total
+        self._taken = bytearray(old.total)
+        self._kinds = array("I", [0]) * new.total
+        self._revisions = {Revision(): 0}
+        self._ignored: set[str] = set()
+
+    @property
+    def has_candidates(self) -> bool:
+        return 0 in self._taken and UNMATCHED in self._old_of
+
+    def _found_by(self, key_of: _Key) -> Iterator[tuple[int, int, bytes, bytes]]:
+        """The new and the old position of each pair, and the lines of the new test."""
+        if not self.has_candidates:
+            return
+        waiting = _Waiting(self._taken.count(0))
+        for index, *lines in self._old.lines(index for index, taken in enumerate(self._taken) if not taken):
+            if (key := key_of(self._old, *lines)) is not None:
+                waiting.add(key, index)
+        for index, request, reply in self._new.lines(
+            compress(range(self._new.total), map(UNMATCHED.__eq__, self._old_of))
+        ):
+            if (key := key_of(self._new, request, reply)) is not None and (old := waiting.pop(key)) != UNMATCHED:
+                yield index, old, request, reply
+
+    def match_lines(self) -> None:
+        for index, old, _, _ in self._found_by(lambda suite, request, reply: request + reply):
+            self._old_of[index], self._taken[old] = old, True
+
+    def _match(self, identity: Callable[[Case], bytes | None], is_same: Callable[[Case, Case], bool]) -> None:
+        found = self._found_by(lambda suite, request, reply: identity(unpack_case(request, reply)))
+        while part := list(islice(found, max(BLOCK_TESTS, self._new.total // _MOST_PARTS))):
+            part.sort(key=lambda pair: pair[1])
+            for (index, old, request, reply), (_, before) in zip(
+                part, self._old.cases(p[1] for p in part), strict=True
+            ):
+                after = unpack_case(request, reply, self._new.info.compare)
+                if is_same(before, after):
+                    self._old_of[index], self._taken[old] = old, True
+                    self._kinds[index] = self._revisions.setdefault(self._revision(before, after), len(self._revisions))
+
+    def _revision(self, before: Case, after: Case) -> Revision:
+        other_input = without(before.input, self._ignored) != without(after.input, self._ignored)
+        differing = (n for n in self._ignored if canonical(before.input.get(n)) != canonical(after.input.get(n)))
+        return Revision(
+            renumbered=before.label != after.label,
+            other_input=other_input,
+            other_expectation=canonical(before.expected) != canonical(after.expected)
+            or before.compare != after.compare,
+            ignored=() if other_input else tuple(sorted(differing)),
+        )
+
+    def match_inputs(self) -> None:
+        ignored = self._ignored = _ignorable(self._old, self._new)
+        self._match(lambda case: without(case.input, ignored) + canonical(case.label), lambda *_: True)
+        # Producers without inputs, such as adapters, have only their labels to go by.
+        self._match(lambda case: without(case.input, ignored) if case.input else None, lambda *_: True)
+
+    def match_labels(self) -> None:
+        """A label that is a number only gives a place, so it needs other evidence."""
+        is_renumbered = any(revision.renumbered for revision in self._revisions)
+
+        def is_edited(before: Case, after: Case) -> bool:
+            if not self._new.info.digest or not after.label[-1:].isdecimal():
+                return True
+            return not is_renumbered and (not after.label.isdecimal() or _are_alike(before, after, self._ignored))
+
+        self._match(lambda case: canonical(case.label), is_edited)
+
+    def result(self) -> Matching:
+        return Matching(self._old_of, self._taken, self._kinds, _doubted(list(self._revisions), Counter(self._kinds)))
+
+
+def _doubted(revisions: list[Revision], counts: Counter[int]) -> list[Revision]:
     """Counts a change to a field that only looks like bookkeeping as another input.
 
     A real input may rise through a suite as a line number does. So the suites must show that the field does not
@@ -81,46 +205,26 @@ def _doubt_bookkeeping(matching: Matching) -> None:
     """
     kept: Counter[str] = Counter()
     changed: Counter[str] = Counter()
-    for index, names in matching.ignored.items():
-        (changed if index in matching.other_expectation else kept).update(names)
-    for index, names in matching.ignored.items():
-        is_shown = all(kept[name] >= _FEWEST_WITNESSES and kept[name] > changed[name] for name in names)
-        if index in matching.other_expectation or not is_shown:
-            matching.other_input.add(index)
+    for kind, revision in enumerate(revisions):
+        (changed if revision.other_expectation else kept).update(dict.fromkeys(revision.ignored, counts[kind]))
+
+    def is_doubtful(revision: Revision) -> bool:
+        is_shown = all(kept[name] >= _FEWEST_WITNESSES and kept[name] > changed[name] for name in revision.ignored)
+        return bool(revision.ignored) and (revision.other_expectation or not is_shown)
+
+    return [revision._replace(other_input=True) if is_doubtful(revision) else revision for revision in revisions]
 
 
-def _differing(names: set[str], before: Case, after: Case) -> list[str]:
-    return [name for name in names if canonical(before.input.get(name)) != canonical(after.input.get(name))]
-
-
-def _match_rest(
-    matching: Matching, old: dict[int, Case], new: dict[int, Case], ignored: set[str], by_label_too: bool
-) -> None:
-    inputs = {id(case): without(case.input, ignored) for cases in (old, new) for case in cases.values()}
-    # Producers without inputs, such as adapters, have only their labels to go by.
-    keys: list[Callable[[Case], Hashable]] = [
-        lambda case: (inputs[id(case)], case.label),
-        lambda case: inputs[id(case)] if case.input else id(case),
-    ]
-    for key in [*keys, lambda case: case.label] if by_label_too else keys:
-        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
-        for index, case in old.items():
-            waiting[key(case)].append(index)
-        unmatched = {}
-        matched = set()
-        for index, case in new.items():
-            if not (queue := waiting.get(key(case))):
-                unmatched[index] = case
-                continue
-            matching.old_of[index] = queue.popleft()
-            matched.add(matching.old_of[index])
-            before = old[matching.old_of[index]]
-            if before.label != case.label:
-                matching.renumbered.add(index)
-            if inputs[id(before)] != inputs[id(case)]:
-                matching.other_input.add(index)
-            elif names := _differing(ignored, before, case):
-                matching.ignored[index] = names
-            if canonical(before.expected) != canonical(case.expected) or before.compare != case.compare:
-                matching.other_expectation.add(index)
-        old, new = {index: case for index, case in old.items() if index not in matched}, unmatched
+def match_tests(old: StoredSuite, new: StoredSuite, by_label_too: bool = True) -> Matching:
+    """By input, and among equal inputs by label. With `by_label_too`, a test whose input was edited is found."""
+    same_compare = old.info.compare == new.info.compare
+    if same_compare and _identical(old, new):
+        return Matching(range(new.total), bytearray([True]) * old.total, bytes(new.total), [Revision()])
+    matcher = _Matcher(old, new)
+    if same_compare:
+        matcher.match_lines()
+    if matcher.has_candidates:
+        matcher.match_inputs()
+        if by_label_too:
+            matcher.match_labels()
+    return matcher.result()

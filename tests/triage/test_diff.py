@@ -126,3 +126,29 @@ def test_a_run_that_verified_nothing_is_not_green_and_no_other_implementation():
 def test_only_another_answer_shows_another_implementation(after, changed):
     found = diff(record_of([row("a")], folder="old"), record_of([row("a", *after)]))
     assert found.totals()["implementation_changed"] is changed
+
+
+def test_a_changed_expectation_is_shown_with_both_values_and_grouped():
+    def rows(space):
+        outcomes = [("fail" if space != " " and n < 8 else "pass", f"{n} PM") for n in range(20)]
+        spaces = [space] * 8 + [" "] * 12
+        return [row(f"t{n}", *outcomes[n], expected=f"{n}{spaces[n]}PM", early=n < 8, id=f"{n}x") for n in range(20)]
+
+    record_of([*rows(" "), row("mended", "crash"), row("gone")], folder="old")
+    record_of([*rows("_"), row("mended")], folder="new")
+    printed = cli("diff", "old", "new").stdout
+    assert 't0: pass "0 PM" → fail "0 PM" (the data changed)\n      expected "0 PM"\n      now      "0_PM"\n' in printed
+    assert '        8  "_" became U+0020 SPACE, only where early is true\n' in printed
+    assert printed.endswith("8 regressions: 8 newly failing; other changes: 1 fixed, 1 removed\n")
+    (group,) = json.loads(cli("diff", "old", "new", "--json").stdout)["sections"][0]["groups"]
+    assert (group["kind"], group["count"]) == ("newly_failing", 8)
+
+
+def test_a_number_for_a_label_pairs_only_tests_that_are_alike():
+    def kinds(old, new):
+        return [kind for kind, _, _ in changes(old, new)]
+
+    old = [row("0", a=1, b=1, c=1), row("1", a=5, b=5, c=5)]
+    assert kinds(old, [row("0", "crash", a=1, b=1, c=2), old[1]]) == ["newly_failing"]
+    assert kinds(old, [row("0", "crash", a=2, b=2, c=2), old[1]]) == ["added", "removed"]
+    assert kinds(old, [row("0", "crash", a=1, b=1, c=2), row("2", a=5, b=5, c=5)]) == ["added", "removed"]
