@@ -12,7 +12,7 @@ from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Section
 from testdriver.triage.answers import same_answer
 from testdriver.triage.explain import Group, explain
-from testdriver.triage.matching import Matching, match_tests
+from testdriver.triage.matching import UNMATCHED, Matching, match_tests
 
 Direction = Literal["began", "ceased"]
 Cause = Literal["implementation", "data", "both"]
@@ -57,9 +57,9 @@ def turns_in(sections: Sequence[Section]) -> list[Turn]:
 
 
 def _cause(old: Section, new: Section, matching: Matching, index: int) -> Cause:
-    if index not in matching.old_of or index in matching.other_input:
+    if matching.old_of[index] == UNMATCHED or matching.revision(index).other_input:
         return "data"
-    if index not in matching.other_expectation:
+    if not matching.revision(index).other_expectation:
         return "implementation"
     (was,), (now,) = old.results_at([matching.old_of[index]]), new.results_at([index])
     return "data" if same_answer(was, now) else "both"
@@ -71,12 +71,12 @@ def _between(before: Identity, old: Section, after: Identity, new: Section) -> I
     began: dict[Cause, bytearray] = defaultdict(lambda: bytearray(new.total))
     ceased: dict[Cause, bytearray] = defaultdict(lambda: bytearray(old.total))
     for index in new.indices(FAILURES):
-        earlier = matching.old_of.get(index)
-        is_added = earlier is None and not old.is_partial
-        if is_added or (earlier is not None and OUTCOMES[old.codes[earlier]] in (Outcome.PASS, Outcome.UNSUPPORTED)):
+        earlier = matching.old_of[index]
+        is_added = earlier == UNMATCHED and not old.is_partial
+        if is_added or (earlier != UNMATCHED and OUTCOMES[old.codes[earlier]] in (Outcome.PASS, Outcome.UNSUPPORTED)):
             began[_cause(old, new, matching, index)][index] = 1
     failed = set(old.indices(FAILURES))
-    for index, earlier in matching.old_of.items():
+    for index, earlier in matching.pairs():
         if earlier in failed and OUTCOMES[new.codes[index]] is Outcome.PASS:
             ceased[_cause(old, new, matching, index)][earlier] = 1
     sides: list[tuple[Direction, Section, dict[Cause, bytearray]]] = [("began", new, began), ("ceased", old, ceased)]
