@@ -32,7 +32,7 @@ Json rdt_fmt(const Json& test) {
                                                    {"quarter", UDAT_REL_UNIT_QUARTER},
                                                    {"year", UDAT_REL_UNIT_YEAR}});
   const std::string digits = text(test, "count");
-  const icu::Formattable decimal(icu::StringPiece(digits), Checked());
+  const icu::Formattable decimal(icu::StringPiece{digits}, Checked());
   // Formattable drops the sign of -0, which tells the past from the future.
   const double count = std::copysign(decimal.getDouble(Checked()), digits[0] == '-' ? -1.0 : 1.0);
   const auto& formatter =
