@@ -17,7 +17,7 @@ from testdriver.record.reader import Record
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")]
 
-BURSTS = ["--failure-model", "(0, 40, 5)", "--failure-mode", "reset", "--shared-clock"]
+BURSTS = ["--failure-model", "(0, 20, 5)", "--failure-mode", "reset", "--shared-clock"]
 
 
 @pytest.fixture(autouse=True)
