@@ -48,7 +48,9 @@ def write_lines(name: str, values: list[dict[str, Any]]) -> None:
 
 def prepare(folder: Path) -> int:
     """Writes the tests in each tool's own form, and returns their number."""
-    groups = [group for file in sorted(folder.glob("*.json")) for group in json.loads(file.read_bytes()) if passes(group)]
+    groups = [
+        group for file in sorted(folder.glob("*.json")) for group in json.loads(file.read_bytes()) if passes(group)
+    ]
     for_bowtie, ours = [], []
     for group in groups:
         tests = [{"description": t["description"], "instance": t["data"], "valid": t["valid"]} for t in group["tests"]]

@@ -85,7 +85,9 @@ def print_row(row: Row, ours: Sample, base: Sample | None) -> None:
     limits = [f"{most:g}{unit}" for most, unit in ((row.ratio, ""), (row.megabytes, " MB")) if most < math.inf]
     is_met = ratio <= row.ratio and ours.megabytes <= row.megabytes
     target = "; ".join(limits) + ("" if is_met else " **missed**")
-    print(f"| {row.title} | {ours.seconds:.2f} | {against} | {ours.cpu_seconds:.2f} | {ours.megabytes:.0f} | {target} |")
+    print(
+        f"| {row.title} | {ours.seconds:.2f} | {against} | {ours.cpu_seconds:.2f} | {ours.megabytes:.0f} | {target} |"
+    )
 
 
 def report(folder: Path, names: list[str], rounds: int) -> None:

@@ -1,5 +1,6 @@
 """The `testdriver` command. A subcommand's module is imported only when it is used."""
 
+import atexit
 import errno
 import gc
 import io
@@ -133,4 +134,6 @@ def invoke(command: click.Command, name: str) -> int:
 def main() -> NoReturn:
     # Imports and batches make many objects and few cycles; the default of 700 collects for nothing.
     gc.set_threshold(100_000)
+    # Nor is there any use in collecting on the way out.
+    atexit.register(gc.freeze)
     run_guarded(lambda: invoke(cli, "testdriver"))

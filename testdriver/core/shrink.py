@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import Generic, TypeVar
 
+from msgspec import Struct
+
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Budget:
+class Budget(Struct, frozen=True):
     """How much a search may cost."""
 
     trials: float = math.inf

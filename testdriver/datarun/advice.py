@@ -57,4 +57,5 @@ def would_gain_from_jobs(tasks: Sequence[Task], driver_seconds: float, executor_
     slowest = max((took for task in tasks for took, _ in task.slowest), default=0.0)
     is_divisible = sum(task.done for task in tasks) >= _FEWEST_TESTS and slowest < seconds / 2
     has_room = driver_seconds < seconds / 2 and driver_seconds + executor_seconds < _MOST_BUSY_SHARE * cores * seconds
-    return cores > 1 and is_divisible and has_room
+    is_crowded = hasattr(os, "getloadavg") and os.getloadavg()[0] > (os.cpu_count() or 1)
+    return cores > 1 and is_divisible and has_room and not is_crowded

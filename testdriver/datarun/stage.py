@@ -1,7 +1,8 @@
 """Runs one stage: its planned suites through its executors, into the record."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from testdriver.core.metadata import SectionInfo, SlowTest
 from testdriver.datarun.advice import Silences
@@ -27,8 +28,7 @@ from testdriver.transport.signals import Stop
 Runner = Callable[[Sequence[Task], RunContext], None]
 
 
-@dataclass(frozen=True)
-class ResumedSection:
+class ResumedSection(Struct, frozen=True):
     """A section that an earlier attempt began. `unfinished` has a byte for each test: 1 if it has no outcome yet."""
 
     id: int

@@ -1,14 +1,14 @@
 """DDT's folders: `testData/<icuNN>/<file>` and `testOutput/<executor>/<icuNN>/<file>`."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from testdriver.core.errors import DataError
 
 
-@dataclass(frozen=True)
-class DdtLayout:
+class DdtLayout(Struct, frozen=True):
     data: Path
     output: Path
     icu_version: str | None = None

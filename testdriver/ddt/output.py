@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from testdriver.core.exactjson import dumps, dumps_ascii, escape_non_ascii
 from testdriver.core.replies import rejection_in
@@ -56,8 +57,7 @@ def _write_section(section: Section, target: Target, name: str, started: float) 
     target.write(dumps_ascii(head)[:-1] + b',"tests":[' + replies[:-1] + b"]}\n")
 
 
-@dataclass(frozen=True)
-class OutputFolder:
+class OutputFolder(Struct, frozen=True):
     """DDT's testOutput folder, with the name of an ICU version. `executors` gives each one's folder in it."""
 
     executors: Mapping[str, str]

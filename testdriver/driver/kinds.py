@@ -3,8 +3,10 @@
 import re
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from testdriver.core.errors import UserError
 from testdriver.core.identity import Identity
@@ -16,8 +18,7 @@ from testdriver.driver.toolchains import TOOLCHAINS
 ALIASES = {"icu4j": "java", "icu4c": "cpp", "icu4x": "rust"}
 
 
-@dataclass(frozen=True)
-class ExecutorKind:
+class ExecutorKind(Struct, frozen=True):
     """One meaning of `--exec TEXT`. `make` may build the executor, and raises UserError if it cannot run here."""
 
     claims: Callable[[str], bool]

@@ -6,8 +6,9 @@ Lines end at `\\n` only, since replies may hold a raw U+2028 or U+0085.
 import codecs
 import json
 import re
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from testdriver.core.exactjson import MAX_NESTING, STRICT_DECODER, loads, too_deep
 from testdriver.core.replies import Reply, looks_like_reply
@@ -25,15 +26,13 @@ _LEVEL_KEYS = ("level", "levelname", "severity", "log.level", "@level")
 _LEVELS = ("trace", "debug", "info", "notice", "warn", "warning", "error", "critical", "fatal", "panic")
 
 
-@dataclass(frozen=True, slots=True)
-class Diagnostic:
+class Diagnostic(Struct, frozen=True):
     """A `#` or `!` line, or any other output that is not a reply."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Unreadable:
+class Unreadable(Struct, frozen=True):
     """A reply that cannot be trusted."""
 
     label: Any

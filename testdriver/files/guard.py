@@ -8,17 +8,17 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+
+from msgspec import Struct
 
 from testdriver.core.errors import UserError
 
 _HEAD_BYTES = 4096
 
 
-@dataclass(frozen=True)
-class FileKind:
+class FileKind(Struct, frozen=True):
     """A kind of file that we write. Every such file, of any release, starts with the regular expression `start`."""
 
     name: str
@@ -33,8 +33,7 @@ class FileKind:
             return False
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     """A file that is to be written. With `force`, the user allows a file of another kind to be replaced."""
 
     path: Path

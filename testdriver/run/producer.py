@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from testdriver.core.errors import UserError
 from testdriver.files.guard import Target
@@ -13,8 +14,7 @@ from testdriver.run.attachment import Attachment
 from testdriver.transport.signals import Stop
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Struct, frozen=True):
     """A run in progress. The producer polls `stop.requested`, and puts `attachments` around each link that it opens."""
 
     record: RecordWriter

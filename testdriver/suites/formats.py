@@ -1,15 +1,15 @@
 """The formats that a suite can be in. A new one is a module and a row of FORMATS."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from testdriver.suites import ddt, native
 from testdriver.suites.suite import Suite, SuiteSource
 
 
-@dataclass(frozen=True)
-class SuiteFormat:
+class SuiteFormat(Struct, frozen=True):
     """One way to store tests.
 
     `claims` says whether a file that was found in a folder is such a suite, and `source` makes a source of it.

@@ -1,8 +1,9 @@
 """Finds the files of a folder that were meant as test data, and that no suite would read."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from testdriver.files.reading import read_bytes
 from testdriver.suites import ddt
@@ -10,8 +11,7 @@ from testdriver.suites.formats import format_of
 from testdriver.suites.suite import SuiteSource
 
 
-@dataclass(frozen=True)
-class LeftOut:
+class LeftOut(Struct, frozen=True):
     """Such a file, and why it is not read. `type` is what its name suggests."""
 
     path: Path

@@ -112,8 +112,8 @@ def read_native(source: SuiteSource) -> Iterator[Suite]:
     if misses := [f"{path}: {miss}" for miss in near_misses(header or {})]:
         builder.suite.info = builder.suite.info.changed(warning="\n".join(misses))
     for first, lines in _chunks(path):
-        _refuse_two_expectations(path, first, lines)
         if not builder.add_if_alike(lines):
+            _refuse_two_expectations(path, first, lines)
             try:
                 tests = decode_tests(lines)
             except (ValueError, RecursionError):

@@ -79,23 +79,24 @@ class LabelIndex:
     """Finds a repeated label in eight bytes a test."""
 
     def __init__(self) -> None:
-        self._hashes: list[array[int]] = []
+        self._hashes: list[array[float]] = []
 
     def add(self, labels: list[str]) -> None:
-        self._hashes.append(array("q", sorted(map(hash, labels))))
+        # Floats sort twice as fast as long integers.
+        self._hashes.append(array("d", sorted(map(float, map(hash, labels)))))
 
     def first_repeat(self, suite: Suite) -> tuple[str, int, int] | None:
         """The label, and the positions of its first and second use."""
-        suspects: set[int] = set()
-        for low, high in pairwise(range(-(2**63), 2**63 + 1, 2**64 // _HASH_RANGES)):
-            part: list[int] = []
+        suspects: set[float] = set()
+        for low, high in pairwise([*map(float, range(-(2**63), 2**63, 2**64 // _HASH_RANGES)), math.inf]):
+            part: list[float] = []
             for hashes in self._hashes:
                 part += hashes[bisect_left(hashes, low) : bisect_left(hashes, high)]
             if len(set(part)) < len(part):
                 suspects.update(a for a, b in pairwise(sorted(part)) if a == b)
         seen: dict[str, int] = {}
         for position, label in enumerate(Labels(suite.blocks) if suspects else []):
-            if hash(label) in suspects and seen.setdefault(label, position) != position:
+            if float(hash(label)) in suspects and seen.setdefault(label, position) != position:
                 return label, seen[label], position
         return None
 
@@ -122,7 +123,11 @@ class SuiteBuilder:
 
     def add_if_alike(self, lines: list[bytes]) -> bool:
         """Takes a block of native lines, if they are like the tests before them."""
-        if self._checks_each or self._implied or NEGATIVE_ZERO.search(b"\n".join(lines)):
+        if self._checks_each or self._implied:
+            return False
+        joined = b"\n".join(lines)
+        # Each line that fits has a `verify`, so one more might be a second.
+        if NEGATIVE_ZERO.search(joined) or joined.count(b'"verify"') != len(lines):
             return False
         if (parts := self._shape.split(lines)) is None:
             return False

@@ -1,8 +1,9 @@
 """A connection that carries whole messages both ways, such as a WebSocket."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Protocol
+
+from msgspec import Struct
 
 
 class ChannelClosed(Exception):
@@ -22,8 +23,7 @@ class Channel(Protocol):
     async def close(self, code: int = 1000, reason: str = "") -> None: ...
 
 
-@dataclass(frozen=True)
-class ChannelInfo:
+class ChannelInfo(Struct, frozen=True):
     """`role` says whose connections these are, such as `step-client`; `number` counts them from 0."""
 
     role: str

@@ -1,36 +1,32 @@
 """What the driver needs from a connection to an executor: lines in, events out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Protocol
 
+from msgspec import Struct
 
-@dataclass(frozen=True, slots=True)
-class Output:
+
+class Output(Struct, frozen=True):
     """Bytes of the executor's stdout, cut anywhere."""
 
     data: bytes
 
 
-@dataclass(frozen=True, slots=True)
-class Stderr:
+class Stderr(Struct, frozen=True):
     data: bytes
 
 
-@dataclass(frozen=True, slots=True)
-class Lost:
+class Lost(Struct, frozen=True):
     """An injected fault swallowed these tests or their replies. The driver sends them again."""
 
     labels: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Starting:
+class Starting(Struct, frozen=True):
     """The executor cannot take tests yet. The link itself limits how long this lasts."""
 
 
-@dataclass(frozen=True, slots=True)
-class Ended:
+class Ended(Struct, frozen=True):
     """The last event. `status` is an exit status, or minus a signal. Nobody is blamed if `injected`."""
 
     status: int
@@ -59,8 +55,7 @@ class Link(Protocol):
         """Stops the executor and everything that it started."""
 
 
-@dataclass(frozen=True)
-class LinkInfo:
+class LinkInfo(Struct, frozen=True):
     """Whose link this is. `number` counts the links that were opened for this executor and type, from 0."""
 
     executor: str

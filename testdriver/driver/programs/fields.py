@@ -5,9 +5,10 @@ import binascii
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from testdriver.core.exactjson import dumps
 from testdriver.core.programs import Each
@@ -20,8 +21,7 @@ class Unusable(Exception):
     """A test cannot be put to the program, or its answer cannot be read. Holds the reason."""
 
 
-@dataclass(frozen=True)
-class Feed:
+class Feed(Struct, frozen=True):
     """What one process gets. Its `files` are not written yet."""
 
     words: list[str]

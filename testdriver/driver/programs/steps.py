@@ -1,8 +1,9 @@
 """The processes that one recorded result came from, for showing it again: one, or the two of a chain."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.programs import Chain, Member
@@ -11,8 +12,7 @@ from testdriver.driver.kinds import is_shell_command
 from testdriver.driver.programs.chain import field_read_by
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     """How to start one executor, and the test that it got."""
 
     info: SectionInfo
