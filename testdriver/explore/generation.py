@@ -95,7 +95,7 @@ class Generator:
         if 0.25 < draw < 0.4:
             for field in self._options:
                 given = field.put(given, chance.pick(field.choices))
-        changed = []
+        changed: list[Field] = []
         for _ in range(chance.pick(_CHANGES)):
             field = chance.pick(self._fields)
             recent = self._recent_values[field]
