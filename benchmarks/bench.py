@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-TRIES, SECONDS, TESTS = 10, 3, 50
+TRIES, SECONDS, TESTS = 10, 3, 5
 HASHES = {"one": 1000, "twin": 1000, "slow": 1200}
 EXECUTOR = """
 import hashlib, json, sys

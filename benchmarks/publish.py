@@ -18,7 +18,7 @@ from playwright.sync_api import sync_playwright
 from testdriver.core.block import BLOCK_TESTS, Block, pack_cases
 from testdriver.core.identity import Identity
 from testdriver.core.metadata import SectionInfo, SuiteInfo
-from testdriver.core.results import Case, Outcome
+from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.record.writer import RecordWriter
 from testdriver.site.publish import PublishRequest, publish
 
@@ -46,7 +46,7 @@ def write_run(folder: Path, suites: list[list[Block]], identity: Identity, seed:
             section = record.add_section(str(identity), suite, SectionInfo(identity=identity))
             failing = sorted(random.sample(range(size), round(size * FAILING_SHARE)))
             section.passed(range(size))
-            section.answered(Outcome.FAIL, failing, [f"{index % 24}.00" for index in failing])
+            section.verdicts((index, Verdict(Outcome.FAIL, f"{index % 24}.00")) for index in failing)
 
 
 def size_of(site: Path) -> int:

@@ -35,7 +35,9 @@ from testdriver.transport.signals import Stop
 _MOST_TESTS = 1000
 _PROCESSES = 5
 _FEWEST_ROUNDS = 3
-_BATCH_SECONDS = 0.004
+# On a busy machine, measuring may take this many times as long as was asked for.
+_OVERTIME = 5
+_BATCH_SECONDS = 0.002
 # Less than this is within what two builds of one program may differ by.
 _NOTABLE_RATIO = 1.1
 
@@ -114,14 +116,24 @@ def _take_turns(watches: Sequence[Stopwatch], tests: Batch, seconds: float) -> l
     # By the fastest, for which the trip through the pipe counts most.
     size = math.ceil(len(tests) * min(1, _BATCH_SECONDS / min(warming_up)))
     batches = [tests[start : start + size] for start in range(0, len(tests), size)]
-    best = [[math.inf] * len(batches) for _ in watches]
-    turns, rounds, end = list(zip(watches, best, strict=True)), 0, time.monotonic() + seconds
-    while rounds < _FEWEST_ROUNDS or time.monotonic() < end:
-        for number, batch in enumerate(batches):
-            for watch, own in turns:
-                own[number] = min(own[number], watch.time(batch))
-        turns, rounds = turns[1:] + turns[:1], rounds + 1
-    return [sum(own) for own in best]
+    times: list[list[list[float]]] = [[[] for _ in watches] for _ in batches]
+    began, rounds = time.monotonic(), 0
+    waiting = list(zip(batches, times, strict=True))
+    while waiting:
+        for batch, own in waiting:
+            for turn in range(rounds, rounds + len(watches)):
+                own[turn % len(watches)].append(watches[turn % len(watches)].time(batch))
+        rounds, spent = rounds + 1, time.monotonic() - began
+        if rounds >= _FEWEST_ROUNDS and spent >= seconds:
+            has_time = spent < seconds * _OVERTIME
+            waiting = [(batch, own) for batch, own in waiting if has_time and not all(map(_is_settled, own))]
+    return [sum(map(min, own)) for own in zip(*times, strict=True)]
+
+
+def _is_settled(times: Sequence[float]) -> bool:
+    """Whether the best time was nearly reached twice more, and so is not merely the least disturbed."""
+    best, _, third = sorted(times)[:3]
+    return third <= best * 1.03
 
 
 def _verdict(ratios: Sequence[float]) -> Verdict:

@@ -34,7 +34,8 @@ def run_on(day, executors, tests=TESTS, data="d1", suite="maths", partial=False,
             identity = Identity(*name.split("@", 1)) if name.split("@")[-1][0].isdigit() else None
             section = writer.add_section(name, listed, SectionInfo(identity=identity, **info))
             verdicts = [VERDICTS[letter] for letter in given] if isinstance(given, str) else given
-            section.verdicts((index, verdict) for index, verdict in enumerate(verdicts) if verdict)
+            section.passed([index for index, verdict in enumerate(verdicts) if verdict is VERDICTS["."]])
+            section.verdicts((index, own) for index, own in enumerate(verdicts) if own and own is not VERDICTS["."])
     return folder
 
 
