@@ -66,9 +66,10 @@ def by_version(standings: Sequence[Standing]) -> Chart:
 
 
 def _shares_over_time(standing: Standing) -> dict[int, float]:
-    """A suite counts from its first run on, so that adding one is no leap."""
+    """Before its first run a suite counts with that run's share, so that adding one is no leap."""
     runs = [(t, suite, f.share) for suite, s in standing.series.items() for f in s.figures for t in (f.first, f.last)]
-    current, shares = {}, {}
+    current = {suite: series.figures[0].share for suite, series in standing.series.items()}
+    shares = {}
     for time, suite, share in sorted(runs, key=lambda run: run[0]):
         current[suite] = share
         shares[time] = sum(current.values()) / len(current)

@@ -9,7 +9,7 @@ from functools import cached_property
 import xxhash
 
 from testdriver.core.identity import Identity
-from testdriver.site.history import Details, Figure, History, Series
+from testdriver.site.history import Details, FailureGroup, Figure, History, Series
 
 STALE_DAYS = 14
 # Up to this many rows, a ranking also has the older versions.
@@ -28,7 +28,7 @@ def share_of(counts: Mapping[str, int]) -> float:
 
 @dataclass(frozen=True)
 class Standing:
-    """One executor's latest figures on the `suites` of its league."""
+    """One executor's latest figures in its league. `suites` are those that count for the mean."""
 
     identity: Identity
     suites: Sequence[str]
@@ -36,18 +36,22 @@ class Standing:
     is_newest: bool
 
     @property
+    def counted(self) -> list[Figure]:
+        return [series.latest for suite, series in self.series.items() if suite in self.suites]
+
+    @property
     def share(self) -> float:
         """The mean of the suites, so that a huge one does not hide the rest. One that was not run counts as 0."""
-        return sum(series.latest.share for series in self.series.values()) / len(self.suites)
+        return sum(figure.share for figure in self.counted) / len(self.suites)
 
     @property
     def weights(self) -> dict[str, float]:
         """The same mean for each kind, for a bar."""
         weights: dict[str, float] = {}
-        for series in self.series.values():
-            for kind, count in series.latest.counts.items():
-                weights[kind] = weights.get(kind, 0) + 1000 * count / series.latest.total
-        missing = len(self.suites) - len(self.series)
+        for figure in self.counted:
+            for kind, count in figure.counts.items():
+                weights[kind] = weights.get(kind, 0) + 1000 * count / figure.total
+        missing = len(self.suites) - len(self.counted)
         return {"pass": 0.0} | weights | {"absent": 1000.0 * missing}
 
     @property
@@ -125,9 +129,12 @@ class Site:
 
     def _league(self, suites: list[str]) -> League:
         families = []
+        # A suite that only old versions ran must not count against the new ones.
+        newest = {identities[-1] for identities in self.history.versions().values()}
+        current = sorted({s.suite for s in self.history.series if s.identity in newest and s.suite in suites})
         for identities in self.history.versions().values():
             family = [
-                Standing(identity, suites, own, identity == identities[-1])
+                Standing(identity, current, own, identity in newest)
                 for identity in reversed(identities)
                 if (own := {s.suite: s for s in self.history.series if s.identity == identity and s.suite in suites})
             ]
@@ -135,6 +142,15 @@ class Site:
         # A few chosen tests must not win first place.
         families.sort(key=lambda family: (family[0].is_partial, -family[0].share))
         return League(suites, [standing for family in families for standing in family])
+
+    def groups(self, standing: Standing) -> list[tuple[str, int, FailureGroup]]:
+        """Each with its suite and its number there, the largest first."""
+        found = [
+            (suite, number, group)
+            for suite, series in standing.series.items()
+            for number, group in enumerate(self.details[series.details].groups)
+        ]
+        return sorted(found, key=lambda each: -each[2].count)
 
     def features(self, suite: str, standings: Sequence[Standing]) -> list[Feature]:
         """The least supported first."""

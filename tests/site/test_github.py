@@ -42,7 +42,7 @@ def test_actionlint_accepts_them():
 
 
 def test_the_action_installs_its_own_checkout():
-    places = {"RUNNER_TEMP": os.getcwd(), "GITHUB_ACTION_PATH": str(ROOT), "GITHUB_PATH": "path"}
+    places = {"RUNNER_TEMP": str(Path.cwd()), "GITHUB_ACTION_PATH": str(ROOT), "GITHUB_PATH": "path"}
     done = run_step(
         "Install testdriver", {"steps.python.outputs.python-path": sys.executable}, **places, PIP_NO_DEPS="1"
     )
@@ -73,7 +73,7 @@ def test_the_action_runs_and_keeps_the_report(arguments, status):
 def test_the_site_grows_from_one_workflow_run_to_the_next():
     steps = YAML(typ="safe").load(WORKFLOWS[1])["jobs"]["publish"]["steps"]
     (script,) = [step["run"] for step in steps if "run" in step]
-    start = "git init -q origin && cd origin && touch README && git add . && git -c user.name=a -c user.email=a@b commit -qm a"
+    start = "git init -q origin && git -C origin -c user.name=a -c user.email=a@b commit --allow-empty -qm a"
     assert shell(start).returncode == 0
     for day, name in enumerate(["first", "second"], 1):
         assert shell(f"git clone -q origin {name}").returncode == 0

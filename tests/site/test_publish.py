@@ -82,6 +82,13 @@ def test_what_changed_and_why():
     assert texts("index.html", CHANGES) == ["lib 1.10 · maths the data changed 50% → 75% 1 now pass"]
 
 
+def test_the_mean_has_the_suites_that_a_newest_version_ran():
+    maths = run_on(1, {"lib@1": "..FF", "lib@2": "...F", "other": "...."})
+    publish_runs(maths, run_on(1, {"lib@1": "...."}, suite="gone"), run_on(1, {"other": "..FF"}, suite="more"))
+    assert texts("index.html", RANKED) == ["other", "lib 2", "lib 1"]
+    assert texts("index.html", "//td[@class='overall']//b") == ["75%", "37.5%", "25%"]
+
+
 def test_partial_and_stale_runs_are_marked_and_a_partial_one_does_not_win():
     old, cut = run_on(1, {"old": "..FF"}), run_on(30, {"cut": "...-", "whole": ".FFF"})
     publish_runs(old, cut, run_on(30, {"picky": "."}, TESTS[:1], partial=True))
