@@ -67,17 +67,9 @@ def recipe(number, schema):
     return YAML(typ="safe").load(text)
 
 
-def test_the_github_recipe():
-    *_, testing, uploading = recipe(0, "github-workflows")["jobs"]["conformance"]["steps"]
-    summary = Path("summary.md").absolute()
-    assert shell(testing["run"], EVERYTHING, GITHUB_STEP_SUMMARY=str(summary)).returncode == 0
-    assert "fees" in summary.read_text()
-    assert (EVERYTHING / uploading["with"]["path"] / "report.html").is_file()
-
-
 @pytest.mark.parametrize("is_broken", [False, True])
 def test_the_gitlab_recipe(is_broken):
-    jobs = recipe(1, "gitlab-ci")
+    jobs = recipe(0, "gitlab-ci")
     if is_broken:
         break_the_code_under_test()
     total = jobs["shard"]["parallel"]
