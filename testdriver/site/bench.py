@@ -37,6 +37,7 @@ _PROCESSES = 5
 _FEWEST_ROUNDS = 3
 # On a busy machine, measuring may take this many times as long as was asked for.
 _OVERTIME = 5
+_SETTLED_SHARE = 0.7
 _BATCH_SECONDS = 0.002
 # Less than this is within what two builds of one program may differ by.
 _NOTABLE_RATIO = 1.1
@@ -59,8 +60,10 @@ def bench(record: Record, sections: Sequence[Section], seconds: float) -> Iterat
             say(f"note: {visible(suite)} is left out: it has no test that two or more executors all pass")
             continue
         executors |= {s.executor: _ready(record, s) for s in rivals if s.executor not in executors}
-        samples = _measure(record, rivals[0], [executors[s.executor] for s in rivals], tests, seconds)
-        paces = rank([identities[section.executor] for section in rivals], *samples)
+        times, starts, is_steady = _measure(record, rivals[0], [executors[s.executor] for s in rivals], tests, seconds)
+        paces = rank([identities[section.executor] for section in rivals], times, starts, is_steady)
+        if not is_steady:
+            say(f"warning: the times for {visible(suite)} did not settle. Measure again on a quieter machine.")
         yield Speed(visible(suite), int(time.time()), len(tests), paces)
 
 
@@ -93,25 +96,30 @@ def _timeout(record: Record) -> float:
 
 def _measure(
     record: Record, section: Section, executors: Sequence[Executor], tests: Batch, seconds: float
-) -> tuple[list[list[float]], list[list[float]]]:
-    """For each executor and each of its processes: the seconds for a test, and the seconds to the first reply."""
+) -> tuple[list[list[float]], list[list[float]], bool]:
+    """For each executor and each of its processes: the seconds for a test, and the seconds to the first reply.
+
+    Last, whether most of the times settled.
+    """
     folder, named = Path(record.settings.folder), record.settings.verifier
     verifier = verifier_of(section.suite.info, folder) or load_verifier(named and str(folder / named))
     times: list[list[float]] = [[] for _ in executors]
     starts: list[list[float]] = [[] for _ in executors]
+    settled: list[bool] = []
     for _ in range(_PROCESSES):
         with ExitStack() as stack:
             watches = []
             for executor, own in zip(executors, starts, strict=True):
                 watches.append(stack.enter_context(Stopwatch(executor, verifier, _timeout(record))))
                 own.append(watches[-1].time_start(tests[0]))
-            for own, best in zip(times, _take_turns(watches, tests, seconds / _PROCESSES), strict=True):
-                own.append(best / len(tests))
-    return times, starts
+            for own, batches in zip(times, _take_turns(watches, tests, seconds / _PROCESSES), strict=True):
+                own.append(sum(map(min, batches)) / len(tests))
+                settled += map(_is_settled, batches)
+    return times, starts, sum(settled) >= _SETTLED_SHARE * len(settled)
 
 
-def _take_turns(watches: Sequence[Stopwatch], tests: Batch, seconds: float) -> list[float]:
-    """Each one's seconds for all the tests."""
+def _take_turns(watches: Sequence[Stopwatch], tests: Batch, seconds: float) -> list[tuple[list[float], ...]]:
+    """For each one and each batch, the seconds of every round."""
     warming_up = [watch.time(tests) for watch in watches]
     # By the fastest, for which the trip through the pipe counts most.
     size = math.ceil(len(tests) * min(1, _BATCH_SECONDS / min(warming_up)))
@@ -127,7 +135,7 @@ def _take_turns(watches: Sequence[Stopwatch], tests: Batch, seconds: float) -> l
         if rounds >= _FEWEST_ROUNDS and spent >= seconds:
             has_time = spent < seconds * _OVERTIME
             waiting = [(batch, own) for batch, own in waiting if has_time and not all(map(_is_settled, own))]
-    return [sum(map(min, own)) for own in zip(*times, strict=True)]
+    return list(zip(*times, strict=True))
 
 
 def _is_settled(times: Sequence[float]) -> bool:
@@ -144,13 +152,17 @@ def _verdict(ratios: Sequence[float]) -> Verdict:
     return "same" if inner[0] > 1 / _NOTABLE_RATIO and inner[-1] < _NOTABLE_RATIO else "unclear"
 
 
-def rank(identities: Sequence[Identity], times: Sequence[list[float]], starts: Sequence[list[float]]) -> list[Pace]:
+def rank(
+    identities: Sequence[Identity], times: Sequence[list[float]], starts: Sequence[list[float]], is_steady: bool
+) -> list[Pace]:
     """Fastest first. A ratio is between processes that took turns with each other."""
     best_of_turn = [min(turn) for turn in zip(*times, strict=True)]
     fastest = min(times, key=lambda own: sorted(map(truediv, own, best_of_turn))[len(own) // 2 :])
     paces = []
     for identity, own, start in zip(identities, times, starts, strict=True):
         ratios = [mine / best for mine, best in zip(own, fastest, strict=True)]
-        verdict = "fastest" if own is fastest else _verdict(ratios)
+        verdict: Verdict = "unclear"
+        if is_steady:
+            verdict = "fastest" if own is fastest else _verdict(ratios)
         paces.append(Pace(identity, median(own), median(start), median(ratios), min(ratios), max(ratios), verdict))
     return sorted(paces, key=lambda pace: (pace.verdict != "fastest", pace.ratio))

@@ -1,4 +1,4 @@
-"""`bench` times only right answers. How well it tells speeds apart is measured in benchmarks/site.py."""
+"""`bench` times only right answers. How well it tells speeds apart is measured in benchmarks/bench.py."""
 
 import json
 import shlex
@@ -63,6 +63,11 @@ def test_a_wrong_answer_is_never_timed(run):
     ],
 )
 def test_a_verdict_needs_the_processes_to_agree(times, verdict, ratio):
-    first, second = rank([Identity("b"), Identity("a")], [times, [10] * 5], [[1] * 5] * 2)
+    first, second = rank([Identity("b"), Identity("a")], [times, [10] * 5], [[1] * 5] * 2, True)
     assert (first.identity, first.verdict) == (Identity("a"), "fastest")
     assert (second.verdict, second.ratio) == (verdict, pytest.approx(ratio))
+
+
+def test_times_that_did_not_settle_give_no_verdict():
+    paces = rank([Identity("a"), Identity("b")], [[10] * 5, [20] * 5], [[1] * 5] * 2, False)
+    assert [pace.verdict for pace in paces] == ["unclear", "unclear"]

@@ -1,7 +1,6 @@
 """The action and the manual's workflows: actionlint reads them, and their commands run as GitHub would run them."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -41,18 +40,14 @@ def test_actionlint_accepts_them():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_action_installs_its_own_checkout():
+def test_the_action_installs_its_own_checkout(monkeypatch):
+    # It borrows our dependencies, since installing them again takes long.
+    monkeypatch.setenv("PYTHONPATH", sysconfig.get_path("purelib"))
     places = {"RUNNER_TEMP": str(Path.cwd()), "GITHUB_ACTION_PATH": str(ROOT), "GITHUB_PATH": "path"}
-    done = run_step(
-        "Install testdriver", {"steps.python.outputs.python-path": sys.executable}, **places, PIP_NO_DEPS="1"
-    )
+    done = run_step("Install testdriver", {"steps.python.outputs.python-path": sys.executable}, **places)
     assert done.returncode == 0, done.stderr
     (command,) = Path(Path("path").read_text().strip()).iterdir()
-    # It borrows our dependencies, since installing them again takes long.
-    borrowed = os.environ | {"PYTHONPATH": sysconfig.get_path("purelib")}
-    assert (
-        subprocess.run([command, "publish", run_on(1, {"a": "...."}), "--into", "site"], env=borrowed).returncode == 0
-    )
+    assert subprocess.run([command, "publish", run_on(1, {"a": "...."}), "--into", "site"]).returncode == 0
 
 
 @pytest.mark.parametrize(("arguments", "status"), [("", 1), ("--label a\n--skip $(touch${IFS}oops)", 0)])
