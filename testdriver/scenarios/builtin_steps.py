@@ -20,8 +20,11 @@ compiled = cache(StepPattern)
 
 
 class BuiltIn(Definition):
-    def __init__(self, owner: str, pattern: str, action: Callable[..., Awaitable[str | None]]) -> None:
+    def __init__(
+        self, owner: str, pattern: str, action: Callable[..., Awaitable[str | None]], for_clients: bool = False
+    ) -> None:
         self.owner = owner
+        self.for_clients = for_clients
         self.pattern = compiled(pattern)
         self._action = action
 
@@ -40,7 +43,7 @@ class ContextStep(Definition):
         return self._action(call.context, *call.arguments) or ""
 
 
-def _split(names: str) -> list[str]:
+def split_names(names: str) -> list[str]:
     return re.split(r"\s*,\s*", names.strip())
 
 
@@ -50,11 +53,11 @@ def _server_steps(server: StepServer) -> dict[str, Callable[..., Awaitable[str |
         return server.address
 
     async def wait(names: str) -> None:
-        for name in _split(names):
+        for name in split_names(names):
             await server.wait_for(name)
 
     async def check(names: str) -> None:
-        for name in _split(names):
+        for name in split_names(names):
             if name not in server.roster.aligned():
                 raise StepEnded(f"{name} is not ready: {server.who_is_there()}")
 
@@ -78,9 +81,9 @@ _TIMER_STEPS: dict[str, Callable[..., Awaitable[None]]] = {
 
 
 def built_in_steps(server: StepServer) -> list[Definition]:
-    """Those of all handlers."""
+    """Those of the handlers that start no program."""
     return [
-        *(BuiltIn(WEB_SOCKETS, pattern, action) for pattern, action in _server_steps(server).items()),
+        *(BuiltIn(WEB_SOCKETS, pattern, action, True) for pattern, action in _server_steps(server).items()),
         *(BuiltIn(TIMERS, pattern, action) for pattern, action in _TIMER_STEPS.items()),
         *map(ContextStep, CONTEXT_STEPS),
     ]

@@ -15,6 +15,7 @@ from testdriver.scenarios.status import StepEnded
 
 _NUMBER = re.compile(r"-?[0-9]{1,300}(\.[0-9]{1,300})?")
 _ARITHMETIC = decimal.Context(prec=34)
+_DIVISION = decimal.Context(prec=16)
 # Features name Java's classes. JSON tells fewer kinds apart.
 _TYPE_NAMES = {
     str: ("String",),
@@ -69,6 +70,12 @@ def _has_type(context: Context, name: str, wanted: str) -> None:
         raise StepEnded(f"the type of {name} is {names[0]}, not {wanted}")
 
 
+def _divide(dividend: Decimal, divisor: Decimal) -> Decimal:
+    """To 16 digits, as in Chorus; a whole quotient stays exact."""
+    quotient = _ARITHMETIC.divide(dividend, divisor)
+    return quotient if quotient == quotient.to_integral_value() else _DIVISION.divide(dividend, divisor)
+
+
 def _calculate(
     operation: Callable[[Decimal, Decimal], Decimal], context: Context, name: str, operand: str = "1"
 ) -> None:
@@ -99,7 +106,7 @@ CONTEXT_STEPS: dict[str, Callable[..., str | None]] = {
     f".*add {_AMOUNT} to {_NAME}": lambda context, n, name: _calculate(_ARITHMETIC.add, context, name, n),
     f".*subtract {_AMOUNT} from {_NAME}": lambda context, n, name: _calculate(_ARITHMETIC.subtract, context, name, n),
     f".*multiply {_NAME} by {_AMOUNT}": partial(_calculate, _ARITHMETIC.multiply),
-    f".*divide {_NAME} by {_AMOUNT}": partial(_calculate, _ARITHMETIC.divide),
+    f".*divide {_NAME} by {_AMOUNT}": partial(_calculate, _divide),
     f".*divide {_NAME} by {_AMOUNT} and take the remainder": partial(_calculate, _ARITHMETIC.remainder),
     f".*increment {_NAME}": partial(_calculate, _ARITHMETIC.add),
     f".*decrement {_NAME}": partial(_calculate, _ARITHMETIC.subtract),

@@ -27,11 +27,15 @@ class Call:
 
 
 class Definition(ABC):
-    """`owner` is a client's id or a handler's name. `pending` is the message of a step that is not written yet."""
+    """`owner` is a client's id or a handler's name. `pending` is the message of a step that is not written yet.
+
+    A step that is `for_clients` may start or await clients, so a dry run needs it.
+    """
 
     pattern: StepPattern
     owner: str
     is_remote = False
+    for_clients = False
     description: str | None = None
     pending: str | None = None
 

@@ -10,7 +10,7 @@ from testdriver.core.text import shorten
 from testdriver.scenarios.builtin_steps import built_in_steps
 from testdriver.scenarios.context import VARIABLE, Context, expand
 from testdriver.scenarios.definitions import Call, Definition, find, nearest
-from testdriver.scenarios.model import CONTEXT, WEB_SOCKETS, Feature, Step
+from testdriver.scenarios.model import CONTEXT, HANDLERS, WEB_SOCKETS, Feature, Step
 from testdriver.scenarios.server import StepServer
 from testdriver.scenarios.status import ENDINGS, Status, StepEnded
 
@@ -88,14 +88,20 @@ def _sum_up_macros(results: list[StepResult]) -> None:
 
 
 class Interpreter:
-    """Serves one feature. `fallbacks` are the steps that apply only where no other matches."""
+    """Serves one feature. `fallbacks` are the steps that apply only where no other matches.
 
-    def __init__(self, feature: Feature, server: StepServer, setup: InterpreterSetup) -> None:
+    `program_steps` are the built-in steps for processes and browsers.
+    """
+
+    def __init__(
+        self, feature: Feature, server: StepServer, setup: InterpreterSetup, program_steps: Sequence[Definition]
+    ) -> None:
+        self._handlers = feature.handlers
         self.fallbacks: Sequence[Definition] = ()
         self._server = server
         self._setup = setup
         self._presets = feature.settings.context if CONTEXT in feature.handlers else {}
-        self._all_built_in = built_in_steps(server)
+        self._all_built_in = [*built_in_steps(server), *program_steps]
         self._built_in = [step for step in self._all_built_in if step.owner in feature.handlers]
         self._context: Context = {}
 
@@ -136,7 +142,7 @@ class Interpreter:
                 result.client = definition.owner
             if definition.pending is not None:
                 raise StepEnded(definition.pending, Status.PENDING)
-            if self._setup.dry_run and (definition.is_remote or definition.owner != WEB_SOCKETS):
+            if self._setup.dry_run and not (definition.for_clients and WEB_SOCKETS in self._handlers):
                 raise StepEnded(str(definition), Status.MATCHED)
             result.message = shorten(await definition.run(call), _KEPT_CHARACTERS)
             if result.message == "{}":
@@ -159,14 +165,18 @@ class Interpreter:
     async def _undefined(self, text: str) -> StepEnded:
         if self._setup.dry_run and VARIABLE.search(text):
             return StepEnded("its variables are known only in a real run", Status.SKIPPED)
-        if unused := await find(text, self._all_built_in, self._setup.warn):
-            return StepEnded(f"this step needs the line `Uses: {unused[0].owner}`", Status.UNDEFINED)
         roster, lines = self._server.roster, ["no pattern matches"]
         published = roster.steps()
         if closest := nearest(text, published):
             lines[0] += f"; the nearest is {closest}"
         if closest := nearest(text, [*self._built_in, *self.fallbacks], _LIKELY_TYPO):
             lines.append(f"a similar built-in step is {closest}")
+        for definition in self._all_built_in:
+            if await find(text, [definition], self._setup.warn):
+                lines.append(f"the built-in step of this wording needs the line `Uses: {definition.owner}`")
+                break
+        if foreign := sorted(self._handlers.difference(HANDLERS)):
+            lines.append(f"the steps of {', '.join(foreign)} must be published by a client, which --client can start")
         if self._server.address and (roster.departed or not published):
             lines.append(self._server.who_is_there())
         return StepEnded("\n".join(lines), Status.UNDEFINED)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,9 +16,10 @@ from testdriver.scenarios.properties import Properties
 from testdriver.scenarios.tags import TagExpression
 
 Warn = Callable[[str], None]
+Refuse = Callable[[DataError], None]
 
 
-def _files_in(folder: Path, suffix: str) -> list[Path]:
+def files_in(folder: Path, suffix: str) -> list[Path]:
     def is_wanted(path: Path) -> bool:
         parts = path.relative_to(folder).parts
         return path.is_file() and not any(part.startswith(".") or part == "node_modules" for part in parts)
@@ -25,14 +27,14 @@ def _files_in(folder: Path, suffix: str) -> list[Path]:
     return sorted(filter(is_wanted, folder.rglob(f"*{suffix}")), key=lambda path: path.parts)
 
 
-def _find(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+def find_files(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
     """The feature files and the macro files, each once."""
     found: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise DataError(path, "no such file or folder")
         if path.is_dir():
-            files = _files_in(path, ".feature") + _files_in(path, ".stepmacro")
+            files = files_in(path, ".feature") + files_in(path, ".stepmacro")
         else:
             files = [path, *sorted(path.parent.glob("[!.]*.stepmacro"), key=str)]
         if path.is_dir() and not files:
@@ -43,7 +45,7 @@ def _find(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
     return [file for file in found.values() if file.suffix != ".stepmacro"], macros
 
 
-def _shared_macros(path: Path, warn: Warn) -> list[Macro]:
+def shared_macros(path: Path, warn: Warn) -> list[Macro]:
     document = parse(read_text(path, MAX_FILE_BYTES), path, warn)
     if document.name is not None or document.handlers or document.configurations:
         raise DataError(path, "a .stepmacro file holds `Step-Macro:` blocks only")
@@ -63,28 +65,53 @@ def _distinct(names: Iterable[str]) -> Iterator[str]:
         yield chosen
 
 
-def load_features(paths: Sequence[Path], profile: str | None, folder: Path, warn: Warn) -> list[Feature]:
-    feature_files, macro_files = _find(paths)
-    shared = [macro for path in macro_files for macro in _shared_macros(path, warn)]
-    features, has_profile = [], False
+def _features_of(
+    path: Path, shared: Sequence[Macro], profile: str | None, folder: Path, warn: Warn
+) -> Iterator[tuple[Feature, bool]]:
+    """One for each configuration, and whether its properties know the profile."""
+    document = parse(read_text(path, MAX_FILE_BYTES), path, warn)
+    if document.name is None:
+        raise DataError(path, "the file has no `Feature:` line")
+    expander = Expander(document, [*map(Macro, document.all(MACRO)), *shared])
+    written = list(expander.scenarios())
+    if not written:
+        warn(f"{path}: the feature has no scenario")
+    names = _distinct(scenario.name for scenario in written)
+    scenarios = tuple(replace(scenario, name=name) for scenario, name in zip(written, names, strict=True))
+    start, end, handlers = expander.section(START), expander.section(END), frozenset(document.handlers)
+    for configuration in document.configurations or [""]:
+        properties = Properties(path, configuration, profile, folder)
+        name = f"{document.name} [{configuration}]" if configuration else document.name
+        feature = Feature(name, path, handlers, start, scenarios, end, properties.settings(warn), configuration)
+        yield feature, properties.has_profile
+
+
+@contextmanager
+def _passing_over(refuse: Refuse | None) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        if refuse is None:
+            raise
+        refuse(error)
+
+
+def load_features(
+    paths: Sequence[Path], profile: str | None, folder: Path, warn: Warn, refuse: Refuse | None = None
+) -> list[Feature]:
+    """A file that cannot be read is given to `refuse` and left out. Without that, its DataError is raised."""
+    feature_files, macro_files = find_files(paths)
+    shared: list[Macro] = []
+    loaded: list[tuple[Feature, bool]] = []
+    for path in macro_files:
+        with _passing_over(refuse):
+            shared += shared_macros(path, warn)
     for path in feature_files:
-        document = parse(read_text(path, MAX_FILE_BYTES), path, warn)
-        if document.name is None:
-            raise DataError(path, "the file has no `Feature:` line")
-        expander = Expander(document, [*map(Macro, document.all(MACRO)), *shared])
-        written = list(expander.scenarios())
-        if not written:
-            warn(f"{path}: the feature has no scenario")
-        names = _distinct(scenario.name for scenario in written)
-        scenarios = tuple(replace(scenario, name=name) for scenario, name in zip(written, names, strict=True))
-        start, end, handlers = expander.section(START), expander.section(END), frozenset(document.handlers)
-        for configuration in document.configurations or [""]:
-            properties = Properties(path, configuration, profile, folder)
-            has_profile |= properties.has_profile
-            name = f"{document.name} [{configuration}]" if configuration else document.name
-            features.append(Feature(name, path, handlers, start, scenarios, end, properties.settings(warn)))
-    if profile and not has_profile:
+        with _passing_over(refuse):
+            loaded += list(_features_of(path, shared, profile, folder, warn))
+    if profile and not any(has_profile for _, has_profile in loaded):
         raise UserError(f"no property starts with profiles.{profile}.")
+    features = [feature for feature, _ in loaded]
     names = _distinct(feature.name for feature in features)
     return [replace(feature, name=name) for feature, name in zip(features, names, strict=True)]
 

@@ -5,7 +5,11 @@ from pathlib import Path
 
 MAX_FILE_BYTES = 8 << 20
 WEB_SOCKETS, CONTEXT, TIMERS = "Web Sockets", "Chorus Context", "Timers"
-HANDLERS = (WEB_SOCKETS, CONTEXT, TIMERS)
+PROCESSES, SELENIUM = "Processes", "Selenium"
+HANDLERS = (WEB_SOCKETS, CONTEXT, TIMERS, PROCESSES, SELENIUM)
+FEATURE, SCENARIO = "FEATURE", "SCENARIO"
+# The name in a property that stands for every process or browser.
+DEFAULT = "default"
 DIRECTIVE = "#!"
 
 
@@ -28,6 +32,31 @@ class Scenario:
 
 
 @dataclass(frozen=True)
+class ProcessSettings:
+    """The properties `processes.NAME.`. Times are in seconds, and `command` is empty if they name no program."""
+
+    command: str
+    scope: str | None
+    is_enabled: bool
+    check_delay: float
+    read_timeout: float
+    end_timeout: float
+    logs_stdout: bool
+    logs_stderr: bool
+    log_folder: Path
+    appends_to_logs: bool
+    makes_log_folder: bool
+
+
+@dataclass(frozen=True)
+class BrowserSettings:
+    """The properties `selenium.NAME.`."""
+
+    flags: tuple[str, ...]
+    scope: str | None
+
+
+@dataclass(frozen=True)
 class Settings:
     """What properties files can set. `scope` is FEATURE or SCENARIO; None leaves it to where the server starts."""
 
@@ -36,6 +65,8 @@ class Settings:
     connect_timeout: float = 60
     scope: str | None = None
     context: dict[str, str] = field(default_factory=dict)
+    processes: dict[str, ProcessSettings] = field(default_factory=dict)
+    browsers: dict[str, BrowserSettings] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -49,3 +80,4 @@ class Feature:
     scenarios: tuple[Scenario, ...]
     end: tuple[Step, ...]
     settings: Settings
+    configuration: str = ""

@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from testdriver.core.errors import DataError
-from testdriver.core.text import did_you_mean, plural, shorten
+from testdriver.core.text import plural, shorten
 from testdriver.scenarios.model import DIRECTIVE, HANDLERS, Step
 
 BACKGROUND, START, END, MACRO = "Background", "Feature-Start", "Feature-End", "Step-Macro"
@@ -19,6 +19,7 @@ _BLOCKS = (BACKGROUND, START, END, MACRO, SCENARIO, OUTLINE)
 _PREAMBLE = ("Uses", "Configurations", "Feature")
 _HEADINGS = {heading.lower(): heading for heading in (*_PREAMBLE, *_BLOCKS, "Examples")}
 _GHERKIN_ONLY = {"Rule": "", "Example": SCENARIO, "Scenarios": "Examples", "Scenario Template": OUTLINE}
+_LEFT_OUT = ("Remoting", "SQL")
 _COMMENT_HINT = "A # starts a comment, even inside a row."
 _HEADING = re.compile(r"([^\W\d_](?:[^\W\d_]|[ -]){2,20}):\s*(.*)")
 # An apostrophe inside a word neither opens nor closes a quoted text.
@@ -177,12 +178,19 @@ class _Parser:
             self._refuse_loose_ends()
         elif kind == "Configurations":
             document.configurations += filter(None, map(str.strip, text.split(",")))
-        elif text in HANDLERS:
-            document.handlers.add(text)
         else:
-            known = f"The handlers are {', '.join(HANDLERS)}, one on each line. --client starts programs and pages."
-            hint = ("," not in text and did_you_mean(text, list(HANDLERS))) or known
-            raise self._error(f"the handler '{shorten(text, 80)}' is not supported", hint)
+            self._read_handler(text)
+
+    def _read_handler(self, name: str) -> None:
+        """A name that is not built in is taken to be published by a client."""
+        if name in _LEFT_OUT:
+            raise self._error(f"the handler '{name}' is not supported", "Publish its steps from a WebSocket client.")
+        if not name or "," in name:
+            raise self._error("`Uses:` names one handler on each line")
+        if name not in HANDLERS and (close := get_close_matches(name.title(), HANDLERS, 1, 0.8)):
+            problem = f"the handler '{name}' is taken to be published by a client. Did you mean '{close[0]}'?"
+            self._warn(f"{self._document.path}:{self._line}: {problem}")
+        self._document.handlers.add(name)
 
     def _open_block(self, kind: str, name: str) -> None:
         document = self._document

@@ -51,6 +51,10 @@ class StepPattern:
         """Raises TimeoutError."""
         return self._compiled.fullmatch(text, timeout=MATCH_SECONDS) if self._required in text else None
 
+    def search(self, text: str) -> "regex.Match[str] | None":
+        """A match of any part of the text. Raises TimeoutError."""
+        return self._compiled.search(text, timeout=MATCH_SECONDS)
+
 
 def _escape(token: str, classes: dict[str, str]) -> str:
     letter, argument = token[1:2], token[3:-1]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TextIO
 
+from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import plural, shorten
 from testdriver.faults.hits import hits_of
 from testdriver.record.reader import Record
@@ -79,13 +80,21 @@ class ScenarioRun(Producer):
     def __init__(self, request: ScenarioRequest) -> None:
         self._request = request
         self._warnings: list[str] = []
+        self._refusals: list[DataError] = []
 
     def prepare(self, resources: ExitStack) -> None:
         request = self._request
         for client in request.clients:
             check_dialer(client, request.folder)
-        loaded = load_features(request.paths, request.profile, request.folder, self._warnings.append)
-        self._features = list(map(self._overridden, select(loaded, request.tags, request.labels)))
+        refuse = self._refusals.append
+        try:
+            loaded = load_features(request.paths, request.profile, request.folder, self._warnings.append, refuse)
+            self._features = list(map(self._overridden, select(loaded, request.tags, request.labels)))
+        except UserError:
+            if not self._refusals:
+                raise
+            # What was asked for may be in a file that could not be read.
+            raise UserError("\n".join(dict.fromkeys(map(str, self._refusals)))) from None
 
     def _overridden(self, feature: Feature) -> Feature:
         request, own = self._request, feature.settings
@@ -102,6 +111,8 @@ class ScenarioRun(Producer):
         warn, transcript = _warner(run.record), Transcript(request.transcript, request.colour)
         for warning in self._warnings:
             warn(warning)
+        for refusal in dict.fromkeys(map(str, self._refusals)):
+            run.record.note("error", message=refusal)
 
         def faults_between(start: float, end: float) -> list[str]:
             return _faults_between(run.record, start, end) if run.attachments else []

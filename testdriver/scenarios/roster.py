@@ -17,11 +17,15 @@ _HANDOVER_SECONDS = 1.0
 
 
 class Roster:
-    """`changed` is set when a client aligns. `departed` says how the connections of former clients ended."""
+    """`changed` is set when a client aligns. `departed` says how the connections of former clients ended.
+
+    `in_browsers` names the clients that are pages.
+    """
 
     def __init__(self, timeout: float, warn: Callable[[str], None]) -> None:
         self.clients: dict[str, Client] = {}
         self.departed: dict[str, str] = {}
+        self.in_browsers: set[str] = set()
         self.changed = asyncio.Event()
         self._timeout = timeout
         self._warn = warn
@@ -32,7 +36,7 @@ class Roster:
     def steps(self) -> list[RemoteStep]:
         return [step for client in self.clients.values() for step in client.steps.values()]
 
-    async def serve(self, channel: Channel) -> None:
+    async def serve(self, channel: Channel, is_page: bool = False) -> None:
         client: Client | None = None
         try:
             while True:
@@ -42,6 +46,7 @@ class Roster:
                         self._handle(client, message)
                     else:
                         client = await self._admit(channel, message)
+                        self.in_browsers.update([client.name] if is_page else [])
                 except BadMessage as problem:
                     self._warn(f"ignored a message from {client.name if client else 'a new client'}: {problem}")
         except ChannelClosed as closed:
@@ -55,6 +60,7 @@ class Roster:
             # Also when the server stops while injected faults still hold this connection's messages.
             if client:
                 del self.clients[client.name]
+                self.in_browsers.discard(client.name)
         await channel.close(ending.code, ending.reason)
 
     async def _admit(self, channel: Channel, message: Message) -> Client:

@@ -10,10 +10,12 @@ from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import FAILURES, Case, Outcome, Verdict
 from testdriver.record.writer import CaseWriter, RecordWriter
 from testdriver.run.attachment import Attachment
+from testdriver.scenarios.browser_steps import Browsers
 from testdriver.scenarios.builtin_steps import START, WAIT, compiled
 from testdriver.scenarios.interpreter import Interpreter, InterpreterSetup, StepResult, first_ending
-from testdriver.scenarios.model import DIRECTIVE, WEB_SOCKETS, Feature, Scenario, Step
+from testdriver.scenarios.model import DIRECTIVE, FEATURE, SCENARIO, WEB_SOCKETS, Feature, Scenario, Step
 from testdriver.scenarios.network_steps import Network, NetworkPlan, network_steps
+from testdriver.scenarios.process_steps import Processes
 from testdriver.scenarios.server import ServerSetup, StepServer
 from testdriver.scenarios.status import ENDINGS, Status
 from testdriver.scenarios.transcript import Transcript
@@ -76,7 +78,7 @@ def _with_server(feature: Feature) -> Feature:
     """As if it had the directive that starts the server."""
     start = Step(DIRECTIVE, "Web Sockets start", feature.path, 0)
     feature = replace(feature, handlers=feature.handlers | {WEB_SOCKETS})
-    if feature.settings.scope == "SCENARIO":
+    if feature.settings.scope == SCENARIO:
         return replace(feature, scenarios=tuple(replace(s, steps=(start, *s.steps)) for s in feature.scenarios))
     return replace(feature, start=(start, *feature.start))
 
@@ -94,7 +96,10 @@ class _FeatureRun:
         self._setup = setup
         self._section = section
         self._server = StepServer(setup.server, feature.settings, waits_for_clients=not _has_step(feature, WAIT))
-        self._interpreter = Interpreter(feature, self._server, setup.interpreter)
+        self._processes = Processes(feature, self._server, setup.server, self._hear_program())
+        self._browsers = Browsers(feature, self._server)
+        program_steps = [*self._processes.steps(), *self._browsers.steps()]
+        self._interpreter = Interpreter(feature, self._server, setup.interpreter, program_steps)
         self._start: list[StepResult] = []
         self._start_output = ""
         self._network: Network | None = None
@@ -125,8 +130,10 @@ class _FeatureRun:
             self._start = await self._run_pseudo_scenario("Feature-Start", feature.start)
             if first_ending(self._start):
                 self._start_output = self._server.take_output()
-            if feature.settings.scope == "SCENARIO":
+            if feature.settings.scope == SCENARIO:
                 await self._server.stop()
+            await self._end_scope(SCENARIO)
+            self._processes.scope = self._browsers.scope = SCENARIO
             for index, scenario in enumerate(feature.scenarios):
                 async with self._network.undoing() if self._network else nullcontext():
                     await self._run_scenario(index, scenario)
@@ -136,8 +143,14 @@ class _FeatureRun:
                 self._section.record.note("failure", message=message, stderr=self._server.take_output())
         finally:
             await self._server.stop()
+            await self._end_scope(SCENARIO)
+            await self._end_scope(FEATURE)
         self._section.describe(SectionInfo(seconds=time.monotonic() - started))
         self._setup.transcript.heading("")
+
+    async def _end_scope(self, scope: str) -> None:
+        await self._browsers.end(scope)
+        await self._processes.end(scope)
 
     async def _run_pseudo_scenario(self, kind: str, steps: Sequence[Step]) -> list[StepResult]:
         if not steps:
@@ -152,7 +165,7 @@ class _FeatureRun:
 
     async def _run_scenario(self, index: int, scenario: Scenario) -> None:
         self._setup.transcript.heading(f"Scenario: {scenario.name}", 2)
-        owns_server = not self._server.address and self._feature.settings.scope != "FEATURE"
+        owns_server = not self._server.address and self._feature.settings.scope != FEATURE
         blocker, started = first_ending(self._start), time.monotonic()
         results = await self._interpreter.run(scenario.steps, skip=blocker is not None)
         verdict = self._judge(blocker, results)
@@ -166,6 +179,7 @@ class _FeatureRun:
         self._section.verdict(index, verdict)
         if owns_server:
             await self._server.stop()
+        await self._end_scope(SCENARIO)
 
     def _judge(self, blocker: StepResult | None, results: list[StepResult]) -> Verdict:
         if blocker:

@@ -14,16 +14,19 @@ from testdriver.scenarios.model import Settings
 from testdriver.scenarios.roster import Roster
 from testdriver.scenarios.status import Status, StepEnded
 from testdriver.transport.channel import Channel, ChannelInfo, ChannelWrapper
+from testdriver.transport.chromium import BrowserLink
 from testdriver.transport.dialer import start_dialer
 from testdriver.transport.link import Ended, Link, Output, Stderr
 from testdriver.transport.process import describe_status
 from testdriver.transport.program import Program
 from testdriver.transport.server_policy import ServerPolicy
-from testdriver.transport.websocket import listen
+from testdriver.transport.websocket import WebSocketChannel, listen
 
 STEP_CLIENT = "step-client"
 _POLL_SECONDS = 0.05
 _OUTPUT_BYTES = 4000
+# A page may throw something harmless just before it connects.
+_SECONDS_AFTER_A_THROW = 2.0
 _SHELL_CANNOT_RUN = (126, 127)
 
 
@@ -54,12 +57,14 @@ class StepServer:
     """`started` is when it last began to listen, in epoch seconds. `url` is its `address` with the token.
 
     With `waits_for_clients`, starting includes waiting for as many clients as were launched.
+    `pages` are the browsers that steps have opened.
     """
 
     def __init__(self, setup: ServerSetup, settings: Settings, waits_for_clients: bool) -> None:
         self.roster = Roster(settings.step_timeout, setup.warn)
         self.address = self.url = ""
         self.started = 0.0
+        self.pages: list[BrowserLink] = []
         self._setup = setup
         self._settings = settings
         self._waits_for_clients = waits_for_clients
@@ -98,7 +103,7 @@ class StepServer:
 
     def add_output(self, program: str, line: str) -> None:
         """Keeps a line of another program among those of the clients."""
-        self._output = (self._output + f"[{program}] {line}\n".encode())[-_OUTPUT_BYTES:]
+        self._output = (self._output + f"[{program}] {line}\n".encode(errors="replace"))[-_OUTPUT_BYTES:]
 
     def take_output(self) -> str:
         """The end of what the launched clients have printed since the last call."""
@@ -121,8 +126,11 @@ class StepServer:
             async with asyncio.timeout(seconds):
                 while not is_enough(self.roster.aligned()):
                     self._check_clients(whom)
+                    self._check_pages(whom)
                     self.roster.changed.clear()
-                    await self.roster.changed.wait()
+                    with contextlib.suppress(TimeoutError):
+                        async with asyncio.timeout(_POLL_SECONDS):
+                            await self.roster.changed.wait()
         except TimeoutError:
             problem = f"waited {seconds:g} s for {whom}: {self.who_is_there()}"
             raise StepEnded(f"{problem} (clientConnectTimeoutSeconds sets the limit)", Status.TIMEOUT) from None
@@ -135,11 +143,21 @@ class StepServer:
                 problem = f"waited for {whom}, but `{client.command}` {describe_status(client.status)}"
                 raise StepEnded(problem, Status.DISCONNECTED)
 
-    async def _serve(self, channel: Channel) -> None:
+    def _check_pages(self, whom: str) -> None:
+        pages = [*self.pages, *(client.link for client in self._launched if isinstance(client.link, BrowserLink))]
+        if len(self.roster.in_browsers.intersection(self.roster.aligned())) >= len(pages):
+            return
+        for page in pages:
+            if page.uncaught and time.monotonic() > page.uncaught.heard_at + _SECONDS_AFTER_A_THROW:
+                raise StepEnded(f"waited for {whom}, but a page threw {page.uncaught.text}", Status.DISCONNECTED)
+
+    async def _serve(self, socket: WebSocketChannel) -> None:
+        channel: Channel = socket
+        is_page = any(name.lower() == "origin" for name, _ in socket.handshake.headers)
         info = ChannelInfo(STEP_CLIENT, next(self._setup.connection_numbers))
         for wrap in self._setup.wrappers:
             channel = wrap(channel, info)
-        await self.roster.serve(channel)
+        await self.roster.serve(channel, is_page)
 
     async def _watch_clients(self) -> None:
         while self._launched:

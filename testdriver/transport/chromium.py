@@ -4,7 +4,8 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,14 @@ class Page:
     root: Path | None = None
 
 
+@dataclass(frozen=True)
+class Uncaught:
+    """An error that a page threw, as its console words it, and when we heard of it on the monotonic clock."""
+
+    text: str
+    heard_at: float
+
+
 def find_browser() -> list[str]:
     """The start of a command line. Raises UserError."""
     if setting := os.environ.get(BROWSER_VARIABLE, "").strip():
@@ -77,9 +86,14 @@ def locate_page(text: str, folder: Path) -> Page:
 
 
 class BrowserLink:
-    """A Link that takes no input. The page's console is its stderr, and `query` is added to the page's address."""
+    """A Link that takes no input. The page's console is its stderr, and `query` is added to the page's address.
 
-    def __init__(self, page: Page, query: Mapping[str, str], environment: Mapping[str, str]) -> None:
+    `uncaught` is the first error that the page threw, and `profile` is the browser's own folder.
+    """
+
+    def __init__(
+        self, page: Page, query: Mapping[str, str], environment: Mapping[str, str], flags: Sequence[str] = ()
+    ) -> None:
         with ExitStack() as stack:
             parts = urlsplit(page.address)
             if page.root:
@@ -92,12 +106,14 @@ class BrowserLink:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="td-", ignore_cleanup_errors=True))
             # Chromium refuses to run as root with its sandbox on.
             sandbox = ["--no-sandbox"] if system.is_root() else []
-            command = [*find_browser(), *_FLAGS, *sandbox, f"--user-data-dir={scratch}", url]
+            command = [*find_browser(), *_FLAGS, *sandbox, *flags, f"--user-data-dir={scratch}", url]
             # A browser that is killed leaves files in these places, whatever its profile is.
             places = {"TMPDIR": scratch, "BREAKPAD_DUMP_LOCATION": scratch}
             self._process = ProcessLink(command, environment={**places, **environment})
             stack.callback(self._process.close)
             self._cleanup = stack.pop_all()
+        self.profile = Path(scratch)
+        self.uncaught: Uncaught | None = None
         self._unfinished = self._chatter = b""
         self._in_console = False
 
@@ -131,6 +147,8 @@ class BrowserLink:
             if self._in_console:
                 # The page's address holds the server's token.
                 kept.append(re.sub(rb"[?&]TESTDRIVER_URL=[^\s\"':]*", b"", line) + b"\n")
+                if not self.uncaught and line.startswith(b'"Uncaught '):
+                    self.uncaught = Uncaught(kept[-1].decode(errors="replace").strip(), time.monotonic())
             else:
                 self._chatter = (self._chatter + line + b"\n")[-_KEPT_BYTES:]
         return b"".join(kept)

@@ -48,10 +48,17 @@ async def _accepts_connections(port: int) -> bool:
 class Programs:
     """The programs that may be started, by default in `folder`. End with `stop_all`.
 
-    `on_line` hears a program's name and each line that it prints, from another thread.
+    `on_line` hears a program's name and each line that it prints, from another thread. Each runs as a `service_type`.
     """
 
-    def __init__(self, declared: Mapping[str, Program], folder: Path, on_line: Callable[[str, str], None]) -> None:
+    def __init__(
+        self,
+        declared: Mapping[str, Program],
+        folder: Path,
+        on_line: Callable[[str, str], None],
+        service_type: type[Service] = Service,
+    ) -> None:
+        self._service_type = service_type
         self.declared = dict(declared)
         self._folder = folder
         self._on_line = on_line
@@ -145,7 +152,7 @@ class Programs:
         command = join_words(list(map(filled, words))) if words else filled(program.command)
         environment = {key: filled(value) for key, value in program.environment.items()} | dict(variables)
         try:
-            return Service(command, program.folder or self._folder, environment, on_line)
+            return self._service_type(command, program.folder or self._folder, environment, on_line)
         except (OSError, ValueError) as error:
             problem = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
             raise NotReady(f"{name} cannot start: {problem}") from None

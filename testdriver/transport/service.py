@@ -18,11 +18,13 @@ _LINES_KEPT = 20
 class Service:
     """A running program. `on_line` hears its output, from another thread. Raises OSError if it cannot start."""
 
+    _STDIN, _STDERR = subprocess.DEVNULL, subprocess.STDOUT
+
     def __init__(
         self, command: str, folder: Path | None, environment: Mapping[str, str], on_line: Callable[[str], None]
     ) -> None:
         self._process = start_process(
-            command, folder, environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            command, folder, environment, stdin=self._STDIN, stdout=subprocess.PIPE, stderr=self._STDERR
         )
         self.pid = self._process.pid
         self._last_lines: deque[str] = deque(maxlen=_LINES_KEPT)

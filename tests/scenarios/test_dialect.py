@@ -92,8 +92,9 @@ OUTLINE = "Feature: F\nScenario Outline: s\nGiven x\nExamples:\n| a | b |\n"
 @pytest.mark.parametrize(
     ("text", "line", "problem"),
     [
-        ("Uses: Timers\nUses: Selenium\n" + SCENARIO, 2, "the handler 'Selenium' is not supported"),
-        ("Uses: WebSockets\n" + SCENARIO, 1, "Did you mean 'Web Sockets'"),
+        ("Uses: Timers\nUses: Remoting\n" + SCENARIO, 2, "the handler 'Remoting' is not supported"),
+        ("Uses: SQL\n" + SCENARIO, 1, "the handler 'SQL' is not supported"),
+        ("Uses: Timers, Processes\n" + SCENARIO, 1, "one handler on each line"),
         (SCENARIO + "Uses: Timers", 4, "goes before `Feature:`"),
         (SCENARIO + "| a | b |", 4, "data tables are not supported"),
         (SCENARIO + '"""\ntext\n"""', 4, "doc strings are not supported"),

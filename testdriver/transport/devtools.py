@@ -1,0 +1,139 @@
+"""A headless Chromium that takes orders, through the Chrome DevTools Protocol."""
+
+import asyncio
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import Any
+
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import WebSocketException
+
+from testdriver.core.errors import UserError
+from testdriver.transport.chromium import BrowserLink, Page
+from testdriver.transport.link import Ended, Stderr
+from testdriver.transport.process import describe_status
+
+_POLL_SECONDS = 0.05
+# A page that is kept for the Back button would hold on to its WebSockets after it was left.
+_FLAGS = ("--remote-debugging-port=0", "--disable-back-forward-cache")
+
+
+class BrowserError(UserError):
+    """The browser could not carry out an order."""
+
+
+class SteeredBrowser:
+    """A browser with one tab. Await `connect` first, and end with `close`. `on_line` hears the page's console."""
+
+    def __init__(self, flags: Sequence[str], on_line: Callable[[str], None]) -> None:
+        self.link = BrowserLink(Page("about:blank"), {}, {}, [*flags, *_FLAGS])
+        self._on_line = on_line
+        self._status: int | None = None
+        self._socket: ClientConnection | None = None
+        self._session: dict[str, str] = {}
+        self._ids = count(1)
+        self._has_loaded = False
+        self._watching = asyncio.create_task(self._watch())
+
+    async def connect(self) -> None:
+        # Chromium writes its port and its path there once it listens.
+        announcement = self.link.profile / "DevToolsActivePort"
+        while len(lines := announcement.read_text("utf-8").split() if announcement.exists() else []) < 2:
+            if self._status is not None:
+                raise BrowserError(f"the browser {describe_status(self._status)}")
+            await asyncio.sleep(_POLL_SECONDS)
+        try:
+            address = f"ws://127.0.0.1:{lines[0]}{lines[1]}"
+            self._socket = await connect(address, proxy=None, max_size=None, ping_interval=None, open_timeout=None)
+        except (OSError, WebSocketException) as error:
+            raise BrowserError(f"cannot reach the browser: {error}") from None
+        tab = await self._order("Target.createTarget", url="about:blank")
+        attached = await self._order("Target.attachToTarget", targetId=tab["targetId"], flatten=True)
+        self._session = {"sessionId": attached["sessionId"]}
+        await self._order("Page.enable")
+
+    async def navigate(self, url: str) -> None:
+        """Returns once the page has loaded."""
+        await self._leave_page()
+        answer = await self._order("Page.navigate", url=url)
+        if problem := answer.get("errorText"):
+            raise BrowserError(f"cannot load {url}: {problem}")
+        # A move within the page has no loader, and loads nothing.
+        while "loaderId" in answer and not self._has_loaded:
+            await self._receive()
+
+    async def refresh(self) -> None:
+        await self._leave_page()
+        await self._order("Page.reload")
+        while not self._has_loaded:
+            await self._receive()
+
+    async def url(self) -> str:
+        history = await self._order("Page.getNavigationHistory")
+        return str(history["entries"][history["currentIndex"]]["url"])
+
+    async def returns_false(self, script: str) -> bool:
+        """Runs it as the body of a function, as WebDriver does, and awaits a promise that it returns."""
+        expression = f"(async () => await (function () {{{script}\n}}).call(window) === false)()"
+        answer = await self._order("Runtime.evaluate", expression=expression, awaitPromise=True)
+        if details := answer.get("exceptionDetails"):
+            thrown = details.get("exception", {})
+            raise BrowserError(f"the script threw {thrown.get('description') or thrown.get('value')}")
+        return answer["result"].get("value") is True
+
+    async def close(self) -> None:
+        self._watching.cancel()
+        self._read_console()
+        if self._socket:
+            self._socket.transport.abort()
+        await asyncio.to_thread(self.link.close)
+
+    async def _leave_page(self) -> None:
+        # Events come in order, so after this answer none about an earlier load is on its way.
+        await self._order("Page.enable")
+        self._read_console()
+        self._has_loaded, self.link.uncaught = False, None
+
+    async def _order(self, method: str, **parameters: Any) -> dict[str, Any]:
+        number = await self._send(method, parameters)
+        while (message := await self._receive()).get("id") != number:
+            pass
+        if "error" in message:
+            raise BrowserError(f"the browser refused: {message['error'].get('message')}")
+        return dict(message["result"])
+
+    async def _send(self, method: str, parameters: dict[str, Any]) -> int:
+        assert self._socket
+        number = next(self._ids)
+        # The answer is always awaited, and that tells of a lost connection.
+        with suppress(WebSocketException):
+            await self._socket.send(json.dumps({"id": number, "method": method, "params": parameters} | self._session))
+        return number
+
+    async def _receive(self) -> dict[str, Any]:
+        assert self._socket
+        try:
+            message: dict[str, Any] = json.loads(await self._socket.recv())
+        except WebSocketException:
+            raise BrowserError("the browser has gone") from None
+        if message.get("method") == "Page.loadEventFired":
+            self._has_loaded = True
+        elif message.get("method") == "Page.javascriptDialogOpening":
+            # Nobody is there to close it, and the page waits until it is.
+            await self._send("Page.handleJavaScriptDialog", {"accept": True})
+        return message
+
+    async def _watch(self) -> None:
+        while self._status is None:
+            self._read_console()
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _read_console(self) -> None:
+        for event in self.link.receive(0) if self._status is None else ():
+            if isinstance(event, Stderr):
+                for line in event.data.decode(errors="replace").splitlines():
+                    self._on_line(line)
+            elif isinstance(event, Ended):
+                self._status = event.status

@@ -1,0 +1,98 @@
+"""`Uses: Selenium` in a real Chromium, on a page with the unmodified npm package chorus-js."""
+
+import os
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import needs
+from support.chorus import Run, write_feature
+from support.frameworks import TOOLS
+
+from testdriver.transport.page_server import PageServer
+
+pytestmark = [pytest.mark.slow, needs("chromium")]
+
+MODULES = TOOLS / "chorus" / "node_modules"
+PAGE = """\
+const client = require('chorus-js').default('page', 'a page');
+client.open('ws://127.0.0.1:PORT').then(() => {
+  client.connect();
+  client.publishStep('the title is (.*)', ([title]) => {
+    if (document.title !== title) throw new Error(`it is ${document.title}`);
+  });
+  client.stepsAligned();
+});
+"""
+
+
+@pytest.fixture
+def site():
+    server = PageServer(Path.cwd())
+    yield f"http://{server.authority}"
+    server.close()
+
+
+@needs("node")
+@pytest.mark.skipif(not MODULES.exists(), reason="needs .ci/setup.d/scenarios.sh")
+def test_a_feature_steers_a_page_with_chorus_js(site):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    Path("main.cjs").write_text(PAGE.replace("PORT", str(port)))
+    bundle = [MODULES / ".bin/esbuild", "main.cjs", "--bundle", "--outfile=bundle.js"]
+    subprocess.run(bundle, check=True, env=os.environ | {"NODE_PATH": str(MODULES)})
+    Path("index.html").write_text('<title>fresh</title><script src="bundle.js"></script>')
+    Path("broken.html").write_text("<script>missing()</script>")
+    Path("rename.js").write_text("alert('hello'); document.title = 'renamed'; // no line end")
+    Path("is-fresh.js").write_text("return document.title === 'fresh'")
+    Path("throws.js").write_text("throw new Error('no luck')")
+    Path("test.properties").write_text(
+        f"websockets.default.port={port}\nselenium.grid.driverType=REMOTE_WEB_DRIVER\n"
+        "selenium.grid.remoteWebDriver.URL=http://grid.invalid/wd/hub"
+    )
+    body = f"""
+        Feature-Start:
+          Given I start a web socket server
+          And I open the grid browser
+        Scenario: page
+          When I navigate to {site}
+          And I wait for the web socket client page
+          Then the url is {site}
+          And the title is fresh
+          When I execute the script rename.js in the browser
+          Then the title is renamed
+          When I refresh the page in the grid browser
+          Then I execute the script is-fresh.js in the grid browser
+        Scenario: false
+          When I execute the script rename.js in the browser
+          Then I execute the script is-fresh.js in the browser
+        Scenario: script throws
+          When I execute the script throws.js in the browser
+        Scenario: other url
+          Then the url in the grid browser is {site}/other
+        Scenario: page throws
+          When I navigate the grid browser to {site}/broken.html
+          And I wait for the web socket client another
+        Scenario: no such page
+          When I navigate to {Path("absent.html").absolute().as_uri()}
+        Scenario: closed
+          When I close the browser
+          And I refresh the page
+        """
+    running = Run(write_feature(body, uses=("Web Sockets", "Selenium")), port=None)
+    results = running.finish()
+    assert results["page"].outcome == "pass", results["page"].reason
+    assert results["false"].reason.endswith("the script returned false")
+    assert "the script threw Error: no luck" in results["script throws"].reason
+    assert results["other url"].reason.endswith(f'the url is "{site}/"')
+    assert 'a page threw "Uncaught ReferenceError: missing is not defined' in results["page throws"].reason
+    assert "ERR_FILE_NOT_FOUND" in results["no such page"].reason
+    assert results["closed"].reason.endswith("no browser is open")
+    assert "test.properties:3" in running.warnings and "the local Chromium is used" in running.warnings
+
+
+def test_a_client_page_that_throws_at_load_fails_the_wait():
+    Path("broken.html").write_text("<script>missing()</script>")
+    result = Run(write_feature("Scenario: S\nGiven x", "page"), clients=["chromium:broken.html"]).finish()["S"]
+    assert 'waited for page, but a page threw "Uncaught ReferenceError: missing is not defined' in result.reason
