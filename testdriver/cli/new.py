@@ -3,14 +3,21 @@ from pathlib import Path
 import click
 
 from testdriver.authoring.starters import LANGUAGES, write_starter
+from testdriver.authoring.system_starters import KINDS, write_system_starter
 from testdriver.core.text import visible
 
 
-@click.command("new", epilog=f"LANGUAGE is one of {', '.join(LANGUAGES)}.")
-@click.argument("language", type=click.Choice(list(LANGUAGES)), metavar="LANGUAGE")
+@click.command("new", epilog=f"KIND is a language ({', '.join(LANGUAGES)}), or one of {', '.join(KINDS)}.")
+@click.argument("language", type=click.Choice([*LANGUAGES, *KINDS]), metavar="KIND")
 @click.argument("folder", type=click.Path(path_type=Path, file_okay=False), metavar="DIR")
 def command(language: str, folder: Path) -> None:
-    """Write a small working executor and a suite for it."""
+    """Write a small working executor and a suite for it; or a feature, properties or a config."""
+    if language in KINDS:
+        written = write_system_starter(language, folder)
+        for path in written.files:
+            click.echo(visible(f"Wrote {path}"))
+        click.echo(f"\n{written.advice}:\n  {visible(written.command)}")
+        return
     starter = write_starter(language, folder)
     for path in starter.files:
         click.echo(visible(f"Wrote {path}"))

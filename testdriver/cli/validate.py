@@ -10,7 +10,7 @@ from testdriver.cli.options import PATH, config_option
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps_ascii
 from testdriver.core.text import visible, visible_lines
-from testdriver.project.project import Project, data_at
+from testdriver.project.project import Project
 from testdriver.record.layout import JOURNAL
 from testdriver.suites.suite import Data, SuiteSource
 
@@ -18,25 +18,91 @@ if TYPE_CHECKING:
     from testdriver.authoring.validate import Finding
 
 
-def _findings(path: Data, wire: bool, schemas: tuple[Path, ...]) -> "Iterator[Finding]":
-    from testdriver.authoring.validate import Finding, check_record, check_suite, check_wire
-    from testdriver.suites.catalog import find_suites
+def _attempt(subject: Path, check: "Callable[[], Finding]") -> "Finding":
+    from testdriver.authoring.validate import Finding
 
-    def attempt(subject: Path, check: Callable[[], Finding]) -> Finding:
-        try:
-            return check()
-        except UserError as error:
-            return Finding(subject, problems=[str(error)])
+    try:
+        return check()
+    except UserError as error:
+        return Finding(subject, problems=[str(error)])
+
+
+def _check_config(project: Project, path: Path) -> "Finding":
+    from testdriver.authoring.validate import Finding
+    from testdriver.project.network import network_of
+    from testdriver.triage.known_file import read_known
+
+    project.declared_executors(project.config.executors)
+    network_of(project)
+    for known in project.existing_known_issues():
+        read_known(known)
+    has_tests = project.own_data or project.has_other_parts or project.config.executors
+    return Finding(path, "a config" if has_tests else "a config; but it names nothing to test")
+
+
+def _feature_findings(path: Path, folder: Path) -> "list[Finding]":
+    from testdriver.authoring.validate import Finding
+    from testdriver.authoring.validate_systems import check_features
+
+    try:
+        return list(check_features(path, folder))
+    except UserError as error:
+        return [Finding(path, problems=[str(error)])]
+
+
+def _project_findings(project: Project, wire: bool, schemas: tuple[Path, ...]) -> "Iterator[Finding]":
+    """Those of its suites, features and properties."""
+    from testdriver.authoring.validate_systems import check_monitor_file
+
+    config = project.config
+    for data in project.own_data:
+        yield from _findings(data, wire, schemas)
+    for path in dict.fromkeys(path for table in config.scenarios for path in table.paths):
+        yield from _feature_findings(path, project.folder)
+    for path in dict.fromkeys(filter(None, [config.properties, *(table.properties for table in config.monitors)])):
+        yield _attempt(path, partial(check_monitor_file, path))
+
+
+def _config_findings(path: Path, schemas: tuple[Path, ...]) -> "Iterator[Finding]":
+    own = _attempt(path, lambda: _check_config(Project.open(path), path))
+    yield own
+    if not own.problems:
+        yield from _project_findings(Project.open(path), False, schemas)
+
+
+def _findings(path: Data, wire: bool, schemas: tuple[Path, ...]) -> "Iterator[Finding]":
+    from testdriver.authoring.validate import check_record, check_suite, check_wire
+    from testdriver.authoring.validate_systems import FILE_CHECKS, has_features
+    from testdriver.suites.catalog import find_suites
+    from testdriver.suites.formats import format_of
 
     if isinstance(path, SuiteSource):
-        yield attempt(path.tests, partial(check_suite, path, schemas))
+        yield _attempt(path.tests, partial(check_suite, path, schemas))
     elif wire:
-        yield attempt(path, partial(check_wire, path))
+        yield _attempt(path, partial(check_wire, path))
     elif path.name == JOURNAL or (path / JOURNAL).is_file():
-        yield attempt(path, partial(check_record, path if path.is_dir() else path.parent))
+        yield _attempt(path, partial(check_record, path if path.is_dir() else path.parent))
+    elif path.suffix == ".toml":
+        yield from _config_findings(path, schemas)
+    elif path.suffix in FILE_CHECKS and not path.is_dir():
+        yield _attempt(path, partial(FILE_CHECKS[path.suffix], path))
     else:
+        if has_features(path):
+            yield from _feature_findings(path, Path())
+            if not (path.is_dir() and any(entry.is_file() and format_of(entry) for entry in path.iterdir())):
+                return
         for sources in find_suites([path]).values():
-            yield from (attempt(source.tests, partial(check_suite, source, schemas)) for source in sources)
+            yield from (_attempt(source.tests, partial(check_suite, source, schemas)) for source in sources)
+
+
+def _all_findings(
+    paths: tuple[Path, ...], config: Path | None, wire: bool, schemas: tuple[Path, ...]
+) -> "Iterator[Finding]":
+    if not paths and ((project := Project.open(config)).own_data or project.has_other_parts):
+        yield from _project_findings(project, wire, schemas)
+    else:
+        for path in paths or project.data():
+            yield from _findings(path, wire, schemas)
 
 
 @click.command("validate")
@@ -62,20 +128,21 @@ def command(
     config: Path | None,
     as_json: bool,
 ) -> None:
-    """Check suites, run records or protocol lines against the schemas.
+    """Check suites, features, properties, configs, run records or protocol lines.
 
-    PATHS are suite files, folders of them, or run records; by default the project's suites.
+    PATHS are such files, or folders of suites or features; by default what the project names.
     The exit status is 2 if there is a problem.
     """
     files = []
-    for path in data_at(paths + data) or Project.open(config).data():
-        for finding in _findings(path, wire, schemas):
-            files.append({"path": str(finding.path), "problems": finding.problems})
-            if not as_json:
-                for problem in finding.problems:
-                    click.echo(f"error: {visible_lines(problem)}", err=True)
-                if not finding.problems:
-                    click.echo(visible(f"ok  {finding.path}: {finding.checked}"))
+    for finding in _all_findings(paths + data, config, wire, schemas):
+        files.append({"path": str(finding.path), "problems": finding.problems})
+        if not as_json:
+            for problem in finding.problems:
+                click.echo(f"error: {visible_lines(problem)}", err=True)
+            if not finding.problems:
+                click.echo(visible(f"ok  {finding.path}: {finding.checked}"))
+    if not files:
+        raise UserError("the project names no suite, feature or properties to check")
     is_valid = not any(file["problems"] for file in files)
     if as_json:
         sys.stdout.write(dumps_ascii({"valid": is_valid, "files": files}).decode() + "\n")
