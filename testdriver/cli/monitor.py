@@ -119,17 +119,18 @@ def command() -> None:
 
 @command.command("local", cls=_TesterCommand)
 @_properties_argument
-@click.argument("source")
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @_tester_options
 @typed
-def local(source: str, options: TesterOptions) -> int:
+def local(sources: tuple[str, ...], options: TesterOptions) -> int:
     """Check PROPERTIES on the messages of SOURCE.
 
     SOURCE is a file, - for stdin, or an HTTP URL. It holds XML messages, SOAP envelopes or JSON lines.
+    Several sources make one stream, in the order of their messages' times.
     """
     from testdriver.monitor.producer import LocalMonitor
 
-    return _run_tester(LocalMonitor, [source], options)
+    return _run_tester(LocalMonitor, sources, options)
 
 
 @command.command("global", cls=_TesterCommand)

@@ -18,7 +18,7 @@ _SHOWN_CHARACTERS = 2000
 _SHOWN_ITEMS = 10
 
 
-def _values(event: Event, prop: Property, message: Element, bound: Bound) -> dict[str, Any]:
+def values_of(event: Event, prop: Property, message: Element, bound: Bound) -> dict[str, Any]:
     """A missing field is null, and a repeated one a list."""
     values: dict[str, Any] = {}
     for name, expression in event.values.items():
@@ -50,7 +50,7 @@ def _window_rows(
         own = alone(message)
         for event in prop.consequence:
             if has_header(message, event.header):
-                values |= _values(event, prop, own, {CANDIDATE: own})
+                values |= values_of(event, prop, own, {CANDIDATE: own})
             elif message.get("name") == event.header.get("name"):
                 values |= {f"@{name}": own.get(name) for name, value in event.header.items() if own.get(name) != value}
         role = "forbidden" if found else "no match"
@@ -71,7 +71,7 @@ def explain_failure(
 ) -> Verdict:
     bound = occurrence.bound
     rows = [
-        _row("context", position, message, _values(event, prop, message, bound))
+        _row("context", position, message, values_of(event, prop, message, bound))
         for position, (event, message) in enumerate(zip(prop.context, bound.values(), strict=True), occurrence.start)
     ]
     rows += _window_rows(prop, occurrence, decided_at, found, arrived)

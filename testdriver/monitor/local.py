@@ -13,6 +13,7 @@ from testdriver.monitor.findings import Finding
 from testdriver.monitor.limits import MAX_EXPLAINED, too_many_open
 from testdriver.monitor.matching import Matcher
 from testdriver.monitor.message_window import MessageWindow
+from testdriver.monitor.nearest import Samples
 from testdriver.monitor.properties import Property
 from testdriver.monitor.windows import Backward, Forward, Occurrence
 
@@ -21,7 +22,7 @@ _IN_ORDER = attrgetter("decided_at", "start")
 _MILLISECONDS = re.compile(r"(?<=:\d\d:\d\d):(\d{1,3})$")
 
 
-def _microseconds(text: str) -> int:
+def microseconds(text: str) -> int:
     """Raises ValueError or OverflowError."""
     try:
         return round(float(text) * 1e6)
@@ -67,7 +68,9 @@ class LocalTester:
         self._checkers = [_Checker(prop, self) for prop in properties]
         self._max_open = max_open
         self._timed = next((prop.name for prop in properties if prop.time_limit is not None), None)
-        self._remembered = max(len(prop.context) for prop in properties) + WINDOW_SHOWN
+        longest_context = max(len(prop.context) for prop in properties)
+        self._remembered = longest_context + WINDOW_SHOWN
+        self._samples = Samples(longest_context)
 
     @property
     def position(self) -> int:
@@ -80,6 +83,7 @@ class LocalTester:
         times = self._times(messages, arrival) if self._timed else [0] * len(messages)
         tail, tail_times = old.messages[-self._remembered :], old.times[-self._remembered :]
         self.recent = arrived = MessageWindow(old.last + 1 - len(tail), tail + messages, tail_times + times, len(tail))
+        self._samples.add(arrived)
         active = [each for each in self._checkers if each.window.kept or arrived.holds_any(each.matcher.names)]
         for checker in active:
             checker.window.feed(arrived)
@@ -92,7 +96,7 @@ class LocalTester:
         for position, message in enumerate(messages, self.position + 1):
             text = message.get("time", arrival and str(arrival))
             try:
-                time = _microseconds(str(text))
+                time = microseconds(str(text))
             except (ValueError, OverflowError):
                 has = "no time" if text is None else f"the time {show_value(text, 40)}"
                 raise UserError(
@@ -120,7 +124,8 @@ class LocalTester:
         for checker in self._checkers:
             checker.window.cut_off(end)
             if not checker.has_occurred:
-                verdict = Verdict(Outcome.INCONCLUSIVE, reason="the context never occurred")
+                reason = f"the context never occurred\n{self._samples.nearest(checker.property)}".strip()
+                verdict = Verdict(Outcome.INCONCLUSIVE, reason=reason)
                 self.findings.append(Finding(end + 1, checker.property.name, 0, verdict.outcome, verdict=verdict))
 
     def take(self) -> list[Finding]:

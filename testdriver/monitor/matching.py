@@ -29,7 +29,7 @@ def strings_of(value: Any) -> list[str]:
     return ["".join(item.itertext()) if isinstance(item, Element) else str(item) for item in items]
 
 
-def _compile_test(condition: Expression, prop: Property, current: str) -> Test:
+def compile_test(condition: Expression, prop: Property, current: str) -> Test:
     boolean = condition if kind_of(condition) == "boolean" else Call("boolean", (condition,))
     return compile_xpath(boolean, prop.namespaces, current)
 
@@ -40,7 +40,7 @@ class Alternative:
     def __init__(self, number: int, event: Event, prop: Property) -> None:
         self.number = number
         self.header = event.header
-        self.test = _compile_test(event.condition, prop, CANDIDATE)
+        self.test = compile_test(event.condition, prop, CANDIDATE)
         self.needs_itself = f"${CANDIDATE}" in getattr(self.test, "path", "")
         self._join: tuple[Test, Test] | None = None
         for part in conjuncts(event.condition):
@@ -70,7 +70,7 @@ class Matcher:
         self._headers = [event.header for event in prop.context]
         self._variables = [context_variable(number) for number in range(len(prop.context))]
         condition = reduce(lambda left, right: Binary("and", left, right), (e.condition for e in prop.context))
-        self._test = None if condition == TRUE else _compile_test(condition, prop, self._variables[-1])
+        self._test = None if condition == TRUE else compile_test(condition, prop, self._variables[-1])
         self._needs_variables = "$" in getattr(self._test, "path", "")
         events = (*prop.context, *prop.consequence)
         self.isolates = any(looks_outward(part) for e in events for part in (e.condition, *e.values.values()))

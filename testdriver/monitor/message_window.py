@@ -13,13 +13,13 @@ class MessageWindow:
         self.base, self.messages, self.times, self.fresh = base, messages, times, fresh
         self.last = base + len(messages) - 1
         # One pass for all properties, so that a property about other messages costs nothing.
-        self._by_name: defaultdict[str | None, list[int]] = defaultdict(list)
+        self.by_name: defaultdict[str | None, list[int]] = defaultdict(list)
         for index, message in enumerate(messages[fresh:], fresh):
-            self._by_name[message.get("name")].append(index)
+            self.by_name[message.get("name")].append(index)
 
     def holds_any(self, names: frozenset[str | None]) -> bool:
         """None stands for any name."""
-        return None in names or not self._by_name.keys().isdisjoint(names)
+        return None in names or not self.by_name.keys().isdisjoint(names)
 
     def matching(self, header: Mapping[str, str]) -> Sequence[int]:
         """The new messages with that header."""
@@ -27,7 +27,7 @@ class MessageWindow:
         found: Sequence[int] = range(self.fresh, len(messages))
         for attribute, value in header.items():
             if attribute == "name":
-                found = self._by_name.get(value, ())
+                found = self.by_name.get(value, ())
             else:
                 found = [index for index in found if messages[index].get(attribute) == value]
         return found

@@ -1,7 +1,6 @@
 """The producers of `testdriver monitor`: a local tester, a global tester, and the model checker."""
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -13,18 +12,15 @@ from testdriver.core.results import Case
 from testdriver.core.text import visible
 from testdriver.files.stderr import say
 from testdriver.monitor.combining import read_global_properties
+from testdriver.monitor.following import MergedSources, follow_messages, follow_verdicts
 from testdriver.monitor.limits import MAX_OPEN, WAIT_SECONDS
 from testdriver.monitor.properties import read_properties
 from testdriver.monitor.session import GlobalSession, LocalSession, Publish
-from testdriver.monitor.streams import StreamReader
 from testdriver.run.producer import Producer, Run
 from testdriver.transport.http_broadcast import Broadcast
-from testdriver.transport.http_source import Source, read_sources
+from testdriver.transport.http_source import Source
 from testdriver.transport.server_policy import ServerPolicy
 from testdriver.transport.signals import Stop
-
-# A message that was in time may still be on its way to us.
-_TRANSIT_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -71,7 +67,7 @@ class _Tester(Producer):
 
 
 class LocalMonitor(_Tester):
-    """Checks properties on the messages of one source."""
+    """Checks properties on the messages of one source, or of several in the order of their times."""
 
     def prepare(self, resources: ExitStack) -> None:
         self._file = read_properties(self._request.properties)
@@ -82,10 +78,14 @@ class LocalMonitor(_Tester):
             say("\n".join([*map(str, self._file.properties), "", to_xquery(self._file.properties)]))
 
     def run(self, run: Run) -> None:
-        (source,) = self._sources
+        request, sources = self._request, self._sources
         with self._publishing(run.stop) as publish:
-            session = LocalSession(self._file, source.name, run.record, self._request.max_open, publish)
-            follow_messages(session, source, self._request.wait, run.stop)
+            names = ", ".join(source.name for source in sources)
+            session = LocalSession(self._file, names, run.record, request.max_open, publish)
+            if len(sources) == 1:
+                follow_messages(session, sources[0], request.wait, run.stop)
+            else:
+                MergedSources(session, sources, request.wait, request.max_open).follow(run.stop)
 
 
 class GlobalMonitor(_Tester):
@@ -115,7 +115,7 @@ class ModelCheck(Producer):
 
     def prepare(self, resources: ExitStack) -> None:
         if find_spec("z3") is None:
-            raise UserError("checking a model needs Z3", "Install it with: pip install 'testdriver[z3]'")
+            raise UserError("checking a model needs Z3", "Install it with: pip install z3-solver")
         from testdriver.monitor.stga import read_model
 
         self._file, self._model = read_properties(self.properties), read_model(self.model)
@@ -134,39 +134,3 @@ class ModelCheck(Producer):
             section.verdict(number, answer.verdict())
             if self.publish:
                 self.publish(visible(f"{prop.name} ===> {answer.word}: {answer.reason.splitlines()[0]}") + "\n")
-
-
-def follow_messages(session: LocalSession, source: Source, wait_seconds: float, stop: Stop) -> None:
-    reader, is_live = StreamReader(source.name, session.results.warn), source.is_live
-    heard_at, has_ended = time.monotonic(), False
-    for arrival in read_sources([source], wait_seconds):
-        if arrival is None:
-            silence = time.monotonic() - heard_at - _TRANSIT_SECONDS
-            session.wait_until((session.tester.clock or 0) + round(max(silence, 0) * 1e6))
-        else:
-            has_ended = not arrival.data
-            # Blank lines and comments that keep a connection alive are silence too.
-            if batches := reader.feed(arrival.data):
-                heard_at = time.monotonic()
-            session.feed(batches, arrival.time if is_live else None)
-            if arrival.error:
-                session.report_error(arrival.error)
-        if stop.requested or session.has_given_up:
-            break
-    if stop.requested and not has_ended:
-        session.mark_gap(f"the local tester was interrupted before the end of {source.name}")
-    session.finish()
-
-
-def follow_verdicts(session: GlobalSession, sources: Sequence[Source], wait_seconds: float, stop: Stop) -> None:
-    readers = [StreamReader(source.name, session.results.warn) for source in sources]
-    for arrival in read_sources(sources, wait_seconds):
-        if arrival is None:
-            session.feed([], "")
-        else:
-            session.feed(readers[arrival.source].feed(arrival.data), sources[arrival.source].name)
-            if arrival.error:
-                session.report_error(arrival.error)
-        if stop.requested or session.has_given_up:
-            break
-    session.finish(stop.requested)

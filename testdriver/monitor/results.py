@@ -27,21 +27,34 @@ class _Section:
         self._suite = record.add_suite(name, info=SuiteInfo(property=description, partial=True))
         self._writer = record.add_section(executor, self._suite)
         self._name = dumps_ascii(name)
+        self._repeats: Counter[int] = Counter()
 
     def _label(self, finding: Finding) -> bytes:
-        if finding.start:
-            return b'%b@%d"' % (self._name[:-1], finding.start)
-        return dumps_ascii(f"{finding.property}@{finding.key}") if finding.key else self._name
+        """As JSON. It has no message number, which unrelated traffic would change from run to run."""
+        if not finding.start:
+            return dumps_ascii(f"{finding.property}@{finding.key}") if finding.key else self._name
+        if not finding.key:
+            # Counted by outcome, so that one more pass does not rename a failure.
+            return b'%b (%b %d)"' % (self._name[:-1], finding.outcome.encode(), self.counts[finding.outcome])
+        self._repeats[hash(finding.key)] += 1
+        count = self._repeats[hash(finding.key)]
+        return dumps_ascii(f"{finding.property}[{finding.key}]" + (f" ({count})" if count > 1 else ""))
+
+    def _note(self, finding: Finding) -> bytes:
+        """Where the context starts. Known issues of the first release have this for a label."""
+        return b'{"note":%b@%d"}' % (self._name[:-1], finding.start) if finding.start else b""
 
     def flush(self) -> None:
         while findings := self.pending[:BLOCK_TESTS]:
             del self.pending[:BLOCK_TESTS]
-            labels, name, first = list(map(self._label, findings)), self._name, self.counts.total()
+            labels, name, first = [], self._name, self.counts.total()
+            for finding in findings:
+                self.counts[finding.outcome] += 1
+                labels.append(self._label(finding))
             requests = [b'{"label":%b,"test_type":%b}' % (label, name) for label in labels]
             expected_lines = [b' {"label":%b}' % label for label in labels]
-            self._record.add_tests(self._suite, [pack_lines(requests, expected_lines)])
+            self._record.add_tests(self._suite, [pack_lines(requests, expected_lines, list(map(self._note, findings)))])
             outcomes = [finding.outcome for finding in findings]
-            self.counts.update(outcomes)
             self._writer.passed([at for at, outcome in enumerate(outcomes, first) if outcome is Outcome.PASS])
             others = [(at, f) for at, f in enumerate(findings, first) if f.outcome is not Outcome.PASS]
             self._writer.verdicts((at, finding.verdict) for at, finding in others if finding.verdict)

@@ -56,19 +56,21 @@ class LocalSession(_Session):
         for warning in file.warnings:
             self.results.warn(warning)
 
-    def feed(self, batches: list[Batch], arrival: float | None) -> None:
+    def feed(self, batches: list[Batch], arrival: float | None, source: str = "") -> None:
+        """`source` names the one that they came from, if there are several."""
+        source = source or self._source
         for batch in batches:
             if self.has_given_up:
                 return
             if isinstance(batch, Broken):
                 self.tester.skip_broken()
-                self._report_broken(self._source, self.tester.position, batch)
+                self._report_broken(source, self.tester.position, batch)
             else:
                 try:
                     self.tester.feed(batch, arrival)
                 except UserError as error:
                     self.has_given_up = True
-                    self.report_error(UserError(f"{self._source}: {error.message}", error.hint))
+                    self.report_error(UserError(f"{source}: {error.message}", error.hint))
             self._report(self.tester.take())
 
     def wait_until(self, time: int) -> None:

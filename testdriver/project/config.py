@@ -65,7 +65,7 @@ class ScenariosTable(Struct):
 
 class MonitorTable(Struct):
     properties: Path
-    source: str
+    source: Annotated[tuple[str, ...], Meta(min_length=1)]
 
 
 class FrameworkTable(Struct):

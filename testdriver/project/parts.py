@@ -33,8 +33,10 @@ def _framework(table: FrameworkTable, folder: Path, stdout_is_taken: bool) -> Pr
 def _monitor(table: MonitorTable, folder: Path) -> Producer:
     from testdriver.monitor.producer import LocalMonitor, MonitorRequest
 
-    is_file = table.source != "-" and not table.source.startswith(("http:", "https:", "file:"))
-    return LocalMonitor(MonitorRequest(table.properties, [str(folder / table.source) if is_file else table.source]))
+    def located(source: str) -> str:
+        return source if source == "-" or source.startswith(("http:", "https:", "file:")) else str(folder / source)
+
+    return LocalMonitor(MonitorRequest(table.properties, list(map(located, table.source))))
 
 
 def other_parts(project: Project, stdout_is_taken: bool) -> list[Producer]:

@@ -64,6 +64,17 @@ def can_shrink(record: Record) -> bool:
     return has_failure and bool(record.notes("fault")) and record.settings.arguments is not None
 
 
+def same_failure(record: Record, target: Result) -> Result | None:
+    """For a monitor, any failure of the same property: with fewer faults another message may show it."""
+    for section in record.sections:
+        if (section.executor, section.type) == (target.executor, target.type):
+            for result in section.results([target.outcome]):
+                is_alike = bool(section.suite.info.property) and result.unexpected == target.unexpected
+                if is_alike or result.label == target.label:
+                    return result
+    return None
+
+
 class _Search:
     """Keeps the record of the last trial that failed, which is the smallest so far, in `out`."""
 
@@ -72,16 +83,12 @@ class _Search:
     ) -> None:
         self._invocation = invocation
         self._replay = replay
-        self._identity = self._identity_of(target)
+        self._target = target
         self._out = out
         self._progress = progress
         self.runs = 0
         self.hits: list[Hit] = []
         self.failure = target
-
-    @staticmethod
-    def _identity_of(result: Result) -> tuple[str, ...]:
-        return result.executor, result.type, result.label, result.outcome
 
     def fails(self, hits: list[Hit]) -> bool:
         self.runs += 1
@@ -91,7 +98,7 @@ class _Search:
                 for hit in hits:
                     chosen.note("fault", **hit.as_note())
             record, _ = self._invocation.attempt(self._invocation.replaying(chosen.folder), Path(scratch, "run"))
-            found = next((r for r in record.results(FAILURES) if self._identity_of(r) == self._identity), None)
+            found = same_failure(record, self._target)
             if found:
                 self.hits, self.failure = hits, found
                 (self._out / KNOWN).unlink(missing_ok=True)

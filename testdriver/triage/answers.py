@@ -23,6 +23,8 @@ _DURATION = re.compile(r"(?<![\d.<])\d+(?:\.\d+)?(?= ?(?:[mµn]?s|seconds)\b)")
 _QUOTED_OR_DURATION = re.compile(rf"""((?<!\w)'[^']*'|"[^"]*")|{_DURATION.pattern}""")
 _DIGEST = re.compile(r"… #[0-9a-f]{8}")
 _STACK_FRAME = re.compile(r'\s+at .*(?::\d+|\))\s*$|\s*File ".*", line \d+')
+# A monitor's evidence numbers the messages, and any other traffic shifts those numbers.
+_POSITION = re.compile(r"(?<=\bmessage )\d+(?= \((?:context|no match|forbidden|too early|too late)\): )")
 _MESSAGE_CHARACTERS = 300
 
 
@@ -32,13 +34,14 @@ def first_line(reason: str) -> str:
     return _DURATION.sub("…", _VOLATILE.sub("…", line[: 4 * _MESSAGE_CHARACTERS]))[:_MESSAGE_CHARACTERS].rstrip()
 
 
-def stable_message(reason: str) -> str:
+def stable_message(reason: str, with_positions: bool = False) -> str:
     """All of it but stack frames, on one line, since many frameworks give the wrong value on a later line.
 
-    A long one ends in a digest of the whole.
+    A long one ends in a digest of the whole. Pins of the first release are `with_positions`.
     """
     lines = (line.strip() for line in reason.split("\n") if not _STACK_FRAME.match(line))
     message = _VOLATILE.sub("…", " ".join(filter(None, lines)))
+    message = message if with_positions else _POSITION.sub("…", message)
     message = visible(_QUOTED_OR_DURATION.sub(lambda found: found[1] or "…", message))
     if len(message) <= _MESSAGE_CHARACTERS:
         return message

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from testdriver.core.results import FAILURES, Result
 from testdriver.record.reader import Section
-from testdriver.triage.known import Claim, fingerprint, storable
+from testdriver.triage.known import Claim, fingerprint, labels_of
 
 
 @dataclass
@@ -24,7 +24,7 @@ def _search(section: Section, claims: Sequence[Claim]) -> tuple[dict[Claim, list
     labels = {claim.label for claim in claims}
     by_label = {}
     for result in section.results():
-        if (label := storable(result.label)) in labels:
+        for label in labels.intersection(labels_of(result)):
             by_label[label] = result
         for ignore, tests in wanted.items() if result.input else ():
             if (alike := tests.get(fingerprint(result, ignore))) is not None:

@@ -24,6 +24,12 @@ def storable(name: str) -> str:
     return name if name.isascii() else name.encode(errors="backslashreplace").decode()
 
 
+def labels_of(result: Result) -> tuple[str, ...]:
+    """What an issue may call it. A monitor's verdict also goes by its note, such as `fee@3`, which was its label."""
+    has_former_label = result.executor == "monitor" and result.note.startswith(f"{result.type}@")
+    return (storable(result.label), storable(result.note)) if has_former_label else (storable(result.label),)
+
+
 def fingerprint(result: Result, ignore: Collection[str] = ()) -> str:
     return xxhash.xxh32_hexdigest(without(result.input, ignore))
 
@@ -90,9 +96,12 @@ class Pin(msgspec.Struct, gc=False):
         """A message alone says nothing of a wrong value, so it cannot excuse one."""
         if not self.pins_value and answer_of(result)[0] is not MISSING:
             return False
-        message = stable_message(result.reason)
-        has_pattern = self.message_pattern is None or fits_pattern(message, self.message_pattern)
-        return has_pattern and self.message in (None, message)
+        forms = (stable_message(result.reason, with_positions) for with_positions in (False, True))
+        return any(
+            self.message in (None, message)
+            and (self.message_pattern is None or fits_pattern(message, self.message_pattern))
+            for message in forms
+        )
 
 
 def _value_fits(value: Any, pattern: str) -> bool:
@@ -161,5 +170,6 @@ class Claim:
         return self.key == "tests" or "*" not in self.label
 
     def covers(self, result: Result) -> bool:
-        has_label = storable(result.label) == self.label if self.is_exact else fits(result.label, self.label)
+        labels = labels_of(result)
+        has_label = self.label in labels if self.is_exact else any(fits(label, self.label) for label in labels)
         return has_label and self.issue.admits(result)

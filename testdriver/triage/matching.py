@@ -182,6 +182,14 @@ class _Matcher:
         # Producers without inputs, such as adapters, have only their labels to go by.
         self._match(lambda case: without(case.input, ignored) if case.input else None, lambda *_: True)
 
+    def match_former_labels(self) -> None:
+        """The first release labelled a monitor's verdict with what is now its note."""
+        old = {case.label: index for index, case in self._old.cases(range(self._old.total)) if not case.note}
+        for index, case in self._new.cases(range(self._new.total)) if old else ():
+            found = old.get(case.note) if case.note and self._old_of[index] == UNMATCHED else None
+            if found is not None and not self._taken[found]:
+                self._old_of[index], self._taken[found] = found, True
+
     def match_labels(self) -> None:
         """A label that is a number only gives a place, so it needs other evidence."""
         is_renumbered = any(revision.renumbered for revision in self._revisions)
@@ -223,6 +231,8 @@ def match_tests(old: StoredSuite, new: StoredSuite, by_label_too: bool = True) -
     matcher = _Matcher(old, new)
     if same_compare:
         matcher.match_lines()
+    if new.info.property and matcher.has_candidates:
+        matcher.match_former_labels()
     if matcher.has_candidates:
         matcher.match_inputs()
         if by_label_too:

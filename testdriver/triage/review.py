@@ -12,7 +12,7 @@ from itertools import chain
 from testdriver.core.results import FAILURES, Outcome, Result
 from testdriver.record.reader import Record, Section
 from testdriver.triage.following import Followed, follow
-from testdriver.triage.known import Claim, Issue, storable
+from testdriver.triage.known import Claim, Issue, labels_of
 from testdriver.triage.passed import is_whole
 
 _NO_EVIDENCE = (Outcome.NOT_RUN, Outcome.SKIPPED, Outcome.INCONCLUSIVE)
@@ -44,7 +44,7 @@ def covered(results: Iterable[Result], claims: Collection[Claim]) -> Iterator[tu
     for claim in claims:
         (by_label[claim.label] if claim.is_exact else patterns).append(claim)
     for result in results if claims else ():
-        for claim in by_label.get(storable(result.label), ()):
+        for claim in chain.from_iterable(by_label.get(label, ()) for label in labels_of(result)):
             if claim.issue.admits(result):
                 yield result, claim
         for claim in patterns:
@@ -61,7 +61,7 @@ def _stale(record: Record, unused: Sequence[tuple[Section, list[Claim]]], found:
         under_their_labels = set()
         for result, claim in chain(pairs, covered(section.results(), [c for c in claims if c.pin.input is None])):
             seen[claim].add(result.outcome)
-            if claim.is_exact and claim.label == storable(result.label):
+            if claim.is_exact and claim.label in labels_of(result):
                 under_their_labels.add(claim)
             if result.flaky or result.outcome in _NO_EVIDENCE or claim.issue.flaky:
                 undecided.add(claim)

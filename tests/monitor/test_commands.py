@@ -50,7 +50,11 @@ def test_verdicts_in_prop_testers_format_and_the_common_record():
     assert stat.values() == ["1", "1", "1", "fee"]
     assert "fee: for each book from client to hotel" in done.stderr
     assert 'info y = "100"' in done.stderr
-    assert outcomes_of("run") == {"fee@1": "pass", "fee@3": "fail", "fee@6": "inconclusive"}
+    assert outcomes_of("run") == {
+        "fee (pass 1)": "pass",
+        "fee (fail 1)": "fail",
+        "fee (inconclusive 1)": "inconclusive",
+    }
     assert len(etree.parse("junit.xml").findall(".//failure")) == 1
 
 
@@ -72,7 +76,12 @@ def test_verdicts_come_while_the_stream_flows_and_silence_runs_out_a_time_limit(
         send(tester, book(1))
         wait_until(lambda: ">fail<" in tester.output)
         assert tester.stop() == 128 + signal.SIGINT
-    assert outcomes_of("run") == {"p@1": "pass", "quick@1": "pass", "p@3": "inconclusive", "quick@3": "fail"}
+    assert outcomes_of("run") == {
+        "p (pass 1)": "pass",
+        "quick (pass 1)": "pass",
+        "p (inconclusive 1)": "inconclusive",
+        "quick (fail 1)": "fail",
+    }
 
 
 def test_keep_alives_do_not_put_off_a_time_limit():

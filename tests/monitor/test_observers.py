@@ -76,7 +76,7 @@ def test_a_data_driven_run_is_checked_and_its_trace_gives_the_same_verdicts():
     never = prop(event("test", "s == 'v1'", s="say"), event("reply"), name="never", type="negative", distance=9)
     properties = write_properties(ECHOED, never)
     done, results = run_scripted(sound_tests(3), "--properties", properties, "--trace", "out/trace.xml")
-    wanted = {"p@1": "pass", "p@2": "pass", "p@3": "pass", "never@2": "fail"}
+    wanted = {"p (pass 1)": "pass", "p (pass 2)": "pass", "p (pass 3)": "pass", "never (fail 1)": "fail"}
     assert {label: result["outcome"] for label, result in results.items() if "@" in label} == wanted
     assert (done.returncode, len(results)) == (1, 7)
     first = traced("out/trace.xml")[0]
@@ -113,7 +113,7 @@ def test_a_scenario_run_is_checked():
     options = ("--port", 0, "--properties", write_properties(succeeds), "--out", "run")
     done = cli("scenarios", "a.feature", "--client", f"{sys.executable} client.py", *options)
     assert done.returncode == 0, done.stderr
-    assert outcomes_of("run") == {"S": "pass", "p@4": "pass"}
+    assert outcomes_of("run") == {"S": "pass", "p (pass 1)": "pass"}
 
 
 def test_websocket_messages_reach_a_local_tester_live():
@@ -127,7 +127,7 @@ def test_websocket_messages_reach_a_local_tester_live():
             wait_until(lambda: ">pass<" in tester.output)
             proxy.stop()
             assert tester.process.wait(60) == 0
-    assert outcomes_of("run") == {"p@1": "pass"}
+    assert outcomes_of("run") == {"p (pass 1)": "pass"}
 
 
 def test_http_passes_unchanged_and_its_bodies_are_observed():

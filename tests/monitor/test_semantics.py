@@ -135,12 +135,12 @@ def test_many_obligations_are_looked_up_by_their_key():
     trace = with_sids(*(f"guest {n}" for n in ids), *(f"info {n}" for n in reversed(ids) if n != 7))
     checked = Checked(same_sid(distance="unbounded"), trace, piece=1 << 16)
     assert checked.record.counts[Outcome.PASS] == 9999
-    assert [result.label for result in checked.record.results([Outcome.INCONCLUSIVE])] == ["p@8"]
+    assert [result.note for result in checked.record.results([Outcome.INCONCLUSIVE])] == ["p@8"]
 
 
 def test_a_failure_shows_its_messages_and_values():
     (failure,) = Checked(fee(), book(3) + info(100) + PING).record.results()
-    assert (failure.type, failure.label, failure.outcome) == ("p", "p@1", "fail")
+    assert (failure.type, failure.label, failure.outcome) == ("p", "p (fail 1)", "fail")
     assert failure.reason.split("\n") == [
         "no info with y == x*50 or y == x*70 in the next 2 messages",
         'message 1 (context): book x = "3"',
