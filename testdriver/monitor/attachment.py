@@ -8,7 +8,7 @@ from testdriver.core.errors import UserError
 from testdriver.files.guard import Target
 from testdriver.files.stderr import say
 from testdriver.monitor.limits import MAX_OPEN
-from testdriver.monitor.options import TRACE_KIND
+from testdriver.monitor.options import PARTIES, TRACE_KIND
 from testdriver.monitor.properties import read_properties
 from testdriver.monitor.session import LocalSession, Publish
 from testdriver.monitor.taps import ChannelTap, LinkTap
@@ -30,7 +30,7 @@ class Watch(Attachment):
         trace: Path | None = None,
         max_open: int = MAX_OPEN,
         observe: ServerPolicy | None = None,
-        parties: tuple[str, str] = ("client", "server"),
+        parties: tuple[str, str] = PARTIES,
         resumes: bool = False,
     ) -> None:
         self._file = read_properties(properties) if properties else None

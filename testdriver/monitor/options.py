@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from testdriver.transport.server_policy import ServerPolicy
 
 TRACE_KIND = FileKind("trace", rb'<observation format="')
+PARTIES = ("client", "server")
 
 
 class WatchOptions(Struct, frozen=True):
@@ -23,7 +24,7 @@ class WatchOptions(Struct, frozen=True):
     trace: Path | None = None
     max_open: int = MAX_OPEN
     observe: int | None = None
-    parties: tuple[str, str] = ("client", "server")
+    parties: tuple[str, str] = PARTIES
 
     @property
     def is_wanted(self) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from testdriver.core.exactjson import dumps
 from testdriver.driver.protocol import LineSplitter, parse_line
 from testdriver.monitor.messages import Broken
+from testdriver.monitor.options import PARTIES
 from testdriver.monitor.watcher import Sighting
 from testdriver.monitor.xmlfile import MAX_MESSAGE_BYTES
 from testdriver.transport.channel import Channel, ChannelInfo
@@ -65,7 +66,9 @@ class ChannelTap:
     """Around a client's connection, so what is received is the client's."""
 
     def __init__(self, inner: Channel, info: ChannelInfo, parties: tuple[str, str], see: See) -> None:
-        self._inner, self._info, self._parties, self._see = inner, info, parties, see
+        self._inner, self._info, self._see = inner, info, see
+        # Its name tells one link's messages from another's.
+        self._parties = (parties[0], info.link) if info.link and parties == PARTIES else parties
 
     async def send(self, message: str | bytes) -> None:
         self._report(message, False)

@@ -41,6 +41,11 @@ class LinkPlan:
     def __post_init__(self) -> None:
         self.check(self.impairments)
 
+    @property
+    def is_declared(self) -> bool:
+        """Whether it comes from a `[links.NAME]` table, whose connections are numbered under its name."""
+        return self.role == self.name
+
     def check(self, impairments: Impairments) -> None:
         if impairments.slices and self.target.kind != "tcp":
             problem = f"only bytes can be sliced, and {self.target} carries whole messages"
@@ -104,7 +109,7 @@ class ProxiedLink:
         if self.state.is_cut:
             raise ChannelClosed
         role = self.plan.http_role if is_http else self.plan.role
-        info = ChannelInfo(role, next(self._numbers[role]))
+        info = ChannelInfo(role, next(self._numbers[role]), self.plan.name if self.plan.is_declared else "")
         connection = _Connection(self, f"{role} {info.number}", client, server)
         client = connection.ways["out"]
         for wrap in self._wrappers:

@@ -24,10 +24,14 @@ class Channel(Protocol):
 
 
 class ChannelInfo(Struct, frozen=True):
-    """`role` says whose connections these are, such as `step-client`; `number` counts them from 0."""
+    """`role` says whose connections these are, such as `step-client`; `number` counts them from 0.
+
+    `link` is the name of the `[links.NAME]` table that they pass through, if any.
+    """
 
     role: str
     number: int
+    link: str = ""
 
 
 ChannelWrapper = Callable[[Channel, ChannelInfo], Channel]

@@ -1,13 +1,44 @@
 """One local tester on the messages of several links."""
 
+import sys
 from pathlib import Path
 
 from lxml import etree
-from support import cli, wait_until
-from support.monitors import PING, book, fee, info, message, started, verdicts_in, write_properties
+from support import cli, outcomes_of, wait_until
+from support.monitors import PING, book, event, fee, info, message, prop, started, verdicts_in, write_properties
+from support.servers import websocket_server
 
 from testdriver.monitor.merging import Lane, Merger
 from testdriver.monitor.messages import Broken
+
+SHOP = """
+import json, os
+from websockets.sync.client import connect
+from testdriver.steps import StepClient
+
+client = StepClient("shop")
+
+@client.step(r"(\\w+) hears of order (\\d)")
+def tell(link, order):
+    with connect(os.environ[f"TESTDRIVER_LINK_{link.upper()}"], proxy=None) as socket:
+        socket.send(json.dumps({"type": "order", "id": order}))
+        socket.recv()
+
+client.run()
+"""
+
+
+def test_a_scenario_run_checks_a_property_across_its_links():
+    Path("shop.py").write_text(SHOP)
+    steps = ["front hears of order 1", "bank hears of order 1", "front hears of order 2", "front hears of order 3"]
+    Path("a.feature").write_text("Feature: F\nScenario: S\n" + "".join(f"When {step}\n" for step in steps))
+    ordered = event("order", header={"destination": "front"}, a="id")
+    write_properties(prop(ordered, event("order", "a == b", {"destination": "bank"}, b="id"), distance=4, key="a"))
+    with websocket_server() as url:
+        Path("testdriver.toml").write_text(f'[links.front]\nto = "{url}"\n[links.bank]\nto = "{url}"')
+        options = ("--port=0", "--properties=properties.xml", "--out=run")
+        done = cli("scenarios", "a.feature", "--client", f"{sys.executable} shop.py", *options)
+    assert outcomes_of("run") == {"S": "pass", "p[1]": "pass", "p[2]": "fail", "p[3]": "inconclusive"}, done.stderr
 
 
 def test_files_are_merged_by_time():

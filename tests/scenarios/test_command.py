@@ -14,6 +14,8 @@ from lxml import etree
 from support import ROOT, TESTDRIVER, cli, is_running, needs, outcomes_of, results_of, wait_until
 from support.chorus import write_feature
 
+from testdriver.record.writer import RecordWriter
+
 pytestmark = pytest.mark.slow
 
 SERVICE = """
@@ -112,8 +114,9 @@ def test_the_port_option_overrides_the_property_and_a_taken_port_is_named():
 
 
 def test_a_bad_file_starts_nothing_and_keeps_the_last_record():
-    Path("run").mkdir()
-    Path("run/run.jsonl").write_text("earlier")
+    with RecordWriter.create(Path("run"), "scenarios"):
+        pass
+    earlier = Path("run/run.jsonl").read_text()
     done = cli("scenarios", write_feature("Scenario: s\nWhen it works\n| a |", uses=[]), CLIENT, "--out=run")
     assert done.returncode == 2 and "test.feature:4: data tables are not supported" in done.stderr
-    assert Path("run/run.jsonl").read_text() == "earlier" and not Path("pids").exists()
+    assert Path("run/run.jsonl").read_text() == earlier and not Path("pids").exists()
