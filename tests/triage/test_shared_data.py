@@ -1,10 +1,11 @@
-"""The Node executor's real failures."""
+"""Bundled executors' real failures."""
 
 import json
 from pathlib import Path
 
 import pytest
 from support import cli, needs
+from support.executors import each
 
 pytestmark = pytest.mark.slow
 
@@ -34,3 +35,11 @@ def test_explain_then_accept_then_another_wrong_answer(shared_data):
     known.write_text(known.read_text().replace('{ actual = "', '{ actual = "?', 1))
     changed = cli(*run, "--known", "known.toml")
     assert (changed.returncode, json.loads(changed.stdout)["unexpected"]) == (1, 1)
+
+
+@each("rust")
+def test_the_plural_failures_of_icu4x_are_one_group(executor, shared_data):
+    cli("--exec", executor, "--type", "plural_rules", "--data", shared_data / "ddt/testData/icu78", "--out", "run")
+    (group,) = json.loads(cli("explain", "run", "--json").stdout)["sections"][0]["groups"]
+    assert (group["count"], group["rate"], group["difference"]) == (690, 1, 'the answer is always "other"')
+    assert "locale is one of 74 values" in group["description"]

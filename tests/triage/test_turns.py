@@ -28,7 +28,8 @@ def test_versions_are_taken_in_order_and_within_an_implementation():
 def test_a_changed_expectation_is_the_datas_doing_unless_the_answer_changed_too():
     tests = [Case(test.label, test.input, "new") for test in TESTS[:2]]
     verdicts = [Verdict(Outcome.FAIL, TESTS[0].expected), Verdict(Outcome.FAIL, "another")]
-    old, new = run_on(1, {"lib@1": ".."}, TESTS[:2]), run_on(1, {"lib@2": verdicts}, tests, "d2")
+    passes = [Verdict(Outcome.PASS, test.expected) for test in TESTS[:2]]
+    old, new = run_on(1, {"lib@1": passes}, TESTS[:2]), run_on(1, {"lib@2": verdicts}, tests, "d2")
     assert turns(old, new) == [("lib@2", "began", "both", "sum/b"), ("lib@2", "began", "data", "sum/a")]
 
 
