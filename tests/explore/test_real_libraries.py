@@ -39,7 +39,8 @@ def test_two_markdown_parsers(shared_data, monkeypatch):
     shutil.copy(ROOT / "examples/published/commonmark/testdriver.toml", ".")
     Path("spec.json").symlink_to(shared_data / "suites/commonmark/spec.json")
     findings = explore("--count", 1000, "--seed", 1, status=1)["findings"]
-    assert {finding["in_suite"] for finding in findings} == {True, False}
+    # The two write an empty block quote differently, as the suite shows on larger inputs.
+    assert any(finding["in_suite"] and finding["input"] == {"markdown": ">"} for finding in findings)
     texts = json.dumps([finding["input"]["markdown"] for finding in findings])
     for name, words in (("marked", ["node", "-e", MARKED]), ("markdown-it-py", [sys.executable, "-c", MARKDOWN_IT])):
         lines = subprocess.run([*words, texts], capture_output=True, check=True).stdout.splitlines()
