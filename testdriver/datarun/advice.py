@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from testdriver.datarun.probes import Probes
 from testdriver.driver.auto_jobs import usable_cores
 from testdriver.driver.task import Task
+from testdriver.transport.system import system
 
 _QUIET_SECONDS = 4.0
 _LONG_RUN_SECONDS = 30.0
@@ -57,5 +58,4 @@ def would_gain_from_jobs(tasks: Sequence[Task], driver_seconds: float, executor_
     slowest = max((took for task in tasks for took, _ in task.slowest), default=0.0)
     is_divisible = sum(task.done for task in tasks) >= _FEWEST_TESTS and slowest < seconds / 2
     has_room = driver_seconds < seconds / 2 and driver_seconds + executor_seconds < _MOST_BUSY_SHARE * cores * seconds
-    is_crowded = hasattr(os, "getloadavg") and os.getloadavg()[0] > (os.cpu_count() or 1)
-    return cores > 1 and is_divisible and has_room and not is_crowded
+    return cores > 1 and is_divisible and has_room and not system.is_crowded()

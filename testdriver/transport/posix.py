@@ -86,6 +86,11 @@ def allowed_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def is_crowded() -> bool:
+    """Whether more processes want to run than the machine has cores."""
+    return os.getloadavg()[0] > (os.cpu_count() or 1)
+
+
 def split_line(line: str) -> list[str]:
     """The words of a command line. Raises ValueError."""
     return shlex.split(line)

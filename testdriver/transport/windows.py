@@ -79,6 +79,11 @@ def allowed_cores() -> int:
     return os.cpu_count() or 1
 
 
+def is_crowded() -> bool:
+    """Windows keeps no load average."""
+    return False
+
+
 def split_line(line: str) -> list[str]:
     """A backslash is part of a path here, and no escape."""
     lexer = shlex.shlex(line, posix=True)
