@@ -50,7 +50,7 @@ def cases(folder: Path) -> dict[str, Case]:
     pair = folder / "collation_test.json"
 
     def many(*options: object, style: str = "compact") -> Sample:
-        return run(null(style), cached(words(MANY)), *options)
+        return run(null(style), cached(null(), words(MANY)), *options)
 
     def with_known_issues() -> Sample:
         half = collation(folder, "half")
@@ -58,8 +58,8 @@ def cases(folder: Path) -> dict[str, Case]:
 
     return {
         "bare pipe": lambda: timed(f"{NODE} < {collation(folder, 'requests')}"),
-        "repeat": lambda: run("node", cached(pair)),
-        "auto": lambda: run("node", cached(pair), "--jobs", "auto"),
+        "repeat": lambda: run("node", cached("node", pair)),
+        "auto": lambda: run("node", cached("node", pair), "--jobs", "auto"),
         "pair": lambda: run("node", pair, first_read=True),
         "native": lambda: run("node", collation(folder, "native"), first_read=True),
         "utf8": lambda: run("node", collation(folder, "utf8"), first_read=True),
@@ -81,19 +81,19 @@ def cases(folder: Path) -> dict[str, Case]:
 
 def print_row(row: Row, ours: Sample, base: Sample | None) -> None:
     ratio = ours.seconds / base.seconds if base else 0.0
-    against = f"{row.against}, {base.seconds:.2f} | {ratio:.2f}" if base else " | "
+    against = f"{row.against} | {ratio:.2f} | {ours.cpu_seconds / base.cpu_seconds:.2f}" if base else " | | "
     limits = [f"{most:g}{unit}" for most, unit in ((row.ratio, ""), (row.megabytes, " MB")) if most < math.inf]
     is_met = ratio <= row.ratio and ours.megabytes <= row.megabytes
     target = "; ".join(limits) + ("" if is_met else " **missed**")
-    print(
-        f"| {row.title} | {ours.seconds:.2f} | {against} | {ours.cpu_seconds:.2f} | {ours.megabytes:.0f} | {target} |"
-    )
+    used = f"{ours.cpu_seconds:.2f} | {ours.megabytes:.0f}"
+    print(f"| {row.title} | {ours.seconds:.2f} | {against} | {used} | {target} |")
 
 
 def report(folder: Path, names: list[str], rounds: int) -> None:
     needed = {*names, *(ROWS[name].against for name in names)}
     of = in_turns({name: case for name, case in cases(folder).items() if name in needed}, rounds)
-    print("| Case | Seconds | Against, seconds | Ratio | CPU seconds | MB | At most |\n|---|--:|---|--:|--:|--:|---|")
+    print("| Case | Seconds | Against | Ratio | CPU ratio | CPU seconds | MB | At most |")
+    print("|---|--:|---|--:|--:|--:|--:|---|")
     for name in names:
         print_row(ROWS[name], of[name], of.get(ROWS[name].against))
 

@@ -51,11 +51,12 @@ def report(names: list[str], rounds: int) -> None:
     sizes = {name: TREE_TESTS if name == "tree" else TESTS for name in names}
     cases = {f"{n} {tests}": partial(COMMANDS[n], tests) for n, size in sizes.items() for tests in (size // 10, size)}
     of = in_turns(cases, rounds)
-    print("| Case | Tests | Seconds | Times a tenth | MB | Bytes for each added test |\n|---|--:|--:|--:|--:|--:|")
+    print("| Case | Tests | Seconds | Against a tenth | In CPU time | MB | Bytes for each added test |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for name, size in sizes.items():
         small, large = of[f"{name} {size // 10}"], of[f"{name} {size}"]
         added = (large.megabytes - small.megabytes) * 1e6 / (size - size // 10)
-        times = f"{large.seconds:.2f} | {large.seconds / small.seconds:.1f}"
+        times = f"{large.seconds:.2f} | {large.seconds / small.seconds:.1f} | {large.cpu_seconds / small.cpu_seconds:.1f}"
         print(f"| `{name}` | {size:,} | {times} | {large.megabytes:.0f} | {added:.0f} |")
 
 

@@ -73,8 +73,10 @@ def in_turns(cases: Mapping[str, Case], rounds: int) -> dict[str, Sample]:
     samples = defaultdict(list)
     for number in range(1, rounds + 1):
         for name, case in cases.items():
-            print(f"round {number} of {rounds}: {name}", file=sys.stderr)
-            samples[name].append(case())
+            sample = case()
+            samples[name].append(sample)
+            figures = f"{sample.seconds:.2f} s, {sample.cpu_seconds:.2f} s of CPU, {sample.megabytes:.0f} MB"
+            print(f"round {number} of {rounds}, {name}: {figures}", file=sys.stderr)
     return {
         name: Sample(
             median(sample.seconds for sample in taken),

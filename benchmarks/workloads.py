@@ -46,9 +46,9 @@ def words(tests: int, failing_every: int = 0) -> str:
 
 
 @cache
-def cached(data: object) -> object:
+def cached(executor: str, data: object) -> object:
     """The same data, once it is in the cache."""
-    testdriver("--exec", null(), "--data", data, "--out", "run", "--limit", 1, "--exit-zero")
+    testdriver("--exec", executor, "--data", data, "--out", "run", "--limit", 1)
     return data
 
 
