@@ -56,7 +56,9 @@ def report(names: list[str], rounds: int) -> None:
     for name, size in sizes.items():
         small, large = of[f"{name} {size // 10}"], of[f"{name} {size}"]
         added = (large.megabytes - small.megabytes) * 1e6 / (size - size // 10)
-        times = f"{large.seconds:.2f} | {large.seconds / small.seconds:.1f} | {large.cpu_seconds / small.cpu_seconds:.1f}"
+        times = (
+            f"{large.seconds:.2f} | {large.seconds / small.seconds:.1f} | {large.cpu_seconds / small.cpu_seconds:.1f}"
+        )
         print(f"| `{name}` | {size:,} | {times} | {large.megabytes:.0f} | {added:.0f} |")
 
 

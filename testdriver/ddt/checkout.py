@@ -1,7 +1,6 @@
 """A checkout of DDT, in which six executor names mean its own programs and not our bundled ones."""
 
 import shlex
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +28,8 @@ def driver_folder(root: Path) -> Path:
 
 def _icu_library_setting() -> str:
     """DDT's prerequisites unpack ICU4C there."""
+    import tempfile
+
     return f"{system.LIBRARY_PATH_VARIABLE}={shlex.quote(str(Path(tempfile.gettempdir(), 'icu/icu/usr/local/lib')))}"
 
 

@@ -7,7 +7,6 @@ A lock makes a second run wait for the first one's build.
 import os
 import shutil
 import subprocess
-import sysconfig
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -40,6 +39,8 @@ class Build:
     environment: dict[str, str] = field(default_factory=dict)
 
     def product(self) -> Path:
+        import sysconfig
+
         digest = xxhash.xxh3_64(os.fsencode(f"{self.command} {self.libraries} {sysconfig.get_platform()}"))
         for path in sorted(self.sources.rglob("*")):
             name = path.relative_to(self.sources)

@@ -3,7 +3,7 @@
 import errno
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -12,16 +12,15 @@ from rich.text import Text
 
 from testdriver.core.results import FAILURES, Outcome, Result
 from testdriver.core.text import plural, shorten, show_value, visible, visible_lines
-from testdriver.core.tracebacks import traceback_of
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import Headline, RunResult
-from testdriver.reports.difference import Line, Role, difference_in
 from testdriver.reports.names import short_name
-from testdriver.reports.result_text import SHARED_STDERR, may_share_stderr
 from testdriver.reports.summary import version_text
 
+if TYPE_CHECKING:
+    from testdriver.reports.difference import Line
+
 STYLES = {Outcome.PASS: "green", Outcome.NOT_RUN: "red"} | dict.fromkeys(FAILURES, "red")
-_MARKS = {Role.OLD: "underline green", Role.NEW: "underline red"}
 _STDERR_LINES = 12
 _SLOWEST_SHOWN = 3
 _LOG_WIDTH = 400
@@ -51,9 +50,12 @@ def print_field(console: Console, name: str, text: str) -> None:
     console.print(Text.assemble((f"  {name:<9}", "dim"), text.replace("\n", "\n" + " " * 11)))
 
 
-def print_difference(console: Console, lines: Sequence[Line]) -> None:
+def print_difference(console: Console, lines: Sequence["Line"]) -> None:
+    from testdriver.reports.difference import Role
+
+    marks = {Role.OLD: "underline green", Role.NEW: "underline red"}
     for name, spans in lines:
-        marked = ((visible(text), _MARKS.get(role, "")) for role, text in spans)
+        marked = ((visible(text), marks.get(role, "")) for role, text in spans)
         console.print(Text.assemble((f"  {name:<8} ", "dim"), *marked))
 
 
@@ -70,6 +72,10 @@ def label_of(result: Result) -> str:
 
 
 def print_result(console: Console, result: Result, shares_stderr: bool = False) -> None:
+    from testdriver.core.tracebacks import traceback_of
+    from testdriver.reports.difference import difference_in
+    from testdriver.reports.result_text import SHARED_STDERR
+
     title = f" {title_of(result)} · {label_of(result)}"
     console.print(Text.assemble((result.outcome.upper(), f"bold {style_of(result.outcome)}"), (title, "bold")))
     if result.tags:
@@ -96,6 +102,10 @@ def _first_unexpected(section: Section, most: int) -> Iterator[Result]:
 
 def print_failures(console: Console, record: Record, most: int) -> None:
     """The first failures, shared out among the sections."""
+    if not record.unexpected:
+        return
+    from testdriver.reports.result_text import may_share_stderr
+
     by_section = [list(_first_unexpected(section, most)) for section in record.sections]
     turns = sorted((turn, number) for number, found in enumerate(by_section) for turn in range(len(found)))
     for turn, number in sorted(turns[:most], key=lambda pair: pair[::-1]):

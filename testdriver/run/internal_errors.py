@@ -1,7 +1,6 @@
 """Keeps a bug of testdriver's, in any thread of a run, from passing for a result."""
 
 import threading
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import TracebackType
@@ -17,6 +16,8 @@ _earlier_hook = threading.excepthook
 
 def _is_ours(trace: TracebackType | None) -> bool:
     """Whether the thread was started on a function of ours, and not on one of the program around us."""
+    import traceback
+
     modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(trace))
     return next((module for module in modules if module != "threading"), "").startswith("testdriver.")
 

@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -49,3 +51,12 @@ def test_the_size_counts_only_records_that_we_named():
     make_run("nightly")
     journal = make_run("20260101-000000") / "run.jsonl"
     assert size_of_runs() == journal.stat().st_size
+
+
+def test_a_project_asks_for_it():
+    Path("testdriver.toml").write_text('keep_runs = 2\njobs = "auto"\n')
+    old = [make_run(f"2020010{day}-000000").name for day in (1, 2, 3)]
+    command = [sys.executable, "-m", "testdriver", "--exec", "python", "--limit", "1", "--exit-zero"]
+    subprocess.run(command, check=True, capture_output=True)
+    assert len(names()) == 2
+    assert names()[0] == old[-1]
