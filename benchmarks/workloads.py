@@ -48,7 +48,7 @@ def words(tests: int, failing_every: int = 0) -> str:
 @cache
 def cached(executor: str, data: object) -> object:
     """The same data, once it is in the cache."""
-    testdriver("--exec", executor, "--data", data, "--out", "run", "--limit", 1)
+    testdriver("--exec", executor, "--data", data, "--out", "run", "--limit", 10_000)
     return data
 
 

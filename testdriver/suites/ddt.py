@@ -109,10 +109,20 @@ class _Verifications:
             if label in self._waiting:
                 seen.add(label)
 
-    def take(self, label: str) -> dict[str, Any] | None:
-        while label not in self._waiting and self._read_more():
-            pass
-        return self._waiting.pop(label, None)
+    def add_to(self, tests: list[Any]) -> None:
+        """Gives each test the `verify` and `compare` of its entry, if it has one."""
+        waiting = self._waiting
+        for test in tests:
+            try:
+                while test["label"] not in waiting and self._read_more():
+                    pass
+                entry = waiting.pop(test["label"])
+            except (KeyError, TypeError):
+                # The builder says what is wrong with such a test.
+                continue
+            test["verify"] = entry.get("verify", MISSING)
+            if "compare" in entry:
+                test["compare"] = entry["compare"]
 
     def left_over(self) -> list[str]:
         """The labels that no test took."""
@@ -137,12 +147,8 @@ def read_ddt_blocks(source: SuiteSource) -> Iterator[Suite]:
     builder = SuiteBuilder(source, about, lambda position: f"{source.tests}: test number {position + 1}")
     for block in document.blocks():
         tests = document.decode(block)
-        for test in tests:
-            label = test.get("label") if type(test) is dict else None
-            if verifications and type(label) is str and (entry := verifications.take(label)):
-                test["verify"] = entry.get("verify", MISSING)
-                if "compare" in entry:
-                    test["compare"] = entry["compare"]
+        if verifications:
+            verifications.add_to(tests)
         builder.add(tests)
         yield builder.suite
     expected = verifications.left_over() if verifications else []
