@@ -157,7 +157,8 @@ def read_run_config(config: Path, ddt: DdtOptions, options: DataOptions) -> Conf
         name = f"{run.exec} {run.icu_version}" + (f" (entry {number})" if number in repeats else "")
         setup = _with_nvm(entry.prereq.command) if entry.prereq else ""
         try:
-            version = replace(layout, icu_version=run.icu_version).data_folder() if layout else Path()
+            own_layout = layout and msgspec.structs.replace(layout, icu_version=run.icu_version)
+            version = own_layout.data_folder() if own_layout else Path()
             executor = resolve(Executor(name, commands[run.exec], driver_folder(root), options.env, setup=setup))
         except UserError as error:
             runs.left_out.append(f"{name} was left out: {error}")
