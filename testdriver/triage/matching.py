@@ -88,7 +88,7 @@ class _Waiting:
 
 def _identical(old: StoredSuite, new: StoredSuite) -> bool:
     same_shape = old.starts == new.starts and old.total == new.total
-    return same_shape and all(a == b for a, b in zip(old.blocks(), new.blocks(), strict=True))
+    return same_shape and all(a.frames == b.frames for a, b in zip(old.blocks(), new.blocks(), strict=True))
 
 
 def _regenerated(old: list[Case], new: list[Case]) -> set[str]:
