@@ -77,7 +77,7 @@ def test_a_data_driven_run_is_checked_and_its_trace_gives_the_same_verdicts():
     properties = write_properties(ECHOED, never)
     done, results = run_scripted(sound_tests(3), "--properties", properties, "--trace", "out/trace.xml")
     wanted = {"p (pass 1)": "pass", "p (pass 2)": "pass", "p (pass 3)": "pass", "never (fail 1)": "fail"}
-    assert {label: result["outcome"] for label, result in results.items() if "@" in label} == wanted
+    assert {label: result["outcome"] for label, result in results.items() if result["executor"] == "monitor"} == wanted
     assert (done.returncode, len(results)) == (1, 7)
     first = traced("out/trace.xml")[0]
     assert [first.get(name) for name in ("source", "destination", "type")] == ["driver", "executor", "demo"]
