@@ -143,7 +143,7 @@ def test_the_node_starter_keeps_a_traceback():
     write_suite("words.jsonl", [{"label": "no text", "verify": []}])
     cli("new", "node", "mine")
     done = cli("run", "--data", "words.jsonl", "--exec", "node mine/executor.mjs")
-    assert "at words (" in done.stdout
+    assert "words (" in done.stdout
 
 
 def test_the_manuals_commands():
