@@ -30,7 +30,7 @@ def accept(tests: int) -> Sample:
 
 
 def run_project(config: str) -> Sample:
-    return testdriver("--config", config, "--exec", null(), "--out", "run", first_read=True)
+    return testdriver("--config", config, "--exec", null("text"), "--out", "run", first_read=True)
 
 
 COMMANDS: dict[str, Callable[[int], Sample]] = {

@@ -1,6 +1,6 @@
 /* The null executor: answers `true` to every test, so that a run's time is the driver's own.
  *
- * null [compact|spaces|fields|buffers] chooses how replies look, or holds them back until the input ends.
+ * null [compact|spaces|fields|text|buffers] chooses how replies look, or holds them back until the input ends.
  * It relies on `label` being a request's first field, and on labels without escapes.
  */
 #define _GNU_SOURCE
@@ -15,6 +15,7 @@ int main(int count, char **arguments) {
     const char *before = "{\"label\":\"", *after = "\",\"result\":true}\n";
     if (!strcmp(style, "spaces")) before = "{\"label\": \"", after = "\", \"result\": true}\n";
     if (!strcmp(style, "fields")) after = "\",\"result\":true,\"locale\":\"en\",\"took\":3}\n";
+    if (!strcmp(style, "text")) after = "\",\"result\":\"true\"}\n";
     int flushes = strcmp(style, "buffers");
     setvbuf(stdout, output, _IOFBF, sizeof output);
 
