@@ -9,6 +9,7 @@ from testdriver.core import compare
 from testdriver.core.block import unpack_case
 from testdriver.core.replies import ANSWER_KEYS, NO_ANSWER_KEYS, Reply, judge
 from testdriver.core.results import FAILURES, MISSING, Outcome, Verdict
+from testdriver.core.text import show_value
 from testdriver.driver.batch import Batch, Test
 from testdriver.driver.protocol import Unreadable
 from testdriver.driver.settings import DriverSettings, ResultSink
@@ -41,6 +42,15 @@ def say_the_same(lines: list[bytes], expected_lines: list[bytes]) -> bool:
     except (ValueError, RecursionError):
         return False
     return rewritten[:-1] == b"\n".join(expected_lines)
+
+
+def _takes_its_word(verdict: Verdict) -> bool:
+    """Whether the verdict is in the executor's favour, and rests on no result."""
+    return verdict.outcome is Outcome.UNSUPPORTED or (verdict.outcome is Outcome.PASS and verdict.actual is MISSING)
+
+
+def doubt_about(reply: Reply) -> str:
+    return f"no reply has the test's label, and this may be a log entry: {show_value(reply)}"
 
 
 class FailureBudget:
@@ -116,13 +126,16 @@ class Judge:
                 return settled
         return most
 
-    def settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str]) -> None:
+    def settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str], may_be_log: bool = False) -> None:
+        """A reply that `may_be_log` neither passes nor excuses a test, unless it has the right result."""
         index, request, expected_reply = test
         if isinstance(reply, Unreadable):
             self.add(index, Verdict(Outcome.ERROR, reason=reply.problem, diagnostics=diagnostics, protocol_error=True))
             return
         case = unpack_case(request, expected_reply, self._compare)
         verdict = judge(case, reply, self._settings.verifier, self._settings.verify, self._errors_are_rejections)
+        if may_be_log and _takes_its_word(verdict):
+            verdict = Verdict(Outcome.ERROR, reason=doubt_about(reply), protocol_error=True)
         verdict.diagnostics = diagnostics
         if verdict.outcome is not Outcome.PASS:
             if extras := {key: reply[key] for key in reply if key not in _JUDGED_KEYS and key not in case.input}:

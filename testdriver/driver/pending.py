@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection
 from testdriver.core.replies import Reply, looks_like_reply
 from testdriver.core.text import show_value
 from testdriver.driver.batch import Batch, Test, label_of
-from testdriver.driver.judging import Judge, say_the_same
+from testdriver.driver.judging import Judge, doubt_about, say_the_same
 from testdriver.driver.protocol import Diagnostic, Unreadable, is_echo, label_in, parse_line
 from testdriver.driver.unlabelled import Labelling, has_foreign_fields
 
@@ -161,12 +161,12 @@ class PendingTests:
         for label, (reply, diagnostics) in self._by_position if self._kept_order else []:
             if label in self._overtaken and not self._judge.exhausted:
                 test = self._overtaken.pop(label)
-                if self._labelling.omits_all or not has_foreign_fields(reply, test[1]):
-                    self._settle(test, reply, diagnostics)
-                    self.matched_by_position += 1
+                may_be_log = not self._labelling.omits_all
+                if may_be_log and isinstance(reply, dict) and has_foreign_fields(reply, test[1]):
+                    self._settle(test, Unreadable(None, doubt_about(reply)), diagnostics)
                 else:
-                    doubt = f"no reply has the test's label, and this may be a log entry: {_shown(reply)}"
-                    self._settle(test, Unreadable(None, doubt), diagnostics)
+                    self._settle(test, reply, diagnostics, may_be_log)
+                    self.matched_by_position += 1
 
     def _is_echo(self, message: Reply) -> bool:
         if (looks_like_reply(message) and "test_type" not in message) or (label := label_in(message)) is None:
@@ -249,6 +249,6 @@ class PendingTests:
         diagnostics, self.diagnostics = self.diagnostics, []
         return diagnostics
 
-    def _settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str]) -> None:
+    def _settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str], may_be_log: bool = False) -> None:
         self.last_answered = test
-        self._judge.settle(test, reply, diagnostics)
+        self._judge.settle(test, reply, diagnostics, may_be_log)

@@ -37,7 +37,11 @@ def test_a_log_line_before_a_crash_or_a_hang_is_no_reply(fault, log, place, coun
     assert heard.notes == []
 
 
-@pytest.mark.parametrize("log", [NAMES_A_LEVEL, NAMES_NO_LEVEL, {"at": 1, "unsupported": "an option"}], ids=str)
+@pytest.mark.parametrize(
+    "log",
+    [NAMES_A_LEVEL, NAMES_NO_LEVEL, LIKE_A_REPLY, {"rejected": "a peer"}, {"unsupported": "an option"}],
+    ids=str,
+)
 @pytest.mark.parametrize(("place", "count"), [(0, 1), (0, 5), (4, 5)])
 @pytest.mark.parametrize("fault", ["skip", "leave"])
 def test_a_log_line_does_not_stand_in_for_a_missing_reply(fault, log, place, count):
@@ -69,9 +73,10 @@ def test_an_executor_that_never_labels_still_passes(habit):
     assert drive(cases, World([habit])).outcomes() == dict.fromkeys(range(3), "pass")
 
 
-def test_an_unlabelled_error_counts_where_the_process_goes_on():
-    cases = among_sound_tests(must_fail("bad", do="unlabelled-error"), 1, 3)
-    assert drive(cases).outcomes() == dict.fromkeys(range(3), "pass")
+def test_an_unlabelled_error_among_labelled_replies_passes_nothing():
+    heard = drive(among_sound_tests(must_fail("bad", do="unlabelled-error"), 1, 3))
+    assert heard.not_passing() == {1: "error"}
+    assert "may be a log entry" in heard.verdict_of[1].reason
 
 
 @pytest.mark.parametrize("seed", range(60))
