@@ -111,6 +111,7 @@ class SectionInfo(_Metadata, frozen=True, kw_only=True):
     connect: bool = False
     program: AnyProgram | None = None
     errors_are_rejections: bool = False
+    without: dict[str, str] = {}
     raw_utf8: bool = False
     version: dict[Any, Any] = {}
     seconds: float | None = None

@@ -117,6 +117,7 @@ def describe_executor(executor: Executor) -> SectionInfo:
         connect=executor.connect is not None,
         program=executor.program,
         errors_are_rejections=executor.errors_are_rejections,
+        without=dict(executor.without),
     )
 
 
@@ -125,5 +126,5 @@ def recorded_executor(name: str, info: SectionInfo, run_folder: Path) -> Executo
     command, folder = info.bundled or info.command, run_folder / info.folder
     declared = Executor(name, command, folder, info.environment, timeout=info.timeout, setup=info.setup)
     declared = replace(declared, identity=info.identity, required_version=info.required_version)
-    declared = replace(declared, data=tuple(map(Path, info.data)))
+    declared = replace(declared, data=tuple(map(Path, info.data)), without=info.without)
     return resolve(replace(declared, errors_are_rejections=info.errors_are_rejections, program=info.program))

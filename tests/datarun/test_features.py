@@ -58,3 +58,19 @@ def test_an_executor_is_not_sent_what_it_goes_without():
     assert "no code in data" in cli("results", "run").stdout
     unsupported = {row["tag"]: row["counts"]["unsupported"] for row in json.loads(done.stdout)["by_tag"]}
     assert unsupported == {"core": 0, "slow": 1, "~lambdas": 1}
+
+
+def opt_out_of(tag):
+    table = f'command = {json.dumps(scripted())}\nwithout = {{ {tag} = "not yet" }}'
+    Path("testdriver.toml").write_text(f'data = "demo.jsonl"\n[executors.mine]\n{table}\n')
+
+
+def test_results_with_another_without_are_not_joined():
+    write_suite("demo.jsonl", [{"label": f"core/{n}", "say": n, "verify": -1} for n in range(20)])
+    opt_out_of("slow")
+    cli("run", "--out", "stopped", "--max-fail", 1)
+    cli("run", "--out", "one", "--shard", "1/2")
+    opt_out_of("core")
+    cli("run", "--out", "two", "--shard", "2/2")
+    for done in (cli("run", "--resume", "stopped"), cli("merge", "one", "two", "--out", "all")):
+        assert (done.returncode, "mine's without" in done.stderr) == (2, True), done.stderr
