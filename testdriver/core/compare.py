@@ -107,6 +107,12 @@ def _ordering(case: Case, actual: Any, settings: Settings) -> bool:
     return equal(holds(case.expected), holds(actual))
 
 
+def _one_of(case: Case, actual: Any, settings: Settings) -> bool:
+    if (by := settings.get("compare")) is None:
+        return any(equal(choice, actual) for choice in case.expected)
+    return any(matches(Case(case.label, case.input, choice, by), actual) for choice in case.expected)
+
+
 _MATCHERS: dict[str, Callable[[Case, Any, Settings], bool]] = {
     "exact": lambda case, actual, _: equal(case.expected, actual),
     # `compared_parts` has taken the other keys away.
@@ -116,7 +122,7 @@ _MATCHERS: dict[str, Callable[[Case, Any, Settings], bool]] = {
     "unordered": _unordered,
     "ordering": _ordering,
     "regex": _regex,
-    "one_of": lambda case, actual, _: any(equal(choice, actual) for choice in case.expected),
+    "one_of": _one_of,
     "rejected": lambda *_: False,
     "error": lambda *_: False,
 }
@@ -126,7 +132,7 @@ _SETTINGS = {
     "tolerance": {"abs", "rel", "ignore"},
     "normalized": {"form", "ignore"},
     "unordered": {"ignore"},
-    "one_of": {"ignore"},
+    "one_of": {"compare", "ignore"},
     "ordering": {"relation_field"},
 }
 
@@ -197,6 +203,17 @@ def check_declaration(declaration: Any) -> None:
     if not isinstance(settings.get("relation_field", ""), str):
         raise ValueError("'relation_field' must be the name of an input field")
     parse_paths(settings.get("ignore", []))
+    if "compare" in settings:
+        if kind_of(settings["compare"]) in ("one_of", *MUST_FAIL):
+            raise ValueError(f"the choices of 'one_of' cannot be compared by '{kind_of(settings['compare'])}'")
+        check_declaration(settings["compare"])
+
+
+def one_of_by(declaration: Any) -> Any:
+    """The comparison for a list of choices, in a suite that compares results by `declaration`."""
+    if declaration in (None, "exact") or kind_of(declaration) in MUST_FAIL:
+        return "one_of"
+    return declaration if kind_of(declaration) == "one_of" else {"kind": "one_of", "compare": declaration}
 
 
 def check_expectation(declaration: Any, expected: Any) -> None:
@@ -204,6 +221,9 @@ def check_expectation(declaration: Any, expected: Any) -> None:
     kind = kind_of(declaration)
     if kind in ("one_of", "unordered") and not isinstance(expected, list):
         raise ValueError(f"the comparison '{kind}' needs a list in 'verify'")
+    if by := _settings_of(declaration).get("compare"):
+        for choice in expected:
+            check_expectation(by, choice)
     if kind in MUST_FAIL and not (expected is MISSING or expected is True or isinstance(expected, str)):
         text = "a part of the message" if kind == "error" else "a code"
         raise ValueError(f"the comparison '{kind}' takes true, or {text}, in 'verify'")

@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from testdriver.core.compare import one_of_by
 from testdriver.core.errors import DataError
 from testdriver.core.exactjson import dumps_keeping_digits
 from testdriver.core.results import MISSING
@@ -231,7 +232,7 @@ class Records:
         if table.expect_one_of and _is_set(choices := field_of(record, table.expect_one_of)):
             if not isinstance(choices, list):
                 raise DataError(place, f"'{table.expect_one_of}' must be a list, since `expect_one_of` names it")
-            return {"compare": "one_of", "verify": choices}
+            return {"compare": one_of_by(table.compare), "verify": choices}
         if isinstance(table.expect, str):
             expected = field_of(record, table.expect)
         else:

@@ -8,6 +8,7 @@ import pytest
 
 from testdriver.core.block import unpack_case
 from testdriver.core.errors import UserError
+from testdriver.core.replies import judge
 from testdriver.core.results import MISSING
 from testdriver.project.project import Project
 from testdriver.suites.catalog import find_suites
@@ -80,6 +81,26 @@ def test_expectations():
         ("rejected", True),
         (None, MISSING),
     ]
+
+
+@pytest.mark.parametrize(
+    ("compare", "choices", "right", "wrong"),
+    [
+        ('"unordered"', [[0], [1, 2]], [2, 1], [2]),
+        ('{ kind = "tolerance", abs = 0.5 }', [1, 5], 5.25, 3),
+        ('{ ignore = ["id"] }', [{"id": 1, "n": 1}], {"id": 2, "n": 1}, {"id": 1, "n": 2}),
+        ('"regex"', ["a+", "b+"], "bb", "b+"),
+    ],
+)
+def test_each_choice_is_compared_as_the_suite_says(compare, choices, right, wrong):
+    table = f'input = "n"\nexpect_one_of = "any"\ncompare = {compare}\n'
+    [case] = read("a.json", [{"n": 1, "any": choices}], table).values()
+    assert [judge(case, {"result": result}).outcome for result in (right, wrong)] == ["pass", "fail"]
+
+
+def test_a_choice_must_suit_the_comparison():
+    with pytest.raises(UserError, match="needs a list"):
+        read("a.json", [{"n": 1, "any": [1]}], 'input = "n"\nexpect_one_of = "any"\ncompare = "unordered"\n')
 
 
 @pytest.mark.parametrize("records", ["", "tests", "*.tests"])
