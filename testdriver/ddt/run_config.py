@@ -22,6 +22,8 @@ from testdriver.driver.executor import Executor
 from testdriver.driver.kinds import resolve
 from testdriver.files.reading import read_json
 from testdriver.suites.catalog import find_suites
+from testdriver.suites.load import load_suite
+from testdriver.suites.suite import SuiteSource
 from testdriver.suites.types import current_name
 
 
@@ -131,12 +133,20 @@ def _check_selection(config: Path, runs: Sequence[DdtRun], options: DataOptions,
         raise DataError(config, problem, hint=entries and f"It has: {entries}.")
 
 
-def _problem_with(data: Sequence[Path], test_type: str) -> str | None:
+def _lack_of_expectations(sources: list[SuiteSource]) -> str:
+    """Only a suite without a verify file is read. Its tests may hold their own expectations."""
+    lacks_file = any(source.format == "ddt" and source.expectations is None for source in sources)
+    return load_suite(sources).unverifiable if lacks_file else ""
+
+
+def _problems_by_type(data: Sequence[Path], test_type: str, verifies: bool) -> dict[str, str]:
+    """Why the type cannot run, or an empty text. `ALL` is spelt out if one of its types cannot."""
     try:
-        find_suites(data, [test_type])
+        found = find_suites(data, [test_type])
+        problems = {name: _lack_of_expectations(sources) for name, sources in found.items() if verifies}
     except UserError as error:
-        return str(error)
-    return None
+        return {test_type: str(error)}
+    return problems if any(problems.values()) else {test_type: ""}
 
 
 def read_run_config(config: Path, ddt: DdtOptions, options: DataOptions) -> ConfiguredRuns:
@@ -165,9 +175,11 @@ def read_run_config(config: Path, ddt: DdtOptions, options: DataOptions) -> Conf
             continue
         executor = replace(executor, identity=_identity(entry, entries.values()))
         data = options.data or (version,)
-        problems = {test_type: _problem_with(data, test_type) for test_type in types}
+        problems: dict[str, str] = {}
+        for test_type in types:
+            problems |= _problems_by_type(data, test_type, verifies=not options.no_verify)
         runs.left_out += [f"{kind} of {name} was left out: {problem}" for kind, problem in problems.items() if problem]
-        if not (types := [test_type for test_type in types if not problems[test_type]]):
+        if not (types := [kind for kind, problem in problems.items() if not problem]):
             continue
         runs.stages.append(Stage([executor], data, types, run.per_execution))
         if layout:

@@ -156,6 +156,16 @@ def test_missing_data_stops_no_other_entry_and_is_not_green():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("types", [["list_fmt", "demo"], ["ALL"]])
+def test_a_missing_verify_file_stops_only_its_type(types):
+    Path("ddt/TEMP_DATA/testData/icu76/list_fmt_verify.json").unlink()
+    done = run_config([entry("rust", types=types), entry("cpp")])
+    assert done.returncode == 2
+    assert ran() == [("rust icu76", "demo", "pass"), ("cpp icu76", "demo", "pass")]
+    assert "list_fmt of rust icu76 was left out" in done.stderr
+
+
+@pytest.mark.slow
 def test_one_entry_can_be_selected():
     entries = [
         entry(name, version, ["demo", "list_fmt"], f"echo {name} {version} >> built")
