@@ -7,7 +7,7 @@ from typing import Any
 
 from testdriver.core import compare
 from testdriver.core.errors import DataError
-from testdriver.core.exactjson import dumps_keeping_digits
+from testdriver.core.exactjson import dumps_keeping_digits, loads
 from testdriver.core.results import MISSING
 from testdriver.suites.native import read_header
 from testdriver.suites.suite import Suite, sent_type
@@ -40,10 +40,22 @@ def _suits(declaration: Any, answer: Any) -> bool:
     return compare.accepts_identical(declaration)
 
 
-def _lines(suite: Suite, answers: Mapping[str, Any], shared_compare: Any) -> Iterator[bytes]:
-    for test in tests_of(suite):
+def _annotations(suite: Suite) -> Iterator[dict[str, Any]]:
+    """For each test, the tags and the note that its executor does not get."""
+    return (loads(line) if line else {} for block in suite.blocks for line in block.annotations())
+
+
+def _not_sent(suite: Suite) -> list[str]:
+    """The fields in which to keep those, unless an input has the name."""
+    used = {name for annotation in _annotations(suite) for name in annotation}
+    return [name for name in ("tags", "note") if name in used and not any(name in test for test in tests_of(suite))]
+
+
+def _lines(suite: Suite, answers: Mapping[str, Any], shared_compare: Any, not_sent: list[str]) -> Iterator[bytes]:
+    for test, annotation in zip(tests_of(suite), _annotations(suite), strict=True):
         if test["label"] not in answers:
             continue
+        test |= {name: annotation[name] for name in not_sent if name in annotation}
         answer, own = answers[test["label"]], test.pop("compare", None)
         earlier = test.pop("verify", None)
         if isinstance(answer, Rejection):
@@ -71,6 +83,8 @@ def write_recorded(
     shared_compare = suite.info.compare if compare.accepts_identical(suite.info.compare) else None
     if shared_compare is not None:
         header["compare"] = shared_compare
+    if not_sent := _not_sent(suite):
+        header["not_sent"] = not_sent
     inputs = [Path(file).name for file in suite.info.files]
     header["recorded"] = {"executor": executor, "version": version, "inputs": inputs}
-    write_suite(path, header, _lines(suite, answers, shared_compare))
+    write_suite(path, header, _lines(suite, answers, shared_compare, not_sent))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError
+from testdriver.core.tags import Annotation
 from testdriver.files.reading import parse_json
 from testdriver.suites.misspelling import near_misses, repeated_keys
 from testdriver.suites.prepare import SuiteBuilder, decode_test, decode_tests
@@ -51,6 +52,8 @@ def read_header(path: Path) -> dict[str, Any] | None:
                 raise DataError(path, problem, number, "Upgrade testdriver.")
             if not isinstance(header.get("type", ""), str):
                 raise DataError(path, "the suite's 'type' must be a string", number)
+            if header.get("not_sent", []) not in ([], ["tags"], ["note"], ["tags", "note"], ["note", "tags"]):
+                raise DataError(path, "the suite's 'not_sent' must be a list of 'tags', 'note' or both", number)
             return header
     return None
 
@@ -99,6 +102,16 @@ def mistakes(source: SuiteSource) -> Iterator[str]:
         yield from (f"{path}:{number}: {problem}" for problem in (*misses, *repeated_keys(line)))
 
 
+def _take_annotation(test: Any, not_sent: list[str]) -> Annotation:
+    """The test's tags and note. The fields in `not_sent` are taken out of it."""
+    if not isinstance(test, dict):
+        return Annotation()
+    annotation = Annotation.of(test.get("tags"), test.get("note"))
+    for name in not_sent:
+        test.pop(name, None)
+    return annotation
+
+
 def read_native(source: SuiteSource) -> Iterator[Suite]:
     """Yields the same suite after each block, and once more when it is whole."""
     path = source.tests
@@ -109,16 +122,18 @@ def read_native(source: SuiteSource) -> Iterator[Suite]:
 
     builder = SuiteBuilder(source, header or {}, locate)
     to_skip = 0 if header is None else 1
+    not_sent = (header or {}).get("not_sent")
     if misses := [f"{path}: {miss}" for miss in near_misses(header or {})]:
         builder.suite.info = builder.suite.info.changed(warning="\n".join(misses))
     for first, lines in _chunks(path):
-        if not builder.add_if_alike(lines):
+        if not_sent or not builder.add_if_alike(lines):
             _refuse_two_expectations(path, first, lines)
             try:
                 tests = decode_tests(lines)
             except (ValueError, RecursionError):
                 tests = [_decode_line(line, path, n) for n, line in enumerate(lines, first) if line.strip()]
-            builder.add(tests[to_skip:])
+            annotations = [_take_annotation(test, not_sent) for test in tests[to_skip:]] if not_sent else ()
+            builder.add(tests[to_skip:], annotations)
             to_skip = 0 if tests else to_skip
         yield builder.suite
     yield builder.finish()

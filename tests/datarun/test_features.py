@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import cli, outcomes_of, write_suite
+from support import cli, outcomes_of, results_of, write_suite
 from support.scripted import scripted
 
 TESTS = [
@@ -74,3 +74,14 @@ def test_results_with_another_without_are_not_joined():
     cli("run", "--out", "two", "--shard", "2/2")
     for done in (cli("run", "--resume", "stopped"), cli("merge", "one", "two", "--out", "all")):
         assert (done.returncode, "mine's without" in done.stderr) == (2, True), done.stderr
+
+
+def test_a_recorded_suite_keeps_tags_and_notes_and_does_not_send_them():
+    Path("a.json").write_text('[{"n": "a", "x": "q", "kind": "k", "why": "section 4"}, {"n": "b", "x": "r"}]')
+    table = 'files = "a.json"\nlabel = "n"\ninput = "x"\ntags = "kind"\nnote = "why"'
+    Path("testdriver.toml").write_text(f"[suites.demo]\n{table}\n")
+    upper = ["--call", "python:builtins:str.upper"]
+    assert cli("record", *upper, "--data", "testdriver.toml", "--out", "recorded").returncode == 0
+    assert cli("run", *upper, "--data", "recorded", "--tag", "k", "--out", "run").returncode == 0
+    [result] = results_of("run")
+    assert (result["input"], result["actual"], result["tags"], result["note"]) == ({"x": "q"}, "Q", ["k"], "section 4")
