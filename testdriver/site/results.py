@@ -2,10 +2,11 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any
 
+import msgspec
 import xxhash
 
 from testdriver.core.exactjson import dumps, loads
@@ -22,7 +23,7 @@ from testdriver.site.history import Details, Failure, FailureGroup, Figure, Reas
 from testdriver.site.listing import LONGEST_TEXT, Contents, json_text, store_tests
 from testdriver.site.privacy import Redactor
 from testdriver.triage.answers import first_line, stable_message
-from testdriver.triage.explain import Group, contrast, failure_mask
+from testdriver.triage.explain import Group, Reader, contrast, failure_mask
 from testdriver.triage.sampling import mask_of, sample
 
 # In a pack, a test's kind is one letter.
@@ -40,7 +41,8 @@ class SectionResults:
         self._section, self._tests = section, tests
         self._time = int(record.started)
         self._redactor = Redactor(record, section, verbatim)
-        self._message = cache(lambda text: visible_lines(shorten(self._redactor.message(text), LONGEST_TEXT)))
+        self._redacted_text = cache(self._redactor.message)
+        self._message = cache(lambda text: visible_lines(shorten(self._redacted_text(text), LONGEST_TEXT)))
 
     @cached_property
     def figure(self) -> Figure:
@@ -102,15 +104,15 @@ class SectionResults:
         excused = sorted(section.known.keys() & self._failed.keys())
         for index in excused:
             letters[index] = ord(LETTERS[KNOWN])
-        groups = _failure_groups(section)
+        groups = _failure_groups(section, self._redacted_results)
         since = {failure.test: failure.since for failure in failures}
         extras: dict[int, dict[str, Any]] = {i: {"since": since[test]} for i, test in self._failed.items()}
         for number, group in enumerate(groups):
             for index in group.indices:
                 extras[index]["group"] = number
-        for result in section.results([Outcome.FAIL]):
+        for result in self._redacted_results(section.indices([Outcome.FAIL])):
             if result.actual is not MISSING:
-                extras[result.index]["lines"] = self._difference(result)
+                extras[result.index]["lines"] = _difference(result)
         overview = {"kinds": letters.decode(), "groups": [group.indices for group in groups]}
         unsupported = section.indices([Outcome.UNSUPPORTED])
         details = Details(
@@ -120,18 +122,24 @@ class SectionResults:
             {tag: _count(letters, ranges) for tag, ranges in contents.features.items()},
             [FailureGroup(self._message(g.description), g.count, visible(g.example.label)) for g in groups],
             self._reasons({index: self._issue(index) for index in excused}),
-            self._reasons({index: (self._message(first_line(self._reason(index))), "") for index in unsupported}),
+            self._reasons({index: (first_line(self._message(self._reason(index))), "") for index in unsupported}),
             visible(section.info.command) if self._redactor.verbatim else "",
         )
         return folder.write_pack([details])
 
-    def _difference(self, result: Result) -> list[list[str]]:
-        """Cut into spans, a private folder would no longer be found. So it goes first."""
-        text = dumps(result.actual).decode()
+    def _redacted_results(self, indices: Iterable[int]) -> Iterator[Result]:
+        """Differences and summaries are made from these: once cut or masked, a private text is no longer found."""
+        for result in self._section.results_at(indices):
+            if result.outcome in FAILURES:
+                reason, actual = self._redacted_text(result.reason), self._redacted_answer(result.actual)
+                yield msgspec.structs.replace(result, reason=reason, actual=actual)
+            else:
+                yield result
+
+    def _redacted_answer(self, actual: Any) -> Any:
+        text = "" if actual is MISSING else dumps(actual).decode()
         redacted = self._redactor.value(text)
-        actual = result.actual if redacted == text else loads(redacted.encode())
-        lines = packed_lines(difference(result.expected, actual, result.compare))
-        return [[span.encode(errors="backslashreplace").decode() for span in line] for line in lines]
+        return actual if redacted == text else loads(redacted.encode())
 
     def _reason(self, index: int) -> str:
         return str(self._section.verdicts.get(index, {}).get("reason", ""))
@@ -167,14 +175,19 @@ class SectionResults:
             yield answers
 
 
-def _failure_groups(section: Section) -> list[Group]:
+def _difference(result: Result) -> list[list[str]]:
+    lines = packed_lines(difference(result.expected, result.actual, result.compare))
+    return [[span.encode(errors="backslashreplace").decode() for span in line] for line in lines]
+
+
+def _failure_groups(section: Section, read: Reader) -> list[Group]:
     """A site does not say how many passes meet a group's condition, so it need not read them all."""
     failed, passed = failure_mask(section), bytearray(section.total)
     if 1 not in failed:
         return []
     for index in sample(section, mask_of(section, [Outcome.PASS]), _SAMPLED_PASSES, _SAMPLED_BLOCKS):
         passed[index] = 1
-    return contrast(section, section.results_at, failed, failed, passed, _MOST_GROUPS)
+    return contrast(section, read, failed, failed, passed, _MOST_GROUPS)
 
 
 def _count(letters: bytearray, ranges: list[list[int]]) -> dict[str, int]:

@@ -168,6 +168,24 @@ def test_the_publishers_machine_shows_only_if_asked_for(verbatim):
     assert "at /items/0" in all_text()
 
 
+@pytest.mark.parametrize(
+    "verdict",
+    [
+        Verdict(Outcome.ERROR, reason="cannot reach db://me:hunter2x@localhost:5432/main"),
+        Verdict(Outcome.UNSUPPORTED, reason="cannot reach db://me:hunter2x@localhost:5432/main"),
+        Verdict(Outcome.ERROR, reason="refused: hunter2x begins\nand ends"),
+        Verdict(Outcome.ERROR, reason=f"{'long ' * 57}/work/secret-project/a.py"),
+        Verdict(Outcome.FAIL, "1 /work/secret-project/" + "long " * 40),
+        Verdict(Outcome.FAIL, "/work/secret-project/"),
+    ],
+)
+def test_what_is_private_stays_out_of_a_summary_that_cuts_or_masks_a_part_of_it(verdict):
+    environment = {"DATABASE": "db://me:hunter2x@localhost:5432/main", "KEY": "hunter2x begins\nand ends"}
+    tests = [Case(label, {}, expected) for label, expected in [("text", "/"), ("object", {})]]
+    publish_runs(run_on(1, {"lib": [verdict, verdict]}, tests, environment=environment))
+    assert not re.findall("hunter2x|/secret", all_text())
+
+
 def test_an_executor_without_a_name_is_refused():
     with pytest.raises(UserError, match="has no name"):
         publish_runs(run_on(1, {"./run it": "...."}, command="./run it"))
