@@ -65,3 +65,16 @@ def test_the_library_passes_the_protocol_suite(language):
     assert {label: result["outcome"] for label, result in own.items()} == wanted
     assert "on purpose" in own["panic"]["reason"] and "no JSON form" in own["unwritable"]["reason"]
     assert not any(result.get("diagnostics") for result in results)
+
+
+@needs("node")
+def test_a_node_value_that_json_would_empty_does_not_pass_for_an_empty_object():
+    cli("new", "node", "mine")
+    handler = 'import { serve } from "./library/index.js"; serve((test) => [eval(test.label)]);'
+    Path("mine/executor.mjs").write_text(handler, "utf-8")
+    emptied = ["new Map([[1, 2]])", "new Set([1])", "new Error('no')", "Promise.resolve(1)", "/a/"]
+    empty = ["({})", "Object.create(null)", "new (class Empty {})()"]
+    write_suite("values.jsonl", [{"label": label, "verify": [{}]} for label in emptied + empty])
+    cli("run", "--exec", "node mine/executor.mjs", "--data", "values.jsonl", "--out", "run")
+    outcomes = {result["label"]: result["outcome"] for result in results_of("run")}
+    assert outcomes == dict.fromkeys(emptied, "error") | dict.fromkeys(empty, "pass")

@@ -13,10 +13,21 @@ export function parse(text) {
   return JSON.parse(marked, (_, value) => (isMarked(value) ? BigInt(value.slice(MARK.length)) : value));
 }
 
-// Throws for NaN and the infinities, which JSON.stringify would quietly write as null.
+const WRITTEN_IN_FULL = new Set(["Object", "Array", "Number", "String", "Boolean"]);
+
+// Such as a Map, an Error or a promise, which keeps its content out of its properties.
+function opaqueKind(value) {
+  if (typeof value !== "object" || value === null) return undefined;
+  const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  return WRITTEN_IN_FULL.has(kind) || Object.keys(value).length > 0 ? undefined : kind;
+}
+
+// Throws for what JSON.stringify would quietly lose: it writes NaN as null, and any Map as {}.
 export function stringify(data) {
   const text = JSON.stringify(data, (_, value) => {
     if (typeof value === "number" && !Number.isFinite(value)) throw new Error(`it holds ${value}`);
+    const kind = opaqueKind(value);
+    if (kind) throw new Error(`it holds an object of type ${kind}`);
     return typeof value === "bigint" ? `${MARK}${value}` : value;
   });
   return text.replace(MARKED, "$1");
