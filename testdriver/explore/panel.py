@@ -78,6 +78,11 @@ class Panel:
             for process in processes:
                 process.patience = min(4 * process.patience, member.timeout)
 
+    def unblamed_deaths(self) -> dict[str, str]:
+        """By member, how a process ended whose death no single input explains."""
+        processes = (process for own in self._warm for process in own)
+        return {process.executor.name: process.unblamed_death for process in processes if process.unblamed_death}
+
     def lines(self, inputs: Sequence[Input]) -> list[bytes]:
         joined = escape_non_ascii(b"\n".join([dumps({**given, "test_type": self._type})[1:] for given in inputs]))
         return (as_raw_utf8(joined) if self._raw_utf8 else joined).split(b"\n")

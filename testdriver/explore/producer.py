@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -69,6 +69,15 @@ def _subject(suite: Suite, executors: list[Executor]) -> _Subject:
 
 def _is_named(field: Field, names: Sequence[str]) -> bool:
     return any(f"{field.name}.".startswith(f"{name}.") for name in names)
+
+
+def _unconfirmed(search: Search, panel: Panel) -> Iterator[str]:
+    """What went wrong only in warm processes. No input shows it alone, so it cannot be a finding."""
+    for dispute in search.findings.unconfirmed:
+        what = "an executor died" if dispute.is_fatal else "the answers differed"
+        yield f"{what} on {show_value(dispute.input)}, but not in new processes"
+    for name, death in panel.unblamed_deaths().items():
+        yield f"{name} {death} after earlier inputs, but not in new processes"
 
 
 class Exploration(Producer):
@@ -144,7 +153,7 @@ class Exploration(Producer):
                 studied = studied + [Case("", given) for given in outside.peek(_OUTSIDE_INPUTS_STUDIED)]
             fields = self._free_fields(learn_fields(studied, schema, panel))
             search: Search = Search(panel, Reducer(panel, fields, schema), deadline, lambda: progress.show(search))
-            resources.callback(self._conclude, subject, members, search, run)
+            resources.callback(self._conclude, subject, panel, search, run)
             parents = search.try_suite(inputs)
             varied = [field for field in fields if field.kind is not Kind.LABEL]
             if outside:
@@ -163,20 +172,19 @@ class Exploration(Producer):
         chosen = [field for field in fields if not vary or _is_named(field, vary)]
         return [field for field in chosen if fixed.isdisjoint([field.path, *field.tied])]
 
-    def _conclude(self, subject: _Subject, members: list[Member], search: Search, run: Run) -> None:
+    def _conclude(self, subject: _Subject, panel: Panel, search: Search, run: Run) -> None:
         """Also after Ctrl-C or an error, so that the findings so far are kept."""
         suite, options, record = subject.suite, self._options, run.record
         findings = sorted(search.findings.all, key=lambda finding: (finding.in_suite, -finding.count))
         info = suite.info.changed(compare=subject.compare, partial=True, shard=None)
         explored = Explored(
-            suite.type, subject.sent_type, info, members, search.tally, findings, search.findings.unsorted
+            suite.type, subject.sent_type, info, panel.members, search.tally, findings, search.findings.unsorted
         )
         self.explored.append(explored)
         explored.write(record, self._request.settings.raw_utf8)
-        for dispute in search.findings.unconfirmed:
-            problem = f"the executors disagreed or died on {show_value(dispute.input)}, but not in new processes"
+        for problem in _unconfirmed(search, panel):
             advice = "`testdriver doctor` finds answers that depend on earlier tests"
-            record.note("warning", message=f"{suite.type}: {problem}; {advice}")
+            record.note("failure", message=f"{suite.type}: {problem}; {advice}")
         if search.is_hopeless:
             record.note("failure", message=f"{suite.type}: the search ended early, since too many inputs were fatal")
         elif not (search.tally.compared or run.stop.requested):

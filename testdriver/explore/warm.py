@@ -32,6 +32,8 @@ class WarmExecutor:
         self.executor, self.patience, self.start_up = executor, patience, start_up
         # Whether it writes its replies only at the end of its input, so that each round takes a new process.
         self.buffers = False
+        # How a process ended that died among several inputs, none of which was fatal when it was sent again.
+        self.unblamed_death = ""
         self._stop = stop
         self._exchange: Exchange | None = None
         self._labels_used = 0
@@ -57,7 +59,7 @@ class WarmExecutor:
     def answers(self, inputs: Sequence[Input], lines: Sequence[bytes], most_fatal: int) -> list[Verdict]:
         """In order, ending early with the `most_fatal`-th crash or hang. A line is a request after its label."""
         answers: list[Verdict] = []
-        at_once, unjudged = len(lines), Outcome.INCONCLUSIVE
+        at_once, unjudged, death = len(lines), Outcome.INCONCLUSIVE, ""
         while len(answers) < len(lines) and most_fatal:
             start = len(answers)
             some = lines[start : start + at_once]
@@ -77,11 +79,14 @@ class WarmExecutor:
             if not is_whole and len(some) == 1:
                 answers.append(self._without_reply(exchange))
                 most_fatal -= answers[-1].outcome in FATAL
-                at_once = len(lines)
+                at_once, death = len(lines), ""
             else:
+                if not is_whole and exchange.status:
+                    death = describe_status(exchange.status)
                 at_once = 4 * at_once if is_whole else 1
             if exchange.status is None and exchange.reply_count < len(some) and not self._has_hung:
                 self._has_hung, self.patience = True, min(self.patience, _SHORT_PATIENCE)
+        self.unblamed_death = self.unblamed_death or death
         return answers
 
     def _start(self) -> Exchange:

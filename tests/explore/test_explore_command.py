@@ -107,10 +107,13 @@ def test_a_slow_answer_is_no_hang(good):
     explore("--exec", good, slow, "--data", "twice.jsonl", "--count", 20, "--fix", "word", status=0)
 
 
-def test_what_new_processes_do_not_repeat_is_only_a_warning(good):
-    tiring = executor("tiring", "return 2 * t['n'] + (int(t['label']) > 300)")
-    found = explore("--exec", good, tiring, *DATA, status=0)
-    assert "but not in new processes" in found["warnings"][0]
+@pytest.mark.parametrize(("fault", "told"), [("return 1", "the answers differed"), ("os._exit(3)", "with status 3")])
+def test_what_new_processes_do_not_repeat_is_no_finding_but_fails_the_run(good, fault, told):
+    counting = "answer.calls = getattr(answer, 'calls', 0) + 1"
+    tiring = executor("tiring", counting, f"if answer.calls > 300: {fault}", "return 2 * t['n']")
+    found = explore("--exec", good, tiring, *DATA, status=1)
+    assert found["findings"] == []
+    assert told in found["errors"][0] and "but not in new processes" in found["errors"][0]
 
 
 def test_what_the_suite_shows_is_set_apart(good):
