@@ -11,6 +11,7 @@ from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import is_invisible, visible_lines
 from testdriver.record.reader import Record, Section
 from testdriver.reports.markdown import code_span, fenced
+from testdriver.reports.result_text import SHARED_STDERR, may_share_stderr
 from testdriver.reports.summary import version_text
 
 # The folders of an absolute path, with either kind of slash. A URL's are left alone, unless it is a file's.
@@ -49,13 +50,14 @@ def _title(number: int, section: Section) -> str:
     return f"{code_span(name)}: {code_span(_without_folders(version_text(section)), 300) or 'version unknown'}"
 
 
-def _answer(result: Result) -> Iterator[str]:
+def _answer(section: Section, result: Result) -> Iterator[str]:
     if result.actual is not MISSING:
         yield fenced(_as_json(result.actual))
         return
     words = {Outcome.CRASH: "It crashes:", Outcome.TIMEOUT: "It hangs:"}
     yield words.get(result.outcome, "It gives no result:")
-    lines = [result.reason or result.outcome.value, *result.stderr.splitlines()[-_STDERR_LINES:]]
+    remark = [SHARED_STDERR] if may_share_stderr(section, result) else []
+    lines = [result.reason or result.outcome.value, *remark, *result.stderr.splitlines()[-_STDERR_LINES:]]
     yield fenced(visible_lines(_without_folders("\n".join(lines))))
 
 
@@ -72,7 +74,7 @@ def bug_report(record: Record, results: Sequence[tuple[Section, Result]]) -> str
         how = "" if test.compare is None else f", compared as {code_span(readable_json(test.compare))}"
         blocks += [f"### Expected{how}", fenced(_as_json(test.expected))]
     for number, (section, result) in enumerate(results, 1):
-        blocks += [f"### {_title(number, section)}", *_answer(result)]
+        blocks += [f"### {_title(number, section)}", *_answer(section, result)]
     report = "\n\n".join(blocks)
     # Values are kept exact, but for these two folders.
     for folder in (Path(record.settings.folder).absolute(), Path.home()):

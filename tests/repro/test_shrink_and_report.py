@@ -53,3 +53,8 @@ def test_the_bug_report_has_input_answers_and_versions_and_no_private_path(good)
     assert not any(part in report for part in (Path.cwd().name, "someone", "secret", "python3"))
     assert "&lt;b&gt;of it" in cmarkgfm.github_flavored_markdown_to_html(report)
     assert '{"text": "<", "n": 0}' in cli("repro", "run", "--markdown", "--shrink").stdout
+
+
+def test_the_bug_report_says_when_stderr_may_be_another_tests(good):
+    run(executor("bad", "print('noise', file=sys.stderr, flush=True)", "return {'error': 'no'}"))
+    assert "perhaps for another)\nnoise" in cli("repro", "run", "--markdown").stdout
