@@ -152,7 +152,8 @@ class Exploration(Producer):
                 resources.enter_context(closing(outside))
                 studied = studied + [Case("", given) for given in outside.peek(_OUTSIDE_INPUTS_STUDIED)]
             fields = self._free_fields(learn_fields(studied, schema, panel))
-            search: Search = Search(panel, Reducer(panel, fields, schema), deadline, lambda: progress.show(search))
+            reducer = Reducer(panel, fields, schema, deadline)
+            search: Search = Search(panel, reducer, deadline, lambda: progress.show(search))
             resources.callback(self._conclude, subject, panel, search, run)
             parents = search.try_suite(inputs)
             varied = [field for field in fields if field.kind is not Kind.LABEL]

@@ -1,5 +1,7 @@
 """Shrinks the input of a dispute on warm processes, and finds out which of its traits the dispute needs."""
 
+import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations, product
@@ -14,8 +16,10 @@ from testdriver.explore.schema import InputSchema
 from testdriver.explore.traits import Traits, traits_of
 from testdriver.triage.fields import value_at
 
-# Budgets count inputs, never seconds, so that a seed always gives the same findings.
+# Without --time, budgets count only inputs, so that a seed always gives the same findings.
 _MOST_TRIALS = 4000
+# A hit that is met at the deadline may still be shrunk for so long.
+_LEAST_SECONDS = 2
 _COST_OF_CRASH, _COST_OF_HANG = 25, 100
 # How many other values a field gets, by the cost of trying one.
 _ALTERNATIVES = {1: 8, _COST_OF_CRASH: 3, _COST_OF_HANG: 1}
@@ -61,10 +65,10 @@ def _is_same(dispute: Dispute, other: Dispute) -> bool:
 
 
 class Reducer:
-    """Changes only `fields`. `spent` counts what all its work has cost."""
+    """Changes only `fields`. `spent` counts what all its work has cost. `deadline` is on the monotonic clock."""
 
-    def __init__(self, panel: Panel, fields: Sequence[Field], schema: InputSchema) -> None:
-        self._panel, self._schema = panel, schema
+    def __init__(self, panel: Panel, fields: Sequence[Field], schema: InputSchema, deadline: float = math.inf) -> None:
+        self._panel, self._schema, self._deadline = panel, schema, deadline
         self.fields = fields
         self.spent = 0
         self.fatal_patterns: list[Traits] = []
@@ -103,7 +107,8 @@ class Reducer:
         # Options come last: while the rest is large, another option is likelier to show another bug.
         in_turn = sorted(self.fields, key=lambda field: field.kind is Kind.OPTION)
         ways = [*(partial(_smaller_field, field) for field in in_turn), partial(_smaller_twins, self.fields)]
-        shrink_input(dispute.input, ways, first_failing, Budget(trials=_MOST_TRIALS))
+        seconds = max(self._deadline - time.monotonic(), _LEAST_SECONDS)
+        shrink_input(dispute.input, ways, first_failing, Budget(_MOST_TRIALS, seconds))
         return best
 
     def needed_traits(self, dispute: Dispute) -> Traits:

@@ -1,5 +1,6 @@
 """The search in one suite: rounds of making inputs, asking the executors, and sorting out the hits."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -32,6 +33,13 @@ class Tally:
     agreed: tuple[Input, Sequence[Verdict]] | None = None
 
 
+def _next_size(size: int, began: float, deadline: float) -> int:
+    """Rounds double, but hold no more than can be answered by the deadline, at the pace of the one that just ended."""
+    now = time.monotonic()
+    in_time = size * (deadline - now) / (now - began) if now > began else math.inf
+    return int(max(1, min(2 * size, _LARGEST_ROUND, in_time)))
+
+
 class Search:
     """It ends at `deadline`, a time of the monotonic clock. `on_round` is called when the figures have changed."""
 
@@ -57,11 +65,12 @@ class Search:
         accepted: list[Input] = []
         refused: list[Input] = []
         halfway = (time.monotonic() + self._deadline) / 2
-        for start in range(0, len(inputs), _LARGEST_ROUND):
-            if start and time.monotonic() > halfway:
-                break
-            for given, answer in self._put(inputs[start : start + _LARGEST_ROUND], in_suite=True):
+        start, size = 0, _LARGEST_ROUND if halfway == math.inf else _FIRST_ROUND
+        while start < len(inputs) and (not start or time.monotonic() < halfway):
+            began = time.monotonic()
+            for given, answer in self._put(inputs[start : start + size], in_suite=True):
                 (refused if answer.actual is MISSING else accepted).append(given)
+            start, size = start + size, _next_size(size, began, halfway)
         return accepted + refused[:: 4 * len(refused) // (len(accepted) + 1) + 1] if accepted else list(inputs)
 
     def run(self, take: Callable[[int], list[Input]], learn: Callable[[Input, Verdict], None], count: float) -> None:
@@ -69,9 +78,10 @@ class Search:
         while self.tally.total < count and time.monotonic() < self._deadline and not self.is_hopeless:
             if not (inputs := take(int(min(size, count - self.tally.total)))):
                 return
+            began = time.monotonic()
             for given, answer in self._put(inputs, in_suite=False):
                 learn(given, answer)
-            size = min(2 * size, _LARGEST_ROUND)
+            size = _next_size(size, began, self._deadline)
 
     def _put(self, inputs: Sequence[Input], in_suite: bool) -> list[tuple[Input, Verdict]]:
         """Returns the inputs on which the executors agreed, each with that answer."""

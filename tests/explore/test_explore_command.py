@@ -173,6 +173,13 @@ def test_time_bounds_it(good):
     assert explore("--exec", good, "--data", "twice.jsonl", "--time", 1, status=0)["total"] > 0
 
 
+def test_time_bounds_the_trial_of_a_suite_that_is_slow_to_answer():
+    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n % 7, "verify": 2 * (n % 7)} for n in range(1000)])
+    slow = executor("slow", "time.sleep(0.01)", "open('asked', 'a').write('.')", "return 2 * t['n']")
+    cli("explore", "--exec", slow, executor("quick", "return 2 * t['n']"), "--data", "twice.jsonl", "--time", 2)
+    assert len(Path("asked").read_text()) < 500
+
+
 def test_ctrl_c_keeps_the_findings(bad):
     good = executor("good", "if t['label'] == '9000': open('far', 'w')", "return 2 * t['n']")
     words = ["explore", "--exec", good, bad, "--data", "twice.jsonl", "--time", "600", "--json"]
