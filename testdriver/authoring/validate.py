@@ -25,7 +25,7 @@ from testdriver.suites.suite import Suite, SuiteSource
 
 MOST_PROBLEMS = 20
 # What loads, and is not what its writer meant. Looking for it is too slow for a run.
-_MISTAKES = {"native": native.mistakes, "ddt": ddt.mistakes}
+_MISTAKES = {"native": native.mistakes, "ddt": ddt.mistakes, "declared": declared.mistakes}
 
 
 @dataclass

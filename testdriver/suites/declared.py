@@ -12,7 +12,7 @@ from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import MAX_NESTING, dumps_ascii
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.text import plural
-from testdriver.suites.documents import from_toml
+from testdriver.suites.documents import from_toml, repeated_keys_in
 from testdriver.suites.entries import Entry, Remarks, is_glob
 from testdriver.suites.labels import Labeller
 from testdriver.suites.origin import origin_of
@@ -146,6 +146,14 @@ class DeclaredSuite:
         suite.info = suite.info.changed(
             other=about, root=str(self._root), declaration=self._declaration, warning="\n".join(filter(None, warnings))
         )
+
+
+def mistakes(source: SuiteSource) -> Iterator[str]:
+    """Those in files of records. A tree's files are inputs, which may be wrong on purpose."""
+    assert source.declaration
+    if not _table(source.declaration).cases:
+        for path in DeclaredSuite(source).files():
+            yield from repeated_keys_in(path)
 
 
 def places(source: SuiteSource) -> Iterator[str]:

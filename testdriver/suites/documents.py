@@ -10,6 +10,7 @@ import msgspec
 
 from testdriver.core.errors import DataError
 from testdriver.files.reading import parse_json, parse_toml, read_bytes, read_json, read_text
+from testdriver.suites.misspelling import repeated_keys
 from testdriver.suites.native import numbered_lines
 from testdriver.suites.prepare import decode_test
 from testdriver.suites.spreadsheet import read_rows
@@ -93,6 +94,16 @@ READERS: dict[str, Callable[[Path, SuiteTable], Documents]] = {
     ".csv": read_rows,
     ".tsv": read_rows,
 }
+
+
+def repeated_keys_in(path: Path) -> Iterator[str]:
+    """A sentence for each key that an object has twice, which only JSON lets through. The last value counts."""
+    reader = READERS.get(path.suffix.lower())
+    if reader is _json:
+        yield from (f"{path}: {problem}" for problem in repeated_keys(read_bytes(path)))
+    elif reader is _json_lines:
+        for number, line in numbered_lines(path):
+            yield from (f"{path}:{number}: {problem}" for problem in repeated_keys(line))
 
 
 def documents_of(path: Path, table: SuiteTable) -> Documents:

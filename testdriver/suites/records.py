@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import ChainMap
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,14 @@ from testdriver.core.results import MISSING
 from testdriver.core.tags import Annotation
 from testdriver.core.text import did_you_mean
 from testdriver.files.locations import relative
-from testdriver.suites.documents import LongList, documents_of
+from testdriver.suites.documents import LongList, documents_of, repeated_keys_in
 from testdriver.suites.entries import NO_ANNOTATION, REJECTED, Entry, Remarks, is_glob, matching_files
 from testdriver.suites.table import RESERVED_FIELDS, SuiteTable
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 # The fields that a record gets from where it stands, unless it has its own of that name.
 FILE, KEY = "file", "key"
+_MOST_REPEATS = 5
 
 
 def field_of(record: Any, name: str) -> Any:
@@ -71,6 +72,9 @@ class _Walk:
         self._path, self._table, self._remarks = path, table, remarks
         self._outcome_fields = table.outcome_fields
         self._test_fields = [*table.inputs.values(), *self._outcome_fields]
+        self._read_fields = {name.partition(".")[0] for name in (*self._test_fields, *table.tags)}
+        self._has_keyed_records = False
+        self._unread_list = ""
 
     def records(self) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         steps = self._table.records.split(".") if self._table.records else []
@@ -78,6 +82,14 @@ class _Walk:
             place = str(self._path) if line is None else f"{self._path}:{line}"
             for where, layers in self._descend(document, steps, [], ""):
                 yield f"{place}: {where.lstrip('.')}" if where else place, layers
+        if self._unread_list:
+            self._remarks.warnings.append(
+                f"{self._path}: {self._unread_list} seems to hold tests, which are not read, since the object "
+                "around them has an expectation of its own"
+            )
+        if self._has_keyed_records:
+            lost = islice(repeated_keys_in(self._path), _MOST_REPEATS)
+            self._remarks.warnings += (f"{problem}, and only the last is read" for problem in lost)
 
     def _descend(
         self, value: Any, steps: Sequence[str], outer: list[dict[str, Any]], where: str
@@ -91,6 +103,7 @@ class _Walk:
         elif not steps:
             yield from self._record_or_group(value, outer, where)
         elif steps[0] == "*":
+            self._has_keyed_records = True
             for key, item in value.items():
                 yield from self._descend(item, steps[1:], [{KEY: key}, *outer], f"{where}.{key}")
         elif steps[0] in value:
@@ -107,16 +120,27 @@ class _Walk:
         self, value: dict[str, Any], outer: list[dict[str, Any]], where: str
     ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         if _has_any(value, self._outcome_fields):
+            self._note_unread_tests(value, where)
             yield where, [value, *outer]
         elif parts := self._parts_with_tests(value):
             group = _group(value, parts, where)
             for name, part in parts.items():
                 keyed = [{KEY: name}] if isinstance(part, dict) else []
+                self._has_keyed_records |= bool(keyed)
                 yield from self._descend(part, [], [*keyed, group, *outer], f"{where}.{name}")
         elif _has_any(value, self._test_fields) or (value and not self._table.inputs):
             yield where, [value, *outer]
         else:
             self._remarks.passed_over += 1
+
+    def _note_unread_tests(self, record: dict[str, Any], where: str) -> None:
+        """Without `input`, any list in a record is sent, and so is not left out."""
+        if self._unread_list or not self._table.input:
+            return
+        for name, part in record.items():
+            is_unread = type(part) is list and name not in self._read_fields
+            if is_unread and any(isinstance(item, dict) and _has_any(item, self._outcome_fields) for item in part):
+                self._unread_list = f"{where}.{name}".lstrip(".")
 
     def _parts_with_tests(self, value: dict[str, Any]) -> dict[str, Any]:
         """Of an object that expects nothing itself. If it has an input, only its lists count."""
@@ -162,7 +186,8 @@ class Records:
     def entries(self, remarks: Remarks) -> Iterator[Entry]:
         table = self._table
         in_label = set(self._template[1::2]) if table.label else set()
-        self._unseen = {*self._inputs.values(), *in_label}
+        expected_fields = () if isinstance(table.expect, str) else table.expect or ()
+        self._unseen = {*self._inputs.values(), *in_label, *expected_fields}
         fields: list[str] = []
         for name in self._names:
             path = self._root / name
@@ -238,6 +263,7 @@ class Records:
         else:
             values = {name: field_of(record, name) for name in table.expect or ()}
             expected = {name: value for name, value in values.items() if value is not MISSING} or MISSING
+            self._unseen.difference_update(() if expected is MISSING else expected)
         return {} if expected is MISSING else {"verify": expected}
 
     def _annotation(

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support import cli
 
 from testdriver.core.block import unpack_case
 from testdriver.core.errors import UserError
@@ -96,6 +97,25 @@ def test_each_choice_is_compared_as_the_suite_says(compare, choices, right, wron
     table = f'input = "n"\nexpect_one_of = "any"\ncompare = {compare}\n'
     [case] = read("a.json", [{"n": 1, "any": choices}], table).values()
     assert [judge(case, {"result": result}).outcome for result in (right, wrong)] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("content", "table", "words"),
+    [
+        ('{"a": {"text": 1, "upper": 2}, "a": {"text": 1, "upper": 1}}', 'expect = "upper"', '"a" is given twice'),
+        ('[{"text": 1, "upper": 1, "more": [{"upper": 3}]}]', 'expect = "upper"', "[0].more seems to hold tests"),
+        ('[{"text": 1, "upper": 1, "lower": 1}]', 'expect = ["upper", "lwoer"]', "no record has the field 'lwoer'"),
+    ],
+)
+def test_what_is_not_read_is_named(content, table, words):
+    assert words in load(f'files = "a.json"\ninput = "text"\n{table}', {"a.json": content}).info.warning
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_validate_finds_an_expectation_that_is_given_twice(name):
+    load(f'files = "{name}"\n{SIMPLE}', {name: '{"name": "a", "text": 1, "upper": 2, "upper": 1}'})
+    done = cli("validate", "testdriver.toml")
+    assert done.returncode != 0 and '"upper" is given twice' in done.stdout + done.stderr
 
 
 def test_a_choice_must_suit_the_comparison():
