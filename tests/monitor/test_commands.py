@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from lxml import etree
-from support import cli, outcomes_of, wait_until
+from support import cli, outcomes_of, results_of, wait_until
 from support.monitors import EXAMPLES, PING, book, fee, info, served_at, started, verdicts_in, write_properties
 from support.servers import tcp_server
 
@@ -211,6 +211,18 @@ def test_a_monitor_in_the_config_file():
     Path("testdriver.toml").write_text('[[monitors]]\nproperties = "properties.xml"\nsource = "in.xml"\n')
     done = cli("run", "--json")
     assert (done.returncode, json.loads(done.stdout)["total"]) == (0, 1)
+
+
+def test_a_list_of_sources_in_the_config_file_is_one_stream_in_the_order_of_time():
+    def at(seconds, message):
+        return message.replace("<message ", f'<message time="{seconds}" ')
+
+    write_properties(fee())
+    Path("in.xml").write_text(at(1, book(1)) + at(3, book(2)))
+    Path("out.xml").write_text(at(2, info(50)) + at(4, info(99)) + at(5, PING))
+    Path("testdriver.toml").write_text('[[monitors]]\nproperties = "properties.xml"\nsource = ["out.xml", "in.xml"]\n')
+    assert cli("run", "--out", "run").returncode == 1
+    assert {result["note"]: result["outcome"] for result in results_of("run")} == {"p@1": "pass", "p@3": "fail"}
 
 
 def test_xquery_is_printed():
