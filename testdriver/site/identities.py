@@ -10,10 +10,11 @@ from testdriver.core.text import visible
 from testdriver.record.reader import Section
 
 _HINT = "Name it in an [executors.NAME] table of testdriver.toml, and run it again."
+_ABSOLUTE_PATH = re.compile(r"(?<![^\s(])(?:/|file:/|[A-Za-z]:\\)\S")
 
 
 def identities_of(sections: Sequence[Section]) -> dict[str, Identity]:
-    """By executor. Raises UserError where a name would be a command line, or would stand for two executors."""
+    """By executor. Raises UserError where a name would be a command line or a path, or stand for two."""
     found = {section.executor: section.info.identity_of(section.executor) for section in sections}
     uses = Counter((found[section.executor], section.type) for section in sections)
     for section in sections:
@@ -26,4 +27,6 @@ def identities_of(sections: Sequence[Section]) -> dict[str, Identity]:
             raise UserError(f"'{section.executor}' and another executor are both '{identity}'", _HINT)
         elif identity.implementation == section.info.command and re.search(r"[\s/\\]", section.info.command):
             raise UserError(f"the executor '{section.executor}' has no name, and tells no platform", _HINT)
+        elif not section.info.identity and _ABSOLUTE_PATH.search(identity.implementation):
+            raise UserError(f"the executor '{section.executor}' has no name, and its platform holds a path", _HINT)
     return {name: Identity(visible(own.implementation), visible(own.version)) for name, own in found.items()}

@@ -192,6 +192,17 @@ def test_an_executor_without_a_name_is_refused():
     assert not Path("site").exists()
 
 
+def test_a_platform_is_no_name_if_it_holds_a_path():
+    def run_as(platform):
+        return run_on(1, {"./run": "...."}, command="./run", version={"platform": platform})
+
+    for platform in ["/home/alice/run.py", "lib (C:\\Users\\alice)"]:
+        with pytest.raises(UserError, match="holds a path"):
+            publish_runs(run_as(platform))
+    publish_runs(run_as("C++/WinRT / github.com/org/lib"))
+    assert list(published()) == ["C++/WinRT / github.com/org/lib"]
+
+
 def test_names_that_look_alike_get_pages_of_their_own_inside_the_site():
     publish_runs(run_on(1, dict.fromkeys(["lib", "Lib", "../lib"], "."), [Case("a", {}, 1)]))
     assert len({path.name.lower() for path in Path("site/implementations").iterdir()}) == 3
