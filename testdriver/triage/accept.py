@@ -187,11 +187,13 @@ def accept(
         update = _Update(review(record, issues), reason, link)
         keeps_passed = (not before.strip() or bool(known.passed)) if passed is None else passed
         tables = list(known.passed) if keeps_passed else []
+        # A dry run has verified nothing, and no suite has the inputs that `explore` makes.
+        tells_passes = record.settings.verify and record.producer != "explore"
         for section in record.sections:
             ignore = _ignorable(section)
             update.take(section, known.issues, ignore)
-            # A monitor's results depend on the traffic, and a dry run has verified nothing.
-            if keeps_passed and record.settings.verify and not section.suite.info.property:
+            # A monitor's results depend on the traffic.
+            if keeps_passed and tells_passes and not section.suite.info.property:
                 update.take_passed(record, section, tables, ignore)
         text = _updated(before, path, known, update, tables)
         if not path.exists() or (text != before and (update.edits or update.additions or tables or known.passed)):
