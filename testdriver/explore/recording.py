@@ -54,7 +54,7 @@ def verdict_for(dispute: Dispute, column: int, names: Sequence[str]) -> Verdict:
     if kind_of(answer) not in (RESULT, REFUSAL):
         return answer
     refusal = "" if kind_of(answer) == RESULT else f"refused: {message_of(answer)}"
-    details = answer.details if refusal else {}
+    details = answer.details
     if column in dispute.majority:
         return Verdict(Outcome.INCONCLUSIVE, answer.actual, refusal, details=details)
     if is_alone:

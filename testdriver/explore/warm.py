@@ -130,7 +130,11 @@ class WarmExecutor:
         return exchange
 
     def _read(self, given: Input, reply: Reply) -> Verdict:
-        return judge(Case("", given), reply, verify=False, errors_are_rejections=self.executor.errors_are_rejections)
+        answer = judge(Case("", given), reply, verify=False, errors_are_rejections=self.executor.errors_are_rejections)
+        if "between" in reply:
+            # `repro` needs it for the second step of a chain.
+            answer.details = answer.details | {"reply": {"between": reply["between"]}}
+        return answer
 
     def _without_reply(self, exchange: Exchange) -> Verdict:
         stderr = exchange.stderr[-_STDERR_BYTES:].decode(errors="replace").strip()

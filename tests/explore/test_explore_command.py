@@ -50,6 +50,23 @@ def test_a_known_finding_fails_no_run_whatever_the_seed(good, bad):
     assert [finding["known"] for finding in found["findings"]] == [True]
 
 
+def test_accepting_findings_leaves_what_an_ordinary_run_must_pass(good, bad):
+    ordinary = ("--exec", good, bad, "--data", "twice.jsonl")
+    cli(*ordinary, "--out", "plain")
+    explore("--exec", good, bad, *DATA, "--out", "run", status=1)
+    for run in ("plain", "run"):
+        assert cli("accept", run, "--known", "known.toml").returncode == 0
+    assert cli(*ordinary, "--known", "known.toml").returncode == 0
+
+
+def test_the_line_for_a_finding_of_a_chain_has_both_steps():
+    write_suite("same.jsonl", [{"label": w, "input": w, "verify": w} for w in ("ab c", "de-f g")])
+    steps = 'up = {each = "tr a-z A-Z", types = []}\ndown = {each = "tr A-Z a-z", types = []}\n'
+    Path("testdriver.toml").write_text(f'[executors]\n{steps}cat.each = "cat"\nboth.chain = ["up", "down"]\n')
+    explore("--data", "same.jsonl", "--generate", "echo '{\"input\": \"A\"}'", "--out", "run", status=1)
+    assert "printf A | tr A-Z a-z" in cli("repro", "run", "--exec", "both").stdout
+
+
 def test_the_number_of_jobs_changes_nothing(good):
     frail = executor("frail", "if '😀' in t['word']: os._exit(3)", "return 2 * abs(t['n'])")
     one, many = (explore("--exec", good, frail, *DATA, "--jobs", jobs, status=1) for jobs in (1, 6))
