@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from testdriver.core import replies
 from testdriver.core.exactjson import equal, readable_json
 from testdriver.core.replies import Verifier
 from testdriver.core.results import MISSING, Outcome, Result, Verdict
@@ -29,7 +30,8 @@ def kind_of(answer: Verdict) -> str:
         return REFUSAL if answer.actual is MISSING else RESULT
     if answer.outcome in FATAL:
         return answer.outcome.value
-    is_refusal = answer.outcome is Outcome.ERROR and not answer.protocol_error
+    # A reply that holds nothing is the executor's own fault. Other protocol errors may be ours, for an unusable input.
+    is_refusal = answer.outcome is Outcome.ERROR and (not answer.protocol_error or answer.reason == replies.NO_ANSWER)
     return REFUSAL if is_refusal and "unknown test type" not in answer.reason.lower() else NO_ANSWER
 
 

@@ -41,7 +41,7 @@ def check_suite(path: Path, test_type: str) -> None:
 def _test(dispute: Dispute, explored: Explored, reference: str | None, file_compare: Any) -> dict[str, Any] | None:
     names = explored.names
     columns = [names.index(reference)] if reference else dispute.majority
-    if not columns or kind_of(answer := dispute.answers[columns[0]]) not in (RESULT, REFUSAL):
+    if not columns or kind_of(answer := dispute.answers[columns[0]]) not in (RESULT, REFUSAL) or answer.protocol_error:
         return None
     test = {"label": label_for(dispute.input), **dispute.input}
     if kind_of(answer) == REFUSAL:

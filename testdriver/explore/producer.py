@@ -30,7 +30,7 @@ from testdriver.explore.recording import Explored
 from testdriver.explore.reduction import Reducer
 from testdriver.explore.request import DEFAULT_COUNT, ExploreOptions
 from testdriver.explore.schema import InputSchema
-from testdriver.explore.search import Search
+from testdriver.explore.search import Search, Tally
 from testdriver.explore.warm import Stopped
 from testdriver.files.guard import Target
 from testdriver.files.stderr import say
@@ -78,6 +78,16 @@ def _unconfirmed(search: Search, panel: Panel) -> Iterator[str]:
         yield f"{what} on {show_value(dispute.input)}, but not in new processes"
     for name, death in panel.unblamed_deaths().items():
         yield f"{name} {death} after earlier inputs, but not in new processes"
+
+
+def _left_out(tally: Tally, names: Sequence[str]) -> Iterator[str]:
+    """Where an executor was not compared, although it took part."""
+    for column, name in enumerate(names):
+        if column in tally.unusable:
+            given, reason = tally.unusable[column]
+            yield f"{name} gave no usable reply to some inputs, such as {show_value(given)}: {reason}"
+        elif tally.compared and column not in tally.answering:
+            yield f"{name} answered no new input, so nothing is known of it"
 
 
 class Exploration(Producer):
@@ -186,6 +196,8 @@ class Exploration(Producer):
         for problem in _unconfirmed(search, panel):
             advice = "`testdriver doctor` finds answers that depend on earlier tests"
             record.note("failure", message=f"{suite.type}: {problem}; {advice}")
+        for problem in _left_out(search.tally, explored.names):
+            record.note("warning", message=f"{suite.type}: {problem}")
         if search.is_hopeless:
             record.note("failure", message=f"{suite.type}: the search ended early, since too many inputs were fatal")
         elif not (search.tally.compared or run.stop.requested):

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from testdriver.core.results import MISSING, Outcome, Verdict
 from testdriver.explore.disputes import NO_ANSWER, kind_of
@@ -24,13 +24,23 @@ _MOST_FATAL_UNEXPLAINED = 200
 class Tally:
     """`total` inputs were generated. Of those, some were `avoided`, and `compared` ones got at least two answers.
 
-    `agreed` is one input to which all gave the same result, with their answers.
+    `agreed` is one input to which all gave the same result, with their answers. By column, `answering` are those
+    that answered at all, and `unusable` has the first input whose reply was of no use, with the reason.
     """
 
     total: int = 0
     avoided: int = 0
     compared: int = 0
     agreed: tuple[Input, Sequence[Verdict]] | None = None
+    answering: set[int] = field(default_factory=set)
+    unusable: dict[int, tuple[Input, str]] = field(default_factory=dict)
+
+    def note_who_answered(self, given: Input, answers: Sequence[Verdict]) -> None:
+        for column, answer in enumerate(answers):
+            if kind_of(answer) != NO_ANSWER:
+                self.answering.add(column)
+            elif answer.protocol_error:
+                self.unusable.setdefault(column, (given, answer.reason))
 
 
 def _next_size(size: int, began: float, deadline: float) -> int:
@@ -108,7 +118,10 @@ class Search:
     def _judge(self, given: Input, answers: Sequence[Verdict], tally: Tally, in_suite: bool) -> Verdict | None:
         first = answers[0]
         # Most answers are the same text, which needs no referee.
-        if type(first.actual) is str and answers.count(first) == len(answers) and first.outcome is _UNJUDGED:
+        is_plain = type(first.actual) is str and answers.count(first) == len(answers) and first.outcome is _UNJUDGED
+        if not is_plain or len(tally.answering) < len(answers):
+            tally.note_who_answered(given, answers)
+        if is_plain:
             present = answers
         elif dispute := self._panel.referee.dispute(given, answers):
             tally.compared += 1

@@ -63,7 +63,7 @@ def test_the_line_for_a_finding_of_a_chain_has_both_steps():
     write_suite("same.jsonl", [{"label": w, "input": w, "verify": w} for w in ("ab c", "de-f g")])
     steps = 'up = {each = "tr a-z A-Z", types = []}\ndown = {each = "tr A-Z a-z", types = []}\n'
     Path("testdriver.toml").write_text(f'[executors]\n{steps}cat.each = "cat"\nboth.chain = ["up", "down"]\n')
-    explore("--data", "same.jsonl", "--generate", "echo '{\"input\": \"A\"}'", "--out", "run", status=1)
+    explore("--data", "same.jsonl", "--generate", 'echo \'{"input": "A"}\'', "--out", "run", status=1)
     assert "printf A | tr A-Z a-z" in cli("repro", "run", "--exec", "both").stdout
 
 
@@ -87,6 +87,16 @@ def test_one_side_accepts_what_the_other_rejects(good):
     strict = executor("strict", "return {'rejected': 'below zero: %d' % t['n']} if t['n'] < 0 else 2 * t['n']")
     (finding,) = explore("--exec", good, strict, *DATA, status=1)["findings"]
     assert finding["answers"] == {good: {"result": -2}, strict: {"rejected": "below zero: -1"}}
+
+
+def test_an_empty_reply_is_a_finding_and_an_executor_that_is_left_out_a_warning(good):
+    empty = executor("empty", "return {} if t['n'] < 0 else 2 * t['n']")
+    garbled = executor("garbled", "return {'unusable': 'not JSON'} if t['n'] == 0 else 2 * t['n']")
+    idle = executor("idle", "return {'unsupported': True}")
+    found = explore("--exec", good, empty, garbled, idle, *DATA, status=1)
+    assert [(each["input"]["n"], each["odd_one_out"]) for each in found["findings"]] == [(-1, empty)]
+    assert f"{garbled} gave no usable reply" in found["warnings"][0]
+    assert f"{idle} answered no new input" in found["warnings"][1]
 
 
 @pytest.mark.parametrize("reply", ["{'unsupported': True}", "{'error': 'unknown test type'}"])
