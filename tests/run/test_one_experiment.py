@@ -45,7 +45,7 @@ def test_the_resumed_run_may_be_green_by_its_own_results():
     kill_on_opening("demo.jsonl", *GOOD)
     assert cli("--resume").returncode == 0
     assert outcomes_of("run") == {"t0": "pass", "t1": "pass"}
-    assert set(files_of("run")) == {"run.jsonl", "tests.bin"}
+    assert set(files_of("run")) == {"run.jsonl", "tests.bin", ".testdriver-lock"}
 
 
 def test_bad_data_costs_no_record_and_revives_none():
