@@ -29,11 +29,15 @@ fault_options = option_group(
         help="What a burst does: drop, delay, disconnect; kill (executors); stall, reset (TCP). [default: drop]",
     ),
     click.option("--same-schedule", is_flag=True, help="Give every connection the same bursts."),
-    click.option("--shared-clock", is_flag=True, help="Run one schedule for all connections, also for new ones."),
     click.option("--seeds", metavar="A..B", callback=_seeds, help="Run once for each seed, and list those that fail."),
     run_option("--replay-faults", "Hit the messages that were hit in that run."),
     # Marks the inner runs of a sweep or a shrink, which write no reports.
     click.option("--trial", is_flag=True, hidden=True),
+)
+
+# Not for executors, whose schedule starts with their replies.
+shared_clock_option = click.option(
+    "--shared-clock", is_flag=True, help="Run one schedule for all connections, also for new ones."
 )
 
 impairment_options = option_group(

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import click
 
-from testdriver.cli.fault_options import fault_options, impairment_options
+from testdriver.cli.fault_options import fault_options, impairment_options, shared_clock_option
 from testdriver.cli.options import SeveralValues, timeout_option, typed, typed_arguments
 from testdriver.cli.output_options import output_options
 from testdriver.cli.running import carry_out, print_notes
@@ -41,6 +41,7 @@ from testdriver.run.execute import execute
 @timeout_option("the client", 60)
 @impairment_options
 @fault_options
+@shared_clock_option
 @observer_options
 @output_options
 @typed

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 from msgspec import Struct
 
-from testdriver.cli.fault_options import fault_options
+from testdriver.cli.fault_options import fault_options, shared_clock_option
 from testdriver.cli.options import PATH, KeepsArguments, timeout_option, typed, typed_arguments
 from testdriver.cli.output_options import output_options
 from testdriver.cli.running import carry_out
@@ -66,6 +66,7 @@ def _repro_command(options: ScenarioOptions, server: ServerOptions, config: Path
 @server_options
 @output_options
 @fault_options
+@shared_clock_option
 @watch_options
 @typed
 def command(

@@ -96,8 +96,6 @@ def weigh_faults(
         _mode(replay.mode, modes)
         attachment = FaultAttachment(replay, announce=say, must_hit=bool(replay.hits), spared=spared)
         return Faults(attachment, description=str(replay), seed=replay.seed)
-    if options.shared_clock and Mode.KILL in modes:
-        raise UserError("--shared-clock is for `proxy` and `scenarios`; an executor's schedule starts with its replies")
     if options.shared_clock and options.same_schedule:
         raise UserError("--shared-clock already gives all connections one schedule; leave out --same-schedule")
     mode = _mode(config.failure_mode if options.failure_mode is None else options.failure_mode, modes)

@@ -1,7 +1,9 @@
 """The only judge of a run. The exit status and every report's headline come from here, so they cannot differ."""
 
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
 from enum import Enum
+from itertools import filterfalse
 from typing import Any, Final, Literal
 
 from testdriver.core.results import BAD, FAILURES, Outcome
@@ -20,12 +22,14 @@ KINDS: Final = (Outcome.PASS.value, *BAD_KINDS, KNOWN, "unsupported", "inconclus
 Tone = Literal["good", "bad", "neutral"]
 
 
-def indices_by_kind(section: Section) -> dict[str, list[int]]:
+def indices_by_kind(section: Section) -> dict[str, Sequence[int]]:
     """Only the kinds that occur, in the order of KINDS."""
-    found = {outcome.value: list(section.indices([outcome])) for outcome, count in section.counts.items() if count}
-    if excused := _excused(section):
-        found = {kind: [index for index in indices if index not in excused] for kind, indices in found.items()}
-        found[KNOWN] = sorted(excused)
+    excused = _excused(section)
+    found: dict[str, Sequence[int]] = {KNOWN: sorted(excused)}
+    for outcome, count in section.counts.items():
+        if count:
+            # Four bytes for each test, where a list would take forty.
+            found[outcome.value] = array("I", filterfalse(excused.__contains__, section.indices([outcome])))
     return {kind: found[kind] for kind in KINDS if found.get(kind)}
 
 
