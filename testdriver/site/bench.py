@@ -38,6 +38,7 @@ _FEWEST_ROUNDS = 3
 # On a busy machine, measuring may take this many times as long as was asked for.
 _OVERTIME = 5
 _SETTLED_SHARE = 0.7
+_RECURRING_SPREAD = 1.05
 _BATCH_SECONDS = 0.002
 # Less than this is within what two builds of one program may differ by.
 _NOTABLE_RATIO = 1.1
@@ -99,7 +100,7 @@ def _measure(
 ) -> tuple[list[list[float]], list[list[float]], bool]:
     """For each executor and each of its processes: the seconds for a test, and the seconds to the first reply.
 
-    Last, whether most of the times settled.
+    Last, whether the figures are steady: most of the times settled, or the ratios recur.
     """
     folder, named = Path(record.settings.folder), record.settings.verifier
     verifier = verifier_of(section.suite.info, folder) or load_verifier(named and str(folder / named))
@@ -115,7 +116,16 @@ def _measure(
             for own, batches in zip(times, _take_turns(watches, tests, seconds / _PROCESSES), strict=True):
                 own.append(sum(map(min, batches)) / len(tests))
                 settled += map(_is_settled, batches)
-    return times, starts, sum(settled) >= _SETTLED_SHARE * len(settled)
+    return times, starts, sum(settled) >= _SETTLED_SHARE * len(settled) or ratios_recur(times)
+
+
+def ratios_recur(times: Sequence[Sequence[float]]) -> bool:
+    """Whether the sets of processes gave nearly the same ratios, as when the machine's pace drifts for all alike.
+
+    One set at either end may be an outlier.
+    """
+    inner = [sorted(map(truediv, own, times[0]))[1:-1] for own in times[1:]]
+    return all(own[-1] <= own[0] * _RECURRING_SPREAD for own in inner)
 
 
 def _take_turns(watches: Sequence[Stopwatch], tests: Batch, seconds: float) -> list[tuple[list[float], ...]]:

@@ -10,7 +10,7 @@ from support import cli, write_suite
 from support.sites import texts
 
 from testdriver.core.identity import Identity
-from testdriver.site.bench import rank
+from testdriver.site.bench import rank, ratios_recur
 
 # It notes each label, answers `b` with its argument, and all wrongly once there is a file `broken`.
 EXECUTOR = """
@@ -71,3 +71,8 @@ def test_a_verdict_needs_the_processes_to_agree(times, verdict, ratio):
 def test_times_that_did_not_settle_give_no_verdict():
     paces = rank([Identity("a"), Identity("b")], [[10] * 5, [20] * 5], [[1] * 5] * 2, False)
     assert [pace.verdict for pace in paces] == ["unclear", "unclear"]
+
+
+def test_ratios_recur_when_the_machine_drifts_for_all_alike():
+    assert ratios_recur([[10, 20, 15, 10, 10], [12, 24.5, 18, 12, 30]])
+    assert not ratios_recur([[10, 20, 15, 10, 10], [12, 20, 18, 10, 12]])

@@ -159,12 +159,12 @@ def all_text():
 @pytest.mark.parametrize("verbatim", [False, True])
 def test_the_publishers_machine_shows_only_if_asked_for(verbatim):
     command = "python3 run.py --key=k3y"
-    reason = f"/work/secret-project/a.py and /home/alice/b.py: {command} with hunter2x, at /items/0"
-    verdicts = [Verdict(Outcome.ERROR, reason=reason), Verdict(Outcome.FAIL, "/work/secret-project/out")]
+    reason = f"/srv/secret-project/a.py and /home/user/b.py: {command} with hunter2x, at /items/0"
+    verdicts = [Verdict(Outcome.ERROR, reason=reason), Verdict(Outcome.FAIL, "/srv/secret-project/out")]
     about = {"command": command, "environment": {"TOKEN": "hunter2x"}, "version": {"platform": "lib"}}
     publish_runs(run_on(1, {command: verdicts}, TESTS[:2], **about), verbatim=verbatim)
     assert list(published()) == ["lib"]
-    assert [secret in all_text() for secret in ("secret-project", "alice", "k3y", "hunter2x")] == [verbatim] * 4
+    assert [secret in all_text() for secret in ("secret-project", "home/user", "k3y", "hunter2x")] == [verbatim] * 4
     assert "at /items/0" in all_text()
 
 
@@ -174,9 +174,9 @@ def test_the_publishers_machine_shows_only_if_asked_for(verbatim):
         Verdict(Outcome.ERROR, reason="cannot reach db://me:hunter2x@localhost:5432/main"),
         Verdict(Outcome.UNSUPPORTED, reason="cannot reach db://me:hunter2x@localhost:5432/main"),
         Verdict(Outcome.ERROR, reason="refused: hunter2x begins\nand ends"),
-        Verdict(Outcome.ERROR, reason=f"{'long ' * 57}/work/secret-project/a.py"),
-        Verdict(Outcome.FAIL, "1 /work/secret-project/" + "long " * 40),
-        Verdict(Outcome.FAIL, "/work/secret-project/"),
+        Verdict(Outcome.ERROR, reason=f"{'long ' * 57}/srv/secret-project/a.py"),
+        Verdict(Outcome.FAIL, "1 /srv/secret-project/" + "long " * 40),
+        Verdict(Outcome.FAIL, "/srv/secret-project/"),
     ],
 )
 def test_what_is_private_stays_out_of_a_summary_that_cuts_or_masks_a_part_of_it(verdict):
@@ -196,7 +196,7 @@ def test_a_platform_is_no_name_if_it_holds_a_path():
     def run_as(platform):
         return run_on(1, {"./run": "...."}, command="./run", version={"platform": platform})
 
-    for platform in ["/home/alice/run.py", "lib (C:\\Users\\alice)"]:
+    for platform in ["/home/user/run.py", "lib (C:\\Users\\user)"]:
         with pytest.raises(UserError, match="holds a path"):
             publish_runs(run_as(platform))
     publish_runs(run_as("C++/WinRT / github.com/org/lib"))

@@ -27,7 +27,7 @@ def run_on(day, executors, tests=TESTS, data="d1", suite="maths", partial=False,
     """`executors` maps a name to its verdicts, or to a letter of VERDICTS for each test. Day 1 is 2026-01-01."""
     folder = Path(f"run{len(list(Path().glob('run*')))}")
     with mock.patch("time.time", return_value=NEW_YEAR_2026 + (day - 1) * DAY):
-        writer = RecordWriter.create(folder, "run", RunSettings(folder="/work/secret-project"))
+        writer = RecordWriter.create(folder, "run", RunSettings(folder="/srv/secret-project"))
     with writer:
         listed = writer.add_suite(suite, [pack_cases(tests, suite)], SuiteInfo(digest=data, partial=partial))
         for name, given in executors.items():

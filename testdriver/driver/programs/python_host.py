@@ -142,7 +142,12 @@ class Host:
                 result = self._await(result)
             if isinstance(result, Iterator):
                 result = list(result)
-        except (Exception, SystemExit) as error:
+        except SystemExit as error:
+            # Not an error, which a test may expect: the library would have ended its caller.
+            if self._is_rejection(SystemExit):
+                return self._raised(error)
+            return {"crashed": f"the function called sys.exit({error.code!r})"}
+        except Exception as error:
             return self._raised(error)
         try:
             return {"result": as_json(result)}

@@ -128,3 +128,8 @@ def test_a_function_that_cannot_be_loaded_runs_nothing(language, function):
     (result,) = run.results()
     assert (run.exit_status, result["outcome"]) == (2, "not_run")
     assert f"cannot load {function}" in result["reason"]
+
+
+def test_a_function_that_exits_passes_no_test_that_must_fail():
+    results = results_for(evaluator("python"), {"leaves": {"code": "sys.exit(0)", "compare": "error"}})
+    assert outcomes(results) == {"leaves": "crash"}
