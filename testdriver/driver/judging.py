@@ -33,9 +33,16 @@ _decode_plain = msgspec.json.Decoder(_Plain).decode
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
+def _differ_in_spaces_alone(lines: list[bytes], expected_lines: list[bytes]) -> bool:
+    return msgspec.json.format(b"[%b]" % b",".join(lines), indent=-1) == b"[%b]" % b",".join(expected_lines)
+
+
 def say_the_same(lines: list[bytes], expected_lines: list[bytes]) -> bool:
     """Whether the replies are the expected ones but for spaces, escapes, and fields that no verdict depends on."""
     try:
+        # The first line tells cheaply whether this is worth trying.
+        if _differ_in_spaces_alone(lines[:1], expected_lines[:1]) and _differ_in_spaces_alone(lines, expected_lines):
+            return True
         rewritten = _encode_lines(list(map(_decode_plain, lines)))
         # The decoder does not look into the fields that it skips.
         b"\n".join(lines).decode()

@@ -83,8 +83,7 @@ class _Verifications:
 
     def _blocks(self) -> Iterator[tuple[list[str], list[Any]]]:
         before = 0
-        for block in self._document.blocks():
-            entries = self._document.decode(block)
+        for entries in map(self._document.decode, self._document.pieces()):
             labels: list[Any] = [entry.get("label") if type(entry) is dict else None for entry in entries]
             if set(map(type, labels)) != {str}:
                 number = next(n for n, label in enumerate(labels, before + 1) if type(label) is not str)
@@ -124,6 +123,21 @@ class _Verifications:
             if "compare" in entry:
                 test["compare"] = entry["compare"]
 
+    def take_if_plain(self, labels: list[str]) -> list[Any] | None:
+        """The tests' expectations, if each has an entry with just a label and a `verify`."""
+        while labels[-1] not in self._waiting and self._read_more():
+            pass
+        try:
+            entries = list(map(self._waiting.__getitem__, labels))
+            expectations = [entry["verify"] for entry in entries]
+        except KeyError:
+            return None
+        if max(map(len, entries)) > 2:
+            return None
+        for label in labels:
+            self._waiting.pop(label, None)
+        return expectations
+
     def left_over(self) -> list[str]:
         """The labels that no test took."""
         while self._read_more():
@@ -145,11 +159,14 @@ def read_ddt_blocks(source: SuiteSource) -> Iterator[Suite]:
     header = document.header | (verifications.header if verifications else {})
     about = {key: header[key] for key in _KEPT_KEYS if key in header}
     builder = SuiteBuilder(source, about, lambda position: f"{source.tests}: test number {position + 1}")
-    for block in document.blocks():
-        tests = document.decode(block)
-        if verifications:
-            verifications.add_to(tests)
-        builder.add(tests)
+    for piece in document.pieces():
+        if not (
+            verifications and type(piece) is bytes and builder.add_list_if_alike(piece, verifications.take_if_plain)
+        ):
+            tests = document.decode(piece)
+            if verifications:
+                verifications.add_to(tests)
+            builder.add(tests)
         yield builder.suite
     expected = verifications.left_over() if verifications else []
     suite = builder.finish()

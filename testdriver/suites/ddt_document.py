@@ -17,13 +17,16 @@ from testdriver.core.block import BLOCK_TESTS
 from testdriver.core.errors import DataError
 from testdriver.files.reading import parse_json, read_bytes
 from testdriver.suites.misspelling import repeated_keys
-from testdriver.suites.prepare import decode_tests
+from testdriver.suites.prepare import decode_test
 
 _PIECE_BYTES = 1 << 19
 _CUTS_TRIED = 16
 _check_syntax = msgspec.json.Decoder(msgspec.Raw).decode
 _decode_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _decode_entries = msgspec.json.Decoder(list[msgspec.Raw]).decode
+
+# Entries as a JSON list; or decoded already, in a file that only the lenient parser reads.
+Piece = bytes | list[Any]
 
 
 def _whole_entries(text: bytes) -> int:
@@ -88,30 +91,29 @@ class Document:
                 raise DataError(self._path, f"expected a JSON object with a list named '{self._list_key}'") from None
             self._last_entries, self.header = whole.pop(self._list_key), whole
 
-    def _runs_of_entries(self) -> Iterator[list[Any]]:
+    def pieces(self) -> Iterator[Piece]:
+        """The list's entries, some thousands at a time, for `decode`."""
         try:
             with self._path.open("rb") as file:
                 for start, size in self._pieces:
                     file.seek(start)
-                    yield _decode_entries(b"[%b]" % file.read(size))
-        except (OSError, ValueError):
-            raise DataError(self._path, "the file changed while it was being read") from None
-        yield self._last_entries
+                    yield b"[%b]" % file.read(size)
+        except OSError as error:
+            raise DataError(self._path, error.strerror or str(error)) from None
+        for start in range(0, len(self._last_entries), BLOCK_TESTS):
+            entries = self._last_entries[start : start + BLOCK_TESTS]
+            yield b"[%b]" % b",".join(entries) if isinstance(entries[0], msgspec.Raw) else entries
 
-    def blocks(self) -> Iterator[list[Any]]:
-        """The list's entries, a block at a time, for `decode`."""
-        for entries in self._runs_of_entries():
-            for start in range(0, len(entries), BLOCK_TESTS):
-                yield entries[start : start + BLOCK_TESTS]
-
-    def decode(self, entries: list[Any]) -> list[Any]:
-        if not isinstance(entries[0], msgspec.Raw):
-            return entries
-        if b"".join(entries).count(b'"verify"') > len(entries):
-            for problem in (problem for entry in entries for problem in repeated_keys(bytes(entry), nested=False)):
-                raise DataError(self._path, problem)
+    def decode(self, piece: Piece) -> list[Any]:
+        if isinstance(piece, list):
+            return piece
         try:
-            return decode_tests(entries)
+            entries: list[Any] = decode_test(piece)
         except (ValueError, RecursionError) as error:
             parse_json(read_bytes(self._path), self._path)
             raise DataError(self._path, f"invalid JSON: {error}") from None
+        if piece.count(b'"verify"') > len(entries):
+            for entry in _decode_entries(piece):
+                for problem in repeated_keys(bytes(entry), nested=False):
+                    raise DataError(self._path, problem)
+        return entries

@@ -12,12 +12,12 @@ from testdriver.core.metadata import SuiteInfo
 from testdriver.core.text import show_value
 from testdriver.suites import cache
 from testdriver.suites.formats import FORMATS
-from testdriver.suites.prepare import LabelIndex
+from testdriver.suites.repeated_labels import first_repeat
 from testdriver.suites.suite import Suite, SuiteSource
 from testdriver.suites.types import traits_of
 
 # Raise this when the same files would give other blocks.
-_PREPARATION = 4
+_PREPARATION = 5
 _WORTH_CACHING_BYTES = 1 << 20
 _WORTH_CACHING_TESTS = 500
 _WORTH_STREAMING_BYTES = 16 << 20
@@ -125,10 +125,7 @@ def load_suite(sources: Sequence[SuiteSource], streaming_load: bool = False) -> 
         compare=parts[0].info.compare,
         warning="\n".join(part.info.warning for part in parts if part.info.warning),
     )
-    labels = LabelIndex()
-    for block in suite.blocks:
-        labels.add(block.labels())
-    if repeat := labels.first_repeat(suite):
+    if repeat := first_repeat(suite.blocks):
         raise UserError(
             f"{names} hold the same type and share the label {show_value(repeat[0])}", "Run them separately."
         )

@@ -16,28 +16,29 @@ from testdriver.suites.suite import MAX_TEST_BYTES, SUITE_FORMAT, Suite, SuiteSo
 _CHUNK_BYTES = 1 << 19
 
 
-def _chunks(path: Path) -> Iterator[tuple[int, list[bytes]]]:
-    """Runs of lines, each with the number of its first line."""
+def _chunks(path: Path) -> Iterator[tuple[int, bytes]]:
+    """Runs of lines without the last newline, each with the number of its first line."""
     number = 1
     try:
         with path.open("rb") as file:
             while chunk := file.read(_CHUNK_BYTES):
                 rest = file.readline(MAX_TEST_BYTES)
                 chunk = (chunk.removeprefix(codecs.BOM_UTF8) if number == 1 else chunk) + rest
-                lines = chunk.removesuffix(b"\n").split(b"\n")
+                chunk = chunk.removesuffix(b"\n")
+                last = number + chunk.count(b"\n")
                 if len(rest) == MAX_TEST_BYTES:
                     problem = f"the line is longer than the limit of {MAX_TEST_BYTES >> 20} MiB"
-                    raise DataError(path, problem, number + len(lines) - 1)
-                yield number, lines
-                number += len(lines)
+                    raise DataError(path, problem, last)
+                yield number, chunk
+                number = last + 1
     except OSError as error:
         raise DataError(path, error.strerror or str(error)) from None
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank."""
-    for first, lines in _chunks(path):
-        yield from ((number, line) for number, line in enumerate(lines, first) if line.strip())
+    for first, chunk in _chunks(path):
+        yield from ((number, line) for number, line in enumerate(chunk.split(b"\n"), first) if line.strip())
 
 
 def read_header(path: Path) -> dict[str, Any] | None:
@@ -125,8 +126,9 @@ def read_native(source: SuiteSource) -> Iterator[Suite]:
     not_sent = (header or {}).get("not_sent")
     if misses := [f"{path}: {miss}" for miss in near_misses(header or {})]:
         builder.suite.info = builder.suite.info.changed(warning="\n".join(misses))
-    for first, lines in _chunks(path):
-        if not_sent or not builder.add_if_alike(lines):
+    for first, chunk in _chunks(path):
+        if not_sent or not builder.add_lines_if_alike(chunk):
+            lines = chunk.split(b"\n")
             _refuse_two_expectations(path, first, lines)
             try:
                 tests = decode_tests(lines)

@@ -2,16 +2,13 @@
 
 import json
 import math
-from array import array
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import Any
 
 import msgspec
 
 from testdriver.core import compare
-from testdriver.core.block import Labels, annotation_line, expected_line, pack, unpack_case
+from testdriver.core.block import annotation_line, expected_line, pack, unpack_case
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import (
     MAX_NESTING,
@@ -25,13 +22,13 @@ from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Case
 from testdriver.core.tags import Annotation
 from testdriver.core.text import show_value
+from testdriver.suites.repeated_labels import LabelOrder, first_repeat
 from testdriver.suites.shape import Shape
 from testdriver.suites.spool import Spool
 from testdriver.suites.suite import MAX_TEST_BYTES, Suite, SuiteSource
 from testdriver.suites.types import traits_of
 
 _encode_lines = msgspec.json.Encoder().encode_lines
-_HASH_RANGES = 64
 
 
 def _keep_digits(text: str) -> Any:
@@ -75,32 +72,6 @@ def _lines(values: Sequence[Any]) -> bytes:
         return b"\n".join(map(dumps_keeping_digits, values))
 
 
-class LabelIndex:
-    """Finds a repeated label in eight bytes a test."""
-
-    def __init__(self) -> None:
-        self._hashes: list[array[float]] = []
-
-    def add(self, labels: list[str]) -> None:
-        # Floats sort twice as fast as long integers.
-        self._hashes.append(array("d", sorted(map(float, map(hash, labels)))))
-
-    def first_repeat(self, suite: Suite) -> tuple[str, int, int] | None:
-        """The label, and the positions of its first and second use."""
-        suspects: set[float] = set()
-        for low, high in pairwise([*map(float, range(-(2**63), 2**63, 2**64 // _HASH_RANGES)), math.inf]):
-            part: list[float] = []
-            for hashes in self._hashes:
-                part += hashes[bisect_left(hashes, low) : bisect_left(hashes, high)]
-            if len(set(part)) < len(part):
-                suspects.update(a for a, b in pairwise(sorted(part)) if a == b)
-        seen: dict[str, int] = {}
-        for position, label in enumerate(Labels(suite.blocks) if suspects else []):
-            if float(hash(label)) in suspects and seen.setdefault(label, position) != position:
-                return label, seen[label], position
-        return None
-
-
 class SuiteBuilder:
     """Checks tests and packs them. For errors, `locate` turns a test's position into words such as `file:line`."""
 
@@ -108,7 +79,7 @@ class SuiteBuilder:
         self._traits = traits_of(source.name)
         self._implied = self._traits.older_names.get(source.name, {})
         self._locate = locate
-        self._labels = LabelIndex()
+        self._order = LabelOrder()
         self._spool = Spool()
         self.count = 0
         self._compare = header.get("compare", self._traits.compare)
@@ -121,20 +92,35 @@ class SuiteBuilder:
         self._checks_each = compare.kind_of(self._compare) in ("regex", "one_of", "unordered", *compare.MUST_FAIL)
         self._shape = Shape(source.type, ("compare", *self._traits.older_fields), _keep_digits)
 
-    def add_if_alike(self, lines: list[bytes]) -> bool:
+    def add_lines_if_alike(self, lines: bytes) -> bool:
         """Takes a block of native lines, if they are like the tests before them."""
-        if self._checks_each or self._implied:
+        rows = self._shape.decode_lines(lines) if self._may_be_alike(lines) else None
+        # Each row has a line and a `verify` of its own. One more might be a second.
+        if not rows or not len(rows) == lines.count(b"\n") + 1 == lines.count(b'"verify"'):
             return False
-        joined = b"\n".join(lines)
-        # Each line that fits has a `verify`, so one more might be a second.
-        if NEGATIVE_ZERO.search(joined) or joined.count(b'"verify"') != len(lines):
+        expectations = [row.verify for row in rows]
+        if msgspec.UNSET in expectations:
             return False
-        if (parts := self._shape.split(lines)) is None:
-            return False
-        labels, expectations, rows = parts
-        expected_lines = _lines(list(map(_ExpectedReply, labels, self._modernized(expectations))))
-        self._pack(labels, _lines(rows), expected_lines, longest=max(map(len, lines)))
+        self._add_rows(rows, [row.label for row in rows], expectations)
         return True
+
+    def add_list_if_alike(self, listed: bytes, expectations_of: Callable[[list[str]], list[Any] | None]) -> bool:
+        """Takes a JSON list of tests, if they are like those before them and `expectations_of` knows their labels."""
+        rows = self._shape.decode_list(listed) if self._may_be_alike(listed) else None
+        labels = [row.label for row in rows or ()]
+        if not rows or (expectations := expectations_of(labels)) is None:
+            return False
+        self._add_rows(rows, labels, expectations)
+        return True
+
+    def _may_be_alike(self, text: bytes) -> bool:
+        return not (self._checks_each or self._implied or NEGATIVE_ZERO.search(text))
+
+    def _add_rows(self, rows: list[Any], labels: list[str], expectations: list[Any]) -> None:
+        unset = msgspec.UNSET
+        for row in rows:
+            row.verify = unset
+        self._pack(labels, _lines(rows), _lines(list(map(_ExpectedReply, labels, self._modernized(expectations)))))
 
     def add(self, tests: list[Any], annotations: Sequence[Annotation] = ()) -> None:
         """Takes the decoded tests of one block, `verify` included, and changes them.
@@ -158,24 +144,18 @@ class SuiteBuilder:
         self._pack(labels, _lines(tests), expected_lines, list(map(annotation_line, annotations)))
 
     def _pack(
-        self,
-        labels: list[str],
-        requests: bytes,
-        expected_lines: bytes,
-        annotations: Sequence[bytes] = (),
-        longest: float = math.inf,
+        self, labels: list[str], requests: bytes, expected_lines: bytes, annotations: Sequence[bytes] = ()
     ) -> None:
         requests = escape_non_ascii(requests)
-        if longest > 2 * MAX_NESTING:
-            self._check_size(requests)
-            self._check_size(expected_lines)
+        self._check_size(requests, len(labels))
+        self._check_size(expected_lines, len(labels))
         self._check_relations(requests, expected_lines)
-        self._labels.add(labels)
+        self._order.add(labels)
         self.suite.blocks.append(self._spool.keep(pack(len(labels), requests, expected_lines, annotations)))
         self.count += len(labels)
 
     def finish(self) -> Suite:
-        if repeat := self._labels.first_repeat(self.suite):
+        if not self._order.ascended and (repeat := first_repeat(self.suite.blocks)):
             label, first, second = repeat
             raise UserError(
                 f"{self._locate(second)}: duplicate label {show_value(label)}, first used at {self._locate(first)}"
@@ -250,7 +230,10 @@ class SuiteBuilder:
                 except ValueError as error:
                     raise self.problem(offset, f"test {show_value(case.label)}: {error}") from None
 
-    def _check_size(self, joined: bytes) -> None:
+    def _check_size(self, joined: bytes, count: int) -> None:
+        is_flat = b"[" not in joined and joined.count(b"{") == count
+        if is_flat and len(joined) <= MAX_TEST_BYTES:
+            return
         lines = joined.split(b"\n")
         if max(map(len, lines)) <= 2 * MAX_NESTING:
             return

@@ -9,15 +9,18 @@ to be done; otherwise escaping these few fields is quicker than escaping whole l
 
 from collections.abc import Callable, Collection
 from itertools import chain, compress
-from json.encoder import encode_basestring_ascii
 from operator import attrgetter
+from types import GenericAlias
 from typing import Annotated, Any, Literal
 
 import msgspec
 
+from testdriver.core.exactjson import dumps_ascii
+
 _MOST_FIELDS = 32
 _SAMPLED_TESTS = 200
 _decode_texts = msgspec.json.Decoder(list[str]).decode
+_decode_as_written = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 class Shape:
@@ -29,7 +32,7 @@ class Shape:
         self._float_hook = float_hook
         self._holds_text: dict[str, bool] = {}
         self._text_attributes: list[str] = []
-        self._decode: Callable[[bytes], Any] | None = None
+        self._row: Any = None
 
     def learn(self, tests: list[Any]) -> None:
         sample = [test for test in tests[:: len(tests) // _SAMPLED_TESTS + 1] if type(test) is dict]
@@ -38,33 +41,35 @@ class Shape:
             if name not in self._special and name.isascii() and name.isidentifier():
                 values = [test[name] for test in sample if name in test]
                 fields[name] = set(map(type, values)) == {str} and not all(map(str.isascii, values))
-        if len(fields) <= _MOST_FIELDS and (fields != self._holds_text or not self._decode):
+        if len(fields) <= _MOST_FIELDS and (fields != self._holds_text or not self._row):
             self._holds_text = fields
-            self._make_decoder()
+            self._define_row()
 
-    def _make_decoder(self) -> None:
+    def _define_row(self) -> None:
         names = {f"field{number}": name for number, name in enumerate(self._holds_text)}
         self._text_attributes = [attribute for attribute, name in names.items() if self._holds_text[name]]
-        fields: list[Any] = [("label", Annotated[str, msgspec.Meta(min_length=1)]), ("verify", Any)]
+        fields: list[Any] = [("label", Annotated[str, msgspec.Meta(min_length=1)]), ("verify", Any, msgspec.UNSET)]
         fields += [(a, msgspec.Raw if a in self._text_attributes else Any, msgspec.UNSET) for a in names]
         fields.append(("test_type", Literal[self._test_type], self._test_type))
-        row = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
-        self._decode = msgspec.json.Decoder(row, float_hook=self._float_hook).decode
+        self._row = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
+        self._one_row = msgspec.json.Decoder(self._row, float_hook=self._float_hook)
+        self._row_list = msgspec.json.Decoder(GenericAlias(list, self._row), float_hook=self._float_hook)
 
-    def split(self, lines: list[bytes]) -> tuple[list[str], list[Any], list[Any]] | None:
-        """The labels, the expectations, and the requests ready to encode. None if a line does not fit."""
-        if self._decode is None:
-            return None
+    def decode_lines(self, lines: bytes) -> list[Any] | None:
+        """Rows with `label` and `verify`, which are requests once `verify` is unset. None if a test does not fit."""
+        return self._rows(self._one_row.decode_lines, lines) if self._row else None
+
+    def decode_list(self, listed: bytes) -> list[Any] | None:
+        return self._rows(self._row_list.decode, listed) if self._row else None
+
+    def _rows(self, decode: Callable[[bytes], list[Any]], text: bytes) -> list[Any] | None:
         try:
-            rows = list(map(self._decode, lines))
+            rows = decode(text)
             for attribute in self._text_attributes:
                 _escape_column(rows, attribute)
         except (ValueError, RecursionError):
             return None
-        labels, expectations = [row.label for row in rows], [row.verify for row in rows]
-        for row in rows:
-            row.verify = msgspec.UNSET
-        return labels, expectations, rows
+        return rows
 
 
 def _escape_column(rows: list[Any], attribute: str) -> None:
@@ -73,6 +78,5 @@ def _escape_column(rows: list[Any], attribute: str) -> None:
     written = b"[%b]" % b",".join(filter(None, column))
     texts = _decode_texts(written)
     if not written.isascii():
-        escaped = map(msgspec.Raw, map(encode_basestring_ascii, texts))
-        for row, text in zip(compress(rows, column), escaped, strict=True):
+        for row, text in zip(compress(rows, column), _decode_as_written(dumps_ascii(texts)), strict=True):
             setattr(row, attribute, text)

@@ -93,3 +93,17 @@ def test_an_executor_that_hangs_does_not_hold_up_the_next(tmp_path, monkeypatch,
 )
 def test_a_reply_in_another_style_must_say_the_same(reply, is_same):
     assert say_the_same([reply], [b'{"label":"a","result":true}']) is is_same
+
+
+@pytest.mark.parametrize(
+    ("second", "expected", "is_same"),
+    [
+        (b'{"label": "b", "result": {"x y": [1, 2]}}', b'{"label":"b","result":{"x y":[1,2]}}', True),
+        (b'{"label": "b", "result": "x y"}', b'{"label":"b","result":"xy"}', False),
+        (b'{"label": "b", "result": [1 2]}', b'{"label":"b","result":[12]}', False),
+        (b'{"label": "b"}', b' {"label":"b"}', False),
+    ],
+)
+def test_only_spaces_between_tokens_are_ignored(second, expected, is_same):
+    replies = [b'{"label": "a", "result": [1]}', second]
+    assert say_the_same(replies, [b'{"label":"a","result":[1]}', expected]) is is_same

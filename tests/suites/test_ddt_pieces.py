@@ -58,3 +58,28 @@ def test_a_mistake_between_pieces_is_named_by_its_line(tmp_path):
 def test_a_label_that_is_verified_again_much_later_is_refused(tmp_path):
     with pytest.raises(UserError, match='duplicate label "t0" in verification number 121'):
         read(tmp_path, json.dumps({"tests": TESTS}), [*VERIFICATIONS, {"label": "t0", "verify": 9}])
+
+
+def with_entry(entry):
+    return [*VERIFICATIONS[:77], *([entry] if entry else []), *VERIFICATIONS[78:]]
+
+
+def test_one_entry_among_similar_ones_keeps_its_comparison(tmp_path):
+    entry = {"label": "t77", "verify": "a", "compare": "normalized"}
+    suite = read(tmp_path, json.dumps({"tests": TESTS}), with_entry(entry))
+    lines = [json.loads(line) for block in suite.blocks for line in block.expected()]
+    assert [line["label"] for line in lines if "compare" in line] == ["t77"]
+    assert not suite.info.warning
+
+
+@pytest.mark.parametrize("entry", [None, {"label": "t77"}, {"label": "t77", "verfy": 77}])
+def test_one_test_among_similar_ones_has_no_expectation(tmp_path, entry):
+    suite = read(tmp_path, json.dumps({"tests": TESTS}), with_entry(entry))
+    assert 'test number 78: test "t77" has no expectation' in suite.unverifiable
+
+
+@pytest.mark.parametrize("label", ["t76", "t3"])
+def test_a_label_repeats_among_similar_tests(tmp_path, label):
+    tests = [*TESTS[:77], TESTS[77] | {"label": label}, *TESTS[78:]]
+    with pytest.raises(UserError, match=f'test number 78: duplicate label "{label}"'):
+        read(tmp_path, json.dumps({"tests": tests}))
