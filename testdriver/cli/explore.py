@@ -51,7 +51,7 @@ def command(data_options: DataOptions, options: ExploreOptions, output: OutputOp
     """Make new inputs from a suite, and find those on which executors disagree.
 
     With one executor, find crashes, hangs and answers that change. The exit status is 1 if there is a finding that
-    is no known issue, and 2 if nothing could be compared.
+    is no known issue or a hit that was not sorted into one, and 2 if nothing could be compared.
     """
     from testdriver.explore.console import print_findings, summary_of
     from testdriver.explore.producer import Exploration

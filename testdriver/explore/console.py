@@ -58,7 +58,7 @@ def summary_of(explored: Sequence[Explored], record: Record) -> dict[str, Any]:
         "total": sum(each.tally.total for each in explored),
         "compared": sum(each.tally.compared for each in explored),
         "avoided": sum(each.tally.avoided for each in explored),
-        "unsorted": sum(max(each.unsorted, 0) for each in explored),
+        "unsorted": sum(each.unsorted for each in explored),
         "findings": [each | {"known": (each["type"], each["label"]) not in unexpected} for each in findings],
         **{key: whole[key] for key in ("status", "record", "seconds", "stale", "warnings", "errors")},
     }
@@ -105,8 +105,6 @@ def print_findings(console: Console, found: dict[str, Any], record: Record, most
         console.print(Text(visible(f"{shorten(name, 60)}: {shorten(version, 200) or 'no version given'}"), "dim"))
     if found["avoided"]:
         console.print(f"Not sent, being like a crash or hang that was found: {plural(found['avoided'], 'input')}.")
-    if found["unsorted"]:
-        console.print(f"Not sorted into a finding: {plural(found['unsorted'], 'hit')}. They may have other causes.")
     counts = [plural(len(new), "new finding"), f"{len(in_suite):,} in the suite", f"{len(known):,} known"]
     told = ", ".join(text for text, some in zip(counts, (True, in_suite, known), strict=True) if some)
     inputs = f"{plural(found['total'], 'input')}, {found['compared']:,} compared: "

@@ -72,7 +72,10 @@ def _size(given: Input) -> tuple[int, bytes]:
 
 
 class Findings:
-    """The findings of one suite. `unconfirmed` are disputes that new processes did not repeat."""
+    """The findings of one suite.
+
+    `unconfirmed` are disputes that new processes did not repeat. `unsorted` hits belong to no finding so far.
+    """
 
     def __init__(self, panel: Panel, reducer: Reducer) -> None:
         self._panel, self._reducer = panel, reducer
@@ -84,19 +87,20 @@ class Findings:
         self._failed_confirmations: Counter[Split] = Counter()
         self.all: list[Finding] = []
         self.unconfirmed: list[Dispute] = []
-        self.hits = 0
+        self.unsorted = 0
 
     @property
-    def unsorted(self) -> int:
-        """How many hits belong to no finding so far."""
-        return self.hits - sum(finding.count for finding in self.all)
+    def smallest_unsorted(self) -> Input | None:
+        """Of those that still wait to be shrunk."""
+        waiting = (hit.dispute.input for hits in self._waiting.values() for hit in hits if not hit.counted_for)
+        return min(waiting, key=_size, default=None)
 
     def _explaining(self, split: Split, traits: Traits) -> Finding | None:
         best = max(self._by_split.get(split, ()), key=lambda finding: finding.fit(traits), default=None)
         return best if best and best.fit(traits) >= 0 else None
 
     def add(self, dispute: Dispute, in_suite: bool = False) -> None:
-        self.hits += 1
+        self.unsorted += 1
         self._idle_samples = max(0, self._idle_samples - 1 / _HITS_FOR_A_SAMPLE)
         self._file(_Hit(dispute, traits_of(dispute.input, self._reducer.fields), _size(dispute.input)[0], in_suite))
 
@@ -107,18 +111,19 @@ class Findings:
         """Counts the hit for a finding that explains it. Else, or as a sample, it waits to be shrunk."""
         dispute = hit.dispute
         if finding := self._explaining(dispute.split, hit.traits):
-            finding.count += 1
+            self._counted(hit, finding)
             # The less a pattern says, the more it may hide.
             is_due = finding.count.bit_count() <= (1 if finding.fit(hit.traits) > 1 else 2)
             if dispute.is_fatal or not (is_due or self._new_marks(dispute)):
                 return
             hit = replace(hit, counted_for=finding)
-        kind = dispute.split, dispute.symptom
-        if kind in self._waiting or len(self._waiting) < _MOST_KINDS_WAITING or dispute.split not in self._by_split:
-            waiting = self._waiting.setdefault(kind, [])
-            waiting.append(hit)
-            if len(waiting) > 2 * _MOST_WAITING_OF_A_KIND and dispute.split in self._by_split:
-                waiting[:] = sorted(waiting, key=self._rank)[:_MOST_WAITING_OF_A_KIND]
+        self._waiting.setdefault((dispute.split, dispute.symptom), []).append(hit)
+
+    def _forget_the_surplus(self) -> None:
+        """Keeps memory flat. A hit that is forgotten before it was counted stays unsorted."""
+        kinds = list(self._waiting.items())[:_MOST_KINDS_WAITING]
+        most = _MOST_WAITING_OF_A_KIND
+        self._waiting = {k: sorted(hits, key=self._rank)[:most] if len(hits) > 2 * most else hits for k, hits in kinds}
 
     def _kinds_due(self, is_affordable: bool) -> list[HitKind]:
         """The first hit of each split is due whatever it costs, so that none goes untold."""
@@ -142,6 +147,7 @@ class Findings:
                 self._idle_samples = (
                     0 if len(self.all) > findings_before else self._idle_samples + bool(hit.counted_for)
                 )
+        self._forget_the_surplus()
 
     def _rank(self, hit: _Hit) -> tuple[bool, bool, bool, int]:
         return hit.counted_for is not None, not self._new_marks(hit.dispute), not hit.in_suite, hit.size
@@ -167,11 +173,11 @@ class Findings:
 
     def _reduce(self, hit: _Hit) -> None:
         findings_before = len(self.all)
-        finding = self._finding_for(self._shrunk(hit), hit.dispute)
+        finding = self._finding_for(self._shrunk(hit), hit)
         if finding and len(self.all) > findings_before and finding.fit(hit.traits) < 0:
             # It may have slid into a cause that was not known yet. Now it cannot.
             hit = self._counted(hit, finding)
-            finding = self._finding_for(self._shrunk(hit), hit.dispute)
+            finding = self._finding_for(self._shrunk(hit), hit)
         if finding:
             self._counted(hit, finding)
             finding.in_suite |= hit.in_suite
@@ -179,10 +185,11 @@ class Findings:
                 known.append(finding)
             self._file_again(hit.dispute.split)
 
-    @staticmethod
-    def _counted(hit: _Hit, finding: Finding) -> _Hit:
+    def _counted(self, hit: _Hit, finding: Finding) -> _Hit:
         finding.count += 1
-        if hit.counted_for and hit.counted_for.count > 1:
+        if not hit.counted_for:
+            self.unsorted -= 1
+        elif hit.counted_for.count > 1:
             hit.counted_for.count -= 1
         return replace(hit, counted_for=finding)
 
@@ -195,7 +202,7 @@ class Findings:
                 if not hit.counted_for:
                     self._file(hit)
 
-    def _finding_for(self, small: Dispute, hit: Dispute) -> Finding | None:
+    def _finding_for(self, small: Dispute, hit: _Hit) -> Finding | None:
         """The known finding that the shrunk dispute belongs to, or a new one. None if it cannot be confirmed."""
         known = self._by_split.get(small.split, [])
         if same := next((finding for finding in known if repr(finding.dispute.input) == repr(small.input)), None):
@@ -209,9 +216,11 @@ class Findings:
         if finding:
             self._widen(finding, needed, small)
             return finding
-        confirmed = self._panel.confirm(small.input) or (None if small is hit else self._panel.confirm(hit.input))
+        confirmed = self._panel.confirm(small.input)
+        if not confirmed and small is not hit.dispute:
+            confirmed = self._panel.confirm(hit.dispute.input)
         if not confirmed:
-            self._not_confirmed(small)
+            self._not_confirmed(small, hit)
             return None
         finding = next((f for f in self.all if repr(f.dispute.input) == repr(confirmed.input)), None)
         if not finding:
@@ -231,10 +240,11 @@ class Findings:
         if is_smaller and not small.is_fatal and (confirmed := self._panel.confirm(small.input)):
             finding.dispute = confirmed if confirmed.split == small.split else finding.dispute
 
-    def _not_confirmed(self, dispute: Dispute) -> None:
+    def _not_confirmed(self, dispute: Dispute, hit: _Hit) -> None:
         if any(kind == "timeout" for _, kind, _ in dispute.split):
+            # It was only slow, so it is no hit.
             self._panel.be_more_patient()
-            self.hits -= 1
+            self.unsorted -= not hit.counted_for
             return
         self._failed_confirmations[dispute.split] += 1
         if self._failed_confirmations[dispute.split] == 1:

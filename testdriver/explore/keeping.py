@@ -1,10 +1,12 @@
 """`--keep`: adds findings to a native suite, so that ordinary runs ask about them from then on."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError
 from testdriver.core.exactjson import dumps
+from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import Outcome
 from testdriver.explore.disputes import REFUSAL, RESULT, Dispute, kind_of
 from testdriver.explore.recording import Explored, label_for
@@ -38,7 +40,17 @@ def check_suite(path: Path, test_type: str) -> None:
         load_suite([source])
 
 
-def _test(dispute: Dispute, explored: Explored, reference: str | None, file_compare: Any) -> dict[str, Any] | None:
+def verifier_named_by(suite: SuiteInfo) -> str:
+    """As --custom-verifier takes it; empty if the suite has none."""
+    if not suite.declaration:
+        return ""
+    file, verifier = suite.declaration.verifier_file, suite.declaration.verifier
+    return f"{os.path.relpath(file)}:{verifier.rpartition(':')[2]}" if file else verifier
+
+
+def _test(
+    dispute: Dispute, explored: Explored, reference: str | None, verifier: str, file_compare: Any
+) -> dict[str, Any] | None:
     names = explored.names
     columns = [names.index(reference)] if reference else dispute.majority
     if not columns or kind_of(answer := dispute.answers[columns[0]]) not in (RESULT, REFUSAL) or answer.protocol_error:
@@ -49,19 +61,21 @@ def _test(dispute: Dispute, explored: Explored, reference: str | None, file_comp
     else:
         own = explored.info.compare
         test |= ({} if own == file_compare else {"compare": own or "exact"}) | {"verify": answer.actual}
+    note = f"recorded from {', '.join(names[c] for c in columns)}"
+    note += f"; needs --custom-verifier {verifier}" if verifier and kind_of(answer) == RESULT else ""
     # The input's own fields of these names win.
-    return test | {"tags": ["recorded"], "note": f"recorded from {', '.join(names[c] for c in columns)}"} | test
+    return test | {"tags": ["recorded"], "note": note} | test
 
 
-def keep(path: Path, explored: Explored, reference: str | None) -> tuple[int, int]:
-    """Returns how many findings were added, and how many had no answer to expect."""
+def keep(path: Path, explored: Explored, reference: str | None, verifier: str) -> tuple[int, int]:
+    """Returns how many findings were added, and how many had no answer to expect. `verifier` judged them, if any."""
     header = {"format": SUITE_FORMAT, "type": explored.sent_type}
     header |= {"compare": explored.info.compare} if explored.info.compare else {}
     earlier, labels = dumps({"suite": header}), []
     if _has_tests(path):
         earlier, labels, header = path.read_bytes(), labels_in(path), native.read_header(path) or {}
     disputes = [f.dispute for f in explored.findings if not f.in_suite and label_for(f.dispute.input) not in labels]
-    tests = [test for dispute in disputes if (test := _test(dispute, explored, reference, header.get("compare")))]
+    tests = [test for each in disputes if (test := _test(each, explored, reference, verifier, header.get("compare")))]
     if tests:
         target_of(path).check()
         with replacing(path) as file:

@@ -1,13 +1,15 @@
 """Learns a suite's fields: from its tests, from its schema, and from how the executors take a few trial inputs."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from testdriver.core.block import Block, unpack_case
-from testdriver.core.results import MISSING, Case
+from testdriver.core.results import MISSING, Case, Verdict
 from testdriver.explore.disputes import RESULT, kind_of
 from testdriver.explore.fields import Field, Input, Kind, fields_of, is_number, tie_together, with_value
 from testdriver.explore.mutation import Chance
+from testdriver.explore.pacing import in_rounds
 from testdriver.explore.panel import Panel
 from testdriver.explore.schema import InputSchema
 from testdriver.triage.fields import bookkeeping, value_at
@@ -33,15 +35,17 @@ def sample_of(blocks: Sequence[Block], suite_compare: Any) -> dict[int, Case]:
 class _Trials:
     """Sets one field to two values in some of the suite's inputs, and looks at the results."""
 
-    def __init__(self, panel: Panel, inputs: Sequence[Input], schema: InputSchema) -> None:
-        self._panel, self._inputs, self._schema = panel, inputs, schema
+    def __init__(self, panel: Panel, inputs: Sequence[Input], schema: InputSchema, deadline: float) -> None:
+        self._panel, self._inputs, self._schema, self._deadline = panel, inputs, schema, deadline
 
     def results(self, field: Field, values: Sequence[Any]) -> list[tuple[Any, Any]]:
-        """The two results, wherever an executor gave both."""
+        """The two results, wherever an executor gave both by the deadline."""
         having = [given for given in self._inputs if value_at(given, field.path) is not MISSING]
         pairs = [[with_value(given, field.path, v) for v in values] for given in having[:: len(having) // _TRIALS + 1]]
-        rows = self._panel.ask([given for pair in pairs if all(map(self._schema.allows, pair)) for given in pair])
-        both = (pair for rows in zip(rows[::2], rows[1::2], strict=False) for pair in zip(*rows, strict=True))
+        both: list[tuple[Verdict, Verdict]] = []
+        for some in in_rounds([pair for pair in pairs if all(map(self._schema.allows, pair))], self._deadline):
+            rows = self._panel.ask([given for pair in some for given in pair])
+            both += (pair for two in zip(rows[::2], rows[1::2], strict=False) for pair in zip(*two, strict=True))
         return [(one.actual, other.actual) for one, other in both if kind_of(one) == kind_of(other) == RESULT]
 
     def tell_apart(self, field: Field, values: Sequence[Any]) -> bool:
@@ -62,9 +66,10 @@ def _refine(field: Field, trials: _Trials, looks_like_label: bool) -> None:
             field.largest = _LARGEST_SIZE
 
 
-def learn_fields(cases: Sequence[Case], schema: InputSchema, panel: Panel) -> list[Field]:
+def learn_fields(cases: Sequence[Case], schema: InputSchema, panel: Panel, deadline: float = math.inf) -> list[Field]:
+    """After the deadline, a field is taken for what it looks like."""
     inputs = [case.input for case in cases]
-    fields, trials = fields_of(inputs), _Trials(panel, inputs, schema)
+    fields, trials = fields_of(inputs), _Trials(panel, inputs, schema, deadline)
     annotations = {name for case in cases for name, own in (("tags", case.tags), ("note", case.note)) if own}
     labels = bookkeeping(cases) | annotations
     for field in fields:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from testdriver.core import compare
@@ -22,9 +23,11 @@ from testdriver.explore import keeping
 from testdriver.explore.console import SearchProgress
 from testdriver.explore.disputes import Referee
 from testdriver.explore.fields import Field, Kind, fields_of
+from testdriver.explore.findings import Findings
 from testdriver.explore.generation import Generator
 from testdriver.explore.learning import learn_fields, sample_of
 from testdriver.explore.outside import OutsideInputs
+from testdriver.explore.pacing import part_way
 from testdriver.explore.panel import Member, Panel, member_of
 from testdriver.explore.recording import Explored
 from testdriver.explore.reduction import Reducer
@@ -34,10 +37,12 @@ from testdriver.explore.search import Search, Tally
 from testdriver.explore.warm import Stopped
 from testdriver.files.guard import Target
 from testdriver.files.stderr import say
+from testdriver.record.writer import RecordWriter
 from testdriver.run.producer import Producer, Run, errors_as_notes
 from testdriver.suites.suite import Suite, sent_type
 
 _OUTSIDE_INPUTS_STUDIED = 500
+_SHARE_FOR_LEARNING = 0.25
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,13 @@ def _unconfirmed(search: Search, panel: Panel) -> Iterator[str]:
         yield f"{what} on {show_value(dispute.input)}, but not in new processes"
     for name, death in panel.unblamed_deaths().items():
         yield f"{name} {death} after earlier inputs, but not in new processes"
+
+
+def _unsorted(findings: Findings) -> str:
+    """Nothing shows that such hits have a known cause, so they fail the run."""
+    example = findings.smallest_unsorted
+    such_as = "" if example is None else f", such as {show_value(example)}"
+    return f"the search ended with {plural(findings.unsorted, 'hit')} not sorted into a finding{such_as}"
 
 
 def _left_out(tally: Tally, names: Sequence[str]) -> Iterator[str]:
@@ -161,7 +173,7 @@ class Exploration(Producer):
                 outside = OutsideInputs(options.generate, subject.sent_type, seed, deadline, run.stop)
                 resources.enter_context(closing(outside))
                 studied = studied + [Case("", given) for given in outside.peek(_OUTSIDE_INPUTS_STUDIED)]
-            fields = self._free_fields(learn_fields(studied, schema, panel))
+            fields = self._free_fields(learn_fields(studied, schema, panel, part_way(deadline, _SHARE_FOR_LEARNING)))
             reducer = Reducer(panel, fields, schema, deadline)
             search: Search = Search(panel, reducer, deadline, lambda: progress.show(search))
             resources.callback(self._conclude, subject, panel, search, run)
@@ -196,6 +208,8 @@ class Exploration(Producer):
         for problem in _unconfirmed(search, panel):
             advice = "`testdriver doctor` finds answers that depend on earlier tests"
             record.note("failure", message=f"{suite.type}: {problem}; {advice}")
+        if explored.unsorted and not (search.findings.unconfirmed or run.stop.requested):
+            record.note("failure", message=f"{suite.type}: {_unsorted(search.findings)}; the cause may be a new one")
         for problem in _left_out(search.tally, explored.names):
             record.note("warning", message=f"{suite.type}: {problem}")
         if search.is_hopeless:
@@ -203,8 +217,15 @@ class Exploration(Producer):
         elif not (search.tally.compared or run.stop.requested):
             record.note("warning", message=f"{suite.type}: no new input got two answers")
         if options.keep:
-            added, undecided = keeping.keep(options.keep, explored, options.reference)
-            say(f"{plural(added, 'test')} added to {options.keep}")
-            if undecided:
-                problem = f"{plural(undecided, 'finding')} had no answer to expect, and stayed out of {options.keep}"
-                record.note("warning", message=f"{problem}; --reference names the executor to believe")
+            self._keep(options.keep, explored, record)
+
+    def _keep(self, path: Path, explored: Explored, record: RecordWriter) -> None:
+        verifier = self._request.verifier or keeping.verifier_named_by(explored.info)
+        added, undecided = keeping.keep(path, explored, self._options.reference, verifier)
+        say(f"{plural(added, 'test')} added to {path}")
+        if added and verifier:
+            problem = f"the findings were judged by a verifier, which a native suite cannot name: run {path} with"
+            record.note("warning", message=f"{problem} --custom-verifier {verifier}")
+        if undecided:
+            problem = f"{plural(undecided, 'finding')} had no answer to expect, and stayed out of {path}"
+            record.note("warning", message=f"{problem}; --reference names the executor to believe")

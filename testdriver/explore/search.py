@@ -1,6 +1,5 @@
 """The search in one suite: rounds of making inputs, asking the executors, and sorting out the hits."""
 
-import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,10 +8,11 @@ from testdriver.core.results import MISSING, Outcome, Verdict
 from testdriver.explore.disputes import NO_ANSWER, kind_of
 from testdriver.explore.fields import Input
 from testdriver.explore.findings import Findings
+from testdriver.explore.pacing import in_rounds, part_way, round_sizes
 from testdriver.explore.panel import Panel
 from testdriver.explore.reduction import Reducer
 
-_FIRST_ROUND, _LARGEST_ROUND = 64, 1024
+_FIRST_ROUND = 64
 _FATAL_IN_A_ROUND = 2
 _UNJUDGED = Outcome.INCONCLUSIVE
 # What shrinking may cost, in inputs: for the suite's own hits, then for the first new ones, and for each new input.
@@ -43,13 +43,6 @@ class Tally:
                 self.unusable.setdefault(column, (given, answer.reason))
 
 
-def _next_size(size: int, began: float, deadline: float) -> int:
-    """Rounds double, but hold no more than can be answered by the deadline, at the pace of the one that just ended."""
-    now = time.monotonic()
-    in_time = size * (deadline - now) / (now - began) if now > began else math.inf
-    return int(max(1, min(2 * size, _LARGEST_ROUND, in_time)))
-
-
 class Search:
     """It ends at `deadline`, a time of the monotonic clock. `on_round` is called when the figures have changed."""
 
@@ -74,24 +67,22 @@ class Search:
         """Finds what the suite shows already. Returns the inputs to start from, mostly those that all accept."""
         accepted: list[Input] = []
         refused: list[Input] = []
-        halfway = (time.monotonic() + self._deadline) / 2
-        start, size = 0, _LARGEST_ROUND if halfway == math.inf else _FIRST_ROUND
-        while start < len(inputs) and (not start or time.monotonic() < halfway):
-            began = time.monotonic()
-            for given, answer in self._put(inputs[start : start + size], in_suite=True):
+        tried = 0
+        for some in in_rounds(inputs, part_way(self._deadline, 0.5)):
+            tried += len(some)
+            for given, answer in self._put(some, in_suite=True):
                 (refused if answer.actual is MISSING else accepted).append(given)
-            start, size = start + size, _next_size(size, began, halfway)
+        accepted += inputs[tried:]
         return accepted + refused[:: 4 * len(refused) // (len(accepted) + 1) + 1] if accepted else list(inputs)
 
     def run(self, take: Callable[[int], list[Input]], learn: Callable[[Input, Verdict], None], count: float) -> None:
-        size, self._first_allowance = _FIRST_ROUND, self._reducer.spent + _ALLOWANCE_FOR_START
-        while self.tally.total < count and time.monotonic() < self._deadline and not self.is_hopeless:
-            if not (inputs := take(int(min(size, count - self.tally.total)))):
+        self._first_allowance = self._reducer.spent + _ALLOWANCE_FOR_START
+        for size in round_sizes(self._deadline, _FIRST_ROUND):
+            left = count - self.tally.total
+            if left <= 0 or self.is_hopeless or not (inputs := take(int(min(size, left)))):
                 return
-            began = time.monotonic()
             for given, answer in self._put(inputs, in_suite=False):
                 learn(given, answer)
-            size = _next_size(size, began, self._deadline)
 
     def _put(self, inputs: Sequence[Input], in_suite: bool) -> list[tuple[Input, Verdict]]:
         """Returns the inputs on which the executors agreed, each with that answer."""

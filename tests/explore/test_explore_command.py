@@ -50,6 +50,18 @@ def test_a_known_finding_fails_no_run_whatever_the_seed(good, bad):
     assert [finding["known"] for finding in found["findings"]] == [True]
 
 
+def test_a_hit_that_was_not_sorted_fails_the_run_although_every_finding_is_known(good):
+    # The generator's last input is answered after the deadline, when nothing more is shrunk.
+    late = executor("late", "if t['n'] == -77: time.sleep(2)", "return 2 * t['n'] + (t['n'] >= 900 or t['n'] == -77)")
+    arguments = ("--exec", good, late, "--data", "twice.jsonl", "--generate")
+    explore(*arguments, """echo '{"n": 900}'""", "--out", "run", status=1)
+    cli("accept", "run", "--known", "known.toml")
+    both = """yes '{"n": 900}' | head -n 600; echo '{"n": -77}'"""
+    found = explore(*arguments, both, "--time", 2, "--known", "known.toml", status=1)
+    assert ([each["known"] for each in found["findings"]], found["unsorted"]) == ([True], 1)
+    assert '1 hit not sorted into a finding, such as {"n": -77}' in found["errors"][0]
+
+
 def test_accepting_findings_leaves_what_an_ordinary_run_must_pass(good, bad):
     ordinary = ("--exec", good, bad, "--data", "twice.jsonl")
     cli(*ordinary, "--out", "plain")
@@ -196,6 +208,18 @@ def test_keep_takes_the_majority_and_spares_other_files(good, bad):
         assert Path(name).read_text() == content
 
 
+def test_keep_names_the_verifier_that_the_kept_tests_need(good):
+    Path("records.json").write_text('[{"n": 1, "out": 2}, {"n": 30, "out": 60}]')
+    Path("judge.py").write_text("def near(test, expected, actual):\n    return abs(expected - actual) < 2\n")
+    table = '[suites.twice]\nfiles = "records.json"\ninput = ["n"]\nexpect = "out"\nverifier = "judge.py:near"\n'
+    Path("testdriver.toml").write_text(table)
+    far, near = (executor(f"by{off}", f"return 2 * t['n'] + {off} * (t['n'] >= 900)") for off in (5, 1))
+    found = explore("--exec", good, far, "--count", 300, "--keep", "kept.jsonl", "--reference", good, status=1)
+    option = found["warnings"][0].partition("run kept.jsonl with ")[2]
+    assert option in Path("kept.jsonl").read_text()
+    assert [cli("--exec", each, "--data", "kept.jsonl", *option.split()).returncode for each in (near, far)] == [0, 1]
+
+
 def test_time_bounds_it(good):
     assert explore("--exec", good, "--data", "twice.jsonl", "--time", 1, status=0)["total"] > 0
 
@@ -205,6 +229,14 @@ def test_time_bounds_the_trial_of_a_suite_that_is_slow_to_answer():
     slow = executor("slow", "time.sleep(0.01)", "open('asked', 'a').write('.')", "return 2 * t['n']")
     cli("explore", "--exec", slow, executor("quick", "return 2 * t['n']"), "--data", "twice.jsonl", "--time", 2)
     assert len(Path("asked").read_text()) < 500
+
+
+def test_time_bounds_the_learning_of_many_fields():
+    tests = [{"label": f"t{n}", "verify": 1} | {f"option{k}": "xy"[n >> k & 1] for k in range(30)} for n in range(11)]
+    write_suite("twice.jsonl", tests)
+    slow = executor("slow", "time.sleep(0.05)", "open('asked', 'a').write(str(t) + '\\n')", "return 1")
+    cli("explore", "--exec", slow, executor("quick", "return 1"), "--data", "twice.jsonl", "--time", 1)
+    assert len(Path("asked").read_text().splitlines()) < 40
 
 
 def test_ctrl_c_keeps_the_findings(bad):
