@@ -6,7 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import xxhash
+
 from testdriver.core.errors import UserError
+from testdriver.core.exactjson import dumps
 from testdriver.record.order import by_implementation
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import RunResult
@@ -26,12 +29,22 @@ AGREEMENT_WORDS = {
 }
 
 
+def _id_for(letter: str, *about: object) -> str:
+    """What a link calls something. It comes from what that is about, so it means the same in a later report."""
+    # The letter keeps JavaScript from taking it for a number, and sorting by it.
+    return letter + xxhash.xxh64_hexdigest(dumps(about))[:10]
+
+
 @dataclass
 class Cause:
     """The groups that several executors have alike in one type, as one. The first gives the example."""
 
     is_known: bool
     parts: list[tuple[Section, Group]]
+
+    @property
+    def id(self) -> str:
+        return _id_for("g", self.is_known, self.section.type, self.group.description)
 
     @property
     def section(self) -> Section:
@@ -67,6 +80,10 @@ class KnownIssue(NamedTuple):
     reason: str
     link: str
     tests: int
+
+    @property
+    def id(self) -> str:
+        return _id_for("k", self.reason, self.link)
 
 
 @dataclass

@@ -48,7 +48,8 @@ def test_a_full_page_keeps_the_small_groups_and_counts_the_rest(visit):
     rare = [answered(f"r{n}", "a", "b") for n in range(40)]
     path = write_report(make_record({("e", "bulky"): bulky, ("e", "rare"): rare}), "html")
     assert path.stat().st_size < 5_000_000
-    page = visit(path, "#group=0")
+    page = visit(path)
+    page.locator(".groups .size").first.click()
     assert number(page.locator("#matches")) + number(page.locator("#left-out-count")) == 3000
     assert page.locator("#left-out").is_visible()
     page.locator(".groups .size").last.click()

@@ -63,8 +63,10 @@ def test_the_overview_leads_to_the_tests(visit):
 
 def test_executors_that_fail_alike_share_a_group(visit):
     sections = {("node", "clock"): clock(" "), ("rust", "clock"): clock("\u202f"), ("java", "clock"): clock(" ")}
-    page = visit(write_report(make_record(sections), "html"), "#group=0&executor=java")
+    page = visit(write_report(make_record(sections), "html"))
     (group,) = page.locator(".groups li").all()
+    group.locator(".size").click()
+    page.get_by_label("Executor", exact=True).select_option("java")
     assert words(group.locator(".size")) == "60 failures"
     assert words(group.locator(".cause small")) == "node, java · clock · 100% of 60 such tests"
     assert words(page.locator("#matches")) == "30 tests"

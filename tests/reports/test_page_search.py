@@ -70,6 +70,25 @@ def test_a_link_follows_its_test_into_a_later_report(visit):
     assert page.locator("#other-input").is_visible()
 
 
+def test_links_to_a_group_and_a_known_issue_hold_in_a_later_report(visit):
+    def report(folder, counts):
+        tests = [answered(f"{word}{n}", "a", word) for word, count in counts.items() for n in range(count)]
+        record = make_record(
+            {("e", word): [t for t in tests if t[0].label.startswith(word)] for word in counts}, folder
+        )
+        for section in record.sections:
+            section.known = {index: {"reason": f"about {section.type}"} for index in range(1, section.total)}
+        return write_report(record, "html")
+
+    page = visit(report("first", {"old": 3}))
+    group, known = (page.locator(each).first.get_attribute("href") for each in (".groups .size", "#known td.number a"))
+    for link, labels in ((group, ["old0"]), (known, ["old1", "old2"])):
+        page = visit(report("more", {"new": 5, "old": 3}), link)
+        assert (listed_labels(page), page.locator("#gone").is_visible()) == (labels, False)
+        page = visit(report("other", {"new": 5}), link)
+        assert (listed_labels(page), page.locator("#gone").is_visible()) == ([], True)
+
+
 def test_back_undoes_a_whole_search(visit):
     page = page_of(visit, [answered("one", "a", "b"), answered("two", "a", "b"), answered("three", "a", "a")])
     page.get_by_label("Outcome").select_option("fail")

@@ -53,12 +53,12 @@ class Listing:
         self.field_names: Counter[str] = Counter()
         self._removed: dict[int, list[int]] = {}
         self._group_of = {
-            (section.id, index): number
-            for number, cause in enumerate(analysis.causes)
-            for section, group in cause.parts
+            (section.id, index): group_id
+            for group_id, parts in ((cause.id, cause.parts) for cause in analysis.causes)
+            for section, group in parts
             for index in group.indices
         }
-        self._issue_numbers = {issue[:2]: number for number, issue in enumerate(analysis.known_issues)}
+        self._issue_ids = {issue[:2]: issue.id for issue in analysis.known_issues}
         self._diffs: dict[int, SectionDiff] = {}
         self._changes: dict[Key, Change] = {}
         self._disputes: dict[Key, tuple[Sequence[Section], Dispute]] = {}
@@ -122,7 +122,7 @@ class Listing:
         if key in self._odd_ones:
             marks["agreement"] = self._disputes[key][1].agreement
         if index in section.known:
-            marks["known"] = self._issue_numbers[issue_of(section.known[index])]
+            marks["known"] = self._issue_ids[issue_of(section.known[index])]
         if key in self._group_of:
             marks["group"] = self._group_of[key]
         if key in self._changes:

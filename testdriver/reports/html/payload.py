@@ -48,8 +48,8 @@ def _about_run(analysis: Analysis, listing: Listing) -> dict[str, Any]:
             {"executor": s.executor, "name": short_name(s.executor), "type": s.type} for s in listing.sections
         ],
         "kindOrder": list(dict.fromkeys([*BAD_KINDS, KNOWN, *KINDS[1:], *KINDS, REMOVED])),
-        "groups": [shorten(cause.group.description, 400) for cause in analysis.causes],
-        "known": [{"reason": shorten(reason, 1000), "link": link} for reason, link, _ in analysis.known_issues],
+        "groups": {cause.id: shorten(cause.group.description, 400) for cause in analysis.causes},
+        "known": {each.id: {"reason": shorten(each.reason, 1000), "link": each.link} for each in analysis.known_issues},
         "changes": {kind.value: words for kind, words in CHANGE_WORDS.items()},
         "agreements": {agreement.value: words for agreement, words in AGREEMENT_WORDS.items()},
         **_faults(analysis.record),

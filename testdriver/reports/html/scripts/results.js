@@ -78,6 +78,7 @@ export function showResults() {
   byId("list").replaceChildren(...shown.map((row) => resultItem(row, rows.length === 1, filters.agreement)));
   byId("matches").textContent = rows.length === 1 ? "1 test" : `${numberText(rows.length)} tests`;
   byId("other-input").hidden = !filters.input || rows.every((row) => inputMark(row) === filters.input);
+  byId("gone").hidden = (!filters.group || filters.group in run.groups) && (!filters.known || filters.known in run.known);
   showLeftOut(filters.test && rows.length ? new Map() : countLeftOut(filters));
   showControls(filters, candidates);
   showPager(filters, page, pages);
@@ -93,7 +94,7 @@ function fillMenus(form) {
     executor: names("executor", "name"),
     type: names("type", "type"),
     group: marked("group", run.groups),
-    known: marked("known", run.known.map((issue) => issue.reason)),
+    known: marked("known", Object.fromEntries(Object.entries(run.known).map(([id, issue]) => [id, issue.reason]))),
     change: marked("change", run.changes),
     agreement: marked("agreement", run.agreements),
   };
