@@ -15,6 +15,7 @@ from testdriver.scenarios.roster import Roster
 from testdriver.scenarios.status import Status, StepEnded
 from testdriver.transport.channel import Channel, ChannelInfo, ChannelWrapper
 from testdriver.transport.chromium import BrowserLink
+from testdriver.transport.devtools import DEVTOOLS_FLAG, BrowserError, has_websocket
 from testdriver.transport.dialer import start_dialer
 from testdriver.transport.link import Ended, Link, Output, Stderr
 from testdriver.transport.process import describe_status
@@ -25,7 +26,7 @@ from testdriver.transport.websocket import WebSocketChannel, listen
 STEP_CLIENT = "step-client"
 _POLL_SECONDS = 0.05
 _OUTPUT_BYTES = 4000
-# A page may throw something harmless just before it connects.
+# For a page that is connecting, what it threw may be harmless.
 _SECONDS_AFTER_A_THROW = 2.0
 _SHELL_CANNOT_RUN = (126, 127)
 
@@ -51,6 +52,16 @@ class _Launched:
     command: str
     link: Link
     status: int | None = None
+
+
+async def _lose_hope(page: BrowserLink) -> None:
+    """Returns when a page that has thrown is no longer worth waiting for."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_SECONDS_AFTER_A_THROW):
+            with contextlib.suppress(BrowserError):
+                if not await has_websocket(page):
+                    return
+            await asyncio.Future()
 
 
 class StepServer:
@@ -87,7 +98,8 @@ class StepServer:
         self.address, self.url = listening.address, listening.url
         for command in setup.commands:
             program = setup.programs.get(command) or Program(command)
-            link = start_dialer(program.command, self.url, program.folder or setup.folder, program.environment)
+            folder = program.folder or setup.folder
+            link = start_dialer(program.command, self.url, folder, program.environment, [DEVTOOLS_FLAG])
             self._launched.append(_Launched(command, link))
         self._running.callback(asyncio.create_task(self._watch_clients()).cancel)
         if self._waits_for_clients:
@@ -100,6 +112,11 @@ class StepServer:
 
     async def wait_for(self, name: str) -> None:
         await self._wait(lambda aligned: name in aligned, name)
+
+    def status_of(self, program: str) -> list[int | None]:
+        """The exit status, or None, of each client that was launched by this name."""
+        self._read_clients()
+        return [client.status for client in self._launched if client.command == program]
 
     def add_output(self, program: str, line: str) -> None:
         """Keeps a line of another program among those of the clients."""
@@ -122,11 +139,12 @@ class StepServer:
         if not self.address:
             raise StepEnded("the web socket server is not running")
         seconds = self._settings.connect_timeout
+        hopes: dict[BrowserLink, asyncio.Task[None]] = {}
         try:
             async with asyncio.timeout(seconds):
                 while not is_enough(self.roster.aligned()):
                     self._check_clients(whom)
-                    self._check_pages(whom)
+                    self._check_pages(whom, hopes)
                     self.roster.changed.clear()
                     with contextlib.suppress(TimeoutError):
                         async with asyncio.timeout(_POLL_SECONDS):
@@ -134,6 +152,9 @@ class StepServer:
         except TimeoutError:
             problem = f"waited {seconds:g} s for {whom}: {self.who_is_there()}"
             raise StepEnded(f"{problem} (clientConnectTimeoutSeconds sets the limit)", Status.TIMEOUT) from None
+        finally:
+            for hope in hopes.values():
+                hope.cancel()
 
     def _check_clients(self, whom: str) -> None:
         for client in self._launched:
@@ -143,13 +164,15 @@ class StepServer:
                 problem = f"waited for {whom}, but `{client.command}` {describe_status(client.status)}"
                 raise StepEnded(problem, Status.DISCONNECTED)
 
-    def _check_pages(self, whom: str) -> None:
+    def _check_pages(self, whom: str, hopes: dict[BrowserLink, asyncio.Task[None]]) -> None:
         pages = [*self.pages, *(client.link for client in self._launched if isinstance(client.link, BrowserLink))]
         if len(self.roster.in_browsers.intersection(self.roster.aligned())) >= len(pages):
             return
         for page in pages:
-            if page.uncaught and time.monotonic() > page.uncaught.heard_at + _SECONDS_AFTER_A_THROW:
-                raise StepEnded(f"waited for {whom}, but a page threw {page.uncaught.text}", Status.DISCONNECTED)
+            if page.uncaught and page not in hopes:
+                hopes[page] = asyncio.create_task(_lose_hope(page))
+            elif page.uncaught and hopes[page].done():
+                raise StepEnded(f"waited for {whom}, but a page threw {page.uncaught}", Status.DISCONNECTED)
 
     async def _serve(self, socket: WebSocketChannel) -> None:
         channel: Channel = socket

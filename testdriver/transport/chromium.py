@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -45,14 +44,6 @@ class Page:
 
     address: str
     root: Path | None = None
-
-
-@dataclass(frozen=True)
-class Uncaught:
-    """An error that a page threw, as its console words it, and when we heard of it on the monotonic clock."""
-
-    text: str
-    heard_at: float
 
 
 def find_browser() -> list[str]:
@@ -113,7 +104,7 @@ class BrowserLink:
             stack.callback(self._process.close)
             self._cleanup = stack.pop_all()
         self.profile = Path(scratch)
-        self.uncaught: Uncaught | None = None
+        self.uncaught = ""
         self._unfinished = self._chatter = b""
         self._in_console = False
 
@@ -148,7 +139,7 @@ class BrowserLink:
                 # The page's address holds the server's token.
                 kept.append(re.sub(rb"[?&]TESTDRIVER_URL=[^\s\"':]*", b"", line) + b"\n")
                 if not self.uncaught and line.startswith(b'"Uncaught '):
-                    self.uncaught = Uncaught(kept[-1].decode(errors="replace").strip(), time.monotonic())
+                    self.uncaught = kept[-1].decode(errors="replace").strip()
             else:
                 self._chatter = (self._chatter + line + b"\n")[-_KEPT_BYTES:]
         return b"".join(kept)

@@ -1,7 +1,7 @@
 """Starts something that will dial in to one of our WebSocket servers: a command, or a page in a browser."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from testdriver.core.errors import UserError
@@ -24,9 +24,12 @@ def check_dialer(text: str, folder: Path) -> None:
         raise UserError("the command is empty")
 
 
-def start_dialer(text: str, url: str, folder: Path, environment: Mapping[str, str]) -> Link:
+def start_dialer(
+    text: str, url: str, folder: Path, environment: Mapping[str, str], browser_flags: Sequence[str] = ()
+) -> Link:
     """The link only tells what it prints and when it ends. Closing the link stops it."""
     if text.startswith(PAGE_PREFIX):
-        return BrowserLink(locate_page(text.removeprefix(PAGE_PREFIX), folder), {URL_VARIABLE: url}, environment)
+        page = locate_page(text.removeprefix(PAGE_PREFIX), folder)
+        return BrowserLink(page, {URL_VARIABLE: url}, environment, browser_flags)
     # Faults are injected at our end, where they are recorded; a client of ours would add its own.
     return ProcessLink(text, folder, {"WS_FAILURE_MODEL": "", **environment, URL_VARIABLE: url})

@@ -10,6 +10,7 @@ from support import needs
 from support.chorus import Run, write_feature
 from support.frameworks import TOOLS
 
+from testdriver.scenarios import server
 from testdriver.transport.page_server import PageServer
 
 pytestmark = [pytest.mark.slow, needs("chromium")]
@@ -29,9 +30,9 @@ client.open('ws://127.0.0.1:PORT').then(() => {
 
 @pytest.fixture
 def site():
-    server = PageServer(Path.cwd())
-    yield f"http://{server.authority}"
-    server.close()
+    pages = PageServer(Path.cwd())
+    yield f"http://{pages.authority}"
+    pages.close()
 
 
 @needs("node")
@@ -92,7 +93,20 @@ def test_a_feature_steers_a_page_with_chorus_js(site):
     assert "test.properties:3" in running.warnings and "the local Chromium is used" in running.warnings
 
 
-def test_a_client_page_that_throws_at_load_fails_the_wait():
+def test_a_client_page_that_throws_at_load_fails_the_wait_at_once(monkeypatch):
+    monkeypatch.setattr(server, "_SECONDS_AFTER_A_THROW", 3600)
     Path("broken.html").write_text("<script>missing()</script>")
     result = Run(write_feature("Scenario: S\nGiven x", "page"), clients=["chromium:broken.html"]).finish()["S"]
     assert 'waited for page, but a page threw "Uncaught ReferenceError: missing is not defined' in result.reason
+
+
+def test_a_page_that_throws_but_is_connecting_is_waited_for(monkeypatch):
+    monkeypatch.setattr(server, "_SECONDS_AFTER_A_THROW", 3600)
+    Path("noisy.html").write_text("""<script>missing()</script><script>
+        const socket = new WebSocket(new URLSearchParams(location.search).get("TESTDRIVER_URL"));
+        const send = (type) => socket.send(JSON.stringify({ type, chorusClientId: "page" }));
+        socket.onopen = () => setTimeout(() => ["CONNECT", "STEPS_ALIGNED"].forEach(send), 700);
+        </script>""")
+    feature = write_feature("Scenario: S\nThen the web socket client page is connected", "page")
+    result = Run(feature, clients=["chromium:noisy.html"]).finish()["S"]
+    assert result.outcome == "pass", result.reason
