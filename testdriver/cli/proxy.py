@@ -74,7 +74,7 @@ def command(
     if faults.sweep and not client:
         raise UserError("--seeds needs --client, whose exit status tells whether a seed fails")
     limit = DEFAULT_CLIENT_SECONDS if timeout is None else timeout
-    network = replace(network, links=[replace(link, policy=policy, seed=faults.seed)])
+    network = replace(network, links=[replace(link, policy=policy)])
     control_policy = None if control is None else replace(policy, port=control)
     proxy = ProxyRun(ProxyRequest(network, client, limit, bool(watch.properties), control_policy))
     settings = settings_here(without_token(typed_arguments()))

@@ -12,7 +12,6 @@ from testdriver.cli.output_options import output_options
 from testdriver.cli.running import carry_out
 from testdriver.cli.server_options import ServerOptions, server_options, without_token
 from testdriver.cli.watch_options import watch_options
-from testdriver.faults.modes import MESSAGE_MODES
 from testdriver.monitor.options import WatchOptions
 from testdriver.project.faults import FaultOptions, weigh_faults
 from testdriver.project.project import Project
@@ -80,17 +79,12 @@ def command(
 
     PATH is a .feature file or a folder of them. The port is that of chorus.properties, or 9080.
     """
-    from testdriver.project.network import modes_of, network_of, seeded
+    from testdriver.project.network import modes_of, network_of
     from testdriver.scenarios.producer import SCENARIO_TIMEOUT, ScenarioRequest, ScenarioRun
-    from testdriver.scenarios.server import STEP_CLIENT
 
     project = Project.open(output.config)
     network = network_of(project)
-    if network.links:
-        # The links are what is tested, and the step clients only report on them.
-        faults = weigh_faults(fault_choices, modes_of(network.links), spared=STEP_CLIENT)
-    else:
-        faults = weigh_faults(fault_choices, MESSAGE_MODES)
+    faults = weigh_faults(fault_choices, modes_of(network.links))
     # The listing is the result of a dry run, and otherwise its progress.
     stream = sys.stdout if options.dry_run and not output.as_json else sys.stderr
     scenarios = ScenarioRequest(
@@ -106,7 +100,7 @@ def command(
         dry_run=options.dry_run,
         transcript=stream,
         colour=stream.isatty() and not os.environ.get("NO_COLOR"),
-        network=seeded(network, faults.seed) if network.links or network.programs else None,
+        network=network if network.links or network.programs else None,
         repro_command=() if faults.attachment or watch.is_wanted else _repro_command(options, server, output.config),
     )
     settings = settings_here(without_token(typed_arguments()))

@@ -18,7 +18,6 @@ class FaultAttachment:
     """A run's faults, as its first attachment. With `websockets_only`, a run that opens none is a clean run.
 
     With `must_hit`, the run is there to try the faults, so its passes prove nothing unless one of them hits.
-    The channels of the role `spared` get no faults.
     """
 
     def __init__(
@@ -27,18 +26,16 @@ class FaultAttachment:
         websockets_only: bool = False,
         announce: Callable[[str], None] | None = None,
         must_hit: bool = False,
-        spared: str | None = None,
     ) -> None:
-        self._plan = plan
+        self.plan = plan
         self._websockets_only = websockets_only
         self._announce = announce
         self._must_hit = must_hit
-        self._spared = spared
         self._lock = threading.Lock()
 
     def start(self, record: RecordWriter) -> None:
         self._record = record
-        self._injector = Injector(self._plan, record.note)
+        self._injector = Injector(self.plan, record.note)
         self._is_declared = False
         self._cleanup = ExitStack()
         self._cleanup.enter_context(applied_at_this_end())
@@ -54,8 +51,6 @@ class FaultAttachment:
     def wrap_channel(self, channel: Channel, info: ChannelInfo) -> Channel:
         from testdriver.faults.channel import faulty_channel
 
-        if info.role == self._spared:
-            return channel
         return faulty_channel(channel, self._faults_of(info.role, info.number))
 
     def finish(self) -> None:
@@ -68,8 +63,8 @@ class FaultAttachment:
             unused = f"{VARIABLE} had no effect: this run opened no WebSocket. --failure-model applies to pipes too."
             self._record.note("warning", message=unused)
             return
-        hits = plural(self._injector.hits, "connection" if self._plan.mode.cuts else "message")
-        self._record.note("warning", message=f"injected faults hit {hits} ({self._plan})")
+        hits = plural(self._injector.hits, "connection" if self.plan.mode.cuts else "message")
+        self._record.note("warning", message=f"injected faults hit {hits} ({self.plan})")
         if missed := len(self._injector.to_replay):
             self._record.note("warning", message=f"{plural(missed, 'recorded fault')} found no such message to hit")
 
@@ -81,8 +76,8 @@ class FaultAttachment:
         with self._lock:
             was_declared, self._is_declared = self._is_declared, True
         if not was_declared:
-            message = f"Faults are injected: {self._plan}."
-            model = str(self._plan.model) if isinstance(self._plan, Seeded) else None
-            self._record.note("faults", message=message, mode=self._plan.mode, model=model, seed=self._plan.seed)
+            message = f"Faults are injected: {self.plan}."
+            model = str(self.plan.model) if isinstance(self.plan, Seeded) else None
+            self._record.note("faults", message=message, mode=self.plan.mode, model=model, seed=self.plan.seed)
             if self._announce:
                 self._announce(message)

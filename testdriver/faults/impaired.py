@@ -41,14 +41,22 @@ class ImpairedChannel:
         self._is_abandoned = False
         self._generators: dict[str, Random] = {}
         self._busy_until = 0.0
-        self.change(impairments)
-
-    def change(self, impairments: OneWay) -> None:
-        """Also applies to what is held. The bytes before a cut are counted from now."""
         self._impairments = impairments
         self._is_impaired = impairments != OneWay()
         self._bytes_left = impairments.cut_after
+
+    def change(self, impairments: OneWay) -> None:
+        """Also applies to what is held."""
+        has_new_limit = impairments.cut_after != self._impairments.cut_after
+        self._impairments = impairments
+        self._is_impaired = impairments != OneWay()
+        if has_new_limit:
+            self.count_from_now()
         self._changed.set()
+
+    def count_from_now(self) -> None:
+        """Starts the count of the bytes before a cut anew."""
+        self._bytes_left = self._impairments.cut_after
 
     def abandon(self) -> None:
         """Lets nothing more through, not even what is held."""

@@ -38,13 +38,12 @@ class FaultOptions(Struct, frozen=True):
 class Faults:
     """What a run does about faults: nothing, inject them, or repeat itself with several seeds.
 
-    `description` says which faults, for the record. `seed` also decides jitter and slices.
+    `description` says which faults, for the record.
     """
 
     attachment: Attachment | None = None
     sweep: Sweep | None = None
     description: str = ""
-    seed: int = 0
 
 
 def _model(options: FaultOptions, configured: str | None) -> "FailureModel | None":
@@ -77,10 +76,8 @@ def _seeded_flags(options: FaultOptions) -> list[str]:
     return [flag for flag, given in is_given.items() if given]
 
 
-def weigh_faults(
-    options: FaultOptions, modes: Sequence[Mode], config: Config | None = None, spared: str | None = None
-) -> Faults:
-    """`modes` are those that the command's links can have; the first is the default. The role `spared` gets none."""
+def weigh_faults(options: FaultOptions, modes: Sequence[Mode], config: Config | None = None) -> Faults:
+    """`modes` are those that the command's links can have; the first is the default."""
     config = config or Config()
     is_configured = config.failure_model is not None or config.failure_mode is not None
     if options == FaultOptions() and not is_configured and "WS_FAILURE_MODEL" not in os.environ:
@@ -94,8 +91,8 @@ def weigh_faults(
             raise UserError(f"--replay-faults takes its faults from that run; leave out {flags[0]}")
         replay = Replay.of(Record(options.replay_faults))
         _mode(replay.mode, modes)
-        attachment = FaultAttachment(replay, announce=say, must_hit=bool(replay.hits), spared=spared)
-        return Faults(attachment, description=str(replay), seed=replay.seed)
+        attachment = FaultAttachment(replay, announce=say, must_hit=bool(replay.hits))
+        return Faults(attachment, description=str(replay))
     if options.shared_clock and options.same_schedule:
         raise UserError("--shared-clock already gives all connections one schedule; leave out --same-schedule")
     mode = _mode(config.failure_mode if options.failure_mode is None else options.failure_mode, modes)
@@ -106,9 +103,9 @@ def weigh_faults(
     # The variable alone is meant for WebSockets, and must not disturb executors on pipes.
     websockets_only = Mode.KILL in modes and options.failure_model is None and config.failure_model is None
     seeded = Seeded(model, mode, options.same_schedule, options.shared_clock)
-    attachment = FaultAttachment(seeded, websockets_only, say, options.trial, spared)
+    attachment = FaultAttachment(seeded, websockets_only, say, options.trial)
     if options.seeds is None:
         description = f"{seeded}, the same schedule" if options.same_schedule else str(seeded)
-        return Faults(attachment, description=description, seed=model.seed)
+        return Faults(attachment, description=description)
     first, last = options.seeds
     return Faults(attachment, Sweep(model, range(first, last + 1)))

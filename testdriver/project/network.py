@@ -61,10 +61,6 @@ def proxy_network(to: str, options: ImpairmentOptions, project: Project) -> Netw
     return _plan([link], project)
 
 
-def seeded(network: NetworkPlan, seed: int) -> NetworkPlan:
-    return replace(network, links=[replace(link, seed=seed) for link in network.links])
-
-
 def modes_of(links: Sequence[LinkPlan]) -> Sequence[Mode]:
     """The failure modes that all these links can have."""
     carry_bytes = {link.target.kind == "tcp" for link in links}

@@ -1,6 +1,5 @@
 """The parts of a project that are not suites. Each feature is imported only if the project uses it."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from testdriver.project.config import FrameworkTable, MonitorTable, ScenariosTable
@@ -12,10 +11,7 @@ def _scenarios(table: ScenariosTable, project: Project) -> Producer:
     from testdriver.project.network import network_of
     from testdriver.scenarios.producer import ScenarioRequest, ScenarioRun
 
-    # The failure mode of `run` is chosen for executors, and may not fit a link.
-    network = (
-        replace(network_of(project), takes_bursts=False) if project.config.programs or project.config.links else None
-    )
+    network = network_of(project) if project.config.programs or project.config.links else None
     return ScenarioRun(
         ScenarioRequest(table.paths, table.clients, table.tags, port=table.port, folder=project.folder, network=network)
     )

@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+from testdriver.core.errors import UserError
 from testdriver.faults.impairments import ImpairmentOptions, Values
 from testdriver.proxy.control_server import say_line, warn
 from testdriver.proxy.network import Network, NetworkPlan
@@ -57,7 +58,7 @@ def _wait_for(work: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLoop) -> 
 
 @contextmanager
 def in_background(plan: NetworkPlan, record: RecordWriter) -> Iterator[RunningNetwork]:
-    """Opens the links, and starts the programs behind them."""
+    """Opens the links, and starts the programs behind them. Raises UserError at the end if one of those has died."""
     # With a factory, the caller's thread keeps its own current loop.
     runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
     loop, stack = runner.get_loop(), AsyncExitStack()
@@ -72,6 +73,9 @@ def in_background(plan: NetworkPlan, record: RecordWriter) -> Iterator[RunningNe
         network = _wait_for(stack.enter_async_context(plan.open(record.note, (), say_line, warn)), loop)
         _wait_for(network.start_servers(), loop)
         yield RunningNetwork(network, loop, record.folder)
+        if deaths := "\n".join(_wait_for(network.take_deaths(), loop)):
+            record.note("failure", message=deaths)
+            raise UserError(deaths)
     finally:
         try:
             _wait_for(stack.aclose(), loop)

@@ -36,7 +36,6 @@ class LinkPlan:
     http_role: str
     program: str | None = None
     impairments: Impairments = field(default_factory=Impairments)
-    seed: int = 0
 
     def __post_init__(self) -> None:
         self.check(self.impairments)
@@ -66,7 +65,10 @@ class _Connection:
 
     def __init__(self, link: "ProxiedLink", name: str, client: Channel, server: Channel) -> None:
         self._link, self._name, self._ends = link, name, (client, server)
-        self.ways = {"in": self._impaired(server, "in"), "out": self._impaired(client, "out")}
+        self.ways: dict[Way, ImpairedChannel] = {
+            "in": self._impaired(server, "in"),
+            "out": self._impaired(client, "out"),
+        }
 
     def _impaired(self, channel: Channel, way: Way) -> ImpairedChannel:
         link = self._link
@@ -75,7 +77,7 @@ class _Connection:
             link.note_fault(self._name, f"cut after {link.state.impairments.of(way).cut_after} bytes {way}")
             await self.cut(_CUT_CODE)
 
-        seed, is_stream = f"{link.plan.seed}/{self._name}/{way}", link.plan.target.kind == "tcp"
+        seed, is_stream = f"{link.seed}/{self._name}/{way}", link.plan.target.kind == "tcp"
         return ImpairedChannel(channel, link.state.impairments.of(way), seed, is_stream, on_limit)
 
     def change(self, impairments: Impairments) -> None:
@@ -92,10 +94,14 @@ class _Connection:
 
 
 class ProxiedLink:
-    """The state of a link, and what that does to its connections. `wrappers` go around each client's."""
+    """The state of a link, and what that does to its connections.
 
-    def __init__(self, plan: LinkPlan, wrappers: Sequence[ChannelWrapper], note: Note) -> None:
+    `seed` decides jitter and slices, and `wrappers` go around each client's connection.
+    """
+
+    def __init__(self, plan: LinkPlan, seed: int, wrappers: Sequence[ChannelWrapper], note: Note) -> None:
         self.plan = plan
+        self.seed = seed
         self.state = LinkState(plan.impairments)
         self._wrappers = wrappers
         self._note = note
@@ -134,6 +140,12 @@ class ProxiedLink:
         impairments = self.state.impairments.changed(options)
         self.plan.check(impairments)
         await self.become(LinkState(impairments))
+        # The same limit may be given again, which changes no state.
+        limits = Impairments().changed(options)
+        for connection in self._connections:
+            for way, channel in connection.ways.items():
+                if limits.of(way).cut_after is not None:
+                    channel.count_from_now()
 
     async def restore(self) -> None:
         """Makes it as it was declared."""

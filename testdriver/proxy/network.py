@@ -13,12 +13,15 @@ from testdriver.core.errors import UserError
 from testdriver.core.text import did_you_mean, show_value
 from testdriver.faults.attachment import FaultAttachment
 from testdriver.faults.impairments import ImpairmentOptions
+from testdriver.faults.modes import Mode
 from testdriver.proxy.link import LinkPlan, Note, ProxiedLink
 from testdriver.proxy.relay import Proxy
 from testdriver.run.attachment import Attachment
+from testdriver.transport.channel import ChannelWrapper
 from testdriver.transport.process import describe_status
 from testdriver.transport.program import Program
 from testdriver.transport.programs import LOOPBACK, Programs
+from testdriver.transport.service import Service
 from testdriver.transport.signals import Stop
 
 _POLL_SECONDS = 0.05
@@ -51,6 +54,9 @@ class Network:
         self.urls: dict[str, str] = {}
         self._note = note
         self._stopped_at: dict[str, float] = {}
+        self._variables: dict[str, Mapping[str, str] | None] = {}
+        # Each start of a program behind a link, until it is stopped or its death is reported.
+        self._meant_to_run: dict[Service, str] = {}
 
     def link(self, name: str) -> ProxiedLink:
         if name not in self.links:
@@ -70,6 +76,9 @@ class Network:
     async def start(self, name: str, variables: Mapping[str, str] | None = None) -> int:
         """Returns its process id once it is ready."""
         service = await self.programs.start(name, variables)
+        self._variables[name] = variables
+        if name in self._servers():
+            self._meant_to_run[service] = name
         if name in self._stopped_at:
             self._note("link_fault", link=name, at=time.time(), message="started again")
             self._end_outage(name)
@@ -78,7 +87,7 @@ class Network:
     async def stop(self, name: str, signal_name: str = "SIGTERM") -> int:
         """Returns its exit status."""
         at = time.time()
-        status = await self.programs.stop(name, signal_name)
+        status = await self._stop(name, signal_name)
         self._stopped_at[name] = at
         self._note("link_fault", link=name, at=at, message=f"stopped with {signal_name}")
         return status
@@ -96,12 +105,20 @@ class Network:
                 starting.cancel()
             starting.result()
 
-    def unbidden_endings(self) -> Iterator[str]:
-        """Describes each program behind a link that has ended though nobody stopped it."""
-        for name in self._servers():
-            service = self.programs.service(name)
-            if service and service.status is not None and name not in self._stopped_at:
-                yield ": ".join([f"the program {name} {describe_status(service.status)}", *service.last_lines[-1:]])
+    def status_of(self, name: str) -> list[int | None]:
+        """The exit status of the program's latest process, None while it runs. Empty if it has had none."""
+        return [service.status] if (service := self.programs.service(name)) else []
+
+    async def take_deaths(self) -> list[str]:
+        """Describes each program behind a link that has ended without an order since the last call."""
+        deaths = []
+        for service in [service for service in self._meant_to_run if service.status is not None]:
+            name = self._meant_to_run.pop(service)
+            # Also waits for its last words.
+            status = await asyncio.to_thread(service.stop)
+            last_words = [line for line in service.last_lines if line.strip()][-1:]
+            deaths.append(": ".join([f"the program {name} {describe_status(status)} by itself", *last_words]))
+        return deaths
 
     @asynccontextmanager
     async def undoing(self) -> AsyncIterator[None]:
@@ -113,16 +130,21 @@ class Network:
             await link.become(state)
         for name, was_running in ran.items():
             if self.programs.is_running(name) and not was_running:
-                await self.programs.stop(name)
+                await self._stop(name)
         for name, was_running in ran.items():
             if was_running and not self.programs.is_running(name):
-                await self.start(name)
+                await self.start(name, self._variables[name])
 
     def finish(self) -> None:
         for name in list(self._stopped_at):
             self._end_outage(name)
         for link in self.links.values():
             link.finish()
+
+    async def _stop(self, name: str, signal_name: str = "SIGTERM") -> int:
+        if (service := self.programs.service(name)) and service.status is None:
+            self._meant_to_run.pop(service, None)
+        return await self.programs.stop(name, signal_name)
 
     def _servers(self) -> list[str]:
         return list(dict.fromkeys(link.plan.program for link in self.links.values() if link.plan.program))
@@ -133,15 +155,11 @@ class Network:
 
 @dataclass(frozen=True)
 class NetworkPlan:
-    """Links, and the programs that may be started, by default in `folder`.
-
-    Without `takes_bursts`, the failure model of a run leaves these links alone.
-    """
+    """Links, and the programs that may be started, by default in `folder`."""
 
     links: Sequence[LinkPlan] = ()
     programs: Mapping[str, Program] = field(default_factory=dict)
     folder: Path = Path()
-    takes_bursts: bool = True
 
     @asynccontextmanager
     async def open(
@@ -151,16 +169,20 @@ class NetworkPlan:
         on_line: Callable[[str, str], None],
         warn: Callable[[str], None],
     ) -> AsyncIterator[Network]:
-        """Its links listen, and no program runs yet. `on_line` hears a program's name and what it prints."""
+        """Its links listen, and no program runs yet. `on_line` hears a program's name and what it prints.
+
+        The death of a server fails the run, unless the caller has taken it to report it in another way.
+        """
         network = Network(Programs(self.programs, self.folder, on_line), note)
+        seed = next((each.plan.seed for each in attachments if isinstance(each, FaultAttachment)), 0)
         async with AsyncExitStack() as stack:
             stack.push_async_callback(network.programs.stop_all)
             for plan in self.links:
-                wrappers = [each.wrap_channel for each in attachments if self._fits(each, plan)]
-                link = network.links[plan.name] = ProxiedLink(plan, wrappers, note)
+                wrappers = list(_wrappers(plan, attachments, warn))
+                link = network.links[plan.name] = ProxiedLink(plan, seed, wrappers, note)
                 if plan.impairments:
                     warn(f"the link to {plan.name} has {plan.impairments}")
-                    note("impairments", link=plan.name, message=str(plan.impairments), seed=plan.seed)
+                    note("impairments", link=plan.name, message=str(plan.impairments), seed=seed)
                 port = network.programs.port(plan.program) if plan.program else None
                 target = plan.target.at(LOOPBACK, port) if port else plan.target
                 listening = await stack.enter_async_context(Proxy(target, link, warn).listen())
@@ -168,7 +190,21 @@ class NetworkPlan:
                 stack.enter_context(_exported(link_variable(plan.name), listening.url))
             stack.callback(network.finish)
             yield network
+            for death in await network.take_deaths():
+                note("failure", message=death)
 
-    def _fits(self, attachment: Attachment, link: LinkPlan) -> bool:
-        # TCP has no messages for a listener.
-        return self.takes_bursts if isinstance(attachment, FaultAttachment) else link.target.kind != "tcp"
+
+def _wrappers(
+    link: LinkPlan, attachments: Sequence[Attachment], warn: Callable[[str], None]
+) -> Iterator[ChannelWrapper]:
+    """Those of the attachments that can work on this link. It warns of the others."""
+    for attachment in attachments:
+        if link.target.kind != "tcp":
+            yield attachment.wrap_channel
+        elif not isinstance(attachment, FaultAttachment):
+            warn(f"the link to {link.name} is not observed, since TCP has no messages")
+        elif attachment.plan.mode is Mode.DROP:
+            hint = "The failure modes delay and disconnect apply to it."
+            warn(f"the link to {link.name} has no bursts, since TCP has no messages to drop. {hint}")
+        else:
+            yield attachment.wrap_channel

@@ -66,6 +66,8 @@ async def _run_client(request: ProxyRequest, network: Network, variables: dict[s
     elif status:
         verdict.outcome = Outcome.FAIL if status > 0 else Outcome.CRASH
         verdict.reason = ": ".join([f"the client {describe_status(status)}", *output[-1:]])
+    if deaths := await network.take_deaths():
+        verdict.outcome, verdict.reason = Outcome.CRASH, "\n".join(filter(None, [*deaths, verdict.reason]))
     verdict.diagnostics = output if status != 0 else []
     section.verdict(0, verdict)
     section.describe(SectionInfo(seconds=seconds))
@@ -89,8 +91,6 @@ async def _relay(request: ProxyRequest, run: Run) -> None:
                 await _run_client(request, network, variables, run)
             while not (request.client or run.stop.requested):
                 await asyncio.sleep(_POLL_SECONDS)
-            for ending in network.unbidden_endings():
-                run.record.note("warning", message=ending)
 
 
 @dataclass

@@ -125,7 +125,9 @@ def select(features: Sequence[Feature], tags: Sequence[str], labels: tuple[str, 
         named = choose([scenario.name for scenario in feature.scenarios], Selection(labels), used)
         candidates = (feature.scenarios[position] for position in named)
         if kept := tuple(s for s in candidates if all(expression.accepts(s.tags) for expression in expressions)):
-            selected.append(replace(feature, scenarios=kept))
+            names = {scenario.name for scenario in kept}
+            left_out = tuple(scenario for scenario in feature.scenarios if scenario.name not in names)
+            selected.append(replace(feature, scenarios=kept, left_out=left_out))
     for label in labels:
         if label not in used:
             raise UserError(f"--label '{label}' matches no scenario")

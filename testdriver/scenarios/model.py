@@ -71,7 +71,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Feature:
-    """One configuration of one file."""
+    """One configuration of one file. `left_out` are the scenarios that were not selected."""
 
     name: str
     path: Path
@@ -81,3 +81,4 @@ class Feature:
     end: tuple[Step, ...]
     settings: Settings
     configuration: str = ""
+    left_out: tuple[Scenario, ...] = ()

@@ -34,11 +34,18 @@ class Network(Protocol):
 
     async def start_servers(self) -> None: ...
 
+    def status_of(self, name: str) -> list[int | None]: ...
+
+    async def take_deaths(self) -> list[str]: ...
+
     def undoing(self) -> AbstractAsyncContextManager[None]: ...
 
 
 class NetworkPlan(Protocol):
     """What a project declares. `proxy/network.py` has the one that `project` hands in."""
+
+    @property
+    def links(self) -> Sequence[object]: ...
 
     @property
     def programs(self) -> Mapping[str, Program]: ...
@@ -67,7 +74,13 @@ def _link_steps(network: Network) -> list[Definition]:
         await network.slow(name, ImpairmentOptions(latency=(latency,), jitter=(jitter or 0,)))
 
     def impair(impairment: str) -> Callable[[str, str], Awaitable[None]]:
-        return lambda name, value: network.slow(name, ImpairmentOptions(**{impairment: (value,)}))
+        async def order(name: str, value: str) -> None:
+            # To the link 0 means "off", which is the opposite of what such a step says.
+            if impairment != "cut_after" and not int(value):
+                raise StepEnded(f"the least is 1. To let nothing through, cut or slow the link to {name}")
+            await network.slow(name, ImpairmentOptions(**{impairment: (value,)}))
+
+        return order
 
     return [
         _step(f"cut {_LINK}", network.cut),

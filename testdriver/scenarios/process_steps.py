@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from testdriver.core.errors import UserError
@@ -11,7 +11,7 @@ from testdriver.core.text import did_you_mean, plural, show_value
 from testdriver.files.guard import FileKind, Target
 from testdriver.scenarios.builtin_steps import BuiltIn, compiled, split_names
 from testdriver.scenarios.definitions import Call, Definition
-from testdriver.scenarios.model import DEFAULT, FEATURE, PROCESSES, Feature, ProcessSettings
+from testdriver.scenarios.model import DEFAULT, FEATURE, PROCESSES, Feature, ProcessSettings, Step
 from testdriver.scenarios.patterns import TOO_SLOW, BadPattern, StepPattern
 from testdriver.scenarios.server import ServerSetup, StepServer
 from testdriver.scenarios.status import Status, StepEnded
@@ -26,6 +26,9 @@ _LOG_KIND = FileKind("process log", rb"# testdriver process log")
 _NAME = r"([\w-]+)"
 _PROCESS = f"(?:the process )?(?:named )?{_NAME}"
 _READ = rf".*read (the line )?'(.*)' from (?:the )?{_NAME} process( std error)?(?: within (\d{{1,9}}) seconds?)?"
+_START_UNNAMED = ".*start an? (.*) process"
+_START_NAMED = f".*start an? (.+) process named {_NAME}.*"
+_START_LISTED = r"Processes start ([\w, -]+)"
 _POLL_SECONDS = 0.02
 _STOP_CHECK_SECONDS = 5
 
@@ -37,18 +40,57 @@ class _Process:
     scope: str
     service: PipedService
 
-    async def has_ended(self, seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
-        while self.service.status is None and time.monotonic() < deadline:
-            await asyncio.sleep(_POLL_SECONDS)
-        return self.service.status is not None
+
+async def _comes_true(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(_POLL_SECONDS)
+    return condition()
+
+
+def _listed(entries: str) -> Iterator[tuple[str, str]]:
+    """The config and the name of each process in `A, B as NAME`."""
+    for entry in split_names(entries):
+        config, _, name = entry.partition(" as ")
+        yield config.strip(), name.strip() or config
+
+
+def _numbered(config: str, earlier: int) -> str:
+    return f"{config}-{earlier + 1}" if earlier else config
+
+
+def _names_given(steps: Iterable[Step], starts: Counter[str]) -> Iterator[str]:
+    """The names that these steps may give to processes. `starts` counts the processes of each config."""
+    for step in steps:
+        if step.children:
+            yield from _names_given(step.children, starts)
+        elif found := compiled(_START_UNNAMED).match(step.text):
+            starts[found[1]] += 1
+            yield from (_numbered(found[1], earlier) for earlier in range(starts[found[1]]))
+        elif found := compiled(_START_NAMED).match(step.text):
+            starts[found[1]] += 1
+            yield found[2]
+        elif found := compiled(_START_LISTED).match(step.text):
+            starts.update(config for config, _ in _listed(found[1]))
+            yield from (name for _, name in _listed(found[1]))
 
 
 class Processes:
-    """Those of one feature. `scope` is that of a process whose properties give none."""
+    """Those of one feature. `scope` is that of a process whose properties give none.
 
-    def __init__(self, feature: Feature, server: StepServer, setup: ServerSetup, on_line: Callable[[str, str], None]):
+    `status_elsewhere` has the exit status, or None, of each process of a name that was started in another way.
+    """
+
+    def __init__(
+        self,
+        feature: Feature,
+        server: StepServer,
+        setup: ServerSetup,
+        on_line: Callable[[str, str], None],
+        status_elsewhere: Callable[[str], list[int | None]],
+    ) -> None:
         self.scope = FEATURE
+        self._status_elsewhere = status_elsewhere
         self._feature, self._server, self._setup = feature, server, setup
         self._programs = Programs({}, setup.folder, on_line, PipedService)
         self._started: dict[str, _Process] = {}
@@ -59,9 +101,9 @@ class Processes:
             return BuiltIn(PROCESSES, pattern, action, for_clients)
 
         return [
-            step(".*start an? (.*) process", self._start_unnamed, for_clients=True),
-            step(f".*start an? (.+) process named {_NAME}.*", self._start, for_clients=True),
-            step(r"Processes start ([\w, -]+)", self._start_listed, for_clients=True),
+            step(_START_UNNAMED, self._start_unnamed, for_clients=True),
+            step(_START_NAMED, self._start, for_clients=True),
+            step(_START_LISTED, self._start_listed, for_clients=True),
             step(f".*stop (?:the )?process (?:named )?{_NAME}.*", self._stop, for_clients=True),
             step(r"Processes connect [\w, -]+", self._refuse_remoting),
             step(f".*?{_PROCESS} is running", self._check_running),
@@ -82,12 +124,11 @@ class Processes:
 
     async def _start_unnamed(self, config: str) -> str | None:
         earlier = Counter(process.config for process in self._started.values())[config]
-        return await self._start(config, f"{config}-{earlier + 1}" if earlier else config)
+        return await self._start(config, _numbered(config, earlier))
 
     async def _start_listed(self, names: str) -> None:
-        for entry in split_names(names):
-            config, _, name = entry.partition(" as ")
-            await self._start(config.strip(), name.strip() or config)
+        for config, name in _listed(names):
+            await self._start(config, name)
 
     async def _start(self, config: str, name: str) -> str | None:
         all_settings = self._feature.settings.processes
@@ -102,12 +143,12 @@ class Processes:
         except UserError as error:
             raise StepEnded(error.message, detail=error.hint) from None
         assert isinstance(service, PipedService)
-        process = self._started[name] = _Process(config, settings, settings.scope or self.scope, service)
+        self._started[name] = _Process(config, settings, settings.scope or self.scope, service)
         if settings.logs_stdout:
             self._log(service.stdout, f"{name}-out", settings)
         if settings.logs_stderr:
             self._log(service.stderr, f"{name}-err", settings)
-        if await process.has_ended(settings.check_delay) and service.status:
+        if await _comes_true(lambda: service.status is not None, settings.check_delay) and service.status:
             status = await asyncio.to_thread(service.stop)
             raise StepEnded(f"{name} {describe_status(status)}", detail="\n".join(service.last_lines))
         return None
@@ -137,9 +178,24 @@ class Processes:
         output.copy_to(log)
 
     def _named(self, name: str) -> _Process:
-        if name not in self._started:
-            raise StepEnded(f"no process named {name} was started. {did_you_mean(name, list(self._started))}".strip())
-        return self._started[name]
+        if name in self._started:
+            return self._started[name]
+        if self._status_elsewhere(name):
+            raise StepEnded(f"{name} was not started by `start a {name} process`, which this step needs")
+        raise StepEnded(f"no process named {name} was started. {did_you_mean(name, list(self._started))}".strip())
+
+    def _status_of(self, name: str) -> list[int | None]:
+        """The exit status, or None, of each process of this name, however it was started. There must be one."""
+        elsewhere = self._status_elsewhere(name)
+        return elsewhere if elsewhere and name not in self._started else [self._named(name).service.status, *elsewhere]
+
+    def _known_names(self) -> set[str]:
+        """Those that the feature, its properties or the project give to a process."""
+        feature = self._feature
+        steps = [step for scenario in (*feature.scenarios, *feature.left_out) for step in scenario.steps]
+        given = _names_given([*feature.start, *steps, *feature.end], Counter())
+        configs = feature.settings.processes.keys() - {DEFAULT}
+        return {*given, *configs, *self._setup.programs, *self._programs.declared}
 
     async def _stop(self, name: str) -> None:
         await asyncio.to_thread(self._named(name).service.stop)
@@ -150,22 +206,27 @@ class Processes:
         raise StepEnded("`Processes connect` needs Remoting, which is not supported", Status.UNDEFINED)
 
     async def _check_running(self, name: str) -> None:
-        if (status := self._named(name).service.status) is not None:
-            raise StepEnded(f"{name} {describe_status(status)}")
+        statuses = self._status_of(name)
+        if None not in statuses:
+            raise StepEnded(f"{name} {describe_status(statuses[0] or 0)}")
 
     async def _check_not_running(self, name: str) -> str | None:
-        if name not in self._started:
-            return f"no process named {name} was started"
-        await self._check_stopped(name)
-        return None
+        if name in self._started or self._status_elsewhere(name):
+            await self._check_stopped(name)
+            return None
+        # Chorus lets any name pass, and so a misspelt one.
+        if name not in (known := self._known_names()):
+            problem = f"no step, property or [programs.{name}] names a process {name}"
+            raise StepEnded(f"{problem}. {did_you_mean(name, sorted(known))}".strip())
+        return f"no process named {name} was started"
 
     async def _check_stopped(self, name: str) -> None:
         await self._wait(str(_STOP_CHECK_SECONDS), name)
 
     async def _wait(self, seconds: str | None, name: str) -> None:
-        process = self._named(name)
-        limit = int(seconds) if seconds else process.settings.end_timeout
-        if not await process.has_ended(limit):
+        settings = self._started[name].settings if name in self._started else self._feature.settings.processes[DEFAULT]
+        limit = int(seconds) if seconds else settings.end_timeout
+        if not await _comes_true(lambda: None not in self._status_of(name), limit):
             raise StepEnded(f"{name} is still running after {limit:g} s")
 
     async def _write(self, as_line: str | None, text: str, name: str) -> None:

@@ -8,6 +8,7 @@ from typing import TextIO
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import plural, shorten
+from testdriver.faults.attachment import FaultAttachment
 from testdriver.faults.hits import hits_of
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
@@ -117,7 +118,11 @@ class ScenarioRun(Producer):
         def faults_between(start: float, end: float) -> list[str]:
             return _faults_between(run.record, start, end) if run.attachments else []
 
-        wrappers = [attachment.wrap_channel for attachment in run.attachments]
+        # Where there are links, they are what is tested, and the step clients only report on them.
+        has_links = bool(request.network and request.network.links)
+        wrappers = [
+            each.wrap_channel for each in run.attachments if not (has_links and isinstance(each, FaultAttachment))
+        ]
         programs = request.network.programs if request.network else {}
         setup = RunSetup(
             ServerSetup(request.policy, request.clients, request.folder, wrappers, warn, programs),

@@ -96,7 +96,7 @@ class _FeatureRun:
         self._setup = setup
         self._section = section
         self._server = StepServer(setup.server, feature.settings, waits_for_clients=not _has_step(feature, WAIT))
-        self._processes = Processes(feature, self._server, setup.server, self._hear_program())
+        self._processes = Processes(feature, self._server, setup.server, self._hear_program(), self._status_of)
         self._browsers = Browsers(feature, self._server)
         program_steps = [*self._processes.steps(), *self._browsers.steps()]
         self._interpreter = Interpreter(feature, self._server, setup.interpreter, program_steps)
@@ -122,6 +122,9 @@ class _FeatureRun:
                 loop.call_soon_threadsafe(self._server.add_output, program, line)
 
         return hear
+
+    def _status_of(self, program: str) -> list[int | None]:
+        return [*self._server.status_of(program), *(self._network.status_of(program) if self._network else [])]
 
     async def _run_feature(self) -> None:
         feature, started = self._feature, time.monotonic()
@@ -169,6 +172,8 @@ class _FeatureRun:
         blocker, started = first_ending(self._start), time.monotonic()
         results = await self._interpreter.run(scenario.steps, skip=blocker is not None)
         verdict = self._judge(blocker, results)
+        if self._network and (deaths := await self._network.take_deaths()):
+            verdict = Verdict(Outcome.CRASH, reason="\n".join(filter(None, [*deaths, verdict.reason])))
         verdict.seconds = time.monotonic() - started
         verdict.details = {"steps": [result.as_json() for result in (self._start if blocker else []) + results]}
         output = self._server.take_output()

@@ -1,6 +1,7 @@
 """`proxy --to PROGRAM` when the program does not do its part, and options that do not fit."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -9,12 +10,32 @@ from pathlib import Path
 import pytest
 from support import TESTDRIVER, cli, wait_until
 
+from testdriver.api import Error, open_network
+from testdriver.record.reader import Record
+
 pytestmark = pytest.mark.slow
 
 
-def declare(code):
+DYING_SERVER = """
+import os, socket, sys
+listener = socket.create_server(("127.0.0.1", int(sys.argv[1])))
+while not (connection := listener.accept()[0]).recv(1):
+    pass
+print("out of memory")
+os._exit(1)
+"""
+KILLING_CLIENT = """
+import os, socket, time
+client = socket.create_connection(("127.0.0.1", int(os.environ["TESTDRIVER_URL"].rpartition(":")[2])))
+client.sendall(b"x")
+client.recv(1)
+time.sleep(0.3)
+"""
+
+
+def declare(code, more=""):
     command = json.dumps([sys.executable, "-uc", code, "{port}"])
-    Path("testdriver.toml").write_text(f"[programs.db]\ncommand = {command}\nport = 0\ntimeout = 0\n")
+    Path("testdriver.toml").write_text(f"[programs.db]\ncommand = {command}\nport = 0\ntimeout = 0\n{more}")
 
 
 def test_a_server_that_does_not_come_up_is_an_error_and_no_failed_test():
@@ -23,6 +44,24 @@ def test_a_server_that_does_not_come_up_is_an_error_and_no_failed_test():
     assert done.returncode == 2
     assert "db exited with status 1 without listening on port" in done.stderr
     assert not Path("ran.txt").exists()
+
+
+def test_a_server_that_dies_fails_a_run_whose_client_passes():
+    declare(DYING_SERVER)
+    Path("client.py").write_text(KILLING_CLIENT)
+    done = cli("proxy", "--to", "db", "--client", f"{sys.executable} client.py", "--out", "run")
+    [result] = Record(Path("run")).results()
+    assert (done.returncode, result.outcome) == (1, "crash")
+    assert result.reason == "the program db exited with status 1 by itself: out of memory"
+
+
+def test_a_server_that_dies_is_an_error_of_open_network_even_if_it_is_started_again():
+    declare(DYING_SERVER, "[links.db]")
+    with pytest.raises(Error, match="db exited with status 1 by itself"), open_network(out="run") as network:
+        url = {"TESTDRIVER_URL": network.url("db")}
+        subprocess.run([sys.executable, "-c", KILLING_CLIENT], env=os.environ | url, check=True)
+        network.start("db")
+    assert "out of memory" in Record(Path("run")).notes("failure")[0]["message"]
 
 
 def test_a_signal_ends_the_wait_for_a_server():

@@ -128,6 +128,16 @@ def test_names_and_scopes(talker):
     assert results["twice"].reason.endswith("lasting is already running")
 
 
+def test_only_a_name_that_something_declares_can_be_not_running(talker):
+    names = ["talker", "later", "listed", "talker-2", "laetr", "talker-9", "default"]
+    checks = "".join(f"Scenario: {name}\nThen the process named {name} is not running\n" for name in names)
+    starts = "@other\nScenario: S\nGiven I start a talker process named later #! Processes start talker as listed\n"
+    feature = write_feature(f"{checks}{starts}And I start a talker process", uses=["Processes"])
+    results = Run(feature, tags=["!@other"]).finish()
+    assert [name for name in names if results[name].outcome == "pass"] == ["talker", "later", "listed", "talker-2"]
+    assert results["laetr"].reason.endswith("names a process laetr. Did you mean 'later'?")
+
+
 def test_a_process_that_fails_at_its_start_or_is_not_configured():
     Path("bad.py").write_text("raise SystemExit('no licence')")
     Path("test.properties").write_text(
