@@ -28,11 +28,15 @@ def check_features(path: Path, folder: Path) -> Iterator[Finding]:
     warnings: list[str] = []
     refusals: list[DataError] = []
     features = load_features([path], None, folder, warnings.append, refusals.append)
-    for file in find_files([path])[0]:
+    files = find_files([path])[0]
+    for file in files:
         if own := [feature for feature in features if feature.path == file]:
             scenarios = plural(sum(len(feature.scenarios) for feature in own), "scenario")
-            yield Finding(file, _with_warnings(f"a feature of {scenarios}", warnings))
-            warnings.clear()
+            # Those about properties and macros, which features share, go with the first.
+            others = tuple(f"{other}:" for other in files if other != file)
+            shown = [warning for warning in warnings if not warning.startswith(others)]
+            yield Finding(file, _with_warnings(f"a feature of {scenarios}", shown))
+            warnings[:] = [warning for warning in warnings if warning.startswith(others)]
     if refusals:
         yield Finding(path, problems=list(dict.fromkeys(map(str, refusals))))
 

@@ -36,7 +36,7 @@ def _check_config(project: Project, path: Path) -> "Finding":
     network_of(project)
     for known in project.existing_known_issues():
         read_known(known)
-    has_tests = project.own_data or project.has_other_parts or project.config.executors
+    has_tests = project.own_data or project.has_other_parts or project.config.executors or project.config.links
     return Finding(path, "a config" if has_tests else "a config; but it names nothing to test")
 
 
@@ -98,7 +98,9 @@ def _findings(path: Data, wire: bool, schemas: tuple[Path, ...]) -> "Iterator[Fi
 def _all_findings(
     paths: tuple[Path, ...], config: Path | None, wire: bool, schemas: tuple[Path, ...]
 ) -> "Iterator[Finding]":
-    if not paths and ((project := Project.open(config)).own_data or project.has_other_parts):
+    if not paths and ((project := Project.open(config)).own_data or project.has_other_parts or project.config.links):
+        if project.path and project.config.links:
+            yield _attempt(project.path, partial(_check_config, project, project.path))
         yield from _project_findings(project, wire, schemas)
     else:
         for path in paths or project.data():

@@ -117,7 +117,9 @@ class Network:
             # Also waits for its last words.
             status = await asyncio.to_thread(service.stop)
             last_words = [line for line in service.last_lines if line.strip()][-1:]
-            deaths.append(": ".join([f"the program {name} {describe_status(status)} by itself", *last_words]))
+            deaths.append(
+                ": ".join([f"the program {name} was not stopped, but {describe_status(status)}", *last_words])
+            )
         return deaths
 
     @asynccontextmanager

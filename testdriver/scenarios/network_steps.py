@@ -86,7 +86,7 @@ def _link_steps(network: Network) -> list[Definition]:
         _step(f"cut {_LINK}", network.cut),
         _step(f"restore {_LINK}", network.restore),
         _step(f"slow {_LINK} by {_NUMBER} ms(?: with a jitter of {_NUMBER} ms)?", slow),
-        _step(f"limit {_LINK} to {_NUMBER} kB/s", impair("bandwidth")),
+        _step(f"limit {_LINK} to {_NUMBER} [kK]B/s", impair("bandwidth")),
         _step(f"slice {_LINK} into {_NUMBER} bytes?", impair("slice")),
         _step(f"cut {_LINK} after {_NUMBER} bytes?", impair("cut_after")),
     ]

@@ -3,16 +3,25 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from testdriver.core.errors import UserError
 from testdriver.core.text import did_you_mean, plural, show_value
 from testdriver.files.guard import FileKind, Target
-from testdriver.scenarios.builtin_steps import BuiltIn, compiled, split_names
+from testdriver.scenarios.builtin_steps import BuiltIn, compiled
 from testdriver.scenarios.definitions import Call, Definition
-from testdriver.scenarios.model import DEFAULT, FEATURE, PROCESSES, Feature, ProcessSettings, Step
+from testdriver.scenarios.model import DEFAULT, FEATURE, PROCESSES, Feature, ProcessSettings
 from testdriver.scenarios.patterns import TOO_SLOW, BadPattern, StepPattern
+from testdriver.scenarios.process_names import (
+    NAME,
+    START_LISTED,
+    START_NAMED,
+    START_UNNAMED,
+    listed,
+    names_given,
+    numbered,
+)
 from testdriver.scenarios.server import ServerSetup, StepServer
 from testdriver.scenarios.status import Status, StepEnded
 from testdriver.transport.dialer import URL_VARIABLE
@@ -23,12 +32,8 @@ from testdriver.transport.programs import Programs
 
 MATCH_VARIABLE = "ProcessesHandler.match"
 _LOG_KIND = FileKind("process log", rb"# testdriver process log")
-_NAME = r"([\w-]+)"
-_PROCESS = f"(?:the process )?(?:named )?{_NAME}"
-_READ = rf".*read (the line )?'(.*)' from (?:the )?{_NAME} process( std error)?(?: within (\d{{1,9}}) seconds?)?"
-_START_UNNAMED = ".*start an? (.*) process"
-_START_NAMED = f".*start an? (.+) process named {_NAME}.*"
-_START_LISTED = r"Processes start ([\w, -]+)"
+_PROCESS = f"(?:the process )?(?:named )?{NAME}"
+_READ = rf".*read (the line )?'(.*)' from (?:the )?{NAME} process( std error)?(?: within (\d{{1,9}}) seconds?)?"
 _POLL_SECONDS = 0.02
 _STOP_CHECK_SECONDS = 5
 
@@ -46,33 +51,6 @@ async def _comes_true(condition: Callable[[], bool], seconds: float) -> bool:
     while not condition() and time.monotonic() < deadline:
         await asyncio.sleep(_POLL_SECONDS)
     return condition()
-
-
-def _listed(entries: str) -> Iterator[tuple[str, str]]:
-    """The config and the name of each process in `A, B as NAME`."""
-    for entry in split_names(entries):
-        config, _, name = entry.partition(" as ")
-        yield config.strip(), name.strip() or config
-
-
-def _numbered(config: str, earlier: int) -> str:
-    return f"{config}-{earlier + 1}" if earlier else config
-
-
-def _names_given(steps: Iterable[Step], starts: Counter[str]) -> Iterator[str]:
-    """The names that these steps may give to processes. `starts` counts the processes of each config."""
-    for step in steps:
-        if step.children:
-            yield from _names_given(step.children, starts)
-        elif found := compiled(_START_UNNAMED).match(step.text):
-            starts[found[1]] += 1
-            yield from (_numbered(found[1], earlier) for earlier in range(starts[found[1]]))
-        elif found := compiled(_START_NAMED).match(step.text):
-            starts[found[1]] += 1
-            yield found[2]
-        elif found := compiled(_START_LISTED).match(step.text):
-            starts.update(config for config, _ in _listed(found[1]))
-            yield from (name for _, name in _listed(found[1]))
 
 
 class Processes:
@@ -101,16 +79,16 @@ class Processes:
             return BuiltIn(PROCESSES, pattern, action, for_clients)
 
         return [
-            step(_START_UNNAMED, self._start_unnamed, for_clients=True),
-            step(_START_NAMED, self._start, for_clients=True),
-            step(_START_LISTED, self._start_listed, for_clients=True),
-            step(f".*stop (?:the )?process (?:named )?{_NAME}.*", self._stop, for_clients=True),
+            step(START_UNNAMED, self._start_unnamed, for_clients=True),
+            step(START_NAMED, self._start, for_clients=True),
+            step(START_LISTED, self._start_listed, for_clients=True),
+            step(f".*stop (?:the )?process (?:named )?{NAME}.*", self._stop, for_clients=True),
             step(r"Processes connect [\w, -]+", self._refuse_remoting),
             step(f".*?{_PROCESS} is running", self._check_running),
             step(f".*?{_PROCESS} is not running", self._check_not_running),
             step(f".*?{_PROCESS} (?:is|has) (?:stopped|terminated).*", self._check_stopped),
             step(rf".*wait for (?:(?:up to )?(\d{{1,9}}) seconds for )?{_PROCESS} to (?:stop|terminate).*", self._wait),
-            step(f".*write (the line )?'(.*)' to (?:the )?{_NAME} process", self._write),
+            step(f".*write (the line )?'(.*)' to (?:the )?{NAME} process", self._write),
             _ReadStep(self.read),
         ]
 
@@ -124,10 +102,10 @@ class Processes:
 
     async def _start_unnamed(self, config: str) -> str | None:
         earlier = Counter(process.config for process in self._started.values())[config]
-        return await self._start(config, _numbered(config, earlier))
+        return await self._start(config, numbered(config, earlier))
 
     async def _start_listed(self, names: str) -> None:
-        for config, name in _listed(names):
+        for config, name in listed(names):
             await self._start(config, name)
 
     async def _start(self, config: str, name: str) -> str | None:
@@ -193,7 +171,7 @@ class Processes:
         """Those that the feature, its properties or the project give to a process."""
         feature = self._feature
         steps = [step for scenario in (*feature.scenarios, *feature.left_out) for step in scenario.steps]
-        given = _names_given([*feature.start, *steps, *feature.end], Counter())
+        given = names_given([*feature.start, *steps, *feature.end], Counter())
         configs = feature.settings.processes.keys() - {DEFAULT}
         return {*given, *configs, *self._setup.programs, *self._programs.declared}
 

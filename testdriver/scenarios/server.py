@@ -82,6 +82,7 @@ class StepServer:
         self._running = contextlib.AsyncExitStack()
         self._launched: list[_Launched] = []
         self._output = b""
+        self._last_refusal = ""
 
     async def start(self) -> None:
         """Does nothing if it is listening. Raises UserError if it cannot."""
@@ -90,10 +91,11 @@ class StepServer:
         setup = self._setup
         self.started = time.time()
         self.roster.departed.clear()
+        self._last_refusal = ""
         # Last to run, so that clients see an orderly close before they get a signal.
         self._running.callback(self._stop_clients)
         policy = replace(setup.policy, port=self._settings.port)
-        server = listen(self._serve, policy, on_refusal=lambda why: setup.warn(f"refused a connection: {why}"))
+        server = listen(self._serve, policy, on_refusal=self._note_refusal)
         listening = await self._running.enter_async_context(server)
         self.address, self.url = listening.address, listening.url
         for command in setup.commands:
@@ -133,7 +135,12 @@ class StepServer:
         facts = [f"{name} is connected" for name in roster.aligned()]
         facts += [f"{name} has not sent STEPS_ALIGNED" for name, c in roster.clients.items() if not c.is_aligned]
         facts += [f"{name} disconnected ({how})" for name, how in roster.departed.items()]
+        facts += [f"a connection was refused: {self._last_refusal}"] if self._last_refusal else []
         return shorten("; ".join(facts), 1000) or "no client has connected"
+
+    def _note_refusal(self, why: str) -> None:
+        self._last_refusal = why
+        self._setup.warn(f"refused a connection: {why}")
 
     async def _wait(self, is_enough: Callable[[list[str]], bool], whom: str) -> None:
         if not self.address:

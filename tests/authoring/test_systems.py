@@ -46,6 +46,21 @@ def test_a_config_brings_what_it_names():
         assert done.returncode == 2 and "a.feature:1: the handler 'SQL'" in done.stderr
 
 
+def test_a_project_of_links_has_them_checked():
+    Path("testdriver.toml").write_text('[links.db]\nto = "bd"\n')
+    done = cli("validate")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "testdriver.toml:1: link 'db'" in done.stderr
+
+
+def test_a_warning_stands_with_its_own_feature():
+    Path("a.feature").write_text("Feature: A\nScenario: S\nGiven x")
+    Path("b.feature").write_text("Feature: B\nCheck this\nScenario: S\nGiven x")
+    first, second = cli("validate", ".").stdout.splitlines()
+    assert first == "ok  a.feature: a feature of 1 scenario"
+    assert "but b.feature:2: this line has no heading" in second
+
+
 def test_the_examples_are_told_apart():
     examples = ROOT / "examples"
     done = cli("validate", examples / "shop", examples / "monitors/hotel-model.xml", *examples.glob("travel/*.xml"))

@@ -52,12 +52,12 @@ def test_a_server_that_dies_fails_a_run_whose_client_passes():
     done = cli("proxy", "--to", "db", "--client", f"{sys.executable} client.py", "--out", "run")
     [result] = Record(Path("run")).results()
     assert (done.returncode, result.outcome) == (1, "crash")
-    assert result.reason == "the program db exited with status 1 by itself: out of memory"
+    assert result.reason == "the program db was not stopped, but exited with status 1: out of memory"
 
 
 def test_a_server_that_dies_is_an_error_of_open_network_even_if_it_is_started_again():
     declare(DYING_SERVER, "[links.db]")
-    with pytest.raises(Error, match="db exited with status 1 by itself"), open_network(out="run") as network:
+    with pytest.raises(Error, match="db was not stopped, but exited"), open_network(out="run") as network:
         url = {"TESTDRIVER_URL": network.url("db")}
         subprocess.run([sys.executable, "-c", KILLING_CLIENT], env=os.environ | url, check=True)
         network.start("db")

@@ -33,6 +33,13 @@ def test_only_local_origins_by_default():
     assert "the origin https://example.org is not allowed: see --allow-origin" in run.warnings
 
 
+def test_a_client_that_is_missed_may_have_been_refused():
+    run = Run(write_feature("Scenario: s\nThen the web socket client page is connected", "c"))
+    refusal(run, origin="null")
+    run.client("c")
+    assert "a connection was refused: the origin null is not allowed" in run.finish()["s"].reason
+
+
 def test_an_allowed_origin():
     run = start(origins=("https://example.org",))
     assert refusal(run, origin="https://example.org:444") == 403

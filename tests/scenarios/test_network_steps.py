@@ -163,7 +163,7 @@ def test_a_server_that_dies_fails_its_scenario_or_else_the_run():
         """,
         "--client=user",
     )
-    death = "the program db exited with status 3 by itself: out of memory"
+    death = "the program db was not stopped, but exited with status 3: out of memory"
     assert (status, results) == (1, {"dies": ("crash", death), "next": ("pass", "")})
     assert [note["message"] for note in Record(Path("run")).notes("failure")] == [death]
 
