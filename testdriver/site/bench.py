@@ -1,8 +1,9 @@
 """Times the executors of a run against each other, on the tests that all of them passed.
 
-Other work on the machine only ever adds time. So the tests are cut into short batches, the executors take turns
-at each batch, and a batch's time is its best of all rounds. One process may be luckier than the next, so all
-that is done with several fresh sets of processes, which gives the spread.
+Other work on the machine only ever adds time. So the tests are cut into batches short enough to slip between
+interruptions, the executors take turns at each batch, and a batch's time is its best of all rounds. One process
+may be luckier than the next, so each ratio is taken within several *heats*, each with a fresh process of every
+executor. Heats are added until the interval around the median ratio allows a verdict.
 """
 
 import math
@@ -10,9 +11,11 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import accumulate, islice
 from operator import truediv
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from testdriver.core.errors import UserError
 from testdriver.core.identity import Identity
@@ -33,15 +36,22 @@ from testdriver.site.stopwatch import Batch, Stopwatch, TimedTest
 from testdriver.transport.signals import Stop
 
 _MOST_TESTS = 1000
-_PROCESSES = 5
-_FEWEST_ROUNDS = 3
-# On a busy machine, measuring may take this many times as long as was asked for.
+_FEWEST_HEATS, _FEWEST_ROUNDS = 5, 3
+# While a verdict is unclear, measuring may take this many times as long as was asked for.
 _OVERTIME = 5
-_SETTLED_SHARE = 0.7
-_RECURRING_SPREAD = 1.05
-_BATCH_SECONDS = 0.002
+_WARMING_SHARE = 0.1
+# Well under a scheduler's time slice, and well over a trip through a pipe.
+_BATCH_SECONDS = 0.0005
+_CONFIDENCE = 0.9
 # Less than this is within what two builds of one program may differ by.
 _NOTABLE_RATIO = 1.1
+
+
+class Heat(NamedTuple):
+    """For one process of each executor: the seconds for a test, and the seconds to the first reply."""
+
+    times: Sequence[float]
+    starts: Sequence[float]
 
 
 def bench(record: Record, sections: Sequence[Section], seconds: float) -> Iterator[Speed]:
@@ -61,10 +71,10 @@ def bench(record: Record, sections: Sequence[Section], seconds: float) -> Iterat
             say(f"note: {visible(suite)} is left out: it has no test that two or more executors all pass")
             continue
         executors |= {s.executor: _ready(record, s) for s in rivals if s.executor not in executors}
-        times, starts, is_steady = _measure(record, rivals[0], [executors[s.executor] for s in rivals], tests, seconds)
-        paces = rank([identities[section.executor] for section in rivals], times, starts, is_steady)
-        if not is_steady:
-            say(f"warning: the times for {visible(suite)} did not settle. Measure again on a quieter machine.")
+        heats = _heats(record, rivals[0], [executors[s.executor] for s in rivals], tests, seconds / _FEWEST_HEATS)
+        paces = measure([identities[section.executor] for section in rivals], heats, seconds * _OVERTIME)
+        if _is_unclear(paces):
+            say(f"warning: some times for {visible(suite)} are unclear. Give more --seconds, or use a quieter machine.")
         yield Speed(visible(suite), int(time.time()), len(tests), paces)
 
 
@@ -95,84 +105,80 @@ def _timeout(record: Record) -> float:
     return DEFAULT_TIMEOUT if record.settings.timeout is None else record.settings.timeout
 
 
-def _measure(
+def _heats(
     record: Record, section: Section, executors: Sequence[Executor], tests: Batch, seconds: float
-) -> tuple[list[list[float]], list[list[float]], bool]:
-    """For each executor and each of its processes: the seconds for a test, and the seconds to the first reply.
-
-    Last, whether the figures are steady: most of the times settled, or the ratios recur.
-    """
+) -> Iterator[Heat]:
+    """As many as are asked for, of about `seconds` each."""
     folder, named = Path(record.settings.folder), record.settings.verifier
     verifier = verifier_of(section.suite.info, folder) or load_verifier(named and str(folder / named))
-    times: list[list[float]] = [[] for _ in executors]
-    starts: list[list[float]] = [[] for _ in executors]
-    settled: list[bool] = []
-    for _ in range(_PROCESSES):
+    while True:
         with ExitStack() as stack:
-            watches = []
-            for executor, own in zip(executors, starts, strict=True):
+            watches, starts = [], []
+            for executor in executors:
                 watches.append(stack.enter_context(Stopwatch(executor, verifier, _timeout(record))))
-                own.append(watches[-1].time_start(tests[0]))
-            for own, batches in zip(times, _take_turns(watches, tests, seconds / _PROCESSES), strict=True):
-                own.append(sum(map(min, batches)) / len(tests))
-                settled += map(_is_settled, batches)
-    return times, starts, sum(settled) >= _SETTLED_SHARE * len(settled) or ratios_recur(times)
+                starts.append(watches[-1].time_start(tests[0]))
+            # By the fastest, for which the trip through the pipe counts most.
+            warm = min(_take_turns(watches, [tests], seconds * _WARMING_SHARE, fewest_rounds=1))
+            size = math.ceil(len(tests) * min(1, _BATCH_SECONDS / warm))
+            batches = [tests[start : start + size] for start in range(0, len(tests), size)]
+            totals = _take_turns(watches, batches, seconds * (1 - _WARMING_SHARE), _FEWEST_ROUNDS)
+        yield Heat([total / len(tests) for total in totals], starts)
 
 
-def ratios_recur(times: Sequence[Sequence[float]]) -> bool:
-    """Whether the sets of processes gave nearly the same ratios, as when the machine's pace drifts for all alike.
-
-    One set at either end may be an outlier.
-    """
-    inner = [sorted(map(truediv, own, times[0]))[1:-1] for own in times[1:]]
-    return all(own[-1] <= own[0] * _RECURRING_SPREAD for own in inner)
-
-
-def _take_turns(watches: Sequence[Stopwatch], tests: Batch, seconds: float) -> list[tuple[list[float], ...]]:
-    """For each one and each batch, the seconds of every round."""
-    warming_up = [watch.time(tests) for watch in watches]
-    # By the fastest, for which the trip through the pipe counts most.
-    size = math.ceil(len(tests) * min(1, _BATCH_SECONDS / min(warming_up)))
-    batches = [tests[start : start + size] for start in range(0, len(tests), size)]
-    times: list[list[list[float]]] = [[[] for _ in watches] for _ in batches]
-    began, rounds = time.monotonic(), 0
-    waiting = list(zip(batches, times, strict=True))
-    while waiting:
-        for batch, own in waiting:
+def _take_turns(
+    watches: Sequence[Stopwatch], batches: Sequence[Batch], seconds: float, fewest_rounds: int
+) -> list[float]:
+    """For each one, the sum of its best times for the batches."""
+    best = [[math.inf] * len(batches) for _ in watches]
+    end, rounds = time.monotonic() + seconds, 0
+    while rounds < fewest_rounds or time.monotonic() < end:
+        for number, batch in enumerate(batches):
             for turn in range(rounds, rounds + len(watches)):
-                own[turn % len(watches)].append(watches[turn % len(watches)].time(batch))
-        rounds, spent = rounds + 1, time.monotonic() - began
-        if rounds >= _FEWEST_ROUNDS and spent >= seconds:
-            has_time = spent < seconds * _OVERTIME
-            waiting = [(batch, own) for batch, own in waiting if has_time and not all(map(_is_settled, own))]
-    return list(zip(*times, strict=True))
+                own = turn % len(watches)
+                best[own][number] = min(best[own][number], watches[own].time(batch))
+        rounds += 1
+    return list(map(sum, best))
 
 
-def _is_settled(times: Sequence[float]) -> bool:
-    """Whether the best time was nearly reached twice more, and so is not merely the least disturbed."""
-    best, _, third = sorted(times)[:3]
-    return third <= best * 1.03
+def measure(identities: Sequence[Identity], heats: Iterator[Heat], most_seconds: float) -> list[Pace]:
+    """Fastest first. It takes heats until every verdict is clear, or the time is up."""
+    end = time.monotonic() + most_seconds
+    taken = list(islice(heats, _FEWEST_HEATS))
+    while _is_unclear(paces := _rank(identities, taken)) and time.monotonic() < end:
+        taken.append(next(heats))
+    return paces
 
 
-def _verdict(ratios: Sequence[float]) -> Verdict:
-    """One process at either end may be an outlier."""
-    inner = sorted(ratios)[1:-1]
-    if median(ratios) >= _NOTABLE_RATIO:
-        return "slower" if inner[0] > 1 else "unclear"
-    return "same" if inner[0] > 1 / _NOTABLE_RATIO and inner[-1] < _NOTABLE_RATIO else "unclear"
+def _is_unclear(paces: Sequence[Pace]) -> bool:
+    return any(pace.verdict == "unclear" for pace in paces)
 
 
-def rank(
-    identities: Sequence[Identity], times: Sequence[list[float]], starts: Sequence[list[float]], is_steady: bool
-) -> list[Pace]:
-    """Fastest first. A ratio is between processes that took turns with each other."""
-    best_of_turn = [min(turn) for turn in zip(*times, strict=True)]
-    fastest = min(times, key=lambda own: sorted(map(truediv, own, best_of_turn))[len(own) // 2 :])
+def median_interval(values: Sequence[float]) -> tuple[float, float]:
+    """Two of the values, between which the true median lies with `_CONFIDENCE`, however they are distributed.
+
+    Each value is as likely to be below that median as above, so the number of those below is binomial.
+    """
+    size, ordered = len(values), sorted(values)
+    chances = accumulate(math.comb(size, below) / 2**size for below in range(size))
+    left_out = max(0, sum(chance <= (1 - _CONFIDENCE) / 2 for chance in chances) - 1)
+    return ordered[left_out], ordered[-1 - left_out]
+
+
+def _verdict(ratio: float, low: float, high: float) -> Verdict:
+    if ratio >= _NOTABLE_RATIO:
+        return "slower" if low > 1 else "unclear"
+    return "same" if low > 1 / _NOTABLE_RATIO and high < _NOTABLE_RATIO else "unclear"
+
+
+def _rank(identities: Sequence[Identity], heats: Sequence[Heat]) -> list[Pace]:
+    times = list(zip(*(heat.times for heat in heats), strict=True))
+    starts = zip(*(heat.starts for heat in heats), strict=True)
+    best_of_heat = [min(heat.times) for heat in heats]
+    fastest = min(times, key=lambda own: sorted(map(truediv, own, best_of_heat))[len(own) // 2 :])
     paces = []
     for identity, own, start in zip(identities, times, starts, strict=True):
-        ratios = [mine / best for mine, best in zip(own, fastest, strict=True)]
-        verdict: Verdict = "unclear"
-        if is_steady:
-            verdict = "fastest" if own is fastest else _verdict(ratios)
-        paces.append(Pace(identity, median(own), median(start), median(ratios), min(ratios), max(ratios), verdict))
+        ratios = list(map(truediv, own, fastest))
+        figures = median(ratios), *median_interval(ratios)
+        verdict = "fastest" if own is fastest else _verdict(*figures)
+        paces.append(Pace(identity, median(own), median(start), *figures, verdict))
     return sorted(paces, key=lambda pace: (pace.verdict != "fastest", pace.ratio))

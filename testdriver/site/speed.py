@@ -22,7 +22,7 @@ Verdict = Literal["fastest", "same", "slower", "unclear"]
 
 
 class Pace(Struct, frozen=True):
-    """One executor's time, and its ratio to the fastest one's: the median, lowest and highest of all processes."""
+    """One executor's time, and its ratio to the fastest one's: the median of all heats, and an interval for that."""
 
     identity: Identity
     seconds_per_test: float

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,8 @@ from support import cli, write_suite
 from support.sites import texts
 
 from testdriver.core.identity import Identity
-from testdriver.site.bench import rank, ratios_recur
+from testdriver.driver.toolchains import TOOLCHAINS
+from testdriver.site.bench import Heat, measure, median_interval
 
 # It notes each label, answers `b` with its argument, and all wrongly once there is a file `broken`.
 EXECUTOR = """
@@ -53,26 +55,44 @@ def test_a_wrong_answer_is_never_timed(run):
     assert "nothing to time" in cli("bench", "run", "--exec", "yes").stderr
 
 
+def pace_of(times, most_seconds):
+    """The pace of `b` against `a`, which always takes 10, and the number of heats that were not needed."""
+    heats = iter([Heat([time, 10], [1, 1]) for time in times])
+    first, second = measure([Identity("b"), Identity("a")], heats, most_seconds)
+    assert (first.identity, first.verdict) == (Identity("a"), "fastest")
+    return second, len(list(heats))
+
+
 @pytest.mark.parametrize(
     ("times", "verdict", "ratio"),
     [
-        ([12, 12, 13, 12, 9], "slower", 1.2),
-        ([10, 10.2, 10.1, 10.3, 15], "same", 1.02),
+        ([12, 12, 13, 12, 20], "slower", 1.2),
+        ([10, 10.2, 10.1, 10.3, 10.5], "same", 1.02),
         ([9, 9.5, 12, 14, 16], "unclear", 1.2),
-        ([10, 10, 10.5, 14, 16], "unclear", 1.05),
+        ([10, 10, 10.5, 10.6, 16], "unclear", 1.05),
     ],
 )
-def test_a_verdict_needs_the_processes_to_agree(times, verdict, ratio):
-    first, second = rank([Identity("b"), Identity("a")], [times, [10] * 5], [[1] * 5] * 2, True)
-    assert (first.identity, first.verdict) == (Identity("a"), "fastest")
-    assert (second.verdict, second.ratio) == (verdict, pytest.approx(ratio))
+def test_a_verdict_needs_the_heats_to_agree(times, verdict, ratio):
+    pace, _ = pace_of(times, most_seconds=0)
+    assert (pace.verdict, pace.ratio) == (verdict, pytest.approx(ratio))
 
 
-def test_times_that_did_not_settle_give_no_verdict():
-    paces = rank([Identity("a"), Identity("b")], [[10] * 5, [20] * 5], [[1] * 5] * 2, False)
-    assert [pace.verdict for pace in paces] == ["unclear", "unclear"]
+@pytest.mark.parametrize(("odd", "usual", "verdict"), [(7, 12, "slower"), (16, 10.1, "same")])
+def test_heats_are_added_until_a_disturbed_one_no_longer_counts(odd, usual, verdict):
+    pace, unused = pace_of([odd] + [usual] * 19, most_seconds=60)
+    assert (pace.verdict, pace.low, pace.high, unused) == (verdict, usual / 10, usual / 10, 12)
 
 
-def test_ratios_recur_when_the_machine_drifts_for_all_alike():
-    assert ratios_recur([[10, 20, 15, 10, 10], [12, 24.5, 18, 12, 30]])
-    assert not ratios_recur([[10, 20, 15, 10, 10], [12, 20, 18, 10, 12]])
+@pytest.mark.parametrize(("size", "ranks"), [(5, (1, 5)), (7, (1, 7)), (8, (2, 7)), (13, (4, 10)), (20, (6, 15))])
+def test_the_interval_is_that_of_the_sign_test(size, ranks):
+    assert median_interval(range(size, 0, -1)) == ranks
+
+
+def test_the_optimised_rust_build_overrides_every_low_level(monkeypatch, tmp_path):
+    monkeypatch.setenv("TESTDRIVER_CACHE", str(tmp_path))
+    monkeypatch.setattr("shutil.which", lambda program: program)
+    usual, optimised = TOOLCHAINS["rust"].launch(), TOOLCHAINS["rust"].launch_optimised()
+    release = tomllib.loads((optimised.due.sources / "Cargo.toml").read_text())["profile"]["release"]
+    for table in ["", *(f"package.{name}." for name in release["package"])]:
+        assert f"--config profile.release.{table}opt-level=3" in optimised.due.command
+    assert optimised.command != usual.command
