@@ -21,12 +21,16 @@ def suite(tests: int) -> str:
 
 
 def two_runs(tests: int) -> tuple[str, str]:
-    return record(suite(tests)), record(suite(tests), style="spaces")
+    """The second has other labels, so each test must be found again by its input."""
+    return record(suite(tests)), record(words(tests, failing_every=tests // 100, first_label=tests))
 
 
-def accept(tests: int) -> Sample:
-    Path("accepted.toml").unlink(missing_ok=True)
-    return testdriver("accept", record(suite(tests)), "--known", "accepted.toml")
+def accept(tests: int, again: bool = False) -> Sample:
+    if not again:
+        Path(f"{tests}.toml").unlink(missing_ok=True)
+    elif not Path(f"{tests}.toml").exists():
+        accept(tests)
+    return testdriver("accept", record(suite(tests)), "--known", f"{tests}.toml")
 
 
 def run_project(config: str) -> Sample:
@@ -40,6 +44,7 @@ COMMANDS: dict[str, Callable[[int], Sample]] = {
     "diff": lambda tests: testdriver("diff", *two_runs(tests)),
     "compare": lambda tests: testdriver("compare", *two_runs(tests)),
     "accept": accept,
+    "accept-again": partial(accept, again=True),
     "report": lambda tests: testdriver("report", record(suite(tests)), "--html", "r.html", "--junit", "r.xml"),
     "merge": lambda tests: testdriver("merge", *shards(suite(tests)), "--out", "run", status=1),
     "csv": lambda tests: run_project(csv_project(tests)),

@@ -33,16 +33,16 @@ def run(executor: str, data: object, *options: object, first_read: bool = False,
 
 
 @cache
-def words(tests: int, failing_every: int = 0) -> str:
+def words(tests: int, failing_every: int = 0, first_label: int = 0) -> str:
     """A generated suite, of which the null executor fails every so many tests, or none."""
 
     def line(number: int) -> str:
         fails = failing_every and number % failing_every == 1
         fields = f'"text":"word {number * 7919 % 1_000_003}","kind":"{"odd" if fails else "plain"}"'
-        return f'{{"label":"{number:07}",{fields},"verify":{"false" if fails else "true"}}}\n'
+        return f'{{"label":"{first_label + number:07}",{fields},"verify":{"false" if fails else "true"}}}\n'
 
-    Path(f"words-{tests}-{failing_every}").mkdir()
-    return _write(f"words-{tests}-{failing_every}/words.jsonl", map(line, range(tests)))
+    Path(folder := f"words-{tests}-{failing_every}-{first_label}").mkdir()
+    return _write(f"{folder}/words.jsonl", map(line, range(tests)))
 
 
 @cache

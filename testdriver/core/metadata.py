@@ -63,7 +63,10 @@ class RunSettings(_Metadata, frozen=True, kw_only=True):
 
 
 class ShardInfo(Struct, frozen=True):
-    """A shard's part of a suite: its `places` in the unsharded run, and a digest of that `whole` selection."""
+    """A shard's part of a suite: its `places` in the unsharded run, and a digest of that `whole` selection.
+
+    In a record that was read, `places` is empty, and `StoredSuite.places` gives them.
+    """
 
     whole: str
     places: list[list[int]]

@@ -1,8 +1,14 @@
 """Lists of test positions, written as `[start, end)` ranges."""
 
-from collections.abc import Sequence
-from itertools import islice
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, starmap
 from operator import lt
+
+import msgspec
+
+_SOME_RANGES = re.compile(rb"\[\d+,\d+\](?:,\[\d+,\d+\]){0,4095}")
+_decode_ranges = msgspec.json.Decoder(list[tuple[int, int]]).decode
 
 
 def _ascend_by_one(indices: Sequence[int]) -> bool:
@@ -19,3 +25,9 @@ def as_ranges(indices: Sequence[int]) -> list[list[int]]:
         else:
             ranges.append([index, index + 1])
     return ranges
+
+
+def positions_in(ranges: bytes) -> Iterator[int]:
+    """The positions in ranges that are compact JSON. Few are decoded at a time, since a range takes 150 bytes."""
+    parts = (_decode_ranges(b"[%b]" % found[0]) for found in _SOME_RANGES.finditer(ranges))
+    return chain.from_iterable(starmap(range, chain.from_iterable(parts)))

@@ -3,6 +3,7 @@
 Opening reads only the journal. Tests are unpacked block by block when results are asked for.
 """
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -16,10 +17,14 @@ from testdriver.core.block import Block, unpack_case
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import dumps, loads
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
+from testdriver.core.ranges import positions_in
 from testdriver.core.results import BAD, FAILURES, MISSING, Case, Outcome, Result
 from testdriver.files.writing import replacing
 from testdriver.record.layout import CODES, FORMAT, JOURNAL, KNOWN, OUTCOMES, TESTS
 from testdriver.record.next_run import read_next_run
+
+# A shard has nearly a range for each test, and only `merge` needs them. So they stay in the journal until then.
+_PLACES = re.compile(rb'"shard":\{"whole":"\w+","places":\[([\[\],\d]*)\]')
 
 
 @dataclass
@@ -33,6 +38,14 @@ class StoredSuite:
     total: int = 0
     starts: list[int] = field(default_factory=list)
     extents: list[dict[str, Any]] = field(default_factory=list)
+    places_extent: tuple[int, int] = (0, 0)
+
+    def places(self) -> Iterator[int]:
+        """For a shard, the position of each test in the unsharded run."""
+        offset, size = self.places_extent
+        with self.path.with_name(JOURNAL).open("rb") as file:
+            file.seek(offset)
+            return positions_in(file.read(size))
 
     def block(self, number: int) -> Block:
         extent = self.extents[number]
@@ -273,7 +286,12 @@ class Record:
                 if not text.endswith(b"\n"):
                     break
                 try:
-                    self._apply(loads(text))
+                    if text.startswith(b'{"kind":"suite",') and (found := _PLACES.search(text)):
+                        start, end = found.span(1)
+                        self._apply(loads(text[:start] + text[end:]))
+                        self.suites[-1].places_extent = file.tell() - len(text) + start, end - start
+                    else:
+                        self._apply(loads(text))
                 except (ValueError, LookupError, TypeError, AttributeError) as error:
                     raise DataError(path, f"the record is damaged ({error})", number) from None
         if not self.producer:

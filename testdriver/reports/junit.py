@@ -3,14 +3,16 @@
 Servers count `<testcase>` elements, so every test has one as long as the file stays under the limit.
 """
 
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import count
+from itertools import chain
 from typing import IO
 
+import xxhash
 from lxml import etree
 
 from testdriver.core.results import Outcome, Result
@@ -28,6 +30,7 @@ MOST_BYTES = 30_000_000
 # This part of the file goes to the full text of failures before any pass is listed.
 _SHARE_OF_TEXTS = 0.05
 _LONGEST_TURN = 4000
+_SHORTEST_CASE, _NAMES_IN_A_BUCKET, _CASES_IN_A_PACK = 32, 128, 256
 _SUITE_END, _ROOT_END = b"</testsuite>\n", b"</testsuites>\n"
 
 
@@ -75,14 +78,19 @@ def _message(kind: str, result: Result) -> str:
 
 @dataclass
 class _Batch:
-    """The tests of one kind in one suite. `cases` has the XML of the first of them, and `in_full` of those a text."""
+    """The tests of one kind in one suite. The first `listed` of them have their XML in `packs`, and then in `cases`.
+
+    Those of a bad kind all stay in `cases`, so that the first `in_full` can be given a text.
+    """
 
     section: Section
     suite: str
     kind: str
     indices: Sequence[int]
     names: list[str] = field(default_factory=list)
+    packs: list[bytes] = field(default_factory=list)
     cases: list[bytes] = field(default_factory=list)
+    listed: int = 0
     in_full: int = 0
 
     @cached_property
@@ -98,9 +106,21 @@ class _Batch:
             etree.SubElement(case, "system-out").text = "flaky: it passed only when it was run again"
         return _line(case)
 
+    def add(self, name: str, case: bytes) -> None:
+        self.listed += 1
+        self.cases.append(case)
+        if self.kind in BAD_KINDS:
+            self.names.append(name)
+        elif len(self.cases) == _CASES_IN_A_PACK:
+            self.packs.append(zlib.compress(b"".join(self.cases), 1))
+            self.cases.clear()
+
+    def xml(self) -> Iterator[bytes]:
+        return chain(map(zlib.decompress, self.packs), self.cases, [self.rest()])
+
     @property
     def left_out(self) -> int:
-        return len(self.indices) - len(self.cases)
+        return len(self.indices) - self.listed
 
     def rest(self) -> bytes:
         """One case that stands for those left out, so that no kind of result goes unseen."""
@@ -118,34 +138,43 @@ def _in_turns(parts: Sequence[tuple[_Batch, Sequence[int]]]) -> Iterator[tuple[_
         start, end = end, end + min(end, _LONGEST_TURN)
 
 
+class _Names:
+    """The names in the file, as digests in buckets. A set would take fifteen times the memory."""
+
+    def __init__(self, most: int) -> None:
+        self._buckets = [bytearray() for _ in range(most // _NAMES_IN_A_BUCKET + 1)]
+
+    def take(self, suite: str, name: str) -> str:
+        """The name, with a number if the suite has it already: GitLab drops a repeated name unseen."""
+        free, number = name, 1
+        while True:
+            digest = xxhash.xxh3_64_digest(f"{suite}\n{free}".encode())
+            if digest not in (bucket := self._buckets[hash(digest) % len(self._buckets)]):
+                bucket += digest
+                return free
+            number += 1
+            free = f"{name} ({number})"
+
+
 class _Filler:
     """Spends the bytes of the file on test cases and their texts."""
 
     def __init__(self, record: Record, room: int) -> None:
         self._record = record
         self._room = room
-        self._names: set[tuple[str, str]] = set()
-
-    def _distinct(self, suite: str, name: str) -> str:
-        """GitLab drops a repeated name unseen."""
-        free, numbers = name, count(2)
-        while (suite, free) in self._names:
-            free = f"{name} ({next(numbers)})"
-        self._names.add((suite, free))
-        return free
+        self._names = _Names(min(record.total, max(0, room) // _SHORTEST_CASE))
 
     def add_cases(self, batches: Sequence[_Batch]) -> None:
         for batch, result in _in_turns([(batch, batch.indices) for batch in batches]):
-            name = self._distinct(batch.suite, _name(result.label))
+            name = self._names.take(batch.suite, _name(result.label))
             if len(case := batch.case(name, result)) > self._room:
                 return
             self._room -= len(case)
-            batch.names.append(name)
-            batch.cases.append(case)
+            batch.add(name, case)
 
     def add_texts(self, batches: Sequence[_Batch], most_bytes: int) -> None:
         kept = max(0, self._room - most_bytes)
-        for batch, result in _in_turns([(batch, batch.indices[batch.in_full : len(batch.cases)]) for batch in batches]):
+        for batch, result in _in_turns([(batch, batch.indices[batch.in_full : batch.listed]) for batch in batches]):
             case = batch.case(batch.names[batch.in_full], result, result_text(self._record, batch.section, result))
             if (growth := len(case) - len(batch.cases[batch.in_full])) > self._room - kept:
                 return
@@ -208,7 +237,7 @@ def write_junit(record: Record, file: IO[bytes], most_bytes: int = MOST_BYTES) -
     for start, own in suites:
         file.write(start)
         for batch in own:
-            file.writelines([*batch.cases, batch.rest()])
+            file.writelines(batch.xml())
         file.write(_SUITE_END)
     file.write(_ROOT_END)
     if left_out := sum(batch.left_out for batch in batches):

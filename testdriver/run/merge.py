@@ -3,7 +3,7 @@
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, pairwise, starmap
+from itertools import chain, compress, count, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,8 @@ from testdriver.record.writer import RecordWriter, SectionWriter
 from testdriver.run import joining
 from testdriver.run.producer import Producer, Run
 from testdriver.suites.spool import Spool
+
+_MISFIT = "the shards' records are damaged: their tests do not fit together"
 
 
 def _shard(record: Record) -> tuple[int, int]:
@@ -99,26 +101,35 @@ def _check(records: Sequence[Record]) -> None:
 
 
 def _places(section: Section) -> Sequence[int]:
-    return array("I", chain.from_iterable(starmap(range, _shard_info(section).places)))
+    places = array("I", islice(section.suite.places(), section.total + 1))
+    if len(places) != section.total:
+        raise UserError(_MISFIT)
+    return places
 
 
-def _copy_results(section: Section, places: Sequence[int], target: SectionWriter) -> None:
-    with_outcome = section.indices(set(Outcome) - {Outcome.NOT_RUN})
-    while some := list(islice(with_outcome, BLOCK_TESTS)):
-        passed: list[int] = []
-        answered: dict[Outcome, list[int]] = {}
-        verdicts = []
-        for index in some:
-            if index in section.verdicts:
-                verdicts.append((places[index], msgspec.convert(section.verdicts[index], Verdict)))
-            elif index in section.actuals:
-                answered.setdefault(OUTCOMES[section.codes[index]], []).append(index)
-            else:
-                passed.append(places[index])
-        target.passed(passed)
-        for outcome, indices in answered.items():
-            target.actuals(outcome, [places[i] for i in indices], [section.actuals[i] for i in indices])
-        target.verdicts(verdicts)
+def _in_parts(indices: Iterator[int]) -> Iterator[list[int]]:
+    return iter(lambda: list(islice(indices, BLOCK_TESTS)), [])
+
+
+def _copy_results(parts: Sequence[Section], places: Sequence[Sequence[int]], target: SectionWriter) -> None:
+    """Plain passes are written last, when those of all shards have closed up into a few long ranges."""
+    passed = bytearray(sum(map(len, places)))
+    for section, own_places in zip(parts, places, strict=True):
+        for some in _in_parts(section.indices(set(Outcome) - {Outcome.NOT_RUN})):
+            answered: dict[Outcome, list[int]] = {}
+            verdicts = []
+            for index in some:
+                if index in section.verdicts:
+                    verdicts.append((own_places[index], msgspec.convert(section.verdicts[index], Verdict)))
+                elif index in section.actuals:
+                    answered.setdefault(OUTCOMES[section.codes[index]], []).append(index)
+                else:
+                    passed[own_places[index]] = True
+            for outcome, indices in answered.items():
+                target.actuals(outcome, [own_places[i] for i in indices], [section.actuals[i] for i in indices])
+            target.verdicts(verdicts)
+    for some in _in_parts(compress(count(), passed)):
+        target.passed(some)
 
 
 def _in_order(parts: Sequence[Section], places: Sequence[Sequence[int]]) -> Iterator[Block]:
@@ -128,7 +139,7 @@ def _in_order(parts: Sequence[Section], places: Sequence[Sequence[int]]) -> Iter
     order = array("I", [unfilled]) * total
     for position, place in enumerate(chain(*places)):
         if place >= total or order[place] != unfilled:
-            raise UserError("the shards' records are damaged: their tests do not fit together")
+            raise UserError(_MISFIT)
         order[place] = position
     spool = Spool()
     return extract([spool.keep(block) for part in parts for block in part.suite.blocks()], order)
@@ -143,14 +154,12 @@ def _merge_sections(parts: Sequence[Section], suites: dict[int, int], writer: Re
     info = SectionInfo.from_json({key: value for part in parts for key, value in part.info.as_json().items()})
     slowest = sorted((slow for part in parts for slow in part.info.slowest), key=lambda slow: -slow.seconds)
     info = info.changed(seconds=round(sum(part.info.seconds or 0 for part in parts), 3), slowest=slowest[:10])
-    target = writer.add_section(first.executor, suites[first.suite.id], info)
-    for part, own_places in zip(parts, places, strict=True):
-        _copy_results(part, own_places, target)
+    _copy_results(parts, places, writer.add_section(first.executor, suites[first.suite.id], info))
 
 
 def _copy_whole(section: Section, writer: RecordWriter) -> None:
     suite = writer.add_suite(section.type, section.suite.blocks(), section.suite.info)
-    _copy_results(section, range(section.total), writer.add_section(section.executor, suite, section.info))
+    _copy_results([section], [range(section.total)], writer.add_section(section.executor, suite, section.info))
 
 
 class Merge(Producer):

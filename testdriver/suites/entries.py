@@ -1,7 +1,8 @@
 """What the two layouts of a declared suite, records and trees, have in common."""
 
 import glob
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -47,14 +48,21 @@ def is_glob(pattern: str) -> bool:
     return any(character in pattern for character in "*?[")
 
 
-def matching_files(root: Path, pattern: str) -> list[str]:
-    """The paths from `root`, sorted. A pattern that matches nothing is an error, since tests would be lost."""
+def find_files(root: Path, pattern: str) -> Iterator[str]:
+    """The paths from `root`, in no order and perhaps repeated. Finding none is an error, since tests would be lost."""
     if (root / pattern).is_file():
-        return [Path(pattern).as_posix()]
+        yield Path(pattern).as_posix()
+        return
+    name = None
     # Unlike Path.glob, this takes absolute patterns, follows links and leaves out hidden files.
-    found = glob.iglob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
-    names = sorted({Path(name).as_posix() for name in found if not (root / name).is_dir()})
-    if not names:
+    for found in glob.iglob(pattern, root_dir=root, recursive=True):  # noqa: PTH207
+        if not os.path.isdir(os.path.join(root, found)):  # noqa: PTH112, PTH118
+            yield (name := Path(found).as_posix())
+    if name is None:
         problem = "no file matches this pattern" if is_glob(pattern) else "no such file"
         raise DataError(root / pattern, problem)
-    return names
+
+
+def matching_files(root: Path, pattern: str) -> list[str]:
+    """The paths from `root`, sorted."""
+    return sorted(set(find_files(root, pattern)))

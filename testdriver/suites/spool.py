@@ -2,6 +2,8 @@
 
 import threading
 import weakref
+from collections.abc import Callable
+from functools import partial
 from itertools import accumulate
 from typing import IO
 
@@ -11,7 +13,7 @@ _IN_MEMORY_BYTES = 1 << 20
 
 
 class Spool:
-    """Takes the blocks of one suite. The file has no name, and goes when the last of its blocks does."""
+    """Takes the blocks of one suite, or other bytes. The file has no name, and goes when nothing in it is needed."""
 
     def __init__(self) -> None:
         self._in_memory = 0
@@ -19,16 +21,26 @@ class Spool:
         self._lock = threading.Lock()
 
     def keep(self, block: Block) -> Block:
-        """A block with the same tests. The first ones stay in memory, as do those for which the disk has no room."""
+        """A block with the same tests."""
         frames = block.frames
-        if self._in_memory < _IN_MEMORY_BYTES:
-            self._in_memory += sum(map(len, frames))
-            return block
-        try:
-            start = self._append(b"".join(frames))
-        except OSError:
+        if (start := self._store(b"".join(frames))) is None:
             return block
         return _SpooledBlock(block.count, self, list(accumulate(map(len, frames), initial=start)))
+
+    def keep_bytes(self, data: bytes) -> Callable[[], bytes]:
+        """A function that gives them back."""
+        start = self._store(data)
+        return (lambda: data) if start is None else partial(self.read, start, start + len(data))
+
+    def _store(self, data: bytes) -> int | None:
+        """Their offset in the file. The first data stay in memory, as do those for which the disk has no room."""
+        if self._in_memory < _IN_MEMORY_BYTES:
+            self._in_memory += len(data)
+            return None
+        try:
+            return self._append(data)
+        except OSError:
+            return None
 
     def read(self, start: int, end: int) -> bytes:
         assert self._file

@@ -2,8 +2,10 @@
 
 import codecs
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from io import TextIOWrapper
+from itertools import chain
 from pathlib import Path
 
 from testdriver.core.errors import DataError
@@ -155,15 +157,30 @@ class _Update:
         tables[place:] = [now] * bool(now.count) + [table for table in tables[place:] if not table.is_about(section)]
 
 
-def _save(path: Path, text: str) -> None:
+def _pieces(text: str, tables: Sequence[Passed]) -> Iterator[str]:
+    """The whole file. With eight characters for each pass, it is never made into one string."""
+    return chain([text], *map(passed_text, tables))
+
+
+def _add_up_to(pieces: Iterable[str], text: str) -> bool:
+    end = 0
+    for piece in pieces:
+        if not text.startswith(piece, end):
+            return False
+        end += len(piece)
+    return end == len(text)
+
+
+def _save(path: Path, pieces: Iterable[str]) -> None:
     """Replaces the file, with the BOM, line ends and permissions that the file had."""
     before = path.read_bytes() if path.exists() else b""
     encoding = "utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8"
-    if b"\r\n" in before:
-        text = text.replace("\n", "\r\n")
     try:
-        with replacing(path) as file:
-            file.write(text.encode(encoding))
+        with (
+            replacing(path) as file,
+            TextIOWrapper(file, encoding, newline="\r\n" if b"\r\n" in before else "") as text,
+        ):
+            text.writelines(pieces)
     except OSError as error:
         raise DataError(path, f"cannot write it: {error.strerror}") from None
 
@@ -196,8 +213,9 @@ def accept(
             if keeps_passed and tells_passes and not section.suite.info.property:
                 update.take_passed(record, section, tables, ignore)
         text = _updated(before, path, known, update, tables)
-        if not path.exists() or (text != before and (update.edits or update.additions or tables or known.passed)):
-            _save(path, text)
+        may_differ = update.edits or update.additions or tables or known.passed
+        if not path.exists() or (may_differ and not _add_up_to(_pieces(text, tables), before)):
+            _save(path, _pieces(text, tables))
     accepted = update.accepted
     accepted.removed = sum(pin is None for pin in update.edits.values())
     accepted.left = {claim: why for claim, why in update.found.stale.items() if claim not in update.edits}
@@ -205,7 +223,7 @@ def accept(
 
 
 def _updated(before: str, path: Path, known: KnownFile, update: _Update, tables: Sequence[Passed]) -> str:
-    """The file keeps its format unless it needs the latest, so that an earlier release can still read it."""
+    """All but the `tables`. The file keeps its format unless it needs the latest, so an earlier release can read it."""
     text = without_passed(before) if before.strip() else "format = 1\n"
     if update.edits or update.additions:
         text = edit_issues(text, path, known.issues, update.edits)
@@ -214,4 +232,4 @@ def _updated(before: str, path: Path, known: KnownFile, update: _Update, tables:
     text = "\n".join([text.rstrip("\n") + "\n", *update.additions])
     if parse_known(text, path).passed:
         raise DataError(path, "cannot tell where its tables of what passed begin", hint="Start each with [[passed]].")
-    return "\n".join([text, *map(passed_text, tables)])
+    return text

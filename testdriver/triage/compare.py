@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import islice
+from itertools import compress, count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -154,27 +154,31 @@ def _odd_one_out(dispute: Dispute) -> Result:
     return msgspec.structs.replace(odd, outcome=Outcome.FAIL, expected=usual.actual, compare=None)
 
 
-def _positions(sections: Sequence[Section]) -> "list[array[int]]":
+def _rows(section: Section, earlier: Iterable[tuple[Section, Sequence[int]]], height: int) -> Sequence[int]:
+    """Each test's row: that of its input in an `earlier` section, or else a new one, from `height` on."""
+    rows, is_filled = array("i", [UNMATCHED]) * section.total, bytearray(height)
+    for other, other_rows in earlier:
+        if UNMATCHED in rows:
+            for index, match in match_tests(other.suite, section.suite, by_label_too=False).pairs():
+                if rows[index] == UNMATCHED and not is_filled[row := other_rows[match]]:
+                    rows[index], is_filled[row] = row, True
+    for row, index in enumerate(compress(count(), map(UNMATCHED.__eq__, rows)), height):
+        rows[index] = row
+    return rows
+
+
+def _positions(sections: Sequence[Section]) -> "Iterator[array[int]]":
     """For each section, the position in it of each distinct input, or UNMATCHED."""
-    columns: list[array[int]] = []
-    rows_of: list[array[int]] = []
-    for section in sections:
-        column = array("i", [UNMATCHED]) * (len(columns[0]) if columns else 0)
-        rows = array("i", [UNMATCHED]) * section.total
-        for earlier, earlier_rows in zip(sections, rows_of, strict=False):
-            if UNMATCHED in rows:
-                for index, match in match_tests(earlier.suite, section.suite, by_label_too=False).pairs():
-                    if rows[index] == UNMATCHED == column[row := earlier_rows[match]]:
-                        rows[index], column[row] = row, index
-        for index, row in enumerate(rows):
-            if row == UNMATCHED:
-                rows[index] = len(column)
-                column.append(index)
-        for other in columns:
-            other.extend([UNMATCHED] * (len(column) - len(other)))
-        columns.append(column)
-        rows_of.append(rows)
-    return columns
+    height = sections[0].total
+    rows_of: list[Sequence[int]] = [range(height)]
+    for section in sections[1:]:
+        rows_of.append(_rows(section, zip(sections, rows_of, strict=False), height))
+        height = max(height, max(rows_of[-1], default=UNMATCHED) + 1)
+    while rows_of:
+        column = array("i", [UNMATCHED]) * height
+        for index, row in enumerate(rows_of.pop(0)):
+            column[row] = index
+        yield column
 
 
 def _key(result: Result) -> object:

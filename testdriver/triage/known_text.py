@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -77,10 +77,12 @@ def issue_text(keys: Mapping[str, str], ignore: Sequence[str], pins: Iterable[Ne
     return f"[[issue]]\n{_settings(keys, ignore)}\n[issue.tests]\n{tests}"
 
 
-def passed_text(passed: Passed) -> str:
+def passed_text(passed: Passed) -> Iterator[str]:
+    """In pieces, after a blank line."""
     settings = _settings({"executor": passed.executor, "type": passed.type, "data": passed.data}, passed.ignore)
-    tests = "',\n'".join(passed.lines)
-    return f"[[passed]]\n{settings}count = {passed.count}\ntests = [\n'{tests}',\n]\n"
+    yield f"\n[[passed]]\n{settings}count = {passed.count}\ntests = [\n"
+    yield from (f"'{line}',\n" for line in passed.lines)
+    yield "]\n"
 
 
 def without_passed(text: str) -> str:

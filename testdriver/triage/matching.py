@@ -7,24 +7,23 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import compress, count, islice
+from operator import add, not_
 from typing import NamedTuple
-
-import xxhash
 
 from testdriver.core.block import BLOCK_TESTS, unpack_case
 from testdriver.core.results import Case
 from testdriver.record.reader import StoredSuite
+from testdriver.triage.equal_keys import equal_keys
 from testdriver.triage.fields import bookkeeping, canonical, flatten, without
 
 UNMATCHED = -1
 _SAMPLE = 2000
 _FEWEST_WITNESSES = 3
 _MOST_PARTS = 128
-_HASH_BYTES, _POSITION_BYTES, _TESTS_IN_A_BUCKET = 8, 4, 64
 
 # What must be equal in two tests, from the lines of one. None for a test that it cannot identify.
-_Key = Callable[[StoredSuite, bytes, bytes], bytes | None]
+_Key = Callable[[bytes, bytes], bytes | None]
 
 
 class Revision(NamedTuple):
@@ -60,30 +59,6 @@ class Matching:
 
 def no_matches(old_total: int, new_total: int) -> Matching:
     return Matching(array("i", [UNMATCHED]) * new_total, bytearray(old_total), bytes(new_total), [Revision()])
-
-
-class _Waiting:
-    """Positions by the hash of a key, first in and first out. A dict would take ten times the memory."""
-
-    def __init__(self, size: int) -> None:
-        self._buckets = [bytearray() for _ in range(size // _TESTS_IN_A_BUCKET + 1)]
-
-    def _place(self, key: bytes) -> tuple[bytearray, bytes]:
-        digest = xxhash.xxh3_128_digest(key)
-        return self._buckets[int.from_bytes(digest[_HASH_BYTES:]) % len(self._buckets)], digest[:_HASH_BYTES]
-
-    def add(self, key: bytes, position: int) -> None:
-        bucket, digest = self._place(key)
-        bucket += digest + position.to_bytes(_POSITION_BYTES)
-
-    def pop(self, key: bytes) -> int:
-        bucket, digest = self._place(key)
-        if (start := bucket.find(digest)) < 0:
-            return UNMATCHED
-        end = start + _HASH_BYTES + _POSITION_BYTES
-        position = int.from_bytes(bucket[start + _HASH_BYTES : end])
-        del bucket[start:end]
-        return position
 
 
 def _identical(old: StoredSuite, new: StoredSuite) -> bool:
@@ -127,7 +102,7 @@ class _Matcher:
         self._old, self._new = old, new
         self._old_of = array("i", [UNMATCHED]) * new.total
         self._taken = bytearray(old.total)
-        self._kinds = array("I", [0]) * new.total
+        self._kinds = array("B", [0]) * new.total
         self._revisions = {Revision(): 0}
         self._ignored: set[str] = set()
 
@@ -135,35 +110,39 @@ class _Matcher:
     def has_candidates(self) -> bool:
         return 0 in self._taken and UNMATCHED in self._old_of
 
-    def _found_by(self, key_of: _Key) -> Iterator[tuple[int, int, bytes, bytes]]:
-        """The new and the old position of each pair, and the lines of the new test."""
+    def _propose(self, key_of: _Key) -> Iterator[int]:
+        """Puts partners with equal keys into `_old_of`, and gives their new positions. They are not yet taken."""
         if not self.has_candidates:
-            return
-        waiting = _Waiting(self._taken.count(0))
-        for index, *lines in self._old.lines(index for index, taken in enumerate(self._taken) if not taken):
-            if (key := key_of(self._old, *lines)) is not None:
-                waiting.add(key, index)
-        for index, request, reply in self._new.lines(
-            compress(range(self._new.total), map(UNMATCHED.__eq__, self._old_of))
-        ):
-            if (key := key_of(self._new, request, reply)) is not None and (old := waiting.pop(key)) != UNMATCHED:
-                yield index, old, request, reply
+            return iter(())
+        old = self._old.lines(compress(count(), map(not_, self._taken)))
+        new = self._new.lines(compress(count(), map(UNMATCHED.__eq__, self._old_of)))
+        keys = (((index, key_of(request, reply)) for index, request, reply in lines) for lines in (old, new))
+        for partner, index in equal_keys(*keys):
+            self._old_of[index] = partner
+        return (index for index, found in enumerate(self._old_of) if found != UNMATCHED and not self._taken[found])
 
     def match_lines(self) -> None:
-        for index, old, _, _ in self._found_by(lambda suite, request, reply: request + reply):
-            self._old_of[index], self._taken[old] = old, True
+        for index in self._propose(add):
+            self._taken[self._old_of[index]] = True
 
     def _match(self, identity: Callable[[Case], bytes | None], is_same: Callable[[Case, Case], bool]) -> None:
-        found = self._found_by(lambda suite, request, reply: identity(unpack_case(request, reply)))
+        found = self._new.lines(self._propose(lambda request, reply: identity(unpack_case(request, reply))))
         while part := list(islice(found, max(BLOCK_TESTS, self._new.total // _MOST_PARTS))):
-            part.sort(key=lambda pair: pair[1])
-            for (index, old, request, reply), (_, before) in zip(
-                part, self._old.cases(p[1] for p in part), strict=True
-            ):
+            part.sort(key=lambda line: self._old_of[line[0]])
+            partners = self._old.cases([self._old_of[index] for index, _, _ in part])
+            for (index, request, reply), (old, before) in zip(part, partners, strict=True):
                 after = unpack_case(request, reply, self._new.info.compare)
                 if is_same(before, after):
-                    self._old_of[index], self._taken[old] = old, True
-                    self._kinds[index] = self._revisions.setdefault(self._revision(before, after), len(self._revisions))
+                    self._taken[old] = True
+                    self._note(index, self._revision(before, after))
+                else:
+                    self._old_of[index] = UNMATCHED
+
+    def _note(self, index: int, revision: Revision) -> None:
+        kind = self._revisions.setdefault(revision, len(self._revisions))
+        if kind > 255 and self._kinds.typecode == "B":
+            self._kinds = array("I", self._kinds)
+        self._kinds[index] = kind
 
     def _revision(self, before: Case, after: Case) -> Revision:
         other_input = without(before.input, self._ignored) != without(after.input, self._ignored)

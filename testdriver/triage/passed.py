@@ -21,6 +21,7 @@ from testdriver.triage.known import storable
 
 _BYTES = 6
 TEST_CHARACTERS = _BYTES * 4 // 3
+_LATER_BITS = 8 * (_BYTES - 1)
 _TESTS_ON_A_LINE = 12
 # These fail no run by themselves, although nothing was verified.
 _UNVERIFIED = (Outcome.UNSUPPORTED, Outcome.SKIPPED, Outcome.INCONCLUSIVE)
@@ -30,34 +31,46 @@ class TestSet:
     """Hashes of tests in ascending order, at eight bytes each."""
 
     def __init__(self, hashes: Iterable[int]) -> None:
-        # Sorting makes an object of each, so it is done in parts.
-        parts = [array("Q") for _ in range(256)]
+        # Sorting makes an object of each, so they are kept in parts, by their first byte.
+        self._parts = [array("Q") for _ in range(256)]
         for number in hashes:
-            parts[number >> 8 * (_BYTES - 1)].append(number)
-        self._hashes = array("Q")
-        while parts:
-            self._hashes.extend(sorted(set(parts.pop(0))))
+            self._parts[number >> _LATER_BITS].append(number)
+        for part in self._parts:
+            part[:] = array("Q", sorted(set(part)))
 
     @classmethod
     def read(cls, lines: Iterable[str]) -> "TestSet":
         packed = map(b64decode, lines)
         return cls(int.from_bytes(line[at : at + _BYTES]) for line in packed for at in range(0, len(line), _BYTES))
 
-    def lines(self) -> Iterator[str]:
-        """Where a line ends depends on its last hash, so one more test changes one line."""
-        line = b""
-        for number in self._hashes:
-            line += number.to_bytes(_BYTES)
-            if number % _TESTS_ON_A_LINE == 0 or number == self._hashes[-1]:
-                yield b64encode(line).decode()
-                line = b""
-
     def __contains__(self, number: int) -> bool:
-        place = bisect_left(self._hashes, number)
-        return place < len(self._hashes) and self._hashes[place] == number
+        part = self._parts[number >> _LATER_BITS]
+        place = bisect_left(part, number)
+        return place < len(part) and part[place] == number
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._hashes)
+        return chain.from_iterable(self._parts)
+
+    def __len__(self) -> int:
+        return sum(map(len, self._parts))
+
+
+@dataclass
+class _Lines:
+    """A set's lines in the file, made when they are gone through. Kept, they would double its memory."""
+
+    tests: TestSet
+
+    def __iter__(self) -> Iterator[str]:
+        """Where a line ends depends on its last hash, so one more test changes one line."""
+        line = b""
+        for number in self.tests:
+            line += number.to_bytes(_BYTES)
+            if number % _TESTS_ON_A_LINE == 0:
+                yield b64encode(line).decode()
+                line = b""
+        if line:
+            yield b64encode(line).decode()
 
 
 @dataclass
@@ -68,11 +81,13 @@ class Passed:
     type: str
     data: str
     ignore: tuple[str, ...]
-    lines: list[str]
+    lines: list[str] | _Lines
     place: str = ""
 
     @property
     def count(self) -> int:
+        if isinstance(self.lines, _Lines):
+            return len(self.lines.tests)
         return sum(map(len, self.lines)) // TEST_CHARACTERS
 
     @cached_property
@@ -131,5 +146,5 @@ def passed_in(record: Record, section: Section, earlier: Passed | None, ignore: 
     # Of two tests with one input, one may be declined. It would count as lost in every run.
     declined = _test_set(section, section.indices(_UNVERIFIED), ignore)
     passing = (n for _, n in _hashes(section, section.indices([Outcome.PASS]), ignore) if n not in declined)
-    lines = list(TestSet(chain(kept, passing)).lines())
+    lines = _Lines(TestSet(chain(kept, passing)))
     return Passed(storable(section.executor), storable(section.type), data, ignore, lines)

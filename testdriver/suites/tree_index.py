@@ -1,0 +1,78 @@
+"""The names of a tree's files. They wait in a temporary database, so that memory does not grow with the tree."""
+
+import posixpath
+import sqlite3
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from testdriver.core.errors import UserError
+
+# SQLite makes its file only when the cache is full. Names are blobs, since one may hold a lone surrogate.
+_TABLES = """
+PRAGMA cache_size = -128;
+PRAGMA journal_mode = OFF;
+CREATE TABLE inputs (name PRIMARY KEY, case_number, stem, expectation) WITHOUT ROWID;
+CREATE INDEX in_order ON inputs (case_number, name, expectation, stem);
+CREATE INDEX by_stem ON inputs (stem);
+CREATE TABLE expectations (name PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE listed (name PRIMARY KEY, is_read) WITHOUT ROWID;
+"""
+_LABEL = """
+CASE WHEN EXISTS (SELECT 1 FROM inputs other WHERE other.stem = inputs.stem AND other.name != inputs.name)
+THEN name ELSE stem END
+"""
+
+
+def _blob(name: str) -> bytes:
+    return name.encode(errors="surrogatepass")
+
+
+def _text(blob: bytes) -> str:
+    return blob.decode(errors="surrogatepass")
+
+
+class TreeIndex:
+    """Each input's name, the number of its case, and the name of its expectation, which may be empty.
+
+    Of inputs with one name the first counts, and one that is another's expectation is no input.
+    """
+
+    def __init__(self, inputs: Iterable[tuple[str, int, str]]) -> None:
+        self._database = sqlite3.connect("", check_same_thread=False)
+        weakref.finalize(self, self._database.close)
+        self._condition = ""
+        rows = ((_blob(name), case, _blob(posixpath.splitext(name)[0]), _blob(other)) for name, case, other in inputs)
+        with self._opened() as database:
+            database.executescript(_TABLES)
+            database.executemany("INSERT OR IGNORE INTO inputs VALUES (?, ?, ?, ?)", rows)
+            database.execute(
+                "INSERT OR IGNORE INTO expectations SELECT expectation FROM inputs WHERE expectation != name"
+            )
+            # `*.json` with `{stem}.out.json` also matches the expectations.
+            database.execute("DELETE FROM inputs WHERE name IN expectations")
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        try:
+            yield self._database
+        except sqlite3.OperationalError as error:
+            raise UserError(f"cannot list a suite's files in the temporary folder: {error}") from None
+
+    def keep_only(self, names: Iterable[str]) -> tuple[int, str]:
+        """Leaves out the other inputs. Returns how many of these are no file of a test, and the first of them."""
+        self._condition = "WHERE name IN (SELECT name FROM listed)"
+        with self._opened() as database:
+            database.executemany("INSERT OR IGNORE INTO listed VALUES (?, 0)", zip(map(_blob, names)))
+            read = (_blob(file) for name, _, expectation, _ in self for file in (name, expectation))
+            database.executemany("UPDATE listed SET is_read = 1 WHERE name = ?", zip(read))
+            count, first = database.execute("SELECT count(*), min(name) FROM listed WHERE NOT is_read").fetchone()
+        return count, _text(first or b"")
+
+    def __iter__(self) -> Iterator[tuple[str, int, str, str]]:
+        """By case and then by name, each with its label: the name without its suffix, unless another has that too."""
+        columns = f"name, case_number, expectation, {_LABEL}"
+        query = f"SELECT {columns} FROM inputs INDEXED BY in_order {self._condition} ORDER BY case_number, name"
+        with self._opened() as database:
+            for name, case, expectation, label in database.execute(query):
+                yield _text(name), case, _text(expectation), _text(label)
