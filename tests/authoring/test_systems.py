@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from support import ROOT, cli
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("kind", "file", "checked"),

@@ -11,6 +11,8 @@ from support import cli, outcomes_of, results_of
 
 from testdriver import api
 
+pytestmark = pytest.mark.slow
+
 EXECUTOR = """
 import json, sys
 for line in sys.stdin:
@@ -84,7 +86,6 @@ def test_suites_that_share_a_type_stay_apart():
     assert cli("run", "--data", "recorded/a.jsonl").returncode == 0
 
 
-@pytest.mark.slow
 def test_the_verifier_follows_the_run_to_another_folder():
     cli("run", "--exec", "upper", "python3 case.py lower", "--out", "run")
     Path("away").mkdir()
@@ -108,7 +109,6 @@ def test_compare_sets_answers_against_each_other_by_the_comparison():
     assert dispute["camps"] == [["sh say.sh 1", "sh say.sh 1.2"], ["sh say.sh 3"]]
 
 
-@pytest.mark.slow
 def test_results_of_two_verifiers_are_not_mixed():
     cli("run", "--shard", "1/2", "--out", "one")
     cli("run", "--shard", "2/2", "--out", "two")
@@ -129,7 +129,6 @@ def test_resuming():
     assert api.open_run("run").counts["pass"] == 5000
 
 
-@pytest.mark.slow
 def test_on_dask():
     cli("run", "--cluster", "local", "--jobs", 2, "--out", "run")
     assert outcomes_of("run") == OUTCOMES
@@ -144,7 +143,6 @@ def test_flags_read_one_file():
     assert outcomes_of("again") == {"c": "fail"}
 
 
-@pytest.mark.slow
 def test_the_other_commands():
     assert json.loads(cli("list", "--json").stdout)["suites"] == [{"type": "words", "tests": 2, "files": ["words.csv"]}]
     assert "2 tests of words" in cli("validate").stdout
@@ -155,7 +153,6 @@ def test_the_other_commands():
     assert "judge.py: it has no function 'same'" in cli("validate").stderr
 
 
-@pytest.mark.slow
 def test_the_api_and_the_pytest_plugin_take_a_config_as_data():
     shutil.move("testdriver.toml", "suites.toml")
     run = api.run("python3 case.py upper", data="suites.toml")

@@ -5,6 +5,8 @@ import pytest
 from support import cli, outcomes_of, results_of, write_suite
 from support.scripted import scripted, sound_tests
 
+pytestmark = pytest.mark.slow
+
 
 def run(out, *options, **settings):
     return cli("--exec", scripted(), "--data", "data", "--out", out, *options, **settings)
