@@ -23,6 +23,14 @@ async function answer(test, handlers) {
   }
 }
 
+// JSON.stringify writes NaN as null and any Map as {}, which would pass for those.
+function refuseLosses(key, value) {
+  if (typeof value === "number" && !Number.isFinite(value)) throw new Error(`it holds ${value}`);
+  if (value === null && this[key] instanceof Date) throw new Error("it holds an invalid Date");
+  if (value instanceof Map || value instanceof Set) throw new Error(`it holds a ${value.constructor.name}`);
+  return value;
+}
+
 // `handlers` maps each test type to a function, plain or async, from a test to its result.
 export function serve(handlers, options) {
   return serveLines(async (line) => {
@@ -31,7 +39,7 @@ export function serve(handlers, options) {
     try {
       const test = JSON.parse(line);
       ({ label } = test);
-      return JSON.stringify({ label, ...(await answer(test, handlers)) });
+      return JSON.stringify({ label, ...(await answer(test, handlers)) }, refuseLosses);
     } catch (error) {
       if (label === undefined) return `! not a test: ${JSON.stringify(line.slice(0, 200))}`;
       // Not an error, which a test may expect: the implementation accepted the input.

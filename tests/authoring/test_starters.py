@@ -41,6 +41,27 @@ def test_the_printed_commands_pass_the_suite_and_the_doctor(language):
     assert outcomes_of("run") == {"misspelt": "error"}
 
 
+def outcomes_with_handler(language, file, old, new, tests):
+    run, _ = printed_commands(language, "mine")
+    source = Path("mine", file)
+    source.write_text(source.read_text().replace(old, new))
+    write_suite("mine/words.jsonl", tests)
+    shell(f"{run} --out run --timeout 60")
+    return outcomes_of("run")
+
+
+@needs("bash", "jq")
+def test_the_shell_starter_passes_a_result_on_as_it_was_printed():
+    tests = [
+        {"label": "exact", "text": f"[\r\n {2**53 + 1}\n]", "verify": [2**53 + 1]},
+        {"label": "rounded", "text": str(2**53 + 1), "verify": 2**53},
+        {"label": "nan", "text": "NaN", "verify": None},
+        {"label": "no JSON", "text": '1,"error":"x"', "compare": "error"},
+    ]
+    outcomes = outcomes_with_handler("shell", "executor.sh", "words() {", "words() { jq -r .text; return", tests)
+    assert outcomes == {"exact": "pass", "rounded": "fail", "nan": "error", "no JSON": "error"}
+
+
 @pytest.mark.parametrize("folder", [".", "-dash", "$(touch hacked) {0}/`x`"])
 def test_any_folder_name_stays_a_name(folder):
     run, _ = printed_commands("python", folder)

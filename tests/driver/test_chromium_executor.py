@@ -23,6 +23,7 @@ serve({
     if (action === "refuse") throw new Unsupported("not here");
     if (action === "reject") throw new Rejected("E1");
     if (action === "bigint") return 1n;
+    if (action === "nan") return [NaN];
     if (action === "hang") for (console.log("about to hang");;);
     // A page can outlive its browser for a moment, and must not answer then.
     if (action === "fetch") await fetch(url, { mode: "no-cors" }).catch(() => new Promise(() => {}));
@@ -64,10 +65,11 @@ def test_a_page_rejects_and_a_result_that_it_cannot_encode_is_no_expected_error(
     tests = [
         echo("reject", "E1", action="reject", compare="rejected"),
         echo("bigint", "", action="bigint", compare="error"),
+        echo("nan", [None], action="nan"),
     ]
     write_suite("echo.jsonl", tests)
     cli("--exec=chromium:page.html", "--data=echo.jsonl", "--out=run")
-    assert [result["outcome"] for result in results_of("run")] == ["pass", "error"]
+    assert [result["outcome"] for result in results_of("run")] == ["pass", "error", "error"]
 
 
 def test_a_page_gives_every_outcome_and_a_hang_costs_one_test(browsers):

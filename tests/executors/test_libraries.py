@@ -44,6 +44,8 @@ OTHERS = {
     "declined": ({"do": "decline", "value": "", "verify": 1}, "unsupported"),
     "panic": ({"do": "panic", "value": 1, "compare": "rejected"}, "error"),
     "unwritable": ({"do": "unwritable", "value": 1, "compare": "error"}, "error"),
+    "nan-is-not-null": ({"do": "unwritable", "value": 1, "verify": [None]}, "error"),
+    "infinity-is-not-null": ({"do": "overflow", "value": 1, "verify": {"a": [1, None]}}, "error"),
 }
 
 
@@ -68,13 +70,15 @@ def test_the_library_passes_the_protocol_suite(language):
 
 
 @needs("node")
-def test_a_node_value_that_json_would_empty_does_not_pass_for_an_empty_object():
+def test_a_node_value_that_json_would_lose_does_not_pass_for_null_or_an_empty_object():
     cli("new", "node", "mine")
     handler = 'import { serve } from "./library/index.js"; serve((test) => [eval(test.label)]);'
     Path("mine/executor.mjs").write_text(handler, "utf-8")
     emptied = ["new Map([[1, 2]])", "new Set([1])", "new Error('no')", "Promise.resolve(1)", "/a/"]
-    empty = ["({})", "Object.create(null)", "new (class Empty {})()"]
-    write_suite("values.jsonl", [{"label": label, "verify": [{}]} for label in emptied + empty])
+    empty = ["({})", "Object.create(null)", "new (class Empty {})()", "({ absent: undefined })"]
+    nulled = ["undefined", "() => 1", "Symbol()", "new Date(NaN)", "new Number(NaN)", "let a = []; a[0] = a"]
+    tests = [{"label": label, "verify": [{}]} for label in emptied + empty]
+    write_suite("values.jsonl", tests + [{"label": label, "verify": [None]} for label in [*nulled, "null"]])
     cli("run", "--exec", "node mine/executor.mjs", "--data", "values.jsonl", "--out", "run")
     outcomes = {result["label"]: result["outcome"] for result in results_of("run")}
-    assert outcomes == dict.fromkeys(emptied, "error") | dict.fromkeys(empty, "pass")
+    assert outcomes == dict.fromkeys(emptied + nulled, "error") | dict.fromkeys([*empty, "null"], "pass")

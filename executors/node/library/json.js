@@ -22,10 +22,17 @@ function opaqueKind(value) {
   return WRITTEN_IN_FULL.has(kind) || Object.keys(value).length > 0 ? undefined : kind;
 }
 
+const UNWRITTEN = new Set(["undefined", "function", "symbol"]);
+
 // Throws for what JSON.stringify would quietly lose: it writes NaN as null, and any Map as {}.
 export function stringify(data) {
-  const text = JSON.stringify(data, (_, value) => {
-    if (typeof value === "number" && !Number.isFinite(value)) throw new Error(`it holds ${value}`);
+  const text = JSON.stringify(data, function (key, value) {
+    const isNumber = typeof value === "number" || value instanceof Number;
+    if (isNumber && !Number.isFinite(Number(value))) throw new Error(`it holds ${value}`);
+    if (value === null && this[key] instanceof Date) throw new Error("it holds an invalid Date");
+    // As a property it counts as absent, but in a list it would become null.
+    const isNeeded = Array.isArray(this) || key === "";
+    if (isNeeded && UNWRITTEN.has(typeof value)) throw new Error(`it holds a value of type ${typeof value}`);
     const kind = opaqueKind(value);
     if (kind) throw new Error(`it holds an object of type ${kind}`);
     return typeof value === "bigint" ? `${MARK}${value}` : value;

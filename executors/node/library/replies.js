@@ -11,7 +11,7 @@ function resultLine(label, result) {
   if (typeof result === "string" || typeof result === "boolean") return JSON.stringify({ label, result });
   try {
     if (result === undefined) throw new Error("the handler returned nothing");
-    return stringify({ label, result });
+    return `{"label":${JSON.stringify(label)},"result":${stringify(result)}}`;
   } catch (error) {
     // Not an error, which a test may expect: the implementation accepted the input.
     return JSON.stringify({ label, unusable: `the result has no JSON form: ${error.message}` });

@@ -1,6 +1,8 @@
 // A testdriver executor: one JSON test a line in, one JSON reply a line out.
 // Replace Words with calls to your library.
 
+#include <algorithm>
+#include <cmath>
 #include <exception>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -17,6 +19,7 @@ struct Rejected : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// nlohmann/json reads an integer beyond 64 bits as the nearest double. Give such numbers as strings.
 json Words(const json& test) {
   if (!test.at("text").is_string()) throw Rejected("'text' must be a string");
   json words = json::array();
@@ -27,11 +30,22 @@ json Words(const json& test) {
   return words;
 }
 
+bool IsFinite(const json& value) {
+  if (value.is_structured()) return std::all_of(value.begin(), value.end(), IsFinite);
+  return !value.is_number_float() || std::isfinite(value.get<double>());
+}
+
+// nlohmann/json would write NaN and the infinities as null, which a test may expect.
+json Result(const json& label, const json& result) {
+  if (IsFinite(result)) return {{"label", label}, {"result", result}};
+  return {{"label", label}, {"unusable", "the result has no JSON form: it holds NaN or an infinity"}};
+}
+
 json Answer(const json& test) {
   const json& label = test.at("label");
   try {
     // One line for each test type. Any other exception becomes that test's error.
-    if (test.at("test_type") == "words") return {{"label", label}, {"result", Words(test)}};
+    if (test.at("test_type") == "words") return Result(label, Words(test));
     return {{"label", label}, {"unsupported", "unknown test type"}};
   } catch (const Rejected& why) {
     return {{"label", label}, {"rejected", why.what()}};

@@ -6,6 +6,7 @@
 REJECTED=65
 
 # Reads a test and prints its result as JSON. If it fails, its stderr is the reason.
+# Both pass through unchanged, but jq 1.6 in here would round an integer beyond 2^53.
 words() {
   jq --argjson rejected "$REJECTED" '
     if has("text") and (.text | type) != "string" then "text must be a string" | halt_error($rejected)
@@ -15,6 +16,16 @@ words() {
 # Prints a reply: the label of the test $1, and the object that the jq expression $2 makes of the text $3.
 reply() {
   jq --compact-output --rawfile text <(printf %s "$3") "{label: .label} + (\$text | $2)" <<<"$1"
+}
+
+# Prints the reply with the result $2. jq only checks that text, since it would round integers and take NaN for null.
+reply_with_result() {
+  local start
+  start=$(reply "$1" 'try (fromjson | {}) catch {unusable: .}' "$2")
+  case $start in
+    *'","unusable":'*) echo "$start" ;;
+    *) printf '%s,"result":%s}\n' "${start%\}}" "$(tr -d '\r\n' <<<"$2")" ;;
+  esac
 }
 
 answer() {
@@ -31,7 +42,7 @@ answer() {
   if [[ -z $handler ]]; then
     reply "$1" '{unsupported: .}' 'unknown test type'
   elif output=$("$handler" <<<"$1" 2>&1); then
-    reply "$1" 'try {result: fromjson} catch {unusable: .}' "$output"
+    reply_with_result "$1" "$output"
   elif (($? == REJECTED)); then
     reply "$1" '{rejected: .}' "${output:-no reason given}"
   else

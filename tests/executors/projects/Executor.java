@@ -18,6 +18,9 @@ public final class Executor {
       case "unwritable" -> {
         return List.of(Double.NaN);
       }
+      case "overflow" -> {
+        return Map.of("a", new float[] {1, Float.POSITIVE_INFINITY});
+      }
       default -> { }
     }
     return value;

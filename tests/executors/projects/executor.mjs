@@ -5,6 +5,7 @@ async function obey({ do: action, value }) {
   if (action === "reject") throw new Rejected(value);
   if (action === "decline") throw new Unsupported(value);
   if (action === "panic") throw new RangeError("on purpose");
+  if (action === "overflow") return { a: [1, Infinity] };
   return action === "unwritable" ? [NaN] : value;
 }
 

@@ -13,6 +13,8 @@ def obey(test):
             raise RecursionError("on purpose")
         case "unwritable":
             return [float("nan")]
+        case "overflow":
+            return {"a": (1, float("inf"))}
     return test["value"]
 
 

@@ -19,6 +19,8 @@ func obey(test executor.Test) (any, error) {
 		panic("on purpose")
 	case "unwritable":
 		return []float64{math.NaN()}, nil
+	case "overflow":
+		return map[string]any{"a": []any{1, float32(math.Inf(1))}}, nil
 	}
 	return test["value"], nil
 }

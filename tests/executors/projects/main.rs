@@ -1,4 +1,6 @@
-use testdriver_executor::{serde, serve, Answer, Failure, Test, Value};
+use std::collections::BTreeMap;
+
+use testdriver_executor::{serde, serve, to_value, Answer, Failure, Test, Value};
 
 enum Output {
     Plain(Value),
@@ -9,7 +11,7 @@ impl serde::Serialize for Output {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Plain(value) => value.serialize(serializer),
-            Self::Unwritable => Err(serde::ser::Error::custom("not in JSON")),
+            Self::Unwritable => [f64::NAN].serialize(serializer),
         }
     }
 }
@@ -21,6 +23,7 @@ fn obey(test: &Test) -> Answer<Output> {
         "decline" => return Err(Failure::Unsupported(test.field("value")?)),
         "panic" => panic!("on purpose"),
         "unwritable" => return Ok(Output::Unwritable),
+        "overflow" => return to_value(BTreeMap::from([("a", (1, Some(f32::INFINITY)))])).map(Output::Plain),
         _ => {}
     }
     Ok(Output::Plain(test.field("value")?))

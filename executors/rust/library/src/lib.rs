@@ -6,6 +6,7 @@
 //! serve(&[("platform", "mine")], |test| Ok(test.field::<String>("text")?.to_uppercase())).unwrap();
 //! ```
 
+mod finite;
 mod stdout;
 
 use std::any::Any;
@@ -30,6 +31,9 @@ pub enum Failure {
     Rejected(String),
     /// The implementation has no way to express the test.
     Unsupported(String),
+    /// The implementation gave a result that has no JSON form. Unlike an error, which a test may expect, it passes
+    /// no test.
+    Unusable(String),
     /// Anything else that went wrong.
     Error(String),
 }
@@ -42,6 +46,21 @@ impl<E: Display> From<E> for Failure {
 
 /// What a handler returns.
 pub type Answer<T> = Result<T, Failure>;
+
+/// A result as a `Value`, for a handler whose results are of several types.
+///
+/// It refuses NaN and the infinities, which `json!` and `into()` quietly turn into null.
+pub fn to_value(result: impl Serialize) -> Answer<Value> {
+    finite::check(&result).and_then(|()| serde_json::to_value(&result)).map_err(unusable)
+}
+
+fn encode(result: impl Serialize) -> Answer<String> {
+    finite::check(&result).and_then(|()| serde_json::to_string(&result)).map_err(unusable)
+}
+
+fn unusable(error: serde_json::Error) -> Failure {
+    Failure::Unusable(format!("the result has no JSON form: {error}"))
+}
 
 /// One test. A field is decoded only when it is asked for.
 pub struct Test<'a> {
@@ -109,14 +128,12 @@ pub fn serve<R: Serialize>(version: &[(&str, &str)], mut handler: impl FnMut(&Te
 
 /// The key of the reply, and its value as JSON.
 fn answer<R: Serialize>(test: &Test, handler: &mut impl FnMut(&Test) -> Answer<R>) -> (&'static str, String) {
-    let (key, reason) = match panic::catch_unwind(AssertUnwindSafe(|| handler(test))) {
-        Ok(Ok(result)) => match serde_json::to_string(&result) {
-            Ok(encoded) => return ("result", encoded),
-            // Not an error, which a test may expect: the implementation accepted the input.
-            Err(error) => ("unusable", format!("the result has no JSON form: {error}")),
-        },
+    let ending = panic::catch_unwind(AssertUnwindSafe(|| handler(test)));
+    let (key, reason) = match ending.map(|answer| answer.and_then(encode)) {
+        Ok(Ok(encoded)) => return ("result", encoded),
         Ok(Err(Failure::Rejected(why))) => ("rejected", why),
         Ok(Err(Failure::Unsupported(why))) => ("unsupported", why),
+        Ok(Err(Failure::Unusable(why))) => ("unusable", why),
         Ok(Err(Failure::Error(message))) => ("error", message),
         Err(cause) => ("error", format!("panic: {}", panic_message(&*cause))),
     };
