@@ -26,10 +26,14 @@ from testdriver.suites.types import current_name
 
 @dataclass(frozen=True)
 class Assignment:
-    """One executor, and the selected tests of one suite."""
+    """One executor, and the selected tests of one suite.
+
+    `tags` are those of the whole suite. They are gathered only if a selection or a `without` names some.
+    """
 
     executor: Executor
     suite: Suite
+    tags: frozenset[str] = frozenset()
 
 
 class ExactSelection(Protocol):
@@ -123,17 +127,19 @@ def plan_run(
             gc.enable()
         # Now, so that a broken verifier costs no run.
         verifier_of(suite.info)
-        if selection.tags:
+        tags: frozenset[str] = frozenset()
+        if selection.tags or any(executor.without for executor in takers):
             from testdriver.datarun.features import tags_in
 
-            present_tags |= tags_in(suite)
+            tags = frozenset(tags_in(suite))
+            present_tags |= tags
         if needs_expectations:
             _require_expectations(suite)
             suite.unread = suite.unread and _requiring_expectations(suite, suite.unread)
         for executor in takers:
             part, whole = selected[wanted[executor.name]]
             if whole:
-                assignments.append(Assignment(executor, part))
+                assignments.append(Assignment(executor, part, tags))
     if unused := [pattern for pattern in selection.labels if pattern not in used_patterns]:
         raise UserError(f"no test has a label that matches '{unused[0]}'", "Labels are text: leading zeros count.")
     if selection.tags:

@@ -1,11 +1,12 @@
 """The data run: suites through executors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from operator import sub
 
+from testdriver.core.text import did_you_mean
 from testdriver.datarun.advice import cpu_seconds, would_gain_from_jobs
 from testdriver.datarun.plan import Assignment, plan_run
 from testdriver.datarun.probes import Prober, Probes
@@ -28,6 +29,16 @@ def _warn_of_icu_versions(plan: list[Assignment], probes: dict[str, Probe], run:
     )
     for warning in dict.fromkeys(filter(None, warnings)):
         run.record.note("warning", message=warning)
+
+
+def _unused_opt_outs(plan: list[Assignment], may_lack_suites: bool) -> Iterator[str]:
+    """The tags in a `without` that no test has. Where the run leaves suites out, only likely misspellings."""
+    for name, executor in {each.executor.name: each.executor for each in plan}.items():
+        present = {tag for each in plan if each.executor.name == name for tag in each.tags}
+        for tag in sorted(set(executor.without) - present):
+            hint = did_you_mean(tag, sorted(present - set(executor.without)))
+            if hint or not may_lack_suites:
+                yield f"{name} goes without the tag '{tag}', which no test has. {hint}".strip()
 
 
 class DataRun(Producer):
@@ -83,6 +94,9 @@ class DataRun(Producer):
             self._plans = [failed_first(plan, failures) for plan in self._plans]
         # Now, since it may read the very record that this run replaces.
         self._notes = request.exact.review(self._assignments) if request.exact else []
+        for stage, plan in zip(request.stages, self._plans, strict=True):
+            is_narrowed = bool(stage.types or request.exact or request.selection.names_tests)
+            self._notes += [{"topic": "warning", "message": text} for text in _unused_opt_outs(plan, is_narrowed)]
 
     @property
     def _assignments(self) -> list[Assignment]:

@@ -113,6 +113,8 @@ class DeclaredSuite:
             suite.unverifiable = ""
         if suite.unverifiable and (fields := self._table.outcome_fields):
             suite.unverifiable = suite.unverifiable.replace("('verify')", f"({', '.join(map(repr, fields))})")
+            # A misspelt field is the likely cause, and an error comes before any warning.
+            suite.unverifiable = "\n".join([suite.unverifiable, *remarks.warnings])
         counted = {"passed_over": remarks.passed_over} if remarks.passed_over else {}
         warnings = (f"the suite '{self._declaration.name}': {warning}" for warning in remarks.warnings)
         suite.info = suite.info.changed(other=counted, warning="\n".join(warnings))

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import ChainMap
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 # The fields that a record gets from where it stands, unless it has its own of that name.
 FILE, KEY = "file", "key"
 _MOST_REPEATS = 5
+_MOST_NAMES = 1000
 
 
 def field_of(record: Any, name: str) -> Any:
@@ -165,6 +166,28 @@ def _from_header(layers: list[dict[str, Any]]) -> set[str]:
     return set(outermost).difference(*inner) if isinstance(outermost, _Header) else set()
 
 
+class _Unseen:
+    """The fields that a table names and no record has had so far. A misspelt one would quietly select nothing."""
+
+    def __init__(self, names: Iterable[str | None]) -> None:
+        self.names = set(filter(None, names))
+        self._present: dict[str, None] = {}
+
+    def look_in(self, record: Mapping[str, Any]) -> None:
+        self.names = {name for name in self.names if field_of(record, name) is MISSING}
+        if len(self._present) < _MOST_NAMES:
+            self._present |= dict.fromkeys(record)
+            for parent in {name.rpartition(".")[0] for name in self.names}:
+                if isinstance(inner := field_of(record, parent), dict):
+                    self._present |= dict.fromkeys(f"{parent}.{key}" for key in inner)
+
+    def warnings(self) -> Iterator[str]:
+        present = list(self._present)
+        for name in sorted(self.names) if present else ():
+            hint = did_you_mean(name, present) or f"The records have {', '.join(present[:20])}."
+            yield f"no record has the field '{name}'. {hint}"
+
+
 class Records:
     """The tests in the files that a table names. With a glob or several files, a label starts with its file."""
 
@@ -178,7 +201,7 @@ class Records:
         if len(self._template) == 1:
             self._template = ["", *self._template, ""]
         self._not_input = {*table.outcome_fields, table.skip_if, *table.tags, table.note, "label", "test_type"}
-        self._unseen: set[str] = set()
+        self._unseen = _Unseen(())
 
     def files(self) -> Iterator[str]:
         return iter(self._names)
@@ -186,9 +209,8 @@ class Records:
     def entries(self, remarks: Remarks) -> Iterator[Entry]:
         table = self._table
         in_label = set(self._template[1::2]) if table.label else set()
-        expected_fields = () if isinstance(table.expect, str) else table.expect or ()
-        self._unseen = {*self._inputs.values(), *in_label, *expected_fields}
-        fields: list[str] = []
+        named = (*self._inputs.values(), *table.outcome_fields, table.skip_if, *table.tags, table.note)
+        self._unseen = _Unseen([*in_label, *named])
         for name in self._names:
             path = self._root / name
             stem = posixpath.splitext(relative(path.parent.resolve() / path.name, self._common))[0]
@@ -196,8 +218,10 @@ class Records:
             own_tags = (stem,) if self._has_several and not starts_with_file else ()
             passed_over, is_empty = remarks.passed_over, True
             for place, layers in _Walk(path, table, remarks).records():
-                fields, is_empty = fields or list(layers[0]), False
+                is_empty = False
                 record = layers[0] if len(layers) == 1 else ChainMap(*layers)
+                if self._unseen.names:
+                    self._unseen.look_in(record)
                 annotation, expectation = self._annotation(layers, record, own_tags), self._expectation(record, place)
                 yield Entry(
                     place,
@@ -210,9 +234,7 @@ class Records:
                 )
             if is_empty and (remarks.passed_over > passed_over or self._has_several):
                 remarks.warnings.append(f"{name} holds no record with the fields that the suite names")
-        for field in sorted(self._unseen) if fields else ():
-            hint = did_you_mean(field, fields) or f"The first has {', '.join(fields)}."
-            remarks.warnings.append(f"no record has the field '{field}'. {hint}")
+        remarks.warnings += self._unseen.warnings()
 
     def _name(self, layers: list[dict[str, Any]], record: Mapping[str, Any], stem: str) -> str:
         """Empty if the record has none of the label's fields. `{group.NAME}` skips the record's own fields."""
@@ -227,7 +249,7 @@ class Records:
             if value is MISSING and name == FILE:
                 value = stem
             if value is not MISSING:
-                self._unseen.discard(name)
+                self._unseen.names.discard(name)
             parts[index] = "" if value is MISSING or value is None else _as_text(value)
             has_field = has_field or bool(parts[index])
         return "".join(parts).strip() if has_field else ""
@@ -243,7 +265,6 @@ class Records:
         for sent_as, name in self._inputs.items():
             if (value := field_of(record, name)) is not MISSING:
                 fields[sent_as] = value
-                self._unseen.discard(name)
         if not fields:
             wanted = list(self._inputs.values())
             hint = did_you_mean(wanted[0], list(record)) or f"It has {', '.join(record)}."
@@ -263,7 +284,6 @@ class Records:
         else:
             values = {name: field_of(record, name) for name in table.expect or ()}
             expected = {name: value for name, value in values.items() if value is not MISSING} or MISSING
-            self._unseen.difference_update(() if expected is MISSING else expected)
         return {} if expected is MISSING else {"verify": expected}
 
     def _annotation(

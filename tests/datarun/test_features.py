@@ -65,6 +65,23 @@ def opt_out_of(tag):
     Path("testdriver.toml").write_text(f'data = "demo.jsonl"\n[executors.mine]\n{table}\n')
 
 
+@pytest.mark.parametrize(
+    ("tag", "options", "warning"),
+    [
+        ("slwo", ["--label", "d"], "mine goes without the tag 'slwo', which no test has. Did you mean 'slow'?"),
+        ("network", [], "mine goes without the tag 'network', which no test has."),
+        # Another suite may have it.
+        ("network", ["--type", "demo"], None),
+        ("slow", ["--limit", 1], None),
+    ],
+)
+def test_a_without_that_no_test_meets_is_named(tag, options, warning):
+    write_suite("demo.jsonl", TESTS)
+    opt_out_of(tag)
+    stderr = cli("run", *options).stderr
+    assert warning in stderr if warning else "goes without" not in stderr
+
+
 def test_results_with_another_without_are_not_joined():
     write_suite("demo.jsonl", [{"label": f"core/{n}", "say": n, "verify": -1} for n in range(20)])
     opt_out_of("slow")

@@ -111,6 +111,19 @@ def test_what_is_not_read_is_named(content, table, words):
     assert words in load(f'files = "a.json"\ninput = "text"\n{table}', {"a.json": content}).info.warning
 
 
+@pytest.mark.parametrize("key", ["reject_if", "skip_if", "tags", "expect_one_of", "note"])
+@pytest.mark.parametrize(("right", "wrong"), [("marked", "makred"), ("meta.marked", "meta.makred")])
+def test_a_field_that_no_record_has_is_named_with_its_near_miss(key, right, wrong):
+    records = [{"text": 1, "upper": 1}, {"text": 2, "upper": 2, "marked": False, "meta": {"marked": False}}]
+
+    def warning(field):
+        table = f'files = "a.json"\ninput = "text"\nexpect = "upper"\n{key} = "{field}"'
+        return load(table, {"a.json": json.dumps(records)}).info.warning
+
+    assert warning(right) == ""
+    assert f"no record has the field '{wrong}'. Did you mean '{right}'?" in warning(wrong)
+
+
 @pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
 def test_validate_finds_an_expectation_that_is_given_twice(name):
     load(f'files = "{name}"\n{SIMPLE}', {name: '{"name": "a", "text": 1, "upper": 2, "upper": 1}'})
