@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -133,24 +134,27 @@ def _check_selection(config: Path, runs: Sequence[DdtRun], options: DataOptions,
         raise DataError(config, problem, hint=entries and f"It has: {entries}.")
 
 
-def _lack_of_expectations(sources: list[SuiteSource]) -> str:
-    """Only a suite without a verify file is read. Its tests may hold their own expectations."""
-    lacks_file = any(source.format == "ddt" and source.expectations is None for source in sources)
-    return load_suite(sources).unverifiable if lacks_file else ""
+def _problem_in(sources: list[SuiteSource], verifies: bool) -> str:
+    """Reads the suite, since the run itself stops at bad data. A large one then waits in the cache."""
+    try:
+        unverifiable = load_suite(sources).unverifiable
+    except UserError as error:
+        return str(error)
+    return unverifiable if verifies else ""
 
 
-def _problems_by_type(data: Sequence[Path], test_type: str, verifies: bool) -> dict[str, str]:
+def _problems_by_type(data: tuple[Path, ...], test_type: str, verifies: bool) -> dict[str, str]:
     """Why the type cannot run, or an empty text. `ALL` is spelt out if one of its types cannot."""
     try:
         found = find_suites(data, [test_type])
-        problems = {name: _lack_of_expectations(sources) for name, sources in found.items() if verifies}
     except UserError as error:
         return {test_type: str(error)}
+    problems = {name: _problem_in(sources, verifies) for name, sources in found.items()}
     return problems if any(problems.values()) else {test_type: ""}
 
 
 def read_run_config(config: Path, ddt: DdtOptions, options: DataOptions) -> ConfiguredRuns:
-    """The entries that the options select. One that lacks its data or its toolchain does not stop the others."""
+    """The entries that the options select. One with missing or bad data, or no toolchain, does not stop the others."""
     root = config.parent
     layout, checkout = _layout(root, ddt, options), Checkout.at(root)
     entries = {number: entry for number, entry in enumerate(read_ddt_runs(config), 1) if not entry.run.is_ignored}
@@ -160,6 +164,7 @@ def read_run_config(config: Path, ddt: DdtOptions, options: DataOptions) -> Conf
     folders = choose_folders(commands, layout.output) if layout else {}
     repeats = _repeats(entries)
     runs, announced = ConfiguredRuns(), set()
+    problems_by_type = cache(partial(_problems_by_type, verifies=not options.no_verify))
     for number, entry in entries.items():
         run = entry.run
         if not (types := _selected_types(run, options, ddt.icu_version)):
@@ -177,7 +182,7 @@ def read_run_config(config: Path, ddt: DdtOptions, options: DataOptions) -> Conf
         data = options.data or (version,)
         problems: dict[str, str] = {}
         for test_type in types:
-            problems |= _problems_by_type(data, test_type, verifies=not options.no_verify)
+            problems |= problems_by_type(data, test_type)
         runs.left_out += [f"{kind} of {name} was left out: {problem}" for kind, problem in problems.items() if problem]
         if not (types := [kind for kind, problem in problems.items() if not problem]):
             continue

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 from testdriver.core.errors import UserError
@@ -46,14 +47,25 @@ def _remove(folder: Path) -> None:
             folder.rmdir()
 
 
+def _had_error(journal: Path) -> bool:
+    """Whether the run's last attempt has an error, such as an executor that cannot start. A search is enough."""
+    with journal.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as lines:
+        return lines.rfind(b'\n{"kind":"note","topic":"error"') > lines.rfind(b'\n{"kind":"resume"')
+
+
 def keep_latest_runs(most: int, in_use: Collection[Path]) -> None:
-    """Removes the records that we named, but for the `most` latest and those `in_use`."""
-    written = {}
+    """Removes the records that we named, but for the `most` latest and those `in_use`.
+
+    Runs with an error are counted apart, so that tries at starting an executor push out no results.
+    """
+    written: dict[bool, dict[Path, tuple[int, str]]] = {False: {}, True: {}}
     for folder in _named_by_us():
-        with suppress(OSError):
-            if JOURNAL_KIND.describes(folder / JOURNAL):
-                written[folder] = ((folder / JOURNAL).stat().st_mtime_ns, folder.name)
+        # An empty file, which a run has only just made, cannot be mapped.
+        with suppress(OSError, ValueError):
+            if JOURNAL_KIND.describes(journal := folder / JOURNAL):
+                written[_had_error(journal)][folder] = (journal.stat().st_mtime_ns, folder.name)
     spared = {folder.resolve() for folder in in_use}
-    for folder in sorted(written, key=written.__getitem__, reverse=True)[most:]:
-        if folder.resolve() not in spared:
-            _remove(folder)
+    for alike in written.values():
+        for folder in sorted(alike, key=alike.__getitem__, reverse=True)[most:]:
+            if folder.resolve() not in spared:
+                _remove(folder)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -54,8 +55,12 @@ def type_in_name(test_name: str) -> str:
 def source_of(path: Path) -> SuiteSource:
     from_name = type_in_name(path.name)
     declared = None
-    if not from_name or path.stat().st_size <= _PEEK_BYTES:
+    if not from_name:
         declared = declared_type(path)
+    elif path.stat().st_size <= _PEEK_BYTES:
+        # A malformed file stops only a run that reads it, and not the other types of its folder.
+        with suppress(DataError):
+            declared = declared_type(path)
     return SuiteSource(declared or from_name or path.stem, path, _verify_file(path), "ddt")
 
 

@@ -157,8 +157,13 @@ def test_missing_data_stops_no_other_entry_and_is_not_green():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("types", [["list_fmt", "demo"], ["ALL"]])
-def test_a_missing_verify_file_stops_only_its_type(types):
-    Path("ddt/TEMP_DATA/testData/icu76/list_fmt_verify.json").unlink()
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [("verify", None), ("verify", '{"verifications": [{"label": '), ("test", "<html>"), ("test", '{"tests": [{}]}')],
+)
+def test_a_missing_or_malformed_file_stops_only_its_type(types, file, content):
+    path = Path(f"ddt/TEMP_DATA/testData/icu76/list_fmt_{file}.json")
+    path.write_text(content) if content else path.unlink()
     done = run_config([entry("rust", types=types), entry("cpp")])
     assert done.returncode == 2
     assert ran() == [("rust icu76", "demo", "pass"), ("cpp icu76", "demo", "pass")]

@@ -60,3 +60,13 @@ def test_a_project_asks_for_it():
     subprocess.run(command, check=True, capture_output=True)
     assert len(names()) == 2
     assert names()[0] == old[-1]
+
+
+@pytest.mark.parametrize("executor", ["./no-such-program", "python3 no-such-script.py"])
+def test_runs_whose_executor_cannot_start_push_out_only_their_like(executor):
+    Path("testdriver.toml").write_text("keep_runs = 1\n")
+    good = make_run("20200101-000000").name
+    for _ in range(2):
+        command = [sys.executable, "-m", "testdriver", "--exec", executor, "--type", "list_fmt"]
+        assert subprocess.run(command, capture_output=True, check=False).returncode == 2
+    assert (names()[0], len(names())) == (good, 2)
