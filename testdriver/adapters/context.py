@@ -76,7 +76,13 @@ class Context:
         with self.started(command, environment, **streams) as poll:
             return self.wait(poll)
 
-    def follow(self, command: Command, on_line: Callable[[str], None], level: str = "info") -> int:
+    def follow(
+        self,
+        command: Command,
+        on_line: Callable[[str], None],
+        level: str = "info",
+        environment: Mapping[str, str] | None = None,
+    ) -> int:
         """Like `run`, but hands over each line of stdout and stderr, in the order written."""
         self.log.say(level, f"Running {_spell(command)}")
         path = self.scratch / f"output-{next(_file_numbers)}"
@@ -90,7 +96,7 @@ class Context:
                     on_line(line.decode(errors="replace") + "\n")
                 return False
 
-            with self.started(command, stdout=sink, stderr=sink) as poll:
+            with self.started(command, environment, stdout=sink, stderr=sink) as poll:
                 code = self.wait(poll, read_lines)
             read_lines()
             if unfinished:

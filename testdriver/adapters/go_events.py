@@ -40,6 +40,8 @@ def _is_frame(output: str, name: str) -> bool:
 class GoEvents:
     def __init__(self, show: Callable[[str], None]) -> None:
         self.problems: list[str] = []
+        # The last action of each package: `pass`, `fail` or `skip`.
+        self.endings: dict[str, str] = {}
         self._show = show
         self._started: list[tuple[str, str, _Test]] = []
         self._latest: dict[tuple[str, str], _Test] = {}
@@ -88,13 +90,22 @@ class GoEvents:
         if output in ("PASS\n", "FAIL\n"):
             self._finished_packages.add(package)
             self._end_benchmarks(package)
-        elif action in ("pass", "fail"):
+        elif output.startswith(("panic: ", "fatal error: ")) and package in self._finished_packages:
+            self.problems.append(f"the package {package} crashed after its last test")
+        elif action in _OUTCOMES:
+            self.endings[package] = action
+            is_finished = package in self._finished_packages
             outcomes = {test.outcome for owner, _, test in self._started if owner == package}
-            is_explained = package in self._finished_packages and Outcome.FAIL in outcomes
+            is_explained = is_finished and Outcome.FAIL in outcomes
             if action == "fail" and not outcomes:
                 self.problems.append(f"the package {package} failed before its first test")
-            elif Outcome.CRASH in outcomes or (action == "fail" and not is_explained):
+            elif Outcome.CRASH in outcomes or (outcomes and not is_finished) or (action == "fail" and not is_explained):
                 self.problems.append(f"the package {package} ended abnormally, so some tests may not have run")
+
+    def left_before_tests(self) -> list[str]:
+        """The packages that Go calls ok, although their program ended before it began to test."""
+        began = self._finished_packages | {package for package, _, _ in self._started}
+        return [package for package, action in self.endings.items() if action == "pass" and package not in began]
 
     def verdicts(self) -> Iterator[tuple[str, str, Verdict]]:
         for package, name, test in sorted(self._started, key=lambda started: started[0]):

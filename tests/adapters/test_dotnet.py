@@ -82,6 +82,16 @@ def test_the_adapter_against_dotnet(sdk):
         assert run.status == 1
         assert message in run.stderr
 
+    # Nor a project that leaves no report.
+    Path("unbuilt").mkdir()
+    Path("unbuilt/Other.csproj").write_text(Path("Shop.csproj").read_text())
+    Path("all.slnx").write_text(
+        '<Solution><Project Path="Shop.csproj"/><Project Path="unbuilt/Other.csproj"/></Solution>'
+    )
+    run = run_tests("dotnet", options=known["options"], extra=["all.slnx", *BUILT])
+    assert run.status == 1
+    assert "dotnet began 2 test runs, but left 1 report" in run.stderr
+
 
 def read_sample():
     return read_trx(Path("sample.trx"), ClassFiles((), Path(), "+"))

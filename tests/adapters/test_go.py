@@ -48,7 +48,27 @@ def test_the_adapter_against_go():
     run = run_tests("go", options=excused)
     assert run.status == 1
     assert "example.com/shop/sub failed before its first test" in run.stderr
+    check_what_ends_outside_tests()
     check_benchmarks()
+
+
+MAIN = """package sub
+import ("os"; "testing")
+func TestMain(m *testing.M) {
+    if os.Getenv("LEAVE") != "" { os.Exit(0) }
+    m.Run()
+    if os.Getenv("PANIC") != "" { panic("in teardown") }
+}
+func TestOld(t *testing.T) { t.Fatal("old") }
+"""
+
+
+def check_what_ends_outside_tests():
+    Path("sub/a_test.go").write_text(MAIN)
+    run = run_tests("go", "sub#TestOld", "sub#TestT", extra=["-failfast"], PANIC="1")
+    assert "example.com/shop/sub crashed after its last test" in run.stderr
+    assert "go stopped at the first failure" in run.stderr
+    assert run_tests("go", LEAVE="1").outcomes["sub/a_test.go#example.com/shop/sub#TestOld"] == "skipped"
 
 
 BENCHMARKS = """package sub

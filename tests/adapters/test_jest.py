@@ -115,3 +115,22 @@ def test_a_test_that_ends_jest_with_status_0_fails_the_run():
     run = run_tests("jest", extra=["c.test", "b.test", "--runInBand", "--no-cache"])
     assert (run.status, list(run.outcomes.values())) == (1, ["pass"] * 4)
     assert "jest ended without its report" in run.stderr
+
+
+@both_versions
+def test_a_known_failure_hides_no_unmet_threshold_or_obsolete_snapshot():
+    Path("half.js").write_text("exports.used = () => 1; exports.unused = () => 2;")
+    Path("c.test.js").write_text("test('old', () => expect(require('./half').used()).toBe(2))")
+
+    def run(percent, **options):
+        threshold = json.dumps({"global": {"functions": percent}})
+        coverage = ["--coverage", "--collectCoverageFrom=half.js", f"--coverageThreshold={threshold}"]
+        return run_tests("jest", extra=["c.test", *coverage], **options)
+
+    assert "error: " not in run(50).stderr
+    known = accept_failures()
+    Path("__snapshots__").mkdir()
+    Path("__snapshots__/gone.test.js.snap").touch()
+    unmet = run(51, options=known)
+    assert unmet.status == 1
+    assert "error: Jest: " in unmet.stderr and "obsolete snapshots" in unmet.stderr

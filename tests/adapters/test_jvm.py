@@ -65,6 +65,10 @@ class ExitTest {
   }
 }
 """
+AFTER_TESTS = """
+tasks.register("later", Test) { dependsOn test }
+gradle.buildFinished { throw new GradleException("a leak") }
+"""
 
 
 def check_failures_outside_tests(adapter):
@@ -77,6 +81,12 @@ def check_failures_outside_tests(adapter):
         run = run_tests(adapter, "ExitTest#", options=accept_failures(), EXIT="1")
         assert run.status == 1
         assert "a test JVM ended early" in run.stderr
+        build = Path("build.gradle").read_text()
+        Path("build.gradle").write_text(build + AFTER_TESTS)
+        run = run_tests(adapter, "ExitTest#", options=["--known", "known.toml"], extra=["later", "--console=rich"])
+        assert run.status == 1
+        assert "Gradle did not run :later" in run.stderr and "error: a leak" in run.stderr
+        Path("build.gradle").write_text(build)
 
 
 def test_the_adapter_against_the_real_tool(adapter):
@@ -159,3 +169,36 @@ def test_tests_that_maven_counts_but_does_not_report_fail_the_run(adapter):
     run = run_tests(adapter, extra=["-Dtest=SecondTest", "-DdisableXmlReport"])
     assert run.status == 1
     assert "Maven counts tests: 2, but 0 could be read" in run.stderr
+
+
+MODULE = """<project><modelVersion>4.0.0</modelVersion><artifactId>{}</artifactId>
+<parent><groupId>sample</groupId><artifactId>sample</artifactId><version>1</version></parent></project>"""
+
+
+@pytest.mark.parametrize("adapter", ["maven"], indirect=True)
+def test_a_failure_in_one_module_does_not_lose_the_next(adapter):
+    modules = "<packaging>pom</packaging><modules><module>one</module><module>two</module></modules><properties>"
+    Path("pom.xml").write_text(Path("pom.xml").read_text().replace("<properties>", modules))
+    for name in ("one", "two"):
+        Path(name, "src/test/java").mkdir(parents=True)
+        Path(name, "pom.xml").write_text(MODULE.format(name))
+        test = f"class {name}Test {{ @org.junit.jupiter.api.Test void t() {{ throw new AssertionError(); }} }}"
+        Path(name, "src/test/java", f"{name}Test.java").write_text(test)
+    assert run_tests(adapter, extra=["-q"]).outcomes == {"oneTest#t": "fail", "twoTest#t": "fail"}
+
+
+STOPPED = "[ERROR] Failed to execute goal maven-surefire-plugin:3.5.4:test on project one: There are test failures."
+
+
+@pytest.mark.parametrize(
+    ("printed", "extra", "problem"),
+    [
+        ("[ERROR] There was a timeout in the fork", [], "a timeout in the fork"),
+        (f"{STOPPED}\n[ERROR]   mvn <args> -rf :one", ["-q"], "Maven stopped at the failed tests"),
+        (STOPPED, ["install"], "Maven stopped at the failed tests"),
+    ],
+)
+def test_what_maven_says_beside_failed_tests_is_a_problem(own_folder, printed, extra, problem):
+    write_program("mvnw", f'echo "$@" > arguments; echo {shlex.quote(printed)}; exit 1')
+    assert problem in run_tests("maven", extra=extra).stderr
+    assert ("failure.ignore" in Path("arguments").read_text()) == ("install" not in extra)

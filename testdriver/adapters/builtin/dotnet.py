@@ -11,9 +11,12 @@ from testdriver.adapters.fresh import FreshFiles, files_under
 from testdriver.adapters.model import Entry, Output, Request, without_colours
 from testdriver.adapters.targets import REPORT_KIND
 from testdriver.adapters.trx import read_trx
+from testdriver.core.text import plural
 from testdriver.files.guard import Target
 
-_BUILD_ERROR = re.compile(r": error [A-Z]+\d+:")
+_BUILD_ERROR = re.compile(r": error [A-Z]+\d+:|(\)|proj ): error :")
+# VSTest's first line for each project and target framework.
+_TEST_RUN = re.compile(r"Test run for .*? \(\.NET\w+,Version=")
 
 
 def execute_tests(request: Request, context: Context) -> Output:
@@ -33,16 +36,24 @@ def execute_tests(request: Request, context: Context) -> Output:
     command += ["--filter", "|".join(conditions)] if conditions else []
     reports = FreshFiles(folder, "*.trx")
     problems: list[str] = []
+    started: list[str] = []
 
     def watch(line: str) -> None:
         context.show(line)
-        if _BUILD_ERROR.search(text := without_colours(line).strip()) and not problems:
+        started.extend(_TEST_RUN.findall(text := without_colours(line).strip()))
+        if _BUILD_ERROR.search(text) and not problems:
             problems.append(text)
 
     code = context.follow([*command, *context.extra_args], watch)
     # The pattern may match what a test printed.
     problems = problems if code else []
     written, results = reports.written(), []
+    # Neither a report nor a failure: it was asked only to list the tests.
+    if len(written) < len(started) and (written or code):
+        problems.append(
+            f"dotnet began {plural(len(started), 'test run')}, but left {plural(len(written), 'report')}: "
+            "a project is not built, or several write to the same LogFileName"
+        )
     for path in written:
         found, errors = read_trx(path, files)
         results += found

@@ -17,6 +17,7 @@ from testdriver.adapters.model import Entry, Output, Reported, Request, endings
 from testdriver.core.results import Outcome, Verdict
 
 _TEST_FUNCTION = re.compile(r"^[ \t]*func\s+((?:Test|Example|Fuzz|Benchmark)\w*)\s*\(", re.MULTILINE)
+_FAIL_FAST = re.compile(r"--?(?:test\.)?failfast(?:=(\w+))?")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,13 @@ class _Package:
         file = self.file_of.get(name.partition("/")[0], "")
         return Reported(name, verdict, self.path, file, other_names, self.suites)
 
+    def skipped(self) -> Iterator[Reported]:
+        """Its tests, for a TestMain that returns or exits without running them."""
+        for name in self.file_of:
+            if name.startswith("Test") and name != "TestMain":
+                verdict = Verdict(Outcome.SKIPPED, reason="the package ended with status 0 before its first test")
+                yield self.reported(name, verdict, ())
+
 
 def _is_benchmark(name: str) -> bool:
     return name.startswith("Benchmark")
@@ -57,12 +65,16 @@ def execute_tests(request: Request, context: Context) -> Output:
         requested[path] = sorted({name for entry in request.tests for name in package.names_for(entry)})
         if requested[path]:
             commands[_selection(requested[path])].append(path)
-    events, code = GoEvents(context.show), 0
+    events, code, problems = GoEvents(context.show), 0, []
     for arguments in [[*flags, *paths] for flags, paths in commands.items()] if request.tests else [["./..."]]:
         if not context.stop.requested:
             # With -count, Go does not replay a cached result.
             command = [go, "test", "-json", "-count=1", *arguments, *context.extra_args]
-            code = max(code, context.follow(command, events.feed))
+            ended_before = set(events.endings)
+            own_code = context.follow(command, events.feed)
+            if own_code and not any(end == "fail" for path, end in events.endings.items() if path not in ended_before):
+                problems.append(f"go exited with status {own_code}, although no package failed")
+            code = max(code, own_code)
     results = []
     for path, name, verdict in events.verdicts():
         names = requested.get(path, [])
@@ -70,7 +82,18 @@ def execute_tests(request: Request, context: Context) -> Output:
         only_on_the_way = not test.other_names and any(_as_go_spells(each).startswith(f"{name}/") for each in names)
         if not (only_on_the_way and verdict.outcome is Outcome.PASS):
             results.append(test)
-    return Output(code, results, events.problems)
+    unbegun = (packages[path] for path in events.left_before_tests() if path in packages)
+    results += [test for package in unbegun for test in package.skipped()]
+    if any(test.verdict.outcome is Outcome.FAIL for test in results) and _fails_fast(go, context):
+        problems.append("go stopped at the first failure (-failfast), so later tests may not have run")
+    return Output(code, results, events.problems + problems)
+
+
+def _fails_fast(go: str, context: Context) -> bool:
+    """Go says nothing of the tests that it then leaves out. The last mention of the flag counts."""
+    flags = [*"".join(context.ask([go, "env", "GOFLAGS"])[1]).split(), *context.extra_args]
+    values = [found[1] or "true" for flag in flags if (found := _FAIL_FAST.fullmatch(flag))]
+    return bool(values) and values[-1].lower() in ("1", "t", "true")
 
 
 def _selection(names: Sequence[str]) -> tuple[str, ...]:

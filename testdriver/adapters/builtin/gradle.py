@@ -11,7 +11,16 @@ from testdriver.adapters.classes import ClassFiles, declared_classes, method_of,
 from testdriver.adapters.context import Context
 from testdriver.adapters.fresh import files_under
 from testdriver.adapters.matching import Wanted
-from testdriver.adapters.model import Entry, Output, Reported, Request, explained, read_events, without_colours
+from testdriver.adapters.model import (
+    Entry,
+    Output,
+    Reported,
+    Request,
+    explained,
+    miscount,
+    read_events,
+    without_colours,
+)
 from testdriver.core.results import Outcome, Verdict
 
 _OUTCOMES = {"SUCCESS": Outcome.PASS, "FAILURE": Outcome.FAIL, "SKIPPED": Outcome.SKIPPED, "CUT_OFF": Outcome.NOT_RUN}
@@ -28,23 +37,43 @@ def execute_tests(request: Request, context: Context) -> Output:
     script = Path(injected.__file__).with_name("listener.gradle")
     selection = [f"--tests={pattern}" for pattern in patterns]
     problems: list[str] = []
+    previous = ""
 
     def watch(line: str) -> None:
+        """Each of Gradle's reasons to fail is a problem, unless its cause is failed tests."""
+        nonlocal previous
         context.show(line)
         text = without_colours(line).strip()
-        if text.startswith("Execution failed for task"):
+        if previous == "* What went wrong:":
             problems.append(text)
-        elif text.startswith("> There were failing tests") and problems:
+        elif text.startswith("> There were failing tests") and problems[-1:] == [previous]:
             problems.pop()
+        previous = text
 
     start = [gradle, f"--init-script={script}", f"-Dtestdriver.folder={context.scratch}", "--continue"]
     code = context.follow([*start, "test", *selection, *context.extra_args], watch)
     events = read_events(context.scratch / "events.jsonl")
     results = [_reported(event, files) for event in events if event["result"] in _OUTCOMES]
+    failures = sum(test.verdict.outcome is Outcome.FAIL for test in results)
+    # With status 0, such lines came from a test that runs a build of its own.
+    problems = (problems if code else []) + _beyond_tests(events, len(results), failures)
+    return Output(code or int(failures > 0), results, problems)
+
+
+def _beyond_tests(events: list[dict[str, Any]], tests: int, failures: int) -> list[str]:
+    """What the events of Gradle's tasks and JVMs say, and those of its tests do not."""
     if any(event["result"] == "JVM_ENDED" for event in events):
-        problems.append("a test JVM ended early, so later tests did not run")
-    has_failures = any(test.verdict.outcome is Outcome.FAIL for test in results)
-    return Output(code or int(has_failures), results, problems)
+        return ["a test JVM ended early, so later tests did not run"]
+    totals = [event for event in events if event["result"] == "TOTALS"]
+    problems = miscount("Gradle", "tests", sum(each["tests"] for each in totals), tests)
+    problems += miscount("Gradle", "failed tests", sum(each["failed"] for each in totals), failures)
+    failed_tasks = {each["task"] for each in totals if each["failed"]}
+    ended_tasks = {each["task"] for each in totals}
+    for event in events:
+        is_left = event["result"] == "PLANNED" and event["task"] not in ended_tasks
+        if is_left and (causes := sorted(failed_tasks.intersection(event["after"]))):
+            problems.append(f"Gradle did not run {event['task']}, since tests of {causes[0]} failed")
+    return problems
 
 
 def _classes(entry: Entry, files: ClassFiles) -> list[str]:

@@ -24,6 +24,7 @@ from testdriver.adapters.model import (
 from testdriver.core.results import Outcome
 
 _OUTCOMES = {"passed": Outcome.PASS, "failed": Outcome.FAIL}
+_UNMET_THRESHOLD = re.compile(r"Jest: (.* threshold |Coverage data for .* was not found)")
 _NO_REPORT = "jest ended without its report, so some tests may not have run"
 
 
@@ -45,12 +46,12 @@ def execute_tests(request: Request, context: Context) -> Output:
     arguments += context.extra_args
     command = [jest, "--json", *([] if own_report else [f"--outputFile={report}"]), *arguments]
     before = stamp(report)
-    code = context.run(command, {"TESTDRIVER_JEST_REQUEST": str(for_bridge)})
+    code, unmet = _run(command, config, {"TESTDRIVER_JEST_REQUEST": str(for_bridge)}, context)
     written = None if stamp(report) == before else json.loads(report.read_bytes())
     # --listTests writes a list of files in place of the report.
     if isinstance(written, dict):
         results, problems = _read(written["testResults"], context.cwd)
-        return Output(code, results, problems + _beyond_tests(written, results))
+        return Output(code, results, problems + _beyond_tests(written, results) + unmet)
     # Jest writes no report when `bail` or a test ends it.
     finished = read_events(events)
     results, problems = _read(finished, context.cwd)
@@ -60,7 +61,25 @@ def execute_tests(request: Request, context: Context) -> Output:
             problems += _unfinished_files([jest, "--listTests", "--json", *arguments], finished, context)
         else:
             problems.append(_NO_REPORT)
-    return Output(code, results, problems)
+    return Output(code, results, problems + unmet)
+
+
+def _run(
+    command: list[str], config: dict[str, Any], environment: dict[str, str], context: Context
+) -> tuple[int, list[str]]:
+    """Jest's exit code, and the coverage thresholds that were not met. Jest tells those only on the console."""
+    settings = config.get("globalConfig", {})
+    if not (settings.get("collectCoverage") and settings.get("coverageThreshold")):
+        return context.run(command, environment), []
+    unmet = []
+
+    def watch(line: str) -> None:
+        context.show(line)
+        if _UNMET_THRESHOLD.match(text := without_colours(line).rstrip()):
+            unmet.append(text)
+
+    code = context.follow(command, watch, environment=environment)
+    return code, unmet if code else []
 
 
 def _read_config(jest: str, context: Context) -> dict[str, Any]:
@@ -102,6 +121,9 @@ def _beyond_tests(report: dict[str, Any], results: list[Reported]) -> list[str]:
     problems = miscount("jest", "test files", report["numTotalTestSuites"], len(report["testResults"]))
     problems += miscount("jest", "tests", report["numTotalTests"], len(results))
     problems += miscount("jest", "failed tests", report["numFailedTests"], _count_failures(results))
+    snapshots = report["snapshot"]
+    if snapshots["failure"] and (snapshots["unchecked"] or snapshots["filesRemoved"]):
+        problems.append("jest fails because of obsolete snapshots; its option -u removes them")
     if error := report.get("runExecError"):
         problems.append(f"jest failed outside the tests: {error.get('message', '')}")
     return problems
