@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import zstandard
+from msgspec.structs import replace
 
 from testdriver.core.block import Block, unpack_case
 from testdriver.core.errors import DataError, UserError
@@ -142,17 +143,12 @@ class Section:
         return self.results_at(range(self.total) if outcomes is None else self.indices(outcomes))
 
     def results_at(self, indices: Iterable[int]) -> Iterator[Result]:
+        test_type, not_run = self.type, Outcome.NOT_RUN
         for index, case in self.suite.cases(indices):
-            outcome = OUTCOMES[self.codes[index]]
-            if index in self.verdicts:
-                verdict: dict[str, Any] = self.verdicts[index] | {"outcome": outcome}
-            elif outcome is Outcome.NOT_RUN:
-                verdict = {"outcome": outcome, "reason": self.info.not_run or "the run ended first"}
-            else:
-                verdict = {"outcome": outcome, "actual": self.actuals.get(index, case.expected)}
-            yield Result(
+            result = Result(
+                OUTCOMES[self.codes[index]],
                 executor=self.executor,
-                type=self.type,
+                type=test_type,
                 index=index,
                 label=case.label,
                 input=case.input,
@@ -161,18 +157,25 @@ class Section:
                 tags=case.tags,
                 note=case.note,
                 known=self.known.get(index),
-                **verdict,
             )
+            if index in self.verdicts:
+                result = replace(result, **self.verdicts[index] | {"outcome": result.outcome})
+            elif result.outcome is not_run:
+                result.reason = self.info.not_run or "the run ended first"
+            else:
+                result.actual = self.actuals.get(index, case.expected)
+            yield result
 
     def _apply(self, line: dict[str, Any]) -> None:
         self.codes.extend(bytes(self.total - len(self.codes)))
         if line["kind"] == "passed":
+            total, passed = self.total, bytes([CODES[Outcome.PASS]])
             for start, end in line["ranges"]:
-                if not 0 <= start < end <= self.total:
+                if not 0 <= start < end <= total:
                     raise IndexError("a result for a test that was never planned")
                 if self.codes.count(0, start, end) != end - start:
                     self._forget(range(start, end))
-                self.codes[start:end] = bytes([CODES[Outcome.PASS]]) * (end - start)
+                self.codes[start:end] = passed * (end - start)
         elif line["kind"] == "answered":
             code = CODES[Outcome(line["outcome"])]
             for index in line["tests"]:
@@ -257,12 +260,11 @@ class Record:
     def save_known(self, report: dict[str, Any]) -> None:
         """Stores each section's `known` beside the journal, with what triage says about the entries."""
         self.known_report = report
-        issues: dict[bytes, int] = {}
-        marks = [
-            [[index, issues.setdefault(dumps(issue), len(issues))] for index, issue in section.known.items()]
-            for section in self.sections
-        ]
-        stored = {"format": FORMAT, "issues": list(map(loads, issues)), "marks": marks, "report": report}
+        # The tests of one issue share one object.
+        issues = {id(issue): issue for section in self.sections for issue in section.known.values()}
+        numbers = {key: number for number, key in enumerate(issues)}
+        marks = [[(index, numbers[id(issue)]) for index, issue in section.known.items()] for section in self.sections]
+        stored = {"format": FORMAT, "issues": list(issues.values()), "marks": marks, "report": report}
         with replacing(self.folder / KNOWN) as file:
             file.write(dumps(stored))
 

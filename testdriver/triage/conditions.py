@@ -170,7 +170,10 @@ Condition = tuple[Clause, ...]
 
 
 def meets(fields: dict[str, Any], condition: Condition) -> bool:
-    return all(clause.holds(fields) for clause in condition)
+    for clause in condition:  # noqa: SIM110 (`all` takes three times as long)
+        if not clause.holds(fields):
+            return False
+    return True
 
 
 def in_words(condition: Condition, brief: bool = False) -> str:

@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from testdriver.core.compare import compared_parts, kind_of
 from testdriver.core.exactjson import equal
@@ -19,9 +21,9 @@ from testdriver.triage.edits import (
     Edit,
     describe,
     edits_between,
+    is_reordered,
     nature,
     quote,
-    tokens,
 )
 from testdriver.triage.fields import canonical
 
@@ -34,8 +36,7 @@ _EXPECTATIONS_MISSED = 3
 _ANSWER_CHARACTERS = 60
 
 
-@dataclass(frozen=True, slots=True)
-class Difference:
+class Difference(Struct, frozen=True, gc=False):
     """Texts differ by `edits`; anything else has its `names`, from the most exact to the most general.
 
     `answer` is the whole wrong value as it is shown, if that is short.
@@ -52,21 +53,26 @@ class Difference:
         """Its names, leaving out the `ignored` edits if it has others."""
         names = self.names
         if self.edits:
-            edits = [edit for edit in self.edits if edit not in ignored] or self.edits[:1]
-            natures = sorted(set(map(nature, edits)))
-            is_reworded = WORDING in natures or len(natures) > 2 or natures == [MISSING_TEXT, ADDED_TEXT]
-            general = WORDING if is_reworded else " and ".join(natures)
-            general = "the same parts come in another order" if self.reordered else general
-            exact = (" and ".join(map(describe, edits)),) if len(edits) <= _EDITS_NAMED else ()
+            exact, general = _names_of_edits(self.edits, ignored, self.reordered)
             names = (*exact, f"{general}: the answer is {quote(self.actual)}", general)
-        return tuple(self.place + name for name in names)
+        return tuple(self.place + name for name in names) if self.place else names
+
+
+@lru_cache(maxsize=4096)
+def _names_of_edits(own: tuple[Edit, ...], ignored: frozenset[Edit], reordered: bool) -> tuple[tuple[str, ...], str]:
+    """The exact name, unless there are too many edits to name, and the general one."""
+    edits = [edit for edit in own if edit not in ignored] or own[:1]
+    natures = sorted(set(map(nature, edits)))
+    is_reworded = WORDING in natures or len(natures) > 2 or natures == [MISSING_TEXT, ADDED_TEXT]
+    general = WORDING if is_reworded else " and ".join(natures)
+    exact = (" and ".join(map(describe, edits)),) if len(edits) <= _EDITS_NAMED else ()
+    return exact, "the same parts come in another order" if reordered else general
 
 
 @lru_cache(maxsize=4096)
 def _of_texts(expected: str, actual: str, place: str) -> Difference:
     if edits := edits_between(expected, actual):
-        reordered = len(expected) == len(actual) and sorted(tokens(expected)) == sorted(tokens(actual))
-        return Difference(place, edits=edits, actual=actual, reordered=reordered)
+        return Difference(place, edits=edits, actual=actual, reordered=is_reordered(expected, actual))
     return Difference(place, ("the expected text was rejected",))
 
 
@@ -141,7 +147,8 @@ def difference_of(result: Result) -> Difference:
                 names=(f"the answer {show_value(actual, 40)} is not allowed", "the answer is not allowed")
             )
         case _:
-            difference = _of_values(*compared_parts(result.compare, expected, actual))
+            parts = compared_parts(result.compare, expected, actual) if result.compare else (expected, actual)
+            difference = _of_values(*parts)
             is_short = (
                 len(actual) <= _ANSWER_CHARACTERS if isinstance(actual, str) else not actual or _is_number(actual)
             )
@@ -190,7 +197,7 @@ class Kinds:
 
     def of(self, difference: Difference) -> str:
         ladder: tuple[str, ...] = self.ladder(difference)
-        return next((name for name in ladder if name in self._common), ladder[-1])
+        return next(filter(self._common.__contains__, ladder), ladder[-1])
 
     def dissolve(self, names: Collection[str]) -> None:
         """Differences of these names go by a more general one from now on."""

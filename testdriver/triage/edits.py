@@ -2,7 +2,7 @@
 
 import unicodedata
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 
 from testdriver.core.text import is_invisible, show_value
@@ -53,13 +53,43 @@ def _as_padding(edit: Edit) -> Edit:
     return "0" * (len(old) - len(new)), "0" * (len(new) - len(old))
 
 
+def _shared_tokens(one: str, other: str) -> tuple[int, int]:
+    """How many characters both texts start with, and how many of those are sure to be whole tokens."""
+    shared = 0
+    for character, counterpart in zip(one, other, strict=False):
+        if character != counterpart:
+            break
+        shared += 1
+    whole = shared
+    while whole and _run_of(one[whole - 1]):
+        whole -= 1
+    return shared, whole
+
+
+def _middles(expected: str, actual: str) -> Edit:
+    """Both texts without tokens that they share at either end. Many tests that differ alike have the same."""
+    shared, start = _shared_tokens(expected, actual)
+    _, end = _shared_tokens(expected[shared:][::-1], actual[shared:][::-1])
+    return expected[start : len(expected) - end], actual[start : len(actual) - end]
+
+
+@lru_cache(maxsize=4096)
+def _edits_of_tokens(old: str, new: str) -> tuple[Edit, ...]:
+    return tuple(dict.fromkeys(map(_as_padding, _changed(tokens(old), tokens(new), _MOST_ALIGNED))))
+
+
 def edits_between(expected: str, actual: str) -> tuple[Edit, ...]:
     """Each edit once. A long document is aligned by lines first."""
-    stretches = [(expected, actual)]
-    if len(expected) > _MOST_ALIGNED and "\n" in expected:
-        stretches = _changed(expected.splitlines(keepends=True), actual.splitlines(keepends=True), 5 * _MOST_ALIGNED)
-    edits = (edit for old, new in stretches for edit in _changed(tokens(old), tokens(new), _MOST_ALIGNED))
-    return tuple(dict.fromkeys(map(_as_padding, edits)))
+    if len(expected) <= _MOST_ALIGNED or "\n" not in expected:
+        return _edits_of_tokens(*_middles(expected, actual))
+    stretches = _changed(expected.splitlines(keepends=True), actual.splitlines(keepends=True), 5 * _MOST_ALIGNED)
+    return tuple(dict.fromkeys(edit for stretch in stretches for edit in _edits_of_tokens(*stretch)))
+
+
+def is_reordered(expected: str, actual: str) -> bool:
+    """Whether both have the same tokens."""
+    has_same_characters = len(expected) == len(actual) and sorted(expected) == sorted(actual)
+    return has_same_characters and sorted(tokens(expected)) == sorted(tokens(actual))
 
 
 def quote(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -17,6 +16,7 @@ _DIGEST = re.compile(r"[0-9a-fA-F-]{16,}")
 _NUMBERED = re.compile(r"(.*\D)(\d{1,15})", re.DOTALL)
 _NEARLY_ALL = 0.9
 _WHOLE_DOUBLE = re.compile(rb"(?:\.0|e\+?\d+)(?:[,\]}]|\Z)")
+_WITHOUT_DOUBLES = frozenset({str, int, bool, type(None)})
 
 
 def flatten(fields: dict[str, Any], prefix: Path = ()) -> dict[Path, Any]:
@@ -42,14 +42,20 @@ def canonical(value: Any) -> bytes:
     if value is MISSING:
         return b""
     # Most values only need their keys sorted, which the library does several times as fast.
-    with suppress(TypeError):
-        if not _WHOLE_DOUBLE.search(written := orjson.dumps(value, option=orjson.OPT_SORT_KEYS)):
-            return written
-    return dumps(normal_form(value))
+    try:
+        written = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+    except TypeError:
+        return dumps(normal_form(value))
+    kind = type(value)
+    is_plain = _WITHOUT_DOUBLES.issuperset(map(type, value.values())) if kind is dict else kind in _WITHOUT_DOUBLES
+    return written if is_plain or not _WHOLE_DOUBLE.search(written) else dumps(normal_form(value))
 
 
 def without(fields: dict[str, Any], names: Collection[str]) -> bytes:
-    return canonical({name: value for name, value in fields.items() if name not in names} if names else fields)
+    kept = fields.copy()
+    for name in names:
+        kept.pop(name, None)
+    return canonical(kept)
 
 
 def _are_digests(values: list[Any]) -> bool:

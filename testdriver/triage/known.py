@@ -153,8 +153,7 @@ class Issue:
         return in_ranges and self.names(section)
 
 
-@dataclass(eq=False, slots=True)
-class Claim:
+class Claim(msgspec.Struct, eq=False):
     """The part of an issue that can go stale by itself: one label, or else one pattern for labels.
 
     `key` is where it is written: `tests`, `labels`, or nowhere for an issue that has neither.

@@ -1,8 +1,9 @@
 """Reads a file of known issues. An entry that would excuse more than it says is refused."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import repeat
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -17,7 +18,7 @@ from testdriver.triage.answers import pinned_message
 from testdriver.triage.condition_parser import check_pattern, parse_condition
 from testdriver.triage.known import Claim, Issue, Pin
 from testdriver.triage.passed import TEST_CHARACTERS, Passed
-from testdriver.triage.pin_lines import ISSUE_HEADER, PlainPin, take_plain_pins
+from testdriver.triage.pin_lines import ISSUE_HEADER, PlainPins, take_plain_pins
 from testdriver.triage.versions import parse_range
 
 # Format 2 adds `[[passed]]`, `ignore`, `expected` and the patterns.
@@ -140,15 +141,13 @@ def _test_claim(issue: Issue, label: str, table: Any) -> Claim:
     return Claim(issue, "tests", label, pin)
 
 
-def _plain_claims(issue: Issue, pins: Sequence[PlainPin]) -> list[Claim]:
-    fails = (Outcome.FAIL,)
-    return [
-        Claim(issue, "tests", label, Pin(fails, actual, given, expected, issue.ignore))
-        for label, actual, given, expected in pins
-    ]
+def _plain_claims(issue: Issue, plain: PlainPins) -> Iterator[Claim]:
+    for pin in plain.pins:
+        pin.ignore = issue.ignore
+    return map(Claim, repeat(issue), repeat("tests"), plain.labels, plain.pins)
 
 
-def _issue(table: Any, file: Path, number: int, line: int | None, plain: Sequence[PlainPin]) -> Issue:
+def _issue(table: Any, file: Path, number: int, line: int | None, plain: PlainPins | None) -> Issue:
     entry: _Entry = _convert(table, _Entry)
     ranges = {"platformVersion": entry.version} if isinstance(entry.version, str) else entry.version
     versions = {name: _parsed("version", parse_range, text) for name, text in ranges.items()}
@@ -162,7 +161,7 @@ def _issue(table: Any, file: Path, number: int, line: int | None, plain: Sequenc
         for key in sorted(table.keys() & {"labels", *_Answer.__struct_fields__}):
             raise _Mistake(f"'{key}' cannot stand beside 'tests', where each test has its own answer", key)
         issue.claims = [_test_claim(issue, label, test) for label, test in entry.tests.items()]
-        issue.claims += _plain_claims(issue, plain)
+        issue.claims += _plain_claims(issue, plain) if plain else ()
         if len({claim.label for claim in issue.claims}) < len(issue.claims):
             raise _Mistake("a label is there twice")
     elif entry.labels is not None:
@@ -199,7 +198,7 @@ def _spans(header: re.Pattern[str], text: str, tables: int) -> Sequence[tuple[in
     return list(zip(starts, [*starts[1:], None], strict=False)) if len(starts) == tables else [(None, None)] * tables
 
 
-def _parse(text: str, path: Path, plain: dict[int, list[PlainPin]]) -> KnownFile:
+def _parse(text: str, path: Path, plain: dict[int, PlainPins]) -> KnownFile:
     document = parse_toml(text, path)
     if (version := document.get("format", 1)) not in range(1, FORMAT + 1):
         problem = f"known-issues format {version!r}; this release reads up to format {FORMAT}"
@@ -215,7 +214,7 @@ def _parse(text: str, path: Path, plain: dict[int, list[PlainPin]]) -> KnownFile
             for number, span in enumerate(_spans(header, text, len(tables))):
                 line, end = span
                 if name == "issue":
-                    known.issues.append(_issue(tables[number], path, number, line, plain.get(number, ())))
+                    known.issues.append(_issue(tables[number], path, number, line, plain.get(number)))
                 else:
                     known.passed.append(_passed(tables[number], f"{path}:{line}" if line else str(path)))
     except _Mistake as mistake:

@@ -4,15 +4,20 @@ The TOML libraries take seconds to read so many, and minutes to edit them, so su
 """
 
 import re
+import sys
 from collections.abc import Mapping
-from typing import Any
+from itertools import repeat
+from typing import Any, NamedTuple
 
 from testdriver.core.exactjson import loads
+from testdriver.core.results import Outcome
+from testdriver.triage.known import Pin
 
 ISSUE_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?issue["']?[ \t]*\]\]""", re.MULTILINE)
 # A string that TOML and JSON read alike.
 _STRING = r'"(?:[^"\\\x00-\x1f\x7f]++|\\["\\bfnrt]|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4})*+"'
 _TESTS = re.compile(r"^\[issue\.tests\]\n(?:(?![ \t]*\[).*\n)*+", re.MULTILINE)
+_SOME_LINES = re.compile(r"(?:.*\n){1,2000}+")
 _PLAIN_PIN = re.compile(
     rf"^({_STRING}) = \{{ actual = ({_STRING}|true|false|0|-?[1-9][0-9]{{0,17}}), "
     r'input = "([0-9a-f]+)"(?:, expected = "([0-9a-f]+)")? \}\n',
@@ -24,8 +29,23 @@ _ANY_PIN = re.compile(
     re.MULTILINE,
 )
 
-# A label, its wrong value, and the fingerprints of its input and of what it expects.
-PlainPin = tuple[str, Any, str, str | None]
+_FAILS = (Outcome.FAIL,)
+
+
+class PlainPins(NamedTuple):
+    """The commonest pins of one issue, which give a wrong value and fingerprints, and the label of each."""
+
+    labels: list[str]
+    pins: list[Pin]
+
+    def take(self, lines: re.Match[str]) -> str:
+        """Adds those in the lines, and returns the lines with empty ones in their place."""
+        parts = _PLAIN_PIN.split(lines[0])
+        # Many tests expect the same.
+        expected = (text and sys.intern(text) for text in parts[4::5])
+        self.labels.extend(_values(parts[1::5]))
+        self.pins.extend(map(Pin, repeat(_FAILS), _values(parts[2::5]), parts[3::5], expected))
+        return "\n".join(parts[::5])
 
 
 def _has_long_strings(text: str) -> bool:
@@ -37,17 +57,16 @@ def _values(written: list[str]) -> Any:
     return loads(f"[{','.join(written)}]".encode())
 
 
-def take_plain_pins(text: str) -> tuple[str, dict[int, list[PlainPin]]]:
+def take_plain_pins(text: str) -> tuple[str, dict[int, PlainPins]]:
     """The text with empty lines in the place of the commonest pins, and those pins by the number of their issue."""
-    pins: dict[int, list[PlainPin]] = {}
+    pins: dict[int, PlainPins] = {}
     number, end = -1, 0
 
     def take(table: re.Match[str]) -> str:
         nonlocal number, end
         number, end = number + len(ISSUE_HEADER.findall(text, end, table.start())), table.end()
-        parts = _PLAIN_PIN.split(table[0])
-        pins[number] = list(zip(_values(parts[1::5]), _values(parts[2::5]), parts[3::5], parts[4::5], strict=True))
-        return "\n".join(parts[::5])
+        pins[number] = PlainPins([], [])
+        return _SOME_LINES.sub(pins[number].take, table[0])
 
     return text if _has_long_strings(text) else _TESTS.sub(take, text), pins
 

@@ -3,7 +3,6 @@
 A claim is stale only on evidence: nothing is said of tests that were left out, skipped or not reached.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -39,14 +38,18 @@ class Review:
 
 def covered(results: Iterable[Result], claims: Collection[Claim]) -> Iterator[tuple[Result, Claim]]:
     """Each result with each claim whose label and condition fit it."""
-    by_label: dict[str, list[Claim]] = defaultdict(list)
+    by_label: dict[str, tuple[Claim, ...]] = {}
     patterns: list[Claim] = []
     for claim in claims:
-        (by_label[claim.label] if claim.is_exact else patterns).append(claim)
+        if claim.is_exact:
+            by_label[claim.label] = (*by_label.get(claim.label, ()), claim)
+        else:
+            patterns.append(claim)
     for result in results if claims else ():
-        for claim in chain.from_iterable(by_label.get(label, ()) for label in labels_of(result)):
-            if claim.issue.admits(result):
-                yield result, claim
+        for label in labels_of(result):
+            for claim in by_label.get(label, ()):
+                if claim.issue.admits(result):
+                    yield result, claim
         for claim in patterns:
             if claim.covers(result):
                 yield result, claim
