@@ -64,13 +64,14 @@ def _shorter(parts: Parts) -> Iterator[Parts]:
 
 
 def _with_gaps(parts: list[Any]) -> Iterator[list[Any]]:
-    """Without a stretch that halving misses, or without two parts that need each other, as brackets do."""
+    """Without a stretch that halving misses, or without two parts that need each other, as brackets and tags do."""
     for width in range(2, len(parts) if len(parts) <= _FEW_PARTS else 5):
         for start in range(len(parts) - width + 1):
             yield parts[:start] + parts[start + width :]
     if len(parts) <= _FEW_PARTS:
         for first, second in combinations(range(len(parts)), 2):
             yield parts[:first] + parts[first + 1 : second] + parts[second + 1 :]
+    yield from (parts[width:-width] for width in range(1, min(len(parts) // 2, _FEW_PARTS)))
 
 
 def smaller_texts(text: str) -> Iterator[str]:
@@ -168,3 +169,23 @@ def smaller(value: Any) -> Iterator[Any]:
         yield from map(dict, _shorter(list(value.items())))
         for key, item in value.items():
             yield from (value | {key: new} for new in smaller(item))
+
+
+def smaller_documents(value: Any) -> Iterator[Any]:
+    """For JSON that may have any shape. A part may become 0 or one of its own parts, and an object a list."""
+    if type(value) is not int:
+        yield 0
+    if isinstance(value, list):
+        yield from (item for item in value if isinstance(item, list | dict))
+        yield from smaller_lists(value, smaller_documents)
+    elif isinstance(value, dict):
+        yield from (item for item in value.values() if isinstance(item, list | dict))
+        yield from map(dict, _shorter(list(value.items())))
+        yield list(value.values())
+        for key, item in value.items():
+            yield from (value | {key: new} for new in smaller_documents(item))
+        for key in value:
+            for plain in (name for name in "ab" if name not in value and (len(key), key) > (1, name)):
+                yield {plain if own == key else own: item for own, item in value.items()}
+    else:
+        yield from smaller(value)

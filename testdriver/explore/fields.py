@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import Any
 
 from testdriver.core.results import MISSING
-from testdriver.core.smaller import NUMBER_TEXT, TOKEN, smaller, smaller_lists, smaller_numbers
+from testdriver.core.smaller import NUMBER_TEXT, TOKEN, smaller, smaller_documents, smaller_lists, smaller_numbers
 from testdriver.triage.fields import Path, value_at
 
 Input = dict[str, Any]
@@ -84,6 +84,11 @@ class Field:
         if is_setting and all(type(value) is int and 0 <= value <= 20 for value in self.values):
             self.largest = 130
 
+    @property
+    def is_free(self) -> bool:
+        """Whether it holds a text, a list or a document."""
+        return self.kind in (Kind.TEXT, Kind.STRUCTURE)
+
     @cached_property
     def choices(self) -> list[Any]:
         """Its values, with MISSING first if it is optional, and both booleans if it has one."""
@@ -144,8 +149,9 @@ class Field:
                 yield usual
         if self.kind is Kind.NUMBER and is_number(value):
             yield from smaller_numbers(value)
+        elif self.has_any_shape and not is_bytes(value):
+            yield from (new for new in smaller_documents(value) if type(new) in self._types or type(new) is type(value))
         elif isinstance(value, list):
-            yield from (item for item in value if isinstance(item, list) and self._has_mixed_items)
             yield from smaller_lists(value, self.items.smaller)
         elif isinstance(value, dict) and self.members:
             for key, item in value.items():
@@ -157,8 +163,18 @@ class Field:
             yield from smaller(value)
 
     @cached_property
-    def _has_mixed_items(self) -> bool:
-        return len({isinstance(item, list) for item in self.items.values}) == 2
+    def _types(self) -> set[type]:
+        return set(map(type, self.values))
+
+    @cached_property
+    def has_any_shape(self) -> bool:
+        """Whether its values are documents that hold plain values and nested ones alike."""
+        is_nested = {kind in (list, dict) for kind in self.items._types}
+        return self.kind is Kind.STRUCTURE and not self.members and len(is_nested) == 2
+
+    @cached_property
+    def shortest_texts(self) -> list[str]:
+        return sorted((value for value in self.values if isinstance(value, str)), key=len)[:_MOST_USUAL]
 
     def put(self, given: Input, value: Any) -> Input:
         """A copy of the input with this value, and with those that go together with it."""

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from testdriver.core.exactjson import dumps
+from testdriver.explore.causes import Finding, with_same_cause
 from testdriver.explore.disputes import Dispute, Split
 from testdriver.explore.fields import Input
 from testdriver.explore.panel import Panel
@@ -20,25 +21,10 @@ from testdriver.explore.traits import WORD, Traits, traits_of
 _MOST_WAITING_OF_A_KIND, _MOST_KINDS_WAITING = 100, 300
 # Hits with new marks are sampled until this many in a row gave nothing new, and after that one in so many hits.
 _MOST_IDLE_SAMPLES, _HITS_FOR_A_SAMPLE = 25, 100
-_MOST_EXTRA_TRAITS, _FEWEST_SHARED_TRAITS = 2, 4
 _MOST_UNCONFIRMED = 5
 
 # A split and a symptom. The kinds take turns at being shrunk, so that a frequent one cannot starve a rare one.
 HitKind = tuple[Split, str]
-
-
-@dataclass(eq=False)
-class Finding:
-    """One cause, by its smallest confirmed dispute. It is `in_suite` if one of the suite's own tests shows it."""
-
-    dispute: Dispute
-    patterns: list[Traits]
-    count: int = 0
-    in_suite: bool = False
-
-    def fit(self, traits: Traits) -> int:
-        """The size of its largest pattern that lies within the traits; -1 if none does."""
-        return max((len(pattern) for pattern in self.patterns if pattern <= traits), default=-1)
 
 
 @dataclass(frozen=True)
@@ -49,21 +35,6 @@ class _Hit:
     in_suite: bool
     # The finding for which a sampled hit has been counted.
     counted_for: Finding | None = None
-
-
-def _is_variant(needed: Traits, pattern: Traits) -> bool:
-    """Whether the traits are the pattern's, but for one less, a few more, or another option, sign or word."""
-    lacking, extra = pattern - needed, needed - pattern
-    if needed and not extra:
-        return len(lacking) == 1
-    swappable = {(trait.field, trait.sort) for trait in extra}
-    is_swap = len(lacking) <= 1 and all((trait.field, trait.sort) in swappable for trait in lacking)
-    return is_swap and len(extra) <= (_MOST_EXTRA_TRAITS if pattern else 0) + len(lacking)
-
-
-def _is_much_alike(needed: Traits, pattern: Traits) -> bool:
-    """Enough for documents that are refused with one message: they have many traits, and few are the cause."""
-    return len(needed & pattern) >= max(_FEWEST_SHARED_TRAITS, len(needed ^ pattern))
 
 
 def _size(given: Input) -> tuple[int, bytes]:
@@ -159,7 +130,8 @@ class Findings:
 
         def gains_no_pattern(old: Dispute, new: Dispute) -> bool:
             before, after = traits_of(old.input, fields), traits_of(new.input, fields)
-            return not any(finding.fit(after) >= 0 > finding.fit(before) for finding in known)
+            gained = (finding for finding in known if finding.fit(after) >= 0 > finding.fit(before))
+            return all(finding.is_latent_in(old, hit.traits, fields) for finding in gained)
 
         if hit.counted_for and (marks := self._new_marks(dispute)):
             # Holding on to the mark strips the known cause away, if the mark has a cause of its own.
@@ -208,12 +180,7 @@ class Findings:
         if same := next((finding for finding in known if repr(finding.dispute.input) == repr(small.input)), None):
             return same
         needed = self._reducer.needed_traits(small)
-        alike = (finding for finding in known if finding.dispute.symptom == small.symptom)
-        finding = next((finding for finding in known if needed in finding.patterns), None)
-        finding = finding or next((f for f in alike if any(_is_variant(needed, own) for own in f.patterns[:3])), None)
-        if not small.symptom:
-            finding = finding or next((f for f in known if _is_much_alike(needed, f.patterns[0])), None)
-        if finding:
+        if finding := next(with_same_cause(small, needed, known, self._reducer.fields), None):
             self._widen(finding, needed, small)
             return finding
         confirmed = self._panel.confirm(small.input)

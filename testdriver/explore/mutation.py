@@ -1,6 +1,7 @@
 """The moves by which a value becomes a new one. Each takes the value, its field and the source of chance."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from random import Random
@@ -16,6 +17,9 @@ Move = Callable[[Any, Field, "Chance"], Any]
 
 # Moves build on each other, and would else make ever larger values.
 _LONGEST: dict[type, int] = {str: 10_000, list: 1100}
+_ODD = list(dict.fromkeys([*edges.SPACES, *edges.CHARACTERS]))
+_MOST_CHANGED = 12
+_WHOLE_NUMBER = re.compile(r"-?[0-9]+")
 
 
 class Chance(Random):
@@ -94,6 +98,12 @@ def _odd_character(text: str, field: Field, chance: Chance) -> str:
     return _insert(text, chance.pick(edges.CHARACTERS) * chance.pick((1, 1, 1, 1, 2, 3)), chance)
 
 
+def _odd_characters(text: str, field: Field, chance: Chance) -> str:
+    """Many at once, since few inputs carry a text to where it matters. Shrinking finds the one."""
+    start = chance.below(len(_ODD))
+    return _insert(text, "".join((_ODD * 2)[start : start + chance.pick((8, 32))]), chance)
+
+
 def _space(text: str, field: Field, chance: Chance) -> str:
     space = chance.pick(edges.SPACES)
     return chance.pick((space + text, text + space, text.replace(" ", space), _insert(text, space, chance)))
@@ -132,6 +142,14 @@ def _swap_token(text: str, field: Field, chance: Chance) -> str:
         drawn = [chance.pick(field.vocabulary) for _ in range(4)]
         tokens[place] = next((token for token in drawn if token.isalpha() == old.isalpha()), drawn[0])
     return "".join(tokens)
+
+
+def _swap_number(text: str, field: Field, chance: Chance) -> str:
+    """An index, a count or a width within the text, of either sign."""
+    if not (numbers := list(_WHOLE_NUMBER.finditer(text))):
+        return _swap_token(text, field, chance)
+    start, end = chance.pick(numbers).span()
+    return f"{text[:start]}{chance.pick((1, -1)) * chance.pick(edges.SMALL_INTEGERS)}{text[end:]}"
 
 
 def _rearranged(parts: list[T], chance: Chance) -> list[T]:
@@ -200,6 +218,24 @@ def _change_member(members: dict[str, Any], field: Field, chance: Chance) -> dic
     return members | {key: new}
 
 
+def _change_all(document: Any, field: Field, chance: Chance) -> Any:
+    """Changes every text, number or innermost list, since another field may look at only one of them."""
+    kinds = chance.pick(((str,), (int, float), (list,)))
+    same = chance.pick(edges.SCALARS) if field.has_any_shape and chance.random() < 0.25 else MISSING
+
+    def changed(part: Any, own: Field) -> Any:
+        if isinstance(part, dict) and not is_bytes(part):
+            return {key: changed(item, own.members.get(key, own.items)) for key, item in part.items()}
+        if not isinstance(part, list):
+            return part if type(part) not in kinds else mutated(part, own, chance) if same is MISSING else same
+        items = [changed(item, own.items) for item in part[:_MOST_CHANGED]]
+        if list in kinds and items == part:
+            return (items * chance.pick(edges.LENGTHS[:15]))[: _LONGEST[list]]
+        return items + part[_MOST_CHANGED:]
+
+    return changed(document, field)
+
+
 _NUMBER_MOVES: Sequence[Move] = (another, _edge_number, _edge_number, _any_number, _fraction, _near_number)
 _MOVES: dict[type, Sequence[Move]] = {
     int: _NUMBER_MOVES,
@@ -209,17 +245,29 @@ _MOVES: dict[type, Sequence[Move]] = {
         _edge_text,
         _odd_character,
         _odd_character,
+        _odd_characters,
         _space,
         _reshape,
         _splice,
         _splice,
         _swap_token,
         _swap_token,
+        _swap_number,
         _rearrange_text,
         _rearrange_text,
     ),
-    list: (another, _change_item, _change_item, _change_item, _add_item, _add_item, _rearrange_list, _new_list),
-    dict: (another, _change_member, _change_member, _change_member),
+    list: (
+        another,
+        _change_item,
+        _change_item,
+        _change_item,
+        _add_item,
+        _add_item,
+        _rearrange_list,
+        _new_list,
+        _change_all,
+    ),
+    dict: (another, _change_member, _change_member, _change_member, _change_all),
 }
 
 

@@ -11,9 +11,9 @@ from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
 from testdriver.core.text import plural
 from testdriver.driver.kinds import describe_executor
+from testdriver.explore.causes import Finding
 from testdriver.explore.disputes import NO_ANSWER, REFUSAL, RESULT, Dispute, kind_of, message_of
 from testdriver.explore.fields import Input
-from testdriver.explore.findings import Finding
 from testdriver.explore.panel import Member
 from testdriver.explore.search import Tally
 from testdriver.record.writer import RecordWriter

@@ -2,17 +2,17 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import combinations, product
+from collections.abc import Callable, Sequence
+from itertools import count, product
 from typing import Any
 
-from testdriver.core.results import MISSING, Outcome
+from testdriver.core.results import Outcome
 from testdriver.core.shrink import Budget, shrink_input
 from testdriver.explore.disputes import REFUSAL, Dispute, kind_of
 from testdriver.explore.fields import Field, Input, Kind
 from testdriver.explore.panel import Panel
 from testdriver.explore.schema import InputSchema
+from testdriver.explore.smaller_inputs import ways_to_shrink
 from testdriver.explore.traits import Traits, traits_of
 from testdriver.triage.fields import value_at
 
@@ -33,17 +33,6 @@ def cost_of(dispute: Dispute | None) -> int:
     return _COST_OF_HANG if Outcome.TIMEOUT in outcomes else _COST_OF_CRASH if Outcome.CRASH in outcomes else 1
 
 
-def _smaller_field(field: Field, given: Input) -> Iterator[Input]:
-    return (field.put(given, value) for value in field.smaller(value_at(given, field.path)))
-
-
-def _smaller_twins(fields: Sequence[Field], given: Input) -> Iterator[Input]:
-    """Two fields with the same value change together, in case their being equal is what matters."""
-    for one, other in combinations([field for field in fields if field.kind is not Kind.OPTION], 2):
-        if (value := value_at(given, one.path)) == value_at(given, other.path):
-            yield from (other.put(one.put(given, new), new) for new in one.smaller(value) if new is not MISSING)
-
-
 def _leafwise(value: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, list):
         return [_leafwise(item, change) for item in value]
@@ -52,6 +41,11 @@ def _leafwise(value: Any, change: Callable[[Any], Any]) -> Any:
 
 def _filled(value: Any) -> Any:
     return _leafwise(value, lambda leaf: "a" if leaf == "" else leaf + 1 if type(leaf) in (int, float) else leaf)
+
+
+def _told_apart(value: Any) -> Any:
+    numbers = count()
+    return _leafwise(value, lambda leaf: leaf + next(numbers) if type(leaf) is int else leaf)
 
 
 def _padded(value: Any) -> Any:
@@ -104,21 +98,18 @@ class Reducer:
                 places = places[len(found) :]
             return None
 
-        # Options come last: while the rest is large, another option is likelier to show another bug.
-        in_turn = sorted(self.fields, key=lambda field: field.kind is Kind.OPTION)
-        ways = [*(partial(_smaller_field, field) for field in in_turn), partial(_smaller_twins, self.fields)]
         seconds = max(self._deadline - time.monotonic(), _LEAST_SECONDS)
-        shrink_input(dispute.input, ways, first_failing, Budget(_MOST_TRIALS, seconds))
+        shrink_input(dispute.input, ways_to_shrink(self.fields), first_failing, Budget(_MOST_TRIALS, seconds))
         return best
 
     def needed_traits(self, dispute: Dispute) -> Traits:
         """The traits of the fields that matter. A field does not if the suite's other values do as well.
 
-        Shrinking itself makes things empty or zero, and brings spaces to the ends. Such traits are tried apart.
+        Shrinking itself makes things empty, zero or equal, and brings spaces to the ends. Such traits are tried apart.
         """
         fields = [field for field in self.fields if self._matters(field, dispute)]
         needed = traits_of(dispute.input, fields)
-        for field, change in product(fields, (_filled, _padded)):
+        for field, change in product(fields, (_filled, _told_apart, _padded)):
             given = field.put(dispute.input, change(value_at(dispute.input, field.path)))
             kept = needed & traits_of(given, fields)
             is_worth_trying = field.kind is Kind.STRUCTURE or (field.kind is Kind.TEXT and change is _padded)

@@ -4,6 +4,7 @@ The traits that a shrunk input cannot do without describe its cause. Plain value
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
@@ -18,6 +19,9 @@ OPTION, WORD = "option", "word"
 _MAGNITUDES = (2, 10, 100, 1000, 10**6, 2**31, 2**53, 10**21)
 _DECIMALS = (3, 6)
 _LENGTHS = (2, 3, 8, 32, 128)
+_LEVELS = (3, 4, 6)
+# A trait is usual if more than this share of a field's values have it.
+_USUAL, _VALUES_READ = 0.02, 500
 _WORDS = re.compile(r"[A-Za-z]{2,}")
 
 Note = tuple[str, object]
@@ -69,6 +73,12 @@ def _of_text(text: str) -> Iterator[Note]:
     yield from ((WORD, word.lower()) for word in _WORDS.findall(text) if word.lower().strip("ab"))
 
 
+def _levels(value: Any) -> int:
+    if not isinstance(value, list | dict):
+        return 0
+    return 1 + max(map(_levels, value.values() if isinstance(value, dict) else value), default=0)
+
+
 def _of_value(value: Any, field: Field) -> Iterator[Note]:
     if value is MISSING or value is None or isinstance(value, bool) or field.kind is Kind.OPTION:
         yield OPTION, repr(value)
@@ -85,10 +95,12 @@ def _of_value(value: Any, field: Field) -> Iterator[Note]:
         facts = {"no items": not items, "repeated item": len(distinct) < len(items) < _LENGTHS[2]}
         yield from ((fact, None) for fact, holds in facts.items() if holds)
         yield from ((f"{limit} items", None) for limit in _LENGTHS if len(items) >= limit)
+        levels = _levels(value)
+        yield from ((f"{limit} levels", None) for limit in _LEVELS if levels >= limit)
         for item in distinct.values():
             yield from _within("item", item, field.items)
         if isinstance(value, dict):
-            yield from (("key", key) for key in value)
+            yield from (("key", key) for key in value if key not in ("a", "b"))
 
 
 def _within(place: str, value: Any, field: Field) -> Iterator[Note]:
@@ -102,3 +114,30 @@ def traits_of(given: Input, fields: Sequence[Field]) -> Traits:
         if field.kind is not Kind.LABEL
         for note in _of_value(value_at(given, field.path), field)
     )
+
+
+def _placeless(trait: Trait) -> Trait:
+    return trait._replace(sort=trait.sort.partition(" in ")[0])
+
+
+@lru_cache(maxsize=256)
+def _usual_traits(field: Field) -> Traits:
+    values = field.values[:: len(field.values) // _VALUES_READ + 1]
+    each = ({_placeless(Trait(field.name, *note)) for note in _of_value(value, field)} for value in values)
+    counts = Counter(trait for traits in each for trait in traits)
+    return frozenset(trait for trait, count in counts.items() if count > _USUAL * len(values))
+
+
+def anywhere(traits: Traits) -> Traits:
+    """Without their places within lists and documents."""
+    return frozenset(map(_placeless, traits))
+
+
+def essence_of(pattern: Traits, fields: Sequence[Field]) -> Traits:
+    """The pattern without what is usual in the suite's texts and documents; empty if those have nothing else.
+
+    A bug that the suite misses needs something that the suite lacks. The rest is only one way to get there.
+    """
+    free = {field.name: field for field in fields if field.is_free}
+    essence = anywhere(pattern).difference(*map(_usual_traits, free.values()))
+    return essence if any(trait.field in free for trait in essence) else frozenset()

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.slow
 
 SOUND = shlex.join([sys.executable, "-S", planted.__file__])
 SLOW_BUGS = ["a tab in an item hangs"]
+FATAL_BUGS = [*SLOW_BUGS, "no items crash"]
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +32,8 @@ def test_the_bugs_are_found(seed):
     assert found["total"] == 20_000
     shown = [[bug for bug in planted.bugs_shown_by(each["input"]) if bug in bugs] for each in found["findings"]]
     assert all(shown)
+    # An executor that dies gives no answer in which another bug could be told.
+    shown = [[bug for bug in own if bug in FATAL_BUGS] or own for own in shown]
     told = Counter(bug for own in shown for bug in own)
     assert len(told) >= 0.9 * len(bugs), set(bugs) - set(told)
     assert max(told.values()) <= 2, told

@@ -45,3 +45,25 @@ def test_two_markdown_parsers(shared_data, monkeypatch):
     for name, words in (("marked", ["node", "-e", MARKED]), ("markdown-it-py", [sys.executable, "-c", MARKDOWN_IT])):
         lines = subprocess.run([*words, texts], capture_output=True, check=True).stdout.splitlines()
         assert list(map(json.loads, lines)) == [finding["answers"][name]["result"] for finding in findings]
+
+
+FAULTY_QUERIES = """
+const { values } = require("./query.cjs");
+const rounded = (value) => (Number.isInteger(value) && value > 2 ** 24 ? value + 2 : value);
+const untabbed = (value) => (typeof value === "string" ? value.replaceAll("\\t", " ") : value);
+exports.values = (selector, document) => values(selector, document).slice(0, 16).map(rounded).map(untabbed);
+"""
+
+
+@needs("node")
+def test_a_bug_that_many_queries_bring_out_is_told_once(shared_data):
+    Path("node_modules").symlink_to(Path(installed("published")) / "node_modules")
+    shutil.copytree(ROOT / "examples/published/jsonpath", ".", dirs_exist_ok=True)
+    Path("cts.json").symlink_to(shared_data / "suites/jsonpath/cts.json")
+    Path("faulty.cjs").write_text(FAULTY_QUERIES)
+    project = Path("testdriver.toml").read_text()
+    faulty = project.partition("[executors.json-p3]")[2].replace("query.cjs", "faulty.cjs")
+    Path("testdriver.toml").write_text(f"{project}\n[executors.faulty]{faulty}")
+    findings = explore("--count", 8000, "--seed", 1, status=1)["findings"]
+    results = sorted((finding["answers"]["json-p3"]["result"][:17] for finding in findings), key=repr)
+    assert results == [["\t"], [0] * 17, [2**24 + 1]]
