@@ -166,11 +166,11 @@ class _Test(pytest.Item):
 
 
 def _explanation(result: "Result") -> str:
-    from testdriver.core.text import show_value, visible_lines
+    from testdriver.core.text import show_input, visible_lines
     from testdriver.core.tracebacks import traceback_of
     from testdriver.reports.difference import difference_in, difference_text
 
     lines = [f"{result.outcome}: {result.reason}" if result.reason else str(result.outcome)]
-    lines += [f"input    {show_value(result.input)}", *difference_text(difference_in(result))]
+    lines += [f"input    {show_input(result)}", *difference_text(difference_in(result))]
     stderr = result.stderr and f"stderr of the executor's process, which may have run other tests too:\n{result.stderr}"
     return visible_lines("\n".join([*lines, *result.diagnostics, *filter(None, [traceback_of(result), stderr])]))

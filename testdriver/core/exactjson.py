@@ -19,6 +19,9 @@ import orjson
 _EXACT_BELOW = 2.0**53
 # Finds each number `-0`, which decoders turn into the integer 0, and the odd text that only looks like one.
 NEGATIVE_ZERO = re.compile(rb"-0(?:[,\]}\s]|\Z)")
+# Finds each number that decoding may change, such as `-0`, `1.10` or a long decimal, and some text besides.
+_FRAGILE_NUMBER = re.compile(rb"[:,\[]\s*(?:-0|-?\d+[.eE])")
+_STRING_OR_NUMBER = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)')
 
 
 def _refuse_constant(name: str) -> Any:
@@ -41,9 +44,16 @@ def _read_integer(text: str) -> float | int:
     return -0.0 if text == "-0" else int(text)
 
 
+def _as_number(kept: msgspec.Raw) -> Any:
+    """The standard library cannot write a number as it was written."""
+    if not isinstance(kept, msgspec.Raw):
+        raise TypeError(f"{type(kept).__name__} has no JSON form")
+    return loads(bytes(kept))
+
+
 _fast_decode = msgspec.json.Decoder(float_hook=_read_float).decode
 STRICT_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_read_float, parse_int=_read_integer)
-_ascii_encode = json.JSONEncoder(separators=(",", ":")).encode
+_ascii_encode = json.JSONEncoder(separators=(",", ":"), default=_as_number).encode
 
 # Text for people and pages: characters beyond ASCII stay as they are.
 readable_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -64,6 +74,21 @@ def loads(data: bytes) -> Any:
         raise ValueError(f"nested more than {MAX_NESTING} levels deep") from None
 
 
+def loads_keeping_digits(line: bytes) -> Any:
+    """A line that we wrote, whose numbers `dumps_keeping_digits` will write again as they are."""
+    if not _FRAGILE_NUMBER.search(line):
+        return loads(line)
+    return json.loads(line, parse_float=msgspec.Raw, parse_int=msgspec.Raw)
+
+
+def with_numbers_of(line: bytes, text: str) -> str:
+    """`text` is JSON with the same numbers as a line that we wrote, in the same order. Spells them as the line does."""
+    if not _FRAGILE_NUMBER.search(line):
+        return text
+    numbers = filter(None, _STRING_OR_NUMBER.findall(line.decode()))
+    return _STRING_OR_NUMBER.sub(lambda found: next(numbers) if found[1] else found[0], text)
+
+
 def dumps(value: Any) -> bytes:
     """Compact UTF-8 on one line."""
     try:
@@ -82,6 +107,11 @@ def dumps_keeping_digits(value: Any) -> bytes:
         return msgspec.json.encode(value)
     except UnicodeEncodeError:  # a lone surrogate
         return dumps_ascii(msgspec.structs.asdict(value) if isinstance(value, msgspec.Struct) else value)
+
+
+def request_keeping_digits(test: dict[str, Any]) -> bytes:
+    """The line for an executor, from what `loads_keeping_digits` gave."""
+    return escape_non_ascii(dumps_keeping_digits(test))
 
 
 # What Python's `backslashreplace` writes and JSON lacks. An escaped backslash is matched so as to be skipped.

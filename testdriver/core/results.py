@@ -73,7 +73,10 @@ class Verdict(msgspec.Struct):
 
 
 class Result(Verdict, kw_only=True):
-    """A test with its verdict, as read from a record. `known` describes the known issue that excuses it."""
+    """A test with its verdict, as read from a record. `known` describes the known issue that excuses it.
+
+    `request` is the test's line as it was sent, in which each number has its own digits.
+    """
 
     executor: str
     type: str
@@ -85,6 +88,7 @@ class Result(Verdict, kw_only=True):
     tags: tuple[str, ...] = ()
     note: str = ""
     known: dict[str, Any] | None = None
+    request: bytes = b""
 
     @property
     def unexpected(self) -> bool:

@@ -3,8 +3,8 @@
 import unicodedata
 from typing import Any
 
-from testdriver.core.exactjson import readable_json
-from testdriver.core.results import MISSING
+from testdriver.core.exactjson import readable_json, with_numbers_of
+from testdriver.core.results import MISSING, Result
 
 # Letters, symbols and marks by category, which nevertheless draw nothing.
 _BLANKS = frozenset("\u034f\u115f\u1160\u2800\u3164\uffa0")
@@ -40,6 +40,15 @@ def show_value(value: Any, limit: int = 400) -> str:
     if value is MISSING:
         return "(none)"
     return visible(shorten(readable_json(value), limit))
+
+
+def input_text(result: Result) -> str:
+    """A test's input as JSON for people, with its numbers as they were sent."""
+    return with_numbers_of(result.request, readable_json(result.input))
+
+
+def show_input(result: Result, limit: int = 400) -> str:
+    return visible(shorten(input_text(result), limit))
 
 
 def plural(count: int, noun: str) -> str:

@@ -59,7 +59,7 @@ def shrink_result(
     with _panel(record, sections, result, timeout) as panel:
         dispute = _smallest(panel, section, result, Path(record.settings.folder))
     names, shrunk = [own.executor for own in sections], []
-    bare = replace(result, input=dispute.input, expected=MISSING, compare=None, known=None, diagnostics=[])
+    bare = replace(result, input=dispute.input, request=b"", expected=MISSING, compare=None, known=None, diagnostics=[])
     for column, own in enumerate(sections):
         verdict = verdict_for(dispute, column, names)
         answer = {name: getattr(verdict, name) for name in ("outcome", "actual", "reason", "stderr", "details")}

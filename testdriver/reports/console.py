@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from testdriver.core.results import FAILURES, Outcome, Result
-from testdriver.core.text import plural, shorten, show_value, visible, visible_lines
+from testdriver.core.text import plural, shorten, show_input, visible, visible_lines
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import Headline, RunResult
 from testdriver.reports.names import short_name
@@ -83,7 +83,7 @@ def print_result(console: Console, result: Result, shares_stderr: bool = False) 
     if result.note:
         print_field(console, "note", visible_lines(shorten(result.note, 600)))
     if result.input:
-        print_field(console, "input", show_value(result.input, 600))
+        print_field(console, "input", show_input(result, 600))
     print_difference(console, difference_in(result))
     if result.reason:
         print_field(console, "reason", visible_lines(shorten(result.reason, 2000)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from testdriver.core.text import plural, shorten, show_value, visible, visible_lines
+from testdriver.core.text import plural, shorten, show_input, visible, visible_lines
 from testdriver.record.reader import Record, Section
 from testdriver.reports.console import label_of, print_difference, print_field, title_of
 from testdriver.reports.difference import difference_in
@@ -42,7 +42,7 @@ def print_groups(console: Console, section: Section, groups: Sequence[Group], no
         if group.tags:
             tags = (f"{shorten(tag, 60)} {count:,}" for tag, count in group.tags.items())
             print_field(console, "tags", visible(", ".join(tags)))
-        print_field(console, "example", f"{label_of(example)}  {show_value(example.input, 300) * bool(example.input)}")
+        print_field(console, "example", f"{label_of(example)}  {show_input(example, 300) * bool(example.input)}")
         print_difference(console, difference_in(example))
         if example.reason:
             print_field(console, "reason", visible_lines(shorten(example.reason, 400)))

@@ -6,7 +6,7 @@ from typing import Any
 
 from testdriver.core.programs import Each
 from testdriver.core.results import MISSING, Outcome, Result
-from testdriver.core.text import shorten, show_value, visible, visible_lines
+from testdriver.core.text import shorten, show_input, show_value, visible, visible_lines
 from testdriver.record.reader import Record, Section
 from testdriver.reports.difference import DIFFERS, difference_fields, difference_in
 from testdriver.triage.repro_line import repro_line
@@ -69,7 +69,7 @@ def _fields(section: Section, result: Result) -> Iterator[tuple[str, str]]:
     yield "tags", shorten(", ".join(result.tags), 1000)
     yield "note", shorten(result.note, 1000)
     if result.input:
-        yield "input", show_value(result.input, 1000)
+        yield "input", show_input(result, 1000)
     yield from difference_fields(difference_in(result))
     yield "reason", shorten(result.reason, 4000)
     if result.known:

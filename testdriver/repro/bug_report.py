@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from testdriver.core import compare
 from testdriver.core.exactjson import readable_json
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
-from testdriver.core.text import is_invisible, visible_lines
+from testdriver.core.text import input_text, is_invisible, visible_lines
 from testdriver.record.reader import Record, Section
 from testdriver.reports.markdown import code_span, fenced
 from testdriver.reports.result_text import SHARED_STDERR, may_share_stderr
@@ -31,9 +30,9 @@ def same_test_everywhere(record: Record, section: Section, result: Result) -> li
     return found
 
 
-def _as_json(value: Any) -> str:
+def _exact(json_text: str) -> str:
     """Whole and exact, with escapes for what a tracker would hide or change."""
-    return "".join(_escaped(c) if is_invisible(c) else c for c in readable_json(value))
+    return "".join(_escaped(c) if is_invisible(c) else c for c in json_text)
 
 
 def _escaped(character: str) -> str:
@@ -52,7 +51,7 @@ def _title(number: int, section: Section) -> str:
 
 def _answer(section: Section, result: Result) -> Iterator[str]:
     if result.actual is not MISSING:
-        yield fenced(_as_json(result.actual))
+        yield fenced(_exact(readable_json(result.actual)))
         return
     words = {Outcome.CRASH: "It crashes:", Outcome.TIMEOUT: "It hangs:"}
     yield words.get(result.outcome, "It gives no result:")
@@ -67,12 +66,12 @@ def bug_report(record: Record, results: Sequence[tuple[Section, Result]]) -> str
     what = {Outcome.CRASH: "A crash", Outcome.TIMEOUT: "A hang"}.get(test.outcome, "A wrong answer")
     if test.outcome not in FAILURES or (test.outcome is Outcome.FAIL and test.expected is MISSING):
         what = "The answers to an input"
-    blocks = [f"## {what} in {code_span(test.type)}", "### Input", fenced(_as_json(test.input))]
+    blocks = [f"## {what} in {code_span(test.type)}", "### Input", fenced(_exact(input_text(test)))]
     if compare.kind_of(test.compare) in compare.MUST_FAIL:
         blocks += ["### Expected", "The input is refused."]
     elif test.expected is not MISSING:
         how = "" if test.compare is None else f", compared as {code_span(readable_json(test.compare))}"
-        blocks += [f"### Expected{how}", fenced(_as_json(test.expected))]
+        blocks += [f"### Expected{how}", fenced(_exact(readable_json(test.expected)))]
     for number, (section, result) in enumerate(results, 1):
         blocks += [f"### {_title(number, section)}", *_answer(section, result)]
     report = "\n\n".join(blocks)

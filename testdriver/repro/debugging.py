@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from testdriver.core.errors import UserError
-from testdriver.core.exactjson import dumps_ascii
+from testdriver.core.exactjson import request_keeping_digits
 from testdriver.core.programs import Call, Each
 from testdriver.core.results import Result
 from testdriver.driver import protocol
@@ -22,7 +22,7 @@ from testdriver.triage.repro_line import speaks_protocol
 
 
 def _run_step(step: Step, executor: Executor, scratch: Path, lines: bytes | None) -> int:
-    program, request = step.info.program, dumps_ascii(step.test)
+    program, request = step.info.program, request_keeping_digits(step.test)
     if lines is not None:
         command = host_words(program) if isinstance(program, Call) else step.info.command
         return run_in_foreground(command, executor.folder, executor.environment, lines)

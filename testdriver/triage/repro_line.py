@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from testdriver.core.block import request_line
-from testdriver.core.exactjson import dumps_ascii
+from testdriver.core.exactjson import request_keeping_digits
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.programs import Call, Each
 from testdriver.core.results import Case, Result
@@ -90,7 +90,7 @@ def _step_line(step: Step, folder: Path | None, source: Path | None) -> str | No
     if isinstance(each := step.info.program, Each):
         return each_line(each, step.test, partial(_launched, step.info, folder), source)
     if protocol_command(step.info):
-        return f"{print_words([dumps_ascii(step.test)])} | {launch_words(step.info, folder)}"
+        return f"{print_words([request_keeping_digits(step.test)])} | {launch_words(step.info, folder)}"
     return None
 
 
@@ -107,7 +107,7 @@ def _line(section: Section, result: Result, folder: Path | None) -> str | None:
     if not system.HAS_POSIX_SHELL and (speaks_protocol(section) or section.info.program):
         return debug_line(section, result)
     if speaks_protocol(section):
-        request = request_line(Case(result.label, result.input), section.type)
+        request = result.request or request_line(Case(result.label, result.input), section.type)
         return f"{print_words([as_sent(section, request)])} | {launch_words(section.info, folder)}"
     if section.info.program:
         return steps_line(steps_of(section.info, result), folder)

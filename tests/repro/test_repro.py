@@ -1,11 +1,13 @@
 import json
+import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
-from support import cli, write_suite
+from support import cli, results_of, write_suite
 from support.scripted import scripted, sound_tests
 
 from testdriver.core.metadata import RunSettings
@@ -123,3 +125,23 @@ def test_other_producers_give_their_own_line_or_the_whole_run():
     line = repro("run", "own")["command"]
     assert line.isprintable() and shell(line).stdout == "a\x1b[2Jb"
     assert repro("run", "plain")["command"] == "testdriver scenarios features --tags 'a b'"
+
+
+NUMBERS = "[-0,1.10,0.1234567890123456789012,1e3]"
+# Each answers with the text of the numbers that it was given.
+SHOWING_NUMBERS = {
+    "--exec": r"""sed -un 's/^{.*"n":\(.*]\).*/{"label":"t","result":"\1"}/p; s/^#V.*/{}/p; /^#E/q'""",
+    "--each": "cat",
+}
+
+
+@pytest.mark.parametrize("kind", SHOWING_NUMBERS)
+def test_numbers_are_sent_shown_and_repeated_as_they_were_written(kind):
+    Path("demo.jsonl").write_text(f'{{"label":"t","n":{NUMBERS},"verify":"other"}}')
+    done = cli(kind, SHOWING_NUMBERS[kind], "--data", "demo.jsonl", "--out", "run", "--junit", "report.xml")
+    assert results_of("run")[0]["actual"] == NUMBERS
+    shown = '{"n": [-0, 1.10, 0.1234567890123456789012, 1e3]}'
+    assert shown in done.stdout and shown in cli("repro", "run", "t", "--markdown").stdout
+    (report,) = (failure.text for failure in ElementTree.parse("report.xml").iter("failure"))
+    assert shown in report
+    assert NUMBERS in shell(re.search(r"^repro +(.*)", report, re.MULTILINE)[1]).stdout

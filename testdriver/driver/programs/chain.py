@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from testdriver.core.exactjson import dumps, dumps_ascii, loads
+from testdriver.core.exactjson import dumps, loads_keeping_digits, request_keeping_digits
 from testdriver.core.programs import Call, Chain, Each, Member
 from testdriver.core.replies import Reply, judge, rejection_in
 from testdriver.core.results import Case, Outcome, Verdict
@@ -54,7 +54,7 @@ class ChainLink:
     def send(self, lines: bytes) -> None:
         for line in lines.split(b"\n"):
             if line.startswith(b"{"):
-                test = loads(line)
+                test = loads_keeping_digits(line)
                 self._first.tests[test["label"]] = test
             elif line + b"\n" == protocol.VERSION:
                 self._owes_version = True
@@ -135,7 +135,7 @@ class ChainLink:
         if not _has_result(label, reply):
             return reply
         self._second.tests[label] = test | {self._field: reply["result"]}
-        self._second.link.send(dumps_ascii(self._second.tests[label]) + b"\n")
+        self._second.link.send(request_keeping_digits(self._second.tests[label]) + b"\n")
         return None
 
     def _last_reply(self, label: str, reply: Reply) -> Reply:

@@ -11,7 +11,7 @@ from typing import Any
 
 import xxhash
 
-from testdriver.core.exactjson import MAX_NESTING, dumps, loads, too_deep
+from testdriver.core.exactjson import MAX_NESTING, dumps, loads, loads_keeping_digits, too_deep
 from testdriver.core.programs import Each, Stdout
 from testdriver.core.replies import Reply
 from testdriver.core.text import shorten, show_value
@@ -159,7 +159,8 @@ class EachLink:
 
     def _start_next(self) -> None:
         if self._attempt is None and self._lines and self._lines[0].startswith(b"{"):
-            self._attempt = _Attempt(self._each, self._program, self._executor, loads(self._lines.popleft()))
+            test = loads_keeping_digits(self._lines.popleft())
+            self._attempt = _Attempt(self._each, self._program, self._executor, test)
 
     def _between_tests(self, seconds: float) -> list[Event]:
         command = self._lines.popleft() + b"\n" if self._lines else None

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from testdriver.core.exactjson import dumps
+from testdriver.core.exactjson import dumps_keeping_digits
 from testdriver.core.programs import Each
 
 # {name}, {name:file} or {name:file.suffix}. Doubled braces make that plain text, and ${name} is a script's own.
@@ -42,7 +42,7 @@ def as_bytes(value: Any) -> bytes:
             return base64.b64decode(value["base64"], validate=True)
         except (binascii.Error, TypeError, ValueError):
             pass
-    return dumps(value)
+    return dumps_keeping_digits(value)
 
 
 def _placeholders(words: tuple[str, ...]) -> list[re.Match[str]]:
@@ -71,7 +71,7 @@ def _stdin(each: Each, test: Mapping[str, Any]) -> bytes:
     if "input" in test:
         return _field(test, "input")
     own = {name: value for name, value in test.items() if name not in ("label", "test_type")}
-    return as_bytes(*own.values()) if len(own) == 1 else dumps(own)
+    return as_bytes(*own.values()) if len(own) == 1 else dumps_keeping_digits(own)
 
 
 def feed_for(each: Each, test: Mapping[str, Any], folder: Path) -> Feed:

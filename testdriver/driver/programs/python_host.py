@@ -28,6 +28,11 @@ class NoJsonForm(Exception):
     pass
 
 
+def read_test(line: bytes) -> Any:
+    # An int has no negative zero.
+    return json.loads(line, parse_int=(lambda text: -0.0 if text == "-0" else int(text)) if b"-0" in line else None)
+
+
 def as_json(value: Any) -> Any:
     """The value in the JSON form that docs/programs.md gives."""
     if isinstance(value, enum.Enum):
@@ -208,7 +213,7 @@ def serve(call: dict[str, Any]) -> None:
         if line.startswith(b"#VERSION"):
             print(json.dumps(host.version()), file=replies, flush=True)
         elif line.startswith(b"{"):
-            test = json.loads(line)
+            test = read_test(line)
             reply = {"label": test["label"], **host.reply(test)}
             print(json.dumps(reply, separators=(",", ":")), file=replies, flush=True)
 
@@ -218,7 +223,7 @@ def main() -> None:
     # A module may read its arguments when it is imported.
     del sys.argv[1:]
     if files:
-        answer_one(json.loads(call), json.loads(Path(files[0]).read_bytes()))
+        answer_one(json.loads(call), read_test(Path(files[0]).read_bytes()))
     else:
         serve(json.loads(call))
 

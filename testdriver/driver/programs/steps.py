@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from testdriver.core.exactjson import loads_keeping_digits
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.programs import Chain, Member
 from testdriver.core.results import Result
@@ -36,6 +37,7 @@ def _member_info(member: Member, chain: SectionInfo) -> SectionInfo:
 def steps_of(info: SectionInfo, result: Result) -> list[Step]:
     """A chain's second step is there only if the record holds the first one's result."""
     test = {"label": result.label, **result.input, "test_type": result.type}
+    test = loads_keeping_digits(result.request) if result.request else test
     if not isinstance(chain := info.program, Chain):
         return [Step(info, test)]
     steps = [Step(_member_info(chain.first, info), test)]

@@ -8,7 +8,7 @@ from typing import Any
 from testdriver.core.compare import MUST_FAIL, kind_of
 from testdriver.core.exactjson import readable_json
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
-from testdriver.core.text import shorten
+from testdriver.core.text import input_text, shorten
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import KNOWN
 from testdriver.reports.difference import Line, difference, difference_in
@@ -80,7 +80,7 @@ def short_fields(test_input: dict[str, Any], start: str = "") -> Iterator[tuple[
 
 def _input(result: Result) -> Row:
     """An input that is cut is no JSON, so its short fields go beside it for the search."""
-    text = readable_json(result.input) if result.input else ""
+    text = input_text(result) if result.input else ""
     if len(text) <= _LONGEST_TEXT:
         return {"input": text}
     fields = dict(islice(short_fields(result.input), _MOST_ITEMS))
