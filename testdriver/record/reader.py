@@ -59,14 +59,15 @@ class StoredSuite:
 
     def lines(self, indices: Iterable[int]) -> Iterator[tuple[int, bytes, bytes]]:
         """Each test's position, request and expected reply. Quickest in ascending order."""
-        return (line[:3] for line in self._annotated_lines(indices))
+        return (line[:3] for line in self.annotated_lines(indices))
 
     def cases(self, indices: Iterable[int]) -> Iterator[tuple[int, Case]]:
         """Each test with its position. Quickest in ascending order."""
-        for index, request, expected_reply, annotation in self._annotated_lines(indices):
+        for index, request, expected_reply, annotation in self.annotated_lines(indices):
             yield index, unpack_case(request, expected_reply, self.info.compare, annotation)
 
-    def _annotated_lines(self, indices: Iterable[int]) -> Iterator[tuple[int, bytes, bytes, bytes]]:
+    def annotated_lines(self, indices: Iterable[int]) -> Iterator[tuple[int, bytes, bytes, bytes]]:
+        """As `lines`, with each test's annotation."""
         start = end = 0
         requests: list[bytes] = []
         expected_lines: list[bytes] = []
@@ -143,8 +144,9 @@ class Section:
         return self.results_at(range(self.total) if outcomes is None else self.indices(outcomes))
 
     def results_at(self, indices: Iterable[int]) -> Iterator[Result]:
-        test_type, not_run = self.type, Outcome.NOT_RUN
-        for index, case in self.suite.cases(indices):
+        test_type, compare, not_run = self.type, self.suite.info.compare, Outcome.NOT_RUN
+        for index, request, expected_reply, annotation in self.suite.annotated_lines(indices):
+            case = unpack_case(request, expected_reply, compare, annotation)
             result = Result(
                 OUTCOMES[self.codes[index]],
                 executor=self.executor,
@@ -157,6 +159,7 @@ class Section:
                 tags=case.tags,
                 note=case.note,
                 known=self.known.get(index),
+                request=request,
             )
             if index in self.verdicts:
                 result = replace(result, **self.verdicts[index] | {"outcome": result.outcome})

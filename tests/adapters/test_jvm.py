@@ -193,7 +193,8 @@ STOPPED = "[ERROR] Failed to execute goal maven-surefire-plugin:3.5.4:test on pr
 @pytest.mark.parametrize(
     ("printed", "extra", "problem"),
     [
-        ("[ERROR] There was a timeout in the fork", [], "a timeout in the fork"),
+        ("12:00:01 [ERROR] There was a timeout in the fork", [], "a timeout in the fork"),
+        ("Killed", [], "not because of failed tests"),
         (f"{STOPPED}\n[ERROR]   mvn <args> -rf :one", ["-q"], "Maven stopped at the failed tests"),
         (STOPPED, ["install"], "Maven stopped at the failed tests"),
     ],

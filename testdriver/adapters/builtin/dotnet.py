@@ -15,8 +15,8 @@ from testdriver.core.text import plural
 from testdriver.files.guard import Target
 
 _BUILD_ERROR = re.compile(r": error [A-Z]+\d+:|(\)|proj ): error :")
-# VSTest's first line for each project and target framework.
-_TEST_RUN = re.compile(r"Test run for .*? \(\.NET\w+,Version=")
+# VSTest's first line for each project and target framework, in any language.
+_TEST_RUN = re.compile(r"\.(?:dll|exe)\b[^(\n]{0,20}\(\.NET\w+,Version=")
 
 
 def execute_tests(request: Request, context: Context) -> Output:

@@ -1,6 +1,7 @@
 """Gradle. `--tests` selects, and an init script passes on the results that Gradle tells its test listeners."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +24,7 @@ from testdriver.adapters.model import (
 )
 from testdriver.core.results import Outcome, Verdict
 
+_DEBUG_PREFIX = re.compile(r"^\S+ \[[A-Z]+\] \[[\w.]+\] ")
 _OUTCOMES = {"SUCCESS": Outcome.PASS, "FAILURE": Outcome.FAIL, "SKIPPED": Outcome.SKIPPED, "CUT_OFF": Outcome.NOT_RUN}
 
 
@@ -43,7 +45,7 @@ def execute_tests(request: Request, context: Context) -> Output:
         """Each of Gradle's reasons to fail is a problem, unless its cause is failed tests."""
         nonlocal previous
         context.show(line)
-        text = without_colours(line).strip()
+        text = _DEBUG_PREFIX.sub("", without_colours(line)).strip()
         if previous == "* What went wrong:":
             problems.append(text)
         elif text.startswith("> There were failing tests") and problems[-1:] == [previous]:

@@ -12,6 +12,9 @@ from testdriver.adapters.model import Entry, Output, Request, miscount, without_
 from testdriver.adapters.surefire import SurefireReports
 from testdriver.core.results import FAILURES, Outcome
 
+_LEVEL = r"\[(INFO|WARNING|ERROR)\] "
+# What Maven's logger may be set to put before the level: a time, or the name of a thread.
+_LOG_PREFIX = re.compile(rf"^(?!{_LEVEL}).{{1,60}}? (?={_LEVEL})")
 _FAILED_GOAL = re.compile(r"\[ERROR\] (Failed to execute goal .*)")
 # Surefire gives no message if tests threw exceptions, but none failed an assertion.
 _TESTS_FAILED = re.compile(r"maven-(surefire|failsafe)-plugin:.* on project \S+:( There are test failures.*)?$")
@@ -40,7 +43,7 @@ class _Console:
 
     def feed(self, line: str) -> None:
         self._show(line)
-        text = without_colours(line).rstrip()
+        text = _LOG_PREFIX.sub("", without_colours(line).rstrip())
         if failed := _FAILED_GOAL.match(text):
             if _TESTS_FAILED.search(text):
                 self._stopped_at_tests = True
@@ -59,12 +62,14 @@ class _Console:
         self._has_modules |= bool(_RESUME_ADVICE.match(text))
         self._has_summary |= text.startswith("[INFO] Reactor Summary")
 
-    def unreached(self, has_later_goals: bool) -> list[str]:
-        """A problem if Maven stopped with work left. A quiet Maven does not say which modules that was."""
+    def ending(self, code: int, has_later_goals: bool) -> list[str]:
+        """A problem if Maven stopped with work left, or for no known cause. A quiet Maven lists no modules."""
         if self._skipped:
             return [f"Maven did not reach the modules {', '.join(self._skipped)}"]
         if self._stopped_at_tests and (has_later_goals or (self._has_modules and not self._has_summary)):
             return ["Maven stopped at the failed tests, so later modules and goals may not have run"]
+        if code and not (self._stopped_at_tests or self.problems):
+            return [f"Maven exited with status {code}, and not because of failed tests"]
         return []
 
 
@@ -82,7 +87,7 @@ def execute_tests(request: Request, context: Context) -> Output:
     reports, console = FreshFiles(context.cwd, "TEST-*.xml"), _Console(context.show, bool(patterns))
     command = [maven, *(selection if patterns else ()), *going_on, "test", *context.extra_args]
     code = context.follow(command, console.feed)
-    problems = [*dict.fromkeys(console.problems), *console.unreached(may_publish)]
+    problems = [*dict.fromkeys(console.problems), *console.ending(code, may_publish)]
     surefire = SurefireReports(context.cwd, files)
     results = [test for path in reports.written() for test in surefire.read(path)]
     failures = sum(test.verdict.outcome in FAILURES for test in results)
