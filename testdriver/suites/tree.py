@@ -36,7 +36,8 @@ def _content(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_TEST_BYTES:
             raise DataError(path, f"the file is larger than the limit of {MAX_TEST_BYTES >> 20} MiB")
-        data = path.read_bytes()
+        with path.open("rb", buffering=0) as file:
+            data = file.read()
     except OSError as error:
         raise DataError(path, error.strerror or str(error)) from None
     try:
@@ -65,10 +66,7 @@ class Tree:
                 self._warnings = [f"{table.only} lists {plural(unread, 'file')} that no case takes, such as {example}"]
 
     def files(self) -> Iterator[str]:
-        for name, _, beside, _ in self._index:
-            yield name
-            if beside:
-                yield beside
+        return self._index.files()
 
     def file_of(self, label: str) -> Path | None:
         return next((self._root / name for name, _, _, own in self._index if own == label), None)

@@ -5,6 +5,8 @@ import sqlite3
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
+from typing import Any
 
 from testdriver.core.errors import UserError
 
@@ -64,15 +66,20 @@ class TreeIndex:
         self._condition = "WHERE name IN (SELECT name FROM listed)"
         with self._opened() as database:
             database.executemany("INSERT OR IGNORE INTO listed VALUES (?, 0)", zip(map(_blob, names)))
-            read = (_blob(file) for name, _, expectation, _ in self for file in (name, expectation))
-            database.executemany("UPDATE listed SET is_read = 1 WHERE name = ?", zip(read))
+            database.executemany("UPDATE listed SET is_read = 1 WHERE name = ?", zip(map(_blob, self.files())))
             count, first = database.execute("SELECT count(*), min(name) FROM listed WHERE NOT is_read").fetchone()
         return count, _text(first or b"")
 
-    def __iter__(self) -> Iterator[tuple[str, int, str, str]]:
-        """By case and then by name, each with its label: the name without its suffix, unless another has that too."""
-        columns = f"name, case_number, expectation, {_LABEL}"
+    def _select(self, columns: str) -> Iterator[tuple[Any, ...]]:
         query = f"SELECT {columns} FROM inputs INDEXED BY in_order {self._condition} ORDER BY case_number, name"
         with self._opened() as database:
-            for name, case, expectation, label in database.execute(query):
-                yield _text(name), case, _text(expectation), _text(label)
+            yield from database.execute(query)
+
+    def files(self) -> Iterator[str]:
+        """Each input, followed by its expectation."""
+        return map(_text, filter(None, chain.from_iterable(self._select("name, expectation"))))
+
+    def __iter__(self) -> Iterator[tuple[str, int, str, str]]:
+        """By case and then by name, each with its label: the name without its suffix, unless another has that too."""
+        for name, case, expectation, label in self._select(f"name, case_number, expectation, {_LABEL}"):
+            yield _text(name), case, _text(expectation), _text(label)

@@ -162,24 +162,18 @@ def _pieces(text: str, tables: Sequence[Passed]) -> Iterator[str]:
     return chain([text], *map(passed_text, tables))
 
 
-def _add_up_to(pieces: Iterable[str], text: str) -> bool:
-    end = 0
-    for piece in pieces:
-        if not text.startswith(piece, end):
-            return False
-        end += len(piece)
-    return end == len(text)
+def _holds(path: Path, pieces: Iterable[str]) -> bool:
+    with path.open(encoding="utf-8-sig") as file:
+        return all(file.read(len(piece)) == piece for piece in pieces) and not file.read(1)
 
 
 def _save(path: Path, pieces: Iterable[str]) -> None:
     """Replaces the file, with the BOM, line ends and permissions that the file had."""
     before = path.read_bytes() if path.exists() else b""
     encoding = "utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8"
+    newline = "\r\n" if b"\r\n" in before else "\n"
     try:
-        with (
-            replacing(path) as file,
-            TextIOWrapper(file, encoding, newline="\r\n" if b"\r\n" in before else "") as text,
-        ):
+        with replacing(path) as file, TextIOWrapper(file, encoding, newline=newline) as text:
             text.writelines(pieces)
     except OSError as error:
         raise DataError(path, f"cannot write it: {error.strerror}") from None
@@ -198,8 +192,8 @@ def accept(
     `passed` says whether the file holds what passed. By default a new file does, and one that did so before.
     """
     with editing(path):
-        before = read_known_text(path) if path.exists() else ""
-        known = parse_known(before, path)
+        before, passed_lines = read_known_text(path) if path.exists() else ("", {})
+        known = parse_known(before, path, passed_lines)
         issues = [*known.issues, *(issue for other in others for issue in read_known(other).issues)]
         update = _Update(review(record, issues), reason, link)
         keeps_passed = (not before.strip() or bool(known.passed)) if passed is None else passed
@@ -214,7 +208,7 @@ def accept(
                 update.take_passed(record, section, tables, ignore)
         text = _updated(before, path, known, update, tables)
         may_differ = update.edits or update.additions or tables or known.passed
-        if not path.exists() or (may_differ and not _add_up_to(_pieces(text, tables), before)):
+        if not path.exists() or (may_differ and not _holds(path, _pieces(text, tables))):
             _save(path, _pieces(text, tables))
     accepted = update.accepted
     accepted.removed = sum(pin is None for pin in update.edits.values())

@@ -13,11 +13,12 @@ from testdriver.core.errors import DataError
 from testdriver.core.exactjson import loads
 from testdriver.core.results import MISSING, Outcome
 from testdriver.core.text import did_you_mean
-from testdriver.files.reading import parse_toml, read_text
+from testdriver.files.reading import parse_toml, read_bytes, read_text
 from testdriver.triage.answers import pinned_message
 from testdriver.triage.condition_parser import check_pattern, parse_condition
 from testdriver.triage.known import Claim, Issue, Pin
-from testdriver.triage.passed import TEST_CHARACTERS, Passed
+from testdriver.triage.passed import Passed
+from testdriver.triage.passed_lines import TEST_CHARACTERS, PassedLines, take_passed_lines
 from testdriver.triage.pin_lines import ISSUE_HEADER, PlainPins, take_plain_pins
 from testdriver.triage.versions import parse_range
 
@@ -174,9 +175,9 @@ def _issue(table: Any, file: Path, number: int, line: int | None, plain: PlainPi
     return issue
 
 
-def _passed(table: Any, place: str) -> Passed:
+def _passed(table: Any, place: str, lines: PassedLines | None) -> Passed:
     entry: _Passed = _convert(table, _Passed)
-    passed = Passed(entry.executor, entry.type, entry.data, entry.ignore, entry.tests, place)
+    passed = Passed(entry.executor, entry.type, entry.data, entry.ignore, lines or PassedLines(entry.tests), place)
     if passed.count != entry.count:
         hint = "Remove this table, and let `testdriver accept --passed` write it again."
         raise _Mistake(f"'count' is {entry.count}, but 'tests' holds {passed.count}", "count", hint)
@@ -198,7 +199,7 @@ def _spans(header: re.Pattern[str], text: str, tables: int) -> Sequence[tuple[in
     return list(zip(starts, [*starts[1:], None], strict=False)) if len(starts) == tables else [(None, None)] * tables
 
 
-def _parse(text: str, path: Path, plain: dict[int, PlainPins]) -> KnownFile:
+def _parse(text: str, path: Path, plain: dict[int, PlainPins], passed_lines: dict[int, PassedLines]) -> KnownFile:
     document = parse_toml(text, path)
     if (version := document.get("format", 1)) not in range(1, FORMAT + 1):
         problem = f"known-issues format {version!r}; this release reads up to format {FORMAT}"
@@ -216,29 +217,36 @@ def _parse(text: str, path: Path, plain: dict[int, PlainPins]) -> KnownFile:
                 if name == "issue":
                     known.issues.append(_issue(tables[number], path, number, line, plain.get(number)))
                 else:
-                    known.passed.append(_passed(tables[number], f"{path}:{line}" if line else str(path)))
+                    place = f"{path}:{line}" if line else str(path)
+                    known.passed.append(_passed(tables[number], place, passed_lines.get(line or 0)))
     except _Mistake as mistake:
         raise DataError(path, str(mistake), _line_of(mistake.key, text, line or 1, end) or line, mistake.hint) from None
     return known
 
 
-def parse_known(text: str, path: Path) -> KnownFile:
+def parse_known(text: str, path: Path, passed_lines: dict[int, PassedLines] | None = None) -> KnownFile:
     if len(text) > _LARGE_CHARACTERS:
         rest, plain = take_plain_pins(text)
         # A mistake is named from the whole text.
         with suppress(DataError):
-            known = _parse(rest, path, plain)
+            known = _parse(rest, path, plain, passed_lines or {})
             if all(issue.line for issue in known.issues):
                 return known
-    return _parse(text, path, {})
+    return _parse(text, path, {}, passed_lines or {})
 
 
-def read_known_text(path: Path) -> str:
+def read_known_text(path: Path) -> tuple[str, dict[int, PassedLines]]:
+    """The text, and the lines of what passed that were taken out of it."""
     if not path.exists():
         hint = "To start a file of known issues, make an empty one; `testdriver accept` fills it from a run."
         raise DataError(path, "no such file", hint=hint)
-    return read_text(path)
+    rest, passed_lines = take_passed_lines(read_bytes(path))
+    if passed_lines:
+        with suppress(UnicodeDecodeError):
+            return rest.decode().replace("\r\n", "\n"), passed_lines
+    return read_text(path), {}
 
 
 def read_known(path: Path) -> KnownFile:
-    return parse_known(read_known_text(path), path)
+    text, passed_lines = read_known_text(path)
+    return parse_known(text, path, passed_lines)

@@ -18,9 +18,9 @@ from testdriver.core.results import Outcome
 from testdriver.record.reader import Record, Section
 from testdriver.triage.fields import canonical, without
 from testdriver.triage.known import storable
+from testdriver.triage.passed_lines import TEST_CHARACTERS, PassedLines
 
-_BYTES = 6
-TEST_CHARACTERS = _BYTES * 4 // 3
+_BYTES = TEST_CHARACTERS * 3 // 4
 _LATER_BITS = 8 * (_BYTES - 1)
 _TESTS_ON_A_LINE = 12
 # These fail no run by themselves, although nothing was verified.
@@ -51,20 +51,10 @@ class TestSet:
     def __iter__(self) -> Iterator[int]:
         return chain.from_iterable(self._parts)
 
-    def __len__(self) -> int:
-        return sum(map(len, self._parts))
-
-
-@dataclass
-class _Lines:
-    """A set's lines in the file, made when they are gone through. Kept, they would double its memory."""
-
-    tests: TestSet
-
-    def __iter__(self) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         """Where a line ends depends on its last hash, so one more test changes one line."""
         line = b""
-        for number in self.tests:
+        for number in self:
             line += number.to_bytes(_BYTES)
             if number % _TESTS_ON_A_LINE == 0:
                 yield b64encode(line).decode()
@@ -81,14 +71,12 @@ class Passed:
     type: str
     data: str
     ignore: tuple[str, ...]
-    lines: list[str] | _Lines
+    lines: PassedLines
     place: str = ""
 
     @property
     def count(self) -> int:
-        if isinstance(self.lines, _Lines):
-            return len(self.lines.tests)
-        return sum(map(len, self.lines)) // TEST_CHARACTERS
+        return self.lines.count
 
     @cached_property
     def tests(self) -> TestSet:
@@ -146,5 +134,5 @@ def passed_in(record: Record, section: Section, earlier: Passed | None, ignore: 
     # Of two tests with one input, one may be declined. It would count as lost in every run.
     declined = _test_set(section, section.indices(_UNVERIFIED), ignore)
     passing = (n for _, n in _hashes(section, section.indices([Outcome.PASS]), ignore) if n not in declined)
-    lines = _Lines(TestSet(chain(kept, passing)))
+    lines = PassedLines(TestSet(chain(kept, passing)).lines())
     return Passed(storable(section.executor), storable(section.type), data, ignore, lines)
