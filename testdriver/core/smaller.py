@@ -13,6 +13,8 @@ TOKEN = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 NUMBER_TEXT = re.compile(r"-?[0-9]{1,400}(\.[0-9]{1,400})?")
 # Up to this many parts, every stretch and every pair of them is left out in turn.
 _FEW_PARTS = 14
+_NOT_PLAIN = re.compile(r"[^ab]")
+_LONGEST_ESCAPE = 6
 _BITS_OF_SMALL = 20
 _SMALL_INTEGERS = (0, 1, -1, 2, -2, 3, -3, 4, 5, 6, 7, 8, 9)
 # The plainest character of each sort.
@@ -90,6 +92,10 @@ def smaller_texts(text: str) -> Iterator[str]:
         yield from (text.replace(character, plain) for plain in _plainer(character))
     for place, character in enumerate(text):
         yield from (text[:place] + plain + text[place + 1 :] for plain in _plainer(character))
+    if len(text) > _FEW_PARTS:
+        # A character may matter only for the room that it takes in bytes or as an escape.
+        for character in dict.fromkeys(_NOT_PLAIN.findall(text)):
+            yield text.replace(character, "a" * _LONGEST_ESCAPE)
     if len(tokens) <= _FEW_PARTS:
         for start, end in combinations(range(len(tokens) + 1), 2):
             if sum(map(len, tokens[start:end])) > 1:

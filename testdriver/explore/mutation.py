@@ -221,7 +221,7 @@ def _change_member(members: dict[str, Any], field: Field, chance: Chance) -> dic
 def _change_all(document: Any, field: Field, chance: Chance) -> Any:
     """Changes every text, number or innermost list, since another field may look at only one of them."""
     kinds = chance.pick(((str,), (int, float), (list,)))
-    same = chance.pick(edges.SCALARS) if field.has_any_shape and chance.random() < 0.25 else MISSING
+    same = chance.pick(edges.SCALARS + edges.WORDS) if field.has_any_shape and chance.random() < 0.25 else MISSING
 
     def changed(part: Any, own: Field) -> Any:
         if isinstance(part, dict) and not is_bytes(part):
