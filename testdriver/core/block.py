@@ -21,6 +21,7 @@ from testdriver.core.results import MISSING, Case
 from testdriver.core.tags import Annotation
 
 BLOCK_TESTS = 4096
+_SAMPLED_BLOCKS = 16
 
 
 class _Labelled(msgspec.Struct, gc=False):
@@ -44,6 +45,10 @@ class Block:
     def frames(self) -> tuple[bytes, bytes, bytes]:
         """The compressed requests, expected replies and annotations."""
         return self._frame(0), self._frame(1), self._frame(2)
+
+    def size(self) -> int:
+        """The bytes of its requests and expected replies, once unpacked."""
+        return sum(zstandard.frame_content_size(self._frame(number)) for number in (0, 1))
 
     def requests(self) -> list[bytes]:
         return zstandard.decompress(self._frame(0)).split(b"\n")
@@ -78,6 +83,14 @@ class Labels:
 
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(block.labels() for block in self._blocks)
+
+
+def typical_bytes(blocks: Sequence[Block]) -> int:
+    """The size of one test, judged by a few of the blocks."""
+    sizes = sorted(
+        block.size() // block.count for block in blocks[:: len(blocks) // _SAMPLED_BLOCKS + 1] if block.count
+    )
+    return sizes[len(sizes) // 2] if sizes else 1
 
 
 def pack(count: int, requests: bytes, expected_lines: bytes, annotations: Sequence[bytes] = ()) -> Block:

@@ -10,7 +10,7 @@ from itertools import compress, count, islice, repeat
 import xxhash
 from msgspec import Struct
 
-from testdriver.core.block import BLOCK_TESTS, Block, pack_lines
+from testdriver.core.block import BLOCK_TESTS, Block, pack_lines, typical_bytes
 
 _MOST_TESTS = 2**31 - 1
 _SHARD_SEED = 0x5AAD
@@ -18,6 +18,7 @@ _SORTING_BUCKETS = 256
 # Tests that are put in another order are gathered in at most this many passes over the suite.
 _MOST_PASSES = 64
 _LEAST_BLOCKS_A_PASS = 4
+_BLOCK_BYTES = 2 << 20
 
 # A position in the suite, and the label there.
 _Test = tuple[int, str]
@@ -166,9 +167,10 @@ def _lines_at(blocks: Sequence[Block], positions: Sequence[int]) -> dict[int, tu
 
 def extract(blocks: Sequence[Block], positions: Sequence[int]) -> Iterator[Block]:
     """New blocks that hold the tests at `positions`, in that order."""
-    step = BLOCK_TESTS * max(_LEAST_BLOCKS_A_PASS, len(positions) // (BLOCK_TESTS * _MOST_PASSES) + 1)
+    size = max(1, min(BLOCK_TESTS, _BLOCK_BYTES // typical_bytes(blocks)))
+    step = size * max(_LEAST_BLOCKS_A_PASS, len(positions) // (size * _MOST_PASSES) + 1)
     for start in range(0, len(positions), step):
         part = positions[start : start + step]
         lines = _lines_at(blocks, part)
-        for first in range(0, len(part), BLOCK_TESTS):
-            yield pack_lines(*zip(*map(lines.pop, part[first : first + BLOCK_TESTS]), strict=True))
+        for first in range(0, len(part), size):
+            yield pack_lines(*zip(*map(lines.pop, part[first : first + size]), strict=True))

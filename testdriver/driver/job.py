@@ -1,5 +1,6 @@
 """One job: streams a task's tests through one process after another until none are left."""
 
+from testdriver.core.block import typical_bytes
 from testdriver.driver.batch import Batch
 from testdriver.driver.blame import Blame
 from testdriver.driver.session import Ending, Session
@@ -15,7 +16,7 @@ class Job:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._buffering = task.state.buffering
-        self._window = Window(shared=task.run.settings.jobs > 1)
+        self._window = Window(shared=task.run.settings.jobs > 1, test_bytes=typical_bytes(task.queue.blocks))
         self._blame = Blame(task)
         self._refilled_at = 0.0
         self._has_shared = False

@@ -54,3 +54,10 @@ def test_a_shard_is_the_tests_whose_labels_hash_to_it():
     for number in (1, 2, 3):
         expected = [label for label in labels if shard_of(label, 3) == number]
         assert [labels[p] for p in choose(labels, Selection(shard=(number, 3)), set())] == expected
+
+
+def test_large_tests_are_extracted_a_few_at_a_time():
+    blocks = [pack_cases([Case(label, {"text": "." * 300_000}, 1)], "demo") for label in LABELS[:30]]
+    extracted = list(extract(blocks, range(29, -1, -1)))
+    assert [label for block in extracted for label in block.labels()] == LABELS[29::-1]
+    assert max(block.count for block in extracted) < 10

@@ -3,10 +3,12 @@ import shlex
 import sys
 
 import pytest
+from support.fake_link import World, make_task, sound_cases
 
 from testdriver.api import run
 from testdriver.driver.auto_jobs import AutoJobs, Reading, usable_cores
 from testdriver.driver.judging import say_the_same
+from testdriver.driver.scheduler import run_tasks
 
 
 def jobs_reached(rate_of, busy=0.1, tests=10**9):
@@ -107,3 +109,15 @@ def test_a_reply_in_another_style_must_say_the_same(reply, is_same):
 def test_only_spaces_between_tokens_are_ignored(second, expected, is_same):
     replies = [b'{"label": "a", "result": [1]}', second]
     assert say_the_same(replies, [b'{"label":"a","result":[1]}', expected]) is is_same
+
+
+def test_a_process_is_sent_only_a_few_large_tests_ahead():
+    cases, world = sound_cases(40), World()
+    for case in cases:
+        case.input["padding"] = "." * 1_000_000
+    task = make_task(cases, world)
+    waiting_in_queue = []
+    task.run.listener.progress = lambda *counts: waiting_in_queue.append(task.queue.size)
+    run_tasks([task], task.run)
+    assert waiting_in_queue[0] > 30
+    assert [verdict.outcome for verdict in task.sink.verdict_of.values()] == ["pass"] * 40
