@@ -143,14 +143,12 @@ class Site:
         families.sort(key=lambda family: (family[0].is_partial, -family[0].share))
         return League(suites, [standing for family in families for standing in family])
 
-    def groups(self, standing: Standing) -> list[tuple[str, int, FailureGroup]]:
-        """Each with its suite and its number there, the largest first."""
+    def groups(self, standing: Standing) -> list[tuple[str, FailureGroup]]:
+        """Each with its suite, the largest first."""
         found = [
-            (suite, number, group)
-            for suite, series in standing.series.items()
-            for number, group in enumerate(self.details[series.details].groups)
+            (suite, group) for suite, series in standing.series.items() for group in self.details[series.details].groups
         ]
-        return sorted(found, key=lambda each: -each[2].count)
+        return sorted(found, key=lambda each: -each[1].count)
 
     def features(self, suite: str, standings: Sequence[Standing]) -> list[Feature]:
         """The least supported first."""

@@ -58,6 +58,20 @@ def test_two_clicks_lead_to_why_a_test_fails_and_since_when(page):
     assert "no roots" in other
 
 
+def test_a_link_to_a_failure_group_outlives_a_publish(page):
+    passes, fails, crashes = (
+        Verdict(Outcome.PASS),
+        Verdict(Outcome.FAIL, "wrong"),
+        Verdict(Outcome.CRASH, reason="gone"),
+    )
+    publish_runs(run_on(1, {"lib": [passes, passes, passes, fails]}))
+    page.goto(address("implementations/lib.html"))
+    link = page.locator(".causes .what").evaluate("link => link.href")
+    publish_runs(run_on(2, {"lib": [crashes, crashes, crashes, fails]}))
+    page.goto(link)
+    expect(page.locator(".rows a")).to_have_text(["root/d"])
+
+
 def test_a_feature_lists_its_tests(page):
     publish_runs(run_on(1, {"a": "F..F", "b": "...."}))
     page.goto(address("tests.html#suite=maths&tag=root"))

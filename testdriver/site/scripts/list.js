@@ -57,7 +57,8 @@ async function testRow(list, index, columns, filters) {
 }
 
 function chosenTests(indices, columns, { kind, group }) {
-  if (group !== undefined) return columns[0].members[group] ?? [];
+  // A link names a group by its description, since its position changes from one publish to the next.
+  if (group !== undefined) return columns[0].members.filter((_, number) => columns[0].groups[number] === group).flat();
   if (kind === "all") return indices;
   if (kind) return indices.filter((index) => columns.some((column) => column.kindAt(index) === kind));
   return indices.filter((index) => columns.some((column) => column.kindAt(index) !== "pass"));
@@ -88,7 +89,7 @@ async function listSection(list, filters) {
     "section",
     {},
     standingsTable(columns, indices, filters),
-    make("h2", { style: "margin-top:1.5rem" }, `${numberText(chosen.length)} ${chosen.length === 1 ? "test" : "tests"}`, group !== undefined && [": ", isolated(columns[0].groups[group] ?? "")]),
+    make("h2", { style: "margin-top:1.5rem" }, `${numberText(chosen.length)} ${chosen.length === 1 ? "test" : "tests"}`, group !== undefined && [": ", isolated(group)]),
     make("p", { class: "chips" }, choices),
     make("ul", { class: `card rows${columns.length === 1 ? " answers" : ""}` }, rows),
     pageLinks(filters, page, chosen.length),

@@ -46,7 +46,7 @@ function answerRow(row, rows, suite) {
       {},
       answer.kind === "pass" ? passed : whatWentWrong(answer),
       answer.issue && make("small", {}, "Known issue: ", isolated(reason), " ", link && make("a", { href: link, rel: "noreferrer" }, isolated(link))),
-      answer.group !== undefined && make("small", {}, "Like: ", linkTo({ suite, of: column.name, group: answer.group }, column.groups[answer.group])),
+      answer.group !== undefined && make("small", {}, "Like: ", linkTo({ suite, of: column.name, group: column.groups[answer.group] }, column.groups[answer.group])),
     ),
   );
 }
