@@ -43,7 +43,7 @@ def write_page(folder: Path, failures: int) -> Path:
     with RecordWriter.create(folder, "run") as record:
         section = record.add_cases("echo", "time", cases)
         section.passed(sorted(set(range(TESTS)).difference(failing)))
-        section.answered(Outcome.FAIL, failing, [texts[index].replace("\u202f", " ") for index in failing])
+        section.actuals(Outcome.FAIL, failing, [texts[index].replace("\u202f", " ") for index in failing])
     ReportFiles(html=folder / "report.html").write(Record(folder))
     return folder / "report.html"
 

@@ -7,6 +7,8 @@ import pytest
 from support import cli, outcomes_of, results_of, write_suite
 from support.scripted import scripted
 
+pytestmark = pytest.mark.slow
+
 TESTS = [
     {"label": "core/a", "say": 1, "verify": 1},
     {"label": "core/b", "say": 2, "verify": 0, "tags": ["slow"], "note": "see \x1b[2J section 4"},

@@ -17,6 +17,8 @@ from testdriver.record.targets import record_targets
 from testdriver.reports.files import ReportFiles
 from testdriver.suites import cache
 
+pytestmark = pytest.mark.slow
+
 NOTE = FileKind("note", rb"note:")
 RELEASED = ROOT / "tests" / "released" / "fixtures"
 
@@ -182,7 +184,6 @@ def test_eviction_takes_only_entries():
     assert {path.name for path in Path().iterdir()} == {"mine.jsonl", "0" * 32}
 
 
-@pytest.mark.slow
 def test_accepts_at_once_all_count():
     names = "abcd"
     for name in names:

@@ -101,6 +101,7 @@ def counted_by_a_reader(path):
     return report.tests, report.failures, report.errors, report.skipped
 
 
+@pytest.mark.slow
 def test_a_reader_counts_seventy_thousand_tests():
     results = [answered(f"t{n}", "a", "b" if n < 30 else "a") for n in range(70_000)]
     assert counted_by_a_reader(write_report(make_record({("e", "t"): results}), "junit")) == (70_000, 30, 0, 0)

@@ -19,6 +19,8 @@ from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.record.reader import Record
 from testdriver.site import folder
 
+pytestmark = pytest.mark.slow
+
 RANKED = "//table[contains(@class, 'ranking')]/tbody/tr/th"
 CHANGES = "//*[@id='changes']//li"
 
@@ -142,7 +144,6 @@ def test_a_publish_that_is_cut_off_loses_nothing(cut_at, monkeypatch):
     assert site_files() == uninterrupted
 
 
-@pytest.mark.slow
 def test_publishes_at_once_lose_nothing():
     runs = [run_on(1, {name: "...F"}) for name in "abc"]
     processes = [subprocess.Popen([*TESTDRIVER, "publish", run, "--into", "site"]) for run in runs]
