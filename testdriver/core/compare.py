@@ -28,6 +28,7 @@ _RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
 }
 # No result satisfies these, and they need no `verify`.
 MUST_FAIL = ("rejected", "error")
+VERIFY_IS_OPTIONAL = (*MUST_FAIL, "accepted")
 
 
 def _is_number(value: Any) -> bool:
@@ -117,6 +118,7 @@ _MATCHERS: dict[str, Callable[[Case, Any, Settings], bool]] = {
     "exact": lambda case, actual, _: equal(case.expected, actual),
     # `compared_parts` has taken the other keys away.
     "subset": lambda case, actual, _: equal(case.expected, actual),
+    "accepted": lambda case, actual, _: case.expected is MISSING or equal(case.expected, actual),
     "tolerance": _tolerance,
     "normalized": _normalized,
     "unordered": _unordered,
@@ -211,7 +213,7 @@ def check_declaration(declaration: Any) -> None:
 
 def one_of_by(declaration: Any) -> Any:
     """The comparison for a list of choices, in a suite that compares results by `declaration`."""
-    if declaration in (None, "exact") or kind_of(declaration) in MUST_FAIL:
+    if declaration in (None, "exact", "accepted") or kind_of(declaration) in MUST_FAIL:
         return "one_of"
     return declaration if kind_of(declaration) == "one_of" else {"kind": "one_of", "compare": declaration}
 

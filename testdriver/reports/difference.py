@@ -258,7 +258,7 @@ def _expectation(expected: Any, compare: Any) -> Spans:
         noun, joint = ("an error", " that says ") if kind == "error" else ("a rejection", " with the code ")
         return [_words(noun + joint), *_whole(expected)] if isinstance(expected, str) else [_words(noun)]
     if expected is MISSING:
-        return []
+        return [_words("any result")] if kind == "accepted" else []
     opening = {"regex": "a match of ", "one_of": "one of "}.get(kind)
     return [_words(opening), *_whole(expected)] if opening else _whole(expected)
 

@@ -64,11 +64,15 @@ def bug_report(record: Record, results: Sequence[tuple[Section, Result]]) -> str
     """`results` are those of one input, the one that the report is about first."""
     test = results[0][1]
     what = {Outcome.CRASH: "A crash", Outcome.TIMEOUT: "A hang"}.get(test.outcome, "A wrong answer")
-    if test.outcome not in FAILURES or (test.outcome is Outcome.FAIL and test.expected is MISSING):
+    takes_any_result = test.expected is MISSING and compare.kind_of(test.compare) == "accepted"
+    expects_nothing = test.expected is MISSING and not takes_any_result
+    if test.outcome not in FAILURES or (test.outcome is Outcome.FAIL and expects_nothing):
         what = "The answers to an input"
     blocks = [f"## {what} in {code_span(test.type)}", "### Input", fenced(_exact(input_text(test)))]
     if compare.kind_of(test.compare) in compare.MUST_FAIL:
         blocks += ["### Expected", "The input is refused."]
+    elif takes_any_result:
+        blocks += ["### Expected", "The input is accepted."]
     elif test.expected is not MISSING:
         how = "" if test.compare is None else f", compared as {code_span(readable_json(test.compare))}"
         blocks += [f"### Expected{how}", fenced(_exact(readable_json(test.expected)))]

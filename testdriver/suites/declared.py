@@ -25,6 +25,7 @@ from testdriver.suites.types import current_name
 
 # Fewer than a native block holds, since a published suite's tests tend to be larger.
 _TESTS_AT_ONCE = 1024
+_IF_ANY_RESULT_WILL_DO = 'If such a test only asks that its input is not refused, give the suite compare = "accepted".'
 
 
 def declare(tables: Mapping[str, SuiteTable], folder: Path) -> list[SuiteSource]:
@@ -111,10 +112,11 @@ class DeclaredSuite:
             raise DataError(self._source.tests, "the suite has no tests", hint="\n".join(remarks.warnings))
         if self._table.verifier and not (self._table.expect or self._table.expect_one_of):
             suite.unverifiable = ""
-        if suite.unverifiable and (fields := self._table.outcome_fields):
-            suite.unverifiable = suite.unverifiable.replace("('verify')", f"({', '.join(map(repr, fields))})")
+        if suite.unverifiable:
+            looked_for = ", ".join(map(repr, self._table.outcome_fields)) or "no `expect` is given"
+            problem = suite.unverifiable.replace("('verify')", f"({looked_for})")
             # A misspelt field is the likely cause, and an error comes before any warning.
-            suite.unverifiable = "\n".join([suite.unverifiable, *remarks.warnings])
+            suite.unverifiable = "\n".join([problem, *remarks.warnings, _IF_ANY_RESULT_WILL_DO])
         counted = {"passed_over": remarks.passed_over} if remarks.passed_over else {}
         warnings = (f"the suite '{self._declaration.name}': {warning}" for warning in remarks.warnings)
         suite.info = suite.info.changed(other=counted, warning="\n".join(warnings))

@@ -96,6 +96,10 @@ READERS: dict[str, Callable[[Path, SuiteTable], Documents]] = {
 }
 
 
+def is_json_lines(path: Path) -> bool:
+    return READERS.get(path.suffix.lower()) is _json_lines
+
+
 def repeated_keys_in(path: Path) -> Iterator[str]:
     """A sentence for each key that an object has twice, which only JSON lets through. The last value counts."""
     reader = READERS.get(path.suffix.lower())

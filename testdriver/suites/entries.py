@@ -60,7 +60,8 @@ def find_files(root: Path, pattern: str) -> Iterator[str]:
             yield (name := Path(found).as_posix())
     if name is None:
         problem = "no file matches this pattern" if is_glob(pattern) else "no such file"
-        raise DataError(root / pattern, problem)
+        hint = "A glob has *, **, ? and [...], but no {a,b}: write each pattern out." if "{" in pattern else ""
+        raise DataError(root / pattern, problem, hint=hint)
 
 
 def matching_files(root: Path, pattern: str) -> list[str]:

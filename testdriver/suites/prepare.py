@@ -207,7 +207,7 @@ class SuiteBuilder:
             raise self.problem(offset, f"test {show_value(test['label'])}: {error}") from None
         if (
             expected is MISSING
-            and compare.kind_of(declaration) not in compare.MUST_FAIL
+            and compare.kind_of(declaration) not in compare.VERIFY_IS_OPTIONAL
             and not self.suite.unverifiable
         ):
             missing = f"test {show_value(test['label'])} has no expectation ('verify')"

@@ -15,8 +15,9 @@ import msgspec
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import dumps_keeping_digits, readable_json
 from testdriver.core.text import shorten, visible
-from testdriver.suites.documents import READERS, LongList, documents_of
+from testdriver.suites.documents import READERS, LongList, documents_of, is_json_lines
 from testdriver.suites.entries import Remarks
+from testdriver.suites.fields import row_as_record
 from testdriver.suites.labels import Labeller
 from testdriver.suites.records import Records
 from testdriver.suites.table import RESERVED_FIELDS, SuiteTable
@@ -38,32 +39,63 @@ _USUAL_NAMES = {
 _NOT_INPUT = re.compile(r"(expect|result).*|.*_line|line|desc|description|comment", re.IGNORECASE)
 
 
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict | list) for item in value)
+
+
+def _keyed_parts(document: dict[str, Any]) -> list[Any]:
+    """Its values, if its keys only name groups, or name several lists of like records."""
+    values = list(document.values())
+    if all(isinstance(value, dict) and any(map(_holds_records, value.values())) for value in values):
+        return values
+    lists = list(filter(_holds_records, values))
+    fields = [{name for item in each if isinstance(item, dict) for name in item} for each in lists]
+    return lists if len(lists) > 1 and len(set.intersection(*fields)) > 1 else []
+
+
 def _find_records(values: list[Any], depth: int = 0) -> tuple[list[str], list[dict[str, Any]]]:
-    """The path to the objects that are most likely the tests, and some of them."""
+    """The path to the objects or rows that are most likely the tests, and some of them."""
     items = (item for value in values for item in (value if isinstance(value, list | LongList) else [value]))
-    objects = list(islice((item for item in items if isinstance(item, dict)), _SAMPLED_RECORDS))
+    sample = list(islice((item for item in items if isinstance(item, dict | list)), _SAMPLED_RECORDS))
+    objects = [item for item in sample if isinstance(item, dict)]
+    if not objects:
+        return [], [row_as_record(row) for row in sample if isinstance(row, list) and row]
+    is_document = depth == 0 and len(values) == 1 and isinstance(values[0], dict)
+    if is_document and (parts := _keyed_parts(objects[0])):
+        steps, records = _find_records(parts, depth + 1)
+        return ["*", *steps], records
     lists: Counter[str] = Counter()
     for each in objects:
-        for name, value in each.items():
-            if isinstance(value, list) and any(isinstance(item, dict) for item in value):
-                lists[name] += len(value)
+        lists.update({name: len(value) for name, value in each.items() if _holds_records(value)})
     for name, _ in lists.most_common(1) if depth < _DEEPEST_LIST else ():
         if len(objects) == 1 or re.search("test|case|example|vector", name, re.IGNORECASE):
             steps, records = _find_records([each[name] for each in objects if name in each], depth + 1)
             # What a group gives its tests, such as a schema, is input too. A file's own header is not.
-            group = {} if len(objects) == 1 else {key: value for key, value in objects[0].items() if key != name}
+            is_header = len(objects) == 1 and depth == 0
+            group = {} if is_header else {key: value for key, value in objects[0].items() if key != name}
             return [name, *steps], [group | record for record in records]
     return [], objects
 
 
+def _only_in_valid(records: Sequence[dict[str, Any]], fields: Sequence[str], reject_if: str | None) -> list[str]:
+    """The fields that no record of invalid input has. They are likely to be the result."""
+    in_invalid = {name for record in records if reject_if and record.get(reject_if) for name in record}
+    return [name for name in fields if name not in in_invalid] if in_invalid else []
+
+
 def _guess(path: Path, steps: Sequence[str], records: Sequence[dict[str, Any]]) -> dict[str, Any]:
     fields = list(dict.fromkeys(name for record in records for name in record))
-    found = {}
+    found: dict[str, Any] = {}
     for key, usual in _USUAL_NAMES.items():
         matches = (name for word in usual.split() for name in fields if re.fullmatch(word, name, re.IGNORECASE))
         if (name := next(matches, None)) and len(fields) > 1:
             found[key] = name
             fields.remove(name)
+    if "expect" not in found and 1 < len(parts := _only_in_valid(records, fields, found.get("reject_if"))) < len(
+        fields
+    ):
+        found["expect"] = parts
+        fields = [name for name in fields if name not in parts]
     if "expect" not in found and len(fields) > 1:
         found["expect"] = fields.pop()
     usable = [name for name in fields if name not in RESERVED_FIELDS]
@@ -92,7 +124,7 @@ def _as_flags(path: Path, table: dict[str, Any]) -> str:
 def _proposal(path: Path) -> str | None:
     """None if the file holds no records, or if they are native or DDT tests, whose own error says more."""
     documents = [value for _, value in islice(documents_of(path, SuiteTable(files=(path.name,))), _SAMPLED_RECORDS)]
-    steps, records = _find_records(documents)
+    steps, records = _find_records([documents] if is_json_lines(path) else documents)
     is_ours = path.suffix == ".jsonl" or (steps in (["tests"], ["verifications"]) and path.suffix == ".json")
     if not records or (is_ours and any({"label", "verify", "suite"} & record.keys() for record in records)):
         return None

@@ -8,15 +8,16 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
-from testdriver.core.compare import one_of_by
+from testdriver.core.compare import kind_of, one_of_by
 from testdriver.core.errors import DataError
-from testdriver.core.exactjson import dumps_keeping_digits
+from testdriver.core.paths import without_paths
 from testdriver.core.results import MISSING
 from testdriver.core.tags import Annotation
 from testdriver.core.text import did_you_mean
 from testdriver.files.locations import relative
-from testdriver.suites.documents import LongList, documents_of, repeated_keys_in
+from testdriver.suites.documents import LongList, documents_of, is_json_lines, repeated_keys_in
 from testdriver.suites.entries import NO_ANNOTATION, REJECTED, Entry, Remarks, is_glob, matching_files
+from testdriver.suites.fields import as_text, field_of, has_content, row_as_record
 from testdriver.suites.table import RESERVED_FIELDS, SuiteTable
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -24,31 +25,6 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 FILE, KEY = "file", "key"
 _MOST_REPEATS = 5
 _MOST_NAMES = 1000
-
-
-def field_of(record: Any, name: str) -> Any:
-    """The value of a field, or MISSING. A dotted name reaches into objects and lists."""
-    if name in record:
-        return record[name]
-    if "." not in name:
-        return MISSING
-    value = record
-    for part in name.split("."):
-        if isinstance(value, Mapping):
-            value = value.get(part, MISSING)
-        elif isinstance(value, list) and part.isdecimal() and int(part) < len(value):
-            value = value[int(part)]
-        else:
-            return MISSING
-    return value
-
-
-def _is_set(value: Any) -> bool:
-    return value is not False and value not in (MISSING, None, "", [], {})
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else dumps_keeping_digits(value).decode()
 
 
 def _fixed_folder(pattern: str) -> str:
@@ -74,6 +50,7 @@ class _Walk:
         self._outcome_fields = table.outcome_fields
         self._test_fields = [*table.inputs.values(), *self._outcome_fields]
         self._read_fields = {name.partition(".")[0] for name in (*self._test_fields, *table.tags)}
+        self._takes_rows = any(name.partition(".")[0].isdecimal() for name in self._test_fields)
         self._has_keyed_records = False
         self._unread_list = ""
 
@@ -81,7 +58,8 @@ class _Walk:
         steps = self._table.records.split(".") if self._table.records else []
         for line, document in documents_of(self._path, self._table):
             place = str(self._path) if line is None else f"{self._path}:{line}"
-            for where, layers in self._descend(document, steps, [], ""):
+            read = self._item if is_json_lines(self._path) else self._descend
+            for where, layers in read(document, steps, [], ""):
                 yield f"{place}: {where.lstrip('.')}" if where else place, layers
         if self._unread_list:
             self._remarks.warnings.append(
@@ -92,13 +70,21 @@ class _Walk:
             lost = islice(repeated_keys_in(self._path), _MOST_REPEATS)
             self._remarks.warnings += (f"{problem}, and only the last is read" for problem in lost)
 
+    def _item(
+        self, value: Any, steps: Sequence[str], outer: list[dict[str, Any]], where: str
+    ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+        """Reads an item of a list. If the table names positions, a list among the records is one itself: a row."""
+        if self._takes_rows and not steps and isinstance(value, list) and value:
+            return iter([(where, [row_as_record(value), *outer])])
+        return self._descend(value, steps, outer, where)
+
     def _descend(
         self, value: Any, steps: Sequence[str], outer: list[dict[str, Any]], where: str
     ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         if isinstance(value, list | LongList):
-            rest = steps[1:] if steps and steps[0] == "*" else steps
+            read, rest = (self._descend, steps[1:]) if steps and steps[0] == "*" else (self._item, steps)
             for number, item in enumerate(value):
-                yield from self._descend(item, rest, outer, f"{where}[{number}]")
+                yield from read(item, rest, outer, f"{where}[{number}]")
         elif not isinstance(value, dict):
             self._remarks.passed_over += 1
         elif not steps:
@@ -200,7 +186,11 @@ class Records:
         self._template = _PLACEHOLDER.split("{label}" if table.label is None else table.label)
         if len(self._template) == 1:
             self._template = ["", *self._template, ""]
-        self._not_input = {*table.outcome_fields, table.skip_if, *table.tags, table.note, "label", "test_type"}
+        self._reject, self._skip = table.reject_mark, table.skip_mark
+        skip_field = self._skip.field if self._skip else None
+        self._about_tests = [*table.outcome_fields, *table.tags, *filter(None, (skip_field, table.note))]
+        self._not_input = {*self._about_tests, "label", "test_type"}
+        self._inner_not_input = [tuple(name.split(".")) for name in self._about_tests if "." in name]
         self._unseen = _Unseen(())
 
     def files(self) -> Iterator[str]:
@@ -209,8 +199,8 @@ class Records:
     def entries(self, remarks: Remarks) -> Iterator[Entry]:
         table = self._table
         in_label = set(self._template[1::2]) if table.label else set()
-        named = (*self._inputs.values(), *table.outcome_fields, table.skip_if, *table.tags, table.note)
-        self._unseen = _Unseen([*in_label, *named])
+        self._unseen = _Unseen([*in_label, *self._inputs.values(), *self._about_tests])
+        rejects_any = False
         for name in self._names:
             path = self._root / name
             stem = posixpath.splitext(relative(path.parent.resolve() / path.name, self._common))[0]
@@ -223,6 +213,7 @@ class Records:
                 if self._unseen.names:
                     self._unseen.look_in(record)
                 annotation, expectation = self._annotation(layers, record, own_tags), self._expectation(record, place)
+                rejects_any |= expectation is REJECTED
                 yield Entry(
                     place,
                     (f"{stem}/" if starts_with_file else "") + self._name(layers, record, stem),
@@ -235,11 +226,22 @@ class Records:
             if is_empty and (remarks.passed_over > passed_over or self._has_several):
                 remarks.warnings.append(f"{name} holds no record with the fields that the suite names")
         remarks.warnings += self._unseen.warnings()
+        self._check_expectations(rejects_any, remarks)
+
+    def _check_expectations(self, rejects_any: bool, remarks: Remarks) -> None:
+        """A misspelt field or value leaves tests with no expectation, which under `accepted` would pass."""
+        table = self._table
+        is_idle = self._reject is not None and self._reject.is_clause and not rejects_any
+        if is_idle:
+            remarks.warnings.append(f"`reject_if` marks no record: {table.reject_if}")
+        if kind_of(table.compare) == "accepted" and (is_idle or self._unseen.names & {*table.outcome_fields}):
+            problem = "the table names an expectation that no record has, and any result would pass as `accepted`"
+            raise DataError(self._root / table.files[0], problem, hint="\n".join(remarks.warnings))
 
     def _name(self, layers: list[dict[str, Any]], record: Mapping[str, Any], stem: str) -> str:
         """Empty if the record has none of the label's fields. `{group.NAME}` skips the record's own fields."""
         if self._table.label is None and "label" not in record:
-            return "/".join(_as_text(layer[KEY]) for layer in reversed(layers[1:]) if layer.keys() == {KEY})
+            return "/".join(as_text(layer[KEY]) for layer in reversed(layers[1:]) if layer.keys() == {KEY})
         parts, has_field = self._template.copy(), False
         for index in range(1, len(parts), 2):
             name = parts[index]
@@ -250,7 +252,7 @@ class Records:
                 value = stem
             if value is not MISSING:
                 self._unseen.names.discard(name)
-            parts[index] = "" if value is MISSING or value is None else _as_text(value)
+            parts[index] = "" if value is MISSING or value is None else as_text(value)
             has_field = has_field or bool(parts[index])
         return "".join(parts).strip() if has_field else ""
 
@@ -260,7 +262,7 @@ class Records:
             for name in fields.keys() & RESERVED_FIELDS:
                 hint = f'Name the inputs, as in input = {{ my_{name} = "{name}" }}.'
                 raise DataError(place, f"an input cannot be called '{name}'", hint=hint)
-            return fields
+            return dict(without_paths(fields, self._inner_not_input))
         fields = {}
         for sent_as, name in self._inputs.items():
             if (value := field_of(record, name)) is not MISSING:
@@ -273,12 +275,15 @@ class Records:
 
     def _expectation(self, record: Mapping[str, Any], place: str) -> dict[str, Any]:
         table = self._table
-        if table.reject_if and _is_set(field_of(record, table.reject_if)):
+        if self._reject and self._reject.is_on(record):
             return REJECTED
-        if table.expect_one_of and _is_set(choices := field_of(record, table.expect_one_of)):
-            if not isinstance(choices, list):
-                raise DataError(place, f"'{table.expect_one_of}' must be a list, since `expect_one_of` names it")
-            return {"compare": one_of_by(table.compare), "verify": choices}
+        if table.expect_one_of and has_content(choices := field_of(record, table.expect_one_of)):
+            if isinstance(choices, list):
+                return {"compare": one_of_by(table.compare), "verify": choices}
+            if table.expect_one_of != table.expect:
+                hint = "If it holds either one result or a list of them, name it in `expect` too."
+                problem = f"'{table.expect_one_of}' must be a list, since `expect_one_of` names it"
+                raise DataError(place, problem, hint=hint)
         if isinstance(table.expect, str):
             expected = field_of(record, table.expect)
         else:
@@ -297,10 +302,11 @@ class Records:
             return NO_ANNOTATION
         tags = list(own_tags)
         for value in (field_of(layer, name) for layer in layers for name in table.tags):
-            tags += [_as_text(tag) for tag in (value if isinstance(value, list) else [value]) if _is_set(tag)]
+            tags += [as_text(tag) for tag in (value if isinstance(value, list) else [value]) if has_content(tag)]
         note = field_of(record, table.note) if table.note else None
         annotation = Annotation.of(tags, note)
-        if table.skip_if and _is_set(mark := field_of(record, table.skip_if)):
-            reason = mark if isinstance(mark, str) else f"the suite marks it '{table.skip_if}'"
+        if self._skip and self._skip.is_on(record):
+            given = None if self._skip.is_clause else field_of(record, self._skip.field)
+            reason = given if isinstance(given, str) else f"the suite marks it '{table.skip_if}'"
             return Annotation(annotation.tags, annotation.note, reason)
         return annotation

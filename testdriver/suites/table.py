@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from testdriver.core import compare
+from testdriver.suites.fields import Mark
 
 ColumnType = Literal["text", "integer", "number", "boolean", "json"]
 # The driver's own fields, which no input may be called.
@@ -15,15 +16,18 @@ _FOR_RECORDS = (
 
 
 class CaseTable(Struct, frozen=True, omit_defaults=True):
-    """One kind of test in a tree: a glob of input files, and the name of the expectation beside each."""
+    """One kind of test in a tree: a glob of input files, and the name of the expectation beside each.
+
+    `reject` is true for all of them, or the name of a file whose presence marks one.
+    """
 
     input: str
     expect: str | None = None
-    reject: bool = False
+    reject: bool | str = False
 
     def __post_init__(self) -> None:
-        if self.expect and self.reject:
-            raise ValueError("a case takes `expect` or `reject`, not both")
+        if self.expect and self.reject is True:
+            raise ValueError("a case takes `expect` or `reject = true`, not both")
 
 
 class SuiteTable(Struct, frozen=True, omit_defaults=True):
@@ -76,7 +80,16 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     @property
     def outcome_fields(self) -> list[str]:
         """The fields that say what a test expects."""
-        return [*_listed(self.expect), *_listed(self.expect_one_of), *_listed(self.reject_if)]
+        marked = [mark.field] if (mark := self.reject_mark) else []
+        return list(dict.fromkeys([*_listed(self.expect), *_listed(self.expect_one_of), *marked]))
+
+    @property
+    def reject_mark(self) -> Mark | None:
+        return Mark.parse(self.reject_if) if self.reject_if else None
+
+    @property
+    def skip_mark(self) -> Mark | None:
+        return Mark.parse(self.skip_if) if self.skip_if else None
 
 
 def _listed(names: str | list[str] | None) -> list[str]:

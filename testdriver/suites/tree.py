@@ -15,12 +15,21 @@ from testdriver.suites.suite import MAX_TEST_BYTES
 from testdriver.suites.table import CaseTable, SuiteTable
 
 
-def _expectation_file(name: str, case: CaseTable) -> str:
-    if not case.expect:
-        return ""
+def _beside(name: str, template: str) -> str:
     folder, file = posixpath.split(name)
-    beside = case.expect.replace("{stem}", posixpath.splitext(file)[0]).replace("{name}", file)
-    return posixpath.normpath(posixpath.join(folder, beside))
+    other = template.replace("{stem}", posixpath.splitext(file)[0]).replace("{name}", file)
+    return posixpath.normpath(posixpath.join(folder, other))
+
+
+def _rejection_file(name: str, case: CaseTable) -> str | None:
+    return _beside(name, case.reject) if case.reject and isinstance(case.reject, str) else None
+
+
+def _expectation_file(root: Path, name: str, case: CaseTable) -> str:
+    """The file that says what an input must give. Empty if there is to be none."""
+    if (marker := _rejection_file(name, case)) and (root / marker).is_file():
+        return marker
+    return _beside(name, case.expect) if case.expect else ""
 
 
 def _listed(root: Path, only: str) -> Iterator[str]:
@@ -56,10 +65,15 @@ class Tree:
             raise DataError(root, "no such folder")
         self._root, self._cases, self._warnings = root, table.cases, []
         self._index = TreeIndex(
-            (name, number, _expectation_file(name, case))
+            (name, number, _expectation_file(root, name, case))
             for number, case in enumerate(table.cases)
             for name in find_files(root, case.input)
         )
+        for number, case in enumerate(table.cases):
+            if isinstance(case.reject, str) and not any(
+                own == number and beside == _rejection_file(name, case) for name, own, beside, _ in self._index
+            ):
+                raise DataError(root / case.input, f"no input has a file {case.reject} beside it, which `reject` names")
         if table.only:
             unread, example = self._index.keep_only(_listed(root, table.only))
             if unread:
@@ -71,9 +85,11 @@ class Tree:
     def file_of(self, label: str) -> Path | None:
         return next((self._root / name for name, _, _, own in self._index if own == label), None)
 
-    def _expectation(self, beside: str, case: CaseTable) -> dict[str, Any]:
+    def _expectation(self, name: str, beside: str, case: CaseTable) -> dict[str, Any]:
+        if case.reject is True or beside == _rejection_file(name, case):
+            return REJECTED
         if not beside:
-            return REJECTED if case.reject else {}
+            return {}
         path = self._root / beside
         return {"verify": decode_json(read_bytes(path), path) if path.suffix.lower() == ".json" else _content(path)}
 
@@ -81,4 +97,5 @@ class Tree:
         remarks.warnings += self._warnings
         for name, number, beside, label in self._index:
             path = self._root / name
-            yield Entry(str(path), label, {"input": _content(path)}, self._expectation(beside, self._cases[number]))
+            expectation = self._expectation(name, beside, self._cases[number])
+            yield Entry(str(path), label, {"input": _content(path)}, expectation)

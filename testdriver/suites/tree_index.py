@@ -17,8 +17,16 @@ PRAGMA journal_mode = OFF;
 CREATE TABLE inputs (name PRIMARY KEY, case_number, stem, expectation) WITHOUT ROWID;
 CREATE INDEX in_order ON inputs (case_number, name, expectation, stem);
 CREATE INDEX by_stem ON inputs (stem);
-CREATE TABLE expectations (name PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE expectations (name, case_number, PRIMARY KEY (name, case_number)) WITHOUT ROWID;
 CREATE TABLE listed (name PRIMARY KEY, is_read) WITHOUT ROWID;
+"""
+# `*.json` with `{stem}.out.json` also matches the expectations.
+_DROP_EXPECTATIONS = """
+INSERT OR IGNORE INTO expectations SELECT expectation, case_number FROM inputs WHERE expectation != name;
+DELETE FROM inputs WHERE EXISTS (
+    SELECT 1 FROM expectations used
+    WHERE used.name = inputs.name AND (used.case_number = inputs.case_number OR length(inputs.expectation) = 0)
+);
 """
 _LABEL = """
 CASE WHEN EXISTS (SELECT 1 FROM inputs other WHERE other.stem = inputs.stem AND other.name != inputs.name)
@@ -37,7 +45,8 @@ def _text(blob: bytes) -> str:
 class TreeIndex:
     """Each input's name, the number of its case, and the name of its expectation, which may be empty.
 
-    Of inputs with one name the first counts, and one that is another's expectation is no input.
+    Of inputs with one name the first counts. One that is another's expectation is no input, unless another case gives
+    it an expectation of its own, as in a suite that goes both ways.
     """
 
     def __init__(self, inputs: Iterable[tuple[str, int, str]]) -> None:
@@ -48,11 +57,7 @@ class TreeIndex:
         with self._opened() as database:
             database.executescript(_TABLES)
             database.executemany("INSERT OR IGNORE INTO inputs VALUES (?, ?, ?, ?)", rows)
-            database.execute(
-                "INSERT OR IGNORE INTO expectations SELECT expectation FROM inputs WHERE expectation != name"
-            )
-            # `*.json` with `{stem}.out.json` also matches the expectations.
-            database.execute("DELETE FROM inputs WHERE name IN expectations")
+            database.executescript(_DROP_EXPECTATIONS)
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:

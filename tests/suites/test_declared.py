@@ -6,49 +6,18 @@ from pathlib import Path
 
 import pytest
 from support import cli
+from support.declared import SIMPLE, cases_of, load, read, refusal, write
 
-from testdriver.core.block import unpack_case
 from testdriver.core.errors import UserError
 from testdriver.core.replies import judge
 from testdriver.core.results import MISSING
-from testdriver.project.project import Project
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.declared import input_file
 from testdriver.suites.load import load_suite
 
-SIMPLE = 'label = "{name}"\ninput = "text"\nexpect = "upper"\n'
 TREE = """root = "t"
 cases = [{ input = "valid/**/*.in", expect = "{stem}.json" }, { input = "invalid/*.in", reject = true }]
 """
-
-
-def write(files):
-    for name, content in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        text = content if isinstance(content, str | bytes) else json.dumps(content)
-        Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
-
-
-def load(table, files=()):
-    write({**dict(files), "testdriver.toml": f"[suites.s]\n{table}"})
-    (sources,) = find_suites(Project.open().data()).values()
-    return load_suite(sources)
-
-
-def cases_of(suite):
-    rows = (row for b in suite.blocks for row in zip(b.requests(), b.expected(), b.annotations(), strict=True))
-    cases = (unpack_case(request, expected, None, annotation) for request, expected, annotation in rows)
-    return {case.label: case for case in cases}
-
-
-def read(name, content, table=SIMPLE):
-    return cases_of(load(f'files = "{name}"\n{table}', {name: content}))
-
-
-def refusal(name, content, table=SIMPLE):
-    with pytest.raises(UserError) as raised:
-        read(name, content, table)
-    return str(raised.value)
 
 
 @pytest.mark.parametrize(

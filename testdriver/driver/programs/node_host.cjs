@@ -94,7 +94,9 @@ function findFunction(exported, names) {
     if (step.endsWith("()")) found = found?.prototype ? new found() : found.call(owner);
   }
   if (typeof found !== "function") throw new TypeError(`${names} is not a function`);
-  return found.bind(owner);
+  // Called without `new`, a class throws a TypeError, which could pass for a rejection.
+  const isClass = /^class[\s{]/.test(Function.prototype.toString.call(found));
+  return isClass ? (...values) => new found(...values) : found.bind(owner);
 }
 
 function classNames(error) {

@@ -133,3 +133,8 @@ def test_a_function_that_cannot_be_loaded_runs_nothing(language, function):
 def test_a_function_that_exits_passes_no_test_that_must_fail():
     results = results_for(evaluator("python"), {"leaves": {"code": "sys.exit(0)", "compare": "error"}})
     assert outcomes(results) == {"leaves": "crash"}
+
+
+def test_a_node_class_is_called_with_new():
+    tests = {"good": {"input": "a:b", "verify": "a:b"}, "bad": {"input": "", "compare": "rejected"}}
+    assert_all_pass('call = "node:url:URL"\nrejects = ["TypeError"]', tests)
