@@ -7,6 +7,7 @@ from functools import partial
 from operator import sub
 
 from testdriver.core.text import did_you_mean
+from testdriver.datarun.absent_args import absent_args
 from testdriver.datarun.advice import cpu_seconds, would_gain_from_jobs
 from testdriver.datarun.plan import Assignment, plan_run
 from testdriver.datarun.probes import Prober, Probes
@@ -96,7 +97,8 @@ class DataRun(Producer):
         self._notes = request.exact.review(self._assignments) if request.exact else []
         for stage, plan in zip(request.stages, self._plans, strict=True):
             is_narrowed = bool(stage.types or request.exact or request.selection.names_tests)
-            self._notes += [{"topic": "warning", "message": text} for text in _unused_opt_outs(plan, is_narrowed)]
+            warnings = [*_unused_opt_outs(plan, is_narrowed), *absent_args(plan)]
+            self._notes += [{"topic": "warning", "message": text} for text in warnings]
 
     @property
     def _assignments(self) -> list[Assignment]:

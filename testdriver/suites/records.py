@@ -52,7 +52,7 @@ class _Walk:
         self._read_fields = {name.partition(".")[0] for name in (*self._test_fields, *table.tags)}
         self._takes_rows = any(name.partition(".")[0].isdecimal() for name in self._test_fields)
         self._has_keyed_records = False
-        self._unread_list = ""
+        self._unread_list = self._list_off_path = self._unread_record = ""
 
     def records(self) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         steps = self._table.records.split(".") if self._table.records else []
@@ -66,6 +66,13 @@ class _Walk:
                 f"{self._path}: {self._unread_list} seems to hold tests, which are not read, since the object "
                 "around them has an expectation of its own"
             )
+        if self._list_off_path:
+            self._remarks.warnings.append(
+                f"{self._path}: {self._list_off_path} seems to hold tests, which are not read, since `records` "
+                "names another list. A `*` in its place takes both"
+            )
+        if self._unread_record:
+            self._remarks.warnings.append(f"{self._path}: {self._unread_record}")
         if self._has_keyed_records:
             lost = islice(repeated_keys_in(self._path), _MOST_REPEATS)
             self._remarks.warnings += (f"{problem}, and only the last is read" for problem in lost)
@@ -74,8 +81,12 @@ class _Walk:
         self, value: Any, steps: Sequence[str], outer: list[dict[str, Any]], where: str
     ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         """Reads an item of a list. If the table names positions, a list among the records is one itself: a row."""
-        if self._takes_rows and not steps and isinstance(value, list) and value:
-            return iter([(where, [row_as_record(value), *outer])])
+        if not steps and isinstance(value, list) and value:
+            if self._takes_rows:
+                return iter([(where, [row_as_record(value), *outer])])
+            if not self._unread_record and not any(isinstance(item, dict | list) for item in value):
+                hint = 'To read lists as tests, name their positions, as in input = "0"'
+                self._unread_record = f"{where.lstrip('.') or 'a line'} is a list, and is passed over. {hint}"
         return self._descend(value, steps, outer, where)
 
     def _descend(
@@ -95,6 +106,7 @@ class _Walk:
                 yield from self._descend(item, steps[1:], [{KEY: key}, *outer], f"{where}.{key}")
         elif steps[0] in value:
             group = _group(value, steps[:1], where)
+            self._list_off_path = self._list_off_path or self._list_of_tests(group, where)
             yield from self._descend(value[steps[0]], steps[1:], [group, *outer], f"{where}.{steps[0]}")
         elif where and not self._holds_test(value):
             self._remarks.passed_over += 1
@@ -107,7 +119,7 @@ class _Walk:
         self, value: dict[str, Any], outer: list[dict[str, Any]], where: str
     ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         if _has_any(value, self._outcome_fields):
-            self._note_unread_tests(value, where)
+            self._unread_list = self._unread_list or self._list_of_tests(value, where)
             yield where, [value, *outer]
         elif parts := self._parts_with_tests(value):
             group = _group(value, parts, where)
@@ -119,15 +131,21 @@ class _Walk:
             yield where, [value, *outer]
         else:
             self._remarks.passed_over += 1
+            # A comment has one field. More are likely to be a test whose fields have other names.
+            if len(value) > 1 and not self._unread_record:
+                self._unread_record = (
+                    f"{where.lstrip('.') or 'an object'} is passed over, since it has none of the fields that the "
+                    f"suite names. It has {', '.join(list(value)[:20])}"
+                )
 
-    def _note_unread_tests(self, record: dict[str, Any], where: str) -> None:
-        """Without `input`, any list in a record is sent, and so is not left out."""
-        if self._unread_list or not self._table.input:
-            return
-        for name, part in record.items():
+    def _list_of_tests(self, fields: dict[str, Any], where: str) -> str:
+        """The place of a list among these fields that holds expectations and is not read. Empty if there is none."""
+        # Without `input`, any list is sent, and so is not left out.
+        for name, part in fields.items() if self._table.input else ():
             is_unread = type(part) is list and name not in self._read_fields
             if is_unread and any(isinstance(item, dict) and _has_any(item, self._outcome_fields) for item in part):
-                self._unread_list = f"{where}.{name}".lstrip(".")
+                return f"{where}.{name}".lstrip(".")
+        return ""
 
     def _parts_with_tests(self, value: dict[str, Any]) -> dict[str, Any]:
         """Of an object that expects nothing itself. If it has an input, only its lists count."""
@@ -171,6 +189,8 @@ class _Unseen:
         present = list(self._present)
         for name in sorted(self.names) if present else ():
             hint = did_you_mean(name, present) or f"The records have {', '.join(present[:20])}."
+            if " is " in name:
+                hint = f'In a clause, text goes in double quotes: result is "invalid". {hint}'
             yield f"no record has the field '{name}'. {hint}"
 
 

@@ -145,3 +145,18 @@ def test_the_proposed_table_reads_the_whole_file(content, guess):
     message = cli("run", "--call", "python:json:loads", "--data", "a.json").stderr
     proposed = message[message.index("[suites.a]") : message.index("Its first tests")]
     assert tomllib.loads(proposed)["suites"]["a"] == {"files": "a.json", **guess}
+
+
+@pytest.mark.parametrize(
+    ("beside", "among", "warning"),
+    [
+        ({"invalid": [{"in": 2, "out": 3}]}, [], "invalid seems to hold tests"),
+        ({}, [{"inp": 2, "outp": 3}], "tests[1] is passed over, since it has none of the fields"),
+        ({}, [[2, 3]], "tests[1] is a list, and is passed over"),
+        ({"authors": [{"name": "a"}]}, ["# a comment", {"comment": "more"}], None),
+    ],
+)
+def test_what_looks_like_a_test_and_is_not_read_is_named(beside, among, warning):
+    content = {"tests": [{"in": 1, "out": 1}, *among], **beside}
+    suite = load('files = "a.json"\nrecords = "tests"\ninput = "in"\nexpect = "out"', {"a.json": content})
+    assert warning in suite.info.warning if warning else "a.json" not in suite.info.warning

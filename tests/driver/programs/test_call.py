@@ -8,6 +8,8 @@ import pytest
 from support import needs
 from support.programs import assert_all_pass, outcomes, results_for, run_project, version_in
 
+from testdriver.record.reader import Record
+
 PYTHON = """
 import asyncio, dataclasses, datetime, decimal, os, sys
 class Refused(SyntaxError): pass
@@ -138,3 +140,11 @@ def test_a_function_that_exits_passes_no_test_that_must_fail():
 def test_a_node_class_is_called_with_new():
     tests = {"good": {"input": "a:b", "verify": "a:b"}, "bad": {"input": "", "compare": "rejected"}}
     assert_all_pass('call = "node:url:URL"\nrejects = ["TypeError"]', tests)
+
+
+def test_an_argument_that_no_test_has_gets_a_warning():
+    tests = {"a": {"x": 1, "verify": 1}, "b": {"x": 1, "y": 2, "verify": 1}}
+    Path("own.py").write_text("def first(x, y, z): return x")
+    run = assert_all_pass('call = "python:own.py:first"\nargs = ["x", "y", "zz"]', tests)
+    warnings = [note["message"] for note in Record(run.folder).notes("warning")]
+    assert warnings == ["it: no test has the field 'zz', which `args` names"]
