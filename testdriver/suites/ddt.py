@@ -165,9 +165,10 @@ def read_ddt_blocks(source: SuiteSource) -> Iterator[Suite]:
     about = {key: header[key] for key in _KEPT_KEYS if key in header}
     builder = SuiteBuilder(source, about, lambda position: f"{source.tests}: test number {position + 1}")
     for piece in document.pieces():
-        if not (
+        took_shortcut = (
             verifications and type(piece) is bytes and builder.add_list_if_alike(piece, verifications.take_if_plain)
-        ):
+        )
+        if not took_shortcut:
             tests = document.decode(piece)
             if verifications:
                 verifications.add_to(tests)

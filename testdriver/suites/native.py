@@ -119,7 +119,7 @@ def read_native(source: SuiteSource) -> Iterator[Suite]:
     header = read_header(path)
 
     def locate(position: int) -> str:
-        return next(islice(places(source), position, None))
+        return next(islice(places(source), position, None), str(path))
 
     builder = SuiteBuilder(source, header or {}, locate)
     to_skip = 0 if header is None else 1

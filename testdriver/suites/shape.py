@@ -57,7 +57,10 @@ class Shape:
 
     def decode_lines(self, lines: bytes) -> list[Any] | None:
         """Rows with `label` and `verify`, which are requests once `verify` is unset. None if a test does not fit."""
-        return self._rows(self._one_row.decode_lines, lines) if self._row else None
+        rows = self._rows(self._one_row.decode_lines, lines) if self._row else None
+        # The decoder takes any white space between tests, or none, so two on one line would pass unseen.
+        between = b"}\r\n{" if lines.endswith(b"\r") else b"}\n{"
+        return rows if rows and len(rows) == lines.count(between) + 1 else None
 
     def decode_list(self, listed: bytes) -> list[Any] | None:
         return self._rows(self._row_list.decode, listed) if self._row else None
