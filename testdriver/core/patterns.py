@@ -5,15 +5,18 @@ from functools import lru_cache
 
 import regex
 
+from testdriver.core.possessive import any_number_of
+
 MATCH_SECONDS = 2.0
 MAX_GROUP_DEPTH = 100
 # The package unrolls repeats while it compiles, where no time limit applies, at about 300 bytes an item.
 MAX_UNROLLED = 200_000
 
+_CLASS_MEMBERS = any_number_of(r"\\.|[^\]\\]")
 _TOKEN = re.compile(
-    r"""(?P<ignored> \(\?\#[^)]*\) )
-      | (?P<repeat> \+ | \{\s*(?P<least>\d+)\s*(?:,\s*\d*\s*)?\} )
-      | \\. | \[\^?\]?(?:\\.|[^\]\\])*+\] | .""",
+    rf"""(?P<ignored> \(\?\#[^)]*\) )
+      | (?P<repeat> \+ | \{{\s*(?P<least>\d+)\s*(?:,\s*\d*\s*)?\}} )
+      | \\. | \[\^?\]?{_CLASS_MEMBERS}\] | .""",
     re.VERBOSE | re.DOTALL,
 )
 

@@ -10,11 +10,13 @@ from collections.abc import Callable, Iterator
 
 from lxml import etree
 
+from testdriver.core.possessive import any_number_of
 from testdriver.files.xml import MAX_DEPTH, TOO_DEEP, safe_parser, syntax_problem
 from testdriver.monitor.messages import Batch, Broken, from_soap
 from testdriver.monitor.xmlfile import MAX_MESSAGE_BYTES, NO_DOCTYPE, TOO_LARGE, local_name
 
-_TAG = re.compile(rb"""<(/?)([^\s<>/"'=]*+)(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+(>?)""")
+_ATTRIBUTES = any_number_of(r"""[^<>"']++|"[^"<]*+"|'[^'<]*+'""")
+_TAG = re.compile(rf"""<(/?)([^\s<>/"'=]*+){_ATTRIBUTES}(>?)""".encode())
 _SPANS = ((b"<!--", b"-->"), (b"<![CDATA[", b"]]>"), (b"<?", b"?>"))
 _NAMESPACE = re.compile(rb"""\s(xmlns(?::[^\s=]+)?)\s*=\s*(?:"[^"]*"|'[^']*')""")
 _ENDS = (b"</message>", b"Envelope>")

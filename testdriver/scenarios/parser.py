@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from testdriver.core.errors import DataError
+from testdriver.core.possessive import any_number_of
 from testdriver.core.text import plural, shorten
 from testdriver.scenarios.model import DIRECTIVE, HANDLERS, Step
 
@@ -22,8 +23,10 @@ _GHERKIN_ONLY = {"Rule": "", "Example": SCENARIO, "Scenarios": "Examples", "Scen
 _LEFT_OUT = ("Remoting", "SQL")
 _COMMENT_HINT = "A # starts a comment, even inside a row."
 _HEADING = re.compile(r"([^\W\d_](?:[^\W\d_]|[ -]){2,20}):\s*(.*)")
+_IN_DOUBLE_QUOTES = any_number_of(r'[^"\\]|\\.')
 # An apostrophe inside a word neither opens nor closes a quoted text.
-_QUOTED = re.compile(r"""(?<!\\)"(?:[^"\\]|\\.)*+"|(?<!\w)'(?:[^']|(?<=\w)'(?=\w))*+'|`[^`]*+`|“[^“”]*+”""")
+_IN_SINGLE_QUOTES = any_number_of(r"[^']|(?<=\w)'(?=\w)")
+_QUOTED = re.compile(rf"""(?<!\\)"{_IN_DOUBLE_QUOTES}"|(?<!\w)'{_IN_SINGLE_QUOTES}'|`[^`]*+`|“[^“”]*+”""")
 _FIRST_KEYWORDS = ("Given", "When", "Then", "Check")
 
 

@@ -14,9 +14,9 @@ from testdriver.triage.answers import answer_of
 from testdriver.triage.known import Claim, Issue, expected_fingerprint, fingerprint, storable
 from testdriver.triage.known_file import FORMAT, PASSED_HEADER
 from testdriver.triage.passed import Passed
-from testdriver.triage.pin_lines import ISSUE_HEADER, replace_pins
+from testdriver.triage.pin_lines import ISSUE_HEADER, TABLE_BODY, replace_pins
 
-_PASSED_TABLE = re.compile(rf"{PASSED_HEADER.pattern}.*\n(?:(?![ \t]*\[).*\n)*+", re.MULTILINE)
+_PASSED_TABLE = re.compile(rf"{PASSED_HEADER.pattern}.*\n{TABLE_BODY}", re.MULTILINE)
 _FORMAT_LINE = re.compile(r"""\A((?:[ \t]*(?:#.*)?\n)*[ \t]*["']?format["']?[ \t]*=[ \t]*)[^\s#]+""")
 
 

@@ -4,16 +4,17 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from testdriver.core.possessive import any_number_of
 from testdriver.suites.spool import Spool
 
 TEST_CHARACTERS = 8
 _LINES_IN_A_PIECE = 1024
 _LINE = re.compile(rb"'([A-Za-z0-9+/]++)'")
-_TABLE = re.compile(
-    rb"^\[\[passed\]\]\r?\n(?:(?!tests )\w+ = .*\n)*+tests = \[\r?\n"
-    rb"(?P<lines>(?:'(?:[A-Za-z0-9+/]{%d})++',\r?\n)++)\]" % TEST_CHARACTERS,
-    re.MULTILINE,
-)
+_TEST = f"[A-Za-z0-9+/]{{{TEST_CHARACTERS}}}"
+_SETTINGS = any_number_of(r"(?!tests )\w+ = .*\n")
+_LINES = any_number_of(rf"'{_TEST}{any_number_of(_TEST)}',\r?\n")
+# A table just as `accept` writes it.
+_TABLE = re.compile(rf"^\[\[passed\]\]\r?\n{_SETTINGS}tests = \[\r?\n(?P<lines>{_LINES})\]".encode(), re.MULTILINE)
 
 
 class PassedLines:
@@ -32,7 +33,10 @@ class PassedLines:
 
 
 def take_passed_lines(data: bytes) -> tuple[bytes, dict[int, PassedLines]]:
-    """A file with empty lines in the place of the lists that `accept` wrote, and those by their table's first line."""
+    """Takes out the lines that `accept` wrote, which the TOML library would be slow to read.
+
+    Returns the file with empty lines in their place, and the lines by the number of their `[[passed]]` line.
+    """
     # Inside a long string a line may look like anything, and a lone CR would put the lines' numbers out.
     if b'"""' in data or b"'''" in data or data.count(b"\r") != data.count(b"\r\n"):
         return data, {}

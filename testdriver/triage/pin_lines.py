@@ -10,14 +10,18 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from testdriver.core.exactjson import loads
+from testdriver.core.possessive import any_number_of
 from testdriver.core.results import Outcome
 from testdriver.triage.known import Pin
 
 ISSUE_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?issue["']?[ \t]*\]\]""", re.MULTILINE)
+# The lines up to the next table's header.
+TABLE_BODY = any_number_of(r"(?![ \t]*\[).*\n")
 # A string that TOML and JSON read alike.
-_STRING = r'"(?:[^"\\\x00-\x1f\x7f]++|\\["\\bfnrt]|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4})*+"'
-_TESTS = re.compile(r"^\[issue\.tests\]\n(?:(?![ \t]*\[).*\n)*+", re.MULTILINE)
-_SOME_LINES = re.compile(r"(?:.*\n){1,2000}+")
+_STRING = '"' + any_number_of(r'[^"\\\x00-\x1f\x7f]++|\\["\\bfnrt]|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4}') + '"'
+_ANY_STRING = '"' + any_number_of(r'[^"\\\n]|\\.') + '"'
+_TESTS = re.compile(rf"^\[issue\.tests\]\n{TABLE_BODY}", re.MULTILINE)
+_SOME_LINES = re.compile(r"(?:.*\n){1,2000}")
 _PLAIN_PIN = re.compile(
     rf"^({_STRING}) = \{{ actual = ({_STRING}|true|false|0|-?[1-9][0-9]{{0,17}}), "
     r'input = "([0-9a-f]+)"(?:, expected = "([0-9a-f]+)")? \}\n',
@@ -25,7 +29,7 @@ _PLAIN_PIN = re.compile(
 )
 _ANY_PIN = re.compile(
     rf"""^(?P<indent>[ \t]*)(?P<label>{_STRING}|[\w-]+)[ \t]*=[ \t]*"""
-    r"""\{(?:[^"'#\n]|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*')*\}(?P<end>[ \t]*(?:#.*)?\n)""",
+    rf"""\{{(?:[^"'#\n]|{_ANY_STRING}|'[^'\n]*')*\}}(?P<end>[ \t]*(?:#.*)?\n)""",
     re.MULTILINE,
 )
 
