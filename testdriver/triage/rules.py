@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from testdriver.core.compare import MUST_FAIL, kind_of
 from testdriver.core.results import MISSING, Result
 from testdriver.triage.clauses import FEWEST_DOCUMENTS, Candidate
 from testdriver.triage.conditions import EXPECTED, Clause, Condition, facts_of, key_of
@@ -42,6 +43,7 @@ class Learner:
         all_failures = (1 << len(failures)) - 1
         self._table = Table(self._facts, {EXPECTED, *bookkeeping(tests)}, all_failures)
         self._passes = (1 << len(tests)) - 1 - all_failures
+        self._must_fail = sum(1 << number for number, test in enumerate(tests) if kind_of(test.compare) in MUST_FAIL)
         self._weight = weight
 
     def rules(self, most: int) -> list[Rule]:
@@ -63,6 +65,13 @@ class Learner:
             buckets[self.kinds.of(difference)] |= 1 << number
         return buckets
 
+    def _passes_like(self, members: int) -> int:
+        """A test that must fail says nothing about one that must not, nor the other way round."""
+        must_fail = members & self._must_fail
+        if must_fail == members:
+            return self._passes & self._must_fail
+        return self._passes if must_fail else self._passes & ~self._must_fail
+
     def _purity(self, rule: Rule) -> float:
         return rule.members.bit_count() / (rule.members.bit_count() + self._weight * rule.passes.bit_count())
 
@@ -73,7 +82,7 @@ class Learner:
         expected, actual = {key_of(r.expected) for r in results}, {key_of(r.actual) for r in results}
         first, difference = results[0], self._differences[numbers[0]]
         clauses = []
-        if isinstance(first.expected, bool) and len(expected) == 1:
+        if isinstance(first.expected, bool) and len(expected) == 1 and not members & self._must_fail:
             clauses.append(Clause((EXPECTED,), "in", tuple(expected)))
         if difference.answer and len(actual) == 1 < len(expected):
             clauses.append(Clause((EXPECTED,), "not", key_of(first.actual)))
@@ -86,12 +95,13 @@ class Learner:
 
     def _fitted(self, kinds: tuple[str, ...], members: int, given: Sequence[Candidate]) -> Rule:
         """The best rule that ends in the `given` clauses."""
+        passes = self._passes_like(members)
 
         def rule_of(chosen: Sequence[Candidate]) -> Rule:
             chosen = [*chosen, *given]
-            return Rule(kinds, tuple(clause for clause, _ in chosen), members, meeting(chosen, self._passes))
+            return Rule(kinds, tuple(clause for clause, _ in chosen), members, meeting(chosen, passes))
 
-        chosen = self._table.separate(members, meeting(given, self._passes))
+        chosen = self._table.separate(members, meeting(given, passes))
         rule = rule_of(chosen)
         # Documents have much in common by chance, so what their text has must settle the matter.
         if self._purity(rule) < _CLEAN or members.bit_count() < FEWEST_DOCUMENTS:
@@ -108,14 +118,14 @@ class Learner:
             if (
                 is_news
                 and self._purity(exposed) >= min(_CLEAN, 1.5 * self._purity(plain))
-                and exposed.passes != self._passes
+                and exposed.passes != self._passes_like(members)
             ):
                 return exposed if self._purity(exposed) >= _CLEAN / 2 else plain
         return plain
 
     def _clean_part(self, whole: Rule) -> Rule | None:
         exposure = self._exposure(whole.members)
-        others = meeting([exposure] if exposure else [], self._passes)
+        others = meeting([exposure] if exposure else [], self._passes_like(whole.members))
         chosen = self._table.search(whole.members, others, max(self._enough, _SMALLEST_PART))
         if (members := meeting(chosen, whole.members)) == whole.members:
             return None
@@ -155,8 +165,8 @@ class Learner:
     def _are_one(self, buckets: Sequence[int]) -> bool:
         joined = self._rule((), sum(buckets))
         # Even a condition that has too few members to be printed speaks for keeping them apart.
-        left = (meeting(self._table.search(members, self._passes), self._passes) for members in buckets)
-        apart = [Rule((), (), members, passes) for members, passes in zip(buckets, left, strict=True)]
+        alike = [(members, self._passes_like(members)) for members in buckets]
+        apart = [Rule((), (), own, meeting(self._table.search(own, passes), passes)) for own, passes in alike]
         mean = sum(self._purity(rule) * rule.members.bit_count() for rule in apart) / joined.members.bit_count()
         return bool(joined.condition) and self._purity(joined) >= mean / 2
 

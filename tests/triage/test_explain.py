@@ -121,3 +121,25 @@ def test_many_variants_of_one_bug_are_one_group_but_many_bugs_are_not():
 def test_tests_that_did_not_run_are_not_passed_over():
     record_of([row("a"), row("b", "not_run")])
     assert "1 test did not run (--outcome not_run says why)." in cli("explain", "run").stdout
+
+
+def must_be_rejected(rows):
+    for case, _ in rows:
+        case.compare, case.expected = "rejected", True
+    return rows
+
+
+def test_rightful_rejections_do_not_split_a_failure_of_every_valid_input():
+    schemes = ["file", "file", "http", "http", "ftp", "data"]
+    valid = [row(f"v{n}", "fail", reason="rejected: no", scheme=schemes[n % 6], n=n * 7 % 50) for n in range(120)]
+    invalid = [row(f"i{n}", scheme=schemes[4 + n % 2], n=n * 7 % 50) for n in range(200)]
+    (group,) = groups_of(valid + must_be_rejected(invalid))
+    assert (group.count, group.condition) == (120, "")
+
+
+def test_valid_inputs_do_not_blur_the_condition_of_a_missing_rejection():
+    kinds = ["date", "time", "text"]
+    valid = [row(f"v{n}", kind=kinds[n % 3], n=n * 7 % 50) for n in range(300)]
+    invalid = [row(f"i{n}", "pass" if n % 3 else "fail", "x", kind=kinds[n % 3], n=n * 7 % 50) for n in range(90)]
+    (group,) = groups_of(valid + must_be_rejected(invalid))
+    assert (group.count, group.condition) == (30, 'kind is "date"')
