@@ -95,8 +95,8 @@ class SuiteBuilder:
     def add_lines_if_alike(self, lines: bytes) -> bool:
         """Takes a block of native lines, if they are like the tests before them."""
         rows = self._shape.decode_lines(lines) if self._may_be_alike(lines) else None
-        # Each row has a line and a `verify` of its own. One more might be a second.
-        if not rows or not len(rows) == lines.count(b"\n") + 1 == lines.count(b'"verify"'):
+        # Each row has a `verify` of its own. One more might be a second.
+        if not rows or len(rows) != lines.count(b'"verify"'):
             return False
         expectations = [row.verify for row in rows]
         if msgspec.UNSET in expectations:
@@ -135,7 +135,8 @@ class SuiteBuilder:
         self._modernize(tests)
         expectations = self._modernized([test.pop("verify", MISSING) for test in tests])
         if self._checks_each or MISSING in expectations or any("compare" in test for test in tests):
-            expected_lines = b"\n".join(map(self._checked_line, range(len(tests)), tests, expectations))
+            pairs = enumerate(zip(tests, expectations, strict=True))
+            expected_lines = b"\n".join([self._checked_line(at, test, expected) for at, (test, expected) in pairs])
         else:
             expected_lines = _lines(list(map(_ExpectedReply, labels, expectations)))
         test_type = self.suite.type

@@ -52,22 +52,20 @@ class Shape:
         fields += [(a, msgspec.Raw if a in self._text_attributes else Any, msgspec.UNSET) for a in names]
         fields.append(("test_type", Literal[self._test_type], self._test_type))
         self._row = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
-        self._one_row = msgspec.json.Decoder(self._row, float_hook=self._float_hook)
         self._row_list = msgspec.json.Decoder(GenericAlias(list, self._row), float_hook=self._float_hook)
 
     def decode_lines(self, lines: bytes) -> list[Any] | None:
-        """Rows with `label` and `verify`, which are requests once `verify` is unset. None if a test does not fit."""
-        rows = self._rows(self._one_row.decode_lines, lines) if self._row else None
-        # The decoder takes any white space between tests, or none, so two on one line would pass unseen.
-        between = b"}\r\n{" if lines.endswith(b"\r") else b"}\n{"
-        return rows if rows and len(rows) == lines.count(between) + 1 else None
+        """As `decode_list`, with one test on each line."""
+        # The library's `decode_lines` would also take two tests on a line.
+        rows = self.decode_list(b"[%b]" % lines.replace(b"\n", b","))
+        return rows if rows and len(rows) == lines.count(b"\n") + 1 else None
 
     def decode_list(self, listed: bytes) -> list[Any] | None:
-        return self._rows(self._row_list.decode, listed) if self._row else None
-
-    def _rows(self, decode: Callable[[bytes], list[Any]], text: bytes) -> list[Any] | None:
+        """Rows with `label` and `verify`, which are requests once `verify` is unset. None if a test does not fit."""
+        if not self._row:
+            return None
         try:
-            rows = decode(text)
+            rows: list[Any] = self._row_list.decode(listed)
             for attribute in self._text_attributes:
                 _escape_column(rows, attribute)
         except (ValueError, RecursionError):
