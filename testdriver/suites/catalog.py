@@ -49,6 +49,8 @@ def _sources_in(path: Data, types: Sequence[str] = ()) -> list[SuiteSource]:
         raise DataError(path, "no such file or folder")
     entries = sorted((entry for entry in path.iterdir() if not entry.name.startswith(".")), key=str)
     sources = [_source_of(entry) for entry in entries if entry.is_file() and format_of(entry)]
+    for source in (source for source in sources if source.type_is_guessed):
+        _warn_once(f"{source.tests} is malformed, and is taken by its name to hold the type '{source.type}'")
     for file in left_out(entries, sources):
         _mention(file, types)
     if not sources:

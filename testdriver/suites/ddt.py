@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ _DDT_NAME = re.compile(r"(?P<before>.*(?:_|^))tests?(?P<file>_file)?(?P<after>_\
 _VERIFY_NAME = re.compile(r"(?P<before>.*(?:_|^))verify(?P<after>(?:_\w+)?\.json)")
 # A larger file is named by its file name alone, which saves parsing it twice.
 _PEEK_BYTES = 1 << 16
+_TYPE_IN_TEXT = re.compile(r'"(?:test_type|Test [Ss]cenario)"\s*:\s*"([^\s"]+)"')
 
 
 def declared_type(path: Path) -> str | None:
@@ -54,14 +54,17 @@ def type_in_name(test_name: str) -> str:
 
 def source_of(path: Path) -> SuiteSource:
     from_name = type_in_name(path.name)
-    declared = None
+    declared, is_guessed = None, False
     if not from_name:
         declared = declared_type(path)
     elif path.stat().st_size <= _PEEK_BYTES:
-        # A malformed file stops only a run that reads it, and not the other types of its folder.
-        with suppress(DataError):
+        try:
             declared = declared_type(path)
-    return SuiteSource(declared or from_name or path.stem, path, _verify_file(path), "ddt")
+        except DataError:
+            # A malformed file stops a run of its own type, and not those of the other types in its folder.
+            found = _TYPE_IN_TEXT.search(read_bytes(path).decode(errors="replace"))
+            declared, is_guessed = found[1] if found else None, not found
+    return SuiteSource(declared or from_name or path.stem, path, _verify_file(path), "ddt", type_is_guessed=is_guessed)
 
 
 def places(source: SuiteSource) -> Iterator[str]:

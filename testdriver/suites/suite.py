@@ -20,6 +20,7 @@ class SuiteSource:
     """The files of one suite. `name` is the type as the data spells it.
 
     `format` is a key of `formats.FORMATS`, unless a `declaration` says how the suite is read.
+    `type_is_guessed` for a malformed file in which no type can be made out.
     """
 
     name: str
@@ -27,6 +28,7 @@ class SuiteSource:
     expectations: Path | None = None
     format: str = "native"
     declaration: Declaration | None = field(default=None, hash=False)
+    type_is_guessed: bool = False
 
     @property
     def type(self) -> str:

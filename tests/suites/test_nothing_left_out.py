@@ -43,6 +43,26 @@ def test_a_file_that_no_suite_reads_is_refused_or_with_other_types_named(name, c
     assert said in capsys.readouterr().err
 
 
+def write_pair(name, tests):
+    Path("data").mkdir(exist_ok=True)
+    Path(f"data/{name}_test.json").write_text(tests)
+    Path(f"data/{name}_verify.json").write_text(VERIFICATIONS)
+
+
+def test_a_malformed_ddt_file_stops_the_type_that_it_declares():
+    write_pair("good", '{"tests": [{"label": "a"}]}')
+    write_pair("more", '{"test_type": "good", "tests": [{"label": "a"},]}')
+    with pytest.raises(UserError, match=r"more_test.json:1: invalid JSON"):
+        load_suite(find_suites([Path("data")], ["good"])["good"])
+
+
+def test_a_ddt_file_that_may_have_been_of_any_type_is_named(capsys):
+    write_pair("good", '{"tests": [{"label": "a"}]}')
+    write_pair("emptied", "")
+    assert load_suite(find_suites([Path("data")], ["good"])["good"]).total == 1
+    assert "emptied_test.json is malformed" in capsys.readouterr().err
+
+
 def test_other_files_may_lie_among_the_suites():
     write_suite("data/good.jsonl", sound_tests(1))
     for name in ("README.md", "good.schema.json", "verify_settings.json"):
