@@ -28,7 +28,6 @@ _RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
 }
 # No result satisfies these, and they need no `verify`.
 MUST_FAIL = ("rejected", "error")
-VERIFY_IS_OPTIONAL = (*MUST_FAIL, "accepted")
 
 
 def _is_number(value: Any) -> bool:

@@ -17,7 +17,7 @@ from testdriver.suites.suite import Suite, SuiteSource
 from testdriver.suites.types import traits_of
 
 # Raise this when the same files would give other blocks.
-_PREPARATION = 5
+_PREPARATION = 6
 _WORTH_CACHING_BYTES = 1 << 20
 _WORTH_CACHING_TESTS = 500
 _WORTH_STREAMING_BYTES = 16 << 20

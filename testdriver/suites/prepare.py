@@ -78,6 +78,7 @@ class SuiteBuilder:
     def __init__(self, source: SuiteSource, header: dict[str, Any], locate: Callable[[int], str]) -> None:
         self._traits = traits_of(source.name)
         self._implied = self._traits.older_names.get(source.name, {})
+        self._is_declared = source.declaration is not None
         self._locate = locate
         self._order = LabelOrder()
         self._spool = Spool()
@@ -206,11 +207,10 @@ class SuiteBuilder:
                 compare.check_expectation(declaration, expected)
         except ValueError as error:
             raise self.problem(offset, f"test {show_value(test['label'])}: {error}") from None
-        if (
-            expected is MISSING
-            and compare.kind_of(declaration) not in compare.VERIFY_IS_OPTIONAL
-            and not self.suite.unverifiable
-        ):
+        kind = compare.kind_of(declaration)
+        # Under a file's header, a misspelt `verify` would let any result pass. A declared suite checks its own names.
+        takes_any_result = kind == "accepted" and (own is not None or self._is_declared)
+        if expected is MISSING and not (kind in compare.MUST_FAIL or takes_any_result or self.suite.unverifiable):
             missing = f"test {show_value(test['label'])} has no expectation ('verify')"
             self.suite.unverifiable = self.problem(offset, missing).message
         return expected_line(Case(test["label"], expected=expected, compare=own))

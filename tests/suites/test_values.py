@@ -62,3 +62,20 @@ def test_a_test_that_must_be_rejected_needs_no_verify_and_takes_no_other_value()
     write_suite("s.jsonl", [{"suite": {"compare": "rejected"}}, {"label": "a", "verify": False}])
     with pytest.raises(UserError, match="takes true, or a code"):
         loaded("s.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("s.jsonl", '{"suite":{"compare":"accepted"}}\n{"label":"z","verfy":1}\n'),
+        ("s_test.json", '{"compare":"accepted","tests":[{"label":"z"}]}'),
+    ],
+)
+def test_a_header_cannot_make_a_lost_expectation_pass_as_accepted(name, text):
+    Path(name).write_text(text)
+    assert "has no expectation" in loaded(name).unverifiable
+
+
+def test_a_test_may_itself_ask_only_to_be_accepted():
+    Path("s.jsonl").write_text('{"label":"z","compare":"accepted"}\n')
+    assert not loaded("s.jsonl").unverifiable
