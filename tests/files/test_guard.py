@@ -20,7 +20,7 @@ from testdriver.suites import cache
 pytestmark = pytest.mark.slow
 
 NOTE = FileKind("note", rb"note:")
-RELEASED = ROOT / "tests" / "released" / "fixtures"
+RELEASED = ROOT / "tests" / "released" / "fixtures" / "47286e6"
 
 
 def run(*options, **settings):

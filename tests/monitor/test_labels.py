@@ -47,7 +47,7 @@ def test_a_known_issue_with_a_message_number_still_excuses_that_failure(known):
 
 
 def test_a_record_of_the_first_release_is_compared_by_its_message_numbers():
-    shutil.copytree(ROOT / "tests/released/fixtures/records/monitor", "old")
+    shutil.copytree(ROOT / "tests/released/fixtures/47286e6/records/monitor", "old")
     write_properties(fee(name="fee"))
     Path("in.xml").write_text(book(1) + info(1) + PING)
     cli("monitor", "local", "properties.xml", "in.xml", "--out", "new")
