@@ -16,13 +16,13 @@ from random import Random
 from typing import Any, NamedTuple
 
 from testdriver.core.block import pack_cases
+from testdriver.core.condition_parser import parse_condition
+from testdriver.core.conditions import facts_of, meets
 from testdriver.core.metadata import SectionInfo, SuiteInfo
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
-from testdriver.triage.condition_parser import parse_condition
-from testdriver.triage.conditions import facts_of, meets
-from testdriver.triage.explain import explain
+from testdriver.triage.groups.explain import explain
 
 LEAST_PURITY, MOST_GROUPS_FOR_A_CAUSE = 0.95, 1.5
 WORDS = "ash birch cedar elm fir hazel larch maple oak pine rowan spruce willow yew alder beech".split()  # noqa: SIM905

@@ -18,6 +18,7 @@ from testdriver.core.results import Case, Outcome
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
 from testdriver.reports.files import ReportFiles
+from testdriver.reports.finished import FinishedRun
 
 TESTS, FEW, MANY, ROUNDS = 435_000, 500, 50_000, 5
 ACTIONS = {
@@ -44,7 +45,7 @@ def write_page(folder: Path, failures: int) -> Path:
         section = record.add_cases("echo", "time", cases)
         section.passed(sorted(set(range(TESTS)).difference(failing)))
         section.actuals(Outcome.FAIL, failing, [texts[index].replace("\u202f", " ") for index in failing])
-    ReportFiles(html=folder / "report.html").write(Record(folder))
+    ReportFiles({"html": folder / "report.html"}).write(FinishedRun(Record(folder)))
     return folder / "report.html"
 
 

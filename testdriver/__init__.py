@@ -1,3 +1,3 @@
 """Run one set of test data against programs in any language."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

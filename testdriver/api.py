@@ -7,132 +7,122 @@ assert outcome.ok, list(outcome.failures())
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError as Error
-from testdriver.core.results import BAD, Outcome
-from testdriver.core.selection import Selection
-from testdriver.datarun.producer import DataRun
-from testdriver.datarun.request import DataOptions
-from testdriver.driver.settings import DEFAULT_TIMEOUT
-from testdriver.files.locations import bundled_known_issues
-from testdriver.project.data import data_request
+from testdriver.core.replies import Verifier
+from testdriver.core.results import MISSING, Outcome, Result
+from testdriver.files.guard import check_targets
+from testdriver.project.caller import Caller
+from testdriver.project.keywords import options_from_keywords
 from testdriver.project.project import Project
 from testdriver.project.request import settings_here
+from testdriver.project.run import RunOptions, resumed_options, run_request, stored_options
 from testdriver.record.next_run import announcing
 from testdriver.record.reader import Record
-from testdriver.record.result import RunResult
 from testdriver.record.writer import RecordWriter
-from testdriver.reports.summary import summary
+from testdriver.reports.files import ReportFiles
+from testdriver.reports.finished import FinishedRun
+from testdriver.reports.progress import Tally as Progress
 from testdriver.run.execute import execute_as_library
-from testdriver.run.expectations import Expectations
-from testdriver.run.request import Output, RunRequest
+from testdriver.run.request import Output
+from testdriver.suites.in_memory import MemorySource
 
 if TYPE_CHECKING:
     from testdriver.proxy.background import RunningNetwork
 
-__all__ = ["Error", "Run", "open_network", "open_run", "run"]
+__all__ = ["MISSING", "Doubt", "Error", "Outcome", "Progress", "Result", "Run", "open_network", "open_run", "run"]
 
 _Path = str | os.PathLike[str]
+_Tests = Iterable[Mapping[str, Any]]
 
 
-class Run:
+class Run(FinishedRun):
     """A finished run. Get one from `run` or `open_run`."""
 
-    def __init__(self, record: Record) -> None:
-        self._record = record
-
-    @property
-    def folder(self) -> Path:
-        return self._record.folder
-
-    @property
-    def exit_status(self) -> int:
-        return RunResult(self._record).exit_status()
-
-    @property
-    def ok(self) -> bool:
-        """Whether something was verified and nothing unexpected happened."""
-        return self.exit_status == 0
-
-    def __bool__(self) -> bool:
-        # Or `assert run(...)` could never fail.
-        return self.ok
-
-    @property
-    def total(self) -> int:
-        return self._record.total
-
-    @property
-    def counts(self) -> dict[str, int]:
-        return {outcome.value: number for outcome, number in self._record.counts.items()}
-
-    def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return summary(self._record)
-
-    def results(self, *outcomes: str) -> Iterator[dict[str, Any]]:
-        """What `testdriver results` prints: all tests, or those with one of these outcomes."""
-        return (result.as_json() for result in self._record.results([Outcome(name) for name in outcomes] or None))
-
-    def failures(self) -> Iterator[dict[str, Any]]:
-        """The results that make the run fail. Known issues are not among them."""
-        return (result.as_json() for result in self._record.results(BAD) if result.unexpected)
-
-    def __repr__(self) -> str:
-        counts = ", ".join(f"{number} {outcome}" for outcome, number in self.counts.items() if number)
-        return f"<Run {self.folder}: {counts}; exit status {self.exit_status}>"
+    def write_reports(self, **paths: _Path) -> list[str]:
+        """Writes each report to its path, as in `write_reports(html="report.html")`. Returns any warnings."""
+        files = ReportFiles({name: Path(path) for name, path in paths.items()})
+        check_targets(files.targets(section.executor for section in self.record.sections))
+        return files.write(self)
 
 
-def _several(value: _Path | Iterable[_Path]) -> list[str]:
-    return [os.fspath(value)] if isinstance(value, str | os.PathLike) else [os.fspath(item) for item in value]
+def _in_memory(tests: _Tests | Mapping[str, _Tests], options: RunOptions) -> list[MemorySource]:
+    if isinstance(tests, Mapping):
+        return [MemorySource.of(test_type, own) for test_type, own in tests.items()]
+    if len(types := options.data_options.types) > 1:
+        raise Error("a list of tests has one type", "Give `tests` as a dict from each type to its tests.")
+    return [MemorySource.of(types[0] if types else "tests", tests)]
+
+
+def _carry_out(options: RunOptions, caller: Caller) -> Record:
+    with announcing(None if options.resume else options.output.out, "run", settings_here()):
+        request = run_request(options, None, caller)
+        if not request.sweep:
+            return execute_as_library(request).record
+        from testdriver.project.trials import Invocation, conclude_sweep, run_seeds
+
+        if caller.suites or caller.verifier:
+            raise Error("each of the `seeds` runs in a process of its own, which cannot take `tests` or `verifier`")
+        runs = list(run_seeds(request.sweep, Invocation("run", options, None, Path.cwd()), options.output.out))
+        return conclude_sweep(runs, request)[1].record
 
 
 def run(
-    executors: str | Iterable[str],
+    executors: str | Iterable[str] = (),
     *,
-    data: _Path | Iterable[_Path] = (),
-    types: str | Iterable[str] = (),
-    labels: str | Iterable[str] = (),
+    data: _Path | Iterable[_Path] | None = None,
+    tests: _Tests | Mapping[str, _Tests] | None = None,
+    types: str | Iterable[str] | None = None,
+    labels: str | Iterable[str] | None = None,
     limit: int | None = None,
-    known: _Path | Iterable[_Path] = (),
-    timeout: float = DEFAULT_TIMEOUT,
-    jobs: int | Literal["auto"] = 1,
-    retries: int = 0,
+    known: _Path | Iterable[_Path] | None = None,
+    timeout: float | None = None,
+    jobs: int | Literal["auto"] | None = None,
+    retries: int | None = None,
     environment: Mapping[str, str] | None = None,
     out: _Path | None = None,
     config: _Path | None = None,
+    verifier: Verifier | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    **options: Any,
 ) -> Run:
-    """Runs suites through executors, like `testdriver run` but without output or `testdriver.toml`.
+    """Does what `testdriver run` does, but prints nothing, and reads a testdriver.toml only if `config` names one.
 
-    `config` names such a file. Executors may then be the names of its tables, and its suites are the default `data`.
+    Every other option of the command is a keyword too, such as `where`, `max_fail` or `html`. `tests` are dicts like
+    the lines of a native suite, or such lists by type. `verifier` judges results. `progress` is called as tests end.
+
     Raises Error for bad usage or bad data. Whatever happens to tests and executors is in the Run.
     """
-    if (jobs != "auto" and jobs < 1) or retries < 0 or not timeout >= 0 or (limit is not None and limit < 1):
-        raise Error("jobs and limit must be 1 or more; retries and timeout must be 0 or more")
-    options = DataOptions(
-        executors=tuple(_several(executors)),
-        types=tuple(_several(types)),
-        data=tuple(map(Path, _several(data))),
-        selection=Selection(labels=tuple(_several(labels)), limit=limit),
-        env=dict(environment or {}),
-        timeout=timeout,
-        jobs=jobs,
-        retries=retries,
-    )
-    if not options.executors:
+    named: dict[str, Any] = {
+        "executors": executors or None,
+        "data": data,
+        "types": types,
+        "labels": labels,
+        "limit": limit,
+    }
+    named |= {"known": known, "timeout": timeout, "jobs": jobs, "retries": retries, "out": out, "config": config}
+    keywords = {name: value for name, value in (named | {"env": environment} | options).items() if value is not None}
+    given = options_from_keywords(keywords)
+    data_options = given.data_options
+    if not (data_options.executors or data_options.programs or data_options.rerun_failed or config or given.resume):
         raise Error("no executor is given")
-    project = Project() if config is None else Project.open(Path(config))
-    expectations = Expectations([*map(Path, _several(known)), *bundled_known_issues(options.data or project.own_data)])
-    output = Output(None if out is None else Path(out), expectations, in_history=True)
-    with announcing(output.folder, "run", settings_here()):
-        suites = replace(data_request(options, project), quiet=True)
-        request = RunRequest("run", [DataRun(suites)], output, suites.in_effect(settings_here()))
-        return Run(execute_as_library(request).record)
+    suites = [] if tests is None else _in_memory(tests, given)
+    if tests is not None and not suites:
+        raise Error("`tests` is empty")
+    caller = Caller(is_library=True, suites=suites, verifier=verifier, on_progress=progress)
+    with ExitStack() as place:
+        if given.resume:
+            earlier = Record(given.resume)
+            if (first := stored_options(earlier)) is None:
+                raise Error(f"{earlier.folder} holds only a command line, so `testdriver --resume` must finish it")
+            given = resumed_options(first, given, keywords)
+            place.enter_context(chdir((earlier.next_run or earlier).settings.folder))
+        return Run(_carry_out(given, caller), exit_zero=given.output.exit_zero)
 
 
 def open_run(folder: _Path) -> Run:

@@ -10,7 +10,8 @@ pytest loads this module at every start, so the rest of testdriver is imported o
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from contextlib import chdir
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,48 +20,31 @@ import pytest
 
 if TYPE_CHECKING:
     from testdriver.core.results import Result
-    from testdriver.datarun.request import Stage
+    from testdriver.run.request import RunRequest
 
 __all__ = ["suite"]
 
 
 @dataclass(frozen=True)
 class _Declaration:
-    executor: str
-    data: str | os.PathLike[str]
-    types: tuple[str, ...]
-    known: str | os.PathLike[str] | None
-    timeout: float | None
-    jobs: int
-    environment: Mapping[str, str] | None
-    config: str | os.PathLike[str] | None
+    """The options of the run, under the names that `testdriver.api.run` has for them."""
+
+    keywords: Mapping[str, Any]
 
 
 def suite(
-    executor: str,
-    data: str | os.PathLike[str],
+    executor: str | Iterable[str] = (),
+    data: str | os.PathLike[str] | None = None,
     *,
-    types: str | Iterable[str] = (),
-    known: str | os.PathLike[str] | None = None,
-    timeout: float | None = None,
-    jobs: int = 1,
     environment: Mapping[str, str] | None = None,
-    config: str | os.PathLike[str] | None = None,
+    **options: Any,
 ) -> object:
     """Assign the result to a name in a test module. Paths, and the command, start from that module's folder.
 
-    With `config`, a testdriver.toml, the executor may be the name of one of its tables.
+    The options are those of `testdriver.api.run`, such as `types`, `known`, `timeout` and `jobs`. With `config`, a
+    testdriver.toml, its settings apply, and its executors and suites are the default.
     """
-    return _Declaration(
-        executor,
-        data,
-        (types,) if isinstance(types, str) else tuple(types),
-        known,
-        timeout,
-        max(jobs, 1),
-        environment,
-        config,
-    )
+    return _Declaration({"executors": executor, "data": data, "env": environment, **options})
 
 
 def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> pytest.Collector | None:
@@ -68,72 +52,92 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: objec
     return _Suite.from_parent(collector, name=name, declaration=obj) if type(obj) is _Declaration else None
 
 
+# An executor's name, a type and a label.
+_Key = tuple[str, str, str]
+
+
 class _Suite(pytest.Collector):
+    """Its selected items run as one batch, when the first of them is due."""
+
     def __init__(self, *, declaration: _Declaration, **node: Any) -> None:
         super().__init__(**node)
-        self._declaration = declaration
+        self._keywords = declaration.keywords
         self._folder = self.path.parent
+        self._collected = 0
+        self._problems: list[str] = []
 
-    @cached_property
-    def _stage(self) -> "Stage":
-        from testdriver.datarun.request import Stage
-        from testdriver.driver.kinds import resolve
-        from testdriver.project.project import Project, data_at
+    def _request(self, out: Path | None = None, selected: "_Selected | None" = None) -> "RunRequest":
+        from testdriver.core.errors import UserError
+        from testdriver.project.caller import Caller
+        from testdriver.project.keywords import options_from_keywords
+        from testdriver.project.run import run_request
 
-        own = self._declaration
-        project = Project.open(self._folder / own.config) if own.config else Project()
-        declared = project.declared_executor(own.executor).with_variables(own.environment or {})
-        timeout = declared.timeout if own.timeout is None else own.timeout
-        executor = resolve(replace(declared, folder=declared.folder or self._folder, timeout=timeout))
-        return Stage([executor], data_at([self._folder / own.data]), own.types)
+        options = options_from_keywords({"out": out, **self._keywords})
+        if not (options.data_options.executors or options.data_options.programs or options.output.config):
+            raise UserError("no executor is given")
+        request = run_request(options, None, Caller(is_library=True, leaves_no_trace=True, exact=selected))
+        if request.sweep or request.resume:
+            raise UserError("`seeds` and `resume` do not apply under pytest")
+        return request
 
     def collect(self) -> Iterator[pytest.Item]:
         from testdriver.core.errors import UserError
         from testdriver.core.text import visible, visible_lines
-        from testdriver.datarun.plan import plan_run
 
         try:
-            plan = plan_run(self._stage.executors, self._stage.data, self._stage.types)
+            with chdir(self._folder):
+                keys = [key for producer in self._request().producers for key in producer.planned_tests()]
         except UserError as error:
             raise self.CollectError(visible_lines(str(error))) from None
-        for assignment in plan:
-            test_type = assignment.suite.type
-            for label in assignment.suite.labels():
-                yield _Test.from_parent(self, name=visible(f"{test_type}[{label}]"), key=(test_type, label))
+        if not keys:
+            raise self.CollectError("the project has no suite to run")
+        self._collected = len(keys)
+        has_several = len({executor for executor, _, _ in keys}) > 1
+        for executor, test_type, label in keys:
+            name = f"{test_type}[{executor}-{label}]" if has_several else f"{test_type}[{label}]"
+            yield _Test.from_parent(self, name=visible(name), key=(executor, test_type, label))
 
     @cached_property
-    def results(self) -> "dict[tuple[str, str], Result] | str":
-        """The selected items run as one batch when the first of them is due. Text says why they could not."""
+    def results(self) -> "dict[_Key, Result] | str":
+        """The result of each selected item, or a text that says why they could not run."""
         from testdriver.core.errors import InternalError, UserError
-        from testdriver.datarun.producer import DataRun
-        from testdriver.datarun.request import DataRequest
-        from testdriver.driver.settings import DriverSettings
         from testdriver.run.execute import execute_as_library
-        from testdriver.run.expectations import Expectations
-        from testdriver.run.request import Output, RunRequest
 
         keys = [item.key for item in self.session.items if isinstance(item, _Test) and item.parent is self]
-        own = self._declaration
-        suites = DataRequest([self._stage], DriverSettings(jobs=own.jobs), exact=_Selected(keys), quiet=True)
-        with tempfile.TemporaryDirectory() as scratch:
+        selected = _Selected(keys) if len(keys) < self._collected else None
+        with tempfile.TemporaryDirectory() as scratch, chdir(self._folder):
             try:
-                output = Output(Path(scratch), Expectations([self._folder / own.known] if own.known else []))
-                record = execute_as_library(RunRequest("run", [DataRun(suites)], output)).record
+                judged = execute_as_library(self._request(Path(scratch), selected))
             except InternalError as error:
                 pytest.exit(str(error), pytest.ExitCode.INTERNAL_ERROR)
             except UserError as error:
                 return str(error)
-            return {(result.type, result.label): result for result in record.results()}
+            results = {(result.executor, result.type, result.label): result for result in judged.record.results()}
+            # A failing item fails the session by itself. A selection of a few items need not verify anything.
+            if judged.exit_status(dry_run=selected is not None) and not any(results[key].unexpected for key in keys):
+                failed = [
+                    f"{key[0]} · {key[2]}: {result.outcome}" for key, result in results.items() if result.unexpected
+                ]
+                self._problems = [*judged.problems, *failed] or ["Nothing was verified: no test passed or failed."]
+            return results
+
+    def teardown(self) -> None:
+        """Fails the session for what is wrong with the run apart from its items, such as a doubt."""
+        from testdriver.core.text import visible_lines
+
+        problems, self._problems = self._problems, []
+        if problems:
+            pytest.fail(visible_lines("\n".join(problems)), pytrace=False)
 
 
 @dataclass(frozen=True)
 class _Selected:
-    """The types and labels of the items that pytest selected, as an ExactSelection."""
+    """The items that pytest selected, as an ExactSelection."""
 
-    keys: list[tuple[str, str]]
+    keys: list[_Key]
 
     def labels_for(self, executor: str, test_type: str) -> frozenset[str]:
-        return frozenset(label for own_type, label in self.keys if own_type == test_type)
+        return frozenset(label for *own, label in self.keys if own == [executor, test_type])
 
     def review(self, plan: object) -> list[dict[str, Any]]:
         return []
@@ -142,7 +146,7 @@ class _Selected:
 class _Test(pytest.Item):
     parent: _Suite
 
-    def __init__(self, *, key: tuple[str, str], **node: Any) -> None:
+    def __init__(self, *, key: _Key, **node: Any) -> None:
         super().__init__(**node)
         self.key = key
 

@@ -15,7 +15,7 @@ from testdriver.core.results import MISSING, Case, Outcome, Result
 from testdriver.datarun.plan import Assignment, plan_run
 from testdriver.datarun.request import DataRequest
 from testdriver.datarun.stage import run_stage
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
 from testdriver.driver.settings import DriverSettings
 from testdriver.files.guard import Target, check_targets
 from testdriver.record.reader import Section

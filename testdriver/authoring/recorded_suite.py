@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from testdriver.core import compare
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.errors import DataError
-from testdriver.core.exactjson import dumps_keeping_digits, loads
+from testdriver.core.exactjson import dumps_as_written, loads
 from testdriver.core.results import MISSING
 from testdriver.suites.native import read_header
 from testdriver.suites.suite import Suite, sent_type
@@ -31,15 +31,6 @@ def check_replaceable(path: Path, labels: Collection[str], inputs: list[Path], f
         check_nothing_is_lost(path, labels)
 
 
-def _suits(declaration: Any, answer: Any) -> bool:
-    """A pattern or a list of choices described the old expectation, and cannot describe an answer."""
-    try:
-        compare.check_expectation(declaration, answer)
-    except ValueError:
-        return False
-    return compare.accepts_identical(declaration)
-
-
 def _annotations(suite: Suite) -> Iterator[dict[str, Any]]:
     """For each test, the tags and the note that its executor does not get."""
     return (loads(line) if line else {} for block in suite.blocks for line in block.annotations())
@@ -60,16 +51,16 @@ def _lines(suite: Suite, answers: Mapping[str, Any], shared_compare: Any, not_se
         earlier = test.pop("verify", None)
         if isinstance(answer, Rejection):
             # Each implementation has its own wording, so only a test that had a code gets one.
-            has_code = compare.kind_of(own or suite.info.compare) == "rejected" and isinstance(earlier, str)
+            has_code = (own or suite.info.compare) in ("rejected", {"kind": "rejected"}) and isinstance(earlier, str)
             test |= {"compare": "rejected", "verify": answer.why if has_code and answer.why else True}
         elif answer is MISSING:
             test |= {"compare": "error", "verify": True}
         else:
-            kept = own if own is not None and _suits(own, answer) else None
-            if kept is None and not _suits(shared_compare, answer):
+            kept = own if own is not None and comparison_of(own).can_expect(answer) else None
+            if kept is None and not comparison_of(shared_compare).can_expect(answer):
                 kept = "exact"
             test |= ({} if kept is None else {"compare": kept}) | {"verify": answer}
-        yield dumps_keeping_digits(test)
+        yield dumps_as_written(test)
 
 
 def write_recorded(
@@ -80,7 +71,7 @@ def write_recorded(
     header: dict[str, Any] = {"type": sent_type(suite.type, suite.info), "source": f"recorded from {reference}"}
     if "licence" in suite.info.other:
         header["licence"] = suite.info.other["licence"]
-    shared_compare = suite.info.compare if compare.accepts_identical(suite.info.compare) else None
+    shared_compare = suite.info.compare if comparison_of(suite.info.compare).passes_identical else None
     if shared_compare is not None:
         header["compare"] = shared_compare
     if not_sent := _not_sent(suite):

@@ -6,26 +6,22 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from testdriver.core import compare
 from testdriver.core.block import unpack_case
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.errors import DataError
 from testdriver.core.results import MISSING, Case
 from testdriver.core.text import plural, show_value
-from testdriver.driver.suite_verifier import verifier_of
+from testdriver.driver.verifier import verifier_of
 from testdriver.files.locations import bundled
 from testdriver.files.reading import parse_json
 from testdriver.record.layout import JOURNAL
 from testdriver.record.reader import Record
-from testdriver.suites import ddt, declared, native
-from testdriver.suites.formats import FORMATS
 from testdriver.suites.load import load_suite
 from testdriver.suites.native import numbered_lines
 from testdriver.suites.schema import schema_file, schema_problem, schema_validator
 from testdriver.suites.suite import Suite, SuiteSource
 
 MOST_PROBLEMS = 20
-# What loads, and is not what its writer meant. Looking for it is too slow for a run.
-_MISTAKES = {"native": native.mistakes, "ddt": ddt.mistakes, "declared": declared.mistakes}
 
 
 @dataclass
@@ -46,10 +42,9 @@ def _cases(suite: Suite) -> Iterator[Case]:
 def _problems_of_type(source: SuiteSource, suite: Suite, schema: Path) -> Iterator[str]:
     tests, results = schema_validator(schema, "test"), schema_validator(schema, "result")
     is_sound: set[str] = set()
-    places = declared.places if source.declaration else FORMATS[source.format].places
-    for case, place in zip(_cases(suite), places(source), strict=False):
+    for case, place in zip(_cases(suite), source.places(), strict=False):
         problem = schema_problem(tests, {"label": case.label, **case.input})
-        has_a_result = case.expected is not MISSING and compare.accepts_identical(case.compare)
+        has_a_result = case.expected is not MISSING and comparison_of(case.compare).passes_identical
         if not problem and has_a_result and (text := json.dumps(case.expected)) not in is_sound:
             problem = schema_problem(results, case.expected, "verify")
             is_sound.update([] if problem else [text])
@@ -63,8 +58,7 @@ def check_suite(source: SuiteSource, schema_folders: Sequence[Path]) -> Finding:
     suite = load_suite([source])
     verifier_of(suite.info)
     problems = [suite.unverifiable] if suite.unverifiable else []
-    if mistakes := _MISTAKES.get(source.format):
-        problems += islice(mistakes(source), MOST_PROBLEMS - len(problems))
+    problems += islice(source.mistakes(), MOST_PROBLEMS - len(problems))
     if schema:
         problems += islice(_problems_of_type(source, suite, schema), MOST_PROBLEMS - len(problems))
     remarks = "" if schema else ", a type without a schema"

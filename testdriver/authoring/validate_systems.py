@@ -7,9 +7,9 @@ from testdriver.authoring.validate import Finding
 from testdriver.core.errors import DataError
 from testdriver.core.text import plural
 from testdriver.files.xml import read_xml
-from testdriver.monitor.combining import read_global_properties
-from testdriver.monitor.properties import read_properties
-from testdriver.monitor.stga import read_model
+from testdriver.monitor.language.properties import read_properties
+from testdriver.monitor.models.stga import read_model
+from testdriver.monitor.testers.combining import read_global_properties
 from testdriver.monitor.xmlfile import local_name
 from testdriver.scenarios.loading import files_in, find_files, load_features, shared_macros
 from testdriver.scenarios.properties import Properties

@@ -14,19 +14,32 @@ from typing import Any, NoReturn
 import click
 
 from testdriver import __version__
-from testdriver.cli.single_options import refuse_second_values
+from testdriver.cli.options.basics import refuse_second_values
 from testdriver.core.errors import InternalError, UserError
 from testdriver.core.text import visible_lines
 
-# Each name is a module of this package that defines `command`.
+# For each heading of --help, its commands, each with the module of this package that defines `command`.
 GROUPS = {
-    "Run tests": ("run", "explore", "scenarios", "monitor", "run-tests"),
-    "Read a run": ("results", "report", "explain", "diff", "compare", "repro", "accept", "merge", "verify"),
-    "Compare implementations": ("publish", "bench"),
-    "Suites and executors": ("list", "new", "doctor", "import", "record", "validate"),
-    "Unreliable links": ("faults", "proxy", "serve"),
+    "Run tests": {
+        **{name: f"testing.{name}" for name in ("run", "explore", "scenarios", "monitor")},
+        "run-tests": "run_tests",
+    },
+    "Read a run": {
+        name: f"reading.{name}"
+        for name in ("results", "report", "explain", "diff", "compare", "repro", "accept", "merge", "verify")
+    },
+    "Compare implementations": {"publish": "reading.publish", "bench": "reading.bench"},
+    "Suites and executors": {
+        "list": "authoring.list_all",
+        "new": "authoring.new",
+        "doctor": "authoring.doctor",
+        "import": "authoring.import_suites",
+        "record": "authoring.record",
+        "validate": "authoring.validate",
+    },
+    "Unreliable links": {name: f"links.{name}" for name in ("faults", "proxy", "serve")},
 }
-_NAMES = [name for names in GROUPS.values() for name in names]
+_MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
 _OWN_OPTIONS = ("--help", "-h", "--version")
 # What a shell reports for SIGPIPE.
 _OUTPUT_CLOSED = 141
@@ -34,13 +47,12 @@ _OUTPUT_CLOSED = 141
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _NAMES
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _NAMES:
+        if cmd_name not in _MODULES:
             return None
-        module = {"import": "import_suites", "list": "list_all"}.get(cmd_name, cmd_name.replace("-", "_"))
-        command: click.Command = import_module(f"testdriver.cli.{module}").command
+        command: click.Command = import_module(f"testdriver.cli.{_MODULES[cmd_name]}").command
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

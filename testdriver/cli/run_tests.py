@@ -7,12 +7,11 @@ from typing import NoReturn
 import click
 
 from testdriver import __version__
-from testdriver.cli.last_run import run_option
 from testdriver.cli.main import invoke, run_guarded
-from testdriver.cli.options import typed
-from testdriver.cli.output_options import output_options
+from testdriver.cli.options.basics import refuse_second_values, typed
+from testdriver.cli.options.last_run import run_option
+from testdriver.cli.options.output import output_options
 from testdriver.cli.running import print_run
-from testdriver.cli.single_options import refuse_second_values
 from testdriver.core.errors import UserError
 from testdriver.project.project import Project
 from testdriver.project.request import OutputOptions, make_request, settings_here

@@ -1,9 +1,17 @@
 """Carries out a request, prints how it went, and gives the exit status."""
 
+from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from testdriver.cli.reading_options import print_json
+import click
+import msgspec
+
+from testdriver.cli.options.reading import print_json
+from testdriver.core.text import plural, shorten, visible
 from testdriver.files.stderr import say
 from testdriver.project.request import OutputOptions
 from testdriver.record.layout import RUNS
@@ -11,21 +19,31 @@ from testdriver.record.pruning import LARGE_BYTES, size_of_runs
 from testdriver.record.reader import Record
 from testdriver.reports.summary import summary
 from testdriver.run.execute import execute
-from testdriver.run.request import RunRequest
+from testdriver.run.request import RunRequest, Sweep
+from testdriver.transport.system import system
+
+if TYPE_CHECKING:
+    from testdriver.project.trials import CommandOptions, Invocation, SeedRun
 
 
-def carry_out(request: RunRequest, options: OutputOptions, stdout_is_taken: bool = False, dry_run: bool = False) -> int:
-    """Runs the request, or its sweep. With `stdout_is_taken` the summary goes to stderr, unless it is JSON."""
-    if request.sweep:
-        from testdriver.cli.sweep import run_sweep
+def run_or_sweep(options: "CommandOptions", arguments: Sequence[str] | None) -> int:
+    """Runs what the options ask for: once, or for each of the seeds."""
+    request = options.request(arguments)
+    if not request.sweep:
+        return carry_out(request, options.output)
+    from testdriver.project.trials import Invocation
 
-        return run_sweep(request, request.sweep, options, dry_run)
+    return _sweep(request, request.sweep, Invocation(request.command, options, arguments, Path.cwd()))
+
+
+def carry_out(request: RunRequest, options: OutputOptions, stdout_is_taken: bool = False) -> int:
+    """With `stdout_is_taken` the summary goes to stderr, unless it is JSON."""
     result = execute(request, meanwhile=partial(import_module, "testdriver.reports.console"))
     print_run(result.record, options, stdout_is_taken)
     if request.output.in_history and not (request.output.folder or request.output.keep_runs):
         _say_if_runs_are_large()
     # One trial may verify nothing. The sweep or the shrink judges them all.
-    return result.exit_status(options.exit_zero, dry_run or options.trial)
+    return result.exit_status(options.exit_zero, request.dry_run or options.trial)
 
 
 def _say_if_runs_are_large() -> None:
@@ -65,3 +83,53 @@ def print_run(record: Record, options: OutputOptions, stdout_is_taken: bool = Fa
         print_by_tag(terminal, record)
     console.print_table(terminal, record)
     console.print_totals(terminal, record)
+
+
+def _print_json(runs: Sequence["SeedRun"]) -> None:
+    counts: Counter[str] = Counter()
+    for run in runs:
+        counts.update({outcome.value: number for outcome, number in run.counts.items()})
+    failing_seeds = [run.seed for run in runs if run.failed]
+    seeds = [run.as_json() for run in runs]
+    print_json({"total": counts.total(), "counts": dict(counts), "failing_seeds": failing_seeds, "seeds": seeds})
+
+
+def _sweep(request: RunRequest, sweep: Sweep, invocation: "Invocation") -> int:
+    """Repeats the current command for each seed, and returns the exit status.
+
+    That and the reports come from the first seed that fails, or else from the first whose faults hit something.
+    """
+
+    from testdriver.cli.typed_lines import replay_line
+    from testdriver.project.trials import conclude_sweep, run_seeds
+
+    options, model = invocation.options.output, sweep.model
+
+    def show(text: str) -> None:
+        click.echo(visible(text), err=options.as_json)
+
+    say(f"Faults are injected: seeds {sweep.seeds[0]} to {sweep.seeds[-1]}, MTBF {model.mtbf} ms, MFD {model.mfd} ms.")
+    runs = []
+    for run in run_seeds(sweep, invocation, options.out):
+        runs.append(run)
+        ending = "FAIL" if run.failed else "pass" if run.faults else "nothing verified"
+        show(f"seed {run.seed}: {ending}, {plural(run.faults, 'fault')}")
+        if run.failed:
+            show(f"  {shorten(run.first_failure, 300)}")
+
+    failing = [run for run in runs if run.failed]
+    shown, result = conclude_sweep(runs, request)
+    show("")
+    show(f"Seed {shown.seed}:")
+    print_run(result.record, msgspec.structs.replace(options, as_json=False), stdout_is_taken=options.as_json)
+    show("")
+    listed = ", ".join(str(run.seed) for run in failing)
+    show(f"{len(failing)} of {plural(len(runs), 'seed')} failed" + (f": {listed}" if failing else "."))
+    if failing:
+        show(f"Replay: {replay_line(invocation, shown.folder)}")
+        show(f"Shrink: {system.shell_line(['testdriver', 'repro', str(shown.folder)])}")
+    elif not any(run.faults for run in runs):
+        say("warning: no seed's faults hit a message; a lower MTBF gives more bursts")
+    if options.as_json:
+        _print_json(runs)
+    return result.exit_status(options.exit_zero, request.dry_run)

@@ -1,5 +1,7 @@
 """Errors that the user can act on. The CLI prints them without a traceback and exits with status 2."""
 
+from collections.abc import Sequence
+
 
 class UserError(Exception):
     def __init__(self, message: str, hint: str = "") -> None:
@@ -16,6 +18,21 @@ class DataError(UserError):
 
     def __init__(self, path: object, problem: str, line: int | None = None, hint: str = "") -> None:
         super().__init__(f"{path}: {problem}" if line is None else f"{path}:{line}: {problem}", hint)
+
+
+class KeyProblem(UserError):
+    """A mistake in one key of a table of settings. Whoever read the table adds the file and the key's line.
+
+    `keys` lead from that table to the key. They are empty for a mistake in the table as a whole.
+    """
+
+    def __init__(self, keys: Sequence[str], message: str, hint: str = "") -> None:
+        super().__init__(message, hint)
+        self.keys = tuple(keys)
+
+
+class UnknownKey(KeyProblem):
+    """A key that the table cannot have."""
 
 
 class InternalError(UserError):

@@ -1,5 +1,8 @@
 """JSON that loses nothing: big integers stay exact, and lone surrogates survive both ways.
 
+There are two ways to read it. `loads` gives values to compare. `loads_as_written` gives values to pass on: a number
+such as `1.10` or `-0` stays a `msgspec.Raw` with its own spelling, which `dumps_as_written` writes again.
+
 The fast libraries refuse lone surrogates, so each function falls back to the standard library.
 orjson is not used for reading, because it silently turns a 30-digit integer into a float.
 """
@@ -14,6 +17,8 @@ from typing import Any
 
 import msgspec
 import orjson
+
+from testdriver.core.results import MISSING
 
 # From here on, a double cannot hold every integer.
 _EXACT_BELOW = 2.0**53
@@ -51,8 +56,42 @@ def _as_number(kept: msgspec.Raw) -> Any:
     return loads(bytes(kept))
 
 
-_fast_decode = msgspec.json.Decoder(float_hook=_read_float).decode
+def float_as_written(text: str) -> Any:
+    """A float if that would be written in the same way again, and otherwise the text itself."""
+    number = float(text)
+    if math.isinf(number):
+        raise ValueError(f"the number {text[:40]} is out of range")
+    return number if repr(number) == text else msgspec.Raw(text.encode())
+
+
+def _integer_as_written(text: str) -> Any:
+    return msgspec.Raw(b"-0") if text == "-0" else int(text)
+
+
+def _decoder(exact: json.JSONDecoder) -> Callable[[bytes | msgspec.Raw], Any]:
+    """A function that decodes quickly where it can, and otherwise with `exact`."""
+    quick = msgspec.json.Decoder(float_hook=exact.parse_float).decode
+
+    def decode(data: bytes | msgspec.Raw) -> Any:
+        """Raises ValueError. Its subclass json.JSONDecodeError carries the line."""
+        try:
+            try:
+                # msgspec has no hook for integers, so it would turn -0 into 0.
+                return exact.decode(bytes(data).decode()) if NEGATIVE_ZERO.search(data) else quick(data)
+            # msgspec 0.21 places a bad byte within its string, not within the data.
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                return exact.decode(bytes(data).decode())
+        except RecursionError:
+            raise ValueError(f"nested more than {MAX_NESTING} levels deep") from None
+
+    return decode
+
+
 STRICT_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_read_float, parse_int=_read_integer)
+loads = _decoder(STRICT_DECODER)
+loads_as_written = _decoder(
+    json.JSONDecoder(parse_constant=_refuse_constant, parse_float=float_as_written, parse_int=_integer_as_written)
+)
 _ascii_encode = json.JSONEncoder(separators=(",", ":"), default=_as_number).encode
 
 # Text for people and pages: characters beyond ASCII stay as they are.
@@ -60,25 +99,6 @@ readable_json = json.JSONEncoder(ensure_ascii=False).encode
 compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 MAX_NESTING = 200
-
-
-def loads(data: bytes) -> Any:
-    """Raises ValueError; its subclass json.JSONDecodeError carries the line."""
-    try:
-        try:
-            return STRICT_DECODER.decode(data.decode()) if NEGATIVE_ZERO.search(data) else _fast_decode(data)
-        # msgspec 0.21 places a bad byte within its string, not within the data.
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            return STRICT_DECODER.decode(data.decode())
-    except RecursionError:
-        raise ValueError(f"nested more than {MAX_NESTING} levels deep") from None
-
-
-def loads_keeping_digits(line: bytes) -> Any:
-    """A line that we wrote, whose numbers `dumps_keeping_digits` will write again as they are."""
-    if not _FRAGILE_NUMBER.search(line):
-        return loads(line)
-    return json.loads(line, parse_float=msgspec.Raw, parse_int=msgspec.Raw)
 
 
 def with_numbers_of(line: bytes, text: str) -> str:
@@ -101,7 +121,7 @@ def dumps_ascii(value: Any) -> bytes:
     return _ascii_encode(value).encode()
 
 
-def dumps_keeping_digits(value: Any) -> bytes:
+def dumps_as_written(value: Any) -> bytes:
     """Like `dumps`, for values that may hold structs, or numbers kept as they were written (`msgspec.Raw`)."""
     try:
         return msgspec.json.encode(value)
@@ -109,9 +129,9 @@ def dumps_keeping_digits(value: Any) -> bytes:
         return dumps_ascii(msgspec.structs.asdict(value) if isinstance(value, msgspec.Struct) else value)
 
 
-def request_keeping_digits(test: dict[str, Any]) -> bytes:
-    """The line for an executor, from what `loads_keeping_digits` gave."""
-    return escape_non_ascii(dumps_keeping_digits(test))
+def request_as_written(test: dict[str, Any]) -> bytes:
+    """The line for an executor, from what `loads_as_written` gave."""
+    return escape_non_ascii(dumps_as_written(test))
 
 
 # What Python's `backslashreplace` writes and JSON lacks. An escaped backslash is matched so as to be skipped.
@@ -177,3 +197,21 @@ def equal_in_any_order(left: list[Any], right: list[Any]) -> bool:
 
     # Once for each of the integers that a large double equals.
     return len(left) == len(right) and any(written(left, w) == written(right, w) for w in (_as_written, int))
+
+
+_WHOLE_DOUBLE = re.compile(rb"(?:\.0|e\+?\d+)(?:[,\]}]|\Z)")
+_WITHOUT_DOUBLES = frozenset({str, int, bool, type(None)})
+
+
+def canonical(value: Any) -> bytes:
+    """The same bytes for values that JSON calls equal."""
+    if value is MISSING:
+        return b""
+    # Most values only need their keys sorted, which the library does several times as fast.
+    try:
+        written = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+    except TypeError:
+        return dumps(normal_form(loads(dumps_as_written(value))))
+    kind = type(value)
+    is_plain = _WITHOUT_DOUBLES.issuperset(map(type, value.values())) if kind is dict else kind in _WITHOUT_DOUBLES
+    return written if is_plain or not _WHOLE_DOUBLE.search(written) else dumps(normal_form(value))

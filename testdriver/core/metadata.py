@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from testdriver.core.declaration import Declaration
+from testdriver.core.doubts import Doubt
 from testdriver.core.identity import Identity
-from testdriver.core.programs import AnyProgram
 
 
 class _Metadata(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -85,6 +85,7 @@ class SuiteInfo(_Metadata, frozen=True, kw_only=True):
     partial: bool = False
     shard: ShardInfo | None = None
     warning: str = ""
+    doubts: list[Doubt] = []
     property: str = ""
     root: str = ""
     declaration: Declaration | None = None
@@ -98,23 +99,13 @@ class SlowTest(Struct, frozen=True):
 class SectionInfo(_Metadata, frozen=True, kw_only=True):
     """One executor's run of one suite.
 
-    The fields up to `raw_utf8` say how to start the executor again; `connect` marks one that is not on a pipe.
-    `version` is its reply to #VERSION, and `not_run` the reason for the tests without a result.
+    `executor` is what `Executor.as_json` gave, from which it can be started again, and `command` says what it runs, for
+    people. `version` is its reply to #VERSION, and `not_run` the reason for the tests without a result.
     """
 
     identity: Identity | None = None
-    required_version: str = ""
-    data: list[str] = []
     command: str = ""
-    bundled: str = ""
-    folder: str = ""
-    environment: dict[str, str] = {}
-    setup: str = ""
-    timeout: float | None = None
-    connect: bool = False
-    program: AnyProgram | None = None
-    errors_are_rejections: bool = False
-    without: dict[str, str] = {}
+    executor: dict[str, Any] = {}
     raw_utf8: bool = False
     version: dict[Any, Any] = {}
     seconds: float | None = None
@@ -129,5 +120,4 @@ class SectionInfo(_Metadata, frozen=True, kw_only=True):
         """An executor that has only its command line for a name is called by its `platform`."""
         if self.identity:
             return self.identity
-        is_unnamed = executor == self.command and not self.bundled
-        return Identity(str(self.version.get("platform") or executor) if is_unnamed else executor)
+        return Identity(str(self.version.get("platform") or executor) if executor == self.command else executor)

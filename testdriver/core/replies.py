@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from testdriver.core import compare
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.exactjson import dumps
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
 
@@ -16,6 +16,11 @@ Verifier = Callable[[dict[str, Any], Any, Any], bool | str]
 ANSWER_KEYS = ("unsupported", "error", "rejected", "result")
 # Why a reply has no answer. Only a program that stands between the driver and the implementation can know.
 NO_ANSWER_KEYS = ("crashed", "unusable")
+_ABOUT_REJECTION = {
+    True: "the expected rejection",
+    False: "another rejection than the expected one",
+    None: "valid input was rejected",
+}
 NO_ANSWER = "the reply has no 'result', 'rejected', 'error' or 'unsupported'"
 
 
@@ -51,39 +56,39 @@ def rejection_in(verdict: Verdict) -> str | None:
 
 
 def _judge_rejection(case: Case, code: str, message: str, verify: bool) -> Verdict:
-    kind = compare.kind_of(case.compare)
     if not verify:
         outcome, words = Outcome.INCONCLUSIVE, "rejected, and not verified"
-    elif kind not in compare.MUST_FAIL:
-        outcome, words = Outcome.FAIL, "valid input was rejected"
-    elif (
-        compare.error_matches(case.expected, message) if kind == "error" else compare.code_matches(case.expected, code)
-    ):
-        outcome, words = Outcome.PASS, "the expected rejection"
     else:
-        outcome, words = Outcome.FAIL, "another rejection than the expected one"
-    return Verdict(outcome, reason=f"{words}: {message or 'no reason given'}", details={"rejected": code})
+        is_expected = comparison_of(case.compare).is_expected_rejection(case.expected, code, message)
+        outcome = Outcome.PASS if is_expected else Outcome.FAIL
+        words = _ABOUT_REJECTION[is_expected]
+    reason = f"{words}: {message or 'no reason given'}"
+    return Verdict(outcome, reason=reason, message=message, details={"rejected": code}, refuses=True)
 
 
 def _judge_error(case: Case, reply: Reply, verify: bool, errors_are_rejections: bool) -> Verdict:
     message = _describe(reply, "error", "message", "error_message", "error_detail") or "an unnamed error"
     # Not knowing the test type is never the error that a test asks for.
     if "unknown test type" in message.lower():
-        return Verdict(Outcome.ERROR, reason=message)
+        return Verdict(Outcome.ERROR, reason=message, message=message)
     if errors_are_rejections:
         return _judge_rejection(case, _describe(reply, "error"), message, verify)
-    if not verify or compare.kind_of(case.compare) != "error":
-        return Verdict(Outcome.ERROR, reason=message)
-    if compare.error_matches(case.expected, message):
-        return Verdict(Outcome.PASS, reason=f"the expected error: {message}")
-    return Verdict(Outcome.FAIL, reason=f"another error than the expected one: {message}")
+    is_expected = comparison_of(case.compare).is_expected_error(case.expected, message) if verify else None
+    if is_expected is None:
+        return Verdict(Outcome.ERROR, reason=message, message=message, refuses=True)
+    words = "the expected error" if is_expected else "another error than the expected one"
+    outcome = Outcome.PASS if is_expected else Outcome.FAIL
+    return Verdict(outcome, reason=f"{words}: {message}", message=message, refuses=True)
 
 
 def _judge_no_answer(reply: Reply) -> Verdict:
-    """Whatever a test expects, it does not pass by these."""
+    """The verdict for a crash, or for a reply without an answer. Neither passes any test."""
     if reply.get("crashed"):
-        return Verdict(Outcome.CRASH, reason=_describe(reply, "crashed"))
-    return Verdict(Outcome.ERROR, reason=_describe(reply, "unusable") or NO_ANSWER, protocol_error=True)
+        message = _describe(reply, "crashed")
+        return Verdict(Outcome.CRASH, reason=message, message=message)
+    # An empty reply is the executor's own doing. An unusable one may be ours, for an input that cannot be sent.
+    problem = _describe(reply, "unusable")
+    return Verdict(Outcome.ERROR, reason=problem or NO_ANSWER, protocol_error=True, refuses=not problem)
 
 
 def _is_rejection(case: Case, reply: Reply) -> bool:
@@ -120,15 +125,15 @@ def judge(
         return _judge_no_answer(reply)
     if not verify:
         return Verdict(Outcome.INCONCLUSIVE, actual, "not verified")
-    if (kind := compare.kind_of(case.compare)) in compare.MUST_FAIL:
-        wanted = "an error" if kind == "error" else "a rejection"
-        return Verdict(Outcome.FAIL, actual, f"expected {wanted}, and got a result")
-    if kind == "one_of" and isinstance(verifier, SuiteVerifier) and case.expected:
-        verdicts = [_ask_verifier(verifier, Case(case.label, case.input, choice), actual) for choice in case.expected]
+    comparison = comparison_of(case.compare)
+    if comparison.expects_refusal:
+        return Verdict(Outcome.FAIL, actual, f"expected {comparison.words_before}, and got a result")
+    if isinstance(verifier, SuiteVerifier) and (choices := comparison.choices(case.expected)):
+        verdicts = [_ask_verifier(verifier, Case(case.label, case.input, choice), actual) for choice in choices]
         return next((verdict for verdict in verdicts if verdict.outcome is Outcome.PASS), verdicts[0])
     if verifier is not None:
         return _ask_verifier(verifier, case, actual)
     try:
-        return Verdict(Outcome.PASS if compare.matches(case, actual) else Outcome.FAIL, actual)
+        return Verdict(Outcome.PASS if comparison.matches(case.expected, actual, case.input) else Outcome.FAIL, actual)
     except ValueError as error:
         return Verdict(Outcome.ERROR, actual, str(error))

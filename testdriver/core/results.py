@@ -46,8 +46,11 @@ class Case(msgspec.Struct):
 class Verdict(msgspec.Struct):
     """What happened to one test.
 
-    `details` holds whatever JSON only its producer knows, such as steps. `protocol_error` marks an `error` that is
-    not the executor's own answer: its reply was missing, doubled or unreadable.
+    `reason` is for people, and no code may take it apart. `message` has the executor's own words for an error or a
+    rejection, without ours. `details` holds whatever JSON only its producer knows, such as steps.
+
+    `protocol_error` marks an `error` that is not the executor's own answer: its reply was missing, doubled or
+    unreadable. `refuses` says that the executor itself turned the input down; a record does not keep that.
     """
 
     outcome: Outcome
@@ -59,6 +62,8 @@ class Verdict(msgspec.Struct):
     flaky: bool = False
     details: dict[str, Any] = {}
     protocol_error: bool = False
+    message: str = ""
+    refuses: bool = False
 
     def as_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {"outcome": self.outcome.value}

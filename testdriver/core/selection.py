@@ -6,11 +6,13 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, count, islice, repeat
+from typing import Annotated
 
 import xxhash
 from msgspec import Struct
 
 from testdriver.core.block import BLOCK_TESTS, Block, pack_lines, typical_bytes
+from testdriver.core.tables import INTERNAL, Count, Positive
 
 _MOST_TESTS = 2**31 - 1
 _SHARD_SEED = 0x5AAD
@@ -34,13 +36,17 @@ class Selection(Struct, frozen=True):
     tags: tuple[str, ...] = ()
     where: str | None = None
     skip: tuple[str, ...] = ()
-    only: frozenset[str] | None = None
-    start: int = 0
-    sample: int | None = None
-    limit: int | None = None
-    shard: tuple[int, int] | None = None
+    only: Annotated[frozenset[str] | None, INTERNAL] = None
+    start: Count = 0
+    sample: Positive | None = None
+    limit: Positive | None = None
+    shard: tuple[Positive, Positive] | None = None
     shuffle: bool = False
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.shard and self.shard[0] > self.shard[1]:
+            raise ValueError("a shard's number is at most the number of shards")
 
     @property
     def names_tests(self) -> bool:

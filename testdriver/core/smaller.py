@@ -1,15 +1,15 @@
 """Proposes values that are smaller than a JSON value, the boldest first. `shrink_input` tries them."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from itertools import combinations, pairwise
 from typing import Any, TypeVar
 
+from testdriver.core.characters import CharacterClass, classes_of, tokens_of
+
 Parts = TypeVar("Parts", str, list[Any])
 
-TOKEN = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 NUMBER_TEXT = re.compile(r"-?[0-9]{1,400}(\.[0-9]{1,400})?")
 # Up to this many parts, every stretch and every pair of them is left out in turn.
 _FEW_PARTS = 14
@@ -17,38 +17,28 @@ _NOT_PLAIN = re.compile(r"[^ab]")
 _LONGEST_ESCAPE = 6
 _BITS_OF_SMALL = 20
 _SMALL_INTEGERS = (0, 1, -1, 2, -2, 3, -3, 4, 5, 6, 7, 8, 9)
-# The plainest character of each sort.
+# The plainest character of each class. Format characters count as controls.
 PLAINEST = {
-    "capital": "A",
-    "digit": "0",
-    "space": " ",
-    "control": "\x01",
-    "beyond ASCII": "é",
-    "beyond Latin-1": "ā",
-    "three bytes": "中",
-    "mark": "\u0301",
-    "right to left": "א",
-    "astral": "😀",
+    CharacterClass.CAPITAL: "A",
+    CharacterClass.DIGIT: "0",
+    CharacterClass.WHITE_SPACE: " ",
+    CharacterClass.CONTROL: "\x01",
+    CharacterClass.NOT_ASCII: "é",
+    CharacterClass.NOT_LATIN_1: "ā",
+    CharacterClass.THREE_BYTES: "中",
+    CharacterClass.MARK: "\u0301",
+    CharacterClass.RIGHT_TO_LEFT: "א",
+    CharacterClass.ASTRAL: "😀",
 }
 _PLAIN_ORDER = "".join(dict.fromkeys(["a", "b", "0", "1", *PLAINEST.values()]))
 
 
-def sorts_of(character: str) -> list[str]:
-    """The keys of PLAINEST that describe it."""
-    code, category = ord(character), unicodedata.category(character)
-    applies = {
-        "capital": category == "Lu",
-        "digit": category == "Nd",
-        "space": character.isspace(),
-        "control": category in ("Cc", "Cf") and not character.isspace(),
-        "beyond ASCII": code > 0x7F,
-        "beyond Latin-1": code > 0xFF,
-        "three bytes": code > 0x7FF,
-        "mark": category[0] == "M",
-        "right to left": unicodedata.bidirectional(character) in ("R", "AL"),
-        "astral": code > 0xFFFF,
-    }
-    return [sort for sort, holds in applies.items() if holds]
+def sorts_of(character: str) -> list[CharacterClass]:
+    """The keys of PLAINEST that describe the character. A tab or a newline is only white space."""
+    classes = {CharacterClass.CONTROL if own is CharacterClass.FORMAT else own for own in classes_of(character)}
+    if character.isspace():
+        classes.discard(CharacterClass.CONTROL)
+    return [own for own in PLAINEST if own in classes]
 
 
 def _plainer(character: str) -> list[str]:
@@ -80,7 +70,7 @@ def smaller_texts(text: str) -> Iterator[str]:
     yield from map("".join, _shorter(text.splitlines(keepends=True)))
     if len(text) > _FEW_PARTS:
         yield "a" * len(text)
-    tokens = TOKEN.findall(text)
+    tokens = tokens_of(text)
     yield from map("".join, _shorter(tokens))
     # A name changes everywhere at once, since its uses belong together.
     for word in dict.fromkeys(token for token in tokens if len(token) > 1):

@@ -60,3 +60,10 @@ def did_you_mean(word: str, choices: list[str]) -> str:
 
     close = get_close_matches(word, choices, n=1)
     return f"Did you mean '{close[0]}'?" if close else ""
+
+
+def percent(share: float, decimals: int = 1) -> str:
+    """A share that is neither all nor nothing is never rounded to 100% or 0%."""
+    step = 0.01 / 10**decimals
+    kept_inside = min(max(share, step), 1 - step) if 0 < share < 1 else share
+    return f"{kept_inside:.{decimals}%}".replace(".0%", "%")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from testdriver.core.exactjson import dumps_ascii
-from testdriver.core.programs import Call
 from testdriver.datarun.plan import Assignment
 from testdriver.suites.suite import Suite
 
@@ -18,8 +17,7 @@ def _may_have(suite: Suite, field: str) -> bool:
 
 def absent_args(plan: Sequence[Assignment]) -> Iterator[str]:
     for name, executor in {assignment.executor.name: assignment.executor for assignment in plan}.items():
-        if isinstance(executor.program, Call):
-            suites = [assignment.suite for assignment in plan if assignment.executor.name == name]
-            for field in executor.program.args or ():
-                if not any(_may_have(suite, field) for suite in suites):
-                    yield f"{name}: no test has the field '{field}', which `args` names"
+        suites = [assignment.suite for assignment in plan if assignment.executor.name == name]
+        for field in executor.fields_read:
+            if field not in ("label", "test_type") and not any(_may_have(suite, field) for suite in suites):
+                yield f"{name}: no test has the field '{field}', which its table names"

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 
 from testdriver.datarun.probes import Probes
-from testdriver.driver.auto_jobs import usable_cores
-from testdriver.driver.task import Task
+from testdriver.driver.jobs.auto_jobs import usable_cores
+from testdriver.driver.jobs.task import Task
 from testdriver.transport.system import system
 
 _QUIET_SECONDS = 4.0

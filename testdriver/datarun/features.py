@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from testdriver.core.block import unpack_case
+from testdriver.core.condition_parser import parse_condition
+from testdriver.core.conditions import facts_of, meets
 from testdriver.core.errors import UserError
 from testdriver.core.results import Case
 from testdriver.core.selection import Selection
 from testdriver.core.tags import all_tags
 from testdriver.core.text import did_you_mean
 from testdriver.suites.suite import Suite
-from testdriver.triage.condition_parser import parse_condition
-from testdriver.triage.conditions import facts_of, meets
 
 
 def _tags_of(suite: Suite) -> Iterator[tuple[str, ...]]:

@@ -15,8 +15,8 @@ from testdriver.core.exactjson import dumps
 from testdriver.core.metadata import ShardInfo
 from testdriver.core.ranges import as_ranges
 from testdriver.core.selection import Selection, choose, places_in_shard
-from testdriver.driver.executor import Executor
-from testdriver.driver.suite_verifier import verifier_of
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.verifier import verifier_of
 from testdriver.files.locations import bundled
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.load import load_suite

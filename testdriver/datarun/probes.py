@@ -3,9 +3,8 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
 from testdriver.driver.probe import Probe, probe_version
 from testdriver.transport.signals import Stop
 
@@ -51,7 +50,7 @@ class Probes:
 
     def _ask_again(self, executor: Executor, first: Probe, timeout: float) -> None:
         """A later set-up command may have installed another version in the same place."""
-        again = self._probe(replace(executor.with_variables(first.exported), setup=""), timeout, self._cancel)
+        again = self._probe(executor.with_variables(first.exported).changed(setup=""), timeout, self._cancel)
         if again.version.get("platformVersion") != first.version.get("platformVersion") and not self._cancel.requested:
             first.problem = "a later set-up command replaced it; give each version a place of its own"
 

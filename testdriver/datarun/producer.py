@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from operator import sub
 
 from testdriver.core.text import did_you_mean
@@ -13,9 +14,9 @@ from testdriver.datarun.plan import Assignment, plan_run
 from testdriver.datarun.probes import Prober, Probes
 from testdriver.datarun.request import DataRequest
 from testdriver.datarun.stage import ResumedSection, Runner, run_stage
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.jobs.scheduler import run_tasks
 from testdriver.driver.probe import Probe, probe_version
-from testdriver.driver.scheduler import run_tasks
 from testdriver.record.reader import Record
 from testdriver.reports.progress import Progress
 from testdriver.run.producer import Producer, Run
@@ -68,15 +69,9 @@ class DataRun(Producer):
         settings = self.request.settings
         return Probes(executors, settings.timeout, self._ask, jobs=1 if self.request.cluster else settings.jobs)
 
-    def prepare(self, resources: ExitStack) -> None:
+    def _plan(self, streaming_load: bool) -> list[list[Assignment]]:
         request, settings = self.request, self.request.settings
-        if request.cluster:
-            from testdriver.driver.cluster import connect
-
-            cluster = resources.enter_context(connect(request.cluster, settings))
-            self._ask, self._runner = cluster.probe, cluster.run
-        self._probes = resources.enter_context(self._start_asking(request.stages[0].executors))
-        self._plans = [
+        return [
             plan_run(
                 stage.executors,
                 stage.data,
@@ -84,12 +79,26 @@ class DataRun(Producer):
                 request.selection,
                 request.exact,
                 needs_expectations=settings.verify and not settings.verifier,
-                streaming_load=self._streams_suites,
+                streaming_load=streaming_load,
             )
             for stage in request.stages
         ]
+
+    def planned_tests(self) -> Iterator[tuple[str, str, str]]:
+        for assignment in chain.from_iterable(self._plan(streaming_load=False)):
+            yield from ((assignment.executor.name, assignment.suite.type, label) for label in assignment.suite.labels())
+
+    def prepare(self, resources: ExitStack) -> None:
+        request, settings = self.request, self.request.settings
+        if request.cluster:
+            from testdriver.driver.jobs.cluster import connect
+
+            cluster = resources.enter_context(connect(request.cluster, settings))
+            self._ask, self._runner = cluster.probe, cluster.run
+        self._probes = resources.enter_context(self._start_asking(request.stages[0].executors))
+        self._plans = self._plan(self._streams_suites)
         if request.failed_first:
-            from testdriver.datarun.failed_first import failed_first, failures_of
+            from testdriver.datarun.rerun import failed_first, failures_of
 
             failures = failures_of(Record(request.failed_first))
             self._plans = [failed_first(plan, failures) for plan in self._plans]
@@ -126,7 +135,7 @@ class DataRun(Producer):
             run.record.note(**note)
         wrappers = tuple(attachment.wrap_link for attachment in run.attachments)
         probes = self._probes
-        with Progress(request.quiet) as progress:
+        with Progress(request.quiet, request.on_progress) as progress:
             for number, (stage, plan) in enumerate(zip(request.stages, self._plans, strict=True)):
                 if number:
                     probes = self._start_asking(() if run.stop.requested else stage.executors)

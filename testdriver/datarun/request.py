@@ -1,21 +1,22 @@
 """What a data run is asked to do: first the options as given, then the request that they come to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from testdriver.core.errors import UserError
 from testdriver.core.metadata import RunSettings
-from testdriver.core.programs import Stdout
 from testdriver.core.selection import Selection
+from testdriver.core.tables import INTERNAL, Count, Positive
 from testdriver.datarun.plan import ExactSelection
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
 from testdriver.driver.settings import DriverSettings
 from testdriver.driver.sources import source_digests, verifier_digest
+from testdriver.reports.progress import Tally
 from testdriver.suites.suite import Data
 
 
@@ -24,7 +25,7 @@ class ProgramOptions(Struct, frozen=True):
 
     each: tuple[str, ...] = ()
     stdin: str | None = None
-    stdout: Stdout | None = None
+    stdout: Literal["text", "json", "bytes"] | None = None
     reject: tuple[int, ...] = ()
     call: tuple[str, ...] = ()
     args: tuple[str, ...] = ()
@@ -55,13 +56,13 @@ class DataOptions(Struct, frozen=True):
     selection: Selection = msgspec.field(default_factory=Selection)
     rerun_failed: Path | None = None
     select_file: Path | None = None
-    failed_first: Path | None = None
+    failed_first: Annotated[Path | None, INTERNAL] = None
     env: dict[str, str] = {}
-    timeout: float | None = None
-    jobs: int | Literal["auto"] | None = None
-    max_fail: int | None = None
-    retries: int | None = None
-    per_process: int | None = None
+    timeout: Annotated[float, Meta(ge=0)] | None = None
+    jobs: Positive | Literal["auto"] | None = None
+    max_fail: Positive | None = None
+    retries: Count | None = None
+    per_process: Positive | None = None
     raw_utf8: bool = False
     no_verify: bool = False
     custom_verifier: str | None = None
@@ -115,6 +116,7 @@ class DataRequest:
     retries: int = 0
     cluster: str | None = None
     quiet: bool = False
+    on_progress: Callable[[Tally], None] | None = None
     failed_first: Path | None = None
     suggests_jobs: bool = False
 

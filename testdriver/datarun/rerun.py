@@ -1,20 +1,26 @@
 """Exact selections: --rerun-failed takes the failures of an earlier run, and --select-file a list."""
 
+from array import array
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress, count
+from operator import not_
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from testdriver.core.block import Labels
 from testdriver.core.errors import DataError, UserError
-from testdriver.core.results import BAD
+from testdriver.core.results import BAD, FAILURES
 from testdriver.core.text import plural
 from testdriver.datarun.plan import Assignment
-from testdriver.driver.executor import Executor
-from testdriver.driver.kinds import recorded_executor
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.kinds import recorded_executor
 from testdriver.files.reading import read_json
 from testdriver.record.reader import Record
-from testdriver.suites.declared import source_of
+from testdriver.suites.declared.source import source_of
 from testdriver.suites.suite import Data
 
 _NAMES_SHOWN = 20
@@ -73,8 +79,8 @@ class EarlierFailures:
         self._others = record.unexpected - sum(section.unexpected for section in self._sections)
 
     def executors(self) -> list[Executor]:
-        infos = {s.executor: s.info for s in self._sections if s.info.command}
-        return [recorded_executor(name, info, self._folder) for name, info in infos.items()]
+        infos = {s.executor: s.info for s in self._sections if s.info.executor}
+        return [recorded_executor(info, self._folder).changed(types=None) for info in infos.values()]
 
     def data(self) -> tuple[Data, ...]:
         data: list[Data] = []
@@ -106,3 +112,31 @@ class EarlierFailures:
             message = f"only suites are run again, which leaves out {plural(self._others, 'failure')} of other kinds"
             notes.append({"topic": "warning", "message": message})
         return notes
+
+
+# The labels of each executor and type.
+Failures = dict[tuple[str, str], set[str]]
+
+
+def failures_of(record: Record) -> Failures:
+    """Known issues are not among them."""
+    failures: Failures = defaultdict(set)
+    for result in record.results(FAILURES):
+        if result.unexpected:
+            failures[result.executor, result.type].add(result.label)
+    return dict(failures)
+
+
+def failed_first(plan: Sequence[Assignment], failures: Failures) -> list[Assignment]:
+    """The same tests: first the suites with failures, and in each of these first the failures."""
+    first, rest = [], []
+    for assignment in plan:
+        suite = assignment.suite
+        if failed := failures.get((assignment.executor.name, suite.type)):
+            has_failed = bytes(map(failed.__contains__, Labels(suite.blocks)))
+            order = array("I", compress(count(), has_failed))
+            order.extend(compress(count(), map(not_, has_failed)))
+            first.append(replace(assignment, suite=suite.with_tests(order)))
+        else:
+            rest.append(assignment)
+    return first + rest

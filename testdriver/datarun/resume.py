@@ -8,7 +8,7 @@ from testdriver.core.results import Outcome
 from testdriver.core.text import show_value
 from testdriver.datarun.plan import Assignment
 from testdriver.datarun.stage import ResumedSection
-from testdriver.driver.kinds import describe_executor
+from testdriver.driver.executors.kinds import describe_executor
 from testdriver.driver.probe import Probe
 from testdriver.driver.settings import DriverSettings
 from testdriver.record.layout import CODES

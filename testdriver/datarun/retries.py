@@ -7,8 +7,8 @@ from typing import Any
 from testdriver.core.block import unpack_case
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import FAILURES, Outcome, Verdict
-from testdriver.driver.queue import TestQueue
-from testdriver.driver.task import RunContext, Task
+from testdriver.driver.jobs.queue import TestQueue
+from testdriver.driver.jobs.task import RunContext, Task
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
 

@@ -8,7 +8,7 @@ from testdriver.core.metadata import SectionInfo
 from testdriver.core.replies import rejection_in
 from testdriver.core.results import MISSING, Outcome, Verdict
 from testdriver.core.text import plural, show_value
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
 from testdriver.driver.settings import ResultSink
 
 _MOST_MESSAGES = 10_000
@@ -27,22 +27,18 @@ class SameErrors:
 
     def count(self, verdict: Verdict) -> None:
         is_rejection = rejection_in(verdict) is not None
-        # The judge puts its own words and a colon before the message of a pass or a rejection.
-        after_words = verdict.reason.partition(": ")[2]
         if verdict.actual is not MISSING:
             self.gave_a_result = True
         elif verdict.outcome is Outcome.PASS:
-            self._add(self._passing, after_words, is_rejection)
-        elif verdict.outcome is Outcome.FAIL and is_rejection:
-            self._add(self._failing, after_words, is_rejection)
-        elif verdict.outcome is Outcome.ERROR and not verdict.protocol_error:
-            self._add(self._failing, verdict.reason, is_rejection)
+            self._add(self._passing, verdict.message, is_rejection)
+        elif is_rejection or (verdict.outcome is Outcome.ERROR and not verdict.protocol_error):
+            self._add(self._failing, verdict.message, is_rejection)
 
     def _add(self, counts: Counter[str], message: str, is_rejection: bool) -> None:
         message = message[:_MESSAGE_CHARACTERS]
         if message in counts or len(counts) < _MOST_MESSAGES:
             counts[message] += 1
-            if is_rejection and not self._executor.errors_are_rejections:
+            if is_rejection and not self._executor.takes_errors_for_rejections:
                 self._rejections.add(message)
 
     def warning(self) -> str:

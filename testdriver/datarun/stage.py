@@ -11,15 +11,14 @@ from testdriver.datarun.probes import Probes
 from testdriver.datarun.same_errors import CountingSink, SameErrors
 from testdriver.datarun.skipped import leaving_out, skipped_tests
 from testdriver.datarun.streaming_load import HeldResults, reading_on
-from testdriver.driver.batch import label_of
-from testdriver.driver.kinds import describe_executor
-from testdriver.driver.probe import Probe
-from testdriver.driver.queue import TestQueue
-from testdriver.driver.scheduler import run_tasks
+from testdriver.driver.executors.kinds import describe_executor
+from testdriver.driver.jobs.queue import TestQueue
+from testdriver.driver.jobs.scheduler import run_tasks
+from testdriver.driver.jobs.task import ExecutorState, RunContext, Task
+from testdriver.driver.probe import Probe, is_unconfirmed
+from testdriver.driver.replies.batch import label_of
 from testdriver.driver.settings import DriverSettings
-from testdriver.driver.suite_verifier import verifier_of
-from testdriver.driver.task import ExecutorState, RunContext, Task
-from testdriver.driver.versions import is_unconfirmed
+from testdriver.driver.verifier import verifier_of
 from testdriver.record.writer import RecordWriter, SectionWriter
 from testdriver.reports.progress import Progress
 from testdriver.run.producer import Run
@@ -54,6 +53,8 @@ def write_plan(
             suite_ids[id(suite)] = record.add_suite(suite.type, suite.blocks, suite.info)
             if suite.info.warning:
                 record.note("warning", message=suite.info.warning)
+            for doubt in suite.info.doubts:
+                record.doubt(doubt)
         info = describe_executor(executor).changed(raw_utf8=settings.raw_utf8)
         sections.append(record.add_section(executor.name, suite_ids[id(suite)], info))
     record.note("planned")

@@ -13,7 +13,7 @@ from typing import Any
 
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import Outcome, Verdict
-from testdriver.driver.queue import TestQueue
+from testdriver.driver.jobs.queue import TestQueue
 from testdriver.driver.settings import ResultSink
 from testdriver.suites.suite import Suite
 from testdriver.transport.signals import Stop

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
 from testdriver.files.locations import bundled, relative
 from testdriver.files.stderr import say
 from testdriver.transport.system import system
@@ -59,7 +59,7 @@ class Checkout:
 
 def say_which_program(text: str, executor: Executor) -> None:
     """Says what one of the six names came to, since DDT's executor and ours share it."""
-    if executor.bundled in _PROGRAMS:
+    if executor.library and text in _PROGRAMS:
         say(f"note: {text} is testdriver's bundled executor; it is DDT's only in a checkout of DDT")
-    elif text in _PROGRAMS and text != executor.command:
-        say(f"note: {text} runs `{executor.command}`")
+    elif text in _PROGRAMS and text != executor.text:
+        say(f"note: {text} runs `{executor.text}`")

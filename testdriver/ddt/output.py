@@ -27,7 +27,7 @@ def _reply(result: Result) -> dict[str, Any]:
         return reply | {"unsupported": result.reason or "unsupported"}
     # DDT knows only `error`. The second key keeps `verify` from taking these for an error that a test expects.
     if (why := rejection_in(result)) is not None:
-        return reply | {"error": why or True, "rejected": why or True, "error_detail": result.reason.partition(": ")[2]}
+        return reply | {"error": why or True, "rejected": why or True, "error_detail": result.message}
     reason = result.reason or result.outcome.value
     if result.protocol_error or result.outcome in (Outcome.CRASH, Outcome.TIMEOUT):
         return reply | {"error": reason, "unusable": reason}

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,8 +19,7 @@ from testdriver.ddt.layout import DdtLayout
 from testdriver.ddt.options import DdtOptions
 from testdriver.ddt.output import OutputFolder
 from testdriver.ddt.output_folders import choose_folders
-from testdriver.driver.executor import Executor
-from testdriver.driver.kinds import resolve
+from testdriver.driver.executors.command import command_executor
 from testdriver.files.reading import read_json
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.load import load_suite
@@ -174,11 +173,13 @@ def read_run_config(config: Path, ddt: DdtOptions, options: DataOptions) -> Conf
         try:
             own_layout = layout and msgspec.structs.replace(layout, icu_version=run.icu_version)
             version = own_layout.data_folder() if own_layout else Path()
-            executor = resolve(Executor(name, commands[run.exec], driver_folder(root), options.env, setup=setup))
+            executor = command_executor(
+                commands[run.exec], name=name, folder=driver_folder(root), environment=options.env, setup=setup
+            ).prepared()
         except UserError as error:
             runs.left_out.append(f"{name} was left out: {error}")
             continue
-        executor = replace(executor, identity=_identity(entry, entries.values()))
+        executor = executor.changed(identity=_identity(entry, entries.values()))
         data = options.data or (version,)
         problems: dict[str, str] = {}
         for test_type in types:

@@ -14,8 +14,8 @@ from testdriver.core.text import plural, show_value
 from testdriver.datarun.request import DataOptions
 from testdriver.ddt.layout import DdtLayout
 from testdriver.ddt.output_folders import command_of, is_name, short_name
-from testdriver.driver.batch import Batch, label_of
-from testdriver.driver.judging import FailureBudget, Judge
+from testdriver.driver.replies.batch import Batch, label_of
+from testdriver.driver.replies.judging import FailureBudget, Judge
 from testdriver.driver.settings import DriverSettings
 from testdriver.driver.verifier import load_verifier
 from testdriver.files.reading import read_json

@@ -9,8 +9,8 @@ from testdriver.core.replies import NO_ANSWER, looks_like_reply
 from testdriver.core.text import show_value
 from testdriver.doctor.finding import Finding, fault
 from testdriver.doctor.probed import ProbedExecutor
-from testdriver.driver import protocol
 from testdriver.driver.exchange import Exchange
+from testdriver.driver.replies import protocol
 from testdriver.transport.process import describe_status
 
 Test = dict[str, Any]
@@ -26,7 +26,7 @@ def line_of(test: Test, label: str) -> bytes:
 
 def _refuse_if_it_cannot_start(probed: ProbedExecutor, asked: Exchange) -> None:
     if asked.status and not asked.output:
-        idle = probed.await_exit(b"", (), end_input=True)
+        idle = probed.await_exit(b"", end_input=True)
         # One that merely chokes on its input has something else to say when it gets none.
         if (idle.status, idle.stderr) == (asked.status, asked.stderr) and (idle.stderr or asked.status in (126, 127)):
             message = f"{probed.executor.name} cannot start: it {describe_status(asked.status)}"
@@ -45,7 +45,7 @@ def _version_problem(output: bytes) -> str:
 
 
 def check_version(probed: ProbedExecutor) -> Finding:
-    exchange = probed.ask(protocol.VERSION, (), until=lambda so_far: not _version_problem(so_far.output))
+    exchange = probed.ask(protocol.VERSION, until=lambda so_far: not _version_problem(so_far.output))
     if problem := _version_problem(exchange.output):
         mend = 'Answer the line #VERSION with one line such as {"platform":"mylib","platformVersion":"1.2"}.'
         return fault("version", problem, exchange, mend)
@@ -54,11 +54,11 @@ def check_version(probed: ProbedExecutor) -> Finding:
 
 
 def _reply_problem(exchange: Exchange) -> str:
-    if exchange.replies:
+    if exchange.replies.by_label:
         return NO_ANSWER
-    if not exchange.strays:
-        return "a test gets no reply" + ", only an echo of itself" * bool(exchange.echoes)
-    stray = exchange.strays[0]
+    if not exchange.replies.strays:
+        return "a test gets no reply" + ", only an echo of itself" * bool(exchange.replies.echoes)
+    stray = exchange.replies.strays[0]
     if isinstance(stray, protocol.Unreadable):
         return stray.problem
     return f"the reply has the label {show_value(stray['label'], 60)}" if "label" in stray else "the reply has no label"
@@ -68,11 +68,11 @@ def find_answered_test(probed: ProbedExecutor, samples: Sequence[Test]) -> tuple
     """The later probes send that test under other labels, so they need to know nothing of its type."""
     attempts = []
     for test in [*samples, UNKNOWN_TEST]:
-        exchange = probed.ask(line_of(test, _LABEL), [_LABEL])
-        if looks_like_reply(exchange.replies.get(_LABEL, {})):
+        exchange = probed.ask(line_of(test, _LABEL))
+        if looks_like_reply(exchange.replies.by_label.get(_LABEL, {})):
             return Finding("reply", "ok", "a test gets a reply with its label"), test
         attempts.append(exchange)
-        if exchange.status is None and not exchange.replies:
+        if exchange.status is None and not exchange.replies.by_label:
             break
     _refuse_if_it_cannot_start(probed, attempts[0])
     mend = (

@@ -18,7 +18,7 @@ from testdriver.core.text import plural, show_value
 from testdriver.doctor.finding import Finding, excerpt, fault
 from testdriver.doctor.probed import ProbedExecutor
 from testdriver.driver.exchange import SEARCH_BUDGET, Exchange
-from testdriver.driver.suite_verifier import verifier_of
+from testdriver.driver.verifier import verifier_of
 from testdriver.suites.suite import Suite
 
 _MOST_FINDINGS = 3
@@ -80,10 +80,10 @@ class OrderCheck:
 
     def _ask(self, tests: Sequence[int]) -> Exchange:
         lines = b"".join(self._requests[test] + b"\n" for test in tests)
-        return self._patient.ask(lines, [self._labels[test] for test in tests])
+        return self._patient.ask(lines)
 
     def _answer(self, exchange: Exchange, test: int) -> Answer:
-        reply = exchange.replies.get(self._labels[test])
+        reply = exchange.replies.by_label.get(self._labels[test])
         if reply is None:
             return _NO_REPLY
         if dumps(reply) == self._answers[test]:
@@ -104,7 +104,9 @@ class OrderCheck:
         while order and len(trial.processes) <= _MOST_RESTARTS:
             exchange = self._ask(order)
             # The test after the last one answered is where the process died or hung.
-            reached = 2 + max((n for n, test in enumerate(order) if self._labels[test] in exchange.replies), default=-1)
+            reached = 2 + max(
+                (n for n, test in enumerate(order) if self._labels[test] in exchange.replies.by_label), default=-1
+            )
             trial.processes.append(order[:reached])
             trial.others |= {t: answer for t in order[:reached] if (answer := self._answer(exchange, t)) != _PASS}
             order = order[reached:]

@@ -1,12 +1,12 @@
 """The executor that the doctor examines. Each question gets a process of its own."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from testdriver.core.errors import UserError
 from testdriver.driver.exchange import Exchange
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
 
 _SILENCE_BEFORE_EXIT = 0.5
 
@@ -22,25 +22,23 @@ class ProbedExecutor:
     flushes: bool = False
     answers_only_one: bool = False
 
-    def ask(self, lines: bytes, labels: Sequence[str], until: Condition = Exchange.all_are_answered) -> Exchange:
+    def ask(self, lines: bytes, until: Condition = Exchange.all_are_answered) -> Exchange:
         """Gets the replies by any means: an executor that may be buffering is told to exit."""
-        return self._converse(lines, labels, until, force_flush=not self.flushes)
+        return self._converse(lines, until, force_flush=not self.flushes)
 
-    def ask_with_input_open(self, lines: bytes, labels: Sequence[str]) -> Exchange:
-        return self._converse(lines, labels, Exchange.all_are_answered)
+    def ask_with_input_open(self, lines: bytes) -> Exchange:
+        return self._converse(lines, Exchange.all_are_answered)
 
-    def await_exit(self, lines: bytes, labels: Sequence[str], end_input: bool) -> Exchange:
-        return self._converse(lines, labels, lambda _: False, end_input=end_input)
+    def await_exit(self, lines: bytes, end_input: bool) -> Exchange:
+        return self._converse(lines, lambda _: False, end_input=end_input)
 
-    def _converse(
-        self, lines: bytes, labels: Sequence[str], until: Condition, force_flush: bool = False, end_input: bool = False
-    ) -> Exchange:
+    def _converse(self, lines: bytes, until: Condition, force_flush: bool = False, end_input: bool = False) -> Exchange:
         try:
             exchange = Exchange(self.executor)
         except OSError as error:
             raise UserError(f"{self.executor.name} cannot start: {error}") from None
         with exchange:
-            exchange.send(lines, labels)
+            exchange.send(lines)
             if end_input:
                 exchange.end_input()
             exchange.wait(until, self.timeout, _SILENCE_BEFORE_EXIT if force_flush else math.inf)

@@ -24,8 +24,8 @@ def find_result(probed: ProbedExecutor, blocks: Sequence[Block]) -> tuple[Findin
     requests = [request for block in blocks for request in block.requests()]
     for test in map(loads, requests[:: max(1, len(requests) // _SAMPLES)]):
         label = test["label"]
-        exchange = probed.ask(line_of(test, label), [label])
-        reply = exchange.replies.get(label)
+        exchange = probed.ask(line_of(test, label))
+        reply = exchange.replies.by_label.get(label)
         verdict = judge(Case(label), reply, verify=False) if reply else None
         if reply and verdict and "result" in reply and verdict.outcome is Outcome.INCONCLUSIVE:
             return Finding("reply", "ok", "a test gets a result"), test

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from testdriver.core.exactjson import loads
-from testdriver.core.programs import Each
 from testdriver.datarun.plan import plan_run
 from testdriver.datarun.request import DataRequest
 from testdriver.doctor.finding import Finding
@@ -12,7 +11,7 @@ from testdriver.doctor.line_probes import LINE_PROBES
 from testdriver.doctor.order import OrderCheck
 from testdriver.doctor.probed import ProbedExecutor
 from testdriver.doctor.programs import find_result
-from testdriver.driver.setup import set_up
+from testdriver.driver.executors.setup import set_up
 
 
 def examine(request: DataRequest) -> Iterator[Finding]:
@@ -26,13 +25,13 @@ def examine(request: DataRequest) -> Iterator[Finding]:
         set_up(executor), request.settings.timeout if executor.timeout is None else executor.timeout
     )
     version = check_version(probed)
-    if executor.program:
-        probed.flushes, probed.answers_only_one = True, isinstance(executor.program, Each)
+    if not executor.speaks_protocol:
+        probed.flushes, probed.answers_only_one = True, executor.isolates_tests
         finding, test = find_result(probed, [block for suite in suites for block in suite.blocks])
     else:
         finding, test = find_answered_test(probed, [loads(suite.blocks[0].requests()[0]) for suite in suites])
     yield from (version, finding)
-    line_probes = {} if executor.program else LINE_PROBES
+    line_probes = LINE_PROBES if executor.speaks_protocol else {}
     if test is None:
         yield from (Finding(name, "skipped", "needs a test that gets a reply") for name in [*line_probes, "order"])
         return

@@ -5,17 +5,16 @@ Asking for the version, `doctor` and `repro` share it. A run uses session.py, wh
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from typing import Self
 
-from testdriver.core.replies import Reply
 from testdriver.core.shrink import Budget
-from testdriver.driver import protocol
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.replies import protocol
+from testdriver.driver.replies.collecting import Replies, requests_in
 from testdriver.transport.link import Ended, Event, Link, Output, Starting, Stderr
 
 _KEPT_BYTES = 1 << 16
-_KEPT_STRAYS = 10
 _TICK_SECONDS = 0.05
 
 # For finding the earlier tests that a failure needs.
@@ -25,23 +24,15 @@ SEARCH_BUDGET = Budget(seconds=120)
 class Exchange:
     """One process, and what has passed since the latest `send`. Raises OSError if the process cannot start.
 
-    `replies` are by label. `strays` are repeated replies, and those without an awaited label. `status` is None
-    while the process runs. The fields can still be read after `close`.
+    `status` is None while the process runs. The fields can still be read after `close`.
     """
 
     def __init__(self, executor: Executor) -> None:
         self._began = time.monotonic()
         self._link: Link | None = executor.open()
         self._lines = protocol.LineSplitter()
-        self._awaited: set[str] = set()
-        self._requests: dict[str | None, Reply] | None = None
         self.sent = b""
-        self.labels: Sequence[str] = ()
-        self.replies: dict[str, Reply] = {}
-        self.strays: list[Reply | protocol.Unreadable] = []
-        self.last_unlabelled: Reply | None = None
-        self.reply_count = 0
-        self.echoes = 0
+        self.replies = Replies({})
         self.output = b""
         self.stderr = b""
         self.status: int | None = None
@@ -55,22 +46,17 @@ class Exchange:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    @property
-    def unanswered(self) -> list[str]:
-        return [label for label in self.labels if label not in self.replies]
-
     def all_are_answered(self) -> bool:
-        return not self._awaited
+        return self.replies.are_all_in
 
     def last_is_answered(self) -> bool:
-        return self.labels[-1] in self.replies
+        return self.replies.labels[-1] in self.replies.by_label
 
-    def send(self, lines: bytes, labels: Sequence[str] = ()) -> None:
-        """Begins a round, which awaits a reply for each of `labels`. A process can take one round after another."""
+    def send(self, lines: bytes, requests: Mapping[str, bytes] | None = None) -> None:
+        """Begins a round. `requests` are the tests among the lines by their labels, if the caller has them at hand."""
         assert self._link
-        self.sent, self.labels, self._awaited = lines, labels, set(labels)
-        self.replies, self.strays, self.reply_count, self.output = {}, [], 0, b""
-        self.last_unlabelled, self._requests = None, None
+        self.sent, self.output = lines, b""
+        self.replies = Replies(requests_in(lines) if requests is None else requests)
         self._link.send(lines)
 
     def end_input(self) -> None:
@@ -98,11 +84,11 @@ class Exchange:
                 return
             if silence > exit_after and not self.input_ended:
                 self.say_exit()
-            replies_before = self.reply_count
+            replies_before = self.replies.count
             for event in self._link.receive(_TICK_SECONDS):
                 self._take(event)
             # An executor that repeats itself buys no time.
-            if replies_before < min(self.reply_count, len(self.labels)):
+            if replies_before < min(self.replies.count, len(self.replies.labels)):
                 since = time.monotonic()
             since = max(since, self._began)
 
@@ -120,9 +106,7 @@ class Exchange:
         if isinstance(event, Output):
             self.seconds = time.monotonic() - self._began
             self.output += event.data[: _KEPT_BYTES - len(self.output)]
-            for line in self._lines.feed(event.data) + self._lines.take_finished_object():
-                for message in protocol.parse_line(line):
-                    self._file(message)
+            self.replies.read(self._lines.feed(event.data) + self._lines.take_finished_object())
         elif isinstance(event, Stderr):
             self.stderr = (self.stderr + event.data)[-_KEPT_BYTES:]
         elif isinstance(event, Starting):
@@ -130,27 +114,3 @@ class Exchange:
         elif isinstance(event, Ended):
             self.status = event.status
             self.seconds = self.seconds or time.monotonic() - self._began
-
-    def _is_echo(self, message: Reply) -> bool:
-        if "test_type" not in message:
-            return False
-        if self._requests is None:
-            lines = (line for line in self.sent.split(b"\n") if line.startswith(b"{"))
-            tests = (test for line in lines for test in protocol.parse_line(line) if isinstance(test, dict))
-            self._requests = {protocol.label_in(test): test for test in tests}
-        return self._requests.get(protocol.label_in(message)) == message
-
-    def _file(self, message: protocol.Message) -> None:
-        if isinstance(message, protocol.Diagnostic):
-            return
-        if isinstance(message, dict) and self._is_echo(message):
-            self.echoes += 1
-            return
-        self.reply_count += 1
-        if isinstance(message, dict) and "label" not in message:
-            self.last_unlabelled = message
-        if isinstance(message, dict) and (label := protocol.label_in(message)) is not None and label in self._awaited:
-            self._awaited.remove(label)
-            self.replies[label] = message
-        elif len(self.strays) < _KEPT_STRAYS:
-            self.strays.append(message)

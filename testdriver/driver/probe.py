@@ -1,14 +1,41 @@
 """Asks an executor for its version before it gets any test, so that the reply cannot mix with results."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from testdriver.driver import protocol
 from testdriver.driver.exchange import Exchange
-from testdriver.driver.executor import Executor
-from testdriver.driver.versions import wrong_version
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.replies import protocol
 from testdriver.transport.link import Link
 from testdriver.transport.signals import Stop
+
+
+def _tells(reply: Mapping[str, Any], version: str) -> bool:
+    """`20` fits `v20.20.2`, and `1.2.0` fits `1.2`."""
+    shortest = re.sub(r"(\.0)+$", "", version.removeprefix("v"))
+    zeros = r"(\.0)*(?!\.?\d)"
+    pattern = rf"(?<![\d.])({re.escape(version.removeprefix('v'))}(?!\d)|{re.escape(shortest)}{zeros})"
+    return re.search(pattern, str(reply.get("platformVersion", ""))) is not None
+
+
+def _can_tell(executor: Executor, reply: Mapping[str, Any]) -> bool:
+    is_a_number = re.match(r"v?\d", executor.required_version) is not None
+    return is_a_number and "platformVersion" in reply and executor.tells_version(reply)
+
+
+def wrong_version(executor: Executor, reply: Mapping[str, Any]) -> str:
+    """Why the executor must not run, if it says that it has another version."""
+    if executor.required_version and _can_tell(executor, reply) and not _tells(reply, executor.required_version):
+        return f"its platformVersion is {reply['platformVersion']}, not {executor.required_version}"
+    return ""
+
+
+def is_unconfirmed(executor: Executor, reply: Mapping[str, Any]) -> bool:
+    """Whether a version number was declared, and the reply does not show it."""
+    return re.match(r"v?\d", executor.required_version) is not None and not _tells(reply, executor.required_version)
+
 
 _STDERR_BYTES = 2000
 _SHELL_CANNOT_RUN = (126, 127)
@@ -49,9 +76,9 @@ class Probe:
 
 def probe_version(executor: Executor, timeout: float, stop: Stop, keep_link: bool = False) -> Probe:
     """Asks for the version, after the executor's set-up command if it has one."""
-    if executor.problem or not executor.setup:
+    if not executor.setup:
         return _ask(executor, timeout, stop, keep_link)
-    from testdriver.driver.setup import SetupFailed, run_setup
+    from testdriver.driver.executors.setup import SetupFailed, run_setup
 
     try:
         exported = run_setup(executor, stop)

@@ -7,10 +7,8 @@ from types import ModuleType
 
 import xxhash
 
-from testdriver.core.commands import words_of
-from testdriver.core.programs import AnyProgram, Call, Chain, Each
 from testdriver.core.replies import Verifier
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
 from testdriver.files.locations import relative
 from testdriver.transport.system import system
 
@@ -28,27 +26,11 @@ def _is_program(path: Path) -> bool:
     return is_code and os.access(path, os.R_OK) and path.is_file()
 
 
-def _named_files(command: str, program: AnyProgram | None, folder: Path) -> list[Path]:
-    match program:
-        case Each():
-            return [folder / word for word in program.words]
-        case Call():
-            return [folder / f"{program.module}{suffix}" for suffix in ("", ".py", ".js")]
-        case Chain():
-            members = (program.first, program.second)
-            return [file for m in members for file in _named_files(m.command, m.program, folder / m.folder)]
-    try:
-        return [folder / word for word in words_of(command) or system.split_line(command)]
-    except ValueError:
-        return []
-
-
 def source_digests(executor: Executor) -> dict[str, str]:
     """The scripts and programs that an executor names. With a set-up command, which may build them anew, none."""
-    if executor.bundled or executor.setup:
+    if executor.setup:
         return {}
-    files = _named_files(executor.command, executor.program, executor.folder or Path())
-    return {relative(file): file_digest(file) for file in files if _is_program(file)}
+    return {relative(file): file_digest(file) for file in executor.source_files() if _is_program(file)}
 
 
 def _file_of(module: ModuleType | None) -> Path | None:

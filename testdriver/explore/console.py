@@ -60,7 +60,7 @@ def summary_of(explored: Sequence[Explored], record: Record) -> dict[str, Any]:
         "avoided": sum(each.tally.avoided for each in explored),
         "unsorted": sum(each.unsorted for each in explored),
         "findings": [each | {"known": (each["type"], each["label"]) not in unexpected} for each in findings],
-        **{key: whole[key] for key in ("status", "record", "seconds", "stale", "warnings", "errors")},
+        **{key: whole[key] for key in ("status", "record", "seconds", "stale", "doubts", "warnings", "errors")},
     }
 
 

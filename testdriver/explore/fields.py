@@ -8,9 +8,10 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any
 
+from testdriver.core.characters import tokens_of
+from testdriver.core.paths import Steps, value_at
 from testdriver.core.results import MISSING
-from testdriver.core.smaller import NUMBER_TEXT, TOKEN, smaller, smaller_documents, smaller_lists, smaller_numbers
-from testdriver.triage.fields import Path, value_at
+from testdriver.core.smaller import NUMBER_TEXT, smaller, smaller_documents, smaller_lists, smaller_numbers
 
 Input = dict[str, Any]
 
@@ -70,7 +71,7 @@ class Field:
     `largest` limits a number that is a size or a setting. The fields that are `tied` to it change along with it.
     """
 
-    def __init__(self, path: Path, found: Sequence[Any], depth: int = 0) -> None:
+    def __init__(self, path: Steps, found: Sequence[Any], depth: int = 0) -> None:
         self.path, self.name = path, ".".join(path)
         self._depth = depth
         self._found = [value for value in found if value is not MISSING]
@@ -78,7 +79,7 @@ class Field:
         by_text = {repr(value): value for value in self._found}
         self.values = [by_text[text] for text, _ in Counter(map(repr, self._found)).most_common()]
         self.kind = _kind_of(self.values, len(self._found))
-        self.tied: dict[Path, dict[str, Any]] = {}
+        self.tied: dict[Steps, dict[str, Any]] = {}
         self.largest: float = 1e308
         is_setting = len(self.values) <= _FEW_VALUES and 3 * len(self.values) <= len(self._found)
         if is_setting and all(type(value) is int and 0 <= value <= 20 for value in self.values):
@@ -98,7 +99,7 @@ class Field:
     @cached_property
     def texts(self) -> list[list[str]]:
         """The tokens of each of its texts."""
-        return [TOKEN.findall(value) for value in self.values[:_MOST_TEXTS_READ] if value and isinstance(value, str)]
+        return [tokens_of(value) for value in self.values[:_MOST_TEXTS_READ] if value and isinstance(value, str)]
 
     @cached_property
     def vocabulary(self) -> list[str]:
@@ -185,7 +186,7 @@ class Field:
         return changed
 
 
-def with_value(given: Input, path: Path, value: Any) -> Input:
+def with_value(given: Input, path: Steps, value: Any) -> Input:
     """A copy that shares what is unchanged. MISSING takes the field away."""
     changed, name = given.copy(), path[0]
     if len(path) > 1:
@@ -199,7 +200,7 @@ def with_value(given: Input, path: Path, value: Any) -> Input:
     return changed
 
 
-def _paths(records: Sequence[Input], prefix: Path = ()) -> Iterator[Path]:
+def _paths(records: Sequence[Input], prefix: Steps = ()) -> Iterator[Steps]:
     for name in dict.fromkeys(name for record in records for name in record):
         values = [record[name] for record in records if name in record]
         if len(prefix) < _DEEPEST and _are_records(values):

@@ -1,9 +1,23 @@
-"""Sorts thousands of hits into a few findings, one for each cause.
+"""Sorts the thousands of hits of a search into a few findings, one for each cause.
 
-A *hit* is a dispute as it was met. Shrinking it gives the traits that it needs, which are a *pattern* of its cause.
-A later hit with the same split and all traits of a pattern is counted for that finding. Only samples of such hits
-are shrunk, those with new marks first. Any other hit is shrunk, and may not gain a known pattern on the way: it
-would slide into that finding, and its own cause would be lost.
+A *hit* is an input on which the executors disagree, crash or hang. Its *split* says who agreed with whom. Its *traits*
+are what is notable about the input, such as "text has a combining mark" (see traits.py). Its *marks* outline the
+places where the results differ.
+
+Shrinking a hit costs hundreds of requests, so few hits can be shrunk. Say that one library drops accents:
+
+1. The hit `"Café au lait"` fits no finding, so it waits, and is then shrunk to `"é"`. New processes confirm that,
+   and it becomes a *finding*. The traits that `"é"` cannot do without are the finding's *pattern*.
+2. The hit `"naïve"` has the same split and every trait of that pattern. It is counted for the finding, unshrunk.
+3. Such a hit could also hold a second bug. So a few counted hits are shrunk as *samples*, first of all those with
+   marks that were not seen before. If one shrinks to something new, its count moves to a new finding.
+
+The shrinker refuses a step that would make the input match an earlier finding's pattern. Otherwise a new bug could
+shrink into a known one. `causes.py` decides whether a shrunk input is only a variant of a known finding, which then
+gains another pattern.
+
+Every hit ends up counted for a finding or stays *unsorted*. An unsorted hit fails the run, since nothing shows that
+its cause is known.
 """
 
 from collections import Counter
@@ -12,11 +26,12 @@ from dataclasses import dataclass, replace
 
 from testdriver.core.exactjson import dumps
 from testdriver.explore.causes import Finding, with_same_cause
-from testdriver.explore.disputes import Dispute, Split
+from testdriver.explore.disputes import Hit, Mark, Split
 from testdriver.explore.fields import Input
 from testdriver.explore.panel import Panel
 from testdriver.explore.reduction import Reducer
 from testdriver.explore.traits import WORD, Traits, traits_of
+from testdriver.triage.groups.differences import Symptom
 
 _MOST_WAITING_OF_A_KIND, _MOST_KINDS_WAITING = 100, 300
 # Hits with new marks are sampled until this many in a row gave nothing new, and after that one in so many hits.
@@ -24,12 +39,12 @@ _MOST_IDLE_SAMPLES, _HITS_FOR_A_SAMPLE = 25, 100
 _MOST_UNCONFIRMED = 5
 
 # A split and a symptom. The kinds take turns at being shrunk, so that a frequent one cannot starve a rare one.
-HitKind = tuple[Split, str]
+HitKind = tuple[Split, Symptom | None]
 
 
 @dataclass(frozen=True)
-class _Hit:
-    dispute: Dispute
+class _Waiting:
+    dispute: Hit
     traits: Traits
     size: int
     in_suite: bool
@@ -51,13 +66,13 @@ class Findings:
     def __init__(self, panel: Panel, reducer: Reducer) -> None:
         self._panel, self._reducer = panel, reducer
         self._by_split: dict[Split, list[Finding]] = {}
-        self._waiting: dict[HitKind, list[_Hit]] = {}
+        self._waiting: dict[HitKind, list[_Waiting]] = {}
         self._turns: Counter[HitKind] = Counter()
-        self._marks: set[tuple[Split, str]] = set()
+        self._marks: set[tuple[Split, Mark]] = set()
         self._idle_samples = 0.0
         self._failed_confirmations: Counter[Split] = Counter()
         self.all: list[Finding] = []
-        self.unconfirmed: list[Dispute] = []
+        self.unconfirmed: list[Hit] = []
         self.unsorted = 0
 
     @property
@@ -70,20 +85,20 @@ class Findings:
         best = max(self._by_split.get(split, ()), key=lambda finding: finding.fit(traits), default=None)
         return best if best and best.fit(traits) >= 0 else None
 
-    def add(self, dispute: Dispute, in_suite: bool = False) -> None:
+    def add(self, dispute: Hit, in_suite: bool = False) -> None:
         self.unsorted += 1
         self._idle_samples = max(0, self._idle_samples - 1 / _HITS_FOR_A_SAMPLE)
-        self._file(_Hit(dispute, traits_of(dispute.input, self._reducer.fields), _size(dispute.input)[0], in_suite))
+        self._file(_Waiting(dispute, traits_of(dispute.input, self._reducer.fields), _size(dispute.input)[0], in_suite))
 
-    def _new_marks(self, dispute: Dispute) -> list[str]:
+    def _new_marks(self, dispute: Hit) -> list[Mark]:
         return [mark for mark in dispute.marks if (dispute.split, mark) not in self._marks]
 
-    def _file(self, hit: _Hit) -> None:
+    def _file(self, hit: _Waiting) -> None:
         """Counts the hit for a finding that explains it. Else, or as a sample, it waits to be shrunk."""
         dispute = hit.dispute
         if finding := self._explaining(dispute.split, hit.traits):
             self._counted(hit, finding)
-            # The less a pattern says, the more it may hide.
+            # Sample when the count reaches a power of two. A pattern of one trait gets more samples.
             is_due = finding.count.bit_count() <= (1 if finding.fit(hit.traits) > 1 else 2)
             if dispute.is_fatal or not (is_due or self._new_marks(dispute)):
                 return
@@ -101,7 +116,8 @@ class Findings:
         if not is_affordable:
             return [kind for kind in self._waiting if kind[0] not in self._by_split]
         unexplained = [kind for kind, hits in self._waiting.items() if not all(hit.counted_for for hit in hits)]
-        return unexplained or list(self._waiting) * (self._idle_samples < _MOST_IDLE_SAMPLES)
+        is_sampling = self._idle_samples < _MOST_IDLE_SAMPLES
+        return list(self._waiting) if is_sampling and not unexplained else unexplained
 
     def sort_out(self, can_afford: Callable[[], bool]) -> None:
         """Shrinks waiting hits, the smallest of each kind first."""
@@ -120,21 +136,21 @@ class Findings:
                 )
         self._forget_the_surplus()
 
-    def _rank(self, hit: _Hit) -> tuple[bool, bool, bool, int]:
+    def _rank(self, hit: _Waiting) -> tuple[bool, bool, bool, int]:
         return hit.counted_for is not None, not self._new_marks(hit.dispute), not hit.in_suite, hit.size
 
-    def _shrunk(self, hit: _Hit) -> Dispute:
+    def _shrunk(self, hit: _Waiting) -> Hit:
         dispute, fields = hit.dispute, self._reducer.fields
-        # A crash would cover up any other bug that its input gains.
+        # A crash hides whatever else an input shows, so a fatal one must stay clear of the patterns of every split.
         known = self.all if dispute.is_fatal else self._by_split.get(dispute.split, [])
 
-        def gains_no_pattern(old: Dispute, new: Dispute) -> bool:
+        def gains_no_pattern(old: Hit, new: Hit) -> bool:
             before, after = traits_of(old.input, fields), traits_of(new.input, fields)
             gained = (finding for finding in known if finding.fit(after) >= 0 > finding.fit(before))
             return all(finding.is_latent_in(old, hit.traits, fields) for finding in gained)
 
         if hit.counted_for and (marks := self._new_marks(dispute)):
-            # Holding on to the mark strips the known cause away, if the mark has a cause of its own.
+            # The input may show a second bug beside the known one. Shrinking that keeps the new mark keeps that bug.
             self._marks.add((dispute.split, marks[0]))
             dispute = self._reducer.shrunk(
                 dispute, lambda old, new: marks[0] in new.marks and gains_no_pattern(old, new)
@@ -143,11 +159,12 @@ class Findings:
         self._marks.update((small.split, mark) for mark in small.marks)
         return small
 
-    def _reduce(self, hit: _Hit) -> None:
+    def _reduce(self, hit: _Waiting) -> None:
         findings_before = len(self.all)
         finding = self._finding_for(self._shrunk(hit), hit)
         if finding and len(self.all) > findings_before and finding.fit(hit.traits) < 0:
-            # It may have slid into a cause that was not known yet. Now it cannot.
+            # The hit lacks the pattern that it shrank to, so it slid into another bug. That bug is known now, and
+            # a second shrinking, which avoids it, finds the hit's own.
             hit = self._counted(hit, finding)
             finding = self._finding_for(self._shrunk(hit), hit)
         if finding:
@@ -157,7 +174,7 @@ class Findings:
                 known.append(finding)
             self._file_again(hit.dispute.split)
 
-    def _counted(self, hit: _Hit, finding: Finding) -> _Hit:
+    def _counted(self, hit: _Waiting, finding: Finding) -> _Waiting:
         finding.count += 1
         if not hit.counted_for:
             self.unsorted -= 1
@@ -174,7 +191,7 @@ class Findings:
                 if not hit.counted_for:
                     self._file(hit)
 
-    def _finding_for(self, small: Dispute, hit: _Hit) -> Finding | None:
+    def _finding_for(self, small: Hit, hit: _Waiting) -> Finding | None:
         """The known finding that the shrunk dispute belongs to, or a new one. None if it cannot be confirmed."""
         known = self._by_split.get(small.split, [])
         if same := next((finding for finding in known if repr(finding.dispute.input) == repr(small.input)), None):
@@ -193,21 +210,23 @@ class Findings:
         if not finding:
             finding = Finding(confirmed, [needed])
             self.all.append(finding)
-            self._reducer.fatal_patterns += [needed] * confirmed.is_fatal
+            if confirmed.is_fatal:
+                self._reducer.fatal_patterns.append(needed)
         self._by_split.setdefault(small.split, []).append(finding)
         return finding
 
-    def _widen(self, finding: Finding, needed: Traits, small: Dispute) -> None:
+    def _widen(self, finding: Finding, needed: Traits, small: Hit) -> None:
         if finding.fit(needed) < 0:
-            # If another word does as well, then any may.
-            wordless = frozenset(trait for trait in needed if not trait.sort.startswith(WORD))
+            # The failure came back with a different word, so the word is not its cause.
+            wordless = frozenset(trait for trait in needed if trait.sort != WORD)
             finding.patterns.append(wordless or needed)
-            self._reducer.fatal_patterns += [needed] * small.is_fatal
+            if small.is_fatal:
+                self._reducer.fatal_patterns.append(needed)
         is_smaller = _size(small.input) < _size(finding.dispute.input) and len(needed) <= len(finding.patterns[0])
         if is_smaller and not small.is_fatal and (confirmed := self._panel.confirm(small.input)):
             finding.dispute = confirmed if confirmed.split == small.split else finding.dispute
 
-    def _not_confirmed(self, dispute: Dispute, hit: _Hit) -> None:
+    def _not_confirmed(self, dispute: Hit, hit: _Waiting) -> None:
         if any(kind == "timeout" for _, kind, _ in dispute.split):
             # It was only slow, so it is no hit.
             self._panel.be_more_patient()

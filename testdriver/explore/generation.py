@@ -11,11 +11,11 @@ from typing import Any
 import xxhash
 
 from testdriver.core.exactjson import dumps
+from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING, Verdict
 from testdriver.explore.fields import Field, Input, Kind
 from testdriver.explore.mutation import Chance, Move, moved, moves_for
 from testdriver.explore.schema import InputSchema
-from testdriver.triage.fields import value_at
 
 # All that is remembered has a fixed size, so that memory stays flat.
 _RECENT_SLOTS, _SHAPE_SLOTS, _MOST_PROMISING = 1 << 18, 1 << 16, 1000

@@ -8,7 +8,7 @@ from testdriver.core.errors import DataError
 from testdriver.core.exactjson import dumps
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import Outcome
-from testdriver.explore.disputes import REFUSAL, RESULT, Dispute, kind_of
+from testdriver.explore.disputes import REFUSAL, RESULT, Hit, kind_of
 from testdriver.explore.recording import Explored, label_for
 from testdriver.files.guard import FileKind, Target
 from testdriver.files.writing import replacing
@@ -49,7 +49,7 @@ def verifier_named_by(suite: SuiteInfo) -> str:
 
 
 def _test(
-    dispute: Dispute, explored: Explored, reference: str | None, verifier: str, file_compare: Any
+    dispute: Hit, explored: Explored, reference: str | None, verifier: str, file_compare: Any
 ) -> dict[str, Any] | None:
     names = explored.names
     columns = [names.index(reference)] if reference else dispute.majority

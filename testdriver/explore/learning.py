@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from testdriver.core.block import Block, unpack_case
+from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING, Case, Verdict
 from testdriver.explore.disputes import RESULT, kind_of
 from testdriver.explore.fields import Field, Input, Kind, fields_of, is_number, tie_together, with_value
@@ -12,7 +13,7 @@ from testdriver.explore.mutation import Chance
 from testdriver.explore.pacing import in_rounds
 from testdriver.explore.panel import Panel
 from testdriver.explore.schema import InputSchema
-from testdriver.triage.fields import bookkeeping, value_at
+from testdriver.triage.bookkeeping import bookkeeping
 
 MOST_TESTS = 20_000
 _TRIALS = 12

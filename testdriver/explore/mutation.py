@@ -7,8 +7,8 @@ from decimal import Decimal
 from random import Random
 from typing import Any, TypeVar
 
+from testdriver.core.characters import tokens_of
 from testdriver.core.results import MISSING
-from testdriver.core.smaller import TOKEN
 from testdriver.explore import edges
 from testdriver.explore.fields import Field, Kind, is_bytes, is_number, with_value
 
@@ -118,7 +118,7 @@ def _reshape(text: str, field: Field, chance: Chance) -> str:
 
 def _splice(text: str, field: Field, chance: Chance) -> str:
     """Puts a stretch of another of the suite's texts in the place of a stretch of this one."""
-    tokens, donor = TOKEN.findall(text), chance.pick(field.texts or [["a"]])
+    tokens, donor = tokens_of(text), chance.pick(field.texts or [["a"]])
     draw = chance.random()
     if draw < 0.15:
         return text + "".join(donor)
@@ -130,7 +130,7 @@ def _splice(text: str, field: Field, chance: Chance) -> str:
 
 def _swap_token(text: str, field: Field, chance: Chance) -> str:
     """A number gives way to a number, and a word to a word, so that a document often stays well-formed."""
-    tokens = TOKEN.findall(text) or [""]
+    tokens = tokens_of(text) or [""]
     place = chance.below(len(tokens))
     old = tokens[place]
     if old.isdigit():
@@ -166,7 +166,7 @@ def _rearranged(parts: list[T], chance: Chance) -> list[T]:
 
 def _rearrange_text(text: str, field: Field, chance: Chance) -> str:
     draw = chance.random()
-    parts = text.splitlines(keepends=True) if draw < 0.2 else list(text) if draw < 0.4 else TOKEN.findall(text)
+    parts = text.splitlines(keepends=True) if draw < 0.2 else list(text) if draw < 0.4 else tokens_of(text)
     return "".join(_rearranged(parts, chance))
 
 

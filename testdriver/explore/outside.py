@@ -6,7 +6,7 @@ from collections import deque
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import MAX_NESTING, loads, too_deep
-from testdriver.driver.protocol import LineSplitter
+from testdriver.driver.replies.protocol import LineSplitter
 from testdriver.explore.fields import Input
 from testdriver.transport.link import Ended, Output, Stderr
 from testdriver.transport.process import ProcessLink, describe_status

@@ -8,14 +8,15 @@ from typing import Any, Self
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps, escape_non_ascii
 from testdriver.core.results import Verdict
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
 from testdriver.driver.probe import probe_version
-from testdriver.driver.protocol import as_raw_utf8
+from testdriver.driver.replies.protocol import as_raw_utf8
 from testdriver.driver.settings import DriverSettings
-from testdriver.explore.disputes import Dispute, Referee
+from testdriver.explore.disputes import Hit, Referee
 from testdriver.explore.fields import Input
-from testdriver.explore.warm import FATAL, WarmExecutor
+from testdriver.explore.warm import WarmExecutor
 from testdriver.transport.signals import Stop
+from testdriver.triage.disagreement import FATAL
 
 # One process answers this many inputs sooner than a thread for a second one starts.
 _SMALLEST_SHARE = 8
@@ -117,7 +118,7 @@ class Panel:
         # Cut where a single process would have stopped, so that the number of jobs changes nothing.
         return columns if len(starts) == 1 else [_until_fatal(column, most_fatal) for column in columns]
 
-    def disputes(self, inputs: Sequence[Input]) -> list[Dispute | None]:
+    def disputes(self, inputs: Sequence[Input]) -> list[Hit | None]:
         """For each input, up to the first that is fatal."""
         return [self.referee.dispute(*each) for each in zip(inputs, self.ask(inputs), strict=False)]
 
@@ -140,7 +141,7 @@ class Panel:
         finally:
             process.close()
 
-    def confirm(self, given: Input) -> Dispute | None:
+    def confirm(self, given: Input) -> Hit | None:
         return self.referee.dispute(given, self.ask_afresh(given))
 
 

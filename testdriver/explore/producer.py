@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from testdriver.core import compare
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.errors import UserError
 from testdriver.core.results import Case
 from testdriver.core.tags import all_tags
@@ -17,8 +17,8 @@ from testdriver.core.text import did_you_mean, plural, show_value
 from testdriver.datarun.plan import plan_run
 from testdriver.datarun.request import DataRequest
 from testdriver.datarun.skipped import skipped_tests
-from testdriver.driver.executor import Executor
-from testdriver.driver.suite_verifier import verifier_of
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.verifier import verifier_of
 from testdriver.explore import keeping
 from testdriver.explore.console import SearchProgress
 from testdriver.explore.disputes import Referee
@@ -60,7 +60,7 @@ class _Subject:
     @property
     def compare(self) -> Any:
         """The comparison that most tests have, of those that can hold one answer against another."""
-        usable = [case.compare for case in self.cases if compare.accepts_identical(case.compare)]
+        usable = [case.compare for case in self.cases if comparison_of(case.compare).passes_identical]
         usual = Counter(map(repr, usable)).most_common(1)
         return next((own for own in usable if repr(own) == usual[0][0]), None)
 

@@ -7,17 +7,18 @@ from typing import Any
 import xxhash
 
 from testdriver.core.block import pack_cases
+from testdriver.core.exactjson import canonical
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
 from testdriver.core.text import plural
-from testdriver.driver.kinds import describe_executor
+from testdriver.driver.executors.kinds import describe_executor
 from testdriver.explore.causes import Finding
-from testdriver.explore.disputes import NO_ANSWER, REFUSAL, RESULT, Dispute, kind_of, message_of
+from testdriver.explore.disputes import NO_ANSWER, REFUSAL, RESULT, Hit, kind_of
 from testdriver.explore.fields import Input
 from testdriver.explore.panel import Member
 from testdriver.explore.search import Tally
 from testdriver.record.writer import RecordWriter
-from testdriver.triage.fields import canonical
+from testdriver.triage.groups.wording import symptom_in_words
 
 AGREED = "agreed"
 
@@ -32,19 +33,21 @@ def as_reply(answer: Verdict) -> dict[str, Any]:
     if kind_of(answer) == RESULT:
         return {"result": answer.actual}
     key = "rejected" if answer.outcome is Outcome.INCONCLUSIVE else answer.outcome.value
-    return {key: message_of(answer) or True} | ({"stderr": answer.stderr} if answer.stderr else {})
+    return {key: answer.message or answer.reason or True} | ({"stderr": answer.stderr} if answer.stderr else {})
 
 
-def headline_of(dispute: Dispute, is_alone: bool) -> str:
+def headline_of(dispute: Hit, is_alone: bool) -> str:
     kinds = {kind for _, kind, _ in dispute.split}
     if dispute.is_fatal:
         return "a crash" if "crash" in kinds else "a hang"
     if is_alone:
         return "the answer changes when asked again"
-    return "accepted by one and refused by another" if REFUSAL in kinds else dispute.symptom or "the results differ"
+    if REFUSAL in kinds:
+        return "accepted by one and refused by another"
+    return symptom_in_words(dispute.symptom) if dispute.symptom else "the results differ"
 
 
-def verdict_for(dispute: Dispute, column: int, names: Sequence[str]) -> Verdict:
+def verdict_for(dispute: Hit, column: int, names: Sequence[str]) -> Verdict:
     """Agreeing with most proves nothing, so nobody passes. Without a majority, every side fails."""
     answer, is_alone = dispute.answers[column], len(names) == 1
     if is_alone and dispute.is_fatal:
@@ -53,7 +56,7 @@ def verdict_for(dispute: Dispute, column: int, names: Sequence[str]) -> Verdict:
         return Verdict(Outcome.UNSUPPORTED, reason=answer.reason)
     if kind_of(answer) not in (RESULT, REFUSAL):
         return answer
-    refusal = "" if kind_of(answer) == RESULT else f"refused: {message_of(answer)}"
+    refusal = "" if kind_of(answer) == RESULT else f"refused: {answer.message or answer.reason}"
     details = answer.details
     if column in dispute.majority:
         return Verdict(Outcome.INCONCLUSIVE, answer.actual, refusal, details=details)

@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from itertools import count, product
 from typing import Any
 
+from testdriver.core.paths import value_at
 from testdriver.core.results import Outcome
 from testdriver.core.shrink import Budget, shrink_input
-from testdriver.explore.disputes import REFUSAL, Dispute, kind_of
+from testdriver.explore.disputes import REFUSAL, Hit, kind_of
 from testdriver.explore.fields import Field, Input, Kind
 from testdriver.explore.panel import Panel
 from testdriver.explore.schema import InputSchema
 from testdriver.explore.smaller_inputs import ways_to_shrink
 from testdriver.explore.traits import Traits, traits_of
-from testdriver.triage.fields import value_at
 
 # Without --time, budgets count only inputs, so that a seed always gives the same findings.
 _MOST_TRIALS = 4000
@@ -27,7 +27,7 @@ _MOST_VALUES = 32
 _MOSTLY = 0.75
 
 
-def cost_of(dispute: Dispute | None) -> int:
+def cost_of(dispute: Hit | None) -> int:
     """What the answers took, counted in ordinary inputs."""
     outcomes = {answer.outcome for answer in dispute.answers} if dispute else set()
     return _COST_OF_HANG if Outcome.TIMEOUT in outcomes else _COST_OF_CRASH if Outcome.CRASH in outcomes else 1
@@ -52,7 +52,7 @@ def _padded(value: Any) -> Any:
     return _leafwise(value, lambda leaf: f"a{leaf}a" if leaf and isinstance(leaf, str) else leaf)
 
 
-def _is_same(dispute: Dispute, other: Dispute) -> bool:
+def _is_same(dispute: Hit, other: Hit) -> bool:
     """An input that crashes one executor should stay one that the others accept."""
     refusals = [sum(kind_of(answer) == REFUSAL for answer in each.answers) for each in (dispute, other)]
     return other.splits_like(dispute) and refusals[1] <= refusals[0]
@@ -73,12 +73,12 @@ class Reducer:
         traits = traits_of(given, [field for field in self.fields if field.name in named])
         return any(pattern and pattern <= traits for pattern in self.fatal_patterns)
 
-    def _disputes(self, inputs: Sequence[Input]) -> list[Dispute | None]:
-        found: list[Dispute | None] = self._panel.disputes(inputs)
+    def _disputes(self, inputs: Sequence[Input]) -> list[Hit | None]:
+        found: list[Hit | None] = self._panel.disputes(inputs)
         self.spent += sum(map(cost_of, found))
         return found
 
-    def shrunk(self, dispute: Dispute, may_become: Callable[[Dispute, Dispute], bool] = lambda *_: True) -> Dispute:
+    def shrunk(self, dispute: Hit, may_become: Callable[[Hit, Hit], bool] = lambda *_: True) -> Hit:
         """The smallest dispute with the same split. `may_become` can forbid a step from one to another."""
         best, limit = dispute, self.spent + _MOST_TRIALS
         # A suite may hold inputs that its schema forbids.
@@ -102,7 +102,7 @@ class Reducer:
         shrink_input(dispute.input, ways_to_shrink(self.fields), first_failing, Budget(_MOST_TRIALS, seconds))
         return best
 
-    def needed_traits(self, dispute: Dispute) -> Traits:
+    def needed_traits(self, dispute: Hit) -> Traits:
         """The traits of the fields that matter. A field does not if the suite's other values do as well.
 
         Shrinking itself makes things empty, zero or equal, and brings spaces to the ends. Such traits are tried apart.
@@ -118,7 +118,7 @@ class Reducer:
                 needed = kept if other and other.splits_like(dispute) else needed
         return needed
 
-    def _matters(self, field: Field, dispute: Dispute) -> bool:
+    def _matters(self, field: Field, dispute: Hit) -> bool:
         own = repr(value_at(dispute.input, field.path))
         most = _ALTERNATIVES[cost_of(dispute)]
         values = [value for value in field.choices[:: len(field.choices) // _MOST_VALUES + 1] if repr(value) != own]
@@ -126,7 +126,7 @@ class Reducer:
         inputs = inputs[::-1][:: max(1, len(inputs) // most)][:most]
         if field.kind is Kind.LABEL or not inputs:
             return False
-        found: list[Dispute | None] = []
+        found: list[Hit | None] = []
         while len(found) < len(inputs):
             found += self._disputes(inputs[len(found) :][: 1 if dispute.is_fatal else None])
         return sum(other is not None and other.splits_like(dispute) for other in found) < _MOSTLY * len(found)

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
+from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING
 from testdriver.explore.fields import Field, Input, Kind
-from testdriver.triage.fields import value_at
 
 
 def _smaller_field(field: Field, given: Input) -> Iterator[Input]:

@@ -10,10 +10,10 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING
 from testdriver.core.smaller import sorts_of
 from testdriver.explore.fields import Field, Input, Kind, is_number
-from testdriver.triage.fields import value_at
 
 OPTION, WORD = "option", "word"
 _MAGNITUDES = (2, 10, 100, 1000, 10**6, 2**31, 2**53, 10**21)
@@ -24,15 +24,21 @@ _LEVELS = (3, 4, 6)
 _USUAL, _VALUES_READ = 0.02, 500
 _WORDS = re.compile(r"[A-Za-z]{2,}")
 
-Note = tuple[str, object]
+# A sort, a detail, and the place within the field, if it is not the whole value.
+Note = tuple[object, ...]
 
 
 class Trait(NamedTuple):
-    """`detail` tells traits of one `sort` apart: which option, which sign, which word."""
+    """Something notable about one field, such as "text has the sign #".
+
+    `detail` tells traits of one `sort` apart: which option, which sign, which word. `place` says where in a list or a
+    document it is.
+    """
 
     field: str
-    sort: str
-    detail: object
+    sort: object
+    detail: object = None
+    place: object = ()
 
 
 Traits = frozenset[Trait]
@@ -50,8 +56,8 @@ def _of_number(value: Any) -> Iterator[Note]:
         "trailing zero": decimals.endswith("0"),
     }
     yield from ((fact, None) for fact, holds in facts.items() if holds)
-    yield from ((f"at least {limit}", None) for limit in _MAGNITUDES if size >= limit)
-    yield from ((f"{limit} decimals", None) for limit in _DECIMALS if len(decimals) >= limit)
+    yield from ((("magnitude", limit), None) for limit in _MAGNITUDES if size >= limit)
+    yield from ((("decimals", limit), None) for limit in _DECIMALS if len(decimals) >= limit)
 
 
 @lru_cache(maxsize=4096)
@@ -67,7 +73,7 @@ def _of_text(text: str) -> Iterator[Note]:
         yield "empty text", None
     if text != text.strip():
         yield "space at an end", None
-    yield from ((f"{limit} characters", None) for limit in _LENGTHS[2:] if len(text) >= limit)
+    yield from ((("characters", limit), None) for limit in _LENGTHS[2:] if len(text) >= limit)
     for character in set(text):
         yield from _of_character(character)
     yield from ((WORD, word.lower()) for word in _WORDS.findall(text) if word.lower().strip("ab"))
@@ -94,9 +100,9 @@ def _of_value(value: Any, field: Field) -> Iterator[Note]:
         distinct = {repr(item): item for item in items}
         facts = {"no items": not items, "repeated item": len(distinct) < len(items) < _LENGTHS[2]}
         yield from ((fact, None) for fact, holds in facts.items() if holds)
-        yield from ((f"{limit} items", None) for limit in _LENGTHS if len(items) >= limit)
+        yield from ((("items", limit), None) for limit in _LENGTHS if len(items) >= limit)
         levels = _levels(value)
-        yield from ((f"{limit} levels", None) for limit in _LEVELS if levels >= limit)
+        yield from ((("levels", limit), None) for limit in _LEVELS if levels >= limit)
         for item in distinct.values():
             yield from _within("item", item, field.items)
         if isinstance(value, dict):
@@ -104,7 +110,7 @@ def _of_value(value: Any, field: Field) -> Iterator[Note]:
 
 
 def _within(place: str, value: Any, field: Field) -> Iterator[Note]:
-    return ((f"{sort} in {place}", detail) for sort, detail in _of_value(value, field))
+    return ((sort, detail, (place, *inner)) for sort, detail, *inner in _of_value(value, field))
 
 
 def traits_of(given: Input, fields: Sequence[Field]) -> Traits:
@@ -117,7 +123,7 @@ def traits_of(given: Input, fields: Sequence[Field]) -> Traits:
 
 
 def _placeless(trait: Trait) -> Trait:
-    return trait._replace(sort=trait.sort.partition(" in ")[0])
+    return trait._replace(place=())
 
 
 @lru_cache(maxsize=256)

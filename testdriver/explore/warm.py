@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from testdriver.core.errors import UserError
 from testdriver.core.replies import Reply, judge
 from testdriver.core.results import Case, Outcome, Verdict
-from testdriver.driver import protocol
 from testdriver.driver.exchange import Exchange
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.replies import protocol
 from testdriver.explore.fields import Input
 from testdriver.transport.process import describe_status
 from testdriver.transport.signals import Stop
+from testdriver.triage.disagreement import FATAL
 
-FATAL = (Outcome.CRASH, Outcome.TIMEOUT)
 _SHORT_PATIENCE = 0.3
 _STDERR_BYTES = 2000
 
@@ -51,10 +51,10 @@ class WarmExecutor:
         self._send(exchange, [line])
         silence = self.start_up + _SHORT_PATIENCE
         limit = self.patience and self.patience + silence
-        exchange.wait(lambda so_far: self._stop.requested or so_far.reply_count > 0, limit, exit_after=silence)
+        exchange.wait(lambda so_far: self._stop.requested or so_far.replies.count > 0, limit, exit_after=silence)
         if exchange.input_ended or exchange.status is not None:
             self.close()
-        return exchange.input_ended and exchange.reply_count > 0
+        return exchange.input_ended and exchange.replies.count > 0
 
     def answers(self, inputs: Sequence[Input], lines: Sequence[bytes], most_fatal: int) -> list[Verdict]:
         """In order, ending early with the `most_fatal`-th crash or hang. A line is a request after its label."""
@@ -64,8 +64,8 @@ class WarmExecutor:
             start = len(answers)
             some = lines[start : start + at_once]
             exchange = self._round(some)
-            for label, given in zip(exchange.labels, inputs[start:], strict=False):
-                reply = exchange.replies.get(label, exchange.last_unlabelled if len(some) == 1 else None)
+            for label, given in zip(exchange.replies.labels, inputs[start:], strict=False):
+                reply = exchange.replies.to_last() if len(some) == 1 else exchange.replies.by_label.get(label)
                 if reply is None:
                     break
                 if len(reply) == 2 and "result" in reply and "label" in reply:
@@ -84,7 +84,7 @@ class WarmExecutor:
                 if not is_whole and exchange.status:
                     death = describe_status(exchange.status)
                 at_once = 4 * at_once if is_whole else 1
-            if exchange.status is None and exchange.reply_count < len(some) and not self._has_hung:
+            if exchange.status is None and exchange.replies.count < len(some) and not self._has_hung:
                 self._has_hung, self.patience = True, min(self.patience, _SHORT_PATIENCE)
         self.unblamed_death = self.unblamed_death or death
         return answers
@@ -108,7 +108,7 @@ class WarmExecutor:
         first, self._labels_used = self._labels_used, self._labels_used + len(lines)
         requests = [b'{"label":"%d",%b\n' % each for each in enumerate(lines, first)]
         exchange.stderr = b""
-        exchange.send(b"".join(requests), list(map(str, range(first, self._labels_used))))
+        exchange.send(b"".join(requests), dict(zip(map(str, range(first, self._labels_used)), requests, strict=True)))
 
     def _round(self, lines: Sequence[bytes]) -> Exchange:
         exchange = self._exchange = self._exchange or self._start()
@@ -119,18 +119,20 @@ class WarmExecutor:
             limit *= 1 + len(lines) / 100
 
         def is_over(so_far: Exchange) -> bool:
-            is_counted = so_far.reply_count >= len(lines) and (so_far.last_unlabelled or so_far.strays)
+            is_counted = so_far.replies.count >= len(lines) and so_far.replies.strays
             return self._stop.requested or so_far.all_are_answered() or bool(is_counted)
 
         exchange.wait(is_over, limit)
         if self._stop.requested:
             raise Stopped
-        if exchange.input_ended or exchange.status is not None or exchange.reply_count < len(lines):
+        if exchange.input_ended or exchange.status is not None or exchange.replies.count < len(lines):
             self.close()
         return exchange
 
     def _read(self, given: Input, reply: Reply) -> Verdict:
-        answer = judge(Case("", given), reply, verify=False, errors_are_rejections=self.executor.errors_are_rejections)
+        answer = judge(
+            Case("", given), reply, verify=False, errors_are_rejections=self.executor.takes_errors_for_rejections
+        )
         if "between" in reply:
             # `repro` needs it for the second step of a chain.
             answer.details = answer.details | {"reply": {"between": reply["between"]}}
@@ -138,8 +140,9 @@ class WarmExecutor:
 
     def _without_reply(self, exchange: Exchange) -> Verdict:
         stderr = exchange.stderr[-_STDERR_BYTES:].decode(errors="replace").strip()
-        if exchange.reply_count:
+        if exchange.replies.count:
             return Verdict(Outcome.ERROR, reason="the reply cannot be read", protocol_error=True)
         if exchange.status is None:
             return Verdict(Outcome.TIMEOUT, reason=f"no reply within {self.patience:g} s", stderr=stderr)
-        return Verdict(Outcome.CRASH, reason=f"the executor {describe_status(exchange.status)}", stderr=stderr)
+        ending = describe_status(exchange.status)
+        return Verdict(Outcome.CRASH, reason=f"the executor {ending}", stderr=stderr, message=ending)

@@ -2,11 +2,16 @@
 
 import codecs
 import json
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError
 from testdriver.core.exactjson import loads
+
+_TOML_NAME = r"""[\w-]+|"[^"]*"|'[^']*'"""
+_TOML_KEY = re.compile(rf"\s*(?P<header>\[+)?\s*(?P<keys>(?:(?:{_TOML_NAME})\s*\.\s*)*(?:{_TOML_NAME}))\s*[=\]]")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -39,9 +44,27 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
         raise DataError(path, f"invalid TOML: {error}") from None
 
 
-def parse_json(data: bytes, path: Path, first_line: int = 1) -> Any:
+def _in_order(wanted: Sequence[str], keys: list[str]) -> int:
+    """How many of the first `wanted` keys are among `keys`, in that order."""
+    return 1 + _in_order(wanted[1:], keys[keys.index(wanted[0]) + 1 :]) if wanted and wanted[0] in keys else 0
+
+
+def line_of_key(text: str, keys: Sequence[str]) -> int | None:
+    """The line of a TOML text that sets these nested keys, or else that of the nearest table around them."""
+    best, table = (0, 0), list[str]()
+    for number, line in enumerate(text.split("\n"), 1):
+        if found := _TOML_KEY.match(line):
+            own = [name.strip("\"'") for name in re.findall(_TOML_NAME, found["keys"])]
+            table, own = (own, own) if found["header"] else (table, table + own)
+            # The name of a table among several, as in [links.NAME], may be missing from the keys.
+            shared = _in_order(keys, own)
+            best = max(best, (shared, -number)) if shared else best
+    return -best[1] or None
+
+
+def parse_json(data: bytes, path: Path, first_line: int = 1, decode: Callable[[bytes], Any] = loads) -> Any:
     try:
-        return loads(data)
+        return decode(data)
     except UnicodeDecodeError as error:
         line = first_line + data.count(b"\n", 0, error.start)
         raise DataError(path, "the file is not UTF-8", line, "Save it as UTF-8.") from None

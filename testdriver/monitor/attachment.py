@@ -7,9 +7,8 @@ from pathlib import Path
 from testdriver.core.errors import UserError
 from testdriver.files.guard import Target
 from testdriver.files.stderr import say
-from testdriver.monitor.limits import MAX_OPEN
-from testdriver.monitor.options import PARTIES, TRACE_KIND
-from testdriver.monitor.properties import read_properties
+from testdriver.monitor.language.properties import read_properties
+from testdriver.monitor.options import MAX_OPEN, PARTIES, TRACE_KIND
 from testdriver.monitor.session import LocalSession, Publish
 from testdriver.monitor.taps import ChannelTap, LinkTap
 from testdriver.monitor.watcher import Watcher

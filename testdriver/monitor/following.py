@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from testdriver.core.errors import UserError
-from testdriver.monitor.merging import TRANSIT_SECONDS, Lane, Merger
 from testdriver.monitor.session import GlobalSession, LocalSession
-from testdriver.monitor.streams import StreamReader, join_batches
+from testdriver.monitor.testers.merging import TRANSIT_SECONDS, Lane, Merger
+from testdriver.monitor.traffic.streams import StreamReader, join_batches
 from testdriver.transport.http_source import Arrival, Source, read_sources
 from testdriver.transport.signals import Stop
 

@@ -1,17 +1,24 @@
 """The options that check or save the traffic of a run. Every run imports this, so nothing heavy belongs here."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from testdriver.core.errors import UserError
 from testdriver.files.guard import FileKind, Target
-from testdriver.monitor.limits import MAX_OPEN
-from testdriver.run.attachment import Attachment
 
-if TYPE_CHECKING:
-    from testdriver.transport.server_policy import ServerPolicy
+MAX_OPEN = 100_000
+MAX_EXPLAINED = 1000
+WAIT_SECONDS = 10.0
+MODEL_DEPTH = 12
+
+
+def too_many_open(name: str, limit: int) -> UserError:
+    return UserError(
+        f"more than {limit:,} obligations are open, most of them for '{name}'; checking was stopped",
+        "Bound the property with a distance or a timeLimit, or raise --max-open.",
+    )
+
 
 TRACE_KIND = FileKind("trace", rb'<observation format="')
 PARTIES = ("client", "server")
@@ -32,12 +39,3 @@ class WatchOptions(Struct, frozen=True):
 
     def targets(self) -> list[Target]:
         return [Target(self.trace, TRACE_KIND)] if self.trace else []
-
-    def attachment(self, policy: "ServerPolicy | None" = None, resumes: bool = False) -> Attachment | None:
-        """The listener, if one is wanted. `observe` is served under `policy`."""
-        if not self.is_wanted:
-            return None
-        from testdriver.monitor.attachment import Watch
-
-        observe = replace(policy, port=self.observe) if policy and self.observe is not None else None
-        return Watch(self.properties, self.trace, self.max_open, observe, self.parties, resumes)

@@ -11,11 +11,11 @@ from testdriver.core.errors import UserError
 from testdriver.core.results import Case
 from testdriver.core.text import visible
 from testdriver.files.stderr import say
-from testdriver.monitor.combining import read_global_properties
 from testdriver.monitor.following import MergedSources, follow_messages, follow_verdicts
-from testdriver.monitor.limits import MAX_OPEN, WAIT_SECONDS
-from testdriver.monitor.properties import read_properties
+from testdriver.monitor.language.properties import read_properties
+from testdriver.monitor.options import MAX_OPEN, WAIT_SECONDS
 from testdriver.monitor.session import GlobalSession, LocalSession, Publish
+from testdriver.monitor.testers.combining import read_global_properties
 from testdriver.run.producer import Producer, Run
 from testdriver.transport.http_broadcast import Broadcast
 from testdriver.transport.http_source import Source
@@ -73,7 +73,7 @@ class LocalMonitor(_Tester):
         self._file = read_properties(self._request.properties)
         super().prepare(resources)
         if self._request.verbose:
-            from testdriver.monitor.xquery import to_xquery
+            from testdriver.monitor.language.xquery import to_xquery
 
             say("\n".join([*map(str, self._file.properties), "", to_xquery(self._file.properties)]))
 
@@ -116,12 +116,12 @@ class ModelCheck(Producer):
     def prepare(self, resources: ExitStack) -> None:
         if find_spec("z3") is None:
             raise UserError("checking a model needs Z3", "Install it with: pip install z3-solver")
-        from testdriver.monitor.stga import read_model
+        from testdriver.monitor.models.stga import read_model
 
         self._file, self._model = read_properties(self.properties), read_model(self.model)
 
     def run(self, run: Run) -> None:
-        from testdriver.monitor.model_check import check_model
+        from testdriver.monitor.models.model_check import check_model
 
         for warning in (*self._file.warnings, *self._model.warnings):
             run.record.note("warning", message=warning)

@@ -11,7 +11,7 @@ from testdriver.core.block import BLOCK_TESTS, pack_lines
 from testdriver.core.exactjson import dumps_ascii
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import Outcome
-from testdriver.monitor.findings import Finding
+from testdriver.monitor.testers.findings import Finding
 from testdriver.record.writer import RecordWriter
 
 _FLUSH_SECONDS = 1.0

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from testdriver.core.errors import UserError
-from testdriver.monitor.combining import GlobalProperty, GlobalTester
-from testdriver.monitor.findings import Finding, broken_line, stat_line, verdict_lines
-from testdriver.monitor.local import LocalTester
-from testdriver.monitor.messages import Batch, Broken
-from testdriver.monitor.properties import PropertyFile
+from testdriver.monitor.language.properties import PropertyFile
 from testdriver.monitor.results import Results
+from testdriver.monitor.testers.combining import GlobalProperty, GlobalTester
+from testdriver.monitor.testers.findings import Finding, broken_line, stat_line, verdict_lines
+from testdriver.monitor.testers.local import LocalTester
+from testdriver.monitor.traffic.messages import Batch, Broken
 from testdriver.record.writer import RecordWriter
 
 Publish = Callable[[str], None]

@@ -6,9 +6,9 @@ A message's direction is as the party that answers sees it: the executor, or the
 from collections.abc import Callable
 
 from testdriver.core.exactjson import dumps
-from testdriver.driver.protocol import LineSplitter, parse_line
-from testdriver.monitor.messages import Broken
+from testdriver.driver.replies.protocol import LineSplitter, parse_line
 from testdriver.monitor.options import PARTIES
+from testdriver.monitor.traffic.messages import Broken
 from testdriver.monitor.watcher import Sighting
 from testdriver.monitor.xmlfile import MAX_MESSAGE_BYTES
 from testdriver.transport.channel import Channel, ChannelInfo

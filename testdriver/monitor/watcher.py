@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from testdriver.monitor.findings import broken_line
-from testdriver.monitor.messages import Batch, Broken, serialize
-from testdriver.monitor.observed import Observer
 from testdriver.monitor.session import LocalSession, Publish
-from testdriver.monitor.streams import join_batches
+from testdriver.monitor.testers.findings import broken_line
+from testdriver.monitor.traffic.messages import Batch, Broken, serialize
+from testdriver.monitor.traffic.observed import Observer
+from testdriver.monitor.traffic.streams import join_batches
 
 _OPENING, _CLOSING = '<observation format="1">\n', "</observation>\n"
 _TICK_SECONDS = 0.1

@@ -1,45 +1,19 @@
 """testdriver.toml. Each table is a struct here, and a path in it is relative to the file."""
 
-import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import msgspec
-from msgspec import Meta, Struct, inspect
+from msgspec import Meta, Struct
 
-from testdriver.core.commands import TAKES_WORDS, Command, OptionalCommand, join_words
-from testdriver.core.errors import DataError
-from testdriver.core.programs import Stdout
-from testdriver.core.text import did_you_mean
+from testdriver.core.commands import OptionalCommand
+from testdriver.core.errors import DataError, KeyProblem, UnknownKey, UserError
+from testdriver.core.tables import Seconds, convert_table, unknown_key
 from testdriver.faults.impairments import ImpairmentOptions
-from testdriver.files.reading import parse_toml, read_text
+from testdriver.files.reading import line_of_key, parse_toml, read_text
+from testdriver.reports.files import REPORTS
 from testdriver.suites.table import SuiteTable
 from testdriver.transport.program import Program
-
-Seconds = Annotated[float, Meta(ge=0, le=1e9)]
-
-
-class ExecutorTable(Struct):
-    """`[executors.NAME]`. With none of `command`, `each`, `call` and `chain`, NAME is a bundled executor."""
-
-    command: Command | None = None
-    each: str | tuple[str, ...] | None = None
-    stdin: str | None = None
-    stdout: Stdout | None = None
-    reject: tuple[Annotated[int, Meta(ge=0)], ...] | None = None
-    call: str | None = None
-    args: tuple[str, ...] | None = None
-    rejects: tuple[str, ...] | None = None
-    chain: tuple[str | tuple[str, ...], ...] | None = None
-    folder: Path | None = None
-    environment: dict[str, str] = {}
-    setup: OptionalCommand = ""
-    types: tuple[str, ...] | None = None
-    timeout: Seconds | None = None
-    errors_are_rejections: bool = False
-    without: dict[str, str] = {}
-    versions: tuple[Annotated[str, Meta(pattern=r"^\w[\w.+-]*$")], ...] = ()
-    data: tuple[Path, ...] = ()
 
 
 class LinkTable(ImpairmentOptions, frozen=True):
@@ -47,13 +21,6 @@ class LinkTable(ImpairmentOptions, frozen=True):
 
     to: str = ""
     listen: Annotated[int, Meta(ge=0, le=65535)] = 0
-
-
-class ReportsTable(Struct):
-    junit: Path | None = None
-    markdown: Path | None = None
-    html: Path | None = None
-    badges: Path | None = None
 
 
 class ScenariosTable(Struct):
@@ -90,8 +57,9 @@ class Config(Struct):
     failure_mode: str | None = None
     properties: Path | None = None
     suites: dict[str, SuiteTable] = {}
-    executors: dict[str, ExecutorTable] = {}
-    reports: ReportsTable = msgspec.field(default_factory=ReportsTable)
+    # Each kind of executor has keys of its own, so `project/executors.py` checks these tables.
+    executors: dict[str, dict[str, Any]] = {}
+    reports: dict[str, Path] = {}
     scenarios: tuple[ScenariosTable, ...] = ()
     monitors: tuple[MonitorTable, ...] = ()
     frameworks: tuple[FrameworkTable, ...] = ()
@@ -106,58 +74,34 @@ class Config(Struct):
         self.programs, self.serve = self.serve | self.programs, {}
 
 
-class _UnknownKey(Exception):
-    def __init__(self, key: str, known: list[str]) -> None:
-        self.key, self.known = key, known
+def problem_in(path: Path, table: Sequence[str], problem: UserError, subject: str = "") -> DataError:
+    """The error for a mistake in a table of the config, with its line. `subject` names the table for people."""
+    keys = [*table, *problem.keys] if isinstance(problem, KeyProblem) else table
+    message = f"{subject}: {problem.message}" if subject and not isinstance(problem, UnknownKey) else problem.message
+    return DataError(path, message, line_of_key(read_text(path), keys), problem.hint)
 
 
-def _tidy(value: Any, shape: inspect.Type) -> Any:
-    """Refuses unknown keys, lets a single value stand for a list of one, and spells a command's words as a line."""
-    if isinstance(shape, inspect.UnionType):
-        return _tidy(value, shape.types[0])
-    if isinstance(shape, inspect.Metadata) and TAKES_WORDS in (shape.extra or ()) and isinstance(value, list):
-        # What is no text stays, so that the error names its type.
-        others = [word for word in value if not isinstance(word, str)]
-        return others[0] if others else join_words(value)
-    if isinstance(shape, inspect.VarTupleType):
-        return [_tidy(item, shape.item_type) for item in (value if isinstance(value, list) else [value])]
-    if isinstance(shape, inspect.DictType) and isinstance(value, dict):
-        return {key: _tidy(item, shape.value_type) for key, item in value.items()}
-    if isinstance(shape, inspect.StructType) and isinstance(value, dict):
-        fields = {field.name: field.type for field in shape.fields}
-        for key in value.keys() - fields:
-            raise _UnknownKey(key, list(fields))
-        return {key: _tidy(item, fields[key]) for key, item in value.items()}
-    return value
-
-
-def _line_of(key: str, text: str) -> int | None:
-    """Where the key is set, if there is only one such place."""
-    places = re.finditer(rf"^[ \t]*\[*(?:[\w\"'-]+\.)*[\"']?{re.escape(key)}[\"']?[ \t]*[=\].]", text, re.MULTILINE)
-    lines = [text.count("\n", 0, place.start()) + 1 for place in places]
-    return lines[0] if len(lines) == 1 else None
-
-
-def line_of_table(path: Path, name: str) -> int | None:
-    return _line_of(name, read_text(path))
+def _suite_table(path: Path, name: str, table: Any) -> SuiteTable:
+    try:
+        if not isinstance(table, dict):
+            raise KeyProblem([], "a suite is a table")
+        return convert_table(table, SuiteTable)
+    except KeyProblem as problem:
+        raise problem_in(path, ["suites", name], problem, f"the suite '{name}'") from None
 
 
 def read_config(path: Path) -> Config:
-    def to_path(kind: type, value: Any) -> Path:
-        if not isinstance(value, str):
-            raise TypeError("Expected a path")
-        return path.parent / value
-
-    text = read_text(path)
-    document = parse_toml(text, path)
-    if document.get("format", 1) != 1:
-        problem = f"config format {document['format']!r}; this release reads format 1"
-        raise DataError(path, problem, _line_of("format", text), "Upgrade testdriver.")
+    document = parse_toml(read_text(path), path)
+    # One at a time, so that an error can name the suite.
+    suites = document.pop("suites") if isinstance(document.get("suites"), dict) else {}
     try:
-        return msgspec.convert(_tidy(document, inspect.type_info(Config)), Config, dec_hook=to_path)
-    except _UnknownKey as unknown:
-        hint = did_you_mean(unknown.key, unknown.known) or f"The keys here are {', '.join(unknown.known)}."
-        raise DataError(path, f"unknown key '{unknown.key}'", _line_of(unknown.key, text), hint) from None
-    except msgspec.ValidationError as error:
-        key = re.findall(r"\.(\w+)", str(error).partition(" - at ")[2])
-        raise DataError(path, str(error).replace("$.", ""), _line_of(key[-1], text) if key else None) from None
+        if document.get("format", 1) != 1:
+            problem = f"config format {document['format']!r}; this release reads format 1"
+            raise KeyProblem(["format"], problem, "Upgrade testdriver.")
+        config = convert_table(document, Config, path.parent)
+        for name in (name for name in config.reports if name not in REPORTS):
+            raise unknown_key(["reports", name], REPORTS.names())
+    except KeyProblem as problem:
+        raise problem_in(path, [], problem) from None
+    config.suites = {name: _suite_table(path, name, table) for name, table in suites.items()}
+    return config

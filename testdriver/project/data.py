@@ -1,20 +1,19 @@
 """Weighs the options of a data run: what was given, else the project's, else the earlier run's, else the default."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import did_you_mean
 from testdriver.datarun.plan import ExactSelection
 from testdriver.datarun.request import DataOptions, DataRequest, Stage
-from testdriver.driver.auto_jobs import usable_cores
-from testdriver.driver.executor import Executor
-from testdriver.driver.kinds import default_executors, resolve
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.command import default_executors
+from testdriver.driver.jobs.auto_jobs import usable_cores
 from testdriver.driver.settings import DEFAULT_TIMEOUT, DriverSettings
 from testdriver.driver.verifier import load_verifier
 from testdriver.files.locations import bundled
-from testdriver.files.stderr import say
+from testdriver.project.caller import COMMAND_LINE, Caller
 from testdriver.project.executors import executors_from_options
 from testdriver.project.project import Project
 from testdriver.project.suites import given_data
@@ -50,17 +49,19 @@ def _listed_tests(options: DataOptions) -> ExactSelection | None:
     return ListedTests(options.select_file)
 
 
-def _executors(options: DataOptions, project: Project, earlier: "EarlierFailures | None") -> list[Executor]:
+def _executors(
+    options: DataOptions, project: Project, earlier: "EarlierFailures | None", has_given_data: bool
+) -> list[Executor]:
     programs = executors_from_options(options.programs)
     executors = earlier.executors() if earlier and not (options.executors or programs) else []
     if not executors:
         names = options.executors if options.executors or programs else project.config.executors or default_executors()
         declared = [*project.declared_executors(names), *programs]
-        executors = [resolve(executor.with_variables(options.env)) for executor in declared]
-    if options.data:
-        executors = [replace(executor, data=()) for executor in executors]
+        executors = [executor.with_variables(options.env).prepared() for executor in declared]
+    if has_given_data:
+        executors = [executor.changed(data=()) for executor in executors]
     if options.timeout is not None:
-        executors = [replace(executor, timeout=None) for executor in executors]
+        executors = [executor.changed(timeout=None) for executor in executors]
     return executors
 
 
@@ -87,21 +88,23 @@ def _data(options: DataOptions, project: Project, earlier: "EarlierFailures | No
     return (*own, *(source for source in declared if source.listed_as not in own_types))
 
 
-def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | None") -> Stage:
+def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | None", caller: Caller) -> Stage:
     stage = Stage(
-        _executors(options, project, earlier),
-        _data(options, project, earlier),
+        _executors(options, project, earlier, has_given_data=bool(options.data or caller.suites)),
+        [*given_data(options), *caller.suites] if caller.suites else _data(options, project, earlier),
         options.types or project.config.types or (earlier.types() if earlier else ()),
     )
     lacks_data = not stage.data and not all(executor.data for executor in stage.executors)
     if project.path and lacks_data and project.data() == [bundled("testdata")]:
-        say(f"note: {project.path} has no 'data', so the bundled suites are used")
-    if project.path and not (options.data or options.rerun_failed or options.select_file):
+        caller.note(f"{project.path} has no 'data', so the bundled suites are used")
+    if project.path and not (options.data or caller.suites or options.rerun_failed or options.select_file):
         _check_types(stage, project)
     return stage
 
 
-def data_request(options: DataOptions, project: Project, stages: Sequence[Stage] = ()) -> DataRequest:
+def data_request(
+    options: DataOptions, project: Project, stages: Sequence[Stage] = (), caller: Caller = COMMAND_LINE
+) -> DataRequest:
     """The request that the options come to. `stages` replace the executors and suites that they would name."""
     config, earlier = project.config, _earlier_failures(options)
     verifier = options.custom_verifier or (earlier.verifier if earlier else None)
@@ -115,16 +118,18 @@ def data_request(options: DataOptions, project: Project, stages: Sequence[Stage]
         max_fail=options.max_fail,
         raw_utf8=options.raw_utf8 or bool(earlier and earlier.raw_utf8),
         verify=not options.no_verify,
-        verifier=load_verifier(verifier),
+        verifier=caller.verifier or load_verifier(verifier),
     )
     return DataRequest(
-        stages or [_stage(options, project, earlier)],
+        stages or [_stage(options, project, earlier, caller)],
         settings,
         options.selection,
-        exact=earlier or _listed_tests(options),
+        exact=caller.exact or earlier or _listed_tests(options),
         verifier=verifier,
         retries=_first_given(options.retries, config.retries, default=0),
         cluster=options.cluster,
+        quiet=caller.is_library,
+        on_progress=caller.on_progress,
         failed_first=options.failed_first,
         suggests_jobs=jobs is None and not options.cluster,
     )

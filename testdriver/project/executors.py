@@ -1,113 +1,149 @@
-"""Makes executors of what the user declared: `[executors.NAME]` tables, or --each and --call."""
+"""Makes executors of what the user declared: `[executors.NAME]` tables, or --each and --call.
 
-import shlex
-from collections.abc import Mapping
-from itertools import product
+One table may stand for several executors. With `versions = ["1", "2"]`, the table `lib` gives `lib@1` and `lib@2`,
+and a kind may expand a table further, as a chain of lists does.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from msgspec.structs import replace
-
-from testdriver.core.errors import UserError
-from testdriver.core.programs import Call, Chain, Each, Member
+from testdriver.core.errors import DataError, KeyProblem, UserError
+from testdriver.core.identity import Identity
+from testdriver.core.plugins import PluginError
 from testdriver.core.text import did_you_mean
 from testdriver.datarun.request import ProgramOptions
-from testdriver.driver.executor import Executor
-from testdriver.driver.programs.call import parse_call
-from testdriver.driver.programs.fields import fields_in
-from testdriver.driver.toolchains import TOOLCHAINS
-from testdriver.project.config import ExecutorTable
-from testdriver.transport.system import system
-from testdriver.transport.words import split_words
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.command import command_executor
+from testdriver.driver.executors.kinds import executor_from_table, kind_of
+from testdriver.project.config import problem_in
 
-_KINDS = ("command", "each", "call", "chain")
-_KIND_OF_KEY = {"stdin": "each", "stdout": "each", "reject": "each", "args": "call", "rejects": "call"}
+Table = dict[str, Any]
 
-
-def _check_keys(table: ExecutorTable) -> None:
-    kinds = [kind for kind in _KINDS if getattr(table, kind) is not None]
-    if len(kinds) > 1:
-        raise UserError(f"`{kinds[0]}` and `{kinds[1]}` cannot be used together")
-    for key, kind in _KIND_OF_KEY.items():
-        if getattr(table, key) is not None and kind not in kinds:
-            raise UserError(f"`{key}` needs `{kind}`")
-    if table.errors_are_rejections and kinds not in ([], ["command"]):
-        raise UserError("`errors_are_rejections` needs `command`", "Use `reject` with each, and `rejects` with call.")
+# ${version} is a script's own.
+_PLACEHOLDER = re.compile(r"(?<!\$)\{(version|major)\}")
+_VERSION = re.compile(r"\w[\w.+-]*")
+_OPTIONS_OF_KIND = {"each": ("stdin", "stdout", "reject"), "call": ("args", "rejects")}
 
 
-def _each(command: str | tuple[str, ...], table: ExecutorTable) -> Each:
-    words = split_words(command) if isinstance(command, str) else command
-    if not words or not words[0] or fields_in(words[:1]):
-        raise UserError("`each` must start with a program")
-    if 0 in (table.reject or ()):
-        raise UserError("`reject` cannot hold 0, which is the status of a result")
-    return Each(words, table.stdin, table.stdout or "text", table.reject or ())
+def _filled(value: Any, version: str) -> Any:
+    if isinstance(value, str):
+        return _PLACEHOLDER.sub(lambda found: version if found[1] == "version" else version.split(".")[0], value)
+    if isinstance(value, list):
+        return [_filled(item, version) for item in value]
+    if isinstance(value, dict):
+        return {key: _filled(item, version) for key, item in value.items()}
+    return value
 
 
-def _member(name: str, tables: Mapping[str, ExecutorTable], home: Path) -> tuple[Member, str]:
-    """One executor of a chain, and its set-up command."""
-    if name not in tables and name not in TOOLCHAINS:
-        raise UserError(f"`chain` names '{name}', which is no executor", did_you_mean(name, list(tables)))
-    table = tables.get(name, ExecutorTable())
-    if table.chain is not None:
-        raise UserError(f"`chain` names '{name}', which is a chain itself")
-    own = executor_from(name, table, home, tables)
-    assert not isinstance(own.program, Chain)
-    folder = str((own.folder or home).absolute())
-    setup = own.setup and system.setup_in_folder(own.setup, folder)
-    return Member(name, own.command, own.program, folder, dict(own.environment)), setup
+def _identities(name: str, versions: Any) -> list[Identity]:
+    """Oldest first."""
+    listed = versions if isinstance(versions, list) else [versions]
+    if not all(isinstance(version, str) and _VERSION.fullmatch(version) for version in listed):
+        raise KeyProblem(["versions"], '`versions` takes texts such as "1.2", without spaces')
+    return sorted({Identity(name, version) for version in listed}, key=lambda identity: identity.order)
 
 
-def chains_in(name: str, table: ExecutorTable) -> dict[str, ExecutorTable]:
-    """If the table's `chain` has a list, a table for each writer with each reader, as NAME.WRITER.READER."""
-    if not table.chain or len(table.chain) != 2 or all(isinstance(own, str) for own in table.chain):
-        return {}
-    pairs = product(*([own] if isinstance(own, str) else own for own in table.chain))
-    return {".".join((name, *pair)): replace(table, chain=pair) for pair in pairs}
+class DeclaredExecutors:
+    """The executors of a config's `tables`. All are checked at once, but a broken plugin stops only those it is for."""
 
+    def __init__(self, tables: Mapping[str, Table], path: Path | None) -> None:
+        self._path = path
+        self._home = path.parent if path else Path()
+        self._executors: dict[str, Executor | PluginError] = {}
+        # For each name that stands for several executors, their names.
+        self._families: dict[str, list[str]] = {}
+        self._table_of: dict[str, str] = {}
+        # A table with versions comes first, since it takes in the tables of those versions.
+        for name in sorted(tables, key=lambda name: not tables[name].get("versions")):
+            if name not in self._table_of:
+                with self._placing_errors(name, name):
+                    self._add_versions(name, tables)
 
-def executor_from(name: str, table: ExecutorTable, home: Path, tables: Mapping[str, ExecutorTable]) -> Executor:
-    """The executor of a table, with its command as it was written. A chain finds its two among `tables`."""
-    _check_keys(table)
-    command, setup = table.command or name, table.setup
-    program: Each | Call | Chain | None = None
-    if table.each is not None:
-        program = _each(table.each, table)
-        command = table.each if isinstance(table.each, str) else shlex.join(table.each)
-    elif table.call is not None:
-        program, command = parse_call(table.call, table.args, table.rejects or ()), table.call
-    elif table.chain is not None:
-        if len(table.chain) != 2 or not all(table.chain):
-            raise UserError("`chain` takes the names of two executors, or two lists of names")
-        names = [own for own in table.chain if isinstance(own, str)]
-        if len(names) != 2:
-            raise UserError("it stands for several chains", f"Name one of {', '.join(chains_in(name, table))}.")
-        (first, first_setup), (second, second_setup) = (_member(own, tables, home) for own in names)
-        program, command = Chain(first, second), " > ".join(names)
-        setup = first_setup + second_setup + setup
-    return Executor(
-        name,
-        command,
-        table.folder or home,
-        table.environment,
-        table.types,
-        table.timeout,
-        setup,
-        errors_are_rejections=table.errors_are_rejections,
-        program=program,
-        without=table.without,
-        data=table.data,
-    )
+    @contextmanager
+    def _placing_errors(self, table: str, name: str) -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            if self._path is None or isinstance(error, DataError):
+                raise
+            raise problem_in(self._path, ["executors", table], error, f"executor '{name}'") from None
+
+    def _add_versions(self, name: str, tables: Mapping[str, Table]) -> None:
+        table = dict(tables[name])
+        identities = _identities(name, table.pop("versions", []))
+        if not identities:
+            self._add(name, table, name, None)
+            return
+        self._families[name] = list(map(str, identities))
+        for identity in identities:
+            own = str(identity)
+            with self._placing_errors(own if own in tables else name, own):
+                self._add(own, _filled(table | tables.get(own, {}), identity.version), name, identity)
+
+    def _add(self, name: str, table: Table, written_as: str, identity: Identity | None) -> None:
+        self._table_of[name] = written_as
+        try:
+            if several := kind_of(table).expand(name, table):
+                self._families[name] = list(several)
+                for own, own_table in several.items():
+                    self._add(own, own_table, written_as, None)
+                return
+            executor = executor_from_table(name, table, self._home)
+        except PluginError as error:
+            self._executors[name] = error
+            return
+        self._executors[name] = executor.changed(
+            identity=identity, required_version=identity.version if identity else ""
+        )
+
+    def names_for(self, text: str) -> list[str]:
+        """The name of each executor that `text` stands for."""
+        return (
+            [name for own in self._families[text] for name in self.names_for(own)] if text in self._families else [text]
+        )
+
+    def get(self, text: str) -> Executor:
+        """The one executor of that name, or else the command `text`. It is not yet prepared."""
+        family = text if text in self._families else text.partition("@")[0]
+        if family in self._families and text not in self._executors:
+            problem = "stands for several executors" if text in self._families else "is not among the `versions`"
+            hint = f"Name one of {', '.join(self.names_for(family))}."
+            raise DataError(self._path, f"executor '{text}' {problem}", hint=hint)
+        if isinstance(executor := self._executors.get(text), PluginError):
+            raise executor
+        if executor is None:
+            return command_executor(text)
+        # A version whose folder is missing cannot start, and the others still run.
+        if executor.folder and not executor.folder.is_dir() and not executor.identity:
+            raise DataError(self._path, f"the folder of the executor '{text}' does not exist: {executor.folder}")
+        with self._placing_errors(self._table_of[text], text):
+            members = list(map(self._member, executor.member_names()))
+        return executor.with_members(members) if members else executor
+
+    def _member(self, name: str) -> Executor:
+        own = self._executors.get(name)
+        if isinstance(own, Executor) and own.member_names():
+            raise UserError(f"it names '{name}', which is made of other executors itself")
+        member = self.get(name)
+        if own is None and not member.library:
+            raise UserError(f"it names '{name}', which is no executor", did_you_mean(name, list(self._executors)))
+        # Only how it is started counts. Which tests it gets, and for how long, is up to the executor around it.
+        return member.changed(folder=member.folder or self._home, types=None, timeout=None, without={}, data=())
 
 
 def executors_from_options(options: ProgramOptions) -> list[Executor]:
     """Those of --each and --call, each named by its text."""
-    for key, kind in _KIND_OF_KEY.items():
-        if getattr(options, key) and not getattr(options, kind):
-            raise UserError(f"--{key} needs --{kind}")
-    tables = {
-        text: ExecutorTable(each=text, stdin=options.stdin, stdout=options.stdout, reject=options.reject)
-        for text in options.each
-    }
-    for text in options.call:
-        tables[text] = ExecutorTable(call=text, args=options.args or None, rejects=options.rejects)
-    return [executor_from(name, table, Path(), {}) for name, table in tables.items()]
+    executors = []
+    for kind, keys in _OPTIONS_OF_KIND.items():
+        given = {
+            key: list(value) if isinstance(value, tuple) else value for key in keys if (value := getattr(options, key))
+        }
+        if given and not getattr(options, kind):
+            raise UserError(f"--{next(iter(given))} needs --{kind}")
+        executors += [
+            executor_from_table(text, {kind: text, **given}, Path()) for text in dict.fromkeys(getattr(options, kind))
+        ]
+    return executors

@@ -4,11 +4,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Struct
 
 from testdriver.core.errors import UserError
+from testdriver.core.tables import INTERNAL
 from testdriver.faults.modes import Mode
 from testdriver.files.stderr import say
 from testdriver.project.config import Config
@@ -30,7 +31,7 @@ class FaultOptions(Struct, frozen=True):
     same_schedule: bool = False
     seeds: tuple[int, int] | None = None
     replay_faults: Path | None = None
-    trial: bool = False
+    trial: Annotated[bool, INTERNAL] = False
     shared_clock: bool = False
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from testdriver.core.errors import DataError, UserError
+from testdriver.core.errors import UserError
 from testdriver.faults.impairments import ImpairmentOptions, Impairments
 from testdriver.faults.modes import MESSAGE_MODES, STREAM_MODES, Mode
-from testdriver.project.config import line_of_table
+from testdriver.project.config import problem_in
 from testdriver.project.project import Project
 from testdriver.proxy.link import LinkPlan
 from testdriver.proxy.network import NetworkPlan
@@ -36,8 +36,8 @@ def _declared_link(name: str, project: Project) -> LinkPlan:
         impairments = Impairments().changed(table)
         return LinkPlan(name, target, ServerPolicy(port=table.listen), name, f"{name} http", program, impairments)
     except UserError as error:
-        line = line_of_table(project.path, f"links.{name}") if project.path else None
-        raise DataError(project.path, f"link '{name}': {error.message}", line, error.hint) from None
+        assert project.path
+        raise problem_in(project.path, ["links", name], error, f"link '{name}'") from None
 
 
 def _plan(links: Sequence[LinkPlan], project: Project) -> NetworkPlan:

@@ -1,17 +1,17 @@
 """The project that a command runs in: its testdriver.toml, if it has one."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from testdriver.core.errors import DataError, UserError
-from testdriver.driver.executor import Executor
+from testdriver.core.errors import DataError
+from testdriver.driver.executors.base import Executor
 from testdriver.files.locations import bundled
 from testdriver.files.reading import parse_toml, read_text
 from testdriver.files.stderr import say
-from testdriver.project.config import Config, line_of_table, read_config
-from testdriver.project.executors import chains_in, executor_from
-from testdriver.project.versions import identities_in, version_table
+from testdriver.project.config import Config, read_config
+from testdriver.project.executors import DeclaredExecutors
 from testdriver.suites.suite import Data
 
 DEFAULT_CONFIG = Path("testdriver.toml")
@@ -30,7 +30,10 @@ class Project:
         if path is None and not DEFAULT_CONFIG.is_file():
             return cls()
         path = path or DEFAULT_CONFIG
-        return cls(path, read_config(path))
+        project = cls(path, read_config(path))
+        # Checks the tables of the executors, also for a command that starts none.
+        _ = project._executors
+        return project
 
     @property
     def folder(self) -> Path:
@@ -46,7 +49,7 @@ class Project:
         """Its `data`, and its `[suites.NAME]` tables."""
         if not self.config.suites:
             return self.config.data or ()
-        from testdriver.suites.declared import declare
+        from testdriver.suites.declared.source import declare
 
         return (*(self.config.data or ()), *declare(self.config.suites, self.folder))
 
@@ -60,43 +63,18 @@ class Project:
             raise DataError(self.path, problem, hint="Name your suites in 'data', or with --data.")
         return data_at(given) or self.own_data or [bundled("testdata")]
 
+    @cached_property
+    def _executors(self) -> DeclaredExecutors:
+        return DeclaredExecutors(self.config.executors, self.path)
+
     def declared_executors(self, texts: Iterable[str]) -> list[Executor]:
         """One for each text, or several where it names a table of chains or of versions."""
-        names = (name for text in texts for name in self._members(text) or [text])
-        return [self.declared_executor(name) for name in dict.fromkeys(names)]
-
-    def _members(self, name: str) -> list[str]:
-        table = self.config.executors.get(name)
-        return [*map(str, identities_in(name, table))] or [*chains_in(name, table)] if table else []
-
-    def _check_one_version(self, text: str) -> None:
-        implementation = text.partition("@")[0]
-        table = self.config.executors.get(implementation)
-        if table and table.versions and text not in (names := self._members(implementation)):
-            problem = "stands for several versions" if text == implementation else "is not among the `versions`"
-            hint = f"Name one of {', '.join(names)}."
-            raise DataError(self.path, f"executor '{text}' {problem}", hint=hint)
+        names = (name for text in texts for name in self._executors.names_for(text))
+        return list(map(self._executors.get, dict.fromkeys(names)))
 
     def declared_executor(self, text: str) -> Executor:
-        """The executor of that name, or else `text` itself, with its command still as it was written."""
-        self._check_one_version(text)
-        tables = self.config.executors
-        identities = {str(each): each for name, table in tables.items() for each in identities_in(name, table)}
-        tables = tables | {name: version_table(identity, tables) for name, identity in identities.items()}
-        chains = {name: chain for own, table in tables.items() for name, chain in chains_in(own, table).items()}
-        table = (chains | tables).get(text)
-        if table is None:
-            return Executor(text, text)
-        identity = identities.get(text)
-        # A version whose folder is missing cannot start, and the others still run.
-        if table.folder and not table.folder.is_dir() and not identity:
-            raise DataError(self.path, f"the folder of the executor '{text}' does not exist: {table.folder}")
-        try:
-            executor = executor_from(text, table, self.folder, tables)
-        except UserError as error:
-            line = line_of_table(self.path, identity.implementation if identity else text) if self.path else None
-            raise DataError(self.path, f"executor '{text}': {error.message}", line, error.hint) from None
-        return replace(executor, identity=identity, required_version=identity.version) if identity else executor
+        """The one executor of that name, or else the command `text`. It is not yet prepared."""
+        return self._executors.get(text)
 
     def existing_known_issues(self) -> tuple[Path, ...]:
         """The project's files of known issues, but for those that `accept` has not made yet."""

@@ -2,19 +2,23 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Struct
 
 from testdriver.core.errors import UserError
 from testdriver.core.metadata import RunSettings
+from testdriver.core.tables import INTERNAL
 from testdriver.driver.sources import file_digest
 from testdriver.files.guard import Target
 from testdriver.monitor.options import WatchOptions
+from testdriver.project.caller import COMMAND_LINE, Caller
 from testdriver.project.faults import Faults
 from testdriver.project.project import Project
 from testdriver.reports.files import ReportFiles
+from testdriver.run.attachment import Attachment
 from testdriver.run.expectations import Expectations
 from testdriver.run.producer import Producer
 from testdriver.run.request import Output, RunRequest
@@ -38,34 +42,51 @@ class OutputOptions(Struct, frozen=True):
     junit: Path | None = None
     markdown: Path | None = None
     badges: Path | None = None
-    trial: bool = False
+    reports: dict[str, Path] = {}
+    trial: Annotated[bool, INTERNAL] = False
     by: str | None = None
 
+    @property
+    def report_paths(self) -> dict[str, Path]:
+        """Each report that was asked for, by a flag of its own or by --report."""
+        own = {"junit": self.junit, "badges": self.badges, "html": self.html, "markdown": self.markdown}
+        return {name: path for name, path in own.items() if path} | self.reports
 
-def make_output(options: OutputOptions, project: Project, traces: Sequence[Target] = ()) -> Output:
+
+def make_output(
+    options: OutputOptions, project: Project, traces: Sequence[Target] = (), caller: Caller = COMMAND_LINE
+) -> Output:
     """Reads the known issues and the baseline and checks what will be written, so that a mistake costs no run."""
     if options.baseline and options.out and options.baseline.resolve() == options.out.resolve():
         raise UserError(f"--out {options.out} would overwrite the baseline")
     known = options.known or project.existing_known_issues()
     expectations = Expectations(known, options.baseline, options.fail_on_stale)
-    step_summary = os.environ.get("GITHUB_STEP_SUMMARY")
-    reports = ReportFiles(
-        options.junit, options.markdown, options.html, options.badges, Path(step_summary) if step_summary else None
-    )
+    step_summary = None if caller.is_library else os.environ.get("GITHUB_STEP_SUMMARY")
+    reports = ReportFiles(options.report_paths, Path(step_summary) if step_summary else None)
     inputs = [*known, *filter(None, [project.path])]
     # A trial must not overwrite the user's reports.
-    reports = ReportFiles() if options.trial else reports
+    is_aside = options.trial or caller.leaves_no_trace
     output = Output(
         options.out,
         expectations,
-        reports,
+        ReportFiles() if is_aside else reports,
         inputs,
         traces,
-        in_history=not options.trial,
+        in_history=not is_aside,
         keep_runs=project.config.keep_runs,
     )
     output.check()
     return output
+
+
+def _listener(watch: WatchOptions, policy: "ServerPolicy | None", resumes: bool) -> Attachment | None:
+    """The attachment that checks or saves the traffic, if one is wanted. `--observe` is served under `policy`."""
+    if not watch.is_wanted:
+        return None
+    from testdriver.monitor.attachment import Watch
+
+    observe = replace(policy, port=watch.observe) if policy and watch.observe is not None else None
+    return Watch(watch.properties, watch.trace, watch.max_open, observe, watch.parties, resumes)
 
 
 def make_request(
@@ -79,19 +100,21 @@ def make_request(
     watch: WatchOptions | None = None,
     policy: "ServerPolicy | None" = None,
     resume: bool = False,
+    dry_run: bool = False,
+    caller: Caller = COMMAND_LINE,
 ) -> RunRequest:
     """The request for these producers. Without `project`, it is read here. `policy` is that of the run's server."""
     faults, watch = faults or Faults(), watch or WatchOptions()
     if faults.sweep and (resume or watch.trace):
         raise UserError(f"--seeds cannot be combined with {'--resume' if resume else '--trace'}")
     # Faults come first, so that a listener sees what they left.
-    attachments = [each for each in (faults.attachment, watch.attachment(policy, resume)) if each]
-    output = make_output(options, project or Project.open(options.config), watch.targets())
+    attachments = [each for each in (faults.attachment, _listener(watch, policy, resume)) if each]
+    output = make_output(options, project or Project.open(options.config), watch.targets(), caller)
     if command == "run":
         # For --resume and `merge` to compare.
         properties = file_digest(watch.properties) if watch.properties else ""
         settings = settings.changed(faults=faults.description, properties_digest=properties)
-    return RunRequest(command, producers, output, settings, attachments, resume, faults.sweep)
+    return RunRequest(command, producers, output, settings, attachments, resume, faults.sweep, dry_run)
 
 
 def settings_here(arguments: Sequence[str] | None = None) -> RunSettings:

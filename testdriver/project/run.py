@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from testdriver.core.errors import DataError, UserError
+from testdriver.datarun.producer import DataRun
 from testdriver.datarun.request import DataOptions, DataRequest
 from testdriver.ddt.checkout import Checkout, say_which_program
 from testdriver.ddt.layout import DdtLayout
@@ -19,13 +20,13 @@ from testdriver.ddt.output import DdtDataRun, OutputFolder
 from testdriver.ddt.output_folders import choose_folders
 from testdriver.faults.modes import EXECUTOR_MODES
 from testdriver.files.locations import bundled_known_issues
-from testdriver.files.stderr import say
 from testdriver.monitor.options import WatchOptions
-from testdriver.project.config import ExecutorTable
+from testdriver.project.caller import COMMAND_LINE, Caller
 from testdriver.project.data import data_request
 from testdriver.project.faults import FaultOptions, weigh_faults
 from testdriver.project.project import Project
 from testdriver.project.request import OutputOptions, make_request, settings_here
+from testdriver.record.reader import Record
 from testdriver.run.producer import Producer
 from testdriver.run.request import RunRequest
 
@@ -42,6 +43,9 @@ class RunOptions(Struct, frozen=True):
     ddt: DdtOptions
     resume: Path | None = None
 
+    def request(self, arguments: Sequence[str] | None) -> RunRequest:
+        return run_request(self, arguments)
+
     def as_json(self) -> dict[str, Any]:
         stored: dict[str, Any] = msgspec.to_builtins(self, enc_hook=os.fspath)
         return stored
@@ -57,6 +61,8 @@ class RunOptions(Struct, frozen=True):
 def _absolute(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_absolute, value))
+    if isinstance(value, dict):
+        return {key: _absolute(item) for key, item in value.items()}
     return value.absolute() if isinstance(value, Path) else value
 
 
@@ -83,25 +89,19 @@ def resumed_options(first: RunOptions, now: RunOptions, given: Collection[str]) 
 
 def _output_options(options: RunOptions, project: Project, suites: DataRequest | None) -> OutputOptions:
     """Only `run` writes the project's reports, since only it may run the whole project."""
-    given, reports = options.output, project.config.reports
+    given = options.output
     known = given.known or project.config.known
     if suites and not all(executor.data for executor in suites.stages[0].executors):
         known += tuple(bundled_known_issues(suites.stages[0].data))
-    return replace(
-        given,
-        known=known,
-        html=given.html or reports.html or options.ddt.html_report(),
-        junit=given.junit or reports.junit,
-        markdown=given.markdown or reports.markdown,
-        badges=given.badges or reports.badges,
-    )
+    ddt_report = {"html": path} if (path := options.ddt.html_report()) else {}
+    return replace(given, known=known, reports=ddt_report | project.config.reports | given.report_paths)
 
 
-def _other_parts(options: DataOptions, project: Project, stdout_is_taken: bool) -> list[Producer]:
+def _other_parts(options: DataOptions, project: Project, stdout_is_taken: bool, caller: Caller) -> list[Producer]:
     if not project.has_other_parts:
         return []
-    if options.names_tests or options.data:
-        say(f"note: with this selection only suites run, and not the other parts of {project.path}")
+    if options.names_tests or options.data or caller.suites:
+        caller.note(f"with this selection only suites run, and not the other parts of {project.path}")
         return []
     from testdriver.project.parts import other_parts
 
@@ -122,42 +122,49 @@ class _Contents:
 def _with_programs_of(checkout: Checkout, names: Sequence[str], project: Project) -> Project:
     """The project as if it declared those of DDT's executors that are named. Its own declarations win."""
     commands = {name: checkout.command(name) for name in names if checkout.command(name) != name}
-    tables = {name: ExecutorTable(command=command, folder=Path()) for name, command in commands.items()}
+    tables = {name: {"command": command, "folder": str(Path.cwd())} for name, command in commands.items()}
     return Project(project.path, replace(project.config, executors=tables | project.config.executors))
 
 
 def _ddt_output(suites: DataRequest, layout: DdtLayout) -> OutputFolder:
-    commands = {executor.name: executor.command for executor in suites.stages[0].executors}
+    commands = {executor.name: executor.text for executor in suites.stages[0].executors}
     return OutputFolder(choose_folders(commands, layout.output), layout.output, layout.version_name())
 
 
-def _contents(options: RunOptions) -> _Contents:
+def _contents(options: RunOptions, caller: Caller) -> _Contents:
     data, layout, config = options.ddt.translated(options.data_options), options.ddt.layout(), options.output.config
     if config and config.suffix == ".json":
         from testdriver.ddt.run_config import read_run_config
 
         runs = read_run_config(config, options.ddt, data)
-        return _Contents(Project(), data_request(data, Project(), runs.stages), runs.outputs, left_out=runs.left_out)
+        return _Contents(
+            Project(), data_request(data, Project(), runs.stages, caller), runs.outputs, left_out=runs.left_out
+        )
     if layout and not data.data:
         data = replace(data, data=(layout.data_folder(),))
-    project = Project.open(config)
-    others = _other_parts(data, project, options.output.as_json)
+    project = Project() if caller.is_library and not config else Project.open(config)
+    others = _other_parts(data, project, options.output.as_json or caller.is_library, caller)
     has_suites = not others or project.own_data or project.config.executors
     if data.selection.shard and data.selection.shard[0] > 1:
         others = []
     if not has_suites:
         return _Contents(project, None, others=others)
     checkout = Checkout.here()
-    suites = data_request(data, _with_programs_of(checkout, data.executors, project) if checkout else project)
-    if checkout or layout:
+    suites = data_request(
+        data, _with_programs_of(checkout, data.executors, project) if checkout else project, caller=caller
+    )
+    if (checkout or layout) and not caller.is_library:
         for executor in suites.stages[0].executors:
             say_which_program(executor.name, executor)
     return _Contents(project, suites, [_ddt_output(suites, layout)] if layout else [], others)
 
 
-def run_request(options: RunOptions, arguments: Sequence[str]) -> RunRequest:
-    """The request that the options come to. `arguments` are the same as they were typed."""
-    contents, resume = _contents(options), options.resume is not None
+def run_request(options: RunOptions, arguments: Sequence[str] | None, caller: Caller = COMMAND_LINE) -> RunRequest:
+    """The request that the options come to. The command line, the API, the pytest plugin and sweeps all come here.
+
+    `arguments` are the options as they were typed, if they were.
+    """
+    contents, resume = _contents(options, caller), options.resume is not None
     project, suites = contents.project, contents.suites
     if resume and (contents.others or not suites or len(suites.stages) > 1):
         raise UserError("only a plain data-driven run can be resumed, not one with several stages or producers")
@@ -170,7 +177,20 @@ def run_request(options: RunOptions, arguments: Sequence[str]) -> RunRequest:
     producers = list(contents.others)
     if suites:
         streams_suites = not (resume or has_attachments)
-        producers.insert(0, DdtDataRun(suites, streams_suites, contents.ddt_outputs, contents.left_out))
+        if contents.ddt_outputs or contents.left_out:
+            producers.insert(0, DdtDataRun(suites, streams_suites, contents.ddt_outputs, contents.left_out))
+        else:
+            producers.insert(0, DataRun(suites, streams_suites))
         settings = suites.in_effect(settings)
     output = _output_options(options, project, suites)
-    return make_request("run", producers, output, settings, project=project, faults=faults, watch=watch, resume=resume)
+    return make_request(
+        "run", producers, output, settings, project=project, faults=faults, watch=watch, resume=resume, caller=caller
+    )
+
+
+def stored_options(record: Record) -> RunOptions | None:
+    """The options with which the folder's latest run was started. None if only its command line is known."""
+    latest = record.next_run or record
+    if latest.producer != "run" or (latest.settings.options is None and latest.settings.arguments is None):
+        raise UserError(f"{record.folder} was not made by `testdriver run`, so it cannot be resumed")
+    return None if latest.settings.options is None else RunOptions.from_json(latest.settings.options, record.folder)

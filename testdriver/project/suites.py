@@ -32,7 +32,7 @@ def given_data(options: DataOptions) -> tuple[Data, ...]:
         return data_at(options.data)
     if not options.data:
         raise UserError("--input, --expect and their like say how to read a file", "Name the file with --data.")
-    from testdriver.suites.declared import declare
+    from testdriver.suites.declared.source import declare
 
     sources = []
     for path in options.data:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from testdriver.core.results import Outcome
 
-FORMAT = 1
+FORMAT = 2
 RUNS = Path(".testdriver", "runs")
 JOURNAL = "run.jsonl"
 TESTS = "tests.bin"

@@ -15,6 +15,7 @@ import zstandard
 from msgspec.structs import replace
 
 from testdriver.core.block import Block, unpack_case
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import dumps, loads
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
@@ -22,6 +23,7 @@ from testdriver.core.ranges import positions_in
 from testdriver.core.results import BAD, FAILURES, MISSING, Case, Outcome, Result
 from testdriver.files.writing import replacing
 from testdriver.record.layout import CODES, FORMAT, JOURNAL, KNOWN, OUTCOMES, TESTS
+from testdriver.record.migration import from_format_1
 from testdriver.record.next_run import read_next_run
 
 # A shard has nearly a range for each test, and only `merge` needs them. So they stay in the journal until then.
@@ -205,6 +207,7 @@ class Record:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.format = FORMAT
         self.producer = ""
         self.started = 0.0
         self.settings = RunSettings()
@@ -256,6 +259,11 @@ class Record:
         """The run's own notes, then those that known issues or a baseline gave."""
         return [note for note in self._notes + self.known_report.get("notes", []) if topic in (None, note["topic"])]
 
+    @property
+    def doubts(self) -> list[Doubt]:
+        fields = Doubt.__struct_fields__
+        return list(dict.fromkeys(Doubt(*(note.get(name, "") for name in fields)) for note in self.notes("doubt")))
+
     def results(self, outcomes: Collection[Outcome] | None = None) -> Iterator[Result]:
         for section in self.sections:
             yield from section.results(outcomes)
@@ -305,6 +313,8 @@ class Record:
             section.codes.extend(bytes(section.total - len(section.codes)))
 
     def _apply(self, line: dict[str, Any]) -> None:
+        if (line["format"] if line["kind"] == "run" else self.format) == 1:
+            line = from_format_1(line)
         match line["kind"]:
             case "run":
                 if line["format"] > FORMAT:
@@ -313,6 +323,7 @@ class Record:
                         "Upgrade testdriver.",
                     )
                 self.producer, self.settings = line["producer"], RunSettings.from_json(line["settings"])
+                self.format = line["format"]
                 self.started = self._attempt_started = line["started"]
             case "resume":
                 self.end, self._attempt_started = None, line["started"]

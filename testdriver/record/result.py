@@ -6,6 +6,7 @@ from enum import Enum
 from itertools import filterfalse
 from typing import Any, Final, Literal
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.results import BAD, FAILURES, Outcome
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
@@ -63,6 +64,7 @@ class Headline(Enum):
     PASSED = ("Passed", "good")
     FAILED = ("Failed", "bad")
     INCOMPLETE = ("Incomplete", "bad")
+    IN_DOUBT = ("In doubt", "bad")
     NOTHING_VERIFIED = ("Nothing verified", "neutral")
 
     def __init__(self, word: str, tone: Tone) -> None:
@@ -85,10 +87,17 @@ class RunResult:
         return status == "complete" or (status == "stopped" and not self.record.counts[Outcome.NOT_RUN])
 
     @property
+    def doubts(self) -> list[Doubt]:
+        return [
+            doubt for doubt in self.record.doubts if self._executor is None or doubt.executor in ("", self._executor)
+        ]
+
+    @property
     def problems(self) -> list[str]:
-        """What is wrong with the run apart from its tests."""
+        """What is wrong with the run apart from its tests, beginning with its doubts."""
         record = self.record
-        found = [
+        found = [*map(str, self.doubts)]
+        found += [
             "\n".join(filter(None, (note["message"], note.get("stderr"))))
             for note in record.notes()
             if note["topic"] in ("error", "failure") and self._concerns(note)
@@ -110,7 +119,7 @@ class RunResult:
         if Outcome.NOT_RUN in self.counts:
             return Headline.INCOMPLETE
         if self.problems:
-            return Headline.FAILED
+            return Headline.IN_DOUBT if len(self.problems) == len(self.doubts) else Headline.FAILED
         if any(note.get("proves_nothing") for note in self.record.notes()):
             return Headline.NOTHING_VERIFIED
         if Outcome.PASS in self.counts or KNOWN in self.counts or self._has_expected_failure():
@@ -118,10 +127,10 @@ class RunResult:
         return Headline.NOTHING_VERIFIED
 
     def exit_status(self, exit_zero: bool = False, dry_run: bool = False) -> int:
-        """0 for the headline Passed. `exit_zero` forgives any outcome, and a `dry_run` need verify nothing."""
+        """0 for the headline Passed. `exit_zero` forgives outcomes, not doubts. A `dry_run` need verify nothing."""
         if self.record.signal:
             return 128 + self.record.signal
-        if self.record.notes("error") or self.record.status == "aborted":
+        if self.record.notes("error") or self.doubts or self.record.status == "aborted":
             return UNUSABLE
         headline = self.headline
         if headline is Headline.PASSED or exit_zero:

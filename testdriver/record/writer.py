@@ -17,6 +17,7 @@ from typing import Any, Self
 
 from testdriver import __version__
 from testdriver.core.block import BLOCK_TESTS, Block, pack_cases
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
@@ -156,6 +157,9 @@ class RecordWriter:
         """
         self._line(kind="note", topic=topic, **fields)
 
+    def doubt(self, doubt: Doubt) -> None:
+        self.note(**doubt.as_note())
+
     def end(self, status: str = "complete", reason: str = "", signal: int | None = None) -> None:
         """`status` is `complete`, `stopped`, `interrupted` or `aborted`. Only the first call counts."""
         if self._ended:
@@ -216,7 +220,12 @@ class RecordWriter:
 
 
 def _stored(verdict: Verdict) -> dict[str, Any]:
-    return verdict.as_json() | {"protocol_error": True} if verdict.protocol_error else verdict.as_json()
+    stored = verdict.as_json()
+    if verdict.protocol_error:
+        stored["protocol_error"] = True
+    if verdict.message:
+        stored["message"] = verdict.message
+    return stored
 
 
 class SectionWriter:

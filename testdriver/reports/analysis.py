@@ -14,9 +14,9 @@ from testdriver.record.order import by_implementation
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import RunResult
 from testdriver.reports.summary import version_text
-from testdriver.triage.compare import Agreement, Comparison, compare
-from testdriver.triage.diff import Diff, Kind, diff
-from testdriver.triage.explain import Group, explain, failure_mask
+from testdriver.triage.changes.diff import Diff, Kind, diff
+from testdriver.triage.compare import Agreement, SideBySide, compare
+from testdriver.triage.groups.explain import Group, explain, failure_mask
 
 CHANGE_WORDS = {kind: kind.words for kind in Kind}
 AGREEMENT_WORDS = {
@@ -139,7 +139,7 @@ class Analysis:
         return self.record.known_report.get("baseline")
 
     @cached_property
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[SideBySide]:
         """Only of types in which some test has two answers."""
         return [found for found in compare([self.record]) if set(+found.counts) - {Agreement.TOO_FEW_ANSWERS}]
 

@@ -159,6 +159,8 @@ def print_table(console: Console, record: Record) -> None:
 
 def print_notes(console: Console, record: Record) -> None:
     """Warnings and errors about the run as a whole. They belong on stderr."""
+    for doubt in record.doubts:
+        console.print(Text.assemble(("doubt: ", "bold red"), visible_lines(str(doubt))))
     for note in record.notes():
         if note["topic"] in ("warning", "error", "failure"):
             word, style = ("warning", "yellow") if note["topic"] == "warning" else ("error", "red")
@@ -199,4 +201,6 @@ def print_totals(console: Console, record: Record) -> None:
     remarks = [f"{known:,} known"] * bool(known) + [f"{flaky:,} flaky"] * bool(flaky)
     line = Text.assemble((plural(record.total, "test") + ": " * bool(parts), "bold"), Text(", ").join(parts))
     console.print(line + (f" ({', '.join(remarks)})" if remarks else "") + f" in {record.seconds:.2f} s")
+    if doubts := record.doubts:
+        console.print(f"The run does not pass while it has {plural(len(doubts), 'open doubt')}.", style="red")
     console.print(visible(f"Record: {record.folder}"), style="dim")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rich.console import Console
 from rich.text import Text
@@ -14,9 +15,10 @@ from testdriver.reports.difference import Line, difference, difference_in
 from testdriver.reports.names import short_name
 from testdriver.reports.summary import version_text
 from testdriver.triage.answers import stable_message
-from testdriver.triage.compare import Agreement, Comparison, Dispute
-from testdriver.triage.diff import Diff, Kind, SectionDiff
-from testdriver.triage.explain import Group
+from testdriver.triage.changes.diff import Diff, Kind, SectionDiff
+from testdriver.triage.changes.turns import Turn
+from testdriver.triage.compare import Agreement, DisputedTest, SideBySide
+from testdriver.triage.groups.explain import Group
 
 # Longer values are not read side by side, so their difference is shown as well.
 _SHORT = 60
@@ -112,14 +114,14 @@ def _totals(found: Diff) -> str:
     return words + f"; other changes: {changes_text(other)}" * any(other.values())
 
 
-def _names(comparison: Comparison, columns: Sequence[int]) -> str:
+def _names(comparison: SideBySide, columns: Sequence[int]) -> str:
     return visible(", ".join(short_name(comparison.names[column], 80) for column in columns))
 
 
-def _print_expectations(console: Console, comparison: Comparison, dispute: Dispute) -> None:
+def _print_expectations(console: Console, comparison: SideBySide, dispute: DisputedTest) -> None:
     """Runs on different versions of the data may expect different values."""
     expecting: dict[str, list[int]] = {}
-    for column, result in enumerate(dispute.results):
+    for column, result in enumerate(dispute.answers):
         if result:
             lines = difference(result.expected, MISSING, result.compare)
             expecting.setdefault(lines[0].text if lines else "", []).append(column)
@@ -130,18 +132,17 @@ def _print_expectations(console: Console, comparison: Comparison, dispute: Dispu
             print_field(console, "expected", expected)
 
 
-def _print_dispute(console: Console, comparison: Comparison, dispute: Dispute) -> None:
+def _print_dispute(console: Console, comparison: SideBySide, dispute: DisputedTest) -> None:
     test = dispute.test
     console.print(f"{_AGREEMENTS[dispute.agreement].partition(':')[0]} · {label_of(test)}", style="bold")
     if test.input:
         print_field(console, "input", show_input(test, 300))
     _print_expectations(console, comparison, dispute)
     for camp in dispute.camps:
-        result = dispute.results[camp[0]]
-        assert result
+        result = dispute.answer_of(camp)
         is_bare_value = result.outcome is Outcome.INCONCLUSIVE and result.actual is not MISSING
         # One answer may pass on one version of the data, and fail on another.
-        is_bare_value |= len({other.outcome for c, other in enumerate(dispute.results) if other and c in camp}) > 1
+        is_bare_value |= len({other.outcome for c, other in enumerate(dispute.answers) if other and c in camp}) > 1
         answer = show_value(result.actual, 200) if is_bare_value and result.actual is not MISSING else _answer(result)
         console.print(Text.assemble(f"  {_names(comparison, camp)}: ", answer))
         if result is not test and _are_long(test, result):
@@ -151,7 +152,7 @@ def _print_dispute(console: Console, comparison: Comparison, dispute: Dispute) -
     console.print()
 
 
-def print_comparison(console: Console, comparison: Comparison, most: int) -> None:
+def print_comparison(console: Console, comparison: SideBySide, most: int) -> None:
     names = _names(comparison, range(len(comparison.names)))
     console.print(f"{visible(comparison.type)}: {plural(comparison.counts.total(), 'test')} of {names}", style="bold")
     alone = ", ".join(f"{short_name(name, 80)} {count:,}" for name, count in comparison.outliers.most_common())
@@ -169,3 +170,16 @@ def print_comparison(console: Console, comparison: Comparison, most: int) -> Non
             console.print()
         for dispute in [dispute for dispute in comparison.disputes if dispute.agreement is agreement][:most]:
             _print_dispute(console, comparison, dispute)
+
+
+_WHAT_CHANGED = {"implementation": "the implementation", "data": "the data", "both": "the data and the implementation"}
+
+
+def print_turns(console: Console, turns: Sequence[Turn]) -> None:
+    for _, alike in groupby(turns, lambda turn: (turn.type, turn.after, turn.direction, turn.cause)):
+        own = list(alike)
+        first, tests = own[0], plural(sum(turn.group.count for turn in own), "test")
+        what = f"{tests} {first.direction} to fail after {first.before.version}; {_WHAT_CHANGED[first.cause]} changed"
+        console.print(Text(visible(f"{first.after} · {first.type}: {what}"), "bold"))
+        for turn in own:
+            console.print(Text(f"{turn.group.count:>9,}  {turn.group.description}"))

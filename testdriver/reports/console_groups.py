@@ -5,26 +5,21 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from testdriver.core.text import plural, shorten, show_input, visible, visible_lines
+from testdriver.core.text import percent, plural, shorten, show_input, visible, visible_lines
 from testdriver.record.reader import Record, Section
 from testdriver.reports.console import label_of, print_difference, print_field, title_of
 from testdriver.reports.difference import difference_in
 from testdriver.transport.system import system
-from testdriver.triage.explain import OTHER, Group, estimate, failure_mask
+from testdriver.triage.groups.explain import Group, estimate, failure_mask
 
 _TOP_SECTIONS, _TOP_GROUPS = 3, 3
 _SAMPLE = 800
 
 
-def percent(part: int, whole: int) -> str:
-    """Never rounds to all or to none."""
-    return "<1%" if 100 * part < whole else f"{min(round(100 * part / whole), 99 + (part == whole))}%"
-
-
 def _rate(group: Group) -> str:
     tests = group.failing + group.passing
     otherwise = f", {group.others:,} failing otherwise" * bool(group.others)
-    rate = f"{percent(group.failing, tests)}: {group.count:,} like this{otherwise} and {group.passing:,} passing"
+    rate = f"{percent(group.failing / tests, 0)}: {group.count:,} like this{otherwise} and {group.passing:,} passing"
     mixed = f"; {group.mixed:,} also show another group's difference" * bool(group.mixed)
     return rate + " under this condition" * bool(group.condition) + mixed
 
@@ -56,11 +51,11 @@ def print_top_groups(console: Console, record: Record) -> None:
     for total, section in sorted(counted, key=lambda pair: -pair[0])[:_TOP_SECTIONS]:
         groups = estimate(section, _SAMPLE)
         sampled = sum(group.count for group in groups)
-        if top := [group for group in groups if group.count > 1 and group.difference != OTHER][:_TOP_GROUPS]:
+        if top := [group for group in groups if group.count > 1 and group.symptom][:_TOP_GROUPS]:
             console.print(f"{title_of(section)}: {plural(total, 'failure')}", style="bold")
             has_printed = True
         for group in top:
-            share = f"{group.count:,}" if sampled == total else f"~{percent(group.count, sampled)}"
+            share = f"{group.count:,}" if sampled == total else f"~{percent(group.count / sampled, 0)}"
             console.print(Text.assemble((f"{share:>7}  ", "red"), group.description))
     if has_printed:
         line = system.shell_line(["testdriver", "explain", str(record.folder)])

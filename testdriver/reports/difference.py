@@ -9,12 +9,12 @@ from enum import StrEnum
 from itertools import islice
 from typing import Any, NamedTuple
 
-from testdriver.core.compare import MUST_FAIL, compared_parts, kind_of, matches
+from testdriver.core.alignment import Hunk, align, hunks_between
+from testdriver.core.comparisons import Comparison, comparison_to_show
 from testdriver.core.exactjson import equal, normal_form, readable_json
-from testdriver.core.results import MISSING, Case, Outcome, Result
+from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.core.text import is_invisible, plural, shorten, visible
-from testdriver.reports.marks import Hunk, align, hunks_between
-from testdriver.triage.edits import describe
+from testdriver.triage.groups.wording import edit_in_words
 
 DIFFERS = "differs"
 # A value up to this length is shown whole. Of a longer one, each change is shown with some text around it.
@@ -114,7 +114,7 @@ def _named_changes(hunks: list[Hunk], is_long: bool) -> Iterator[Spans]:
     needs_words = is_long or any(hunk.is_changed and _is_easily_missed(hunk) for hunk in hunks)
     for hunk in hunks:
         if hunk.is_changed and needs_words:
-            named[f"at character {place:,}, " * is_long + describe((hunk.old, hunk.new))] = None
+            named[f"at character {place:,}, " * is_long + edit_in_words((hunk.old, hunk.new))] = None
         place += len(hunk.old)
     yield from ([_words(text)] for text in islice(named, _MOST_CHANGES))
     if len(named) > _MOST_CHANGES:
@@ -187,7 +187,7 @@ def _identity(value: Any) -> str:
     return readable_json(normal_form(value))
 
 
-def _list_places(old: list[Any], new: list[Any], compare: Any, path: str) -> Iterator[_Place]:
+def _list_places(old: list[Any], new: list[Any], compare: Comparison, path: str) -> Iterator[_Place]:
     """Lists of unequal length are aligned first, so that one missing item does not shift all the others."""
     parts = [(slice(0, len(old)), slice(0, len(new)))]
     if len(old) != len(new):
@@ -201,7 +201,7 @@ def _list_places(old: list[Any], new: list[Any], compare: Any, path: str) -> Ite
         yield from ((f"{path}[{at}]", MISSING, new[at]) for at in range(now.start + paired, now.stop))
 
 
-def _places(old: Any, new: Any, compare: Any, path: str = "") -> Iterator[_Place]:
+def _places(old: Any, new: Any, compare: Comparison, path: str = "") -> Iterator[_Place]:
     """The smallest parts that differ by more than the comparison allows."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
@@ -209,10 +209,8 @@ def _places(old: Any, new: Any, compare: Any, path: str = "") -> Iterator[_Place
             yield from _places(old.get(key, MISSING), new.get(key, MISSING), compare, path + step)
     elif isinstance(old, list) and isinstance(new, list):
         yield from _list_places(old, new, compare, path)
-    elif not equal(old, new):
-        is_lenient = kind_of(compare) in ("tolerance", "normalized")
-        if not (is_lenient and matches(Case("", {}, old, compare), new)):
-            yield path, old, new
+    elif old is MISSING or new is MISSING or not compare.same_part(old, new):
+        yield path, old, new
 
 
 def _unordered_places(old: list[Any], new: list[Any]) -> Iterator[_Place]:
@@ -251,43 +249,30 @@ def _under(name: str, lines: Iterable[Spans]) -> list[Line]:
     return [Line("" if place else name, spans) for place, spans in enumerate(kept)]
 
 
-def _expectation(expected: Any, compare: Any) -> Spans:
+def _expectation(expected: Any, compare: Comparison) -> Spans:
     """What would pass. For some comparisons that is not the value in the test."""
-    kind = kind_of(compare)
-    if kind in MUST_FAIL:
-        noun, joint = ("an error", " that says ") if kind == "error" else ("a rejection", " with the code ")
-        return [_words(noun + joint), *_whole(expected)] if isinstance(expected, str) else [_words(noun)]
+    before, after = compare.words_before, compare.words_after
+    if compare.expects_refusal:
+        return [_words(before + after), *_whole(expected)] if isinstance(expected, str) else [_words(before)]
     if expected is MISSING:
-        return [_words("any result")] if kind == "accepted" else []
-    opening = {"regex": "a match of ", "one_of": "one of "}.get(kind)
-    return [_words(opening), *_whole(expected)] if opening else _whole(expected)
-
-
-def _leniency(compare: Any) -> Spans:
-    """What the comparison allows, to stand after the expected value."""
-    kind = kind_of(compare)
-    if kind == "tolerance":
-        bounds = (f"{name} {compare[name]}" for name in ("abs", "rel") if name in compare)
-        return [_words(f" within {' or '.join(bounds)}")]
-    words = {"unordered": " in any order", "subset": " at least", "normalized": " when normalized"}.get(kind)
-    return [_words(words)] if words else []
+        return [_words("any result")] if compare.takes_any_result else []
+    return [span for span in (_words(before), *_whole(expected), _words(after)) if span.text]
 
 
 def _named(names: tuple[str, str], old: Spans, new: Spans) -> list[Line]:
     return [Line(name, spans) for name, spans in zip(names, (old, new), strict=True) if spans]
 
 
-def _unmarked(old: Any, new: Any, compare: Any, names: tuple[str, str], role: Role = Role.SAME) -> list[Line]:
-    expectation = _expectation(old, compare)
-    return _named(names, expectation and expectation + _leniency(compare), [] if new is MISSING else _whole(new, role))
+def _unmarked(old: Any, new: Any, compare: Comparison, names: tuple[str, str], role: Role = Role.SAME) -> list[Line]:
+    return _named(names, _expectation(old, compare), [] if new is MISSING else _whole(new, role))
 
 
-def _against_nearest(choices: list[Any], new: Any, names: tuple[str, str]) -> list[Line]:
+def _against_nearest(choices: list[Any], new: Any, compare: Comparison, names: tuple[str, str]) -> list[Line]:
     from rapidfuzz.distance import Levenshtein
 
     wanted = _identity(new)
     nearest = min(choices, key=lambda choice: Levenshtein.distance(_identity(choice), wanted, score_cutoff=_WHOLE))
-    return [Line(names[0], _expectation(choices, "one_of")), *difference(nearest, new, names=("nearest", names[1]))]
+    return [Line(names[0], _expectation(choices, compare)), *difference(nearest, new, names=("nearest", names[1]))]
 
 
 def difference(old: Any, new: Any, compare: Any = None, names: tuple[str, str] = ("expected", "actual")) -> list[Line]:
@@ -295,24 +280,26 @@ def difference(old: Any, new: Any, compare: Any = None, names: tuple[str, str] =
 
     Texts are marked by characters, documents by lines, and lists and objects by the paths that differ.
     """
-    kind = kind_of(compare)
-    if kind in (*MUST_FAIL, "regex") or (kind == "one_of" and not old):
-        return _unmarked(old, new, compare, names, Role.NEW)
-    if old is MISSING or new is MISSING or (kind != "one_of" and equal(old, new)):
-        return _unmarked(old, new, compare, names)
-    wanted, got = compared_parts(compare, old, new)
-    if kind == "one_of":
-        return _against_nearest(wanted, got, names)
-    if _are_documents(old, new):
-        return _under(DIFFERS, _with_legend(_by_lines(old, new), names))
-    if type(old) is not type(new) or not isinstance(old, list | dict):
-        before, after, named = _marked(old, new)
-        return _named(names, before + _leniency(compare), after) + _under(DIFFERS, named)
-    places = _unordered_places(wanted, got) if kind == "unordered" else _places(wanted, got, compare)
+    comparison = comparison_to_show(compare)
+    if new is not MISSING and comparison.choices(old):
+        return _against_nearest(*comparison.compared(old, new), comparison, names)
+    if not comparison.expects_answer:
+        return _unmarked(old, new, comparison, names, Role.NEW)
+    if old is MISSING or new is MISSING or equal(old, new):
+        return _unmarked(old, new, comparison, names)
+    wanted, got = comparison.compared(old, new)
+    if _are_documents(wanted, got):
+        return _under(DIFFERS, _with_legend(_by_lines(wanted, got), names))
+    if type(wanted) is not type(got) or not isinstance(wanted, list | dict):
+        before, after, named = _marked(wanted, got)
+        before += [_words(comparison.words_after)] if comparison.words_after else []
+        return _named(names, before, after) + _under(DIFFERS, named)
+    is_unordered = comparison.ignores_order and isinstance(got, list)
+    places = _unordered_places(list(wanted), got) if is_unordered else _places(wanted, got, comparison)
     paths = _under(DIFFERS, _by_paths(places))
     if paths and max(len(readable_json(old)), len(readable_json(new))) > _WHOLE:
         return paths
-    return _unmarked(old, new, compare, names) + paths
+    return _unmarked(old, new, comparison, names) + paths
 
 
 def _with_legend(lines: Iterator[Spans], names: tuple[str, str]) -> Iterator[Spans]:
@@ -324,7 +311,7 @@ def difference_in(result: Result) -> list[Line]:
     """Expected against actual. Only a wrong answer has marks."""
     if result.outcome is Outcome.FAIL:
         return difference(result.expected, result.actual, result.compare)
-    return _unmarked(result.expected, result.actual, result.compare, ("expected", "actual"))
+    return _unmarked(result.expected, result.actual, comparison_to_show(result.compare), ("expected", "actual"))
 
 
 def difference_fields(lines: Iterable[Line]) -> list[tuple[str, str]]:

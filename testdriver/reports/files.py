@@ -1,81 +1,135 @@
-"""Writes the reports that were asked for. Each writer is imported only if it is used."""
+"""The table of reports, and the writing of those that were asked for. A writer is imported only if it is used."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO, ClassVar
 
+from testdriver.core.errors import UserError
+from testdriver.core.plugins import Table
+from testdriver.core.text import did_you_mean
 from testdriver.files.guard import FileKind, Target
-from testdriver.record.reader import Record
+from testdriver.reports.finished import FinishedRun
 
 # GitHub drops a step's whole summary if it is larger.
 _STEP_SUMMARY_BYTES = 1024 * 1024
-JUNIT = FileKind("JUnit report", rb'<\?xml [^>]*>\s*<testsuites [^>]*name="testdriver"')
-_MARKDOWN = FileKind("Markdown report", rb"## \S+ testdriver: [^\n]+\n\s*\*\*[\d,]+ tests?\*\* in ")
-_HTML = FileKind("HTML report", rb'\s*<!doctype html>.*<meta name="generator" content="testdriver ')
+
+
+class Report:
+    """A file that is made of a finished run. It is part of the public API, as `testdriver.plugins.Report`."""
+
+    # What the file is called in messages.
+    title: ClassVar[str] = "report"
+    # A regular expression for the first bytes of every such file. No other file is ever replaced by one.
+    starts_with: ClassVar[bytes] = rb"(?!)"
+
+    def render(self, run: FinishedRun, file: IO[bytes]) -> Sequence[str] | None:
+        """Writes the report, and may return warnings."""
+        raise NotImplementedError
+
+    def target(self, path: Path) -> Target:
+        return Target(path, FileKind(self.title, self.starts_with))
+
+    def targets(self, path: Path, executors: Sequence[str]) -> list[Target]:
+        """The files that will be replaced. The run's `executors` are given as far as they are known yet."""
+        return [self.target(path)]
+
+    def write(self, run: FinishedRun, path: Path) -> Sequence[str]:
+        with self.target(path).open() as file:
+            return self.render(run, file) or []
+
+
+class JUnit(Report):
+    title = "JUnit report"
+    starts_with = rb'<\?xml [^>]*>\s*<testsuites [^>]*name="testdriver"'
+
+    def render(self, run: FinishedRun, file: IO[bytes]) -> list[str]:
+        from testdriver.reports.junit import write_junit
+
+        return write_junit(run.record, file)
+
+
+class Markdown(Report):
+    title = "Markdown report"
+    starts_with = rb"## \S+ testdriver: [^\n]+\n\s*\*\*[\d,]+ tests?\*\* in "
+
+    def render(self, run: FinishedRun, file: IO[bytes]) -> None:
+        from testdriver.reports.markdown import markdown
+
+        file.write(markdown(run.analysis).encode())
+
+
+class Html(Report):
+    title = "HTML report"
+    starts_with = rb'\s*<!doctype html>.*<meta name="generator" content="testdriver '
+
+    def render(self, run: FinishedRun, file: IO[bytes]) -> None:
+        from testdriver.reports.html.page import page
+
+        file.write(page(run.analysis).encode())
+
+
+class Badges(Report):
+    """A folder, with a file for each executor."""
+
+    def targets(self, path: Path, executors: Sequence[str]) -> list[Target]:
+        from testdriver.reports.badge import badge_targets
+
+        # While no executor is known, an empty name stands in, so that the folder is checked.
+        return list(badge_targets(path, list(executors) or [""]).values())
+
+    def write(self, run: FinishedRun, path: Path) -> list[str]:
+        from testdriver.reports.badge import write_badges
+
+        write_badges(run.record, path)
+        return []
+
+
+REPORTS = Table(
+    "testdriver.reports",
+    Report,
+    {name.lower(): f"{__name__}:{name}" for name in ("JUnit", "Markdown", "Html", "Badges")},
+)
+
+
+def _report(name: str) -> Report:
+    if name not in REPORTS:
+        hint = did_you_mean(name, REPORTS.names()) or f"The reports are {', '.join(REPORTS.names())}."
+        raise UserError(f"there is no report '{name}'", hint)
+    return REPORTS[name]()
+
+
+def _add_to_step_summary(run: FinishedRun, path: Path) -> list[str]:
+    from testdriver.reports.markdown import MOST_BYTES, markdown
+
+    try:
+        with path.open("ab") as file:
+            # A blank line keeps the heading out of whatever the step wrote before.
+            gap = b"\n\n" if file.tell() else b""
+            text = markdown(run.analysis, min(MOST_BYTES, _STEP_SUMMARY_BYTES - file.tell() - len(gap)))
+            file.write(gap + text.encode() if text else b"")
+    except OSError as error:
+        return [f"cannot add to the step summary: {error}"]
+    return [] if text else [f"cannot add to the step summary: {path} is at GitHub's limit of 1 MiB"]
 
 
 @dataclass(frozen=True)
 class ReportFiles:
-    """`badges` is a folder. `step_summary` is added to; the other files are replaced."""
+    """The place of each report by its name. GitHub's `step_summary` is added to, and the others are replaced."""
 
-    junit: Path | None = None
-    markdown: Path | None = None
-    html: Path | None = None
-    badges: Path | None = None
+    paths: Mapping[str, Path] = field(default_factory=dict)
     step_summary: Path | None = None
 
-    @property
-    def _own_markdown(self) -> Path | None:
-        """The Markdown report, unless it is the step summary, which gets the same text."""
-        is_same_file = self.markdown and self.step_summary and self.markdown.resolve() == self.step_summary.resolve()
-        return None if is_same_file else self.markdown
+    def _reports(self) -> list[tuple[Report, Path]]:
+        """Without a Markdown report that goes to the step summary, which gets the same text anyway."""
+        twin = ("markdown", self.step_summary and self.step_summary.resolve())
+        return [(_report(name), path) for name, path in self.paths.items() if (name, path.resolve()) != twin]
 
     def targets(self, executors: Iterable[str] = ()) -> list[Target]:
-        """The files that will be replaced. Badges are named after the `executors`, as far as those are known."""
-        kinds = ((self.junit, JUNIT), (self._own_markdown, _MARKDOWN), (self.html, _HTML))
-        targets = [Target(path, kind) for path, kind in kinds if path]
-        if self.badges:
-            from testdriver.reports.badge import badge_targets
+        names = list(executors)
+        return [target for report, path in self._reports() for target in report.targets(path, names)]
 
-            # With no name yet, one that stands in has the folder checked.
-            targets += badge_targets(self.badges, list(executors) or [""]).values()
-        return targets
-
-    def write(self, record: Record, baseline: Record | None = None) -> list[str]:
+    def write(self, run: FinishedRun) -> list[str]:
         """Returns warnings."""
-        warnings = []
-        if self.junit:
-            from testdriver.reports.junit import write_junit
-
-            with Target(self.junit, JUNIT).open() as file:
-                warnings += write_junit(record, file)
-        if self.badges:
-            from testdriver.reports.badge import write_badges
-
-            write_badges(record, self.badges)
-        if self.markdown or self.html or self.step_summary:
-            warnings += self._write_analysed(record, baseline)
-        return warnings
-
-    def _write_analysed(self, record: Record, baseline: Record | None) -> list[str]:
-        from testdriver.reports.analysis import Analysis, stored_baseline
-        from testdriver.reports.markdown import MOST_BYTES, markdown
-
-        analysis = Analysis(record, baseline or stored_baseline(record))
-        if self.html:
-            from testdriver.reports.html.page import page
-
-            Target(self.html, _HTML).write(page(analysis).encode())
-        if self._own_markdown:
-            Target(self._own_markdown, _MARKDOWN).write(markdown(analysis).encode())
-        if not self.step_summary:
-            return []
-        try:
-            with self.step_summary.open("ab") as file:
-                # A blank line keeps the heading out of whatever the step wrote before.
-                gap = b"\n\n" * bool(file.tell())
-                text = markdown(analysis, min(MOST_BYTES, _STEP_SUMMARY_BYTES - file.tell() - len(gap)))
-                file.write(gap + text.encode() if text else b"")
-        except OSError as error:
-            return [f"cannot add to the step summary: {error}"]
-        return [] if text else [f"cannot add to the step summary: {self.step_summary} is at GitHub's limit of 1 MiB"]
+        warnings = [warning for report, path in self._reports() for warning in report.write(run, path)]
+        return warnings + (_add_to_step_summary(run, self.step_summary) if self.step_summary else [])

@@ -5,7 +5,8 @@ import sys
 import threading
 import time
 from collections import Counter
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from testdriver.core.text import plural, shorten, visible
 from testdriver.reports.names import short_name
@@ -18,10 +19,19 @@ _LINE_EVERY_SECONDS = 10.0
 _DISTINCT_DIAGNOSTICS_SHOWN = 50
 
 
+class Tally(NamedTuple):
+    """How far a run has come. `total` is 0 while a large suite is still being read."""
+
+    finished: int
+    failed: int
+    total: int
+
+
 class Progress:
     """Every method may be called from any thread. A diagnostic that repeats is shown once, then counted."""
 
-    def __init__(self, quiet: bool = False) -> None:
+    def __init__(self, quiet: bool = False, listener: Callable[[Tally], None] | None = None) -> None:
+        self._listener = listener
         self._quiet = quiet
         self._total = self._finished = self._failed = 0
         self._diagnostics: Counter[str] = Counter()
@@ -54,6 +64,9 @@ class Progress:
         with self._lock:
             self._finished += finished
             self._failed += failed
+            # Under the lock, so that the listener hears of one tally at a time, in order.
+            if self._listener:
+                self._listener(Tally(self._finished, self._failed, self._total))
 
     def diagnostic(self, executor: str, text: str) -> None:
         line = f"[{short_name(executor)}] {shorten(text, 300)}"

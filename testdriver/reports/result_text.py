@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from testdriver.core.programs import Each
 from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.core.text import shorten, show_input, show_value, visible, visible_lines
+from testdriver.driver.executors.kinds import described_executor
+from testdriver.driver.executors.repro_line import repro_line
 from testdriver.record.reader import Record, Section
 from testdriver.reports.difference import DIFFERS, difference_fields, difference_in
-from testdriver.triage.repro_line import repro_line
 
 SHARED_STDERR = "(written by the process around this test, perhaps for another)"
 _INDENT = 10
@@ -39,7 +39,8 @@ def known_text(issue: dict[str, Any]) -> str:
 
 def may_share_stderr(section: Section, result: Result) -> bool:
     """Whether its stderr may hold what other tests wrote. A crash or a timeout is only blamed on a test run alone."""
-    ran_alone = result.outcome in (Outcome.CRASH, Outcome.TIMEOUT) or isinstance(section.info.program, Each)
+    executor = described_executor(section.info)
+    ran_alone = result.outcome in (Outcome.CRASH, Outcome.TIMEOUT) or bool(executor and executor.isolates_tests)
     return bool(result.stderr) and section.is_data and not ran_alone
 
 

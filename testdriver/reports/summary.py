@@ -42,6 +42,7 @@ def summary(record: Record) -> dict[str, Any]:
         "sections": sections,
         "stale": record.known_report.get("stale", []),
         "baseline": record.known_report.get("baseline"),
+        "doubts": [msgspec.structs.asdict(doubt) for doubt in record.doubts],
         "warnings": [note["message"] for note in record.notes("warning")],
         "errors": [note["message"] for topic in ("error", "failure") for note in record.notes(topic)],
     }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from testdriver.core import compare
+from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import readable_json
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import input_text, is_invisible, visible_lines
@@ -64,12 +64,12 @@ def bug_report(record: Record, results: Sequence[tuple[Section, Result]]) -> str
     """`results` are those of one input, the one that the report is about first."""
     test = results[0][1]
     what = {Outcome.CRASH: "A crash", Outcome.TIMEOUT: "A hang"}.get(test.outcome, "A wrong answer")
-    takes_any_result = test.expected is MISSING and compare.kind_of(test.compare) == "accepted"
+    takes_any_result = test.expected is MISSING and comparison_to_show(test.compare).takes_any_result
     expects_nothing = test.expected is MISSING and not takes_any_result
     if test.outcome not in FAILURES or (test.outcome is Outcome.FAIL and expects_nothing):
         what = "The answers to an input"
     blocks = [f"## {what} in {code_span(test.type)}", "### Input", fenced(_exact(input_text(test)))]
-    if compare.kind_of(test.compare) in compare.MUST_FAIL:
+    if comparison_to_show(test.compare).expects_refusal:
         blocks += ["### Expected", "The input is refused."]
     elif takes_any_result:
         blocks += ["### Expected", "The input is accepted."]

@@ -14,10 +14,10 @@ from testdriver.core.text import plural, visible, visible_lines
 from testdriver.faults.hits import Hit
 from testdriver.faults.injector import Replay
 from testdriver.files.guard import check_targets
+from testdriver.project.trials import Invocation, trial_targets
 from testdriver.record.layout import KNOWN
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter, new_run_folder
-from testdriver.run.trials import Invocation, trial_targets
 
 MOST_RUNS = 200
 
@@ -30,11 +30,10 @@ class FewestFaults:
     started_with: int
     failure: Result
     folder: Path
-    command: str
     runs: int
     is_minimal: bool
 
-    def text(self) -> str:
+    def text(self, replay_line: str) -> str:
         counts = f"{len(self.hits):,} of {plural(self.started_with, 'fault')}, found in {plural(self.runs, 'run')}"
         lines = [
             f"{visible(self.failure.label)}: {self.failure.outcome} "
@@ -42,7 +41,7 @@ class FewestFaults:
             *(f"  {visible(str(hit))}" for hit in self.hits),
             *([] if self.is_minimal else [f"Fewer may be enough: the search ends after {MOST_RUNS} runs."]),
             *([visible_lines(f"Reason: {self.failure.reason}")] if self.failure.reason else []),
-            visible(f"Replay: {self.command}"),
+            visible(f"Replay: {replay_line}"),
         ]
         return "\n".join(lines)
 
@@ -53,7 +52,6 @@ class FewestFaults:
             "minimal": self.is_minimal,
             "runs": self.runs,
             "record": str(self.folder),
-            "command": self.command,
         }
 
 
@@ -97,7 +95,7 @@ class _Search:
                 chosen.note("faults", mode=self._replay.mode, seed=self._replay.seed)
                 for hit in hits:
                     chosen.note("fault", **hit.as_note())
-            record, _ = self._invocation.attempt(self._invocation.replaying(chosen.folder), Path(scratch, "run"))
+            record, _ = self._invocation.replaying(chosen.folder).attempt(Path(scratch, "run"))
             found = same_failure(record, self._target)
             if found:
                 self.hits, self.failure = hits, found
@@ -108,14 +106,11 @@ class _Search:
 
 
 def shrink_faults(
-    record: Record, wanted: Sequence[Result], out: Path | None, progress: Callable[[str], None]
+    record: Record, invocation: Invocation, wanted: Sequence[Result], out: Path | None, progress: Callable[[str], None]
 ) -> FewestFaults:
     """Shrinks for the first of `wanted`, or else for the run's first failure. Runs the recorded command again."""
     failures = wanted or sorted(record.results(FAILURES), key=lambda result: not result.unexpected)
-    settings, replay = record.settings, Replay.of(record)
-    invocation = Invocation(record.producer, settings.arguments or [], Path(settings.folder))
-    if not invocation.folder.is_dir():
-        raise UserError(f"cannot repeat the run: its folder {invocation.folder} does not exist here")
+    replay = Replay.of(record)
     if out and out.resolve() == record.folder.resolve():
         raise UserError("--out would overwrite the run that is being shrunk; choose another folder")
     out = out or new_run_folder()
@@ -127,5 +122,4 @@ def shrink_faults(
             "The failure depends on more than which messages are hit, or the messages differ from run to run.",
         )
     is_minimal = search.fails([]) or shrink(replay.hits, search.fails, Budget(MOST_RUNS - search.runs)).is_minimal
-    command = invocation.replay_line(out)
-    return FewestFaults(search.hits, len(replay.hits), search.failure, out, command, search.runs, is_minimal)
+    return FewestFaults(search.hits, len(replay.hits), search.failure, out, search.runs, is_minimal)

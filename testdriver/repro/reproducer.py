@@ -13,30 +13,22 @@ from testdriver.core.replies import judge
 from testdriver.core.results import MISSING, Case, Outcome, Result
 from testdriver.core.shrink import shrink
 from testdriver.core.text import plural
-from testdriver.driver import protocol
 from testdriver.driver.exchange import SEARCH_BUDGET, Exchange
-from testdriver.driver.executor import Executor
-from testdriver.driver.kinds import resolve
-from testdriver.driver.programs.steps import steps_of
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.kinds import described_executor, recorded_executor
+from testdriver.driver.executors.repro_line import as_sent, debug_line, own_line, recorded_test, repro_line
+from testdriver.driver.executors.setup import set_up
+from testdriver.driver.executors.shell_lines import print_tests, printable
+from testdriver.driver.replies import protocol
 from testdriver.driver.settings import DEFAULT_TIMEOUT
-from testdriver.driver.setup import set_up
-from testdriver.driver.suite_verifier import verifier_of
+from testdriver.driver.verifier import verifier_of
 from testdriver.files.guard import FileKind, Target
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
-from testdriver.suites.declared import input_file
+from testdriver.run.joining import timeout_of
+from testdriver.suites.declared.source import input_file
 from testdriver.transport.system import system
 from testdriver.triage.answers import same_answer
-from testdriver.triage.repro_line import (
-    as_sent,
-    debug_line,
-    launch_words,
-    print_words,
-    printable,
-    repro_line,
-    speaks_protocol,
-    steps_line,
-)
 
 _FATAL = (Outcome.CRASH, Outcome.TIMEOUT)
 _REQUESTS = FileKind("list of requests", rb'\{"')
@@ -64,9 +56,9 @@ def incident_of(record: Record, section: Section, index: int) -> dict[str, Any] 
 
 def line_for_input(record: Record, section: Section, result: Result) -> str:
     """The line for an input that is not the recorded test's. Empty where a line could only name that test."""
-    can_be_fed = system.HAS_POSIX_SHELL and (speaks_protocol(section) or section.info.program)
-    folder = Path(record.settings.folder)
-    return (can_be_fed and repro_line(section, result, None if folder.resolve() == Path.cwd() else folder)) or ""
+    executor, folder = described_executor(section.info), Path(record.settings.folder)
+    test = recorded_test(section, result, None if folder.resolve() == Path.cwd() else folder)
+    return (executor and system.HAS_POSIX_SHELL and own_line(executor, test)) or ""
 
 
 def _is_own_answer(result: Result) -> bool:
@@ -80,20 +72,24 @@ class Reproducer:
     """Reproduces results of one section. Without `timeout`, the limit is the one that the run had."""
 
     def __init__(
-        self, record: Record, section: Section, timeout: float | None, progress: Callable[[str], None]
+        self,
+        record: Record,
+        section: Section,
+        timeout: float | None,
+        progress: Callable[[str], None],
+        words_of_run: Callable[[], list[str]],
     ) -> None:
+        self._words_of_run = words_of_run
         self._record, self._section, self._progress = record, section, progress
-        limits = (timeout, section.info.timeout, record.settings.timeout)
+        limits = (timeout, timeout_of(section.info, record.settings))
         self._timeout = next((limit for limit in limits if limit is not None), DEFAULT_TIMEOUT)
+        self._described = described_executor(section.info)
         folder = Path(record.settings.folder)
         self._elsewhere = None if folder.resolve() == Path.cwd() else folder
 
     def reproduce(self, result: Result, search: bool = True) -> Reproduction:
-        if self._section.info.program and not speaks_protocol(self._section):
-            return self._through_steps(result, search)
-        if not speaks_protocol(self._section):
-            line = repro_line(self._section, result, self._elsewhere)
-            return Reproduction(line, [result.label]) if line else self._whole_run()
+        if not (self._described and self._described.process):
+            return self._without_pipe(result, search)
         if search and (incident := incident_of(self._record, self._section, result.index)):
             return self._after_incident(result, (index for span in incident["sent"] for index in range(*span)))
         # The driver blames a test for a crash or a timeout only after it has tried that test alone.
@@ -101,32 +97,22 @@ class Reproducer:
             return self._wrong_answer(result)
         return self._feeding(result, self._requests([result.index]))
 
-    def _through_steps(self, result: Result, tries: bool) -> Reproduction:
-        """For `each` and chains."""
-        steps = steps_of(self._section.info, result)
-        if not self._elsewhere:
-            steps = [step.without_folder(Path.cwd()) for step in steps]
+    def _without_pipe(self, result: Result, tries: bool) -> Reproduction:
+        """For a test that no process read from a pipe, as with `each`, a chain, or a scenario."""
         source = input_file(self._section.suite.info, result.label, self._elsewhere or Path())
-        line = steps_line(steps, self._elsewhere, source)
+        line = repro_line(self._section, result, self._elsewhere, source)
         if line is None:
             return self._whole_run()
-        line = line if system.HAS_POSIX_SHELL else debug_line(self._section, result)
+        tries = tries and self._described is not None and not self._described.dials_in
         if not tries or result.outcome not in (Outcome.FAIL, Outcome.ERROR, Outcome.CRASH):
             return Reproduction(line, [result.label])
-        reply = self._try(self._requests([result.index])).replies.get(result.label)
+        reply = self._try(self._requests([result.index])).replies.by_label.get(result.label)
         again = judge(Case(result.label, result.input, result.expected, result.compare), reply) if reply else None
         confirmed = same_answer(again, result) if again else result.outcome is Outcome.CRASH
         return Reproduction(line, [result.label], confirmed, "" if confirmed else "It gives another answer now.")
 
     def _whole_run(self) -> Reproduction:
-        if self._record.settings.arguments is None:
-            raise UserError(f"{self._record.folder} does not say how to run this test again")
-        words = [self._record.producer, *self._record.settings.arguments]
-        # Without --out, or it would replace the record that is being looked into.
-        kept = [
-            w for before, w in zip(["", *words], words, strict=False) if "--out" not in (before, w.partition("=")[0])
-        ]
-        line = printable(system.in_folder(system.shell_line(["testdriver", *kept]), self._elsewhere))
+        line = printable(system.in_folder(system.shell_line(["testdriver", *self._words_of_run()]), self._elsewhere))
         return Reproduction(line, remark="The line repeats the whole run, since this test cannot be run by itself.")
 
     def _requests(self, indices: Iterable[int]) -> list[bytes]:
@@ -137,22 +123,19 @@ class Reproducer:
 
     @cached_property
     def _executor(self) -> Executor:
-        info = self._section.info
-        folder = Path(self._elsewhere or "", info.folder)
-        executor = Executor(self._section.executor, info.command, folder, info.environment, setup=info.setup)
-        return set_up(resolve(replace(executor, program=info.program)) if info.program else executor)
+        return set_up(recorded_executor(self._section.info, self._elsewhere or Path()))
 
     def _try(self, requests: list[bytes]) -> Exchange:
         """Does what the printed shell line does."""
         hint = "With --no-search the line is printed without being tried."
         try:
             with Exchange(self._executor) as trial:
-                trial.send(b"\n".join([*requests, b""]), [loads(request)["label"] for request in requests])
+                trial.send(b"\n".join([*requests, b""]))
                 trial.say_exit()
                 # An executor that never exits is not waited for.
-                trial.wait(lambda so_far: so_far.reply_count >= len(requests), self._timeout)
-            if trial.status in (126, 127) and not trial.reply_count:
-                raise OSError(f"the shell cannot run {self._executor.command}")
+                trial.wait(lambda so_far: so_far.replies.count >= len(requests), self._timeout)
+            if trial.status in (126, 127) and not trial.replies.count:
+                raise OSError(f"the shell cannot run {self._executor.text}")
         except OSError as error:
             raise UserError(f"{self._section.executor} cannot start here: {error}", hint) from None
         except UserError as error:
@@ -162,7 +145,7 @@ class Reproducer:
     def _after_incident(self, result: Result, sent: Iterable[int]) -> Reproduction:
         def dies(requests: list[bytes]) -> bool:
             trial = self._try(requests)
-            return trial.reply_count < len(requests) and trial.status != 0
+            return trial.replies.count < len(requests) and trial.status != 0
 
         requests = self._harmless(sent)
         if not dies(requests):
@@ -177,8 +160,8 @@ class Reproducer:
         verifier = verifier_of(self._section.suite.info, Path(self._record.settings.folder))
 
         def shows(trial: Exchange) -> bool:
-            reply = trial.replies.get(result.label, trial.last_unlabelled)
-            as_rejections = self._section.info.errors_are_rejections
+            reply = trial.replies.to_last()
+            as_rejections = self._executor.takes_errors_for_rejections
             return reply is not None and same_answer(
                 judge(case, reply, verifier, errors_are_rejections=as_rejections), result
             )
@@ -186,7 +169,7 @@ class Reproducer:
         alone = self._try(test)
         if shows(alone):
             return self._feeding(result, test, True)
-        if not alone.reply_count and alone.status == 0:
+        if not alone.replies.count and alone.status == 0:
             remark = "The executor drops its work on #EXIT, so the line holds that back."
             return self._feeding(result, test, None, remark, _LINGER_SECONDS)
         earlier = self._harmless(range(result.index))
@@ -213,10 +196,11 @@ class Reproducer:
             options = ["--send", self._saved(result, requests)] if labels != [result.label] else []
             return Reproduction(debug_line(self._section, result, *options), labels, confirmed, remark)
         if sum(map(len, requests)) <= _INLINE_BYTES or linger:
-            source = print_words(requests, linger)
+            source = print_tests(requests, linger)
         else:
             source = shlex.join(["cat", self._saved(result, requests)])
-        line = f"{source} | {launch_words(self._section.info, self._elsewhere)}"
+        assert self._described
+        line = f"{source} | {self._described.launch_line(self._elsewhere)}"
         return Reproduction(printable(line), labels, confirmed, remark)
 
     def _saved(self, result: Result, requests: list[bytes]) -> str:

@@ -7,7 +7,7 @@ from testdriver.core.text import plural
 from testdriver.record.layout import CODES
 from testdriver.record.reader import Record
 from testdriver.run.joining import run_differences
-from testdriver.triage.diff import Diff, diff
+from testdriver.triage.changes.diff import Diff, diff
 
 
 def doubts_about(old: Record, new: Record, found: Diff) -> list[str]:

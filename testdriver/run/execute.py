@@ -12,6 +12,7 @@ from testdriver.record.layout import NEXT_RUN
 from testdriver.record.reader import Record
 from testdriver.record.result import RunResult
 from testdriver.record.writer import RecordWriter
+from testdriver.reports.finished import FinishedRun
 from testdriver.run.attachment import attached
 from testdriver.run.internal_errors import aborting_on_bugs
 from testdriver.run.joining import START_AFRESH, changed_sources, run_differences
@@ -64,7 +65,7 @@ def _remove_old_runs(request: RunRequest) -> None:
 def conclude(record: Record, output: Output) -> RunResult:
     """Holds a finished record against the known issues and the baseline, and writes its reports."""
     output.expectations.apply(record)
-    for warning in output.reports.write(record, output.expectations.baseline):
+    for warning in output.reports.write(FinishedRun(record, output.expectations.baseline)):
         say(f"warning: {warning}")
     return RunResult(record)
 

@@ -19,7 +19,7 @@ class Expectations:
         self._issues = None
         self._passed = []
         if known:
-            from testdriver.triage.known_file import read_known
+            from testdriver.triage.known.file import read_known
 
             files = [read_known(path) for path in dict.fromkeys(known)]
             self._issues = [issue for file in files for issue in file.issues]
@@ -43,8 +43,7 @@ class Expectations:
     def _apply_issues(self, record: Record, report: dict[str, Any]) -> None:
         if not self._issues:
             return
-        from testdriver.triage.review import review
-        from testdriver.triage.stale import describe_stale
+        from testdriver.triage.known.review import describe_stale, review
 
         found = review(record, self._issues)
         marks = {issue: issue.as_mark() for issue in self._issues}
@@ -60,8 +59,8 @@ class Expectations:
     def _apply_passed(self, record: Record, report: dict[str, Any]) -> None:
         if not self._passed or not record.settings.verify:
             return
-        from testdriver.triage.passed import loss_of
-        from testdriver.triage.stale import describe_loss
+        from testdriver.triage.known.passed import loss_of
+        from testdriver.triage.known.review import describe_loss
 
         for passed in self._passed:
             sections = list(filter(passed.is_about, record.sections))

@@ -9,14 +9,14 @@ from collections.abc import Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
+from testdriver.core.exactjson import dumps, loads
 from testdriver.core.metadata import RunSettings, SectionInfo
-from testdriver.core.programs import Chain
 from testdriver.core.text import show_value
 
 START_AFRESH = "Results from before and after a change cannot be mixed; start a new run."
 
-# What a section says about how it went, or about the machine. Every other field is a setting.
-_NOT_SETTINGS = ("version", "seconds", "slowest", "not_run", "timeout", "folder")
+# What an executor's description says about the machine, or about which tests ran. Every other field is a setting.
+_NOT_SETTINGS = ("name", "launch", "problem", "timeout", "types", "kind")
 
 
 def _differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
@@ -48,23 +48,25 @@ def run_differences(one: RunSettings, other: RunSettings) -> list[str]:
     ]
 
 
+def _relative(folder: str, run_folder: str) -> str:
+    """The record may be from another system, whose paths are not ours."""
+    if not (drive := PureWindowsPath(run_folder).drive):
+        return posixpath.relpath(posixpath.join(run_folder, folder), run_folder)
+    place = PureWindowsPath(run_folder, folder)
+    return PureWindowsPath(ntpath.relpath(place, run_folder) if place.drive == drive else place).as_posix()
+
+
+def _settings_of(executor: Mapping[str, Any], run_folder: str) -> dict[str, Any]:
+    # Through JSON, so that a tuple of a run that is about to start equals the list of a recorded one.
+    settings = loads(dumps({name: value for name, value in executor.items() if name not in _NOT_SETTINGS}))
+    variables = {f"variable {name}": value for name, value in settings.pop("environment", {}).items()}
+    members = [_settings_of(member, run_folder) for member in settings.pop("members", [])]
+    return {**settings, "folder": _relative(settings.get("folder", ""), run_folder), "members": members, **variables}
+
+
 def executor_settings(info: SectionInfo, run: RunSettings) -> dict[str, Any]:
     """How an executor was started, in terms that are the same on every machine."""
-    settings = {name: value for name, value in info.as_json().items() if name not in _NOT_SETTINGS}
-    variables = settings.pop("environment", {})
-
-    def relative(folder: str) -> str:
-        # The record may be from another system, whose paths are not ours.
-        if not (drive := PureWindowsPath(run.folder).drive):
-            return posixpath.relpath(posixpath.join(run.folder, folder), run.folder)
-        place = PureWindowsPath(run.folder, folder)
-        return PureWindowsPath(ntpath.relpath(place, run.folder) if place.drive == drive else place).as_posix()
-
-    settings |= {"command": info.bundled or info.command, "folder": relative(info.folder)}
-    if isinstance(info.program, Chain):
-        for member in (settings["program"]["first"], settings["program"]["second"]):
-            member["folder"] = relative(member.get("folder", ""))
-    return settings | {f"variable {name}": value for name, value in variables.items()}
+    return _settings_of(info.executor, run.folder) | {"raw_utf8": info.raw_utf8}
 
 
 def executor_differences(name: str, one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
@@ -79,7 +81,8 @@ def changed_sources(one: RunSettings, other: RunSettings) -> list[str]:
 
 def timeout_of(info: SectionInfo, run: RunSettings) -> float | None:
     """The limit for one test that was in effect, if the record holds it."""
-    return run.timeout if info.timeout is None else info.timeout
+    own: float | None = info.executor.get("timeout")
+    return run.timeout if own is None else own
 
 
 def timeout_warning(name: str, one: float | None, other: float | None) -> str | None:

@@ -28,6 +28,10 @@ class Producer(ABC):
     def prepare(self, resources: ExitStack) -> None:  # noqa: B027
         """Reads and checks the input, before there is a record. It runs no test, and may refuse with UserError."""
 
+    def planned_tests(self) -> Iterator[tuple[str, str, str]]:
+        """The executor, type and label of each test, if they can be told without starting anything."""
+        return iter(())
+
     def targets(self) -> Sequence[Target]:
         """The files that it will write besides the record. Asked after `prepare`."""
         return ()

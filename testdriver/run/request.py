@@ -61,6 +61,8 @@ class RunRequest:
     attachments: Sequence[Attachment] = ()
     resume: bool = False
     sweep: Sweep | None = None
+    # A dry run need verify nothing to succeed.
+    dry_run: bool = False
 
     def check_targets(self) -> None:
         """Puts all that the run will write to the guard. The producers must be prepared."""

@@ -10,7 +10,6 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from itertools import accumulate, islice
 from operator import truediv
 from pathlib import Path
@@ -21,13 +20,11 @@ from testdriver.core.errors import UserError
 from testdriver.core.identity import Identity
 from testdriver.core.results import Outcome
 from testdriver.core.text import visible
-from testdriver.driver.executor import Executor
-from testdriver.driver.kinds import ALIASES, recorded_executor
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.kinds import recorded_executor
 from testdriver.driver.probe import probe_version
 from testdriver.driver.settings import DEFAULT_TIMEOUT
-from testdriver.driver.suite_verifier import verifier_of
-from testdriver.driver.toolchains import TOOLCHAINS
-from testdriver.driver.verifier import load_verifier
+from testdriver.driver.verifier import load_verifier, verifier_of
 from testdriver.files.stderr import say
 from testdriver.record.reader import Record, Section
 from testdriver.site.identities import identities_of
@@ -88,17 +85,11 @@ def _common_tests(sections: Sequence[Section]) -> list[TimedTest]:
 
 def _ready(record: Record, section: Section) -> Executor:
     """The executor as it ran, set up, and built with optimisation if it is a bundled one that has such a build."""
-    executor = recorded_executor(section.executor, section.info, Path(record.settings.folder))
-    name = executor.bundled.partition("@")[0]
-    if (toolchain := TOOLCHAINS.get(ALIASES.get(name, name))) and toolchain.launch_optimised:
-        launch = toolchain.launch_optimised()
-        if launch.due:
-            launch.due.run()
-        executor = replace(executor, command=launch.command)
+    executor = recorded_executor(section.info, Path(record.settings.folder)).prepared(optimised=True)
     probe = probe_version(executor, _timeout(record), Stop())
     if probe.problem:
         raise UserError(f"{executor.name} cannot start: {probe.problem}")
-    return replace(executor.with_variables(probe.exported), setup="")
+    return executor.with_variables(probe.exported).changed(setup="")
 
 
 def _timeout(record: Record) -> float:

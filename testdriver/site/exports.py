@@ -5,10 +5,9 @@ from typing import Any
 
 import msgspec
 
-from testdriver.core.text import shorten
+from testdriver.core.text import percent, shorten
 from testdriver.files.locations import bundled
 from testdriver.reports.badge import badge_svg
-from testdriver.reports.html.page import percent
 from testdriver.reports.markdown import code_span, markdown_table
 from testdriver.site.history import Figure, Series
 from testdriver.site.standings import STALE_DAYS, League, Site, Standing, slug

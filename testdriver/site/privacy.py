@@ -19,13 +19,14 @@ class Redactor:
     """Puts `…` for what is private in one section's texts. A `verbatim` one changes nothing."""
 
     def __init__(self, record: Record, section: Section, verbatim: bool) -> None:
-        info = section.info
+        info, executor = section.info, section.info.executor
+        environment = executor.get("environment", {})
         self.verbatim = verbatim
-        self._folders = _spellings([record.settings.folder, info.folder, info.environment.get("HOME", "")])
+        self._folders = _spellings([record.settings.folder, executor.get("folder", ""), environment.get("HOME", "")])
         self._folders += _spellings([str(Path.home())])
         # One word is a program's name, which its messages may well hold.
-        commands = [line for line in (info.command, info.setup) if " " in line]
-        self._secrets = _longest_first([*commands, *info.environment.values()])
+        commands = [line for line in (info.command, executor.get("setup", "")) if " " in line]
+        self._secrets = _longest_first([*commands, *environment.values()])
 
     def value(self, text: str) -> str:
         """An answer is changed as little as can be, since it is evidence."""

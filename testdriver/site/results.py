@@ -23,8 +23,7 @@ from testdriver.site.history import Details, Failure, FailureGroup, Figure, Reas
 from testdriver.site.listing import LONGEST_TEXT, Contents, json_text, store_tests
 from testdriver.site.privacy import Redactor
 from testdriver.triage.answers import first_line, stable_message
-from testdriver.triage.explain import Group, Reader, contrast, failure_mask
-from testdriver.triage.sampling import mask_of, sample
+from testdriver.triage.groups.explain import Group, Reader, contrast, failure_mask, mask_of, sample
 
 # In a pack, a test's kind is one letter.
 LETTERS = dict(zip(KINDS, "abcdefghijklmnopqrstuvwxyz", strict=False))

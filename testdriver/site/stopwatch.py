@@ -8,8 +8,9 @@ from typing import NamedTuple, Self
 from testdriver.core.errors import UserError
 from testdriver.core.replies import Reply, Verifier, judge
 from testdriver.core.results import Case, Outcome
-from testdriver.driver import protocol
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.replies import protocol
+from testdriver.driver.replies.collecting import Replies
 from testdriver.transport.link import Ended, Output, Starting
 
 _TICK_SECONDS = 0.05
@@ -29,7 +30,6 @@ class Stopwatch:
     def __init__(self, executor: Executor, verifier: Verifier | None, timeout: float) -> None:
         self._executor, self._verifier = executor, verifier
         self._timeout = (timeout if executor.timeout is None else executor.timeout) or math.inf
-        self._passing: set[bytes] = set()
         self._opened = time.perf_counter()
         try:
             self._link = executor.open()
@@ -49,17 +49,16 @@ class Stopwatch:
     def time(self, batch: Batch) -> float:
         """The seconds from sending the tests to the last reply."""
         requests = b"".join(test.request + b"\n" for test in batch)
-        awaited = {test.case.label: test.case for test in batch}
-        output, began = b"", time.perf_counter()
+        replies, lines = Replies({test.case.label: test.request for test in batch}), protocol.LineSplitter()
+        began = time.perf_counter()
         self._link.send(requests)
-        while True:
-            output += self._read_lines(len(awaited))
+        while not replies.are_all_in:
+            output = self._read_lines(len(replies.labels) - len(replies.by_label))
             seconds = time.perf_counter() - began
-            *lines, output = output.split(b"\n")
-            for line in lines:
-                self._check(line, awaited)
-            if not awaited:
-                return seconds
+            replies.read(lines.feed(output))
+        for test in batch:
+            self._require_pass(test.case, replies.by_label[test.case.label])
+        return seconds
 
     def _read_lines(self, count: int) -> bytes:
         pieces, heard = [], time.monotonic()
@@ -79,15 +78,8 @@ class Stopwatch:
                 raise UserError(f"{self._executor.name} gave no reply for {self._timeout:g} s", hint)
         return b"".join(pieces)
 
-    def _check(self, line: bytes, awaited: dict[str, Case]) -> None:
-        for reply in protocol.parse_line(line):
-            if isinstance(reply, dict) and (case := awaited.pop(protocol.label_in(reply) or "", None)):
-                if line not in self._passing:
-                    self._require_pass(case, reply)
-                self._passing.add(line)
-
     def _require_pass(self, case: Case, reply: Reply) -> None:
-        verdict = judge(case, reply, self._verifier, errors_are_rejections=self._executor.errors_are_rejections)
+        verdict = judge(case, reply, self._verifier, errors_are_rejections=self._executor.takes_errors_for_rejections)
         if verdict.outcome is not Outcome.PASS:
             problem = f"{self._executor.name} passed '{case.label}' in the run, and now gives {verdict.outcome}"
             raise UserError(problem, "Only right answers are timed. Make a new run, or leave the executor out.")

@@ -2,28 +2,67 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import did_you_mean
+from testdriver.files.reading import read_bytes
 from testdriver.files.stderr import say
-from testdriver.suites.formats import FORMATS, format_of
-from testdriver.suites.left_out import LeftOut, left_out
+from testdriver.suites import ddt, native
 from testdriver.suites.suite import Data, SuiteSource
 from testdriver.suites.types import current_name, traits_of
+
+
+def is_suite_file(path: Path) -> bool:
+    """Whether a file that was found in a folder is a native or a DDT suite, by its name."""
+    return native.claims(path) or ddt.claims(path)
+
+
+class LeftOut(Struct, frozen=True):
+    """Such a file, and why it is not read. `type` is what its name suggests."""
+
+    path: Path
+    type: str
+    problem: str
+
+
+def _problem(entry: Path, plain: Path) -> str | None:
+    """`plain` is the entry's name in lower case."""
+    is_verify_file = ddt.test_file_name(plain.name) is not None
+    if not (is_suite_file(plain) or is_verify_file) or entry.is_dir():
+        return None
+    if not entry.exists():
+        return f"the link leads nowhere: {entry.readlink()}"
+    if not entry.is_file():
+        return "a suite must be an ordinary file"
+    if is_suite_file(plain):
+        return f"a name in this case is not read as a suite; rename it to {plain.name}"
+    if b'"verifications"' in read_bytes(entry):
+        return f"no test file uses these expectations; they would go with {ddt.test_file_name(plain.name)}"
+    return None
+
+
+def left_out(entries: Sequence[Path], sources: Sequence[SuiteSource]) -> Iterator[LeftOut]:
+    """Those of a folder's entries that are not among the files of its `sources`."""
+    read = {file for source in sources for file in source.files()}
+    for entry in entries:
+        plain = Path(entry.name.lower())
+        if entry not in read and (problem := _problem(entry, plain)):
+            yield LeftOut(entry, ddt.type_in_name(ddt.test_file_name(plain.name) or plain.name) or plain.stem, problem)
 
 
 def _source_of(path: Path) -> SuiteSource:
     try:
         # A DDT file that the user names may be called anything.
-        return (format_of(path) or FORMATS["ddt"]).source(path)
+        return native.source_of(path) if native.claims(path) else ddt.source_of(path)
     except UserError as error:
-        from testdriver.suites.proposal import with_proposal
+        from testdriver.suites.declared.proposal import with_proposal
 
         raise with_proposal(path, error) from None
 
@@ -48,7 +87,7 @@ def _sources_in(path: Data, types: Sequence[str] = ()) -> list[SuiteSource]:
     if not path.is_dir():
         raise DataError(path, "no such file or folder")
     entries = sorted((entry for entry in path.iterdir() if not entry.name.startswith(".")), key=str)
-    sources = [_source_of(entry) for entry in entries if entry.is_file() and format_of(entry)]
+    sources = [_source_of(entry) for entry in entries if entry.is_file() and is_suite_file(entry)]
     for source in (source for source in sources if source.type_is_guessed):
         _warn_once(f"{source.tests} is malformed, and is taken by its name to hold the type '{source.type}'")
     for file in left_out(entries, sources):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from testdriver.core.text import show_value
 from testdriver.files.reading import read_bytes
 from testdriver.suites.ddt_document import Document
 from testdriver.suites.misspelling import near_misses, repeated_keys
-from testdriver.suites.prepare import SuiteBuilder
+from testdriver.suites.packing.prepare import SuiteBuilder
 from testdriver.suites.suite import Suite, SuiteSource
 
 _KEPT_KEYS = ("description", "source", "icuVersion", "cldrVersion", "compare")
@@ -52,7 +53,28 @@ def type_in_name(test_name: str) -> str:
     return name["before"].rstrip("_") + (name["after"] or "") if name else ""
 
 
-def source_of(path: Path) -> SuiteSource:
+@dataclass(frozen=True)
+class DdtSource(SuiteSource):
+    """A file of tests, and the file of their `expectations` if there is one."""
+
+    expectations: Path | None = None
+
+    def files(self) -> list[Path]:
+        return [self.tests, self.expectations] if self.expectations else [self.tests]
+
+    def read(self) -> Iterator[Suite]:
+        return _read(self)
+
+    def places(self) -> Iterator[str]:
+        return repeat(str(self.tests))
+
+    def mistakes(self) -> Iterator[str]:
+        for path, list_key in zip(self.files(), ("tests", "verifications"), strict=False):
+            misses = near_misses(Document(path, list_key).header, ("compare",))
+            yield from (f"{path}: {problem}" for problem in (*misses, *repeated_keys(read_bytes(path))))
+
+
+def source_of(path: Path) -> DdtSource:
     from_name = type_in_name(path.name)
     declared, is_guessed = None, False
     if not from_name:
@@ -64,17 +86,7 @@ def source_of(path: Path) -> SuiteSource:
             # A malformed file stops a run of its own type, and not those of the other types in its folder.
             found = _TYPE_IN_TEXT.search(read_bytes(path).decode(errors="replace"))
             declared, is_guessed = found[1] if found else None, not found
-    return SuiteSource(declared or from_name or path.stem, path, _verify_file(path), "ddt", type_is_guessed=is_guessed)
-
-
-def places(source: SuiteSource) -> Iterator[str]:
-    return repeat(str(source.tests))
-
-
-def mistakes(source: SuiteSource) -> Iterator[str]:
-    for path, list_key in zip(source.files, ("tests", "verifications"), strict=False):
-        misses = near_misses(Document(path, list_key).header, ("compare",))
-        yield from (f"{path}: {problem}" for problem in (*misses, *repeated_keys(read_bytes(path))))
+    return DdtSource(declared or from_name or path.stem, path, _verify_file(path), type_is_guessed=is_guessed)
 
 
 class _Verifications:
@@ -155,12 +167,7 @@ class _Verifications:
         return list(self._waiting)
 
 
-def read_ddt(source: SuiteSource) -> Suite:
-    *_, suite = read_ddt_blocks(source)
-    return suite
-
-
-def read_ddt_blocks(source: SuiteSource) -> Iterator[Suite]:
+def _read(source: DdtSource) -> Iterator[Suite]:
     """Yields the same suite after each block, and once more when it is whole."""
     verifications = _Verifications(source.expectations) if source.expectations else None
     document = Document(source.tests, "tests")
@@ -184,6 +191,7 @@ def read_ddt_blocks(source: SuiteSource) -> Iterator[Suite]:
     warnings = [f"{source.tests}: {miss}" for miss in near_misses(header, ("compare",))]
     if expected:
         example = show_value(expected[0])
+        suite.info = suite.info.changed(other=suite.info.other | {"expectations_without_test": len(expected)})
         warnings.append(f"{source.expectations} has {len(expected):,} expectations without a test, such as {example}")
     if warnings:
         suite.info = suite.info.changed(warning="\n".join(warnings))

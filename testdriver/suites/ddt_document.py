@@ -15,9 +15,9 @@ import msgspec
 
 from testdriver.core.block import BLOCK_TESTS
 from testdriver.core.errors import DataError
+from testdriver.core.exactjson import loads_as_written
 from testdriver.files.reading import parse_json, read_bytes
 from testdriver.suites.misspelling import repeated_keys
-from testdriver.suites.prepare import decode_test
 
 _PIECE_BYTES = 1 << 19
 _CUTS_TRIED = 16
@@ -108,7 +108,7 @@ class Document:
         if isinstance(piece, list):
             return piece
         try:
-            entries: list[Any] = decode_test(piece)
+            entries: list[Any] = loads_as_written(piece)
         except (ValueError, RecursionError) as error:
             parse_json(read_bytes(self._path), self._path)
             raise DataError(self._path, f"invalid JSON: {error}") from None

@@ -1,8 +1,7 @@
 """Loads the suite of one type, from the cache where it can."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 import xxhash
 
@@ -10,31 +9,16 @@ from testdriver import __version__
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.text import show_value
-from testdriver.suites import cache
-from testdriver.suites.formats import FORMATS
-from testdriver.suites.repeated_labels import first_repeat
+from testdriver.suites.packing import cache
+from testdriver.suites.packing.repeated_labels import first_repeat
 from testdriver.suites.suite import Suite, SuiteSource
 from testdriver.suites.types import traits_of
 
 # Raise this when the same files would give other blocks.
-_PREPARATION = 6
+_PREPARATION = 7
 _WORTH_CACHING_BYTES = 1 << 20
 _WORTH_CACHING_TESTS = 500
 _WORTH_STREAMING_BYTES = 16 << 20
-
-
-def digest_of(files: Iterable[Path]) -> str:
-    digest = xxhash.xxh3_128()
-    buffer = memoryview(bytearray(1 << 18))
-    for path in files:
-        try:
-            with path.open("rb", buffering=0) as file:
-                while size := file.readinto(buffer):
-                    digest.update(buffer[:size])
-        except OSError as error:
-            raise DataError(path, error.strerror or str(error)) from None
-        digest.update(b"\0")
-    return digest.hexdigest()
 
 
 def _cache_key(source: SuiteSource, digest: str) -> str:
@@ -42,60 +26,38 @@ def _cache_key(source: SuiteSource, digest: str) -> str:
     return xxhash.xxh3_128_hexdigest(recipe.encode(errors="surrogatepass"))
 
 
-def _load_declared(source: SuiteSource) -> Suite:
-    from testdriver.suites.declared import DeclaredSuite
-
-    declared = DeclaredSuite(source)
-    content = digest_of(declared.files())
-    digest = xxhash.xxh3_128_hexdigest(declared.recipe() + content.encode())
-    suite = cache.fetch(_cache_key(source, digest))
-    if suite is None:
-        suite = declared.read()
-        if suite.total >= _WORTH_CACHING_TESTS and not suite.unverifiable:
-            if digest_of(declared.files()) != content:
-                raise DataError(source.tests, "the suite changed while it was being read")
-            cache.store(_cache_key(source, digest), suite)
-    suite.info = suite.info.changed(digest=digest, files=[source.tests.as_posix()])
-    declared.describe(suite)
-    return suite
-
-
 def _read(source: SuiteSource) -> Iterator[tuple[Suite, bool]]:
     """Yields the suite as it grows, and whether it is whole."""
-    digest = digest_of(source.files)
-    size = sum(path.stat().st_size for path in source.files)
-    key = _cache_key(source, digest)
-    suite = cache.fetch(key) if size >= _WORTH_CACHING_BYTES else None
+    digest, size = source.digest(), source.size()
+    key, is_cached = _cache_key(source, digest), size is None or size >= _WORTH_CACHING_BYTES
+    suite = cache.fetch(key) if is_cached else None
     if suite is None:
-        for suite in FORMATS[source.format].read(source):
-            if suite.blocks and size >= _WORTH_STREAMING_BYTES:
+        for suite in source.read():
+            if suite.blocks and size and size >= _WORTH_STREAMING_BYTES:
                 yield suite, False
         assert suite
-        if size >= _WORTH_CACHING_BYTES:
-            if digest_of(source.files) != digest:
-                raise DataError(source.tests, "the file changed while it was being read")
+        if is_cached and (size or suite.total >= _WORTH_CACHING_TESTS):
+            if source.digest() != digest:
+                raise DataError(source.tests, "the suite changed while it was being read")
             # A message about the suite names its path, which the key does not cover.
-            if not suite.unverifiable and not suite.info.warning:
+            if not (suite.unverifiable or suite.info.warning or suite.info.doubts):
                 cache.store(key, suite)
     if not suite.total:
         raise DataError(source.tests, "the suite has no tests")
     suite.info = suite.info.changed(digest=digest, files=[source.tests.as_posix()])
+    source.describe(suite)
     suite.unread = None
     yield suite, True
 
 
 def _begin(source: SuiteSource) -> Suite:
-    if source.declaration:
-        return _load_declared(source)
     steps = _read(source)
     try:
         suite, is_whole = next(steps)
     except UserError as error:
-        from testdriver.suites.proposal import with_proposal
+        from testdriver.suites.declared.proposal import with_proposal
 
-        raise with_proposal(source.tests, error) from None
-    # A file's header must not name code to run.
-    suite.info = suite.info.changed(declaration=None)
+        raise (error if source.declaration else with_proposal(source.tests, error)) from None
     suite.unread = None if is_whole else steps
     return suite
 
@@ -123,6 +85,7 @@ def load_suite(sources: Sequence[SuiteSource], streaming_load: bool = False) -> 
         digest=xxhash.xxh3_128_hexdigest("".join(part.info.digest for part in parts).encode()),
         files=[file for part in parts for file in part.info.files],
         compare=parts[0].info.compare,
+        doubts=[doubt for part in parts for doubt in part.info.doubts],
         warning="\n".join(part.info.warning for part in parts if part.info.warning),
     )
     if repeat := first_repeat(suite.blocks):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from testdriver.core import compare
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.text import show_value
 
 _ALIKE = 0.7
@@ -13,7 +13,7 @@ _ALIKE = 0.7
 
 def _is_comparison(value: Any) -> bool:
     try:
-        compare.check_declaration(value)
+        comparison_of(value)
     except ValueError:
         return False
     return value is not None

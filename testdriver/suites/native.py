@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError
+from testdriver.core.exactjson import loads_as_written
 from testdriver.core.tags import Annotation
 from testdriver.files.reading import parse_json
 from testdriver.suites.misspelling import near_misses, repeated_keys
-from testdriver.suites.prepare import SuiteBuilder, decode_test, decode_tests
+from testdriver.suites.packing.prepare import SuiteBuilder
 from testdriver.suites.suite import MAX_TEST_BYTES, SUITE_FORMAT, Suite, SuiteSource
 
 _CHUNK_BYTES = 1 << 19
@@ -63,22 +64,31 @@ def claims(path: Path) -> bool:
     return path.suffix == ".jsonl"
 
 
-def source_of(path: Path) -> SuiteSource:
-    return SuiteSource((read_header(path) or {}).get("type") or path.stem, path)
+class NativeSource(SuiteSource):
+    def read(self) -> Iterator[Suite]:
+        return _read(self)
+
+    def places(self) -> Iterator[str]:
+        header_lines = 0 if read_header(self.tests) is None else 1
+        return (f"{self.tests}:{number}" for number, _ in islice(numbered_lines(self.tests), header_lines, None))
+
+    def mistakes(self) -> Iterator[str]:
+        path, header = self.tests, read_header(self.tests)
+        for position, (number, line) in enumerate(numbered_lines(path)):
+            if position == 0 and header is not None:
+                misses = near_misses(header)
+            else:
+                misses = near_misses(parse_json(line, path, number), ("compare",))
+            yield from (f"{path}:{number}: {problem}" for problem in (*misses, *repeated_keys(line)))
 
 
-def places(source: SuiteSource) -> Iterator[str]:
-    header_lines = 0 if read_header(source.tests) is None else 1
-    return (f"{source.tests}:{number}" for number, _ in islice(numbered_lines(source.tests), header_lines, None))
+def source_of(path: Path) -> NativeSource:
+    return NativeSource((read_header(path) or {}).get("type") or path.stem, path)
 
 
 def _decode_line(line: bytes, path: Path, number: int) -> Any:
     try:
-        return decode_test(line)
-    except (ValueError, RecursionError):
-        pass
-    try:
-        return parse_json(line, path, number)
+        return parse_json(line, path, number, loads_as_written)
     except DataError as error:
         if line.strip() in (b"{", b"["):
             error.hint = "A .jsonl suite holds each test on a single line."
@@ -93,16 +103,6 @@ def _refuse_two_expectations(path: Path, first: int, lines: list[bytes]) -> None
                 raise DataError(path, problems[0], number)
 
 
-def mistakes(source: SuiteSource) -> Iterator[str]:
-    path, header = source.tests, read_header(source.tests)
-    for position, (number, line) in enumerate(numbered_lines(path)):
-        if position == 0 and header is not None:
-            misses = near_misses(header)
-        else:
-            misses = near_misses(parse_json(line, path, number), ("compare",))
-        yield from (f"{path}:{number}: {problem}" for problem in (*misses, *repeated_keys(line)))
-
-
 def _take_annotation(test: Any, not_sent: list[str]) -> Annotation:
     """The test's tags and note. The fields in `not_sent` are taken out of it."""
     if not isinstance(test, dict):
@@ -113,13 +113,13 @@ def _take_annotation(test: Any, not_sent: list[str]) -> Annotation:
     return annotation
 
 
-def read_native(source: SuiteSource) -> Iterator[Suite]:
+def _read(source: SuiteSource) -> Iterator[Suite]:
     """Yields the same suite after each block, and once more when it is whole."""
     path = source.tests
     header = read_header(path)
 
     def locate(position: int) -> str:
-        return next(islice(places(source), position, None), str(path))
+        return next(islice(source.places(), position, None), str(path))
 
     builder = SuiteBuilder(source, header or {}, locate)
     to_skip = 0 if header is None else 1
@@ -130,10 +130,7 @@ def read_native(source: SuiteSource) -> Iterator[Suite]:
         if not_sent or not builder.add_lines_if_alike(chunk):
             lines = chunk.split(b"\n")
             _refuse_two_expectations(path, first, lines)
-            try:
-                tests = decode_tests(lines)
-            except (ValueError, RecursionError):
-                tests = [_decode_line(line, path, n) for n, line in enumerate(lines, first) if line.strip()]
+            tests = [_decode_line(line, path, n) for n, line in enumerate(lines, first) if line.strip()]
             annotations = [_take_annotation(test, not_sent) for test in tests[to_skip:]] if not_sent else ()
             builder.add(tests[to_skip:], annotations)
             to_skip = 0 if tests else to_skip

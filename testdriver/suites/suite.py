@@ -1,11 +1,15 @@
 """A suite on disk, and a suite ready to run."""
 
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import xxhash
+
 from testdriver.core.block import Block
 from testdriver.core.declaration import Declaration
+from testdriver.core.errors import DataError
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.selection import extract
 from testdriver.suites.spool import Spool
@@ -15,20 +19,32 @@ SUITE_FORMAT = 1
 MAX_TEST_BYTES = 16 << 20
 
 
-@dataclass(frozen=True)
-class SuiteSource:
-    """The files of one suite. `name` is the type as the data spells it.
+def digest_of(files: Iterable[Path]) -> str:
+    digest = xxhash.xxh3_128()
+    buffer = memoryview(bytearray(1 << 18))
+    for path in files:
+        try:
+            with path.open("rb", buffering=0) as file:
+                while size := file.readinto(buffer):
+                    digest.update(buffer[:size])
+        except OSError as error:
+            raise DataError(path, error.strerror or str(error)) from None
+        digest.update(b"\0")
+    return digest.hexdigest()
 
-    `format` is a key of `formats.FORMATS`, unless a `declaration` says how the suite is read.
-    `type_is_guessed` for a malformed file in which no type can be made out.
+
+@dataclass(frozen=True)
+class SuiteSource(ABC):
+    """Where the tests of one suite come from. Each way to store tests is a subclass.
+
+    `name` is the type as the data spells it, and `tests` the place to name in messages. `declaration` is the
+    `[suites.NAME]` table, if one describes the suite. `type_is_guessed` is set if the file is too malformed to tell.
     """
 
     name: str
     tests: Path
-    expectations: Path | None = None
-    format: str = "native"
-    declaration: Declaration | None = field(default=None, hash=False)
-    type_is_guessed: bool = False
+    declaration: Declaration | None = field(default=None, hash=False, kw_only=True)
+    type_is_guessed: bool = field(default=False, kw_only=True)
 
     @property
     def type(self) -> str:
@@ -44,9 +60,32 @@ class SuiteSource:
         """The names by which `--type` and an executor's `types` find it."""
         return {self.type, self.listed_as, self.declaration.name if self.declaration else self.type}
 
-    @property
-    def files(self) -> list[Path]:
-        return [self.tests, self.expectations] if self.expectations else [self.tests]
+    def files(self) -> Iterable[Path]:
+        """All the files that its tests rest on."""
+        return [self.tests]
+
+    def digest(self) -> str:
+        """It changes whenever the tests could, and does not depend on where the files lie."""
+        return digest_of(self.files())
+
+    def size(self) -> int | None:
+        """The bytes to read, if that can be told quickly. A small suite is not cached, and a large one is streamed."""
+        return sum(path.stat().st_size for path in self.files())
+
+    @abstractmethod
+    def read(self) -> Iterator["Suite"]:
+        """Yields the same suite each time that it has grown, and last when it is whole."""
+
+    def describe(self, suite: "Suite") -> None:  # noqa: B027
+        """Adds to a whole suite what the cache does not keep."""
+
+    @abstractmethod
+    def places(self) -> Iterator[str]:
+        """The place of each test, for messages."""
+
+    def mistakes(self) -> Iterator[str]:
+        """What loads, but is not what its writer meant. Only `validate` takes the time to look for it."""
+        return iter(())
 
 
 def sent_type(listed_as: str, info: SuiteInfo) -> str:

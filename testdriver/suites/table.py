@@ -4,14 +4,17 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from testdriver.core import compare
-from testdriver.suites.fields import Mark
+from testdriver.core.comparisons import comparison_of
+from testdriver.core.condition_parser import parse_condition
+from testdriver.core.conditions import EXPECTED, TAGS, Condition
+from testdriver.core.errors import KeyProblem
+from testdriver.core.paths import path_text
 
 ColumnType = Literal["text", "integer", "number", "boolean", "json"]
 # The driver's own fields, which no input may be called.
 RESERVED_FIELDS = ("label", "test_type", "verify", "compare")
 _FOR_RECORDS = (
-    "records", "label", "input", "expect", "expect_one_of", "reject_if", "skip_if", "tags", "note", "columns",
+    "format", "records", "label", "input", "expect", "expect_one_of", "reject_if", "skip_if", "tags", "note", "columns",
 )  # fmt: skip
 
 
@@ -41,6 +44,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     verifier: str | None = None
 
     files: tuple[str, ...] = ()
+    format: str | None = None
     records: str = ""
     label: str | None = None
     input: str | list[str] | dict[str, str] | None = None
@@ -65,7 +69,9 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
         if self.verifier is not None and not all(self.verifier.rpartition(":")):
             raise ValueError("`verifier` takes FILE:FUNCTION, such as judge.py:same")
         if self.compare is not None:
-            compare.check_declaration(self.compare)
+            comparison_of(self.compare)
+        self.condition("reject_if")
+        self.condition("skip_if")
         for name in RESERVED_FIELDS:
             if name in self.inputs or name in self.shared:
                 raise ValueError(f'an input cannot be called `{name}`; rename it: input = {{ my_{name} = "{name}" }}')
@@ -80,16 +86,24 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     @property
     def outcome_fields(self) -> list[str]:
         """The fields that say what a test expects."""
-        marked = [mark.field] if (mark := self.reject_mark) else []
-        return list(dict.fromkeys([*_listed(self.expect), *_listed(self.expect_one_of), *marked]))
+        return list(dict.fromkeys([*_listed(self.expect), *_listed(self.expect_one_of), *self.flags("reject_if")]))
 
-    @property
-    def reject_mark(self) -> Mark | None:
-        return Mark.parse(self.reject_if) if self.reject_if else None
+    def condition(self, key: Literal["reject_if", "skip_if"]) -> Condition:
+        """The condition under that key, which is empty if there is none."""
+        if not (text := getattr(self, key)):
+            return ()
+        try:
+            return parse_condition(text)
+        except ValueError as error:
+            raise KeyProblem([key], f"`{key}`: {error}") from None
 
-    @property
-    def skip_mark(self) -> Mark | None:
-        return Mark.parse(self.skip_if) if self.skip_if else None
+    def flags(self, key: Literal["reject_if", "skip_if"]) -> list[str]:
+        """The fields that only exist for that condition, as `valid` does in `valid is false`. They are no input.
+
+        A field whose size or content the condition looks into, as in `n is at least 10`, is an ordinary one.
+        """
+        clauses = [clause for clause in self.condition(key) if clause.path[0] not in (TAGS, EXPECTED)]
+        return [path_text(c.path) for c in clauses if c.test in ("yes", "in", "set", "unset") and not c.of_size]
 
 
 def _listed(names: str | list[str] | None) -> list[str]:

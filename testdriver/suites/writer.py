@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError, UserError
-from testdriver.core.exactjson import dumps_keeping_digits, loads
+from testdriver.core.exactjson import dumps_as_written, loads_as_written
 from testdriver.core.text import plural, show_value
 from testdriver.files.guard import FileKind
 from testdriver.files.reading import parse_json
 from testdriver.files.writing import replacing
 from testdriver.suites.native import numbered_lines
-from testdriver.suites.prepare import decode_test
 from testdriver.suites.suite import SUITE_FORMAT, Suite
 
 # What a suite that exists may be replaced by depends on its tests too; see `check_nothing_is_lost`.
@@ -20,19 +19,11 @@ SUITE_KIND = FileKind("suite", rb'(\xef\xbb\xbf)?\s*\{\s*"suite"\s*:')
 FORCE_HINT = "Choose another --out, or pass --force to replace it."
 
 
-def decode_keeping_digits(data: bytes) -> Any:
-    """Long decimals stay as they were written, for `dumps_keeping_digits` to write again."""
-    try:
-        return decode_test(data)
-    except (ValueError, RecursionError):
-        return loads(data)
-
-
 def tests_of(suite: Suite) -> Iterator[dict[str, Any]]:
     """The tests of a loaded suite, as a native file holds them."""
     for block in suite.blocks:
         for request, expected_line in zip(block.requests(), block.expected(), strict=True):
-            test, answer = decode_keeping_digits(request), decode_keeping_digits(expected_line)
+            test, answer = loads_as_written(request), loads_as_written(expected_line)
             del test["test_type"]
             if "result" in answer:
                 test["verify"] = answer["result"]
@@ -63,5 +54,5 @@ def check_nothing_is_lost(path: Path, labels: Iterable[str]) -> None:
 
 def write_suite(path: Path, header: dict[str, Any], lines: Iterable[bytes]) -> None:
     with replacing(path) as file:
-        file.write(dumps_keeping_digits({"suite": {"format": SUITE_FORMAT, **header}}) + b"\n")
+        file.write(dumps_as_written({"suite": {"format": SUITE_FORMAT, **header}}) + b"\n")
         file.writelines(line + b"\n" for line in lines)

@@ -12,20 +12,21 @@ from typing import Any, NamedTuple
 import msgspec
 
 from testdriver.core.block import BLOCK_TESTS
-from testdriver.core.compare import MUST_FAIL, kind_of
+from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.errors import UserError
+from testdriver.core.exactjson import canonical
 from testdriver.core.replies import Verifier, rejection_in
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import visible
-from testdriver.driver.suite_verifier import verifier_of
+from testdriver.driver.executors.kinds import described_executor
+from testdriver.driver.verifier import verifier_of
 from testdriver.files.stderr import say
 from testdriver.record.layout import CODES
 from testdriver.record.reader import Record, Section
-from testdriver.triage.alike import are_alike
 from testdriver.triage.answers import answer_of
-from testdriver.triage.explain import Group, contrast
-from testdriver.triage.fields import canonical
-from testdriver.triage.matching import UNMATCHED, match_tests
+from testdriver.triage.changes.matching import UNMATCHED, match_tests
+from testdriver.triage.disagreement import Disagreement, are_alike, camps_of
+from testdriver.triage.groups.explain import Group, contrast
 
 _MOST_GROUPS = 6
 # Results are unpacked a part at a time, so that memory grows only with the disputes.
@@ -45,18 +46,20 @@ class Agreement(StrEnum):
 
 
 @dataclass(frozen=True)
-class Dispute:
-    """`results` has one item for each column. `camps` are the columns with equal answers, largest first."""
+class DisputedTest(Disagreement[Result | None]):
+    """A recorded test on which not all is well."""
 
     agreement: Agreement
-    results: list[Result | None]
-    camps: list[list[int]]
+
+    def answer_of(self, camp: Sequence[int]) -> Result:
+        result = self.answers[camp[0]]
+        assert result
+        return result
 
     @property
     def test(self) -> Result:
-        result = self.results[self.camps[0][0]]
-        assert result
-        return result
+        """The result of the largest camp."""
+        return self.answer_of(self.camps[0])
 
 
 class DisputeGroup(NamedTuple):
@@ -68,7 +71,7 @@ class DisputeGroup(NamedTuple):
 
 
 @dataclass
-class Comparison:
+class SideBySide:
     """The executors that ran one type, as columns. Tests on which all is well are only counted.
 
     `agreed` marks those tests in each column.
@@ -78,7 +81,7 @@ class Comparison:
     names: list[str]
     sections: list[Section]
     counts: Counter[Agreement] = field(default_factory=Counter)
-    disputes: list[Dispute] = field(default_factory=list)
+    disputes: list[DisputedTest] = field(default_factory=list)
     agreed: list[bytearray] = field(default_factory=list)
 
     @property
@@ -87,7 +90,7 @@ class Comparison:
 
     def groups(self) -> list[DisputeGroup]:
         """Largest first, with each dispute in exactly one."""
-        alike: dict[tuple[Agreement, str], list[Dispute]] = defaultdict(list)
+        alike: dict[tuple[Agreement, str], list[DisputedTest]] = defaultdict(list)
         for dispute in self.disputes:
             alike[dispute.agreement, str(dispute.camps)].append(dispute)
         found = [
@@ -97,7 +100,7 @@ class Comparison:
         ]
         return sorted(found, key=lambda entry: -entry.group.count)
 
-    def _explained(self, disputes: Sequence[Dispute]) -> list[Group]:
+    def _explained(self, disputes: Sequence[DisputedTest]) -> list[Group]:
         column = disputes[0].camps[-1][0]
         section, marked = self.sections[column], bytearray(self.sections[column].total)
         odd = {result.index: result for result in map(_odd_one_out, disputes)}
@@ -120,7 +123,7 @@ class Comparison:
                 "agreement": dispute.agreement,
                 "label": dispute.test.label,
                 "camps": [[self.names[column] for column in camp] for camp in dispute.camps],
-                "results": [result and result.as_json() for result in dispute.results],
+                "results": [result and result.as_json() for result in dispute.answers],
             }
             for dispute in self.disputes
         ]
@@ -142,10 +145,9 @@ class Comparison:
         }
 
 
-def _odd_one_out(dispute: Dispute) -> Result:
+def _odd_one_out(dispute: DisputedTest) -> Result:
     """The last camp's result, as a failure. It is held against the first camp's value, if both have one."""
-    odd, usual = dispute.results[dispute.camps[-1][0]], dispute.test
-    assert odd
+    odd, usual = dispute.answer_of(dispute.camps[-1]), dispute.test
     if odd is usual or odd.actual is MISSING:
         return odd
     if usual.actual is MISSING:
@@ -184,10 +186,18 @@ def _positions(sections: Sequence[Section]) -> "Iterator[array[int]]":
 def _key(result: Result) -> object:
     """The same for equal answers. The wording of a rejection counts only where the test asks for a text."""
     if (why := rejection_in(result)) is not None:
-        asks_for_text = kind_of(result.compare) in MUST_FAIL and isinstance(result.expected, str)
+        asks_for_text = comparison_to_show(result.compare).expects_refusal and isinstance(result.expected, str)
         return "rejected", why if asks_for_text else ""
     value, _ = answer_of(result)
     return result.outcome if value is MISSING else canonical(value)
+
+
+def _are_alike(one: Result, other: Result, verifier: Verifier | None) -> bool:
+    """Whether two values are one answer. A value that passed is never like one that failed."""
+    outcomes = {one.outcome, other.outcome}
+    if MISSING in (answer_of(one)[0], answer_of(other)[0]) or outcomes == {Outcome.PASS, Outcome.FAIL}:
+        return False
+    return are_alike(one.actual, other.actual, one.input, one.compare, verifier)
 
 
 def _camps(results: Sequence[Result | None], verifier: Verifier | None) -> list[list[int]]:
@@ -200,15 +210,7 @@ def _camps(results: Sequence[Result | None], verifier: Verifier | None) -> list[
     camps: dict[object, list[int]] = defaultdict(list)
     for column, key in keys.items():
         camps[Outcome.PASS if key in alike else key].append(column)
-    joined: list[list[int]] = []
-    for camp in camps.values():
-        for earlier in joined:
-            if all(are_alike(answers[one], answers[other], verifier) for one in earlier for other in camp):
-                earlier[:] = sorted(earlier + camp)
-                break
-        else:
-            joined.append(camp)
-    return sorted(joined, key=len, reverse=True)
+    return camps_of(camps.values(), lambda one, other: _are_alike(answers[one], answers[other], verifier))
 
 
 def _doubts_the_test(results: Sequence[Result], sections: Sequence[Section]) -> bool:
@@ -217,32 +219,36 @@ def _doubts_the_test(results: Sequence[Result], sections: Sequence[Section]) -> 
     names = {section.info.identity_of(section.executor).implementation for section in sections}
     platforms = {str(section.version.get("platform") or id(section)) for section in sections}
     # An executor that we start for a command or a function reports only its language.
-    are_programs = any(section.info.program for section in sections)
+    executors = filter(None, (described_executor(section.info) for section in sections))
+    are_programs = any(not executor.speaks_protocol for executor in executors)
     was_judged = any(result.outcome is Outcome.FAIL for result in results)
     return are_answers and was_judged and len(names) > 1 and (len(platforms) > 1 or are_programs)
 
 
-def _judge(results: list[Result | None], sections: Sequence[Section], verifier: Verifier | None) -> Dispute:
+def _judge(results: list[Result | None], sections: Sequence[Section], verifier: Verifier | None) -> DisputedTest:
     camps = _camps(results, verifier)
+    given = next(result.input for result in results if result)
     if len(camps) == 1:
         answers = [result for column, result in enumerate(results) if result and column in camps[0]]
         outcomes = {result.outcome for result in answers}
         if Outcome.PASS in outcomes or outcomes.isdisjoint(FAILURES):
-            return Dispute(Agreement.AGREE, results, camps)
+            return DisputedTest(given, results, camps, Agreement.AGREE)
         is_doubted = _doubts_the_test(answers, [sections[column] for column in camps[0]])
-        return Dispute(Agreement.AGAINST_EXPECTATION if is_doubted else Agreement.FAIL_ALIKE, results, camps)
+        return DisputedTest(
+            given, results, camps, Agreement.AGAINST_EXPECTATION if is_doubted else Agreement.FAIL_ALIKE
+        )
     stands_alone = len(camps) == 2 and len(camps[0]) > 1 == len(camps[1])
-    return Dispute(Agreement.OUTLIER if stands_alone else Agreement.SPLIT, results, camps)
+    return DisputedTest(given, results, camps, Agreement.OUTLIER if stands_alone else Agreement.SPLIT)
 
 
-def _agree(comparison: Comparison, row: Sequence[int]) -> None:
+def _agree(comparison: SideBySide, row: Sequence[int]) -> None:
     comparison.counts[Agreement.AGREE] += 1
     for marks, index in zip(comparison.agreed, row, strict=True):
         if index != UNMATCHED:
             marks[index] = True
 
 
-def _doubtful_rows(comparison: Comparison) -> Iterator[tuple[int, ...]]:
+def _doubtful_rows(comparison: SideBySide) -> Iterator[tuple[int, ...]]:
     """Counts the tests whose outcomes settle the matter, and yields the positions of the others."""
     sections, passed = comparison.sections, CODES[Outcome.PASS]
     one_suite = len({(s.suite.info.digest or id(s.suite)) for s in sections}) == 1
@@ -256,7 +262,7 @@ def _doubtful_rows(comparison: Comparison) -> Iterator[tuple[int, ...]]:
             yield row
 
 
-def _fill(comparison: Comparison, verifier: Verifier | None) -> None:
+def _fill(comparison: SideBySide, verifier: Verifier | None) -> None:
     sections = comparison.sections
     comparison.agreed = [bytearray(section.total) for section in sections]
     doubtful = _doubtful_rows(comparison)
@@ -288,7 +294,7 @@ def compare(
     with_verifiers: bool = False,
     executors: Collection[str] = (),
     types: Collection[str] = (),
-) -> list[Comparison]:
+) -> list[SideBySide]:
     """One comparison for each type that two or more sections have, or for those `executors` and `types` alone.
 
     A verifier is code, so it runs only if asked.
@@ -303,6 +309,6 @@ def compare(
         if len(columns) > 1:
             uses = Counter(section.executor for _, section in columns)
             names = [s.executor if uses[s.executor] == 1 else f"{s.executor} ({r.folder})" for r, s in columns]
-            comparisons.append(Comparison(test_type, names, [section for _, section in columns]))
+            comparisons.append(SideBySide(test_type, names, [section for _, section in columns]))
             _fill(comparisons[-1], _verifier(*columns[0]) if with_verifiers else None)
     return comparisons

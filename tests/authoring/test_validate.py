@@ -63,7 +63,7 @@ def test_protocol_lines():
         ("tests.bin", lambda data: data[:20] + b"?" + data[21:], "damaged"),
         ("run.jsonl", lambda data: data.replace(b'"section","id":0', b'"section","id":"0"'), "id: '0' is not"),
         ("run.jsonl", lambda data: data[:-5], "cut off"),
-        ("run.jsonl", lambda data: data.replace(b'"format":1', b'"format":2'), "Upgrade"),
+        ("run.jsonl", lambda data: data.replace(b'"format":2', b'"format":99'), "Upgrade"),
     ],
 )
 def test_a_damaged_record(name, damage, message):

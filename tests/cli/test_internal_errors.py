@@ -27,7 +27,7 @@ def python(*arguments):
 
 
 def test_a_bug_in_any_command_gives_status_2():
-    script = "import testdriver.cli.main as m, testdriver.cli.validate as v; v._findings = None; m.main()"
+    script = "import testdriver.cli.main as m, testdriver.cli.authoring.validate as v; v._findings = None; m.main()"
     done = python("-c", script, "validate", "demo.jsonl")
     assert done.returncode == 2
     assert done.stderr.startswith("error: internal error: TypeError")

@@ -1,6 +1,6 @@
 import pytest
 
-from testdriver.core.compare import check_declaration, check_expectation
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.exactjson import loads
 from testdriver.core.replies import judge
 from testdriver.core.results import Case
@@ -74,13 +74,13 @@ def test_without_verifying_nothing_passes():
 )
 def test_a_bad_declaration(declaration, words):
     with pytest.raises(ValueError, match=words):
-        check_declaration(declaration)
+        comparison_of(declaration)
 
 
 @pytest.mark.parametrize(("kind", "expected"), [("one_of", 1), ("unordered", "a"), ("error", 3), ("regex", "(")])
 def test_an_expectation_that_its_comparison_cannot_use(kind, expected):
     with pytest.raises(ValueError, match="verify"):
-        check_expectation(kind, expected)
+        comparison_of(kind).check_expected(expected)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_unordered_takes_a_long_list():
     ],
 )
 def test_parts_that_a_comparison_overlooks(compare, expected, right, wrong):
-    check_declaration(compare)
+    comparison_of(compare)
     verdicts = [judge(Case("a", {}, expected, compare), {"result": result}) for result in (right, wrong)]
     assert [(verdict.outcome, verdict.actual) for verdict in verdicts] == [("pass", right), ("fail", wrong)]
 
@@ -155,7 +155,7 @@ def test_parts_that_a_comparison_overlooks(compare, expected, right, wrong):
 @pytest.mark.parametrize("paths", ["*", ["**"], ["a.**"], ["a..b"], [""], [[]], [1], None])
 def test_paths_that_would_ignore_everything_or_nothing(paths):
     with pytest.raises(ValueError, match="'ignore'"):
-        check_declaration({"kind": "exact", "ignore": paths})
+        comparison_of({"kind": "exact", "ignore": paths})
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_paths_that_would_ignore_everything_or_nothing(paths):
 )
 def test_a_pattern_past_the_limits_is_refused(pattern, words):
     with pytest.raises(ValueError, match=words):
-        check_expectation("regex", pattern)
+        comparison_of("regex").check_expected(pattern)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from testdriver.core.exactjson import dumps, equal, escape_non_ascii, loads
-from testdriver.driver.protocol import as_raw_utf8
+from testdriver.driver.replies.protocol import as_raw_utf8
 
 TRICKY = st.sampled_from(
     ["\\", "x41", "U0001F600", "u00e9", '"', "é", "\x85", "\u2028", "😀", "\0", "\ud800 ", " \udc00"]

@@ -8,5 +8,5 @@ def test_what_has_no_field_or_another_type_is_kept():
 
 
 def test_a_later_line_adds_to_an_earlier_one():
-    info = SectionInfo(command="c", timeout=0).updated({"slowest": [{"label": "\ud800", "seconds": 1}]})
-    assert (info.command, info.timeout, info.slowest[0].label) == ("c", 0, "\ud800")
+    info = SectionInfo(command="c", seconds=0).updated({"slowest": [{"label": "\ud800", "seconds": 1}]})
+    assert (info.command, info.seconds, info.slowest[0].label) == ("c", 0, "\ud800")

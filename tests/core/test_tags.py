@@ -7,13 +7,13 @@ from testdriver.core.selection import extract
 from testdriver.core.tags import Annotation, all_tags
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
-from testdriver.suites import cache
-from testdriver.suites.prepare import SuiteBuilder
-from testdriver.suites.suite import SuiteSource
+from testdriver.suites.native import NativeSource
+from testdriver.suites.packing import cache
+from testdriver.suites.packing.prepare import SuiteBuilder
 
 
 def built(tmp_path, tests, annotations=()):
-    builder = SuiteBuilder(SuiteSource("t", tmp_path / "t.jsonl"), {}, str)
+    builder = SuiteBuilder(NativeSource("t", tmp_path / "t.jsonl"), {}, str)
     builder.add(tests, annotations)
     return builder.finish()
 

@@ -37,7 +37,7 @@ def test_selections_combine(options, labels):
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [(["--tag", "core", "slwo"], "no test has the tag 'slwo'"), (["--where", "say"], "cannot read the condition")],
+    [(["--tag", "core", "slwo"], "no test has the tag 'slwo'"), (["--where", "say 12"], "cannot read the condition")],
 )
 def test_a_mistake_is_named(options, words):
     done = run(*options)

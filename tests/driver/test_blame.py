@@ -5,7 +5,7 @@ import random
 import pytest
 from support.fake_link import World, drive, make_task, sound_cases
 
-from testdriver.driver.job import Job
+from testdriver.driver.jobs.job import Job
 
 OUTCOME_OF_FAULT = {
     "crash": "crash",

@@ -6,9 +6,9 @@ import pytest
 from support.fake_link import World, make_task, sound_cases
 
 from testdriver.api import run
-from testdriver.driver.auto_jobs import AutoJobs, Reading, usable_cores
-from testdriver.driver.judging import say_the_same
-from testdriver.driver.scheduler import run_tasks
+from testdriver.driver.jobs.auto_jobs import AutoJobs, Reading, usable_cores
+from testdriver.driver.jobs.scheduler import run_tasks
+from testdriver.driver.replies.judging import say_the_same
 
 
 def jobs_reached(rate_of, busy=0.1, tests=10**9):

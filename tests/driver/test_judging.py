@@ -9,9 +9,9 @@ from support.fake_link import Heard
 from testdriver.core.block import pack_cases
 from testdriver.core.replies import judge
 from testdriver.core.results import Case
-from testdriver.driver.judging import FailureBudget, Judge
-from testdriver.driver.pending import PendingTests
-from testdriver.driver.queue import TestQueue as Queue
+from testdriver.driver.jobs.queue import TestQueue as Queue
+from testdriver.driver.replies.judging import FailureBudget, Judge
+from testdriver.driver.replies.pending import PendingTests
 from testdriver.driver.settings import DriverSettings
 
 VALUES = [
@@ -55,8 +55,8 @@ def test_the_fast_paths_agree_with_the_plain_comparison(seed):
         cases.append(case)
         replies.append({"label": case.label, "result": result} | ({} if is_faithful else chance.choice(EXTRAS)))
     queue, heard = Queue([pack_cases(cases, "demo")]), Heard()
-    judging = Judge(DriverSettings(), shared, FailureBudget(None))
-    pending = PendingTests(judging, queue.index_of, heard.diagnostics.append)
+    judging = Judge(DriverSettings(), shared, FailureBudget(None), index_of=queue.index_of)
+    pending = PendingTests(judging, heard.diagnostics.append)
     pending.add(queue.take(30))
     lines = [written(reply, chance) for reply in replies]
     while lines:

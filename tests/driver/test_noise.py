@@ -9,7 +9,7 @@ from support import cli, outcomes_of, write_suite
 from support.fake_link import World, drive, sound_cases
 
 from testdriver.core.results import MISSING, Case
-from testdriver.driver.protocol import LineSplitter, parse_version
+from testdriver.driver.replies.protocol import LineSplitter, parse_version
 
 NAMES_A_LEVEL = {"level": "warn", "error": "no config"}
 NAMES_NO_LEVEL = {"at": 1700000000, "error": "no config"}

@@ -4,9 +4,9 @@ import pytest
 from support.fake_link import Heard, sound_cases
 
 from testdriver.core.block import pack_cases
-from testdriver.driver.judging import FailureBudget, Judge
-from testdriver.driver.pending import MAX_DIAGNOSTICS, PendingTests
-from testdriver.driver.queue import TestQueue as Queue
+from testdriver.driver.jobs.queue import TestQueue as Queue
+from testdriver.driver.replies.judging import FailureBudget, Judge
+from testdriver.driver.replies.pending import MAX_DIAGNOSTICS, PendingTests
 from testdriver.driver.settings import DriverSettings
 
 
@@ -23,8 +23,8 @@ class Process:
 
     def __init__(self):
         queue, self.heard = Queue([pack_cases(sound_cases(6), "demo")]), Heard()
-        self._judge = Judge(DriverSettings(), None, FailureBudget(None))
-        self.pending = PendingTests(self._judge, queue.index_of, self.heard.diagnostics.append)
+        self._judge = Judge(DriverSettings(), None, FailureBudget(None), index_of=queue.index_of)
+        self.pending = PendingTests(self._judge, self.heard.diagnostics.append)
         self.pending.add(queue.take(4))
 
     def ends_after(self, *lines):

@@ -1,6 +1,6 @@
 import pytest
 
-from testdriver.driver.protocol import Diagnostic, LineSplitter, Unreadable, parse_line, parse_version
+from testdriver.driver.replies.protocol import Diagnostic, LineSplitter, Unreadable, parse_line, parse_version
 
 OUTPUT = (
     b"\xef\xbb\xbfWelcome\r\n"

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 
 from support.fake_link import World, make_task, sound_cases
 
-from testdriver.driver.job import Job
-from testdriver.driver.session import Session
+from testdriver.driver.jobs.job import Job
+from testdriver.driver.jobs.session import Session
 
 
 def outcomes(first_test, other_processes):

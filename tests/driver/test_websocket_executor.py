@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import cli, results_of, write_suite
 
-from testdriver.driver.browser import browser_executor
+from testdriver.driver.executors.command import command_executor
 from testdriver.transport.link import Ended, Stderr
 from testdriver.transport.page_server import PageServer
 
@@ -60,7 +60,7 @@ def test_the_time_to_dial_in_counts_against_no_test():
 
 def test_an_executor_that_never_dials_in_is_given_up(monkeypatch):
     monkeypatch.setattr("testdriver.transport.websocket_link.CONNECT_SECONDS", 0.1)
-    link, events = browser_executor("ws:sleep 999").open(), []
+    link, events = command_executor("ws:sleep 999").open(), []
     while Ended(127) not in events:
         events += link.receive(1)
     link.close()

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support.executors import each, installed
 
-from testdriver.driver.kinds import resolve_executor
+from testdriver.driver.executors.command import command_executor
 
 pytestmark = pytest.mark.slow
 
@@ -18,7 +18,7 @@ def ask(executor, monkeypatch):
 
     def replies_to(tests):
         lines = [json.dumps({"label": str(n), "test_type": kind, **test}) for n, (kind, test) in enumerate(tests)]
-        command = resolve_executor(executor).command
+        command = command_executor(executor).prepared().process
         done = subprocess.run(command, shell=True, input="\n".join(lines).encode(), capture_output=True, check=True)
         replies = [json.loads(line) for line in done.stdout.splitlines()]
         assert [reply.pop("label") for reply in replies] == [str(n) for n in range(len(tests))]

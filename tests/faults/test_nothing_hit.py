@@ -7,8 +7,10 @@ from support import cli, write_suite
 from support.scripted import scripted, sound_tests
 from support.servers import NEVER_FAILING
 
+from testdriver.cli.typed_lines import invocation_of
 from testdriver.faults.hits import Hit
 from testdriver.faults.modes import Mode
+from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
 
 pytestmark = pytest.mark.slow
@@ -42,7 +44,11 @@ def test_a_replay_of_no_faults_is_a_clean_run():
 
 
 def test_a_shrink_goes_on_after_a_trial_that_hits_nothing():
-    assert run(*recorded("no such message"), "--trial").returncode == 0
+    run(*recorded("no such message"), "--out", "first")
+    first = Record(Path("first"))
+    invocation = invocation_of(first.producer, first.settings.arguments, Path.cwd())
+    trial, has_failed = invocation.replaying(invocation.options.faults.replay_faults).attempt(Path("trial"))
+    assert (trial.notes("fault"), has_failed) == ([], False)
 
 
 def test_a_sweep_that_hits_nothing_verifies_nothing():

@@ -15,7 +15,7 @@ from testdriver.files.guard import FileKind, Target, check_targets
 from testdriver.monitor.options import WatchOptions
 from testdriver.record.targets import record_targets
 from testdriver.reports.files import ReportFiles
-from testdriver.suites import cache
+from testdriver.suites.packing import cache
 
 pytestmark = pytest.mark.slow
 
@@ -106,7 +106,14 @@ def test_our_own_files_are_replaced_but_not_a_baseline_or_a_drawing(project):
 
 def test_what_the_first_release_wrote_is_ours():
     reports = Path(__file__).with_name("first_release")
-    files = ReportFiles(reports / "junit.xml", reports / "report.md", reports / "report-start.html", reports)
+    files = ReportFiles(
+        {
+            "junit": reports / "junit.xml",
+            "markdown": reports / "report.md",
+            "html": reports / "report-start.html",
+            "badges": reports,
+        }
+    )
     targets = [*files.targets(["python3 executor.py"]), *WatchOptions(trace=RELEASED / "trace.xml").targets()]
     assert all(target.kind.describes(target.path) for target in targets)
     records = [target for folder in (RELEASED / "records").iterdir() for target in record_targets(folder)]

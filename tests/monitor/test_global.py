@@ -5,9 +5,9 @@ from lxml import etree
 from support.monitors import attributes, fee, write_properties
 
 from testdriver.core.errors import DataError
-from testdriver.monitor.combining import read_global_properties
 from testdriver.monitor.session import GlobalSession
-from testdriver.monitor.streams import StreamReader
+from testdriver.monitor.testers.combining import read_global_properties
+from testdriver.monitor.traffic.streams import StreamReader
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
 

@@ -7,11 +7,11 @@ from support import cli, results_of
 from support.monitors import EXAMPLES, event, fee, prop, write_properties
 
 from testdriver.core.errors import DataError
-from testdriver.monitor.properties import read_properties
-from testdriver.monitor.stga import read_model
+from testdriver.monitor.language.properties import read_properties
+from testdriver.monitor.models.stga import read_model
 
 pytest.importorskip("z3")
-from testdriver.monitor.model_check import check_model
+from testdriver.monitor.models.model_check import check_model
 
 
 def step(source, destination, name=None, guard="", actions=(), **data):

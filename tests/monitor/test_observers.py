@@ -15,8 +15,8 @@ from support.scripted import run_scripted, sound_tests
 from support.servers import ALWAYS_FAILING, listening, websocket_server
 from websockets.sync.client import connect
 
-from testdriver.monitor.messages import Broken, serialize
-from testdriver.monitor.observed import Observer
+from testdriver.monitor.traffic.messages import Broken, serialize
+from testdriver.monitor.traffic.observed import Observer
 
 pytestmark = pytest.mark.slow
 

@@ -9,8 +9,8 @@ import pytest
 from lxml import etree
 from support.monitors import Checked, event, prop, write_properties
 
-from testdriver.monitor.properties import read_properties
-from testdriver.monitor.xquery import to_xquery
+from testdriver.monitor.language.properties import read_properties
+from testdriver.monitor.language.xquery import to_xquery
 
 saxonche = pytest.importorskip("saxonche")
 

@@ -4,7 +4,7 @@ import pytest
 from support.monitors import PING, Checked, book, event, fee, info, message, prop, write_properties
 
 from testdriver.core.errors import DataError
-from testdriver.monitor.properties import read_properties
+from testdriver.monitor.language.properties import read_properties
 
 PAYLOAD = (
     "<x>10</x><y>4</y><z>10.0</z><ok>false</ok><word>it's</word>"

@@ -8,8 +8,8 @@ from support import cli, outcomes_of, wait_until
 from support.monitors import PING, book, event, fee, info, message, prop, started, verdicts_in, write_properties
 from support.servers import websocket_server
 
-from testdriver.monitor.merging import Lane, Merger
-from testdriver.monitor.messages import Broken
+from testdriver.monitor.testers.merging import Lane, Merger
+from testdriver.monitor.traffic.messages import Broken
 
 SHOP = """
 import json, os

@@ -6,8 +6,8 @@ import pytest
 from support.monitors import PING, Checked, book, fee, info
 
 from testdriver.core.errors import DataError
-from testdriver.monitor.messages import Broken, serialize
-from testdriver.monitor.streams import StreamReader
+from testdriver.monitor.traffic.messages import Broken, serialize
+from testdriver.monitor.traffic.streams import StreamReader
 
 LIMIT = 8 << 20
 SOAP = '<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/">{}<s:Body>{}</s:Body></s:Envelope>\n'

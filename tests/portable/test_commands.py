@@ -11,9 +11,9 @@ from support.scripted import scripted
 
 from testdriver.core.commands import join_words, words_of
 from testdriver.core.errors import DataError
-from testdriver.driver.executor import Executor
-from testdriver.driver.setup import SetupFailed, run_setup
-from testdriver.project.config import read_config
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.setup import SetupFailed, run_setup
+from testdriver.project.project import Project
 from testdriver.transport.link import Ended, Output
 from testdriver.transport.process import ProcessLink
 from testdriver.transport.signals import Stop
@@ -63,7 +63,7 @@ def output_of(command, stdin=b""):
 
 def config_of(text):
     Path("testdriver.toml").write_text(text, "utf-8")
-    return read_config(Path("testdriver.toml"))
+    return Project.open(Path("testdriver.toml"))
 
 
 def test_words_arrive_unchanged():
@@ -91,14 +91,15 @@ def test_a_line_with_shell_syntax_is_left_to_the_shell(line):
 
 
 def test_every_command_of_the_config_takes_a_list():
-    config = config_of(
+    project = config_of(
         """
         executors.own = {command = ["run", "a b"], setup = ["make", "a b"]}
         scenarios = [{paths = "x", clients = [["run", "a b"], "run c"]}]
         serve.own.command = ["run", "a b"]
         """
     )
-    own, (listed, line) = config.executors["own"], config.scenarios[0].clients
+    config = project.config
+    own, (listed, line) = project.declared_executor("own"), config.scenarios[0].clients
     assert [words_of(command) for command in (own.command, listed, config.programs["own"].command)] == 3 * [
         ["run", "a b"]
     ]
@@ -113,10 +114,10 @@ def test_a_bad_list_is_refused_with_its_line(value, problem):
 
 def test_a_setup_line_exports_variables_or_fails():
     export = "export SETTING='a b'" if system.HAS_POSIX_SHELL else 'set "SETTING=a b"'
-    assert run_setup(Executor("own", "own", setup=export), Stop())["SETTING"] == "a b"
+    assert run_setup(Executor(name="own", setup=export), Stop())["SETTING"] == "a b"
     failing = join_words([sys.executable, "-SEc", "raise SystemExit(4)"])
     with pytest.raises(SetupFailed, match="exited with status"):
-        run_setup(Executor("own", "own", setup=f"{export}\n{failing}"), Stop())
+        run_setup(Executor(name="own", setup=f"{export}\n{failing}"), Stop())
 
 
 def test_a_script_is_found_without_its_suffix_and_its_arguments_stay_text():

@@ -52,8 +52,8 @@ def test_one_file_runs_four_kinds_of_test_into_one_report_and_one_status():
 
 
 def test_the_python_examples():
-    api, plugin = blocks("docs/batch.md", "python")
-    Path("script.py").write_text(api)
+    *api, plugin = blocks("docs/batch.md", "python")
+    Path("script.py").write_text("".join(api))
     assert shell("python script.py").returncode == 0
     (EVERYTHING / "test_suite.py").write_text(plugin)
     assert "1 passed" in shell("pytest 'test_suite.py::test_fees::fee[a-week]'", cwd=EVERYTHING).stdout

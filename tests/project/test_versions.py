@@ -9,8 +9,8 @@ import pytest
 from support import cli, results_of, write_suite
 
 from testdriver.core.identity import Identity, version_order
-from testdriver.driver.executor import Executor
-from testdriver.driver.versions import wrong_version
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.probe import wrong_version
 from testdriver.record.reader import Record
 
 # It has the version that the file in its argument holds, and answers every test with that.
@@ -59,7 +59,7 @@ def test_versions_sort_as_people_count():
     ],
 )
 def test_a_declared_version_must_be_told(declared, told, fits):
-    problem = wrong_version(Executor("x", "x", required_version=declared), {"platformVersion": told})
+    problem = wrong_version(Executor(required_version=declared), {"platformVersion": told})
     assert (problem == "") == fits
 
 

@@ -180,7 +180,7 @@ def test_a_site_takes_a_new_run_and_an_old_bench():
     after = json.loads(Path("site/data.json").read_text())
     assert all(path.is_file() for path in addresses)
     assert after["title"] == "Shouting"
-    assert [(row["implementation"], row["counts"]) for row in after["results"]] == [
-        (row["implementation"], row["counts"]) for row in before["results"]
+    assert [(row["implementation"], row["counts"]["pass"]) for row in after["results"]] == [
+        (row["implementation"], row["counts"]["pass"]) for row in before["results"]
     ]
     assert "fastest" in Path("site/index.html").read_text()

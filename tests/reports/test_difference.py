@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from testdriver.core.alignment import hunks_between
 from testdriver.core.results import MISSING
 from testdriver.reports.difference import Role, difference, difference_text
-from testdriver.reports.marks import hunks_between
 
 
 def shown(*arguments):

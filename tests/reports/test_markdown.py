@@ -10,6 +10,7 @@ from support.reports import (
 )
 
 from testdriver.reports.files import ReportFiles
+from testdriver.reports.finished import FinishedRun
 
 
 def markdown(record, baseline=None):
@@ -68,12 +69,12 @@ def test_the_step_summary_is_added_to_until_it_is_full(tmp_path):
     record, summary = small_record(), tmp_path / "summary.md"
     files = ReportFiles(step_summary=summary)
     summary.write_text("<div>earlier</div>")
-    assert files.write(record) == []
+    assert files.write(FinishedRun(record)) == []
     assert [child.tag for child in rendered(summary.read_text())][:2] == ["div", "h2"]
     summary.write_text("x" * (2**20 - 300))
-    assert files.write(record) == []
+    assert files.write(FinishedRun(record)) == []
     assert summary.stat().st_size <= 2**20
     assert "testdriver: Failed" in summary.read_text() and "left out" in summary.read_text()
     summary.write_text("x" * (2**20 - 20))
-    assert "limit of 1 MiB" in files.write(record)[0]
+    assert "limit of 1 MiB" in files.write(FinishedRun(record))[0]
     assert summary.stat().st_size == 2**20 - 20

@@ -29,7 +29,7 @@ def test_repro_waits_as_long_as_the_run_did(given_in, monkeypatch):
     monkeypatch.setattr(reproducer, "DEFAULT_TIMEOUT", 0.01)
     record = Record(Path("run"))
     (result,) = record.results()
-    assert reproducer.Reproducer(record, record.sections[0], None, print).reproduce(result).confirmed
+    assert reproducer.Reproducer(record, record.sections[0], None, print, list).reproduce(result).confirmed
 
 
 def test_failures_run_again_under_the_earlier_limit():

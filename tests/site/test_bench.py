@@ -11,7 +11,7 @@ from support import cli, write_suite
 from support.sites import texts
 
 from testdriver.core.identity import Identity
-from testdriver.driver.toolchains import TOOLCHAINS
+from testdriver.driver.executors.toolchains import TOOLCHAINS
 from testdriver.site.bench import Heat, measure, median_interval
 
 # It notes each label, answers `b` with its argument, and all wrongly once there is a file `broken`.

@@ -22,12 +22,12 @@ def test_two_tests_on_a_line_are_refused_though_a_blank_line_makes_up_the_count(
     lines = [*LINES[:place], LINES[place] + LINES[place + 1], "", *LINES[place + 2 :]]
     FILE.write_text("\n".join(lines), newline=newline)
     with pytest.raises(UserError, match=f"demo.jsonl:{place + 1}: invalid JSON"):
-        list(native.read_native(native.source_of(FILE)))
+        list(native.source_of(FILE).read())
 
 
 def test_no_test_is_lost_if_the_file_is_gone_short_when_its_line_is_looked_up():
     FILE.write_text("\n".join([*LINES, '{"label":"last","text":"x"}']))
-    reading = native.read_native(native.source_of(FILE))
+    reading = native.source_of(FILE).read()
     next(reading)
     Path("new").write_text(LINES[0])
     Path("new").replace(FILE)

@@ -24,7 +24,7 @@ def tiny_pieces(monkeypatch):
 def read(folder, tests, verifications=VERIFICATIONS):
     (folder / "demo_test.json").write_text(tests, encoding="utf-8")
     (folder / "demo_verify.json").write_text(json.dumps({"verifications": verifications}), encoding="utf-8")
-    return ddt.read_ddt(ddt.source_of(folder / "demo_test.json"))
+    return list(ddt.source_of(folder / "demo_test.json").read())[-1]
 
 
 def contents(suite):

@@ -12,7 +12,7 @@ from testdriver.core.errors import UserError
 from testdriver.core.replies import judge
 from testdriver.core.results import MISSING
 from testdriver.suites.catalog import find_suites
-from testdriver.suites.declared import input_file
+from testdriver.suites.declared.source import input_file
 from testdriver.suites.load import load_suite
 
 TREE = """root = "t"

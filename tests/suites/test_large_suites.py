@@ -11,9 +11,9 @@ from support import cli, results_of, write_suite
 from support.scripted import scripted
 
 from testdriver.core.errors import UserError
-from testdriver.suites import cache
 from testdriver.suites.load import load_suite
-from testdriver.suites.suite import SuiteSource
+from testdriver.suites.native import NativeSource
+from testdriver.suites.packing import cache
 
 pytestmark = pytest.mark.slow
 
@@ -40,7 +40,7 @@ def alike(count, padding=100):
 
 
 def load(path="demo.jsonl"):
-    return load_suite([SuiteSource("demo", Path(path))])
+    return load_suite([NativeSource("demo", Path(path))])
 
 
 def expectations(suite):
@@ -75,7 +75,7 @@ def test_the_cache_is_used_and_never_stale(monkeypatch):
     before = path.stat()
     load()
     with monkeypatch.context() as patched:
-        patched.delattr("testdriver.suites.load.FORMATS")
+        patched.setattr(NativeSource, "read", None)
         assert load().total == 8000
     path.write_text(path.read_text().replace('"verify": 7}', '"verify": 8}'))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))

@@ -4,7 +4,7 @@ import pytest
 
 from testdriver.core.block import pack_cases
 from testdriver.core.results import Case
-from testdriver.suites.repeated_labels import LabelOrder, first_repeat
+from testdriver.suites.packing.repeated_labels import LabelOrder, first_repeat
 
 
 def ascends(*blocks):

@@ -1,4 +1,4 @@
-from testdriver.suites.tree_index import TreeIndex
+from testdriver.suites.declared.tree_index import TreeIndex
 
 
 def test_inputs_come_by_case_and_then_in_the_order_of_their_characters():

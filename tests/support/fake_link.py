@@ -6,16 +6,15 @@ first, as a line of JSON.
 
 import json
 from collections import deque
-from dataclasses import dataclass, field
 
 from testdriver.core.block import pack_cases
 from testdriver.core.results import Case, Outcome, Verdict
-from testdriver.driver.executor import Executor
+from testdriver.driver.executors.base import Executor
+from testdriver.driver.jobs.queue import TestQueue
+from testdriver.driver.jobs.scheduler import run_tasks
+from testdriver.driver.jobs.task import ExecutorState, RunContext, Task
 from testdriver.driver.probe import Probe
-from testdriver.driver.queue import TestQueue
-from testdriver.driver.scheduler import run_tasks
 from testdriver.driver.settings import DriverSettings
-from testdriver.driver.task import ExecutorState, RunContext, Task
 from testdriver.transport.link import Ended, Lost, Output, Stderr
 from testdriver.transport.signals import Stop
 
@@ -141,9 +140,10 @@ class FakeLink:
         self._held = []
 
 
-@dataclass(frozen=True)
 class FakeExecutor(Executor):
-    world: World = field(default_factory=World)
+    world: World
+
+    may_buffer = True
 
     def open(self):
         self.world.links.append(FakeLink(self.world))
@@ -197,7 +197,7 @@ def sound_cases(count, **faults):
 def make_task(cases, world, version=True, **settings):
     heard = Heard()
     probe = Probe({"platform": "fake"}) if version else Probe(status=1)
-    state = ExecutorState(FakeExecutor("fake", "", world=world), probe)
+    state = ExecutorState(FakeExecutor(name="fake", world=world), probe)
     context = RunContext(DriverSettings(**settings), heard, Stop(), world.clock)
     return Task(state, "demo", None, TestQueue([pack_cases(cases, "demo")]), heard, context)
 

@@ -12,10 +12,10 @@ from lxml import etree
 
 from support import ROOT, TESTDRIVER, wait_until
 from support.servers import Running
-from testdriver.monitor.limits import MAX_OPEN
-from testdriver.monitor.properties import read_properties
+from testdriver.monitor.language.properties import read_properties
+from testdriver.monitor.options import MAX_OPEN
 from testdriver.monitor.session import LocalSession
-from testdriver.monitor.streams import StreamReader
+from testdriver.monitor.traffic.streams import StreamReader
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
 

@@ -11,6 +11,7 @@ from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
 from testdriver.reports.files import ReportFiles
+from testdriver.reports.finished import FinishedRun
 
 HOSTILE = (
     "</script><img src=x onerror=alert(1)>]]>\0\x1b[31m[bold]\ud800\u202e|\\|``` `*a* @b\n# c $d$ :+1: &amp;<!--'\""
@@ -65,7 +66,7 @@ def hostile_record():
 
 def write_report(record, kind, baseline=None):
     path = Path(f"report.{kind}").resolve()
-    ReportFiles(**{kind: path}).write(record, baseline)
+    ReportFiles({kind: path}).write(FinishedRun(record, baseline))
     return path
 
 

@@ -6,9 +6,10 @@ from unittest import mock
 
 import lxml.html
 
+from support.triage import section_info
 from testdriver.core.block import pack_cases
 from testdriver.core.identity import Identity
-from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
+from testdriver.core.metadata import RunSettings, SuiteInfo
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.record.writer import RecordWriter
 from testdriver.site.publish import PublishRequest, publish
@@ -32,7 +33,7 @@ def run_on(day, executors, tests=TESTS, data="d1", suite="maths", partial=False,
         listed = writer.add_suite(suite, [pack_cases(tests, suite)], SuiteInfo(digest=data, partial=partial))
         for name, given in executors.items():
             identity = Identity(*name.split("@", 1)) if name.split("@")[-1][0].isdigit() else None
-            section = writer.add_section(name, listed, SectionInfo(identity=identity, **info))
+            section = writer.add_section(name, listed, section_info(identity=identity, **info))
             verdicts = [VERDICTS[letter] for letter in given] if isinstance(given, str) else given
             section.passed([index for index, verdict in enumerate(verdicts) if verdict is VERDICTS["."]])
             section.verdicts((index, own) for index, own in enumerate(verdicts) if own and own is not VERDICTS["."])

@@ -5,6 +5,8 @@ from pathlib import Path
 from testdriver.core.block import pack_cases
 from testdriver.core.metadata import SectionInfo, SuiteInfo
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
+from testdriver.driver.executors.command import command_executor
+from testdriver.driver.executors.kinds import describe_executor
 from testdriver.record.reader import Record
 from testdriver.record.result import RunResult
 from testdriver.record.writer import RecordWriter
@@ -22,6 +24,13 @@ def part(rows, executor="exe", test_type="demo", **about):
     return executor, test_type, rows, about
 
 
+def section_info(command="", environment=None, **about):
+    """With a command, the section is that of an executor which can be started again."""
+    if not (command or environment):
+        return SectionInfo(**about)
+    return describe_executor(command_executor(command, environment=environment or {})).changed(**about)
+
+
 def record_of(*parts, folder="run", status="complete"):
     """Each part is a `part`, or just its rows. The suites look like data suites."""
     with RecordWriter.create(Path(folder), "run") as writer:
@@ -30,7 +39,7 @@ def record_of(*parts, folder="run", status="complete"):
             suite = writer.add_suite(
                 test_type, [pack_cases(cases, test_type)], SuiteInfo(digest=str(hash(repr(cases))))
             )
-            section = writer.add_section(executor, suite, SectionInfo(**about))
+            section = writer.add_section(executor, suite, section_info(**about))
             section.verdicts((n, verdict) for n, (_, verdict) in enumerate(rows) if verdict.outcome != "not_run")
         writer.end(status)
     return Record(Path(folder))

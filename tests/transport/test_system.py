@@ -11,7 +11,7 @@ from unittest.mock import Mock
 import pytest
 from support import ROOT
 
-from testdriver.driver.toolchains import TOOLCHAINS
+from testdriver.driver.executors.toolchains import TOOLCHAINS
 from testdriver.transport import chromium, posix
 from testdriver.transport.link import Ended, Stderr
 from testdriver.transport.tcp import TcpChannel

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.triage import part, record_of, row, status_of
 
 from testdriver.core.errors import DataError
-from testdriver.triage.accept import accept
+from testdriver.triage.known.accept import accept
 
 FILE = Path("known.toml")
 REVIEWED = """\

@@ -9,10 +9,10 @@ from support import ROOT, cli, results_of, write_suite
 from support.scripted import scripted
 from support.triage import part, record_of, row
 
+from testdriver.core.condition_parser import parse_condition
+from testdriver.core.conditions import facts_of, in_words, meets
 from testdriver.core.results import Case
-from testdriver.triage.condition_parser import parse_condition
-from testdriver.triage.conditions import facts_of, in_words, meets
-from testdriver.triage.explain import explain
+from testdriver.triage.groups.explain import explain
 
 WORDS = [first + second for first in ("ab", "cd", "ef", "gh", "ij", "kl", "mn", "op") for second in "qrstuvwxyz"]
 
@@ -79,7 +79,7 @@ def test_chance_gives_no_condition_on_documents(seed):
 
 
 def test_a_failure_outside_the_sample_widens_the_condition_and_makes_no_group(monkeypatch):
-    monkeypatch.setattr("testdriver.triage.explain._SAMPLE", 60)
+    monkeypatch.setattr("testdriver.triage.groups.explain._SAMPLE", 60)
     (group,) = groups_of([row(str(n), "crash" if n >= 500 else "pass", size=n) for n in range(1000)])
     assert (group.condition, group.count, group.rate) == ("size is at least 500", 500, 1)
 

@@ -8,8 +8,8 @@ from support.triage import excused, gated, part, record_of, row, stale, status_o
 
 from testdriver.core.errors import DataError
 from testdriver.record.result import RunResult
-from testdriver.triage.accept import accept
-from testdriver.triage.known_file import parse_known
+from testdriver.triage.known.accept import accept
+from testdriver.triage.known.file import parse_known
 
 FILE = Path("known.toml")
 WORDS = ["ant", "bee", "cat", "dog", "eel", "fox"]

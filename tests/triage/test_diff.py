@@ -5,7 +5,7 @@ import pytest
 from support import cli
 from support.triage import excused, gated, part, record_of, row, status_of
 
-from testdriver.triage.diff import diff
+from testdriver.triage.changes.diff import diff
 
 OLD = Path("old")
 

@@ -1,6 +1,6 @@
 from random import Random
 
-from testdriver.triage.equal_keys import equal_keys
+from testdriver.triage.changes.matching import equal_keys
 
 
 def test_repeated_keys_pair_in_order_and_none_pairs_with_nothing():

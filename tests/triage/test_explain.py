@@ -6,10 +6,10 @@ import pytest
 from support import cli
 from support.triage import gated, record_of, row
 
+from testdriver.core.condition_parser import parse_condition
+from testdriver.core.conditions import facts_of, meets
 from testdriver.core.results import MISSING
-from testdriver.triage.condition_parser import parse_condition
-from testdriver.triage.conditions import facts_of, meets
-from testdriver.triage.explain import explain
+from testdriver.triage.groups.explain import explain
 
 
 def groups_of(rows, most=12):

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from testdriver.core.errors import DataError
-from testdriver.triage.known_file import read_known
-from testdriver.triage.passed_lines import take_passed_lines
+from testdriver.triage.known.file import read_known
+from testdriver.triage.known.passed_lines import take_passed_lines
 
 FILE = Path("known.toml")
 

@@ -79,9 +79,9 @@ def test_a_small_run_loads_no_analysis():
     loaded = set(re.findall(r"^import '([\w.]+)'", done.stderr, re.MULTILINE))
     assert done.returncode == 1 and "testdriver.reports.console" in loaded
     assert not loaded & {
-        "testdriver.triage.explain",
-        "testdriver.triage.known_file",
-        "testdriver.triage.diff",
+        "testdriver.triage.groups.explain",
+        "testdriver.triage.known.file",
+        "testdriver.triage.changes.diff",
         "tomlkit",
     }
 

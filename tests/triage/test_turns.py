@@ -7,7 +7,7 @@ from support.sites import TESTS, run_on
 
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.record.reader import Record
-from testdriver.triage.turns import turns_in
+from testdriver.triage.changes.turns import turns_in
 
 
 def turns(*runs):

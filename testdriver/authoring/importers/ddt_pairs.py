@@ -4,13 +4,12 @@ import re
 
 from testdriver.authoring.importers.imported_tests import ImportedTests
 from testdriver.core.errors import UserError
-from testdriver.suites.ddt import read_ddt
 from testdriver.suites.suite import SuiteSource
 from testdriver.suites.writer import tests_of
 
 
 def read_pair(source: SuiteSource) -> ImportedTests:
-    suite = read_ddt(source)
+    *_, suite = source.read()
     if suite.unverifiable:
         raise UserError(suite.unverifiable)
     folder = re.fullmatch(r"icu(\d+)", source.tests.resolve().parent.name)
@@ -18,6 +17,6 @@ def read_pair(source: SuiteSource) -> ImportedTests:
     imported = ImportedTests(suite.type, source.tests, f"ICU {icu}" if icu else "", "", suite.info.compare)
     for test in tests_of(suite):
         imported.add(test.pop("label"), test)
-    if orphans := re.search(r"has ([\d,]+) expectations without a test", suite.info.warning):
-        imported.leave_out("an expectation without a test", int(orphans[1].replace(",", "")))
+    if orphans := suite.info.other.get("expectations_without_test"):
+        imported.leave_out("an expectation without a test", orphans)
     return imported

@@ -22,9 +22,9 @@ from testdriver.authoring.importers.number_permutations import read_number_permu
 from testdriver.authoring.importers.plurals import read_plurals
 from testdriver.authoring.importers.uca import read_uca
 from testdriver.core.errors import DataError
+from testdriver.core.exactjson import loads_as_written
 from testdriver.files.reading import read_bytes, read_json
-from testdriver.suites.catalog import find_suites
-from testdriver.suites.writer import decode_keeping_digits
+from testdriver.suites import ddt
 
 _BY_FILE_NAME: dict[str, Callable[[Path], ImportedTests]] = {
     r"CollationTest_(CLDR_)?(SHIFTED|NON_IGNORABLE)(_SHORT)?\.txt": read_uca,
@@ -58,7 +58,7 @@ def _first_keys(entries: Any) -> set[str]:
 
 def _read_by_shape(path: Path) -> ImportedTests | None:
     try:
-        document = decode_keeping_digits(read_bytes(path))
+        document = loads_as_written(read_bytes(path))
     except ValueError:
         document = read_json(path)  # raises, naming the line
     if isinstance(document, dict):
@@ -122,7 +122,7 @@ class Discovery:
             return None
         if not _DDT_TESTS.fullmatch(path.name) or read_bytes(path).lstrip().startswith(b"["):
             return _read_by_shape(path)
-        [[source]] = find_suites([path]).values()
+        source = ddt.source_of(path)
         if not source.expectations:
             # If it is DDT's after all, its reader says that the verify file is missing.
             return _read_by_shape(path) or read_pair(source)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from testdriver.core.exactjson import dumps_ascii, dumps_keeping_digits
+from testdriver.core.exactjson import dumps_as_written, dumps_ascii
 
 UNICODE_LICENCE = "Unicode-3.0"
 
@@ -31,7 +31,7 @@ class ImportedTests:
         while unique in self.lines:
             self._uses[label] += 1
             unique = f"{label}~{self._uses[label] + 1}"
-        self.lines[unique] = dumps_keeping_digits({"label": unique, **fields})
+        self.lines[unique] = dumps_as_written({"label": unique, **fields})
 
     def leave_out(self, reason: str, count: int = 1) -> None:
         if count:

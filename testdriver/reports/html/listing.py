@@ -17,8 +17,8 @@ from testdriver.record.result import KNOWN, count_kinds
 from testdriver.reports.analysis import Analysis, issue_of
 from testdriver.reports.html.rows import Row, baseline_fields, dispute_fields, row_of, short_fields
 from testdriver.reports.shares import fair_share
-from testdriver.triage.compare import Agreement, Dispute
-from testdriver.triage.diff import Change, Kind, SectionDiff
+from testdriver.triage.changes.diff import Change, Kind, SectionDiff
+from testdriver.triage.compare import Agreement, DisputedTest
 
 # Passes, and other outcomes that are no failures, over all sections.
 _MOST_UNREMARKABLE = 10_000
@@ -61,7 +61,7 @@ class Listing:
         self._issue_ids = {issue[:2]: issue.id for issue in analysis.known_issues}
         self._diffs: dict[int, SectionDiff] = {}
         self._changes: dict[Key, Change] = {}
-        self._disputes: dict[Key, tuple[Sequence[Section], Dispute]] = {}
+        self._disputes: dict[Key, tuple[Sequence[Section], DisputedTest]] = {}
         # One result stands for each dispute, so that the list has as many rows as the overview counts.
         self._odd_ones: set[Key] = set()
         self._remarkable: dict[tuple[int, str], list[int]] = defaultdict(list)
@@ -84,7 +84,7 @@ class Listing:
     def _note_disputes(self) -> None:
         for comparison in self._analysis.comparisons:
             for dispute in comparison.disputes:
-                pairs = enumerate(zip(comparison.sections, dispute.results, strict=True))
+                pairs = enumerate(zip(comparison.sections, dispute.answers, strict=True))
                 keys = {column: (section.id, result.index) for column, (section, result) in pairs if result}
                 self._disputes |= dict.fromkeys(keys.values(), (comparison.sections, dispute))
                 columns = [camp[0] for camp in reversed(dispute.camps)]
@@ -172,7 +172,7 @@ class Listing:
                 row |= baseline_fields(old, result)
             if (section.id, result.index) in self._disputes:
                 columns, dispute = self._disputes[section.id, result.index]
-                answers = [(s, answer) for s, answer in zip(columns, dispute.results, strict=True) if answer]
+                answers = [(s, answer) for s, answer in zip(columns, dispute.answers, strict=True) if answer]
                 row |= dispute_fields(answers, dispute.test.actual, result)
             self.field_names.update(name for name, _ in short_fields(result.input))
             yield row

@@ -14,7 +14,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from testdriver import __version__
-from testdriver.core.text import plural, shorten, visible, visible_lines
+from testdriver.core.text import percent, plural, shorten, visible, visible_lines
 from testdriver.record.reader import Section
 from testdriver.record.result import count_kinds
 from testdriver.reports import timing
@@ -56,11 +56,6 @@ def _isolate_quoted(text: str) -> Markup:
     """Two right-to-left quotations in a row would otherwise swap places."""
     pieces = re.split(r'"((?:[^"\\]|\\.)*)"', visible(text))
     return Markup().join(Markup('"<bdi>{}</bdi>"').format(p) if at % 2 else p for at, p in enumerate(pieces))
-
-
-def percent(share: float) -> str:
-    """Never rounded to all or nothing."""
-    return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}".replace(".0%", "%")
 
 
 def template_environment(*folders: Path) -> jinja2.Environment:

@@ -5,18 +5,19 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from testdriver.core.compare import MUST_FAIL, kind_of
+from testdriver.core.alignment import shared_start
+from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import readable_json
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import input_text, shorten
+from testdriver.driver.executors.repro_line import repro_line
+from testdriver.driver.executors.shell_lines import printable
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import KNOWN
 from testdriver.reports.difference import Line, difference, difference_in
-from testdriver.reports.marks import shared_start
 from testdriver.reports.names import short_name
 from testdriver.reports.result_text import LONGEST_REPRO, may_share_stderr, shown_details
 from testdriver.transport.system import system
-from testdriver.triage.repro_line import printable, repro_line
 
 Row = dict[str, Any]
 
@@ -93,7 +94,7 @@ def packed_lines(lines: Sequence[Line]) -> list[list[str]]:
 
 
 def _shown(result: Result) -> list[Line]:
-    if result.outcome is Outcome.PASS and kind_of(result.compare) in MUST_FAIL:
+    if result.outcome is Outcome.PASS and comparison_to_show(result.compare).expects_refusal:
         return difference(result.expected, MISSING, result.compare)
     if result.outcome is Outcome.PASS and result.expected == result.actual:
         return difference(MISSING, result.actual, names=("", "answer"))
@@ -149,7 +150,7 @@ def _take_traceback(details: dict[str, Any]) -> str:
 
 
 def row_of(record: Record, section: Section, result: Result) -> Row:
-    is_must_fail = kind_of(result.compare) in MUST_FAIL
+    is_must_fail = comparison_to_show(result.compare).expects_refusal
     expected, actual = _value_texts([MISSING if is_must_fail else result.expected, result.actual])
     details = shown_details(result)
     steps = details.pop("steps", [])

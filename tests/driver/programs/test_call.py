@@ -147,4 +147,4 @@ def test_an_argument_that_no_test_has_gets_a_warning():
     Path("own.py").write_text("def first(x, y, z): return x")
     run = assert_all_pass('call = "python:own.py:first"\nargs = ["x", "y", "zz"]', tests)
     warnings = [note["message"] for note in Record(run.folder).notes("warning")]
-    assert warnings == ["it: no test has the field 'zz', which `args` names"]
+    assert warnings == ["it: no test has the field 'zz', which its table names"]

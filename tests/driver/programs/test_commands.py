@@ -11,8 +11,8 @@ from support.manual import shell as run_script
 from support.programs import results_for, write_project
 
 from testdriver import api
+from testdriver.driver.executors.repro_line import repro_line
 from testdriver.record.reader import Record
-from testdriver.triage.repro_line import repro_line
 
 pytestmark = pytest.mark.slow
 

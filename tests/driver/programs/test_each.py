@@ -119,7 +119,7 @@ def test_a_missing_program_runs_nothing():
         ('command = "a"\nstdout = "json"', "`stdout` needs `each`"),
         ('call = "ruby:a:b"', "does not name a function"),
         ('chain = ["it"]', "two executors"),
-        ('chain = ["it", "it"]', "a chain itself"),
+        ('chain = ["it", "it"]', "made of other executors itself"),
         ('chain = ["a", "b"]', "'a', which is no executor"),
     ],
 )

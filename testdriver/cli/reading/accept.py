@@ -1,0 +1,57 @@
+from pathlib import Path
+
+import click
+
+from testdriver.cli.options.basics import PATH, config_option
+from testdriver.cli.options.last_run import run_argument
+from testdriver.cli.options.reading import ReadsRuns, json_option, open_run, print_json
+from testdriver.core.errors import UserError
+from testdriver.core.results import Outcome
+from testdriver.core.text import plural, visible
+from testdriver.project.project import DEFAULT_CONFIG, Project
+
+
+@click.command("accept", cls=ReadsRuns)
+@run_argument
+@click.option(
+    "--known",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="The file to write; of several, the last. [default: those of testdriver.toml]",
+)
+@click.option("--reason", default="", metavar="TEXT", help="Why the new failures happen. [default: as explained]")
+@click.option("--link", default="", metavar="URL", help="Where they are tracked.")
+@click.option(
+    "--passed/--no-passed",
+    default=None,
+    help="Also keep what passed, so that losing it fails a run. [default: in a new file, and in one that has it]",
+)
+@config_option
+@json_option
+def command(
+    run: Path, known: tuple[Path, ...], reason: str, link: str, passed: bool | None, config: Path | None, as_json: bool
+) -> None:
+    """Write a run's failures into a file of known issues."""
+    from testdriver.triage.known.accept import accept
+    from testdriver.triage.known.review import describe_stale
+
+    known = known or Project.open(config).config.known
+    if not known:
+        raise UserError("no file of known issues is named", f"Give --known FILE, or set 'known' in {DEFAULT_CONFIG}.")
+    *others, path = known
+    record = open_run(run)
+    done = accept(record, path, others, reason, link, passed)
+    left = describe_stale(done.left)
+    for stale in left:
+        click.echo(visible(f"warning: left as it is: {stale['message']}"), err=True)
+    if not_run := record.counts[Outcome.NOT_RUN]:
+        click.echo(f"warning: {plural(not_run, 'test')} did not run, which cannot be a known issue", err=True)
+    if as_json:
+        counts = {name: getattr(done, name) for name in ("added", "changed", "removed", "moved", "passed", "lost")}
+        print_json({"file": str(path), **counts, "stale": left})
+        return
+    line = f"{path}: {done.added:,} added, {done.changed:,} changed, {done.removed:,} removed"
+    line += f", {done.moved:,} moved to another label" * bool(done.moved)
+    line += f"; {plural(done.passed, 'test')} must keep passing" * bool(done.passed)
+    click.echo(visible(line + f"; {done.lost:,} that passed before no longer must" * bool(done.lost)))

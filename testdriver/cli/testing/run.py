@@ -1,0 +1,83 @@
+import os
+import time
+from contextlib import chdir
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from testdriver.cli.options import data as run_options
+from testdriver.cli.options import ddt as ddt_options
+from testdriver.cli.options.basics import SeveralValues, options_as, typed, typed_arguments
+from testdriver.cli.options.data import program_options
+from testdriver.cli.options.faults import fault_options
+from testdriver.cli.options.observing import watch_options
+from testdriver.cli.options.output import output_options
+from testdriver.cli.running import run_or_sweep
+from testdriver.datarun.resume import is_finished
+from testdriver.ddt.options import is_on
+from testdriver.files.stderr import say
+from testdriver.project.run import RunOptions, resumed_options, stored_options
+from testdriver.record.reader import Record
+from testdriver.record.result import OK
+
+
+def _resuming(folder: Path, now: RunOptions) -> tuple[RunOptions, list[str] | None]:
+    """The options and the arguments with which to go on. Moves to the folder in which the run was started."""
+    context, record = click.get_current_context(), Record(folder)
+    given = [name for name in context.params if context.get_parameter_source(name) is ParameterSource.COMMANDLINE]
+    settings = (record.next_run or record).settings
+    if record.next_run:
+        say(f"note: the latest run in {folder} had written no result, so it starts from the beginning")
+    elif is_finished(record):
+        started = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record.started))
+        say(f"warning: the run in {folder}, started {started}, had finished; these are its results")
+    if (first := stored_options(record)) is None:
+        # Records of the first release, and runs that were killed as they started, hold only the command line.
+        with chdir(settings.folder):
+            first = options_as(RunOptions, command.make_context("run", list(settings.arguments or [])).params)
+    options = resumed_options(first, now, given)
+    os.chdir(settings.folder)
+    return options, settings.arguments
+
+
+@click.command("run", cls=SeveralValues)
+@click.option(
+    "--exec",
+    "executors",
+    multiple=True,
+    metavar="CMD...",
+    help="Shell commands, or names: python, node, rust, java, cpp, chromium. [default: python and node]",
+)
+@program_options
+@run_options.type_option
+@run_options.data_option
+@run_options.field_options
+@run_options.selection_options
+@run_options.rerun_options
+@run_options.driver_options
+@output_options
+@fault_options
+@watch_options
+@ddt_options.ddt_options
+@typed
+def command(options: RunOptions, watched: tuple[Path, ...]) -> int:
+    """Run test data through executors and verify the results.
+
+    --config also takes DDT's run_config.json.
+    """
+    if watched:
+        from testdriver.cli.testing.watching import watch
+
+        watch(watched, options, typed_arguments())
+    arguments: list[str] | None = typed_arguments()
+    if options.resume:
+        options, arguments = _resuming(options.resume, options)
+    if is_on(options.ddt.ignore):
+        say("Nothing was run, because of --ignore.")
+        return OK
+    if is_on(options.ddt.verifyonly):
+        from testdriver.cli.reading.verify import verify
+
+        return verify((), options.ddt.translated(options.data_options), options.ddt, options.output)
+    return run_or_sweep(options, arguments)

@@ -1,0 +1,67 @@
+"""--watch: the same run, again after every change."""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from msgspec.structs import replace
+
+from testdriver.core.errors import UserError
+from testdriver.core.text import shorten
+from testdriver.files.locations import cache_folder, relative
+from testdriver.files.stderr import say
+from testdriver.project.project import Project
+from testdriver.project.run import RunOptions
+from testdriver.project.trials import Invocation
+from testdriver.record.history import last_runs
+from testdriver.record.layout import JOURNAL
+from testdriver.run.changes import Changes
+
+
+def _check(options: RunOptions) -> None:
+    is_given = {"--resume": options.resume, "--shard": options.data_options.selection.shard}
+    for flag, given in is_given.items():
+        if given:
+            raise UserError(f"--watch cannot be combined with {flag}")
+
+
+def _outputs(options: RunOptions) -> list[Path]:
+    """All that a run is asked to write."""
+    given, layout = options.output, options.ddt.layout()
+    paths = [given.out, *given.report_paths.values(), options.watch.trace, cache_folder()]
+    paths += [options.ddt.html_report(), layout.output if layout else None]
+    if not (given.config and given.config.suffix == ".json"):
+        paths += Project.open(given.config).config.reports.values()
+    return list(filter(None, paths))
+
+
+def _run_once(options: RunOptions, arguments: Sequence[str], earlier: Path | None) -> None:
+    """The failures of the `earlier` run come first."""
+    data_options = replace(
+        options.data_options, failed_first=earlier if earlier and (earlier / JOURNAL).is_file() else None
+    )
+    invocation = Invocation("run", replace(options, data_options=data_options), arguments, Path.cwd())
+    with invocation.in_new_process() as words, subprocess.Popen(words) as run:
+        try:
+            run.wait()
+        finally:
+            run.terminate()
+            run.wait()
+
+
+def watch(paths: Sequence[Path], options: RunOptions, arguments: Sequence[str]) -> NoReturn:
+    """Runs `testdriver run` with these arguments now and after each change, until a signal ends it."""
+    _check(options)
+    outputs = _outputs(options)
+    for path in paths:
+        if output := next((each for each in outputs if path.resolve().is_relative_to(each.resolve())), None):
+            raise UserError(f"cannot watch {path}: every run writes to {output}")
+    changes = Changes(paths, outputs)
+    earlier = None
+    while True:
+        _run_once(options, arguments, earlier)
+        earlier = next(iter(last_runs()), None)
+        announcement = f"Watching {', '.join(map(str, paths))}. Ctrl-C ends it."
+        changed = ", ".join(map(relative, sorted(changes.wait(announcement))))
+        say(f"\nChanged: {shorten(changed, 200)}")

@@ -1,0 +1,211 @@
+"""What every kind of executor can do. It is part of the public API, as `testdriver.plugins.Executor`."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+import msgspec
+from msgspec import Struct
+
+from testdriver.core.commands import OptionalCommand, words_of
+from testdriver.core.errors import UserError
+from testdriver.core.identity import Identity
+from testdriver.core.tables import INTERNAL, Seconds
+from testdriver.driver.executors.shell_lines import print_tests
+from testdriver.driver.replies import protocol
+from testdriver.transport.link import Link
+from testdriver.transport.process import ProcessLink
+from testdriver.transport.system import system
+
+# Words alone: anything else may be a list or a comment, and needs a shell of its own.
+_SIMPLE_COMMAND = re.compile(r"[\w./][\w@%+:,./-]*(?: [\w@%+=:,./-]+)*", re.ASCII)
+_AFTER_SETUP = 'here=$PWD; eval "$1" </dev/null >&2 && cd "$here" && shift && exec "$@"'
+
+
+class RecordedTest(Struct, frozen=True):
+    """A test that is to be shown again, without the driver.
+
+    `request` is its line as it was sent, and `reply` holds the fields of the reply that no verdict uses.
+    `run_folder` is where the run was, if that is not here. `source` is a file that may hold the test's very input.
+    """
+
+    request: bytes
+    reply: Mapping[str, Any] = {}
+    run_folder: Path | None = None
+    source: Path | None = None
+
+
+class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind", tag=str.lower):
+    """A program under test. Each subclass is one kind, and its fields are the keys of an `[executors.NAME]` table.
+
+    A kind is chosen by the key that has its name in lower case: a table with `each = "..."` becomes an `Each`.
+    A record stores the executor as it is, with that name as `kind`.
+
+    The driver only ever speaks the protocol, over a `Link`. Most kinds start a process that speaks it, and need only
+    say which in `process`. The others override `open`, and answer on their program's behalf.
+    """
+
+    folder: Path | None = None
+    environment: dict[str, str] = {}
+    # A command to run first. The variables that it exports stay in effect.
+    setup: OptionalCommand = ""
+    # The suites that it runs. None means all.
+    types: tuple[str, ...] | None = None
+    timeout: Seconds | None = None
+    # The tags of the tests that it does not support, each with the reason.
+    without: dict[str, str] = {}
+    # Suites that it runs in place of the run's.
+    data: tuple[Path, ...] = ()
+
+    name: Annotated[str, INTERNAL] = ""
+    # Set where the name is not simply the implementation's.
+    identity: Annotated[Identity | None, INTERNAL] = None
+    # The version that its reply to #VERSION must show.
+    required_version: Annotated[str, INTERNAL] = ""
+    # The executors that `member_names` names.
+    members: Annotated[tuple[Any, ...], INTERNAL] = ()
+
+    # Whether the user's own code speaks the protocol. It may then get it wrong, and `doctor` probes for that.
+    speaks_protocol: ClassVar[bool] = False
+    # Whether replies may wait in a buffer until the input ends.
+    may_buffer: ClassVar[bool] = False
+    # Whether it connects to the driver, and so has no stdin that could end.
+    dials_in: ClassVar[bool] = False
+    # Whether each test gets a process of its own, so that tests share neither state nor stderr.
+    isolates_tests: ClassVar[bool] = False
+
+    # How a table becomes an executor.
+
+    @classmethod
+    def class_for(cls, table: Mapping[str, Any]) -> type["Executor"]:
+        """The class for this table, if the kind has several."""
+        return cls
+
+    @classmethod
+    def expand(cls, name: str, table: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+        """If the table stands for several executors, the table of each by its name."""
+        return {}
+
+    def member_names(self) -> Sequence[str]:
+        """The other executors of the project that this one is made of."""
+        return ()
+
+    def with_members(self, members: Sequence["Executor"]) -> Self:
+        return self.changed(members=tuple(members))
+
+    def changed(self, **fields: Any) -> Self:
+        return msgspec.structs.replace(self, **fields)
+
+    def with_variables(self, variables: Mapping[str, str]) -> Self:
+        return self.changed(environment={**self.environment, **variables})
+
+    def as_json(self) -> dict[str, Any]:
+        stored: dict[str, Any] = msgspec.to_builtins(self, enc_hook=lambda path: str(path.absolute()))
+        return stored
+
+    # How it is started.
+
+    def needs_build(self) -> bool:
+        """Whether `prepared` would take long. Raises UserError if this machine lacks what the build needs."""
+        return False
+
+    def prepared(self, optimised: bool = False) -> Self:
+        """The executor, built and ready to start on this machine. Raises UserError if it cannot be."""
+        return self
+
+    @property
+    def process(self) -> str | list[str] | None:
+        """The shell line or the words of a process that speaks the protocol on its stdin and stdout."""
+        return None
+
+    def open(self) -> Link:
+        """Starts the program afresh. Raises OSError if it cannot start."""
+        command = self.process
+        if command is None:
+            raise OSError(f"the executor kind '{self.__struct_config__.tag}' has neither `process` nor `open`")
+        words = command if isinstance(command, str) else [self.find_program(command[0]), *command[1:]]
+        return ProcessLink(words, self.folder, self.environment)
+
+    def find_program(self, word: str) -> str:
+        """The absolute path of the program that `word` names, for this executor. Raises OSError."""
+        folder = (self.folder or Path()).absolute()
+        if found := system.find_program(word, folder, self.environment):
+            return found
+        is_path = Path(word).name != word
+        raise OSError(
+            f"{folder / word} is not an executable file" if is_path else f"there is no program '{word}' on PATH"
+        )
+
+    # What others need to know of it.
+
+    @property
+    def text(self) -> str:
+        """What it runs, for people."""
+        return str(getattr(self, str(self.__struct_config__.tag), ""))
+
+    @property
+    def library(self) -> str:
+        """The library under test, if that is known before the executor starts."""
+        return ""
+
+    @property
+    def takes_errors_for_rejections(self) -> bool:
+        return False
+
+    @property
+    def fields_read(self) -> Sequence[str]:
+        """The fields of a test that its table names, the main one first. Empty if it gets the whole test."""
+        return ()
+
+    def tells_version(self, reply: Mapping[str, Any]) -> bool:
+        """Whether this reply to #VERSION is about the library, and not about a runtime or a build."""
+        return True
+
+    def source_files(self) -> list[Path]:
+        """Files that may hold the user's code. Those that do not exist are passed over."""
+        command = self.process or []
+        try:
+            words = (words_of(command) or system.split_line(command)) if isinstance(command, str) else command
+        except ValueError:
+            return []
+        return [(self.folder or Path()) / word for word in words]
+
+    # How one test is shown again.
+
+    def steps(self, test: RecordedTest) -> list[tuple["Executor", RecordedTest]]:
+        """The programs that worked on the test, each with what it got."""
+        return [(self, test)]
+
+    def repro_line(self, test: RecordedTest) -> str | None:
+        """The line that gives the test to the program, for a POSIX shell. None if that takes the driver."""
+        return f"{print_tests([test.request])} | {self.launch_line(test.run_folder)}" if self.process else None
+
+    def debug(self, test: RecordedTest, scratch: Path) -> int:
+        """Runs the test with the terminal left to the program, and returns the exit status. Raises OSError."""
+        return self.feed_in_foreground(test.request + b"\n" + protocol.EXIT)
+
+    def feed_in_foreground(self, lines: bytes) -> int:
+        from testdriver.transport.foreground import run_in_foreground
+
+        if self.process is None:
+            raise UserError(f"--debug needs a command or a function, and {self.name} is neither", "Leave it out.")
+        return run_in_foreground(self.process, self.folder, self.environment, lines)
+
+    def launch_line(self, run_folder: Path | None) -> str:
+        """The line that starts `process` as the run did."""
+        command = self.process or ""
+        if isinstance(command, list):
+            return self.in_its_setting(shlex.join(command), run_folder)
+        is_simple = _SIMPLE_COMMAND.fullmatch(command) and not self.setup
+        return self.in_its_setting(command if is_simple else f"sh -c {shlex.quote(command)}", run_folder)
+
+    def in_its_setting(self, words: str, run_folder: Path | None) -> str:
+        """A program and its arguments, with the executor's set-up, variables and folder around them."""
+        if self.setup:
+            words = f"{shlex.join(['bash', '-c', _AFTER_SETUP, 'setup', self.setup])} {words}"
+        if self.environment:
+            words = f"env {shlex.join(f'{name}={value}' for name, value in self.environment.items())} {words}"
+        folder = Path(run_folder or "", self.folder) if self.folder else run_folder
+        return system.in_folder(words, folder)

@@ -1,0 +1,250 @@
+"""`each`: a command that is started for every test. A link turns the way in which it ends into the reply."""
+
+import base64
+import os
+import tempfile
+import time
+from collections import deque
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import xxhash
+from msgspec import Meta
+
+from testdriver.core.commands import OptionalCommand, words_of
+from testdriver.core.errors import KeyProblem
+from testdriver.core.exactjson import MAX_NESTING, dumps, loads, loads_as_written, too_deep
+from testdriver.core.replies import Reply
+from testdriver.core.text import shorten, show_value
+from testdriver.driver.executors.base import Executor, RecordedTest
+from testdriver.driver.executors.placeholders import Feed, Unusable, feed_for, fields_in, uses_files
+from testdriver.driver.executors.shell_lines import SCRATCH, print_bytes, quoted
+from testdriver.driver.replies import protocol
+from testdriver.transport.link import Ended, Event, Output, Stderr
+from testdriver.transport.process import ProcessLink, describe_status
+from testdriver.transport.words import split_words
+
+_STDERR_BYTES = 4000
+_REASON_CHARACTERS = 400
+_TOO_LONG = f"the output is longer than the limit of {protocol.MAX_LINE_BYTES >> 20} MiB"
+
+
+Stdout = Literal["text", "json", "bytes"]
+
+
+class Each(Executor, frozen=True):
+    """A command that is started for each test. Its words may name fields; the statuses in `reject` refuse the input."""
+
+    each: OptionalCommand
+    stdin: str | None = None
+    stdout: Stdout = "text"
+    reject: tuple[Annotated[int, Meta(ge=0)], ...] = ()
+
+    isolates_tests = True
+
+    def __post_init__(self) -> None:
+        if not self.words or not self.words[0] or fields_in(self.words[:1]):
+            raise KeyProblem([], "`each` must start with a program")
+        if 0 in self.reject:
+            raise KeyProblem([], "`reject` cannot hold 0, which is the status of a result")
+
+    @property
+    def words(self) -> Sequence[str]:
+        return _words_in(self.each)
+
+    def open(self) -> "EachLink":
+        return EachLink(self)
+
+    def feed(self, test: Mapping[str, Any], scratch: Path) -> Feed:
+        return feed_for(self.words, self.stdin, test, scratch)
+
+    @property
+    def fields_read(self) -> Sequence[str]:
+        return [*filter(None, [self.stdin]), *fields_in(self.words)]
+
+    def tells_version(self, reply: Mapping[str, Any]) -> bool:
+        return False
+
+    def source_files(self) -> list[Path]:
+        return [(self.folder or Path()) / word for word in self.words]
+
+    def repro_line(self, test: RecordedTest) -> str | None:
+        """The suite's own file stands in for an input that has its very bytes."""
+        try:
+            feed = self.feed(loads_as_written(test.request), Path(SCRATCH))
+        except Unusable:
+            return None
+        source, words, preparations = test.source, feed.words, []
+        held = source.read_bytes() if source else None
+        for path, content in feed.files.items():
+            if source and content == held and path.suffix in ("", source.suffix):
+                words = [word.replace(str(path), str(source.absolute())) for word in words]
+            else:
+                preparations.append(f"{print_bytes(content)} > {quoted(str(path))}")
+        command = self.in_its_setting(" ".join(map(quoted, words)), test.run_folder)
+        if feed.stdin == held:
+            command = f"{command} < {quoted(str(source))}"
+        else:
+            command = f"{print_bytes(feed.stdin)} | {command}" if feed.stdin else f"{command} < /dev/null"
+        return " && ".join(["files=$(mktemp -d)", *preparations, command]) if preparations else command
+
+    def debug(self, test: RecordedTest, scratch: Path) -> int:
+        from testdriver.transport.foreground import run_in_foreground
+
+        try:
+            feed = self.feed(loads_as_written(test.request), scratch)
+        except Unusable as problem:
+            raise OSError(str(problem)) from None
+        feed.write_files()
+        return run_in_foreground(feed.words, self.folder, self.environment, feed.stdin)
+
+
+@lru_cache(maxsize=256)
+def _words_in(line: str) -> Sequence[str]:
+    return words_of(line) or split_words(line)
+
+
+def _result(output: bytes, form: Stdout) -> Any:
+    if form == "json":
+        try:
+            value = loads(output)
+        except ValueError as error:
+            shown = show_value(output[:1000].decode(errors="replace"), 200)
+            raise Unusable(f"the output is not JSON ({error}): {shown}") from None
+        if len(output) > 2 * MAX_NESTING and too_deep(value):
+            raise Unusable(f"the output is nested more than {MAX_NESTING} levels deep")
+        return value
+    try:
+        return output.decode()
+    except UnicodeDecodeError as error:
+        if form == "bytes":
+            return {"base64": base64.b64encode(output).decode()}
+        raise Unusable(f'the output is not UTF-8 at byte {error.start}; stdout = "bytes" takes any') from None
+
+
+class _Attempt:
+    """The process for one test, and its temporary files. `reply` is set once it is over."""
+
+    def __init__(self, each: Each, program: str, test: dict[str, Any]) -> None:
+        self.label = test["label"]
+        self.reply: Reply | None = None
+        self._each = each
+        self._stdout = bytearray()
+        self._stderr = b""
+        self._resources = ExitStack()
+        try:
+            self._start(program, test)
+        except Unusable as problem:
+            self.reply = {"unusable": str(problem)}
+        except OSError as error:
+            self.reply = {"unusable": f"{each.words[0]} cannot start: {error.strerror or error}"}
+
+    def _start(self, program: str, test: dict[str, Any]) -> None:
+        folder = Path()
+        if uses_files(self._each.words):
+            scratch = tempfile.TemporaryDirectory(prefix="testdriver-", ignore_cleanup_errors=True)
+            folder = Path(self._resources.enter_context(scratch))
+        feed = self._each.feed(test, folder)
+        feed.write_files()
+        self._process = ProcessLink([program, *feed.words[1:]], self._each.folder, self._each.environment)
+        self._resources.callback(self._process.close)
+        self._process.send(feed.stdin)
+        self._process.end_input()
+
+    def wait(self, seconds: float) -> list[Event]:
+        """Returns what the process has written to stderr meanwhile."""
+        deadline, written = time.monotonic() + seconds, b""
+        while self.reply is None:
+            for event in self._process.receive(deadline - time.monotonic()):
+                if isinstance(event, Output):
+                    self._stdout += event.data
+                elif isinstance(event, Stderr):
+                    written = (written + event.data)[-_STDERR_BYTES:]
+                    self._stderr += event.data[: _STDERR_BYTES - len(self._stderr)]
+                elif isinstance(event, Ended):
+                    self.reply = self._reply_for(event.status)
+            if len(self._stdout) > protocol.MAX_LINE_BYTES:
+                self.reply = {"unusable": _TOO_LONG}
+            if time.monotonic() >= deadline:
+                break
+        return [Stderr(written)] if written else []
+
+    def _reply_for(self, status: int) -> Reply:
+        if status in self._each.reject:
+            said = (self._stderr or self._stdout[:_STDERR_BYTES]).decode(errors="replace").strip()
+            return {"rejected": shorten(said, _REASON_CHARACTERS) or f"exit status {status}"}
+        if status:
+            hint = ", which is not in `reject`" if 0 < status < 126 else ""
+            return {"crashed": f"{self._each.words[0]} {describe_status(status)}{hint}"}
+        try:
+            return {"result": _result(bytes(self._stdout), self._each.stdout)}
+        except Unusable as problem:
+            return {"unusable": str(problem)}
+
+    def close(self) -> None:
+        self._resources.close()
+
+
+class EachLink:
+    """A Link to a command that takes one test and exits. Raises OSError if there is no such program.
+
+    `receive` gives one reply at most, so that whatever came on stderr is kept with the right test.
+    """
+
+    def __init__(self, each: Each) -> None:
+        self._each = each
+        self._program = each.find_program(each.words[0])
+        self._lines: deque[bytes] = deque()
+        self._attempt: _Attempt | None = None
+        self._input_ended = False
+
+    def send(self, lines: bytes) -> None:
+        self._lines.extend(line for line in lines.split(b"\n") if line.strip())
+
+    def end_input(self) -> None:
+        self._input_ended = True
+
+    def receive(self, seconds: float) -> list[Event]:
+        self._start_next()
+        if self._attempt is None:
+            return self._between_tests(seconds)
+        attempt = self._attempt
+        events = attempt.wait(seconds)
+        if attempt.reply is None:
+            return events
+        self.close()
+        # It runs while the driver judges this reply.
+        self._start_next()
+        line = dumps({"label": attempt.label, **attempt.reply})
+        if len(line) > protocol.MAX_LINE_BYTES:
+            line = dumps({"label": attempt.label, "unusable": _TOO_LONG})
+        return [*events, Output(line + b"\n")]
+
+    def close(self) -> None:
+        if self._attempt:
+            self._attempt.close()
+            self._attempt = None
+
+    def _start_next(self) -> None:
+        if self._attempt is None and self._lines and self._lines[0].startswith(b"{"):
+            test = loads_as_written(self._lines.popleft())
+            self._attempt = _Attempt(self._each, self._program, test)
+
+    def _between_tests(self, seconds: float) -> list[Event]:
+        command = self._lines.popleft() + b"\n" if self._lines else None
+        if command == protocol.VERSION:
+            return [Output(dumps(self._version()) + b"\n")]
+        if command == protocol.EXIT or (command is None and self._input_ended):
+            return [Ended(0)]
+        if command is None:
+            time.sleep(seconds)
+        return []
+
+    def _version(self) -> dict[str, str]:
+        """No flag asks every program for its version, so a digest of its file tells two builds apart."""
+        path = Path(self._program)
+        digest = xxhash.xxh32_hexdigest(path.read_bytes()) if os.access(path, os.R_OK) else "unknown"
+        return {"platform": path.name, "platformVersion": f"build {digest}"}

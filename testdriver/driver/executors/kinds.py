@@ -1,0 +1,86 @@
+"""The table of executor kinds, and the way from a TOML table or a record to an executor."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from testdriver.core.errors import KeyProblem, UserError
+from testdriver.core.exactjson import dumps, loads
+from testdriver.core.metadata import SectionInfo
+from testdriver.core.plugins import PluginError, Table
+from testdriver.core.tables import convert_table, keys_of, unknown_key
+from testdriver.driver.executors.base import Executor
+
+KINDS = Table(
+    "testdriver.executors",
+    Executor,
+    {name: f"{__package__}.{name}:{name.title()}" for name in ("command", "each", "call", "chain")},
+)
+
+
+def kind_of(table: Mapping[str, Any]) -> type[Executor]:
+    """The kind whose key the table has. Without any, the table is for the bundled executor of its name."""
+    named = [key for key in table if key in KINDS.own]
+    if not named and (others := table.keys() - keys_of(KINDS["command"])):
+        named = [key for key in table if key in others and key in KINDS]
+    if len(named) > 1:
+        raise KeyProblem([], f"`{named[0]}` and `{named[1]}` cannot be used together")
+    name = named[0] if named else "command"
+    if (tag := KINDS[name].__struct_config__.tag) != name:
+        raise PluginError(f"the executor kind '{name}' is broken: its class must have that name, and has '{tag}'")
+    return KINDS[name]
+
+
+def executor_from_table(name: str, table: Mapping[str, Any], home: Path) -> Executor:
+    """The executor of `[executors.NAME]`, without its members. Paths start from `home`. Raises KeyProblem."""
+    kind = kind_of(table)
+    table = {"command": name, **table} if kind is KINDS["command"] else table
+    for key in table.keys() - keys_of(kind):
+        if owner := next((own for own in KINDS.own if key in keys_of(KINDS[own])), None):
+            raise KeyProblem([], f"`{key}` needs `{owner}`")
+        raise unknown_key([key], list(dict.fromkeys([*KINDS.names(), *keys_of(kind), "versions"])))
+    fields = msgspec.structs.asdict(convert_table({"folder": "", **table}, kind, home))
+    return kind.class_for(fields)(**fields).changed(name=name)
+
+
+def describe_executor(executor: Executor) -> SectionInfo:
+    """What a record keeps of an executor. What its set-up command exports is left out, since it may be secret."""
+    return SectionInfo(identity=executor.identity, command=executor.text, executor=executor.as_json())
+
+
+def _from_json(stored: dict[str, Any]) -> Executor:
+    kind = KINDS[stored["kind"]].class_for(stored)
+    executor = msgspec.convert(stored, kind, dec_hook=lambda _, text: Path(text))
+    return executor.changed(members=tuple(map(_from_json, executor.members)))
+
+
+@lru_cache(maxsize=256)
+def _decoded(stored: bytes) -> Executor:
+    try:
+        return _from_json(loads(stored))
+    except (KeyError, msgspec.ValidationError) as error:
+        raise UserError(f"the record's description of an executor is damaged ({error})") from None
+
+
+def described_executor(info: SectionInfo) -> Executor | None:
+    """The executor of a section, for a report. None if the section had none, or if its kind is not installed."""
+    try:
+        return _decoded(dumps(info.executor)) if info.executor else None
+    except UserError:
+        return None
+
+
+def recorded_executor(info: SectionInfo, run_folder: Path) -> Executor:
+    """The executor of a section, ready to start again. Raises UserError."""
+
+    def placed(executor: Executor) -> Executor:
+        return executor.changed(
+            folder=run_folder / (executor.folder or ""), members=tuple(map(placed, executor.members))
+        )
+
+    if not info.executor:
+        raise UserError("the record does not say how to start this executor")
+    return placed(_decoded(dumps(info.executor))).prepared()

@@ -1,0 +1,1 @@
+"""Property files, and the XPath expressions in them."""

@@ -1,0 +1,1 @@
+"""Checks properties against a model of a service, with Z3."""

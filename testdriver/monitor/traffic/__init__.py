@@ -1,0 +1,1 @@
+"""Turns files, streams and the traffic of links into messages."""

@@ -1,0 +1,62 @@
+"""Brings the lines of an older journal into today's form, as they are read. Nothing else knows the older forms.
+
+Format 1 described an executor by separate fields of the section, and kept the executor's own words only as the end
+of a verdict's `reason`.
+"""
+
+import shlex
+from typing import Any
+
+from testdriver.core.commands import join_words
+
+_COMMON_KEYS = ("identity", "required_version", "data", "folder", "environment", "setup", "timeout", "without")
+
+
+def _kind_of(old: dict[str, Any]) -> dict[str, Any]:
+    """The fields that are particular to the executor's kind. `old` is a section's `about`, or a member of a chain."""
+    program, command = old.get("program"), old.get("command", "")
+    if not program:
+        fields = {key: old[key] for key in ("errors_are_rejections",) if key in old}
+        launch = {"launch": command} if old.get("bundled") and command else {}
+        return {"kind": "command", "command": old.get("bundled") or command, **launch, **fields}
+    if program["kind"] == "chain":
+        members = [_executor(program[side]["name"], program[side]) for side in ("first", "second")]
+        return {"kind": "chain", "chain": [member["name"] for member in members], "members": members}
+    if (words := program.get("words")) and command == shlex.join(words):
+        command = join_words(words)
+    fields = {key: program[key] for key in ("stdin", "stdout", "reject", "args", "rejects") if key in program}
+    return {"kind": program["kind"], program["kind"]: command, **fields}
+
+
+def _executor(name: str, old: dict[str, Any]) -> dict[str, Any]:
+    return {**_kind_of(old), "name": name, **{key: old[key] for key in _COMMON_KEYS if old.get(key) is not None}}
+
+
+def _section(line: dict[str, Any]) -> None:
+    about = line["about"]
+    if about.get("command") or about.get("bundled"):
+        kept = {
+            key: about[key]
+            for key in ("identity", "command", "raw_utf8", "version", "seconds", "slowest", "not_run")
+            if key in about
+        }
+        line["about"] = kept | {"executor": _executor(line["executor"], about)}
+
+
+def _run(settings: dict[str, Any]) -> None:
+    """Takes out the flags that testdriver once passed to itself when it repeated a command."""
+    if settings.get("arguments"):
+        own = ("--trial", "--watch-round", "--failed-first")
+        settings["arguments"] = [word for word in settings["arguments"] if word.partition("=")[0] not in own]
+
+
+def from_format_1(line: dict[str, Any]) -> dict[str, Any]:
+    """A record that was resumed later has lines of both forms, so a line that is new already stays as it is."""
+    if line["kind"] == "run":
+        _run(line["settings"])
+    if line["kind"] == "section" and "executor" not in line["about"]:
+        _section(line)
+    for _, verdict in line.get("rows", ()):
+        if "rejected" in verdict.get("details", ()):
+            verdict.setdefault("message", verdict.get("reason", "").partition(": ")[2])
+    return line

@@ -1,0 +1,175 @@
+"""Declared suites: those that a `[suites.NAME]` table describes, and that are read where they lie."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+import xxhash
+
+from testdriver.core.declaration import Declaration
+from testdriver.core.errors import DataError, UserError
+from testdriver.core.exactjson import MAX_NESTING, dumps_ascii
+from testdriver.core.metadata import SuiteInfo
+from testdriver.core.text import plural
+from testdriver.suites.declared.entries import Entry, Remarks, is_glob
+from testdriver.suites.declared.labels import Labeller
+from testdriver.suites.declared.origin import origin_of
+from testdriver.suites.declared.records import Records
+from testdriver.suites.declared.tree import Tree
+from testdriver.suites.packing.prepare import SuiteBuilder
+from testdriver.suites.readers.formats import from_toml
+from testdriver.suites.suite import Suite, SuiteSource
+from testdriver.suites.table import SuiteTable
+from testdriver.suites.types import current_name
+
+# Fewer than a native block holds, since a published suite's tests tend to be larger.
+_TESTS_AT_ONCE = 1024
+_IF_ANY_RESULT_WILL_DO = 'If such a test only asks that its input is not refused, give the suite compare = "accepted".'
+
+
+def declare(tables: Mapping[str, SuiteTable], folder: Path) -> list[SuiteSource]:
+    """The sources of some tables, whose paths start from `folder`."""
+    sources = []
+    for name, table in tables.items():
+        stored = from_toml(msgspec.to_builtins(table), folder)
+        listed_as = current_name(table.type or name)
+        sources.append(source_of(Declaration(name, listed_as, str(folder), stored, _verifier(table, folder))))
+    return sources
+
+
+def _verifier(table: SuiteTable, folder: Path) -> str:
+    """With `.py` if the module is a file beside the config, however it was written."""
+    module, _, function = (table.verifier or "").rpartition(":")
+    file = f"{module.removesuffix('.py')}.py"
+    return f"{file}:{function}" if (folder / file).is_file() else table.verifier or ""
+
+
+def source_of(declaration: Declaration) -> SuiteSource:
+    table = _table(declaration)
+    root = Path(declaration.folder) / table.root
+    is_one_file = len(table.files) == 1 and not is_glob(table.files[0])
+    tests = root / table.files[0] if is_one_file else root
+    return DeclaredSource(table.type or declaration.name, tests, declaration=declaration)
+
+
+def _table(declaration: Declaration) -> SuiteTable:
+    try:
+        return msgspec.convert(declaration.table, SuiteTable)
+    except msgspec.ValidationError as error:
+        raise UserError(f"the suite '{declaration.name}': {error}") from None
+
+
+def input_file(info: SuiteInfo, label: str, run_folder: Path = Path()) -> Path | None:
+    """The file that holds a test's input, if its suite is a tree that is still there. It may have changed since."""
+    if not info.declaration or not (table := _table(info.declaration)).cases:
+        return None
+    try:
+        return Tree(run_folder / info.root, table).file_of(label)
+    except UserError:
+        return None
+
+
+class DeclaredSource(SuiteSource):
+    """A suite that a table describes. Its files are listed once, when they are first needed."""
+
+    @cached_property
+    def _declaration(self) -> Declaration:
+        assert self.declaration
+        return self.declaration
+
+    @cached_property
+    def _table(self) -> SuiteTable:
+        return _table(self._declaration)
+
+    @cached_property
+    def _root(self) -> Path:
+        return Path(self._declaration.folder) / self._table.root
+
+    @cached_property
+    def _layout(self) -> Tree | Records:
+        return (Tree if self._table.cases else Records)(self._root, self._table)
+
+    def size(self) -> None:
+        return None
+
+    def digest(self) -> str:
+        return xxhash.xxh3_128_hexdigest(self._recipe() + super().digest().encode())
+
+    def places(self) -> Iterator[str]:
+        return (entry.place for entry in self.entries())
+
+    def mistakes(self) -> Iterator[str]:
+        return self._layout.mistakes()
+
+    def files(self) -> Iterator[Path]:
+        yield from (self._root / name for name in self._layout.files())
+        if file := self._declaration.verifier_file:
+            yield file
+
+    def _recipe(self) -> bytes:
+        """A digest of what shapes the tests, besides the files' content. It does not depend on where they lie."""
+        shaping = {key: value for key, value in self._declaration.table.items() if key not in ("root", "source")}
+        digest = xxhash.xxh3_128(dumps_ascii(shaping))
+        for name in self._layout.files():
+            digest.update(name.encode(errors="surrogateescape") + b"\0")
+        digest.update(self._layout.code_digest())
+        return digest.digest()
+
+    def entries(self) -> Iterator[Entry]:
+        return self._layout.entries(Remarks())
+
+    def read(self) -> Iterator[Suite]:
+        labeller = Labeller()
+        while True:
+            remarks = Remarks()
+            try:
+                builder = self._build(labeller, remarks)
+            except RecursionError:
+                raise DataError(self.tests, f"nested more than {MAX_NESTING} levels deep") from None
+            if not labeller.learn_repeats():
+                break
+        suite = builder.finish()
+        if not suite.total:
+            raise DataError(self.tests, "the suite has no tests", hint="\n".join(remarks.warnings))
+        if self._table.verifier and not (self._table.expect or self._table.expect_one_of):
+            suite.unverifiable = ""
+        if suite.unverifiable:
+            looked_for = ", ".join(map(repr, self._table.outcome_fields)) or "no `expect` is given"
+            problem = suite.unverifiable.replace("('verify')", f"({looked_for})")
+            # A misspelt field is the likely cause, and an error comes before any warning.
+            suite.unverifiable = "\n".join([problem, *remarks.warnings, _IF_ANY_RESULT_WILL_DO])
+        counted = {"passed_over": remarks.passed_over} if remarks.passed_over else {}
+        warnings = (f"the suite '{self._declaration.name}': {warning}" for warning in remarks.warnings)
+        suite.info = suite.info.changed(other=counted, warning="\n".join(warnings), doubts=remarks.doubts)
+        yield suite
+
+    def _build(self, labeller: Labeller, remarks: Remarks) -> SuiteBuilder:
+        table, entries = self._table, self._layout.entries(remarks)
+        header = {} if table.compare is None else {"compare": table.compare}
+        builder = SuiteBuilder(self, header, lambda at: next(islice(self.entries(), at, None)).place)
+        while block := list(islice(entries, _TESTS_AT_ONCE)):
+            tests = [
+                {
+                    "label": labeller.label(entry.name, entry.identity),
+                    **table.shared,
+                    **entry.input,
+                    **entry.expectation,
+                }
+                for entry in block
+            ]
+            builder.add(tests, [entry.annotation for entry in block])
+        return builder
+
+    def describe(self, suite: Suite) -> None:
+        """Adds the suite's name, and where it lies and comes from."""
+        about = suite.info.other | origin_of(self.tests)
+        about |= {"source": self._table.source} if self._table.source else {}
+        warnings = [suite.info.warning]
+        if count := suite.info.other.get("passed_over"):
+            warnings.append(f"the suite '{self._declaration.name}': passed over {plural(count, 'item')} (not records)")
+        suite.type = self._declaration.listed_as
+        suite.info = suite.info.changed(
+            other=about, root=str(self._root), declaration=self._declaration, warning="\n".join(filter(None, warnings))
+        )

@@ -1,0 +1,91 @@
+"""Puts symptoms and edits into words for people. No result depends on these words."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+
+from testdriver.core.results import Outcome
+from testdriver.core.text import is_invisible, plural, shorten, show_value, visible
+from testdriver.triage.groups.differences import Sort, Symptom
+from testdriver.triage.groups.edits import Edit, Nature
+
+_QUOTED_CHARACTERS = 40
+_TYPES = {str: "text", bool: "a boolean", float: "a number", list: "a list", dict: "an object", type(None): "null"}
+_NATURES = {
+    Nature.DIGIT_SCRIPT: "digits are in another script",
+    Nature.DIGITS: "digits differ",
+    Nature.CASE: "letter case differs",
+    Nature.PUNCTUATION: "punctuation differs",
+    Nature.SPACING: "spacing or invisible characters differ",
+    Nature.MISSING: "text is missing",
+    Nature.ADDED: "text was added",
+    Nature.NORMALIZATION: "the Unicode normalization differs",
+    Nature.WORDING: "the wording differs",
+}
+
+
+def quote(text: str) -> str:
+    """A lone character that is easily mistaken goes by its code point and name."""
+    if len(text) == 1 and (text == " " or is_invisible(text) or not (text.isascii() or text.isalnum())):
+        return f"U+{ord(text):04X} {unicodedata.name(text, '')}".rstrip()
+    return show_value(text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "…")
+
+
+def edit_in_words(edit: Edit) -> str:
+    old, new = edit
+    if old and new:
+        return f"{quote(old)} became {quote(new)}"
+    return f"{quote(old)} is missing" if old else f"{quote(new)} was added"
+
+
+def _value(json_text: str) -> str:
+    return visible(shorten(json_text, _QUOTED_CHARACTERS))
+
+
+def _message(outcome: Outcome, message: str) -> str:
+    if not message:
+        return f"{outcome}, with no reason given"
+    return visible(message if outcome is Outcome.FAIL else f"{outcome}: {message}")
+
+
+def _number(is_high: bool, by: int | None = None) -> str:
+    return f"the number is too {'high' if is_high else 'low'}" + (f" by {show_value(by, 40)}" if by else "")
+
+
+def _length(is_long: bool, by: int | None = None) -> str:
+    return f"the list is too {'long' if is_long else 'short'}" + (f" by {plural(by, 'item')}" if by else "")
+
+
+_WORDS: dict[Sort, Callable[..., str]] = {
+    Sort.EDITS: lambda *edits: " and ".join(map(edit_in_words, edits)),
+    Sort.NATURES: lambda *natures: " and ".join(map(_NATURES.__getitem__, natures)),
+    Sort.REORDERED_TEXT: lambda: "the same parts come in another order",
+    Sort.WITH_ANSWER: lambda general, answer: f"{symptom_in_words(general)}: the answer is {quote(answer)}",
+    Sort.CONSTANT: lambda answer: f"the answer is always {visible(answer)}",
+    Sort.REJECTED_TEXT: lambda: "the expected text was rejected",
+    Sort.BECAME: lambda expected, actual: f"{_value(expected)} became {_value(actual)}",
+    Sort.TYPE: lambda expected, actual: f"{_TYPES[expected]} became {_TYPES[actual]}",
+    Sort.OPPOSITE: lambda: "the answer is the opposite",
+    Sort.SIGN: lambda: "the sign is wrong",
+    Sort.NUMBER: _number,
+    Sort.LENGTH: _length,
+    Sort.REORDERED_ITEMS: lambda: "the items come in another order",
+    Sort.KEY: lambda key, is_missing: f"the key {quote(key)} {'is missing' if is_missing else 'was added'}",
+    Sort.KEYS: lambda: "the keys differ",
+    Sort.NOT_ALLOWED: lambda *answer: " ".join(["the answer", *map(_value, answer), "is not allowed"]),
+    Sort.MESSAGE: _message,
+}
+
+
+def symptom_in_words(symptom: Symptom) -> str:
+    words = _WORDS[symptom.sort](*symptom.details)
+    path = "".join("[]" if step is None else f".{step}" for step in symptom.place).removeprefix(".")
+    return f"in {visible(path)}, {words}" if symptom.place else words
+
+
+def group_in_words(shared: Symptom, most_exact: Counter[Symptom]) -> str:
+    """The symptom that a group shares, with the commonest exact ones if they tell something else."""
+    words = symptom_in_words(shared)
+    common = [own for own, count in most_exact.most_common() if count > 1 and count >= most_exact.total() / 5]
+    typical = [text for text in map(symptom_in_words, common) if not text.startswith(words)][:2]
+    return f"{words} (often {'; '.join(typical)})" if typical else words

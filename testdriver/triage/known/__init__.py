@@ -1,0 +1,1 @@
+"""Known issues: reading their files, holding them against a run, and `accept`."""
