@@ -30,7 +30,7 @@ def test_no_option_forgives_a_doubt(outcome, headline):
     assert result.exit_status() == result.exit_status(exit_zero=True, dry_run=True) == 2
 
 
-def test_a_doubt_about_one_executor_leaves_the_others_green():
+def test_a_may_be_log_text_one_executor_leaves_the_others_green():
     record = record_with(Doubt("testdriver.toml", "it never succeeded", executor="one"))
     assert [RunResult(record, name).headline for name in ("one", "other")] == [Headline.IN_DOUBT, Headline.PASSED]
 

@@ -54,7 +54,7 @@ class Replies:
 
     @property
     def strays(self) -> list[Reply | Unreadable]:
-        return [*self._strays, *self._pending.without_label]
+        return [*self._strays, *self._pending.latest_unlabelled]
 
     @property
     def count(self) -> int:
@@ -75,5 +75,5 @@ class Replies:
 
     def to_last(self) -> Reply | None:
         """The reply to the last request. The latest reply without a label stands in for it."""
-        unlabelled = (reply for reply in reversed(self._pending.without_label) if isinstance(reply, dict))
+        unlabelled = (reply for reply in reversed(self._pending.latest_unlabelled) if isinstance(reply, dict))
         return self.by_label.get(self.labels[-1]) or next(unlabelled, None)

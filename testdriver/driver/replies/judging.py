@@ -57,7 +57,7 @@ def _takes_its_word(verdict: Verdict) -> bool:
     return verdict.outcome is Outcome.UNSUPPORTED or (verdict.outcome is Outcome.PASS and verdict.actual is MISSING)
 
 
-def doubt_about(reply: Reply) -> str:
+def may_be_log_text(reply: Reply) -> str:
     return f"no reply has the test's label, and this may be a log entry: {show_value(reply)}"
 
 
@@ -151,7 +151,7 @@ class Judge:
         case = unpack_case(request, expected_reply, self._compare)
         verdict = judge(case, reply, self._settings.verifier, self._settings.verify, self._errors_are_rejections)
         if may_be_log and _takes_its_word(verdict):
-            verdict = Verdict(Outcome.ERROR, reason=doubt_about(reply), protocol_error=True)
+            verdict = Verdict(Outcome.ERROR, reason=may_be_log_text(reply), protocol_error=True)
         verdict.diagnostics = diagnostics
         if verdict.outcome is not Outcome.PASS:
             if extras := {key: reply[key] for key in reply if key not in _JUDGED_KEYS and key not in case.input}:

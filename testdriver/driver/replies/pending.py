@@ -1,7 +1,7 @@
-"""Matches the output of one process to the tests that it was sent. A run and every other user of an executor share it.
+"""Matches the output of one process to the tests that it was sent. Every command that talks to an executor uses this.
 
 The tests wait in a queue, in the order in which they were sent. Nearly always the output is the expected replies in
-that order, and one comparison of two lists settles thousands of tests. All else is for executors that do less well.
+that order, and one comparison of two lists settles thousands of tests. The rest of this module handles any other output.
 
 A reply with a label settles that test, wherever it stands. Say that a, b and c were sent, and c is answered first.
 Then a and b are *overtaken*: they leave the queue, and wait by their labels. A second reply for one test turns its
@@ -9,17 +9,19 @@ outcome into an error.
 
 A reply without a label, such as `{"result": 1}`, can be matched only by position, and that is risky: one missing
 reply would shift all later ones, and `{"error": "no config"}` may be a log entry. So such replies are held until the
-process is over, and count only if all of this is true:
+caller is done with the process, and count only if all of this is true:
 
 - There are exactly as many of them as unanswered tests in that stretch. With a, b, c sent, the output
   `a, (no label), c` gives the middle reply to b. The output `a, (no label)` does not, since it may be b's or c's.
-- The process kept the order of the tests.
+- The process kept the order of the tests, and never gave more replies than it had tests.
+- The reply has no field that is neither the protocol's nor the test's. Such a one gives its test an error.
 - It exited with status 0. Otherwise its last lines may be its dying words. There are two exceptions: an executor that
   has shown that it never sends labels (see `Labelling`), and bare results from a process that is still running.
 
 Tests that are left without a reply go back to the caller. In a run, blame.py then tries them in smaller groups.
 
-A line that only echoes a request is no reply. Any other line is a diagnostic, and belongs to the oldest waiting test.
+A line that only echoes a request is no reply. Any other line is a diagnostic. It goes with the next reply, unless
+that reply overtakes other tests, since it could then be about any of them.
 What a reply means is not decided here: each pair of a test and its reply goes to a `Settler`.
 """
 
@@ -27,12 +29,12 @@ from array import array
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Final, Protocol
 
 from testdriver.core.exactjson import loads
 from testdriver.core.replies import ANSWER_KEYS, Reply, looks_like_reply
 from testdriver.driver.replies.batch import Batch, Test, label_of
-from testdriver.driver.replies.judging import Judge, doubt_about, say_the_same
+from testdriver.driver.replies.judging import Judge, may_be_log_text, say_the_same
 from testdriver.driver.replies.protocol import Diagnostic, Unreadable, is_echo, label_in, parse_line, reply_text
 
 # `testId` is in the reply of DDT's executors to an unknown test type.
@@ -69,7 +71,10 @@ class Labelling:
 
 
 MAX_DIAGNOSTICS = 20
-# So many of the latest replies without a label are kept in `without_label`, for `doctor` to show.
+# The places of its two lines in a Test, which is a plain tuple for speed.
+_REQUEST: Final = 1
+_EXPECTED: Final = 2
+# So many of the latest replies without a label are kept in `latest_unlabelled`, for `doctor` to show.
 _UNLABELLED_SHOWN = 10
 _Unlabelled = tuple[Reply | Unreadable, list[str]]
 
@@ -110,13 +115,13 @@ class PendingTests:
         # The labels of tests that were handed to another job.
         self._withdrawn: set[str] = set()
         # The replies without a label since the last one with a label, each with the diagnostics before it.
-        self._unlabelled: list[_Unlabelled] = []
+        self._held: list[_Unlabelled] = []
         # Earlier ones, each with the label of the test that it will settle if the process ends well.
         self._by_position: list[tuple[str, _Unlabelled]] = []
-        self._kept_order = True
+        self._trusts_positions = True
         # The suite's index of each test that was sent.
         self.sent = array("I")
-        self.without_label: deque[Reply | Unreadable] = deque(maxlen=_UNLABELLED_SHOWN)
+        self.latest_unlabelled: deque[Reply | Unreadable] = deque(maxlen=_UNLABELLED_SHOWN)
         self.replies = 0
         self.unlabelled = 0
         self.matched_by_position = 0
@@ -127,12 +132,12 @@ class PendingTests:
     @property
     def in_line(self) -> int:
         """Unanswered tests that no later reply has overtaken."""
-        return max(0, len(self._queue) - self._head - len(self._unlabelled))
+        return max(0, len(self._queue) - self._head - len(self._held))
 
     @property
     def waiting(self) -> int:
         """The tests that still need a reply. One that will be matched by position does not."""
-        return self.in_line + len(self._overtaken) - (len(self._by_position) if self._kept_order else 0)
+        return self.in_line + len(self._overtaken) - (len(self._by_position) if self._trusts_positions else 0)
 
     @property
     def oldest(self) -> int | None:
@@ -153,7 +158,7 @@ class PendingTests:
             return
         position = 0
         while position < len(lines) and not settler.exhausted:
-            if quick and self._is_plain() and lines[position] not in queue.requests[self._head : self._head + 1]:
+            if quick and self._is_plain() and not self._repeats_oldest_request(lines[position]):
                 settled = quick.settle_plain(lines, position, queue, self._head)
                 position += settled
                 self._head += settled
@@ -187,12 +192,12 @@ class PendingTests:
         taken = [self._overtaken.pop(label) for label in labels if label in self._overtaken]
         kept: list[Test] = []
         for test in self._queue[self._head :].tests():
-            (taken if label_of(test[2]) in wanted else kept).append(test)
+            (taken if label_of(test[_EXPECTED]) in wanted else kept).append(test)
         self._replace_queue(Batch.of(kept))
         return Batch.of(taken)
 
     def withdraw_all_but_oldest(self) -> Batch:
-        """Takes back the tests that wait behind a slow one. Should their replies still come, they are ignored."""
+        """Takes back the tests that wait behind a slow one. Replies that still come for them settle nothing."""
         if self.unlabelled:
             return Batch()
         labels = [label_of(expected_reply) for expected_reply in self._queue.expected[self._head + 1 :]]
@@ -203,8 +208,9 @@ class PendingTests:
         """Returns whether replies without labels can be matched by position while the process still runs.
 
         That is safe if this executor never sends labels, or if they are bare results, which no log entry looks like.
+        A reply with a foreign field rules it out in both cases. This call also updates the `Labelling`.
         """
-        replies = [reply for reply, _ in self._unlabelled]
+        replies = [reply for reply, _ in self._held]
         self._labelling.learn(self.replies - self.unlabelled, replies, len(self.sent))
         requests = self._queue.requests[self._head :]
         if any(map(has_foreign_fields, replies, requests)):
@@ -220,7 +226,7 @@ class PendingTests:
         may_count = self.can_do_without_exit() and (status is None or self._labelling.omits_all)
         if status == 0 or may_count:
             self._match_by_position()
-        for reply, diagnostics in self._unlabelled[:MAX_DIAGNOSTICS]:
+        for reply, diagnostics in self._held[:MAX_DIAGNOSTICS]:
             self.diagnostics = [*self.diagnostics, *diagnostics, reply_text(reply)][-MAX_DIAGNOSTICS:]
         unanswered = self._queue[self._head :]
         unanswered.extend(Batch.of(self._overtaken.values()))
@@ -228,14 +234,14 @@ class PendingTests:
 
     def _match_by_position(self) -> None:
         """Settles the tests that paired up with replies without labels. Only called if those can be trusted."""
-        if self._unlabelled and len(self._unlabelled) == len(self._queue) - self._head:
+        if self._held and len(self._held) == len(self._queue) - self._head:
             self._overtake(len(self._queue))
-        for label, (reply, diagnostics) in self._by_position if self._kept_order else []:
+        for label, (reply, diagnostics) in self._by_position if self._trusts_positions else []:
             if label in self._overtaken and not self._settler.exhausted:
                 test = self._overtaken.pop(label)
                 may_be_log = not self._labelling.omits_all
-                if may_be_log and isinstance(reply, dict) and has_foreign_fields(reply, test[1]):
-                    self._settle(test, Unreadable(None, doubt_about(reply)), diagnostics)
+                if may_be_log and isinstance(reply, dict) and has_foreign_fields(reply, test[_REQUEST]):
+                    self._settle(test, Unreadable(None, may_be_log_text(reply)), diagnostics)
                 else:
                     self._settle(test, reply, diagnostics, may_be_log)
                     self.matched_by_position += 1
@@ -244,12 +250,12 @@ class PendingTests:
         if (looks_like_reply(message) and "test_type" not in message) or (label := label_in(message)) is None:
             return False
         if label in self._overtaken:
-            return is_echo(message, self._overtaken[label][1])
+            return is_echo(message, self._overtaken[label][_REQUEST])
         if (position := self._find(label)) is not None:
             return is_echo(message, self._queue.requests[position])
         # The request of an answered test is gone, unless it was the latest.
         is_like_a_request = "test_type" in message and not looks_like_reply(message)
-        return is_like_a_request or bool(self.last_answered and is_echo(message, self.last_answered[1]))
+        return is_like_a_request or bool(self.last_answered and is_echo(message, self.last_answered[_REQUEST]))
 
     def _all_pass(self, lines: list[bytes], expected_lines: list[bytes]) -> bool:
         if lines == expected_lines:
@@ -260,9 +266,12 @@ class PendingTests:
         is_other_style = lines[0] not in (expected_lines[0], self._queue.requests[self._head])
         return is_other_style and say_the_same(lines, expected_lines)
 
+    def _repeats_oldest_request(self, line: bytes) -> bool:
+        return self._head < len(self._queue) and line == self._queue.requests[self._head]
+
     def _is_plain(self) -> bool:
         """Whether nothing unusual is going on that the next reply would have to be read together with."""
-        return not (self.diagnostics or self._unlabelled or self.echoes)
+        return not (self.diagnostics or self._held or self.echoes)
 
     def _replace_queue(self, queue: Batch) -> None:
         self._queue, self._head = queue, 0
@@ -271,18 +280,20 @@ class PendingTests:
     def _reply(self, reply: Reply | Unreadable) -> None:
         label = label_in(reply)
         if label is None:
-            self._unlabelled.append((reply, self._take_diagnostics()))
-            self.without_label.append(reply)
+            self._held.append((reply, self._take_diagnostics()))
+            self.latest_unlabelled.append(reply)
             self.unlabelled += 1
         elif label in self._overtaken:
-            self._kept_order = False
+            self._trusts_positions = False
             self._settle(self._overtaken.pop(label), reply, self._take_diagnostics())
         elif (position := self._find(label)) is not None:
             diagnostics = self._take_diagnostics()
-            in_turn = position - self._head <= len(self._unlabelled)
+            in_turn = position - self._head <= len(self._held)
             self._overtake(position)
             self._head += 1
-            self._settle(self._queue.test(position), reply, diagnostics if in_turn or not self._kept_order else [])
+            self._settle(
+                self._queue.test(position), reply, diagnostics if in_turn or not self._trusts_positions else []
+            )
         elif label not in self._withdrawn:
             if not self._settler.take_stray(label, reply, self.sent):
                 self.diagnostic(f"a reply for a label that was not sent: {reply_text(reply)}")
@@ -302,14 +313,14 @@ class PendingTests:
     def _overtake(self, position: int) -> None:
         """Moves the head to `position`. The tests that it passes may pair up with the replies without labels."""
         if position > self._head:
-            passed_over = {label_of(test[2]): test for test in self._queue[self._head : position].tests()}
+            passed_over = {label_of(test[_EXPECTED]): test for test in self._queue[self._head : position].tests()}
             self._overtaken |= passed_over
-            if len(passed_over) == len(self._unlabelled):
-                self._by_position += zip(passed_over, self._unlabelled, strict=True)
-        if self._unlabelled and len(self._unlabelled) > position - self._head:
+            if len(passed_over) == len(self._held):
+                self._by_position += zip(passed_over, self._held, strict=True)
+        if self._held and len(self._held) > position - self._head:
             # There were more replies than tests in this stretch, so positions cannot be trusted in this process.
-            self._kept_order = False
-        self._unlabelled = []
+            self._trusts_positions = False
+        self._held = []
         self._head = position
 
     def _take_diagnostics(self) -> list[str]:

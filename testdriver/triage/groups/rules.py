@@ -15,11 +15,11 @@ At 100% the condition tells exactly when this failure happens. From 80% on, a ru
    different wrong words, are joined first, if one condition fits them all or if there is no room for each.
 2. Each bucket gets the condition that best separates it from the passes. `separation.py` searches for that.
 3. A bucket that is not clean may hold several causes, as "true became false" often does. Clean parts are cut off
-   from it, one after another. The cuts are kept only if they explain most of the bucket.
+   from it, one after another. The cuts are kept if what is left is clean too, or is the smaller half.
 4. Rules with the same general symptom and the same condition on the input are joined.
 
-Only passes that could have shown the failure count against a condition. If `true became false`, a test that expects
-false passes whether or not the bug is there. Such a limit on the expected value is called the *exposure*.
+Some passes could not have shown the failure. If `true became false`, a test that expects false passes whether or not
+the bug is there. So a rule that is not clean is tried again with a clause on the expected value, called its *exposure*.
 
 A set of tests is an integer with one bit for each test of the sample. The failures have the low bits and the passes
 the high ones, so `&` is intersection, `bit_count()` is size, and the `sum` of disjoint sets is their union.
@@ -41,8 +41,12 @@ from testdriver.triage.groups.separation import Table, meeting, numbers_in
 _NOTABLE = 0.04
 # A condition under which this share of the tests fails needs no refining.
 _CLEAN = 0.8
-# A kind is small if it has at most one in so many of its family, and so many small kinds may be joined.
-_MANY = 4
+# A kind is small if it has at most this share of the failures with its general symptom.
+_SMALL_SHARE = 0.25
+# It takes so many small kinds to think that they are variants of one.
+_FEWEST_VARIANTS = 4
+# A clause on the expected value is harder to read, so it must make a rule so many times purer, or clean.
+_GAIN_FROM_EXPOSURE = 1.5
 # Fewer failures than this share a condition too easily by chance.
 _SMALLEST_PART = 5
 _QUOTED_CHARACTERS = 60
@@ -83,11 +87,12 @@ class Learner:
         self._weight = weight
 
     def rules(self, most: int) -> list[Rule]:
-        """The rules for the largest kinds. Buckets are cut into parts only while that leaves at most `most` groups."""
+        """The rules for the largest kinds. There may be more than `most`: the caller puts the smallest together."""
         self._join_variants(most)
         buckets = self._buckets()
         largest = sorted(buckets, key=lambda kind: -buckets[kind].bit_count())[: 2 * most]
-        # Only notable kinds are sure of a group. The other places may go to the parts of large buckets.
+        # One group is kept for the rarest failures, and one for each kind that is at least half notable.
+        # The others may go to the parts of large buckets.
         room = most - 1 - sum(buckets[kind].bit_count() >= self._enough / 2 for kind in largest)
         rules: list[Rule] = []
         for kind in largest:
@@ -104,7 +109,10 @@ class Learner:
         return buckets
 
     def _passes_like(self, members: int) -> int:
-        """The passes to hold the members against: those that must be refused only if the members must too."""
+        """The passes to compare the members with.
+
+        If all members are tests of invalid input, those are the passing tests of invalid input. If none is, the others.
+        """
         must_fail = members & self._must_fail
         if must_fail == members:
             return self._passes & self._must_fail
@@ -125,6 +133,7 @@ class Learner:
         clauses = []
         if isinstance(first.expected, bool) and len(expected) == 1 and not members & self._must_fail:
             clauses.append(Clause((EXPECTED,), "in", tuple(expected)))
+        # All members gave one short answer, so a test that expects that very answer cannot show the bug.
         if difference.answer and len(actual) == 1 < len(expected):
             clauses.append(Clause((EXPECTED,), "not", key_of(first.actual)))
         lost = (old for old, _ in difference.edits if 0 < len(old) <= _QUOTED_CHARACTERS)
@@ -158,7 +167,7 @@ class Learner:
             is_news = len(exposed.condition) > 1 or exposure[0].test == "contains"
             if (
                 is_news
-                and self._purity(exposed) >= min(_CLEAN, 1.5 * self._purity(plain))
+                and self._purity(exposed) >= min(_CLEAN, _GAIN_FROM_EXPOSURE * self._purity(plain))
                 and exposed.passes != self._passes_like(members)
             ):
                 return exposed if self._purity(exposed) >= _CLEAN / 2 else plain
@@ -203,14 +212,16 @@ class Learner:
         buckets = self._buckets()
         for family in self._families():
             total = sum(buckets[kind] for kind in family).bit_count()
-            small = [kind for kind in family if _MANY * buckets[kind].bit_count() <= total]
-            if len(small) >= _MANY and (len(buckets) > most or self._are_one([buckets[kind] for kind in small])):
+            small = [kind for kind in family if buckets[kind].bit_count() <= _SMALL_SHARE * total]
+            if len(small) >= _FEWEST_VARIANTS and (
+                len(buckets) > most or self._are_one([buckets[kind] for kind in small])
+            ):
                 self.kinds.dissolve({name for kind in small for name in family[kind]})
 
     def _are_one(self, buckets: Sequence[int]) -> bool:
         """Whether one condition for all the buckets is at least half as pure as their own conditions are on average."""
         joined = self._rule((), sum(buckets))
-        # `search` also gives conditions with too few members to be printed. Even those point to separate causes.
+        # Unlike `separate`, `search` does not drop a condition for having few members. Even such a one is a hint.
         alike = [(members, self._passes_like(members)) for members in buckets]
         apart = [Rule((), (), own, meeting(self._table.search(own, passes), passes)) for own, passes in alike]
         mean = sum(self._purity(rule) * rule.members.bit_count() for rule in apart) / joined.members.bit_count()
