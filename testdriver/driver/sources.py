@@ -1,14 +1,13 @@
 """Digests of the user's own code in a run, which tell whether two runs used the same."""
 
-import inspect
 import os
 from pathlib import Path
-from types import ModuleType
 
 import xxhash
 
 from testdriver.core.replies import Verifier
 from testdriver.driver.executors.base import Executor
+from testdriver.files.functions import code_files
 from testdriver.files.locations import relative
 from testdriver.transport.system import system
 
@@ -33,20 +32,7 @@ def source_digests(executor: Executor) -> dict[str, str]:
     return {relative(file): file_digest(file) for file in executor.source_files() if _is_program(file)}
 
 
-def _file_of(module: ModuleType | None) -> Path | None:
-    name = getattr(module, "__file__", None)
-    return Path(name) if name and Path(name).is_file() else None
-
-
 def verifier_digest(verifier: Verifier | None) -> str | None:
     """A digest of a verifier's module, and of the modules in the same folder that it imports."""
-    module = inspect.getmodule(verifier) if verifier else None
-    if not (module and (file := _file_of(module))):
-        return None
-    files, waiting = {file}, [module]
-    while waiting:
-        for imported in map(inspect.getmodule, list(vars(waiting.pop()).values())):
-            if imported and (other := _file_of(imported)) and other.parent == file.parent and other not in files:
-                files.add(other)
-                waiting.append(imported)
-    return xxhash.xxh3_64_hexdigest("".join(map(file_digest, sorted(files))).encode())
+    files = code_files(verifier) if verifier else []
+    return xxhash.xxh3_64_hexdigest("".join(map(file_digest, files)).encode()) if files else None
