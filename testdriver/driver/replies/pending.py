@@ -1,7 +1,7 @@
 """Matches the output of one process to the tests that it was sent. Every command that talks to an executor uses this.
 
 The tests wait in a queue, in the order in which they were sent. Nearly always the output is the expected replies in
-that order, and one comparison of two lists settles thousands of tests. The rest of this module handles any other output.
+that order, and one comparison of two lists settles thousands of tests. The rest handles any other output.
 
 A reply with a label settles that test, wherever it stands. Say that a, b and c were sent, and c is answered first.
 Then a and b are *overtaken*: they leave the queue, and wait by their labels. A second reply for one test turns its
