@@ -134,7 +134,9 @@ class StepClient:
             if inspect.isawaitable(result):
                 async with asyncio.timeout(request["timeoutPeriodSeconds"]) as limit:
                     result = await result
-            return self._message("STEP_SUCCEEDED", **ids, result=result, contextVariables=context)
+            # This tells `{}` from a JavaScript promise. Chorus refuses unknown fields, but also any such result.
+            awaited = {"awaited": True} if isinstance(result, dict | list | tuple) else {}
+            return self._message("STEP_SUCCEEDED", **ids, **awaited, result=result, contextVariables=context)
         # Not just Exception: the failures of pytest.raises and pytest.fail are none, nor is a cancelled subtask's.
         except BaseException as error:
             if _ends_the_client(error):

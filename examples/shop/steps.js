@@ -16,7 +16,7 @@ export function publishSteps(chorusClientId, steps) {
     const { stepId, executionId, contextVariables, arguments: groups } = JSON.parse(data);
     try {
       const result = await steps[stepId].run(...groups, contextVariables);
-      send("STEP_SUCCEEDED", { stepId, executionId, contextVariables, result });
+      send("STEP_SUCCEEDED", { stepId, executionId, contextVariables, result, awaited: true });
     } catch (error) {
       send("STEP_FAILED", { stepId, executionId, description: error.message });
     }

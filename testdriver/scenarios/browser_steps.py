@@ -10,7 +10,7 @@ from testdriver.core.text import show_value
 from testdriver.files.reading import read_text
 from testdriver.scenarios.builtin_steps import BuiltIn
 from testdriver.scenarios.definitions import Definition
-from testdriver.scenarios.model import DEFAULT, FEATURE, MAX_FILE_BYTES, SELENIUM, Feature
+from testdriver.scenarios.model import DEFAULT, FEATURE, MAX_FILE_BYTES, SELENIUM, Feature, Tell
 from testdriver.scenarios.server import StepServer
 from testdriver.scenarios.status import Status, StepEnded
 from testdriver.transport.devtools import SteeredBrowser
@@ -21,11 +21,11 @@ _POLL_SECONDS = 0.1
 
 
 class Browsers:
-    """Those of one feature. `scope` is that of a browser whose properties give none."""
+    """The browsers of one feature. `scope` is that of a browser whose properties give none."""
 
-    def __init__(self, feature: Feature, server: StepServer) -> None:
+    def __init__(self, feature: Feature, server: StepServer, tell: Tell) -> None:
         self.scope = FEATURE
-        self._feature, self._server = feature, server
+        self._feature, self._server, self._tell = feature, server, tell
         self._open: dict[str, SteeredBrowser] = {}
         self._scopes: dict[str, str] = {}
 
@@ -41,7 +41,7 @@ class Browsers:
         ]
 
     async def end(self, scope: str) -> None:
-        """Closes those of this scope."""
+        """Close the browsers of this scope."""
         for name in [name for name in self._open if self._scopes[name] == scope]:
             await self._close(name)
 
@@ -68,6 +68,8 @@ class Browsers:
         if name in self._open:
             await self._close(name)
         settings = self._feature.settings.browsers.get(name) or self._feature.settings.browsers[DEFAULT]
+        if settings.doubt:
+            self._tell(settings.doubt)
         browser = SteeredBrowser(settings.flags, partial(self._server.add_output, name))
         try:
             await browser.connect()

@@ -20,6 +20,11 @@ _NO_TIMEOUT = 2**31 - 1
 # Ids look like UUIDs. They need not be secret, since only the client that was asked can answer.
 _ID_PREFIX = str(uuid.uuid4())[:24]
 _serial = count()
+_PREMATURE = (
+    "{client} replied with {result}, which is how a promise looks. chorus-js does not wait for an async step, so"
+    " its outcome is unknown. Make the step synchronous, and give it a retryDuration if it has to wait."
+    ' A client that does wait can add "awaited": true to STEP_SUCCEEDED.'
+)
 
 
 def _new_id() -> str:
@@ -94,7 +99,7 @@ class RemoteStep(Definition):
             try:
                 return await self._attempt(call, token)
             except StepEnded as ended:
-                if offset >= self._duration or ended.status is Status.DISCONNECTED:
+                if offset >= self._duration or ended.status in (Status.DISCONNECTED, Status.UNAWAITED):
                     raise
             elapsed = time.monotonic() - started
             offset = max(elapsed, min(call.attempts * self._interval, self._duration))
@@ -125,6 +130,8 @@ class RemoteStep(Definition):
             raise StepEnded(as_text(reply.description or "no reason was given"), detail=as_text(reply.error_text or ""))
         if not isinstance(reply.context_variables, dict):
             raise StepEnded(f"{self.owner} sent STEP_SUCCEEDED without the object contextVariables")
+        if reply.is_premature:
+            raise StepEnded(_PREMATURE.format(client=self.owner, result=as_text(reply.result)), Status.UNAWAITED)
         call.context = reply.context_variables
         result = reply.result
         if result == VOID_RESULT:

@@ -48,9 +48,11 @@ class Definition(ABC):
         return f"/{shorten(self.pattern.source, 300)}/ of {source}"
 
 
-async def find(
-    text: str, definitions: Iterable[Definition], warn: Callable[[str], None]
-) -> tuple[Definition, Sequence[str | None]] | None:
+# A definition, and the groups of its pattern.
+Found = tuple[Definition, Sequence[str | None]]
+
+
+async def find(text: str, definitions: Iterable[Definition], warn: Callable[[str], None]) -> Found | None:
     """The only match, with its groups. A pattern that runs out of time does not stand in another's way."""
     matches, too_slow = [], None
     for definition in definitions:

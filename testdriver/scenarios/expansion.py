@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
+from functools import lru_cache
 
 from testdriver.core.errors import DataError
+from testdriver.scenarios.comments import REMARK_HINT
 from testdriver.scenarios.model import Scenario, Step
-from testdriver.scenarios.parser import BACKGROUND, OUTLINE, SCENARIO, Block, Document
+from testdriver.scenarios.parser import BACKGROUND, NO_HEADING_HINT, OUTLINE, SCENARIO, Block, Document
 from testdriver.scenarios.patterns import TOO_SLOW, BadPattern, StepPattern
 
 MAX_MACRO_DEPTH = 20
@@ -18,11 +21,30 @@ _PLACEHOLDER = re.compile(r"<([^<>]+)>")
 _PARAMETER = re.compile(r"(?<!\(\?)(?<!\(\?P)(?<!\\k)(?<!\\)<(\w[\w -]*)>")
 
 
-def _filled(steps: Iterable[Step], values: Mapping[str, str]) -> Iterator[Step]:
-    for step in steps:
-        if sum(len(values.get(name, "")) for name in _PLACEHOLDER.findall(step.text)) > MAX_STEP_CHARACTERS:
+@lru_cache
+def _meant(placeholder: str, unused: tuple[str, ...]) -> str | None:
+    """Return the unused name of which this placeholder seems to be a misspelling."""
+    spellings = {name.lower(): name for name in unused}
+    close = get_close_matches(placeholder.strip().lower(), spellings, 1, 0.75)
+    return spellings[close[0]] if close else None
+
+
+def _filled(steps: Sequence[Step], values: Mapping[str, str]) -> Iterator[Step]:
+    """Replace each `<name>` by its value. Other angle brackets, such as those of HTML, stay."""
+
+    def fill(text: str) -> str:
+        return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
+
+    placeholders = [_PLACEHOLDER.findall(step.text + step.remark) for step in steps]
+    used = {name for names in placeholders for name in names}
+    unused = tuple(name for name in values if name not in used)
+    for step, names in zip(steps, placeholders, strict=True):
+        for name in names:
+            if name not in values and (meant := _meant(name, unused)):
+                raise DataError(step.path, f"<{name}> has no value", step.line, f"Did you mean <{meant}>?")
+        if sum(len(values.get(name, "")) for name in names) > MAX_STEP_CHARACTERS:
             raise DataError(step.path, f"the step grows past {MAX_STEP_CHARACTERS:,} characters", step.line)
-        yield replace(step, text=_PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), step.text))
+        yield replace(step, text=fill(step.text), remark=fill(step.remark))
 
 
 class Macro:
@@ -38,8 +60,11 @@ class Macro:
         return f"(?<{self._groups.setdefault(parameter[1], f'parameter{len(self._groups)}')}>.+)"
 
     def body_for(self, step: Step) -> Iterator[Step] | None:
+        """Return the steps that this call stands for, or None if the step does not call this macro."""
         try:
-            match = self._pattern.match(step.text)
+            match = self._pattern.match(step.text + step.remark)
+            if step.remark and self._pattern.match(step.text):
+                raise DataError(step.path, f"'{step.remark.strip()}' may be text or a comment", step.line, REMARK_HINT)
         except TimeoutError:
             raise DataError(self._block.path, f"the macro's pattern {TOO_SLOW}", self._block.line) from None
         if match is None:
@@ -49,7 +74,7 @@ class Macro:
 
 
 class Expander:
-    """Serves one document. The first of `macros` that matches a step wins."""
+    """Expands the blocks of one document. The first of `macros` that matches a step wins."""
 
     def __init__(self, document: Document, macros: Sequence[Macro]) -> None:
         self._document = document
@@ -59,17 +84,27 @@ class Expander:
     def section(self, kind: str) -> tuple[Step, ...]:
         return self._expand(step for block in self._document.all(kind) for step in block.steps)
 
+    def step_like(self) -> tuple[Step, ...]:
+        """Return the lines of description that may be steps. One that calls a macro surely is, and is refused."""
+        lines = self._expand(self._document.step_like())
+        for line in lines:
+            if line.children:
+                raise DataError(line.path, "this step has no heading, and would not run", line.line, NO_HEADING_HINT)
+        return lines
+
     def scenarios(self) -> Iterator[Scenario]:
         background = [step for block in self._document.all(BACKGROUND) for step in block.steps]
         for block in self._document.all(SCENARIO, OUTLINE):
             name, tags = block.name or "(unnamed)", (*self._document.tags, *block.tags)
+            # The background alone must not let a scenario pass that has yet to be written.
+            first = background if block.steps else []
             if block.kind == SCENARIO:
-                yield Scenario(name, tags, self._expand([*background, *block.steps]))
+                yield Scenario(name, tags, self._expand([*first, *block.steps]))
             for number, row in enumerate(block.examples, 1):
                 yield Scenario(
-                    f"{name} [{number}] {next(iter(row.values()))}".rstrip(),
-                    (*tags, *row.get("chorusTags", "").split()),
-                    self._expand([*background, *_filled(block.steps, row)]),
+                    f"{name} [{number}] {next(iter(row.cells.values()))}".rstrip(),
+                    (*tags, *row.tags),
+                    self._expand([*first, *_filled(block.steps, row.cells)]),
                 )
 
     def _expand(self, steps: Iterable[Step], depth: int = 0) -> tuple[Step, ...]:
@@ -84,5 +119,5 @@ class Expander:
                 if depth == MAX_MACRO_DEPTH:
                     problem = f"macros are nested more than {MAX_MACRO_DEPTH} deep"
                     raise DataError(step.path, problem, step.line, "Does a macro call itself?")
-                return replace(step, children=self._expand(body, depth + 1))
+                return replace(step, text=step.text + step.remark, remark="", children=self._expand(body, depth + 1))
         return step

@@ -1,14 +1,15 @@
 """What the properties `processes.NAME.KEY` and `selenium.NAME.KEY` say."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from testdriver.core.commands import join_words
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError
 from testdriver.core.text import did_you_mean, shorten
-from testdriver.scenarios.model import DEFAULT, FEATURE, SCENARIO, BrowserSettings, ProcessSettings
+from testdriver.scenarios.model import DEFAULT, FEATURE, SCENARIO, BrowserSettings, ProcessSettings, Tell
 
 LONGEST_WAIT = 2**31 - 1
 _PROCESS_KEYS = [
@@ -17,7 +18,12 @@ _PROCESS_KEYS = [
     *("logging", "stdOutMode", "stdErrMode", "logDirectory", "appendToLogs", "createLogDir"),
 ]
 _BROWSER_KEYS = ["driverType", "chromeDriver.arguments", "scope"]
-_LOCAL_BROWSER = "the local Chromium is used"
+# Chorus has these too. They set up Remoting, a debugger or a driver, none of which is used here.
+_UNUSED_PROCESS_KEYS = ["remotingPort", "debugPort"]
+_UNUSED_BROWSER_KEYS = [
+    *("driverLogLevel", "edgeDriver.arguments", "webDriverFactoryClass"),
+    *("remoteWebDriver.URL", "remoteWebDriver.browserType"),
+]
 
 
 @dataclass(frozen=True)
@@ -40,14 +46,18 @@ class Property:
         return int(text)
 
     def choice(self, *choices: str) -> str:
-        """The one that it is, in any case."""
+        """Return the choice that the value names, in any letter case."""
         for choice in choices:
             if choice.lower() == self.value.strip().lower():
                 return choice
         raise self.refuse(" or ".join(choices))
 
-    def has_no_effect(self, hint: str) -> str:
-        return f"{self.path}:{self.line}: the property {self.key} has no effect. {hint}".strip()
+    def doubt(self, cause: str, remedy: str) -> Doubt:
+        return Doubt(f"{self.path}:{self.line}", cause, remedy)
+
+    def unknown(self, hint: str) -> Doubt:
+        """The doubt about a key that nothing reads. The test would run in another way than its author meant."""
+        return self.doubt(f"the property {self.key} is unknown, and has no effect", hint or "Remove the line.")
 
 
 class _Group(dict[str, Property]):
@@ -66,12 +76,23 @@ class _Group(dict[str, Property]):
         return self["scope"].choice(FEATURE, SCENARIO) if "scope" in self else None
 
 
-def _groups(entries: Mapping[str, Property]) -> dict[str, _Group]:
-    """By name. Each has what `default` has, unless it says otherwise."""
+def known_key(key: str, keys: Sequence[str]) -> str | None:
+    """Return the one of `keys` that this is, in any letter case."""
+    return next((known for known in keys if known.lower() == key.lower()), None)
+
+
+def _groups(entries: Mapping[str, Property], keys: list[str], unused: list[str], tell: Tell) -> dict[str, _Group]:
+    """Sort the properties `NAME.KEY` by name. Each group also has those of `default` that it does not set itself."""
     groups: dict[str, dict[str, Property]] = defaultdict(dict, {DEFAULT: {}})
     for dotted, entry in entries.items():
-        name, _, key = dotted.partition(".")
-        groups[name][key] = entry
+        name, _, written = dotted.partition(".")
+        group = groups[name]
+        if key := known_key(written, keys):
+            group[key] = entry
+        elif known_key(written, unused):
+            tell(f"{entry.path}:{entry.line}: the property {entry.key} has no effect here")
+        else:
+            tell(entry.unknown(did_you_mean(written, keys)))
     return {name: _Group(groups[DEFAULT] | group) for name, group in groups.items()}
 
 
@@ -110,27 +131,23 @@ def _process(group: _Group, folder: Path) -> ProcessSettings:
     )
 
 
-def process_settings(
-    entries: Mapping[str, Property], folder: Path, warn: Callable[[str], None]
-) -> dict[str, ProcessSettings]:
-    """`entries` are those under `processes.`, and `folder` is the feature's."""
-    for dotted, entry in entries.items():
-        if (key := dotted.partition(".")[2]) not in _PROCESS_KEYS:
-            warn(entry.has_no_effect(did_you_mean(key, _PROCESS_KEYS)))
-    return {name: _process(group, folder) for name, group in _groups(entries).items()}
+def process_settings(entries: Mapping[str, Property], folder: Path, tell: Tell) -> dict[str, ProcessSettings]:
+    """Read the properties under `processes.`. `folder` is the feature's."""
+    groups = _groups(entries, _PROCESS_KEYS, _UNUSED_PROCESS_KEYS, tell)
+    return {name: _process(group, folder) for name, group in groups.items()}
 
 
-def browser_settings(entries: Mapping[str, Property], warn: Callable[[str], None]) -> dict[str, BrowserSettings]:
-    """`entries` are those under `selenium.`."""
-    for dotted, entry in entries.items():
-        key = dotted.partition(".")[2]
-        if key.startswith("remoteWebDriver") or (key == "driverType" and entry.value.strip().upper() != "CHROME"):
-            warn(entry.has_no_effect(f"There is no other driver and no remote grid: {_LOCAL_BROWSER}."))
-        elif key not in _BROWSER_KEYS:
-            warn(entry.has_no_effect(did_you_mean(key, _BROWSER_KEYS)))
+def _browser(group: _Group) -> BrowserSettings:
+    # ChromeDriver lets the dashes be left out.
+    flags = tuple(f"--{word.lstrip('-')}" for word in group.text("chromeDriver.arguments").split())
+    if group.text("driverType").upper() in ("", "CHROME"):
+        return BrowserSettings(flags, group.scope())
+    driver = group["driverType"]
+    cause = f"the driver {driver.value.strip()} was asked for, but the steps ran in the local Chromium"
+    return BrowserSettings(flags, group.scope(), driver.doubt(cause, f"If that will do, set {driver.key}=CHROME"))
 
-    def flags(group: _Group) -> tuple[str, ...]:
-        # ChromeDriver lets the dashes be left out.
-        return tuple(f"--{word.lstrip('-')}" for word in group.text("chromeDriver.arguments").split())
 
-    return {name: BrowserSettings(flags(group), group.scope()) for name, group in _groups(entries).items()}
+def browser_settings(entries: Mapping[str, Property], tell: Tell) -> dict[str, BrowserSettings]:
+    """Read the properties under `selenium.`."""
+    groups = _groups(entries, _BROWSER_KEYS, _UNUSED_BROWSER_KEYS, tell)
+    return {name: _browser(group) for name, group in groups.items()}

@@ -8,15 +8,16 @@ from typing import Any
 
 from testdriver.core.text import shorten
 from testdriver.scenarios.builtin_steps import built_in_steps
+from testdriver.scenarios.comments import REMARK_HINT
 from testdriver.scenarios.context import VARIABLE, Context, expand
-from testdriver.scenarios.definitions import Call, Definition, find, nearest
-from testdriver.scenarios.model import CONTEXT, HANDLERS, WEB_SOCKETS, Feature, Step
+from testdriver.scenarios.definitions import Call, Definition, Found, find, nearest
+from testdriver.scenarios.model import CONTEXT, HANDLERS, WEB_SOCKETS, Feature, Step, Tell
 from testdriver.scenarios.server import StepServer
+from testdriver.scenarios.slips import SlipFinder
 from testdriver.scenarios.status import ENDINGS, Status, StepEnded
 
 _KEPT_CHARACTERS = 8000
 _LIKELY_TYPO = 0.7
-_UNAWAITED = "If it is an async step of chorus-js, nothing waited for it, and it passes whatever happens."
 _WITHOUT_CLIENTS = (Status.FAILED, Status.TIMEOUT, Status.DISCONNECTED)
 
 
@@ -59,7 +60,7 @@ class InterpreterSetup:
     timeout: float
     dry_run: bool
     show: Callable[[StepResult], None]
-    warn: Callable[[str], None]
+    tell: Tell
     faults_between: Callable[[float, float], Sequence[str]]
 
 
@@ -71,7 +72,7 @@ def first_ending(results: Sequence[StepResult]) -> StepResult | None:
 
 def _flatten(steps: Sequence[Step], depth: int = 0) -> Iterator[StepResult]:
     for step in steps:
-        yield StepResult(step, step.text, depth)
+        yield StepResult(step, step.text + step.remark, depth)
         if step.children:
             yield from _flatten(step.children, depth + 1)
 
@@ -88,7 +89,7 @@ def _sum_up_macros(results: list[StepResult]) -> None:
 
 
 class Interpreter:
-    """Serves one feature. `fallbacks` are the steps that apply only where no other matches.
+    """Runs the steps of one feature. `fallbacks` are the steps that apply only where no other matches.
 
     `program_steps` are the built-in steps for processes and browsers.
     """
@@ -104,6 +105,7 @@ class Interpreter:
         self._all_built_in = [*built_in_steps(server), *program_steps]
         self._built_in = [step for step in self._all_built_in if step.owner in feature.handlers]
         self._context: Context = {}
+        self._slips = SlipFinder(feature, setup.tell)
 
     async def run(self, steps: Sequence[Step], skip: bool = False) -> list[StepResult]:
         """Each list starts with a fresh context."""
@@ -123,6 +125,7 @@ class Interpreter:
         except TimeoutError:
             problem = f"the scenario took more than {self._setup.timeout:g} s (--scenario-timeout sets the limit)"
             self._end(results[done], StepEnded(problem, Status.TIMEOUT))
+        self._slips.check_description(self._built_in + self._server.roster.steps(), self.fallbacks)
         for result in results[done:]:
             self._setup.show(result)
         _sum_up_macros(results)
@@ -132,26 +135,43 @@ class Interpreter:
         result.start = time.time()
         call = Call((), self._context)
         try:
-            text = result.text = expand(result.text, self._context)
-            found = await find(text, self._built_in + self._server.roster.steps(), self._setup.warn)
-            found = found or await find(text, self.fallbacks, self._setup.warn)
-            if found is None:
-                raise await self._undefined(text)
-            definition, call.arguments = found
+            definition, call.arguments = await self._meaning(result)
             if definition.is_remote:
                 result.client = definition.owner
             if definition.pending is not None:
                 raise StepEnded(definition.pending, Status.PENDING)
             if self._setup.dry_run and not (definition.for_clients and WEB_SOCKETS in self._handlers):
                 raise StepEnded(str(definition), Status.MATCHED)
+            self._slips.check_variables(result.step, self._context)
             result.message = shorten(await definition.run(call), _KEPT_CHARACTERS)
-            if result.message == "{}":
-                self._setup.warn(f"{definition} returned {{}}. {_UNAWAITED}")
             result.status, result.end, self._context = Status.PASSED, time.time(), call.context
+            self._slips.note_variables(self._context)
         except StepEnded as ended:
             self._end(result, ended)
         finally:
             result.attempts = call.attempts
+
+    async def _meaning(self, result: StepResult) -> Found:
+        """Return the one definition of a step, and set its text to the words that matched.
+
+        A step with a remark has two readings, with it and without. Only one of them may match.
+        """
+        step, tell = result.step, self._setup.tell
+        definitions = self._built_in + self._server.roster.steps()
+        self._slips.check_description(definitions, self.fallbacks)
+        result.text = expand(result.text, self._context)
+        readings = [result.text, expand(step.text, self._context)] if step.remark else [result.text]
+        meanings = {}
+        for text in readings:
+            if found := await find(text, definitions, tell) or await find(text, self.fallbacks, tell):
+                meanings[text] = found
+        if not meanings:
+            raise await self._undefined(result.text)
+        if len(meanings) > 1:
+            problem = f"{step.place}: the step matches both with and without '{step.remark.strip()}'. {REMARK_HINT}"
+            raise StepEnded(problem, Status.AMBIGUOUS)
+        result.text, found = meanings.popitem()
+        return found
 
     def _end(self, result: StepResult, ended: StepEnded) -> None:
         result.status, result.end = ended.status, time.time()
@@ -172,7 +192,7 @@ class Interpreter:
         if closest := nearest(text, [*self._built_in, *self.fallbacks], _LIKELY_TYPO):
             lines.append(f"a similar built-in step is {closest}")
         for definition in self._all_built_in:
-            if await find(text, [definition], self._setup.warn):
+            if await find(text, [definition], self._setup.tell):
                 lines.append(f"the built-in step of this wording needs the line `Uses: {definition.owner}`")
                 break
         if foreign := sorted(self._handlers.difference(HANDLERS)):

@@ -11,6 +11,8 @@ from testdriver.core.text import shorten
 # What Java clients send for an ordinary step, and for the result of a void method.
 _NOT_PENDING = "org.chorusbdd.chorus.annotations.Step.NO_PENDING_MESSAGE"
 VOID_RESULT = "STEP_INVOKER_VOID_RESULT"
+# In JSON, a native promise is `{}`. Those of Bluebird and of Angular's zone.js have these keys.
+_PROMISE_KEYS = ({"isFulfilled", "isRejected"}, {"__zone_symbol__state"})
 
 _Id = Annotated[str, Meta(max_length=256)]
 _Milliseconds = Annotated[float, Meta(le=2**53)]
@@ -45,6 +47,20 @@ class StepSucceeded(_Message, tag="STEP_SUCCEEDED"):
     execution_id: str
     result: Any = None
     context_variables: Any = None
+    awaited: bool = False
+
+    @property
+    def is_premature(self) -> bool:
+        """Whether the result is a promise, or a list with one. chorus-js replies without waiting for a promise.
+
+        A client that does wait says so with `awaited`, because its `{}` looks the same.
+        """
+        items = self.result if isinstance(self.result, list) else [self.result]
+        return not self.awaited and any(map(_looks_like_a_promise, items))
+
+
+def _looks_like_a_promise(value: Any) -> bool:
+    return isinstance(value, dict) and (not value or any(keys <= value.keys() for keys in _PROMISE_KEYS))
 
 
 class StepFailed(_Message, tag="STEP_FAILED"):

@@ -1,7 +1,10 @@
 """A feature as it will run: Background, outlines and macros are already written out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from testdriver.core.doubts import Doubt
 
 MAX_FILE_BYTES = 8 << 20
 WEB_SOCKETS, CONTEXT, TIMERS = "Web Sockets", "Chorus Context", "Timers"
@@ -12,16 +15,27 @@ FEATURE, SCENARIO = "FEATURE", "SCENARIO"
 DEFAULT = "default"
 DIRECTIVE = "#!"
 
+# Takes a doubt, or the text of a warning.
+Tell = Callable[[Doubt | str], None]
+
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """Patterns see `text` alone. A step with `children` is the call of a macro."""
+    """One step. Patterns do not see its `keyword`. A step with `children` is the call of a macro.
+
+    `remark` is an ending such as ` #general`, which may be the rest of the text or a comment; see `comments.py`.
+    """
 
     keyword: str
     text: str
     path: Path
     line: int
+    remark: str = ""
     children: tuple["Step", ...] = ()
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}"
 
 
 @dataclass(frozen=True)
@@ -50,10 +64,11 @@ class ProcessSettings:
 
 @dataclass(frozen=True)
 class BrowserSettings:
-    """The properties `selenium.NAME.`."""
+    """The properties `selenium.NAME.`. `doubt` is raised when the browser is opened, if they ask for another one."""
 
     flags: tuple[str, ...]
     scope: str | None
+    doubt: Doubt | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +86,10 @@ class Settings:
 
 @dataclass(frozen=True)
 class Feature:
-    """One configuration of one file. `left_out` are the scenarios that were not selected."""
+    """One configuration of one file. `left_out` are the scenarios that were not selected.
+
+    `step_like` are the lines of its description that start as a step does.
+    """
 
     name: str
     path: Path
@@ -82,3 +100,4 @@ class Feature:
     settings: Settings
     configuration: str = ""
     left_out: tuple[Scenario, ...] = ()
+    step_like: tuple[Step, ...] = ()

@@ -1,18 +1,20 @@
 """Chorus's dialect of Gherkin, read line by line.
 
-Any first word makes a step, so only headings give structure. Every line is either used or refused.
+Any first word makes a step, so only headings give structure. The one place for free text is the description, between
+`Feature:` and the first heading. A step that strays there would never run, so the parser refuses the lines that can
+only be steps, and keeps those that might be. The interpreter raises a doubt if a pattern matches one of them.
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
 from testdriver.core.errors import DataError
-from testdriver.core.possessive import any_number_of
 from testdriver.core.text import plural, shorten
-from testdriver.scenarios.model import DIRECTIVE, HANDLERS, Step
+from testdriver.scenarios.comments import Piece, split_line
+from testdriver.scenarios.model import DIRECTIVE, HANDLERS, Step, Tell
+from testdriver.scenarios.tags import read_tags
 
 BACKGROUND, START, END, MACRO = "Background", "Feature-Start", "Feature-End", "Step-Macro"
 SCENARIO, OUTLINE = "Scenario", "Scenario Outline"
@@ -21,18 +23,25 @@ _PREAMBLE = ("Uses", "Configurations", "Feature")
 _HEADINGS = {heading.lower(): heading for heading in (*_PREAMBLE, *_BLOCKS, "Examples")}
 _GHERKIN_ONLY = {"Rule": "", "Example": SCENARIO, "Scenarios": "Examples", "Scenario Template": OUTLINE}
 _LEFT_OUT = ("Remoting", "SQL")
-_COMMENT_HINT = "A # starts a comment, even inside a row."
 _HEADING = re.compile(r"([^\W\d_](?:[^\W\d_]|[ -]){2,20}):\s*(.*)")
-_IN_DOUBLE_QUOTES = any_number_of(r'[^"\\]|\\.')
-# An apostrophe inside a word neither opens nor closes a quoted text.
-_IN_SINGLE_QUOTES = any_number_of(r"[^']|(?<=\w)'(?=\w)")
-_QUOTED = re.compile(rf"""(?<!\\)"{_IN_DOUBLE_QUOTES}"|(?<!\w)'{_IN_SINGLE_QUOTES}'|`[^`]*+`|“[^“”]*+”""")
 _FIRST_KEYWORDS = ("Given", "When", "Then", "Check")
+# Real features start their prose with `When` and `Check`, so those alone prove nothing.
+_SURE_KEYWORDS = ("Given", "Then")
+_USUAL_KEYWORDS = {"given", "when", "then", "and", "but", "check", "verify", "ensure", "assert", "expect", "*"}
+NO_HEADING_HINT = "Put `Scenario:` or `Background:` above a step. If this is description, put `# ` before it."
+
+
+@dataclass(frozen=True)
+class Example:
+    """A row of an outline's table. `cells` are by column."""
+
+    cells: dict[str, str]
+    tags: tuple[str, ...]
 
 
 @dataclass
 class Block:
-    """A heading and what stands under it. Each row of `examples` maps columns to cells."""
+    """A heading and what stands under it."""
 
     kind: str
     name: str
@@ -40,12 +49,12 @@ class Block:
     line: int
     tags: tuple[str, ...] = ()
     steps: list[Step] = field(default_factory=list)
-    examples: list[dict[str, str]] = field(default_factory=list)
+    examples: list[Example] = field(default_factory=list)
 
 
 @dataclass
 class Document:
-    """`name` is None in a file without `Feature:`."""
+    """One parsed file. `name` is None if it has no `Feature:`. `description` has each line of that as a step."""
 
     path: Path
     name: str | None = None
@@ -53,60 +62,47 @@ class Document:
     handlers: set[str] = field(default_factory=set)
     configurations: list[str] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
+    description: list[Step] = field(default_factory=list)
+
+    def step_like(self) -> list[Step]:
+        """Return the lines of description whose first word is a usual one for a step, or starts one in this file."""
+        keywords = _USUAL_KEYWORDS | {step.keyword.lower() for block in self.blocks for step in block.steps}
+        return [line for line in self.description if line.keyword.lower() in keywords]
 
     def all(self, *kinds: str) -> list[Block]:
         return [block for block in self.blocks if block.kind in kinds]
 
 
-def parse(text: str, path: Path, warn: Callable[[str], None]) -> Document:
-    parser = _Parser(path, warn)
+def parse(text: str, path: Path, tell: Tell) -> Document:
+    parser = _Parser(path, tell)
     for line in text.split("\n"):
         parser.read(line)
     return parser.finish()
 
 
-def _what_is_cut(line: str) -> str | None:
-    """The quoted text or the word in whose midst the line's first # stands, if there is one."""
-    position = line.find("#")
-    if position < 0:
-        return None
-    for quoted in _QUOTED.finditer(line):
-        if quoted.start() < position < quoted.end():
-            return quoted[0]
-    before, after = line[:position], line[position + 1 :]
-    if before[-1:].strip() and after[:1].strip() not in ("", "!"):
-        return f"{before.split()[-1]}#{after.split()[0]}"
-    return None
-
-
 class _Parser:
-    def __init__(self, path: Path, warn: Callable[[str], None]) -> None:
+    def __init__(self, path: Path, tell: Tell) -> None:
         self._document = Document(path)
-        self._warn = warn
+        self._tell = tell
         self._line = 0
         self._tags: tuple[str, ...] = ()
         self._tags_line = 0
         self._directives: list[Step] = []
-        # The first word and the number of the latest line of description.
-        self._described = ("", 0)
         # None outside `Examples:`, and empty until its first row.
         self._columns: list[str] | None = None
 
     def read(self, line: str) -> None:
         self._line += 1
-        text, *remarks = line.split("#")
-        text = text.strip()
-        directives = []
-        for remark in remarks:
-            if not remark.startswith("!"):
-                break
-            directives.append(Step(DIRECTIVE, remark[1:].strip(), self._document.path, self._line))
+        own, *directives = split_line(line)
+        text = own.text
         heading = self._as_heading(text)
-        if heading or self._document.blocks or directives or text.startswith("@"):
-            self._warn_of_cuts(line)
+        if heading and heading[0] == MACRO:
+            # A pattern that was cut short would match steps that it was not written for.
+            heading = MACRO, (heading[1] + own.remark).strip()
         if text and not heading and not text.startswith("@"):
             self._refuse_loose_ends()
-        self._directives += directives
+        for directive in directives:
+            self._directives.append(Step(DIRECTIVE, directive.text, self._document.path, self._line, directive.remark))
         if heading:
             self._open(*heading)
         elif text.startswith("@"):
@@ -114,7 +110,7 @@ class _Parser:
         elif text.startswith("|"):
             self._read_row(text)
         elif text:
-            self._read_step(text)
+            self._read_step(own)
 
     def finish(self) -> Document:
         self._refuse_loose_ends()
@@ -127,16 +123,6 @@ class _Parser:
 
     def _error(self, problem: str, hint: str = "", line: int = 0) -> DataError:
         return DataError(self._document.path, problem, line or self._line, hint)
-
-    def _warn_of_cuts(self, line: str) -> None:
-        """Steps that set "#111" and check "#222" would both be left with `"`, and agree."""
-        # Each directive is a step of its own, which a further # can cut.
-        while not (cut := _what_is_cut(line)):
-            line = line.partition("#")[2]
-            if not line.startswith("!"):
-                return
-            line = line[1:]
-        self._warn(f"{self._document.path}:{self._line}: a comment starts at the # in {shorten(cut, 80)}, and cuts it")
 
     def _as_heading(self, text: str) -> tuple[str, str] | None:
         if not (match := _HEADING.match(text)):
@@ -192,7 +178,7 @@ class _Parser:
             raise self._error("`Uses:` names one handler on each line")
         if name not in HANDLERS and (close := get_close_matches(name.title(), HANDLERS, 1, 0.8)):
             problem = f"the handler '{name}' is taken to be published by a client. Did you mean '{close[0]}'?"
-            self._warn(f"{self._document.path}:{self._line}: {problem}")
+            self._tell(f"{self._document.path}:{self._line}: {problem}")
         self._document.handlers.add(name)
 
     def _open_block(self, kind: str, name: str) -> None:
@@ -204,17 +190,14 @@ class _Parser:
         if kind == BACKGROUND and document.all(SCENARIO, OUTLINE):
             raise self._error("`Background:` goes before the first scenario")
         if self._tags and kind not in (SCENARIO, OUTLINE):
-            self._warn(f"{document.path}:{self._tags_line}: tags have no effect on `{kind}:`")
+            hint = "Move them to `Feature:` or to a scenario."
+            raise self._error(f"`{kind}:` cannot have tags", hint, self._tags_line)
         document.blocks.append(Block(kind, name, document.path, self._line, self._tags, self._directives))
         self._tags, self._directives, self._columns = (), [], None
 
     def _read_tags(self, text: str) -> None:
-        if self._tags:
-            self._warn(f"{self._document.path}:{self._tags_line}: only the last line of tags counts; join the lines")
-        self._tags, self._tags_line = tuple(text.split()), self._line
-        for tag in self._tags:
-            if not tag.startswith("@"):
-                raise self._error(f"the tag '{shorten(tag, 80)}' does not start with @")
+        self._tags += read_tags(text, self._document.path, self._line)
+        self._tags_line = self._line
 
     def _read_row(self, text: str) -> None:
         if self._columns is None:
@@ -222,7 +205,7 @@ class _Parser:
                 return
             raise self._error("data tables are not supported", "A table can only follow `Examples:`.")
         if not text.endswith("|"):
-            raise self._error("the row does not end with |", _COMMENT_HINT)
+            raise self._error("the row does not end with |")
         cells = [cell.strip() for cell in text[1:-1].split("|")]
         if not self._columns:
             if len(set(cells)) < len(cells):
@@ -230,39 +213,41 @@ class _Parser:
             self._columns = cells
         elif len(cells) != len(self._columns):
             problem = f"the row has {plural(len(cells), 'cell')}, and the table {plural(len(self._columns), 'column')}"
-            raise self._error(problem, _COMMENT_HINT)
+            raise self._error(problem)
         else:
-            self._document.blocks[-1].examples.append(dict(zip(self._columns, cells, strict=True)))
+            row = dict(zip(self._columns, cells, strict=True))
+            written = [cell for column, cell in row.items() if column.lower() == "chorustags"]
+            tags = read_tags(" ".join(written), self._document.path, self._line)
+            self._document.blocks[-1].examples.append(Example(row, tags))
 
-    def _read_step(self, text: str) -> None:
+    def _read_step(self, piece: Piece) -> None:
+        text, path = piece.text, self._document.path
+        keyword, *rest = text.split(maxsplit=1)
+        step = Step(keyword, "".join(rest), path, self._line, piece.remark)
         if self._is_in_description():
-            self._check_description(text)
+            self._read_description(step)
             return
         if not self._document.blocks:
-            wanted = "`Step-Macro:`" if self._document.path.suffix == ".stepmacro" else "`Uses:` or `Feature:`"
+            wanted = "`Step-Macro:`" if path.suffix == ".stepmacro" else "`Uses:` or `Feature:`"
             raise self._error(f"expected {wanted}, found '{shorten(text, 80)}'", "Headings are in English only.")
         if text.startswith(('"""', "```")):
             raise self._error("doc strings are not supported")
         if self._columns is not None:
             raise self._error("a step cannot follow `Examples:`")
-        keyword, *rest = text.split(maxsplit=1)
-        step = Step(keyword, "".join(rest), self._document.path, self._line)
         self._document.blocks[-1].steps += [*self._directives, step]
         self._directives = []
 
-    def _check_description(self, text: str) -> None:
-        """Steps whose heading is missing or not understood would pass for description. Prose can start like one."""
-        word, (previous, line) = text.split()[0], self._described
-        if previous in _BLOCKS and word in (*_FIRST_KEYWORDS, "*"):
-            raise self._error("a heading needs a colon", f"Did you mean `{previous}:`?", line)
-        if previous in _FIRST_KEYWORDS and word in (*_FIRST_KEYWORDS, "And", "But"):
-            hint = "Put `Scenario:` or `Background:` above them, or # before them if they are description."
-            raise self._error("these steps have no heading, and would not run", hint, line)
-        if word in _FIRST_KEYWORDS:
-            self._warn(
-                f"{self._document.path}:{self._line}: this line has no heading, so it is description, not a step"
-            )
-        self._described = word, self._line
+    def _read_description(self, line: Step) -> None:
+        """Keep a line of description, unless it is plainly a step whose heading is missing or misspelt."""
+        description = self._document.description
+        previous = description[-1] if description else None
+        if previous and previous.keyword in _BLOCKS and line.keyword in (*_FIRST_KEYWORDS, "*"):
+            raise self._error("a heading needs a colon", f"Did you mean `{previous.keyword}:`?", previous.line)
+        if previous and previous.keyword in _FIRST_KEYWORDS and line.keyword in (*_FIRST_KEYWORDS, "And", "But"):
+            raise self._error("these steps have no heading, and would not run", NO_HEADING_HINT, previous.line)
+        if line.keyword in _SURE_KEYWORDS:
+            raise self._error("this step has no heading, and would not run", NO_HEADING_HINT)
+        description.append(line)
 
     def _is_in_description(self) -> bool:
         if self._document.name is None or self._document.blocks:

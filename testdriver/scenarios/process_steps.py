@@ -54,7 +54,7 @@ async def _comes_true(condition: Callable[[], bool], seconds: float) -> bool:
 
 
 class Processes:
-    """Those of one feature. `scope` is that of a process whose properties give none.
+    """The processes of one feature. `scope` is that of a process whose properties give none.
 
     `status_elsewhere` has the exit status, or None, of each process of a name that was started in another way.
     """
@@ -93,7 +93,7 @@ class Processes:
         ]
 
     async def end(self, scope: str) -> None:
-        """Stops and forgets those of this scope."""
+        """Stop and forget the processes of this scope."""
         names = [name for name, process in self._started.items() if process.scope == scope]
         await asyncio.gather(*(asyncio.to_thread(self._started.pop(name).service.stop) for name in names))
         if scope == FEATURE:
@@ -168,7 +168,7 @@ class Processes:
         return elsewhere if elsewhere and name not in self._started else [self._named(name).service.status, *elsewhere]
 
     def _known_names(self) -> set[str]:
-        """Those that the feature, its properties or the project give to a process."""
+        """Return the names that the feature, its properties or the project give to a process."""
         feature = self._feature
         steps = [step for scenario in (*feature.scenarios, *feature.left_out) for step in scenario.steps]
         given = names_given([*feature.start, *steps, *feature.end], Counter())
@@ -250,7 +250,7 @@ async def _first_match(output: UnreadOutput, pattern: StepPattern, is_whole_line
 
 
 class _ReadStep(Definition):
-    """The one step here that sets a variable."""
+    """The step that reads a process's output. It needs a class of its own because it sets a variable."""
 
     owner = PROCESSES
 

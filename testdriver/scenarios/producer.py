@@ -1,11 +1,12 @@
 """Runs feature files into a record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TextIO
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import plural, shorten
 from testdriver.faults.attachment import FaultAttachment
@@ -15,7 +16,7 @@ from testdriver.record.writer import RecordWriter
 from testdriver.run.producer import Producer, Run, errors_as_notes
 from testdriver.scenarios.interpreter import InterpreterSetup
 from testdriver.scenarios.loading import load_features, select
-from testdriver.scenarios.model import Feature, Scenario
+from testdriver.scenarios.model import Feature, Scenario, Tell
 from testdriver.scenarios.network_steps import NetworkPlan
 from testdriver.scenarios.runner import RunSetup, run_features
 from testdriver.scenarios.server import ServerSetup
@@ -54,17 +55,22 @@ class ScenarioRequest:
     network: NetworkPlan | None = None
 
 
-def _warner(record: RecordWriter) -> Callable[[str], None]:
-    """Clients can cause warnings without end."""
-    said: set[str] = set()
+def _teller(record: RecordWriter) -> Tell:
+    """Return a function that records each doubt and each warning once. Warnings are limited, as clients cause them."""
+    doubts: set[Doubt] = set()
+    warnings: set[str] = set()
 
-    def warn(message: str) -> None:
-        if message not in said and len(said) < _MOST_WARNINGS:
-            said.add(message)
-            last = "; further warnings are left out" if len(said) == _MOST_WARNINGS else ""
-            record.note("warning", message=shorten(message, 1000) + last)
+    def tell(told: Doubt | str) -> None:
+        if isinstance(told, Doubt):
+            if told not in doubts:
+                doubts.add(told)
+                record.doubt(told)
+        elif told not in warnings and len(warnings) < _MOST_WARNINGS:
+            warnings.add(told)
+            last = "; further warnings are left out" if len(warnings) == _MOST_WARNINGS else ""
+            record.note("warning", message=shorten(told, 1000) + last)
 
-    return warn
+    return tell
 
 
 def _faults_between(record: RecordWriter, start: float, end: float) -> list[str]:
@@ -80,17 +86,17 @@ class ScenarioRun(Producer):
 
     def __init__(self, request: ScenarioRequest) -> None:
         self._request = request
-        self._warnings: list[str] = []
+        self._told: list[Doubt | str] = []
         self._refusals: list[DataError] = []
 
     def prepare(self, resources: ExitStack) -> None:
         request = self._request
         for client in request.clients:
             check_dialer(client, request.folder)
-        refuse = self._refusals.append
+        tell, refuse = self._told.append, self._refusals.append
         try:
-            loaded = load_features(request.paths, request.profile, request.folder, self._warnings.append, refuse)
-            self._features = list(map(self._overridden, select(loaded, request.tags, request.labels)))
+            loaded = load_features(request.paths, request.profile, request.folder, tell, refuse)
+            self._features = list(map(self._overridden, select(loaded, request.tags, request.labels, tell)))
         except UserError:
             if not self._refusals:
                 raise
@@ -109,9 +115,9 @@ class ScenarioRun(Producer):
 
     def run(self, run: Run) -> None:
         request = self._request
-        warn, transcript = _warner(run.record), Transcript(request.transcript, request.colour)
-        for warning in self._warnings:
-            warn(warning)
+        tell, transcript = _teller(run.record), Transcript(request.transcript, request.colour)
+        for told in self._told:
+            tell(told)
         for refusal in dict.fromkeys(map(str, self._refusals)):
             run.record.note("error", message=refusal)
 
@@ -125,8 +131,8 @@ class ScenarioRun(Producer):
         ]
         programs = request.network.programs if request.network else {}
         setup = RunSetup(
-            ServerSetup(request.policy, request.clients, request.folder, wrappers, warn, programs),
-            InterpreterSetup(request.scenario_timeout, request.dry_run, transcript.step, warn, faults_between),
+            ServerSetup(request.policy, request.clients, request.folder, wrappers, tell, programs),
+            InterpreterSetup(request.scenario_timeout, request.dry_run, transcript.step, tell, faults_between),
             transcript,
             self._repro,
             partial=bool(request.tags or request.labels or request.dry_run),

@@ -1,8 +1,9 @@
 """Settings from `chorus.properties` and its relatives."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
 import javaproperties
@@ -11,11 +12,11 @@ from testdriver.core.errors import DataError
 from testdriver.core.text import did_you_mean
 from testdriver.files.reading import read_text
 from testdriver.scenarios.context import VARIABLE
-from testdriver.scenarios.handler_settings import LONGEST_WAIT, Property, browser_settings, process_settings
-from testdriver.scenarios.model import FEATURE, MAX_FILE_BYTES, SCENARIO, Settings
+from testdriver.scenarios.handler_settings import LONGEST_WAIT, Property, browser_settings, known_key, process_settings
+from testdriver.scenarios.model import FEATURE, MAX_FILE_BYTES, SCENARIO, Settings, Tell
 
-_SERVER = "websockets.default."
-_SERVER_KEYS = ["port", "stepTimeoutSeconds", "clientConnectTimeoutSeconds", "scope"]
+_PREFIXES = ["websockets", "processes", "selenium", "context", "profiles", "configurations"]
+_SERVER_KEYS = ["default.port", "default.stepTimeoutSeconds", "default.clientConnectTimeoutSeconds", "default.scope"]
 
 
 def _read(path: Path) -> Iterator[Property]:
@@ -43,7 +44,7 @@ def _variables(feature: Path, configuration: str | None, folder: Path) -> dict[s
 
 
 class Properties:
-    """Those of one feature in one configuration. `folder` stands in for Java's classpath."""
+    """The properties of one feature in one configuration. `folder` stands in for Java's classpath."""
 
     def __init__(self, feature: Path, configuration: str | None, profile: str | None, folder: Path) -> None:
         names = ["chorus", feature.stem, *([f"{feature.stem}-{configuration}"] if configuration else [])]
@@ -62,24 +63,31 @@ class Properties:
     def _filled(self, entry: Property) -> Property:
         return replace(entry, value=VARIABLE.sub(lambda found: self._variables.get(found[1], found[0]), entry.value))
 
-    def settings(self, warn: Callable[[str], None]) -> Settings:
+    def _doubt_misspelt_prefixes(self, tell: Tell) -> None:
+        """Any other prefix is taken to belong to a handler of the user's own."""
+        for prefix, entry in {key.partition(".")[0]: entry for key, entry in self._entries.items()}.items():
+            if prefix not in _PREFIXES and (close := get_close_matches(prefix.lower(), _PREFIXES, 1, 0.85)):
+                tell(entry.unknown(f"Did you mean '{close[0]}' for '{prefix}'?"))
+
+    def settings(self, tell: Tell) -> Settings:
+        self._doubt_misspelt_prefixes(tell)
         processes = {name: self._filled(entry) for name, entry in self._under("processes.").items()}
         settings = Settings(
             context={name: entry.value for name, entry in self._under("context.").items()},
-            processes=process_settings(processes, self._feature.parent, warn),
-            browsers=browser_settings(self._under("selenium."), warn),
+            processes=process_settings(processes, self._feature.parent, tell),
+            browsers=browser_settings(self._under("selenium."), tell),
         )
         for name, entry in self._under("websockets.").items():
-            match name.split(".", 1):
-                case ["default", "port"]:
+            match known_key(name, _SERVER_KEYS):
+                case "default.port":
                     settings = replace(settings, port=entry.number(0, 65535))
-                case ["default", "stepTimeoutSeconds"]:
+                case "default.stepTimeoutSeconds":
                     settings = replace(settings, step_timeout=entry.number(1, LONGEST_WAIT))
-                case ["default", "clientConnectTimeoutSeconds"]:
+                case "default.clientConnectTimeoutSeconds":
                     settings = replace(settings, connect_timeout=entry.number(1, LONGEST_WAIT))
-                case ["default", "scope"]:
+                case "default.scope":
                     settings = replace(settings, scope=entry.choice(FEATURE, SCENARIO))
                 case _:
-                    hint = did_you_mean(f"websockets.{name}", [_SERVER + key for key in _SERVER_KEYS])
-                    warn(entry.has_no_effect(hint))
+                    hint = did_you_mean(f"websockets.{name}", [f"websockets.{key}" for key in _SERVER_KEYS])
+                    tell(entry.unknown(hint))
         return settings

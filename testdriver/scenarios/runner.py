@@ -75,7 +75,7 @@ def _has_step(feature: Feature, pattern: str) -> bool:
 
 
 def _with_server(feature: Feature) -> Feature:
-    """As if it had the directive that starts the server."""
+    """Return the feature with the directive that starts the server added."""
     start = Step(DIRECTIVE, "Web Sockets start", feature.path, 0)
     feature = replace(feature, handlers=feature.handlers | {WEB_SOCKETS})
     if feature.settings.scope == SCENARIO:
@@ -97,7 +97,7 @@ class _FeatureRun:
         self._section = section
         self._server = StepServer(setup.server, feature.settings, waits_for_clients=not _has_step(feature, WAIT))
         self._processes = Processes(feature, self._server, setup.server, self._hear_program(), self._status_of)
-        self._browsers = Browsers(feature, self._server)
+        self._browsers = Browsers(feature, self._server, setup.interpreter.tell)
         program_steps = [*self._processes.steps(), *self._browsers.steps()]
         self._interpreter = Interpreter(feature, self._server, setup.interpreter, program_steps)
         self._start: list[StepResult] = []
@@ -114,7 +114,7 @@ class _FeatureRun:
             await self._run_feature()
 
     def _hear_program(self) -> Callable[[str, str], None]:
-        """A listener for any thread."""
+        """Return a listener for the lines that programs print. Any thread may call it."""
         loop = asyncio.get_running_loop()
 
         def hear(program: str, line: str) -> None:
@@ -172,7 +172,12 @@ class _FeatureRun:
         blocker, started = first_ending(self._start), time.monotonic()
         results = await self._interpreter.run(scenario.steps, skip=blocker is not None)
         verdict = self._judge(blocker, results)
-        if self._network and (deaths := await self._network.take_deaths()):
+        deaths = await self._network.take_deaths() if self._network else []
+        client_deaths = self._server.take_deaths()
+        # A step that failed has a better account of a client's death.
+        if verdict.outcome is Outcome.PASS:
+            deaths += client_deaths
+        if deaths:
             verdict = Verdict(Outcome.CRASH, reason="\n".join(filter(None, [*deaths, verdict.reason])))
         verdict.seconds = time.monotonic() - started
         verdict.details = {"steps": [result.as_json() for result in (self._start if blocker else []) + results]}

@@ -29,6 +29,8 @@ _OUTPUT_BYTES = 4000
 # For a page that is connecting, what it threw may be harmless.
 _SECONDS_AFTER_A_THROW = 2.0
 _SHELL_CANNOT_RUN = (126, 127)
+# SIGINT, SIGKILL and SIGTERM, as the system and as a shell report them. A scenario may kill a client to test another.
+_KILLED_ON_PURPOSE = (-2, -9, -15, 130, 137, 143)
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class _Launched:
     command: str
     link: Link
     status: int | None = None
+    is_accounted_for: bool = False
 
 
 async def _lose_hope(page: BrowserLink) -> None:
@@ -118,7 +121,21 @@ class StepServer:
     def status_of(self, program: str) -> list[int | None]:
         """The exit status, or None, of each client that was launched by this name."""
         self._read_clients()
-        return [client.status for client in self._launched if client.command == program]
+        named = [client for client in self._launched if client.command == program]
+        for client in named:
+            # The feature watches this one itself, so its end is no surprise.
+            client.is_accounted_for |= client.status is not None
+        return [client.status for client in named]
+
+    def take_deaths(self) -> list[str]:
+        """Describe each launched client that has failed since the last call, as after an exception in a timer."""
+        self._read_clients()
+        deaths = []
+        for client in self._launched:
+            if client.status and not client.is_accounted_for and client.status not in _KILLED_ON_PURPOSE:
+                client.is_accounted_for = True
+                deaths.append(f"the client `{client.command}` {describe_status(client.status)}")
+        return deaths
 
     def add_output(self, program: str, line: str) -> None:
         """Keeps a line of another program among those of the clients."""

@@ -12,6 +12,7 @@ class Status(StrEnum):
     DISCONNECTED = "disconnected"
     UNDEFINED = "undefined"
     AMBIGUOUS = "ambiguous"
+    UNAWAITED = "unawaited"
     PENDING = "pending"
     SKIPPED = "skipped"
     # In a dry run.
@@ -25,6 +26,7 @@ ENDINGS = {
     Status.DISCONNECTED: Outcome.CRASH,
     Status.UNDEFINED: Outcome.ERROR,
     Status.AMBIGUOUS: Outcome.ERROR,
+    Status.UNAWAITED: Outcome.ERROR,
     Status.PENDING: Outcome.SKIPPED,
 }
 

@@ -35,6 +35,7 @@ _FLAGS = (
 )
 _CONSOLE = re.compile(rb"\[[^\]]*:CONSOLE[^\]]*\] ")
 _LOG_LINE = re.compile(rb"\[[\d:/.]+:[A-Z]+\d*:[^\]]*\] ")
+_DEVTOOLS_LINE = re.compile(rb"DevTools listening on (ws://\S+)")
 _KEPT_BYTES = 2000
 
 
@@ -79,7 +80,8 @@ def locate_page(text: str, folder: Path) -> Page:
 class BrowserLink:
     """A Link that takes no input. The page's console is its stderr, and `query` is added to the page's address.
 
-    `uncaught` is the first error that the page threw, and `profile` is the browser's own folder.
+    `uncaught` is the first error that the page threw. `devtools_address` is set once `receive` has seen the browser
+    announce it. Chromium also writes that into its profile, but a snap has a private temporary folder.
     """
 
     def __init__(
@@ -103,8 +105,7 @@ class BrowserLink:
             self._process = ProcessLink(command, environment={**places, **environment})
             stack.callback(self._process.close)
             self._cleanup = stack.pop_all()
-        self.profile = Path(scratch)
-        self.uncaught = ""
+        self.uncaught = self.devtools_address = ""
         self._unfinished = self._chatter = b""
         self._in_console = False
 
@@ -132,6 +133,9 @@ class BrowserLink:
         self._unfinished = unfinished[:_KEPT_BYTES]
         kept = []
         for line in lines:
+            if not self.devtools_address and (announced := _DEVTOOLS_LINE.match(line)):
+                self.devtools_address = announced[1].decode()
+                continue
             if _LOG_LINE.match(line):
                 self._in_console = bool(_CONSOLE.match(line))
                 line = _LOG_LINE.sub(b"", line, count=1)

@@ -43,14 +43,11 @@ class _DevTools:
 
     @classmethod
     async def connect(cls, link: BrowserLink, check: Callable[[], None] = lambda: None) -> "_DevTools":
-        """`check` may raise to end the wait for the browser."""
-        # Chromium writes its port and its path there once it listens.
-        announcement = link.profile / "DevToolsActivePort"
-        while len(lines := announcement.read_text("utf-8").split() if announcement.exists() else []) < 2:
+        """Wait until the browser listens. Another task must be reading `link`. `check` may raise to end the wait."""
+        while not (address := link.devtools_address):
             check()
             await asyncio.sleep(_POLL_SECONDS)
         try:
-            address = f"ws://127.0.0.1:{lines[0]}{lines[1]}"
             return cls(await connect(address, proxy=None, max_size=None, ping_interval=None, open_timeout=None))
         except (OSError, WebSocketException) as error:
             raise BrowserError(f"cannot reach the browser: {error}") from None

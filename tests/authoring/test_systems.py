@@ -57,10 +57,16 @@ def test_a_project_of_links_has_them_checked():
 
 def test_a_warning_stands_with_its_own_feature():
     Path("a.feature").write_text("Feature: A\nScenario: S\nGiven x")
-    Path("b.feature").write_text("Feature: B\nCheck this\nScenario: S\nGiven x")
+    Path("b.feature").write_text("Uses: Timer\nFeature: B\nScenario: S\nGiven x")
     first, second = cli("validate", ".").stdout.splitlines()
     assert first == "ok  a.feature: a feature of 1 scenario"
-    assert "but b.feature:2: this line has no heading" in second
+    assert "but b.feature:1: the handler 'Timer'" in second
+
+
+def test_a_doubt_is_a_problem():
+    Path("a.feature").write_text("Feature: A")
+    done = cli("validate", "a.feature")
+    assert done.returncode and "the feature has no scenario" in done.stdout + done.stderr
 
 
 def test_the_examples_are_told_apart():

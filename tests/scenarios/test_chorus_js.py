@@ -37,11 +37,12 @@ def in_a_page():
 def test_chorus_js(host, prepare, monkeypatch):
     monkeypatch.setenv("NODE_PATH", str(MODULES))
     done = cli("scenarios", FIXTURES, "--client", prepare(), "--port=0", "--timeout=5", "--out=run", "--json")
-    assert (done.returncode, json.loads(done.stdout)["total"]) == (1, 7), done.stderr
+    assert (done.returncode, json.loads(done.stdout)["total"]) == (1, 8), done.stderr
     results = {result["label"]: result for result in results_of("run")}
     steps = {label: result["details"]["steps"] for label, result in results.items()}
     assert {label: [results[label]["outcome"], *(step["status"] for step in steps[label])] for label in results} == {
-        "pass": ["pass", "passed", "passed"],
+        "pass": ["pass", "passed"],
+        "async": ["error", "unawaited", "skipped"],
         "fail": ["fail", "failed", "skipped"],
         "retry succeeds": ["pass", "passed"],
         "retry expires": ["fail", "failed"],
@@ -50,7 +51,7 @@ def test_chorus_js(host, prepare, monkeypatch):
         "timeout": ["timeout", "timeout", "skipped"],
     }
     assert steps["pass"][0]["message"] == host
-    assert "/it promises/ of echo returned {}" in done.stderr
+    assert "chorus-js does not wait for an async step" in results["async"]["reason"]
     assert results["fail"]["reason"] == "Check it fails: as it must"
     assert steps["retry succeeds"][0]["attempts"] == 3
     assert steps["retry expires"][0]["message"] == f"try {steps['retry expires'][0]['attempts']}"

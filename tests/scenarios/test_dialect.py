@@ -105,7 +105,8 @@ OUTLINE = "Feature: F\nScenario Outline: s\nGiven x\nExamples:\n| a | b |\n"
         ("Feature: F\nScenario s\nGiven x\nScenario: t", 2, "Did you mean `Scenario:`"),
         ("Feature: F\nScenario s\nCheck x\nScenario: t", 2, "Did you mean `Scenario:`"),
         ("Feature: F\nScénario : s\nSoit x\nScenario: t", 2, "Did you mean `Scenario:`"),
-        ("Feature: F\nSetup:\nGiven x\nAnd y\nScenario: t", 3, "these steps have no heading"),
+        ("Feature: F\nSetup:\nGiven x\nAnd y\nScenario: t", 3, "this step has no heading"),
+        ("Feature: F\nSetup:\nWhen x\nAnd y\nScenario: t", 3, "these steps have no heading"),
         (SCENARIO + "scenario: t", 4, "Did you mean `Scenario:`"),
         ("# language: fr\nFonctionnalité: F", 2, "English only"),
         (SCENARIO + "#! alone\nThen y", 4, "a directive must"),
@@ -117,7 +118,16 @@ OUTLINE = "Feature: F\nScenario Outline: s\nGiven x\nExamples:\n| a | b |\n"
         (SCENARIO + "Examples:", 4, "needs a `Scenario Outline:`"),
         (OUTLINE, 2, "no `Examples:` table with rows"),
         (OUTLINE + "| 1 |", 6, "1 cell"),
-        (OUTLINE + "| 1 | #2 |\n", 6, "A # starts a comment"),
+        (OUTLINE + "| 1 | 2 # two\n", 6, "does not end with |"),
+        ("Feature: F\nAs a buyer\nAnd a seller\nThen x\nScenario: s\nGiven y", 4, "this step has no heading"),
+        ("Feature: F\nGiven x\nScenario: s\nGiven y", 2, "this step has no heading"),
+        ("Feature: F\nCheck x\nScenario: s\nGiven y\nStep-Macro: x\nGiven y", 2, "this step has no heading"),
+        ("Feature: F\n@smoke\nBackground:\nGiven x", 2, "`Background:` cannot have tags"),
+        (OUTLINE.replace("| b |", "| chorusTags |") + "| 1 | fast |", 6, "'fast' does not start with @"),
+        (OUTLINE.replace("Given x", "Given <pirce>").replace(" b ", " price ") + "|1|2|", 3, "Did you mean <price>?"),
+        (OUTLINE.replace("Given x", "Given <A>") + "|1|2|", 3, "Did you mean <a>?"),
+        (SCENARIO + "And buy 1\nStep-Macro: buy <count>\nGiven take <cuont>", 6, "Did you mean <count>?"),
+        (SCENARIO + "And say a #b\nStep-Macro: say <what>\nGiven y", 4, "'#b' may be text or a comment"),
         (OUTLINE + "| 1 | 2 |\nThen y", 7, "cannot follow `Examples:`"),
         (SCENARIO + "Step-Macro: (\nGiven y", 4, "pattern is invalid"),
         (SCENARIO + "Step-Macro: x\nGiven x", 5, "nested more than 20 deep"),
@@ -140,17 +150,46 @@ def test_macros_that_multiply_are_refused(monkeypatch):
         load(SCENARIO + macros)
 
 
-def test_only_the_last_tag_line_counts_and_that_is_said():
-    warnings = []
-    [feature] = load("Feature: F\n@lost\n@kept\nScenario: s\nGiven x", warnings)
-    assert feature.scenarios[0].tags == ("@kept",)
-    assert warnings[0].startswith("a.feature:2: only the last line")
+@pytest.mark.parametrize("tags", ["@a\n@b", "@a # first\n\n@b #second", "@a, @b", "@a,@b"])
+def test_every_tag_counts(tags):
+    [feature] = load(f"{tags}\nFeature: F\n{tags.upper()}\nScenario: s\nGiven x")
+    assert feature.scenarios[0].tags == ("@a", "@b", "@A", "@B")
 
 
-def test_description_that_starts_like_a_step_gets_a_warning():
-    warnings = []
-    load("Feature: F\nAs a buyer\nAnd a seller\nThen x\nScenario: s\nGiven y", warnings)
-    assert warnings == ["a.feature:4: this line has no heading, so it is description, not a step"]
+def test_a_wanted_tag_that_no_scenario_has_is_a_doubt():
+    doubts = []
+    select(load("Feature: F\n@a\nScenario: a\n@smoke\nScenario: b"), ["@a !@wip | @smoek"], (), doubts.append)
+    assert list(map(str, doubts)) == ["--tags: no scenario has the tag @smoek\nDid you mean '@smoke'?"]
+
+
+def test_a_feature_without_scenarios_is_a_doubt():
+    doubts = []
+    load("Feature: F\nTest: one\nVerify x", doubts)
+    assert [doubt.cause for doubt in doubts] == ["the feature has no scenario, so nothing in it runs"]
+
+
+def test_a_scenario_without_steps_does_not_borrow_those_of_the_background():
+    [feature] = load("Feature: F\nBackground:\nGiven x\nScenario: to do")
+    assert feature.scenarios[0].steps == ()
+
+
+def test_keys_are_read_in_any_case_and_only_unknown_ones_are_doubts():
+    lines = ["websockets.default.PORT=1", "processes.a.mainClass=A", "processes.a.remotingPort=2", "mine.key=3"]
+    Path("chorus.properties").write_text("\n".join([*lines, "proceses.a.args=x", "processes.a.arg=x"]))
+    told = []
+    [feature] = load(SCENARIO, told)
+    assert (feature.settings.port, feature.settings.processes["a"].command) == (1, "java A")
+    assert [each.place for each in told if not isinstance(each, str)] == ["chorus.properties:5", "chorus.properties:6"]
+
+
+def test_linked_folders_and_suffixes_in_capitals_are_found_once():
+    for name in ("f/A.FEATURE", "elsewhere/b.feature"):
+        Path(name).parent.mkdir()
+        Path(name).write_text(SCENARIO)
+    Path("f/linked").symlink_to("../elsewhere")
+    Path("f/loop").symlink_to(".")
+    features = load_features([Path("f")], None, Path(), pytest.fail)
+    assert [feature.path.as_posix() for feature in features] == ["f/A.FEATURE", "f/linked/b.feature"]
 
 
 def test_shared_macros_come_after_the_features_own():
@@ -186,7 +225,7 @@ TAGGED = "Feature: F\nScenario: none\n@a\nScenario: a\n@b\nScenario: b\n@a @b\nS
     ],
 )
 def test_selection(tags, labels, chosen):
-    assert [s.name for s in select(load(TAGGED), tags, labels)[0].scenarios] == chosen.split()
+    assert [s.name for s in select(load(TAGGED), tags, labels, pytest.fail)[0].scenarios] == chosen.split()
 
 
 @pytest.mark.parametrize(
@@ -195,7 +234,7 @@ def test_selection(tags, labels, chosen):
 )
 def test_a_selection_that_cannot_be_meant_is_refused(tags, labels, problem):
     with pytest.raises(UserError, match=problem):
-        select(load(TAGGED), tags, labels)
+        select(load(TAGGED), tags, labels, print)
 
 
 def test_later_properties_files_override_earlier_ones():
@@ -218,7 +257,7 @@ def test_properties_syntax_configurations_and_profiles():
     a, b = (feature.settings for feature in load("Configurations: a, b\n" + SCENARIO, warnings, profile="ci"))
     assert (a.port, b.port, a.step_timeout, a.connect_timeout) == (1, 2, 5, 60)
     assert a.context == {"text": "café au lait"}
-    assert "chorus.properties:7: " in warnings[0] and "Did you mean 'websockets.default.port'" in warnings[0]
+    assert (warnings[0].place, warnings[0].remedy) == ("chorus.properties:7", "Did you mean 'websockets.default.port'?")
     with pytest.raises(UserError, match=r"no property starts with profiles\.other"):
         load(SCENARIO, profile="other")
 
@@ -231,23 +270,28 @@ def test_a_bad_property_is_an_error_with_its_line(entry):
 
 
 @pytest.mark.parametrize(
-    ("line", "cut"),
+    "text",
     [
-        ('Given the colour is "#111111"', '"#111111"'),
-        ("Given Ann's colour is 'Bob's #1' today", "'Bob's #1'"),
-        (r'Given "a" and "b \" #c"', r'"b \" #c"'),
-        ("Given the tag “x #y”", "“x #y”"),
-        ("Given I open page.html#top now", "page.html#top"),
-        ('Given a step #! Set "#111111"', '"#111111"'),
-        ('Step-Macro: I pick "#1"\nGiven x', '"#1"'),
-        ('Given the colour is "red"  # not "#111111"', None),
-        ("Given Ann's turn # it's Bob's next", None),
-        ("Given a step #comment", None),
-        ("Given a step#! Directive", None),
-        ('# Given the colour is "#111111"', None),
+        'the colour is "#111111"',
+        'the colour is "dark # red" today',
+        "Ann's colour is 'Bob's # 1' today",
+        r'"a" and "b \" #c"',
+        "the tag “x #y”",
+        'the script "#!/bin/sh"',
+        "I open page.html#top now",
+        "I learn C# today",
+        "order #111 is open",
+        "order #${id} and #<id>",
     ],
 )
-def test_a_comment_that_cuts_a_text_gives_a_warning(line, cut):
-    warnings = []
-    load(f"Feature: f\nScenario: s\nGiven a start\n{line}\n", warnings)
-    assert warnings == ([f"a.feature:4: a comment starts at the # in {cut}, and cuts it"] if cut else [])
+@pytest.mark.parametrize("comment", ["", ' # not "#111111"', "  ## it's a comment", " # #! No directive"])
+def test_a_hash_that_is_plainly_text_stays(text, comment):
+    [feature] = load(f"Feature: f\nScenario: s\nGiven {text} #! Set {text}{comment}\n# Given {text}\n#Given x")
+    assert [(step.text, step.remark) for step in feature.scenarios[0].steps] == [(f"Set {text}", ""), (text, "")]
+
+
+def test_cells_and_macros_may_hold_a_hash():
+    rows = "Examples:\n| a | b |\n| #fff | x # y | # a comment\n"
+    macro = "Step-Macro: paint #f<rest>\nGiven mix <rest>"
+    [feature] = load(f"Feature: F\nScenario Outline: s\nGiven say <a> <b>\nAnd paint #f00\n{rows}{macro}")
+    assert written(feature.scenarios[0].steps) == ["Given say #fff x # y", ("And paint #f00", ["Given mix 00"])]

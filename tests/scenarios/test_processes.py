@@ -142,14 +142,14 @@ def test_a_process_that_fails_at_its_start_or_is_not_configured():
     Path("bad.py").write_text("raise SystemExit('no licence')")
     Path("test.properties").write_text(
         f"processes.bad.pathToExecutable={Path(sys.executable).as_posix()}\nprocesses.bad.args=bad.py\n"
-        "processes.bad.processCheckDelay=60000\nprocesses.off.enabled=FALSE\nprocesses.off.mainClass=X\n"
+        "processes.bad.processCheckDelay=60000\nprocesses.off.enabled=FALSE\nprocesses.off.mainklass=X\n"
     )
     results, running = run("".join(f"Scenario: {n}\nGiven I start a {n} process\n" for n in ("bad", "badd", "off")))
     assert results["bad"].reason.endswith("bad exited with status 1")
     assert results["bad"].details["steps"][0]["detail"] == "no licence"
     assert results["badd"].reason.endswith("Did you mean 'bad'?")
     assert results["off"].outcome == "pass"
-    assert "test.properties:5: the property processes.off.mainClass has no effect. Did you mean" in running.warnings
+    assert "test.properties:5: the property processes.off.mainklass is unknown" in running.doubts
 
 
 def test_a_log_replaces_no_file_of_the_users(talker):

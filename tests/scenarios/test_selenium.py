@@ -11,6 +11,7 @@ from support.chorus import Run, write_feature
 from support.frameworks import TOOLS
 
 from testdriver.scenarios import server
+from testdriver.transport.chromium import find_browser
 from testdriver.transport.page_server import PageServer
 
 pytestmark = [pytest.mark.slow, needs("chromium")]
@@ -90,7 +91,17 @@ def test_a_feature_steers_a_page_with_chorus_js(site):
     assert 'a page threw "Uncaught ReferenceError: missing is not defined' in results["page throws"].reason
     assert "ERR_FILE_NOT_FOUND" in results["no such page"].reason
     assert results["closed"].reason.endswith("no browser is open")
-    assert "test.properties:3" in running.warnings and "the local Chromium is used" in running.warnings
+    assert "test.properties:2" in running.doubts and "the steps ran in the local Chromium" in running.doubts
+
+
+def test_a_browser_whose_temporary_folder_is_private(monkeypatch):
+    """As with a snap, nothing that the browser writes appears in the profile folder that we gave it."""
+    Path("snap").write_text(f'#!/bin/sh\nexec {find_browser()[0]} "$@" --user-data-dir="{Path.cwd()}/private"\n')
+    Path("snap").chmod(0o755)
+    monkeypatch.setenv("TESTDRIVER_BROWSER", str(Path("snap").absolute()))
+    feature = write_feature("Scenario: S\nGiven I open Chrome\nThen the url is about:blank", uses=("Selenium",))
+    assert Run(feature).finish()["S"].outcome == "pass"
+    assert Path("private/Default").exists()
 
 
 def test_a_client_page_that_throws_at_load_fails_the_wait_at_once(monkeypatch):

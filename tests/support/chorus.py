@@ -76,6 +76,7 @@ class Run:
             raise self._error
         self.record = Record(Path("run"))
         self.warnings = "\n".join(note["message"] for note in self.record.notes("warning"))
+        self.doubts = "\n".join(map(str, self.record.doubts))
         return {result.label: result for result in self.record.results()}
 
 

@@ -9,7 +9,10 @@ Feature: chorus-js
 
   Scenario: pass
     Check it names its host
-    And it promises
+
+  Scenario: async
+    Check it promises
+    And it names its host
 
   Scenario: fail
     Check it fails
