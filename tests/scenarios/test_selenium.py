@@ -96,7 +96,8 @@ def test_a_feature_steers_a_page_with_chorus_js(site):
 
 def test_a_browser_whose_temporary_folder_is_private(monkeypatch):
     """As with a snap, nothing that the browser writes appears in the profile folder that we gave it."""
-    Path("snap").write_text(f'#!/bin/sh\nexec {find_browser()[0]} "$@" --user-data-dir="{Path.cwd()}/private"\n')
+    moved = f'"${{@/#--user-data-dir=*/--user-data-dir={Path.cwd()}/private}}"'
+    Path("snap").write_text(f"#!/bin/bash\nexec {find_browser()[0]} {moved}\n")
     Path("snap").chmod(0o755)
     monkeypatch.setenv("TESTDRIVER_BROWSER", str(Path("snap").absolute()))
     feature = write_feature("Scenario: S\nGiven I open Chrome\nThen the url is about:blank", uses=("Selenium",))
