@@ -136,7 +136,7 @@ class _Selected:
 
     keys: list[_Key]
 
-    def labels_for(self, executor: str, test_type: str) -> frozenset[str]:
+    def labels_for(self, executor: str, test_type: str, suite: object = None) -> frozenset[str]:
         return frozenset(label for *own, label in self.keys if own == [executor, test_type])
 
     def review(self, plan: object) -> list[dict[str, Any]]:

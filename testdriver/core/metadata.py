@@ -45,7 +45,8 @@ class RunSettings(_Metadata, frozen=True, kw_only=True):
     `arguments` are the words after the command, for lines that repeat it. `options` are the same as values, from
     which `--resume` goes on. `timeout` is the limit that was in effect for an executor without one of its own.
     `sources` has a digest of each file of the executors' code. Where a field from `timeout` on is None, the record
-    does not say.
+    does not say. `os` is the operating system. Two runs with the same `scope` were asked for all the suites of the
+    same places; see `project/scope.py`.
     """
 
     arguments: list[str] | None = None
@@ -60,6 +61,8 @@ class RunSettings(_Metadata, frozen=True, kw_only=True):
     retries: int | None = None
     faults: str | None = None
     properties_digest: str | None = None
+    os: str | None = None
+    scope: str | None = None
 
 
 class ShardInfo(Struct, frozen=True):
@@ -77,11 +80,13 @@ class SuiteInfo(_Metadata, frozen=True, kw_only=True):
     """A list of planned tests. Only a data suite has a `digest` and `files`. It is `partial` if tests were left out.
 
     A suite from a `[suites.NAME]` table has that `declaration`, and `root`, the folder from which its paths start.
+    `bookkeeping` names the input fields that the suite declares to be no part of a test's identity.
     """
 
     digest: str = ""
     files: list[str] = []
     compare: Any = None
+    bookkeeping: list[str] = []
     partial: bool = False
     shard: ShardInfo | None = None
     warning: str = ""

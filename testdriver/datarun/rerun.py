@@ -21,7 +21,7 @@ from testdriver.driver.executors.kinds import recorded_executor
 from testdriver.files.reading import read_json
 from testdriver.record.reader import Record
 from testdriver.suites.declared.source import source_of
-from testdriver.suites.suite import Data
+from testdriver.suites.suite import Data, Suite
 
 _NAMES_SHOWN = 20
 
@@ -52,7 +52,7 @@ class ListedTests:
         except msgspec.ValidationError as error:
             raise DataError(path, f"not a list of types and labels: {error}") from None
 
-    def labels_for(self, executor: str, test_type: str) -> frozenset[str] | None:
+    def labels_for(self, executor: str, test_type: str, suite: Suite | None = None) -> frozenset[str] | None:
         labels = {entry.label for entry in self._entries if entry.type in (None, test_type)}
         return None if None in labels else frozenset(filter(None, labels))
 
@@ -94,7 +94,7 @@ class EarlierFailures:
     def types(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(section.type for section in self._sections))
 
-    def labels_for(self, executor: str, test_type: str) -> frozenset[str]:
+    def labels_for(self, executor: str, test_type: str, suite: Suite | None = None) -> frozenset[str]:
         """An executor that the earlier run did not have gets everybody's failures."""
         return frozenset(
             result.label

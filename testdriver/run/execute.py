@@ -19,6 +19,7 @@ from testdriver.run.joining import START_AFRESH, changed_sources, run_difference
 from testdriver.run.producer import Producer, Run
 from testdriver.run.request import Output, RunRequest
 from testdriver.transport.signals import Stop, stop_on_signals
+from testdriver.transport.system import system
 
 
 def execute(request: RunRequest, meanwhile: Callable[[], object] = lambda: None) -> RunResult:
@@ -93,7 +94,7 @@ def _open_record(request: RunRequest) -> RecordWriter:
             _check_same_settings(earlier, request.settings)
             return RecordWriter.reopen(folder)
     tentative = any(producer.is_still_checking for producer in request.producers)
-    return RecordWriter.create(folder, request.command, request.settings, tentative)
+    return RecordWriter.create(folder, request.command, request.settings.changed(os=system.NAME), tentative)
 
 
 def _run_in_turn(producers: Sequence[Producer], run: Run) -> None:

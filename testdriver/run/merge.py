@@ -172,6 +172,9 @@ class Merge(Producer):
         _check(self._records)
         self._warnings = [warning for pair in pairwise(self._records) for warning in _check_settings(*pair)]
         self.settings = self._records[0].settings.changed(arguments=None, options=None, shard=None)
+        if any(record.settings.os != self.settings.os for record in self._records):
+            # A known issue for one system must not excuse what failed on another.
+            self.settings = self.settings.changed(os=None)
 
     def run(self, run: Run) -> None:
         writer = run.record

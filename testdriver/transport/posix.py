@@ -24,6 +24,8 @@ from testdriver.transport.link import Ended, Event, Output, Stderr
 
 assert sys.platform != "win32"
 
+# What a known issue calls this system.
+NAME = "macos" if sys.platform == "darwin" else sys.platform
 PROGRAM_SUFFIX = ""
 # What a build needs on PATH besides its own tool.
 LINKER, CPP_TOOLS = ("cc",), ("make", "c++")

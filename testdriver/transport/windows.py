@@ -27,6 +27,7 @@ import _winapi  # noqa: E402
 import msvcrt  # noqa: E402
 from ctypes import wintypes  # noqa: E402
 
+NAME = "windows"
 PROGRAM_SUFFIX = ".exe"
 # Cargo and CMake find Visual Studio by themselves.
 LINKER: tuple[str, ...] = ()
