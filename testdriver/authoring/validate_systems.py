@@ -64,12 +64,15 @@ def check_monitor_file(path: Path) -> Finding:
     """Local properties, global properties or a model, as its elements say."""
     root = read_xml(path)
     if local_name(root) == "STGA":
-        return _finding(path, "a model", read_model(path).warnings)
+        model = read_model(path)
+        return _finding(path, "a model", (*model.warnings, *model.doubts))
     if root.find("{*}property/{*}context/{*}name") is not None:
-        return Finding(path, f"global properties: {', '.join(each.name for each in read_global_properties(path))}")
+        combined = read_global_properties(path)
+        names = ", ".join(each.name for each in combined.properties)
+        return _finding(path, f"global properties: {names}", combined.doubts)
     file = read_properties(path)
     names = ", ".join(each.name for each in file.properties)
-    return _finding(path, f"local properties: {names}", file.warnings)
+    return _finding(path, f"local properties: {names}", file.doubts)
 
 
 FILE_CHECKS = {".stepmacro": check_macros, ".properties": check_feature_properties, ".xml": check_monitor_file}

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from io import TextIOWrapper
 from pathlib import Path
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.files.guard import Target
 from testdriver.files.stderr import say
@@ -50,9 +51,17 @@ class Watch(Attachment):
             if self._trace:
                 outputs.append(_trace_writer(self._trace, self._resumes, stack))
             session = LocalSession(self._file, "the traffic", record, self._max_open) if self._file else None
+            if session and not self._resumes:
+                stack.callback(self._doubt_silence, session)
             self._watcher = Watcher(session, outputs)
             stack.callback(self._watcher.finish)
             self._open = stack.pop_all()
+
+    def _doubt_silence(self, session: LocalSession) -> None:
+        """The run's other tests may all pass, and would hide that no property was checked."""
+        if self._file and not session.tester.position:
+            remedy = "Only executors, WebSockets and HTTP are observed. Leave the properties out of a run without them."
+            session.results.doubt(Doubt(str(self._file.path), "no message was observed", remedy))
 
     def wrap_link(self, link: Link, info: LinkInfo) -> Link:
         return LinkTap(link, info, self._watcher.see)

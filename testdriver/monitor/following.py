@@ -17,7 +17,7 @@ def _note_silence(session: LocalSession, seconds: float) -> None:
 
 
 def follow_messages(session: LocalSession, source: Source, wait_seconds: float, stop: Stop) -> None:
-    reader, is_live = StreamReader(source.name, session.results.warn), source.is_live
+    reader, is_live = StreamReader(source.name, session.tell), source.is_live
     heard_at, has_ended = time.monotonic(), False
     for arrival in read_sources([source], wait_seconds):
         if arrival is None:
@@ -44,7 +44,7 @@ class MergedSources:
         self._session, self._max_held = session, max_held
         self._lanes = [Lane(source.name, source.is_live) for source in sources]
         self._merger = Merger(self._lanes)
-        self._readers = [StreamReader(source.name, session.results.warn) for source in sources]
+        self._readers = [StreamReader(source.name, session.tell) for source in sources]
         self._live = [number for number, lane in enumerate(self._lanes) if lane.is_live]
         self._arrivals = read_sources([sources[number] for number in self._live], wait_seconds)
         # A file is read only as far as it is needed.
@@ -88,7 +88,7 @@ class MergedSources:
 
 
 def follow_verdicts(session: GlobalSession, sources: Sequence[Source], wait_seconds: float, stop: Stop) -> None:
-    readers = [StreamReader(source.name, session.results.warn) for source in sources]
+    readers = [StreamReader(source.name, session.tell) for source in sources]
     for arrival in read_sources(sources, wait_seconds):
         if arrival is None:
             session.feed([], "")

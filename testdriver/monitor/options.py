@@ -25,7 +25,7 @@ PARTIES = ("client", "server")
 
 
 class WatchOptions(Struct, frozen=True):
-    """Those options as they were given. `observe` is a port."""
+    """The options for watching a run, as they were given. `observe` is a port."""
 
     properties: Path | None = None
     trace: Path | None = None

@@ -54,7 +54,7 @@ class _Tester(Producer):
 
     @contextmanager
     def _publishing(self, stop: Stop) -> Iterator[Publish | None]:
-        """Gives the function that takes the verdicts."""
+        """Yield the function that takes the verdicts, and afterwards let late readers fetch them."""
         request, broadcast = self._request, self._broadcast
         if broadcast is None:
             yield request.publish
@@ -92,14 +92,14 @@ class GlobalMonitor(_Tester):
     """Checks global properties on the verdicts of local testers."""
 
     def prepare(self, resources: ExitStack) -> None:
-        self._properties = read_global_properties(self._request.properties)
+        self._file = read_global_properties(self._request.properties)
         super().prepare(resources)
         if self._request.verbose:
-            say("\n".join(map(str, self._properties)))
+            say("\n".join(map(str, self._file.properties)))
 
     def run(self, run: Run) -> None:
         with self._publishing(run.stop) as publish:
-            session = GlobalSession(self._properties, run.record, self._request.max_open, publish)
+            session = GlobalSession(self._file, run.record, self._request.max_open, publish)
             follow_verdicts(session, self._sources, self._request.wait, run.stop)
 
 
@@ -121,10 +121,12 @@ class ModelCheck(Producer):
         self._file, self._model = read_properties(self.properties), read_model(self.model)
 
     def run(self, run: Run) -> None:
-        from testdriver.monitor.models.model_check import check_model
+        from testdriver.monitor.models.model_check import check_model, misfits
 
-        for warning in (*self._file.warnings, *self._model.warnings):
+        for warning in self._model.warnings:
             run.record.note("warning", message=warning)
+        for doubt in (*self._file.doubts, *self._model.doubts):
+            run.record.doubt(doubt)
         cases = [Case(prop.name, {"depth": self.depth}, "holds") for prop in self._file.properties]
         section = run.record.add_cases("model checker", self._model.path.stem, cases)
         for number, prop in enumerate(self._file.properties):
@@ -132,5 +134,7 @@ class ModelCheck(Producer):
             if run.stop.requested:
                 return
             section.verdict(number, answer.verdict())
+            for doubt in misfits(prop, self._model):
+                run.record.doubt(doubt)
             if self.publish:
                 self.publish(visible(f"{prop.name} ===> {answer.word}: {answer.reason.splitlines()[0]}") + "\n")

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from testdriver.core.block import BLOCK_TESTS, pack_lines
+from testdriver.core.doubts import Doubt
 from testdriver.core.exactjson import dumps_ascii
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import Outcome
@@ -30,7 +31,7 @@ class _Section:
         self._repeats: Counter[int] = Counter()
 
     def _label(self, finding: Finding) -> bytes:
-        """As JSON. It has no message number, which unrelated traffic would change from run to run."""
+        """Return the label as JSON. It has no message number, which unrelated traffic would change from run to run."""
         if not finding.start:
             return dumps_ascii(f"{finding.property}@{finding.key}") if finding.key else self._name
         if not finding.key:
@@ -41,7 +42,7 @@ class _Section:
         return dumps_ascii(f"{finding.property}[{finding.key}]" + (f" ({count})" if count > 1 else ""))
 
     def _note(self, finding: Finding) -> bytes:
-        """Where the context starts. Known issues of the first release have this for a label."""
+        """Return a note with the number of the context's first message. A known issue may give it as the label."""
         return b'{"note":%b@%d"}' % (self._name[:-1], finding.start) if finding.start else b""
 
     def flush(self) -> None:
@@ -63,7 +64,7 @@ class _Section:
 
 
 class Results:
-    """`properties` gives a description for each name."""
+    """The part of a record that one tester writes. `properties` gives a description for each name."""
 
     def __init__(self, record: RecordWriter, executor: str, properties: Mapping[str, str]) -> None:
         self._record = record
@@ -89,6 +90,9 @@ class Results:
 
     def warn(self, message: str) -> None:
         self._record.note("warning", message=message)
+
+    def doubt(self, doubt: Doubt) -> None:
+        self._record.doubt(doubt)
 
     def broken(self, message: str) -> None:
         self._broken += 1

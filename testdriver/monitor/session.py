@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.monitor.language.properties import PropertyFile
 from testdriver.monitor.results import Results
-from testdriver.monitor.testers.combining import GlobalProperty, GlobalTester
+from testdriver.monitor.testers.combining import GlobalFile, GlobalTester
 from testdriver.monitor.testers.findings import Finding, broken_line, stat_line, verdict_lines
 from testdriver.monitor.testers.local import LocalTester
 from testdriver.monitor.traffic.messages import Batch, Broken
@@ -15,7 +16,7 @@ Publish = Callable[[str], None]
 
 
 class _Session:
-    """Once `has_given_up`, there is no point in feeding it."""
+    """What both testers share. `has_given_up` is set once a limit has stopped the checking."""
 
     def __init__(self, results: Results, publish: Publish | None) -> None:
         self.results = results
@@ -34,6 +35,14 @@ class _Session:
         if self._publish:
             self._publish(broken_line(Broken(problem)))
 
+    def tell(self, told: Doubt | str) -> None:
+        """Record a warning or a doubt. A doubt also goes to whoever listens, since it may concern their verdicts."""
+        if isinstance(told, str):
+            self.results.warn(told)
+        else:
+            self.results.doubt(told)
+            self.mark_gap(f"{told.place}: {told.cause}")
+
     def _report_broken(self, source: str, position: int, broken: Broken) -> None:
         where = source if broken.line is None else f"{source}:{broken.line}"
         message = f"{where}: message {position} is broken: {broken.problem}"
@@ -41,7 +50,7 @@ class _Session:
         self.mark_gap(message)
 
     def report_error(self, error: UserError) -> None:
-        """Something was not read, or not checked."""
+        """Record that something was not read or not checked."""
         self.results.error(str(error))
         self.mark_gap(error.message)
 
@@ -53,11 +62,11 @@ class LocalSession(_Session):
         super().__init__(Results(record, "monitor", {prop.name: str(prop) for prop in file.properties}), publish)
         self.tester = LocalTester(file.properties, max_open)
         self._source = source
-        for warning in file.warnings:
-            self.results.warn(warning)
+        for doubt in file.doubts:
+            self.tell(doubt)
 
     def feed(self, batches: list[Batch], arrival: float | None, source: str = "") -> None:
-        """`source` names the one that they came from, if there are several."""
+        """Check these messages. `source` names where they came from, if the tester has several sources."""
         source = source or self._source
         for batch in batches:
             if self.has_given_up:
@@ -79,22 +88,23 @@ class LocalSession(_Session):
         self._report(self.tester.take())
 
     def finish(self) -> None:
-        if self.is_whole and not self.tester.position:
-            self.results.warn(f"{self._source}: no <message>, SOAP envelope or JSON line was found")
         self.tester.finish()
         self._report(self.tester.take())
+        for doubt in self.tester.doubts():
+            self.tell(doubt)
         trailer = "".join(stat_line(name, counts) for name, counts in self.results.finish().items())
         if self._publish:
             self._publish(trailer)
 
 
 class GlobalSession(_Session):
-    def __init__(
-        self, properties: tuple[GlobalProperty, ...], record: RecordWriter, max_open: int, publish: Publish | None
-    ) -> None:
-        super().__init__(Results(record, "global monitor", {prop.name: str(prop) for prop in properties}), publish)
-        self._tester = GlobalTester(properties, max_open)
+    def __init__(self, file: GlobalFile, record: RecordWriter, max_open: int, publish: Publish | None) -> None:
+        super().__init__(Results(record, "global monitor", {prop.name: str(prop) for prop in file.properties}), publish)
+        self._tester = GlobalTester(file.properties, max_open)
+        self._path = file.path
         self._positions: dict[str, int] = {}
+        for doubt in file.doubts:
+            self.results.doubt(doubt)
 
     def feed(self, batches: list[Batch], source: str) -> None:
         for message in (each for batch in batches for each in ([batch] if isinstance(batch, Broken) else batch)):
@@ -116,5 +126,7 @@ class GlobalSession(_Session):
         self._tester.finish(self.is_whole and not was_stopped)
         self._report(self._tester.take())
         self.results.finish()
-        if self._tester.unheard:
-            self.results.warn(f"no source gave any verdict on {', '.join(self._tester.unheard)}")
+        # A local tester gives at least one verdict on each of its properties, if it is heard to its end.
+        if self._tester.unheard and not was_stopped:
+            cause = f"no source gave any verdict on {', '.join(self._tester.unheard)}"
+            self.tell(Doubt(str(self._path), cause, "Correct the name, or add the source of its local tester."))

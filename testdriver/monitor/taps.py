@@ -8,7 +8,7 @@ from collections.abc import Callable
 from testdriver.core.exactjson import dumps
 from testdriver.driver.replies.protocol import LineSplitter, parse_line
 from testdriver.monitor.options import PARTIES
-from testdriver.monitor.traffic.messages import Broken
+from testdriver.monitor.traffic.messages import Broken, first_byte
 from testdriver.monitor.watcher import Sighting
 from testdriver.monitor.xmlfile import MAX_MESSAGE_BYTES
 from testdriver.transport.channel import Channel, ChannelInfo
@@ -25,13 +25,13 @@ def _header(name: str, caller: str, answerer: str, is_call: bool, connection: in
 
 
 def _replies_on(line: bytes) -> list[bytes]:
-    """Some executors glue several together."""
+    """Split a line into its replies, since some executors print several without a line break."""
     replies = parse_line(line) if b"}{" in line or b"} {" in line else []
     return [dumps(reply) for reply in replies if isinstance(reply, dict)] if len(replies) > 1 else [line]
 
 
 class LinkTap:
-    """Lines that start with `{` are messages. Commands and remarks are not."""
+    """Reports the tests and replies on an executor's link. Those are the lines that start with `{`."""
 
     def __init__(self, inner: Link, info: LinkInfo, see: See) -> None:
         self._inner, self._see = inner, see
@@ -53,7 +53,7 @@ class LinkTap:
         lines = [line for event in events if isinstance(event, Output) for line in self._lines.feed(event.data)]
         if not events or isinstance(events[-1], Ended):
             lines += self._lines.take_finished_object()
-        objects = (line for line in lines if line.removeprefix(b"\xef\xbb\xbf").startswith(b"{"))
+        objects = (line for line in lines if first_byte(line) == b"{")
         if replies := [reply for line in objects for reply in _replies_on(line)]:
             self._see(Sighting(self._reply, replies))
         return events
@@ -63,7 +63,7 @@ class LinkTap:
 
 
 class ChannelTap:
-    """Around a client's connection, so what is received is the client's."""
+    """Reports the messages on a client's connection. What it receives comes from the client."""
 
     def __init__(self, inner: Channel, info: ChannelInfo, parties: tuple[str, str], see: See) -> None:
         self._inner, self._info, self._see = inner, info, see

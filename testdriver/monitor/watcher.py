@@ -21,7 +21,7 @@ _BATCH = 500
 
 @dataclass(frozen=True)
 class Sighting:
-    """Bodies that passed together. See Observer.read for the rest."""
+    """Bodies that passed on a link together. The other fields are the arguments of `Observer.read`."""
 
     header: Mapping[str, str]
     bodies: Sequence[bytes | Broken]
@@ -30,7 +30,7 @@ class Sighting:
 
 
 class Watcher:
-    """Each of `outputs` gets the stream of messages as text."""
+    """Feeds `session` with what the taps see. Each of `outputs` gets the same stream of messages as text."""
 
     def __init__(self, session: LocalSession | None, outputs: Sequence[Publish]) -> None:
         self._session, self._outputs = session, outputs
@@ -43,7 +43,7 @@ class Watcher:
         self._thread.start()
 
     def see(self, sighting: Sighting) -> None:
-        """From any thread."""
+        """Stamp a sighting with the time, and queue it. Any thread may call this."""
         with self._stamping:
             self._queue.put((time.time(), sighting))
 
@@ -58,7 +58,7 @@ class Watcher:
             output(text)
 
     def _sightings(self) -> Iterator[tuple[float, Sighting | None]]:
-        """In a silence, just the time up to which nothing came."""
+        """Yield each sighting with its time. During a silence, yield None with the time up to which nothing came."""
         while True:
             now = time.time()
             try:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError
 from testdriver.core.text import did_you_mean
 from testdriver.files.xml import Element, read_xml
@@ -21,8 +22,11 @@ def text_of(element: Element | None) -> str:
 
 
 class XmlFile:
+    """A parsed file. What is wrong with it is raised as an `error`, and what may be wrong is kept in `doubts`."""
+
     def __init__(self, path: Path, root_name: str) -> None:
         self.path = path
+        self.doubts: list[Doubt] = []
         self.root = read_xml(path)
         if self.root.getroottree().docinfo.doctype:
             raise DataError(path, NO_DOCTYPE)
@@ -31,6 +35,12 @@ class XmlFile:
 
     def error(self, element: Element, problem: str, hint: str = "") -> DataError:
         return DataError(self.path, problem, element.sourceline, hint)
+
+    def place_of(self, element: Element) -> str:
+        return f"{self.path}:{element.sourceline}"
+
+    def doubt(self, element: Element, cause: str, remedy: str) -> None:
+        self.doubts.append(Doubt(self.place_of(element), cause, remedy))
 
     def one(self, parent: Element, name: str) -> Element:
         found = parent.findall("{*}" + name)
@@ -49,7 +59,7 @@ class XmlFile:
         raise self.error(element, f"<{local_name(element)}> needs the attribute '{name}'")
 
     def allow(self, element: Element, children: Collection[str], attributes: Collection[str] = ()) -> None:
-        """A mistyped name would otherwise be ignored, and quietly change what is checked."""
+        """Refuse any other child or attribute. A mistyped one would be ignored, and change what is checked."""
         for child in element:
             if (name := local_name(child)) not in children:
                 problem = f"<{name}> is not allowed in <{local_name(element)}>"

@@ -91,7 +91,12 @@ def test_an_interrupted_tester_concludes_nothing_from_absence():
 
 def test_a_name_that_nobody_reports_on_is_pointed_out():
     record = combine(combined(), verdict("a") + verdict("b") + verdict("c", "fail"))[2]
-    assert [note["message"] for note in record.notes("warning")] == ["no source gave any verdict on d"]
+    assert [doubt.cause for doubt in record.doubts] == ["no source gave any verdict on d"]
+
+
+def test_a_forbidden_property_whose_window_was_cut_off_might_have_passed():
+    stream = verdict("a") + verdict("b") + verdict("c", "inconclusive") + verdict("d", "fail")
+    assert combine(combined(type="negative"), stream)[1] == ["inconclusive"]
 
 
 def test_open_keys_are_capped():

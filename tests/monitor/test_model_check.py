@@ -11,7 +11,7 @@ from testdriver.monitor.language.properties import read_properties
 from testdriver.monitor.models.stga import read_model
 
 pytest.importorskip("z3")
-from testdriver.monitor.models.model_check import check_model
+from testdriver.monitor.models.model_check import check_model, misfits
 
 
 def step(source, destination, name=None, guard="", actions=(), **data):
@@ -170,3 +170,23 @@ def test_the_command_takes_prop_testers_arguments():
     (result,) = results_of("run")
     assert result["input"] == {"depth": 8}
     assert [row["values"] for row in result["details"]["path"][:3]] == [{"nights": 7}, {}, {"fee": 420}]
+
+
+def test_a_misspelt_variable_is_a_doubt():
+    check(fee(), *hotel("total := n*50", "totla > 0"))
+    assert [doubt.remedy.split("?")[0] for doubt in read_model(Path("model.xml")).doubts] == ["Did you mean 'total'"]
+
+
+@pytest.mark.parametrize(
+    ("forbidden", "cause"),
+    [
+        (event("info", "y > 0", y="price"), "reads price, but no info of the model has that"),
+        (event("Info"), "found no Info, but model.xml:3 is nearly that"),
+        (event("refund"), None),
+    ],
+)
+def test_a_negative_property_that_holds_by_a_slip_is_a_doubt(forbidden, cause):
+    assert check(prop(event("book"), forbidden, type="negative"), *hotel("total := n")).word == "holds"
+    (checked,) = read_properties(Path("properties.xml")).properties
+    causes = [doubt.cause for doubt in misfits(checked, read_model(Path("model.xml")))]
+    assert causes == ([f"'p' {cause}"] if cause else [])

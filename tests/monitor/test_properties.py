@@ -141,16 +141,19 @@ def test_a_file_as_editors_save_it(encoding):
     assert Checked(Path("saved.xml"), book(0) + book(1) + info(50)).verdicts == ["pass@2"]
 
 
-def test_what_is_easily_misread_gets_a_warning():
+def test_what_is_easily_misread_is_a_doubt():
     wanted = event("info", "y == 1 or y == 2 and y == 3", {"direction": "sent"}, y="fee")
-    checked = Checked(prop(event("book", header={"direction": "RECEPTION"}), wanted, type=None), PING)
-    assert [warning.split(": ")[0][-1] for warning in checked.warnings] == ["1", "4", "5"]
-    assert "so it is negative" in checked.warnings[0]
-    assert "add parentheses" in checked.warnings[2]
-    assert not Checked(prop(event("a", "1 and 2 or (3 and 4)"), event("b")), PING).warnings
+    checked = Checked(prop(event("book", header={"direction": "RECEPTION"}), wanted, type=None, distance=0), PING)
+    assert checked.doubts == [
+        "properties.xml:4: the direction 'sent' is unknown, so it matches both",
+        "properties.xml:5: 'a or b and c' means 'a or (b and c)' here, and '(a or b) and c' in Prop-tester",
+        "properties.xml:1: 'p' has no type, so it forbids its consequence",
+        "properties.xml:1: 'p' forbids something in no message, so it cannot fail",
+    ]
+    assert not Checked(prop(event("a", "1 and 2 or (3 and 4)"), event("b")), PING).doubts
 
 
-@pytest.mark.parametrize(("predicate", "warnings"), [('x >= "2026-01-31"', 1), ('x >= "20" and x != "a"', 0)])
-def test_ordering_text_gets_a_warning(predicate, warnings):
+@pytest.mark.parametrize(("predicate", "is_doubted"), [('x >= "2026-01-31"', True), ('x >= "20" and x != "a"', False)])
+def test_ordering_text_is_a_doubt(predicate, is_doubted):
     checked = Checked(prop(event("a", predicate, x="x"), event("b")), PING)
-    assert ["compare numbers" in warning for warning in checked.warnings] == [True] * warnings
+    assert any("compare numbers" in doubt for doubt in checked.doubts) == is_doubted

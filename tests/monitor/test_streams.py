@@ -121,8 +121,13 @@ def test_entities_are_never_read():
 
 
 def test_other_content_is_pointed_out():
-    assert Checked(fee(), f"{TWO}<mesage/><mesage/>").warnings == ["in:3: <mesage> is not a message, and is skipped"]
-    assert Checked(fee(), "nothing here").warnings == ["in: no <message>, SOAP envelope or JSON line was found"]
+    harmless = Checked(fee(), f'<messages name="run">{TWO}<alive/><alive/>')
+    assert (harmless.warnings, harmless.doubts) == (["in:3: <alive> is not a message, and is skipped"], [])
+    assert Checked(fee(), f"{TWO}<mesage/><mesage/>").doubts == ["in:3: <mesage> is not a message, and is skipped"]
+    assert Checked(fee(), f'{TWO}<event name="a"/>').doubts == ["in:3: <event> is not a message, and is skipped"]
+    assert Checked(fee(), f"<Message/>{TWO}").doubts == ["in:1: <Message> is not a message, and is skipped"]
+    assert Checked(fee(), "nothing here").doubts == ["in: no <message>, SOAP envelope or JSON line was found"]
+    assert not Checked(fee(), "<observation/>").doubts
     with pytest.raises(DataError, match="UTF-16"):
         read(TWO.encode("utf-16"), 1)
 

@@ -82,7 +82,7 @@ class Checked:
         data, lines = stream.encode() if isinstance(stream, str) else stream, []
         with RecordWriter.create(Path("checked"), "monitor") as record:
             session = LocalSession(read_properties(path), "in", record, max_open, lines.append)
-            reader = StreamReader("in", session.results.warn)
+            reader = StreamReader("in", session.tell)
             piece = piece or len(data) or 1
             for chunk in [*(data[at : at + piece] for at in range(0, len(data), piece)), b""]:
                 session.feed(reader.feed(chunk), None)
@@ -90,6 +90,7 @@ class Checked:
         self.text = "".join(lines)
         self.verdicts = verdicts_in(self.text)
         self.record = Record(record.folder)
+        self.doubts = [f"{doubt.place}: {doubt.cause}" for doubt in self.record.doubts]
         self.errors, self.warnings = ([n["message"] for n in self.record.notes(t)] for t in ("error", "warning"))
 
 

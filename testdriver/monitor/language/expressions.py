@@ -107,7 +107,7 @@ def parameter_kinds(call: Call) -> list[Kind]:
 
 
 def kind_of(expression: Expression) -> Kind:
-    """For an expression whose only variables are messages."""
+    """Return the XPath type of an anchored expression, whose only variables are messages."""
     match expression:
         case Text():
             return "string"
@@ -143,7 +143,7 @@ def variables_in(expression: Expression) -> list[str]:
 
 
 def operands(expression: Expression) -> list[Expression]:
-    """What a calculation starts from. Anything else is its own operand."""
+    """Return the values that a calculation starts from. An expression that is no calculation is its own operand."""
     match expression:
         case Binary(operator, left, right) if operator in ARITHMETIC:
             return [*operands(left), *operands(right)]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lxml import etree
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.text import did_you_mean, shorten
 from testdriver.files.xml import Element
 from testdriver.monitor.language.expressions import (
@@ -33,8 +34,14 @@ _ATTRIBUTES = ("name", "type", "distance", "usedInGlobalProperty", "timeLimit", 
 
 @dataclass(frozen=True)
 class Event:
-    """`header` leaves out what matches anything. `values` and `condition` speak of messages: see xpath.py."""
+    """One event of a context or a consequence. `header` has only the attributes that a message must match.
 
+    `paths` and `predicate` are as written. `values` and `condition` are the same, anchored to messages as `xpath.py`
+    describes. `is_optional` says that a correct run may lack such a message or its fields.
+    """
+
+    place: str
+    is_optional: bool
     header: Mapping[str, str]
     paths: Mapping[str, str]
     predicate_text: str
@@ -42,17 +49,22 @@ class Event:
     values: Mapping[str, Expression]
     condition: Expression
 
-    def __str__(self) -> str:
-        name = self.header.get("name", "any message")
+    @property
+    def heading(self) -> str:
+        name = self.header.get("name", "message")
         parties = (("from", self.header.get("source")), ("to", self.header.get("destination")))
         words = [name, *(f"{word} {party}" for word, party in parties if party)]
         words += [f"({self.header['direction']})"] if "direction" in self.header else []
-        return " ".join(words) + ("" if self.predicate_text == "true" else f" with {self.predicate_text}")
+        return " ".join(words)
+
+    def __str__(self) -> str:
+        heading = self.heading if "name" in self.header else f"any {self.heading}"
+        return heading if self.predicate_text == "true" else f"{heading} with {self.predicate_text}"
 
 
 @dataclass(frozen=True)
 class Property:
-    """`distance` is never negative, and infinite if unbounded. `time_limit` is in microseconds."""
+    """A local property. `distance` is never negative, and infinite if unbounded. `time_limit` is in microseconds."""
 
     name: str
     positive: bool
@@ -82,7 +94,7 @@ class Property:
 class PropertyFile:
     path: Path
     properties: tuple[Property, ...]
-    warnings: tuple[str, ...]
+    doubts: tuple[Doubt, ...]
 
 
 def named_properties(file: XmlFile) -> dict[str, Element]:
@@ -96,7 +108,11 @@ def named_properties(file: XmlFile) -> dict[str, Element]:
 
 def is_positive(file: XmlFile, element: Element) -> bool:
     """Without a type a property is negative, as in Prop-tester."""
-    kind = element.get("type", "negative")
+    kind = element.get("type")
+    if kind is None:
+        cause = f"'{element.get('name')}' has no type, so it forbids its consequence"
+        file.doubt(element, cause, 'Add type="positive" or type="negative".')
+        return False
     if kind not in ("positive", "negative"):
         raise file.error(element, f"the type '{kind}' is neither 'positive' nor 'negative'")
     return kind == "positive"
@@ -137,7 +153,6 @@ def _orders_text(expression: Expression) -> bool:
 class _Reader:
     def __init__(self, path: Path) -> None:
         self.file = file = XmlFile(path, "properties")
-        self.warnings: list[str] = []
         self._declared: set[str] = set()
         file.allow(file.root, ("namespaces", "property"))
         self._namespaces = {
@@ -150,8 +165,6 @@ class _Reader:
         if element.find("{*}context/{*}name") is not None:
             raise file.error(element, f"'{name}' is a global property", "Use it with `testdriver monitor global`.")
         file.allow(element, ("context", "consequence"), _ATTRIBUTES)
-        if element.get("type") is None:
-            self._warn(element, f"'{name}' has no type, so it is negative")
         self._declared, values, context = set(), dict[str, Expression](), []
         for number, candidate in enumerate(self._candidates(element, "context")):
             if number == MAX_CONTEXT_EVENTS:
@@ -168,13 +181,13 @@ class _Reader:
             problem = f"the distance '{distance}' is not valid" if distance else f"'{name}' needs a distance"
             raise file.error(element, problem, "Give a number of messages, 'unbounded' or '-unbounded'.")
         size = math.inf if found[2] == "unbounded" else int(found[2])
-        positive, looks_back = is_positive(file, element), found[1] == "-" and size > 0
+        positive = is_positive(file, element)
+        looks_back = found[1] == "-" and size > 0
+        if not (size or positive):
+            file.doubt(element, f"'{name}' forbids something in no message, so it cannot fail", "Raise its distance.")
         return Property(
             name, positive, size, looks_back, time_limit, key, tuple(context), tuple(consequence), self._namespaces
         )
-
-    def _warn(self, element: Element, problem: str) -> None:
-        self.warnings.append(str(self.file.error(element, problem)))
 
     def _time_limit(self, element: Element) -> int | None:
         text = element.get("timeLimit")
@@ -191,13 +204,16 @@ class _Reader:
         file = self.file
         file.allow(candidate, ("event", "predicate"))
         event, predicate = file.one(candidate, "event"), file.one(candidate, "predicate")
-        file.allow(event, ("data",), HEADERS)
+        file.allow(event, ("data",), (*HEADERS, "optional"))
+        if (optional := event.get("optional", "false")) not in ("true", "false"):
+            raise file.error(event, f"optional is '{optional}', which is neither 'true' nor 'false'")
         header = {name: value for name in HEADERS if (value := event.get(name))}
         direction = header.pop("direction", "").lower()
         if direction in ("sending", "reception"):
             header["direction"] = direction
         elif direction not in ("", "interaction"):
-            self._warn(event, f"the direction '{direction}' is not 'sending' or 'reception', so it matches both")
+            cause = f"the direction '{direction}' is unknown, so it matches both"
+            file.doubt(event, cause, "Write 'sending' or 'reception', or leave it out.")
         paths, values = {}, {}
         for field in event.iterfind("{*}data/*"):
             name = local_name(field)
@@ -206,12 +222,14 @@ class _Reader:
             self._declared.add(name)
             paths[name], values[name] = text_of(field), self._expression(field, message, None)[1]
         parsed, condition = self._expression(predicate, message, {**earlier, **values})
-        return Event(header, paths, " ".join(text_of(predicate).split()), parsed, values, condition)
+        text = " ".join(text_of(predicate).split())
+        return Event(file.place_of(event), optional == "true", header, paths, text, parsed, values, condition)
 
     def _expression(
         self, element: Element, message: str, values: Mapping[str, Expression] | None
     ) -> tuple[Expression, Expression]:
-        """As it is written, and anchored to its message."""
+        """Return the expression as it is written, and anchored to its message. `values` is None for a data path."""
+        self.file.allow(element, (), element.keys())
         text, what = text_of(element), "data path" if values is None else "predicate"
         if not text:
             raise self.file.error(element, f"the {what} is empty", "" if values is None else "Write true to match all.")
@@ -223,13 +241,15 @@ class _Reader:
             shown = shorten(" ".join(text.split()), 100)
             raise self.file.error(element, f"in the {what} '{shown}': {error.problem}", error.hint) from None
         if parser.mixes_or_and:
-            self._warn(element, "'a or b and c' means 'a or (b and c)' here, unlike in Prop-tester; add parentheses")
+            cause = "'a or b and c' means 'a or (b and c)' here, and '(a or b) and c' in Prop-tester"
+            self.file.doubt(element, cause, "Add parentheses.")
         if _orders_text(parser.expression):
-            self._warn(element, "< and > compare numbers here, unlike in Prop-tester, so with text they never hold")
+            cause = "< and > compare numbers here, unlike in Prop-tester, so with this text they never hold"
+            self.file.doubt(element, cause, "Make numbers of both sides, as in translate(day, '-', '') > 20260131.")
         return parser.expression, anchored
 
 
 def read_properties(path: Path) -> PropertyFile:
     reader = _Reader(path)
     properties = tuple(reader.read(name, element) for name, element in named_properties(reader.file).items())
-    return PropertyFile(path, properties, tuple(reader.warnings))
+    return PropertyFile(path, properties, tuple(reader.file.doubts))

@@ -2,6 +2,9 @@
 
 In a predicate a bare name is a variable, except between square brackets and in the steps of a path.
 `==`, `true`, `false`, `yes`, `no`, operators in capitals, and `/` between numbers are accepted too.
+
+The parser descends through `_LEVELS`, from the operator that binds least to the one that binds most, and then reads
+a path or a value. The result is a tree of `expressions.py`, in which both spellings look the same.
 """
 
 import re
@@ -83,7 +86,8 @@ class Parser:
 
     def _accept(self, token: str) -> bool:
         found = self._peek() == token
-        self._at += found
+        if found:
+            self._at += 1
         return found
 
     def _expect(self, token: str) -> None:
@@ -116,7 +120,7 @@ class Parser:
         return left
 
     def _as_field_value(self, operand: Expression, other: Expression) -> Expression:
-        """In XPath `paid = true()` holds for any field that exists, even one that says `false`."""
+        """Read `true` beside a field as text. In XPath, `paid = true()` holds even for a field that says `false`."""
         is_word = any(operand is word for word in self._truth_words)
         if is_word and isinstance(operand, Call) and isinstance(other, Variable | Steps | Filter):
             return Text(operand.name)
@@ -162,7 +166,8 @@ class Parser:
         while self._peek() in ("/", "//") and self._starts_step(1):
             if self._peek(2) == "(" and self._peek(1) not in _NODE_TESTS:
                 break
-            steps += [_DESCENT] * (self._take() == "//")
+            if self._take() == "//":
+                steps.append(_DESCENT)
             steps.append(self._step())
         return tuple(steps)
 

@@ -1,6 +1,7 @@
 """Turns expressions about variables into XPath about messages, so that one call into lxml decides each.
 
-The messages of a context are the variables `m0`, `m1`, ...; a candidate for the consequence is `c`.
+The messages of a context are the variables `m0`, `m1`, ...; a candidate for the consequence is `c`. If the context
+declares `x` as `nights` and the consequence `y` as `fee`, then `y == x*50` is anchored as `$c/fee = $m0/nights * 50`.
 """
 
 from collections.abc import Mapping
@@ -77,7 +78,7 @@ def anchor(expression: Expression, message: str, values: Mapping[str, Expression
 
 
 def looks_outward(expression: Expression) -> bool:
-    """Such an expression needs its messages alone in their documents, or it would see their neighbours."""
+    """Return whether a path can leave its message. Messages must then be copied, or it would see their neighbours."""
     paths = (part for part in parts(expression) if isinstance(part, Steps))
     return any(step.axis not in DOWNWARD_AXES for path in paths for step in path.steps)
 
@@ -108,5 +109,5 @@ def _spell(expression: Expression, current: str) -> str:
 
 
 def compile_xpath(expression: Expression, namespaces: Mapping[str, str], current: str = "") -> etree.XPath:
-    """Call it with the message `current` as its context, and the others by name."""
+    """Return a function that takes the message named `current` as its context node, and the others as keywords."""
     return etree.XPath(_spell(expression, current), namespaces=dict(namespaces), regexp=False, smart_strings=False)

@@ -122,7 +122,7 @@ def _matches(event: Event, variable: str) -> str:
 
 
 def _window(prop: Property) -> tuple[str, str]:
-    """The positions in it, and the condition under which it is whole."""
+    """Return XQuery for the positions in a window, and for the condition that the stream holds all of it."""
     bounded, limit = prop.distance < math.inf, None if prop.time_limit is None else f"{prop.time_limit / 1e6:.6f}"
     if prop.looks_back:
         positions = f"({f'max((1, $start - {prop.distance}))' if bounded else 1} to $start - 1)"
@@ -168,5 +168,8 @@ def to_xquery(properties: Sequence[Property]) -> str:
     queries = ",\n".join(f"(\n{_query_of(prop)}\n)" for prop in properties)
     namespaces = (f"declare namespace {p} = {_literal(uri)};\n" for p, uri in properties[0].namespaces.items())
     prolog = ['xquery version "3.1";\n', *namespaces, _MESSAGES]
-    prolog += [_TIMES] * ("$times" in queries) + [_STRING_OF_NUMBER] * ("local:string" in queries)
+    if "$times" in queries:
+        prolog.append(_TIMES)
+    if "local:string" in queries:
+        prolog.append(_STRING_OF_NUMBER)
     return f"{''.join(prolog)}\n<verdicts>{{\n{queries}\n}}</verdicts>\n"

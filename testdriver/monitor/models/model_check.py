@@ -1,13 +1,20 @@
-"""Asks Z3 whether any run of a model, up to a depth, would make a local tester say `fail`."""
+"""Asks Z3 whether any run of a model, up to a depth, would make a local tester say `fail`.
+
+`unrolling.py` describes all runs of a given length as one formula. A question adds one occurrence of the context to
+it, at a position that Z3 is free to choose, and a term that says whether the consequence is in its window. If Z3
+finds no violation, the runs are made one step longer. At the full depth, two more questions rule out an empty answer:
+the context must be able to occur, and some window must be able to close.
+"""
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import z3
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.text import plural, show_value
 from testdriver.monitor.language.expressions import variables_in
@@ -15,6 +22,7 @@ from testdriver.monitor.language.properties import Event, Property
 from testdriver.monitor.models.stga import Model, Transition
 from testdriver.monitor.models.symbolic import Term, Translator, Unsupported
 from testdriver.monitor.models.unrolling import Option, Step, Unrolling
+from testdriver.monitor.spelling import is_slip
 
 _OUTCOMES = {"holds": Outcome.PASS, "violated": Outcome.FAIL}
 
@@ -36,27 +44,59 @@ class _GaveUp(Exception):
     pass
 
 
-def _fits(event: Event, option: Option, needed: set[str]) -> bool:
-    header = option.transition.header
-    if header is None or any(path not in option.data for name, path in event.paths.items() if name in needed):
-        return False
+def _has_header(event: Event, transition: Transition) -> bool:
+    header = transition.header
     # Models spell their parties in any case.
-    return all(
+    return header is not None and all(
         header[name] == value if name == "name" else header[name].lower() == value.lower()
         for name, value in event.header.items()
     )
 
 
+def _needed_variables(prop: Property) -> set[str]:
+    return {name for event in (*prop.context, *prop.consequence) for name in variables_in(event.predicate)}
+
+
+def _fits(event: Event, option: Option, needed: set[str]) -> bool:
+    has_fields = all(path in option.data for name, path in event.paths.items() if name in needed)
+    return has_fields and _has_header(event, option.transition)
+
+
+def misfits(prop: Property, model: Model) -> Iterator[Doubt]:
+    """Doubt each event that fits no transition because of a slip or a missing field, as `lookout.py` does for traffic.
+
+    The consequence of a positive property is left out, since that property is then violated.
+    """
+    needed = _needed_variables(prop)
+    own_names = {event.header.get("name") for event in (*prop.context, *prop.consequence)}
+    remedy = 'Spell it as the model does. If a correct model may lack it, add optional="true" to this <event>.'
+    for event in prop.context if prop.positive else (*prop.context, *prop.consequence):
+        if event.is_optional:
+            continue
+        transitions = [each for each in model.transitions if _has_header(event, each)]
+        paths = {path for name, path in event.paths.items() if name in needed}
+        if transitions and not any(paths <= each.fields.keys() for each in transitions):
+            cause = f"'{prop.name}' reads {' and '.join(sorted(paths))}, but no {event.heading} of the model has that"
+            yield Doubt(event.place, cause, remedy)
+        for each in () if transitions else model.transitions:
+            header = each.header
+            if not header or (header["name"] != event.header.get("name") and header["name"] in own_names):
+                continue
+            if all(is_slip(value, header[name]) for name, value in event.header.items()):
+                cause = f"'{prop.name}' found no {event.heading}, but {model.path}:{each.line} is nearly that"
+                yield Doubt(event.place, cause, remedy)
+                break
+
+
 class _Question:
-    """About one occurrence of the context, which starts after `start` messages. Z3 chooses that number."""
+    """A question about one occurrence of the context, which starts after `start` messages. Z3 chooses that number."""
 
     def __init__(self, prop: Property, model: Model, deadline: float, is_stopped: Callable[[], bool]) -> None:
         self._property, self._deadline, self._is_stopped = prop, deadline, is_stopped
         self._translator = Translator()
         self.runs = Unrolling(model, self._translator)
         self.start = z3.FreshInt()
-        events = (*prop.context, *prop.consequence)
-        self._needed = {name for event in events for name in variables_in(event.predicate)}
+        self._needed = _needed_variables(prop)
         unknown = z3.FreshReal if model.has_fractions else z3.FreshInt
         self._context = {name: unknown() for event in prop.context for name in event.paths}
         self._constraints = [self.start >= 0]
@@ -92,7 +132,7 @@ class _Question:
 
     @property
     def is_whole(self) -> Term:
-        """Nothing more can come into the window."""
+        """The condition that nothing more can come into the window."""
         prop = self._property
         if prop.looks_back:
             return z3.BoolVal(True)
@@ -100,7 +140,7 @@ class _Question:
         return z3.Or(is_full, self.runs.is_stuck())
 
     def example(self, *conditions: Term) -> Any:
-        """Of a run in which the context occurs and the conditions hold, or None."""
+        """Return a run in which the context occurs and the conditions hold, or None if there is none."""
         seconds = self._deadline - time.monotonic()
         if seconds <= 0 or self._is_stopped():
             raise _GaveUp
@@ -131,7 +171,7 @@ def _violation(prop: Property, question: _Question, solution: Any) -> Answer:
         words = (
             f"{row['from']} -> {row['to']}: {row['event']}",
             shown and f"with {shown}",
-            "(context)" * row["context"],
+            "(context)" if row["context"] else "",
         )
         rows.append(row)
         lines.append(" ".join(filter(None, words)))

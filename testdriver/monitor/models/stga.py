@@ -4,11 +4,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from testdriver.core.errors import DataError
+from testdriver.core.doubts import Doubt
 from testdriver.core.text import shorten
 from testdriver.files.xml import Element
 from testdriver.monitor.language.expressions import TRUE, Binary, Expression, Number, parts, variables_in
 from testdriver.monitor.language.syntax import ExpressionError, Parser
+from testdriver.monitor.spelling import is_slip
 from testdriver.monitor.xmlfile import XmlFile, local_name, text_of
 
 _DIRECTIONS = ("sending", "reception", "interaction")
@@ -31,11 +32,12 @@ class Transition:
 class Model:
     path: Path
     initial: str
-    # The free variables of each.
+    # The free variables of each state.
     states: Mapping[str, tuple[str, ...]]
     variables: tuple[str, ...]
     transitions: tuple[Transition, ...]
     warnings: tuple[str, ...]
+    doubts: tuple[Doubt, ...]
 
     @property
     def has_fractions(self) -> bool:
@@ -105,7 +107,8 @@ def _header(file: XmlFile, event: Element) -> dict[str, str] | None:
 def _transition(file: XmlFile, element: Element, states: Collection[str], variables: Collection[str]) -> Transition:
     file.allow(element, ("source", "destination", "event", "guard", "actions"), [*element.attrib])
     source, destination = (file.one(element, name) for name in ("source", "destination"))
-    event, guard = file.one(element, "event"), element.find("{*}guard")
+    event = file.one(element, "event")
+    guard = None if element.find("{*}guard") is None else file.one(element, "guard")
     actions = [(action, *_assignment(file, action)) for action in element.iterfind("{*}actions/*")]
     return Transition(
         element.sourceline,
@@ -124,7 +127,9 @@ def read_model(path: Path) -> Model:
         file.attribute(state, "name"): tuple(map(text_of, state.iterfind("{*}freeVariables/{*}variable")))
         for state in file.some(file.one(file.root, "states"), "state")
     }
-    elements = file.some(file.one(file.root, "transitions"), "transition")
+    listed = file.one(file.root, "transitions")
+    file.allow(listed, ("transition",), listed.keys())
+    elements = file.some(listed, "transition")
     names = [name for free in states.values() for name in free]
     for element in elements:
         names += map(local_name, element.iterfind("{*}event/{*}data/*"))
@@ -134,10 +139,18 @@ def read_model(path: Path) -> Model:
     transitions = tuple(_transition(file, element, states, variables) for element in elements)
     # Prop-tester's own models test a `time` that they never declare.
     undeclared = {
-        name: str(DataError(path, f"'{name}' is never given a value, so it stands for any integer", each.line))
+        name: f"{path}:{each.line}"
         for each in reversed(transitions)
         for expression in (each.guard, *(value for _, value in each.actions))
         for name in variables_in(expression)
         if name not in variables
     }
-    return Model(path, initial, states, (*variables, *undeclared), transitions, tuple(undeclared.values()))
+    warnings, doubts = [], []
+    for name, place in undeclared.items():
+        cause = f"'{name}' is never given a value, so it stands for any integer"
+        if meant := next((each for each in variables if is_slip(name, each)), None):
+            doubts.append(Doubt(place, cause, f"Did you mean '{meant}'? If not, make it a free variable of the state."))
+        else:
+            # What holds for every value of the name also holds for the one that was meant.
+            warnings.append(f"{place}: {cause}")
+    return Model(path, initial, states, (*variables, *undeclared), transitions, tuple(warnings), tuple(doubts))

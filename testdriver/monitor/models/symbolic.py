@@ -51,7 +51,7 @@ class Translator:
         self._strings: dict[str, int] = {}
 
     def show(self, value: Term) -> int | float | str:
-        """A value from one of Z3's models."""
+        """Convert a value of a solution to the number or the string that it stands for."""
         if z3.is_algebraic_value(value):
             value = value.approx(10)
         number = Fraction(value.as_string())
@@ -65,7 +65,7 @@ class Translator:
         return term
 
     def value(self, expression: Expression, values: Mapping[str, Term]) -> Term:
-        """What a variable can hold."""
+        """Translate an expression whose value is to be stored in a variable."""
         if isinstance(expression, Text):
             return z3.IntVal(self._strings.setdefault(expression.value, _FIRST_STRING + len(self._strings)))
         term = self._term(expression, values)

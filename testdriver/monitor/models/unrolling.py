@@ -28,7 +28,7 @@ class Option:
 
 @dataclass(frozen=True)
 class Step:
-    """`position` is the number of messages before it."""
+    """One step of every run. `choice` numbers the transition taken, and `position` counts the messages before it."""
 
     choice: Term
     position: Term
@@ -49,7 +49,7 @@ class Unrolling:
         self._reachable = {model.initial}
 
     def _enter(self, number: int) -> tuple[Term, dict[str, Term], dict[str, Term]]:
-        """The guard, and the values before and after the actions."""
+        """Return a transition's guard, and the values of the variables before and after its actions."""
         transition = self._model.transitions[number]
         before = self._values | {name: z3.FreshInt() for name in sorted(self._inputs[number])}
         after = dict(before)
@@ -83,7 +83,7 @@ class Unrolling:
         self._reachable = {option.transition.destination for option in options}
 
     def is_stuck(self) -> Term:
-        """After the last step no transition is possible, whatever comes in."""
+        """Return the condition that no transition is possible after the last step, whatever comes in."""
         blocked = []
         for number, transition in enumerate(self._model.transitions):
             guard, before, _ = self._enter(number)

@@ -1,8 +1,14 @@
-"""The global tester: combines the verdicts of local testers, by name or by key. No I/O."""
+"""The global tester combines the verdicts of local testers, by name or by key. It does no I/O.
+
+For each global property and key, it remembers which local properties have passed, in any order. The key is decided
+once the whole context and one consequence have passed. That a consequence never passed is known only at the end, and
+only if every stream was read whole.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.text import shorten
 from testdriver.files.xml import Element
@@ -24,11 +30,19 @@ class GlobalProperty:
 
     def __str__(self) -> str:
         context, wanted = " and ".join(self.context), " or ".join(self.consequence)
-        verb, scope = "expect" if self.positive else "forbid", " for the same key" * self.by_key
+        verb = "expect" if self.positive else "forbid"
+        scope = " for the same key" if self.by_key else ""
         return f"{self.name}: once there is a pass of {context}, {verb} a pass of {wanted}{scope}"
 
 
-def read_global_properties(path: Path) -> tuple[GlobalProperty, ...]:
+@dataclass(frozen=True)
+class GlobalFile:
+    path: Path
+    properties: tuple[GlobalProperty, ...]
+    doubts: tuple[Doubt, ...]
+
+
+def read_global_properties(path: Path) -> GlobalFile:
     file = XmlFile(path, "properties")
     file.allow(file.root, ("property",))
 
@@ -49,7 +63,7 @@ def read_global_properties(path: Path) -> tuple[GlobalProperty, ...]:
         if (correlate := element.get("correlate", "name")) not in ("name", "key"):
             raise file.error(element, f"correlate is '{correlate}', which is neither 'name' nor 'key'")
         properties.append(GlobalProperty(name, is_positive(file, element), correlate == "key", context, consequence))
-    return tuple(properties)
+    return GlobalFile(path, tuple(properties), tuple(file.doubts))
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +74,7 @@ class _Heard:
 
 
 class _Combination:
-    """One global property. By name, everything has the key ""."""
+    """The state of one global property. If it correlates by name, every verdict has the empty key."""
 
     def __init__(self, prop: GlobalProperty) -> None:
         self.property = prop
@@ -103,12 +117,21 @@ class _Combination:
         self.decided.add(key)
         return finding
 
+    def _cut_off_window(self, key: str) -> str:
+        """Say which forbidden local property might still have passed, had its stream gone on."""
+        for name in () if self.property.positive else self.property.consequence:
+            heard = self.open[key].get(name)
+            if heard and heard.outcome == "inconclusive" and heard.msg:
+                return f"the window of {name} was cut off"
+        return ""
+
     def finish(self, is_whole: bool) -> list[Finding]:
         findings = []
         for key in list(self.open):
             if self._has_context(key):
                 doubt = "" if is_whole else "a stream of verdicts is broken or incomplete"
-                findings.append(self._decide(key, False if is_whole else None, doubt))
+                doubt = doubt or self._cut_off_window(key)
+                findings.append(self._decide(key, None if doubt else False, doubt))
             elif not self.open[key].keys().isdisjoint(self.property.context):
                 findings.append(self._decide(key, None, "the context is incomplete"))
         if not self.decided:
@@ -147,7 +170,7 @@ class GlobalTester:
             raise too_many_open(max(self._combinations, key=lambda each: len(each.open)).property.name, self._max_open)
 
     def finish(self, is_whole: bool) -> None:
-        """That something never passed can only be concluded from streams that were read whole."""
+        """Decide what is still open. Only streams that were read whole show that something never passed."""
         for combination in self._combinations:
             self._findings += combination.finish(is_whole)
 

@@ -1,4 +1,4 @@
-"""Why an occurrence failed: the messages and the values."""
+"""Explains why an occurrence failed, with the messages and the values that took part."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ _SHOWN_ITEMS = 10
 
 
 def values_of(event: Event, prop: Property, message: Element, bound: Bound) -> dict[str, Any]:
-    """A missing field is null, and a repeated one a list."""
+    """Return the value of each variable of an event. A missing field is None, and a repeated one is a list."""
     values: dict[str, Any] = {}
     for name, expression in event.values.items():
         as_text = expression if kind_of(expression) == "nodes" else Call("string", (expression,))

@@ -16,7 +16,7 @@ _NEEDS_ESCAPE = re.compile('[\0-\x1f\x7f-\x9f\u2028\u2029"&<>]')
 
 
 class Finding(Struct, gc=False):
-    """`start` numbers the first message of the context, and `msg` is its tstamp; 0 and "" without one.
+    """One verdict. `start` numbers the context's first message, and `msg` is its tstamp. Both may be unset.
 
     `verdict` holds the reason. Passes have none, and neither have failures once there are very many.
     """
@@ -31,14 +31,14 @@ class Finding(Struct, gc=False):
 
 
 def _quoted(text: str) -> str:
-    """On one line, and with nothing that a terminal would obey."""
+    """Escape text for XML, so that it stays on one line and has nothing that a terminal would obey."""
     if text.isalnum():
         return text
     return _NEEDS_ESCAPE.sub(lambda found: escape(found[0]) if found[0] in "&<>" else f"&#{ord(found[0])};", text)
 
 
 def verdict_lines(findings: Iterable[Finding]) -> str:
-    """Only a verdict about a message has a dateTime; the others have milliseconds since the epoch."""
+    """Write verdicts as Prop-tester does: with a dateTime if they are about a message, else with epoch milliseconds."""
     now = time.time()
     date_time = datetime.fromtimestamp(now).astimezone().isoformat(timespec="milliseconds")
     lines, names = [], dict[str, str]()

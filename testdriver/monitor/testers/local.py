@@ -1,9 +1,15 @@
-"""The local tester: messages in, verdicts out as soon as they are decided. No I/O."""
+"""The local tester takes messages, and gives each verdict as soon as it is decided. It does no I/O.
+
+Messages arrive in batches. A batch is sorted by name once (`message_window.py`), so a property about other messages
+costs nothing. For each property, `matching.py` finds the contexts and the candidates for the consequence, and
+`windows.py` pairs them. Meanwhile `lookout.py` checks that the property fits the traffic at all.
+"""
 
 import re
 from datetime import UTC, datetime
 from operator import attrgetter
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.text import show_value
@@ -12,6 +18,7 @@ from testdriver.monitor.language.properties import Property
 from testdriver.monitor.options import MAX_EXPLAINED, too_many_open
 from testdriver.monitor.testers.evidence import WINDOW_SHOWN, explain_failure
 from testdriver.monitor.testers.findings import Finding
+from testdriver.monitor.testers.lookout import Lookout
 from testdriver.monitor.testers.matching import Matcher
 from testdriver.monitor.testers.message_window import MessageWindow
 from testdriver.monitor.testers.nearest import Samples
@@ -23,7 +30,7 @@ _MILLISECONDS = re.compile(r"(?<=:\d\d:\d\d):(\d{1,3})$")
 
 
 def microseconds(text: str) -> int:
-    """Raises ValueError or OverflowError."""
+    """Read the `time` of a message. Raises ValueError or OverflowError."""
     try:
         return round(float(text) * 1e6)
     except ValueError:
@@ -36,7 +43,8 @@ class _Checker:
         self.property = prop
         self.matcher = Matcher(prop)
         self.window = (Backward if prop.looks_back else Forward)(prop, self.matcher, self._decide)
-        self.has_occurred = False
+        self.lookout = Lookout(prop)
+        self.has_occurred = self.has_passed = False
         self._tester = tester
         self._explained = 0
 
@@ -49,7 +57,9 @@ class _Checker:
         if found is None:
             finding.outcome = Outcome.INCONCLUSIVE
             finding.verdict = Verdict(Outcome.INCONCLUSIVE, reason=f"the window is cut off by {tester.gap}")
-        elif found != prop.positive:
+        elif found == prop.positive:
+            self.has_passed = True
+        else:
             finding.outcome = Outcome.FAIL
             if self._explained < MAX_EXPLAINED:
                 self._explained += 1
@@ -84,6 +94,8 @@ class LocalTester:
         tail, tail_times = old.messages[-self._remembered :], old.times[-self._remembered :]
         self.recent = arrived = MessageWindow(old.last + 1 - len(tail), tail + messages, tail_times + times, len(tail))
         self._samples.add(arrived)
+        for checker in self._checkers:
+            checker.lookout.see(arrived)
         active = [each for each in self._checkers if each.window.kept or arrived.holds_any(each.matcher.names)]
         for checker in active:
             checker.window.feed(arrived)
@@ -91,7 +103,7 @@ class LocalTester:
             raise too_many_open(max(active, key=lambda each: len(each.window.kept)).property.name, self._max_open)
 
     def _times(self, messages: list[Element], arrival: float | None) -> list[int]:
-        """They never go back."""
+        """Return the time of each message. One that is earlier than its predecessor's counts as equal to it."""
         times = []
         for position, message in enumerate(messages, self.position + 1):
             text = message.get("time", arrival and str(arrival))
@@ -108,12 +120,12 @@ class LocalTester:
         return times
 
     def wait_until(self, time: int) -> None:
-        """No message has come before this time, in microseconds."""
+        """Close the windows that ran out in a silence, which has lasted until this time in microseconds."""
         for checker in self._checkers:
             checker.window.wait_until(self.recent, time)
 
     def skip_broken(self) -> None:
-        """It might have been anything, so no context or window reaches across it."""
+        """Count a broken message. It might have been anything, so no context or window reaches across it."""
         self.recent = MessageWindow(self.position + 2, [], [], 0)
         for checker in self._checkers:
             checker.window.cut_off(self.position)
@@ -128,8 +140,12 @@ class LocalTester:
                 verdict = Verdict(Outcome.INCONCLUSIVE, reason=reason)
                 self.findings.append(Finding(end + 1, checker.property.name, 0, verdict.outcome, verdict=verdict))
 
+    def doubts(self) -> list[Doubt]:
+        """Return the signs that a property does not fit the stream. Call it after `finish`."""
+        return [doubt for checker in self._checkers for doubt in checker.lookout.doubts(checker.has_passed)]
+
     def take(self) -> list[Finding]:
-        """In the order in which messages decided them, however the stream was split."""
+        """Return the new findings in the order in which messages decided them, however the stream was split."""
         findings, self.findings = self.findings, []
         findings.sort(key=_IN_ORDER)
         return findings

@@ -1,4 +1,8 @@
-"""A property's events, compiled."""
+"""Finds a property's contexts, and the candidates for its consequence, among new messages.
+
+Headers are compared in Python, and each predicate is one compiled XPath. The predicates of all context events are
+joined by `and`, so one call into lxml decides a whole run of messages.
+"""
 
 from collections.abc import Callable, Hashable
 from copy import copy
@@ -17,7 +21,7 @@ Test = Callable[..., Any]
 
 
 def alone(message: Element) -> Element:
-    """A copy in a document of its own, which neither sees nor keeps alive the messages that it came with."""
+    """Return a copy in a document of its own, which neither sees nor keeps alive the messages that it came with."""
     copied = copy(message)
     copied.tail = None
     return copied
@@ -83,7 +87,7 @@ class Matcher:
         return str(self._key(bound[self._variables[0]], **bound)).strip() if self._key else ""
 
     def contexts(self, arrived: MessageWindow) -> list[tuple[int, Bound]]:
-        """The occurrences that end in a new message, by the index of that message."""
+        """Return the occurrences that end in a new message, each with the index of that message."""
         messages, test, size = arrived.messages, self._test, len(self._headers)
         ends = arrived.matching(self._headers[-1])
         if size == 1 and not self.isolates and not self._needs_variables:

@@ -1,4 +1,8 @@
-"""Puts the messages of several sources into one stream, in the order of their times. No I/O."""
+"""Puts the messages of several sources into one stream, in the order of their times. It does no I/O.
+
+Each source has a lane, in which its messages wait. The earliest waiting message is released once every other lane has
+a message waiting, has ended, or is live and has been silent for longer than a message takes to reach us.
+"""
 
 import math
 from collections import deque
@@ -30,7 +34,7 @@ class Lane:
     has_ended: bool = False
 
     def add(self, batches: Sequence[Batch], moment: float) -> None:
-        """`moment` is in epoch seconds. Raises UserError for a message that cannot be placed."""
+        """Hold messages that came at `moment`, in epoch seconds. Raises UserError for one that cannot be placed."""
         if batches or self.heard_at == math.inf:
             self.heard_at = moment
         for batch in batches:
@@ -62,7 +66,7 @@ class Merger:
         return sum(len(lane.held) for lane in self.lanes)
 
     def release(self, now: float) -> Iterator[tuple[Lane, Batch]]:
-        """A message that comes after later ones were released follows a Broken, since verdicts were made without it."""
+        """Yield the messages whose turn has come. A late one follows a Broken, since verdicts were made without it."""
         while holding := [lane for lane in self.lanes if lane.held]:
             first = min(holding, key=lambda lane: lane.held[0][0])
             time, came_at, message = first.held[0]

@@ -1,4 +1,4 @@
-"""Why a context never occurred: the message that came nearest to it, and how that one differs."""
+"""Explains why a context never occurred, by the message that came nearest to it and how that one differs."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _LONGEST_RUN = 5
 
 @dataclass(frozen=True, order=True)
 class _Miss:
-    """A message that is not the context's next event. The nearest is the least."""
+    """A message that failed to be the context's next event. Misses sort by how near they came, nearest first."""
 
     events_left: int
     distance: float
@@ -29,7 +29,10 @@ class _Miss:
 
 
 class Samples:
-    """The first messages of each name, each after the few before it. `context` is the longest context's length."""
+    """Keeps the first messages of each name, each with the few that came before it.
+
+    `context` is the number of events in the longest context.
+    """
 
     def __init__(self, context: int) -> None:
         self._run_length = min(context, _LONGEST_RUN)
@@ -45,7 +48,7 @@ class Samples:
                     self._runs[arrived.base + index] = list(map(alone, run))
 
     def nearest(self, prop: Property) -> str:
-        """Lines for a verdict's reason; none if there was no message."""
+        """Describe the nearest miss for a verdict's reason. The text is empty if there was no message."""
         miss = min(self._misses(prop), default=None)
         return miss.text if miss else ""
 
@@ -81,6 +84,6 @@ def _miss(prop: Property, matched: int, position: int, bound: Bound) -> _Miss:
 
 
 def _unlikeness(attribute: str, actual: str, event: Event) -> float:
-    """A slip of case or spelling counts little, and another name more than other parties."""
+    """Weigh a wrong attribute. A slip of case or spelling weighs little, and a name weighs more than a party."""
     likeness = SequenceMatcher(a=actual[:100].lower(), b=event.header[attribute][:100].lower()).ratio()
     return 1 + (1 - likeness) * (10 if attribute == "name" else 1)

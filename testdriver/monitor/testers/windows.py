@@ -1,7 +1,12 @@
 """Decides each occurrence of a context from the messages after it, or before it.
 
-A short window is searched. A long one is indexed by key, and keeps copies of its messages, since a
-message that stays where it was parsed keeps hundreds of others in memory.
+A forward window keeps the occurrences that await a verdict, and tries each new candidate on them. An occurrence is
+closed by a match, or when its distance or its time is used up. A backward window keeps the candidates that a later
+context could still reach, and decides each occurrence at once.
+
+A window of up to 16 messages is searched. A longer one has an index: if the predicate has `reply == id`, occurrences
+and candidates are filed under that value, and only those that share one are compared. A long window also keeps copies
+of its messages, since a message that stays where it was parsed keeps hundreds of others in memory.
 """
 
 import math
@@ -21,7 +26,10 @@ _SHORT_WINDOW = 16
 
 
 class Occurrence(Struct, gc=False):
-    """Of a context, in messages `start` to `end`. `witness` is what matched, or the nearest that did not."""
+    """One match of a context, in the messages numbered `start` to `end`.
+
+    `witness` is the candidate that matched the consequence, or else the last one that was tried.
+    """
 
     start: int
     end: int
@@ -59,7 +67,7 @@ class _Index(Generic[T]):
                 del self._entries[key]
 
     def having(self, keys: Sequence[Hashable]) -> list[T]:
-        """In the order of the stream, for each key."""
+        """Return the entries of each key in turn, oldest first."""
         return [entry for key in keys if key in self._entries for entry in self._entries[key].values()]
 
     def newest_having(self, keys: Sequence[Hashable]) -> Iterator[T]:
@@ -178,7 +186,7 @@ class Backward(_Window):
             self._index.add(candidate.position, candidate, candidate.keys)
 
     def _forget(self, start: int, time: int) -> None:
-        """What no context that starts there or later can reach."""
+        """Drop the candidates that are out of reach for a context at this position and time, or any later one."""
         first, earliest = start - self._distance, time - self._time_limit
         while self.kept and (self.kept[0].position < first or self.kept[0].time < earliest):
             candidate = self.kept.popleft()
@@ -204,7 +212,7 @@ class Backward(_Window):
         self._decide(occurrence, occurrence.end, None if reaches_hole else False)
 
     def wait_until(self, arrived: MessageWindow, time: int) -> None:
-        """The past does not change."""
+        """Do nothing, since a window that looks back is never left open."""
 
     def cut_off(self, position: int) -> None:
         self._hole = position, math.inf

@@ -1,8 +1,16 @@
-"""Cuts a stream of XML into messages, wherever its bytes were split. No I/O.
+"""Cuts a stream of XML into messages, wherever its bytes were split. It does no I/O.
 
-Messages are `<message>` elements and SOAP envelopes; one element may enclose them all, and need never
-close. Runs of whole messages go to the parser in one piece. Only when that fails are tags scanned one
-by one, so that a broken message is found, and costs no other.
+Messages are `<message>` elements and SOAP envelopes. One root element may enclose them all, and need never close. An
+XML parser would give up at the first error, so the framer finds the ends of messages itself and parses them apart.
+
+The quick way takes all of the buffer up to the last closing tag of a message, and parses it in one call. If that
+fails, or gives anything but messages, the slow way goes through the buffer tag by tag. It has two states:
+
+- Between messages, it drops text, comments and other tags until a message opens.
+- In a message, it counts the tags of that name until the message closes, and then parses it.
+
+A message that is too long or never closes is reported as broken. The scan then goes on just after its `<`, so the
+sound messages that seemed to be inside it are still found.
 """
 
 import re
@@ -10,8 +18,10 @@ from collections.abc import Callable, Iterator
 
 from lxml import etree
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.possessive import any_number_of
 from testdriver.files.xml import MAX_DEPTH, TOO_DEEP, safe_parser, syntax_problem
+from testdriver.monitor.spelling import is_slip
 from testdriver.monitor.traffic.messages import Batch, Broken, from_soap
 from testdriver.monitor.xmlfile import MAX_MESSAGE_BYTES, NO_DOCTYPE, TOO_LARGE, local_name
 
@@ -22,12 +32,16 @@ _NAMESPACE = re.compile(rb"""\s(xmlns(?::[^\s=]+)?)\s*=\s*(?:"[^"]*"|'[^']*')"""
 _ENDS = (b"</message>", b"Envelope>")
 # Our own streams mark a message that could not be read with <broken>.
 _FRAMED = (b"message", b"Envelope", b"broken")
+_HEADER = re.compile(rb"\s(?:name|source|destination|direction)\s*=")
 _MOST_WARNINGS = 10
 
 
 class XmlFramer:
-    def __init__(self, warn: Callable[[str, int], None]) -> None:
-        self._warn = warn
+    """Frames the source called `source`. `tell` takes a doubt, or the text of a warning."""
+
+    def __init__(self, source: str, tell: Callable[[Doubt | str], None]) -> None:
+        self._source, self._tell = source, tell
+        self._has_doubted = False
         self._parser = safe_parser()
         self._buffer = bytearray()
         self._line, self._offset = 1, 0
@@ -59,6 +73,8 @@ class XmlFramer:
                 yield batch
             if len(self._buffer) == size and not (self._tag and self._scanned == 0):
                 return
+        if last and self._may_be_root:
+            self._tell(Doubt(self._source, "no <message>, SOAP envelope or JSON line was found"))
 
     def _drop(self, size: int) -> None:
         self._line += self._buffer.count(b"\n", 0, size)
@@ -87,7 +103,7 @@ class XmlFramer:
         return messages
 
     def _markup_end(self, at: int) -> tuple[int, re.Match[bytes] | None]:
-        """Where the markup at `at` ends, or -1 if more is needed; and the tag, if it is one."""
+        """Return where the markup at `at` ends, or -1 if it is not all there yet. For a tag, also return its match."""
         for opening, closing in _SPANS:
             if self._buffer.startswith(opening, at) and closing not in self._missing_closings:
                 end = self._buffer.find(closing, at + len(opening))
@@ -129,13 +145,20 @@ class XmlFramer:
         return []
 
     def _pass_over(self, name: bytes, markup: bytes, line: int) -> None:
-        if self._may_be_root:
+        """Skip the start tag of an element that is no message. One that looks like a message gets a doubt."""
+        is_root, self._may_be_root = self._may_be_root, False
+        shown, place = name[:40].decode(errors="replace"), f"{self._source}:{line}"
+        problem = f"<{shown}> is not a message, and is skipped"
+        is_misspelt = shown.lower() != "messages" and (is_slip("message", shown) or is_slip("Envelope", shown))
+        if not self._has_doubted and (is_misspelt or (not is_root and _HEADER.search(markup))):
+            self._has_doubted = True
+            self._tell(Doubt(place, problem, "Name it <message>, or take it out of the stream."))
+        elif not is_root and name not in self._skipped and len(self._skipped) <= _MOST_WARNINGS:
+            self._tell(f"{place}: {problem}")
+        if is_root:
             self._namespaces = {found[1]: found[0] for found in _NAMESPACE.finditer(markup)}
-            self._may_be_root = False
+        if len(self._skipped) <= _MOST_WARNINGS:
             self._skipped.add(name)
-        elif name not in self._skipped and len(self._skipped) <= _MOST_WARNINGS:
-            self._skipped.add(name)
-            self._warn(f"<{name[:40].decode(errors='replace')}> is not a message, and is skipped", line)
 
     def _scan_message(self, last: bool) -> Batch:
         interesting = re.compile(rb"<[!?]|</?%b(?![\w.:-])" % re.escape(self._tag))
@@ -160,9 +183,9 @@ class XmlFramer:
         return self._abandon("it is never closed", self._scanned) if last else []
 
     def _abandon(self, problem: str, reach: int = 0) -> Broken:
-        """Goes on from just after its start, since the messages that follow may be sound.
+        """Give up the current message, and go on just after its start, since the messages that follow may be sound.
 
-        Those that started before `reach` and are open too are given up with it.
+        Other messages that opened before the offset `reach` and are still open are given up with it.
         """
         if reach:
             self._never_closed = {self._offset + start for start in self._open if start < reach}

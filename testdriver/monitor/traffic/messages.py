@@ -32,8 +32,13 @@ class Broken:
 Batch = list[Element] | Broken
 
 
+def first_byte(data: bytes) -> bytes:
+    """Return the byte that tells the format: the first after a byte order mark and white space, if there is one yet."""
+    return b"" if BOM_UTF8.startswith(data) else data.removeprefix(BOM_UTF8).lstrip()[:1]
+
+
 def xml_text(text: str) -> str:
-    """XML cannot hold these characters at all. Escapes keep different strings different."""
+    """Spell out the characters that XML cannot hold. Dropping them would make different strings equal."""
     return text if text.isprintable() else _NOT_IN_XML.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
@@ -42,7 +47,7 @@ def new_message(header: Mapping[str, str]) -> Element:
 
 
 def from_soap(envelope: Element) -> Element:
-    """Raises ValueError."""
+    """Convert a SOAP envelope to a message. Raises ValueError."""
     body, info = envelope.find("{*}Body"), envelope.find("{*}Header/{*}Info")
     if body is None:
         raise ValueError("the SOAP envelope has no Body")
@@ -63,7 +68,7 @@ _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=_refus
 
 
 def parse_json(data: bytes) -> Any:
-    """Raises ValueError."""
+    """Parse JSON, and keep its numbers as text. Raises ValueError."""
     deep = ValueError(f"it is nested more than {MAX_NESTING} levels deep")
     try:
         value = _decode(data.decode("utf-8-sig"))
@@ -87,7 +92,7 @@ def _is_element_name(key: str) -> bool:
 
 
 def add_json(parent: Element, value: Any) -> None:
-    """Members become children, and an array repeats its member's element."""
+    """Add a JSON value to an element. Members become children, and an array repeats the element of its member."""
     if isinstance(value, dict):
         for key, member in value.items():
             tag, attributes = (key, None) if _is_element_name(key) else ("field", {"name": xml_text(key)})
@@ -102,8 +107,8 @@ def add_json(parent: Element, value: Any) -> None:
 
 
 def from_json_line(line: bytes) -> Element:
-    """Raises ValueError."""
-    if not (line.lstrip().removeprefix(BOM_UTF8).startswith(b"{") and line.rstrip().endswith(b"}")):
+    """Convert a line of JSON to a message. Raises ValueError."""
+    if not (first_byte(line) == b"{" and line.rstrip().endswith(b"}")):
         raise ValueError("it is not one whole JSON object, which each line must be")
     fields = parse_json(line)
     message = new_message({name: fields.pop(name) for name in _JSON_HEADERS if isinstance(fields.get(name), str)})

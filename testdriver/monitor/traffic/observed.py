@@ -1,6 +1,5 @@
 """Turns what passes on a link into messages."""
 
-import codecs
 from base64 import b64encode
 from collections.abc import Mapping
 from typing import Any
@@ -12,6 +11,7 @@ from testdriver.monitor.traffic.messages import (
     Batch,
     Broken,
     add_json,
+    first_byte,
     from_soap,
     new_message,
     parse_json,
@@ -23,17 +23,20 @@ _NAMING_MEMBERS = ("type", "method", "event")
 
 
 class Observer:
-    """Use each from one thread."""
+    """Converts bodies to messages. Its XML parser must not be shared between threads."""
 
     def __init__(self) -> None:
         self._parser = safe_parser()
         self._is_too_deep = etree.XPath(f"boolean({'/'.join('*' * MAX_DEPTH)})")
 
     def read(self, header: Mapping[str, str], body: bytes, media_type: str | None, names_itself: bool) -> Batch:
-        """`header` gives what the body does not. Without a media type, the body's first character decides."""
+        """Convert one body. `header` has the attributes that the body does not give itself.
+
+        Without a media type, the first byte tells the format. With `names_itself`, a JSON member may name the message.
+        """
         if len(body) > MAX_MESSAGE_BYTES:
             return Broken(TOO_LARGE)
-        first = body.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
+        first = first_byte(body)
         kind = (media_type or "").partition(";")[0].strip().lower()
         try:
             if first and (kind.endswith("xml") or (not kind and first == b"<")):
@@ -78,7 +81,7 @@ def _from_json(header: Mapping[str, str], value: Any, names_itself: bool) -> Ele
 def _from_other(header: Mapping[str, str], body: bytes) -> Element:
     try:
         # JSON is often sent under another media type: it is what `curl -d` does.
-        if body.lstrip()[:1] in (b"{", b"["):
+        if first_byte(body) in (b"{", b"["):
             return _from_json(header, parse_json(body), False)
     except ValueError:
         pass

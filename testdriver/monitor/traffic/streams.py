@@ -1,29 +1,31 @@
-"""Bytes in, messages out, for XML and for JSON lines. The first character tells which it is."""
+"""Reads a stream of XML or of JSON lines into messages. Its first character tells which of the two it is."""
 
-import codecs
 from collections.abc import Callable, Iterator
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError
 from testdriver.monitor.traffic.framing import XmlFramer
-from testdriver.monitor.traffic.messages import Batch, Broken, from_json_line
+from testdriver.monitor.traffic.messages import Batch, Broken, first_byte, from_json_line
 from testdriver.monitor.xmlfile import MAX_MESSAGE_BYTES, TOO_LARGE
 
 
 class _JsonLines:
+    """Cuts a stream into lines. The rest of a line that is too long is skipped."""
+
     def __init__(self) -> None:
         self._rest = b""
         self._line = 0
         self._is_skipping = False
 
     def feed(self, data: bytes, last: bool = False) -> Iterator[Batch]:
-        *lines, self._rest = (self._rest + data + b"\n" * last).split(b"\n")
+        *lines, self._rest = (self._rest + data + (b"\n" if last else b"")).split(b"\n")
         for line in lines:
             self._line += 1
             if self._is_skipping:
                 self._is_skipping = False
             elif len(line) > MAX_MESSAGE_BYTES:
                 yield Broken(TOO_LARGE, self._line)
-            elif line.strip():
+            elif first_byte(line):
                 try:
                     yield [from_json_line(line)]
                 except ValueError as error:
@@ -36,33 +38,31 @@ class _JsonLines:
 
 
 class StreamReader:
-    def __init__(self, name: str, warn: Callable[[str], None]) -> None:
+    """Reads the source called `name`. `tell` takes a doubt, or the text of a warning."""
+
+    def __init__(self, name: str, tell: Callable[[Doubt | str], None]) -> None:
         self._name = name
-        self._warn = warn
+        self._tell = tell
         self._start = b""
         self._format: XmlFramer | _JsonLines | None = None
 
     def feed(self, data: bytes) -> list[Batch]:
-        """No data means the end of the stream."""
+        """Return the messages that these bytes complete. No data means the end of the stream."""
         last = not data
         if self._format is None:
             data = self._start = self._start + data
-            if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                raise DataError(self._name, "the stream is UTF-16", hint="Save it as UTF-8.")
-            first = data.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
-            is_too_short = len(data) < len(codecs.BOM_UTF8) and not last
-            if is_too_short or (not first and len(data) <= MAX_MESSAGE_BYTES):
+            first = first_byte(data)
+            if not (first or last or len(data) > MAX_MESSAGE_BYTES):
                 return []
-            data, self._start = data.removeprefix(codecs.BOM_UTF8), b""
-            self._format = _JsonLines() if first in (b"{", b"[") else XmlFramer(self._warn_at)
+            if first in (b"\xfe", b"\xff"):
+                raise DataError(self._name, "the stream is UTF-16", hint="Save it as UTF-8.")
+            self._start = b""
+            self._format = _JsonLines() if first in (b"{", b"[") else XmlFramer(self._name, self._tell)
         return join_batches(self._format.feed(data, last))
-
-    def _warn_at(self, problem: str, line: int) -> None:
-        self._warn(f"{self._name}:{line}: {problem}")
 
 
 def join_batches(batches: Iterator[Batch]) -> list[Batch]:
-    """Fewer and longer, which is quicker to check."""
+    """Join neighbouring lists of messages, because a few long ones are quicker to check."""
     joined: list[Batch] = []
     for batch in batches:
         if joined and isinstance(batch, list) and isinstance(joined[-1], list):
