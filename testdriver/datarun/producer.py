@@ -104,6 +104,7 @@ class DataRun(Producer):
             self._plans = [failed_first(plan, failures) for plan in self._plans]
         # Now, since it may read the very record that this run replaces.
         self._notes = request.exact.review(self._assignments) if request.exact else []
+        self._notes += [doubt.as_note() for doubt in request.doubts]
         for stage, plan in zip(request.stages, self._plans, strict=True):
             is_narrowed = bool(stage.types or request.exact or request.selection.names_tests)
             warnings = [*_unused_opt_outs(plan, is_narrowed), *absent_args(plan)]

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.core.metadata import RunSettings
 from testdriver.core.selection import Selection
@@ -106,6 +107,7 @@ class DataRequest:
 
     `failed_first` is an earlier run, whose failures are to run before the other tests.
     With `suggests_jobs`, nobody chose the number of jobs, and a long run may say that more would help.
+    `doubts` are those that arose while the request was made.
     """
 
     stages: Sequence[Stage]
@@ -119,6 +121,7 @@ class DataRequest:
     on_progress: Callable[[Tally], None] | None = None
     failed_first: Path | None = None
     suggests_jobs: bool = False
+    doubts: Sequence[Doubt] = ()
 
     def in_effect(self, settings: RunSettings) -> RunSettings:
         """`settings`, with what later commands need to know of this request."""
