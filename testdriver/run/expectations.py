@@ -25,9 +25,14 @@ class Expectations:
             self._issues = [issue for file in files for issue in file.issues]
             self._passed = [passed for file in files for passed in file.passed]
 
+    @property
+    def may_excuse(self) -> bool:
+        """Whether known issues or a baseline were given."""
+        return self._issues is not None or self.baseline is not None
+
     def apply(self, record: Record) -> None:
         """Replaces the record's earlier marks. With nothing to go by, it leaves the record as it is."""
-        if self._issues is None and self.baseline is None:
+        if not self.may_excuse:
             return
         report: dict[str, Any] = {"notes": []}
         for section in record.sections:
