@@ -19,6 +19,7 @@ from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.files.guard import check_targets
 from testdriver.project.caller import Caller
 from testdriver.project.keywords import options_from_keywords
+from testdriver.project.private import run_mask
 from testdriver.project.project import Project
 from testdriver.project.request import settings_here
 from testdriver.project.run import RunOptions, resumed_options, run_request, stored_options
@@ -118,7 +119,7 @@ def run(
     with ExitStack() as place:
         if given.resume:
             earlier = Record(given.resume)
-            if (first := stored_options(earlier)) is None:
+            if (first := stored_options(earlier, data_options.env)) is None:
                 raise Error(f"{earlier.folder} holds only a command line, so `testdriver --resume` must finish it")
             given = resumed_options(first, given, keywords)
             place.enter_context(chdir((earlier.next_run or earlier).settings.folder))
@@ -139,9 +140,11 @@ def open_network(config: _Path = "testdriver.toml", *, out: _Path | None = None)
     from testdriver.project.network import network_of
     from testdriver.proxy.background import in_background
 
-    plan, output = network_of(Project.open(Path(config))), Output(None if out is None else Path(out))
+    project, settings = Project.open(Path(config)), settings_here().changed(config=os.fspath(config))
+    plan, output = network_of(project), Output(None if out is None else Path(out))
+    mask = run_mask(settings, project, Caller(is_library=True))
     output.check()
-    with RecordWriter.create(output.folder, "network", settings_here()) as record:
+    with RecordWriter.create(output.folder, "network", settings, mask=mask) as record:
         with in_background(plan, record) as network:
             yield network
         record.end()

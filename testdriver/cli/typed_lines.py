@@ -10,10 +10,13 @@ import click
 from testdriver.cli.main import cli
 from testdriver.cli.options.basics import KeepsArguments, options_as
 from testdriver.core.errors import UserError
+from testdriver.core.mask import Mask
+from testdriver.driver.executors.shell_lines import naming_variables
 from testdriver.project.faults import FaultOptions
 from testdriver.project.run import RunOptions
 from testdriver.project.systems import ProxyOptions, ScenarioOptions
 from testdriver.project.trials import Invocation
+from testdriver.record.masking import add_arguments
 from testdriver.transport.system import system
 
 _OPTIONS: dict[str, Any] = {"run": RunOptions, "scenarios": ScenarioOptions, "proxy": ProxyOptions}
@@ -65,8 +68,9 @@ def replay_line(invocation: Invocation, run: Path) -> str:
     """The line that repeats the command with the faults of `run`, for a shell in the current folder."""
     here, place = invocation.folder.absolute(), run.absolute()
     left_out = {"out", "trace", "as_json", "exit_zero", *FaultOptions.__struct_fields__}
-    name, *rest = words_without([invocation.command, *(invocation.arguments or [])], left_out)
+    arguments = add_arguments(invocation.arguments or [], Mask())
+    name, *rest = words_without([invocation.command, *arguments], left_out)
     replay = ["--replay-faults", str(place.relative_to(here) if place.is_relative_to(here) else place)]
     end = rest.index("--") if "--" in rest else len(rest)
-    line = system.shell_line(["testdriver", name, *rest[:end], *replay, *rest[end:]])
+    line = naming_variables(system.shell_line(["testdriver", name, *rest[:end], *replay, *rest[end:]]))
     return line if invocation.folder.samefile(".") else system.in_folder(line, invocation.folder)

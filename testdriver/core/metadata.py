@@ -47,11 +47,16 @@ class RunSettings(_Metadata, frozen=True, kw_only=True):
     `sources` has a digest of each file of the executors' code. Where a field from `timeout` on is None, the record
     does not say. `os` is the operating system. Two runs with the same `scope` were asked for all the suites of the
     same places; see `project/scope.py`.
+
+    `folder` is where the run was started, and `config` is the file that it read. `fingerprints` has one for each
+    stand-in in `arguments` and `options`; see record/fingerprints.py.
     """
 
     arguments: list[str] | None = None
     options: dict[str, Any] | None = None
     folder: str = "."
+    config: str | None = None
+    fingerprints: dict[str, str] = {}
     shard: tuple[int, int] | None = None
     verify: bool = True
     verifier: str | None = None
@@ -106,11 +111,13 @@ class SectionInfo(_Metadata, frozen=True, kw_only=True):
 
     `executor` is what `Executor.as_json` gave, from which it can be started again, and `command` says what it runs, for
     people. `version` is its reply to #VERSION, and `not_run` the reason for the tests without a result.
+    In a record, `executor` has stand-ins for its variables and its set-up command, and `fingerprints` has one for each.
     """
 
     identity: Identity | None = None
     command: str = ""
     executor: dict[str, Any] = {}
+    fingerprints: dict[str, str] = {}
     raw_utf8: bool = False
     version: dict[Any, Any] = {}
     seconds: float | None = None

@@ -1,5 +1,6 @@
 """What every producer says about a test."""
 
+from collections.abc import Callable
 from enum import Enum, StrEnum
 from typing import Any, Final
 
@@ -81,6 +82,7 @@ class Result(Verdict, kw_only=True):
     """A test with its verdict, as read from a record. `known` describes the known issue that excuses it.
 
     `request` is the test's line as it was sent, in which each number has its own digits.
+    `reveal` puts back the values for the stand-ins in a text or an answer, as far as they are known.
     """
 
     executor: str
@@ -94,6 +96,15 @@ class Result(Verdict, kw_only=True):
     note: str = ""
     known: dict[str, Any] | None = None
     request: bytes = b""
+    reveal: Callable[[Any], Any] | None = None
+
+    def as_given(self) -> "Result | None":
+        """The result as it was before it was masked, or None if that is the same. It must not be written anywhere."""
+        if self.reveal is None:
+            return None
+        actual, reason = self.reveal(self.actual), self.reveal(self.reason)
+        is_same = actual == self.actual and reason == self.reason
+        return None if is_same else msgspec.structs.replace(self, actual=actual, reason=reason, reveal=None)
 
     @property
     def unexpected(self) -> bool:

@@ -12,6 +12,7 @@ from testdriver.driver.executors.kinds import describe_executor
 from testdriver.driver.probe import Probe
 from testdriver.driver.settings import DriverSettings
 from testdriver.record.layout import CODES
+from testdriver.record.masking import hide_section, section_with_paths
 from testdriver.record.reader import Record, Section
 from testdriver.run import joining
 from testdriver.run.joining import START_AFRESH
@@ -36,7 +37,7 @@ def sections_to_resume(record: Record, plan: Sequence[Assignment], probes: Mappi
         if list(section.suite.blocks()) != assignment.suite.blocks and _labels(section) != assignment.suite.labels():
             raise UserError(f"cannot resume {record.folder}: the selection of {section.type} changed", START_AFRESH)
         has_results = section.counts[Outcome.NOT_RUN] < section.total
-        version = probes[section.executor].version
+        version = record.mask.hide(probes[section.executor].version)
         if version != section.version and (has_results or section.version):
             raise UserError(
                 f"cannot resume {record.folder}: the version of {section.executor} changed from "
@@ -53,17 +54,18 @@ def check_executors(record: Record, plan: Sequence[Assignment], settings: Driver
     infos = {section.executor: section.info for section in record.sections if section.is_data}
     warnings = []
     for name, executor in {assignment.executor.name: assignment.executor for assignment in plan}.items():
-        before, after = infos[name], describe_executor(executor)
+        hidden = hide_section(describe_executor(executor).as_json(), record.mask, earlier.folder)
+        before, after = infos[name], section_with_paths(hidden, record.mask)
         # The first release, whose records have no `options`, did not record this.
         after = after.changed(raw_utf8=before.raw_utf8 if earlier.options is None else settings.raw_utf8)
-        changes = joining.executor_differences(
-            name, joining.executor_settings(before, earlier), joining.executor_settings(after, now)
-        )
+        both = joining.executor_settings(before, earlier), joining.executor_settings(after, now)
+        changes = joining.executor_differences(name, *both)
         if changes:
             raise UserError(f"cannot resume {record.folder}: a change in {'; '.join(changes)}", START_AFRESH)
         warnings.append(
             joining.timeout_warning(name, joining.timeout_of(before, earlier), joining.timeout_of(after, now))
         )
+        warnings.append(joining.uncompared_warning(name, *both))
     return list(filter(None, warnings))
 
 

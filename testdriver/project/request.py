@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Struct
 
 from testdriver.core.errors import UserError
+from testdriver.core.mask import Mask
 from testdriver.core.metadata import RunSettings
 from testdriver.core.tables import INTERNAL
 from testdriver.driver.sources import file_digest
@@ -16,6 +17,7 @@ from testdriver.files.guard import Target
 from testdriver.monitor.options import WatchOptions
 from testdriver.project.caller import COMMAND_LINE, Caller
 from testdriver.project.faults import Faults
+from testdriver.project.private import run_mask
 from testdriver.project.project import Project
 from testdriver.reports.files import ReportFiles
 from testdriver.run.attachment import Attachment
@@ -102,6 +104,7 @@ def make_request(
     resume: bool = False,
     dry_run: bool = False,
     caller: Caller = COMMAND_LINE,
+    mask: Mask | None = None,
 ) -> RunRequest:
     """The request for these producers. Without `project`, it is read here. `policy` is that of the run's server."""
     faults, watch = faults or Faults(), watch or WatchOptions()
@@ -109,12 +112,18 @@ def make_request(
         raise UserError(f"--seeds cannot be combined with {'--resume' if resume else '--trace'}")
     # Faults come first, so that a listener sees what they left.
     attachments = [each for each in (faults.attachment, _listener(watch, policy, resume)) if each]
-    output = make_output(options, project or Project.open(options.config), watch.targets(), caller)
+    project = project or Project.open(options.config)
+    output = make_output(options, project, watch.targets(), caller)
+    if project.path and not settings.config:
+        settings = settings.changed(config=str(project.path))
+    mask = mask or run_mask(settings, project, caller)
+    if policy and policy.token:
+        mask.add_variable("TESTDRIVER_TOKEN", policy.token)
     if command == "run":
         # For --resume and `merge` to compare.
         properties = file_digest(watch.properties) if watch.properties else ""
         settings = settings.changed(faults=faults.description, properties_digest=properties)
-    return RunRequest(command, producers, output, settings, attachments, resume, faults.sweep, dry_run)
+    return RunRequest(command, producers, output, settings, attachments, resume, faults.sweep, dry_run, mask)
 
 
 def settings_here(arguments: Sequence[str] | None = None) -> RunSettings:

@@ -1,7 +1,8 @@
 """The request of `testdriver run`: a project's suites and other parts, or the entries of DDT's run_config.json."""
 
+import dataclasses
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +12,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from testdriver.core.errors import DataError, UserError
+from testdriver.core.mask import Mask
+from testdriver.core.metadata import RunSettings
 from testdriver.datarun.producer import DataRun
 from testdriver.datarun.request import DataOptions, DataRequest
 from testdriver.ddt.checkout import Checkout, say_which_program
@@ -18,14 +21,18 @@ from testdriver.ddt.layout import DdtLayout
 from testdriver.ddt.options import DdtOptions
 from testdriver.ddt.output import DdtDataRun, OutputFolder
 from testdriver.ddt.output_folders import choose_folders
+from testdriver.driver.executors.base import Executor
 from testdriver.faults.modes import EXECUTOR_MODES
 from testdriver.files.locations import bundled_known_issues
 from testdriver.monitor.options import WatchOptions
 from testdriver.project.caller import COMMAND_LINE, Caller
 from testdriver.project.data import data_request
 from testdriver.project.faults import FaultOptions, weigh_faults
+from testdriver.project.private import run_mask
 from testdriver.project.project import Project
+from testdriver.project.recorded import RecordedValues
 from testdriver.project.request import OutputOptions, make_request, settings_here
+from testdriver.project.scope import scope_of
 from testdriver.record.reader import Record
 from testdriver.run.producer import Producer
 from testdriver.run.request import RunRequest
@@ -84,6 +91,9 @@ def resumed_options(first: RunOptions, now: RunOptions, given: Collection[str]) 
     if now.output.out and now.output.out.resolve() != now.resume.resolve():
         raise UserError("--resume continues the record in place; leave out --out")
     options = overridden(first, now, given)
+    # A variable that is given again takes the place of its own earlier value, and of no other.
+    variables = first.data_options.env | now.data_options.env
+    options = replace(options, data_options=replace(options.data_options, env=variables))
     return replace(options, output=replace(options.output, out=now.resume.absolute(), as_json=now.output.as_json))
 
 
@@ -113,6 +123,7 @@ class _Contents:
     """What a run is made of."""
 
     project: Project
+    mask: Mask
     suites: DataRequest | None
     ddt_outputs: Sequence[OutputFolder] = ()
     others: Sequence[Producer] = ()
@@ -131,32 +142,47 @@ def _ddt_output(suites: DataRequest, layout: DdtLayout) -> OutputFolder:
     return OutputFolder(choose_folders(commands, layout.output), layout.output, layout.version_name())
 
 
-def _contents(options: RunOptions, caller: Caller) -> _Contents:
+def _with_stand_ins(suites: DataRequest, options: DataOptions, mask: Mask) -> DataRequest:
+    """Gives each executor the name by which the record will know it, and a recorded one its values again."""
+    is_recorded = options.rerun_failed and not (options.executors or options.programs)
+    earlier = (
+        RecordedValues(Record(options.rerun_failed), options.env) if is_recorded and options.rerun_failed else None
+    )
+
+    def ready(executor: Executor) -> Executor:
+        return earlier.restored(executor) if earlier else executor.changed(name=mask.hide_name(executor.name))
+
+    stages = [dataclasses.replace(stage, executors=list(map(ready, stage.executors))) for stage in suites.stages]
+    return dataclasses.replace(suites, stages=stages)
+
+
+def _contents(options: RunOptions, settings: RunSettings, caller: Caller) -> _Contents:
     data, layout, config = options.ddt.translated(options.data_options), options.ddt.layout(), options.output.config
     if config and config.suffix == ".json":
         from testdriver.ddt.run_config import read_run_config
 
         runs = read_run_config(config, options.ddt, data)
-        return _Contents(
-            Project(), data_request(data, Project(), runs.stages, caller), runs.outputs, left_out=runs.left_out
-        )
+        staged = data_request(data, Project(), runs.stages, caller)
+        return _Contents(Project(), run_mask(settings, Project(), caller), staged, runs.outputs, left_out=runs.left_out)
     if layout and not data.data:
         data = replace(data, data=(layout.data_folder(),))
     project = Project() if caller.is_library and not config else Project.open(config)
+    mask = run_mask(settings, project, caller)
     others = _other_parts(data, project, options.output.as_json or caller.is_library, caller)
     has_suites = not others or project.own_data or project.config.executors
     if data.selection.shard and data.selection.shard[0] > 1:
         others = []
     if not has_suites:
-        return _Contents(project, None, others=others)
+        return _Contents(project, mask, None, others=others)
     checkout = Checkout.here()
     suites = data_request(
         data, _with_programs_of(checkout, data.executors, project) if checkout else project, caller=caller
     )
+    suites = _with_stand_ins(suites, data, mask)
     if (checkout or layout) and not caller.is_library:
         for executor in suites.stages[0].executors:
             say_which_program(executor.name, executor)
-    return _Contents(project, suites, [_ddt_output(suites, layout)] if layout else [], others)
+    return _Contents(project, mask, suites, [_ddt_output(suites, layout)] if layout else [], others)
 
 
 def run_request(options: RunOptions, arguments: Sequence[str] | None, caller: Caller = COMMAND_LINE) -> RunRequest:
@@ -164,7 +190,10 @@ def run_request(options: RunOptions, arguments: Sequence[str] | None, caller: Ca
 
     `arguments` are the options as they were typed, if they were.
     """
-    contents, resume = _contents(options, caller), options.resume is not None
+    config = str(options.output.config) if options.output.config else None
+    shard = options.data_options.selection.shard
+    settings = settings_here(arguments).changed(options=options.as_json(), config=config, shard=shard)
+    contents, resume = _contents(options, settings, caller), options.resume is not None
     project, suites = contents.project, contents.suites
     if resume and (contents.others or not suites or len(suites.stages) > 1):
         raise UserError("only a plain data-driven run can be resumed, not one with several stages or producers")
@@ -173,7 +202,8 @@ def run_request(options: RunOptions, arguments: Sequence[str] | None, caller: Ca
     has_attachments = faults.attachment is not None or watch.is_wanted
     if options.data_options.cluster and has_attachments:
         raise UserError("--cluster cannot be combined with injected faults, --properties or --trace")
-    settings = settings_here(arguments).changed(options=options.as_json(), shard=options.data_options.selection.shard)
+    if not (options.ddt.layout() or (config or "").endswith(".json")):
+        settings = settings.changed(scope=scope_of(options.ddt.translated(options.data_options), project, caller))
     producers = list(contents.others)
     if suites:
         streams_suites = not (resume or has_attachments)
@@ -184,13 +214,27 @@ def run_request(options: RunOptions, arguments: Sequence[str] | None, caller: Ca
         settings = suites.in_effect(settings)
     output = _output_options(options, project, suites)
     return make_request(
-        "run", producers, output, settings, project=project, faults=faults, watch=watch, resume=resume, caller=caller
+        "run",
+        producers,
+        output,
+        settings,
+        project=project,
+        faults=faults,
+        watch=watch,
+        resume=resume,
+        caller=caller,
+        mask=contents.mask,
     )
 
 
-def stored_options(record: Record) -> RunOptions | None:
-    """The options with which the folder's latest run was started. None if only its command line is known."""
+def stored_options(record: Record, given: Mapping[str, str]) -> RunOptions | None:
+    """The options with which the folder's latest run was started. None if only its command line is known.
+
+    `given` are the variables of --env, which are needed again.
+    """
     latest = record.next_run or record
     if latest.producer != "run" or (latest.settings.options is None and latest.settings.arguments is None):
         raise UserError(f"{record.folder} was not made by `testdriver run`, so it cannot be resumed")
-    return None if latest.settings.options is None else RunOptions.from_json(latest.settings.options, record.folder)
+    if latest.settings.options is None:
+        return None
+    return RunOptions.from_json(RecordedValues(record, given).in_settings(latest.settings.options), record.folder)

@@ -14,7 +14,8 @@ def remember(folder: Path) -> None:
     with suppress(OSError):
         HISTORY.parent.mkdir(exist_ok=True)
         with HISTORY.open("ab") as file:
-            file.write(dumps_ascii({"format": FORMAT, "run": str(folder)}) + b"\n")
+            place = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+            file.write(dumps_ascii({"format": FORMAT, "run": str(place)}) + b"\n")
 
 
 def _remembered() -> list[Path]:

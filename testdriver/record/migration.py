@@ -1,13 +1,19 @@
 """Brings the lines of an older journal into today's form, as they are read. Nothing else knows the older forms.
 
 Format 1 described an executor by separate fields of the section, and kept the executor's own words only as the end
-of a verdict's `reason`.
+of a verdict's `reason`. It also held variables, set-up commands and paths as they were. The reader hides them with a
+mask that learns them from the journal itself.
 """
 
 import shlex
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from testdriver.core.commands import join_words
+from testdriver.core.exactjson import loads
+from testdriver.core.mask import Mask
+from testdriver.record.masking import add_table
 
 _COMMON_KEYS = ("identity", "required_version", "data", "folder", "environment", "setup", "timeout", "without")
 
@@ -44,7 +50,9 @@ def _section(line: dict[str, Any]) -> None:
 
 
 def _run(settings: dict[str, Any]) -> None:
-    """Takes out the flags that testdriver once passed to itself when it repeated a command."""
+    """Names the config, and takes out the flags that testdriver once passed to itself when it repeated a command."""
+    if config := (settings.get("options") or {}).get("output", {}).get("config"):
+        settings.setdefault("config", config)
     if settings.get("arguments"):
         own = ("--trial", "--watch-round", "--failed-first")
         settings["arguments"] = [word for word in settings["arguments"] if word.partition("=")[0] not in own]
@@ -60,3 +68,13 @@ def from_format_1(line: dict[str, Any]) -> dict[str, Any]:
         if "rejected" in verdict.get("details", ()):
             verdict.setdefault("message", verdict.get("reason", "").partition(": ")[2])
     return line
+
+
+def add_executors_of_format_1(journal: Path, mask: Mask) -> None:
+    """All executors are read first, since a note or an answer may hold the secret of one that comes later."""
+    with journal.open("rb") as lines:
+        for line in lines:
+            if b'"section"' in line[:20]:
+                # A damaged line is reported when the reader gets to it.
+                with suppress(ValueError, LookupError, TypeError, AttributeError):
+                    add_table(from_format_1(loads(line))["about"].get("executor"), mask)

@@ -13,9 +13,12 @@ from msgspec import Struct
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import dumps, loads
+from testdriver.core.mask import Mask
 from testdriver.core.metadata import RunSettings
 from testdriver.files.writing import replacing
+from testdriver.record.folders import note_folders
 from testdriver.record.layout import FORMAT, JOURNAL, NEXT_RUN
+from testdriver.record.masking import hide_settings, mask_of, mask_of_record, settings_with_paths
 
 
 class NextRun(Struct, frozen=True):
@@ -24,6 +27,7 @@ class NextRun(Struct, frozen=True):
     replaces: float
     producer: str
     settings: RunSettings
+    mask: Mask
 
 
 def read_next_run(folder: Path, started: float) -> NextRun | None:
@@ -31,7 +35,8 @@ def read_next_run(folder: Path, started: float) -> NextRun | None:
     path = folder / NEXT_RUN
     try:
         stored = loads(path.read_bytes())
-        next_run = NextRun(stored["replaces"], stored["producer"], RunSettings.from_json(stored["settings"]))
+        mask = mask_of_record(stored["settings"], folder)
+        next_run = NextRun(stored["replaces"], stored["producer"], settings_with_paths(stored["settings"], mask), mask)
     except FileNotFoundError:
         return None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -56,7 +61,10 @@ def mark_record(folder: Path, producer: str, settings: RunSettings) -> bytes | N
     """Says of any record in `folder` that a later run was started there. Returns the mark."""
     if (started := _start_of_record(folder)) is None:
         return None
-    mark = dumps({"format": FORMAT, "replaces": started, "producer": producer, "settings": settings.as_json()})
+    mask = mask_of(settings)
+    hidden = hide_settings(settings.as_json(), mask)
+    mark = dumps({"format": FORMAT, "replaces": started, "producer": producer, "settings": hidden})
+    note_folders(mask.folders, folder)
     _write(folder / NEXT_RUN, mark)
     return mark
 

@@ -4,86 +4,37 @@ Opening reads only the journal. Tests are unpacked block by block when results a
 """
 
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import zstandard
 from msgspec.structs import replace
 
-from testdriver.core.block import Block, unpack_case
+from testdriver.core.block import unpack_case
 from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import dumps, loads
-from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
-from testdriver.core.ranges import positions_in
-from testdriver.core.results import BAD, FAILURES, MISSING, Case, Outcome, Result
+from testdriver.core.mask import Mask
+from testdriver.core.metadata import RunSettings, SectionInfo
+from testdriver.core.results import BAD, FAILURES, MISSING, Outcome, Result
 from testdriver.files.writing import replacing
 from testdriver.record.layout import CODES, FORMAT, JOURNAL, KNOWN, OUTCOMES, TESTS
-from testdriver.record.migration import from_format_1
+from testdriver.record.masking import (
+    hide_line,
+    mask_of,
+    mask_of_record,
+    section_with_paths,
+    settings_with_paths,
+    suite_with_paths,
+)
+from testdriver.record.migration import add_executors_of_format_1, from_format_1
 from testdriver.record.next_run import read_next_run
+from testdriver.record.stored_suite import StoredSuite as StoredSuite
 
 # A shard has nearly a range for each test, and only `merge` needs them. So they stay in the journal until then.
 _PLACES = re.compile(rb'"shard":\{"whole":"\w+","places":\[([\[\],\d]*)\]')
-
-
-@dataclass
-class StoredSuite:
-    """The planned tests of one type."""
-
-    path: Path
-    id: int
-    type: str
-    info: SuiteInfo
-    total: int = 0
-    starts: list[int] = field(default_factory=list)
-    extents: list[dict[str, Any]] = field(default_factory=list)
-    places_extent: tuple[int, int] = (0, 0)
-
-    def places(self) -> Iterator[int]:
-        """For a shard, the position of each test in the unsharded run."""
-        offset, size = self.places_extent
-        with self.path.with_name(JOURNAL).open("rb") as file:
-            file.seek(offset)
-            return positions_in(file.read(size))
-
-    def block(self, number: int) -> Block:
-        extent = self.extents[number]
-        with self.path.open("rb") as file:
-            file.seek(extent["at"])
-            return Block(extent["count"], *map(file.read, [*extent["sizes"], extent.get("annotations", 0)]))
-
-    def blocks(self) -> Iterator[Block]:
-        return map(self.block, range(len(self.extents)))
-
-    def lines(self, indices: Iterable[int]) -> Iterator[tuple[int, bytes, bytes]]:
-        """Each test's position, request and expected reply. Quickest in ascending order."""
-        return (line[:3] for line in self.annotated_lines(indices))
-
-    def cases(self, indices: Iterable[int]) -> Iterator[tuple[int, Case]]:
-        """Each test with its position. Quickest in ascending order."""
-        for index, request, expected_reply, annotation in self.annotated_lines(indices):
-            yield index, unpack_case(request, expected_reply, self.info.compare, annotation)
-
-    def annotated_lines(self, indices: Iterable[int]) -> Iterator[tuple[int, bytes, bytes, bytes]]:
-        """As `lines`, with each test's annotation."""
-        start = end = 0
-        requests: list[bytes] = []
-        expected_lines: list[bytes] = []
-        annotations: list[bytes] = []
-        for index in indices:
-            if not start <= index < end:
-                number = bisect_right(self.starts, index) - 1
-                try:
-                    block = self.block(number)
-                    requests, expected_lines, annotations = block.requests(), block.expected(), block.annotations()
-                except (OSError, zstandard.ZstdError) as error:
-                    raise DataError(self.path, f"the record's tests are damaged ({error})") from None
-                start, end = self.starts[number], self.starts[number] + block.count
-            yield index, requests[index - start], expected_lines[index - start], annotations[index - start]
 
 
 @dataclass
@@ -94,6 +45,7 @@ class Section:
     executor: str
     suite: StoredSuite
     info: SectionInfo
+    mask: Mask
     codes: bytearray = field(default_factory=bytearray)
     actuals: dict[int, Any] = field(default_factory=dict)
     verdicts: dict[int, dict[str, Any]] = field(default_factory=dict)
@@ -102,6 +54,12 @@ class Section:
     @property
     def type(self) -> str:
         return self.suite.type
+
+    @property
+    def executor_as_given(self) -> str:
+        """The executor's name without stand-ins, as far as they are known here. It must not be written anywhere."""
+        name: str = self.mask.reveal(self.executor)
+        return name
 
     @property
     def total(self) -> int:
@@ -147,6 +105,7 @@ class Section:
 
     def results_at(self, indices: Iterable[int]) -> Iterator[Result]:
         test_type, compare, not_run = self.type, self.suite.info.compare, Outcome.NOT_RUN
+        reveal = self.mask.reveal
         for index, request, expected_reply, annotation in self.suite.annotated_lines(indices):
             case = unpack_case(request, expected_reply, compare, annotation)
             result = Result(
@@ -162,6 +121,7 @@ class Section:
                 note=case.note,
                 known=self.known.get(index),
                 request=request,
+                reveal=reveal,
             )
             if index in self.verdicts:
                 result = replace(result, **self.verdicts[index] | {"outcome": result.outcome})
@@ -203,10 +163,14 @@ class Record:
     """A run as its folder holds it. `end` is the end mark, or None if the run was cut off.
 
     With a `next_run`, the folder's latest run was cut off before it could replace these results.
+
+    Its texts have stand-ins for what is private. `mask` knows the folders behind them. It knows the other values only
+    if it is given here, by the run that writes the record.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, mask: Mask | None = None) -> None:
         self.folder = folder
+        self.mask = mask or Mask()
         self.format = FORMAT
         self.producer = ""
         self.started = 0.0
@@ -270,11 +234,13 @@ class Record:
 
     def save_known(self, report: dict[str, Any]) -> None:
         """Stores each section's `known` beside the journal, with what triage says about the entries."""
-        self.known_report = report
+        self.known_report = report = self.mask.hide(report)
         # The tests of one issue share one object.
         issues = {id(issue): issue for section in self.sections for issue in section.known.values()}
         numbers = {key: number for number, key in enumerate(issues)}
         marks = [[(index, numbers[id(issue)]) for index, issue in section.known.items()] for section in self.sections]
+        for issue in issues.values():
+            issue.update(self.mask.hide(issue))
         stored = {"format": FORMAT, "issues": list(issues.values()), "marks": marks, "report": report}
         with replacing(self.folder / KNOWN) as file:
             file.write(dumps(stored))
@@ -284,6 +250,8 @@ class Record:
         if path.exists():
             try:
                 stored = loads(path.read_bytes())
+                if stored["format"] == 1:
+                    stored |= {part: self.mask.hide(stored[part]) for part in ("issues", "report")}
                 for section, marks in zip(self.sections, stored["marks"], strict=True):
                     section.known = {index: stored["issues"][issue] for index, issue in marks}
                 self.known_report = stored["report"]
@@ -312,9 +280,19 @@ class Record:
         for section in self.sections:
             section.codes.extend(bytes(section.total - len(section.codes)))
 
+    def _test_at(self, section: int, index: int) -> bytes:
+        return self.sections[section].suite.test_at(index)
+
+    def _migrated(self, line: dict[str, Any]) -> dict[str, Any]:
+        line = from_format_1(line)
+        if line["kind"] == "run":
+            self.mask = self.mask if self.mask.folders else mask_of(RunSettings.from_json(line["settings"]))
+            add_executors_of_format_1(self.folder / JOURNAL, self.mask)
+        return hide_line(line, self.mask, self.settings.folder, self._test_at)
+
     def _apply(self, line: dict[str, Any]) -> None:
         if (line["format"] if line["kind"] == "run" else self.format) == 1:
-            line = from_format_1(line)
+            line = self._migrated(line)
         match line["kind"]:
             case "run":
                 if line["format"] > FORMAT:
@@ -322,7 +300,8 @@ class Record:
                         f"{self.folder} has record format {line['format']}; this release reads up to {FORMAT}",
                         "Upgrade testdriver.",
                     )
-                self.producer, self.settings = line["producer"], RunSettings.from_json(line["settings"])
+                self.mask = self.mask if self.mask.folders else mask_of_record(line["settings"], self.folder)
+                self.producer, self.settings = line["producer"], settings_with_paths(line["settings"], self.mask)
                 self.format = line["format"]
                 self.started = self._attempt_started = line["started"]
             case "resume":
@@ -330,16 +309,14 @@ class Record:
                 # What stopped the earlier attempt no longer decides the exit status.
                 self._notes = [note for note in self._notes if note["topic"] != "error"]
             case "suite":
-                info = SuiteInfo.from_json(line["about"])
-                self.suites.append(StoredSuite(self.folder / TESTS, line["id"], line["type"], info))
+                info = suite_with_paths(line["about"], self.mask)
+                mask = self.mask if self.format == 1 and not info.digest else None
+                self.suites.append(StoredSuite(self.folder / TESTS, line["id"], line["type"], info, mask=mask))
             case "tests":
-                suite = self.suites[line["suite"]]
-                suite.starts.append(suite.total)
-                suite.extents.append(line)
-                suite.total += line["count"]
+                self.suites[line["suite"]].add_block(line)
             case "section":
-                suite = self.suites[line["suite"]]
-                self.sections.append(Section(line["id"], line["executor"], suite, SectionInfo.from_json(line["about"])))
+                suite, about = self.suites[line["suite"]], section_with_paths(line["about"], self.mask)
+                self.sections.append(Section(line["id"], line["executor"], suite, about, self.mask))
             case "about":
                 section = self.sections[line["section"]]
                 section.info = section.info.updated(line["about"])

@@ -2,6 +2,7 @@
 
 The journal is append-only, one unbuffered write per line, so a killed run leaves a readable record.
 The tests are written before their results, and a later verdict for a test replaces an earlier one.
+Every line goes through the run's mask, so no producer needs to keep secrets out by itself.
 Every method may be called from any thread.
 """
 
@@ -20,12 +21,17 @@ from testdriver.core.block import BLOCK_TESTS, Block, pack_cases
 from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps
+from testdriver.core.mask import Mask
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
 from testdriver.core.ranges import as_ranges
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.files.guard import check_targets
 from testdriver.files.locking import Locked, locked
+from testdriver.record.folders import note_folders
 from testdriver.record.layout import FORMAT, JOURNAL, KNOWN, LOCK, RUNS, TESTS
+from testdriver.record.masking import hide_line, hide_tests, mask_of
+from testdriver.record.reader import Record
+from testdriver.record.stored_suite import StoredSuite
 from testdriver.record.targets import record_targets
 
 
@@ -49,7 +55,13 @@ def new_run_folder() -> Path:
 class RecordWriter:
     """An open record. As a context manager it writes the end mark: `complete`, or `aborted` after an exception."""
 
-    def __init__(self, folder: Path | None, *, append: bool = False, tentative: bool = False) -> None:
+    def __init__(
+        self, folder: Path | None, mask: Mask, start: str, *, append: bool = False, tentative: bool = False
+    ) -> None:
+        self.mask = mask
+        self._start = start
+        self._suites: list[StoredSuite] = []
+        self._suite_of_section: list[StoredSuite] = []
         self._lock = threading.Lock()
         self._ended = False
         self._torn = False
@@ -72,8 +84,6 @@ class RecordWriter:
             raise UserError(f"another run is writing to {self.folder}") from None
         except OSError as error:
             raise RecordWriteError(f"cannot write the run record: {error}") from None
-        self._suite_ids = count(kept.count(b'\n{"kind":"suite",'))
-        self._section_ids = count(kept.count(b'\n{"kind":"section",'))
 
     def _cut_back(self, journal_bytes: int) -> None:
         (self.folder / KNOWN).unlink(missing_ok=True)
@@ -83,62 +93,75 @@ class RecordWriter:
 
     @classmethod
     def create(
-        cls, folder: Path | None, producer: str, settings: RunSettings | None = None, tentative: bool = False
+        cls,
+        folder: Path | None,
+        producer: str,
+        settings: RunSettings | None = None,
+        tentative: bool = False,
+        mask: Mask | None = None,
     ) -> Self:
-        """Replaces any record in `folder`.
+        """Replaces any record in `folder`. Without a `mask`, it gets one that knows only the `settings`.
 
         A `tentative` one does so only once it gets a suite; if it ends first, nothing has changed.
         """
-        writer = cls(folder, tentative=tentative)
+        settings = settings or RunSettings()
+        writer = cls(folder, mask or mask_of(settings), settings.folder, tentative=tentative)
+        note_folders(writer.mask.folders, writer.folder)
         writer._line(
             kind="run",
             format=FORMAT,
             testdriver=__version__,
             producer=producer,
             started=time.time(),
-            settings=settings.as_json() if settings else {},
+            settings=settings.as_json(),
         )
         return writer
 
     @classmethod
-    def reopen(cls, folder: Path) -> Self:
+    def reopen(cls, earlier: Record) -> Self:
         """Continues a record, dropping a line that was cut off in mid-write."""
-        writer = cls(folder, append=True)
+        writer = cls(earlier.folder, earlier.mask, earlier.settings.folder, append=True)
+        writer._suites = list(earlier.suites)
+        writer._suite_of_section = [section.suite for section in earlier.sections]
         writer._line(kind="resume", started=time.time())
         return writer
 
     def add_suite(self, test_type: str, blocks: Iterable[Block] = (), info: SuiteInfo | None = None) -> int:
         """Plans a list of tests, which several sections can share. Returns its id."""
-        about = info.as_json() if info else {}
+        info = info or SuiteInfo()
         with self._lock:
             if (held := self._held) is not None:
                 self._held = None
                 self._cut_back(0)
                 self._write(b"\n".join(held))
-            suite = next(self._suite_ids)
-            self._write(dumps({"kind": "suite", "id": suite, "type": test_type, "about": about}))
+            suite = len(self._suites)
+            self._write(self._encoded({"kind": "suite", "id": suite, "type": test_type, "about": info.as_json()}))
+            self._suites.append(StoredSuite(self.folder / TESTS, suite, test_type, SuiteInfo(digest=info.digest)))
         self.add_tests(suite, blocks)
         return suite
 
     def add_tests(self, suite: int, blocks: Iterable[Block]) -> None:
+        stored = self._suites[suite]
         for block in blocks:
+            frames = (block if stored.info.digest else hide_tests(block, self.mask)).frames
             with self._lock:
                 offset = os.fstat(self._tests.fileno()).st_size
-                frames = block.frames
                 self._write_all(self._tests, b"".join(frames))
                 *sizes, annotations = map(len, frames)
                 line = {"kind": "tests", "suite": suite, "count": block.count, "at": offset, "sizes": sizes}
                 if annotations:
                     line["annotations"] = annotations
                 self._write(dumps(line))
+                stored.add_block(line)
 
     def add_section(self, executor: str, suite: int, info: SectionInfo | None = None) -> "SectionWriter":
         """Opens one executor's results for one suite."""
         about = info.as_json() if info else {}
         with self._lock:
-            section = next(self._section_ids)
+            section = len(self._suite_of_section)
             line = {"kind": "section", "id": section, "executor": executor, "suite": suite, "about": about}
-            self._write(dumps(line))
+            self._write(self._encoded(line))
+            self._suite_of_section.append(self._suites[suite])
         return SectionWriter(self, section)
 
     def add_cases(
@@ -192,8 +215,14 @@ class RecordWriter:
     ) -> None:
         self.end("complete" if error is None else "aborted", str(error or ""))
 
+    def _test_at(self, section: int, index: int) -> bytes:
+        return self._suite_of_section[section].test_at(index)
+
+    def _encoded(self, line: dict[str, Any]) -> bytes:
+        return dumps(hide_line(line, self.mask, self._start, self._test_at))
+
     def _line(self, **fields: Any) -> None:
-        line = dumps(fields)
+        line = self._encoded(fields)
         with self._lock:
             self._write(line)
 

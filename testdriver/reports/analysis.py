@@ -135,7 +135,7 @@ class Analysis:
     def baseline_totals(self) -> dict[str, Any] | None:
         """The record keeps these from the run's own comparison, so they do not need the baseline at hand."""
         if self.baseline and self.diff:
-            return {"record": str(self.baseline.folder), **self.diff.totals()}
+            return {"record": self.record.mask.hide_text(str(self.baseline.folder)), **self.diff.totals()}
         return self.record.known_report.get("baseline")
 
     @cached_property
@@ -149,7 +149,7 @@ def stored_baseline(record: Record) -> Record | None:
     if not (totals := record.known_report.get("baseline")):
         return None
     try:
-        baseline = Record(Path(record.settings.folder, totals["record"]))
+        baseline = Record(Path(record.settings.folder, record.mask.reveal_folders(totals["record"])))
     except UserError:
         return None
     is_same = baseline.started <= record.started and diff(baseline, record).totals()["changes"] == totals["changes"]

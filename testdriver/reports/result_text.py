@@ -7,7 +7,7 @@ from typing import Any
 from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.core.text import shorten, show_input, show_value, visible, visible_lines
 from testdriver.driver.executors.kinds import described_executor
-from testdriver.driver.executors.repro_line import repro_line
+from testdriver.driver.executors.repro_line import shared_line
 from testdriver.record.reader import Record, Section
 from testdriver.reports.difference import DIFFERS, difference_fields, difference_in
 
@@ -87,11 +87,9 @@ def _fields(section: Section, result: Result) -> Iterator[tuple[str, str]]:
 
 
 def _repro_lines(record: Record, section: Section, result: Result) -> Iterator[tuple[str, str]]:
-    """The folder stands apart: a report from CI is read beside another copy of the project."""
-    line = repro_line(section, result)
+    line = shared_line(record, section, result)
     if line and len(line) <= LONGEST_REPRO and visible(line) == line:
         yield "repro", line
-        yield "folder", visible(record.settings.folder)
     elif line:
         yield "repro", "(it does not fit on one line; `testdriver repro` prints it)"
 

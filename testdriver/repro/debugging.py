@@ -6,10 +6,10 @@ from pathlib import Path
 
 from testdriver.core.errors import UserError
 from testdriver.core.results import Result
-from testdriver.driver.executors.kinds import recorded_executor
 from testdriver.driver.executors.repro_line import recorded_test
 from testdriver.driver.executors.setup import set_up
 from testdriver.files.reading import read_bytes
+from testdriver.project.recorded import RecordedValues
 from testdriver.record.reader import Record, Section
 from testdriver.transport.process import describe_status
 
@@ -18,7 +18,7 @@ def debug(
     record: Record, section: Section, result: Result, say: Callable[[str], None], send: Path | None = None
 ) -> None:
     """The executor's own output goes straight to ours. Nothing is judged. The file `send` takes the test's place."""
-    executor = recorded_executor(section.info, Path(record.settings.folder)) if section.info.executor else None
+    executor = RecordedValues(record).executor(section) if section.info.executor else None
     if executor is None:
         raise UserError(f"--debug needs a command or a function, and {section.executor} is neither", "Leave it out.")
     if send and executor.process is None:
@@ -30,4 +30,4 @@ def debug(
                 status = ready.feed_in_foreground(read_bytes(send)) if send else ready.debug(test, Path(scratch))
         except OSError as error:
             raise UserError(f"{section.executor} cannot run this test here: {error}") from None
-        say(f"{step.text} {describe_status(status)}")
+        say(f"{record.mask.add_command(step.text)} {describe_status(status)}")

@@ -3,27 +3,38 @@
 import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import loads
+from testdriver.core.mask import PROJECT
 from testdriver.core.replies import judge
-from testdriver.core.results import MISSING, Case, Outcome, Result
+from testdriver.core.results import MISSING, Case, Outcome, Result, Verdict
 from testdriver.core.shrink import shrink
 from testdriver.core.text import plural
 from testdriver.driver.exchange import SEARCH_BUDGET, Exchange
 from testdriver.driver.executors.base import Executor
-from testdriver.driver.executors.kinds import described_executor, recorded_executor
-from testdriver.driver.executors.repro_line import as_sent, debug_line, own_line, recorded_test, repro_line
+from testdriver.driver.executors.kinds import described_executor
+from testdriver.driver.executors.repro_line import (
+    as_sent,
+    own_line,
+    recorded_test,
+    repro_command,
+    shared_line,
+)
 from testdriver.driver.executors.setup import set_up
-from testdriver.driver.executors.shell_lines import print_tests, printable
+from testdriver.driver.executors.shell_lines import naming_variables, print_tests, printable
 from testdriver.driver.replies import protocol
 from testdriver.driver.settings import DEFAULT_TIMEOUT
 from testdriver.driver.verifier import verifier_of
 from testdriver.files.guard import FileKind, Target
+from testdriver.project.recorded import RecordedValues
 from testdriver.record.layout import OUTCOMES
+from testdriver.record.masking import hide_verdict
 from testdriver.record.reader import Record, Section
 from testdriver.run.joining import timeout_of
 from testdriver.suites.declared.source import input_file
@@ -56,9 +67,10 @@ def incident_of(record: Record, section: Section, index: int) -> dict[str, Any] 
 
 def line_for_input(record: Record, section: Section, result: Result) -> str:
     """The line for an input that is not the recorded test's. Empty where a line could only name that test."""
-    executor, folder = described_executor(section.info), Path(record.settings.folder)
+    described, folder = described_executor(section.info), Path(record.settings.folder)
+    executor = described and RecordedValues(record).to_show(described)
     test = recorded_test(section, result, None if folder.resolve() == Path.cwd() else folder)
-    return (executor and system.HAS_POSIX_SHELL and own_line(executor, test)) or ""
+    return (executor and own_line(executor, test, result)) or ""
 
 
 def _is_own_answer(result: Result) -> bool:
@@ -84,6 +96,9 @@ class Reproducer:
         limits = (timeout, timeout_of(section.info, record.settings))
         self._timeout = next((limit for limit in limits if limit is not None), DEFAULT_TIMEOUT)
         self._described = described_executor(section.info)
+        self._values = RecordedValues(record)
+        # The executor as a shell can start it, if a shell can.
+        self._shown = self._values.to_show(self._described) if self._described and system.HAS_POSIX_SHELL else None
         folder = Path(record.settings.folder)
         self._elsewhere = None if folder.resolve() == Path.cwd() else folder
 
@@ -97,10 +112,34 @@ class Reproducer:
             return self._wrong_answer(result)
         return self._feeding(result, self._requests([result.index]))
 
+    def _debug_line(self, result: Result, *options: str) -> str:
+        """For where a shell cannot do it alone: the driver feeds the test, and judges nothing."""
+        return repro_command(self._section, result, str(self._record.folder), "--debug", *options)
+
+    def _line(self, result: Result) -> str | None:
+        section = self._section
+        if self._described and not (self._shown or self._described.dials_in):
+            return self._debug_line(result)
+        source = input_file(section.suite.info, result.label, self._elsewhere or Path())
+        test = recorded_test(section, result, self._elsewhere, source)
+        if self._shown and (line := own_line(self._shown, test, result)):
+            return line
+        project = Path(self._record.mask.folders[PROJECT])
+        line = shared_line(self._record, section, result)
+        # The line may end in a comment, which must not swallow a closing bracket.
+        return line and (
+            line if project == Path.cwd() else printable(system.in_folder(line.partition("  # ")[0], project))
+        )
+
+    def _is_same(self, again: Verdict, result: Result) -> bool:
+        """The recorded answer has stand-ins, so the new one gets them too."""
+        test = partial(self._section.suite.test_at, result.index)
+        hidden = hide_verdict({"actual": again.actual, "reason": again.reason}, self._values.mask, test)
+        return same_answer(msgspec.structs.replace(again, **hidden), result)
+
     def _without_pipe(self, result: Result, tries: bool) -> Reproduction:
         """For a test that no process read from a pipe, as with `each`, a chain, or a scenario."""
-        source = input_file(self._section.suite.info, result.label, self._elsewhere or Path())
-        line = repro_line(self._section, result, self._elsewhere, source)
+        line = self._line(result)
         if line is None:
             return self._whole_run()
         tries = tries and self._described is not None and not self._described.dials_in
@@ -108,11 +147,12 @@ class Reproducer:
             return Reproduction(line, [result.label])
         reply = self._try(self._requests([result.index])).replies.by_label.get(result.label)
         again = judge(Case(result.label, result.input, result.expected, result.compare), reply) if reply else None
-        confirmed = same_answer(again, result) if again else result.outcome is Outcome.CRASH
+        confirmed = self._is_same(again, result) if again else result.outcome is Outcome.CRASH
         return Reproduction(line, [result.label], confirmed, "" if confirmed else "It gives another answer now.")
 
     def _whole_run(self) -> Reproduction:
-        line = printable(system.in_folder(system.shell_line(["testdriver", *self._words_of_run()]), self._elsewhere))
+        words = self._record.mask.reveal_folders(["testdriver", *self._words_of_run()])
+        line = printable(system.in_folder(naming_variables(system.shell_line(words)), self._elsewhere))
         return Reproduction(line, remark="The line repeats the whole run, since this test cannot be run by itself.")
 
     def _requests(self, indices: Iterable[int]) -> list[bytes]:
@@ -123,7 +163,7 @@ class Reproducer:
 
     @cached_property
     def _executor(self) -> Executor:
-        return set_up(recorded_executor(self._section.info, self._elsewhere or Path()))
+        return set_up(self._values.executor(self._section))
 
     def _try(self, requests: list[bytes]) -> Exchange:
         """Does what the printed shell line does."""
@@ -162,7 +202,7 @@ class Reproducer:
         def shows(trial: Exchange) -> bool:
             reply = trial.replies.to_last()
             as_rejections = self._executor.takes_errors_for_rejections
-            return reply is not None and same_answer(
+            return reply is not None and self._is_same(
                 judge(case, reply, verifier, errors_are_rejections=as_rejections), result
             )
 
@@ -192,15 +232,14 @@ class Reproducer:
         self, result: Result, requests: list[bytes], confirmed: bool | None = None, remark: str = "", linger: float = 0
     ) -> Reproduction:
         labels = [loads(request)["label"] for request in requests]
-        if not system.HAS_POSIX_SHELL:
+        if not self._shown:
             options = ["--send", self._saved(result, requests)] if labels != [result.label] else []
-            return Reproduction(debug_line(self._section, result, *options), labels, confirmed, remark)
+            return Reproduction(self._debug_line(result, *options), labels, confirmed, remark)
         if sum(map(len, requests)) <= _INLINE_BYTES or linger:
             source = print_tests(requests, linger)
         else:
             source = shlex.join(["cat", self._saved(result, requests)])
-        assert self._described
-        line = f"{source} | {self._described.launch_line(self._elsewhere)}"
+        line = f"{source} | {naming_variables(self._shown.launch_line(self._elsewhere))}"
         return Reproduction(printable(line), labels, confirmed, remark)
 
     def _saved(self, result: Result, requests: list[bytes]) -> str:

@@ -9,6 +9,7 @@ from testdriver.core.metadata import RunSettings
 from testdriver.files.stderr import say
 from testdriver.record.history import remember
 from testdriver.record.layout import NEXT_RUN
+from testdriver.record.masking import mask_of
 from testdriver.record.reader import Record
 from testdriver.record.result import RunResult
 from testdriver.record.writer import RecordWriter
@@ -46,7 +47,7 @@ def _execute(request: RunRequest, stop: Stop, meanwhile: Callable[[], object]) -
                 _run_in_turn(request.producers, Run(record, stop, request.attachments))
             record.end(stop.status, stop.reason, stop.signal)
     (record.folder / NEXT_RUN).unlink(missing_ok=True)
-    result = conclude(Record(record.folder), request.output)
+    result = conclude(Record(record.folder, record.mask), request.output)
     for producer in request.producers:
         producer.finish(result.record)
     _remove_old_runs(request)
@@ -87,14 +88,14 @@ def _check_same_settings(earlier: Record, settings: RunSettings) -> None:
 
 
 def _open_record(request: RunRequest) -> RecordWriter:
-    folder = request.output.folder
+    folder, mask = request.output.folder, request.mask or mask_of(request.settings)
     if request.resume and folder:
-        earlier = Record(folder)
+        earlier = Record(folder, mask)
         if not earlier.next_run and all(producer.resume(earlier) for producer in request.producers):
             _check_same_settings(earlier, request.settings)
-            return RecordWriter.reopen(folder)
+            return RecordWriter.reopen(earlier)
     tentative = any(producer.is_still_checking for producer in request.producers)
-    return RecordWriter.create(folder, request.command, request.settings.changed(os=system.NAME), tentative)
+    return RecordWriter.create(folder, request.command, request.settings.changed(os=system.NAME), tentative, mask)
 
 
 def _run_in_turn(producers: Sequence[Producer], run: Run) -> None:

@@ -5,18 +5,22 @@ Limits such as --jobs and --max-fail may differ, since they change no outcome.
 
 import ntpath
 import posixpath
+import re
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from testdriver.core.exactjson import dumps, loads
+from testdriver.core.mask import with_texts
 from testdriver.core.metadata import RunSettings, SectionInfo
 from testdriver.core.text import show_value
+from testdriver.record.fingerprints import are_same, stand_ins_in
 
 START_AFRESH = "Results from before and after a change cannot be mixed; start a new run."
 
 # What an executor's description says about the machine, or about which tests ran. Every other field is a setting.
 _NOT_SETTINGS = ("name", "launch", "problem", "timeout", "types", "kind")
+_NUMBER_OF_STAND_IN = re.compile(r"#\d+(?=(?::[\w -]+)?»)")
 
 
 def _differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
@@ -56,22 +60,53 @@ def _relative(folder: str, run_folder: str) -> str:
     return PureWindowsPath(ntpath.relpath(place, run_folder) if place.drive == drive else place).as_posix()
 
 
+class _Masked(NamedTuple):
+    """A setting with stand-ins, which have lost their numbers, and the fingerprints of those in their order."""
+
+    shown: Any
+    fingerprints: list[str]
+
+
 def _settings_of(executor: Mapping[str, Any], run_folder: str) -> dict[str, Any]:
     # Through JSON, so that a tuple of a run that is about to start equals the list of a recorded one.
-    settings = loads(dumps({name: value for name, value in executor.items() if name not in _NOT_SETTINGS}))
-    variables = {f"variable {name}": value for name, value in settings.pop("environment", {}).items()}
-    members = [_settings_of(member, run_folder) for member in settings.pop("members", [])]
-    return {**settings, "folder": _relative(settings.get("folder", ""), run_folder), "members": members, **variables}
+    settings: dict[str, Any] = loads(dumps({key: value for key, value in executor.items() if key not in _NOT_SETTINGS}))
+    settings |= {f"variable {name}": value for name, value in settings.pop("environment", {}).items()}
+    for number, member in enumerate(settings.pop("members", []), 1):
+        settings |= {f"member {number}'s {name}": value for name, value in _settings_of(member, run_folder).items()}
+    data = [_relative(path, run_folder) for path in settings.get("data", [])]
+    return settings | {"folder": _relative(settings.get("folder", ""), run_folder), "data": data}
 
 
-def executor_settings(info: SectionInfo, run: RunSettings) -> dict[str, Any]:
-    """How an executor was started, in terms that are the same on every machine."""
-    return _settings_of(info.executor, run.folder) | {"raw_utf8": info.raw_utf8}
+def executor_settings(info: SectionInfo, run: RunSettings) -> dict[str, _Masked]:
+    """How a recorded executor was started, in terms that are the same on every machine."""
+    settings = _settings_of(info.executor, run.folder) | {"raw_utf8": info.raw_utf8}
+    return {
+        name: _Masked(
+            with_texts(value, lambda text: _NUMBER_OF_STAND_IN.sub("", text)),
+            [info.fingerprints.get(stand_in, "") for stand_in in stand_ins_in(value)],
+        )
+        for name, value in settings.items()
+    }
 
 
-def executor_differences(name: str, one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
+def _values_compared(one: Mapping[str, _Masked], other: Mapping[str, _Masked], outcome: bool | None) -> list[str]:
+    """The settings that look alike, and have a stand-in for which `are_same` gives this outcome."""
+    alike = [name for name in one if name in other and one[name].shown == other[name].shown]
+    return [name for name in alike if outcome in map(are_same, one[name].fingerprints, other[name].fingerprints)]
+
+
+def executor_differences(name: str, one: Mapping[str, _Masked], other: Mapping[str, _Masked]) -> list[str]:
     """How two results of `executor_settings` differ."""
-    return [f"{name}'s {difference}" for difference in _differences(one, other)]
+    differences = _differences(*({key: value.shown for key, value in each.items()} for each in (one, other)))
+    differences += [f"{setting} (another value)" for setting in _values_compared(one, other, False)]
+    return [f"{name}'s {difference}" for difference in differences]
+
+
+def uncompared_warning(name: str, one: Mapping[str, _Masked], other: Mapping[str, _Masked]) -> str | None:
+    """Each result is still true of the value with which it was made, as with an inherited variable."""
+    if settings := _values_compared(one, other, None):
+        return f"{name}'s {' and '.join(settings)}: a short secret from another machine cannot be compared"
+    return None
 
 
 def changed_sources(one: RunSettings, other: RunSettings) -> list[str]:

@@ -66,14 +66,11 @@ def _check_settings(one: Record, other: Record) -> list[str]:
             # Two machines may build different bytes from the same source.
             warnings.append(f"the shards ran different builds of {file}")
     for left, right in zip(_sharded(one), _sharded(other), strict=True):
-        changes += joining.executor_differences(
-            left.executor,
-            joining.executor_settings(left.info, one.settings),
-            joining.executor_settings(right.info, other.settings),
-        )
+        both = joining.executor_settings(left.info, one.settings), joining.executor_settings(right.info, other.settings)
+        changes += joining.executor_differences(left.executor, *both)
         timeouts = joining.timeout_of(left.info, one.settings), joining.timeout_of(right.info, other.settings)
-        if warning := joining.timeout_warning(left.executor, *timeouts):
-            warnings.append(warning)
+        remarks = joining.timeout_warning(left.executor, *timeouts), joining.uncompared_warning(left.executor, *both)
+        warnings += filter(None, remarks)
     if changes:
         raise UserError(f"{refusal}: they differ in {'; '.join(dict.fromkeys(changes))}")
     return warnings
@@ -171,7 +168,7 @@ class Merge(Producer):
         self._records = sorted(map(Record, folders), key=_shard)
         _check(self._records)
         self._warnings = [warning for pair in pairwise(self._records) for warning in _check_settings(*pair)]
-        self.settings = self._records[0].settings.changed(arguments=None, options=None, shard=None)
+        self.settings = self._records[0].settings.changed(arguments=None, options=None, fingerprints={}, shard=None)
         if any(record.settings.os != self.settings.os for record in self._records):
             # A known issue for one system must not excuse what failed on another.
             self.settings = self.settings.changed(os=None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from testdriver.core.mask import Mask
 from testdriver.core.metadata import RunSettings
 from testdriver.files.guard import Target, check_targets
 from testdriver.record.targets import record_targets
@@ -63,6 +64,8 @@ class RunRequest:
     sweep: Sweep | None = None
     # A dry run need verify nothing to succeed.
     dry_run: bool = False
+    # What is kept out of the record. By default that is what `settings` hold.
+    mask: Mask | None = None
 
     def check_targets(self) -> None:
         """Puts all that the run will write to the guard. The producers must be prepared."""

@@ -8,7 +8,7 @@ executor. Heats are added until the interval around the median ratio allows a ve
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import accumulate, islice
 from operator import truediv
@@ -21,7 +21,6 @@ from testdriver.core.identity import Identity
 from testdriver.core.results import Outcome
 from testdriver.core.text import visible
 from testdriver.driver.executors.base import Executor
-from testdriver.driver.executors.kinds import recorded_executor
 from testdriver.driver.probe import probe_version
 from testdriver.driver.settings import DEFAULT_TIMEOUT
 from testdriver.driver.verifier import load_verifier, verifier_of
@@ -51,7 +50,9 @@ class Heat(NamedTuple):
     starts: Sequence[float]
 
 
-def bench(record: Record, sections: Sequence[Section], seconds: float) -> Iterator[Speed]:
+def bench(
+    record: Record, sections: Sequence[Section], seconds: float, executor_of: Callable[[Section], Executor]
+) -> Iterator[Speed]:
     """One Speed for each suite that two executors ran. Each takes about `seconds`, besides starting."""
     sections = [section for section in sections if section.is_data]
     identities = identities_of(sections)
@@ -67,7 +68,7 @@ def bench(record: Record, sections: Sequence[Section], seconds: float) -> Iterat
         if not tests:
             say(f"note: {visible(suite)} is left out: it has no test that two or more executors all pass")
             continue
-        executors |= {s.executor: _ready(record, s) for s in rivals if s.executor not in executors}
+        executors |= {s.executor: _ready(record, executor_of(s)) for s in rivals if s.executor not in executors}
         heats = _heats(record, rivals[0], [executors[s.executor] for s in rivals], tests, seconds / _FEWEST_HEATS)
         paces = measure([identities[section.executor] for section in rivals], heats, seconds * _OVERTIME)
         if _is_unclear(paces):
@@ -83,9 +84,9 @@ def _common_tests(sections: Sequence[Section]) -> list[TimedTest]:
     return [TimedTest(request, case) for (_, request, _), (_, case) in pairs]
 
 
-def _ready(record: Record, section: Section) -> Executor:
+def _ready(record: Record, recorded: Executor) -> Executor:
     """The executor as it ran, set up, and built with optimisation if it is a bundled one that has such a build."""
-    executor = recorded_executor(section.info, Path(record.settings.folder)).prepared(optimised=True)
+    executor = recorded.prepared(optimised=True)
     probe = probe_version(executor, _timeout(record), Stop())
     if probe.problem:
         raise UserError(f"{executor.name} cannot start: {probe.problem}")

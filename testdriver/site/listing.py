@@ -11,7 +11,7 @@ from testdriver.core.ranges import as_ranges
 from testdriver.core.results import MISSING
 from testdriver.core.tags import all_tags
 from testdriver.core.text import shorten, visible, visible_lines
-from testdriver.record.reader import StoredSuite
+from testdriver.record.stored_suite import StoredSuite
 from testdriver.site.folder import SiteFolder
 
 LONGEST_TEXT = 4000

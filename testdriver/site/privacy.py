@@ -1,52 +1,50 @@
-"""Keeps the publisher's machine out of a site: its paths, command lines and variables."""
+"""Keeps the publisher's command lines and paths out of a site, which is more public than a report.
 
+The record has already hidden secrets, the project's folder and the home folder.
+"""
+
+import os
 import re
-from pathlib import Path
+from pathlib import PureWindowsPath
 
-from testdriver.record.reader import Record, Section
+from testdriver.core.mask import Mask
+from testdriver.record.reader import Section
 
-# Any other text with slashes may be a JSON pointer or a part of a URL.
-_FOLDERS = re.compile(
-    r"""(?<![\w.])(?:file://)?(?:/(?:home|Users|root|tmp|var|private|usr|opt|mnt|srv|builds|github)/|[A-Za-z]:\\)
-    (?:[^\s'"():/\\]*[/\\])*""",
+_PATH = re.compile(
+    r"""(?<![\w.»/<])(?<!:(?=//))(?P<scheme>file://)?(?P<folders>(?:/|(?P<drive>[A-Za-z]:)[/\\]+)(?:[^\s'"():/\\]+[/\\]+)+)
+    (?=(?P<file>[^\s'"():/\\]+\.[A-Za-z]\w{0,4}\b)?)""",
     re.VERBOSE,
 )
-# A shorter value, such as `1` or `UTC`, turns up in any text.
-_SHORTEST_SECRET = 6
+# For a record from another machine, whose folders cannot be looked up here.
+_USUAL_TOPS = re.compile(r"/(?:home|Users|root|tmp|var|private|usr|opt|mnt|srv|builds|github)/")
+
+
+def _without_folders(found: re.Match[str]) -> str:
+    """Other texts with slashes, such as the JSON pointer /items/0, stay."""
+    top = found["folders"][: found["folders"].find("/", 1)]
+    is_path = found["scheme"] or found["drive"] or found["file"] or _USUAL_TOPS.match(found["folders"])
+    return "…/" if is_path or os.path.isdir(top) else found[0]  # noqa: PTH112
 
 
 class Redactor:
-    """Puts `…` for what is private in one section's texts. A `verbatim` one changes nothing."""
+    """Puts `…` for what is private in one section's texts. A `verbatim` one shows even the project's folder."""
 
-    def __init__(self, record: Record, section: Section, verbatim: bool) -> None:
-        info, executor = section.info, section.info.executor
-        environment = executor.get("environment", {})
+    def __init__(self, section: Section, verbatim: bool) -> None:
         self.verbatim = verbatim
-        self._folders = _spellings([record.settings.folder, executor.get("folder", ""), environment.get("HOME", "")])
-        self._folders += _spellings([str(Path.home())])
-        # One word is a program's name, which its messages may well hold.
-        commands = [line for line in (info.command, executor.get("setup", "")) if " " in line]
-        self._secrets = _longest_first([*commands, *environment.values()])
+        self._section = section
+        folder = section.info.executor.get("folder", "")
+        is_elsewhere = folder.startswith("/") or PureWindowsPath(folder).drive
+        self._own_folder = Mask({"…": folder} if is_elsewhere else {})
 
     def value(self, text: str) -> str:
         """An answer is changed as little as can be, since it is evidence."""
-        for folder in () if self.verbatim else self._folders:
-            # In JSON, the backslashes of a Windows path are doubled.
-            text = text.replace(folder.replace("\\", "\\\\"), "…").replace(folder, "…")
-        return text
+        changed: str = self._section.mask.reveal_folders(text) if self.verbatim else self._own_folder.hide_folders(text)
+        return changed
 
     def message(self, text: str) -> str:
         if self.verbatim:
-            return text
-        for secret in self._secrets:
-            text = text.replace(secret, "…")
-        return _FOLDERS.sub("…/", self.value(text))
-
-
-def _spellings(folders: list[str]) -> list[str]:
-    """A Windows path also turns up with forward slashes, and with its backslashes escaped."""
-    return _longest_first([folder.replace("\\", slash) for folder in folders for slash in ("\\", "/", "\\\\")])
-
-
-def _longest_first(texts: list[str]) -> list[str]:
-    return sorted((text for text in texts if len(text) >= _SHORTEST_SECRET), key=len, reverse=True)
+            return self.value(text)
+        # One word is a program's name, which its messages may well hold.
+        if " " in (command := self._section.info.command):
+            text = text.replace(command, "…")
+        return _PATH.sub(_without_folders, self.value(text))

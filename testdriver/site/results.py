@@ -9,7 +9,8 @@ from typing import Any
 import msgspec
 import xxhash
 
-from testdriver.core.exactjson import dumps, loads
+from testdriver.core.exactjson import dumps
+from testdriver.core.mask import with_texts
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import shorten, visible, visible_lines
 from testdriver.record.layout import OUTCOMES
@@ -39,7 +40,7 @@ class SectionResults:
     def __init__(self, record: Record, section: Section, tests: str, verbatim: bool) -> None:
         self._section, self._tests = section, tests
         self._time = int(record.started)
-        self._redactor = Redactor(record, section, verbatim)
+        self._redactor = Redactor(section, verbatim)
         self._redacted_text = cache(self._redactor.message)
         self._message = cache(lambda text: visible_lines(shorten(self._redacted_text(text), LONGEST_TEXT)))
 
@@ -122,7 +123,7 @@ class SectionResults:
             [FailureGroup(self._message(g.description), g.count, visible(g.example.label)) for g in groups],
             self._reasons({index: self._issue(index) for index in excused}),
             self._reasons({index: (first_line(self._message(self._reason(index))), "") for index in unsupported}),
-            visible(section.info.command) if self._redactor.verbatim else "",
+            visible(self._redactor.value(section.info.command)) if self._redactor.verbatim else "",
         )
         return folder.write_pack([details])
 
@@ -136,9 +137,7 @@ class SectionResults:
                 yield result
 
     def _redacted_answer(self, actual: Any) -> Any:
-        text = "" if actual is MISSING else dumps(actual).decode()
-        redacted = self._redactor.value(text)
-        return actual if redacted == text else loads(redacted.encode())
+        return with_texts(actual, self._redactor.value)
 
     def _reason(self, index: int) -> str:
         return str(self._section.verdicts.get(index, {}).get("reason", ""))
@@ -164,8 +163,11 @@ class SectionResults:
             answers: dict[int, dict[str, Any]] = defaultdict(dict)
             for index in span:
                 actual = section.verdicts.get(index, {}).get("actual", section.actuals.get(index, MISSING))
-                if "lines" not in extras.get(index, {}) and (text := json_text(actual)) is not None:
-                    answers[index]["actual"] = self._redactor.value(text)
+                if (
+                    "lines" not in extras.get(index, {})
+                    and (text := json_text(self._redacted_answer(actual))) is not None
+                ):
+                    answers[index]["actual"] = text
                 if reason := self._reason(index):
                     answers[index]["reason"] = self._message(reason)
                 if index in extras and index in section.known:

@@ -62,7 +62,7 @@ def test_a_killed_driver_leaves_no_process_and_its_run_resumes():
         try:
             wait_until(lambda: len(logged("pids.log")) >= 2)
             with pytest.raises(UserError, match="another run is writing"):
-                RecordWriter.reopen(Path("run"))
+                RecordWriter.reopen(Record(Path("run")))
             assert Record(Path("run")).sections[0].total == 4
         finally:
             driver.kill()

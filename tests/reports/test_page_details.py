@@ -25,7 +25,7 @@ for line in sys.stdin:
 """
 
 
-def test_stderr_says_whose_it_is_and_copied_commands_work_in_any_folder(visit):
+def test_stderr_says_whose_it_is_and_copied_commands_work_in_the_projects_folder(visit):
     Path("executor.py").write_text(EXECUTOR)
     texts = {"short": "abc", "-long": "x" * 9000, "dies": ""}
     write_suite("demo.jsonl", [{"label": label, "text": text, "verify": 0} for label, text in texts.items()])
@@ -38,18 +38,18 @@ def test_stderr_says_whose_it_is_and_copied_commands_work_in_any_folder(visit):
     def opened(label):
         return visit(Path("r.html").resolve(), f"#test={label}")
 
-    def run_elsewhere(line):
+    def run_line(line):
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        return subprocess.check_output(line, shell=True, cwd="/", env=os.environ | {"PATH": path}, text=True)
+        return subprocess.check_output(line, shell=True, env=os.environ | {"PATH": path}, text=True)
 
     assert words(field(opened("dies"), "Stderr")) == "working on dies"
     short = opened("short")
     assert caveat in words(field(short, "Stderr"))
-    assert json.loads(run_elsewhere(short.locator(".copyable pre").text_content()))["result"] == 3
+    assert json.loads(run_line(short.locator(".copyable pre").text_content()))["result"] == 3
     long = opened("-long")
     assert "does not fit on one line" in words(field(long, "Reproduce"))
-    printed = run_elsewhere(long.locator(".copyable pre").text_content())
-    assert json.loads(run_elsewhere(printed))["result"] == 9000
+    printed = run_line(long.locator(".copyable pre").text_content())
+    assert json.loads(run_line(printed))["result"] == 9000
 
 
 def test_each_executor_shows_its_own_change_of_a_long_value(visit):

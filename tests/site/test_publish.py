@@ -159,13 +159,14 @@ def all_text():
 
 @pytest.mark.parametrize("verbatim", [False, True])
 def test_the_publishers_machine_shows_only_if_asked_for(verbatim):
-    command = "python3 run.py --key=k3y"
-    reason = f"/srv/secret-project/a.py and /home/user/b.py: {command} with hunter2x, at /items/0"
+    command = "python3 run.py --level=l3v"
+    reason = f"/srv/secret-project/a.py and /home/user/b.py and /nfs/lab/c.py: {command} with hunter2x, at /items/0"
     verdicts = [Verdict(Outcome.ERROR, reason=reason), Verdict(Outcome.FAIL, "/srv/secret-project/out")]
     about = {"command": command, "environment": {"TOKEN": "hunter2x"}, "version": {"platform": "lib"}}
     publish_runs(run_on(1, {command: verdicts}, TESTS[:2], **about), verbatim=verbatim)
     assert list(published()) == ["lib"]
-    assert [secret in all_text() for secret in ("secret-project", "home/user", "k3y", "hunter2x")] == [verbatim] * 4
+    assert [secret in all_text() for secret in ("secret-project", "home/user", "nfs/lab", "l3v")] == [verbatim] * 4
+    assert "hunter2x" not in all_text()
     assert "at /items/0" in all_text()
 
 

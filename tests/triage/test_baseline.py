@@ -6,6 +6,7 @@ import pytest
 from support import cli
 from support.triage import excused, gated, part, record_of, row, status_of
 
+from testdriver.record.reader import Record
 from testdriver.record.result import RunResult
 from testdriver.record.writer import RecordWriter
 
@@ -66,7 +67,7 @@ def test_renamed_executors_are_known_by_their_command_or_platform(about):
 def test_a_failure_under_injected_faults_excuses_none_without_them():
     rows = [row("a"), row("b", "timeout")]
     record_of(rows, folder="old")
-    with RecordWriter.reopen(OLD) as writer:
+    with RecordWriter.reopen(Record(OLD)) as writer:
         writer.note("fault", link="exe demo 0")
     assert status_of(record_of(rows), baseline=OLD) == 1
 

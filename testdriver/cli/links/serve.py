@@ -6,6 +6,7 @@ from testdriver.cli.options.basics import PATH, typed
 from testdriver.cli.options.server import server_options
 from testdriver.core.errors import DataError
 from testdriver.files.stderr import say
+from testdriver.project.private import run_mask
 from testdriver.project.project import Project
 from testdriver.project.request import settings_here
 from testdriver.project.systems import ServerOptions
@@ -42,7 +43,8 @@ def command(config: Path, server: ServerOptions) -> int:
     network = network_of(project)
     with stop_on_signals(stop):
         if network.links:
-            with RecordWriter.create(None, "serve", settings_here()) as record:
+            settings = settings_here().changed(config=str(config))
+            with RecordWriter.create(None, "serve", settings, mask=run_mask(settings, project)) as record:
                 serve(network, policy, stop, record.note)
                 record.end(stop.status, stop.reason, stop.signal)
             say(f"Record: {record.folder}")

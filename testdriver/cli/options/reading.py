@@ -47,10 +47,18 @@ def open_run(folder: Path) -> Record:
     return record
 
 
+def recorded_names(records: Sequence[Record], executors: tuple[str, ...]) -> tuple[str, ...]:
+    """An executor that goes by its command may be named as it was typed, or as the record has it."""
+    sections = [section for record in records for section in record.sections]
+    return tuple(
+        next((s.executor for s in sections if s.executor in (name, s.mask.hide_name(name))), name) for name in executors
+    )
+
+
 def require_sections(records: Sequence[Record], executors: tuple[str, ...], types: tuple[str, ...]) -> list[Section]:
     """The sections of these executors and types. A name that none has is an error."""
     sections = [section for record in records for section in record.sections]
-    for noun, names in (("executor", executors), ("type", types)):
+    for noun, names in (("executor", recorded_names(records, executors)), ("type", types)):
         present = list(dict.fromkeys(getattr(section, noun) for section in sections))
         for name in names:
             if name not in present:

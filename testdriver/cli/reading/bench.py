@@ -25,6 +25,7 @@ def command(
     run: Path, executors: tuple[str, ...], types: tuple[str, ...], seconds: float, out: Path | None, as_json: bool
 ) -> None:
     """Time a run's executors on the tests that all of them pass."""
+    from testdriver.project.recorded import RecordedValues
     from testdriver.reports.console import make_console
     from testdriver.site.bench import bench
     from testdriver.site.speed import BENCH_FILE, BenchFile, print_speed
@@ -33,7 +34,7 @@ def command(
         Target(out, BENCH_FILE).check()
     record = open_run(run)
     speeds = []
-    for speed in bench(record, chosen_sections(record, executors, types), seconds):
+    for speed in bench(record, chosen_sections(record, executors, types), seconds, RecordedValues(record).executor):
         speeds.append(speed)
         if not as_json:
             print_speed(make_console(), speed)

@@ -13,7 +13,7 @@ from testdriver.files.stderr import say
     "--into", "site", required=True, metavar="SITE", type=click.Path(path_type=Path), help="The site's folder."
 )
 @click.option("--title", metavar="TEXT", help="The site's title, from now on.")
-@click.option("--verbatim", is_flag=True, help="Keep this machine's paths and command lines in the site.")
+@click.option("--verbatim", is_flag=True, help="Keep paths and command lines in the site. Secrets stay out.")
 def command(runs: tuple[Path, ...], site: Path, title: str | None, verbatim: bool) -> None:
     """Add runs to a static site of implementations and their history.
 

@@ -13,6 +13,7 @@ from testdriver.core.errors import UserError
 from testdriver.core.results import FAILURES, Result
 from testdriver.core.text import shorten, show_value, visible
 from testdriver.files.stderr import say
+from testdriver.project.recorded import RecordedValues
 from testdriver.record.layout import JOURNAL
 from testdriver.record.reader import Record, Section
 from testdriver.reports.difference import difference_in, difference_text
@@ -124,7 +125,8 @@ def command(
         return
     others = [result for section, result in found if result.outcome in FAILURES and not section.is_data]
     if others and not no_search and can_shrink(record):
-        invocation = invocation_of(record.producer, record.settings.arguments or [], Path(record.settings.folder))
+        arguments = RecordedValues(record).in_settings(record.settings.arguments or [])
+        invocation = invocation_of(record.producer, arguments, Path(record.settings.folder))
         fewest = shrink_faults(record, invocation, others, out, say)
         line = replay_line(invocation, fewest.folder)
         if as_json:

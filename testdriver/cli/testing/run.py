@@ -17,6 +17,7 @@ from testdriver.cli.running import run_or_sweep
 from testdriver.datarun.resume import is_finished
 from testdriver.ddt.options import is_on
 from testdriver.files.stderr import say
+from testdriver.project.recorded import RecordedValues
 from testdriver.project.run import RunOptions, resumed_options, stored_options
 from testdriver.record.reader import Record
 from testdriver.record.result import OK
@@ -32,10 +33,12 @@ def _resuming(folder: Path, now: RunOptions) -> tuple[RunOptions, list[str] | No
     elif is_finished(record):
         started = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record.started))
         say(f"warning: the run in {folder}, started {started}, had finished; these are its results")
-    if (first := stored_options(record)) is None:
+    variables = now.ddt.translated(now.data_options).env
+    if (first := stored_options(record, variables)) is None:
         # Records of the first release, and runs that were killed as they started, hold only the command line.
+        arguments = RecordedValues(record, variables).in_settings(settings.arguments or [])
         with chdir(settings.folder):
-            first = options_as(RunOptions, command.make_context("run", list(settings.arguments or [])).params)
+            first = options_as(RunOptions, command.make_context("run", arguments).params)
     options = resumed_options(first, now, given)
     os.chdir(settings.folder)
     return options, settings.arguments

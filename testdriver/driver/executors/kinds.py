@@ -47,20 +47,20 @@ def executor_from_table(name: str, table: Mapping[str, Any], home: Path) -> Exec
 
 
 def describe_executor(executor: Executor) -> SectionInfo:
-    """What a record keeps of an executor. What its set-up command exports is left out, since it may be secret."""
+    """What a record is told of an executor. It puts stand-ins for the variables and the set-up command."""
     return SectionInfo(identity=executor.identity, command=executor.text, executor=executor.as_json())
 
 
-def _from_json(stored: dict[str, Any]) -> Executor:
+def executor_from_json(stored: dict[str, Any]) -> Executor:
     kind = KINDS[stored["kind"]].class_for(stored)
     executor = msgspec.convert(stored, kind, dec_hook=lambda _, text: Path(text))
-    return executor.changed(members=tuple(map(_from_json, executor.members)))
+    return executor.changed(members=tuple(map(executor_from_json, executor.members)))
 
 
 @lru_cache(maxsize=256)
 def _decoded(stored: bytes) -> Executor:
     try:
-        return _from_json(loads(stored))
+        return executor_from_json(loads(stored))
     except (KeyError, msgspec.ValidationError) as error:
         raise UserError(f"the record's description of an executor is damaged ({error})") from None
 
@@ -74,11 +74,13 @@ def described_executor(info: SectionInfo) -> Executor | None:
 
 
 def recorded_executor(info: SectionInfo, run_folder: Path) -> Executor:
-    """The executor of a section, ready to start again. Raises UserError."""
+    """The executor of a section, prepared. Its stand-ins are for project/recorded.py to fill. Raises UserError."""
 
     def placed(executor: Executor) -> Executor:
         return executor.changed(
-            folder=run_folder / (executor.folder or ""), members=tuple(map(placed, executor.members))
+            folder=run_folder / (executor.folder or ""),
+            data=tuple(run_folder / path for path in executor.data),
+            members=tuple(map(placed, executor.members)),
         )
 
     if not info.executor:

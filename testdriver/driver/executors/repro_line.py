@@ -1,14 +1,22 @@
-"""The shell line that shows one recorded result again. Reports print it, and `repro` starts from it."""
+"""The shell line that shows one recorded result again. Reports print it, and `repro` starts from it.
 
+The line in a report is read by others, beside another copy of the project. So it is run in the project's folder, and
+it names each variable instead of giving its value.
+"""
+
+import posixpath
+from collections.abc import Callable
 from pathlib import Path
 
 from testdriver.core.block import request_line
+from testdriver.core.exactjson import compact_json
+from testdriver.core.mask import PROJECT, STAND_IN, START, variable_of
 from testdriver.core.results import Case, Result
 from testdriver.driver.executors.base import Executor, RecordedTest
 from testdriver.driver.executors.kinds import described_executor
-from testdriver.driver.executors.shell_lines import printable
+from testdriver.driver.executors.shell_lines import naming_variables, printable
 from testdriver.driver.replies.protocol import as_raw_utf8
-from testdriver.record.reader import Section
+from testdriver.record.reader import Record, Section
 from testdriver.transport.system import system
 
 
@@ -16,13 +24,11 @@ def as_sent(section: Section, request: bytes) -> bytes:
     return as_raw_utf8(request) if section.info.raw_utf8 else request
 
 
-def debug_line(section: Section, result: Result, *options: str) -> str:
-    """Stands in for the other lines where the shell has no `printf`: the driver feeds the test, and judges nothing."""
-    choice = ["--exec", section.executor, "--type", section.type, *options]
+def repro_command(section: Section, result: Result, run: str, *options: str) -> str:
+    """`testdriver repro` for this result of the record in the folder `run`."""
     label = ["--", result.label] if result.label.startswith("-") else [result.label]
-    return printable(
-        system.shell_line(["testdriver", "repro", "--debug", *choice, str(section.suite.path.parent), *label])
-    )
+    words = ["testdriver", "repro", *options, "--exec", section.executor, "--type", section.type, run, *label]
+    return printable(system.shell_line(words))
 
 
 def recorded_test(
@@ -32,27 +38,73 @@ def recorded_test(
     return RecordedTest(as_sent(section, request), result.details.get("reply", {}), folder, source)
 
 
-def own_line(executor: Executor, test: RecordedTest) -> str | None:
-    """The line that feeds the test to the program without the driver, if its kind can write one."""
-    lines = []
-    for step, given in executor.steps(test):
-        is_here = not test.run_folder and step.folder == Path.cwd()
-        lines.append((step.changed(folder=None) if is_here else step).repro_line(given))
-    return printable("; ".join(filter(None, lines))) if all(lines) else None
+def _joined(executor: Executor, test: RecordedTest, line_of: Callable[[Executor, RecordedTest], str]) -> str | None:
+    lines = [line_of(step, given) for step, given in executor.steps(test)]
+    return printable("; ".join(lines)) if all(lines) and system.HAS_POSIX_SHELL else None
 
 
-def _through_driver(section: Section, result: Result) -> str:
+def own_line(executor: Executor, test: RecordedTest, result: Result) -> str | None:
+    """The line that feeds the test to the program without the driver, from the current folder, if there is one."""
+
+    def line_of(step: Executor, given: RecordedTest) -> str:
+        is_here = not test.run_folder and (step.folder or Path()).absolute() == Path.cwd()
+        line = (step.changed(folder=None) if is_here else step).repro_line(given)
+        return naming_variables(line or "", compact_json(result.input))
+
+    return _joined(executor, test, line_of)
+
+
+def _from_project(record: Record, path: Path | str) -> str:
+    """A path that starts from the run's folder, as it is reached from the project's. It may have stand-ins."""
+    hidden: str = record.mask.hide_folders(Path(record.settings.folder, path).absolute().as_posix())
+    if hidden.startswith((PROJECT, START)):
+        return posixpath.normpath("." + hidden.partition("»")[2])
+    return posixpath.normpath(hidden)
+
+
+def shared_run_folder(record: Record) -> str:
+    """Of a record outside the project, only the name is told."""
+    place = _from_project(record, record.folder.absolute())
+    return record.folder.absolute().name if Path(place).is_absolute() or "«" in place else place
+
+
+def _through_driver(record: Record, section: Section, result: Result, executor: Executor | None) -> str:
+    """For a test that takes the driver or the config to run."""
     options = [("exec", section.executor), ("type", section.type), ("label", result.label)]
+    if record.settings.config and (config := _from_project(record, record.settings.config)) != "testdriver.toml":
+        options.append(("config", config))
     if not section.suite.info.declaration:
-        options += [("data", file) for file in section.suite.info.files[:1]]
+        options += [("data", _from_project(record, file)) for file in section.suite.info.files[:1]]
+    given = (record.settings.options or {}).get("data_options", {}).get("env", {})
+    options += [("env", f"{name}={value}") for name, value in given.items()]
     words = ["testdriver", *(f"--{name}={value}" for name, value in options)]
-    return system.shell_line([*words, "--raw-utf8"] if section.info.raw_utf8 else words)
+    line = naming_variables(system.shell_line([*words, "--raw-utf8"] if section.info.raw_utf8 else words))
+    declared = [name for name in (executor.environment if executor else ()) if name not in given]
+    if declared and system.HAS_POSIX_SHELL:
+        line += f"  # the config sets {', '.join(f'${name}' for name in declared if name.isprintable())}"
+    return printable(line)
 
 
-def repro_line(section: Section, result: Result, folder: Path | None = None, source: Path | None = None) -> str | None:
-    """`folder` is where the run was, if that is not here. A producer without executors may give a line of its own."""
-    executor = described_executor(section.info)
-    if executor and (line := own_line(executor, recorded_test(section, result, folder, source))):
-        return line if system.HAS_POSIX_SHELL else debug_line(section, result)
-    other = _through_driver(section, result) if section.info.executor else result.details.get("repro")
-    return printable(system.in_folder(other, folder)) if isinstance(other, str) else None
+def _can_be_named(executor: Executor) -> bool:
+    """Whether a shell can stand in for each of its stand-ins. It has neither set-up commands nor other spellings."""
+    stand_ins = STAND_IN.finditer(compact_json(executor.as_json()))
+    return all(not found["name"] or (variable_of(found[0]) and not found["spelling"]) for found in stand_ins)
+
+
+def shared_line(record: Record, section: Section, result: Result) -> str | None:
+    """The line for a report. A producer without executors may give a line of its own."""
+    if not section.info.executor:
+        own = result.details.get("repro")
+        return printable(naming_variables(own)) if isinstance(own, str) else None
+    if not system.HAS_POSIX_SHELL:
+        return repro_command(section, result, shared_run_folder(record), "--debug")
+    executor, given = described_executor(section.info), compact_json(result.input)
+
+    def line_of(step: Executor, test: RecordedTest) -> str:
+        folder = _from_project(record, step.folder or "")
+        line = step.changed(folder=None if folder == "." else Path(folder)).repro_line(test) or ""
+        # A kind may add paths of its own, such as that of the script which serves a function.
+        return naming_variables(record.mask.hide_folders(line, public=given), given, changes_folder=folder != ".")
+
+    line = _joined(executor, recorded_test(section, result), line_of) if executor and _can_be_named(executor) else None
+    return line or _through_driver(record, section, result, executor)

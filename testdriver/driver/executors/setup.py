@@ -9,6 +9,7 @@ from pathlib import Path
 
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import loads
+from testdriver.core.mask import note_exports
 from testdriver.driver.executors.base import Executor
 from testdriver.transport.process import describe_status, start_process, stop_process
 from testdriver.transport.signals import Stop
@@ -39,7 +40,9 @@ def run_setup(executor: Executor, stop: Stop) -> dict[str, str]:
             raise SetupFailed(f"its set-up command {describe_status(status)}")
         after: dict[str, str] = loads(saved.read_bytes()) if status == 0 and saved.exists() else {}
     before = {**os.environ, **executor.environment}
-    return {name: value for name, value in after.items() if before.get(name) != value and name not in _SHELL_STATE}
+    exported = {name: value for name, value in after.items() if before.get(name) != value and name not in _SHELL_STATE}
+    note_exports(executor.setup, exported)
+    return exported
 
 
 def set_up(executor: Executor) -> Executor:

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from testdriver.core.mask import HOME, PROJECT, STAND_IN, START, variable_of
 from testdriver.core.text import is_invisible, visible
 from testdriver.transport.system import system
 
@@ -11,6 +12,7 @@ from testdriver.transport.system import system
 SCRATCH = "\0"
 _ESCAPES = {"\\": "\\\\", "%": "%%", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
+_QUOTING = re.compile(r"""'[^']*'|"[^"]*"|[^'"]+""")
 
 
 def _octal(character: str) -> str:
@@ -53,3 +55,43 @@ def printable(line: str) -> str:
         return visible(line)
     is_plain = line.isascii() and line.isprintable()
     return line if is_plain else "".join(spelled(c) if is_invisible(c) and c != "\n" else c for c in line)
+
+
+def _expansion(stand_in: str) -> str:
+    """The shell's word for a stand-in. With the question mark, it stops and names a variable that is not set."""
+    name = variable_of(stand_in) or ("HOME" if stand_in == HOME else "OLDPWD")
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        return f'"$(printenv {shlex.quote(name)})"'
+    return f'"${{{name}?}}"' if variable_of(stand_in) else f'"${name}"'
+
+
+def naming_variables(line: str, kept: str = "", changes_folder: bool = False) -> str:
+    """The line with the shell's own words for its stand-ins, to be run in the project's folder.
+
+    Stand-ins that `kept` holds are a test's own text. With `changes_folder`, the line runs its program after a `cd`.
+    """
+    for folder in (PROJECT, START):
+        line = line if changes_folder or folder in kept else line.replace(folder, ".")
+    if not system.HAS_POSIX_SHELL:
+        return STAND_IN.sub(lambda found: f"%{variable_of(found[0]) or 'USERPROFILE'}%", line)
+
+    def spelled(piece: re.Match[str]) -> str:
+        text = piece[0]
+        stand_ins = [found for found in STAND_IN.finditer(text) if found[0] not in kept]
+        if not stand_ins:
+            return text
+        # The quotes are closed before each stand-in, and opened again after it.
+        quote = text[0] if text[0] in "'\"" else ""
+        parts, done = [], len(quote)
+        for found in stand_ins:
+            parts += [_requoted(text[done : found.start()], quote), _expansion(found[0])]
+            done = found.end()
+        return "".join([*parts, _requoted(text[done : len(text) - len(quote)], quote)])
+
+    return _QUOTING.sub(spelled, line) if "«" in line else line
+
+
+def _requoted(text: str, quote: str) -> str:
+    if not text:
+        return ""
+    return shlex.quote(text) if quote == "'" else f"{quote}{text}{quote}"

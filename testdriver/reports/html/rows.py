@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from testdriver.core.alignment import shared_start
@@ -10,14 +9,12 @@ from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import readable_json
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import input_text, shorten
-from testdriver.driver.executors.repro_line import repro_line
-from testdriver.driver.executors.shell_lines import printable
+from testdriver.driver.executors.repro_line import repro_command, shared_line, shared_run_folder
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import KNOWN
 from testdriver.reports.difference import Line, difference, difference_in
 from testdriver.reports.names import short_name
 from testdriver.reports.result_text import LONGEST_REPRO, may_share_stderr, shown_details
-from testdriver.transport.system import system
 
 Row = dict[str, Any]
 
@@ -130,12 +127,11 @@ def baseline_fields(before: Result, now: Result) -> Row:
 
 
 def _repro(record: Record, section: Section, result: Result) -> Row:
-    """A line that works in any folder. If the test does not fit on one, the command that reads it from the record."""
-    line = repro_line(section, result, Path(record.settings.folder))
+    """If the test does not fit on a line, the command that reads it from the record."""
+    line = shared_line(record, section, result)
     if not line or len(line) <= LONGEST_REPRO:
         return {"repro": line}
-    chosen = [f"--exec={section.executor}", f"--type={section.type}", "--", str(record.folder.absolute()), result.label]
-    command = printable(system.shell_line(["testdriver", "repro", *chosen]))
+    command = repro_command(section, result, shared_run_folder(record))
     return {"repro": len(command) <= LONGEST_REPRO and command, "reproIsLong": True}
 
 

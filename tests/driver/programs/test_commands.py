@@ -11,7 +11,7 @@ from support.manual import shell as run_script
 from support.programs import results_for, write_project
 
 from testdriver import api
-from testdriver.driver.executors.repro_line import repro_line
+from testdriver.driver.executors.repro_line import shared_line
 from testdriver.record.reader import Record
 
 pytestmark = pytest.mark.slow
@@ -56,9 +56,11 @@ def test_the_line_gives_the_very_bytes(each, tmp_path, monkeypatch):
         b"": "",
     }
     tests = {str(n): {"input": value, "verify": 0} for n, value in enumerate(inputs.values())}
-    results_for(f'each = "{each}"\nstdout = "bytes"\nsetup = "true"', tests)
-    (section,) = Record(Path("run")).sections
-    assert [shell(repro_line(section, result)) for result in section.results_at(range(3))] == list(inputs)
+    results_for(f'each = "{each}"\nstdout = "bytes"\nenvironment = {{ A = "1" }}', tests)
+    monkeypatch.setenv("A", "1")
+    record = Record(Path("run"))
+    (section,) = record.sections
+    assert [shell(shared_line(record, section, result)) for result in section.results_at(range(3))] == list(inputs)
 
 
 def test_the_line_names_the_inputs_file_while_that_is_unchanged():

@@ -1,0 +1,343 @@
+"""Keeps secrets and the paths of this machine out of what we write, by putting *stand-ins* in their place.
+
+    TOKEN=hunter2 /home/me/shop/run.sh   becomes   TOKEN=«$TOKEN» «project»/run.sh
+
+A run has one Mask. It is told the variables, set-up commands and folders of the run, and it also knows the inherited
+variables whose names say that they are secret. The record passes every text through it on the way in. Reports are made
+of the record, so they need no masking of their own.
+
+Hiding comes after judging, so it cannot change an outcome. It must not change a later verdict either, such as whether
+two answers agree, and so different texts stay different:
+
+- A second value under one name gets a number, as in `«$TOKEN#2»`.
+- A value that comes back in another spelling says so, as in `«$TOKEN:base64»`.
+- A value that the test itself holds stays as it is, so that an answer can still be held against the expectation.
+
+Every variable gets a stand-in, but only those that `core/secrets.py` picks are searched for in texts.
+"""
+
+import base64
+import json
+import os
+import re
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import quote, quote_plus
+
+from testdriver.core.exactjson import dumps
+from testdriver.core.secrets import can_be_searched_for, is_secret_name, secrets_in_addresses, secrets_in_command
+
+PROJECT, START, HOME = "«project»", "«start»", "«home»"
+STAND_IN = re.compile(r"«(?:project|start|home|(?P<name>setup|\$[^«»#:]+)(?:#\d+)?(?P<spelling>:[\w -]+)?)»")
+
+# The fewest characters by which a part of a value is recognised.
+_PART = 8
+_LONGEST_WORD = 11
+_CUT_MARKS = ("…", "...")
+_SAME_IN_JSON = re.compile(r"[ !#-\[\]-~]*")
+
+# What each set-up command has exported. They run in threads of their own, before the run has a record.
+_exports: list[tuple[str, Mapping[str, str]]] = []
+
+
+def note_exports(setup: str, variables: Mapping[str, str]) -> None:
+    """Makes the variables known to every mask that knows this set-up command."""
+    if (setup, variables) not in _exports:
+        _exports.append((setup, variables))
+
+
+def variable_of(stand_in: str) -> str:
+    """The name of the variable that a stand-in is for. It is empty for a folder or a set-up command."""
+    found = STAND_IN.fullmatch(stand_in)
+    return found["name"][1:] if found and stand_in.startswith("«$") else ""
+
+
+def spellings(value: str) -> dict[str, str]:
+    """The forms in which a program may give a value back, each by the ending of its stand-in."""
+    import html
+
+    data = value.encode(errors="backslashreplace")
+    forms = {
+        "": value,
+        ":json": json.dumps(value, ensure_ascii=False)[1:-1],
+        ":ascii": json.dumps(value)[1:-1],
+        ":python": repr(value)[1:-1],
+        ":shell": value.replace("'", "'\"'\"'"),
+        ":xml": html.escape(value, quote=False),
+        ":html": html.escape(value),
+        ":url": quote(data, safe=""),
+        ":path": quote(data),
+        ":form": quote_plus(data),
+    }
+    lines = map(str.strip, value.splitlines())
+    forms |= {f":line {number}": line for number, line in enumerate(lines, 1) if len(line) >= _PART}
+    if len(data) >= _PART:
+        # Within a longer text the value may start at any of three places in a group of base64. Its neighbours
+        # decide the characters at both ends.
+        for offset, (ending, start) in enumerate({":base64": 0, ":base64-1": 2, ":base64-2": 3}.items()):
+            encoded = base64.b64encode(bytes(offset) + data).decode()
+            forms[ending] = encoded[start : (offset + len(data)) * 4 // 3]
+    return forms
+
+
+def with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with each of its texts changed. Keys stay."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list | tuple):
+        return [with_texts(item, change) for item in value]
+    if isinstance(value, dict):
+        return {key: with_texts(item, change) for key, item in value.items()}
+    return value
+
+
+class _Sought(NamedTuple):
+    """A text to hide. JSON that holds it, or one end of it, has one of the `signs`."""
+
+    text: str
+    stand_in: str
+    pattern: str
+    signs: tuple[bytes, ...]
+    may_be_cut: bool = False
+
+
+def _sign(text: str) -> bytes:
+    longest: str = max(_SAME_IN_JSON.findall(text), key=len)
+    return longest.encode()
+
+
+def _sought_folder(path: str, stand_in: str) -> Iterator[_Sought]:
+    """A folder at the top, such as /app, tells nothing, and looks like too much else."""
+    if len(re.findall(r"[^/\\:]+", os.path.splitdrive(path)[1])) > 1:
+        forward = path.replace("\\", "/")
+        for text in dict.fromkeys([path, forward, path.replace("\\", "\\\\"), quote(os.fsencode(forward), "/:")]):
+            yield _Sought(text, stand_in, re.escape(text) + r"(?![\w-]|\.\w)", (_sign(text),))
+
+
+def _sought_value(value: str, stand_in: str) -> Iterator[_Sought]:
+    endings = {text: ending for ending, text in reversed(spellings(value).items())}
+    for text, ending in endings.items():
+        own = f"{stand_in[:-1]}{ending}»"
+        if len(text) <= _LONGEST_WORD and (text.isalpha() or text.isdigit()):
+            alike = r"[^\W\d_]" if text.isalpha() else r"\d"
+            yield _Sought(text, own, f"(?<!{alike}){text}(?!{alike})", (_sign(text),))
+        elif len(text) > _PART and not ending:
+            yield _Sought(text, own, "", (_sign(text[:_PART]), _sign(text[-_PART:])), may_be_cut=True)
+        else:
+            yield _Sought(text, own, "", (_sign(text),))
+
+
+@lru_cache(maxsize=256)
+def _pattern(sought: tuple[_Sought, ...]) -> re.Pattern[str]:
+    """Stand-ins match too, so that nothing inside them does."""
+    return re.compile("|".join([STAND_IN.pattern, *(each.pattern or re.escape(each.text) for each in sought)]))
+
+
+def _without_start(text: str, value: str, stand_in: Callable[[int], str]) -> str:
+    """Hides the start of the value wherever the rest of it was cut off."""
+    pieces, done = [], 0
+    while (start := text.find(value[:_PART], done)) >= 0:
+        length = len(os.path.commonprefix([value, text[start : start + len(value)]]))  # noqa: RUF071
+        is_cut = start + length == len(text) or text.startswith(_CUT_MARKS, start + length)
+        pieces += [text[done:start], stand_in(length) if is_cut else value[:length]]
+        done = start + length
+    return "".join([*pieces, text[done:]])
+
+
+def _without_ends(text: str, cut: _Sought) -> str:
+    name = cut.stand_in[:-1]
+    text = _without_start(text, cut.text, lambda length: f"{name}:first {length}»")
+    if cut.text[-_PART:] not in text:
+        return text
+    return _without_start(text[::-1], cut.text[::-1], lambda length: f"{name}:last {length}»"[::-1])[::-1]
+
+
+def _hidden(value: Any, sought: tuple[_Sought, ...], has_numbers: bool) -> Any:
+    pattern, stand_ins = _pattern(sought), {each.text: each.stand_in for each in reversed(sought)}
+    cut = [each for each in sought if each.may_be_cut]
+
+    def hide(item: Any) -> Any:
+        if isinstance(item, str):
+            item = pattern.sub(lambda found: stand_ins.get(found[0], found[0]), item)
+            for each in cut:
+                item = _without_ends(item, each)
+            return item
+        if isinstance(item, list | tuple):
+            return list(map(hide, item))
+        if isinstance(item, dict):
+            return {hide(key): hide(inner) for key, inner in item.items()}
+        return stand_ins.get(str(item), item) if has_numbers and type(item) is int else item
+
+    return hide(value)
+
+
+class Mask:
+    """What is private in one run. `folders` gives the path for each of PROJECT, START and HOME.
+
+    Every method may be called from any thread.
+    """
+
+    def __init__(self, folders: Mapping[str, str] | None = None) -> None:
+        self.folders = dict(folders or {})
+        # The value behind each stand-in, apart from the folders.
+        self.values: dict[str, str] = {}
+        self._lock = threading.RLock()
+        self._folders = tuple(each for name, path in self.folders.items() for each in _sought_folder(path, name))
+        self._unsorted = list(self._folders)
+        self._sorted: tuple[_Sought, ...] = ()
+        self._exports_seen = 0
+        self._knows_inherited = False
+
+    # What it is told.
+
+    def _stand_in(self, name: str, value: str, is_sought: bool) -> str:
+        with self._lock:
+            stand_in, number = f"«{name}»", 1
+            while self.values.get(stand_in, value) != value:
+                number += 1
+                stand_in = f"«{name}#{number}»"
+            if stand_in not in self.values:
+                self.values[stand_in] = value
+                self._unsorted += _sought_value(value, stand_in) if is_sought else ()
+            return stand_in
+
+    def add_variable(self, name: str, value: str) -> str:
+        """Returns the value's stand-in."""
+        if STAND_IN.fullmatch(value):
+            return value
+        is_sought = can_be_searched_for(name, value) and value not in self.folders.values()
+        stand_in = self._stand_in(f"${name}", value, is_sought)
+        self._add_passwords_in(value)
+        return stand_in
+
+    def _add_passwords_in(self, text: str) -> None:
+        for found in secrets_in_addresses(text):
+            self._stand_in(f"${found.name}", found.value, can_be_searched_for(found.name, found.value))
+
+    def add_setup(self, text: str) -> str:
+        """Returns the stand-in of a set-up command. The variables that it exports become known too."""
+        if STAND_IN.fullmatch(text):
+            return text
+        with self._lock:
+            self._exports_seen = 0
+            stand_in = self._stand_in("setup", text, is_sought=False)
+            # A shell quotes the line in its errors. One word is a program's name, which may turn up anywhere.
+            whole = _Sought(text, stand_in, "", (_sign(text),))
+            if " " in text.strip() and len(text) > _LONGEST_WORD and whole not in self._unsorted:
+                self._unsorted.append(whole)
+        self.add_command(text)
+        return stand_in
+
+    def add_command(self, text: str) -> str:
+        """Learns the secrets in a command or an address, and returns it with their stand-ins."""
+        pieces, done = [], 0
+        for found in secrets_in_command(text):
+            pieces += [text[done : found.start], self.add_variable(found.name, found.value)]
+            done = found.start + len(found.value)
+        return "".join([*pieces, text[done:]])
+
+    def add_stand_in(self, stand_in: str, value: str) -> None:
+        """Takes up a stand-in that another mask gave out."""
+        with self._lock:
+            if stand_in not in self.values:
+                self.values[stand_in] = value
+                name = variable_of(stand_in)
+                self._unsorted += _sought_value(value, stand_in) if name and can_be_searched_for(name, value) else ()
+                self._exports_seen = 0
+
+    def add_inherited(self) -> None:
+        """Learns the secrets in our own environment. A mask does so by itself before it hides anything."""
+        self._knows_inherited = True
+        for name, value in dict(os.environ).items():
+            if is_secret_name(name):
+                self.add_variable(name, value)
+            self._add_passwords_in(value)
+
+    def _sought(self) -> tuple[_Sought, ...]:
+        """Longest first. What was not declared is added last, so that the declared values get the plain names."""
+        with self._lock:
+            if not self._knows_inherited:
+                self.add_inherited()
+            for setup, variables in _exports[self._exports_seen :]:
+                self._exports_seen += 1
+                for name, value in variables.items() if setup in self.values.values() else ():
+                    self.add_variable(name, value)
+            if len(self._sorted) < len(self._unsorted):
+                self._sorted = tuple(sorted(self._unsorted, key=lambda each: -len(each.text)))
+            return self._sorted
+
+    # Hiding.
+
+    def _signs_in(self, encoded: bytes, among: Sequence[_Sought] | None = None) -> tuple[_Sought, ...]:
+        sought = self._sought() if among is None else among
+        return tuple(each for each in sought if each.signs[0] in encoded or each.signs[-1] in encoded)
+
+    def may_be_in(self, encoded: bytes) -> bool:
+        """A quick look at some JSON. If it says no, there is nothing to hide."""
+        return bool(self._signs_in(encoded))
+
+    def hide(self, value: Any, public: Callable[[], bytes] | None = None, is_answer: bool = False) -> Any:
+        """A text or any JSON value, with stand-ins.
+
+        `public` gives JSON that is shown anyway, and whatever that holds is not hidden. In an answer a number may be
+        a secret too.
+        """
+        sought = self._signs_in(dumps(value))
+        if sought and public:
+            shown = public()
+            sought = tuple(each for each in sought if not any(form in shown for form in _in_json(each.text)))
+        return _hidden(value, sought, is_answer) if sought else value
+
+    def hide_text(self, text: str) -> str:
+        hidden: str = self.hide(text)
+        return hidden
+
+    def hide_command(self, text: str) -> str:
+        return self.hide_text(self.add_command(text))
+
+    def hide_name(self, executor: str) -> str:
+        """An executor without a name goes by its command, which is hidden like any other."""
+        return self.hide_command(executor) if re.search(r"[\s/\\]", executor) else executor
+
+    def hide_folders(self, value: Any, public: str = "") -> Any:
+        """For paths that must stay usable without any secret at hand. A folder that `public` holds is not hidden."""
+        sought = [each for each in self._signs_in(dumps(value), self._folders) if each.text not in public]
+        return _hidden(value, tuple(sorted(sought, key=lambda each: -len(each.text))), False) if sought else value
+
+    # The way back.
+
+    def reveal_folders(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self.reveal_folders(key): self.reveal_folders(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(self.reveal_folders, value))
+        if isinstance(value, str):
+            return STAND_IN.sub(lambda found: self.folders.get(found[0], found[0]), value)
+        return value
+
+    def reveal(self, value: Any) -> Any:
+        """Puts back whatever this mask knows. Other stand-ins stay."""
+        self._sought()
+        return self.reveal_folders(with_texts(value, lambda text: filled(text, self.values.get)))
+
+
+@lru_cache(maxsize=256)
+def _in_json(text: str) -> tuple[bytes, bytes]:
+    return dumps(text)[1:-1], json.dumps(text)[1:-1].encode()
+
+
+def plain_stand_in(found: re.Match[str]) -> str:
+    """The stand-in of the value itself, for one of any spelling."""
+    return found[0].replace(found["spelling"], "") if found["spelling"] else found[0]
+
+
+def filled(text: str, value_of: Callable[[str], str | None]) -> str:
+    """The text with the values that `value_of` gives for the stand-ins of variables and set-up commands."""
+
+    def spelled(found: re.Match[str]) -> str:
+        value = value_of(plain_stand_in(found)) if found["name"] else None
+        return found[0] if value is None else spellings(value).get(found["spelling"] or "", found[0])
+
+    return STAND_IN.sub(spelled, text)

@@ -1,0 +1,38 @@
+"""Tells a run's mask what its command line and its project hold; see core/mask.py."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from testdriver.core.mask import Mask
+from testdriver.core.metadata import RunSettings
+from testdriver.project.caller import COMMAND_LINE, Caller
+from testdriver.project.project import Project
+from testdriver.record.masking import add_arguments, add_table, mask_of
+
+
+def _tables(project: Project) -> Iterator[Any]:
+    """Those that start programs or name addresses."""
+    config = project.config
+    for named in (config.executors, config.programs, config.links):
+        yield from named.values()
+    yield from (*config.scenarios, *config.monitors)
+
+
+def add_project(project: Project, mask: Mask) -> None:
+    """Also the executors that do not run, so that a stand-in is the same whichever are chosen."""
+    for table in _tables(project):
+        add_table(msgspec.to_builtins(table, enc_hook=str), mask)
+    for framework in project.config.frameworks:
+        add_arguments(framework.arguments, mask)
+
+
+def run_mask(settings: RunSettings, project: Project, caller: Caller = COMMAND_LINE) -> Mask:
+    mask = mask_of(settings)
+    if not caller.is_library:
+        # Not every command keeps its arguments in the settings.
+        add_arguments(sys.argv[1:], mask)
+    add_project(project, mask)
+    return mask
