@@ -97,10 +97,12 @@ class RunResult:
         """What is wrong with the run apart from its tests, beginning with its doubts."""
         record = self.record
         found = [*map(str, self.doubts)]
+        # An `unproven` note says that the failed tests may not be all that is wrong. It counts once they are excused.
+        topics = ("error", "failure") if FAILURES.intersection(self.counts) else ("error", "failure", "unproven")
         found += [
             "\n".join(filter(None, (note["message"], note.get("stderr"))))
             for note in record.notes()
-            if note["topic"] in ("error", "failure") and self._concerns(note)
+            if note["topic"] in topics and self._concerns(note)
         ]
         if record.status == "cut_off":
             found.append("The run was cut off before its end.")

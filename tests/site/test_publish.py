@@ -165,8 +165,8 @@ def test_the_publishers_machine_shows_only_if_asked_for(verbatim):
     about = {"command": command, "environment": {"TOKEN": "hunter2x"}, "version": {"platform": "lib"}}
     publish_runs(run_on(1, {command: verdicts}, TESTS[:2], **about), verbatim=verbatim)
     assert list(published()) == ["lib"]
-    assert [secret in all_text() for secret in ("secret-project", "home/user", "nfs/lab", "l3v")] == [verbatim] * 4
-    assert "hunter2x" not in all_text()
+    assert [secret in all_text() for secret in ("home/user", "nfs/lab", "l3v")] == [verbatim] * 3
+    assert not re.findall("hunter2x|secret-project", all_text())
     assert "at /items/0" in all_text()
 
 
