@@ -20,8 +20,8 @@ from typing import Any, TypeVar
 
 from testdriver.core.errors import UserError
 from testdriver.faults.environment import wrap_from_environment
-from testdriver.transport.channel import Channel, ChannelClosed, ChannelInfo
-from testdriver.transport.websocket import CannotConnect, connect
+from testdriver.transport.channel import CannotConnect, Channel, ChannelClosed, ChannelInfo
+from testdriver.transport.websocket import connect
 
 __all__ = ["StepClient"]
 

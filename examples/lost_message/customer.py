@@ -24,14 +24,20 @@ def ask_for_statement(bank: ClientConnection, number: int, unconfirmed: set[int]
                 unconfirmed.discard(reply.get("receipt"))
 
 
-def main() -> None:
+def pay_in(url: str) -> int:
+    """Returns the balance once every deposit has its receipt."""
     unconfirmed, statements, balance = set(range(1, DEPOSITS + 1)), count(1), 0
-    with connect(os.environ["TESTDRIVER_URL"], proxy=None) as bank:
+    with connect(url, proxy=None) as bank:
         while unconfirmed:
             for number in sorted(unconfirmed):
                 bank.send(json.dumps({"deposit": number, "amount": AMOUNT}))
                 time.sleep(0.005)
             balance = ask_for_statement(bank, next(statements), unconfirmed)
+    return balance
+
+
+def main() -> None:
+    balance = pay_in(os.environ["TESTDRIVER_URL"])
     if balance != DEPOSITS * AMOUNT:
         sys.exit(f"paid in {DEPOSITS * AMOUNT}, but the balance is {balance}")
 

@@ -5,21 +5,25 @@ from pathlib import Path
 from typing import NoReturn
 
 import click
+from msgspec.structs import replace
 
 from testdriver import __version__
+from testdriver.adapters.errors import RunnerError, Status
+from testdriver.adapters.log import Log
+from testdriver.adapters.producer import AdapterRun
 from testdriver.cli.main import invoke, run_guarded
-from testdriver.cli.options.basics import refuse_second_values, typed
+from testdriver.cli.options.basics import KeepsArguments, refuse_second_values, timeout_option, typed, typed_arguments
+from testdriver.cli.options.faults import fault_options, shared_clock_option
 from testdriver.cli.options.last_run import run_option
 from testdriver.cli.options.output import output_options
-from testdriver.cli.running import print_run
+from testdriver.cli.running import print_run, sweep_seeds
 from testdriver.core.errors import UserError
-from testdriver.project.project import Project
-from testdriver.project.request import OutputOptions, make_request, settings_here
+from testdriver.project.frameworks import FrameworkOptions
 from testdriver.record.result import FAILED
 from testdriver.run.execute import execute
 
 
-class _Command(click.Command):
+class _Command(KeepsArguments):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
             refuse_second_values(self, args)
@@ -39,13 +43,20 @@ class _Command(click.Command):
     default="info",
     help="The runner's own messages on stderr. [default: info]",
 )
+@click.option("--tests", multiple=True, metavar="ENTRIES", help="Tests to run, written as in TEP_TESTS_TO_RUN.")
 @run_option("--rerun-failed", "Only the tests that failed in that run.")
+@click.option(
+    "--to",
+    metavar="URL",
+    help="Lead connections to this server through a link. [under faults: the project's links, else local WebSockets]",
+)
+@timeout_option("tests that run through a link, all together", 60)
+@fault_options
+@shared_clock_option
 @output_options
 @click.version_option(__version__, "-v", "--version", message="%(version)s")
 @typed
-def command(
-    adapter: str, extra: tuple[str, ...], log_level: str, rerun_failed: Path | None, output: OutputOptions
-) -> int:
+def command(options: FrameworkOptions) -> int:
     """Run a framework's tests, selected by the Test Execution Protocol.
 
     ADAPTER is pytest, jest, maven, gradle, dotnet, go, cargo or testdriver; or an installed adapter,
@@ -58,21 +69,24 @@ def command(
       TEP_LOG_FILE_NAME      a JSON log of the run
       TEP_VERSION            0.1.0
     """
-    from testdriver.adapters.errors import RunnerError, Status
-    from testdriver.adapters.log import Log
-    from testdriver.adapters.producer import AdapterRun, request_from_environment
-
-    log, status = Log(log_level), int(Status.FAILED)
+    log, status, output = Log(options.log_level), int(Status.FAILED), options.output
     try:
-        if os.environ.get("WS_FAILURE_MODEL") or Project.open(output.config).config.failure_model:
-            log.say("warn", "A failure model is set, but run-tests injects no faults: use `testdriver proxy --client`.")
-        producer = AdapterRun(request_from_environment(adapter, extra, rerun_failed, output.as_json, log), log)
-        request = make_request("run-tests", [producer], output, settings_here())
+        asked = options.adapter_request(log)
+        # The selection is written out, so that a replay runs the same tests without the TEP variables.
+        selection = [] if options.rerun_failed else [f"--tests={entry}" for entry in asked.request.tests]
+        arguments, producer = [*selection, *typed_arguments()], AdapterRun(asked, log)
+        if options.faults.seeds:
+            # The protocol's report shows the seed that stands for the sweep, as our own reports do.
+            options = replace(options, output=replace(output, junit=output.junit or asked.request.report_path()))
+        request = options.request_for(producer, arguments)
         # From here on an error is not one of usage.
         status = Status.RUNNER_FAILED
-        result = execute(request)
-        print_run(result.record, output)
-        status = producer.protocol_status(result.exit_status(output.exit_zero), result.record)
+        if request.sweep:
+            status = sweep_seeds(request, options, arguments)
+        else:
+            result = execute(request)
+            print_run(result.record, output)
+            status = producer.protocol_status(result.exit_status(output.exit_zero), result.record)
     except BrokenPipeError:
         raise
     except (UserError, OSError) as error:

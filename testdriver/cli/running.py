@@ -19,21 +19,17 @@ from testdriver.record.pruning import LARGE_BYTES, size_of_runs
 from testdriver.record.reader import Record
 from testdriver.reports.summary import summary
 from testdriver.run.execute import execute
-from testdriver.run.request import RunRequest, Sweep
+from testdriver.run.request import RunRequest
 from testdriver.transport.system import system
 
 if TYPE_CHECKING:
-    from testdriver.project.trials import CommandOptions, Invocation, SeedRun
+    from testdriver.project.trials import CommandOptions, SeedRun
 
 
 def run_or_sweep(options: "CommandOptions", arguments: Sequence[str] | None) -> int:
     """Runs what the options ask for: once, or for each of the seeds."""
     request = options.request(arguments)
-    if not request.sweep:
-        return carry_out(request, options.output)
-    from testdriver.project.trials import Invocation
-
-    return _sweep(request, request.sweep, Invocation(request.command, options, arguments, Path.cwd()))
+    return sweep_seeds(request, options, arguments) if request.sweep else carry_out(request, options.output)
 
 
 def carry_out(request: RunRequest, options: OutputOptions, stdout_is_taken: bool = False) -> int:
@@ -94,16 +90,22 @@ def _print_json(runs: Sequence["SeedRun"]) -> None:
     print_json({"total": counts.total(), "counts": dict(counts), "failing_seeds": failing_seeds, "seeds": seeds})
 
 
-def _sweep(request: RunRequest, sweep: Sweep, invocation: "Invocation") -> int:
-    """Repeats the current command for each seed, and returns the exit status.
+def _ending(run: "SeedRun") -> str:
+    if run.failed:
+        return "FAIL"
+    if not run.faults:
+        return "nothing verified"
+    return "in doubt" if run.is_in_doubt else "pass"
 
-    That and the reports come from the first seed that fails, or else from the first whose faults hit something.
-    """
 
+def sweep_seeds(request: RunRequest, given: "CommandOptions", arguments: Sequence[str] | None) -> int:
+    """Repeats the current command for each seed, and returns the exit status of the seed that stands for them."""
     from testdriver.cli.typed_lines import replay_line
-    from testdriver.project.trials import conclude_sweep, run_seeds
+    from testdriver.project.trials import Invocation, conclude_sweep, run_seeds
 
-    options, model = invocation.options.output, sweep.model
+    sweep, invocation = request.sweep, Invocation(request.command, given, arguments, Path.cwd())
+    assert sweep
+    options, model = given.output, sweep.model
 
     def show(text: str) -> None:
         click.echo(visible(text), err=options.as_json)
@@ -112,8 +114,7 @@ def _sweep(request: RunRequest, sweep: Sweep, invocation: "Invocation") -> int:
     runs = []
     for run in run_seeds(sweep, invocation, options.out):
         runs.append(run)
-        ending = "FAIL" if run.failed else "pass" if run.faults else "nothing verified"
-        show(f"seed {run.seed}: {ending}, {plural(run.faults, 'fault')}")
+        show(f"seed {run.seed}: {_ending(run)}, {plural(run.faults, 'fault')}")
         if run.failed:
             show(f"  {shorten(run.first_failure, 300)}")
 
@@ -128,8 +129,6 @@ def _sweep(request: RunRequest, sweep: Sweep, invocation: "Invocation") -> int:
     if failing:
         show(f"Replay: {replay_line(invocation, shown.folder)}")
         show(f"Shrink: {system.shell_line(['testdriver', 'repro', str(shown.folder)])}")
-    elif not any(run.faults for run in runs):
-        say("warning: no seed's faults hit a message; a lower MTBF gives more bursts")
     if options.as_json:
         _print_json(runs)
     return result.exit_status(options.exit_zero, request.dry_run)

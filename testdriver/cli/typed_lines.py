@@ -13,13 +13,19 @@ from testdriver.core.errors import UserError
 from testdriver.core.mask import Mask
 from testdriver.driver.executors.shell_lines import naming_variables
 from testdriver.project.faults import FaultOptions
+from testdriver.project.frameworks import FrameworkOptions
 from testdriver.project.run import RunOptions
 from testdriver.project.systems import ProxyOptions, ScenarioOptions
 from testdriver.project.trials import Invocation
 from testdriver.record.masking import add_arguments
 from testdriver.transport.system import system
 
-_OPTIONS: dict[str, Any] = {"run": RunOptions, "scenarios": ScenarioOptions, "proxy": ProxyOptions}
+_OPTIONS: dict[str, Any] = {
+    "run": RunOptions,
+    "scenarios": ScenarioOptions,
+    "proxy": ProxyOptions,
+    "run-tests": FrameworkOptions,
+}
 
 
 def _command(words: Sequence[str]) -> tuple[click.Command, int]:

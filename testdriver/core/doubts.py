@@ -15,13 +15,15 @@ class Doubt(Struct, frozen=True, omit_defaults=True):
     """`place` is where to look, such as `tests.csv:12`. `cause` says what is wrong there.
 
     `remedy` says what would settle the doubt, if possible as the line of config to add. `executor` is set if the
-    doubt concerns only that executor's results.
+    doubt concerns only that executor's results. `unless_failed` marks a doubt of the passes alone, such as faults that
+    hit nothing: a run that fails all the same has shown a true failure, and keeps its status 1.
     """
 
     place: str
     cause: str
     remedy: str = ""
     executor: str = ""
+    unless_failed: bool = False
 
     def __str__(self) -> str:
         return "\n".join(filter(None, [f"{self.place}: {self.cause}", self.remedy]))

@@ -1,11 +1,13 @@
 """Puts injected faults on the links of a run, and says so in its record."""
 
+import os
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.text import plural
-from testdriver.faults.environment import VARIABLE, applied_at_this_end
+from testdriver.faults.environment import VARIABLE, already_applied, exported
 from testdriver.faults.executor_link import FaultyLink
 from testdriver.faults.injector import Injector, LinkFaults, Replay, Seeded
 from testdriver.record.writer import RecordWriter
@@ -14,10 +16,17 @@ from testdriver.transport.link import Link, LinkInfo
 from testdriver.transport.process import ProcessLink
 
 
-class FaultAttachment:
-    """A run's faults, as its first attachment. With `websockets_only`, a run that opens none is a clean run.
+def nothing_hit(model: str) -> Doubt:
+    cause = "no fault hit a message, so nothing was verified about faults"
+    remedy = "Lower its MTBF, or try more seeds. Each connection starts healthy, so short ones may need --shared-clock."
+    return Doubt(f"the failure model {model}", cause, remedy, unless_failed=True)
 
-    With `must_hit`, the run is there to try the faults, so its passes prove nothing unless one of them hits.
+
+class FaultAttachment:
+    """A run's faults, as its first attachment. With `websockets_only`, executors on pipes are spared, and a run
+    that has nothing else is a clean run, unless it `expects_websockets`.
+
+    A run under faults claims that its tests hold up under them. So if no fault hits, that claim is in doubt.
     """
 
     def __init__(
@@ -25,12 +34,12 @@ class FaultAttachment:
         plan: Seeded | Replay,
         websockets_only: bool = False,
         announce: Callable[[str], None] | None = None,
-        must_hit: bool = False,
+        expects_websockets: bool = False,
     ) -> None:
         self.plan = plan
         self._websockets_only = websockets_only
         self._announce = announce
-        self._must_hit = must_hit
+        self._expects_websockets = expects_websockets
         self._lock = threading.Lock()
 
     def start(self, record: RecordWriter) -> None:
@@ -38,39 +47,46 @@ class FaultAttachment:
         self._injector = Injector(self.plan, record.note)
         self._is_declared = False
         self._cleanup = ExitStack()
-        self._cleanup.enter_context(applied_at_this_end())
-        if not self._websockets_only:
+        self._cleanup.enter_context(exported(already_applied(os.environ.get(VARIABLE, ""))))
+        if self._expects_websockets or not self._websockets_only:
             self._declare()
 
     def wrap_link(self, link: Link, info: LinkInfo) -> Link:
         if self._websockets_only and isinstance(link, ProcessLink):
             return link
         scope = f"{info.executor} {info.type}"
-        return FaultyLink(link, self._faults_of(scope, info.number), f"{scope} ")
+        return FaultyLink(link, self._faults_of(ChannelInfo(scope, info.number)), f"{scope} ")
 
     def wrap_channel(self, channel: Channel, info: ChannelInfo) -> Channel:
         from testdriver.faults.channel import faulty_channel
 
-        return faulty_channel(channel, self._faults_of(info.role, info.number))
+        return faulty_channel(channel, self._faults_of(info))
 
     def finish(self) -> None:
         self._cleanup.close()
         self._injector.finish()
-        if self._must_hit and not self._injector.hits:
-            message = "no fault hit a message, so nothing was verified about faults"
-            self._record.note("warning", message=message, proves_nothing=True)
         if not self._is_declared:
+            # The outcomes on pipes are the same with and without faults, so no verdict rests on this.
             unused = f"{VARIABLE} had no effect: this run opened no WebSocket. --failure-model applies to pipes too."
             self._record.note("warning", message=unused)
             return
         hits = plural(self._injector.hits, "connection" if self.plan.mode.cuts else "message")
         self._record.note("warning", message=f"injected faults hit {hits} ({self.plan})")
-        if missed := len(self._injector.to_replay):
-            self._record.note("warning", message=f"{plural(missed, 'recorded fault')} found no such message to hit")
+        if doubt := self._doubt():
+            self._record.doubt(doubt)
 
-    def _faults_of(self, kind: str, number: int) -> LinkFaults:
+    def _doubt(self) -> Doubt | None:
+        if isinstance(self.plan, Seeded):
+            return None if self._injector.hits else nothing_hit(str(self.plan.model))
+        if missed := len(self._injector.to_replay):
+            cause = f"{missed:,} of {plural(len(self.plan.hits), 'recorded fault')} found no such message to hit"
+            remedy = "The messages are not those of the recorded run. Try the faults anew, with --seeds."
+            return Doubt("--replay-faults", cause, remedy, unless_failed=True)
+        return None
+
+    def _faults_of(self, info: ChannelInfo) -> LinkFaults:
         self._declare()
-        return self._injector.link(f"{kind} {number}", number)
+        return self._injector.link(info)
 
     def _declare(self) -> None:
         with self._lock:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from testdriver.faults.model import FailureModel, parse_model
@@ -18,25 +18,35 @@ def model_from_environment() -> FailureModel | None:
     return parse_model(text, VARIABLE) if text else None
 
 
+def model_to_apply() -> FailureModel | None:
+    """The variable's model, unless the testdriver that started this process applies it already."""
+    return None if os.environ.get(VARIABLE) == os.environ.get(_APPLIED) else model_from_environment()
+
+
+def already_applied(model: str) -> dict[str, str]:
+    """The variable that keeps a child from applying `model` a second time, where no record would see it."""
+    return {_APPLIED: model}
+
+
 @contextmanager
-def applied_at_this_end() -> Iterator[None]:
-    """Keeps the clients that we start from applying the inherited variable again, where no record would see it."""
-    os.environ[_APPLIED] = os.environ.get(VARIABLE, "")
+def exported(variables: Mapping[str, str]) -> Iterator[None]:
+    """Sets variables in our own environment for a while, since clients and programs are started in many places."""
+    earlier = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
     try:
         yield
     finally:
-        os.environ.pop(_APPLIED, None)
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(earlier)
 
 
 def wrap_from_environment(channel: Channel, info: ChannelInfo) -> Channel:
     """Drops messages as the variable says, if it is set. Call as the connection opens, in its event loop."""
-    model = model_from_environment()
-    if model is None or os.environ[VARIABLE] == os.environ.get(_APPLIED):
+    if (model := model_to_apply()) is None:
         return channel
     from testdriver.faults.channel import faulty_channel
     from testdriver.faults.injector import Injector, Seeded
 
-    name = f"{info.role} {info.number}"
-    print(f"warning: {VARIABLE}={model} injects faults: {name} drops messages in bursts", file=sys.stderr)
-    injector = Injector(Seeded(model), lambda topic, **fields: None)
-    return faulty_channel(channel, injector.link(name, info.number))
+    print(f"warning: {VARIABLE}={model} injects faults: {info} drops messages in bursts", file=sys.stderr)
+    return faulty_channel(channel, Injector(Seeded(model)).link(info))

@@ -28,7 +28,8 @@ class Hit(msgspec.Struct, frozen=True):
     """The message is the `occurrence`-th with this `key` in its direction.
 
     `seconds` is what remained of the burst. A cut names the last message that got through before it,
-    and `seconds` is the time since that one.
+    and `seconds` is the time since that one. `link` is usually named after the peer, such as `client 0`. That of a
+    `[links.NAME]` table `is_named_after_server`, such as `db 0`, so what comes in from the client goes to `db 0`.
     """
 
     link: str
@@ -39,12 +40,14 @@ class Hit(msgspec.Struct, frozen=True):
     key: str
     occurrence: int
     seconds: float
+    is_named_after_server: bool = False
 
     def as_note(self) -> dict[str, Any]:
         return msgspec.structs.asdict(self)
 
     def __str__(self) -> str:
-        way = f"{'from' if self.direction == 'in' else 'to'} {self.link}: {self.message}"
+        comes_from_link = self.direction == ("out" if self.is_named_after_server else "in")
+        way = f"{'from' if comes_from_link else 'to'} {self.link}: {self.message}"
         if self.mode is Mode.DROP:
             return f"dropped a message {way}"
         if self.mode.holds:

@@ -12,12 +12,17 @@ from testdriver.faults.hits import Direction, Hit, Occurrences, hits_of, preview
 from testdriver.faults.model import FailureModel
 from testdriver.faults.modes import Mode
 from testdriver.record.reader import Record
+from testdriver.transport.channel import ChannelInfo
 
 Clock = Callable[[], float]
 # Bursts that hit nothing only serve to draw a timeline, and an idle link has them without end.
 _IDLE_BURSTS_NOTED = 10_000
 # The link that the bursts of a shared clock are noted for.
 ALL_LINKS = "(all)"
+
+
+def no_note(topic: str, **fields: object) -> None:
+    """Stands for RecordWriter.note where there is no record."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,9 @@ class Replay:
 class Injector:
     """The faults of one run. `note` is RecordWriter.note, or a function like it."""
 
-    def __init__(self, plan: Seeded | Replay, note: Callable[..., None], clock: Clock = time.monotonic) -> None:
+    def __init__(
+        self, plan: Seeded | Replay, note: Callable[..., None] = no_note, clock: Clock = time.monotonic
+    ) -> None:
         self.plan = plan
         self.clock = clock
         self.hits = 0
@@ -78,11 +85,11 @@ class Injector:
         if self._shared:
             self._shared.start()
 
-    def link(self, name: str, number: int) -> "LinkFaults":
+    def link(self, info: ChannelInfo) -> "LinkFaults":
         if isinstance(self.plan, Replay):
-            return _ReplayedFaults(self, name)
-        model = self.plan.model.for_connection(0 if self.plan.same_schedule else number)
-        return _ScheduledFaults(self, name, self._shared or _Schedule(self, name, model))
+            return _ReplayedFaults(self, info)
+        model = self.plan.model.for_connection(0 if self.plan.same_schedule else info.number)
+        return _ScheduledFaults(self, info, self._shared or _Schedule(self, str(info), model))
 
     def finish(self) -> None:
         for link in list(self.open_links):
@@ -93,11 +100,11 @@ class Injector:
         if has_hit or self.bursts <= _IDLE_BURSTS_NOTED:
             self._note("fault_burst", link=link, start=self._epoch + start, end=self._epoch + end)
 
-    def note_hit(self, link: str, message: "_Message", now: float, seconds: float) -> None:
+    def note_hit(self, link: "LinkFaults", message: "_Message", now: float, seconds: float) -> None:
         self.hits += 1
         direction, key, occurrence, content, _ = message
         at, seconds = self._epoch + now, round(seconds, 6)
-        hit = Hit(link, at, direction, self.plan.mode, preview(content), key, occurrence, seconds)
+        hit = Hit(link.name, at, direction, link.mode, preview(content), key, occurrence, seconds, bool(link.info.link))
         self._note("fault", **hit.as_note())
 
 
@@ -111,9 +118,10 @@ class LinkFaults(ABC):
     In the modes that cut, the link's wrapper asks `cut_if_due` before each message, and again at `cut_at`.
     """
 
-    def __init__(self, injector: Injector, name: str) -> None:
-        self.name = name
-        self.mode = injector.plan.mode
+    def __init__(self, injector: Injector, info: ChannelInfo) -> None:
+        self.info = info
+        self.name = str(info)
+        self.mode = injector.plan.mode.on_a_stream if info.is_stream else injector.plan.mode
         self.clock = injector.clock
         self.cut_at = math.inf
         self.is_cut = False
@@ -138,13 +146,13 @@ class LinkFaults(ABC):
         self._last = message
         end = self._burst_end(message)
         if end is not None:
-            self._injector.note_hit(self.name, message, now, end - now)
+            self._injector.note_hit(self, message, now, end - now)
         return end
 
     def cut_if_due(self, before_message: bool = False) -> bool:
         if self._cuts and not self.is_cut and self._last and self._is_cut_due(before_message):
             self.is_cut, now = True, self.clock()
-            self._injector.note_hit(self.name, self._last, now, now - self._last[4])
+            self._injector.note_hit(self, self._last, now, now - self._last[4])
             self.close()
         return self.is_cut
 
@@ -194,8 +202,8 @@ class _Schedule:
 
 
 class _ScheduledFaults(LinkFaults):
-    def __init__(self, injector: Injector, name: str, schedule: _Schedule) -> None:
-        super().__init__(injector, name)
+    def __init__(self, injector: Injector, info: ChannelInfo, schedule: _Schedule) -> None:
+        super().__init__(injector, info)
         self._schedule = schedule
 
     def start(self) -> None:

@@ -16,6 +16,11 @@ class Mode(StrEnum):
         return self in (Mode.DELAY, Mode.STALL)
 
     @property
+    def on_a_stream(self) -> "Mode":
+        """TCP sends a lost packet again, so to a program a burst that drops is one that stalls."""
+        return Mode.STALL if self is Mode.DROP else self
+
+    @property
     def cuts(self) -> bool:
         return self in (Mode.DISCONNECT, Mode.RESET, Mode.KILL)
 

@@ -12,7 +12,7 @@ from testdriver.monitor.traffic.messages import Broken, first_byte
 from testdriver.monitor.watcher import Sighting
 from testdriver.monitor.xmlfile import MAX_MESSAGE_BYTES
 from testdriver.transport.channel import Channel, ChannelInfo
-from testdriver.transport.http_proxy import HttpMessage
+from testdriver.transport.http_message import HttpMessage
 from testdriver.transport.link import Ended, Event, Link, LinkInfo, Output
 
 See = Callable[[Sighting], None]

@@ -4,12 +4,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from testdriver.core.errors import UserError
-from testdriver.core.tables import INTERNAL
 from testdriver.faults.modes import Mode
 from testdriver.files.stderr import say
 from testdriver.project.config import Config
@@ -24,14 +23,13 @@ _MODEL_HINT = 'Add, for example, --failure-model "(42, 2000, 100)".'
 
 
 class FaultOptions(Struct, frozen=True):
-    """The fault options as they were given. `seeds` are the first and the last; for `trial`, see OutputOptions."""
+    """The fault options as they were given. `seeds` are the first and the last."""
 
     failure_model: str | None = None
     failure_mode: str | None = None
     same_schedule: bool = False
     seeds: tuple[int, int] | None = None
     replay_faults: Path | None = None
-    trial: Annotated[bool, INTERNAL] = False
     shared_clock: bool = False
 
 
@@ -49,10 +47,10 @@ class Faults:
 
 def _model(options: FaultOptions, configured: str | None) -> "FailureModel | None":
     """The option, else the variable, else the project's. Any of them that is malformed is an error."""
-    from testdriver.faults.environment import model_from_environment
+    from testdriver.faults.environment import model_to_apply
     from testdriver.faults.model import parse_model
 
-    inherited = model_from_environment()
+    inherited = model_to_apply()
     if options.failure_model is not None:
         return parse_model(options.failure_model, "--failure-model")
     projects = None if configured is None else parse_model(configured, "failure_model in the configuration file")
@@ -77,11 +75,16 @@ def _seeded_flags(options: FaultOptions) -> list[str]:
     return [flag for flag, given in is_given.items() if given]
 
 
+def may_have_faults(options: FaultOptions) -> bool:
+    """A quick check, so that a run without faults need not load their code."""
+    return options != FaultOptions() or "WS_FAILURE_MODEL" in os.environ
+
+
 def weigh_faults(options: FaultOptions, modes: Sequence[Mode], config: Config | None = None) -> Faults:
     """`modes` are those that the command's links can have; the first is the default."""
     config = config or Config()
     is_configured = config.failure_model is not None or config.failure_mode is not None
-    if options == FaultOptions() and not is_configured and "WS_FAILURE_MODEL" not in os.environ:
+    if not (is_configured or may_have_faults(options)):
         return Faults()
     from testdriver.faults.attachment import FaultAttachment
     from testdriver.faults.injector import Replay, Seeded
@@ -92,8 +95,7 @@ def weigh_faults(options: FaultOptions, modes: Sequence[Mode], config: Config | 
             raise UserError(f"--replay-faults takes its faults from that run; leave out {flags[0]}")
         replay = Replay.of(Record(options.replay_faults))
         _mode(replay.mode, modes)
-        attachment = FaultAttachment(replay, announce=say, must_hit=bool(replay.hits))
-        return Faults(attachment, description=str(replay))
+        return Faults(FaultAttachment(replay, announce=say), description=str(replay))
     if options.shared_clock and options.same_schedule:
         raise UserError("--shared-clock already gives all connections one schedule; leave out --same-schedule")
     mode = _mode(config.failure_mode if options.failure_mode is None else options.failure_mode, modes)
@@ -104,7 +106,7 @@ def weigh_faults(options: FaultOptions, modes: Sequence[Mode], config: Config | 
     # The variable alone is meant for WebSockets, and must not disturb executors on pipes.
     websockets_only = Mode.KILL in modes and options.failure_model is None and config.failure_model is None
     seeded = Seeded(model, mode, options.same_schedule, options.shared_clock)
-    attachment = FaultAttachment(seeded, websockets_only, say, options.trial)
+    attachment = FaultAttachment(seeded, websockets_only, say, expects_websockets=bool(config.frameworks))
     if options.seeds is None:
         description = f"{seeded}, the same schedule" if options.same_schedule else str(seeded)
         return Faults(attachment, description=description)

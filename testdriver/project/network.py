@@ -12,8 +12,8 @@ from testdriver.project.config import problem_in
 from testdriver.project.project import Project
 from testdriver.proxy.link import LinkPlan
 from testdriver.proxy.network import NetworkPlan
-from testdriver.proxy.target import Target
 from testdriver.transport.server_policy import ServerPolicy
+from testdriver.transport.target import Target
 
 
 def _server(text: str, source: str, project: Project) -> tuple[Target, str | None]:
@@ -63,7 +63,7 @@ def proxy_network(to: str, options: ImpairmentOptions, project: Project) -> Netw
 
 def modes_of(links: Sequence[LinkPlan]) -> Sequence[Mode]:
     """The failure modes that all these links can have."""
-    carry_bytes = {link.target.kind == "tcp" for link in links}
+    carry_bytes = {link.is_stream for link in links}
     if len(carry_bytes) == 2:
         return Mode.DELAY, Mode.DISCONNECT
     return STREAM_MODES if True in carry_bytes else MESSAGE_MODES

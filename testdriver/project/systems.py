@@ -133,12 +133,11 @@ class ProxyOptions(Struct, frozen=True):
         project = Project.open(output.config)
         network = proxy_network(self.to, self.impairments, project)
         [link] = network.links
-        is_tcp = link.target.kind == "tcp"
-        if is_tcp and server.token:
+        if link.is_stream and server.token:
             raise UserError("a TCP proxy cannot check a token", "Leave out --token, and unset TESTDRIVER_TOKEN.")
         policy = server.policy(link.policy.port if self.listen is None else self.listen)
         faults = weigh_faults(self.faults, modes_of(network.links))
-        if is_tcp and watch.is_wanted:
+        if link.is_stream and watch.is_wanted:
             raise UserError("TCP has no messages to observe", "Give --to a ws:// or http:// address.")
         if faults.sweep and not self.client:
             raise UserError("--seeds needs --client, whose exit status tells whether a seed fails")

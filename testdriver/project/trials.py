@@ -27,7 +27,7 @@ from testdriver.record.history import remember
 from testdriver.record.layout import JOURNAL
 from testdriver.record.next_run import mark_record
 from testdriver.record.reader import Record
-from testdriver.record.result import FAILED, OK, RunResult
+from testdriver.record.result import FAILED, OK, UNUSABLE, RunResult
 from testdriver.record.targets import JOURNAL_KIND, record_targets
 from testdriver.record.writer import new_run_folder
 from testdriver.run.execute import conclude
@@ -50,7 +50,7 @@ def trial_targets(out: Path) -> list[Target]:
 
 
 class CommandOptions(Protocol):
-    """The options of `run`, `scenarios` or `proxy`."""
+    """The options of `run`, `scenarios`, `proxy` or `run-tests`."""
 
     @property
     def output(self) -> OutputOptions: ...
@@ -66,6 +66,14 @@ class CommandOptions(Protocol):
 
 def _changed(struct: Any, **fields: Any) -> Any:
     return msgspec.structs.replace(struct, **fields)
+
+
+def _has_only_doubts(status: int, out: Path) -> bool:
+    """Whether a trial ran to its end, and owes its status to doubts. The sweep or the shrink weighs those."""
+    if status != UNUSABLE or not (out / JOURNAL).is_file():
+        return False
+    record = Record(out)
+    return record.status == "complete" and bool(record.doubts) and not (record.next_run or record.notes("error"))
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,7 @@ class Invocation:
             yield [sys.executable, "-Pm", "testdriver.cli.repeat", str(file)]
 
     def _with_faults(self, faults: FaultOptions) -> Self:
-        return replace(self, options=_changed(self.options, faults=_changed(faults, trial=True)))
+        return replace(self, options=_changed(self.options, faults=faults))
 
     def seeded(self, model: object) -> Self:
         return self._with_faults(
@@ -110,10 +118,11 @@ class Invocation:
                 status = process.wait()
             finally:
                 stop_process(process, _STOP_SECONDS)
-        if status not in (OK, FAILED):
+        if status not in (OK, FAILED) and not _has_only_doubts(status, out):
             said = (out / LOG).read_text(errors="replace").splitlines()[1:][-_LOG_LINES_SHOWN:]
             raise UserError(f"a trial of `testdriver {self.command}` {describe_status(status)}:", "\n".join(said))
-        return Record(out), status == FAILED
+        record = Record(out)
+        return record, RunResult(record).is_red
 
 
 @dataclass(frozen=True)
@@ -123,6 +132,7 @@ class SeedRun:
     seed: int
     failed: bool
     faults: int
+    is_in_doubt: bool
     folder: Path
     counts: dict[Outcome, int]
     first_failure: str
@@ -150,11 +160,16 @@ def run_seeds(sweep: Sweep, invocation: Invocation, out: Path | None) -> Iterato
     for seed in sweep.seeds:
         record, failed = invocation.seeded(replace(sweep.model, seed=seed)).attempt(out / f"seed-{seed}")
         first_failure = _first_failure(record) if failed else ""
-        yield SeedRun(seed, failed, len(record.notes("fault")), record.folder, record.counts, first_failure)
+        yield SeedRun(
+            seed, failed, len(record.notes("fault")), bool(record.doubts), record.folder, record.counts, first_failure
+        )
 
 
 def conclude_sweep(runs: Sequence[SeedRun], request: RunRequest) -> tuple[SeedRun, RunResult]:
-    """Writes the reports of the first seed that fails, or else of the first whose faults hit something."""
-    chosen = ([run for run in runs if run.failed] or [run for run in runs if run.faults] or runs)[0]
+    """Writes the reports of the seed that stands for the sweep: the first that fails, if there is one.
+
+    A seed whose faults hit nothing is no flaw while others did hit. Any other doubt is the sweep's too.
+    """
+    chosen = min(runs, key=lambda run: (not run.failed, not run.faults, not run.is_in_doubt))
     remember(chosen.folder)
     return chosen, conclude(Record(chosen.folder), request.output)

@@ -58,7 +58,10 @@ def _wait_for(work: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLoop) -> 
 
 @contextmanager
 def in_background(plan: NetworkPlan, record: RecordWriter) -> Iterator[RunningNetwork]:
-    """Opens the links, and starts the programs behind them. Raises UserError at the end if one of those has died."""
+    """Opens the links, and starts the programs behind them.
+
+    Raises UserError at the end if one of those has died, or if orders went to a link that no client used.
+    """
     # With a factory, the caller's thread keeps its own current loop.
     runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
     loop, stack = runner.get_loop(), AsyncExitStack()
@@ -76,6 +79,8 @@ def in_background(plan: NetworkPlan, record: RecordWriter) -> Iterator[RunningNe
         if deaths := "\n".join(_wait_for(network.take_deaths(), loop)):
             record.note("failure", message=deaths)
             raise UserError(deaths)
+        if doubts := network.doubts():
+            raise UserError("\n".join(map(str, doubts)))
     finally:
         try:
             _wait_for(stack.aclose(), loop)

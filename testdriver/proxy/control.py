@@ -12,6 +12,7 @@ from testdriver.faults.impairments import ImpairmentOptions
 from testdriver.faults.model import FailureModel
 from testdriver.proxy.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, Method, RpcError
 from testdriver.proxy.network import Network
+from testdriver.proxy.spawning import FaultyPrograms
 from testdriver.transport.programs import NotReady
 
 T = TypeVar("T")
@@ -48,9 +49,9 @@ def _read(params: Any, shape: type[T]) -> T:
         raise RpcError(INVALID_PARAMS, str(error)) from None
 
 
-def _variables(model: _Model | None) -> dict[str, str]:
+def _failure_model(model: _Model) -> FailureModel:
     try:
-        return {VARIABLE: str(FailureModel(model.seed, model.MTBF, model.MFD))} if model else {}
+        return FailureModel(model.seed, model.MTBF, model.MFD)
     except ValueError as error:
         raise RpcError(INVALID_PARAMS, f"failureModel: {error}") from None
 
@@ -71,8 +72,9 @@ def _with_rpc_errors(method: Callable[[Any], Awaitable[Any]]) -> Method:
 class Control:
     """What a client may do to a network. `say` hears what was done."""
 
-    def __init__(self, network: Network, say: Callable[[str], None]) -> None:
+    def __init__(self, network: Network, faulty: FaultyPrograms, say: Callable[[str], None]) -> None:
         self._network = network
+        self._faulty = faulty
         self._say = say
         methods = {"ping": self._ping, "spawn": self._spawn, "kill": self._kill}
         methods |= {"cut": self._cut, "slow": self._slow, "restore": self._restore}
@@ -86,16 +88,23 @@ class Control:
 
     async def _spawn(self, params: Any) -> dict[str, Any]:
         request = _read(params, _Spawn)
-        name, variables = request.id, _variables(request.failure_model)
-        pid = await self._network.start(name, variables)
-        self._say(f"Started {name}" + (f" with faults: {VARIABLE}={variables[VARIABLE]}" if variables else ""))
+        name = request.id
+        if request.failure_model:
+            model = _failure_model(request.failure_model)
+            pid = await self._faulty.start(name, model)
+            self._say(f"Started {name} with faults: {VARIABLE}={model}")
+        else:
+            await self._faulty.hits_once_ended(name)
+            pid = await self._network.start(name)
+            self._say(f"Started {name}")
         return {"id": name, "pid": pid}
 
     async def _kill(self, params: Any) -> dict[str, Any]:
         request = _read(params, _Kill)
         status = await self._network.stop(request.id, request.signal)
         self._say(f"Stopped {request.id}")
-        return {"id": request.id, "status": status}
+        hits = await self._faulty.hits_once_ended(request.id)
+        return {"id": request.id, "status": status} | ({} if hits is None else {"faults": hits})
 
     async def _cut(self, params: Any) -> dict[str, Any]:
         name = _read(params, _Link).id

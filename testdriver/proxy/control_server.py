@@ -2,18 +2,20 @@
 
 import asyncio
 import os
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 from itertools import count
 
 from testdriver.faults.channel import faulty_channel
-from testdriver.faults.environment import VARIABLE, model_from_environment
-from testdriver.faults.injector import Injector, Seeded
+from testdriver.faults.environment import VARIABLE, model_to_apply
+from testdriver.faults.injector import Injector, Seeded, no_note
 from testdriver.files.stderr import say
 from testdriver.proxy.control import Control
 from testdriver.proxy.jsonrpc import answer
 from testdriver.proxy.link import Note
 from testdriver.proxy.network import Network, NetworkPlan
-from testdriver.transport.channel import Channel
+from testdriver.proxy.spawning import FaultyPrograms
+from testdriver.transport.channel import Channel, ChannelInfo
 from testdriver.transport.server_policy import ServerPolicy
 from testdriver.transport.signals import Stop
 from testdriver.transport.websocket import Listening, listen
@@ -29,26 +31,29 @@ def say_line(program: str, line: str) -> None:
     say(f"[{program}] {line}")
 
 
-def listen_for_orders(
+@asynccontextmanager
+async def listen_for_orders(
     network: Network, policy: ServerPolicy, injector: Injector | None = None
-) -> AbstractAsyncContextManager[Listening]:
+) -> AsyncIterator[Listening]:
     """The control server of a network. `injector` puts faults on the control connections themselves."""
-    control, numbers = Control(network, say), count()
+    faulty = FaultyPrograms(network, warn)
+    control, numbers = Control(network, faulty, say), count()
 
     async def converse(channel: Channel) -> None:
         if injector:
-            channel = faulty_channel(channel, injector.link("control", next(numbers)))
+            channel = faulty_channel(channel, injector.link(ChannelInfo("control", next(numbers))))
         while True:
             if reply := await answer(await channel.receive(), control.methods):
                 await channel.send(reply)
 
-    return listen(converse, policy, on_refusal=warn)
+    async with aclosing(faulty), listen(converse, policy, on_refusal=warn) as listening:
+        yield listening
 
 
-def serve(plan: NetworkPlan, policy: ServerPolicy, stop: Stop, note: Note = lambda topic, **fields: None) -> None:
+def serve(plan: NetworkPlan, policy: ServerPolicy, stop: Stop, note: Note = no_note) -> None:
     """Serves until `stop` is requested. Programs start only when a client asks."""
-    model = model_from_environment()
-    injector = Injector(Seeded(model), lambda topic, **fields: None) if model else None
+    model = model_to_apply()
+    injector = Injector(Seeded(model)) if model else None
     # Only `spawn` decides whether a child has faults.
     os.environ.pop(VARIABLE, None)
     if injector:

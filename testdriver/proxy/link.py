@@ -11,10 +11,9 @@ from itertools import count
 from testdriver.core.errors import UserError
 from testdriver.faults.impaired import ImpairedChannel
 from testdriver.faults.impairments import ImpairmentOptions, Impairments, Way
-from testdriver.proxy.target import Target
-from testdriver.transport.channel import Channel, ChannelClosed, ChannelInfo, ChannelWrapper
+from testdriver.transport.channel import ABNORMAL_CLOSURE, Channel, ChannelClosed, ChannelInfo, ChannelWrapper
 from testdriver.transport.server_policy import ServerPolicy
-from testdriver.transport.websocket import ABNORMAL_CLOSURE
+from testdriver.transport.target import Target
 
 # RecordWriter.note, or a function like it.
 Note = Callable[..., None]
@@ -45,8 +44,12 @@ class LinkPlan:
         """Whether it comes from a `[links.NAME]` table, whose connections are numbered under its name."""
         return self.role == self.name
 
+    @property
+    def is_stream(self) -> bool:
+        return self.target.kind == "tcp"
+
     def check(self, impairments: Impairments) -> None:
-        if impairments.slices and self.target.kind != "tcp":
+        if impairments.slices and not self.is_stream:
             problem = f"only bytes can be sliced, and {self.target} carries whole messages"
             raise UserError(problem, "Name the same server with tcp://.")
 
@@ -77,8 +80,8 @@ class _Connection:
             link.note_fault(self._name, f"cut after {link.state.impairments.of(way).cut_after} bytes {way}")
             await self.cut(_CUT_CODE)
 
-        seed, is_stream = f"{link.seed}/{self._name}/{way}", link.plan.target.kind == "tcp"
-        return ImpairedChannel(channel, link.state.impairments.of(way), seed, is_stream, on_limit)
+        seed = f"{link.seed}/{self._name}/{way}"
+        return ImpairedChannel(channel, link.state.impairments.of(way), seed, link.plan.is_stream, on_limit)
 
     def change(self, impairments: Impairments) -> None:
         self.ways["in"].change(impairments.inward)
@@ -96,26 +99,36 @@ class _Connection:
 class ProxiedLink:
     """The state of a link, and what that does to its connections.
 
-    `seed` decides jitter and slices, and `wrappers` go around each client's connection.
+    `seed` decides jitter and slices, and `wrappers` go around each client's connection. A link `was_used` once a
+    client has reached the server through it, or was turned away by a cut.
     """
 
     def __init__(self, plan: LinkPlan, seed: int, wrappers: Sequence[ChannelWrapper], note: Note) -> None:
         self.plan = plan
         self.seed = seed
         self.state = LinkState(plan.impairments)
+        self.was_used = False
+        self.had_orders = False
         self._wrappers = wrappers
         self._note = note
         self._since = time.time()
         self._connections: set[_Connection] = set()
         self._numbers: dict[str, Iterator[int]] = defaultdict(count)
 
+    def turns_away(self) -> bool:
+        """Whether a client that has just connected must be broken off, since the link is cut."""
+        self.was_used |= self.state.is_cut
+        return self.state.is_cut
+
     @contextmanager
     def connection(self, client: Channel, server: Channel, is_http: bool = False) -> Iterator[tuple[Channel, Channel]]:
         """Both ends as the relay shall use them. Raises ChannelClosed if the link was cut during the handshake."""
-        if self.state.is_cut:
+        if self.turns_away():
             raise ChannelClosed
-        role = self.plan.http_role if is_http else self.plan.role
-        info = ChannelInfo(role, next(self._numbers[role]), self.plan.name if self.plan.is_declared else "")
+        self.was_used = True
+        plan = self.plan
+        role = plan.http_role if is_http else plan.role
+        info = ChannelInfo(role, next(self._numbers[role]), plan.name if plan.is_declared else "", plan.is_stream)
         connection = _Connection(self, f"{role} {info.number}", client, server)
         client = connection.ways["out"]
         for wrap in self._wrappers:
@@ -155,7 +168,7 @@ class ProxiedLink:
         if state == self.state:
             return
         self._end_period()
-        self.state = state
+        self.state, self.had_orders = state, True
         self.note_fault(self.plan.name, "restored" if state == LinkState(self.plan.impairments) else str(state))
         for connection in self._connections:
             connection.change(state.impairments)

@@ -1,28 +1,30 @@
 """A project's links and the programs behind them, while they are up."""
 
 import asyncio
-import os
 import re
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.core.text import did_you_mean, show_value
 from testdriver.faults.attachment import FaultAttachment
+from testdriver.faults.environment import exported
 from testdriver.faults.impairments import ImpairmentOptions
-from testdriver.faults.modes import Mode
 from testdriver.proxy.link import LinkPlan, Note, ProxiedLink
 from testdriver.proxy.relay import Proxy
+from testdriver.proxy.switchboard import Route
 from testdriver.run.attachment import Attachment
 from testdriver.transport.channel import ChannelWrapper
 from testdriver.transport.process import describe_status
 from testdriver.transport.program import Program
-from testdriver.transport.programs import LOOPBACK, Programs
+from testdriver.transport.programs import Programs
 from testdriver.transport.service import Service
 from testdriver.transport.signals import Stop
+from testdriver.transport.tcp import LOOPBACK
 
 _POLL_SECONDS = 0.05
 
@@ -32,27 +34,29 @@ def link_variable(name: str) -> str:
     return "TESTDRIVER_LINK_" + re.sub(r"\W", "_", name, flags=re.ASCII).upper()
 
 
-@contextmanager
-def _exported(name: str, value: str) -> Iterator[None]:
-    """In our own environment, since clients and programs are started in many places."""
-    earlier = os.environ.get(name)
-    os.environ[name] = value
-    try:
-        yield
-    finally:
-        del os.environ[name]
-        if earlier is not None:
-            os.environ[name] = earlier
+def _never_used(link: LinkPlan, were_clients_led: bool) -> Doubt:
+    remedy = f"Have the client dial the address in {link_variable(link.name)}."
+    if were_clients_led and link.target.uses_tls:
+        remedy += f" Or name the server as tcp://{link.target.host}:{link.target.port}, which lets TLS pass."
+    elif were_clients_led:
+        remedy += " Only a Python or Node program is led there by itself, if it keeps our PYTHONPATH or NODE_OPTIONS."
+    cause = "no client connected to the server through it"
+    return Doubt(f"the link to {link.target}", cause, remedy, unless_failed=True)
 
 
 class Network:
-    """Carries out orders to links and programs, and notes them. Orders that cannot be met raise UserError."""
+    """Carries out orders to links and programs, and notes them. Orders that cannot be met raise UserError.
+
+    `routes` are for a switchboard that shall lead programs through the links.
+    """
 
     def __init__(self, programs: Programs, note: Note) -> None:
         self.programs = programs
         self.links: dict[str, ProxiedLink] = {}
         self.urls: dict[str, str] = {}
-        self._note = note
+        self.routes: list[Route] = []
+        self.note = note
+        self._expects_traffic = False
         self._stopped_at: dict[str, float] = {}
         self._variables: dict[str, Mapping[str, str] | None] = {}
         # Each start of a program behind a link, until it is stopped or its death is reported.
@@ -73,24 +77,32 @@ class Network:
     async def restore(self, name: str) -> None:
         await self.link(name).restore()
 
-    async def start(self, name: str, variables: Mapping[str, str] | None = None) -> int:
-        """Returns its process id once it is ready."""
-        service = await self.programs.start(name, variables)
+    async def start(self, name: str, variables: Mapping[str, str] | None = None, port: int | None = None) -> int:
+        """Returns its process id once it is ready. `port` stands in for its own."""
+        service = await self.programs.start(name, variables, port)
         self._variables[name] = variables
         if name in self._servers():
             self._meant_to_run[service] = name
         if name in self._stopped_at:
-            self._note("link_fault", link=name, at=time.time(), message="started again")
+            self.note("link_fault", link=name, at=time.time(), message="started again")
             self._end_outage(name)
         return service.pid
 
     async def stop(self, name: str, signal_name: str = "SIGTERM") -> int:
         """Returns its exit status."""
         at = time.time()
-        status = await self._stop(name, signal_name)
+        if (service := self.programs.service(name)) and service.status is None:
+            self._meant_to_run.pop(service, None)
+        status = await self.programs.stop(name, signal_name)
         self._stopped_at[name] = at
-        self._note("link_fault", link=name, at=at, message=f"stopped with {signal_name}")
+        self.note("link_fault", link=name, at=at, message=f"stopped with {signal_name}")
         return status
+
+    async def abandon(self, name: str) -> None:
+        """Stops a program for a reason of our own. That is no order, so it is not noted."""
+        if service := self.programs.service(name):
+            self._meant_to_run.pop(service, None)
+            await asyncio.to_thread(service.stop)
 
     async def start_servers(self, stop: Stop | None = None) -> None:
         """Starts the programs that its links lead to. A request to `stop` ends the wait for them."""
@@ -122,6 +134,15 @@ class Network:
             )
         return deaths
 
+    def expect_traffic(self) -> None:
+        """Says that the run is there to test through these links."""
+        self._expects_traffic = True
+
+    def doubts(self) -> list[Doubt]:
+        """A test that counts on a link has shown nothing about it if its traffic went another way."""
+        relied_on = [link for link in self.links.values() if self._expects_traffic or link.had_orders]
+        return [_never_used(link.plan, self._expects_traffic) for link in relied_on if not link.was_used]
+
     @asynccontextmanager
     async def undoing(self) -> AsyncIterator[None]:
         """Afterwards each link is as it was, and the same programs run."""
@@ -132,7 +153,7 @@ class Network:
             await link.become(state)
         for name, was_running in ran.items():
             if self.programs.is_running(name) and not was_running:
-                await self._stop(name)
+                await self.abandon(name)
         for name, was_running in ran.items():
             if was_running and not self.programs.is_running(name):
                 await self.start(name, self._variables[name])
@@ -143,16 +164,11 @@ class Network:
         for link in self.links.values():
             link.finish()
 
-    async def _stop(self, name: str, signal_name: str = "SIGTERM") -> int:
-        if (service := self.programs.service(name)) and service.status is None:
-            self._meant_to_run.pop(service, None)
-        return await self.programs.stop(name, signal_name)
-
     def _servers(self) -> list[str]:
         return list(dict.fromkeys(link.plan.program for link in self.links.values() if link.plan.program))
 
     def _end_outage(self, name: str) -> None:
-        self._note("fault_burst", link=name, start=self._stopped_at.pop(name), end=time.time(), message="stopped")
+        self.note("fault_burst", link=name, start=self._stopped_at.pop(name), end=time.time(), message="stopped")
 
 
 @dataclass(frozen=True)
@@ -187,26 +203,25 @@ class NetworkPlan:
                     note("impairments", link=plan.name, message=str(plan.impairments), seed=seed)
                 port = network.programs.port(plan.program) if plan.program else None
                 target = plan.target.at(LOOPBACK, port) if port else plan.target
-                listening = await stack.enter_async_context(Proxy(target, link, warn).listen())
-                network.urls[plan.name] = listening.url
-                stack.enter_context(_exported(link_variable(plan.name), listening.url))
+                proxy = Proxy(target, link, warn)
+                url = network.urls[plan.name] = await stack.enter_async_context(proxy.listen())
+                stack.enter_context(exported({link_variable(plan.name): url}))
+                # The proxy has no certificate with which it could answer a client that expects TLS.
+                if not target.uses_tls:
+                    network.routes.append(Route(target.host, target.port, proxy.carry))
             stack.callback(network.finish)
             yield network
             for death in await network.take_deaths():
                 note("failure", message=death)
+            for doubt in network.doubts():
+                note(**doubt.as_note())
 
 
 def _wrappers(
     link: LinkPlan, attachments: Sequence[Attachment], warn: Callable[[str], None]
 ) -> Iterator[ChannelWrapper]:
-    """Those of the attachments that can work on this link. It warns of the others."""
     for attachment in attachments:
-        if link.target.kind != "tcp":
-            yield attachment.wrap_channel
-        elif not isinstance(attachment, FaultAttachment):
+        if link.is_stream and not isinstance(attachment, FaultAttachment):
             warn(f"the link to {link.name} is not observed, since TCP has no messages")
-        elif attachment.plan.mode is Mode.DROP:
-            hint = "The failure modes delay and disconnect apply to it."
-            warn(f"the link to {link.name} has no bursts, since TCP has no messages to drop. {hint}")
         else:
             yield attachment.wrap_channel

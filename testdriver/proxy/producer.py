@@ -10,6 +10,7 @@ from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.files.stderr import say
 from testdriver.proxy.control_server import listen_for_orders, say_line, warn
 from testdriver.proxy.network import Network, NetworkPlan
+from testdriver.proxy.switchboard import Switchboard
 from testdriver.run.producer import Producer, Run, errors_as_notes
 from testdriver.transport.dialer import URL_VARIABLE
 from testdriver.transport.process import describe_status
@@ -38,15 +39,18 @@ class ProxyRequest:
     control: ServerPolicy | None = None
 
 
-async def _run_client(request: ProxyRequest, network: Network, variables: dict[str, str], run: Run) -> None:
+async def _run_client(
+    request: ProxyRequest, network: Network, switchboard: Switchboard, variables: dict[str, str], run: Run
+) -> None:
     assert request.client
     record, stop = run.record, run.stop
     section = record.add_cases("proxy", "client", [Case(request.client)])
     started = time.monotonic()
     if request.client in network.programs.declared:
-        client = network.programs.launch(request.client, variables)
+        own = network.programs.declared[request.client].environment
+        client = network.programs.launch(request.client, variables | switchboard.variables(own))
     else:
-        client = Service(request.client, None, variables, say)
+        client = Service(request.client, None, variables | switchboard.variables(), say)
     try:
         while client.status is None and not stop.requested and not 0 < request.timeout < time.monotonic() - started:
             await asyncio.sleep(_POLL_SECONDS)
@@ -88,7 +92,9 @@ async def _relay(request: ProxyRequest, run: Run) -> None:
                 say(f"The control server is at {control.address}, and calls this link '{link.name}'")
             say(f"Listening on {variables[URL_VARIABLE].partition('/?')[0]} for {link.target}")
             if request.client and not run.stop.requested:
-                await _run_client(request, network, variables, run)
+                network.expect_traffic()
+                switchboard = await stack.enter_async_context(Switchboard(network.routes).open())
+                await _run_client(request, network, switchboard, variables, run)
             while not (request.client or run.stop.requested):
                 await asyncio.sleep(_POLL_SECONDS)
 

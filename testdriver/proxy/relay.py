@@ -2,28 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from dataclasses import replace
+from contextlib import asynccontextmanager
 from functools import partial
-from http import HTTPStatus
 
 from testdriver.proxy.link import ProxiedLink
-from testdriver.proxy.target import Target, forwarded_headers
-from testdriver.transport import tcp, websocket
-from testdriver.transport.channel import Channel, ChannelClosed
-from testdriver.transport.server_policy import Refusal
-from testdriver.transport.websocket import (
-    ABNORMAL_CLOSURE,
-    CannotConnect,
-    Handshake,
-    Listening,
-    Upgrade,
-    WebSocketChannel,
-)
-
-# A client that is not there by then has failed its handshake.
-_UNCLAIMED_SECONDS = 10
-_GOING_AWAY = 1001
+from testdriver.transport import tcp
+from testdriver.transport.channel import ABNORMAL_CLOSURE, CannotConnect, Channel, ChannelClosed
+from testdriver.transport.http_proxy import Upstream, serve_http
+from testdriver.transport.target import Target
+from testdriver.transport.tcp import TcpChannel
 
 
 async def _carry(source: Channel, sink: Channel) -> None:
@@ -48,43 +35,46 @@ async def relay(client: Channel, server: Channel) -> None:
     finally:
         for direction in directions:
             direction.cancel()
-        await server.close(_GOING_AWAY)
 
 
 class Proxy:
     """The proxy of a link, whose server is at `target`. `warn` hears of the connections that fail."""
 
     def __init__(self, target: Target, link: ProxiedLink, warn: Callable[[str], None]) -> None:
-        self._target = target
+        self.target = target
         self._link = link
         self._policy = link.plan.policy
         self._warn = warn
 
-    def listen(self) -> AbstractAsyncContextManager[Listening]:
-        return tcp.listen(self._relay_bytes, self._policy) if self._target.kind == "tcp" else self._listen_for_web()
-
     @asynccontextmanager
-    async def _listen_for_web(self) -> AsyncIterator[Listening]:
-        """One port for HTTP and WebSockets."""
-        from testdriver.transport.http_proxy import HttpProxy
+    async def listen(self) -> AsyncIterator[str]:
+        """Opens the link's own port, and gives the address to dial. One port carries HTTP and WebSockets."""
+        async with tcp.listen(self.carry, self._policy.bind()) as port:
+            url = self._policy.url(port, self.target.kind)
+            # A client appends its paths to an HTTP address, so the token cannot stand at the end.
+            yield url.partition("/?")[0] if self.target.kind == "http" else url
 
-        is_websocket = self._target.kind == "ws"
-        wrap = partial(self._link.connection, is_http=True)
-        http = HttpProxy(self._policy, self._target.http_url, wrap, expects_websockets=is_websocket)
+    async def carry(self, client: TcpChannel, opened: TcpChannel | None = None) -> None:
+        """Relays one client. If it was led here, its connection to the server is already `opened`."""
+        if self._link.turns_away():
+            await client.close(ABNORMAL_CLOSURE)
+        elif self._link.plan.is_stream:
+            await self._carry_bytes(client, opened)
+        else:
+            wrap = partial(self._link.connection, is_http=True)
+            await serve_http(client, Upstream(self.target, self._policy, opened), wrap, self._relay, self._warn)
 
-        def accept(transport: asyncio.Transport, upgrade: Upgrade) -> object:
-            reader = http.accept(transport, upgrade)
-            if self._link.state.is_cut:
-                transport.abort()
-            return reader
-
-        async with websocket.listen(
-            self._relay_messages, self._policy, negotiate=self._dial, on_refusal=self._warn, divert=accept
-        ) as listening:
-            try:
-                yield listening if is_websocket else replace(listening, url=listening.address.replace("ws", "http", 1))
-            finally:
-                await http.close()
+    async def _carry_bytes(self, client: TcpChannel, opened: TcpChannel | None) -> None:
+        try:
+            server = opened or await tcp.connect(self.target.host, self.target.port)
+        except CannotConnect as error:
+            self._warn(str(error))
+            await client.close(ABNORMAL_CLOSURE)
+            return
+        try:
+            await self._relay(client, server)
+        finally:
+            await server.close()
 
     async def _relay(self, client: Channel, server: Channel) -> None:
         try:
@@ -92,42 +82,3 @@ class Proxy:
                 await relay(*ends)
         except ChannelClosed:
             await asyncio.gather(client.close(ABNORMAL_CLOSURE), server.close(ABNORMAL_CLOSURE))
-
-    async def _relay_bytes(self, client: tcp.TcpChannel) -> None:
-        if self._link.state.is_cut:
-            await client.close(ABNORMAL_CLOSURE)
-            return
-        assert self._target.url.hostname and self._target.url.port
-        try:
-            server = await tcp.connect(self._target.url.hostname, self._target.url.port)
-        except CannotConnect as error:
-            self._warn(str(error))
-            await client.close(ABNORMAL_CLOSURE)
-        else:
-            await self._relay(client, server)
-
-    async def _dial(self, handshake: Handshake) -> str | None:
-        """The server is asked first, since its choice of subprotocol is part of our answer."""
-        try:
-            server = await websocket.connect(
-                self._target.url_for(handshake.path),
-                subprotocols=handshake.subprotocols,
-                headers=forwarded_headers(handshake.headers, self._policy.token),
-                max_message_bytes=self._policy.max_message_bytes,
-            )
-        except CannotConnect as error:
-            statuses = (status for status in HTTPStatus if status == error.status and status >= 400)
-            problem = str(error).partition(": ")[2]
-            raise Refusal(
-                next(statuses, HTTPStatus.BAD_GATEWAY), f"cannot connect to {self._target}: {problem}"
-            ) from None
-        expiry = asyncio.get_running_loop().call_later(
-            _UNCLAIMED_SECONDS, lambda: asyncio.create_task(server.close(ABNORMAL_CLOSURE))
-        )
-        handshake.state = server, expiry
-        return server.subprotocol
-
-    async def _relay_messages(self, client: WebSocketChannel) -> None:
-        server, expiry = client.handshake.state
-        expiry.cancel()
-        await self._relay(client, server)

@@ -128,13 +128,20 @@ class RunResult:
             return Headline.PASSED
         return Headline.NOTHING_VERIFIED
 
+    @property
+    def is_red(self) -> bool:
+        """Whether something failed or was left undone, doubts aside."""
+        return self.headline in (Headline.FAILED, Headline.INCOMPLETE)
+
     def exit_status(self, exit_zero: bool = False, dry_run: bool = False) -> int:
         """0 for the headline Passed. `exit_zero` forgives outcomes, not doubts. A `dry_run` need verify nothing."""
         if self.record.signal:
             return 128 + self.record.signal
-        if self.record.notes("error") or self.doubts or self.record.status == "aborted":
-            return UNUSABLE
         headline = self.headline
+        keeps_failure = self.is_red and not exit_zero
+        is_in_doubt = any(not (doubt.unless_failed and keeps_failure) for doubt in self.doubts)
+        if self.record.notes("error") or is_in_doubt or self.record.status == "aborted":
+            return UNUSABLE
         if headline is Headline.PASSED or exit_zero:
             return OK
         if headline is Headline.NOTHING_VERIFIED:

@@ -11,7 +11,7 @@ from testdriver.core.errors import UserError
 from testdriver.core.results import FAILURES, Result
 from testdriver.core.shrink import Budget, shrink
 from testdriver.core.text import plural, visible, visible_lines
-from testdriver.faults.hits import Hit
+from testdriver.faults.hits import Hit, hits_of
 from testdriver.faults.injector import Replay
 from testdriver.files.guard import check_targets
 from testdriver.project.trials import Invocation, trial_targets
@@ -98,7 +98,7 @@ class _Search:
             record, _ = self._invocation.replaying(chosen.folder).attempt(Path(scratch, "run"))
             found = same_failure(record, self._target)
             if found:
-                self.hits, self.failure = hits, found
+                self.hits, self.failure = hits_of(record), found
                 (self._out / KNOWN).unlink(missing_ok=True)
                 shutil.copytree(record.folder, self._out, dirs_exist_ok=True)
         self._progress(f"replay {self.runs}: {plural(len(hits), 'fault')}, {'fails' if found else 'does not fail'}")

@@ -1,67 +1,44 @@
-"""An HTTP/1.1 reverse proxy. Each client's connection is a Channel of whole requests and responses,
-so whatever wraps a WebSocket, faults or an observer, can wrap it too. A request for a WebSocket is handed on.
+"""An HTTP/1.1 reverse proxy for one client's connection, which may become a WebSocket.
+
+The connection is a Channel of whole requests and responses, so whatever wraps a WebSocket, faults or an observer, can
+wrap it too. A request for a WebSocket ends that channel. The handshake is passed on, and the two ends of the
+WebSocket are given to the caller's relay.
 """
 
 import asyncio
-import zlib
-from collections.abc import Callable, Iterable
+import base64
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractContextManager, suppress
 from http import HTTPStatus
-from typing import Any, Self
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import unquote
 
 import h11
 
-from testdriver.core.errors import UserError
-from testdriver.transport.channel import Channel, ChannelClosed
+from testdriver.transport import tcp
+from testdriver.transport.channel import CannotConnect, Channel, ChannelClosed
+from testdriver.transport.frames import frame_channels
+from testdriver.transport.http_message import Headers, HttpMessage
 from testdriver.transport.server_policy import Refusal, ServerPolicy
-from testdriver.transport.websocket import Upgrade
+from testdriver.transport.target import Target
+from testdriver.transport.tcp import TcpChannel
 
-Headers = list[tuple[bytes, bytes]]
 # Takes the client's and the server's end of a connection, and gives them as they shall be used.
 Wrap = Callable[[Channel, Channel], AbstractContextManager[tuple[Channel, Channel]]]
+Relay = Callable[[Channel, Channel], Awaitable[None]]
 
-_CONNECT_SECONDS = 10.0
 # These describe one hop, or a framing that is gone once the body is whole.
-_NOT_PASSED_ON = (b"connection", b"keep-alive", b"proxy-connection", b"te", b"trailer", b"upgrade", b"expect")
-
-
-class HttpMessage(bytes):
-    """A whole body with its head. A response has a `status`, and its request's `method` and `target`.
-
-    `is_ours` marks the proxy's own answer, given when the server gave none.
-    """
-
-    method: str
-    target: str
-    headers: Headers
-    status: int | None
-    is_ours: bool = False
-
-    @classmethod
-    def of(cls, body: bytes, method: str, target: str, headers: Headers, status: int | None = None) -> Self:
-        message = cls(body)
-        message.method, message.target, message.headers, message.status = method, target, headers, status
-        return message
-
-    def values(self, name: str) -> list[str]:
-        return [value.decode("latin-1") for key, value in self.headers if key.lower() == name.encode()]
-
-    def content(self, limit: int) -> bytes:
-        """Uncompressed, and cut just past `limit`. Raises ValueError."""
-        coding = "".join(self.values("content-encoding")).lower()
-        if coding in ("", "identity") or not self:
-            return bytes(self)
-        if coding not in ("gzip", "deflate"):
-            raise ValueError(f"its Content-Encoding is {coding[:40]}, and only gzip and deflate are read")
-        try:
-            return zlib.decompressobj(zlib.MAX_WBITS + 32).decompress(self, limit + 1)
-        except zlib.error as error:
-            raise ValueError(f"it is not valid {coding}: {error}") from None
+_HOP_HEADERS = (b"connection", b"keep-alive", b"proxy-connection", b"te", b"trailer", b"upgrade", b"expect")
+# A compressed message may refer to earlier ones, so none could be dropped or read on its own.
+_EXTENSIONS = b"sec-websocket-extensions"
+_UPGRADE_HEADERS = [(b"Connection", b"Upgrade"), (b"Upgrade", b"websocket")]
+_PROBLEMS = (h11.ProtocolError, CannotConnect, ChannelClosed, Refusal)
+_GIVEN_UP_SECONDS = 1
+_GOING_AWAY = 1001
 
 
 def _passed_on(headers: Iterable[tuple[bytes, bytes]], body: bytes) -> Headers:
-    kept = [(name, value) for name, value in headers if name.lower() not in _NOT_PASSED_ON]
+    kept = [(name, value) for name, value in headers if name.lower() not in (*_HOP_HEADERS, _EXTENSIONS)]
     if any(name.lower() == b"transfer-encoding" for name, _ in kept):
         kept = [pair for pair in kept if pair[0].lower() not in (b"transfer-encoding", b"content-length")]
         kept.append((b"Content-Length", b"%d" % len(body)))
@@ -76,20 +53,24 @@ def _own_answer(method: str, target: str, status: int, text: str) -> HttpMessage
     return answer
 
 
+def _asks_for_websocket(head: h11.Request) -> bool:
+    return any(name == b"upgrade" and value.lower() == b"websocket" for name, value in head.headers)
+
+
 class _Peer:
-    def __init__(self, role: Any, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, limit: int) -> None:
+    def __init__(self, role: Any, connection: TcpChannel, limit: int) -> None:
         self.http = h11.Connection(role)
-        self.reader, self.writer = reader, writer
+        self.connection = connection
         self._limit = limit
 
     async def read(self) -> tuple[Any, bytes]:
-        """The head and the body. Raises ChannelClosed, Refusal, OSError and h11.RemoteProtocolError."""
+        """The head and the body. Raises ChannelClosed, Refusal and h11.RemoteProtocolError."""
         head, body = None, bytearray()
         while not isinstance(event := self.http.next_event(), h11.EndOfMessage):
             if event is h11.NEED_DATA:
                 if self.http.they_are_waiting_for_100_continue:
-                    self.writer.write(self.http.send(h11.InformationalResponse(status_code=100, headers=[])))
-                self.http.receive_data(await self.reader.read(1 << 16))
+                    self.connection.write(self.http.send(h11.InformationalResponse(status_code=100, headers=[])))
+                self.http.receive_data(await self.connection.read())
             elif isinstance(event, h11.Request | h11.Response):
                 head = event
             elif isinstance(event, h11.Data):
@@ -99,29 +80,107 @@ class _Peer:
                     raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, problem)
             elif not isinstance(event, h11.InformationalResponse):
                 raise ChannelClosed(1000)
+            elif event.status_code == HTTPStatus.SWITCHING_PROTOCOLS:
+                return event, b""
         return head, bytes(body)
 
     async def write(self, head: h11.Request | h11.Response, body: bytes) -> None:
-        for event in (head, *([h11.Data(body)] if body else []), h11.EndOfMessage()):
-            self.writer.write(self.http.send(event) or b"")
-        await self.writer.drain()
+        events = [head, h11.Data(body), h11.EndOfMessage()] if body else [head, h11.EndOfMessage()]
+        await self.connection.send(b"".join(self.http.send(event) or b"" for event in events))
+
+    def after_upgrade(self) -> TcpChannel:
+        """The connection, with what has come after the last head still to be read."""
+        self.connection.unread(self.http.trailing_data[0])
+        return self.connection
 
 
-def _asks_for_websocket(head: h11.Request) -> bool:
-    return any(name == b"upgrade" and value.lower() == b"websocket" for name, value in head.headers)
+class Upstream:
+    """The server, for one client.
 
+    A client that was led to the proxy has asked for this server itself. Its requests are passed on as they are, the
+    first on the connection that is already `opened` for it. The requests of any other client go under the
+    target's own path.
+    """
 
-def _as_bytes(head: h11.Request) -> bytes:
-    lines = [b"%s %s HTTP/%s" % (head.method, head.target, head.http_version)]
-    return b"\r\n".join([*lines, *(b"%s: %s" % header for header in head.headers.raw_items()), b"", b""])
+    def __init__(self, target: Target, policy: ServerPolicy, opened: TcpChannel | None = None) -> None:
+        self.policy = policy
+        self._target = target
+        self._url = target.url
+        self._opened = opened
+        self._is_led = opened is not None
+
+    def admit(self, request: HttpMessage) -> None:
+        """Takes our token out of the request, or raises Refusal. A client that was led is the server's to judge."""
+        if not self._is_led:
+            request.target = self.policy.admit(request.target, request.values)
+            request.headers = [pair for pair in request.headers if not self._is_our_token(*pair)]
+
+    async def answer(
+        self, request: HttpMessage, wants_websocket: bool = False
+    ) -> tuple[HttpMessage, TcpChannel | None]:
+        """The response, and the connection if the server has made it a WebSocket.
+
+        Each request has a new connection, since one that met a stale connection could not safely be sent again.
+        """
+        server, upgraded = None, None
+        try:
+            server = _Peer(h11.CLIENT, await self._connect(), self.policy.max_message_bytes)
+            await server.write(self._head_of(request, wants_websocket), bytes(request))
+            head, body = await server.read()
+            if head.status_code == HTTPStatus.SWITCHING_PROTOCOLS:
+                upgraded = server.after_upgrade()
+        except _PROBLEMS as error:
+            problem = str(error) if isinstance(error, CannotConnect) else f"no answer from {self._authority}: {error}"
+            return _own_answer(request.method, request.target, HTTPStatus.BAD_GATEWAY, problem), None
+        finally:
+            if server and not upgraded:
+                await server.connection.close()
+        headers = _passed_on(head.headers.raw_items(), body)
+        return HttpMessage.of(body, request.method, request.target, headers, head.status_code), upgraded
+
+    @property
+    def _authority(self) -> str:
+        return self._url.netloc.rpartition("@")[2]
+
+    def _is_our_token(self, name: bytes, value: bytes) -> bool:
+        return name.lower() == b"authorization" and value.decode("latin-1").removeprefix("Bearer ") == self.policy.token
+
+    async def _connect(self) -> TcpChannel:
+        opened, self._opened = self._opened, None
+        return opened or await tcp.connect(self._target.host, self._target.port, self._target.uses_tls)
+
+    def _head_of(self, request: HttpMessage, wants_websocket: bool) -> h11.Request:
+        target, headers = request.target, request.headers
+        if not (self._is_led and request.values("host")):
+            headers = [(b"Host", self._authority.encode()), *(pair for pair in headers if pair[0].lower() != b"host")]
+        if not self._is_led:
+            target = self._under_own_path(target, wants_websocket)
+            if self._url.username and not request.values("authorization"):
+                login = unquote(f"{self._url.username}:{self._url.password or ''}").encode()
+                headers = [*headers, (b"Authorization", b"Basic " + base64.b64encode(login))]
+        hop = _UPGRADE_HEADERS if wants_websocket else [(b"Connection", b"close")]
+        return h11.Request(method=request.method, target=target.encode(), headers=[*headers, *hop])
+
+    def _under_own_path(self, target: str, wants_websocket: bool) -> str:
+        """The client's path goes under the URL's own. A WebSocket also gets the URL's query."""
+        prefix = self._url.path.rstrip("/")
+        if not wants_websocket:
+            return prefix + target
+        path, _, query = target.partition("?")
+        path = (self._url.path or "/") if path == "/" else prefix + path
+        query = "&".join(filter(None, [self._url.query, query]))
+        return f"{path}?{query}" if query else path
 
 
 class _ClientChannel:
-    """As a channel it ends when the client asks for a WebSocket. The connection then lives on, under `upgrade`."""
+    """As a channel it ends when the client asks for a WebSocket. That request is then in `upgrade`.
 
-    def __init__(self, peer: _Peer, policy: ServerPolicy, upgrade: Upgrade) -> None:
-        self._peer, self._policy, self._upgrade = peer, policy, upgrade
-        self._is_upgraded = False
+    `on_refusal` hears why the proxy itself refused a request.
+    """
+
+    def __init__(self, peer: _Peer, upstream: Upstream, on_refusal: Callable[[str], None]) -> None:
+        self.upgrade: HttpMessage | None = None
+        self._peer, self._upstream, self._on_refusal = peer, upstream, on_refusal
         self._read_ahead: str | bytes | None = None
         self._answered = asyncio.Event()
         self._answered.set()
@@ -133,34 +192,25 @@ class _ClientChannel:
         if (early := self._read_ahead) is not None:
             self._read_ahead = None
             return early
-        while not self._answered.is_set():
-            # A fault may have swallowed the request, and its client given up.
-            has_next_request = bool(self._peer.http.trailing_data[0])
-            if self._peer.reader.at_eof() and not has_next_request:
-                raise ChannelClosed
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._answered.wait(), 1)
-        method = "GET"
+        await self._wait_until_answered()
+        http, method = self._peer.http, "GET"
         try:
-            if self._peer.http.our_state is h11.DONE and self._peer.http.their_state is h11.DONE:
-                self._peer.http.start_next_cycle()
-            if self._peer.http.our_state is h11.IDLE:
+            if http.our_state is h11.DONE and http.their_state is h11.DONE:
+                http.start_next_cycle()
+            if http.our_state is h11.IDLE:
                 head, body = await self._peer.read()
-                if _asks_for_websocket(head) and not self._peer.writer.is_closing():
-                    self._is_upgraded = True
-                    self._upgrade(_as_bytes(head) + self._peer.http.trailing_data[0])
-                    raise ChannelClosed(1000)
-                method = head.method.decode()
-                request = HttpMessage.of(body, method, "", _passed_on(head.headers.raw_items(), body))
-                request.target = self._policy.admit(head.target.decode("latin-1"), request.values)
-                self._answered.clear()
-                return request
+                method, headers = head.method.decode(), _passed_on(head.headers.raw_items(), body)
+                request = HttpMessage.of(body, method, head.target.decode(), headers)
+                self._upstream.admit(request)
+                if not _asks_for_websocket(head):
+                    self._answered.clear()
+                    return request
+                self.upgrade = request
         except Refusal as refusal:
+            self._on_refusal(refusal.text)
             await self.send(_own_answer(method, "", refusal.status, refusal.text))
         except h11.RemoteProtocolError as error:
             await self.send(_own_answer(method, "", error.error_status_hint, str(error)))
-        except OSError:
-            pass
         raise ChannelClosed(1000)
 
     async def send(self, message: str | bytes) -> None:
@@ -169,63 +219,40 @@ class _ClientChannel:
         try:
             head = h11.Response(status_code=message.status, headers=message.headers, reason=reason)
             await self._peer.write(head, bytes(message))
-        except (OSError, h11.LocalProtocolError):
+        except h11.LocalProtocolError:
             raise ChannelClosed from None
         finally:
             self._answered.set()
 
     async def close(self, code: int = 1000, reason: str = "") -> None:
-        if not self._is_upgraded:
-            self._peer.writer.close()
+        if self.upgrade is None:
+            await self._peer.connection.close()
         self._answered.set()
 
+    async def _wait_until_answered(self) -> None:
+        """Raises ChannelClosed once the client can send no further request, since a fault may have taken the answer.
 
-class _Upstream:
-    def __init__(self, url: str, limit: int) -> None:
-        try:
-            self._url = urlsplit(url)
-            self._port = self._url.port or (443 if self._url.scheme == "https" else 80)
-            self._host = self._url.netloc.rpartition("@")[2].encode("ascii")
-            self._prefix = self._url.path.rstrip("/").encode("ascii")
-        except ValueError as error:
-            raise UserError(f"'{url}' is not a valid URL: {error}") from None
-        if not self._url.hostname:
-            raise UserError(f"'{url}' names no host")
-        self._limit = limit
-
-    async def answer(self, request: HttpMessage) -> HttpMessage:
-        try:
-            head, body = await self._exchange(request)
-        except (OSError, h11.ProtocolError, ChannelClosed, Refusal) as error:
-            problem = f"no answer from {self._host.decode()}: {error or type(error).__name__}"
-            return _own_answer(request.method, request.target, HTTPStatus.BAD_GATEWAY, problem)
-        headers = _passed_on(head.headers.raw_items(), body)
-        return HttpMessage.of(body, request.method, request.target, headers, head.status_code)
-
-    async def _exchange(self, request: HttpMessage) -> tuple[Any, bytes]:
-        """On a new connection: a request that met a stale one could not safely be sent again."""
-        opening = asyncio.open_connection(self._url.hostname, self._port, ssl=self._url.scheme == "https" or None)
-        peer = _Peer(h11.CLIENT, *await asyncio.wait_for(opening, _CONNECT_SECONDS), self._limit)
-        try:
-            passed = (pair for pair in request.headers if pair[0].lower() != b"host")
-            headers = [(b"Host", self._host), *passed, (b"Connection", b"close")]
-            target = self._prefix + request.target.encode("latin-1")
-            await peer.write(h11.Request(method=request.method, target=target, headers=headers), bytes(request))
-            return await peer.read()
-        finally:
-            peer.writer.close()
+        That ends only the client's direction. An answer that is still under way is sent before the channel is closed.
+        """
+        while not self._answered.is_set():
+            has_next_request = bool(self._peer.http.trailing_data[0])
+            if self._peer.connection.reader.at_eof() and not has_next_request:
+                raise ChannelClosed
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._answered.wait(), _GIVEN_UP_SECONDS)
 
 
 class _ServerChannel:
     """The server's end of a client's connection: a request that is sent has its answer to receive."""
 
-    def __init__(self, upstream: _Upstream) -> None:
+    def __init__(self, upstream: Upstream) -> None:
         self._upstream = upstream
         self._answers: asyncio.Queue[HttpMessage | None] = asyncio.Queue()
 
     async def send(self, message: str | bytes) -> None:
         assert isinstance(message, HttpMessage)
-        self._answers.put_nowait(await self._upstream.answer(message))
+        answer, _ = await self._upstream.answer(message)
+        self._answers.put_nowait(answer)
 
     async def receive(self) -> str | bytes:
         if (answer := await self._answers.get()) is None:
@@ -236,44 +263,41 @@ class _ServerChannel:
         self._answers.put_nowait(None)
 
 
-class HttpProxy:
-    """A proxy for the server `to`, for the connections that `accept` is given.
+async def serve_http(
+    connection: TcpChannel, upstream: Upstream, wrap: Wrap, relay: Relay, warn: Callable[[str], None]
+) -> None:
+    """Passes on a client's requests until it leaves. If it asks for a WebSocket, `relay` carries that.
 
-    With `expects_websockets` a connection is wrapped only once it has made a plain request.
+    The connection is wrapped only once it has made a plain request. `warn` hears of the proxy's own refusals.
     """
-
-    def __init__(self, policy: ServerPolicy, to: str, wrap: Wrap, expects_websockets: bool) -> None:
-        self._policy, self._wrap, self._expects_websockets = policy, wrap, expects_websockets
-        self._upstream = _Upstream(to, policy.max_message_bytes)
-        self._handlers: set[asyncio.Task[None]] = set()
-
-    def accept(self, transport: asyncio.Transport, upgrade: Upgrade) -> asyncio.StreamWriter:
-        reader = asyncio.StreamReader()
-        protocol = asyncio.StreamReaderProtocol(reader)
-        transport.set_protocol(protocol)
-        protocol.connection_made(transport)
-        writer = asyncio.StreamWriter(transport, protocol, reader, asyncio.get_running_loop())
-        peer = _Peer(h11.SERVER, reader, writer, self._policy.max_message_bytes)
-        handler = asyncio.create_task(self._serve(_ClientChannel(peer, self._policy, upgrade)))
-        self._handlers.add(handler)
-        handler.add_done_callback(self._handlers.discard)
-        return writer
-
-    async def close(self) -> None:
-        for handler in self._handlers:
-            handler.cancel()
-        await asyncio.gather(*self._handlers, return_exceptions=True)
-
-    async def _serve(self, channel: _ClientChannel) -> None:
-        try:
+    limit = upstream.policy.max_message_bytes
+    peer = _Peer(h11.SERVER, connection, limit)
+    channel = _ClientChannel(peer, upstream, warn)
+    with suppress(ChannelClosed):
+        await channel.wait_for_request()
+        with wrap(channel, _ServerChannel(upstream)) as (client, server):
             with suppress(ChannelClosed):
-                if self._expects_websockets:
-                    await channel.wait_for_request()
-                with self._wrap(channel, _ServerChannel(self._upstream)) as (client, server):
-                    with suppress(ChannelClosed):
-                        while True:
-                            await server.send(await client.receive())
-                            await client.send(await server.receive())
-                    await client.close()
-        finally:
-            await channel.close()
+                while True:
+                    await server.send(await client.receive())
+                    await client.send(await server.receive())
+            await client.close()
+    if channel.upgrade is None:
+        return
+    answer, upgraded = await upstream.answer(channel.upgrade, wants_websocket=True)
+    if upgraded is None:
+        if answer.is_ours:
+            warn(answer.decode().strip())
+        await channel.send(answer)
+        return
+    status, headers = HTTPStatus.SWITCHING_PROTOCOLS, answer.headers + _UPGRADE_HEADERS
+    connection.write(
+        peer.http.send(h11.InformationalResponse(status_code=status, headers=headers, reason=status.phrase))
+    )
+    ends = frame_channels(peer.after_upgrade(), upgraded, limit)
+    try:
+        await relay(*ends)
+    finally:
+        # An end that is still open learns that the proxy is stopping.
+        for end in ends:
+            await end.close(_GOING_AWAY)
+        await upgraded.close()

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -11,11 +10,10 @@ from testdriver.core.commands import join_words, words_of
 from testdriver.core.errors import UserError
 from testdriver.core.text import did_you_mean, show_value
 from testdriver.transport.process import describe_status
-from testdriver.transport.program import Program
+from testdriver.transport.program import PORT_MARK, Program
 from testdriver.transport.service import Service
+from testdriver.transport.tcp import accepts_connections, free_port
 
-LOOPBACK = "127.0.0.1"
-PORT_MARK = "{port}"
 _POLL_SECONDS = 0.01
 
 
@@ -29,20 +27,6 @@ class NotReady(UserError):
     def __init__(self, message: str, output: Sequence[str] | None = None) -> None:
         super().__init__(message, "\n".join(output or ()))
         self.output = output
-
-
-def _free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as probe:
-        return int(probe.getsockname()[1])
-
-
-async def _accepts_connections(port: int) -> bool:
-    try:
-        _, writer = await asyncio.open_connection(LOOPBACK, port)
-    except OSError:
-        return False
-    writer.close()
-    return True
 
 
 class Programs:
@@ -75,7 +59,7 @@ class Programs:
         """Where it listens. For `port = 0` a free port is chosen once, so that a restart keeps it."""
         declared = self.program(name).port
         if declared == 0 and name not in self._ports:
-            self._ports[name] = _free_port()
+            self._ports[name] = free_port()
         return self._ports.get(name, declared)
 
     def service(self, name: str) -> Service | None:
@@ -85,9 +69,12 @@ class Programs:
     def is_running(self, name: str) -> bool:
         return name in self._started and self._started[name].status is None
 
-    async def start(self, name: str, variables: Mapping[str, str] | None = None) -> Service:
-        """Returns once it is ready. `variables` add to its own. Raises WrongProgram and NotReady."""
-        program, port = self.program(name), self.port(name)
+    async def start(self, name: str, variables: Mapping[str, str] | None = None, port: int | None = None) -> Service:
+        """Returns once it is ready. `variables` add to its own, and `port` stands in for its own.
+
+        Raises WrongProgram and NotReady.
+        """
+        program, port = self.program(name), port or self.port(name)
         # Another server on its port would pass for it, with whatever state that one has.
         is_port_taken = not self.is_running(name) and port is not None and await self._is_port_taken(name, port)
         if self.is_running(name):
@@ -106,9 +93,9 @@ class Programs:
         async def missing_sign() -> str:
             if not has_printed:
                 return f"printing {show_value(program.ready)}"
-            return "" if port is None or await _accepts_connections(port) else f"listening on port {port}"
+            return "" if port is None or await accepts_connections(port) else f"listening on port {port}"
 
-        service = self._started[name] = self._launch(name, variables or {}, on_line)
+        service = self._started[name] = self._launch(name, variables or {}, port, on_line)
         deadline = time.monotonic() + (program.timeout or math.inf)
         while missing := await missing_sign():
             status = service.status
@@ -124,7 +111,7 @@ class Programs:
 
     def launch(self, name: str, variables: Mapping[str, str]) -> Service:
         """Starts a program that is a client, and so waits for no sign. The caller stops it."""
-        return self._launch(name, variables, lambda line: self._on_line(name, line))
+        return self._launch(name, variables, self.port(name), lambda line: self._on_line(name, line))
 
     async def stop(self, name: str, signal_name: str = "SIGTERM") -> int:
         """Sends it this signal, and returns its exit status once it has ended. Raises WrongProgram."""
@@ -140,10 +127,12 @@ class Programs:
         if ended := self._started.get(name):
             # What it left behind may hold the port.
             await asyncio.to_thread(ended.stop)
-        return await _accepts_connections(port)
+        return await accepts_connections(port)
 
-    def _launch(self, name: str, variables: Mapping[str, str], on_line: Callable[[str], None]) -> Service:
-        program, port = self.program(name), self.port(name)
+    def _launch(
+        self, name: str, variables: Mapping[str, str], port: int | None, on_line: Callable[[str], None]
+    ) -> Service:
+        program = self.program(name)
 
         def filled(text: str) -> str:
             return text if port is None else text.replace(PORT_MARK, str(port))

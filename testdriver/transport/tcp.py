@@ -5,34 +5,56 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
-from testdriver.transport.channel import ChannelClosed
-from testdriver.transport.server_policy import ServerPolicy
+from testdriver.transport.channel import ABNORMAL_CLOSURE, CannotConnect, ChannelClosed
 from testdriver.transport.system import system
-from testdriver.transport.websocket import ABNORMAL_CLOSURE, CannotConnect, Listening
 
+LOOPBACK = "127.0.0.1"
 _READ_BYTES = 1 << 16
 _CONNECT_SECONDS = 10
 
 
 class TcpChannel:
+    """Besides the methods of a Channel it has `read`, `unread` and `write`, for the protocols that run on it."""
+
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader = reader
-        self._writer = writer
+        self.reader = reader
+        self.writer = writer
+        self._unread = b""
         self._has_read_all = False
         self._has_written_all = asyncio.Event()
         self._closed: ChannelClosed | None = None
 
+    async def read(self) -> bytes:
+        """The next bytes, or none at the end of the input. Raises ChannelClosed."""
+        data, self._unread = self._unread, b""
+        try:
+            data = data or await self.reader.read(_READ_BYTES)
+        except OSError:
+            raise ChannelClosed from None
+        if self._closed:
+            raise self._closed
+        return data
+
+    def unread(self, data: bytes) -> None:
+        """Puts bytes back for the next read."""
+        self._unread = data + self._unread
+
+    def write(self, data: bytes) -> None:
+        """Sends without waiting for room, and does nothing if the connection is gone."""
+        if not self.writer.is_closing():
+            self.writer.write(data)
+
     async def send(self, message: str | bytes) -> None:
         assert isinstance(message, bytes)
         try:
-            if self._closed or self._writer.is_closing():
+            if self._closed or self.writer.is_closing():
                 raise BrokenPipeError
             if message:
-                self._writer.write(message)
-                await self._writer.drain()
+                self.writer.write(message)
+                await self.writer.drain()
             else:
                 self._has_written_all.set()
-                self._writer.write_eof()
+                self.writer.write_eof()
         except OSError:
             await self.close(ABNORMAL_CLOSURE)
             raise ChannelClosed from None
@@ -41,12 +63,7 @@ class TcpChannel:
         if self._has_read_all:
             await self._has_written_all.wait()
             raise self._closed or ChannelClosed(1000)
-        try:
-            data = await self._reader.read(_READ_BYTES)
-        except OSError:
-            raise ChannelClosed from None
-        if self._closed:
-            raise self._closed
+        data = await self.read()
         self._has_read_all = not data
         return data
 
@@ -54,19 +71,22 @@ class TcpChannel:
         """Code 1006 resets the connection."""
         self._closed = self._closed or ChannelClosed(code, reason)
         self._has_written_all.set()
-        if self._writer.is_closing():
+        if self.writer.is_closing():
             return
         if code == ABNORMAL_CLOSURE:
             # macOS refuses the option once the other side has reset the connection.
             with suppress(OSError):
-                self._writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, system.NO_LINGER)
-            self._writer.transport.abort()
-        self._writer.close()
+                self.writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, system.NO_LINGER)
+            self.writer.transport.abort()
+        self.writer.close()
 
 
 @asynccontextmanager
-async def listen(handler: Callable[[TcpChannel], Awaitable[None]], policy: ServerPolicy) -> AsyncIterator[Listening]:
-    """Like websocket.listen, but bytes have no origin or token to check."""
+async def listen(handler: Callable[[TcpChannel], Awaitable[None]], bound: socket.socket) -> AsyncIterator[int]:
+    """Runs `handler` for each connection to the socket, and gives its port. The handler may let ChannelClosed out.
+
+    Leaving cancels the handlers, and raises the first other exception of one.
+    """
     handlers: set[asyncio.Task[None]] = set()
     errors: list[Exception] = []
 
@@ -84,11 +104,10 @@ async def listen(handler: Callable[[TcpChannel], Awaitable[None]], policy: Serve
         handlers.add(task)
         task.add_done_callback(handlers.discard)
 
-    bound = policy.bind()
     port = bound.getsockname()[1]
     server = await asyncio.start_server(accept, sock=bound)
     try:
-        yield Listening(port, policy.url(port, "tcp"))
+        yield port
     finally:
         server.close()
         for task in handlers:
@@ -98,8 +117,22 @@ async def listen(handler: Callable[[TcpChannel], Awaitable[None]], policy: Serve
         raise errors[0]
 
 
-async def connect(host: str, port: int) -> TcpChannel:
+async def connect(host: str, port: int, uses_tls: bool = False) -> TcpChannel:
     try:
-        return TcpChannel(*await asyncio.wait_for(asyncio.open_connection(host, port), _CONNECT_SECONDS))
+        opening = asyncio.open_connection(host, port, ssl=uses_tls or None)
+        return TcpChannel(*await asyncio.wait_for(opening, _CONNECT_SECONDS))
     except (OSError, UnicodeError) as error:
         raise CannotConnect(f"{host} port {port}", str(error) or "timed out") from None
+
+
+async def accepts_connections(port: int, host: str = LOOPBACK) -> bool:
+    try:
+        await (await connect(host, port)).close()
+    except CannotConnect:
+        return False
+    return True
+
+
+def free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return int(probe.getsockname()[1])

@@ -8,7 +8,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from websockets import Request, Response, Subprotocol
@@ -17,11 +17,9 @@ from websockets.asyncio.connection import Connection
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.frames import EXTERNAL_CLOSE_CODES
 
-from testdriver.core.errors import UserError
-from testdriver.transport.channel import ChannelClosed
+from testdriver.transport.channel import ABNORMAL_CLOSURE, CannotConnect, ChannelClosed
 from testdriver.transport.server_policy import MAX_MESSAGE_BYTES, Refusal, ServerPolicy
 
-ABNORMAL_CLOSURE = 1006
 _CLOSE_SECONDS = 1.0
 _REASON_BYTES = 123
 
@@ -29,22 +27,13 @@ _REASON_BYTES = 123
 _SILENT = logging.Logger("testdriver.websocket", logging.CRITICAL + 1)
 
 
-class CannotConnect(UserError):
-    """`status` is the HTTP status with which the server refused, if it answered at all."""
-
-    def __init__(self, url: str, problem: str, status: int | None = None) -> None:
-        super().__init__(f"cannot connect to {url.partition('?')[0]}: {problem}")
-        self.status = status
-
-
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Handshake:
-    """What a client asked for. `path` has its query, less our token. `state` is for the `negotiate` hook."""
+    """What a client asked for. `path` has its query, less our token."""
 
     path: str
     headers: list[tuple[str, str]] = field(default_factory=list)
     subprotocols: tuple[str, ...] = ()
-    state: Any = None
 
 
 class WebSocketChannel:
@@ -80,25 +69,6 @@ def _as_channel_closed(closed: ConnectionClosed) -> ChannelClosed:
     return ChannelClosed(int(first.code), first.reason) if first else ChannelClosed()
 
 
-# Makes a connection a WebSocket after all. It takes the bytes that were read so far.
-Upgrade = Callable[[bytes], None]
-Divert = Callable[[asyncio.Transport, Upgrade], object]
-
-
-def _diverted(divert: Divert) -> type[server.ServerConnection]:
-    class Diverted(server.ServerConnection):
-        def connection_made(self, transport: asyncio.BaseTransport) -> None:
-            def upgrade(received: bytes) -> None:
-                transport.set_protocol(self)
-                server.ServerConnection.connection_made(self, transport)
-                self.data_received(received)
-
-            # Kept, since a stream closes its connection when it is collected.
-            self._first_reader = divert(cast(asyncio.Transport, transport), upgrade)
-
-    return Diverted
-
-
 @dataclass(frozen=True)
 class Listening:
     """`url` holds the token, if there is one; `address` is the same without it, for showing."""
@@ -118,12 +88,10 @@ async def listen(
     *,
     negotiate: Callable[[Handshake], Awaitable[str | None]] | None = None,
     on_refusal: Callable[[str], None] | None = None,
-    divert: Divert | None = None,
 ) -> AsyncIterator[Listening]:
     """Runs `handler` for each connection, which is closed when it returns. It may let ChannelClosed out.
 
     `negotiate` runs before a client is accepted: it returns the subprotocol, or raises Refusal.
-    `divert` gets each new connection first, and hands back those that ask for a WebSocket.
     Leaving closes the connections with code 1001, cancels handlers that linger, and raises the first
     other exception of a handler.
     """
@@ -164,7 +132,6 @@ async def listen(
     running = await server.serve(
         handle,
         sock=bound,
-        create_connection=_diverted(divert) if divert else None,
         process_request=screen,
         select_subprotocol=chosen_subprotocol,
         compression=None,
@@ -185,24 +152,16 @@ async def listen(
         raise errors[0]
 
 
-async def connect(
-    url: str,
-    *,
-    subprotocols: Sequence[str] = (),
-    headers: Sequence[tuple[str, str]] = (),
-    max_message_bytes: int = MAX_MESSAGE_BYTES,
-) -> WebSocketChannel:
+async def connect(url: str) -> WebSocketChannel:
     """Dials directly, whatever proxy the environment names. Raises CannotConnect."""
     try:
         connection = await client.connect(
             url,
-            subprotocols=[Subprotocol(name) for name in subprotocols] or None,
-            additional_headers=headers,
             proxy=None,
             compression=None,
             ping_interval=None,
             close_timeout=_CLOSE_SECONDS,
-            max_size=max_message_bytes,
+            max_size=MAX_MESSAGE_BYTES,
             logger=_SILENT,
         )
     except InvalidStatus as error:
@@ -211,4 +170,4 @@ async def connect(
     except (OSError, ValueError, WebSocketException) as error:
         raise CannotConnect(url, str(error) or type(error).__name__) from None
     assert connection.request
-    return WebSocketChannel(connection, Handshake(connection.request.path, list(headers), tuple(subprotocols)))
+    return WebSocketChannel(connection, Handshake(connection.request.path))

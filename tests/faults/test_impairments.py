@@ -9,6 +9,7 @@ from testdriver.faults.impairments import ImpairmentOptions, Impairments, OneWay
 from testdriver.faults.injector import Injector, Seeded
 from testdriver.faults.model import FailureModel
 from testdriver.faults.modes import Mode
+from testdriver.transport.channel import ChannelInfo
 
 
 class Collector:
@@ -83,7 +84,7 @@ def test_only_on_a_shared_clock_does_a_burst_meet_new_connections(mode, shared_c
     bursts = [(0.0403, 7.2878), (7.5244, 9.6882), (9.6888, 19.196)]
     for number in range(100):
         now = number / 10
-        link = injector.link(f"client {number}", number)
+        link = injector.link(ChannelInfo("client", number))
         link.start()
         is_hit = link.cut_if_due(before_message=True) or link.meet("in", "ping", "ping") is not None
         link.close()

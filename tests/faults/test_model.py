@@ -10,6 +10,7 @@ from testdriver.core.errors import UserError
 from testdriver.faults.drawing import draw
 from testdriver.faults.injector import Injector, Seeded
 from testdriver.faults.model import Burst, FailureModel, parse_model
+from testdriver.transport.channel import ChannelInfo
 
 SAMPLES = 5000
 # Kolmogorov-Smirnov's critical value at the 0.1% level.
@@ -28,7 +29,7 @@ class Simulation:
         self.now, self.notes = 0.0, []
         plan = Seeded(model, same_schedule=same_schedule)
         self.injector = Injector(plan, lambda topic, **fields: self.notes.append((topic, fields)), lambda: self.now)
-        self.link = self.injector.link("link", number)
+        self.link = self.injector.link(ChannelInfo("link", number))
         self.link.start()
 
     def is_hit_at(self, seconds):

@@ -202,6 +202,12 @@ def test_a_connection_that_has_carried_http_can_still_become_a_websocket():
             assert client.recv(60) == "hi"
 
 
+def test_an_order_to_a_link_that_its_client_goes_around_proves_nothing():
+    with pytest.raises(Error, match="no client connected"), linked(tcp_server(echo_bytes)) as network:
+        network.cut("db")
+    assert Record(network.folder).doubts
+
+
 def test_orders_that_cannot_be_met_say_why():
     with linked(websocket_server()) as network:
         with pytest.raises(Error, match=r'no link "dbb"\nDid you mean \'db\''):

@@ -85,8 +85,3 @@ def test_options_that_do_not_fit_are_refused(options, problem):
     declare("")
     done = cli("proxy", "--to", "ws://db", *options)
     assert (done.returncode, problem in done.stderr) == (2, True)
-
-
-def test_run_tests_says_that_it_injects_nothing(monkeypatch):
-    monkeypatch.setenv("WS_FAILURE_MODEL", "(1, 2, 3)")
-    assert "run-tests injects no faults" in cli("run-tests", "./no-such-adapter.py").stderr

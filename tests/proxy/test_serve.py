@@ -14,6 +14,7 @@ CONFIG = """
 [serve.teller]
 command = 'echo "${WS_FAILURE_MODEL-unset} $GREETING" > seen; echo is up; exec sleep 600'
 environment = { GREETING = "hello" }
+reads_failure_model = true
 ready = "is up"
 
 [serve.stubborn]

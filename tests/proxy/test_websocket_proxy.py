@@ -9,6 +9,7 @@ import pytest
 from support import cli, results_of
 from support.servers import ALWAYS_FAILING, NEVER_FAILING, echo, listening, websocket_server
 from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.frames import Frame, Opcode
 from websockets.sync.client import connect
 
 from testdriver.record.reader import Record
@@ -16,6 +17,10 @@ from testdriver.record.reader import Record
 pytestmark = pytest.mark.slow
 
 endings = queue.Queue()
+HANDSHAKE = (
+    b"GET /?token=sesame HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+    b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
+)
 
 
 def dial(url, **settings):
@@ -31,6 +36,8 @@ def obliging(connection):
             elif message == "leave":
                 connection.send("last words")
                 connection.close(4001, "as asked")
+            elif message == "ping me":
+                connection.send("the pong came" if connection.ping().wait(1) else "no pong came")
             elif message == "vanish":
                 connection.socket.shutdown(socket.SHUT_RDWR)
             else:
@@ -101,6 +108,27 @@ def test_close_codes_pass_both_ways(healthy):
         client.close(4002, "enough")
     ending = endings.get(timeout=60)
     assert (ending.code, ending.reason) == (4002, "enough")
+
+
+def test_a_close_without_a_code_stays_so(healthy):
+    with healthy("/watched?") as client:
+        client.close(None)
+    assert endings.get(timeout=60).code == 1005
+
+
+def test_the_servers_headers_and_pings_reach_the_client(healthy):
+    with healthy() as client:
+        address = client.remote_address
+        assert client.response.headers["Server"].startswith("Python/")
+        client.send("ping me")
+        assert client.recv(60) == "the pong came"
+    # A client that does not read answers no ping, and the proxy does not answer for it.
+    with socket.create_connection(address) as mute:
+        mute.sendall(HANDSHAKE + Frame(Opcode.TEXT, b"ping me").serialize(mask=True))
+        heard = b""
+        while b"pong" not in heard:
+            heard += mute.recv(1 << 16)
+        assert b"no pong came" in heard
 
 
 def test_a_server_that_vanishes_is_not_made_to_look_polite(healthy):
@@ -185,6 +213,7 @@ def test_disconnect_closes_both_ends_of_an_idle_connection():
     ("client", "status", "outcome", "reason"),
     [
         ('echo "$TESTDRIVER_URL" | cut -c1-14; exit 3', 1, "fail", "exited with status 3: ws://127.0.0.1"),
+        ("exit 0", 2, "pass", ""),
         ("sleep 600", 1, "timeout", "--timeout"),
         ("./no-such-program", 2, "not_run", ""),
     ],
@@ -195,7 +224,8 @@ def test_the_clients_end_is_the_result(client, status, outcome, reason):
         done = cli("proxy", "--to", server, "--client", client, "--timeout", limit, "--out", "run")
     [result] = results_of("run")
     assert (done.returncode, result["outcome"]) == (status, outcome)
-    assert reason in result["reason"]
+    assert reason in result.get("reason", "")
+    assert "no client connected to the server through it" in done.stderr
 
 
 @pytest.mark.parametrize(

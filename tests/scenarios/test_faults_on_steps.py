@@ -20,7 +20,7 @@ class Dropping(Attachment):
         self._injector = Injector(self._plan, record.note)
 
     def wrap_channel(self, channel, info):
-        return faulty_channel(channel, self._injector.link(f"{info.role} {info.number}", info.number))
+        return faulty_channel(channel, self._injector.link(info))
 
 
 def test_a_failed_step_shows_the_faults_that_touched_it():

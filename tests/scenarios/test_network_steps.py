@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from support import cli
 from support.chorus import write_feature
-from support.servers import ALWAYS_FAILING
 
 from testdriver.record.reader import Record
 
@@ -186,13 +185,13 @@ def test_the_checks_of_processes_see_the_programs_of_the_project():
     assert results["client"][1].endswith("user is still running after 0 s")
 
 
-@pytest.mark.parametrize(("mode", "status"), [("disconnect", 1), ("drop", 0)])
-def test_run_puts_bursts_on_a_link_or_says_why_not(mode, status):
+@pytest.mark.parametrize(("mode", "status", "on_tcp"), [("disconnect", 1, "disconnect"), ("drop", 0, "stall")])
+def test_run_puts_bursts_on_a_tcp_link_in_every_mode(mode, status, on_tcp):
     write_feature(
         "Scenario: S\nGiven I connect\nAnd I wait for 50 milliseconds\nThen 5 of 5 bytes come back", uses=["Timers"]
     )
-    done = cli("run", "--failure-model", ALWAYS_FAILING, "--failure-mode", mode, "--out=run")
+    # The first burst lasts from 1 ms to 1.4 s.
+    done = cli("run", "--failure-model", "(42, 1, 2000)", "--failure-mode", mode, "--out=run")
     record = Record(Path("run"))
     assert done.returncode == status
-    assert {hit["link"] for hit in record.notes("fault")} == ({"db 0"} if status else set())
-    assert ("the link to db has no bursts" in done.stderr + done.stdout) == (mode == "drop")
+    assert {(hit["link"], hit["mode"]) for hit in record.notes("fault")} == {("db 0", on_tcp)}

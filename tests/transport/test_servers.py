@@ -3,10 +3,12 @@
 import asyncio
 import re
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import wait_until
-from support.servers import listening, tcp_server, websocket_server
+from support.servers import NEVER_FAILING, listening, tcp_server, websocket_server
 
 from testdriver.transport import tcp, websocket
 from testdriver.transport.server_policy import ServerPolicy
@@ -29,6 +31,7 @@ def status_of(port, host, more=""):
 
 def answer_with_the_path(connection):
     path = connection.recv(1 << 16).split()[1]
+    time.sleep(1.5 if path == b"/slow" else 0)
     connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(path), path))
 
 
@@ -79,11 +82,12 @@ def test_accepted_sockets_send_at_once(kind):
         setting = asyncio.get_running_loop().create_future()
 
         async def handler(channel):
-            transport = channel._writer if kind == "tcp" else channel._connection.transport
+            transport = channel.writer if kind == "tcp" else channel._connection.transport
             setting.set_result(transport.get_extra_info("socket").getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY))
 
-        async with {"websocket": websocket, "tcp": tcp}[kind].listen(handler, ServerPolicy()) as server:
-            client = await (tcp.connect("127.0.0.1", server.port) if kind == "tcp" else websocket.connect(server.url))
+        policy = ServerPolicy()
+        async with tcp.listen(handler, policy.bind()) if kind == "tcp" else websocket.listen(handler, policy) as server:
+            client = await (tcp.connect("127.0.0.1", server) if kind == "tcp" else websocket.connect(server.url))
             await setting
             await client.close()
         return setting.result()
@@ -92,11 +96,23 @@ def test_accepted_sockets_send_at_once(kind):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("model", ["(42, 1000000000, 1)", "(42, 1, 200)"])
-def test_a_client_that_half_closes_gets_its_responses_under_delay(http_server, model):
-    with listening("proxy", "--to", http_server, "--failure-model", model, "--failure-mode", "delay") as proxy:
-        for paths in (["/only"], ["/first", "/second"]):
-            with socket.create_connection(("127.0.0.1", proxy.port), 60) as client:
-                client.sendall(b"".join(request("localhost", path=path) for path in paths))
-                client.shutdown(socket.SHUT_WR)
-                assert re.findall(r"\r\n\r\n(/[a-z]+)", client.makefile("rb").read().decode()) == paths
+@pytest.mark.parametrize(
+    "options",
+    [
+        [],
+        ["--latency", 5],
+        ["--trace", "trace.jsonl"],
+        ["--failure-model", NEVER_FAILING],
+        ["--failure-model", "(42, 1, 200)", "--failure-mode", "delay"],
+    ],
+)
+def test_a_client_that_half_closes_gets_its_responses_however_long_the_server_takes(http_server, options):
+    def answered(paths):
+        with socket.create_connection(("127.0.0.1", proxy.port), 60) as client:
+            client.sendall(b"".join(request("localhost", path=path) for path in paths))
+            client.shutdown(socket.SHUT_WR)
+            return re.findall(r"\r\n\r\n(/[a-z]+)", client.makefile("rb").read().decode())
+
+    asked = [["/only"], ["/slow"], ["/first", "/slow"], ["/slow", "/second"]]
+    with listening("proxy", "--to", http_server, *options) as proxy, ThreadPoolExecutor(len(asked)) as clients:
+        assert list(clients.map(answered, asked)) == asked

@@ -1,6 +1,5 @@
-"""The server behind a proxy, and what is asked of it on a client's behalf."""
+"""The server behind a proxy."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import SplitResult, urlsplit
 
@@ -8,8 +7,6 @@ from testdriver.core.errors import UserError
 from testdriver.core.text import show_value
 
 _KINDS = {"ws": "ws", "wss": "ws", "tcp": "tcp", "http": "http", "https": "http"}
-# These describe one hop, and the next hop makes its own.
-_HOP_HEADERS = ("host", "connection", "upgrade", "content-length", "transfer-encoding", "sec-websocket-", "proxy-")
 
 
 @dataclass(frozen=True)
@@ -45,24 +42,16 @@ class Target:
         return _KINDS[self.url.scheme]
 
     @property
-    def http_url(self) -> str:
-        return self.url._replace(scheme=self.url.scheme.replace("ws", "http")).geturl()
+    def uses_tls(self) -> bool:
+        return self.url.scheme in ("wss", "https")
+
+    @property
+    def host(self) -> str:
+        return self.url.hostname or ""
+
+    @property
+    def port(self) -> int:
+        return self.url.port or (443 if self.uses_tls else 80)
 
     def at(self, host: str, port: int) -> "Target":
         return Target(self.url._replace(netloc=f"{host}:{port}"), self.label)
-
-    def url_for(self, requested: str) -> str:
-        """The WebSocket for a client's request. Its path goes under the target's own, and both queries are kept."""
-        path, _, query = requested.partition("?")
-        path = self.url.path if path == "/" else f"{self.url.path.rstrip('/')}/{path.removeprefix('/')}"
-        query = "&".join(filter(None, [self.url.query, query]))
-        return self.url._replace(scheme=self.url.scheme.replace("http", "ws"), path=path, query=query).geturl()
-
-
-def forwarded_headers(headers: Iterable[tuple[str, str]], own_token: str | None) -> list[tuple[str, str]]:
-    return [
-        (name, value)
-        for name, value in headers
-        if not name.lower().startswith(_HOP_HEADERS)
-        and not (name.lower() == "authorization" and value.removeprefix("Bearer ") == own_token)
-    ]

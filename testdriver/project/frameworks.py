@@ -1,0 +1,64 @@
+"""The options of `run-tests`, and the request that they come to."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import Struct
+
+from testdriver.adapters.log import Log
+from testdriver.adapters.producer import AdapterRequest, AdapterRun, request_from_environment
+from testdriver.core.errors import UserError
+from testdriver.faults.impairments import ImpairmentOptions
+from testdriver.monitor.options import WatchOptions
+from testdriver.project.faults import FaultOptions, may_have_faults, weigh_faults
+from testdriver.project.project import Project
+from testdriver.project.request import OutputOptions, make_request, settings_here
+from testdriver.run.request import RunRequest
+
+
+class FrameworkOptions(Struct, frozen=True):
+    """All options of `testdriver run-tests`, as they were given."""
+
+    adapter: str
+    extra: tuple[str, ...]
+    log_level: str
+    tests: tuple[str, ...]
+    rerun_failed: Path | None
+    to: str | None
+    timeout: float | None
+    faults: FaultOptions
+    output: OutputOptions
+    watch: WatchOptions
+
+    def adapter_request(self, log: Log) -> AdapterRequest:
+        asked = request_from_environment(self.adapter, self.extra, self.rerun_failed, self.output.as_json, log)
+        if self.output.trial:
+            # A trial must not overwrite the user's report.
+            asked = replace(asked, request=replace(asked.request, report_format=None))
+        return replace(asked, tests=self.tests)
+
+    def request(self, arguments: Sequence[str] | None) -> RunRequest:
+        log = Log(self.log_level)
+        return self.request_for(AdapterRun(self.adapter_request(log), log), arguments)
+
+    def request_for(self, tests: AdapterRun, arguments: Sequence[str] | None) -> RunRequest:
+        project = Project.open(self.output.config)
+        if self.to or may_have_faults(self.faults):
+            from testdriver.project.network import modes_of, network_of, proxy_network
+            from testdriver.proxy.producer import DEFAULT_CLIENT_SECONDS
+            from testdriver.proxy.through_links import ThroughLinks
+
+            network = proxy_network(self.to, ImpairmentOptions(), project) if self.to else network_of(project)
+            # Beside links that carry messages, a TCP link follows their modes.
+            faults = weigh_faults(
+                self.faults, modes_of([link for link in network.links if not link.is_stream] or network.links)
+            )
+            if self.to or faults.attachment:
+                limit = DEFAULT_CLIENT_SECONDS if self.timeout is None else self.timeout
+                led = ThroughLinks(tests, network, limit, must_be_used=bool(self.to))
+                settings = settings_here(arguments)
+                return make_request("run-tests", [led], self.output, settings, project=project, faults=faults)
+        if self.timeout is not None:
+            raise UserError("--timeout limits tests that run through a link", "Add --to, or a failure model.")
+        return make_request("run-tests", [tests], self.output, settings_here(), project=project)
