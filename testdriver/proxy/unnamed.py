@@ -19,15 +19,9 @@ _UPGRADE = re.compile(rb"\r\nupgrade:[ \t]*websocket[ \t]*\r\n", re.IGNORECASE)
 _LONGEST_HEAD = 1 << 16
 
 
-async def _peek(end: TcpChannel) -> bytes:
-    data = await end.read()
-    end.unread(data)
-    return data
-
-
 async def _first_words(client: TcpChannel, server: TcpChannel) -> bytes:
     """What the client or the server sent first, since either may begin. The bytes are still there to be read."""
-    peeks = [asyncio.create_task(_peek(end)) for end in (client, server)]
+    peeks = [asyncio.create_task(end.peek()) for end in (client, server)]
     try:
         await asyncio.wait(peeks, return_when=asyncio.FIRST_COMPLETED)
     finally:

@@ -29,6 +29,7 @@ class FrameChannel:
         self._is_to_server = is_to_server
         self._max_message_bytes = max_message_bytes
         self._unparsed = bytearray()
+        self._taken = 0
         self._sent_close: ChannelClosed | None = None
         self._has_ended = False
 
@@ -44,7 +45,7 @@ class FrameChannel:
         except PayloadTooBig:
             await self.close(CloseCode.MESSAGE_TOO_BIG, "larger than --max-message")
         except (ProtocolError, UnicodeDecodeError):
-            await self.close(CloseCode.PROTOCOL_ERROR)
+            await self._pass_on_the_rest()
         except ChannelClosed as closed:
             self._has_ended = True
             if not self._sent_close:
@@ -75,8 +76,15 @@ class FrameChannel:
             raise self._sent_close
         await self._connection.send(frame.serialize(mask=self._is_to_server))
 
+    async def _pass_on_the_rest(self) -> None:
+        """From a malformed frame on, the bytes go on as they are, so that their receiver is the one to refuse them."""
+        data = bytes(self._unparsed)
+        while data:
+            await self.other._connection.send(data)
+            data = await self._connection.read()
+
     async def _read_message(self) -> str | bytes:
-        """Text that is not UTF-8 keeps its bytes, so that its receiver is the one to refuse it."""
+        """Text that is not UTF-8 keeps its bytes too."""
         kind, content = Opcode.CONT, bytearray()
         while True:
             frame = await self._read_frame()
@@ -98,6 +106,9 @@ class FrameChannel:
                 return content.decode(errors="surrogateescape") if kind is Opcode.TEXT else bytes(content)
 
     async def _read_frame(self) -> Frame:
+        # A frame's bytes are kept until the next one is wanted, in case it turns out to be malformed.
+        del self._unparsed[: self._taken]
+        self._taken = 0
         parser = Frame.parse(self._take, mask=not self._is_to_server, max_size=self._max_message_bytes)
         try:
             while True:
@@ -114,11 +125,10 @@ class FrameChannel:
 
     def _take(self, size: int) -> Generator[None, None, bytearray]:
         """Gives the parser its next bytes, and yields for as long as they have not come."""
-        while len(self._unparsed) < size:
+        start, self._taken = self._taken, self._taken + size
+        while len(self._unparsed) < self._taken:
             yield
-        taken = self._unparsed[:size]
-        del self._unparsed[:size]
-        return taken
+        return self._unparsed[start : self._taken]
 
 
 def frame_channels(client: TcpChannel, server: TcpChannel, max_message_bytes: int) -> tuple[FrameChannel, FrameChannel]:

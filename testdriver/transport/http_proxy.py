@@ -7,10 +7,10 @@ WebSocket are given to the caller's relay.
 
 import asyncio
 import base64
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import AbstractContextManager, suppress
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import h11
@@ -23,6 +23,7 @@ from testdriver.transport.server_policy import Refusal, ServerPolicy
 from testdriver.transport.target import Target
 from testdriver.transport.tcp import TcpChannel
 
+T = TypeVar("T")
 # Takes the client's and the server's end of a connection, and gives them as they shall be used.
 Wrap = Callable[[Channel, Channel], AbstractContextManager[tuple[Channel, Channel]]]
 Relay = Callable[[Channel, Channel], Awaitable[None]]
@@ -121,6 +122,7 @@ class Upstream:
         """The response, and the connection if the server has made it a WebSocket.
 
         Each request has a new connection, since one that met a stale connection could not safely be sent again.
+        If the server gives no answer, that is a 502, or ChannelClosed for a client that was led.
         """
         server, upgraded = None, None
         try:
@@ -130,6 +132,9 @@ class Upstream:
             if head.status_code == HTTPStatus.SWITCHING_PROTOCOLS:
                 upgraded = server.after_upgrade()
         except _PROBLEMS as error:
+            if self._is_led and not isinstance(error, Refusal):
+                # Its client knows of no proxy, and shall see the server hang up.
+                raise ChannelClosed from None
             problem = str(error) if isinstance(error, CannotConnect) else f"no answer from {self._authority}: {error}"
             return _own_answer(request.method, request.target, HTTPStatus.BAD_GATEWAY, problem), None
         finally:
@@ -251,7 +256,9 @@ class _ServerChannel:
 
     async def send(self, message: str | bytes) -> None:
         assert isinstance(message, HttpMessage)
-        answer, _ = await self._upstream.answer(message)
+        answer = None
+        with suppress(ChannelClosed):
+            answer, _ = await self._upstream.answer(message)
         self._answers.put_nowait(answer)
 
     async def receive(self) -> str | bytes:
@@ -261,6 +268,20 @@ class _ServerChannel:
 
     async def close(self, code: int = 1000, reason: str = "") -> None:
         self._answers.put_nowait(None)
+
+
+async def _unless_it_leaves(client: TcpChannel, work: Coroutine[Any, Any, T]) -> T:
+    """Raises ChannelClosed if the client gives up first, so that the server does not keep its connection."""
+    working, peek = asyncio.create_task(work), asyncio.create_task(client.peek())
+    try:
+        await asyncio.wait([working, peek], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done() and not peek.result():
+            raise ChannelClosed
+        return await working
+    finally:
+        working.cancel()
+        peek.cancel()
+        await asyncio.gather(working, peek, return_exceptions=True)
 
 
 async def serve_http(
@@ -283,7 +304,7 @@ async def serve_http(
             await client.close()
     if channel.upgrade is None:
         return
-    answer, upgraded = await upstream.answer(channel.upgrade, wants_websocket=True)
+    answer, upgraded = await _unless_it_leaves(connection, upstream.answer(channel.upgrade, wants_websocket=True))
     if upgraded is None:
         if answer.is_ours:
             warn(answer.decode().strip())

@@ -14,7 +14,7 @@ _CONNECT_SECONDS = 10
 
 
 class TcpChannel:
-    """Besides the methods of a Channel it has `read`, `unread` and `write`, for the protocols that run on it."""
+    """Besides the methods of a Channel it has `read`, `peek`, `unread` and `write`, for the protocols that run on it."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.reader = reader
@@ -33,6 +33,12 @@ class TcpChannel:
             raise ChannelClosed from None
         if self._closed:
             raise self._closed
+        return data
+
+    async def peek(self) -> bytes:
+        """Like `read`, but the bytes are still there for the next one."""
+        data = await self.read()
+        self.unread(data)
         return data
 
     def unread(self, data: bytes) -> None:

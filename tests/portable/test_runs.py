@@ -121,3 +121,22 @@ def test_explore_bench_and_publish():
     page = Path("site/index.html").read_text("utf-8")
     assert "only-ascii" in page
     assert not [link for link in re.findall(r'href="([^"]*)"', page) if "\\" in link or "%5C" in link]
+
+
+def test_an_unchanged_asyncio_suite_is_led_through_a_link():
+    Path("test_echo.py").write_text("""
+import asyncio, websockets
+async def echo(connection):
+    await connection.send(await connection.recv())
+async def ask():
+    async with websockets.serve(echo, "127.0.0.1", 0) as server:
+        async with websockets.connect(f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}", proxy=None) as client:
+            await asyncio.sleep(0.1)
+            await client.send("hi")
+            return await asyncio.wait_for(client.recv(), 0.5)
+def test_echo():
+    assert asyncio.run(ask()) == "hi"
+""")
+    done = cli("run-tests", "pytest", "--failure-model", "(42, 1, 1000000000)", "--out", "run")
+    assert done.returncode == 1, done.stdout + done.stderr
+    assert [note["message"] for note in Record(Path("run")).notes("fault")] == ["hi"]

@@ -1,13 +1,14 @@
 import json
 import queue
 import socket
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from support import cli, results_of
-from support.servers import ALWAYS_FAILING, NEVER_FAILING, echo, listening, websocket_server
+from support.servers import ALWAYS_FAILING, NEVER_FAILING, echo, listening, tcp_server, websocket_server
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.frames import Frame, Opcode
 from websockets.sync.client import connect
@@ -129,6 +130,26 @@ def test_the_servers_headers_and_pings_reach_the_client(healthy):
         while b"pong" not in heard:
             heard += mute.recv(1 << 16)
         assert b"no pong came" in heard
+
+
+def test_a_malformed_frame_is_the_servers_to_refuse(healthy):
+    with healthy() as client, pytest.raises(ConnectionClosed) as closed:
+        client.socket.sendall(b"\x85\x80mask")
+        client.recv(60)
+    assert (closed.value.rcvd.code, closed.value.rcvd.reason) == (1002, "invalid opcode")
+
+
+def test_a_client_that_gives_up_its_handshake_leaves_no_connection_to_the_server():
+    left = threading.Event()
+
+    def never_answer(connection):
+        connection.makefile("rb").read()
+        left.set()
+
+    with tcp_server(never_answer) as server, listening("proxy", "--to", server.replace("tcp", "ws")) as proxy:
+        with pytest.raises(TimeoutError):
+            connect(proxy.url, proxy=None, open_timeout=0.3)
+        assert left.wait(60)
 
 
 def test_a_server_that_vanishes_is_not_made_to_look_polite(healthy):
