@@ -14,7 +14,7 @@ _CONNECT_SECONDS = 10
 
 
 class TcpChannel:
-    """Besides the methods of a Channel it has `read`, `peek`, `unread` and `write`, for the protocols that run on it."""
+    """A Channel that also has `read`, `peek`, `unread` and `write`, for the protocols that run on it."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.reader = reader
