@@ -18,7 +18,7 @@ runs:
   steps:
     # The job's own Python stays as it is, since it may be under test.
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with:
         python-version: "3.12"
         update-environment: false
@@ -28,7 +28,16 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         home="$RUNNER_TEMP/testdriver"
-        "$PYTHON" -m venv "$home/venv"
+        lib="$(cd "$(dirname "$PYTHON")/../lib" && pwd)"
+        if [ -e "$lib/libpython3.so" ]; then
+          # In a container job this Python is not where it was built, and does not find its library. The path goes into
+          # our copy of the program, since LD_LIBRARY_PATH would also reach the programs under test.
+          LD_LIBRARY_PATH="$lib" "$PYTHON" -m venv --copies "$home/venv"
+          LD_LIBRARY_PATH="$lib" "$home/venv/bin/python" -m pip install --quiet patchelf
+          "$home/venv/bin/patchelf" --set-rpath "$lib" "$home/venv/bin/"python*
+        else
+          "$PYTHON" -m venv "$home/venv"
+        fi
         "$home/venv/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
         mkdir -p "$home/bin"
         ln -sf "$home/venv/bin/testdriver" "$home/bin"
@@ -44,7 +53,7 @@ runs:
         read -r -a words <<< "${ARGUMENTS//$'\n'/ }"
         testdriver run --out "$RECORD" --html "$RECORD/report.html" "${words[@]}"
     - if: always() && inputs.run == 'true'
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.name }}
         path: ${{ runner.temp }}/testdriver/runs/${{ inputs.name }}

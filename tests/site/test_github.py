@@ -40,12 +40,27 @@ def test_actionlint_accepts_them():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_action_installs_its_own_checkout(monkeypatch):
+def moved_python():
+    """Our Python as a container job sees that of setup-python: the path to its library, which is built in, is wrong."""
+    prefix = Path(sys.base_prefix)
+    program = Path(sys.executable).resolve().read_bytes()
+    built_in = f"{prefix}/lib".encode()
+    Path("moved/bin").mkdir(parents=True)
+    Path("moved/lib").symlink_to(prefix / "lib")
+    moved = Path("moved/bin/python").absolute()
+    moved.write_bytes(program.replace(built_in, b"/".ljust(len(built_in), b"x")))
+    moved.chmod(0o755)
+    return str(moved)
+
+
+def test_the_action_installs_its_own_checkout_as_in_a_container(monkeypatch):
     # It borrows our dependencies, since installing them again takes long.
     monkeypatch.setenv("PYTHONPATH", sysconfig.get_path("purelib"))
     places = {"RUNNER_TEMP": str(Path.cwd()), "GITHUB_ACTION_PATH": str(ROOT), "GITHUB_PATH": "path"}
-    done = run_step("Install testdriver", {"steps.python.outputs.python-path": sys.executable}, **places)
+    done = run_step("Install testdriver", {"steps.python.outputs.python-path": moved_python()}, **places)
     assert done.returncode == 0, done.stderr
+    # The system may have a library of the same name, from another release of Python.
+    assert subprocess.check_output(["testdriver/venv/bin/python", "-VV"], text=True) == f"Python {sys.version}\n"
     (command,) = Path(Path("path").read_text().strip()).iterdir()
     assert subprocess.run([command, "publish", run_on(1, {"a": "...."}), "--into", "site"]).returncode == 0
 
@@ -72,7 +87,8 @@ def test_the_site_grows_from_one_workflow_run_to_the_next():
     assert shell(start).returncode == 0
     for day, name in enumerate(["first", "second"], 1):
         assert shell(f"git clone -q origin {name}").returncode == 0
-        shutil.copytree(run_on(day, {name: "...F"}), f"{name}/runs/run-{name}")
+        # On the first day there is only one artifact, which gets no folder of its own.
+        shutil.copytree(run_on(day, {name: "...F"}), f"{name}/runs" if day == 1 else f"{name}/runs/run-{name}")
         done = shell(script, cwd=name)
         assert done.returncode == 0, done.stderr
     data = json.loads(shell("git show gh-pages:data.json", cwd="origin").stdout)
