@@ -1,6 +1,6 @@
 """JUnit XML in the dialect of Jenkins's junit-10.xsd: one suite for each executor and type.
 
-Servers count `<testcase>` elements, so every test has one as long as the file stays under the limit.
+Servers count `<testcase>` elements, so every test has one as long as the file stays under the limits.
 """
 
 import zlib
@@ -25,8 +25,9 @@ from testdriver.reports.result_text import headline, known_text, result_text
 from testdriver.reports.summary import version_text
 from testdriver.reports.timing import noted_seconds, section_seconds
 
-# GitLab refuses a file of this size.
+# GitLab refuses a file of this size, or with more cases than this.
 MOST_BYTES = 30_000_000
+MOST_CASES = 500_000
 # This part of the file goes to the full text of failures before any pass is listed.
 _SHARE_OF_TEXTS = 0.05
 _LONGEST_TURN = 4000
@@ -159,17 +160,19 @@ class _Names:
 class _Filler:
     """Spends the bytes of the file on test cases and their texts."""
 
-    def __init__(self, record: Record, room: int) -> None:
+    def __init__(self, record: Record, room: int, most_cases: int) -> None:
         self._record = record
+        self._cases_left = most_cases
         self._room = room
         self._names = _Names(min(record.total, max(0, room) // _SHORTEST_CASE))
 
     def add_cases(self, batches: Sequence[_Batch]) -> None:
         for batch, result in _in_turns([(batch, batch.indices) for batch in batches]):
             name = self._names.take(batch.suite, _name(result.label))
-            if len(case := batch.case(name, result)) > self._room:
+            if len(case := batch.case(name, result)) > self._room or self._cases_left <= 0:
                 return
             self._room -= len(case)
+            self._cases_left -= 1
             batch.add(name, case)
 
     def add_texts(self, batches: Sequence[_Batch], most_bytes: int) -> None:
@@ -215,7 +218,9 @@ def _file_opening(record: Record) -> bytes:
     return b"<?xml version='1.0' encoding='utf-8'?>\n" + _opening(root)
 
 
-def write_junit(record: Record, file: IO[bytes], most_bytes: int = MOST_BYTES) -> list[str]:
+def write_junit(
+    record: Record, file: IO[bytes], most_bytes: int = MOST_BYTES, most_cases: int = MOST_CASES
+) -> list[str]:
     """Returns warnings."""
     opening = _file_opening(record)
     suites: list[tuple[bytes, list[_Batch]]] = []
@@ -227,7 +232,8 @@ def write_junit(record: Record, file: IO[bytes], most_bytes: int = MOST_BYTES) -
     frame = [opening, _ROOT_END, *(start + _SUITE_END for start, _ in suites), *(batch.rest() for batch in batches)]
 
     bad = [batch for batch in batches if batch.kind in BAD_KINDS]
-    filler = _Filler(record, most_bytes - 1 - sum(map(len, frame)))
+    cases_in_frame = sum(part.count(b"<testcase ") for part in frame)
+    filler = _Filler(record, most_bytes - 1 - sum(map(len, frame)), most_cases - cases_in_frame)
     filler.add_cases(bad)
     filler.add_texts(bad, int(most_bytes * _SHARE_OF_TEXTS))
     filler.add_cases([batch for batch in batches if batch.kind not in BAD_KINDS])
@@ -243,6 +249,7 @@ def write_junit(record: Record, file: IO[bytes], most_bytes: int = MOST_BYTES) -
     if left_out := sum(batch.left_out for batch in batches):
         return [
             f"the JUnit report lists {record.total - left_out:,} of {plural(record.total, 'test')} to stay under "
-            f"{most_bytes:,} bytes, so a server will count too few. Split the run with --shard or --type."
+            f"{most_bytes:,} bytes and {most_cases:,} cases, so a server will count too few. "
+            "Split the run with --shard or --type."
         ]
     return []

@@ -135,6 +135,16 @@ def test_texts_give_way_before_any_case_does():
     assert (bodies[0].startswith("input"), bodies[-1]) == (True, 'expected "a", got "b"')
 
 
+def test_past_the_limit_in_cases_the_failures_are_kept():
+    results = [answered(f"p{n}", "a", "a") for n in range(100)] + [answered("last", "a", "b")]
+    file = io.BytesIO()
+    (warning,) = write_junit(make_record({("e", "t"): results}), file, most_cases=50)
+    names = [case.get("name") for case in etree.fromstring(file.getvalue()).iter("testcase")]
+    assert 48 <= len(names) <= 50
+    assert "last" in names
+    assert "50 cases" in warning
+
+
 def test_past_the_limit_in_bytes_there_is_a_warning_and_a_small_suite_keeps_its_cases():
     many = [answered(f"{'語' * 100}{n}", "a", "b") for n in range(500)]
     few = [answered(f"f{n}", "a", "b") for n in range(30)]
