@@ -4,7 +4,7 @@ from testdriver.pytest_plugin import suite
 
 test_collation = suite("node executor.js", data="suites/collation.jsonl")
 
-pytest loads this module at every start, so the rest of testdriver is imported only when a suite is found.
+pytest itself loads only `pytest_testdriver`, which calls the hook of this module once a test module has imported it.
 """
 
 import os

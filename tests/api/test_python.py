@@ -1,12 +1,14 @@
 """The public API and the pytest plugin."""
 
+import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import results_of, write_suite
+from support import ROOT, results_of, write_suite
 from support.scripted import logged, scripted, sound_tests
 
 from testdriver import api
@@ -74,3 +76,14 @@ def test_a_missing_executor_or_suite_is_not_green():
     done, _ = run_pytest(scripted(), data="missing.jsonl")
     assert done.returncode == 2
     assert "no such file" in done.stdout
+
+
+@pytest.mark.parametrize("start", [[sys.executable, "-m", "pytest"], [Path(sys.executable).with_name("pytest")]])
+def test_a_project_may_have_its_own_module_named_testdriver(start):
+    # The plugin is named here as an installation names it, whichever release of it is installed.
+    (plugin,) = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]["pytest11"].values()
+    Path("testdriver.py").write_text("MINE = True")
+    Path("test_mine.py").write_text("import testdriver\ndef test_it(): assert testdriver.MINE")
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    done = subprocess.run([*start, "-p", plugin, "test_mine.py"], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
