@@ -1,5 +1,7 @@
 """What the properties `processes.NAME.KEY` and `selenium.NAME.KEY` say."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ from testdriver.core.text import did_you_mean, shorten
 from testdriver.scenarios.model import DEFAULT, FEATURE, SCENARIO, BrowserSettings, ProcessSettings, Tell
 
 LONGEST_WAIT = 2**31 - 1
+_NOT_FOR_THE_SYSTEM = re.compile("[\0\ud800-\udfff]")
 _PROCESS_KEYS = [
     *("pathToExecutable", "args", "mainclass", "classpath", "jvmargs", "jre", "scope", "enabled"),
     *("processCheckDelay", "readTimeoutSeconds", "terminateWaitTime"),
@@ -88,6 +91,8 @@ def _groups(entries: Mapping[str, Property], keys: list[str], unused: list[str],
         name, _, written = dotted.partition(".")
         group = groups[name]
         if key := known_key(written, keys):
+            if _NOT_FOR_THE_SYSTEM.search(entry.value):
+                raise entry.refuse("text that a command line can hold")
             group[key] = entry
         elif known_key(written, unused):
             tell(f"{entry.path}:{entry.line}: the property {entry.key} has no effect here")
@@ -99,7 +104,8 @@ def _groups(entries: Mapping[str, Property], keys: list[str], unused: list[str],
 def _command(group: _Group, folder: Path) -> str:
     if executable := group.text("pathToExecutable"):
         beside = folder / executable
-        words = [str(beside.absolute()) if beside.is_file() or Path(executable).name != executable else executable]
+        is_path = Path(executable).name != executable or os.path.isfile(beside)  # noqa: PTH113 (it never raises)
+        words = [str(beside.absolute()) if is_path else executable]
     elif main_class := group.text("mainclass"):
         java = str(Path(group.text("jre"), "bin", "java")) if group.text("jre") else "java"
         class_path = ["-classpath", group.text("classpath")] if group.text("classpath") else []

@@ -1,6 +1,9 @@
 """Java and JavaScript regular expressions, respelt for the `regex` package.
 
 Where the two disagree Java wins, since Chorus matches every client's patterns in Java.
+
+`_respell` goes through a pattern token by token. It rewrites the escapes that the package lacks or reads otherwise,
+escapes what only the package would take for syntax, and adds up how large the pattern is with its repeats unrolled.
 """
 
 import re
@@ -15,7 +18,8 @@ MAX_UNROLLED = 10_000
 
 _TOKEN = re.compile(
     r"""\\Q.*?(?:\\E|\Z) | \\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w | \\[xu]\{\w+\} | \\[pP]\{[^}]*\} | \\k<\w+>
-      | \\c[A-Za-z] | \\. | \(\?[a-zA-Z]*(?:-[a-zA-Z]+)?[:)] | \{\d+(?:,\d*)?\} | \[\^? | .""",
+      | \\c[A-Za-z] | \\. | \(\?(?:R|[-+]?\d|&|P[>&])
+      | \(\?[a-zA-Z]*(?:-[a-zA-Z]+)?[:)] | \{\d+(?:,\d*)?\} | \[\^? | .""",
     re.VERBOSE | re.DOTALL,
 )
 # Words at the start, but not a last letter that is optional, even by way of an empty comment or quote.
@@ -58,8 +62,9 @@ class StepPattern:
 
 def _escape(token: str, classes: dict[str, str]) -> str:
     letter, argument = token[1:2], token[3:-1]
+    negation = "^" if letter.isupper() else ""
     if members := classes.get(letter.lower()):
-        return f"[{'^' * letter.isupper()}{members}]"
+        return f"[{negation}{members}]"
     if letter == "Q":
         return "".join(rf"\U{ord(character):08x}" for character in token[2:].removesuffix(r"\E"))
     if letter in ("x", "u") and token.endswith("}"):
@@ -67,7 +72,7 @@ def _escape(token: str, classes: dict[str, str]) -> str:
     if letter == "u" and len(token) > 2:
         return bytes.fromhex(token.replace(r"\u", "")).decode("utf-16-be")
     if letter in ("p", "P") and argument in _POSIX and "d" in classes:
-        return rf"[{'^' * letter.isupper()}[:{argument.lower()}:]&&\x00-\x7f]"
+        return rf"[{negation}[:{argument.lower()}:]&&\x00-\x7f]"
     if letter == "k" and argument:
         return f"(?P={argument})"
     if letter == "c" and len(token) > 2:
@@ -76,7 +81,7 @@ def _escape(token: str, classes: dict[str, str]) -> str:
 
 
 def _respell(source: str, java_sets: bool) -> str | None:
-    """None if a set is left open."""
+    """Return the pattern in the package's spelling, or None if a set is left open."""
     classes = _ASCII_CLASSES | _SPACE_CLASSES
     parts: list[str] = []
     open_sets = 0
@@ -99,6 +104,9 @@ def _respell(source: str, java_sets: bool) -> str | None:
             # Doubled, these would be set operators; `&&` is one in Java too.
             if token in "[^|~:" or (token == "-" and parts[-1] == "-"):
                 token = "".join(f"\\{character}" for character in token)
+        elif token.startswith("(?") and not token.endswith((")", ":")):
+            # The package would recurse until its memory runs out.
+            raise BadPattern("neither Java nor JavaScript has recursive patterns")
         elif token.startswith("("):
             if "U" in token.partition("-")[0]:
                 classes, token = _SPACE_CLASSES, token.replace("U", "u")

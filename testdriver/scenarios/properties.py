@@ -49,7 +49,9 @@ class Properties:
     def __init__(self, feature: Path, configuration: str | None, profile: str | None, folder: Path) -> None:
         names = ["chorus", feature.stem, *([f"{feature.stem}-{configuration}"] if configuration else [])]
         beside = [place / f"{name}.properties" for place in (feature.parent, feature.parent / "conf") for name in names]
-        found = [entry for path in (folder / "chorus.properties", *beside) if path.is_file() for entry in _read(path)]
+        # Unlike Path.is_file, this takes a name that is too long for the system.
+        files = filter(os.path.isfile, (folder / "chorus.properties", *beside))
+        found = [entry for path in files for entry in _read(path)]
         self._entries = {entry.key: entry for entry in found}
         self._feature, self._variables = feature, _variables(feature, configuration, folder)
         self.has_profile = any(key.startswith(f"profiles.{profile}.") for key in self._entries)
