@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from testdriver.adapters.fresh import files_under
+from testdriver.adapters.matching import is_file
 from testdriver.adapters.model import Entry, Reported
 from testdriver.core.results import BAD, Verdict
 
@@ -30,7 +31,8 @@ def declared_classes(source: str, nesting: str) -> list[str]:
         if token["keyword"]:
             name = prefixes[-1] + token["name"].replace("`", "")
             is_class = token["keyword"] not in ("package", "namespace")
-            classes += [name] * is_class
+            if is_class:
+                classes.append(name)
             opening = name + (nesting if is_class else ".")
             if not is_class and not token["end"]:
                 prefixes[-1], opening = opening, None
@@ -58,6 +60,11 @@ def method_of(name: str) -> str:
     return re.split(r"[(\[{]", name)[0].rstrip()
 
 
+def _places(source: Path, has_suffix: bool) -> list[Path]:
+    """Return the paths that an entry may give for a source file. Without a suffix, its folder is one of them."""
+    return [source] if has_suffix else [source.with_suffix(""), source.parent]
+
+
 class _Sources:
     """The project's source files, read only if an entry's file is not a path from the project's folder."""
 
@@ -71,8 +78,8 @@ class _Sources:
         return {path: declared_classes(read_source(path), self._nesting) for path in paths}
 
     def classes_in(self, file: str) -> list[str]:
-        """As in universal-test-runner, `file` may be a package path, a namespace, or the end of a path."""
-        if (self._folder / file).is_file():
+        """As in universal-test-runner, `file` may be a package path, a namespace, or the end of a file or folder."""
+        if is_file(self._folder / file):
             return declared_classes(read_source(self._folder / file), self._nesting)
         has_suffix = Path(file).suffix in _SUFFIXES
         dotted = (file.rpartition(".")[0] if has_suffix else file).replace("/", ".")
@@ -82,7 +89,7 @@ class _Sources:
                 package = name.rpartition(".")[0]
                 if dotted in (f"{package}.{path.stem}", None if has_suffix else package):
                     exact.append(name)
-                elif f"{path if has_suffix else path.with_suffix('')}".endswith(f"/{file}"):
+                elif any(place.as_posix().endswith(f"/{file}") for place in _places(path, has_suffix)):
                     by_ending.append(name)
         return exact or by_ending
 

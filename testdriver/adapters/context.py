@@ -29,7 +29,10 @@ Poll = Callable[[], int | None]
 
 @dataclass(frozen=True)
 class Context:
-    """`scratch` is a folder that is new for this run, so a report in it cannot be stale."""
+    """What an adapter works with. `scratch` is a folder that is new for this run, so a report in it cannot be stale.
+
+    `may_excuse` says that failures may be known, so it is worth extra time to look for a second cause.
+    """
 
     cwd: Path
     extra_args: tuple[str, ...]
@@ -37,6 +40,7 @@ class Context:
     log: Log
     stop: Stop
     stdout_is_taken: bool = False
+    may_excuse: bool = False
     # How each program that a signal killed ended. Its exit code alone would look like failed tests.
     killed: list[str] = field(default_factory=list)
 

@@ -1,4 +1,9 @@
-"""Reads the stream of `go test -json`."""
+"""Reads the stream of `go test -json`.
+
+A test starts with the action `run`, and ends with `pass`, `fail` or `skip`. One that has no ending died with its
+process. Go also fails each parent of a failed subtest, so a parent gets a result only if it failed on its own account,
+which shows in what it printed. A package that does not get as far as its closing `PASS` or `FAIL` is a problem.
+"""
 
 import json
 import re
@@ -10,7 +15,7 @@ from testdriver.adapters.model import explained
 from testdriver.core.results import Outcome, Verdict
 
 _OUTCOMES = {"pass": Outcome.PASS, "fail": Outcome.FAIL, "skip": Outcome.SKIPPED}
-_FRAME = re.compile(r"\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|FAIL|SKIP):) ")
+_FRAME = re.compile(r"\s*(=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS)|--- (PASS|FAIL|SKIP):) ")
 # A benchmark that fails after its first round has the number of processors added to its name.
 _PROCESSORS = re.compile(r"-\d+$")
 _PLACE = re.compile(r"^\s*\S+\.go:\d+: ", re.MULTILINE)
@@ -106,6 +111,12 @@ class GoEvents:
         """The packages that Go calls ok, although their program ended before it began to test."""
         began = self._finished_packages | {package for package, _, _ in self._started}
         return [package for package, action in self.endings.items() if action == "pass" and package not in began]
+
+    def has_failed_subtest(self, package: str) -> bool:
+        return any(
+            owner == package and test.outcome is Outcome.FAIL and test.says_nothing_new
+            for owner, _, test in self._started
+        )
 
     def verdicts(self) -> Iterator[tuple[str, str, Verdict]]:
         for package, name, test in sorted(self._started, key=lambda started: started[0]):

@@ -32,6 +32,9 @@ def _verdict(case: Element) -> Verdict:
             if found[0].get("type") == "pytest.xfail" and not messages[0].startswith("[NOTRUN]"):
                 verdict.details[EXPECTED_FAILURE] = True
             return verdict
+    # GoogleTest and CTest mark a disabled test only by this attribute.
+    if case.get("status") in ("notrun", "disabled"):
+        return Verdict(Outcome.SKIPPED, reason="disabled")
     flaky = any(child.tag in ("flakyFailure", "flakyError") for child in case)
     return Verdict(Outcome.PASS, seconds=_seconds(case), flaky=flaky)
 

@@ -17,6 +17,7 @@ _TEST = re.compile(rf"test (?P<name>\S+|\S+ - .*?\(line \d+\)){_MODE_AND_REST}")
 _TEST_WITH_SPACES = re.compile(rf"test (?P<name>.+?){_MODE_AND_REST}")
 _RUNNING = re.compile(r"running (\d+) tests?")
 _TOTALS = re.compile(r"test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+) measured")
+_OTHER_ENDING = re.compile(r"process didn't exit successfully: .*\((?!exit (?:status|code): 101\))[^`]*\)$")
 _LISTED = re.compile(r"(.+): test")
 _SECTION = re.compile(r"---- (.+) stdout ----")
 _PANIC = re.compile(r"panicked at [^\n]*:\n(.*?)(?:\nnote: run with|\nstack backtrace:|\Z)", re.DOTALL)
@@ -64,6 +65,10 @@ class Harness:
         return None
 
     @property
+    def has_failed(self) -> bool:
+        return any("test failed, to rerun pass" in line for line in self.lines)
+
+    @property
     def adds_up(self) -> bool:
         return self.totals == Counter(verdict.outcome for verdict in self.verdicts().values())
 
@@ -93,12 +98,14 @@ class Harness:
 
     def problems(self) -> list[str]:
         program, totals = f"the test program of {self.target.name}", self.totals
-        afterwards = takewhile(lambda line: not _TOTALS.match(line), reversed(self.lines))
+        afterwards = list(takewhile(lambda line: not _TOTALS.match(line), reversed(self.lines)))
         cargo_saw_failure = any("test failed, to rerun pass" in line for line in afterwards)
         if totals is None:
             is_cut_short = self.announced is not None or cargo_saw_failure
             return [f"{program} ended abnormally, so some tests may not have run"] if is_cut_short else []
-        if cargo_saw_failure and not totals[Outcome.FAIL]:
+        # Cargo spells out the program's ending unless it is the status with which libtest reports failed tests.
+        has_other_ending = any(map(_OTHER_ENDING.search, afterwards))
+        if cargo_saw_failure and (has_other_ending or not totals[Outcome.FAIL]):
             return [f"{program} failed after its last test"]
         ours = Counter(verdict.outcome for verdict in self.verdicts().values())
         return [line for kind in totals for line in miscount(program, f"`{kind}`", totals[kind], ours[kind])]

@@ -1,5 +1,6 @@
 """Holds what ran against what was requested. A requested test that did not run becomes a `not_run` result."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -20,12 +21,17 @@ def within(folder: Path, file: str | Path) -> str:
     return relative(path.parent.resolve() / path.name, folder.resolve())
 
 
+def is_file(path: Path) -> bool:
+    """Like Path.is_file, but false for a name that is too long for the system, which an entry may have."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
 def requested_files(entries: Sequence[Entry], folder: Path) -> list[str] | None:
     """The files to look in, spelt so that none is taken for an option. None if a test may be anywhere."""
     if not entries or not all(entry.file for entry in entries):
         return None
     files = dict.fromkeys(f"./{entry.file}" for entry in entries)
-    return [file for file in files if (folder / file).is_file()]
+    return [file for file in files if is_file(folder / file)]
 
 
 class Wanted:

@@ -69,9 +69,11 @@ class Reported:
 
 @dataclass(frozen=True)
 class Output:
-    """`results` is None if the adapter cannot tell which tests ran.
+    """What a run of the framework gave. `results` is None if the adapter cannot tell which tests ran.
 
     `problems` are failures that belong to no test, such as a file that does not compile.
+    `unproven` says why the failed tests may not be the only cause of `exit_code`. They are then not excused.
+    `failure_code` is the exit code with which the framework reports failed tests.
     Unless `wrote_report` is set, the runner writes a requested report from the results.
     """
 
@@ -79,6 +81,8 @@ class Output:
     results: Sequence[Reported] | None = None
     problems: Sequence[str] = ()
     wrote_report: bool = False
+    unproven: Sequence[str] = ()
+    failure_code: int = 1
 
 
 def explained(outcome: Outcome, message: str, trace: str, seconds: float | None) -> Verdict:

@@ -23,9 +23,7 @@ from testdriver.files.guard import Target
 from testdriver.files.locations import relative
 from testdriver.record.reader import Record
 from testdriver.record.result import OK
-from testdriver.record.writer import RecordWriter
 from testdriver.run.producer import Producer, Run
-from testdriver.transport.signals import Stop
 from testdriver.transport.system import system
 
 _NAMES_SHOWN = 50
@@ -82,7 +80,9 @@ class AdapterRun(Producer):
             raise RunnerError(Status.RUNNER_FAILED, f"the project folder {options.folder} does not exist")
         request = _request(options, folder, log)
         with tempfile.TemporaryDirectory(prefix="testdriver-") as scratch:
-            context = Context(folder, options.extra_args, Path(scratch), log, run.stop, options.stdout_is_taken)
+            context = Context(
+                folder, options.extra_args, Path(scratch), log, run.stop, options.stdout_is_taken, run.may_excuse
+            )
             log.custom("ADAPTER_PATH", options.adapter)
             log.custom("ADAPTER_LOAD_START")
             with load_adapter(options.adapter, context) as execute:
@@ -93,7 +93,7 @@ class AdapterRun(Producer):
                 log.event("TEST_RUN_END")
         killed = [f"the test process {ending}" for ending in context.killed]
         output = replace(output, problems=[*output.problems, *killed])
-        self._ending = _record(options, request, output, run.record, run.stop, time.monotonic() - started)
+        self._ending = _record(options, request, output, run, time.monotonic() - started)
 
     def finish(self, record: Record) -> None:
         if (path := self._options.request.report_path()) and not self._ending.wrote_report:
@@ -141,10 +141,19 @@ def _repro(options: AdapterRequest, entry: Entry) -> str | None:
     return line if folder == "." else system.in_folder(line, Path(folder))
 
 
-def _record(
-    options: AdapterRequest, request: Request, output: Output, record: RecordWriter, stop: Stop, seconds: float
-) -> AdapterEnding:
-    adapter = options.adapter
+def _unproven(output: Output, ended: str) -> list[str]:
+    """Return the reasons why failed tests may not be the only cause of the framework's exit code."""
+    if output.results is None:
+        return [f"{ended}, and does not say which tests failed"] if output.exit_code else []
+    failures = sum(test.verdict.outcome in FAILURES for test in output.results)
+    # Some frameworks, such as Mocha, exit with the number of failed tests.
+    if failures and output.exit_code not in (0, output.failure_code, failures):
+        return [*output.unproven, f"{ended}, although failed tests give {output.failure_code}"]
+    return list(output.unproven)
+
+
+def _record(options: AdapterRequest, request: Request, output: Output, run: Run, seconds: float) -> AdapterEnding:
+    adapter, record, stop = options.adapter, run.record, run.stop
     ended = f"{adapter} exited with status {output.exit_code}"
     if output.results is None:
         verdict = Verdict(Outcome.FAIL, reason=ended) if output.exit_code else Verdict(Outcome.PASS)
@@ -163,6 +172,10 @@ def _record(
     if not stop.requested:
         for problem in problems:
             record.note("failure", executor=adapter, message=problem)
+        # Without known issues these are kept out of sight. They count if a report excuses the failed tests later.
+        topic = "failure" if run.may_excuse else "unproven"
+        for reason in () if problems else _unproven(output, ended):
+            record.note(topic, executor=adapter, message=f"{reason}, so no failure is excused")
     if account.missing:
         names = _listed(list(map(str, account.missing)))
         record.note("warning", message=f"{plural(len(account.missing), 'requested test')} did not run:{names}")

@@ -44,7 +44,8 @@ def _execute(request: RunRequest, stop: Stop, meanwhile: Callable[[], object]) -
             if request.output.in_history:
                 remember(record.folder)
             with attached(request.attachments, record):
-                _run_in_turn(request.producers, Run(record, stop, request.attachments))
+                may_excuse = request.output.expectations.may_excuse
+                _run_in_turn(request.producers, Run(record, stop, request.attachments, may_excuse))
             record.end(stop.status, stop.reason, stop.signal)
     (record.folder / NEXT_RUN).unlink(missing_ok=True)
     result = conclude(Record(record.folder, record.mask), request.output)

@@ -15,11 +15,15 @@ from testdriver.transport.signals import Stop
 
 
 class Run(Struct, frozen=True):
-    """A run in progress. The producer polls `stop.requested`, and puts `attachments` around each link that it opens."""
+    """A run in progress. The producer polls `stop.requested`, and puts `attachments` around each link that it opens.
+
+    `may_excuse` says that known issues or a baseline will be applied to it.
+    """
 
     record: RecordWriter
     stop: Stop
     attachments: Sequence[Attachment] = ()
+    may_excuse: bool = False
 
 
 class Producer(ABC):

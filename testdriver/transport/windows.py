@@ -142,9 +142,12 @@ def _through_cmd(line: str) -> str:
 
 
 def _check_batch_arguments(words: Sequence[str]) -> None:
-    """A batch file parses its arguments once more, where these characters could start a command."""
-    if any(character in word for word in words[1:] for character in '"%\r\n'):
-        problem = 'a batch file cannot be given an argument with ", % or a line break; use stdin or a file'
+    """A batch file parses its arguments once more, where these characters could start a command.
+
+    A quote is safe, because `_for_cmd` doubles it, so what follows it stays between quotes.
+    """
+    if any(character in word for word in words[1:] for character in "%\r\n"):
+        problem = "a batch file cannot be given an argument with % or a line break; use stdin or a file"
         raise OSError(errno.EINVAL, problem, words[0])
 
 
@@ -171,9 +174,11 @@ def _batch_line(line: str, folder: Path | None, environment: Mapping[str, str]) 
     if not (words := words_of(line)) or words[0].lower() in _CMD_BUILTINS:
         return line
     program = find_program(words[0], folder, environment) or str(Path(words[0]))
-    if is_batch := program.lower().endswith(_BATCH_SUFFIXES):
-        _check_batch_arguments(words)
-    return "call " * is_batch + shell_line([program, *words[1:]]).replace('"^%"', "%%")
+    spelt = shell_line([program, *words[1:]]).replace('"^%"', "%%")
+    if not program.lower().endswith(_BATCH_SUFFIXES):
+        return spelt
+    _check_batch_arguments(words)
+    return f"call {spelt}"
 
 
 def setup_command(

@@ -123,3 +123,18 @@ def test_both_batches_of_doc_tests_are_read():
         "src/cart.rs#doc#cart::apart (line 5)": "fail",
         "src/lib.rs#doc#witness (line 5)": "pass",
     }
+
+
+def test_a_known_failure_does_not_hide_a_crash_at_exit():
+    Path("tests/late.rs").write_text(
+        'extern "C" { fn atexit(handler: extern "C" fn()) -> i32; }\n'
+        'extern "C" fn die() { if std::env::var("DIE").is_ok() { std::process::abort() } }\n'
+        '#[test] fn old() { unsafe { atexit(die) }; panic!("old") }\n'
+    )
+    extra = ["--test", "late"]
+    run_tests("cargo", extra=extra)
+    known = accept_failures()
+    assert run_tests("cargo", options=known, extra=extra).status == 0
+    run = run_tests("cargo", options=known, extra=extra, DIE="1")
+    assert run.status == 101
+    assert "the test program of late failed after its last test" in run.stderr

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import pytest
-from support import needs, results_of
-from support.frameworks import copy_project, run_tests
+from support import cli, needs, results_of
+from support.frameworks import accept_failures, copy_project, run_tests
 
 pytestmark = [pytest.mark.slow, needs("go")]
 
@@ -50,6 +50,7 @@ def test_the_adapter_against_go():
     assert "example.com/shop/sub failed before its first test" in run.stderr
     check_what_ends_outside_tests()
     check_benchmarks()
+    check_second_causes()
 
 
 MAIN = """package sub
@@ -93,6 +94,49 @@ def check_benchmarks():
     assert (run.status, run.ran, list(run.outcomes.values())) == (0, ["sub TestT"], ["pass"] * 3)
     run = run_tests("go", "BenchmarkPlain", "BenchmarkLast", extra=extra, DIE="1")
     assert (run.status, list(run.outcomes.values())) == (1, ["pass", "crash"])
+
+
+SECOND_CAUSES = """package sub
+import ("os"; "testing")
+var leaked bool
+func TestMain(m *testing.M) {
+    code := m.Run()
+    if leaked { code = 1 }
+    os.Exit(code)
+}
+func TestLeaks(t *testing.T) { leaked = os.Getenv("LEAK") != "" }
+func TestParent(t *testing.T) {
+    if noting, ok := any(t).(interface{ Attr(string, string) }); ok { noting.Attr("issue", "7") }
+    t.Run("old one", func(t *testing.T) { t.Fatal("old") })
+    t.Run("good", func(t *testing.T) {})
+    if os.Getenv("SILENT") != "" { t.Fail() }
+}
+"""
+
+
+def check_second_causes():
+    Path("sub/a_test.go").write_text(SECOND_CAUSES)
+    first = run_tests("go", "sub#")
+    assert [label.rpartition("#")[2] for label, outcome in first.outcomes.items() if outcome == "fail"] == [
+        "TestParent/old_one"
+    ]
+    assert len(first.ran) == len(set(first.ran))
+    known = accept_failures()
+    assert run_tests("go", "sub#", options=known).status == 0
+    run = run_tests("go", "sub#", options=known, LEAK="1")
+    assert run.status == 1
+    assert "fails even without its failed tests, as TestMain can" in run.stderr
+
+    # Known issues that are applied later have no such evidence.
+    run_tests("go", "sub#", LEAK="1")
+    cli("report", "record", *known, "--markdown", "later.md")
+    assert "TestMain may have failed too" in Path("later.md").read_text()
+
+    Path("sub/a_test.go").write_text(SECOND_CAUSES.replace("func TestMain", "func unused"))
+    assert run_tests("go", "sub#", options=known).status == 0
+    run = run_tests("go", "sub#", options=known, SILENT="1")
+    assert run.status == 1
+    assert "as a parent test's t.Fail() can" in run.stderr
 
 
 def test_a_folder_without_a_module_is_named():

@@ -134,3 +134,31 @@ def test_a_known_failure_hides_no_unmet_threshold_or_obsolete_snapshot():
     unmet = run(51, options=known)
     assert unmet.status == 1
     assert "error: Jest: " in unmet.stderr and "obsolete snapshots" in unmet.stderr
+
+
+REPORTER = """class Reporter {
+  constructor(config, options) { this.options = options; }
+  onRunComplete() { if (process.env.CAUSE === "exit code") process.exitCode = 1; }
+  getLastError = () => (process.env.CAUSE === "error" ? new Error(this.options.says) : undefined);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("project", "file", "export"),
+    [(29, "reporter.cjs", "module.exports ="), (30, "reporter.mjs", "export default")],
+    indirect=["project"],
+)
+def test_a_known_failure_does_not_hide_a_reporters_error(file, export):
+    Path(file).write_text(f"{REPORTER}{export} Reporter;")
+    config = {"reporters": ["default", [f"./{file}", {"says": "too slow"}]], "testMatch": ["**/a.test.js"]}
+    package = json.loads(Path("package.json").read_text())
+    package["jest"] |= config
+    Path("package.json").write_text(json.dumps(package))
+    assert "error: " not in run_tests("jest").stderr
+    known = accept_failures()
+    assert run_tests("jest", options=known).status == 0
+    for cause, said in [("error", f"{file} fails the run: too slow"), ("exit code", "gave jest the exit status 1")]:
+        run = run_tests("jest", options=known, CAUSE=cause)
+        assert run.status == 1
+        assert said in run.stderr

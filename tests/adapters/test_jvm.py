@@ -28,6 +28,8 @@ ENTRIES = {
     "shop/CartTest.java#CartTest#z": ["shop.CartTest.z"],
     "CartTest.java##test10": ["shop.CartTest.test10"],
     "other.shop#CartTest#y": ["other.shop.CartTest.y"],
+    # The last parts of a folder.
+    "java/other/shop/#CartTest#u": ["other.shop.CartTest.u"],
 }
 
 

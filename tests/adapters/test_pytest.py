@@ -265,3 +265,24 @@ def test_a_known_failure_does_not_hide_a_coverage_threshold():
     run = run_tests("pytest", "test_fails", options=["--baseline", "first"], extra=extra)
     assert run.status == 1
     assert "a failure that belongs to no test" in run.stderr
+
+
+@pytest.mark.parametrize(
+    "conftest",
+    [
+        "def pytest_sessionfinish(session): session.exitstatus = 1",
+        "def pytest_terminal_summary(): import pytest; pytest.exit('leak', 1)",
+        "import sys\ndef pytest_unconfigure(): sys.tracebacklimit = 0; raise OSError('in teardown')",
+        "import atexit, os; atexit.register(os._exit, 1)",
+    ],
+)
+def test_a_known_failure_does_not_hide_another_cause_of_status_1(conftest):
+    Path("own").mkdir()
+    Path("own/test_own.py").write_text("def test_old(): assert False")
+    assert "error: " not in run_tests("pytest", extra=["own"]).stderr
+    known = accept_failures()
+    assert run_tests("pytest", options=known, extra=["own"]).status == 0
+    Path("own/conftest.py").write_text(conftest)
+    run = run_tests("pytest", options=known, extra=["own"])
+    assert run.status == 1
+    assert "something beside the tests set pytest's exit status" in run.stderr

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import ROOT, cli, needs
-from support.frameworks import run_tests, write_program
+from support.frameworks import accept_failures, run_tests, write_program
 
 import testdriver
 from testdriver.adapters import read_junit
@@ -311,3 +311,30 @@ def test_an_adapter_that_npm_installed_globally_is_found(entry, source, monkeypa
     Path("package/a.js").write_text(f"{source} {JS_BODY}")
     subprocess.run(["npm", "install", "-g", "--offline", "--no-audit", "./package"], check=True)
     assert run_tests("mine").status == 7
+
+
+@pytest.mark.parametrize(("exit_code", "status"), [(1, 0), (2, 0), (3, 3)])
+def test_known_failures_excuse_only_an_exit_code_that_they_explain(exit_code, status):
+    write_adapter(exit_code, ["PASS", "FAIL", "FAIL"])
+    run_tests("./fixed.py")
+    assert run_tests("./fixed.py", options=accept_failures()).status == status
+
+
+def test_the_failure_of_a_whole_run_is_never_excused():
+    Path("echo.py").write_text(ECHO)
+    run_tests("./echo.py")
+    run = run_tests("./echo.py", options=accept_failures())
+    assert run.status == 7
+    assert "does not say which tests failed" in run.stderr
+
+
+def test_a_disabled_test_in_junit_is_no_pass():
+    Path("report.xml").write_text('<testsuite><testcase name="DISABLED_t" status="notrun"/></testsuite>')
+    assert [test.verdict.outcome for test in read_junit(Path("report.xml"))] == ["skipped"]
+
+
+@pytest.mark.parametrize("adapter", ["pytest", "testdriver"])
+def test_a_file_name_that_is_too_long_names_no_test(adapter):
+    entry = f"{'x' * 300}##t"
+    run = run_tests(adapter, entry, PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    assert (run.status, run.outcomes) == (1, {entry: "not_run"})

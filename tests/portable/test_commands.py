@@ -128,11 +128,11 @@ def test_a_script_is_found_without_its_suffix_and_its_arguments_stay_text():
     script.parent.mkdir(parents=True)
     script.write_text(text)
     script.chmod(0o755)
-    words = ["a b", "a&echo>escaped", "end\\"]
+    words = ["a b", "a&echo>escaped", "end\\", '"&echo>escaped', '{"a":"b \\"c\\" & d"}']
     assert json.loads(output_of(["tools/bin/show", *words])) == words
     if not system.HAS_POSIX_SHELL:
         with pytest.raises(OSError, match="batch file"):
-            output_of(["tools/bin/show", '"&echo>escaped'])
+            output_of(["tools/bin/show", "%CMDCMDLINE:~-1%&echo>escaped"])
     assert not Path("escaped").exists()
 
 

@@ -44,11 +44,15 @@ def execute_tests(request: Request, context: Context) -> Output:
         if code:
             return Output(code, [], ["cargo cannot build and list the tests"])
         runs = _plan(listing, Wanted(request.tests), for_cargo, context.cwd)
-    code, harnesses = 0, []
+    code, harnesses, problems = 0, [], []
     for scope, names in runs:
         if not context.stop.requested:
             output = CargoOutput(context.show)
-            code = max(code, context.follow([*start, *scope, "--", *for_libtest, *names], output.feed))
+            own_code = context.follow([*start, *scope, "--", *for_libtest, *names], output.feed)
+            code = max(code, own_code)
+            # The failed tests of another command must not explain this one.
+            if own_code and not any(harness.has_failed for harness in output.harnesses):
+                problems.append(f"cargo exited with status {own_code}, although no test failed")
             harnesses += output.harnesses
             for harness in filter(_is_in_doubt, output.harnesses):
                 _learn_names(harness, [*start, *_alone(harness.target, scope), "--", *for_libtest, *names], context)
@@ -57,7 +61,8 @@ def execute_tests(request: Request, context: Context) -> Output:
         for harness in harnesses
         for name, verdict in sorted(harness.verdicts().items())
     ]
-    return Output(code, results, [problem for harness in harnesses for problem in harness.problems()])
+    problems += [problem for harness in harnesses for problem in harness.problems()]
+    return Output(code, results, problems, failure_code=101)
 
 
 def _list(command: Sequence[str], context: Context) -> tuple[int, list[Harness]]:

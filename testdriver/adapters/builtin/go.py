@@ -1,4 +1,9 @@
-"""`go test`. A suite is a package, and a subtest is named as Go names it: `TestAdd/small`."""
+"""`go test`. A suite is a package, and a subtest is named as Go names it: `TestAdd/small`.
+
+A failed test can hide a second cause: TestMain may exit with 1 anyway, and a parent's silent `t.Fail()` looks like the
+failure of its subtest. If failures may be excused, a package in which that is possible is run once more without its
+failed tests. It must then pass.
+"""
 
 import json
 import re
@@ -11,6 +16,7 @@ from pathlib import Path
 from testdriver.adapters.classes import read_source
 from testdriver.adapters.context import Context
 from testdriver.adapters.errors import FrameworkError
+from testdriver.adapters.fresh import files_under
 from testdriver.adapters.go_events import GoEvents
 from testdriver.adapters.matching import within
 from testdriver.adapters.model import Entry, Output, Reported, Request, endings
@@ -18,13 +24,22 @@ from testdriver.core.results import Outcome, Verdict
 
 _TEST_FUNCTION = re.compile(r"^[ \t]*func\s+((?:Test|Example|Fuzz|Benchmark)\w*)\s*\(", re.MULTILINE)
 _FAIL_FAST = re.compile(r"--?(?:test\.)?failfast(?:=(\w+))?")
+_PLAIN_MAIN = re.compile(r"func\s+TestMain\((\w+) \*testing\.M\)\s*\{\s*(os\.Exit\(\1\.Run\(\)\)|\1\.Run\(\))\s*\}")
+_SILENT_FAILURE = re.compile(r"\.Fail(?:Now)?\b(?!\(\s*[^\s)])")
+# After a failed test, Go does not report a race outside the tests, nor run benchmarks or fuzzing.
+_FLAG_WITH_OWN_FAILURES = re.compile(r"--?(?:test\.)?(race|bench|fuzz)(?:=.*)?")
+# A second run must not replace the files that the first has written.
+_FLAG_WITH_FILE = re.compile(r"--?(?:test\.)?(\w+profile|trace)(?:=.*)?")
 
 
 @dataclass(frozen=True)
 class _Package:
+    """`file_of` has the file of each test function. `has_own_main` says that a TestMain does more than run them."""
+
     path: str
     suites: list[str]
     file_of: dict[str, str]
+    has_own_main: bool = False
 
     def names_for(self, entry: Entry) -> Iterator[str]:
         if entry.suite in (None, *self.suites):
@@ -40,7 +55,7 @@ class _Package:
         return Reported(name, verdict, self.path, file, other_names, self.suites)
 
     def skipped(self) -> Iterator[Reported]:
-        """Its tests, for a TestMain that returns or exits without running them."""
+        """Yield its tests as skipped, for a TestMain that returns or exits without running them."""
         for name in self.file_of:
             if name.startswith("Test") and name != "TestMain":
                 verdict = Verdict(Outcome.SKIPPED, reason="the package ended with status 0 before its first test")
@@ -84,14 +99,59 @@ def execute_tests(request: Request, context: Context) -> Output:
             results.append(test)
     unbegun = (packages[path] for path in events.left_before_tests() if path in packages)
     results += [test for package in unbegun for test in package.skipped()]
-    if any(test.verdict.outcome is Outcome.FAIL for test in results) and _fails_fast(go, context):
-        problems.append("go stopped at the first failure (-failfast), so later tests may not have run")
-    return Output(code, results, events.problems + problems)
-
-
-def _fails_fast(go: str, context: Context) -> bool:
-    """Go says nothing of the tests that it then leaves out. The last mention of the flag counts."""
+    problems = events.problems + problems
+    failed: dict[str, list[str]] = defaultdict(list)
+    for test in results:
+        if test.verdict.outcome is Outcome.FAIL:
+            failed[test.suite].append(test.name)
+    if not failed or context.stop.requested:
+        return Output(code, results, problems)
     flags = [*"".join(context.ask([go, "env", "GOFLAGS"])[1]).split(), *context.extra_args]
+    if _fails_fast(flags):
+        problems.append("go stopped at the first failure (-failfast), so later tests may not have run")
+    unproven = []
+    for path, suspect in _suspects([packages[path] for path in failed if path in packages], events, flags, context):
+        if not context.may_excuse:
+            unproven.append(f"in the package {path}, {suspect} may have failed too")
+        elif not problems:
+            selection = _selection(requested[path]) if request.tests else ()
+            if printed := _failure_without(failed[path], [go, "test", "-count=1", *selection, path], flags, context):
+                problems.append(f"the package {path} fails even without its failed tests, as {suspect} can:\n{printed}")
+    return Output(code, results, problems, unproven=unproven)
+
+
+def _suspects(
+    packages: list[_Package], events: GoEvents, flags: list[str], context: Context
+) -> Iterator[tuple[str, str]]:
+    """Yield each of these failed packages that may have a second cause, and what that could be."""
+    flag = next(filter(None, map(_FLAG_WITH_OWN_FAILURES.fullmatch, flags)), None)
+    parents = [package for package in packages if events.has_failed_subtest(package.path)]
+    # The call may be in a helper of any package.
+    sources = map(read_source, files_under(context.cwd, "*.go") if parents else ())
+    may_fail_silently = any(map(_SILENT_FAILURE.search, sources))
+    for package in packages:
+        if package.has_own_main:
+            yield package.path, "TestMain"
+        elif may_fail_silently and package in parents:
+            yield package.path, "a parent test's t.Fail()"
+        elif flag:
+            yield package.path, f"-{flag[1]}"
+
+
+def _failure_without(names: list[str], start: list[str], flags: list[str], context: Context) -> str:
+    """Run a package without these tests. Return the end of its output if it fails, and else the empty text."""
+    skipped = [*filter(None, [context.option("-skip", "--skip")]), *map(_pattern, names)]
+    files = [f"-{found[1]}={context.scratch / found[1]}" for found in map(_FLAG_WITH_FILE.fullmatch, flags) if found]
+    # Whatever follows -args goes to the test program.
+    extra = context.extra_args
+    end = next((at for at, argument in enumerate(extra) if argument in ("-args", "--args")), len(extra))
+    lines: list[str] = []
+    code = context.follow([*start, *extra[:end], *files, f"-skip={'|'.join(skipped)}", *extra[end:]], lines.append)
+    return ("".join(lines[-20:]).strip() or f"exit status {code}") if code else ""
+
+
+def _fails_fast(flags: list[str]) -> bool:
+    """Go says nothing of the tests that it then leaves out. The last mention of the flag counts."""
     values = [found[1] or "true" for flag in flags if (found := _FAIL_FAST.fullmatch(flag))]
     return bool(values) and values[-1].lower() in ("1", "t", "true")
 
@@ -120,7 +180,9 @@ def _list_packages(go: str, context: Context) -> dict[str, _Package]:
         if "Dir" not in listed:
             raise FrameworkError(f"{context.cwd} is not in a Go module", "Run the tests in the folder of go.mod.")
         paths = [Path(listed["Dir"], name) for key in ("TestGoFiles", "XTestGoFiles") for name in listed.get(key, ())]
-        file_of = {name: within(context.cwd, p) for p in paths for name in _TEST_FUNCTION.findall(read_source(p))}
+        sources = {within(context.cwd, path): read_source(path) for path in paths}
+        file_of = {name: file for file, source in sources.items() for name in _TEST_FUNCTION.findall(source)}
+        has_own_main = "TestMain" in file_of and not _PLAIN_MAIN.search(sources[file_of["TestMain"]])
         suites = [*endings(listed["ImportPath"].split("/"), "/"), listed.get("Name", "")]
-        packages[listed["ImportPath"]] = _Package(listed["ImportPath"], suites, file_of)
+        packages[listed["ImportPath"]] = _Package(listed["ImportPath"], suites, file_of, has_own_main)
     return packages

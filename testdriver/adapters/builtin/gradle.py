@@ -39,17 +39,18 @@ def execute_tests(request: Request, context: Context) -> Output:
     script = Path(injected.__file__).with_name("listener.gradle")
     selection = [f"--tests={pattern}" for pattern in patterns]
     problems: list[str] = []
-    previous = ""
+    previous, blames_tests = "", False
 
     def watch(line: str) -> None:
         """Each of Gradle's reasons to fail is a problem, unless its cause is failed tests."""
-        nonlocal previous
+        nonlocal previous, blames_tests
         context.show(line)
         text = _DEBUG_PREFIX.sub("", without_colours(line)).strip()
         if previous == "* What went wrong:":
             problems.append(text)
         elif text.startswith("> There were failing tests") and problems[-1:] == [previous]:
             problems.pop()
+            blames_tests = True
         previous = text
 
     start = [gradle, f"--init-script={script}", f"-Dtestdriver.folder={context.scratch}", "--continue"]
@@ -59,7 +60,8 @@ def execute_tests(request: Request, context: Context) -> Output:
     failures = sum(test.verdict.outcome is Outcome.FAIL for test in results)
     # With status 0, such lines came from a test that runs a build of its own.
     problems = (problems if code else []) + _beyond_tests(events, len(results), failures)
-    return Output(code or int(failures > 0), results, problems)
+    unproven = ["Gradle does not say that it failed because of tests"] if code and not blames_tests else []
+    return Output(code or int(failures > 0), results, problems, unproven=unproven)
 
 
 def _beyond_tests(events: list[dict[str, Any]], tests: int, failures: int) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.adapters import injected
+from testdriver.adapters.classes import read_source
 from testdriver.adapters.context import Context
 from testdriver.adapters.errors import FrameworkError
 from testdriver.adapters.fresh import stamp
@@ -25,6 +26,8 @@ from testdriver.core.results import Outcome
 
 _OUTCOMES = {"passed": Outcome.PASS, "failed": Outcome.FAIL}
 _UNMET_THRESHOLD = re.compile(r"Jest: (.* threshold |Coverage data for .* was not found)")
+_INJECTED = Path(injected.__file__).parent
+_EXPORT = re.compile(r"^export\b", re.MULTILINE)
 _NO_REPORT = "jest ended without its report, so some tests may not have run"
 
 
@@ -35,40 +38,51 @@ def execute_tests(request: Request, context: Context) -> Output:
         return Output(1, [])
     own_report = context.option("--outputFile", "--output-file")
     report = context.cwd / (own_report or context.scratch / "jest.json")
-    events, for_bridge = context.scratch / "events.jsonl", context.scratch / "request.json"
+    events, causes = context.scratch / "events.jsonl", context.scratch / "causes.jsonl"
     arguments = ["--runTestsByPath", *files] if files else []
     config = _read_config(jest, context)
+    settings = config.get("globalConfig", {})
     if circus := _find_circus(config, context, is_needed=bool(request.tests)):
-        entries = list(map(astuple, request.tests))
-        paths = {"folder": str(context.cwd), "circus": circus, "events": str(events)}
-        for_bridge.write_text(json.dumps({"entries": entries, **paths}))
-        arguments.insert(0, f"--testRunner={Path(injected.__file__).with_name('jest_bridge.cjs')}")
+        arguments.insert(0, f"--testRunner={_INJECTED / 'jest_bridge.cjs'}")
     arguments += context.extra_args
-    command = [jest, "--json", *([] if own_report else [f"--outputFile={report}"]), *arguments]
+    for_bridge = context.scratch / "request.json"
+    for_runner = {"entries": list(map(astuple, request.tests)), "circus": circus, "events": str(events)}
+    watch = _watch_of_causes(settings, context)
+    for_bridge.write_text(json.dumps({"folder": str(context.cwd), "causes": str(causes), **for_runner, **watch}))
+    command = [jest, "--json", *([] if own_report else [f"--outputFile={report}"])]
+    if watch:
+        command.append(f"--testSequencer={_INJECTED / 'jest_sequencer.cjs'}")
     before = stamp(report)
-    code, unmet = _run(command, config, {"TESTDRIVER_JEST_REQUEST": str(for_bridge)}, context)
+    code, unmet = _run([*command, *arguments], settings, {"TESTDRIVER_JEST_REQUEST": str(for_bridge)}, context)
+    unproven = []
+    if code and not watch:
+        unproven.append("with this test sequencer, an error of jest's reporters cannot be seen")
+    if code and settings.get("testResultsProcessor"):
+        unproven.append("jest's testResultsProcessor may have failed the run too")
+    failure_code = int(settings.get("testFailureExitCode", 1))
+    others = unmet + list(dict.fromkeys(read_events(causes) if code else ()))
     written = None if stamp(report) == before else json.loads(report.read_bytes())
     # --listTests writes a list of files in place of the report.
     if isinstance(written, dict):
         results, problems = _read(written["testResults"], context.cwd)
-        return Output(code, results, problems + _beyond_tests(written, results) + unmet)
+        problems += _beyond_tests(written, results) + others
+        return Output(code, results, problems, unproven=unproven, failure_code=failure_code)
     # Jest writes no report when `bail` or a test ends it.
     finished = read_events(events)
     results, problems = _read(finished, context.cwd)
     if events.exists() and not context.stop.requested:
         # A file may belong to several projects, and Jest lists it once.
-        if len(config["configs"]) == 1 and 0 < config["globalConfig"]["bail"] <= _count_failures(results):
+        if len(config["configs"]) == 1 and 0 < settings["bail"] <= _count_failures(results):
             problems += _unfinished_files([jest, "--listTests", "--json", *arguments], finished, context)
         else:
             problems.append(_NO_REPORT)
-    return Output(code, results, problems + unmet)
+    return Output(code, results, problems + others, unproven=unproven, failure_code=failure_code)
 
 
 def _run(
-    command: list[str], config: dict[str, Any], environment: dict[str, str], context: Context
+    command: list[str], settings: dict[str, Any], environment: dict[str, str], context: Context
 ) -> tuple[int, list[str]]:
     """Jest's exit code, and the coverage thresholds that were not met. Jest tells those only on the console."""
-    settings = config.get("globalConfig", {})
     if not (settings.get("collectCoverage") and settings.get("coverageThreshold")):
         return context.run(command, environment), []
     unmet = []
@@ -98,6 +112,18 @@ def _find_circus(config: dict[str, Any], context: Context, is_needed: bool) -> s
         raise FrameworkError(f"selecting tests needs Jest's default test runner, jest-circus, and not {other}")
     is_overruled = context.option("--testRunner", "--test-runner") and not is_needed
     return runners[0] if runners and not other and not is_overruled else None
+
+
+def _watch_of_causes(settings: dict[str, Any], context: Context) -> dict[str, Any]:
+    """Return what `jest_sequencer.cjs` must know. It is empty if that cannot extend the project's sequencer."""
+    sequencer: str = settings.get("testSequencer", "")
+    is_common_js = sequencer.endswith((".js", ".cjs")) and not _EXPORT.search(read_source(Path(sequencer)))
+    if not is_common_js or context.option("--testSequencer", "--test-sequencer"):
+        return {}
+    # Jest's own reporters have names, and the others have paths.
+    reporters = [name for name, _ in settings.get("reporters") or () if Path(name).is_absolute()]
+    exits_at_once = bool(settings.get("forceExit") or settings.get("bail"))
+    return {"sequencer": sequencer, "reporters": reporters, "exitsAtOnce": exits_at_once}
 
 
 def _count_failures(results: list[Reported]) -> int:

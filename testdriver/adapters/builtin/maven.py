@@ -12,6 +12,8 @@ from testdriver.adapters.model import Entry, Output, Request, miscount, without_
 from testdriver.adapters.surefire import SurefireReports
 from testdriver.core.results import FAILURES, Outcome
 
+# The patterns go through this variable. On Windows mvn is a batch file, whose arguments must be short and without %.
+_SELECTION = "TESTDRIVER_MAVEN_TESTS"
 _LEVEL = r"\[(INFO|WARNING|ERROR)\] "
 # What Maven's logger may be set to put before the level: a time, or the name of a thread.
 _LOG_PREFIX = re.compile(rf"^(?!{_LEVEL}).{{1,60}}? (?={_LEVEL})")
@@ -80,13 +82,13 @@ def execute_tests(request: Request, context: Context) -> Output:
     if request.tests and not patterns:
         return Output(1, [])
     # A module with none of the tests is no error. The runner says which tests no module had.
-    selection = [f"-Dtest={','.join(patterns)}", "-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"]
+    selection = [f"-Dtest=${{env.{_SELECTION}}}", "-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"]
     # A known failure must not keep later tests from running. Nor must a build with failed tests be published.
     may_publish = any(map(_PUBLISHING_GOAL.fullmatch, context.extra_args))
     going_on = [] if may_publish else ["-Dmaven.test.failure.ignore=true"]
     reports, console = FreshFiles(context.cwd, "TEST-*.xml"), _Console(context.show, bool(patterns))
     command = [maven, *(selection if patterns else ()), *going_on, "test", *context.extra_args]
-    code = context.follow(command, console.feed)
+    code = context.follow(command, console.feed, environment={_SELECTION: ",".join(patterns)})
     problems = [*dict.fromkeys(console.problems), *console.ending(code, may_publish)]
     surefire = SurefireReports(context.cwd, files)
     results = [test for path in reports.written() for test in surefire.read(path)]

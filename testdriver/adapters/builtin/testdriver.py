@@ -11,11 +11,12 @@ from msgspec.structs import fields
 from testdriver.adapters.context import Context
 from testdriver.adapters.errors import FrameworkError
 from testdriver.adapters.fresh import stamp
-from testdriver.adapters.matching import requested_files, within
+from testdriver.adapters.matching import is_file, requested_files, within
 from testdriver.adapters.model import Entry, Output, Reported, Request
 from testdriver.core.results import Case, Verdict
 from testdriver.record.layout import JOURNAL
 from testdriver.record.reader import Record, Section
+from testdriver.record.result import RunResult
 from testdriver.suites.catalog import find_suites
 
 _RUNNING_IN = "TESTDRIVER_ADAPTER_FOLDER"
@@ -47,7 +48,7 @@ def execute_tests(request: Request, context: Context) -> Output:
         return Output(1 if request.tests else code, [])
     record = Record(folder)
     results = [test for section in record.sections for test in _reported(section, context.cwd)]
-    problems = [note["message"] for topic in ("error", "failure") for note in record.notes(topic)]
+    problems = RunResult(record).problems
     # Without a problem, status 2 says that nothing was verified. The runner names the tests.
     return Output(min(code, 1) if request.tests and not problems else code, results, problems)
 
@@ -55,7 +56,7 @@ def execute_tests(request: Request, context: Context) -> Output:
 def _types(entry: Entry, folder: Path) -> list[str | None]:
     if not entry.file:
         return [entry.suite]
-    types = find_suites([folder / entry.file]) if (folder / entry.file).is_file() else {}
+    types = find_suites([folder / entry.file]) if is_file(folder / entry.file) else {}
     return [name for name in types if entry.suite in (None, name)]
 
 

@@ -24,7 +24,8 @@ function makeSendable(test) {
 
 module.exports = (globalConfig, config, environment, runtime, testPath, sendToJest, ...rest) => {
   const { folder, circus, entries, events } = JSON.parse(fs.readFileSync(process.env.TESTDRIVER_JEST_REQUEST, "utf8"));
-  const here = entries.filter(([, , file]) => file === null || file === path.relative(folder, testPath));
+  const ownFile = path.relative(folder, testPath).replaceAll(path.sep, "/");
+  const here = entries.filter(([, , file]) => file === null || file === ownFile);
   const ownHandler = environment.handleTestEvent?.bind(environment);
   environment.handleTestEvent = (event, state) => {
     if (event.name === "run_start" && entries.length) skipOthers(state.rootDescribeBlock, [], here);

@@ -10,6 +10,7 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,13 @@ _FOLDER = Path(__file__).parent
 _REPORT = _FOLDER / "junit.xml"
 _REQUEST = json.loads((_FOLDER / "request.json").read_bytes())
 _ENTRIES = set(map(tuple, _REQUEST["entries"]))
+
+
+class _OnlyTestsFailed(int):
+    """Stands in for pytest's exit status 1. If it is still in place at the end, nothing else has set that status."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(pytest.ExitCode.TESTS_FAILED, name)
 
 
 def _dotted(module: str) -> str:
@@ -110,12 +118,25 @@ class _Events:
             seconds=report.duration,
         )
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Iterator[None]:
+        # A plugin can also ask for failure through `shouldfail`, which --maxfail uses too.
+        is_asked_for = session.shouldfail and not session.config.getoption("maxfail")
+        if session.exitstatus is pytest.ExitCode.TESTS_FAILED and not is_asked_for:
+            session.exitstatus = _OnlyTestsFailed(session.exitstatus)
+        yield
         self._write("end", other_failures=session.testsfailed - self._failures)
 
     def pytest_unconfigure(self) -> None:
         self._file.close()
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_cmdline_main() -> Generator[None, Any, None]:
+    """Exit with a status of our own if only tests failed. An exception or an exit handler would replace it."""
+    outcome = yield
+    if not outcome.excinfo and isinstance(outcome.get_result(), _OnlyTestsFailed):
+        outcome.force_result(_REQUEST["only_tests_failed"])
 
 
 @pytest.hookimpl(tryfirst=True)
