@@ -8,15 +8,20 @@ from typing import Any
 
 from testdriver.adapters.targets import LOG_KIND
 from testdriver.core.errors import UserError
+from testdriver.core.mask import Mask
 from testdriver.core.text import visible_lines
 from testdriver.files.guard import Target
+from testdriver.record.folders import folders_of_run
 
 LEVELS = ("debug", "info", "warn", "error")
 
 
 class Log:
+    """`mask` hides what is private in the saved log. A run replaces it by its own, which knows more."""
+
     def __init__(self, level: str = "info") -> None:
         self.level = level
+        self.mask = Mask(folders_of_run(str(Path.cwd())))
         self._events: list[dict[str, Any]] = []
 
     def say(self, level: str, message: str) -> None:
@@ -35,8 +40,9 @@ class Log:
         self.say("error", message)
 
     def save(self, path: Path) -> None:
+        events = self.mask.hide(self._events)
         try:
-            Target(path, LOG_KIND).write(json.dumps({"logs": self._events}, indent=2).encode() + b"\n")
+            Target(path, LOG_KIND).write(json.dumps({"logs": events}, indent=2).encode() + b"\n")
         except UserError as error:
             self.say("warn", error.message)
         except OSError as error:

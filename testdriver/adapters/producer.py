@@ -75,6 +75,7 @@ class AdapterRun(Producer):
 
     def run(self, run: Run) -> None:
         options, log = self._options, self._log
+        log.mask = run.record.mask
         folder = options.folder.resolve()
         if not folder.is_dir():
             raise RunnerError(Status.RUNNER_FAILED, f"the project folder {options.folder} does not exist")
@@ -121,8 +122,8 @@ def request_from_environment(
     if rerun_failed:
         if request.tests:
             raise UserError("select tests either with --rerun-failed or with the TEP variables")
-        tests, earlier_extra = what_to_repeat(Record(rerun_failed), adapter)
-        request, extra = replace(request, tests=tests), extra or earlier_extra
+        tests, extra = what_to_repeat(Record(rerun_failed), adapter, extra)
+        request = replace(request, tests=tests)
     return AdapterRequest(adapter, extra, request=request, stdout_is_taken=stdout_is_taken)
 
 

@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
+from typing import Any
 
 from msgspec.structs import replace
 
 from testdriver.adapters.model import Entry, Reported
 from testdriver.core.errors import UserError
+from testdriver.core.mask import STAND_IN
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import BAD, Case, Verdict
 from testdriver.record.reader import Record
@@ -52,8 +54,17 @@ def _verdict(test: Reported, repro: Repro) -> Verdict:
     return replace(test.verdict, details=details | ({"repro": line} if line else {}))
 
 
-def what_to_repeat(earlier: Record, adapter: str) -> tuple[tuple[Entry, ...], tuple[str, ...]]:
-    """The failed tests, but for known issues, and that run's extra arguments.
+def _revealed(parts: Sequence[str | None], earlier: Record) -> list[Any]:
+    """Put back the values that the record has hidden. A stand-in must not reach the framework as a name or argument."""
+    revealed: list[Any] = earlier.mask.reveal(parts)
+    if hidden := next(filter(None, (STAND_IN.search(part or "") for part in revealed)), None):
+        hint = "Set the variable again, or give the framework's arguments after --."
+        raise UserError(f"{earlier.folder} does not hold the value of {hidden[0]}", hint)
+    return revealed
+
+
+def what_to_repeat(earlier: Record, adapter: str, extra: Sequence[str]) -> tuple[tuple[Entry, ...], tuple[str, ...]]:
+    """Return the failed tests, but for known issues, and the extra arguments: `extra`, or else those of that run.
 
     If some failure has no name, such as a file that did not compile, the whole earlier selection is repeated.
     """
@@ -62,11 +73,11 @@ def what_to_repeat(earlier: Record, adapter: str) -> tuple[tuple[Entry, ...], tu
         raise UserError(f"{earlier.folder} holds {'several runs' if notes else 'no run'} of the adapter {adapter}")
     (note,) = notes
     if earlier.status != "complete" or not note["itemised"]:
-        entries = [Entry(*parts) for parts in note["tests"]]
+        entries = [Entry(*_revealed(parts, earlier)) for parts in note["tests"]]
     else:
         sections = [section for section in earlier.sections if section.info.adapter == adapter]
         failed = (result for section in sections for result in section.results(BAD) if result.unexpected)
-        entries = [Entry(*result.details["entry"]) for result in failed]
+        entries = [Entry(*_revealed(result.details["entry"], earlier)) for result in failed]
         if not entries:
             raise UserError(f"{earlier.folder} has no failed test to run again")
-    return tuple(entries), tuple(note["arguments"])
+    return tuple(entries), tuple(extra or _revealed(note["arguments"], earlier))

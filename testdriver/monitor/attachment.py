@@ -6,6 +6,7 @@ from pathlib import Path
 
 from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
+from testdriver.core.mask import Mask
 from testdriver.files.guard import Target
 from testdriver.files.stderr import say
 from testdriver.monitor.language.properties import read_properties
@@ -49,7 +50,7 @@ class Watch(Attachment):
                 outputs.append(broadcast.publish)
                 say(f"Observed messages are served at {broadcast.url}")
             if self._trace:
-                outputs.append(_trace_writer(self._trace, self._resumes, stack))
+                outputs.append(_trace_writer(self._trace, self._resumes, record.mask, stack))
             session = LocalSession(self._file, "the traffic", record, self._max_open) if self._file else None
             if session and not self._resumes:
                 stack.callback(self._doubt_silence, session)
@@ -73,11 +74,11 @@ class Watch(Attachment):
         self._open.close()
 
 
-def _trace_writer(path: Path, appends: bool, stack: ExitStack) -> Publish:
+def _trace_writer(path: Path, appends: bool, mask: Mask, stack: ExitStack) -> Publish:
     # Line by line, so that a killed run leaves what it saw.
     file = stack.enter_context(TextIOWrapper(Target(path, TRACE_KIND).open(appends), "utf-8", line_buffering=True))
 
     def write(text: str) -> None:
-        file.write(text)
+        file.write(mask.hide_text(text))
 
     return write

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 from testdriver.core.errors import UserError
 from testdriver.core.text import did_you_mean, plural, show_value
-from testdriver.files.guard import FileKind, Target
+from testdriver.files.guard import Target
 from testdriver.scenarios.builtin_steps import BuiltIn, compiled
 from testdriver.scenarios.definitions import Call, Definition
 from testdriver.scenarios.model import DEFAULT, FEATURE, PROCESSES, Feature, ProcessSettings
 from testdriver.scenarios.patterns import TOO_SLOW, BadPattern, StepPattern
+from testdriver.scenarios.process_log import LOG_KIND, ProcessLog
 from testdriver.scenarios.process_names import (
     NAME,
     START_LISTED,
@@ -31,7 +32,6 @@ from testdriver.transport.program import Program
 from testdriver.transport.programs import Programs
 
 MATCH_VARIABLE = "ProcessesHandler.match"
-_LOG_KIND = FileKind("process log", rb"# testdriver process log")
 _PROCESS = f"(?:the process )?(?:named )?{NAME}"
 _READ = rf".*read (the line )?'(.*)' from (?:the )?{NAME} process( std error)?(?: within (\d{{1,9}}) seconds?)?"
 _POLL_SECONDS = 0.02
@@ -138,6 +138,7 @@ class Processes:
             hint = did_you_mean(config, [*self._feature.settings.processes, *self._setup.programs])
             places = f"processes.{config}.pathToExecutable, processes.{config}.mainclass nor [programs.{config}]"
             raise StepEnded(f"there is neither {places}. {hint}".strip())
+        self._setup.mask.add_command(settings.command)
         return Program(settings.command)
 
     def _log(self, output: UnreadOutput, name: str, settings: ProcessSettings) -> None:
@@ -147,13 +148,12 @@ class Processes:
             raise StepEnded(f"the logDirectory {settings.log_folder} does not exist, and createLogDir is false")
         try:
             # A restart must not wipe out what led to it.
-            log = Target(path, _LOG_KIND).open(append=settings.appends_to_logs or name in self._logged)
+            log = Target(path, LOG_KIND).open(append=settings.appends_to_logs or name in self._logged)
         except UserError as error:
             self._setup.warn(error.message)
             return
         self._logged.add(name)
-        log.write(_LOG_KIND.start + b"\n")
-        output.copy_to(log)
+        output.copy_to(ProcessLog(log, self._setup.mask))
 
     def _named(self, name: str) -> _Process:
         if name in self._started:

@@ -131,7 +131,7 @@ class ScenarioRun(Producer):
         ]
         programs = request.network.programs if request.network else {}
         setup = RunSetup(
-            ServerSetup(request.policy, request.clients, request.folder, wrappers, tell, programs),
+            ServerSetup(request.policy, request.clients, request.folder, wrappers, tell, run.record.mask, programs),
             InterpreterSetup(request.scenario_timeout, request.dry_run, transcript.step, tell, faults_between),
             transcript,
             self._repro,

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from testdriver.core.errors import UserError
+from testdriver.core.mask import Mask
 from testdriver.core.text import plural, shorten
 from testdriver.scenarios.model import Settings
 from testdriver.scenarios.roster import Roster
@@ -45,6 +46,7 @@ class ServerSetup:
     folder: Path
     wrappers: Sequence[ChannelWrapper]
     warn: Callable[[str], None]
+    mask: Mask
     programs: Mapping[str, Program] = field(default_factory=dict)
     connection_numbers: Iterator[int] = field(default_factory=count)
 

@@ -286,3 +286,15 @@ def test_a_known_failure_does_not_hide_another_cause_of_status_1(conftest):
     run = run_tests("pytest", options=known, extra=["own"])
     assert run.status == 1
     assert "something beside the tests set pytest's exit status" in run.stderr
+
+
+def test_a_rerun_and_the_log_with_a_secret_in_the_name_of_a_test():
+    secret = {"SHOP_TOKEN": "hunter2-0123456789"}
+    parameter = "@pytest.mark.parametrize('key', [os.environ['SHOP_TOKEN']])"
+    Path("test_key.py").write_text(f"import os, pytest\n{parameter}\ndef test_key(key): assert False")
+    entry = f"test_key.py##test_key[{secret['SHOP_TOKEN']}]"
+    run_tests("pytest", entry, out="first", TEP_LOG_FILE_NAME="log.json", **secret)
+    assert "hunter2" not in Path("log.json").read_text()
+    again = run_tests("pytest", options=["--rerun-failed", "first"], **secret)
+    assert list(again.outcomes.values()) == ["fail"]
+    assert "does not hold the value of «$SHOP_TOKEN»" in run_tests("pytest", options=["--rerun-failed", "first"]).stderr

@@ -9,7 +9,9 @@ from support import cli, outcomes_of
 from support.chorus import Run, statuses, write_feature
 
 from testdriver.core.errors import DataError
+from testdriver.core.mask import Mask
 from testdriver.scenarios.loading import load_features
+from testdriver.scenarios.process_log import ProcessLog
 
 COUNTER = """\
 import sys
@@ -193,3 +195,12 @@ def test_a_bad_file_is_named_and_the_others_run():
     done = cli("scenarios", ".", "--out=run", "--json")
     assert (done.returncode, outcomes_of("run")) == (2, {"S": "pass"})
     assert "old.feature:1: the handler 'Remoting' is not supported" in json.loads(done.stdout)["errors"][0]
+
+
+def test_a_log_hides_a_secret_that_comes_in_two_pieces():
+    mask = Mask()
+    mask.add_variable("TOKEN", "hunter2-0123456789")
+    with ProcessLog(Path("a.log").open("wb"), mask) as log:
+        log.write(b"first\nkey hunt")
+        log.write(b"er2-0123456789")
+    assert Path("a.log").read_text("utf-8").endswith("first\nkey «$TOKEN»")
