@@ -58,7 +58,7 @@ def check_suite(source: SuiteSource, schema_folders: Sequence[Path]) -> Finding:
     suite = load_suite([source])
     verifier_of(suite.info)
     problems = [suite.unverifiable] if suite.unverifiable else []
-    problems += islice(source.mistakes(), MOST_PROBLEMS - len(problems))
+    problems += islice(map(str, suite.info.doubts), MOST_PROBLEMS - len(problems))
     if schema:
         problems += islice(_problems_of_type(source, suite, schema), MOST_PROBLEMS - len(problems))
     remarks = "" if schema else ", a type without a schema"

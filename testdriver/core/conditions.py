@@ -20,6 +20,7 @@ from testdriver.core.paths import Steps, path_text, value_at
 from testdriver.core.results import MISSING, Case, Result
 from testdriver.core.tags import all_tags
 from testdriver.core.text import show_value, visible
+from testdriver.core.yes_and_no import yes_or_no
 
 # A field's value in a form that can be hashed: text, a number, or the JSON of anything else.
 Key = str | int | float | bytes
@@ -43,7 +44,7 @@ VERBS = {
 SCANNED_CHARACTERS = 200
 _VALUES_NAMED = 4
 _NEEDS_BACKTICKS = re.compile(r" (?:is|and|has|[<>=!]+)(?: |$)")
-_NO = frozenset([0, "", "false", "no", "0", b"false", b"null", b"[]", b"{}"])
+_NO = frozenset([0, "", b"false", b"null", b"[]", b"{}"])
 
 
 def facts_of(test: Case | Result) -> dict[str, Any]:
@@ -60,9 +61,10 @@ def key_of(value: Any) -> Any:
 
 
 def says_yes(value: Any) -> bool:
-    """Whether a field marks its test. Spreadsheets write no as text."""
-    key = key_of(value)
-    return (key.lower() if isinstance(key, str) else key) not in _NO
+    """Whether a field marks its test. A text does, unless it is blank or a word for no."""
+    if isinstance(value, str):
+        return bool(value.strip()) and yes_or_no(value) is not False
+    return key_of(value) not in _NO
 
 
 def size_of(value: Any) -> int | None:
@@ -104,7 +106,10 @@ class Clause:
     of_size: bool = False
 
     def holds(self, fields: Mapping[str, Any]) -> bool:
-        value = value_at(fields, self.path)
+        return self.holds_for(value_at(fields, self.path))
+
+    def holds_for(self, value: Any) -> bool:
+        """Whether it holds for a field with this value, which may be MISSING."""
         if value is MISSING:
             return self.test == "unset"
         if self.test == "yes":

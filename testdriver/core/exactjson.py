@@ -27,6 +27,9 @@ NEGATIVE_ZERO = re.compile(rb"-0(?:[,\]}\s]|\Z)")
 # Finds each number that decoding may change, such as `-0`, `1.10` or a long decimal, and some text besides.
 _FRAGILE_NUMBER = re.compile(rb"[:,\[]\s*(?:-0|-?\d+[.eE])")
 _STRING_OR_NUMBER = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)')
+DECIMAL_NUMBER = re.compile(
+    r"(?P<sign>[-+]?)(?=\.?[0-9])(?P<whole>[0-9]*)(?:\.(?P<fraction>[0-9]*))?(?P<exponent>[eE][-+]?[0-9]+)?"
+)
 
 
 def _refuse_constant(name: str) -> Any:
@@ -68,6 +71,30 @@ def _integer_as_written(text: str) -> Any:
     return msgspec.Raw(b"-0") if text == "-0" else int(text)
 
 
+def number_as_written(text: str) -> Any:
+    """A decimal number of another format, with every digit that JSON can keep: `+012.50` becomes `12.50`.
+
+    Raises ValueError if the text is no such number.
+    """
+    if not (parts := DECIMAL_NUMBER.fullmatch(text)):
+        raise ValueError(f"JSON has no number {text[:40]}; put it in quotes")
+    sign = "-" if parts["sign"] == "-" else ""
+    whole = sign + (parts["whole"].lstrip("0") or "0")
+    if parts["fraction"] is None and not parts["exponent"]:
+        return _integer_as_written(whole)
+    fraction = "" if parts["fraction"] is None else "." + (parts["fraction"] or "0")
+    return float_as_written(whole + fraction + (parts["exponent"] or ""))
+
+
+def decoder_as_written(object_pairs_hook: Callable[[list[tuple[str, Any]]], Any] | None = None) -> json.JSONDecoder:
+    return json.JSONDecoder(
+        parse_constant=_refuse_constant,
+        parse_float=float_as_written,
+        parse_int=_integer_as_written,
+        object_pairs_hook=object_pairs_hook,
+    )
+
+
 def _decoder(exact: json.JSONDecoder) -> Callable[[bytes | msgspec.Raw], Any]:
     """A function that decodes quickly where it can, and otherwise with `exact`."""
     quick = msgspec.json.Decoder(float_hook=exact.parse_float).decode
@@ -89,9 +116,7 @@ def _decoder(exact: json.JSONDecoder) -> Callable[[bytes | msgspec.Raw], Any]:
 
 STRICT_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_read_float, parse_int=_read_integer)
 loads = _decoder(STRICT_DECODER)
-loads_as_written = _decoder(
-    json.JSONDecoder(parse_constant=_refuse_constant, parse_float=float_as_written, parse_int=_integer_as_written)
-)
+loads_as_written = _decoder(decoder_as_written())
 _ascii_encode = json.JSONEncoder(separators=(",", ":"), default=_as_number).encode
 
 # Text for people and pages: characters beyond ASCII stay as they are.

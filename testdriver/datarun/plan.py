@@ -4,6 +4,7 @@ import gc
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Protocol
 
 import msgspec
@@ -72,13 +73,23 @@ def _select(suite: Suite, selection: Selection, used_patterns: set[str]) -> tupl
 
 def _require_expectations(suite: Suite) -> None:
     if suite.unverifiable:
-        raise UserError(suite.unverifiable, "Add one, or pass --no-verify to collect results without judging them.")
+        hint = "Add one, or pass --no-verify to collect results without judging them."
+        if len(suite.info.files) == 1 and not suite.info.declaration:
+            from testdriver.suites.declared.proposal import proposal_for
+
+            # The file may have its expectations under another name.
+            hint = f"{hint}\n{proposal_for(Path(suite.info.files[0]))}".strip()
+        raise UserError(suite.unverifiable, hint)
 
 
 def _requiring_expectations(suite: Suite, steps: Iterator[object]) -> Iterator[None]:
     for _ in steps:
         _require_expectations(suite)
         yield
+
+
+def takes(executor: Executor, suite: SuiteSource) -> bool:
+    return executor.types is None or not suite.names.isdisjoint(map(current_name, executor.types))
 
 
 def _suites(
@@ -110,7 +121,7 @@ def plan_run(
     present_tags: set[str] = set()
     streaming_load = streaming_load and not any(executor.without for executor in executors)
     for test_type, sources, readers in _suites(executors, data, types):
-        takers = [e for e in readers if e.types is None or sources[0].names & set(map(current_name, e.types))]
+        takers = [e for e in readers if takes(e, sources[0])]
         wanted = {e.name: exact.labels_for(e.name, test_type) if exact else None for e in takers}
         takers = [e for e in takers if wanted[e.name] != frozenset()]
         if not takers:

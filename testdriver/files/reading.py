@@ -1,11 +1,13 @@
 """Reads text, JSON and TOML files, so that a mistake is named by file and line. A BOM is dropped."""
 
 import codecs
+import io
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from testdriver.core.errors import DataError
 from testdriver.core.exactjson import loads
@@ -14,32 +16,58 @@ _TOML_NAME = r"""[\w-]+|"[^"]*"|'[^']*'"""
 _TOML_KEY = re.compile(rf"\s*(?P<header>\[+)?\s*(?P<keys>(?:(?:{_TOML_NAME})\s*\.\s*)*(?:{_TOML_NAME}))\s*[=\]]")
 
 
-def read_bytes(path: Path) -> bytes:
+@contextmanager
+def open_data(path: Path, encoding: str | None = None) -> Iterator[BinaryIO]:
+    """Opens a text file as UTF-8 bytes, after its BOM. A file in another `encoding` is converted first, as a whole."""
     try:
-        return path.read_bytes().removeprefix(codecs.BOM_UTF8)
+        with path.open("rb") as stored:
+            file = io.BufferedReader(io.BytesIO(_as_utf8(stored.read(), path, encoding))) if encoding else stored
+            if file.peek().startswith(codecs.BOM_UTF8):
+                file.read(len(codecs.BOM_UTF8))
+            yield file
     except OSError as error:
         raise DataError(path, error.strerror or str(error)) from None
 
 
-def read_text(path: Path, most_bytes: int | None = None, newline: str | None = None) -> str:
-    """The text of a UTF-8 file. `newline` is as for `open`."""
+def _as_utf8(data: bytes, path: Path, encoding: str) -> bytes:
     try:
+        return data.decode(encoding).encode()
+    except UnicodeError:
+        raise DataError(path, f"the file is not in the encoding {encoding}") from None
+
+
+class NotUtf8(DataError):
+    """`error` comes from decoding the lines of a file from `first_line` on."""
+
+    def __init__(self, path: Path, error: UnicodeDecodeError, first_line: int = 1) -> None:
+        line = first_line + error.object.count(b"\n", 0, error.start)
+        super().__init__(path, "the file is not UTF-8", line, "Save it as UTF-8.")
+
+
+def read_bytes(path: Path, encoding: str | None = None) -> bytes:
+    with open_data(path, encoding) as file:
+        return file.read()
+
+
+def read_text(
+    path: Path, most_bytes: int | None = None, newline: str | None = None, encoding: str | None = None
+) -> str:
+    """The text of a file, which is UTF-8 unless `encoding` names another. `newline` is as for `open`."""
+    with open_data(path, encoding) as file:
         if most_bytes is not None and path.stat().st_size > most_bytes:
             raise DataError(path, f"the file is larger than the limit of {most_bytes >> 20} MiB")
-        with path.open(encoding="utf-8-sig", newline=newline) as file:
-            return file.read()
-    except OSError as error:
-        raise DataError(path, error.strerror or str(error)) from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise DataError(path, "the file is not UTF-8", line, "Save it as UTF-8.") from None
+        try:
+            with io.TextIOWrapper(file, "utf-8", newline=newline) as text:
+                return text.read()
+        except UnicodeDecodeError as error:
+            raise NotUtf8(path, error) from None
 
 
-def parse_toml(text: str, path: Path) -> dict[str, Any]:
+def parse_toml(text: str, path: Path, parse_float: Callable[[str], Any] = float) -> dict[str, Any]:
     import tomllib
 
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(text, parse_float=parse_float)
     except (ValueError, RecursionError) as error:
         raise DataError(path, f"invalid TOML: {error}") from None
 
@@ -66,8 +94,7 @@ def parse_json(data: bytes, path: Path, first_line: int = 1, decode: Callable[[b
     try:
         return decode(data)
     except UnicodeDecodeError as error:
-        line = first_line + data.count(b"\n", 0, error.start)
-        raise DataError(path, "the file is not UTF-8", line, "Save it as UTF-8.") from None
+        raise NotUtf8(path, error, first_line) from None
     except json.JSONDecodeError as error:
         problem = f"invalid JSON at column {error.colno}: {error.msg}"
         raise DataError(path, problem, first_line + error.lineno - 1) from None

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from testdriver.core.commands import OptionalCommand
 from testdriver.core.errors import DataError, KeyProblem, UnknownKey, UserError
+from testdriver.core.exactjson import MAX_NESTING, dumps_as_written, loads
 from testdriver.core.tables import Seconds, convert_table, unknown_key
 from testdriver.faults.impairments import ImpairmentOptions
 from testdriver.files.reading import line_of_key, parse_toml, read_text
@@ -87,11 +89,29 @@ def _suite_table(path: Path, name: str, table: Any) -> SuiteTable:
             raise KeyProblem([], "a suite is a table")
         return convert_table(table, SuiteTable)
     except KeyProblem as problem:
+        if isinstance(problem, UnknownKey):
+            problem.message += f" in the suite '{name}'"
         raise problem_in(path, ["suites", name], problem, f"the suite '{name}'") from None
 
 
+def _with_shared_as_written(tables: dict[str, SuiteTable], text: str, path: Path) -> dict[str, SuiteTable]:
+    """The values in `shared` are test data, so they keep their spelling as those in a suite's own files do."""
+    from testdriver.suites.readers.toml_documents import toml_as_written
+
+    try:
+        written = toml_as_written(text, path)["suites"]
+    except RecursionError:
+        raise DataError(path, f"nested more than {MAX_NESTING} levels deep") from None
+    for name, table in tables.items():
+        as_json = dumps_as_written(written[name].get("shared", {}))
+        is_respelt = dumps_as_written(shared := loads(as_json)) != as_json
+        tables[name] = replace(table, shared=shared, shared_as_written=as_json.decode() if is_respelt else "")
+    return tables
+
+
 def read_config(path: Path) -> Config:
-    document = parse_toml(read_text(path), path)
+    text = read_text(path)
+    document = parse_toml(text, path)
     # One at a time, so that an error can name the suite.
     suites = document.pop("suites") if isinstance(document.get("suites"), dict) else {}
     try:
@@ -104,4 +124,6 @@ def read_config(path: Path) -> Config:
     except KeyProblem as problem:
         raise problem_in(path, [], problem) from None
     config.suites = {name: _suite_table(path, name, table) for name, table in suites.items()}
+    if any(table.shared for table in config.suites.values()):
+        config.suites = _with_shared_as_written(config.suites, text, path)
     return config

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeVar
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import did_you_mean
 from testdriver.datarun.plan import ExactSelection
@@ -15,8 +16,9 @@ from testdriver.driver.verifier import load_verifier
 from testdriver.files.locations import bundled
 from testdriver.project.caller import COMMAND_LINE, Caller
 from testdriver.project.executors import executors_from_options
-from testdriver.project.project import Project
+from testdriver.project.project import Project, nothing_to_test
 from testdriver.project.suites import given_data
+from testdriver.project.unrun import unrun_suites
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.suite import Data, SuiteSource
 from testdriver.suites.types import current_name
@@ -96,10 +98,22 @@ def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | N
     )
     lacks_data = not stage.data and not all(executor.data for executor in stage.executors)
     if project.path and lacks_data and project.data() == [bundled("testdata")]:
+        if not (stage.types or options.executors or options.programs or project.config.executors):
+            raise nothing_to_test(project.path)
         caller.note(f"{project.path} has no 'data', so the bundled suites are used")
     if project.path and not (options.data or caller.suites or options.rerun_failed or options.select_file):
         _check_types(stage, project)
     return stage
+
+
+def _doubts(stage: Stage, options: DataOptions, project: Project, caller: Caller) -> list[Doubt]:
+    """A run of named tests is meant to leave suites out."""
+    if options.selection.names_tests or options.rerun_failed or options.select_file or caller.exact:
+        return []
+    is_whole_project = not (options.executors or options.programs)
+    # Suites that were asked for by name are meant for the executors of this run.
+    has_named_suites = options.types or options.data or caller.suites
+    return list(unrun_suites(stage, [] if is_whole_project or has_named_suites else project.usable_executors()))
 
 
 def data_request(
@@ -120,8 +134,12 @@ def data_request(
         verify=not options.no_verify,
         verifier=caller.verifier or load_verifier(verifier),
     )
+    doubts = []
+    if not stages:
+        stages = [_stage(options, project, earlier, caller)]
+        doubts = _doubts(stages[0], options, project, caller)
     return DataRequest(
-        stages or [_stage(options, project, earlier, caller)],
+        stages,
         settings,
         options.selection,
         exact=caller.exact or earlier or _listed_tests(options),
@@ -132,4 +150,5 @@ def data_request(
         on_progress=caller.on_progress,
         failed_first=options.failed_first,
         suggests_jobs=jobs is None and not options.cluster,
+        doubts=doubts,
     )

@@ -1,11 +1,12 @@
 """The project that a command runs in: its testdriver.toml, if it has one."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from testdriver.core.errors import DataError
+from testdriver.core.errors import DataError, UserError
 from testdriver.driver.executors.base import Executor
 from testdriver.files.locations import bundled
 from testdriver.files.reading import parse_toml, read_text
@@ -15,6 +16,11 @@ from testdriver.project.executors import DeclaredExecutors
 from testdriver.suites.suite import Data
 
 DEFAULT_CONFIG = Path("testdriver.toml")
+
+
+def nothing_to_test(config: Path) -> DataError:
+    problem = "the file names nothing to test, and 'data' names no suites"
+    return DataError(config, problem, hint="Name your suites in 'data', or with --data.")
 
 
 @dataclass(frozen=True)
@@ -59,8 +65,7 @@ class Project:
         The bundled ones do not stand in for a file that is empty or has `data = []`: that would be green by mistake.
         """
         if self.path and not (given or self.config.suites) and (self.config.data == () or self.config == Config()):
-            problem = "'data' names no suites" if self.config.data == () else "the file names nothing to test"
-            raise DataError(self.path, problem, hint="Name your suites in 'data', or with --data.")
+            raise nothing_to_test(self.path)
         return data_at(given) or self.own_data or [bundled("testdata")]
 
     @cached_property
@@ -71,6 +76,14 @@ class Project:
         """One for each text, or several where it names a table of chains or of versions."""
         names = (name for text in texts for name in self._executors.names_for(text))
         return list(map(self._executors.get, dict.fromkeys(names)))
+
+    def usable_executors(self) -> list[Executor]:
+        """All of the config's, but for those that could not be run, such as one whose plugin is missing."""
+        usable = []
+        for name in self.config.executors:
+            with suppress(UserError):
+                usable += self.declared_executors([name])
+        return usable
 
     def declared_executor(self, text: str) -> Executor:
         """The one executor of that name, or else the command `text`. It is not yet prepared."""

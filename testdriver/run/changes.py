@@ -1,7 +1,7 @@
 """Waits for the user to change a file, and tells that from what runs write."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +18,8 @@ class Changes:
     """The changes to files under `paths`, apart from those under `outputs`.
 
     A set-up command or an executor may write there too, and must not cause runs without end. So a file that appears
-    during a run, or changes during two in a row, counts as their output until it changes between runs.
+    during a run, or changes during two in a row, counts as their output until it changes between runs. The suites are
+    never left out so: `wait` is told if their content is no longer what the run began with.
     """
 
     def __init__(self, paths: Sequence[Path], outputs: Sequence[Path]) -> None:
@@ -42,16 +43,18 @@ class Changes:
         self._edited: set[Path] = set()
         self._changed_in_last_run: set[Path] = set()
 
-    def wait(self, announcement: str) -> set[Path]:
+    def wait(self, announcement: str, changed_suites: Callable[[], set[Path]]) -> set[Path]:
         """Call it after each run. Returns the files that call for another, once there are any."""
         during_run = self._until_quiet()
+        changed = (during_run & self._sources) or (changed_suites() if during_run else set())
         # Only now, so that an edit which follows it is never taken for the run's output.
         say(announcement)
-        if written := (during_run & self._changed_in_last_run & self._sources) - self._edited:
+        # Such a file still gets its run this time, since it may be the user who saved it twice.
+        if written := (changed & self._changed_in_last_run & self._sources) - self._edited:
             say(f"note: not watching what every run writes: {', '.join(map(relative, sorted(written)))}")
             self._sources -= written
         self._changed_in_last_run = during_run
-        if changed := during_run & self._sources:
+        if changed:
             return changed
         while not (changed := self._next()):
             pass

@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -12,11 +14,18 @@ from msgspec import Struct
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import did_you_mean
-from testdriver.files.reading import read_bytes
+from testdriver.files.reading import open_data, read_bytes
 from testdriver.files.stderr import say
 from testdriver.suites import ddt, native
+from testdriver.suites.file_names import is_tool_file, spellings_of
 from testdriver.suites.suite import Data, SuiteSource
 from testdriver.suites.types import current_name, traits_of
+
+_PEEK_BYTES = 1 << 16
+# A native suite's header, a native test, or a DDT file's list of tests.
+_START_OF_TESTS = re.compile(
+    rb'\A\s*\{\s*"suite"\s*:|\A\s*\{(?=.*"label")(?=.*"(verify|compare)")|"tests"\s*:\s*\[\s*\{[^}]*"label"'
+)
 
 
 def is_suite_file(path: Path) -> bool:
@@ -25,26 +34,47 @@ def is_suite_file(path: Path) -> bool:
 
 
 class LeftOut(Struct, frozen=True):
-    """Such a file, and why it is not read. `type` is what its name suggests."""
+    """A file among the suites that looks like test data, and why it is not read. `type` is what its name suggests."""
 
     path: Path
     type: str
     problem: str
 
 
-def _problem(entry: Path, plain: Path) -> str | None:
-    """`plain` is the entry's name in lower case."""
-    is_verify_file = ddt.test_file_name(plain.name) is not None
-    if not (is_suite_file(plain) or is_verify_file) or entry.is_dir():
+def _is_test_data(path: Path) -> bool:
+    return is_suite_file(path) or ddt.test_file_name(path.name) is not None
+
+
+def _holds_tests(path: Path) -> bool:
+    """Whether a file starts as our suites do, whatever it is called."""
+    with suppress(DataError), open_data(path) as file:
+        return bool(_START_OF_TESTS.search(file.read(_PEEK_BYTES)))
+    return False
+
+
+def _meant_name(entry: Path) -> str | None:
+    """The name under which a file would be test data, if its own is that or nearly that."""
+    lower = entry.name.lower()
+    if _is_test_data(Path(lower)) and not lower.startswith("."):
+        return lower
+    spellings = (name for suffix in (".jsonl", ".json") for name in spellings_of(entry.name, suffix) if name.strip("."))
+    for name in spellings:
+        if is_suite_file(Path(name)) and not entry.with_name(name).exists() and entry.is_file() and _holds_tests(entry):
+            return name.lstrip(".")
+    return None
+
+
+def _problem(entry: Path, meant: str) -> str | None:
+    if entry.is_dir():
         return None
     if not entry.exists():
         return f"the link leads nowhere: {entry.readlink()}"
     if not entry.is_file():
         return "a suite must be an ordinary file"
-    if is_suite_file(plain):
-        return f"a name in this case is not read as a suite; rename it to {plain.name}"
+    if is_suite_file(Path(meant)):
+        return f"a file of this name is not read as a suite; rename it to {meant}"
     if b'"verifications"' in read_bytes(entry):
-        return f"no test file uses these expectations; they would go with {ddt.test_file_name(plain.name)}"
+        return f"no test file uses these expectations; they would go with {ddt.test_file_name(meant)}"
     return None
 
 
@@ -52,9 +82,16 @@ def left_out(entries: Sequence[Path], sources: Sequence[SuiteSource]) -> Iterato
     """Those of a folder's entries that are not among the files of its `sources`."""
     read = {file for source in sources for file in source.files()}
     for entry in entries:
-        plain = Path(entry.name.lower())
-        if entry not in read and (problem := _problem(entry, plain)):
-            yield LeftOut(entry, ddt.type_in_name(ddt.test_file_name(plain.name) or plain.name) or plain.stem, problem)
+        if entry not in read and (meant := _meant_name(entry)) and (problem := _problem(entry, meant)):
+            yield LeftOut(entry, ddt.type_in_name(ddt.test_file_name(meant) or meant) or Path(meant).stem, problem)
+
+
+def suites_below(folder: Path) -> Iterator[Path]:
+    """One suite of each subfolder that has any."""
+    for subfolder in sorted(entry for entry in folder.iterdir() if not entry.name.startswith(".")):
+        with suppress(OSError):
+            suites = (path for path in sorted(subfolder.iterdir()) if is_suite_file(path) and path.is_file())
+            yield from islice(filter(_holds_tests, suites), 1)
 
 
 def _source_of(path: Path) -> SuiteSource:
@@ -86,14 +123,15 @@ def _sources_in(path: Data, types: Sequence[str] = ()) -> list[SuiteSource]:
         return [_source_of(path)]
     if not path.is_dir():
         raise DataError(path, "no such file or folder")
-    entries = sorted((entry for entry in path.iterdir() if not entry.name.startswith(".")), key=str)
-    sources = [_source_of(entry) for entry in entries if entry.is_file() and is_suite_file(entry)]
+    entries = sorted((entry for entry in path.iterdir() if not is_tool_file(entry.name)), key=str)
+    visible = [entry for entry in entries if not entry.name.startswith(".")]
+    sources = [_source_of(entry) for entry in visible if entry.is_file() and is_suite_file(entry)]
     for source in (source for source in sources if source.type_is_guessed):
         _warn_once(f"{source.tests} is malformed, and is taken by its name to hold the type '{source.type}'")
     for file in left_out(entries, sources):
         _mention(file, types)
     if not sources:
-        folders = ", ".join(entry.name for entry in entries if entry.is_dir())
+        folders = ", ".join(entry.name for entry in visible if entry.is_dir())
         hint = "A suite is <type>.jsonl, or <type>_test.json with <type>_verify.json."
         raise DataError(path, "no suites here", hint=f"{hint} It has the folders {folders}." if folders else hint)
     return sources

@@ -7,12 +7,13 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError
 from testdriver.core.results import MISSING
-from testdriver.core.text import show_value
+from testdriver.core.text import plural, show_value
 from testdriver.files.reading import read_bytes
 from testdriver.suites.ddt_document import Document
-from testdriver.suites.misspelling import near_misses, repeated_keys
+from testdriver.suites.misspelling import misspelt_keys
 from testdriver.suites.packing.prepare import SuiteBuilder
 from testdriver.suites.suite import Suite, SuiteSource
 
@@ -68,11 +69,6 @@ class DdtSource(SuiteSource):
     def places(self) -> Iterator[str]:
         return repeat(str(self.tests))
 
-    def mistakes(self) -> Iterator[str]:
-        for path, list_key in zip(self.files(), ("tests", "verifications"), strict=False):
-            misses = near_misses(Document(path, list_key).header, ("compare",))
-            yield from (f"{path}: {problem}" for problem in (*misses, *repeated_keys(read_bytes(path))))
-
 
 def source_of(path: Path) -> DdtSource:
     from_name = type_in_name(path.name)
@@ -100,6 +96,7 @@ class _Verifications:
         self._unread = self._blocks()
         self._waiting: dict[str, dict[str, Any]] = {}
         self.header = self._document.header
+        self.doubts: list[Doubt] = []
 
     def _blocks(self) -> Iterator[tuple[list[str], list[Any]]]:
         before = 0
@@ -142,6 +139,8 @@ class _Verifications:
             test["verify"] = entry.get("verify", MISSING)
             if "compare" in entry:
                 test["compare"] = entry["compare"]
+            elif len(entry) > 2 and not self.doubts:
+                self.doubts += misspelt_keys(f"{self._path}: test {show_value(test['label'])}", entry, ("compare",))
 
     def take_if_plain(self, labels: list[str]) -> list[Any] | None:
         """The tests' expectations, if each has an entry with just a label and a `verify`."""
@@ -185,14 +184,15 @@ def _read(source: DdtSource) -> Iterator[Suite]:
             builder.add(tests)
         yield builder.suite
     expected = verifications.left_over() if verifications else []
+    builder.doubts += misspelt_keys(source.tests, header, ("compare",))
+    builder.doubts += verifications.doubts if verifications else []
+    if expected:
+        cause = f"it has {plural(len(expected), 'expectation')} without a test, such as {show_value(expected[0])}"
+        remedy = f"Add the tests to {source.tests.name}, or take their expectations out."
+        builder.doubts.append(Doubt(str(source.expectations), cause, remedy))
+        info = builder.suite.info
+        builder.suite.info = info.changed(other=info.other | {"expectations_without_test": len(expected)})
     suite = builder.finish()
     if suite.unverifiable:
         suite.unverifiable += f" in {source.expectations}" if source.expectations else ", and no verify file was found"
-    warnings = [f"{source.tests}: {miss}" for miss in near_misses(header, ("compare",))]
-    if expected:
-        example = show_value(expected[0])
-        suite.info = suite.info.changed(other=suite.info.other | {"expectations_without_test": len(expected)})
-        warnings.append(f"{source.expectations} has {len(expected):,} expectations without a test, such as {example}")
-    if warnings:
-        suite.info = suite.info.changed(warning="\n".join(warnings))
     yield suite

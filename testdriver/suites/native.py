@@ -1,44 +1,39 @@
 """Native suites: `<type>.jsonl`, one test a line, after an optional `{"suite": {...}}` header line."""
 
-import codecs
 from collections.abc import Iterator
-from itertools import islice, repeat
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError
 from testdriver.core.exactjson import loads_as_written
 from testdriver.core.tags import Annotation
-from testdriver.files.reading import parse_json
-from testdriver.suites.misspelling import near_misses, repeated_keys
+from testdriver.files.reading import open_data, parse_json
+from testdriver.suites.misspelling import misspelt_keys
 from testdriver.suites.packing.prepare import SuiteBuilder
+from testdriver.suites.repeated_keys import may_repeat_keys, refuse_repeats
 from testdriver.suites.suite import MAX_TEST_BYTES, SUITE_FORMAT, Suite, SuiteSource
 
 _CHUNK_BYTES = 1 << 19
 
 
-def _chunks(path: Path) -> Iterator[tuple[int, bytes]]:
+def _chunks(path: Path, encoding: str | None = None) -> Iterator[tuple[int, bytes]]:
     """Runs of lines without the last newline, each with the number of its first line."""
     number = 1
-    try:
-        with path.open("rb") as file:
-            while chunk := file.read(_CHUNK_BYTES):
-                rest = file.readline(MAX_TEST_BYTES)
-                chunk = (chunk.removeprefix(codecs.BOM_UTF8) if number == 1 else chunk) + rest
-                chunk = chunk.removesuffix(b"\n")
-                last = number + chunk.count(b"\n")
-                if len(rest) == MAX_TEST_BYTES:
-                    problem = f"the line is longer than the limit of {MAX_TEST_BYTES >> 20} MiB"
-                    raise DataError(path, problem, last)
-                yield number, chunk
-                number = last + 1
-    except OSError as error:
-        raise DataError(path, error.strerror or str(error)) from None
+    with open_data(path, encoding) as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            rest = file.readline(MAX_TEST_BYTES)
+            chunk = (chunk + rest).removesuffix(b"\n")
+            last = number + chunk.count(b"\n")
+            if len(rest) == MAX_TEST_BYTES:
+                raise DataError(path, f"the line is longer than the limit of {MAX_TEST_BYTES >> 20} MiB", last)
+            yield number, chunk
+            number = last + 1
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+def numbered_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank."""
-    for first, chunk in _chunks(path):
+    for first, chunk in _chunks(path, encoding):
         yield from ((number, line) for number, line in enumerate(chunk.split(b"\n"), first) if line.strip())
 
 
@@ -56,6 +51,9 @@ def read_header(path: Path) -> dict[str, Any] | None:
                 raise DataError(path, "the suite's 'type' must be a string", number)
             if header.get("not_sent", []) not in ([], ["tags"], ["note"], ["tags", "note"], ["note", "tags"]):
                 raise DataError(path, "the suite's 'not_sent' must be a list of 'tags', 'note' or both", number)
+            bookkeeping = header.get("bookkeeping", [])
+            if not (isinstance(bookkeeping, list) and all(isinstance(name, str) for name in bookkeeping)):
+                raise DataError(path, "the suite's 'bookkeeping' must be a list of the names of fields", number)
             return header
     return None
 
@@ -72,15 +70,6 @@ class NativeSource(SuiteSource):
         header_lines = 0 if read_header(self.tests) is None else 1
         return (f"{self.tests}:{number}" for number, _ in islice(numbered_lines(self.tests), header_lines, None))
 
-    def mistakes(self) -> Iterator[str]:
-        path, header = self.tests, read_header(self.tests)
-        for position, (number, line) in enumerate(numbered_lines(path)):
-            if position == 0 and header is not None:
-                misses = near_misses(header)
-            else:
-                misses = near_misses(parse_json(line, path, number), ("compare",))
-            yield from (f"{path}:{number}: {problem}" for problem in (*misses, *repeated_keys(line)))
-
 
 def source_of(path: Path) -> NativeSource:
     return NativeSource((read_header(path) or {}).get("type") or path.stem, path)
@@ -93,14 +82,6 @@ def _decode_line(line: bytes, path: Path, number: int) -> Any:
         if line.strip() in (b"{", b"["):
             error.hint = "A .jsonl suite holds each test on a single line."
         raise
-
-
-def _refuse_two_expectations(path: Path, first: int, lines: list[bytes]) -> None:
-    """The second `verify` would replace the first. Counting keeps this quick; `mistakes` looks at every key."""
-    if max(map(bytes.count, lines, repeat(b'"verify"'))) > 1:
-        for number, line in enumerate(lines, first):
-            if line.count(b'"verify"') > 1 and (problems := repeated_keys(line, nested=False)):
-                raise DataError(path, problems[0], number)
 
 
 def _take_annotation(test: Any, not_sent: list[str]) -> Annotation:
@@ -124,13 +105,13 @@ def _read(source: SuiteSource) -> Iterator[Suite]:
     builder = SuiteBuilder(source, header or {}, locate)
     to_skip = 0 if header is None else 1
     not_sent = (header or {}).get("not_sent")
-    if misses := [f"{path}: {miss}" for miss in near_misses(header or {})]:
-        builder.suite.info = builder.suite.info.changed(warning="\n".join(misses))
+    builder.doubts += misspelt_keys(path, header or {})
     for first, chunk in _chunks(path):
         if not_sent or not builder.add_lines_if_alike(chunk):
             lines = chunk.split(b"\n")
-            _refuse_two_expectations(path, first, lines)
             tests = [_decode_line(line, path, n) for n, line in enumerate(lines, first) if line.strip()]
+            if may_repeat_keys(chunk, tests):
+                refuse_repeats(chunk, path, first)
             annotations = [_take_annotation(test, not_sent) for test in tests[to_skip:]] if not_sent else ()
             builder.add(tests[to_skip:], annotations)
             to_skip = 0 if tests else to_skip

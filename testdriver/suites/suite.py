@@ -83,10 +83,6 @@ class SuiteSource(ABC):
     def places(self) -> Iterator[str]:
         """The place of each test, for messages."""
 
-    def mistakes(self) -> Iterator[str]:
-        """What loads, but is not what its writer meant. Only `validate` takes the time to look for it."""
-        return iter(())
-
 
 def sent_type(listed_as: str, info: SuiteInfo) -> str:
     """The `test_type` that executors get, which suites that are listed under their names share."""

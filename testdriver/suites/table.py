@@ -1,6 +1,7 @@
 """`[suites.NAME]`: the table that says where a published suite lies, and how its files are read as tests."""
 
-from typing import Any, Literal
+import re
+from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 
@@ -9,13 +10,17 @@ from testdriver.core.condition_parser import parse_condition
 from testdriver.core.conditions import EXPECTED, TAGS, Condition
 from testdriver.core.errors import KeyProblem
 from testdriver.core.paths import path_text
+from testdriver.core.tables import INTERNAL, Positive
 
 ColumnType = Literal["text", "integer", "number", "boolean", "json"]
+MarkKey = Literal["reject_if", "skip_if"]
 # The driver's own fields, which no input may be called.
 RESERVED_FIELDS = ("label", "test_type", "verify", "compare")
 _FOR_RECORDS = (
-    "format", "records", "label", "input", "expect", "expect_one_of", "reject_if", "skip_if", "tags", "note", "columns",
+    "format", "encoding", "header", "quotes", "columns", "records", "unused",
+    "label", "input", "expect", "expect_one_of", "reject_if", "skip_if", "tags", "note",
 )  # fmt: skip
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
 class CaseTable(Struct, frozen=True, omit_defaults=True):
@@ -30,22 +35,33 @@ class CaseTable(Struct, frozen=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         if self.expect and self.reject is True:
-            raise ValueError("a case takes `expect` or `reject = true`, not both")
+            raise KeyProblem(["cases"], "each of the `cases` takes `expect` or `reject = true`, not both")
 
 
 class SuiteTable(Struct, frozen=True, omit_defaults=True):
     """A suite of records has `files`, and a tree has `cases`. Paths start from `root`, and that from the config."""
 
     root: str = "."
+    exclude: tuple[str, ...] = ()
     type: str | None = None
     source: str | None = None
     shared: dict[str, Any] = {}
+    # `shared` as JSON, if it has a number whose spelling would be lost otherwise, such as 1.10.
+    shared_as_written: Annotated[str, INTERNAL] = ""
     compare: Any = None
     verifier: str | None = None
 
+    # How files become documents.
     files: tuple[str, ...] = ()
     format: str | None = None
+    encoding: str | None = None
+    header: Positive | None = None
+    quotes: bool | None = None
+    columns: dict[str, ColumnType] = {}
+
+    # Where the records are in a document, and what their fields are.
     records: str = ""
+    unused: tuple[str, ...] = ()
     label: str | None = None
     input: str | list[str] | dict[str, str] | None = None
     expect: str | list[str] | None = None
@@ -54,27 +70,45 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     skip_if: str | None = None
     tags: tuple[str, ...] = ()
     note: str | None = None
-    columns: dict[str, ColumnType] = {}
 
     cases: tuple[CaseTable, ...] = ()
     only: str | None = None
 
     def __post_init__(self) -> None:
         if bool(self.files) == bool(self.cases):
-            raise ValueError("a suite takes either `files`, for records, or `cases`, for a tree of files")
-        if self.cases and (misplaced := [key for key in _FOR_RECORDS if getattr(self, key)]):
-            raise ValueError(f"`{misplaced[0]}` goes with `files`, not with `cases`")
+            raise KeyProblem([], "a suite takes either `files`, for records, or `cases`, for a tree of files")
+        for key in _FOR_RECORDS if self.cases else ():
+            if getattr(self, key):
+                raise KeyProblem([key], f"`{key}` goes with `files`, not with `cases`")
         if self.files and self.only:
-            raise ValueError("`only` goes with `cases`, not with `files`")
+            raise KeyProblem(["only"], "`only` goes with `cases`, not with `files`")
         if self.verifier is not None and not all(self.verifier.rpartition(":")):
-            raise ValueError("`verifier` takes FILE:FUNCTION, such as judge.py:same")
-        if self.compare is not None:
+            raise KeyProblem(["verifier"], "`verifier` takes FILE:FUNCTION, such as judge.py:same")
+        try:
             comparison_of(self.compare)
+        except ValueError as error:
+            raise KeyProblem(["compare"], f"`compare`: {error}") from None
+        self._check_encoding()
+        self._check_names()
+
+    def _check_encoding(self) -> None:
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            hint = 'Name one that Python knows, such as "cp1252" or "utf-16".'
+            raise KeyProblem(["encoding"], f"there is no `encoding` '{self.encoding}'", hint) from None
+
+    def _check_names(self) -> None:
         self.condition("reject_if")
         self.condition("skip_if")
-        for name in RESERVED_FIELDS:
-            if name in self.inputs or name in self.shared:
-                raise ValueError(f'an input cannot be called `{name}`; rename it: input = {{ my_{name} = "{name}" }}')
+        paths = {"root": [self.root], "files": self.files, "only": [self.only or ""]}
+        paths["cases"] = [f"{case.input}{case.expect}{case.reject}" for case in self.cases]
+        for key in (key for key, names in paths.items() if "\0" in "".join(names)):
+            raise KeyProblem([key], f"a path in `{key}` has a null character")
+        for key, names in (("input", self.inputs), ("shared", self.shared)):
+            for name in (name for name in RESERVED_FIELDS if name in names):
+                hint = f'Rename it: input = {{ my_{name} = "{name}" }}'
+                raise KeyProblem([key], f"`{key}`: an input cannot be called `{name}`", hint)
 
     @property
     def inputs(self) -> dict[str, str]:
@@ -84,11 +118,42 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
         return {name: name for name in _listed(self.input)}
 
     @property
-    def outcome_fields(self) -> list[str]:
-        """The fields that say what a test expects."""
-        return list(dict.fromkeys([*_listed(self.expect), *_listed(self.expect_one_of), *self.flags("reject_if")]))
+    def result_fields(self) -> list[str]:
+        """The fields that hold an expected result."""
+        return [*_listed(self.expect), *_listed(self.expect_one_of)]
 
-    def condition(self, key: Literal["reject_if", "skip_if"]) -> Condition:
+    @property
+    def outcome_fields(self) -> list[str]:
+        """The fields that say what a test expects: a result, or a rejection."""
+        return list(dict.fromkeys([*self.result_fields, *self.flags("reject_if")]))
+
+    @property
+    def label_parts(self) -> list[str]:
+        """The texts of the label, with the name of a field between each two."""
+        parts = _PLACEHOLDER.split("{label}" if self.label is None else self.label)
+        return parts if len(parts) > 1 else ["", *parts, ""]
+
+    @property
+    def fields_by_key(self) -> dict[str, list[str]]:
+        """For each key that names fields of the records, those fields."""
+        return {
+            "input": list(self.inputs.values()),
+            "expect": _listed(self.expect),
+            "expect_one_of": _listed(self.expect_one_of),
+            "reject_if": [path_text(clause.path) for clause in self._clauses_on_fields("reject_if")],
+            "skip_if": [path_text(clause.path) for clause in self._clauses_on_fields("skip_if")],
+            "tags": list(self.tags),
+            "note": _listed(self.note),
+            "label": self.label_parts[1::2] if self.label else [],
+        }
+
+    @property
+    def named_fields(self) -> set[str]:
+        """The names that the table looks for among an object's own keys: `a.b` stands for itself, and for `a`."""
+        names = {name for names in self.fields_by_key.values() for name in names}.union(self.columns, self.unused)
+        return names | {name.partition(".")[0] for name in names}
+
+    def condition(self, key: MarkKey) -> Condition:
         """The condition under that key, which is empty if there is none."""
         if not (text := getattr(self, key)):
             return ()
@@ -97,12 +162,15 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
         except ValueError as error:
             raise KeyProblem([key], f"`{key}`: {error}") from None
 
-    def flags(self, key: Literal["reject_if", "skip_if"]) -> list[str]:
+    def _clauses_on_fields(self, key: MarkKey) -> Condition:
+        return tuple(clause for clause in self.condition(key) if clause.path[0] not in (TAGS, EXPECTED))
+
+    def flags(self, key: MarkKey) -> list[str]:
         """The fields that only exist for that condition, as `valid` does in `valid is false`. They are no input.
 
         A field whose size or content the condition looks into, as in `n is at least 10`, is an ordinary one.
         """
-        clauses = [clause for clause in self.condition(key) if clause.path[0] not in (TAGS, EXPECTED)]
+        clauses = self._clauses_on_fields(key)
         return [path_text(c.path) for c in clauses if c.test in ("yes", "in", "set", "unset") and not c.of_size]
 
 

@@ -84,6 +84,22 @@ def test_an_edit_during_a_run_is_not_lost_and_bad_data_does_not_end_the_watch():
     assert len(said("3 tests")) == 2
 
 
+def test_a_suite_that_is_saved_during_runs_is_run_again_each_time():
+    Path("suites").mkdir()
+    write_suite("suites/first.jsonl", sound_tests(1))
+    Path("testdriver.toml").write_text(PROJECT.replace("demo.jsonl", "suites"))
+    Path(".testdriver").mkdir()
+    save("while [ ! -e .testdriver/go ]; do sleep 0.05; done; rm .testdriver/go")
+    with watching("."):
+        # A new file, and one that changes in every run, are otherwise taken for what the run writes.
+        for number in range(1, 5):
+            wait_until(lambda number=number: logged("tests.log").count("setup") == number)
+            write_suite("suites/second.jsonl", sound_tests(number))
+            Path(".testdriver/go").touch()
+            wait_for_round(number)
+    assert said("Changed")[:3] == ["Changed: suites/second.jsonl"] * 3
+
+
 def test_what_cannot_be_watched_is_refused():
     assert "does not exist" in cli("--watch", "missing").stderr
     assert "every run writes to ." in cli("--watch", ".", "--out", ".").stderr

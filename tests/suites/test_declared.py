@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import cli
-from support.declared import SIMPLE, cases_of, load, read, refusal, write
+from support.declared import SIMPLE, cases_of, load, read, refusal, settled, write
 
 from testdriver.core.errors import UserError
 from testdriver.core.replies import judge
@@ -68,36 +68,27 @@ def test_each_choice_is_compared_as_the_suite_says(compare, choices, right, wron
     assert [judge(case, {"result": result}).outcome for result in (right, wrong)] == ["pass", "fail"]
 
 
-@pytest.mark.parametrize(
-    ("content", "table", "words"),
-    [
-        ('{"a": {"text": 1, "upper": 2}, "a": {"text": 1, "upper": 1}}', 'expect = "upper"', '"a" is given twice'),
-        ('[{"text": 1, "upper": 1, "more": [{"upper": 3}]}]', 'expect = "upper"', "[0].more seems to hold tests"),
-        ('[{"text": 1, "upper": 1, "lower": 1}]', 'expect = ["upper", "lwoer"]', "no record has the field 'lwoer'"),
-    ],
-)
-def test_what_is_not_read_is_named(content, table, words):
-    assert words in load(f'files = "a.json"\ninput = "text"\n{table}', {"a.json": content}).info.warning
-
-
 @pytest.mark.parametrize("key", ["reject_if", "skip_if", "tags", "expect_one_of", "note"])
 @pytest.mark.parametrize(("right", "wrong"), [("marked", "makred"), ("meta.marked", "meta.makred")])
 def test_a_field_that_no_record_has_is_named_with_its_near_miss(key, right, wrong):
     records = [{"text": 1, "upper": 1}, {"text": 2, "upper": 2, "marked": False, "meta": {"marked": False}}]
 
-    def warning(field):
+    def info(field):
         table = f'files = "a.json"\ninput = "text"\nexpect = "upper"\n{key} = "{field}"'
-        return load(table, {"a.json": json.dumps(records)}).info.warning
+        return load(table, {"a.json": json.dumps(records)}).info
 
-    assert warning(right) == ""
-    assert f"no record has the field '{wrong}'. Did you mean '{right}'?" in warning(wrong)
+    assert (info(right).warning, info(right).doubts) == ("", [])
+    # A note cannot change a verdict.
+    said = info(wrong).warning if key == "note" else "".join(map(str, info(wrong).doubts))
+    assert f"no record has the field '{wrong}', which `{key}` names" in said
+    assert f"Did you mean '{right}'?" in said
 
 
-@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
-def test_validate_finds_an_expectation_that_is_given_twice(name):
-    load(f'files = "{name}"\n{SIMPLE}', {name: '{"name": "a", "text": 1, "upper": 2, "upper": 1}'})
+def test_validate_fails_on_a_doubt():
+    load(f'files = "a.json"\n{SIMPLE}skip_if = "of"', {"a.json": [{"name": "a", "text": 1, "upper": 1}]})
     done = cli("validate", "testdriver.toml")
-    assert done.returncode != 0 and '"upper" is given twice' in done.stdout + done.stderr
+    assert done.returncode == 2
+    assert "no record has the field 'of'" in done.stdout + done.stderr
 
 
 def test_a_choice_must_suit_the_comparison():
@@ -193,19 +184,28 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" fo
         ("a.yml", "- a\nb: c", SIMPLE, "a.yml:2: invalid YAML"),
         ("a.toml", "[[t]]\ntext = 'a'\nupper = nan", SIMPLE, "JSON has no number nan"),
         ("a.json", '[\n{"text": }]', SIMPLE, "a.json:2: invalid JSON"),
-        ("a.json", [{"txt": "a", "upper": "A"}], SIMPLE, "a.json: [0]: the record has no input (text)\nDid you mean"),
+        (
+            "a.json",
+            [{"txt": "a", "upper": "A"}],
+            SIMPLE,
+            "a.json: [0]: the record has no input (text) (in the suite 's')\nDid",
+        ),
         ("a.json", {"tests": []}, 'records = "test"', "has no field 'test', which `records` names"),
         ("a.json", b'[{"text": "a"},\n{"text": "\xff"}]', SIMPLE, "a.json:2: the file is not UTF-8"),
         ("a.json", "[" * 9000 + "]" * 9000, SIMPLE, "nested more than 200"),
         ("a.json", [], SIMPLE, "the suite has no tests"),
         ("a.json", [], 'input = "verify"', "an input cannot be called `verify`"),
-        ("a.json", [], 'expects = "a"', "testdriver.toml:3: unknown key 'expects'"),
-        ("a.json", [], 'compare = "near"', "unknown comparison 'near'"),
+        ("a.json", [], 'expects = "a"', "testdriver.toml:3: unknown key 'expects' in the suite 's'"),
+        ("a.json", [], "input = 1", "testdriver.toml:3: the suite 's': Expected `str | object | array | null`"),
+        ("a.json", [], 'encoding = "latin"\nformat = "xml"', "no `format` 'xml' (in the suite 's')"),
+        ("a.json", [], 'encoding = "ansii"', "testdriver.toml:3: the suite 's': there is no `encoding` 'ansii'"),
+        ("a.json", [], 'verifier = "same"', "testdriver.toml:3: the suite 's': `verifier` takes"),
+        ("a.json", [], 'compare = "near"', "testdriver.toml:3: the suite 's': `compare`: unknown comparison 'near'"),
         ("a.csv", 'name,text,upper\n\none,"a,A\ntwo,b,B\n', SIMPLE, "a.csv:3: invalid CSV"),
         ("a.csv", "name,text,upper\none,1,5,A\n", SIMPLE, "a.csv:2: the row has 4 cells"),
-        ("a.csv", "My tests\nname,text,upper\n", SIMPLE, 'a.csv:1: there is no column "text"'),
+        ("a.csv", "My tests\nname,txt,upper\n", SIMPLE, 'a.csv:2: there is no column "text", which `input` names'),
         ("a.csv", "text,text\n", SIMPLE, 'two columns are called "text"'),
-        ("a.csv", "n;m\n1,5;2\n", 'columns = { n = "number" }', 'a.csv:2: the column "n" has the type number'),
+        ("a.csv", "n;m\n1x;2\n", 'columns = { n = "number" }', 'a.csv:2: `columns` gives "n" the type number'),
         ("a.csv", b"text\n\xe9\n", SIMPLE, "not UTF-8"),
     ],
     ids=lambda value: str(value)[:20],
@@ -234,7 +234,7 @@ def test_a_tree_loses_no_test_in_silence():
     write({"t/valid/x.in": "", "t/valid/x.json": "1", "t/invalid/y.in": "", "t/other.in": ""})
     suite = load(TREE + 'only = "list"', {"t/list": "\ufeffvalid/x.in\r\nvalid/x.json\r\n\r\nother.in\r\n"})
     assert suite.labels() == ["valid/x"]
-    assert "lists 1 file that no case takes, such as other.in" in suite.info.warning
+    assert "other.in: list lists it, but no case takes it" in settled(TREE + 'only = "list"')
     with pytest.raises(UserError, match=r"list:1: it lists valid/gone\.in"):
         load(TREE + 'only = "list"', {"t/list": "valid/gone.in"})
     with pytest.raises(UserError, match="no file matches"):

@@ -26,6 +26,10 @@ def only_source(path):
         ("gone.jsonl", None, "leads nowhere"),
         ("gone_test.json", None, "leads nowhere"),
         ("Bad.JSONL", '{"label": "a", "verify": 1}', "rename it to bad.jsonl"),
+        (".hidden.jsonl", '{"label": "a", "verify": 1}', "rename it to hidden.jsonl"),
+        ("bad.jsnol", '{"label": "a", "verify": 1}', "rename it to bad.jsonl"),
+        ("bad.json", '{"label": "a", "verify": 1}', "rename it to bad.jsonl"),
+        ("bad.jsonl.txt", '{"suite": {}}', "rename it to bad.jsonl"),
         ("bad_Test.json", '{"tests": []}', "rename it to bad_test.json"),
         ("lone_verify.json", VERIFICATIONS, "go with lone_test.json"),
         ("lone_verify_file.json", VERIFICATIONS, "go with lone_test_file.json"),
@@ -67,6 +71,8 @@ def test_other_files_may_lie_among_the_suites():
     write_suite("data/good.jsonl", sound_tests(1))
     for name in ("README.md", "good.schema.json", "verify_settings.json"):
         Path("data", name).write_text("{}")
+    write_suite("data/good.jsonl.bak", sound_tests(1))
+    Path("data/._good.jsonl").write_bytes(b"\0")
     Path("data/notes").symlink_to("elsewhere")
     assert list(find_suites([Path("data")])) == ["good"]
 
@@ -83,29 +89,67 @@ def test_other_files_may_lie_among_the_suites():
         ({"type": "demo", "types": "many"}, None),
     ],
 )
-def test_a_near_miss_in_the_header_is_a_problem_and_the_suite_still_loads(header, meant):
+def test_a_near_miss_in_the_header_is_a_doubt_and_the_suite_still_loads(header, meant):
     source = only_source(write_suite("demo.jsonl", [{"suite": header}, *sound_tests(1)]))
-    problems, warning = check_suite(source, ()).problems, load_suite([source]).info.warning
-    if meant:
-        assert problems == [f"demo.jsonl:1: the key \"{next(iter(header))}\" has no effect. Did you mean '{meant}'?"]
-        assert f"Did you mean '{meant}'?" in warning
-    else:
-        assert (problems, warning) == ([], "")
+    problems, doubts = check_suite(source, ()).problems, load_suite([source]).info.doubts
+    causes = [f"the key \"{next(iter(header))}\" has no effect. Did you mean '{meant}'?"] if meant else []
+    assert [doubt.cause for doubt in doubts] == causes
+    assert problems == list(map(str, doubts))
 
 
+# With so many before it, a test meets the shortcut for similar tests.
+MANY = [{"label": f"t{number}", "say": "a:b" * 20, "verify": {"x": 1}} for number in range(12_000)]
+
+
+@pytest.mark.parametrize("before", [[], MANY], ids=len)
 @pytest.mark.parametrize(
-    ("line", "said"),
+    "test",
     [
-        ('{"label": "a", "verify": 1, "comapre": "normalized"}', "Did you mean 'compare'?"),
-        ('{"label": "a", "say": 1, "say": 2, "verify": 1}', '"say" is given twice in test "a"'),
-        ('{"label": "a", "verify": {"x": 1, "x": 2}}', '"x" is given twice'),
+        {"label": "a", "verify": 1, "comapre": "normalized"},
+        {"label": "a", "compare": "rejected", "verfy": "E1"},
+        {"label": "a", "compare": "accepted", "Verify": 1},
     ],
 )
-def test_validate_finds_a_mistaken_key_in_a_test(line, said):
-    Path("demo.jsonl").write_text(f"\n{line}\n")
-    [problem] = check_suite(only_source("demo.jsonl"), ()).problems
-    assert problem.startswith("demo.jsonl:2: ")
-    assert said in problem
+def test_a_near_miss_in_a_test_is_a_doubt(before, test):
+    [doubt] = load_suite([only_source(write_suite("demo.jsonl", [*before, test]))]).info.doubts
+    assert doubt.place == f"demo.jsonl:{len(before) + 1}"
+    assert "has no effect" in doubt.cause
+
+
+@pytest.mark.parametrize("before", [[], MANY], ids=len)
+@pytest.mark.parametrize(
+    ("line", "key"),
+    [
+        ('{"label": "a", "say": "1", "say": "2", "verify": 1}', "say"),
+        ('{"label": "a", "say": "1", "say": "\\u003a", "verify": 1}', "say"),
+        ('{"label": "a", "say": "1", "label": "b", "verify": 1}', "label"),
+        ('{"label": "a", "verify": {"x": 1, "\\u0078": 2}}', "x"),
+    ],
+)
+def test_a_key_that_is_given_twice_is_refused(before, line, key):
+    lines = [*map(json.dumps, before), line]
+    Path("demo.jsonl").write_text("\n".join(lines))
+    with pytest.raises(UserError, match=f'demo.jsonl:{len(lines)}: the key "{key}" is given twice'):
+        load_suite([only_source("demo.jsonl")])
+    verifications = [{"label": test["label"], "verify": 1} for test in [*before, {"label": "a"}, {"label": "b"}]]
+    inputs = [json.dumps({"label": test["label"], "say": test["say"]}) for test in before]
+    Path("demo_test.json").write_text('{"tests": [' + ",\n".join([*inputs, line]) + "]}")
+    Path("demo_verify.json").write_text(json.dumps({"verifications": verifications}))
+    with pytest.raises(UserError, match=f'demo_test.json:{len(lines)}: the key "{key}" is given twice'):
+        load_suite([only_source("demo_test.json")])
+
+
+def test_a_second_list_of_ddt_tests_is_refused():
+    write_pair("demo", '{"tests": [{"label": "b"}],\n"tests": [{"label": "a"}]}')
+    with pytest.raises(UserError, match=r'demo_test.json:2: the key "tests" is given twice'):
+        load_suite([only_source("data")])
+
+
+def test_a_ddt_expectation_without_a_test_is_a_doubt():
+    write_pair("demo", '{"tests": [{"label": "a"}]}')
+    Path("data/demo_verify.json").write_text(VERIFICATIONS.replace("]", ', {"label": "b", "verify": 1}]'))
+    [doubt] = load_suite([only_source("data")]).info.doubts
+    assert doubt.cause == 'it has 1 expectation without a test, such as "b"'
 
 
 def test_two_expectations_stop_a_run_and_fail_validate():

@@ -1,11 +1,10 @@
 """Shapes that published suites have: rows, marks by value, marker files, and tests that only ask for a result."""
 
-import json
 import tomllib
 
 import pytest
 from support import cli
-from support.declared import cases_of, load, read, refusal, write
+from support.declared import cases_of, doubts, load, read, skipped, write
 
 from testdriver.core.errors import UserError
 from testdriver.core.replies import judge
@@ -67,8 +66,7 @@ def test_what_marks_a_test(mark, marked):
     rejected = read("a.jsonl", content, f"expect = 'in'\nreject_if = '{mark}'")
     assert [label for label, case in rejected.items() if case.compare == "rejected"] == marked
     suite = load(f"files = 'a.jsonl'\nexpect = 'in'\nskip_if = '{mark}'")
-    notes = (json.loads(line or "{}") for block in suite.blocks for line in block.annotations())
-    assert [label for label, note in zip(suite.labels(), notes, strict=True) if note.get("skip")] == marked
+    assert list(skipped(suite)) == [label for label in marked if (mark, label) != ("out", "text")]
 
 
 def test_an_inner_expectation_is_not_sent():
@@ -100,7 +98,7 @@ def test_a_test_with_no_expectation_runs_only_if_the_table_says_accepted():
 @pytest.mark.parametrize("key", ['expect = "uper"', 'reject_if = "bda"', 'reject_if = "bad is 2"'])
 def test_a_misspelt_expectation_is_not_accepted(key):
     records = [{"text": "a", "upper": "A", "bad": 1}]
-    assert "any result would pass" in refusal("a.json", records, f'input = "text"\ncompare = "accepted"\n{key}')
+    assert doubts(f'files = "a.json"\ninput = "text"\ncompare = "accepted"\n{key}', {"a.json": records})
 
 
 def test_a_file_beside_the_input_marks_a_rejection():
@@ -145,18 +143,3 @@ def test_the_proposed_table_reads_the_whole_file(content, guess):
     message = cli("run", "--call", "python:json:loads", "--data", "a.json").stderr
     proposed = message[message.index("[suites.a]") : message.index("Its first tests")]
     assert tomllib.loads(proposed)["suites"]["a"] == {"files": "a.json", **guess}
-
-
-@pytest.mark.parametrize(
-    ("beside", "among", "warning"),
-    [
-        ({"invalid": [{"in": 2, "out": 3}]}, [], "invalid seems to hold tests"),
-        ({}, [{"inp": 2, "outp": 3}], "tests[1] is passed over, since it has none of the fields"),
-        ({}, [[2, 3]], "tests[1] is a list, and is passed over"),
-        ({"authors": [{"name": "a"}]}, ["# a comment", {"comment": "more"}], None),
-    ],
-)
-def test_what_looks_like_a_test_and_is_not_read_is_named(beside, among, warning):
-    content = {"tests": [{"in": 1, "out": 1}, *among], **beside}
-    suite = load('files = "a.json"\nrecords = "tests"\ninput = "in"\nexpect = "out"', {"a.json": content})
-    assert warning in suite.info.warning if warning else "a.json" not in suite.info.warning

@@ -9,5 +9,6 @@ def test_inputs_come_by_case_and_then_in_the_order_of_their_characters():
 
 def test_a_label_does_not_depend_on_which_files_are_listed():
     index = TreeIndex([("a.in", 0, "a.out"), ("a.txt", 0, ""), ("b.in", 0, "b.out"), ("b.out", 0, "")])
-    assert index.keep_only(["z", "a.in", "a.out", "b.in", "y", "z"]) == (2, "y")
+    index.keep_only(["z", "a.in", "a.out", "b.in", "y", "z"])
+    assert list(index.listed_in_vain()) == ["y", "z"]
     assert [label for *_, label in index] == ["a.in", "b"]

@@ -1,6 +1,7 @@
 """Declares a suite in the current folder, and reads its tests."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,25 @@ def cases_of(suite):
 
 def read(name, content, table=SIMPLE):
     return cases_of(load(f'files = "{name}"\n{table}', {name: content}))
+
+
+def doubts(table, files=()):
+    return [str(doubt) for doubt in load(table, files).info.doubts]
+
+
+def settled(table, files=()):
+    """Returns the only doubt of a suite, after checking that the last line of config in its remedy settles it."""
+    [doubt] = doubts(table, files)
+    line = re.findall(r"set (\w+ = .*?)\.(?= If|$)", doubt)[-1]
+    others = [each for each in table.split("\n") if each.partition(" ")[0] != line.partition(" ")[0]]
+    assert doubts("\n".join([*others, line])) == []
+    return doubt
+
+
+def skipped(suite):
+    """The reason of each test that is skipped, by its label."""
+    notes = (json.loads(line or "{}") for block in suite.blocks for line in block.annotations())
+    return {label: note["skip"] for label, note in zip(suite.labels(), notes, strict=True) if note.get("skip")}
 
 
 def refusal(name, content, table=SIMPLE):

@@ -2,6 +2,7 @@
 
 import subprocess
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -9,14 +10,17 @@ from msgspec.structs import replace
 
 from testdriver.core.errors import UserError
 from testdriver.core.text import shorten
+from testdriver.driver.sources import file_digest
 from testdriver.files.locations import cache_folder, relative
 from testdriver.files.stderr import say
-from testdriver.project.project import Project
+from testdriver.project.project import DEFAULT_CONFIG, Project
 from testdriver.project.run import RunOptions
+from testdriver.project.suites import given_data
 from testdriver.project.trials import Invocation
 from testdriver.record.history import last_runs
 from testdriver.record.layout import JOURNAL
 from testdriver.run.changes import Changes
+from testdriver.suites.catalog import find_suites
 
 
 def _check(options: RunOptions) -> None:
@@ -34,6 +38,25 @@ def _outputs(options: RunOptions) -> list[Path]:
     if not (given.config and given.config.suffix == ".json"):
         paths += Project.open(given.config).config.reports.values()
     return list(filter(None, paths))
+
+
+def _state_of_suites(options: RunOptions) -> dict[Path, str]:
+    """A digest of the config, and of each suite that a run would read now. What cannot be read has its error."""
+    config = options.output.config or DEFAULT_CONFIG
+    state = {config: file_digest(config) if config.is_file() else ""}
+    try:
+        project = Project() if config.suffix == ".json" else Project.open(options.output.config)
+        own_data = (place for executor in project.usable_executors() for place in executor.data)
+        for sources in find_suites(given_data(options.data_options) or [*project.own_data, *own_data]).values():
+            for source in sources:
+                state[source.tests] = state.get(source.tests, "") + source.digest()
+    except (UserError, OSError) as error:
+        state[config] += str(error)
+    return state
+
+
+def _changed_suites(options: RunOptions, before: dict[Path, str]) -> set[Path]:
+    return {path for path, _ in before.items() ^ _state_of_suites(options).items()}
 
 
 def _run_once(options: RunOptions, arguments: Sequence[str], earlier: Path | None) -> None:
@@ -60,8 +83,9 @@ def watch(paths: Sequence[Path], options: RunOptions, arguments: Sequence[str]) 
     changes = Changes(paths, outputs)
     earlier = None
     while True:
+        changed_suites = partial(_changed_suites, options, _state_of_suites(options))
         _run_once(options, arguments, earlier)
         earlier = next(iter(last_runs()), None)
         announcement = f"Watching {', '.join(map(str, paths))}. Ctrl-C ends it."
-        changed = ", ".join(map(relative, sorted(changes.wait(announcement))))
+        changed = ", ".join(map(relative, sorted(changes.wait(announcement, changed_suites))))
         say(f"\nChanged: {shorten(changed, 200)}")

@@ -1,1 +1,7 @@
-"""Suites that a `[suites.NAME]` table describes, and that are read where they lie."""
+"""Suites that a `[suites.NAME]` table describes. `source.py` makes a suite of their entries, which come from:
+
+    records.py   globs -> reader -> finding (the records in a document) -> mapping (with its marks) -> entries
+    tree.py      globs -> an input file, and the files beside it -> entries
+
+Each step accounts for all that it was given. What it cannot place becomes a doubt in the reading's `Remarks`.
+"""

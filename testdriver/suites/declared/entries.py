@@ -1,18 +1,17 @@
-"""What the two layouts of a declared suite, records and trees, have in common."""
+"""What the two layouts of a declared suite, records and trees, both give: entries, and remarks on the rest."""
 
-import glob
-import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from testdriver.core.doubts import Doubt
-from testdriver.core.errors import DataError
+from testdriver.core.exactjson import readable_json
 from testdriver.core.tags import Annotation
+from testdriver.suites.table import SuiteTable
 
 REJECTED = {"compare": "rejected", "verify": True}
 NO_ANNOTATION = Annotation()
+_MOST_DOUBTS = 20
 
 
 @dataclass(slots=True)
@@ -39,33 +38,18 @@ class Entry:
 
 @dataclass
 class Remarks:
-    """What a reading of the files noticed besides the tests."""
+    """What a reading of the files noticed besides the tests. `passed_over` counts comments among the records."""
 
     passed_over: int = 0
     warnings: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
 
-
-def is_glob(pattern: str) -> bool:
-    return any(character in pattern for character in "*?[")
-
-
-def find_files(root: Path, pattern: str) -> Iterator[str]:
-    """The paths from `root`, in no order and perhaps repeated. Finding none is an error, since tests would be lost."""
-    if (root / pattern).is_file():
-        yield Path(pattern).as_posix()
-        return
-    name = None
-    # Unlike Path.glob, this takes absolute patterns, follows links and leaves out hidden files.
-    for found in glob.iglob(pattern, root_dir=root, recursive=True):  # noqa: PTH207
-        if not os.path.isdir(os.path.join(root, found)):  # noqa: PTH112, PTH118
-            yield (name := Path(found).as_posix())
-    if name is None:
-        problem = "no file matches this pattern" if is_glob(pattern) else "no such file"
-        hint = "A glob has *, **, ? and [...], but no {a,b}: write each pattern out." if "{" in pattern else ""
-        raise DataError(root / pattern, problem, hint=hint)
+    def doubt(self, place: object, cause: str, remedy: str) -> None:
+        """Of doubts with one remedy only the first is kept, since a slip may be in every record."""
+        if len(self.doubts) < _MOST_DOUBTS and all(doubt.remedy != remedy for doubt in self.doubts):
+            self.doubts.append(Doubt(str(place), cause, remedy))
 
 
-def matching_files(root: Path, pattern: str) -> list[str]:
-    """The paths from `root`, sorted."""
-    return sorted(set(find_files(root, pattern)))
+def line_that_adds(table: SuiteTable, key: str, items: Iterable[str]) -> str:
+    """The line of config that gives a key of the table these items, besides those that it has."""
+    return f"{key} = {readable_json(list(dict.fromkeys([*getattr(table, key), *items])))}"

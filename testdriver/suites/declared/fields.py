@@ -1,15 +1,42 @@
-"""The fields of a record, as a `[suites.NAME]` table names them."""
+"""A record, and its fields as a `[suites.NAME]` table names them."""
 
+from collections import ChainMap
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from testdriver.core.exactjson import dumps_as_written
 from testdriver.core.paths import parse_path, value_at
 from testdriver.core.results import MISSING
 
+# The fields that a record gets from where it stands, unless it has its own of that name.
+FILE, KEY = "file", "key"
 
-def field_of(record: Any, name: str) -> Any:
+
+class Header(dict[str, Any]):
+    """The fields beside the records at the top level of a document."""
+
+
+class Record:
+    """One test as its file has it. `layers` are its own fields, then those of each group around it."""
+
+    __slots__ = ("fields", "layers", "place")
+
+    def __init__(self, place: str, layers: list[dict[str, Any]]) -> None:
+        self.place = place
+        self.layers = layers
+        self.fields: Mapping[str, Any] = layers[0] if len(layers) == 1 else ChainMap(*layers)
+
+
+def field_of(fields: Any, name: str) -> Any:
     """The value of the field that a table names, or MISSING."""
-    return value_at(record, parse_path(name)) if "." in name else record.get(name, MISSING)
+    return value_at(fields, parse_path(name)) if "." in name else fields.get(name, MISSING)
+
+
+def has_any(fields: Mapping[str, Any], names: Iterable[str]) -> bool:
+    for name in names:  # noqa: SIM110 (`any` takes twice as long)
+        if field_of(fields, name) is not MISSING:
+            return True
+    return False
 
 
 def row_as_record(row: list[Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Declared suites: those that a `[suites.NAME]` table describes, and that are read where they lie."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -9,17 +10,18 @@ import msgspec
 import xxhash
 
 from testdriver.core.declaration import Declaration
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
-from testdriver.core.exactjson import MAX_NESTING, dumps_ascii
+from testdriver.core.exactjson import MAX_NESTING, dumps_ascii, loads_as_written
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.text import plural
-from testdriver.suites.declared.entries import Entry, Remarks, is_glob
+from testdriver.suites.declared.entries import Entry, Remarks
+from testdriver.suites.declared.globs import is_glob
 from testdriver.suites.declared.labels import Labeller
 from testdriver.suites.declared.origin import origin_of
 from testdriver.suites.declared.records import Records
 from testdriver.suites.declared.tree import Tree
 from testdriver.suites.packing.prepare import SuiteBuilder
-from testdriver.suites.readers.formats import from_toml
 from testdriver.suites.suite import Suite, SuiteSource
 from testdriver.suites.table import SuiteTable
 from testdriver.suites.types import current_name
@@ -33,7 +35,7 @@ def declare(tables: Mapping[str, SuiteTable], folder: Path) -> list[SuiteSource]
     """The sources of some tables, whose paths start from `folder`."""
     sources = []
     for name, table in tables.items():
-        stored = from_toml(msgspec.to_builtins(table), folder)
+        stored = msgspec.to_builtins(table)
         listed_as = current_name(table.type or name)
         sources.append(source_of(Declaration(name, listed_as, str(folder), stored, _verifier(table, folder))))
     return sources
@@ -57,7 +59,7 @@ def source_of(declaration: Declaration) -> SuiteSource:
 def _table(declaration: Declaration) -> SuiteTable:
     try:
         return msgspec.convert(declaration.table, SuiteTable)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UserError) as error:
         raise UserError(f"the suite '{declaration.name}': {error}") from None
 
 
@@ -89,19 +91,37 @@ class DeclaredSource(SuiteSource):
 
     @cached_property
     def _layout(self) -> Tree | Records:
-        return (Tree if self._table.cases else Records)(self._root, self._table)
+        with self._naming_suite():
+            return (Tree if self._table.cases else Records)(self._root, self._table)
+
+    def _in_suite(self, message: str) -> str:
+        """Several suites may read the same file, so a message about it says whose table is meant."""
+        ending = f" (in the suite '{self._declaration.name}')"
+        return message if message.endswith(ending) else message + ending
+
+    @contextmanager
+    def _naming_suite(self) -> Iterator[None]:
+        try:
+            try:
+                yield
+            except RecursionError:
+                raise DataError(self.tests, f"nested more than {MAX_NESTING} levels deep") from None
+        except UserError as error:
+            error.message = self._in_suite(error.message)
+            raise
+
+    def _doubts_in(self, remarks: Remarks) -> list[Doubt]:
+        return [msgspec.structs.replace(doubt, cause=self._in_suite(doubt.cause)) for doubt in remarks.doubts]
 
     def size(self) -> None:
         return None
 
     def digest(self) -> str:
-        return xxhash.xxh3_128_hexdigest(self._recipe() + super().digest().encode())
+        with self._naming_suite():
+            return xxhash.xxh3_128_hexdigest(self._recipe() + super().digest().encode())
 
     def places(self) -> Iterator[str]:
         return (entry.place for entry in self.entries())
-
-    def mistakes(self) -> Iterator[str]:
-        return self._layout.mistakes()
 
     def files(self) -> Iterator[Path]:
         yield from (self._root / name for name in self._layout.files())
@@ -122,38 +142,38 @@ class DeclaredSource(SuiteSource):
 
     def read(self) -> Iterator[Suite]:
         labeller = Labeller()
-        while True:
-            remarks = Remarks()
-            try:
+        with self._naming_suite():
+            while True:
+                remarks = Remarks()
                 builder = self._build(labeller, remarks)
-            except RecursionError:
-                raise DataError(self.tests, f"nested more than {MAX_NESTING} levels deep") from None
-            if not labeller.learn_repeats():
-                break
-        suite = builder.finish()
-        if not suite.total:
-            raise DataError(self.tests, "the suite has no tests", hint="\n".join(remarks.warnings))
-        if self._table.verifier and not (self._table.expect or self._table.expect_one_of):
+                if not labeller.learn_repeats():
+                    break
+            suite = builder.finish()
+            # A misspelt field is the likely cause of an error, and the run will end before it shows its doubts.
+            doubts = list(map(str, remarks.doubts))
+            if not suite.total:
+                raise DataError(self.tests, "the suite has no tests", hint="\n".join(doubts))
+        if self._table.verifier and not self._table.result_fields:
             suite.unverifiable = ""
         if suite.unverifiable:
             looked_for = ", ".join(map(repr, self._table.outcome_fields)) or "no `expect` is given"
-            problem = suite.unverifiable.replace("('verify')", f"({looked_for})")
-            # A misspelt field is the likely cause, and an error comes before any warning.
-            suite.unverifiable = "\n".join([problem, *remarks.warnings, _IF_ANY_RESULT_WILL_DO])
+            problem = self._in_suite(suite.unverifiable.replace("('verify')", f"({looked_for})"))
+            suite.unverifiable = "\n".join([problem, *doubts, _IF_ANY_RESULT_WILL_DO])
         counted = {"passed_over": remarks.passed_over} if remarks.passed_over else {}
         warnings = (f"the suite '{self._declaration.name}': {warning}" for warning in remarks.warnings)
-        suite.info = suite.info.changed(other=counted, warning="\n".join(warnings), doubts=remarks.doubts)
+        suite.info = suite.info.changed(other=counted, warning="\n".join(warnings), doubts=self._doubts_in(remarks))
         yield suite
 
     def _build(self, labeller: Labeller, remarks: Remarks) -> SuiteBuilder:
         table, entries = self._table, self._layout.entries(remarks)
         header = {} if table.compare is None else {"compare": table.compare}
+        shared = loads_as_written(table.shared_as_written.encode()) if table.shared_as_written else table.shared
         builder = SuiteBuilder(self, header, lambda at: next(islice(self.entries(), at, None)).place)
         while block := list(islice(entries, _TESTS_AT_ONCE)):
             tests = [
                 {
                     "label": labeller.label(entry.name, entry.identity),
-                    **table.shared,
+                    **shared,
                     **entry.input,
                     **entry.expectation,
                 }
@@ -163,7 +183,11 @@ class DeclaredSource(SuiteSource):
         return builder
 
     def describe(self, suite: Suite) -> None:
-        """Adds the suite's name, and where it lies and comes from."""
+        """Adds the suite's name, where it lies and comes from, and doubts about files that its digest leaves out."""
+        remarks = Remarks()
+        with self._naming_suite():
+            self._layout.doubt_other_files(remarks)
+        suite.info = suite.info.changed(doubts=[*suite.info.doubts, *self._doubts_in(remarks)])
         about = suite.info.other | origin_of(self.tests)
         about |= {"source": self._table.source} if self._table.source else {}
         warnings = [suite.info.warning]

@@ -1,16 +1,20 @@
 """A suite that is a tree of files: each input is one file, and its expectation lies beside it."""
 
-import base64
+import glob
+import os
 import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError
-from testdriver.core.text import plural
+from testdriver.core.text import show_value
 from testdriver.files.reading import read_bytes, read_text
-from testdriver.suites.declared.entries import REJECTED, Entry, Remarks, find_files
-from testdriver.suites.readers.formats import decode_json
+from testdriver.suites.declared.entries import REJECTED, Entry, Remarks
+from testdriver.suites.declared.globs import Search, split_glob
+from testdriver.suites.readers.base import as_text_if_possible
+from testdriver.suites.readers.json_documents import decode_json
+from testdriver.suites.repeated_keys import repeated_key
 from testdriver.suites.suite import MAX_TEST_BYTES
 from testdriver.suites.table import CaseTable, SuiteTable
 
@@ -19,6 +23,17 @@ def _beside(name: str, template: str) -> str:
     folder, file = posixpath.split(name)
     other = template.replace("{stem}", posixpath.splitext(file)[0]).replace("{name}", file)
     return posixpath.normpath(posixpath.join(folder, other))
+
+
+def _templates(case: CaseTable) -> list[str]:
+    """The names of the files that may lie beside an input."""
+    return [template for template in (case.expect, case.reject) if template and isinstance(template, str)]
+
+
+def _glob_beside(pattern: str, template: str) -> str:
+    """The glob of the files beside a glob's inputs: `a/*.in` and `{stem}.out` give `a/*.out`."""
+    folder, parts = split_glob(pattern)
+    return _beside(posixpath.join(folder, *parts), glob.escape(template))
 
 
 def _rejection_file(name: str, case: CaseTable) -> str | None:
@@ -35,7 +50,7 @@ def _expectation_file(root: Path, name: str, case: CaseTable) -> str:
 def _listed(root: Path, only: str) -> Iterator[str]:
     for number, line in enumerate(read_text(root / only).split("\n"), 1):
         if (name := line.strip()) and not name.startswith("#"):
-            if not (root / name).is_file():
+            if not os.path.isfile(root / name):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
                 raise DataError(root / only, f"it lists {name}, and {root} has no such file", number)
             yield posixpath.normpath(name)
 
@@ -49,10 +64,7 @@ def _content(path: Path) -> Any:
             data = file.read()
     except OSError as error:
         raise DataError(path, error.strerror or str(error)) from None
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return {"base64": base64.b64encode(data).decode()}
+    return as_text_if_possible(data)
 
 
 class Tree:
@@ -62,12 +74,13 @@ class Tree:
         from testdriver.suites.declared.tree_index import TreeIndex
 
         if not root.is_dir():
-            raise DataError(root, "no such folder")
-        self._root, self._cases, self._warnings = root, table.cases, []
+            raise DataError(root, "`root` names no such folder")
+        self._root, self._cases, self._only = root, table.cases, table.only
+        self._search = Search(root, table)
         self._index = TreeIndex(
             (name, number, _expectation_file(root, name, case))
             for number, case in enumerate(table.cases)
-            for name in find_files(root, case.input)
+            for name in self._search.required(case.input, "cases")
         )
         for number, case in enumerate(table.cases):
             if isinstance(case.reject, str) and not any(
@@ -75,16 +88,34 @@ class Tree:
             ):
                 raise DataError(root / case.input, f"no input has a file {case.reject} beside it, which `reject` names")
         if table.only:
-            unread, example = self._index.keep_only(_listed(root, table.only))
-            if unread:
-                self._warnings = [f"{table.only} lists {plural(unread, 'file')} that no case takes, such as {example}"]
+            self._index.keep_only(_listed(root, table.only))
 
     def files(self) -> Iterator[str]:
         return self._index.files()
 
-    def mistakes(self) -> Iterator[str]:
-        """None are looked for, since a tree's files are inputs, which may be wrong on purpose."""
-        return iter(())
+    def doubt_other_files(self, remarks: Remarks) -> None:
+        """Doubts the files that look like part of a test and are not read. A list in `only` says which those are."""
+        search = self._search
+        if self._only:
+            for name in self._index.listed_in_vain():
+                if not search.is_excluded(name):
+                    search.doubt(name, f"{self._only} lists it, but no case takes it", remarks)
+            return
+        for name in self._index.strangers(search.near_misses, self._files_beside_inputs()):
+            search.doubt_near_miss(name, remarks)
+        globs = {_glob_beside(case.input, template) for case in self._cases for template in _templates(case)}
+        expectations = (name for pattern in globs for name in search.matches(pattern))
+        for name in self._index.strangers(expectations, self._files_beside_inputs()):
+            search.doubt(name, "it looks like an expectation, but no input goes with it", remarks)
+
+    def _files_beside_inputs(self) -> Iterator[str]:
+        """Those that the index may not know: an expectation that a rejection overrides, or whose input is excluded."""
+        for name, number, beside, _ in self._index:
+            case = self._cases[number]
+            if case.expect and beside == _rejection_file(name, case):
+                yield _beside(name, case.expect)
+        for case in self._cases:
+            yield from (_beside(name, template) for name in self._search.excluded for template in _templates(case))
 
     def code_digest(self) -> bytes:
         return b""
@@ -101,8 +132,10 @@ class Tree:
         return {"verify": decode_json(read_bytes(path), path) if path.suffix.lower() == ".json" else _content(path)}
 
     def entries(self, remarks: Remarks) -> Iterator[Entry]:
-        remarks.warnings += self._warnings
         for name, number, beside, label in self._index:
             path = self._root / name
             expectation = self._expectation(name, beside, self._cases[number])
+            if key := repeated_key(expectation.get("verify")):
+                cause = f"the key {show_value(key)} is given twice, and only the last is read"
+                remarks.doubt(self._root / beside, cause, f"Remove one, or name {name} in `exclude`.")
             yield Entry(str(path), label, {"input": _content(path)}, expectation)

@@ -19,6 +19,7 @@ CREATE INDEX in_order ON inputs (case_number, name, expectation, stem);
 CREATE INDEX by_stem ON inputs (stem);
 CREATE TABLE expectations (name, case_number, PRIMARY KEY (name, case_number)) WITHOUT ROWID;
 CREATE TABLE listed (name PRIMARY KEY, is_read) WITHOUT ROWID;
+CREATE TABLE strangers (name PRIMARY KEY) WITHOUT ROWID;
 """
 # `*.json` with `{stem}.out.json` also matches the expectations.
 _DROP_EXPECTATIONS = """
@@ -27,6 +28,11 @@ DELETE FROM inputs WHERE EXISTS (
     SELECT 1 FROM expectations used
     WHERE used.name = inputs.name AND (used.case_number = inputs.case_number OR length(inputs.expectation) = 0)
 );
+"""
+_ADD_IF_STRANGE = """
+INSERT OR IGNORE INTO strangers SELECT :name
+WHERE NOT EXISTS (SELECT 1 FROM inputs WHERE name = :name)
+AND NOT EXISTS (SELECT 1 FROM expectations WHERE name = :name)
 """
 _LABEL = """
 CASE WHEN EXISTS (SELECT 1 FROM inputs other WHERE other.stem = inputs.stem AND other.name != inputs.name)
@@ -66,14 +72,28 @@ class TreeIndex:
         except sqlite3.OperationalError as error:
             raise UserError(f"cannot list a suite's files in the temporary folder: {error}") from None
 
-    def keep_only(self, names: Iterable[str]) -> tuple[int, str]:
-        """Leaves out the other inputs. Returns how many of these are no file of a test, and the first of them."""
+    def keep_only(self, names: Iterable[str]) -> None:
+        """Leaves out the other inputs."""
         self._condition = "WHERE name IN (SELECT name FROM listed)"
         with self._opened() as database:
             database.executemany("INSERT OR IGNORE INTO listed VALUES (?, 0)", zip(map(_blob, names)))
             database.executemany("UPDATE listed SET is_read = 1 WHERE name = ?", zip(map(_blob, self.files())))
-            count, first = database.execute("SELECT count(*), min(name) FROM listed WHERE NOT is_read").fetchone()
-        return count, _text(first or b"")
+
+    def listed_in_vain(self) -> Iterator[str]:
+        """Those of the names for `keep_only` that are no file of a test."""
+        return self._names("SELECT name FROM listed WHERE NOT is_read")
+
+    def strangers(self, names: Iterable[str], known: Iterable[str]) -> Iterator[str]:
+        """Those of the names that are no input, no expectation and not `known`, sorted."""
+        with self._opened() as database:
+            database.execute("DELETE FROM strangers")
+            if database.executemany(_ADD_IF_STRANGE, ({"name": _blob(name)} for name in names)).rowcount > 0:
+                database.executemany("DELETE FROM strangers WHERE name = ?", zip(map(_blob, known)))
+        return self._names("SELECT name FROM strangers")
+
+    def _names(self, query: str) -> Iterator[str]:
+        with self._opened() as database:
+            yield from (_text(name) for (name,) in database.execute(f"{query} ORDER BY name"))
 
     def _select(self, columns: str) -> Iterator[tuple[Any, ...]]:
         query = f"SELECT {columns} FROM inputs INDEXED BY in_order {self._condition} ORDER BY case_number, name"

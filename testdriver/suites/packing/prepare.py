@@ -1,12 +1,14 @@
-"""Checks tests and packs them into blocks. Both file formats end up here."""
+"""Checks tests and packs them into blocks. Every kind of suite ends up here."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import msgspec
 
 from testdriver.core.block import annotation_line, expected_line, pack, unpack_case
 from testdriver.core.comparisons import comparison_of
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import (
     MAX_NESTING,
@@ -21,8 +23,10 @@ from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Case
 from testdriver.core.tags import Annotation
 from testdriver.core.text import show_value
+from testdriver.suites.misspelling import is_slip_of, misspelt_key, suits
 from testdriver.suites.packing.repeated_labels import LabelOrder, first_repeat
 from testdriver.suites.packing.shape import Shape
+from testdriver.suites.repeated_keys import has_colons
 from testdriver.suites.spool import Spool
 from testdriver.suites.suite import MAX_TEST_BYTES, Suite, SuiteSource
 from testdriver.suites.types import traits_of
@@ -50,9 +54,11 @@ class SuiteBuilder:
         self._implied = self._traits.older_names.get(source.name, {})
         self._is_declared = source.declaration is not None
         self._locate = locate
+        self._doubted_keys: set[str] = set()
         self._order = LabelOrder()
         self._spool = Spool()
         self.count = 0
+        self.doubts: list[Doubt] = []
         self._compare = header.get("compare", self._traits.compare)
         info = SuiteInfo.from_json(header | {"compare": self._compare})
         # A file's header must not name code to run.
@@ -67,32 +73,39 @@ class SuiteBuilder:
     def add_lines_if_alike(self, lines: bytes) -> bool:
         """Takes a block of native lines, if they are like the tests before them."""
         rows = self._shape.decode_lines(lines) if self._may_be_alike(lines) else None
-        # Each row has a `verify` of its own. One more might be a second.
-        if not rows or len(rows) != lines.count(b'"verify"'):
+        expectations = [row.verify for row in rows or ()]
+        if not rows or msgspec.UNSET in expectations:
             return False
-        expectations = [row.verify for row in rows]
-        if msgspec.UNSET in expectations:
+        for row in rows:
+            row.verify = msgspec.UNSET
+        requests = _lines(rows)
+        # Each `verify` had a colon after it.
+        if not self._has_no_repeats(lines, requests, len(rows), len(rows) + _lines(expectations).count(b":")):
             return False
-        self._add_rows(rows, [row.label for row in rows], expectations)
+        self._add_requests(requests, [row.label for row in rows], expectations)
         return True
 
     def add_list_if_alike(self, listed: bytes, expectations_of: Callable[[list[str]], list[Any] | None]) -> bool:
         """Takes a JSON list of tests, if they are like those before them and `expectations_of` knows their labels."""
-        rows = self._shape.decode_list(listed) if self._may_be_alike(listed) else None
-        labels = [row.label for row in rows or ()]
-        if not rows or (expectations := expectations_of(labels)) is None:
+        if not (rows := self._shape.decode_list(listed) if self._may_be_alike(listed) else None):
             return False
-        self._add_rows(rows, labels, expectations)
+        for row in rows:
+            row.verify = msgspec.UNSET
+        requests, labels = _lines(rows), [row.label for row in rows]
+        if not self._has_no_repeats(listed, requests, len(rows)) or (expectations := expectations_of(labels)) is None:
+            return False
+        self._add_requests(requests, labels, expectations)
         return True
 
     def _may_be_alike(self, text: bytes) -> bool:
         return not (self._checks_each or self._implied or NEGATIVE_ZERO.search(text))
 
-    def _add_rows(self, rows: list[Any], labels: list[str], expectations: list[Any]) -> None:
-        unset = msgspec.UNSET
-        for row in rows:
-            row.verify = unset
-        self._pack(labels, _lines(rows), _lines(list(map(_ExpectedReply, labels, self._modernized(expectations)))))
+    def _has_no_repeats(self, text: bytes, requests: bytes, count: int, other_colons: int = 0) -> bool:
+        """Whether no key of the tests was lost to a second one; see repeated_keys.py. Each request gained its type."""
+        return has_colons(text, requests.count(b":") - count * (1 + self.suite.type.count(":")) + other_colons)
+
+    def _add_requests(self, requests: bytes, labels: list[str], expectations: list[Any]) -> None:
+        self._pack(labels, requests, _lines(list(map(_ExpectedReply, labels, self._modernized(expectations)))))
 
     def add(self, tests: list[Any], annotations: Sequence[Annotation] = ()) -> None:
         """Takes the decoded tests of one block, `verify` included, and changes them.
@@ -103,6 +116,8 @@ class SuiteBuilder:
         if not tests:
             return
         labels = self._labels_of(tests)
+        if not self._is_declared:
+            self._doubt_misspelt_keys(tests)
         self._shape.learn(tests)
         self._modernize(tests)
         expectations = self._modernized([test.pop("verify", MISSING) for test in tests])
@@ -115,6 +130,16 @@ class SuiteBuilder:
         for test in tests:
             test["test_type"] = test_type
         self._pack(labels, _lines(tests), expected_lines, list(map(annotation_line, annotations)))
+
+    def _doubt_misspelt_keys(self, tests: list[dict[str, Any]]) -> None:
+        """A misspelt `compare` or `verify` would be sent as an input, and the test judged without it."""
+        for key in sorted(set(chain.from_iterable(tests)) - {"label", "verify", "compare"} - self._doubted_keys):
+            for meant in (meant for meant in ("compare", "verify") if is_slip_of(key, meant)):
+                for offset, test in enumerate(tests):
+                    if key in test and meant not in test and suits(test[key], meant):
+                        self.doubts.append(misspelt_key(self._locate(self.count + offset), key, meant))
+                        self._doubted_keys.add(key)
+                        break
 
     def _pack(
         self, labels: list[str], requests: bytes, expected_lines: bytes, annotations: Sequence[bytes] = ()
@@ -133,6 +158,7 @@ class SuiteBuilder:
             raise UserError(
                 f"{self._locate(second)}: duplicate label {show_value(label)}, first used at {self._locate(first)}"
             )
+        self.suite.info = self.suite.info.changed(doubts=self.doubts)
         return self.suite
 
     def problem(self, offset: int, message: str) -> UserError:

@@ -1,1 +1,1 @@
-"""The readers, which turn a data file into documents. `table.py` lists them."""
+"""The readers, which turn a data file into documents. `formats.py` lists them."""

@@ -1,5 +1,6 @@
 """What a reader is. It is part of the public API, as `testdriver.plugins.Reader`."""
 
+import base64
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,6 +12,22 @@ from testdriver.suites.table import SuiteTable
 Document = tuple[int | None, Any]
 
 
+class Bytes(dict[str, str]):
+    """Bytes in a document, as the object `{"base64": ...}` in which they travel."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(base64=base64.b64encode(data).decode())
+        self.data = data
+
+
+def as_text_if_possible(data: bytes) -> str | Bytes:
+    """The form that bytes have in a program's result: their text, if they are UTF-8."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return Bytes(data)
+
+
 class Reader:
     """Turns a data file into documents. The suite's table then says where in them the records are, and what each holds.
 
@@ -19,6 +36,10 @@ class Reader:
 
     # Whether each document is one record, so that a list is a row, and not a list of records.
     has_record_in_each_document: ClassVar[bool] = False
+    # Whether the format has no types, so that a condition must read `false` or `12` from a text.
+    has_only_text: ClassVar[bool] = False
+    # Whether its documents may hold `Bytes`.
+    has_bytes: ClassVar[bool] = False
 
     def read(self, path: Path, table: SuiteTable) -> Iterator[Document | Doubt]:
         """Yields the file's documents, and a doubt for any part of it that might hold a test and was not read.
@@ -26,7 +47,3 @@ class Reader:
         Raises ValueError, or DataError to name a line, if the file cannot be read at all.
         """
         raise NotImplementedError
-
-    def repeated_keys(self, path: Path) -> Iterator[str]:
-        """A sentence for each key that an object has twice, if the format lets that through."""
-        return iter(())

@@ -1,121 +1,212 @@
-"""Reads CSV and TSV files as spreadsheets save them, a row at a time."""
+"""Reads CSV and TSV files as people save them, a row at a time.
+
+First the file's layout is made out from its first lines: which line is the header, and what separates the cells. The
+header is the line that has most of the columns that the suite's table names, so a title above it does no harm.
+"""
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from io import TextIOWrapper
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError
-from testdriver.core.exactjson import loads_as_written
-from testdriver.core.paths import path_text
 from testdriver.core.text import did_you_mean, show_value
+from testdriver.files.reading import open_data, read_text
+from testdriver.suites.misspelling import in_another_case
 from testdriver.suites.readers.base import Document, Reader
+from testdriver.suites.readers.cells import TypedCells
 from testdriver.suites.suite import MAX_TEST_BYTES
-from testdriver.suites.table import ColumnType, SuiteTable
+from testdriver.suites.table import SuiteTable
 
-_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_INTEGER = re.compile(r"([-+]?[0-9]+)(\.0+)?")
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*')
+_LINES_SEARCHED = 100
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?\s*')
 
 
-def _integer(cell: str) -> int:
-    """Without an exponent, with which spreadsheets drop the last digits of a long number."""
-    found = _INTEGER.fullmatch(cell)
-    if not found:
-        raise ValueError
-    return int(found[1])
-
-
-def _number(cell: str) -> Any:
-    if not _NUMBER.fullmatch(cell):
-        raise ValueError
-    return loads_as_written(cell.encode())
-
-
-_CONVERTERS: dict[str, Callable[[str], Any]] = {
-    "integer": _integer,
-    "number": _number,
-    "boolean": lambda cell: _BOOLEANS[cell.lower()],
-    "json": lambda cell: loads_as_written(cell.encode()),
-    # A column of `reject_if` or `skip_if` holds a boolean or a reason.
-    "flag": lambda cell: _BOOLEANS.get(cell.lower(), cell),
-}
-
-
-def _separator(header: str, separators: str) -> str:
-    """The one that Excel's `sep=` line names, else the one that splits the header most."""
-    if named := _SEPARATOR_LINE.fullmatch(header):
-        return named[1]
-    return max(separators, key=re.sub(r'"[^"]*"', "", header).count)
-
-
-def _cells(path: Path, separators: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not empty, each with the line on which it starts."""
-    csv.field_size_limit(MAX_TEST_BYTES)
-    line = 1
+def _lines(path: Path, table: SuiteTable) -> Iterator[str]:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            header = next((text for text in file if text.strip()), "")
-            file.seek(0)
-            separator = _separator(header, separators)
-            is_spaced = header.count(f"{separator} ") == header.count(separator) > 0
-            reader = csv.reader(file, delimiter=separator, skipinitialspace=is_spaced, strict=True)
-            for cells in reader:
-                if "".join(cells).strip() and not (line == 1 and cells[0].startswith("sep=")):
-                    yield line, cells
-                line = reader.line_num + 1
-    except csv.Error as error:
-        raise DataError(path, f"invalid CSV: {error}", line, "Check the quotes of the row that starts here.") from None
+        with open_data(path, table.encoding) as file, TextIOWrapper(file, "utf-8", newline="") as text:
+            yield from text
     except UnicodeDecodeError:
-        raise DataError(path, "the file is not UTF-8", hint="Save it as CSV UTF-8.") from None
-    except OSError as error:
-        raise DataError(path, error.strerror or str(error)) from None
+        # Only the whole file tells the line.
+        read_text(path)
+        raise
 
 
-def _check_header(names: list[str], table: SuiteTable, path: Path, line: int) -> None:
+@dataclass(frozen=True)
+class _Layout:
+    """`header` is a line's number. `is_spaced` is set if a space after a separator belongs to no cell."""
+
+    header: int
+    separator: str
+    is_spaced: bool = False
+    has_quotes: bool = True
+
+    def reader(self, lines: Iterator[str] | Sequence[str], strict: bool = True) -> Iterator[list[str]]:
+        quoting: Any = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
+        return csv.reader(
+            lines, delimiter=self.separator, skipinitialspace=self.is_spaced, strict=strict, quoting=quoting
+        )
+
+    def filled_cells(self, line: str) -> list[str]:
+        return [cell.strip() for cell in next(self.reader([line], strict=False), []) if cell.strip()]
+
+
+def _layout_at(number: int, line: str, separator: str) -> _Layout:
+    return _Layout(number, separator, is_spaced=line.count(f"{separator} ") == line.count(separator) > 0)
+
+
+def _find_header(head: Sequence[str], separators: str, table: SuiteTable) -> _Layout:
+    """`head` is the file's first lines."""
+    lines = dict(enumerate(head, 1))
+    if head and (named := _SEPARATOR_LINE.fullmatch(head[0])):
+        separators = named[1]
+        del lines[1]
+    if table.header:
+        lines = {table.header: lines.get(table.header, "")}
+    wanted = {name.casefold() for name in table.named_fields}
+    layouts = (_layout_at(number, line, separator) for number, line in lines.items() for separator in separators)
+    filled = {layout: cells for layout in layouts if (cells := layout.filled_cells(lines[layout.header]))}
+
+    def merit(layout: _Layout) -> tuple[int, ...]:
+        cells = filled[layout]
+        named_columns = len(wanted.intersection(map(str.casefold, cells)))
+        return named_columns, len(cells) > 1, -layout.header, len(cells)
+
+    return max(filled, key=merit, default=_Layout(len(head) + 1, separators[0]))
+
+
+def _rows(path: Path, table: SuiteTable, layout: _Layout) -> Iterator[tuple[int, list[str], list[str]]]:
+    """From the header on: the line on which each row starts, its cells, and the lines that it was made of."""
+    taken: list[str] = []
+
+    def taking() -> Iterator[str]:
+        for line in islice(_lines(path, table), layout.header - 1, None):
+            taken.append(line)
+            yield line
+
+    number = layout.header
+    try:
+        for cells in layout.reader(taking()):
+            yield number, cells, taken
+            number += len(taken)
+            taken.clear()
+    except csv.Error as error:
+        hint = "Check the quotes of the row that starts here. If they are part of its text, set quotes = false."
+        raise DataError(path, f"invalid CSV: {error}", number, hint) from None
+
+
+def _look_like_rows(lines: Sequence[str], separator: str, width: int) -> bool:
+    """Whether the lines of one row would each be a row, if its quotes were plain text."""
+    counts = [line.count(separator) + 1 for line in lines if line.strip()]
+    return len(counts) > 1 and counts[0] == counts[-1] == width and all(1 < count <= width for count in counts)
+
+
+def _uses_quotes(path: Path, table: SuiteTable, layout: _Layout) -> bool:
+    """Whether all the quotes in a TSV file are where a spreadsheet puts them. Other programs quote nothing."""
+    if not any('"' in line for line in _lines(path, table)):
+        return False
+    quoted_cell = re.compile(rf'(?:^|(?<={layout.separator})) *"[^"]*(?:""[^"]*)*"')
+    width = 0
+    try:
+        for _, cells, lines in _rows(path, table, layout):
+            width = width or len(cells)
+            if '"' in quoted_cell.sub("", "".join(lines)) or _look_like_rows(lines, layout.separator, width):
+                return False
+    except DataError:
+        return False
+    return True
+
+
+def _column_names(header: Sequence[str], table: SuiteTable, path: Path, line: int) -> list[str]:
+    """The header's cells, spelt as the table spells them."""
+    names = [cell.strip() for cell in header]
+    respelt = in_another_case(names, table.named_fields | ({"label"} if table.label is None else set()))
+    names = [respelt.get(name, name) for name in names]
+    seen = set()
     for name in filter(None, names):
-        if names.count(name) > 1:
+        if name in seen:
             raise DataError(path, f"two columns are called {show_value(name)}", line)
-    for name in [*table.inputs.values(), *table.columns]:
-        if name not in names and name.partition(".")[0] not in names:
-            hint = f"{did_you_mean(name, names)} The first row must name the columns, and it has {show_value(names)}."
-            raise DataError(path, f"there is no column {show_value(name)}", line, hint.strip())
+        seen.add(name)
+    # `input` may reach into a column of JSON, as in `options.style`.
+    needed = {name: "input" for name in table.inputs.values() if name.partition(".")[0] not in seen}
+    for name, key in (needed | dict.fromkeys(table.columns, "columns")).items():
+        if name not in seen:
+            hint = f"{did_you_mean(name, names)} A row must name the columns, and this one has {show_value(names)}."
+            raise DataError(path, f"there is no column {show_value(name)}, which `{key}` names", line, hint.strip())
+    return names
 
 
-def _rows(path: Path, table: SuiteTable, separators: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each row with its line. An empty cell is empty text, or in a column with a type, no field at all."""
-    rows = _cells(path, separators)
-    line, header = next(rows, (1, []))
-    names = [name.strip() for name in header]
-    _check_header(names, table, path, line)
-    marks = (clause for key in ("reject_if", "skip_if") for clause in table.condition(key) if clause.test == "yes")
-    flags = {name: "flag" for clause in marks if (name := path_text(clause.path)) in names}
-    types: Mapping[Any, ColumnType | str] = {**flags, **table.columns}
-    typed = [(name, kind) for name, kind in types.items() if kind != "text"]
-    for line, cells in rows:
-        if any(cells[len(names) :]):
-            hint = "Put quotes around a cell that holds the separator."
-            raise DataError(path, f"the row has {len(cells)} cells, and the header {len(names)}", line, hint)
-        # Spreadsheets may leave out a row's last cells if they are empty.
-        row: dict[str, Any] = dict(zip(names, cells + [""] * (len(names) - len(cells)), strict=False))
-        row.pop("", None)
-        for name, kind in typed:
-            if cell := row.pop(name).strip():
-                try:
-                    row[name] = _CONVERTERS[kind](cell)
-                except (ValueError, KeyError):
-                    problem = f"the column {show_value(name)} has the type {kind}, which {show_value(cell)} is not"
-                    raise DataError(path, problem, line) from None
-        yield line, row
+def _is_blank(cells: Sequence[str], lines: Sequence[str], width: int, table: SuiteTable) -> bool:
+    """Spaces are a text to test, and so is an empty text in quotes. Only a line of nothing but spaces is none."""
+    if any(cells):
+        return len(cells) == 1 < width and lines[0].isspace()
+    return '"' not in lines[0] or bool(table.columns)
+
+
+def _doubts_above_header(head: Sequence[str], layout: _Layout, width: int, path: Path) -> Iterator[Doubt]:
+    for number, line in enumerate(head[: layout.header - 1], 1):
+        if len(layout.filled_cells(line)) >= width > 1 and not line.startswith("#"):
+            remedy = f"Move it below the header. If it is no test, set header = {layout.header}."
+            yield Doubt(f"{path}:{number}", "this row is above the header, and is not read", remedy)
+            return
 
 
 class Csv(Reader):
-    separators = ",;\t"
+    has_only_text = True
+    separators: ClassVar[str] = ",;\t"
 
-    def read(self, path: Path, table: SuiteTable) -> Iterator[Document]:
-        return _rows(path, table, self.separators)
+    def read(self, path: Path, table: SuiteTable) -> Iterator[Document | Doubt]:
+        csv.field_size_limit(MAX_TEST_BYTES)
+        head = list(islice(_lines(path, table), table.header or _LINES_SEARCHED))
+        layout = _find_header(head, self.separators, table)
+        if table.quotes is not None:
+            layout = replace(layout, has_quotes=table.quotes)
+        elif layout.separator == "\t":
+            layout = replace(layout, has_quotes=_uses_quotes(path, table, layout))
+        rows = _rows(path, table, layout)
+        line, header, _ = next(rows, (1, [], []))
+        names = _column_names(header, table, path, line)
+        if not table.header:
+            yield from _doubts_above_header(head, layout, len(list(filter(None, names))), path)
+        yield from self._records(rows, names, layout, path, table)
+
+    def _records(
+        self,
+        rows: Iterator[tuple[int, list[str], list[str]]],
+        names: list[str],
+        layout: _Layout,
+        path: Path,
+        table: SuiteTable,
+    ) -> Iterator[Document | Doubt]:
+        width, typed = len(names), TypedCells(path, table.columns)
+        # Without `input` every column is sent, and one without a name cannot be.
+        unnamed = [] if table.inputs else [position for position, name in enumerate(names) if not name]
+        for line, cells, lines in rows:
+            if _is_blank(cells, lines, width, table):
+                continue
+            if len(cells) != width:
+                if "".join(cells[width:]).strip():
+                    hint = "Put quotes around a cell that holds the separator."
+                    raise DataError(path, f"the row has {len(cells)} cells, and the header {width}", line, hint)
+                # Spreadsheets may leave out a row's last cells if they are empty.
+                cells = cells[:width] + [""] * (width - len(cells))
+            if len(lines) > 2 and table.quotes is None and _look_like_rows(lines, layout.separator, width):
+                remedy = "If they are one cell, set quotes = true. If each is a test, set quotes = false."
+                yield Doubt(f"{path}:{line}", f"a quote joins {len(lines)} lines that look like rows", remedy)
+            if unnamed and any(cells[position] for position in unnamed):
+                remedy = "Give it a name in the header, or name the columns to send in `input`."
+                yield Doubt(f"{path}:{line}", "a column without a name is not read", remedy)
+                unnamed = []
+            row: dict[str, Any] = dict(zip(names, cells, strict=True))
+            row.pop("", None)
+            typed.convert(row, line)
+            yield line, row
+        typed.finish()
 
 
 class Tsv(Csv):

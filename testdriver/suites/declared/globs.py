@@ -1,0 +1,180 @@
+"""Finds the files that a glob names: hidden ones too, and each only once.
+
+A link to a folder is followed, but a folder has only one name. If `name/empty` is a link to `229Q`, its files are
+called `229Q/...` on both ways to them, and so are the same files. That also ends any circle of links.
+"""
+
+import fnmatch
+import glob
+import os
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import takewhile
+from pathlib import Path
+
+from testdriver.core.errors import DataError
+from testdriver.suites.declared.entries import Remarks, line_that_adds
+from testdriver.suites.file_names import is_tool_file, spellings_of
+from testdriver.suites.table import SuiteTable
+
+
+def is_glob(pattern: str) -> bool:
+    return any(character in pattern for character in "*?[")
+
+
+def split_glob(pattern: str) -> tuple[str, list[str]]:
+    """The folders of a pattern up to its first wildcard, and its other parts. The last part matches files."""
+    *folders, last = Path(pattern).parts or [""]
+    fixed = list(takewhile(lambda part: not is_glob(part), folders))
+    parts = [*folders[len(fixed) :], *(["**", "*"] if last == "**" else [last])]
+    return Path(*fixed).as_posix() if fixed else "", parts
+
+
+@lru_cache(maxsize=256)
+def _matcher(part: str, in_any_case: bool = False) -> Callable[[str], object]:
+    ignores_case = in_any_case or os.path.normcase("A") == "a"
+    return re.compile(fnmatch.translate(part), re.IGNORECASE if ignores_case else 0).match
+
+
+def _is_within(names: Sequence[str], parts: Sequence[str]) -> bool:
+    """Whether the parts of a glob match a path, or one of the folders that it is in."""
+    if not parts or not names:
+        return not parts
+    if parts[0] == "**":
+        return any(_is_within(names[skipped:], parts[1:]) for skipped in range(len(names)))
+    return bool(_matcher(parts[0])(names[0])) and _is_within(names[1:], parts[1:])
+
+
+def _is_near_miss(name: str, part: str, folder: Path) -> bool:
+    """Whether a file that the last part of a glob does not match is likely to have been meant for it."""
+    if _matcher(part, in_any_case=True)(name):
+        return True
+    meant = spellings_of(name, posixpath.splitext(part)[1], "" if is_glob(part) else part)
+    return any(_matcher(part)(other) and not (folder / other).exists() for other in meant)
+
+
+class _FolderNames:
+    """Gives each folder that a search reaches its one name."""
+
+    def __init__(self, base: str, real_base: Path) -> None:
+        self._real_base = real_base
+        self._of_real_path = {real_base: base}
+
+    def of_folder(self, name: str, real: Path) -> str:
+        return self._of_real_path.get(real, name)
+
+    def of_link(self, name: str, real: Path) -> str | None:
+        """None for a link to a folder above the search, which leads out of the suite."""
+        for known in (real, *real.parents):
+            if known in self._of_real_path:
+                return posixpath.join(self._of_real_path[known], *real.relative_to(known).parts)
+        if real in self._real_base.parents:
+            return None
+        self._of_real_path[real] = name
+        return name
+
+
+class Search:
+    """Searches the `root` of one suite. Names are paths from there, with slashes.
+
+    It keeps what it did not take and may have to account for: the files that `exclude` names, and the `near_misses`
+    of each glob, such as `a.JSON` or `a.json.txt` for `*.json`. A link that leads nowhere may be one too.
+    """
+
+    def __init__(self, root: Path, table: SuiteTable) -> None:
+        self._root, self._table = root, table
+        self._excluding = [Path(pattern).parts for pattern in table.exclude if Path(pattern).parts]
+        self.excluded: set[str] = set()
+        self.near_misses: dict[str, str] = {}
+
+    def required(self, pattern: str, key: str) -> Iterator[str]:
+        """Like `matches`, for a glob under that key. Finding none is an error, since tests would be lost."""
+        name = None
+        if os.path.isfile(self._root / pattern):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+            yield (name := Path(pattern).as_posix())
+        elif is_glob(pattern):
+            for name in self.matches(pattern, keeps_near_misses=True):
+                yield name
+        if name is None:
+            problem = f"no file matches this pattern in `{key}`" if is_glob(pattern) else f"`{key}` names no such file"
+            hint = "A glob has *, **, ? and [...], but no {a,b}: write each pattern out." if "{" in pattern else ""
+            raise DataError(self._root / pattern, problem, hint=hint)
+
+    def matches(self, pattern: str, keeps_near_misses: bool = False) -> Iterator[str]:
+        """The files of a glob, in no order and perhaps repeated."""
+        base, parts = split_glob(pattern)
+        real_base = Path(os.path.realpath(self._root / base))
+        names = _FolderNames(base, real_base)
+        followed = set()
+        # Each folder's name, its real path, and the position of the part that its entries must match.
+        waiting = [(base, real_base, 0)] if os.path.isdir(real_base) else []  # noqa: PTH112
+        while waiting:
+            folder, real, at = waiting.pop()
+            if at == len(parts) - 1:
+                yield from self._files_in(folder, parts[at], pattern if keeps_near_misses else "")
+                continue
+            next_at = at if parts[at] == "**" else at + 1
+            for entry in self._folders_in(folder, parts[at], pattern if keeps_near_misses else ""):
+                name = posixpath.join(folder, entry.name)
+                if not entry.is_symlink():
+                    waiting.append((names.of_folder(name, real / entry.name), real / entry.name, next_at))
+                    continue
+                target = Path(entry.path).resolve()
+                if (target, next_at) not in followed and (known_as := names.of_link(name, target)) is not None:
+                    followed.add((target, next_at))
+                    waiting.append((known_as, target, next_at))
+            if parts[at] == "**":
+                waiting.append((folder, real, at + 1))
+
+    def is_excluded(self, name: str) -> bool:
+        return any(_is_within(Path(name).parts, parts) for parts in self._excluding)
+
+    def _entries(self, folder: str, part: str) -> Iterator[os.DirEntry[str]]:
+        """What tools leave about is taken only by a part that starts with a dot."""
+        try:
+            with os.scandir(self._root / folder) as entries:
+                yield from (entry for entry in entries if part.startswith(".") or not is_tool_file(entry.name))
+        except OSError as error:
+            raise DataError(self._root / folder, error.strerror or str(error)) from None
+
+    def _folders_in(self, folder: str, part: str, misses_for: str) -> list[os.DirEntry[str]]:
+        """Sorted, so that the name of a folder with two links does not depend on the file system."""
+        found = []
+        for entry in self._entries(folder, part):
+            if entry.is_file(follow_symlinks=False) or self.is_excluded(name := posixpath.join(folder, entry.name)):
+                continue
+            if _matcher(part)(entry.name) and os.path.isdir(entry):  # noqa: PTH112
+                found.append(entry)
+            elif misses_for and _matcher(part, in_any_case=True)(entry.name) and not os.path.isfile(entry):  # noqa: PTH113
+                self.near_misses[name] = misses_for
+        return sorted(found, key=lambda entry: entry.name)
+
+    def _files_in(self, folder: str, part: str, misses_for: str) -> Iterator[str]:
+        matches, path = _matcher(part), self._root / folder
+        for entry in self._entries(folder, part):
+            is_match = matches(entry.name)
+            if not (is_match or (misses_for and _is_near_miss(entry.name, part, path))):
+                continue
+            name = posixpath.join(folder, entry.name)
+            if not entry.is_file(follow_symlinks=False) and os.path.isdir(entry):  # noqa: PTH112
+                continue
+            if self._excluding and self.is_excluded(name):
+                self.excluded.add(name)
+            elif not is_match:
+                self.near_misses[name] = misses_for
+            elif entry.is_file(follow_symlinks=False) or os.path.isfile(entry):  # noqa: PTH113
+                yield name
+            else:
+                raise DataError(self._root / name, "it is no ordinary file, or a link that leads nowhere")
+
+    def doubt(self, name: str, cause: str, remarks: Remarks) -> None:
+        """Doubts a file that is not read."""
+        line = line_that_adds(self._table, "exclude", [glob.escape(name)])
+        remarks.doubt(self._root / name, cause, f"If it is no part of the suite, set {line}.")
+
+    def doubt_near_miss(self, name: str, remarks: Remarks) -> None:
+        is_there = os.path.exists(self._root / name)  # noqa: PTH110
+        cause = "it is not read, though its name nearly matches" if is_there else "this link leads nowhere, and is in"
+        self.doubt(name, f"{cause} {self.near_misses[name]}", remarks)

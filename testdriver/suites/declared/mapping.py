@@ -1,0 +1,153 @@
+"""Makes a test of a record: the suite's table says which fields are its label, input, expectation, tags and note."""
+
+from collections import ChainMap
+from typing import Any
+
+from msgspec import Struct
+
+from testdriver.core.comparisons import one_of_by
+from testdriver.core.conditions import EXPECTED, TAGS
+from testdriver.core.errors import DataError
+from testdriver.core.paths import parse_path, without_paths
+from testdriver.core.results import MISSING
+from testdriver.core.tags import Annotation, all_tags
+from testdriver.core.text import did_you_mean, show_value
+from testdriver.suites.declared.entries import NO_ANNOTATION, REJECTED, Entry, Remarks
+from testdriver.suites.declared.fields import FILE, KEY, Header, Record, as_text, field_of, has_content
+from testdriver.suites.declared.marks import Mark
+from testdriver.suites.readers.base import Bytes, Reader, as_text_if_possible
+from testdriver.suites.repeated_keys import repeated_key
+from testdriver.suites.table import RESERVED_FIELDS, SuiteTable
+
+
+class RecordFile(Struct, frozen=True):
+    """The file that a record is from. `stem` is its short name, and `is_one_of_several` puts that in the labels."""
+
+    stem: str
+    is_one_of_several: bool
+    reader: Reader
+
+
+def _as_result(expected: Any) -> Any:
+    if isinstance(expected, Bytes):
+        return as_text_if_possible(expected.data)
+    if isinstance(expected, dict):
+        return {key: _as_result(item) for key, item in expected.items()}
+    return list(map(_as_result, expected)) if isinstance(expected, list) else expected
+
+
+def _from_header(record: Record) -> set[str]:
+    """The fields that only the outermost object has, if that is the file's top level."""
+    *inner, outermost = record.layers
+    return set(outermost).difference(*inner) if isinstance(outermost, Header) else set()
+
+
+class FieldMapping:
+    def __init__(self, table: SuiteTable, remarks: Remarks) -> None:
+        self._table, self._remarks = table, remarks
+        self._inputs = table.inputs
+        self._label_parts = table.label_parts
+        self._has_file_in_label = FILE in self._label_parts[1::2]
+        self.reject, self._skip = Mark("reject_if", table, remarks), Mark("skip_if", table, remarks)
+        about_tests = [*table.outcome_fields, *table.tags, *table.flags("skip_if"), *table.unused]
+        about_tests += filter(None, [table.note])
+        self._not_input = {*about_tests, "label", "test_type"}
+        self._inner_not_input = [parse_path(name) for name in about_tests if "." in name]
+
+    def entry(self, record: Record, file: RecordFile) -> Entry:
+        label, tags = self._label(record, file.stem), []
+        if file.is_one_of_several and self._has_file_in_label:
+            tags = [file.stem]
+        elif file.is_one_of_several:
+            label = f"{file.stem}/{label}"
+        from_header = () if self._inputs else _from_header(record)
+        expectation = self._expectation(record)
+        entry = Entry(
+            record.place, label, self._input(record), expectation, self._annotation(record, tags), from_header
+        )
+        if self.reject.condition or self._skip.condition:
+            self._apply_marks(entry, record, file.reader.has_only_text)
+        if entry.annotation.skip:
+            # A test that is skipped may be unfinished.
+            entry.expectation = entry.expectation or {"verify": None, "compare": "exact"}
+        else:
+            self._check(entry, record, file.reader)
+        if file.reader.has_bytes and entry.expectation is not REJECTED:
+            entry.expectation = _as_result(entry.expectation)
+        return entry
+
+    def _check(self, entry: Entry, record: Record, reader: Reader) -> None:
+        one_of = self._table.expect_one_of
+        if one_of and one_of != self._table.expect and entry.expectation is not REJECTED:
+            choices = field_of(record.fields, one_of)
+            if has_content(choices) and not isinstance(choices, list):
+                hint = "If it holds either one result or a list of them, name it in `expect` too."
+                raise DataError(record.place, f"'{one_of}' must be a list, since `expect_one_of` names it", hint=hint)
+        if not reader.has_only_text and (key := repeated_key([*entry.input.values(), *entry.expectation.values()])):
+            cause = f"the key {show_value(key)} is given twice in this test, and only the last is read"
+            self._remarks.doubt(record.place, cause, "Remove one, or leave the test out with `skip_if`.")
+
+    def _apply_marks(self, entry: Entry, record: Record, has_only_text: bool) -> None:
+        tags, note = entry.annotation.tags, entry.annotation.note
+        expected = entry.expectation.get("verify", MISSING)
+        facts = {TAGS: list(all_tags(entry.name, tags)), EXPECTED: expected, **record.fields}
+        if self._skip.holds(facts, record.place, has_only_text):
+            entry.annotation = Annotation(tags, note, self._skip.reason(facts))
+        # A format that has `false` needs no word for no, and a record without a result can only ask for a rejection.
+        any_word_marks = not (has_only_text and has_content(expected))
+        if self.reject.holds(facts, record.place, has_only_text, any_word_marks):
+            entry.expectation = REJECTED
+
+    def _label(self, record: Record, stem: str) -> str:
+        """Empty if the record has none of the label's fields. `{group.NAME}` skips the record's own fields."""
+        groups = record.layers[1:]
+        if self._table.label is None and "label" not in record.fields:
+            return "/".join(as_text(layer[KEY]) for layer in reversed(groups) if layer.keys() == {KEY})
+        parts, has_field = self._label_parts.copy(), False
+        for index in range(1, len(parts), 2):
+            name = parts[index]
+            value = field_of(record.fields, name)
+            if value is MISSING and name.startswith("group."):
+                value = field_of(ChainMap(*groups), name.removeprefix("group."))
+            if value is MISSING and name == FILE:
+                value = stem
+            parts[index] = "" if value is MISSING or value is None else as_text(value)
+            has_field = has_field or bool(parts[index])
+        return "".join(parts).strip() if has_field else ""
+
+    def _input(self, record: Record) -> dict[str, Any]:
+        if not self._inputs:
+            fields = {name: value for name, value in record.fields.items() if name not in self._not_input}
+            for name in fields.keys() & RESERVED_FIELDS:
+                hint = f'Name the inputs, as in input = {{ my_{name} = "{name}" }}.'
+                raise DataError(record.place, f"an input cannot be called '{name}'", hint=hint)
+            return dict(without_paths(fields, self._inner_not_input))
+        fields = {}
+        for sent_as, name in self._inputs.items():
+            if (value := field_of(record.fields, name)) is not MISSING:
+                fields[sent_as] = value
+        if not fields:
+            wanted = list(self._inputs.values())
+            hint = did_you_mean(wanted[0], list(record.fields)) or f"It has {', '.join(record.fields)}."
+            raise DataError(record.place, f"the record has no input ({', '.join(wanted)})", hint=hint)
+        return fields
+
+    def _expectation(self, record: Record) -> dict[str, Any]:
+        table = self._table
+        choices = field_of(record.fields, table.expect_one_of) if table.expect_one_of else None
+        if choices and isinstance(choices, list):
+            return {"compare": one_of_by(table.compare), "verify": choices}
+        if isinstance(table.expect, str):
+            expected = field_of(record.fields, table.expect)
+        else:
+            values = {name: field_of(record.fields, name) for name in table.expect or ()}
+            expected = {name: value for name, value in values.items() if value is not MISSING} or MISSING
+        return {} if expected is MISSING else {"verify": expected}
+
+    def _annotation(self, record: Record, tags: list[str]) -> Annotation:
+        table = self._table
+        if not (table.tags or table.note or tags):
+            return NO_ANNOTATION
+        for value in (field_of(layer, name) for layer in record.layers for name in table.tags):
+            tags += [as_text(tag) for tag in (value if isinstance(value, list) else [value]) if has_content(tag)]
+        return Annotation.of(tags, field_of(record.fields, table.note) if table.note else None)
