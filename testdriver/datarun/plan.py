@@ -40,8 +40,8 @@ class Assignment:
 class ExactSelection(Protocol):
     """Tests that are named one by one, such as the failures of an earlier run."""
 
-    def labels_for(self, executor: str, test_type: str) -> frozenset[str] | None:
-        """None means all."""
+    def labels_for(self, executor: str, test_type: str, suite: Suite | None = None) -> frozenset[str] | None:
+        """None means all. With the loaded `suite`, they are the labels that the tests have there now."""
 
     def review(self, plan: Sequence[Assignment]) -> list[dict[str, Any]]:
         """Notes for the record on what was named, but is not in the plan."""
@@ -130,6 +130,7 @@ def plan_run(
         gc.disable()
         try:
             suite = load_suite(sources, streaming_load and selection.takes_all and not exact)
+            wanted = {e.name: exact.labels_for(e.name, test_type, suite) if exact else None for e in takers}
             selected = {
                 labels: _select(suite, msgspec.structs.replace(selection, only=labels), used_patterns)
                 for labels in {wanted[e.name] for e in takers}
