@@ -4,6 +4,16 @@ import re
 
 from msgspec import Struct
 
+# What DDT's dashboard calls the implementation behind each of its executors, in the order of its columns.
+DDT_PLATFORMS = {
+    "cpp": "ICU4C",
+    "icu4j": "ICU4J",
+    "rust": "ICU4X",
+    "node": "NodeJS",
+    "dart_web": "Dart_Web",
+    "dart_native": "Dart_Native",
+}
+
 
 class Identity(Struct, frozen=True):
     """An implementation's name, and the version of it that an executor was declared to have, if any."""

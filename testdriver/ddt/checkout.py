@@ -1,22 +1,24 @@
 """A checkout of DDT, in which six executor names mean its own programs and not our bundled ones."""
 
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from testdriver.core.identity import DDT_PLATFORMS, Identity
 from testdriver.driver.executors.base import Executor
 from testdriver.files.locations import bundled, relative
 from testdriver.files.stderr import say
 from testdriver.transport.system import system
 
 _DRIVER_FOLDER = "testdriver"
+# DDT's prerequisites unpack ICU4C in this very place, whatever the system's temporary folder is.
+_ICU_LIBRARIES = "/tmp/icu/icu/usr/local/lib"
 # For each name: what starts the program, and where it is under `executors/`.
 _PROGRAMS = {
     "node": ("node", "node/executor.js"),
     "dart_web": ("node", "dart/out/executor.js"),
     "dart_native": ("", "dart/build/bundle/bin/executor"),
     "rust": ("", "rust/target/release/executor"),
-    "cpp": ("", "cpp/executor"),
+    "cpp": (f"{system.LIBRARY_PATH_VARIABLE}={_ICU_LIBRARIES}", "cpp/executor"),
     "icu4j": ("java -jar", "icu4j/74/executor-icu4j/target/executor-icu4j-1.0-SNAPSHOT-shaded.jar"),
 }
 
@@ -24,13 +26,6 @@ _PROGRAMS = {
 def driver_folder(root: Path) -> Path:
     """Where DDT starts its driver, and so the commands."""
     return root / _DRIVER_FOLDER if (root / _DRIVER_FOLDER).is_dir() else root
-
-
-def _icu_library_setting() -> str:
-    """DDT's prerequisites unpack ICU4C there."""
-    import tempfile
-
-    return f"{system.LIBRARY_PATH_VARIABLE}={shlex.quote(str(Path(tempfile.gettempdir(), 'icu/icu/usr/local/lib')))}"
 
 
 @dataclass(frozen=True)
@@ -54,7 +49,12 @@ class Checkout:
             return text
         starter, place = _PROGRAMS[text]
         program = relative(self.root / "executors" / place, driver_folder(self.root))
-        return f"{_icu_library_setting() if text == 'cpp' else starter} {program}".strip()
+        return f"{starter} {program}".strip()
+
+    def identified(self, executor: Executor) -> Executor:
+        """Gives one of DDT's programs the name under which DDT shows it."""
+        is_ddts = executor.name in DDT_PLATFORMS and executor.text == self.command(executor.name)
+        return executor.changed(identity=Identity(DDT_PLATFORMS[executor.name])) if is_ddts else executor
 
 
 def say_which_program(text: str, executor: Executor) -> None:

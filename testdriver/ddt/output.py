@@ -45,7 +45,7 @@ def _write_section(section: Section, target: Target, name: str, started: float) 
         "test_type": section.type,
         "datetime": time.strftime("%m/%d/%Y, %H:%M:%S", time.localtime(started)),
         "timestamp": started,
-        "input_file": section.suite.info.files[0],
+        "input_file": section.mask.hide_folders(section.suite.info.files[0]),
         "icu_version": platform["icuVersion"],
         "cldr_version": platform.get("cldrVersion", "CLDR version not specified"),
         "test_count": section.total,

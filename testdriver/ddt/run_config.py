@@ -1,69 +1,27 @@
-"""DDT's run_config.json: a list of runs, each with an optional command that prepares it."""
+"""Makes the stages of a run from the entries of DDT's run_config.json."""
 
-import os
-import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
-from testdriver.core.identity import Identity
+from testdriver.core.identity import DDT_PLATFORMS, Identity
 from testdriver.datarun.request import DataOptions, Stage
 from testdriver.ddt.checkout import Checkout, driver_folder, say_which_program
+from testdriver.ddt.entries import DdtRun, Entry, read_entries
 from testdriver.ddt.layout import DdtLayout
 from testdriver.ddt.options import DdtOptions
 from testdriver.ddt.output import OutputFolder
 from testdriver.ddt.output_folders import choose_folders
 from testdriver.driver.executors.command import command_executor
-from testdriver.files.reading import read_json
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.load import load_suite
 from testdriver.suites.suite import SuiteSource
 from testdriver.suites.types import current_name
-
-
-class Prerequisite(Struct):
-    command: str = ""
-    version: Any = ""
-
-
-class DdtRun(Struct):
-    exec: str
-    icu_version: str = "latest"
-    test_type: str | list[str] = []
-    per_execution: Annotated[int, Meta(ge=1)] | None = None
-    ignore: Any = None
-
-    @property
-    def types(self) -> list[str]:
-        return (self.test_type.split() if isinstance(self.test_type, str) else self.test_type) or ["ALL"]
-
-    @property
-    def is_ignored(self) -> bool:
-        return str(self.ignore).lower() not in ("none", "null", "false", "")
-
-
-class Entry(Struct):
-    run: DdtRun
-    prereq: Prerequisite | None = None
-
-
-def read_ddt_runs(path: Path) -> list[Entry]:
-    try:
-        return msgspec.convert(read_json(path), list[Entry], strict=False)
-    except msgspec.ValidationError as error:
-        raise DataError(path, f"not a DDT run configuration: {error}") from None
-
-
-def _with_nvm(command: str) -> str:
-    """DDT's prerequisites call nvm, a shell function that its own script loads first."""
-    script = Path(os.environ.get("NVM_DIR", Path.home() / ".nvm"), "nvm.sh")
-    return f". {shlex.quote(str(script))}\n{command}" if "nvm " in command and script.is_file() else command
 
 
 @dataclass
@@ -73,6 +31,7 @@ class ConfiguredRuns:
     stages: list[Stage] = field(default_factory=list)
     outputs: list[OutputFolder] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
 
 
 def _layout(root: Path, ddt: DdtOptions, options: DataOptions) -> DdtLayout | None:
@@ -109,7 +68,7 @@ def _identity(entry: Entry, entries: Iterable[Entry]) -> Identity:
     """The version is the prerequisite's, else the data's; both where one program runs on several sets of data."""
 
     def program(each: Entry) -> Identity:
-        return Identity(each.run.exec, str(each.prereq.version or "") if each.prereq else "")
+        return Identity(DDT_PLATFORMS.get(each.run.exec, each.run.exec), str(each.prereq.version or ""))
 
     own, data = program(entry), entry.run.icu_version
     has_other_data = any(program(other) == own and other.run.icu_version != data for other in entries)
@@ -152,34 +111,60 @@ def _problems_by_type(data: tuple[Path, ...], test_type: str, verifies: bool) ->
     return problems if any(problems.values()) else {test_type: ""}
 
 
+def check_run_config(config: Path) -> tuple[int, list[str]]:
+    """How many entries it has, and what is wrong with them. Their data is checked if it has been generated."""
+    entries, doubts = read_entries(config)
+    problems = list(map(str, doubts)) if entries else [f"{config}: it has no entry"]
+    layout = _layout(config.parent, DdtOptions(), DataOptions())
+    if not (layout and layout.data.is_dir()):
+        return len(entries), problems
+    problems_by_type = cache(partial(_problems_by_type, verifies=True))
+    for number, run in enumerate((entry.run for entry in entries), 1):
+        if run.is_ignored:
+            continue
+        try:
+            data = (msgspec.structs.replace(layout, icu_version=run.icu_version).data_folder(),)
+            found = [problem for name in run.types for problem in problems_by_type(data, name).values()]
+        except UserError as error:
+            found = [str(error)]
+        problems += [f"{config}, entry {number}: {problem}" for problem in found if problem]
+    return len(entries), problems
+
+
 def read_run_config(config: Path, ddt: DdtOptions, options: DataOptions) -> ConfiguredRuns:
     """The entries that the options select. One with missing or bad data, or no toolchain, does not stop the others."""
     root = config.parent
     layout, checkout = _layout(root, ddt, options), Checkout.at(root)
-    entries = {number: entry for number, entry in enumerate(read_ddt_runs(config), 1) if not entry.run.is_ignored}
+    written, doubts = read_entries(config)
+    entries = {number: entry for number, entry in enumerate(written, 1) if not entry.run.is_ignored}
     _check_selection(config, [entry.run for entry in entries.values()], options, ddt.icu_version)
     # From all entries, so that an entry's name and folder do not depend on what is selected.
     commands = {e.run.exec: checkout.command(e.run.exec) if checkout else e.run.exec for e in entries.values()}
     folders = choose_folders(commands, layout.output) if layout else {}
     repeats = _repeats(entries)
-    runs, announced = ConfiguredRuns(), set()
+    runs, announced = ConfiguredRuns(doubts=doubts), set()
     problems_by_type = cache(partial(_problems_by_type, verifies=not options.no_verify))
     for number, entry in entries.items():
         run = entry.run
         if not (types := _selected_types(run, options, ddt.icu_version)):
             continue
         name = f"{run.exec} {run.icu_version}" + (f" (entry {number})" if number in repeats else "")
-        setup = _with_nvm(entry.prereq.command) if entry.prereq else ""
         try:
             own_layout = layout and msgspec.structs.replace(layout, icu_version=run.icu_version)
             version = own_layout.data_folder() if own_layout else Path()
             executor = command_executor(
-                commands[run.exec], name=name, folder=driver_folder(root), environment=options.env, setup=setup
+                commands[run.exec],
+                name=name,
+                folder=driver_folder(root),
+                environment=options.env,
+                setup=entry.prereq.setup,
             ).prepared()
         except UserError as error:
             runs.left_out.append(f"{name} was left out: {error}")
             continue
-        executor = executor.changed(identity=_identity(entry, entries.values()))
+        executor = executor.changed(
+            identity=_identity(entry, entries.values()), required_version=entry.required_version
+        )
         data = options.data or (version,)
         problems: dict[str, str] = {}
         for test_type in types:

@@ -1,13 +1,15 @@
 """Judges DDT's `testOutput` files. It walks the tests, not the results, so a missing result shows."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
+from testdriver.core.identity import DDT_PLATFORMS, Identity
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.text import plural, show_value
@@ -35,6 +37,7 @@ class OutputFile:
     version: dict[str, Any]
     replies: list[Any]
     suite: Suite
+    identity: Identity | None
 
 
 def _data_beside(output: Path) -> Path:
@@ -66,7 +69,8 @@ def read_output(path: Path, types: Sequence[str], data: Sequence[Path], data_roo
     if suite.unverifiable:
         raise DataError(path, f"cannot be verified: {suite.unverifiable}")
     name = str(environment.get("test_language") or path.resolve().parent.parent.name)
-    return OutputFile(path, name, version, document["tests"], suite)
+    identity = Identity(DDT_PLATFORMS[name], path.resolve().parent.name) if name in DDT_PLATFORMS else None
+    return OutputFile(path, name, version, document["tests"], suite, identity)
 
 
 def _replies_by_label(output: OutputFile, labels: list[str]) -> dict[Any, list[dict[str, Any]]]:
@@ -88,7 +92,8 @@ def judge_output(output: OutputFile, settings: DriverSettings, record: RecordWri
     suite = output.suite
     suite_id = record.add_suite(suite.type, suite.blocks, suite.info)
     missing = f"{output.path} has no result for it"
-    section = record.add_section(output.executor, suite_id, SectionInfo(version=output.version, not_run=missing))
+    info = SectionInfo(identity=output.identity, version=output.version, not_run=missing)
+    section = record.add_section(output.executor, suite_id, info)
     if mismatch := icu_mismatch(output.executor, output.version, suite.info):
         record.note("warning", message=mismatch)
     replies = _replies_by_label(output, suite.labels())
@@ -104,7 +109,10 @@ def judge_output(output: OutputFile, settings: DriverSettings, record: RecordWri
         judge.flush(section)
         start += block.count
     if strays := sum(map(len, replies.values())):
-        record.note("warning", message=f"{output.path} has {plural(strays, 'result')} without the label of a test")
+        # DDT's labels are positions, so with other data the rest may be the answers to other tests.
+        cause = f"it has {plural(strays, 'result')} without the label of a test"
+        remedy = "Verify it against the data that it was made from, with --data, or run the executor again."
+        record.doubt(Doubt(str(output.path), cause, remedy, output.executor, unless_failed=True))
 
 
 def _files_under(path: Path) -> list[Path]:
@@ -138,20 +146,45 @@ class Verify(Producer):
     def prepare(self, resources: ExitStack) -> None:
         options, layout = self.options, self.layout
         self._settings = DriverSettings(verifier=load_verifier(options.custom_verifier))
-        if self.paths:
-            files = [file for path in self.paths for file in _files_under(path)]
-            place = ", ".join(map(str, self.paths))
-        else:
-            layout = layout or DdtLayout(Path("testData"), Path("testOutput"))
-            files, place = layout.output_files(), str(layout.output)
-        if options.executors:
-            files = sorted({file for text in options.executors for file in _files_of(text, files, place)})
+        files, place = self._files()
+        by_executor = {text: _files_of(text, files, place) for text in options.executors}
+        if by_executor:
+            files = sorted({file for own in by_executor.values() for file in own})
         found = (read_output(file, options.types, options.data, layout.data if layout else None) for file in files)
         self._outputs = [output for output in found if output]
         if not self._outputs:
             raise UserError(f"no DDT output file to verify in {place}")
+        self._doubts = [*self._paths_without_output()]
+        for executor, own in (by_executor or {"": files}).items():
+            self._doubts += self._types_without_output(own, executor, place)
+
+    def _files(self) -> tuple[list[Path], str]:
+        """The output files, and where they were looked for."""
+        if not self.paths:
+            layout = self.layout or DdtLayout(Path("testData"), Path("testOutput"))
+            return layout.output_files(), str(layout.output)
+        files = [file for path in self.paths for file in _files_under(path)]
+        version = (self.layout and self.layout.icu_version) or "latest"
+        if version != "latest":
+            files = [file for file in files if file.resolve().parent.name in (version, f"icu{version}")]
+        return files, ", ".join(map(str, self.paths))
+
+    def _paths_without_output(self) -> Iterator[Doubt]:
+        for path in self.paths:
+            if not _files_under(path):
+                yield Doubt(str(path), "it holds no DDT output file", "Run its executor, or leave out this path.")
+
+    def _types_without_output(self, files: Sequence[Path], executor: str, place: str) -> Iterator[Doubt]:
+        """A type that was asked for must have output: from each executor that was named, or else from any."""
+        verified = {current_name(output.suite.type) for output in self._outputs if output.path in files}
+        for name in dict.fromkeys(self.options.types):
+            if name != "ALL" and current_name(name) not in verified:
+                cause = f"there is no output for {name}" + (f" from {executor}" if executor else "")
+                yield Doubt(place, cause, "Run those tests first, or leave the type out of --test_type.")
 
     def run(self, run: Run) -> None:
+        for doubt in self._doubts:
+            run.record.doubt(doubt)
         uses = Counter((output.executor, output.suite.type) for output in self._outputs)
         for output in self._outputs:
             if uses[output.executor, output.suite.type] > 1:

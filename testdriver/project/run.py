@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -142,6 +142,11 @@ def _ddt_output(suites: DataRequest, layout: DdtLayout) -> OutputFolder:
     return OutputFolder(choose_folders(commands, layout.output), layout.output, layout.version_name())
 
 
+def _with_executors(suites: DataRequest, changed: Callable[[Executor], Executor]) -> DataRequest:
+    stages = [dataclasses.replace(stage, executors=list(map(changed, stage.executors))) for stage in suites.stages]
+    return dataclasses.replace(suites, stages=stages)
+
+
 def _with_stand_ins(suites: DataRequest, options: DataOptions, mask: Mask) -> DataRequest:
     """Gives each executor the name by which the record will know it, and a recorded one its values again."""
     is_recorded = options.rerun_failed and not (options.executors or options.programs)
@@ -152,8 +157,7 @@ def _with_stand_ins(suites: DataRequest, options: DataOptions, mask: Mask) -> Da
     def ready(executor: Executor) -> Executor:
         return earlier.restored(executor) if earlier else executor.changed(name=mask.hide_name(executor.name))
 
-    stages = [dataclasses.replace(stage, executors=list(map(ready, stage.executors))) for stage in suites.stages]
-    return dataclasses.replace(suites, stages=stages)
+    return _with_executors(suites, ready)
 
 
 def _contents(options: RunOptions, settings: RunSettings, caller: Caller) -> _Contents:
@@ -163,6 +167,7 @@ def _contents(options: RunOptions, settings: RunSettings, caller: Caller) -> _Co
 
         runs = read_run_config(config, options.ddt, data)
         staged = data_request(data, Project(), runs.stages, caller)
+        staged = dataclasses.replace(staged, doubts=[*staged.doubts, *runs.doubts])
         return _Contents(Project(), run_mask(settings, Project(), caller), staged, runs.outputs, left_out=runs.left_out)
     if layout and not data.data:
         data = replace(data, data=(layout.data_folder(),))
@@ -178,6 +183,8 @@ def _contents(options: RunOptions, settings: RunSettings, caller: Caller) -> _Co
     suites = data_request(
         data, _with_programs_of(checkout, data.executors, project) if checkout else project, caller=caller
     )
+    if checkout:
+        suites = _with_executors(suites, checkout.identified)
     suites = _with_stand_ins(suites, data, mask)
     if (checkout or layout) and not caller.is_library:
         for executor in suites.stages[0].executors:

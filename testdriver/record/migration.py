@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.commands import join_words
+from testdriver.core.doubts import Doubt
 from testdriver.core.exactjson import loads
 from testdriver.core.mask import Mask
 from testdriver.record.masking import add_table
@@ -64,6 +65,9 @@ def from_format_1(line: dict[str, Any]) -> dict[str, Any]:
         _run(line["settings"])
     if line["kind"] == "section" and "executor" not in line["about"]:
         _section(line)
+    if line.get("proves_nothing"):
+        doubt = Doubt("the injected faults", line["message"], unless_failed=True)
+        return {"kind": "note", **doubt.as_note()}
     for _, verdict in line.get("rows", ()):
         if "rejected" in verdict.get("details", ()):
             verdict.setdefault("message", verdict.get("reason", "").partition(": ")[2])

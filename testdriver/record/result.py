@@ -122,8 +122,6 @@ class RunResult:
             return Headline.INCOMPLETE
         if self.problems:
             return Headline.IN_DOUBT if len(self.problems) == len(self.doubts) else Headline.FAILED
-        if any(note.get("proves_nothing") for note in self.record.notes()):
-            return Headline.NOTHING_VERIFIED
         if Outcome.PASS in self.counts or KNOWN in self.counts or self._has_expected_failure():
             return Headline.PASSED
         return Headline.NOTHING_VERIFIED

@@ -5,12 +5,19 @@ from collections import Counter
 from collections.abc import Sequence
 
 from testdriver.core.errors import UserError
-from testdriver.core.identity import Identity
+from testdriver.core.identity import DDT_PLATFORMS, Identity
 from testdriver.core.text import visible
 from testdriver.record.reader import Section
 
 _HINT = "Name it in an [executors.NAME] table of testdriver.toml, and run it again."
+_EXECUTOR_OF = {platform: executor for executor, platform in DDT_PLATFORMS.items()}
 _ABSOLUTE_PATH = re.compile(r"(?<![^\s(])(?:/|file:/|[A-Za-z]:\\)\S")
+
+
+def usual_place(implementation: str) -> int:
+    """A sort key. DDT's implementations keep the order of its dashboard, and all others tie behind them."""
+    names = list(DDT_PLATFORMS.values())
+    return names.index(implementation) if implementation in names else len(names)
 
 
 def identities_of(sections: Sequence[Section]) -> dict[str, Identity]:
@@ -21,7 +28,9 @@ def identities_of(sections: Sequence[Section]) -> dict[str, Identity]:
         identity, is_shared = found[section.executor], uses[found[section.executor], section.type] > 1
         if is_shared and section.info.identity:
             # A run_config.json may repeat an entry; the executor's name has the entry's number.
-            own = section.executor.removeprefix(identity.implementation).strip()
+            own = section.executor.removeprefix(
+                _EXECUTOR_OF.get(identity.implementation, identity.implementation)
+            ).strip()
             found[section.executor] = Identity(identity.implementation, own)
         elif is_shared:
             raise UserError(f"'{section.executor}' and another executor are both '{identity}'", _HINT)

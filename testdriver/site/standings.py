@@ -10,6 +10,7 @@ import xxhash
 
 from testdriver.core.identity import Identity
 from testdriver.site.history import Details, FailureGroup, Figure, History, Series
+from testdriver.site.identities import usual_place
 
 STALE_DAYS = 14
 # Up to this many rows, a ranking also has the older versions.
@@ -141,6 +142,7 @@ class Site:
             families += [family] if family else []
         # A few chosen tests must not win first place.
         families.sort(key=lambda family: (family[0].is_partial, -family[0].share))
+        families.sort(key=lambda family: usual_place(family[0].identity.implementation))
         return League(suites, [standing for family in families for standing in family])
 
     def groups(self, standing: Standing) -> list[tuple[str, FailureGroup]]:

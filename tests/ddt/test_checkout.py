@@ -1,6 +1,7 @@
 """DDT's files mean DDT's executors, and each one's output is its own."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -18,7 +19,8 @@ import json, os, sys
 for line in map(str.strip, sys.stdin):
     if line == "#VERSION":
         libraries = os.environ.get("LD_LIBRARY_PATH")
-        print(json.dumps(dict(platform={name!r}, icuVersion="76.1", libraries=libraries)), flush=True)
+        versions = dict(platformVersion=os.environ.get("HAS", "v20.20.2"), icuVersion="76.1")
+        print(json.dumps(dict(platform={name!r}, libraries=libraries, **versions)), flush=True)
     elif line != "#EXIT":
         print(json.dumps(dict(label=json.loads(line)["label"], result="x")), flush=True)
 """
@@ -107,7 +109,7 @@ def test_a_run_config_runs_the_checkouts_programs(tmp_path):
     done = run_config([entry("rust"), entry("cpp"), entry("cpp", "icu78")], env={"TMPDIR": str(tmp_path)})
     assert done.returncode == 0
     assert outputs() == {"rust/icu76": "rust", "cpp/icu76": "cpp", "cpp/icu78": "cpp"}
-    assert outputs("libraries")["cpp/icu76"] == f"{tmp_path}/icu/icu/usr/local/lib"
+    assert outputs("libraries")["cpp/icu76"] == "/tmp/icu/icu/usr/local/lib"
     assert f"rust runs `../{RUST}`" in done.stderr
     assert "cpp icu78 has ICU 76, but the data is for ICU 78" in done.stderr
     assert done.stderr.count("but the data is for") == 1
@@ -183,3 +185,93 @@ def test_one_entry_can_be_selected():
     mistyped = run_config(entries, "--exec", "cpp", "rsut")
     assert mistyped.returncode == 2
     assert "no entry is left to run for rsut" in mistyped.stderr
+
+
+def versioned(executor, version, command):
+    return entry(executor) | {"prereq": {"version": version, "command": command}}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("written", "outcome"),
+    [
+        (versioned(f"../{RUST}", "26.3.0", "nvm install 26.3.0;nvm use 26.3.0 --silent"), "not_run"),
+        (versioned(f"../{RUST}", "", "nvm use 26"), "not_run"),
+        (versioned(f"../{RUST}", "20.20.2", "nvm use 20.20"), "pass"),
+        (versioned("rust", "2.2", "false; true"), "not_run"),
+        (versioned("rust", "2.0-beta1", "export HAS=2.0.0-beta1"), "pass"),
+        # Nothing says that this is the version of its platform.
+        (versioned(f"../{RUST}", "1.4", "true"), "pass"),
+    ],
+)
+def test_an_entry_whose_prerequisite_does_not_switch_gets_no_test(written, outcome):
+    write("nvm/nvm.sh", "nvm() { :; }")
+    done = run_config([written, entry("cpp")], env={"NVM_DIR": str(Path("ddt/nvm").absolute())})
+    assert [result[2] for result in ran()] == [outcome, "pass"]
+    assert done.returncode == (0 if outcome == "pass" else 2)
+
+
+@pytest.mark.slow
+def test_a_misspelt_key_is_a_doubt_and_no_means_no():
+    slipped = {"prerequ": {"command": "false"}, "comment": "", "run": entry("rust")["run"] | {"ignore": "no"}}
+    done = run_config([entry("cpp"), slipped])
+    assert (done.returncode, len(ran())) == (2, 2)
+    assert 'entry 2: the key "prerequ" has no meaning' in done.stderr
+    assert "comment" not in done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("entries", "problem"),
+    [
+        ([entry("rust"), entry("cpp", "icu78") | {"prereq": None}], ""),
+        ([entry("rust"), entry("cpp", "icu71")], "entry 2: ddt/TEMP_DATA/testData: no data for icu71"),
+        ([entry("rust", types=["dmeo"])], "dmeo"),
+        ([{"run": {"exec": "rust", "test_types": ["demo"]}}], "Did you mean 'test_type'?"),
+        ([{"run": {}}], "missing required field `exec`"),
+        ([], "it has no entry"),
+    ],
+)
+def test_validate_knows_a_run_config(entries, problem):
+    write("run_config.json", json.dumps(entries))
+    for arguments in (["ddt/run_config.json"], ["--config", "ddt/run_config.json"]):
+        done = cli("validate", *arguments)
+        assert done.returncode == (2 if problem else 0)
+        assert problem in done.stderr
+
+
+@pytest.mark.slow
+def test_verify_doubts_what_it_was_asked_for_and_did_not_find():
+    assert run_config([entry("rust", types=["demo", "list_fmt"]), entry("cpp")]).returncode == 0
+    Path("empty").mkdir()
+
+    def verify(*options):
+        done = cli("verify", *options)
+        return done.returncode, [line for line in done.stderr.splitlines() if line.startswith("doubt: ")]
+
+    base = ["--file_base", "ddt/TEMP_DATA", "--test_type", "demo", "list_fmt"]
+    place = "doubt: ddt/TEMP_DATA/testOutput: there is no output for"
+    assert verify(*base) == (0, [])
+    assert verify(*base, "collation") == (2, [f"{place} collation"])
+    assert verify(*base, "--exec", "rust", "cpp") == (2, [f"{place} list_fmt from cpp"])
+    assert verify("ddt/TEMP_DATA", "empty") == (2, ["doubt: empty: it holds no DDT output file"])
+    assert verify("ddt/TEMP_DATA", "--icu_version", "icu78", "--data", "ddt/TEMP_DATA/testData/icu78")[0] == 2
+
+    file = Path("ddt/TEMP_DATA/testOutput/cpp/icu76/demo_test.json")
+    output = json.loads(file.read_text())
+    file.write_text(json.dumps(output | {"tests": [*output["tests"], {"label": "2", "result": "wrong"}]}))
+    assert verify(*base) == (2, [f"doubt: {file}: it has 1 result without the label of a test"])
+
+
+@pytest.mark.slow
+def test_the_site_has_ddts_names_in_ddts_order():
+    native = "executors/dart/build/bundle/bin/executor"
+    write(native, PROGRAM.format(python=sys.executable, name="Dart Native"))
+    # By its share, `cpp` would come last.
+    write(CPP, PROGRAM.format(python=sys.executable, name="cpp").replace('result="x"', 'result="y"'))
+    run_config([entry("dart_native"), entry("rust"), entry("cpp")])
+    cli("verify", "ddt/TEMP_DATA", "--out", "verified")
+    for run in ("run", "verified"):
+        assert cli("publish", run, "--into", f"site-{run}").returncode == 0
+        table = Path(f"site-{run}/summary.md").read_text()
+        assert re.findall(r"^\| `(\w+)`", table, re.MULTILINE) == ["ICU4C", "ICU4X", "Dart_Native"]

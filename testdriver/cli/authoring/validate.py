@@ -9,7 +9,7 @@ import click
 from testdriver.cli.options.basics import PATH, config_option
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps_ascii
-from testdriver.core.text import visible, visible_lines
+from testdriver.core.text import plural, visible, visible_lines
 from testdriver.project.project import Project
 from testdriver.record.layout import JOURNAL
 from testdriver.suites.suite import Data, SuiteSource
@@ -38,6 +38,14 @@ def _check_config(project: Project, path: Path) -> "Finding":
         read_known(known)
     has_tests = project.own_data or project.has_other_parts or project.config.executors or project.config.links
     return Finding(path, "a config" if has_tests else "a config; but it names nothing to test")
+
+
+def _check_run_config(path: Path) -> "Finding":
+    from testdriver.authoring.validate import Finding
+    from testdriver.ddt.run_config import check_run_config
+
+    count, problems = check_run_config(path)
+    return Finding(path, f"a run configuration of DDT, with {plural(count, 'run')}", problems)
 
 
 def _feature_findings(path: Path, folder: Path) -> "list[Finding]":
@@ -73,6 +81,7 @@ def _config_findings(path: Path, schemas: tuple[Path, ...]) -> "Iterator[Finding
 def _findings(path: Data, wire: bool, schemas: tuple[Path, ...]) -> "Iterator[Finding]":
     from testdriver.authoring.validate import check_record, check_suite, check_wire
     from testdriver.authoring.validate_systems import FILE_CHECKS, has_features
+    from testdriver.ddt.entries import is_run_config
     from testdriver.suites.catalog import find_suites, is_suite_file
 
     if isinstance(path, SuiteSource):
@@ -81,6 +90,8 @@ def _findings(path: Data, wire: bool, schemas: tuple[Path, ...]) -> "Iterator[Fi
         yield _attempt(path, partial(check_wire, path))
     elif path.name == JOURNAL or (path / JOURNAL).is_file():
         yield _attempt(path, partial(check_record, path if path.is_dir() else path.parent))
+    elif is_run_config(path):
+        yield _attempt(path, partial(_check_run_config, path))
     elif path.suffix == ".toml":
         yield from _config_findings(path, schemas)
     elif path.suffix in FILE_CHECKS and not path.is_dir():
@@ -97,7 +108,9 @@ def _findings(path: Data, wire: bool, schemas: tuple[Path, ...]) -> "Iterator[Fi
 def _all_findings(
     paths: tuple[Path, ...], config: Path | None, wire: bool, schemas: tuple[Path, ...]
 ) -> "Iterator[Finding]":
-    if not paths and ((project := Project.open(config)).own_data or project.has_other_parts or project.config.links):
+    if not paths and config and config.suffix == ".json":
+        yield _attempt(config, partial(_check_run_config, config))
+    elif not paths and ((project := Project.open(config)).own_data or project.has_other_parts or project.config.links):
         if project.path and project.config.links:
             yield _attempt(project.path, partial(_check_config, project, project.path))
         yield from _project_findings(project, wire, schemas)
