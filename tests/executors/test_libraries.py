@@ -3,11 +3,13 @@
 Each handler in `projects/` does what a test's `do` field says, and takes the place of a starter's own.
 """
 
+import json
+import random
 import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli, needs, results_of, write_suite
+from support import ROOT, cli, needs, outcomes_of, results_of, write_suite
 from support.manual import shell
 
 pytestmark = pytest.mark.slow
@@ -29,10 +31,12 @@ LANGUAGES = [
 ECHOED = {
     "large": {"odd": 2**53 + 1, "huge": [-(10**30) - 1, 7, 1.5e300], "text": f'"{2**53 + 1}\\'},
     "null": None,
-    "text": "é 漢 😀 \u2028 \0 <&>",
+    "text": "é 漢 😀 \u2028 \0 <&> \ufffd \\ufffd \\ud800",
     "long": "x" * 300_000,
     **{f"batch-{number}": number for number in range(3000)},
 }
+# With an optional feature on, serde_json takes such a key for one of its own.
+PRIVATE_KEYS = [{"$serde_json::private::RawValue": "1"}, {"$serde_json::private::Number": "1"}]
 # Each test's fields, and the outcome that it must have.
 OTHERS = {
     "print": ({"do": "print", "value": 1, "verify": 1}, "pass"),
@@ -47,6 +51,12 @@ OTHERS = {
     "nan-is-not-null": ({"do": "unwritable", "value": 1, "verify": [None]}, "error"),
     "infinity-is-not-null": ({"do": "overflow", "value": 1, "verify": {"a": [1, None]}}, "error"),
 }
+OF_ONE_LANGUAGE = {
+    "go": {
+        "altered-input": ({"do": "echo", "value": "\ud800", "verify": "\ufffd"}, "unsupported"),
+        "altered-result": ({"do": "cut", "value": "é", "verify": "\ufffd"}, "error"),
+    }
+}
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -54,7 +64,11 @@ def test_the_library_passes_the_protocol_suite(language):
     printed = cli("new", language, "mine").stdout
     run = next(line.strip() for line in printed.split("\n") if line.startswith("  "))
     shutil.copy(ROOT / "tests/executors/projects" / Path(HANDLERS[language]).name, Path("mine", HANDLERS[language]))
-    tests = [{"label": label, **fields} for label, (fields, _) in OTHERS.items()]
+    if language == "rust":
+        manifest = Path("mine/Cargo.toml")
+        manifest.write_text(manifest.read_text().replace('"library"', '"library", features = ["exact-numbers"]'))
+    others = OTHERS | OF_ONE_LANGUAGE.get(language, {})
+    tests = [{"label": label, **fields} for label, (fields, _) in others.items()]
     tests += [{"label": label, "do": "echo", "value": value, "verify": value} for label, value in ECHOED.items()]
     write_suite("protocol.jsonl", tests)
 
@@ -63,10 +77,31 @@ def test_the_library_passes_the_protocol_suite(language):
     results = results_of("run")
     assert {result["outcome"] for result in results if result["type"] == "words"} == {"unsupported"}
     own = {result["label"]: result for result in results if result["type"] == "protocol"}
-    wanted = dict.fromkeys(ECHOED, "pass") | {label: outcome for label, (_, outcome) in OTHERS.items()}
+    wanted = dict.fromkeys(ECHOED, "pass") | {label: outcome for label, (_, outcome) in others.items()}
     assert {label: result["outcome"] for label, result in own.items()} == wanted
     assert "on purpose" in own["panic"]["reason"] and "no JSON form" in own["unwritable"]["reason"]
     assert not any(result.get("diagnostics") for result in results)
+
+
+@needs("cargo")
+def test_the_rust_library_leaves_serde_json_as_it_is_and_still_changes_no_number():
+    run = next(line.strip() for line in cli("new", "rust", "mine").stdout.split("\n") if line.startswith("  "))
+    shutil.copy(ROOT / "tests/executors/projects/numbers.rs", "mine/src/main.rs")
+    chance = random.Random(1)
+    doubles = [chance.random() * 10 ** chance.randint(-300, 300) for _ in range(200)]
+    nested = {"a": [1.5, {"b\n": None, "": [True, "1.5, ]"]}], "ints": [2**64 - 1, -(2**63), 2**70]}
+    tests = {
+        "out of range": ({"as": "text to parse", "value": "1e999", "compare": "rejected"}, "pass"),
+        "private key": ({"as": "text to parse", "value": json.dumps(PRIVATE_KEYS), "verify": PRIVATE_KEYS}, "pass"),
+        "values": ({"as": "value", "value": [doubles, nested], "verify": [doubles, nested]}, "pass"),
+        "typed": ({"as": "doubles", "value": {"a": [*doubles, None, 1]}, "verify": {"a": [*doubles, None, 1]}}, "pass"),
+        "wide": ({"as": "i128", "value": 10**30 + 1, "verify": 10**30 + 1}, "pass"),
+        "written": ({"as": "written", "value": 10**50 + 1, "verify": str(10**50 + 1)}, "pass"),
+        "would round": ({"as": "value", "value": [10**30 + 1], "compare": "accepted"}, "error"),
+    }
+    write_suite("numbers.jsonl", [{"label": label, **fields} for label, (fields, _) in tests.items()])
+    done = shell(f"{run} --data numbers.jsonl --type numbers --out run")
+    assert outcomes_of("run") == {label: outcome for label, (_, outcome) in tests.items()}, done.stdout
 
 
 @needs("node")
@@ -80,5 +115,4 @@ def test_a_node_value_that_json_would_lose_does_not_pass_for_null_or_an_empty_ob
     tests = [{"label": label, "verify": [{}]} for label in emptied + empty]
     write_suite("values.jsonl", tests + [{"label": label, "verify": [None]} for label in [*nulled, "null"]])
     cli("run", "--exec", "node mine/executor.mjs", "--data", "values.jsonl", "--out", "run")
-    outcomes = {result["label"]: result["outcome"] for result in results_of("run")}
-    assert outcomes == dict.fromkeys(emptied + nulled, "error") | dict.fromkeys([*empty, "null"], "pass")
+    assert outcomes_of("run") == dict.fromkeys(emptied + nulled, "error") | dict.fromkeys([*empty, "null"], "pass")

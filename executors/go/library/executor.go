@@ -10,6 +10,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -105,14 +106,40 @@ func replyTo(line []byte, handler Handler, about Version) []byte {
 		return []byte("! not a test")
 	}
 	label := test["label"]
-	reply := answer(test, handler)
+	reply := map[string]any{"unsupported": "encoding/json would turn the test's lone surrogate into U+FFFD"}
+	if !hasEscape(line, `\ud`, loneSurrogate) && !hasEscape(line, `\uD`, loneSurrogate) {
+		reply = answer(test, handler)
+	}
 	reply["label"] = label
 	encoded, err := json.Marshal(reply)
+	if _, isResult := reply["result"]; isResult && hasEscape(encoded, `\ufffd`, replacedByte) {
+		err = errors.New("it holds text that is not valid UTF-8")
+	}
 	if err != nil {
 		// Not an error, which a test may expect: the implementation accepted the input.
 		encoded, _ = json.Marshal(map[string]any{"label": label, "unusable": "the result has no JSON form: " + err.Error()})
 	}
 	return encoded
+}
+
+// Each of these finds an escape in JSON as its group. It passes over an escaped backslash, and the first over a pair.
+var (
+	loneSurrogate = regexp.MustCompile(`(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f])`)
+	// encoding/json writes this for a byte that is not UTF-8, and writes a real U+FFFD as it is.
+	replacedByte = regexp.MustCompile(`\\\\|(\\ufffd)`)
+)
+
+// hasEscape looks for start first, which is much quicker than the pattern.
+func hasEscape(text []byte, start string, pattern *regexp.Regexp) bool {
+	if !bytes.Contains(text, []byte(start)) {
+		return false
+	}
+	for _, found := range pattern.FindAllSubmatchIndex(text, -1) {
+		if found[2] >= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func answer(test Test, handler Handler) (reply map[string]any) {

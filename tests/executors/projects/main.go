@@ -15,6 +15,8 @@ func obey(test executor.Test) (any, error) {
 		return nil, executor.Rejected(test["value"].(string))
 	case "decline":
 		return nil, executor.Unsupported(test["value"].(string))
+	case "cut":
+		return test["value"].(string)[:1], nil
 	case "panic":
 		panic("on purpose")
 	case "unwritable":

@@ -8,6 +8,7 @@
 
 mod finite;
 mod stdout;
+mod written;
 
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -18,8 +19,8 @@ use std::time::{Duration, Instant};
 
 pub use serde;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 pub use serde_json::{json, Value};
+use written::Written;
 
 /// Replies are written together, but not held so long that the driver takes the executor for hung.
 const HOLD_TIME: Duration = Duration::from_millis(20);
@@ -64,14 +65,16 @@ fn unusable(error: serde_json::Error) -> Failure {
 
 /// One test. A field is decoded only when it is asked for.
 pub struct Test<'a> {
-    line: &'a [u8],
-    fields: BTreeMap<String, &'a RawValue>,
+    line: Written<'a>,
+    fields: BTreeMap<String, Written<'a>>,
     test_type: String,
 }
 
 impl<'a> Test<'a> {
     fn read(line: &'a [u8]) -> Option<Self> {
-        let mut test = Self { line, fields: serde_json::from_slice(line).ok()?, test_type: String::new() };
+        let line = Written(std::str::from_utf8(line).ok().filter(|text| text.starts_with('{'))?);
+        let fields = line.entries().ok()?.map(|(key, value)| Some((String::deserialize(key).ok()?, value)));
+        let mut test = Self { line, fields: fields.collect::<Option<_>>()?, test_type: String::new() };
         test.test_type = test.field("test_type").unwrap_or_default();
         test.fields.contains_key("label").then_some(test)
     }
@@ -81,15 +84,19 @@ impl<'a> Test<'a> {
         &self.test_type
     }
 
-    /// One field. It is an error if the field is missing or of another type.
+    /// The JSON text of one field, in which each number has its own digits. It is an error if the field is missing.
+    pub fn written(&self, name: &str) -> Answer<&'a str> {
+        Ok(self.fields.get(name).ok_or_else(|| format!("the test has no '{name}'"))?.0)
+    }
+
+    /// One field. It is an error if the field is missing or of another type, or holds an integer that `T` would round.
     pub fn field<T: Deserialize<'a>>(&self, name: &str) -> Answer<T> {
-        let value = self.fields.get(name).ok_or_else(|| format!("the test has no '{name}'"))?;
-        Ok(serde_json::from_str(value.get()).map_err(|error| format!("'{name}': {error}"))?)
+        Ok(T::deserialize(Written(self.written(name)?)).map_err(|error| format!("'{name}': {error}"))?)
     }
 
     /// All fields at once, as a struct of the handler's own.
     pub fn parse<T: Deserialize<'a>>(&self) -> serde_json::Result<T> {
-        serde_json::from_slice(self.line)
+        T::deserialize(self.line)
     }
 }
 
@@ -112,7 +119,7 @@ pub fn serve<R: Serialize>(version: &[(&str, &str)], mut handler: impl FnMut(&Te
             text => match Test::read(text) {
                 Some(test) => {
                     let (key, value) = answer(&test, &mut handler);
-                    writeln!(output, r#"{{"label":{},"{key}":{value}}}"#, test.fields["label"])?;
+                    writeln!(output, r#"{{"label":{},"{key}":{value}}}"#, test.fields["label"].0)?;
                 }
                 None => writeln!(output, "! not a test")?,
             },
