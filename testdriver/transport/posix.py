@@ -44,6 +44,7 @@ BROWSER_PLACES = tuple(
 _PIPE_BYTES = 1 << 20
 # A descendant can keep the pipes open, so the exit of the process itself is polled as well.
 _EXIT_POLL_SECONDS = 0.05
+_STRAGGLER_POLL_SECONDS = 0.005
 
 # Reads "+group" and "-group" until our end of its pipe closes, which happens even if we get SIGKILL.
 _REAPER_SCRIPT = """
@@ -231,6 +232,8 @@ class ProcessLink:
                 fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self._unsent: deque[memoryview] = deque()
         self._exit_descriptor: int | None = None
+        self._stdin_inode = os.fstat(self._stdin.fileno()).st_ino
+        self._exited_at = 0.0
         self._ending = False
         self._closed = False
 
@@ -247,15 +250,16 @@ class ProcessLink:
         deadline = time.monotonic() + seconds
         while True:
             status = self._process.poll()
-            if status is not None:
-                # What it wrote before it exited fits in the pipes, so one read of each gets it all.
-                return [*self._read(), Ended(status)]
+            if status is not None and (last := self._last_events(status)):
+                return last
             poller = select.poll()
             for descriptor in self._readers:
                 poller.register(descriptor, select.POLLIN)
             if self._unsent:
                 poller.register(self._stdin, select.POLLOUT)
             longest = _EXIT_POLL_SECONDS if self._readers or self._watch_exit(poller) else 0.001
+            if status is not None:
+                longest = _STRAGGLER_POLL_SECONDS
             poller.poll(1000 * max(0.0, min(deadline - time.monotonic(), longest)))
             self._write()
             events = self._read()
@@ -270,6 +274,18 @@ class ProcessLink:
                 stream.close()
             if self._exit_descriptor is not None:
                 os.close(self._exit_descriptor)
+
+    def _last_events(self, status: int) -> list[Event]:
+        """What has come since the process exited. `Ended` follows once no child is passing output on."""
+        self._exited_at = self._exited_at or time.monotonic()
+        # What it wrote itself fits in the pipes, so one read of each gets it all, and the next finds their end.
+        events = self._read() + self._read()
+        if self._readers:
+            from testdriver.transport.stragglers import output_may_follow
+
+            if output_may_follow(self._process.pid, self._stdin_inode, time.monotonic() - self._exited_at):
+                return events
+        return [*events, *self._read(), Ended(status)]
 
     def _watch_exit(self, poller: "select.poll") -> bool:
         """Whether the poller now wakes on the exit, which comes a moment after the pipes close. Only on Linux."""
