@@ -8,18 +8,38 @@ def answer(test):
 serve(answer)
 """
 
+# Users copy this file, and the host of `call` loads it, so it must run on Python 3.8.
+from __future__ import annotations
+
 import json
+import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import redirect_stdout
-from typing import Any
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, Any, BinaryIO, Callable, Dict  # noqa: UP035
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+
+    _Exceptions = tuple[type[Exception], ...]
 
 __all__ = ["Rejected", "Unsupported", "serve"]
 
-Handler = Callable[[dict[str, Any]], Any]
-_Exceptions = tuple[type[Exception], ...]
+Handler = Callable[[Dict[str, Any]], Any]  # noqa: UP006
 
-_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+def _no_json_form(value: object) -> None:
+    raise TypeError(f"it holds a {type(value).__qualname__}")
+
+
+def _integer(text: str) -> float:
+    # An int has no negative zero.
+    return -0.0 if text == "-0" else int(text)
+
+
+# Our own, since the library under test may change the functions and the defaults of the module.
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_no_json_form).encode
+_decode = json.JSONDecoder().decode
+_decode_with_negative_zero = json.JSONDecoder(parse_int=_integer).decode
 
 
 class Unsupported(Exception):
@@ -38,11 +58,6 @@ def _traceback(error: Exception) -> str:
     return "".join(traceback.format_exception(type(error), error, start)).rstrip()
 
 
-def _integer(text: str) -> float:
-    # An int has no negative zero.
-    return -0.0 if text == "-0" else int(text)
-
-
 def _answer(test: dict[str, Any], handlers: Handler | Mapping[str, Handler], rejects: _Exceptions) -> dict[str, Any]:
     handler = handlers if callable(handlers) else handlers.get(str(test.get("test_type")))
     if handler is None:
@@ -58,18 +73,51 @@ def _answer(test: dict[str, Any], handlers: Handler | Mapping[str, Handler], rej
         return {key: f"{type(error).__name__}: {error}", "traceback": _traceback(error)}
 
 
-def _reply(line: bytes, handlers: Handler | Mapping[str, Handler], rejects: _Exceptions) -> str:
+def _reply(line: bytes, answer: Handler) -> str:
+    """The reply line for a line that should be a test. `answer` gives the reply's fields, apart from the label."""
     try:
-        test = json.loads(line, parse_int=_integer) if b"-0" in line else json.loads(line)
+        test = (_decode_with_negative_zero if b"-0" in line else _decode)(line.decode("utf-8", "surrogatepass"))
         label = test["label"]
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         return f"! not a test: {_encode(repr(error))}"
-    answer = _answer(test, handlers, rejects)
+    fields = answer(test)
     try:
-        return _encode({"label": label, **answer})
+        return _encode({"label": label, **fields})
     except Exception as error:
         # Not an error, which a test may expect: the implementation accepted the input.
         return _encode({"label": label, "unusable": f"the result has no JSON form: {error}"})
+
+
+@contextmanager
+def _own_streams() -> Iterator[tuple[BinaryIO, BinaryIO]]:
+    """Moves the protocol to descriptors that no child inherits. Others now read nothing, and print to stderr."""
+    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb") as replies:
+        with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+        # What was printed before, and is still in the buffer.
+        sys.stdout.flush()
+        try:
+            with redirect_stdout(sys.stderr):
+                yield requests, replies
+        finally:
+            os.dup2(requests.fileno(), 0)
+            os.dup2(replies.fileno(), 1)
+
+
+def _converse(requests: BinaryIO, replies: BinaryIO, about: Callable[[], object], answer: Handler) -> None:
+    for raw in requests:
+        line = raw.strip()
+        if line.startswith(b"#EXIT"):
+            return
+        if line.startswith(b"#"):
+            reply = _encode(about()) if line == b"#VERSION" else "# unknown command"
+        elif line:
+            reply = _reply(line, answer)
+        else:
+            continue
+        replies.write(f"{reply}\n".encode())
+        replies.flush()
 
 
 def serve(
@@ -88,17 +136,7 @@ def serve(
     if not all(isinstance(kind, type) for kind in refusals):
         raise TypeError(f"rejects takes exception classes, not {rejects!r}")
     about = {"platform": "Python", "platformVersion": sys.version.split()[0], **version}
-    replies = sys.stdout
-    # A stray print in a handler must not be taken for a reply.
-    with redirect_stdout(sys.stderr):
-        for raw in sys.stdin.buffer:
-            line = raw.strip()
-            if line.startswith(b"#EXIT"):
-                return
-            if line == b"#VERSION":
-                replies.write(_encode(about) + "\n")
-            elif line.startswith(b"#"):
-                replies.write("# unknown command\n")
-            elif line:
-                replies.write(_reply(line, handlers, refusals) + "\n")
-            replies.flush()
+    with _own_streams() as (requests, replies):
+        # A library may have left a line unfinished when it was imported.
+        replies.write(b"\n")
+        _converse(requests, replies, lambda: about, lambda test: _answer(test, handlers, refusals))

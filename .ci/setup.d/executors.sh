@@ -2,6 +2,10 @@
 if [ ! -d "$TOOLS/icu/lib/pkgconfig" ]; then
   micromamba create -q -y -p "$TOOLS/icu" --override-channels -c conda-forge icu=78
 fi
+# The oldest Python for a `call`, and for a copy of testdriver.executor.
+if [ ! -x "$TOOLS/python3.8/bin/python3" ]; then
+  micromamba create -q -y -p "$TOOLS/python3.8" --override-channels -c conda-forge python=3.8
+fi
 npm install --silent --no-audit --no-fund --prefix "$TOOLS/cldr-core" cldr-core@48
 
 runs=$(mktemp -d)

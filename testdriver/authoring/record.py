@@ -10,12 +10,14 @@ from typing import Any
 from testdriver.authoring.recorded_suite import Rejection, check_replaceable, write_recorded
 from testdriver.core.block import pack_cases
 from testdriver.core.errors import UserError
+from testdriver.core.metadata import SuiteInfo
 from testdriver.core.replies import rejection_in
 from testdriver.core.results import MISSING, Case, Outcome, Result
 from testdriver.datarun.plan import Assignment, plan_run
 from testdriver.datarun.request import DataRequest
 from testdriver.datarun.stage import run_stage
 from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.settings import DriverSettings
 from testdriver.files.guard import Target, check_targets
 from testdriver.record.reader import Section
@@ -80,7 +82,8 @@ def _confirmed_errors(executor: Executor, settings: DriverSettings, section: Sec
     cases = [Case(result.label, result.input, compare="error") for result in section.results([Outcome.ERROR])]
     if not cases:
         return set()
-    suite = Suite(section.type, [pack_cases(cases, sent_type(section.type, section.suite.info))])
+    info = SuiteInfo(other=Inputs.of(section.suite.info, list(section.suite.blocks())).as_header())
+    suite = Suite(section.type, [pack_cases(cases, sent_type(section.type, section.suite.info))], info)
     [rerun] = _run([Assignment(executor, suite)], settings, folder)
     return {result.label for result in rerun.results([Outcome.PASS])}
 

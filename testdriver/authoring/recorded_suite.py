@@ -9,6 +9,7 @@ from testdriver.core.comparisons import comparison_of
 from testdriver.core.errors import DataError
 from testdriver.core.exactjson import dumps_as_written, loads
 from testdriver.core.results import MISSING
+from testdriver.driver.executors.inputs import Inputs
 from testdriver.suites.native import read_header
 from testdriver.suites.suite import Suite, sent_type
 from testdriver.suites.writer import FORCE_HINT, check_nothing_is_lost, tests_of, write_suite
@@ -76,6 +77,7 @@ def write_recorded(
         header["compare"] = shared_compare
     if not_sent := _not_sent(suite):
         header["not_sent"] = not_sent
+    header |= Inputs.of(suite.info, suite.blocks).as_header()
     inputs = [Path(file).name for file in suite.info.files]
     header["recorded"] = {"executor": executor, "version": version, "inputs": inputs}
     write_suite(path, header, _lines(suite, answers, shared_compare, not_sent))

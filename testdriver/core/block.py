@@ -53,6 +53,10 @@ class Block:
     def requests(self) -> list[bytes]:
         return zstandard.decompress(self._frame(0)).split(b"\n")
 
+    def may_have(self, field: str) -> bool:
+        """Whether a request has a key of that name, at any depth. It is a search of the text, and so is quick."""
+        return dumps_ascii(field) + b":" in zstandard.decompress(self._frame(0))
+
     def expected(self) -> list[bytes]:
         return zstandard.decompress(self._frame(1)).split(b"\n")
 

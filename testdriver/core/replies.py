@@ -91,10 +91,10 @@ def _judge_no_answer(reply: Reply) -> Verdict:
     return Verdict(Outcome.ERROR, reason=problem or NO_ANSWER, protocol_error=True, refuses=not problem)
 
 
-def _is_rejection(case: Case, reply: Reply) -> bool:
+def _says(key: str, case: Case, reply: Reply) -> bool:
     # Some executors copy the test into the reply, and a test may have a field of that name.
-    is_copy = "rejected" in case.input and case.input["rejected"] == reply.get("rejected")
-    return _is_set(reply, "rejected") and not is_copy
+    is_copy = key in case.input and case.input[key] == reply.get(key)
+    return _is_set(reply, key) and not is_copy
 
 
 def _ask_verifier(verifier: Verifier, case: Case, actual: Any) -> Verdict:
@@ -118,7 +118,9 @@ def judge(
     # For readers that know only `error`, such as DDT's verifier, it may repeat a more exact key.
     if _is_set(reply, "error") and all(reply["error"] != reply.get(key) for key in ("rejected", *NO_ANSWER_KEYS)):
         return _judge_error(case, reply, verify, errors_are_rejections)
-    if _is_rejection(case, reply):
+    if _says("crashed", case, reply) or _says("unusable", case, reply):
+        return _judge_no_answer(reply)
+    if _says("rejected", case, reply):
         message = _describe(reply, "rejected", "error_detail")
         return _judge_rejection(case, _describe(reply, "rejected"), message, verify)
     if actual is MISSING or _is_set(reply, "error"):

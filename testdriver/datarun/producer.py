@@ -8,14 +8,14 @@ from itertools import chain
 from operator import sub
 
 from testdriver.core.text import did_you_mean
-from testdriver.datarun.absent_args import absent_args
 from testdriver.datarun.advice import cpu_seconds, would_gain_from_jobs
 from testdriver.datarun.plan import Assignment, plan_run
 from testdriver.datarun.probes import Prober, Probes
 from testdriver.datarun.request import DataRequest
-from testdriver.datarun.stage import ResumedSection, Runner, run_stage
+from testdriver.datarun.stage import ResumedSection, run_stage
+from testdriver.datarun.whole_data import WholeData
 from testdriver.driver.executors.base import Executor
-from testdriver.driver.jobs.scheduler import run_tasks
+from testdriver.driver.jobs.scheduler import Runner, run_tasks
 from testdriver.driver.probe import Probe, probe_version
 from testdriver.record.reader import Record
 from testdriver.reports.progress import Progress
@@ -48,7 +48,7 @@ class DataRun(Producer):
 
     def __init__(self, request: DataRequest, streams_suites: bool = True) -> None:
         """With `streams_suites`, tests of a large suite may start before all of it is read; see streaming_load.py."""
-        self.request = request
+        self.request = replace(request, settings=replace(request.settings, allows_flaky=request.retries > 0))
         self._streams_suites = streams_suites and len(request.stages) == 1 and not request.cluster
         self._streams_suites &= not request.failed_first
         self._ask: Prober = partial(probe_version, keep_link=self._can_keep_link())
@@ -107,8 +107,7 @@ class DataRun(Producer):
         self._notes += [doubt.as_note() for doubt in request.doubts]
         for stage, plan in zip(request.stages, self._plans, strict=True):
             is_narrowed = bool(stage.types or request.exact or request.selection.names_tests)
-            warnings = [*_unused_opt_outs(plan, is_narrowed), *absent_args(plan)]
-            self._notes += [{"topic": "warning", "message": text} for text in warnings]
+            self._notes += [{"topic": "warning", "message": text} for text in _unused_opt_outs(plan, is_narrowed)]
 
     @property
     def _assignments(self) -> list[Assignment]:
@@ -152,6 +151,7 @@ class DataRun(Producer):
                     retries=request.retries,
                     runner=self._runner,
                     resumed=self._resumed,
+                    data=WholeData(stage, plan, is_selected=bool(request.exact or not request.selection.takes_all)),
                 )
                 _warn_of_icu_versions(plan, probes.wait(run.stop), run)
                 spent = map(sub, cpu_seconds(), cpu_before)

@@ -1,6 +1,6 @@
 """--retries: a failed test runs again, and one that then passes is recorded as a flaky pass."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,9 @@ from testdriver.core.block import unpack_case
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import FAILURES, Outcome, Verdict
 from testdriver.driver.jobs.queue import TestQueue
+from testdriver.driver.jobs.scheduler import Runner
 from testdriver.driver.jobs.task import RunContext, Task
+from testdriver.driver.settings import Unheard
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
 
@@ -39,28 +41,15 @@ class _Passes:
                 self.found.pop(index, None)
 
 
-class _Unheard:
-    """Progress and notes were given the first time round."""
-
-    def progress(self, finished: int, failed: int) -> None:
-        pass
-
-    def diagnostic(self, executor: str, text: str) -> None:
-        pass
-
-    def note(self, topic: str, **fields: Any) -> None:
-        pass
-
-
 def retry_failures(
     tasks: Sequence[Task],
     section_ids: Sequence[int],
     record: RecordWriter,
     retries: int,
-    runner: Callable[[Sequence[Task], RunContext], None],
+    runner: Runner,
 ) -> None:
     first = tasks[0].run
-    run = RunContext(replace(first.settings, max_fail=None), _Unheard(), first.stop)
+    run = RunContext(replace(first.settings, max_fail=None), Unheard(), first.stop)
     for attempt in range(2, retries + 2):
         sections = Record(record.folder).sections
         for task, section in zip(tasks, (sections[number] for number in section_ids), strict=True):
@@ -70,10 +59,7 @@ def retry_failures(
             if task.halted or not any(mask):
                 continue
             passes = _Passes(task)
-            queue = TestQueue(task.queue.blocks, bytes(mask))
-            again = Task(
-                task.state, task.type, task.compare, queue, passes, run, task.verifier, link_numbers=task.link_numbers
-            )
+            again = task.for_tests(TestQueue(task.queue.blocks, bytes(mask)), passes, run)
             runner([again], run)
             task.add_time(again.seconds)
             for before in section.results_at(sorted(passes.found)):

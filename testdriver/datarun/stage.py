@@ -1,30 +1,37 @@
 """Runs one stage: its planned suites through its executors, into the record."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 
 from msgspec import Struct
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.metadata import SectionInfo, SlowTest
+from testdriver.core.results import Outcome
+from testdriver.datarun.absent_fields import absent_fields
 from testdriver.datarun.advice import Silences
 from testdriver.datarun.plan import Assignment
 from testdriver.datarun.probes import Probes
-from testdriver.datarun.same_errors import CountingSink, SameErrors
+from testdriver.datarun.refusals import Answers, shared_errors, unproven_refusals
 from testdriver.datarun.skipped import leaving_out, skipped_tests
 from testdriver.datarun.streaming_load import HeldResults, reading_on
+from testdriver.datarun.versions import versions_that_are_one
+from testdriver.datarun.whole_data import WholeData
 from testdriver.driver.executors.kinds import describe_executor
 from testdriver.driver.jobs.queue import TestQueue
-from testdriver.driver.jobs.scheduler import run_tasks
+from testdriver.driver.jobs.scheduler import Runner, run_tasks
 from testdriver.driver.jobs.task import ExecutorState, RunContext, Task
 from testdriver.driver.probe import Probe, is_unconfirmed
 from testdriver.driver.replies.batch import label_of
 from testdriver.driver.settings import DriverSettings
 from testdriver.driver.verifier import verifier_of
+from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter, SectionWriter
 from testdriver.reports.progress import Progress
 from testdriver.run.producer import Run
 from testdriver.transport.signals import Stop
-
-Runner = Callable[[Sequence[Task], RunContext], None]
 
 
 class ResumedSection(Struct, frozen=True):
@@ -115,6 +122,27 @@ def _run_when_asked(
     admit_all()
 
 
+def _recall_passes(answers: Sequence[Answers], resumed: Sequence[ResumedSection], record: RecordWriter) -> None:
+    """One pass from before the interruption is enough: it is a result, or else it calls for evidence."""
+    sections = Record(record.folder).sections
+    for seen, section in zip(answers, resumed, strict=True):
+        for result in islice(sections[section.id].results([Outcome.PASS]), 1):
+            seen.note(result.index, result)
+
+
+def _doubts(answers: dict[Task, Answers], data: WholeData, runner: Runner) -> Iterator[Doubt]:
+    """Those that take all of an executor's results to see."""
+    states = {task.name: task.state for task in answers}
+    yield from versions_that_are_one(list(states.values()))
+    for name, state in states.items():
+        own = {task: seen for task, seen in answers.items() if task.name == name}
+        failed_with = sum((seen.failed_with_error for seen in own.values()), Counter[str]())
+        yield from absent_fields(state.executor, data)
+        for task, seen in own.items():
+            yield from unproven_refusals(task, seen, data, runner)
+            yield from shared_errors(task, seen, failed_with)
+
+
 def run_stage(
     assignments: Sequence[Assignment],
     settings: DriverSettings,
@@ -125,9 +153,14 @@ def run_stage(
     retries: int = 0,
     runner: Runner = run_tasks,
     resumed: Sequence[ResumedSection] | None = None,
+    data: WholeData | None = None,
 ) -> list[Task]:
-    """Writes the plan and runs it. With `resumed`, one for each assignment, the plan is in the record already."""
+    """Writes the plan and runs it. With `resumed`, one for each assignment, the plan is in the record already.
+
+    With `data`, the results are held against that at the end, and the record gets the doubts that arise.
+    """
     record, stop = run.record, run.stop
+    assignments = [replace(a, executor=a.executor.for_suite(a.suite.info, a.suite.blocks)) for a in assignments]
     executors = list({assignment.executor.name: assignment.executor for assignment in assignments}.values())
     suites = [assignment.suite for assignment in assignments]
     unfinished = [section.unfinished for section in resumed] if resumed else [None] * len(suites)
@@ -135,8 +168,9 @@ def run_stage(
     masks = [leaving_out(mask, own, suite.total) for mask, own, suite in zip(unfinished, skipped, suites, strict=True)]
     queues = [TestQueue(suite.blocks, mask, bool(suite.unread)) for suite, mask in zip(suites, masks, strict=True)]
     sinks = [HeldResults() for _ in assignments]
-    errors = {executor.name: SameErrors(executor) for executor in executors}
-    counting = [CountingSink(sink, errors[a.executor.name]) for a, sink in zip(assignments, sinks, strict=True)]
+    answers = list(map(Answers, sinks))
+    if resumed:
+        _recall_passes(answers, resumed, record)
     sections: list[SectionWriter] = []
 
     def open_sections() -> None:
@@ -161,8 +195,9 @@ def run_stage(
                 sink,
                 context,
                 verifier_of(a.suite.info),
+                a.executor.inputs,
             )
-            for a, queue, sink in zip(assignments, queues, counting, strict=True)
+            for a, queue, sink in zip(assignments, queues, answers, strict=True)
         ]
         _run_when_asked(tasks, asking, runner, record, progress)
     if retries:
@@ -171,7 +206,7 @@ def run_stage(
         retry_failures(tasks, [section.id for section in sections], record, retries, runner)
     for number, task in enumerate(tasks):
         _close_section(task, resumed[number].seconds if resumed else 0.0)
-    for name, counted in errors.items():
-        if warning := counted.warning():
-            record.note("warning", executor=name, message=warning)
+    if data:
+        for doubt in _doubts(dict(zip(tasks, answers, strict=True)), data, runner):
+            record.doubt(doubt)
     return tasks

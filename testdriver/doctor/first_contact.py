@@ -57,7 +57,7 @@ def _reply_problem(exchange: Exchange) -> str:
     if exchange.replies.by_label:
         return NO_ANSWER
     if not exchange.replies.strays:
-        return "a test gets no reply" + ", only an echo of itself" * bool(exchange.replies.echoes)
+        return "a test gets no reply, only an echo of itself" if exchange.replies.echoes else "a test gets no reply"
     stray = exchange.replies.strays[0]
     if isinstance(stray, protocol.Unreadable):
         return stray.problem

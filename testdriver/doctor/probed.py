@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from testdriver.core.errors import UserError
 from testdriver.driver.exchange import Exchange
 from testdriver.driver.executors.base import Executor
+from testdriver.suites.suite import Suite
 
 _SILENCE_BEFORE_EXIT = 0.5
 
@@ -21,6 +22,10 @@ class ProbedExecutor:
     timeout: float
     flushes: bool = False
     answers_only_one: bool = False
+
+    def take(self, suite: Suite) -> None:
+        """From now on, the tests that it is asked are from this suite."""
+        self.executor = self.executor.for_suite(suite.info, suite.blocks)
 
     def ask(self, lines: bytes, until: Condition = Exchange.all_are_answered) -> Exchange:
         """Gets the replies by any means: an executor that may be buffering is told to exit."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from testdriver.core.block import Block
 from testdriver.core.exactjson import loads
 from testdriver.core.replies import judge
 from testdriver.core.results import Case, Outcome
 from testdriver.doctor.finding import Finding, fault
 from testdriver.doctor.first_contact import Test, line_of
 from testdriver.doctor.probed import ProbedExecutor
+from testdriver.suites.suite import Suite, sent_type
 
 # They are spread over the suite, whose first hundreds may all be invalid on purpose.
 _SAMPLES = 20
@@ -18,12 +18,16 @@ _MEND = (
 )
 
 
-def find_result(probed: ProbedExecutor, blocks: Sequence[Block]) -> tuple[Finding, Test | None]:
+def find_result(probed: ProbedExecutor, suites: Sequence[Suite]) -> tuple[Finding, Test | None]:
     """Whether any test gets a result. Rejections prove little, since a program may refuse all that it is given."""
     first: Finding | None = None
-    requests = [request for block in blocks for request in block.requests()]
-    for test in map(loads, requests[:: max(1, len(requests) // _SAMPLES)]):
+    requests = [(suite, request) for suite in suites for block in suite.blocks for request in block.requests()]
+    samples = [(suite, loads(request)) for suite, request in requests[:: max(1, len(requests) // _SAMPLES)]]
+    about = {"label": "valid-input", "test_type": sent_type(suites[0].type, suites[0].info)}
+    declared = [(suites[0], given | about) for given in probed.executor.valid_input]
+    for suite, test in [*declared, *samples]:
         label = test["label"]
+        probed.take(suite)
         exchange = probed.ask(line_of(test, label))
         reply = exchange.replies.by_label.get(label)
         verdict = judge(Case(label), reply, verify=False) if reply else None

@@ -27,7 +27,7 @@ def examine(request: DataRequest) -> Iterator[Finding]:
     version = check_version(probed)
     if not executor.speaks_protocol:
         probed.flushes, probed.answers_only_one = True, executor.isolates_tests
-        finding, test = find_result(probed, [block for suite in suites for block in suite.blocks])
+        finding, test = find_result(probed, suites)
     else:
         finding, test = find_answered_test(probed, [loads(suite.blocks[0].requests()[0]) for suite in suites])
     yield from (version, finding)
@@ -43,5 +43,6 @@ def examine(request: DataRequest) -> Iterator[Finding]:
         yield Finding("order", "skipped", "every test gets a process of its own")
     else:
         for suite in suites:
+            probed.take(suite)
             check = OrderCheck(probed, suite)
             yield from check.findings(selection.seed)

@@ -7,6 +7,7 @@ from typing import Any
 
 from testdriver.driver.exchange import Exchange
 from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.replies import protocol
 from testdriver.transport.link import Link
 from testdriver.transport.signals import Stop
@@ -51,7 +52,8 @@ class Probe:
 
     `status` is None if the process was still running. `seconds` estimates the start-up time.
     `problem` says why the executor cannot start. `exported` is what its set-up command exported.
-    `open_links` holds the link that was asked, if it was to be kept and can still take tests.
+    `open_links` holds the link that was asked, if it was to be kept and can still take tests. It was started
+    for suites with these `inputs`.
     """
 
     version: dict[str, Any] = field(default_factory=dict)
@@ -61,6 +63,7 @@ class Probe:
     problem: str = ""
     exported: dict[str, str] = field(default_factory=dict)
     open_links: list[Link] = field(default_factory=list)
+    inputs: Inputs = field(default_factory=Inputs)
 
     @property
     def showed_life(self) -> bool:
@@ -105,6 +108,7 @@ def _ask(executor: Executor, timeout: float, stop: Stop, keep_link: bool) -> Pro
         probe = Probe(protocol.parse_version(exchange.output) or {}, exchange.status, stderr, exchange.seconds)
         if keep_link and probe.version and probe.status is None and not exchange.input_ended:
             probe.open_links.append(exchange.detach())
+            probe.inputs = executor.inputs
     if not probe.version and probe.status in _SHELL_CANNOT_RUN:
         probe.problem = probe.stderr.splitlines()[-1] if probe.stderr else f"it exited with status {probe.status}"
     probe.problem = probe.problem or wrong_version(executor, probe.version)

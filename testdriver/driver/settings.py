@@ -16,7 +16,8 @@ DEFAULT_TIMEOUT = 10.0
 class DriverSettings:
     """How tests are run and judged. `wrappers` go around each link that carries tests, innermost first.
 
-    With `auto_jobs`, `jobs` is the most that may be used.
+    With `auto_jobs`, `jobs` is the most that may be used. With `allows_flaky`, as under --retries, the user has
+    said that a failure which does not come again fails no run.
     """
 
     timeout: float = DEFAULT_TIMEOUT
@@ -26,6 +27,7 @@ class DriverSettings:
     max_fail: int | None = None
     raw_utf8: bool = False
     verify: bool = True
+    allows_flaky: bool = False
     verifier: Verifier | None = None
     wrappers: tuple[LinkWrapper, ...] = ()
 
@@ -53,3 +55,16 @@ class Listener(Protocol):
 
     def note(self, topic: str, **fields: Any) -> None:
         """For the record: see RecordWriter.note."""
+
+
+class Unheard:
+    """A Listener for tests that run on the side, such as retries. The run has its progress and notes without them."""
+
+    def progress(self, finished: int, failed: int) -> None:
+        pass
+
+    def diagnostic(self, executor: str, text: str) -> None:
+        pass
+
+    def note(self, topic: str, **fields: Any) -> None:
+        pass

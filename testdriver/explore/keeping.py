@@ -1,6 +1,7 @@
 """`--keep`: adds findings to a native suite, so that ordinary runs ask about them from then on."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,14 @@ from testdriver.core.errors import DataError
 from testdriver.core.exactjson import dumps
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import Outcome
+from testdriver.driver.executors.inputs import Inputs
 from testdriver.explore.disputes import REFUSAL, RESULT, Hit, kind_of
 from testdriver.explore.recording import Explored, label_for
 from testdriver.files.guard import FileKind, Target
 from testdriver.files.writing import replacing
 from testdriver.suites import native
 from testdriver.suites.load import load_suite
-from testdriver.suites.suite import SUITE_FORMAT
+from testdriver.suites.suite import SUITE_FORMAT, Suite
 from testdriver.suites.writer import labels_in
 
 # Tests are only ever added, so the suite may be one that the user wrote. `check_suite` reads all of it.
@@ -49,7 +51,7 @@ def verifier_named_by(suite: SuiteInfo) -> str:
 
 
 def _test(
-    dispute: Hit, explored: Explored, reference: str | None, verifier: str, file_compare: Any
+    dispute: Hit, explored: Explored, reference: str | None, verifier: str, file_compare: Any, aside: Sequence[str]
 ) -> dict[str, Any] | None:
     names = explored.names
     columns = [names.index(reference)] if reference else dispute.majority
@@ -64,18 +66,23 @@ def _test(
     note = f"recorded from {', '.join(names[c] for c in columns)}"
     note += f"; needs --custom-verifier {verifier}" if verifier and kind_of(answer) == RESULT else ""
     # The input's own fields of these names win.
-    return test | {"tags": ["recorded"], "note": note} | test
+    annotation = {"tags": ["recorded"], "note": note}
+    return test | {name: annotation[name] for name in aside} | test
 
 
-def keep(path: Path, explored: Explored, reference: str | None, verifier: str) -> tuple[int, int]:
+def keep(path: Path, explored: Explored, suite: Suite, reference: str | None, verifier: str) -> tuple[int, int]:
     """Returns how many findings were added, and how many had no answer to expect. `verifier` judged them, if any."""
-    header = {"format": SUITE_FORMAT, "type": explored.sent_type}
+    inputs = Inputs.of(suite.info, suite.blocks)
+    header = {"format": SUITE_FORMAT, "type": explored.sent_type} | inputs.as_header()
+    # An executor is to get a finding as it got it during the search, without the tag and the note that are added here.
+    header["not_sent"] = [name for name in inputs.aside if not any(block.may_have(name) for block in suite.blocks)]
     header |= {"compare": explored.info.compare} if explored.info.compare else {}
     earlier, labels = dumps({"suite": header}), []
     if _has_tests(path):
         earlier, labels, header = path.read_bytes(), labels_in(path), native.read_header(path) or {}
     disputes = [f.dispute for f in explored.findings if not f.in_suite and label_for(f.dispute.input) not in labels]
-    tests = [test for each in disputes if (test := _test(each, explored, reference, verifier, header.get("compare")))]
+    made = (_test(each, explored, reference, verifier, header.get("compare"), inputs.aside) for each in disputes)
+    tests = list(filter(None, made))
     if tests:
         target_of(path).check()
         with replacing(path) as file:

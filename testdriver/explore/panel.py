@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from testdriver.core.errors import UserError
@@ -15,6 +15,7 @@ from testdriver.driver.settings import DriverSettings
 from testdriver.explore.disputes import Hit, Referee
 from testdriver.explore.fields import Input
 from testdriver.explore.warm import WarmExecutor
+from testdriver.suites.suite import Suite
 from testdriver.transport.signals import Stop
 from testdriver.triage.disagreement import FATAL
 
@@ -32,6 +33,10 @@ class Member:
     version: dict[str, Any]
     timeout: float
     start_up: float
+
+    def for_suite(self, suite: Suite) -> Self:
+        declared = self.declared.for_suite(suite.info, suite.blocks)
+        return replace(self, declared=declared, executor=self.executor.changed(inputs=declared.inputs))
 
 
 def member_of(executor: Executor, timeout: float, stop: Stop) -> Member:

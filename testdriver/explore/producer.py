@@ -72,6 +72,15 @@ def _subject(suite: Suite, executors: list[Executor]) -> _Subject:
     return _Subject(suite, [c for c in cases if lacking.isdisjoint(all_tags(c.label, c.tags))], executors)
 
 
+def _unread(members: Sequence[Member]) -> list[str]:
+    """Those of `tags` and `note` that no program gets. To vary one could make it an input."""
+    executors = [member.executor for member in members]
+    if any(executor.speaks_protocol for executor in executors):
+        return []
+    names = ("tags", "note")
+    return [name for name in names if all(name in e.inputs.aside and name not in e.fields_read for e in executors)]
+
+
 def _is_named(field: Field, names: Sequence[str]) -> bool:
     return any(f"{field.name}.".startswith(f"{name}.") for name in names)
 
@@ -161,7 +170,7 @@ class Exploration(Producer):
         for executor in subject.executors:
             if executor.name not in self._members:
                 self._members[executor.name] = member_of(executor, settings.timeout, run.stop)
-        members = [self._members[executor.name] for executor in subject.executors]
+        members = [self._members[executor.name].for_suite(suite) for executor in subject.executors]
         referee = Referee(subject.compare, settings.verifier or verifier_of(suite.info))
         inputs = [case.input for case in subject.cases]
         schema = InputSchema.of(subject.sent_type, suite.info.files, inputs)
@@ -173,7 +182,8 @@ class Exploration(Producer):
                 outside = OutsideInputs(options.generate, subject.sent_type, seed, deadline, run.stop)
                 resources.enter_context(closing(outside))
                 studied = studied + [Case("", given) for given in outside.peek(_OUTSIDE_INPUTS_STUDIED)]
-            fields = self._free_fields(learn_fields(studied, schema, panel, part_way(deadline, _SHARE_FOR_LEARNING)))
+            learnt = learn_fields(studied, schema, panel, part_way(deadline, _SHARE_FOR_LEARNING))
+            fields = self._free_fields([field for field in learnt if not _is_named(field, _unread(members))])
             reducer = Reducer(panel, fields, schema, deadline)
             search: Search = Search(panel, reducer, deadline, lambda: progress.show(search))
             resources.callback(self._conclude, subject, panel, search, run)
@@ -217,11 +227,11 @@ class Exploration(Producer):
         elif not (search.tally.compared or run.stop.requested):
             record.note("warning", message=f"{suite.type}: no new input got two answers")
         if options.keep:
-            self._keep(options.keep, explored, record)
+            self._keep(options.keep, explored, suite, record)
 
-    def _keep(self, path: Path, explored: Explored, record: RecordWriter) -> None:
+    def _keep(self, path: Path, explored: Explored, suite: Suite, record: RecordWriter) -> None:
         verifier = self._request.verifier or keeping.verifier_named_by(explored.info)
-        added, undecided = keeping.keep(path, explored, self._options.reference, verifier)
+        added, undecided = keeping.keep(path, explored, suite, self._options.reference, verifier)
         say(f"{plural(added, 'test')} added to {path}")
         if added and verifier:
             problem = f"the findings were judged by a verifier, which a native suite cannot name: run {path} with"

@@ -75,8 +75,11 @@ def test_without_a_limit_a_slow_test_passes():
 def test_a_crash_that_needs_an_earlier_test_blames_nobody_but_is_noted():
     heard = drive(sound_cases(6, t1="poison", t4="victim"))
     assert heard.outcomes() == dict.fromkeys(range(6), "pass")
-    (note,) = heard.notes
+    doubt, note = heard.notes
+    assert (doubt["topic"], doubt["executor"]) == ("doubt", "fake")
     assert (note["topic"], note["incident"]) == ("warning", {"label": "t4", "index": 4, "sent": [[0, 6]]})
+    flaky = drive(sound_cases(6, t1="poison", t4="victim"), allows_flaky=True)
+    assert [note["topic"] for note in flaky.notes] == ["warning"]
 
 
 @pytest.mark.parametrize(("habit", "words"), [("dead", "exited with status 1"), ("mute", "raise --timeout")])

@@ -109,6 +109,6 @@ def test_killing_the_browser_in_mid_run_loses_no_test(browsers):
         tests = [echo(str(number), str(number)) for number in range(3000)]
         tests[1500] |= {"action": "fetch", "url": f"http://127.0.0.1:{server.server_port}"}
         write_suite("echo.jsonl", tests)
-        done = cli("--exec=chromium:page.html", "--data=echo.jsonl", "--timeout=60", "--json")
+        done = cli("--exec=chromium:page.html", "--data=echo.jsonl", "--timeout=60", "--retries=1", "--json")
     assert killed and "was killed by SIGKILL" in done.stderr
     assert (done.returncode, json.loads(done.stdout)["counts"]["pass"]) == (0, 3000)

@@ -60,15 +60,6 @@ def test_a_code_must_be_equal():
     assert outcomes_of("run") == {"E1": "pass", "E10": "fail"}
 
 
-@pytest.mark.parametrize(("rejects", "passes"), [("()", "1 test"), ("Exception", "2 tests")])
-def test_glue_that_throws_raises_a_warning_across_suites(rejects, passes):
-    write_suite("data/valid.jsonl", VALID)
-    write_suite("data/invalid.jsonl", INVALID)
-    done = cli("--exec", executor(f'serve(lambda t: t["tmol"], rejects={rejects})'), "--data", "data", "--json")
-    [warning] = json.loads(done.stdout)["warnings"]
-    assert f"passed {passes} {SAME_ERROR}" in warning and "KeyError: 'tmol'" in warning
-
-
 def test_errors_as_rejections_last_through_the_record():
     write_suite("json.jsonl", [*INVALID, {"label": "strict", "text": "[1", "verify": [1]}])
     table = f"[executors.old]\ncommand = {json.dumps(executor(OLDER_PARSER))}\nerrors_are_rejections = true\n"
@@ -127,7 +118,7 @@ def test_doctor_takes_a_rejection_as_a_reply_and_sees_one_that_depends_on_order(
 
 def test_rejections_cross_a_faulty_link():
     tests = [{"label": f"t{n}", "text": "[", "compare": "rejected"} for n in range(3000)]
-    done = run(PARSER, tests, "--failure-model", "(42, 10, 10)")
+    done = run(PARSER, [*tests, *VALID], "--failure-model", "(42, 10, 10)")
     assert done.returncode == 0, done.stdout + done.stderr
     assert {result["outcome"] for result in results_of("run")} == {"pass"}
     assert Record(Path("run")).notes("fault")

@@ -64,7 +64,8 @@ def test_one_fault_touches_one_test(fault, habits):
     done, results = run_scripted(tests, "--timeout", TIMEOUT, habits=habits)
     assert results["t7"]["outcome"] == OUTCOME_OF_FAULT[fault]
     assert not_passing(results).keys() <= {"t7"}
-    assert done.returncode == (0 if OUTCOME_OF_FAULT[fault] in ("pass", "unsupported") else 1)
+    status = 0 if OUTCOME_OF_FAULT[fault] in ("pass", "unsupported") else 1
+    assert done.returncode == (2 if fault == "unlabelled" else status)
     assert results["t7"]["outcome"] == "pass" or results["t7"]["reason"]
 
 

@@ -9,6 +9,7 @@ from testdriver.datarun.request import DataOptions
 from testdriver.project.data import data_request
 from testdriver.project.project import Project
 from testdriver.project.request import settings_here
+from testdriver.record.reader import Record
 from testdriver.run.execute import execute_as_library
 from testdriver.run.expectations import Expectations
 from testdriver.run.request import Output, RunRequest
@@ -22,6 +23,11 @@ def write_project(tables, tests):
 
 def run_project(tables, tests, **options):
     write_project(tables, tests)
+    return run_config(**options)
+
+
+def run_config(**options):
+    """Runs the executor `it` of the config that is there."""
     request = data_request(DataOptions(executors=("it",), **options), Project.open())
     output = Output(Path("run"), Expectations([]))
     return Run(
@@ -40,11 +46,13 @@ def outcomes(results):
 def assert_all_pass(tables, tests, **options):
     run = run_project(tables, tests, **options)
     assert list(run.failures()) == []
-    assert run.counts["pass"] == len(tests)
+    assert (run.counts["pass"], run.exit_status) == (len(tests), 0)
     return run
 
 
-def version_in(run):
-    from testdriver.record.reader import Record
+def doubts_in(run):
+    return list(map(str, Record(run.folder).doubts))
 
+
+def version_in(run):
     return Record(run.folder).sections[0].version

@@ -1,5 +1,5 @@
 // One line in, one line out. Nothing here depends on Node, so a browser can load it too.
-import { parse, stringify } from "./json.js";
+import { parse, quote, stringify } from "./json.js";
 
 /** Throw it, with the reason, for a test that the implementation has no way to express. */
 export class Unsupported extends Error {}
@@ -7,32 +7,23 @@ export class Unsupported extends Error {}
 /** Throw it, with a code or the reason, when the implementation refuses the input. */
 export class Rejected extends Error {}
 
-function resultLine(label, result) {
-  if (typeof result === "string" || typeof result === "boolean") return JSON.stringify({ label, result });
+/** The reply that gives a result. `convert` is as for `stringify`. */
+export function resultLine(label, result, convert) {
   try {
     if (result === undefined) throw new Error("the handler returned nothing");
-    return `{"label":${JSON.stringify(label)},"result":${stringify(result)}}`;
+    return `{"label":${quote(label)},"result":${stringify(result, convert)}}`;
   } catch (error) {
     // Not an error, which a test may expect: the implementation accepted the input.
-    return JSON.stringify({ label, unusable: `the result has no JSON form: ${error.message}` });
+    return stringify({ label, unusable: `the result has no JSON form: ${error?.message}` });
   }
 }
 
 function failureLine(label, error, rejects) {
-  if (error instanceof Unsupported) return JSON.stringify({ label, unsupported: error.message || true });
+  if (error instanceof Unsupported) return stringify({ label, unsupported: error.message || true });
   const traceback = error?.stack;
-  if (error instanceof Rejected) return JSON.stringify({ label, rejected: error.message || true, traceback });
+  if (error instanceof Rejected) return stringify({ label, rejected: error.message || true, traceback });
   const key = rejects.some((kind) => error instanceof kind) ? "rejected" : "error";
-  return JSON.stringify({ label, [key]: String(error) || true, traceback });
-}
-
-function parseTest(line) {
-  try {
-    const test = parse(line);
-    return typeof test.label === "string" ? test : undefined;
-  } catch {
-    return undefined;
-  }
+  return stringify({ label, [key]: String(error) || true, traceback });
 }
 
 function callHandler(handlers, test) {
@@ -41,11 +32,8 @@ function callHandler(handlers, test) {
   return handlers[test.test_type](test);
 }
 
-// The reply to any line but #VERSION and #EXIT; a promise of it, if the handler is async.
-export function replyTo(line, handlers, rejects = []) {
-  if (line.startsWith("#")) return "# unknown command";
-  const test = parseTest(line);
-  if (!test) return "! not a test";
+/** The reply to a test; a promise of it, if the handler is async. */
+export function answerWith(handlers, rejects, test) {
   const { label } = test;
   try {
     const result = callHandler(handlers, test);
@@ -57,4 +45,16 @@ export function replyTo(line, handlers, rejects = []) {
   } catch (error) {
     return failureLine(label, error, rejects);
   }
+}
+
+/** The reply to any line but #VERSION and #EXIT. If the line is a test, `read` parses it and `answer` gets it. */
+export function replyTo(line, answer, read = parse) {
+  if (line.startsWith("#")) return "# unknown command";
+  let test;
+  try {
+    test = read(line);
+  } catch {
+    return "! not a test";
+  }
+  return typeof test?.label === "string" ? answer(test) : "! not a test";
 }

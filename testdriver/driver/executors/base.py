@@ -9,10 +9,13 @@ from typing import Annotated, Any, ClassVar, Self
 import msgspec
 from msgspec import Struct
 
+from testdriver.core.block import Block
 from testdriver.core.commands import OptionalCommand, words_of
 from testdriver.core.errors import UserError
 from testdriver.core.identity import Identity
+from testdriver.core.metadata import SuiteInfo
 from testdriver.core.tables import INTERNAL, Seconds
+from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.executors.shell_lines import print_tests
 from testdriver.driver.replies import protocol
 from testdriver.transport.link import Link
@@ -58,6 +61,8 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     without: dict[str, str] = {}
     # Suites that it runs in place of the run's.
     data: tuple[Path, ...] = ()
+    # Inputs that it must accept. They show that it works at all, where the suites have only invalid ones.
+    valid_input: tuple[dict[str, Any], ...] = ()
 
     name: Annotated[str, INTERNAL] = ""
     # Set where the name is not simply the implementation's.
@@ -66,6 +71,8 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     required_version: Annotated[str, INTERNAL] = ""
     # The executors that `member_names` names.
     members: Annotated[tuple[Any, ...], INTERNAL] = ()
+    # Which fields are the input in the suite at hand; see `for_suite`.
+    inputs: Annotated[Inputs, INTERNAL] = Inputs()
 
     # Whether the user's own code speaks the protocol. It may then get it wrong, and `doctor` probes for that.
     speaks_protocol: ClassVar[bool] = False
@@ -100,6 +107,10 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
 
     def with_variables(self, variables: Mapping[str, str]) -> Self:
         return self.changed(environment={**self.environment, **variables})
+
+    def for_suite(self, info: SuiteInfo, blocks: Sequence[Block]) -> Self:
+        """The executor that runs this suite. One that speaks the protocol gets whole tests, and so stays as it is."""
+        return self if self.speaks_protocol else self.changed(inputs=Inputs.of(info, blocks))
 
     def as_json(self) -> dict[str, Any]:
         stored: dict[str, Any] = msgspec.to_builtins(self, enc_hook=lambda path: str(path.absolute()))

@@ -3,13 +3,21 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import msgspec
+
+from testdriver.core.block import Block
 from testdriver.core.errors import KeyProblem
 from testdriver.core.exactjson import compact_json
+from testdriver.core.metadata import SuiteInfo
 from testdriver.driver.executors.base import Executor, RecordedTest
+from testdriver.files.locations import bundled
 
-_HOSTS = {"python": ("python3", "python_host.py"), "node": ("node", "node_host.cjs")}
+_HOSTS = {
+    "python": ("python3", Path(__file__).with_name("python_host.py")),
+    "node": ("node", bundled("executors") / "node" / "host" / "main.js"),
+}
 _SPEC = re.compile(r"(?P<language>python|node):(?P<module>.+):(?P<function>(?:[\w$]+(?:\(\))?\.)*[\w$]+)")
 # What a host gives as its platform if it cannot tell the module's package.
 _RUNTIMES = ("Python", "NodeJS")
@@ -35,18 +43,25 @@ class Call(Executor, frozen=True):
     def process(self) -> list[str]:
         parts = self._parts()
         interpreter, script = _HOSTS[parts.pop("language")]
-        settings = {**parts, "args": self.args, "rejects": self.rejects}
-        return [interpreter, str(Path(__file__).with_name(script)), compact_json(settings)]
+        settings = {**parts, "args": self.args, "rejects": self.rejects, **msgspec.structs.asdict(self.inputs)}
+        # On Windows the interpreter may be a batch file, which cannot be given a percent sign.
+        return [interpreter, str(script), compact_json(settings).replace("%", "\\u0025")]
 
     @property
     def fields_read(self) -> Sequence[str]:
         return self.args or ()
 
+    def for_suite(self, info: SuiteInfo, blocks: Sequence[Block]) -> Self:
+        return super().for_suite(info, blocks) if self.args is None else self
+
     def tells_version(self, reply: Mapping[str, Any]) -> bool:
         return reply.get("platform") not in _RUNTIMES
 
     def source_files(self) -> list[Path]:
-        return [(self.folder or Path()) / (self._parts()["module"] + suffix) for suffix in ("", ".py", ".js")]
+        return [
+            (self.folder or Path()) / (self._parts()["module"] + suffix)
+            for suffix in ("", ".py", ".js", ".mjs", ".cjs")
+        ]
 
     def debug(self, test: RecordedTest, scratch: Path) -> int:
         from testdriver.transport.foreground import run_in_foreground

@@ -13,6 +13,7 @@ from testdriver.core.exactjson import dumps, loads_as_written, request_as_writte
 from testdriver.core.replies import Reply, judge, rejection_in
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.driver.executors.base import Executor, RecordedTest
+from testdriver.driver.executors.inputs import DRIVERS_FIELDS
 from testdriver.driver.replies import protocol
 from testdriver.transport.link import Ended, Event, Link, Output
 from testdriver.transport.system import system
@@ -23,9 +24,14 @@ _TWO_NAMES = "`chain` takes the names of two executors, or two lists of names"
 
 
 class Chain(Executor, frozen=True):
-    """Two other executors, by their names. With a list in place of a name, the table stands for every such pair."""
+    """Two other executors, by their names. With a list in place of a name, the table stands for every such pair.
+
+    A pass must rest on the first one's result. So the second gets the rest of the test only if it is known to read
+    the result's field: because that is the only one that it names, or because `between` says so.
+    """
 
     chain: tuple[str, ...]
+    between: str | None = None
 
     def __post_init__(self) -> None:
         if len(self.chain) != 2 or not all(self.chain):
@@ -46,26 +52,50 @@ class Chain(Executor, frozen=True):
 
     def with_members(self, members: Sequence[Executor]) -> Self:
         """Their set-up commands become part of the chain's, each in its own folder."""
+        self._check_between(members[1])
         setups = [system.setup_in_folder(m.setup, str((m.folder or Path()).absolute())) for m in members if m.setup]
         return super().with_members([m.changed(setup="") for m in members]).changed(setup="".join(setups) + self.setup)
+
+    def _check_between(self, second: Executor) -> None:
+        named = list(dict.fromkeys(second.fields_read))
+        if self.between is None and len(named) > 1:
+            problem = f"{second.name} reads several fields, and any of them could be for the first one's result"
+            raise KeyProblem([], problem, f'Say which, as in between = "{named[0]}".')
+        if self.between is not None and self.between not in named and not second.speaks_protocol:
+            problem = f"`between` is '{self.between}', and the table of {second.name} names no such field"
+            raise KeyProblem(["between"], problem)
 
     def prepared(self, optimised: bool = False) -> Self:
         return self.changed(members=tuple(member.prepared(optimised) for member in self.members))
 
     def _in_chain(self) -> list[Executor]:
         """The members. The chain's variables, which include those of --env and of set-up, go on top of their own."""
-        return [member.with_variables(self.environment).changed(setup=self.setup) for member in self.members]
+        first, second = (member.with_variables(self.environment).changed(setup=self.setup) for member in self.members)
+        return [first.changed(inputs=self.inputs), second]
 
     @property
     def field_between(self) -> str:
         """The field in which the second executor gets the first one's result."""
-        return next(iter(self.members[1].fields_read), "input")
+        return self.between or next(iter(self.members[1].fields_read), "input")
+
+    @property
+    def fields_read(self) -> Sequence[str]:
+        first, second = self.members
+        named = [*first.fields_read, *(name for name in second.fields_read if name != self.field_between)]
+        # Nothing else shows that a protocol executor reads this field, and not the test's own under another name.
+        must_replace = self.between not in (None, "input") and second.speaks_protocol
+        return [*named, self.field_between] if must_replace else named
+
+    def passed_on(self, test: Mapping[str, Any], result: Any) -> dict[str, Any]:
+        """The test that the second executor gets."""
+        kept = test if self.between else {name: test[name] for name in DRIVERS_FIELDS if name in test}
+        return {**kept, self.field_between: result}
 
     def open(self) -> Link:
         first, second = self._in_chain()
         link = first.open()
         try:
-            return ChainLink(_End(first.name, link), _End(second.name, second.open()), self.field_between)
+            return ChainLink(_End(first.name, link), _End(second.name, second.open()), self)
         except BaseException:
             link.close()
             raise
@@ -85,7 +115,7 @@ class Chain(Executor, frozen=True):
         first, second = self._in_chain()
         if "between" not in test.reply:
             return [(first, test)]
-        passed_on = loads_as_written(test.request) | {self.field_between: test.reply["between"]}
+        passed_on = self.passed_on(loads_as_written(test.request), test.reply["between"])
         return [(first, test), (second, msgspec.structs.replace(test, request=request_as_written(passed_on)))]
 
 
@@ -112,9 +142,9 @@ class _End:
 class ChainLink:
     """A Link over two links. It ends when the second does, with the status of the one that failed."""
 
-    def __init__(self, first: _End, second: _End, field: str) -> None:
+    def __init__(self, first: _End, second: _End, chain: Chain) -> None:
         self._first, self._second = first, second
-        self._field = field
+        self._chain = chain
         self._owes_version = False
 
     def send(self, lines: bytes) -> None:
@@ -195,12 +225,12 @@ class ChainLink:
         if isinstance(reply, protocol.Unreadable):
             return {"unusable": f"{end.name}: {reply.problem}"}
         if test is None:
-            return {"unusable": f"{end.name} answered twice"}
+            return {"unusable": f"{end.name}: {reply.get('unusable') or 'it answered twice'}"}
         if end is self._second:
-            return self._last_reply(label, reply) | {"between": test[self._field]}
+            return self._last_reply(label, reply) | {"between": test[self._chain.field_between]}
         if not _has_result(label, reply):
             return reply
-        self._second.tests[label] = test | {self._field: reply["result"]}
+        self._second.tests[label] = self._chain.passed_on(test, reply["result"])
         self._second.link.send(request_as_written(self._second.tests[label]) + b"\n")
         return None
 
@@ -210,5 +240,7 @@ class ChainLink:
         if _has_result(label, reply) or verdict.outcome in (Outcome.CRASH, Outcome.UNSUPPORTED):
             return reply
         why = verdict.message or verdict.reason
+        if not (self._chain.between or self._chain.members[1].fields_read) and self._chain.members[1].speaks_protocol:
+            why += " (it gets only `input`, unless the chain has `between`)"
         kept = {"traceback": reply["traceback"]} if "traceback" in reply else {}
         return {"unusable": f"{self._second.name} cannot read what {self._first.name} wrote: {why}", **kept}

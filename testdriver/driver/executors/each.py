@@ -20,7 +20,7 @@ from testdriver.core.exactjson import MAX_NESTING, dumps, loads, loads_as_writte
 from testdriver.core.replies import Reply
 from testdriver.core.text import shorten, show_value
 from testdriver.driver.executors.base import Executor, RecordedTest
-from testdriver.driver.executors.placeholders import Feed, Unusable, feed_for, fields_in, uses_files
+from testdriver.driver.executors.placeholders import Feed, Unusable, feed_for, fields_in, may_use_files
 from testdriver.driver.executors.shell_lines import SCRATCH, print_bytes, quoted
 from testdriver.driver.replies import protocol
 from testdriver.transport.link import Ended, Event, Output, Stderr
@@ -59,7 +59,7 @@ class Each(Executor, frozen=True):
         return EachLink(self)
 
     def feed(self, test: Mapping[str, Any], scratch: Path) -> Feed:
-        return feed_for(self.words, self.stdin, test, scratch)
+        return feed_for(self.words, self.stdin, test, self.inputs, scratch)
 
     @property
     def fields_read(self) -> Sequence[str]:
@@ -134,6 +134,7 @@ class _Attempt:
         self._each = each
         self._stdout = bytearray()
         self._stderr = b""
+        self._scratch: Path | None = None
         self._resources = ExitStack()
         try:
             self._start(program, test)
@@ -143,11 +144,10 @@ class _Attempt:
             self.reply = {"unusable": f"{each.words[0]} cannot start: {error.strerror or error}"}
 
     def _start(self, program: str, test: dict[str, Any]) -> None:
-        folder = Path()
-        if uses_files(self._each.words):
+        if may_use_files(self._each.words):
             scratch = tempfile.TemporaryDirectory(prefix="testdriver-", ignore_cleanup_errors=True)
-            folder = Path(self._resources.enter_context(scratch))
-        feed = self._each.feed(test, folder)
+            self._scratch = Path(self._resources.enter_context(scratch)).resolve()
+        feed = self._each.feed(test, self._scratch or Path())
         feed.write_files()
         self._process = ProcessLink([program, *feed.words[1:]], self._each.folder, self._each.environment)
         self._resources.callback(self._process.close)
@@ -170,17 +170,28 @@ class _Attempt:
                 self.reply = {"unusable": _TOO_LONG}
             if time.monotonic() >= deadline:
                 break
-        return [Stderr(written)] if written else []
+        return [Stderr(self._stable(written))] if written else []
+
+    def _stable(self, output: bytes) -> bytes:
+        """The output without the temporary folder, whose name is random. A file in it is left with its bare name."""
+        if self._scratch is None:
+            return output
+        folder = f"{self._scratch}{os.sep}"
+        # As it is, and as JSON or a literal of a program spells it.
+        for spelling in (folder, folder.replace("\\", "\\\\"), folder.replace("/", "\\/"), folder.replace("\\", "/")):
+            output = output.replace(os.fsencode(spelling), b"")
+        # What is left is the folder by itself, or in a relative path.
+        return output.replace(os.fsencode(self._scratch.name), b"testdriver-files")
 
     def _reply_for(self, status: int) -> Reply:
         if status in self._each.reject:
-            said = (self._stderr or self._stdout[:_STDERR_BYTES]).decode(errors="replace").strip()
+            said = self._stable(self._stderr or bytes(self._stdout[:_STDERR_BYTES])).decode(errors="replace").strip()
             return {"rejected": shorten(said, _REASON_CHARACTERS) or f"exit status {status}"}
         if status:
             hint = ", which is not in `reject`" if 0 < status < 126 else ""
             return {"crashed": f"{self._each.words[0]} {describe_status(status)}{hint}"}
         try:
-            return {"result": _result(bytes(self._stdout), self._each.stdout)}
+            return {"result": _result(self._stable(bytes(self._stdout)), self._each.stdout)}
         except Unusable as problem:
             return {"unusable": str(problem)}
 

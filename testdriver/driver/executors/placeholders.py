@@ -5,15 +5,29 @@ import binascii
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from testdriver.core.exactjson import dumps_as_written
+from testdriver.driver.executors.inputs import Inputs
 
-# {name}, {name:file} or {name:file.suffix}. Doubled braces make that plain text, and ${name} is a script's own.
-_PLACEHOLDER = re.compile(r"(?<!\$)(\{)?\{(?P<name>[^\W\d][\w.-]*)(?::file(?P<suffix>[.\w-]*))?\}(?(1)\})")
+_NAME = r"[^\W\d][\w.-]*"
+# Words in braces that are no placeholder, such as `{ input }` or `{input:flie}`. They may be meant for one.
+_ALMOST_A_PLACEHOLDER = re.compile(r"(?<![${])\{(?P<name>[\w .-]+)(?::\w[\w.-]*)?\}")
+_ALIKE = 0.8
+
+
+@lru_cache(maxsize=256)
+def _placeholder(fields: tuple[str, ...] = ()) -> re.Pattern[str]:
+    """Matches {name}, {name:file} or {name:file.suffix}. Doubled braces make that text, and ${name} is a script's own.
+
+    Braces are common in scripts, as in `{print $1}`. So a name with a space or a sign in it must be among `fields`.
+    """
+    names = "|".join([_NAME, *map(re.escape, filter(None, fields))])
+    return re.compile(rf"(?<!\$)(\{{)?\{{(?P<name>{names})(?::file(?P<suffix>[.\w-]*))?\}}(?(1)\}})")
 
 
 class Unusable(Exception):
@@ -44,16 +58,29 @@ def as_bytes(value: Any) -> bytes:
     return dumps_as_written(value)
 
 
-def _placeholders(words: Sequence[str]) -> list[re.Match[str]]:
-    return [match for word in words for match in _PLACEHOLDER.finditer(word) if not match[1]]
+def _placeholders(words: Sequence[str], fields: tuple[str, ...] = ()) -> list[re.Match[str]]:
+    return [match for word in words for match in _placeholder(fields).finditer(word) if not match[1]]
 
 
 def fields_in(words: Sequence[str]) -> list[str]:
+    """The fields that a command names, as far as that can be told without a test."""
     return [match["name"] for match in _placeholders(words)]
 
 
-def uses_files(words: Sequence[str]) -> bool:
-    return any(match["suffix"] is not None for match in _placeholders(words))
+def may_use_files(words: Sequence[str]) -> bool:
+    return any(":file" in word for word in words)
+
+
+@lru_cache(maxsize=256)
+def _slip_in(words: tuple[str, ...], fields: tuple[str, ...]) -> str:
+    """Why the command cannot be used, if it has braces that nearly name a field. It would run without that field."""
+    for word in words:
+        for match in _ALMOST_A_PLACEHOLDER.finditer(_placeholder(fields).sub("#", word)):
+            from difflib import get_close_matches
+
+            for meant in get_close_matches(match["name"].strip(), fields, 1, _ALIKE):
+                return f"{match[0]} names no field; write {{{meant}}} or {{{meant}:file}}"
+    return ""
 
 
 def _field(test: Mapping[str, Any], name: str) -> bytes:
@@ -62,19 +89,22 @@ def _field(test: Mapping[str, Any], name: str) -> bytes:
     return as_bytes(test[name])
 
 
-def _stdin(words: Sequence[str], stdin: str | None, test: Mapping[str, Any]) -> bytes:
-    if stdin is not None:
-        return _field(test, stdin)
-    if fields_in(words):
-        return b""
-    if "input" in test:
-        return _field(test, "input")
-    own = {name: value for name, value in test.items() if name not in ("label", "test_type")}
+def _default_stdin(own: Mapping[str, Any]) -> bytes:
+    if "input" in own:
+        return as_bytes(own["input"])
     return as_bytes(*own.values()) if len(own) == 1 else dumps_as_written(own)
 
 
-def feed_for(words: Sequence[str], stdin: str | None, test: Mapping[str, Any], folder: Path) -> Feed:
+def _file_name(field: str) -> str:
+    """The field's name, with any character that could lead out of the folder spelt as a number."""
+    return re.sub(r"^\.|[^\w.-]", lambda sign: f"%{ord(sign[0]):X}", field)
+
+
+def feed_for(words: Sequence[str], stdin: str | None, test: Mapping[str, Any], inputs: Inputs, folder: Path) -> Feed:
     """What the process for a test gets, with its files in `folder`. Raises Unusable."""
+    fields = (*test, *inputs.order)
+    if slip := _slip_in(tuple(words), fields):
+        raise Unusable(slip)
     files: dict[Path, bytes] = {}
 
     def fill(match: re.Match[str]) -> str:
@@ -82,11 +112,14 @@ def feed_for(words: Sequence[str], stdin: str | None, test: Mapping[str, Any], f
             return match[0][1:-1]
         content = _field(test, match["name"])
         if match["suffix"] is not None:
-            path = folder / (match["name"] + match["suffix"])
+            path = folder / (_file_name(match["name"]) + match["suffix"])
             files[path] = content
             return str(path)
         if b"\0" in content:
             raise Unusable(f"the field '{match['name']}' has a NUL, which no argument can hold; use stdin or a file")
         return os.fsdecode(content)
 
-    return Feed([_PLACEHOLDER.sub(fill, word) for word in words], _stdin(words, stdin, test), files)
+    filled = [_placeholder(fields).sub(fill, word) for word in words]
+    if stdin is not None:
+        return Feed(filled, _field(test, stdin), files)
+    return Feed(filled, b"" if _placeholders(words, fields) else _default_stdin(inputs.of_test(test)), files)

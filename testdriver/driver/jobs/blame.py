@@ -9,6 +9,7 @@ import math
 from testdriver.core.ranges import as_ranges
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.text import show_value
+from testdriver.driver.jobs.review import review
 from testdriver.driver.jobs.session import Ending, Session
 from testdriver.driver.jobs.task import Task
 from testdriver.driver.replies.batch import Batch, label_of
@@ -93,6 +94,8 @@ class Blame:
             while session.ending is None and session.pending.waiting:
                 session.wait(limit, patience)
             session.finish()
+        if counts:
+            review(self._task, session)
         return session
 
     def _run_alone(self, test: Batch, limit: float, counts: bool = True) -> Session:
@@ -201,7 +204,12 @@ class Blame:
         return verdict
 
     def _report_incident(self, session: Session) -> None:
+        """The warning has the details, from which `repro` looks for the cause."""
         task = self._task
+        if not task.run.settings.allows_flaky:
+            cause = f"it {session.how_it_ended} during {task.type}, and no single test is to blame"
+            remedy = "`testdriver repro` looks for the tests that it takes. To let chance failures pass: retries = 1"
+            task.doubt_once("incident", cause, remedy)
         if task.count_incident() <= _INCIDENTS_KEPT:
             index, label = session.unanswered.indices[0], label_of(session.unanswered.expected[0])
             task.note(

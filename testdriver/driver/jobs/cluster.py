@@ -144,7 +144,8 @@ class Cluster:
 
     def _submit(self, task: Task, batch: Batch, workers: list[str]) -> Any:
         block = pack_lines(batch.requests, batch.expected)
-        chunk = Chunk(task.type, task.compare, block, task.state.probe.version, task.last_answered, task.verifier)
+        version = task.state.probe.version
+        chunk = Chunk(task.type, task.compare, block, version, task.last_answered, task.verifier, task.inputs)
         work = _sealed(partial(run_chunk, self._setups[task.name], chunk))
         had_canary, get_worker = chunk.canary is not None, self._dask.get_worker
 
@@ -170,7 +171,7 @@ class Cluster:
         # A chunk of nothing but bad tests looks like a dead executor to a worker that has no canary.
         is_dead = results.gave_up and (had_canary or not task.last_answered)
         for note in results.notes:
-            if note["topic"] == "warning" or (is_dead and not task.gave_up):
+            if note["topic"] in ("warning", "doubt") or (is_dead and not task.gave_up):
                 task.run.listener.note(**note)
         if is_dead:
             task.give_up(results.gave_up)

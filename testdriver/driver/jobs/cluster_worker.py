@@ -12,6 +12,7 @@ from testdriver.core.metadata import SectionInfo
 from testdriver.core.replies import Verifier
 from testdriver.core.results import Outcome, Verdict
 from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.jobs.queue import TestQueue
 from testdriver.driver.jobs.scheduler import run_tasks
 from testdriver.driver.jobs.task import ExecutorState, RunContext, Task
@@ -45,6 +46,7 @@ class Chunk:
     version: dict[str, Any]
     canary: Test | None
     verifier: Verifier | None = None
+    inputs: Inputs = field(default_factory=Inputs)
 
 
 @dataclass
@@ -111,7 +113,7 @@ def run_chunk(setup: WorkerSetup, chunk: Chunk) -> ChunkResults:
         return ChunkResults(refused=probe_here(setup))
     results = ChunkResults()
     run = RunContext(replace(setup.settings, jobs=1), results, Stop())
-    task = Task(state, chunk.type, chunk.compare, TestQueue([chunk.block]), results, run, chunk.verifier)
+    task = Task(state, chunk.type, chunk.compare, TestQueue([chunk.block]), results, run, chunk.verifier, chunk.inputs)
     if chunk.canary:
         task.answered((chunk.block.count, *chunk.canary[1:]))
     run_tasks([task], run)

@@ -2,6 +2,7 @@
 
 from testdriver.core.block import typical_bytes
 from testdriver.driver.jobs.blame import Blame
+from testdriver.driver.jobs.review import review
 from testdriver.driver.jobs.session import Ending, Session
 from testdriver.driver.jobs.task import Task
 from testdriver.driver.replies.batch import Batch
@@ -62,6 +63,7 @@ class Job:
                 task.queue.give_back(session.unanswered)
                 continue
             self._learn_from(session)
+            review(task, session)
             self._blame.follow_up(session)
 
     def _room(self, held: int, sent: int) -> int:
@@ -113,7 +115,3 @@ class Job:
         elif self._buffering.buffers or (session.ending is Ending.TIMED_OUT and not session.settled):
             working = self._task.run.clock() - session.started - session.startup
             self._window.buffered_batch_took(working, task.timeout)
-        if session.pending.matched_by_position:
-            task.warn_once("unlabelled", "left out the label of some replies; they were matched by position")
-        if session.ending is Ending.CRASHED and not session.unanswered:
-            task.warn_once("exit status", f"{session.how_it_ended} after it had answered every test")

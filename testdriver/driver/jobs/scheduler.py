@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.tags import all_tags
@@ -11,6 +11,9 @@ from testdriver.driver.jobs.auto_jobs import AutoJobs, Reading
 from testdriver.driver.jobs.job import Job
 from testdriver.driver.jobs.session import TICK_SECONDS
 from testdriver.driver.jobs.task import RunContext, Task
+
+# What runs tasks: `run_tasks`, or a cluster.
+Runner = Callable[[Sequence[Task], RunContext], None]
 
 
 def settle_opted_out(task: Task) -> None:

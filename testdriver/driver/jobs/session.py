@@ -19,10 +19,6 @@ _STDERR_BYTES = 4000
 _NOTABLE_SECONDS = 0.1
 # With more replies in one read the executor is batching them, and the wait belongs to none.
 _TIMEABLE_REPLIES = 64
-_ECHO_WARNING = (
-    "echoes its requests on stdout, and the echoes were ignored. "
-    "The usual causes are a debug print, and a terminal as in `docker run -t` or `ssh -t`"
-)
 
 
 class Ending(Enum):
@@ -63,7 +59,7 @@ class Session:
         self._learns = learns
         self.input_ended_at: float | None = None
         self._replies_before_end = 0
-        self._link, self.told_version = task.state.open_link()
+        self._link, self.told_version = task.state.open_link(task.inputs)
         info = LinkInfo(task.name, task.type, next(task.link_numbers))
         for wrap in task.run.settings.wrappers:
             self._link = wrap(self._link, info)
@@ -149,8 +145,6 @@ class Session:
             self.pending.diagnostics.append(shorten(tail.decode(errors="replace"), 200))
         if self.ending is not Ending.HALTED:
             self.unanswered = self.pending.close(-1 if self.ending is Ending.INJECTED else self.status)
-        if self.pending.echoes:
-            self._task.warn_once("echo", _ECHO_WARNING)
         self._flush()
 
     def _allow_for_competition(self) -> None:

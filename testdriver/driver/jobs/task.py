@@ -9,8 +9,10 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.replies import Verifier
 from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.jobs.buffering import Buffering
 from testdriver.driver.jobs.queue import TestQueue
 from testdriver.driver.probe import Probe
@@ -36,7 +38,10 @@ class ExecutorState:
     buffering: Buffering = field(init=False)
     cannot_start: str = field(init=False)
     labelling: Labelling = field(default_factory=Labelling)
-    warned: set[str] = field(default_factory=set)
+    # The topic and the subject of each note that is made only once.
+    said: set[tuple[str, str]] = field(default_factory=set)
+    # How it exits when it gets no test, once that has been tried.
+    idle_status: int | None = None
     is_ready: bool = True
 
     def __post_init__(self) -> None:
@@ -55,10 +60,13 @@ class ExecutorState:
             # Messages do not wait in a buffer, and a needless restart of a browser is costly.
             self.buffering.answered_all_with_input_open()
 
-    def open_link(self) -> tuple[Link, bool]:
-        """A link for tests, and whether it is the one that was asked for the version."""
-        kept = self.probe.take_open_link()
-        return kept or self.executor.open(), kept is not None
+    def open_link(self, inputs: Inputs) -> tuple[Link, bool]:
+        """A link for a suite with those inputs, and whether it is the one that was asked for the version."""
+        if kept := self.probe.take_open_link():
+            if inputs == self.probe.inputs:
+                return kept, True
+            kept.close()
+        return self.executor.changed(inputs=inputs).open(), False
 
     def refuse(self, reason: str) -> None:
         self.cannot_start = reason
@@ -104,6 +112,8 @@ class Task:
     sink: ResultSink
     run: RunContext
     verifier: Verifier | None = None
+    inputs: Inputs = field(default_factory=Inputs)
+    link_numbers: "count[int]" = field(default_factory=count)
     done: int = 0
     jobs: int = 0
     started: float | None = None
@@ -114,13 +124,18 @@ class Task:
     last_answered: Test | None = None
     incidents: int = 0
     slowest: list[tuple[float, int]] = field(default_factory=list)
-    link_numbers: "count[int]" = field(default_factory=count)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def settings(self) -> DriverSettings:
         """The run's, with the suite's `verifier` unless the run has one for all suites."""
         return replace(self.run.settings, verifier=self.run.settings.verifier or self.verifier)
+
+    def for_tests(self, queue: TestQueue, sink: ResultSink, run: RunContext) -> "Task":
+        """A task that puts other tests to the same executor, as it runs this suite."""
+        return Task(
+            self.state, self.type, self.compare, queue, sink, run, self.verifier, self.inputs, self.link_numbers
+        )
 
     @property
     def unfinished(self) -> int:
@@ -190,9 +205,18 @@ class Task:
     def note(self, topic: str, message: str, **fields: Any) -> None:
         self.run.listener.note(topic, executor=self.name, type=self.type, message=message, **fields)
 
-    def warn_once(self, subject: str, message: str) -> None:
+    def _is_first(self, topic: str, subject: str) -> bool:
         with self.lock:
-            is_new = subject not in self.state.warned
-            self.state.warned.add(subject)
-        if is_new:
+            is_first = (topic, subject) not in self.state.said
+            self.state.said.add((topic, subject))
+        return is_first
+
+    def warn_once(self, subject: str, message: str) -> None:
+        """Warns, unless the executor has had a warning on this subject."""
+        if self._is_first("warning", subject):
             self.note("warning", f"{self.name} {message}")
+
+    def doubt_once(self, subject: str, cause: str, remedy: str) -> None:
+        """Doubts the executor's results, unless they are in doubt over this subject already."""
+        if self._is_first("doubt", subject):
+            self.run.listener.note(**Doubt(self.name, cause, remedy, self.name).as_note())

@@ -37,11 +37,12 @@ class Replies:
     def read(self, lines: list[bytes]) -> None:
         self._pending.read(lines)
 
-    def settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str], may_be_log: bool = False) -> None:
+    def settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str], may_be_log: bool = False) -> bool:
         if isinstance(reply, Unreadable):
             self._keep_stray(reply)
         else:
             self.by_label[self.labels[test[0]]] = reply
+        return False
 
     def take_stray(self, label: str, reply: Reply | Unreadable, sent: Sequence[int]) -> bool:
         self._keep_stray(reply)

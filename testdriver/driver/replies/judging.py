@@ -27,6 +27,8 @@ class _Plain(msgspec.Struct, gc=False, omit_defaults=True):
     rejected: None = None
     error: None = None
     unsupported: None = None
+    crashed: None = None
+    unusable: None = None
     compare: None = None
 
 
@@ -59,6 +61,17 @@ def _takes_its_word(verdict: Verdict) -> bool:
 
 def may_be_log_text(reply: Reply) -> str:
     return f"no reply has the test's label, and this may be a log entry: {show_value(reply)}"
+
+
+def _verdict_on_second(reply: Reply | Unreadable) -> Verdict:
+    """A second reply makes its test an error. With `unusable`, the executor takes the first one back on purpose."""
+    verdict = Verdict(Outcome.ERROR, protocol_error=True)
+    if isinstance(reply, dict) and isinstance(reply.get("unusable"), str):
+        verdict.reason = reply["unusable"]
+        verdict.details = {"reply": {"traceback": reply["traceback"]}} if "traceback" in reply else {}
+    else:
+        verdict.reason = f"the executor answered twice; the second reply: {reply_text(reply)}"
+    return verdict
 
 
 class FailureBudget:
@@ -142,12 +155,12 @@ class Judge:
                 return settled
         return most
 
-    def settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str], may_be_log: bool = False) -> None:
+    def settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str], may_be_log: bool = False) -> bool:
         """A reply that `may_be_log` neither passes nor excuses a test, unless it has the right result."""
         index, request, expected_reply = test
         if isinstance(reply, Unreadable):
             self.add(index, Verdict(Outcome.ERROR, reason=reply.problem, diagnostics=diagnostics, protocol_error=True))
-            return
+            return False
         case = unpack_case(request, expected_reply, self._compare)
         verdict = judge(case, reply, self._settings.verifier, self._settings.verify, self._errors_are_rejections)
         if may_be_log and _takes_its_word(verdict):
@@ -158,8 +171,9 @@ class Judge:
                 verdict.details = verdict.details | {"reply": extras}
         elif not diagnostics and verdict.actual is not MISSING and repr(verdict.actual) == repr(case.expected):
             self._passed.append(index)
-            return
+            return True
         self.add(index, verdict)
+        return verdict.outcome is Outcome.PASS
 
     def add(self, index: int, verdict: Verdict) -> None:
         self._verdicts.append((index, verdict))
@@ -172,19 +186,9 @@ class Judge:
         index = self._index_of(label)
         if index is None or index not in self._sent:
             return False
-        self.answered_twice(index, reply_text(reply))
-        return True
-
-    def answered_twice(self, index: int, second_reply: str) -> None:
         self._revised += 1
-        self.add(
-            index,
-            Verdict(
-                Outcome.ERROR,
-                reason=f"the executor answered twice; the second reply: {second_reply}",
-                protocol_error=True,
-            ),
-        )
+        self.add(index, _verdict_on_second(reply))
+        return True
 
     def flush(self, sink: ResultSink, stderr: str = "") -> tuple[int, int]:
         """Returns how many tests finished, and how many of them failed. `stderr` goes beside the failures."""

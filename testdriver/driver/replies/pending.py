@@ -18,6 +18,8 @@ caller is done with the process, and count only if all of this is true:
 - It exited with status 0. Otherwise its last lines may be its dying words. There are two exceptions: an executor that
   has shown that it never sends labels (see `Labelling`), and bare results from a process that is still running.
 
+Even so, a missing reply and a doubled one can hide each other, so a run doubts the passes that rest on positions.
+
 Tests that are left without a reply go back to the caller. In a run, blame.py then tries them in smaller groups.
 
 A line that only echoes a request is no reply. Any other line is a diagnostic. It goes with the next reply, unless
@@ -86,9 +88,8 @@ class Settler(Protocol):
     def exhausted(self) -> bool:
         """Whether it wants no more replies."""
 
-    def settle(
-        self, test: Test, reply: Reply | Unreadable, diagnostics: list[str], may_be_log: bool = False
-    ) -> None: ...
+    def settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str], may_be_log: bool = False) -> bool:
+        """Takes a test's reply. Returns whether the test has passed by it."""
 
     def take_stray(self, label: str, reply: Reply | Unreadable, sent: Sequence[int]) -> bool:
         """Takes a reply whose label no waiting test has. Returns whether it is the second reply for a `sent` test."""
@@ -125,6 +126,7 @@ class PendingTests:
         self.replies = 0
         self.unlabelled = 0
         self.matched_by_position = 0
+        self.passed_by_position = 0
         self.echoes = 0
         self.diagnostics: list[str] = []
         self.last_answered: Test | None = None
@@ -142,6 +144,11 @@ class PendingTests:
     @property
     def oldest(self) -> int | None:
         return self._queue.indices[self._head] if self._head < len(self._queue) else None
+
+    @property
+    def has_withdrawn(self) -> bool:
+        """Whether the process was sent tests that another job then took over."""
+        return bool(self._withdrawn)
 
     def add(self, batch: Batch) -> None:
         self._replace_queue(self._queue[self._head :])
@@ -243,7 +250,8 @@ class PendingTests:
                 if may_be_log and isinstance(reply, dict) and has_foreign_fields(reply, test[_REQUEST]):
                     self._settle(test, Unreadable(None, may_be_log_text(reply)), diagnostics)
                 else:
-                    self._settle(test, reply, diagnostics, may_be_log)
+                    if self._settle(test, reply, diagnostics, may_be_log):
+                        self.passed_by_position += 1
                     self.matched_by_position += 1
 
     def _is_echo(self, message: Reply) -> bool:
@@ -327,6 +335,6 @@ class PendingTests:
         diagnostics, self.diagnostics = self.diagnostics, []
         return diagnostics
 
-    def _settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str], may_be_log: bool = False) -> None:
+    def _settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str], may_be_log: bool = False) -> bool:
         self.last_answered = test
-        self._settler.settle(test, reply, diagnostics, may_be_log)
+        return self._settler.settle(test, reply, diagnostics, may_be_log)

@@ -22,6 +22,11 @@ _KEPT_CHARACTERS = 2000
 _TERMINAL_CODE = r"\x1b\[[0-?]*[ -/]*[@-~]"
 _CODES_AT_START = re.compile(rf"(?:\s*{_TERMINAL_CODE})+".encode())
 _CODES_AT_END = re.compile(rf"(?:{_TERMINAL_CODE}\s*){{1,20}}$".encode())
+_NUMBERS_AS_TEXT = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+_BAD_NUMBER = (
+    "the reply holds NaN, an infinity, a number beyond the range of a double, or an integer of over 4,300 digits"
+)
+_NOT_SPACE = re.compile(r"\S")
 _LEVEL_KEYS = ("level", "levelname", "severity", "log.level", "@level")
 _LEVELS = ("trace", "debug", "info", "notice", "warn", "warning", "error", "critical", "fatal", "panic")
 
@@ -109,21 +114,35 @@ def _decode(line: bytes) -> str:
 
 def _objects(text: str) -> list[Any]:
     """The objects on a line, which some executors glue together; none if anything else is on it."""
-    found = []
-    while text.startswith("{"):
+    found, start = [], 0
+    while text.startswith("{", start):
         try:
-            value, end = STRICT_DECODER.raw_decode(text)
+            value, end = STRICT_DECODER.raw_decode(text, start)
         except (ValueError, RecursionError):
             break
         found.append(value)
-        text = text[end:].lstrip()
-    return [] if text else found
+        following = _NOT_SPACE.search(text, end)
+        start = following.start() if following else len(text)
+    return found if start == len(text) else []
 
 
 def _is_reply(message: Reply) -> bool:
     if "label" in message:
         return looks_like_reply(message) or not is_log_entry(message)
     return looks_like_reply(message) and not is_log_entry(message)
+
+
+def _with_bad_number(text: str) -> list[Message]:
+    """A labelled reply that would be JSON but for a number, such as NaN or one of 5,000 digits. Otherwise nothing."""
+    if not text.startswith('{"'):
+        return []
+    try:
+        message = _NUMBERS_AS_TEXT.decode(text)
+    except (ValueError, RecursionError):
+        return []
+    if "label" not in message or not looks_like_reply(message):
+        return []
+    return [Unreadable(message["label"], _BAD_NUMBER)]
 
 
 def parse_line(line: bytes) -> list[Message]:
@@ -139,7 +158,7 @@ def parse_line(line: bytes) -> list[Message]:
         return []
     replies = list(filter(_is_reply, _objects(text)))
     if not replies:
-        return [Diagnostic(shorten(text, _KEPT_CHARACTERS))]
+        return _with_bad_number(text) or [Diagnostic(shorten(text, _KEPT_CHARACTERS))]
     try:
         line.decode()
     except UnicodeDecodeError as error:

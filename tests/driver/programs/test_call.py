@@ -1,14 +1,16 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from support import needs
+from support.executors import installed
 from support.programs import assert_all_pass, outcomes, results_for, run_project, version_in
 
-from testdriver.record.reader import Record
+from testdriver import executor
 
 PYTHON = """
 import asyncio, dataclasses, datetime, decimal, os, sys
@@ -49,6 +51,10 @@ def test_results_have_their_json_form(language):
     rows = [
         (None, "value", "value"),
         (10**30, "10**30", "10n**30n"),
+        ([2**63, 12345678901234568 * 10**4], "[2.0**63, 1.2345678901234568e20]", "[2 ** 63, 1.2345678901234568e20]"),
+        ('"\\\n\0\x1f😀', r"""'"\\\n\0\x1f😀'""", r"""'"\\\n\0\x1f😀'"""),
+        ({"__proto__": [None]}, "", "new Map([['__proto__', [undefined]]])"),
+        ({"1": 2}, "", "({ toJSON: () => new Map([[1, 2]]) })"),
         ([{"float": "nan"}, {"float": "-inf"}], "(float('nan'), -1e999)", "[NaN, -Infinity]"),
         (["é", {"base64": "/w=="}], r"['é'.encode(), b'\xff']", "[Buffer.from('é'), new Uint8Array([255])]"),
         ({"1": [2]}, "{1: {2}}", "new Map([[1, new Set([2])]])"),
@@ -100,7 +106,7 @@ def test_the_users_python_needs_no_testdriver_and_tells_the_packages_version():
     (packages / "loud-1.2.dist-info/METADATA").write_text("Name: loud\nVersion: 1.2\n")
     (packages / "loud-1.2.dist-info/top_level.txt").write_text("shout\n")
     path = f"{Path('own/bin').absolute()}{os.pathsep}{os.environ['PATH']}"
-    tests = {"a": {"first": "x", "second": "y", "verify": ["xy", None]}}
+    tests = {"a": {"a": "x", "b": "y", "verify": ["xy", None]}}
     version = version_in(assert_all_pass('call = "python:shout:Shout().say"', tests, env={"PATH": path}))
     assert (version["platform"], version["platformVersion"]) == ("loud", "1.2")
 
@@ -111,6 +117,10 @@ def test_the_users_python_needs_no_testdriver_and_tells_the_packages_version():
     [
         ({}, "module.exports = Object.freeze({ ['s' + 'ay']: (a) => a + '!' });", "say"),
         ({"type": "module", "exports": {"import": "./index.js"}}, "export default (a) => a + '!';", "default"),
+        ({}, "exports.__esModule = true; exports.default = (a) => a + '!';", "default"),
+        ({}, "exports.__esModule = true; exports.default = { say: (a) => a + '!' };", "default.say"),
+        ({}, "exports.__esModule = true; exports.default = { say: (a) => a + '!' };", "say"),
+        ({"exports": {"require": "./index.js", "import": "./no.mjs"}}, "exports.default = (a) => a + '!';", "default"),
         ({"type": "module"}, "export class S { end = '!'; say(a) { return a + this.end; } }", "S().say"),
     ],
 )
@@ -142,9 +152,48 @@ def test_a_node_class_is_called_with_new():
     assert_all_pass('call = "node:url:URL"\nrejects = ["TypeError"]', tests)
 
 
-def test_an_argument_that_no_test_has_gets_a_warning():
-    tests = {"a": {"x": 1, "verify": 1}, "b": {"x": 1, "y": 2, "verify": 1}}
-    Path("own.py").write_text("def first(x, y, z): return x")
-    run = assert_all_pass('call = "python:own.py:first"\nargs = ["x", "y", "zz"]', tests)
-    warnings = [note["message"] for note in Record(run.folder).notes("warning")]
-    assert warnings == ["it: no test has the field 'zz', which its table names"]
+@pytest.mark.parametrize(
+    ("call", "variables"),
+    [
+        ("python:base64:b64encode", {}),
+        ("python:base64.py:b64encode", {}),
+        ("python:glue.py:encode", {}),
+        ("python:time:b64encode", {}),
+        ("python:glue:encode", {"PYTHONPATH": "."}),
+        pytest.param("node:url:b64encode", {}, marks=needs("node")),
+    ],
+)
+def test_the_users_file_wins_over_a_standard_module_and_does_not_harm_the_host(call, variables):
+    for name in ("base64", "time", "json", "inspect", "ast", "math", "tokenize"):
+        Path(f"{name}.py").write_text("def b64encode(data): return b'\\xff' if data else 1 / 0")
+    Path("glue.py").write_text("from base64 import b64encode as encode")
+    Path("url.js").write_text("exports.b64encode = (data) => (data ? Buffer.of(255) : 1n / 0n);")
+    tests = {"own": {"text": "a", "verify": {"base64": "/w=="}}, "raises": {"text": "", "compare": "error"}}
+    assert_all_pass(f'call = "{call}"', tests, env=variables)
+
+
+def test_a_python_integer_past_the_limit_is_an_error_of_its_own_test():
+    codes = {"huge": "10 ** 5000", "unlimited": "[sys.set_int_max_str_digits(0), 10 ** 5000]", "next": "1"}
+    results = results_for(evaluator("python"), {label: {"code": code, "verify": 1} for label, code in codes.items()})
+    assert outcomes(results) == {"huge": "error", "unlimited": "error", "next": "pass"}
+    assert "4300" in results["huge"]["reason"] and "4,300 digits" in results["unlimited"]["reason"]
+
+
+def test_a_python_library_that_changes_json_does_not_change_the_replies():
+    change = "import json\njson.dumps = json.loads = None\njson.JSONEncoder.default = lambda *_: 0\n"
+    Path("lib.py").write_text(f"{change}def f(text): return {{text}}")
+    assert_all_pass('call = "python:lib:f"', {"a": {"text": "x", "verify": ["x"]}})
+
+
+@pytest.mark.parametrize("table", ['call = "python:lib:sub"', 'command = "python3 lib.py"'])
+def test_the_oldest_python_serves_a_call_and_a_copy_of_the_helper(table):
+    shutil.copy(executor.__file__, "copied.py")
+    Path("lib.py").write_text(
+        "def sub(a, b): return a - b\n"
+        "if __name__ == '__main__':\n"
+        "    from copied import serve\n"
+        "    serve(lambda test: sub(test['a'], test['b']))"
+    )
+    tests = {"a": {"b": 5, "a": 3, "verify": -2}, "raises": {"a": "", "b": 1, "compare": "error"}}
+    run = assert_all_pass(table, tests, env={"PATH": f"{installed('python3.8/bin')}{os.pathsep}{os.environ['PATH']}"})
+    assert version_in(run)["platformVersion"].startswith("3.8.")

@@ -4,6 +4,8 @@ import pytest
 from support.programs import assert_all_pass, outcomes, results_for, run_project, version_in
 from support.scripted import scripted
 
+from testdriver.core.errors import UserError
+
 CHAIN = 'chain = ["writer", "reader"]\n'
 SCRIPTS = CHAIN + '[executors.writer]\neach = "sh"\nreject = 1\n[executors.reader]\neach = "sh"\nreject = 1'
 
@@ -19,6 +21,45 @@ def test_the_second_reads_what_the_first_wrote():
     """
     run = assert_all_pass(CHAIN + tables, {str(n): {"value": [n], "text": "own", "verify": [n]} for n in range(30)})
     assert [own["platform"] for own in version_in(run)["chain"]] == ["Python", "cat"]
+
+
+READS_TEXT = "from testdriver.executor import serve\nserve(lambda test: test['text'] * test.get('times', 1))"
+READERS = {
+    "protocol": 'command = "python3 reader.py"',
+    "by name": 'call = "python:lib:read"',
+    "second word": 'each = "python3 lib.py {times} {text}"',
+}
+TWICE = {"a": {"text": "x", "times": 2, "verify": "xx"}}
+
+
+def chain_to(reader, writer, between=""):
+    Path("reader.py").write_text(READS_TEXT)
+    Path("lib.py").write_text(
+        "import sys\ndef read(text, times=1): return text * times\nif sys.argv[1:]: print(end=sys.argv[2] * 2)"
+    )
+    return f"{CHAIN}{between}\n[executors.writer]\neach = '{writer}'\n[executors.reader]\n{READERS[reader]}"
+
+
+@pytest.mark.parametrize(("reader", "outcome"), [("protocol", "error"), ("by name", "fail")])
+def test_the_reader_cannot_pass_on_the_tests_own_input(reader, outcome):
+    assert outcomes(results_for(chain_to(reader, "echo GARBAGE"), TWICE)) == {"a": outcome}
+
+
+def test_a_reader_of_several_fields_must_be_told_which_gets_the_result():
+    with pytest.raises(UserError, match='between = "times"'):
+        run_project(chain_to("second word", "echo GARBAGE"), TWICE)
+
+
+@pytest.mark.parametrize("reader", ["protocol", "second word"])
+def test_between_names_the_field_and_lets_the_others_through(reader):
+    assert_all_pass(chain_to(reader, "printf {text}", 'between = "text"'), TWICE)
+    assert outcomes(results_for(chain_to(reader, "echo GARBAGE", 'between = "text"'), TWICE)) == {"a": "fail"}
+
+
+def test_a_misspelt_between_is_not_green():
+    assert run_project(chain_to("protocol", "echo GARBAGE", 'between = "txet"'), TWICE).exit_status == 2
+    with pytest.raises(UserError, match="names no such field"):
+        run_project(chain_to("second word", "echo GARBAGE", 'between = "txet"'), TWICE)
 
 
 def test_lists_put_each_writer_before_each_reader():

@@ -39,6 +39,41 @@ def test_a_field_as_a_file_is_removed_afterwards():
     assert [(path.name, path.parent.exists()) for path in paths] == [("a.toml", False)] * 2
 
 
+def test_the_name_of_a_fields_file_is_the_same_in_every_run():
+    script = 'case $(cat "$0") in bad) echo "$0:1: bad" >&2; exit 1;; esac; echo "$0"; basename "${0%/*}"'
+    tests = {"good": {"a": "", "verify": "a.toml\ntestdriver-files\n"}}
+    tests["bad"] = {"a": "bad", "compare": "rejected", "verify": "a.toml:1: bad"}
+    assert_all_pass(f"each = ['sh', '-c', '{script}', '{{a:file.toml}}']\nreject = 1", tests)
+
+
+@pytest.mark.parametrize("name", ["the input", "0", "../in (UTF-8)"])
+def test_a_command_can_name_any_field(name):
+    table = f"""each = ["sh", "-c", 'printf "$0|{{{{{name}}}}}|"; cat "$1" -', "{{{name}}}", "{{{name}:file}}"]"""
+    assert_all_pass(table, {"a": {name: "x", "verify": f"x|{{{name}}}|x"}})
+
+
+@pytest.mark.parametrize("word", ["{the inptu}", "{ the input }", "{the input:flie}"])
+def test_braces_that_nearly_name_a_field_are_refused(word):
+    (result,) = results_for(f'each = ["true", "{word}"]', {"a": {"the input": "x", "verify": ""}}).values()
+    assert (result["outcome"], "write {the input}" in result["reason"]) == ("error", True)
+
+
+def test_a_scripts_own_braces_are_left_alone():
+    assert_all_pass("""each = ["awk", "{ print $2 } {print NF}"]""", {"a": {"text": "x y", "verify": "y\n2\n"}})
+
+
+@pytest.mark.slow
+def test_output_that_goes_through_a_child_is_waited_for_and_a_background_child_is_not():
+    scripts = dict.fromkeys(map(str, range(100)), "exec > >(tee /dev/null); echo out")
+    scripts["slow filter"] = "exec > >(sleep 0.3; cat); echo out"
+    scripts["both"] = "exec > >(tee /dev/null); sleep 100 & echo out"
+    # If one of these were waited for, its second line would be part of the result.
+    scripts["sleeps"] = "(sleep 1.5; echo late) & echo out"
+    scripts["computes"] = "(while ((SECONDS < 3)); do :; done; echo late) & echo out"
+    tests = {label: {"script": script, "verify": "out\n"} for label, script in scripts.items()}
+    assert_all_pass('each = "bash"\nstdin = "script"', tests)
+
+
 def test_only_a_listed_status_is_a_rejection():
     scripts = {"listed": "echo bad key >&2; exit 1", "other": "echo oops >&2; exit 2", "signal": "kill -SEGV $$"}
     tests = {label: {"script": script, "compare": "rejected"} for label, script in (scripts | {"none": ":"}).items()}

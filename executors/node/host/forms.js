@@ -1,0 +1,40 @@
+// The JSON forms of arguments and results, as docs/programs.md gives them.
+import { types } from "node:util";
+
+import { hasToJson, stringify } from "../library/json.js";
+
+const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
+
+export function asArgument(value) {
+  const text = value?.base64;
+  const isBytes = typeof text === "string" && Object.keys(value).length === 1 && text.length % 4 === 0;
+  return isBytes && BASE64.test(text) ? Buffer.from(text, "base64") : value;
+}
+
+function bytesForm(bytes) {
+  const text = bytes.toString();
+  return bytes.equals(Buffer.from(text)) ? text : { base64: bytes.toString("base64") };
+}
+
+function mapForm(map) {
+  const entries = [...map].map(([key, item]) => [typeof key === "string" ? key : stringify(key, jsonForm), item ?? null]);
+  const object = Object.fromEntries(entries);
+  if (Object.keys(object).length < map.size) throw new Error("two keys of a Map are the same in JSON");
+  return object;
+}
+
+/** What stands in JSON for one part of a result. `stringify` asks this of each part. */
+export function jsonForm(value) {
+  if (value === undefined || value === null) return null;
+  if (typeof value === "function" || typeof value === "symbol") throw new Error(`it holds a ${typeof value}`);
+  if (typeof value === "number" && !Number.isFinite(value)) {
+    return { float: Number.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf" };
+  }
+  if (typeof value !== "object" || Array.isArray(value)) return value;
+  if (types.isUint8Array(value) || types.isArrayBuffer(value)) return bytesForm(Buffer.from(value));
+  if (types.isDate(value)) return { datetime: value.toISOString() };
+  if (hasToJson(value)) return value;
+  if (types.isBoxedPrimitive(value)) return jsonForm(value.valueOf());
+  if (types.isMap(value)) return mapForm(value);
+  return Symbol.iterator in value ? Array.from(value) : value;
+}
