@@ -22,6 +22,8 @@ class Outcome(StrEnum):
 FAILURES: Final = frozenset({Outcome.FAIL, Outcome.ERROR, Outcome.TIMEOUT, Outcome.CRASH})
 # These give exit status 1 unless they are known issues.
 BAD: Final = FAILURES | {Outcome.NOT_RUN}
+# These fail no run by themselves, although nothing was verified.
+UNVERIFIED: Final = frozenset({Outcome.UNSUPPORTED, Outcome.SKIPPED, Outcome.INCONCLUSIVE})
 
 
 class Missing(Enum):

@@ -2,8 +2,8 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress, count
 from operator import not_
 from pathlib import Path
@@ -11,15 +11,17 @@ from typing import Any
 
 import msgspec
 
-from testdriver.core.block import Labels
+from testdriver.core.block import Block, Labels
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
+from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import BAD, FAILURES
 from testdriver.core.text import plural
 from testdriver.datarun.plan import Assignment
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.kinds import recorded_executor
 from testdriver.files.reading import read_json
-from testdriver.record.reader import Record
+from testdriver.record.reader import Record, Section
 from testdriver.suites.declared.source import source_of
 from testdriver.suites.suite import Data, Suite
 
@@ -37,10 +39,9 @@ def _planned(plan: Sequence[Assignment]) -> set[tuple[str | None, str | None]]:
     return {pair for t, label in tests for pair in ((t, label), (t, None), (None, label), (None, None))}
 
 
-def _note_on(topic: str, missing: Sequence[tuple[str | None, str | None]], problem: str) -> list[dict[str, Any]]:
-    names = ", ".join("#".join(filter(None, pair)) for pair in missing[:_NAMES_SHOWN])
-    more = f" and {len(missing) - _NAMES_SHOWN:,} more" if len(missing) > _NAMES_SHOWN else ""
-    return [{"topic": topic, "message": f"{problem}: {names}{more}"}] if missing else []
+def _named(tests: Sequence[tuple[str | None, str | None]]) -> str:
+    names = ", ".join("#".join(filter(None, pair)) for pair in tests[:_NAMES_SHOWN])
+    return names + f" and {len(tests) - _NAMES_SHOWN:,} more" if len(tests) > _NAMES_SHOWN else names
 
 
 class ListedTests:
@@ -59,16 +60,31 @@ class ListedTests:
     def review(self, plan: Sequence[Assignment]) -> list[dict[str, Any]]:
         planned = _planned(plan)
         missing = [pair for entry in self._entries if (pair := (entry.type, entry.label)) not in planned]
-        return _note_on("failure", missing, "selected, but not among the tests of this run")
+        message = f"selected, but not among the tests of this run: {_named(missing)}"
+        return [{"topic": "failure", "message": message}] if missing else []
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    """A suite that is about to be run, in the form in which `match_tests` takes it."""
+
+    info: SuiteInfo
+    total: int
+    blocks: Callable[[], Iterable[Block]]
 
 
 class EarlierFailures:
-    """The data-driven tests that made a run fail. Known issues are not among them."""
+    """The data-driven tests that made a run fail. Known issues are not among them.
+
+    The data may have changed since. So each failure is looked for in today's suite as `diff` would, and one that is
+    not found there is a doubt.
+    """
 
     def __init__(self, folder: Path) -> None:
         record = Record(folder)
         settings = record.settings
-        self._folder = Path(settings.folder)
+        self._record_folder, self._folder = folder, Path(settings.folder)
+        self._not_found: set[tuple[str, str]] = set()
         self.verifier = str(self._folder / settings.verifier) if settings.verifier else None
         self.timeout = settings.timeout
         self.raw_utf8 = any(section.info.raw_utf8 for section in record.sections)
@@ -96,22 +112,32 @@ class EarlierFailures:
 
     def labels_for(self, executor: str, test_type: str, suite: Suite | None = None) -> frozenset[str]:
         """An executor that the earlier run did not have gets everybody's failures."""
-        return frozenset(
-            result.label
-            for section in self._sections
-            if section.type == test_type and (section.executor == executor or executor not in self._names)
-            for result in section.results(BAD)
-            if result.unexpected
-        )
+        labels: set[str] = set()
+        for section in self._sections:
+            if section.type == test_type and (section.executor == executor or executor not in self._names):
+                failed = {result.index: result.label for result in section.results(BAD) if result.unexpected}
+                labels.update(self._labels_in(suite, section, failed) if suite else failed.values())
+        return frozenset(labels)
+
+    def _labels_in(self, suite: Suite, section: Section, failed: dict[int, str]) -> Iterable[str]:
+        """The labels that the failed tests have now. A test that is not found keeps its old one."""
+        if suite.info.digest == section.suite.info.digest:
+            return failed.values()
+        from testdriver.triage.changes.matching import match_tests
+
+        matching = match_tests(section.suite, _Loaded(suite.info, suite.total, lambda: suite.blocks))
+        now = {old: label for old, label in zip(matching.old_of, Labels(suite.blocks), strict=True) if old in failed}
+        self._not_found.update((section.type, label) for index, label in failed.items() if index not in now)
+        return (failed | now).values()
 
     def review(self, plan: Sequence[Assignment]) -> list[dict[str, Any]]:
-        failed = [(test_type, label) for test_type in self.types() for label in sorted(self.labels_for("", test_type))]
-        planned = _planned(plan)
-        notes = _note_on("warning", [pair for pair in failed if pair not in planned], "failed then, but left out now")
+        """Failures that a further selection leaves out are no doubt: the user has asked for that."""
+        causes = []
+        if self._not_found:
+            causes.append(f"failed then, and edited or removed since: {_named(sorted(self._not_found))}")
         if self._others:
-            message = f"only suites are run again, which leaves out {plural(self._others, 'failure')} of other kinds"
-            notes.append({"topic": "warning", "message": message})
-        return notes
+            causes.append(f"only suites run again, which leaves out {plural(self._others, 'failure')} of other kinds")
+        return [Doubt(str(self._record_folder), cause, "Run without --rerun-failed.").as_note() for cause in causes]
 
 
 # The labels of each executor and type.

@@ -8,6 +8,7 @@ import xxhash
 from testdriver.core.exactjson import equal
 from testdriver.core.results import MISSING, Outcome, Verdict
 from testdriver.core.text import visible
+from testdriver.record.reader import Section
 
 _VOLATILE = re.compile(
     r"""\b0x[0-9a-fA-F]{9,}\b
@@ -34,22 +35,26 @@ def first_line(reason: str) -> str:
     return _DURATION.sub("…", _VOLATILE.sub("…", line[: 4 * _MESSAGE_CHARACTERS]))[:_MESSAGE_CHARACTERS].rstrip()
 
 
-def stable_message(reason: str, with_positions: bool = False) -> str:
-    """All of it but stack frames, on one line, since many frameworks give the wrong value on a later line.
+def whole_message(reason: str) -> str:
+    """The reason on one line, without stack frames and without what changes from run to run by itself.
 
-    A long one ends in a digest of the whole. Pins of the first release are `with_positions`.
+    Later lines stay, since many frameworks give the wrong value there.
     """
     lines = (line.strip() for line in reason.split("\n") if not _STACK_FRAME.match(line))
-    message = _VOLATILE.sub("…", " ".join(filter(None, lines)))
-    message = message if with_positions else _POSITION.sub("…", message)
-    message = visible(_QUOTED_OR_DURATION.sub(lambda found: found[1] or "…", message))
+    message = _POSITION.sub("…", _VOLATILE.sub("…", " ".join(filter(None, lines))))
+    return visible(_QUOTED_OR_DURATION.sub(lambda found: found[1] or "…", message))
+
+
+def stable_message(reason: str) -> str:
+    """The `whole_message`, of which a long one is cut and ends in a digest of the whole."""
+    message = whole_message(reason)
     if len(message) <= _MESSAGE_CHARACTERS:
         return message
     return f"{message[: _MESSAGE_CHARACTERS - 12]}… #{xxhash.xxh32_hexdigest(message.encode())}"
 
 
 def pinned_message(text: str) -> str:
-    """One that was cut is final: its last words could otherwise read as a duration."""
+    """A message of a known issue as `stable_message` gives it. One that was cut already must not be changed again."""
     return text if _DIGEST.fullmatch(text[-11:]) else stable_message(text)
 
 
@@ -58,6 +63,11 @@ def answer_of(verdict: Verdict) -> tuple[Any, str]:
     if verdict.outcome in (Outcome.PASS, Outcome.FAIL, Outcome.INCONCLUSIVE) and verdict.actual is not MISSING:
         return verdict.actual, ""
     return MISSING, stable_message(verdict.reason) if verdict.outcome in (Outcome.FAIL, Outcome.ERROR) else ""
+
+
+def recorded_value(section: Section, index: int) -> Any:
+    """The value that a test returned, if the journal holds just that. It spares unpacking most failures."""
+    return MISSING if index in section.verdicts else section.actuals.get(index, MISSING)
 
 
 def same_answer(one: Verdict, other: Verdict) -> bool:

@@ -1,23 +1,18 @@
-"""Finds the fields of an input that only do the bookkeeping of whatever generated the tests, such as line numbers."""
+"""Guesses which fields of an input only do the bookkeeping of whatever generated the tests, such as line numbers.
+
+The guess serves explanations and hints. No verdict may rest on it: see `identity.py`.
+"""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from testdriver.core.exactjson import canonical
 from testdriver.core.results import Case, Result
 
 _DIGEST = re.compile(r"[0-9a-fA-F-]{16,}")
 _NUMBERED = re.compile(r"(.*\D)(\d{1,15})", re.DOTALL)
 _NEARLY_ALL = 0.9
-
-
-def without(fields: dict[str, Any], names: Collection[str]) -> bytes:
-    kept = fields.copy()
-    for name in names:
-        kept.pop(name, None)
-    return canonical(kept)
 
 
 def _are_digests(values: list[Any]) -> bool:
@@ -37,8 +32,8 @@ def _are_counters(values: list[Any]) -> bool:
     return len(numbers) > 2 and sum(a < b for a, b in pairwise(numbers)) >= _NEARLY_ALL * (len(numbers) - 1)
 
 
-def bookkeeping(tests: Sequence[Case | Result], suspects: Collection[str] = ()) -> set[str]:
-    """Digests, counters and `suspects`, as far as the other fields tell the tests apart without them.
+def bookkeeping(tests: Sequence[Case | Result]) -> set[str]:
+    """Return the digests and counters, as far as the other fields tell the tests apart without them.
 
     No name is special: a counter that is the only thing to vary is the very subject of the tests.
     """
@@ -51,7 +46,7 @@ def bookkeeping(tests: Sequence[Case | Result], suspects: Collection[str] = ()) 
     counters = [name for name, values in columns.items() if _are_counters(values)]
     counters.sort(key=lambda name: isinstance(columns[name][0], str))
     found: set[str] = set()
-    if candidates := list(dict.fromkeys([*digests, *sorted(suspects), *counters])):
+    if candidates := list(dict.fromkeys([*digests, *counters])):
         texts = [{name: repr(value) for name, value in fields.items()} for fields in inputs]
 
         def distinct(dropped: set[str]) -> int:

@@ -1,9 +1,11 @@
 """Run records made from short descriptions, for tests of what reads them."""
 
+import json
+import tomllib
 from pathlib import Path
 
 from testdriver.core.block import pack_cases
-from testdriver.core.metadata import SectionInfo, SuiteInfo
+from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
 from testdriver.driver.executors.command import command_executor
 from testdriver.driver.executors.kinds import describe_executor
@@ -31,14 +33,13 @@ def section_info(command="", environment=None, **about):
     return describe_executor(command_executor(command, environment=environment or {})).changed(**about)
 
 
-def record_of(*parts, folder="run", status="complete"):
+def record_of(*parts, folder="run", status="complete", bookkeeping=(), **settings):
     """Each part is a `part`, or just its rows. The suites look like data suites."""
-    with RecordWriter.create(Path(folder), "run") as writer:
+    with RecordWriter.create(Path(folder), "run", RunSettings(**settings)) as writer:
         for executor, test_type, rows, about in (p if isinstance(p, tuple) else part(p) for p in parts):
             cases = [case for case, _ in rows]
-            suite = writer.add_suite(
-                test_type, [pack_cases(cases, test_type)], SuiteInfo(digest=str(hash(repr(cases))))
-            )
+            info = SuiteInfo(digest=str(hash(repr(cases))), bookkeeping=list(bookkeeping))
+            suite = writer.add_suite(test_type, [pack_cases(cases, test_type)], info)
             section = writer.add_section(executor, suite, section_info(**about))
             section.verdicts((n, verdict) for n, (_, verdict) in enumerate(rows) if verdict.outcome != "not_run")
         writer.end(status)
@@ -64,3 +65,13 @@ def excused(record):
 
 def stale(record):
     return [(entry["why"], entry["labels"]) for entry in record.known_report["stale"]]
+
+
+def issues_in(path):
+    """The file's issues as the standard library reads them, with `pins` as a table by label."""
+    issues = tomllib.loads(path.read_text(encoding="utf-8-sig")).get("issue", [])
+    for issue in issues:
+        lines = [line for line in issue.get("pins", "").split("\n") if line.startswith("{")]
+        pins = [json.JSONDecoder().raw_decode(line)[0] for line in lines]
+        issue["pins"] = {pin.pop("label", None) or pin.pop("note"): pin for pin in pins}
+    return issues

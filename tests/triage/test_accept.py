@@ -1,14 +1,16 @@
 import codecs
 import tomllib
 from pathlib import Path
+from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.triage import part, record_of, row, status_of
+from support.triage import gated, issues_in, part, record_of, row, status_of
 
 from testdriver.core.errors import DataError
 from testdriver.triage.known.accept import accept
+from testdriver.triage.known.file import read_known
 
 FILE = Path("known.toml")
 REVIEWED = """\
@@ -66,20 +68,16 @@ ROWS = [
 ]
 
 
-def entries():
-    return tomllib.loads(FILE.read_text(encoding="utf-8-sig"))["issue"]
-
-
 def test_it_updates_what_ran_and_keeps_the_rest_with_its_comments():
     FILE.write_text(REVIEWED)
     record = record_of(ROWS)
     done = accept(record, FILE, reason="why", link="https://b.test/1")
     assert (done.added, done.changed, done.removed) == (1, 1, 3)
-    assert {(claim.issue.reason, claim.label) for claim in done.left} == {
+    assert {(claim.issue.entry.reason, claim.label) for claim in done.left} == {
         ("first", "absent"),
         ("for all executors", "fixed"),
     }
-    first, third, other, general, new = entries()
+    first, third, other, general, new = issues_in(FILE)
     assert {label: pin["actual"] for label, pin in first["tests"].items()} == {
         "same": "x",
         "changed": "y",
@@ -87,7 +85,7 @@ def test_it_updates_what_ran_and_keeps_the_rest_with_its_comments():
     }
     assert third["labels"] == ["listed"]
     assert other["labels"] == general["labels"] == ["fixed"]
-    assert (new["reason"], new["link"], new["tests"]["new"]["outcome"]) == ("why", "https://b.test/1", "crash")
+    assert (new["reason"], new["link"], new["pins"]["new"]["outcome"]) == ("why", "https://b.test/1", "crash")
     for line in REVIEWED.split("\n"):
         assert "".join(line.partition("#")[1:]) in FILE.read_text()
     assert "# About the third issue.\n[[issue]]" in FILE.read_text()
@@ -106,7 +104,7 @@ def test_a_partial_run_leaves_conditions_and_unreached_tests_alone():
     assert FILE.read_text() == before
     assert status_of(record, FILE) == 1
     accept(record_of([row("a"), row("b"), row("c")]), FILE)
-    assert tomllib.loads(FILE.read_text()) == {"format": 1}
+    assert tomllib.loads(FILE.read_text()) == {"format": 3}
 
 
 def test_a_reused_label_is_not_excused():
@@ -119,7 +117,7 @@ def test_each_executor_gets_its_own_entries_and_other_files_are_not_repeated():
     Path("by-hand.toml").write_text('[[issue]]\nreason = "r"\nlabels = "b"\nactual = "x"\n')
     one = part([row("a", "fail", "x"), row("b", "fail", "x")], "one")
     accept(record_of(one, part([row("a", "fail", "y")], "two")), FILE, [Path("by-hand.toml")])
-    assert [(entry["executor"], list(entry["tests"])) for entry in entries()] == [("one", ["a"]), ("two", ["a"])]
+    assert [(entry["executor"], list(entry["pins"])) for entry in issues_in(FILE)] == [("one", ["a"]), ("two", ["a"])]
     assert status_of(record_of(part([row("a", "fail", "x")], "two")), FILE) == 1
 
 
@@ -183,7 +181,8 @@ def test_comments_stay_where_each_test_has_a_table_of_its_own():
 
 
 def test_an_entry_for_a_list_of_executors_is_left_for_those_that_did_not_run():
-    text = '[[issue]]\nexecutor = ["exe", "other"]\ntype = "demo"\nreason = "why"\nlabels = "a"\nactual = "x"\n'
+    text = 'format = 3\n[[issue]]\nexecutor = ["exe", "other"]\ntype = "demo"\n'
+    text += 'reason = "why"\nlabels = "a"\nactual = "x"\n'
     FILE.write_text(text)
     assert len(accept(record_of([row("a")]), FILE).left) == 1
     assert FILE.read_text() == text
@@ -203,3 +202,56 @@ def test_a_long_message_is_excused_wherever_it_is_cut():
     rows = [row(f"t{n}", "error", reason="x" * n + " 5 seats" * 50) for n in range(1, 9)]
     accept(record_of(rows), FILE)
     assert status_of(record_of(rows), FILE) == 0
+
+
+def test_a_pin_keeps_its_comments_and_can_hold_the_quotes_that_end_its_string():
+    def failing(*answers):
+        return record_of([row(label, "fail", answer) for label, answer in zip("abc", answers, strict=False)])
+
+    accept(failing("x", "x", "x"), FILE, reason="[[issue]]\n" + "'" * 3, passed=False)
+    lines = FILE.read_text().split("\n")
+    first = next(number for number, line in enumerate(lines) if line.startswith("{"))
+    lines[first : first + 2] = ["# About a.", lines[first] + "  # watch it", lines[first + 1] + " # {b}"]
+    FILE.write_text("\n".join(lines))
+    record = failing("'" * 5, "x")
+    assert accept(record, FILE).removed == 1
+    assert FILE.read_text().split("\n")[first : first + 3 : 2] == ["# About a.", lines[first + 2]]
+    assert FILE.read_text().split("\n")[first + 1].endswith("}  # watch it")
+    assert {label: pin["actual"] for label, pin in issues_in(FILE)[0]["pins"].items()} == {"a": "'" * 5, "b": "x"}
+    assert status_of(record, FILE, fail_on_stale=True) == 0
+
+
+def test_a_line_in_a_reason_that_looks_like_a_header_is_text():
+    issue = '[[issue]]\nexecutor = "exe"\ntype = "demo"\nreason = """\n[[issue]]\n"""\n'
+    issue += 'actual = "x"\nlabels = ["a", "b"]\n'
+    FILE.write_text(issue)
+    accept(record_of([row("a", "fail", "x"), row("b")]), FILE)
+    assert FILE.read_text() == "format = 3\n\n" + issue.replace(', "b"', "")
+
+
+def test_an_answer_that_json_lacks_survives_an_edit():
+    FILE.write_text('[[issue]]\nexecutor = "exe"\ntype = "demo"\nreason = "r"\nlabels = ["a", "b"]\nactual = nan\n')
+    accept(record_of([row("a")]), FILE)
+    assert FILE.read_text().endswith('labels = ["b"]\nactual = nan\n')
+
+
+def test_a_file_with_a_slip_is_refused_or_accepted_whole():
+    accept(record_of(ROWS), FILE)
+    originals = [REVIEWED, FILE.read_text().replace("}\n", "}  # why\n")]
+    slips = ["'" * 3, '"', "[[", "}", "#", "\\ud800", "nan", "1979-05-27", "[" * 2000, 'labels = "a@1"', "tests = {}"]
+    slips += [line for text in originals for line in text.split("\n")]
+    record, random, readable = record_of([row("first"), *ROWS[1:]]), Random(1), 0
+    for _ in range(400):
+        lines = random.choice(originals).split("\n")
+        at, slip = random.randrange(len(lines)), random.choice(slips)
+        lines[at] = random.choice([slip, f"{lines[at]}\n{slip}", lines[at].replace('"x"', slip)])
+        FILE.write_text("\n".join(lines))
+        try:
+            read_known(FILE)
+        except DataError:
+            continue
+        readable += 1
+        accept(record, FILE, reason="new")
+        assert gated(record, FILE).unexpected == 0
+        assert all(line in FILE.read_text() for line in lines if line.startswith("#") and "\n" not in line)
+    assert 100 < readable < 350

@@ -1,13 +1,14 @@
 """Known issues outlive a new release of the data, and what passed is not lost in silence."""
 
-import tomllib
 from pathlib import Path
 
 import pytest
-from support.triage import excused, gated, part, record_of, row, stale, status_of
+from support.triage import excused, gated, issues_in, part, record_of, row, stale, status_of
 
 from testdriver.core.errors import DataError
+from testdriver.record.reader import Record
 from testdriver.record.result import RunResult
+from testdriver.record.writer import RecordWriter
 from testdriver.triage.known.accept import accept
 from testdriver.triage.known.file import parse_known
 
@@ -23,20 +24,22 @@ def release(words, wrong=None, declined=(), hashed=False, **about):
         extra = {"line": 10 + n, "id": f"{7919 * n + len(words):040x}"} if hashed else {}
         return row(str(n), *verdict, word=word, **extra)
 
-    return record_of(part([test(n, word) for n, word in enumerate(words)], **about))
+    return record_of(
+        part([test(n, word) for n, word in enumerate(words)], **about), bookkeeping=["id", "line"] * hashed
+    )
 
 
 def pins():
     return {
-        (issue["reason"], issue.get("link")): {label: pin.get("actual") for label, pin in issue["tests"].items()}
-        for issue in tomllib.loads(FILE.read_text())["issue"]
+        (issue["reason"], issue.get("link")): {label: pin.get("actual") for label, pin in issue["pins"].items()}
+        for issue in issues_in(FILE)
     }
 
 
 @pytest.mark.parametrize("hashed", [False, True])
 def test_a_pin_follows_its_input_and_keeps_its_reason(hashed):
     accept(release(WORDS, {"ant": "x", "bee": "y"}, hashed=hashed), FILE, reason="ours", link="https://b.test")
-    FILE.write_text(FILE.read_text().replace('\n"1" =', '  # the ant\n"1" ='))
+    FILE.write_text(FILE.read_text().replace('\n{"label": "1"', '  # the ant\n{"label": "1"'))
     moved = release(["yak", *WORDS], {"ant": "x", "bee": "y"}, hashed=hashed)
     assert status_of(moved, FILE, fail_on_stale=True) == 0
     changed = release(["yak", *WORDS], {"ant": "x", "bee": "z", "yak": "x"}, hashed=hashed)
@@ -44,19 +47,21 @@ def test_a_pin_follows_its_input_and_keeps_its_reason(hashed):
     done = accept(changed, FILE, reason="new")
     assert (done.added, done.changed, done.moved, done.removed) == (1, 1, 1, 0)
     assert pins() == {("ours", "https://b.test"): {"1": "x", "2": "z"}, ("new", None): {"0": "x"}}
-    assert [line[:3] for line in FILE.read_text().splitlines() if "# the ant" in line] == ['"1"']
+    assert [line[:13] for line in FILE.read_text().splitlines() if "# the ant" in line] == ['{"label": "1"']
     assert status_of(changed, FILE, fail_on_stale=True) == 0
 
 
-def test_pins_with_tables_of_their_own_swap_labels():
+def test_pins_with_tables_of_their_own_follow_their_tests():
     accept(release(WORDS, {"ant": "x", "bee": "y"}), FILE, reason="ours")
-    (issue,) = tomllib.loads(FILE.read_text())["issue"]
+    (issue,) = issues_in(FILE)
     tables = (
-        f'[issue.tests.{n}]\nactual = "{p["actual"]}"\ninput = "{p["input"]}"\n' for n, p in issue["tests"].items()
+        f'[issue.tests.{n}]\nactual = "{p["actual"]}"\ninput = "{p["input"]}"\n' for n, p in issue["pins"].items()
     )
     FILE.write_text(f'[[issue]]\nexecutor = "exe"\ntype = "demo"\nreason = "ours"\n{"".join(tables)}')
-    accept(release(["bee", "ant"], {"ant": "x", "bee": "y"}), FILE)
-    assert pins() == {("ours", None): {"0": "y", "1": "x"}}
+    swapped = release(["bee", "ant"], {"ant": "x", "bee": None})
+    assert accept(swapped, FILE).changed == 1
+    assert issues_in(FILE)[0]["tests"]["1"]["actual_json"] == "null"
+    assert status_of(swapped, FILE, fail_on_stale=True) == 0
 
 
 def test_a_pin_excuses_one_test_and_is_stale_when_that_one_passes():
@@ -71,13 +76,21 @@ def test_a_pin_whose_test_cannot_be_found_keeps_its_reason():
     assert list(done.left.values()) == ["matches_nothing"] and ("ours", None) in pins()
 
 
-def test_a_field_that_only_looks_like_a_counter_excuses_no_other_question():
-    def squares(start):
-        return record_of([row(w, "fail", 0, expected=n * n, n=n, name=w) for n, w in enumerate(WORDS, start)])
+def test_fingerprints_follow_the_declaration_once_a_whole_run_is_accepted():
+    def amounts(first, *declared):
+        rows = [row(w, *(("fail", 0) if w > "d" else ()), amount=n, name=w) for n, w in enumerate(WORDS, first)]
+        return record_of(rows, bookkeeping=declared)
 
-    accept(squares(1), FILE)
-    assert 'ignore = ["n"]' in FILE.read_text()
-    assert (status_of(squares(1), FILE), excused(gated(squares(2), FILE))) == (0, [])
+    accept(amounts(10), FILE, reason="ours")
+    assert "ignore" not in FILE.read_text()
+    assert (status_of(amounts(10), FILE), excused(gated(amounts(6), FILE))) == (0, [])
+    accept(amounts(10, "amount"), FILE)
+    assert status_of(amounts(6, "amount"), FILE, fail_on_stale=True) == 0
+    # The entry leaves out what the suite no longer declares.
+    assert (status_of(amounts(10), FILE), status_of(amounts(6), FILE)) == (0, 2)
+    accept(amounts(6), FILE)
+    assert "ignore" not in FILE.read_text() and list(pins()) == [("ours", None)]
+    assert (status_of(amounts(6), FILE), status_of(amounts(10), FILE)) == (0, 1)
 
 
 @pytest.mark.parametrize("selection", ['labels = ["0"]', "where = 'word is \"ant\"'"])
@@ -123,7 +136,7 @@ def test_what_is_no_loss():
     accept(release(WORDS), FILE)
     assert status_of(release(["yak", *reversed(WORDS)], declined=["yak"]), FILE) == 0
     assert status_of(release(WORDS[:2], partial=True), FILE) == 0
-    assert status_of(release(WORDS[:2], executor="another"), FILE) == 0
+    assert status_of(release(WORDS, executor="another"), FILE) == 0
     listed = FILE.read_text() + '[[issue]]\nreason = "r"\nlabels = "0"\noutcome = "unsupported"\n'
     assert status_of(release(WORDS, declined=["ant"]), listed) == 0
 
@@ -142,25 +155,71 @@ def test_accepting_a_selection_keeps_what_else_passed():
 def test_an_earlier_file_gains_what_passed_only_on_request():
     FILE.write_text("# Ours.\nformat = 1\n")
     accept(release(WORDS, {"ant": "x"}), FILE)
-    assert FILE.read_text().startswith("# Ours.\nformat = 1\n") and "passed" not in FILE.read_text()
+    assert FILE.read_text().startswith("# Ours.\nformat = 3\n") and "passed" not in FILE.read_text()
     accept(release(WORDS, {"ant": "x"}), FILE, passed=True)
-    assert FILE.read_text().startswith("# Ours.\nformat = 2\n") and "count = 5\n" in FILE.read_text()
-    with pytest.raises(DataError, match="'count' is 4, but 'tests' holds 5"):
+    assert "count = 5\n" in FILE.read_text()
+    with pytest.raises(DataError, match="does not hold the 4 tests"):
         parse_known(FILE.read_text().replace("count = 5", "count = 4"), FILE)
     accept(release(WORDS, {"ant": "x"}), FILE, passed=False)
     assert "passed" not in FILE.read_text()
 
 
-def test_a_large_file_reads_as_toml_says():
-    answers = ["x", 'a "b" \\', "\u202f\U000e0001é", "} # ", True, -3, 0, 1.5, None]
-    words = [f"w{n}" for n in range(1500)]
-    accept(release(words, {word: answers[n % 9] for n, word in enumerate(words)}), FILE)
-    text = FILE.read_text()
-    assert len(text) > 50_000
-    for issue, table in zip(parse_known(text, FILE).issues, tomllib.loads(text)["issue"], strict=True):
-        assert text.split("\n")[issue.line - 1] == "[[issue]]"
-        read = {claim.label: (repr(claim.pin.actual), claim.pin.input) for claim in issue.claims}
-        assert read == {label: (repr(pin.get("actual")), pin["input"]) for label, pin in table["tests"].items()}
-    line = next(line for line in text.splitlines(keepends=True) if line.startswith('"0" ='))
-    with pytest.raises(DataError, match="invalid TOML"):
-        parse_known(text.replace(line, line * 2), FILE)
+def twins(*outcomes, labels="abc", extra=(), **about):
+    """Tests that all have one input."""
+    rows = [row(label, outcome, word="same") for label, outcome in zip(labels, outcomes, strict=False)]
+    return record_of(part([*rows, row("other"), *extra], **about))
+
+
+@pytest.mark.parametrize("labels", ["abc", "123"])
+def test_tests_that_share_an_input_each_keep_their_pass(labels):
+    assert accept(twins("pass", "skipped", "pass", labels=labels), FILE).passed == 3
+    for extra in ((), [row("new")]):
+        assert status_of(twins("pass", "skipped", "pass", labels=labels, extra=extra), FILE) == 0
+        assert status_of(twins("pass", "skipped", "unsupported", labels=labels, extra=extra), FILE) == 1
+    assert status_of(twins("skipped", "pass", "pass", labels=labels), FILE) == 1
+    assert status_of(twins("pass", "skipped", labels=labels), FILE) == 1
+    # A shard may hold only the one that never passed.
+    assert status_of(twins("skipped", labels=labels[1], partial=True), FILE) == 0
+    assert status_of(twins("skipped", labels=labels[2], partial=True), FILE) == 1
+
+
+def test_tests_that_share_an_input_may_be_renumbered():
+    accept(twins("pass", "skipped", "pass", labels="123"), FILE)
+    assert status_of(twins("pass", "skipped", "pass", labels="234"), FILE) == 0
+
+
+def test_a_renamed_executor_or_suite_is_held_to_the_tables_that_the_run_has_no_use_for():
+    accept(release(WORDS), FILE)
+    assert (
+        status_of(release(WORDS, executor="renamed"), FILE) == status_of(release(WORDS[:1], test_type="t"), FILE) == 0
+    )
+    assert status_of(release(WORDS[1:], executor="renamed"), FILE) == 2
+    for about in ({"executor": "renamed"}, {"test_type": "renamed"}):
+        record = gated(release(WORDS, declined=WORDS[1:], **about), FILE)
+        assert RunResult(record).exit_status() == 2 and "5 now unsupported" in record.doubts[0].cause
+        accept(record, FILE)
+        assert status_of(record, FILE) == 0
+
+
+def test_a_run_that_may_lack_tests_takes_no_pass_out_of_the_file():
+    accept(release(WORDS), FILE)
+    with RecordWriter.reopen(release(WORDS[:2])) as writer:
+        writer.note("doubt", place="more.csv", cause="it was not read")
+        writer.end("complete")
+    assert accept(Record(Path("run")), FILE).passed == 6
+
+
+def test_one_more_pass_changes_few_lines_of_a_large_table():
+    words = [f"w{n}" for n in range(3000)]
+    accept(release(words), FILE)
+    before = set(FILE.read_text().splitlines())
+    accept(release(["yak", *words]), FILE)
+    # `data`, `count`, and one line that may have been split in two.
+    assert len(before) > 200 and len(set(FILE.read_text().splitlines()) - before) in (3, 4)
+
+
+def test_accepting_a_shard_does_not_hand_a_pin_to_another_test_with_the_same_input():
+    accept(record_of([row("a", "fail", "x", word="same"), row("b", expected="x", word="same")]), FILE)
+    written = FILE.read_text()
+    accept(record_of(part([row("b", expected="x", word="same")], partial=True)), FILE)
+    assert issues_in(FILE)[0]["pins"].keys() == {"a"} and written.splitlines()[-2] in FILE.read_text()

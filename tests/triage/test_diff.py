@@ -27,6 +27,9 @@ def changes(old, new):
         (("fail", "x"), ("timeout",), "changed_answer", True),
         (("inconclusive", "x"), ("inconclusive", "y"), "changed_answer", False),
         (("pass",), ("unsupported",), "newly_unsupported", True),
+        (("pass",), ("skipped",), "other_outcome", True),
+        (("pass",), ("inconclusive", "x"), "other_outcome", True),
+        (("unsupported",), ("skipped",), "other_outcome", False),
         (("fail", "x"), ("unsupported",), "newly_unsupported", False),
         (("unsupported",), ("pass",), "other_outcome", False),
         (("fail", "x"), ("fail", "x"), None, False),
@@ -47,7 +50,7 @@ def test_added_and_removed_tests():
     ]
 
 
-def test_renumbered_tests_are_found_by_input_despite_their_bookkeeping():
+def test_renumbered_tests_are_found_by_input_despite_their_declared_bookkeeping():
     def suite(words, failing):
         return [
             row(
@@ -62,7 +65,7 @@ def test_renumbered_tests_are_found_by_input_despite_their_bookkeeping():
 
     words = ["ant", "bee", "cat", "dog", "eel", "fox"]
     old = record_of(suite(words, {"bee"}), folder="old")
-    new = record_of(suite(["yak", *words], {"bee", "ant"}))
+    new = record_of(suite(["yak", *words], {"bee", "ant"}), bookkeeping=["id", "line"])
     (section,) = diff(old, new).sections
     assert [(c.kind, c.old, c.new) for c in section.changes] == [("newly_failing", 0, 1), ("added", None, 0)]
     assert (section.renumbered, section.data_changed, section.implementation_changed) == (6, True, True)
@@ -119,7 +122,7 @@ def test_a_run_that_verified_nothing_is_not_green_and_no_other_implementation():
     done = cli("diff", "old", "new")
     assert done.returncode == 2
     assert "the same implementation" in done.stdout
-    assert "new verified nothing" in done.stderr
+    assert "new: it verified nothing" in done.stderr
 
 
 @pytest.mark.parametrize(("after", "changed"), [(("not_run",), False), (("inconclusive", "other"), True)])

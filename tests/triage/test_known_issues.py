@@ -12,6 +12,10 @@ def issue(*lines):
     return "\n".join(["[[issue]]", 'reason = "a bug"', *lines, ""])
 
 
+def pins(*lines):
+    return issue("pins = '''", *lines, "'''")
+
+
 @pytest.mark.parametrize(
     ("pin", "listed", "others"),
     [
@@ -182,11 +186,20 @@ def test_a_file_from_windows_reads_the_same():
         (issue('labels = "a"', "actual_json = '{'"), ["known.toml:4:", "actual_json"]),
         (issue("[issue.tests]", "a = {actual = 1}", "b = {actul = 1}"), ["known.toml:5:", "test 'b'", "'actual'?"]),
         (issue("actual = 1", "[issue.tests]", "a = {actual = 1}"), ["known.toml:3:", "beside 'tests'"]),
+        (pins('{"label": "a", "actual": 1}', "", '{"label": "b", "actul": 1}'), ["known.toml:6:", "'actual'?"]),
+        (pins("# fine", '{"label": "a", "actual": 1'), ["known.toml:5:", "invalid JSON"]),
+        (pins('{"label": "a", "actual": 1} {"label": "b", "actual": 1}'), ["known.toml:4:", "one JSON object"]),
+        (pins('{"label": 1, "actual": 1}'), ["known.toml:4:", '"label"']),
+        (pins('{"label": "a"}'), ["known.toml:4:", "not pinned"]),
+        (pins("# nothing"), ["known.toml:1:", "names no tests"]),
+        (issue('labels = "a"', "actual = 1", 'os = "Windoze"'), ["known.toml:5:", "Windoze"]),
+        (issue('labels = "a"', "actual = 1", 'ignore = ["line"]'), ["known.toml:5:", "fingerprints"]),
+        ('[[passed]]\nexecutor = "e"\ntype = "t"\ncount = 1\ntests = "AAAA"\n', ["known.toml:4:", "damaged"]),
         ('[[issue]]\nlabels = "a"\nactual = 1\n', ["known.toml:1:", "`reason`"]),
         ('[[issues]]\nreason = "x"\n', ["known.toml:1:", "Did you mean 'issue'?"]),
         ('[issue]\nreason = "x"\n', ["[[issue]]"]),
-        ("issue = [1]\n", ["Expected `object`"]),
-        ("\nformat = 3\n", ["known.toml:2:", "Upgrade"]),
+        ("issue = [1]\n", ["[[issue]]"]),
+        ("\nformat = 4\n", ["known.toml:2:", "Upgrade"]),
         ("format = 1\nreason = \n", ["invalid TOML", "line 2"]),
     ],
 )
@@ -199,3 +212,18 @@ def test_mistakes_are_named_with_their_line(text, words):
 def test_a_missing_file_says_how_to_start_one():
     with pytest.raises(DataError, match=r"(?s)new\.toml: no such file.*make an empty one"):
         gated(record_of([row("a")]), Path("new.toml"))
+
+
+@pytest.mark.parametrize(
+    ("key", "system", "status"),
+    [('"windows"', "windows", 0), ('"windows"', "linux", 1), ('["linux", "macos"]', "macos", 0), ('"linux"', None, 1)],
+)
+def test_an_entry_holds_only_on_its_systems(key, system, status):
+    record = record_of([row("a", "fail", "x")], os=system)
+    assert status_of(record, issue('labels = "a"', 'actual = "x"', f"os = {key}")) == status
+
+
+def test_a_pattern_sees_the_whole_of_a_long_message():
+    text = issue('labels = "a"', "message_pattern = '[^!]*'")
+    assert status_of(record_of([row("a", "fail", reason="word " * 200)]), text) == 0
+    assert status_of(record_of([row("a", "fail", reason="word " * 200 + "!")]), text) == 1

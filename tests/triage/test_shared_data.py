@@ -32,7 +32,7 @@ def test_explain_then_accept_then_another_wrong_answer(shared_data):
     assert cli(*run, "--known", "known.toml", "--fail-on-stale").returncode == 0
 
     known = Path("known.toml")
-    known.write_text(known.read_text().replace('{ actual = "', '{ actual = "?', 1))
+    known.write_text(known.read_text().replace('"actual": "', '"actual": "?', 1))
     changed = cli(*run, "--known", "known.toml")
     assert (changed.returncode, json.loads(changed.stdout)["unexpected"]) == (1, 1)
 

@@ -29,6 +29,24 @@ def last_run() -> Path:
     return take_last_runs(1)[0]
 
 
+def last_baseline() -> Path:
+    """The last run, unless that failed against a baseline: then that baseline, or a regression would excuse itself."""
+    from testdriver.record.reader import Record
+    from testdriver.record.result import OK, RunResult
+
+    for folder in last_runs():
+        record = Record(folder)
+        # A run that was killed was never judged, and may hold a regression too.
+        if record.status == "cut_off":
+            continue
+        if (baseline := record.known_report.get("baseline")) and RunResult(record).exit_status() != OK:
+            say(f"Taking the baseline of the last run, which did not pass: {baseline['record']}")
+            return Path(baseline["record"])
+        say(f"Taking the last run: {folder}")
+        return folder
+    raise UserError("no run was made in this folder", "Name the folder of a run.")
+
+
 class _RunOrLast(click.Path):
     def __init__(self, check_last: Callable[[Path], None] = lambda run: None) -> None:
         super().__init__(path_type=Path, exists=True, file_okay=False)
@@ -39,7 +57,7 @@ class _RunOrLast(click.Path):
             return super().convert(value, param, ctx)
         if not (ctx and param) or ctx.resilient_parsing:
             return None
-        run = last_run()
+        run = last_baseline() if param.name == "baseline" else last_run()
         self._check_last(run)
         if "arguments" in ctx.meta:
             # A line that repeats this command must mean the same run later on.

@@ -52,6 +52,10 @@ def command(
         print_json({"file": str(path), **counts, "stale": left})
         return
     line = f"{path}: {done.added:,} added, {done.changed:,} changed, {done.removed:,} removed"
-    line += f", {done.moved:,} moved to another label" * bool(done.moved)
-    line += f"; {plural(done.passed, 'test')} must keep passing" * bool(done.passed)
-    click.echo(visible(line + f"; {done.lost:,} that passed before no longer must" * bool(done.lost)))
+    if done.moved:
+        line += f", {done.moved:,} moved to another label"
+    if done.passed:
+        line += f"; {plural(done.passed, 'test')} must keep passing"
+    if done.lost:
+        line += f"; {done.lost:,} that passed before no longer must"
+    click.echo(visible(line))

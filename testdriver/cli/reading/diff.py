@@ -5,6 +5,7 @@ import click
 from testdriver.cli.options.basics import RUN_FOLDER
 from testdriver.cli.options.last_run import last_run, take_last_runs
 from testdriver.cli.options.reading import json_option, open_run, print_json, show_option
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.files.stderr import say
 from testdriver.record.result import FAILED, OK
@@ -23,8 +24,9 @@ def command(context: click.Context, /, old: Path | None, new: Path | None, show:
     """
     from testdriver.reports.console import make_console
     from testdriver.reports.console_changes import print_diff
-    from testdriver.run.baseline import doubts_about
+    from testdriver.run.baseline import doubts_about, warnings_about
     from testdriver.triage.changes.diff import diff
+    from testdriver.triage.known.passed import own_problems
 
     is_defaulted = new is None
     if old is None:
@@ -36,12 +38,16 @@ def command(context: click.Context, /, old: Path | None, new: Path | None, show:
     if not after.total:
         raise UserError(f"{new} holds no tests, so it cannot be told whether anything got worse")
     found = diff(before, after)
-    for doubt in doubts_about(before, after, found):
-        say(f"warning: {doubt}")
+    for warning in warnings_about(before, after, found):
+        say(f"warning: {warning}")
+    # Tests that a run did not read, or did not reach, would only count as removed.
+    doubts = [Doubt(str(new), problem) for problem in own_problems(after)] + list(doubts_about(before, after, found))
+    if before.verified and not after.verified:
+        doubts.append(Doubt(str(new), "it verified nothing"))
     if as_json:
         print_json(found.totals() | {"sections": [section.as_json() for section in found.sections]})
     else:
         print_diff(make_console(), found, show)
-    if before.verified and not after.verified and not found.regressions:
-        raise UserError(f"{new} verified nothing, so it cannot be told whether anything got worse")
+    if doubts and not found.regressions:
+        raise UserError("it cannot be told whether anything got worse", "\n".join(map(str, doubts)))
     context.exit(FAILED if found.regressions else OK)

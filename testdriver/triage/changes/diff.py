@@ -1,17 +1,27 @@
-"""What changed between two runs, and whether the data or the implementation did it."""
+"""What changed between two runs, and whether the data or the implementation did it.
+
+`pair_sections` finds the old counterpart of each executor and suite, and `matching.py` that of each test. Then
+`kind_of_change` and `is_regression` judge each pair. These two are the definition of "what changed". They take only
+outcomes, so that whatever keeps results without a record can use them too.
+
+Nearly all tests pass in both runs, or fail with the same value. The journals alone show that, so such tests are never
+unpacked.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import compress, count
+from operator import not_, or_
 from typing import Any, NamedTuple
 
 from testdriver.core.exactjson import equal
-from testdriver.core.results import BAD, FAILURES, Outcome, Result
+from testdriver.core.results import BAD, FAILURES, MISSING, UNVERIFIED, Outcome, Result
 from testdriver.record.layout import CODES, OUTCOMES
 from testdriver.record.reader import Record, Section
-from testdriver.triage.answers import same_answer
-from testdriver.triage.changes.matching import UNMATCHED, Matching, Revision, match_tests, no_matches
+from testdriver.triage.answers import recorded_value, same_answer
+from testdriver.triage.changes.matching import Matching, match_tests
 from testdriver.triage.groups.explain import Group, explain
 
 # What marks the same executor, from the surest sign to the weakest. The last leaves only the type to go by.
@@ -20,6 +30,9 @@ _SIGNS: tuple[Callable[[Section], Hashable], ...] = (
     lambda section: str(section.version.get("platform", "")),
     lambda section: True,
 )
+# With these outcomes, a test may answer otherwise than before and keep its outcome.
+_WITH_OWN_ANSWER = frozenset(CODES[outcome] for outcome in (*FAILURES, Outcome.INCONCLUSIVE))
+_INCONCLUSIVE = CODES[Outcome.INCONCLUSIVE]
 
 
 def pair_sections(old: Record, new: Record) -> list[tuple[Section | None, Section | None]]:
@@ -55,6 +68,24 @@ class Kind(StrEnum):
         return self.replace("_", " ")
 
 
+def kind_of_change(before: Outcome, after: Outcome, is_same_answer: bool) -> Kind | None:
+    """How a test that both runs have has changed, if at all. The answers count only if the outcomes are equal."""
+    if before is after:
+        return None if is_same_answer else Kind.CHANGED_ANSWER
+    if after in FAILURES:
+        return Kind.CHANGED_ANSWER if before in FAILURES else Kind.NEWLY_FAILING
+    if after is Outcome.NOT_RUN and before is Outcome.PASS:
+        return Kind.NEWLY_FAILING
+    if after is Outcome.UNSUPPORTED:
+        return Kind.NEWLY_UNSUPPORTED
+    return Kind.FIXED if after is Outcome.PASS and before in FAILURES else Kind.OTHER_OUTCOME
+
+
+def is_regression(before: Outcome | None, after: Outcome) -> bool:
+    """Whether a change is for the worse. `before` is None for a test that was added."""
+    return after in BAD or (before is Outcome.PASS and after in UNVERIFIED)
+
+
 class Change(NamedTuple):
     """`old` and `new` are positions. `cause` is `implementation`, `data` or `both`."""
 
@@ -67,16 +98,12 @@ class Change(NamedTuple):
 
 @dataclass
 class SectionDiff:
-    """One of `old` and `new` is None if only one run has the section. `still_failing` holds new positions.
-
-    `ignored_fields` are those in which the tests that still fail differ from the old ones.
-    """
+    """One of `old` and `new` is None if only one run has the section. `still_failing` holds new positions."""
 
     old: Section | None
     new: Section | None
     changes: list[Change] = field(default_factory=list)
     still_failing: list[int] = field(default_factory=list)
-    ignored_fields: set[str] = field(default_factory=set)
     renumbered: int = 0
     edited: int = 0
     answers_otherwise: bool = False
@@ -164,7 +191,7 @@ class Diff:
         }
 
 
-def _fetch(section: Section | None, indices: Sequence[int | None]) -> dict[int | None, Result]:
+def _fetch(section: Section | None, indices: Iterable[int | None]) -> dict[int | None, Result]:
     wanted = sorted(index for index in indices if index is not None)
     return {result.index: result for result in section.results_at(wanted)} if section else {}
 
@@ -174,128 +201,118 @@ def _is_listed(section: Section, index: int) -> bool:
     return index in section.known and "baseline" not in section.known[index]
 
 
-def _kind(before: Result, after: Result) -> Kind | None:
-    if before.outcome is after.outcome:
-        return None if same_answer(before, after) else Kind.CHANGED_ANSWER
-    if after.outcome in FAILURES:
-        return Kind.CHANGED_ANSWER if before.outcome in FAILURES else Kind.NEWLY_FAILING
-    if after.outcome is Outcome.NOT_RUN:
-        return Kind.NEWLY_FAILING if before.outcome is Outcome.PASS else Kind.OTHER_OUTCOME
-    if after.outcome is Outcome.UNSUPPORTED:
-        return Kind.NEWLY_UNSUPPORTED
-    return Kind.FIXED if after.outcome is Outcome.PASS and before.outcome in FAILURES else Kind.OTHER_OUTCOME
+def _with_same_answer(old: Section, new: Section, pairs: Iterable[tuple[int, int]]) -> set[int]:
+    """The new positions of those pairs whose answers are the same."""
+    same, unread = set(), {}
+    for index, old_index in pairs:
+        before, after = recorded_value(old, old_index), recorded_value(new, index)
+        if before is MISSING or after is MISSING:
+            unread[index] = old_index
+        elif equal(before, after):
+            same.add(index)
+    earlier = _fetch(old, unread.values())
+    return same.union(now.index for now in new.results_at(unread) if same_answer(earlier[unread[now.index]], now))
 
 
-def _cause(before: Result, after: Result, revision: Revision) -> str:
-    if revision.other_input:
-        return "data"
-    if revision.other_expectation:
-        return "data" if same_answer(before, after) else "both"
-    return "implementation"
+def _add_changes(
+    found: SectionDiff, old: Section, new: Section, matching: Matching, unproven: Collection[Outcome]
+) -> None:
+    """Judges the tests that both runs have."""
+    other_input, other_expectation = matching.other_input, matching.other_expectation
+    pairs = [
+        (index, old_index)
+        for index, old_index in matching.pairs()
+        if new.codes[index] != old.codes[old_index] or new.codes[index] in _WITH_OWN_ANSWER or other_expectation[index]
+    ]
+    # Under one expectation, a pass and a failure cannot have the same answer, so they need not be read.
+    answer_matters = (
+        (index, old_index)
+        for index, old_index in pairs
+        if new.codes[index] in (old.codes[old_index], _INCONCLUSIVE)
+        or old.codes[old_index] == _INCONCLUSIVE
+        or other_expectation[index]
+        if not other_input[index]
+    )
+    same = _with_same_answer(old, new, answer_matters)
+    for index, old_index in pairs:
+        before, after = OUTCOMES[old.codes[old_index]], OUTCOMES[new.codes[index]]
+        # Another question may well have another answer.
+        kind = kind_of_change(before, after, index in same or bool(other_input[index]))
+        is_worse = is_regression(before, after)
+        if after in FAILURES and (other_input[index] or (not kind and before in unproven)):
+            kind = Kind.NEWLY_FAILING
+        elif before is after is Outcome.PASS and matching.lost_expectation[index]:
+            kind, is_worse = Kind.OTHER_OUTCOME, True
+        if not kind:
+            if after in FAILURES:
+                found.still_failing.append(index)
+            continue
+        if other_input[index] or (other_expectation[index] and index in same):
+            cause = "data"
+        else:
+            cause = "both" if other_expectation[index] else "implementation"
+            # A run that stopped early, or verified nothing, is no evidence of another implementation.
+            found.answers_otherwise |= index not in same and Outcome.NOT_RUN not in (before, after)
+        found.changes.append(Change(kind, old_index, index, cause, is_worse and not _is_listed(new, index)))
 
 
-def _is_only_judged_otherwise(before: Result, after: Result) -> bool:
-    """A run that stopped early, or verified nothing, is no evidence of another implementation."""
-    outcomes = (before.outcome, after.outcome)
-    return Outcome.NOT_RUN in outcomes or (Outcome.INCONCLUSIVE in outcomes and same_answer(before, after))
-
-
-def _worth_reading(old: Section, new: Section, matching: Matching) -> Iterator[int]:
-    """Most tests pass in both runs with the very value that is expected, and are never unpacked."""
-    edited = [revision.other_expectation and not revision.other_input for revision in matching.revisions]
-    for index, old_index in matching.pairs():
-        outcome = OUTCOMES[new.codes[index]]
-        may_have_other_value = (
-            edited[matching.kinds[index]] if outcome is Outcome.PASS else outcome is Outcome.INCONCLUSIVE
-        )
-        if new.codes[index] != old.codes[old_index] or outcome in FAILURES or may_have_other_value:
-            yield index
-
-
-def _fails_alike(old: Section, new: Section, matching: Matching, index: int) -> bool:
-    """Whether the journals alone show the same wrong value, as they do for most failures."""
-    old_index = matching.old_of[index]
-    is_plain = index in new.actuals and old_index in old.actuals
-    is_plain = is_plain and index not in new.verdicts and old_index not in old.verdicts
-    both_fail = new.codes[index] == old.codes[old_index] == CODES[Outcome.FAIL]
-    is_same_test = not matching.revision(index).other_input
-    return is_plain and both_fail and is_same_test and equal(new.actuals[index], old.actuals[old_index])
-
-
-def _added(section: Section, indices: Iterable[int]) -> Iterator[Change]:
-    for index in indices:
-        is_bad = OUTCOMES[section.codes[index]] in BAD and not _is_listed(section, index)
-        yield Change(Kind.ADDED, None, index, "data", is_bad)
-
-
-def diff_sections(old: Section | None, new: Section | None) -> SectionDiff:
+def diff_sections(old: Section | None, new: Section | None, unproven: Collection[Outcome] = ()) -> SectionDiff:
+    """The changes of one suite. An old failure with an `unproven` outcome does not show that the test failed."""
     found = SectionDiff(old, new)
-    totals = (section.total if section else 0 for section in (old, new))
-    matching = match_tests(old.suite, new.suite) if old and new else no_matches(*totals)
     if old and new:
-        found.renumbered = matching.count(lambda revision: revision.renumbered)
-        found.edited = matching.count(lambda revision: revision.other_input or revision.other_expectation)
-        indices: list[int] = []
-        for index in _worth_reading(old, new, matching):
-            (found.still_failing if _fails_alike(old, new, matching, index) else indices).append(index)
-        earlier = _fetch(old, [matching.old_of[index] for index in indices])
-        for after in new.results_at(indices):
-            before, revision = earlier[matching.old_of[after.index]], matching.revision(after.index)
-            # Under a reused label, another test has failed, however alike the answers are.
-            is_other_failure = revision.other_input and after.outcome in FAILURES
-            if kind := Kind.NEWLY_FAILING if is_other_failure else _kind(before, after):
-                lost_support = kind is Kind.NEWLY_UNSUPPORTED and before.outcome is Outcome.PASS
-                is_bad = (after.outcome in BAD or lost_support) and not _is_listed(new, after.index)
-                cause = _cause(before, after, revision)
-                found.changes.append(Change(kind, before.index, after.index, cause, is_bad))
-                found.answers_otherwise |= cause != "data" and not _is_only_judged_otherwise(before, after)
-            elif after.outcome in FAILURES:
-                found.still_failing.append(after.index)
-        found.ignored_fields = {name for index in found.still_failing for name in matching.revision(index).ignored}
+        matching = match_tests(old.suite, new.suite)
+        found.renumbered = sum(matching.renumbered)
+        found.edited = sum(map(or_, matching.other_input, matching.other_expectation))
+        _add_changes(found, old, new, matching, unproven)
+    else:
+        matching = Matching(old.total if old else 0, new.total if new else 0)
     if new:
-        found.changes += _added(new, (index for index, found in enumerate(matching.old_of) if found == UNMATCHED))
-    if old:
-        gone = (index for index, taken in enumerate(matching.taken) if not taken)
-        found.changes += (Change(Kind.REMOVED, index, None, "data", False) for index in gone)
+        for index in compress(count(), map(not_, matching.new_paired)):
+            is_worse = is_regression(None, OUTCOMES[new.codes[index]]) and not _is_listed(new, index)
+            found.changes.append(Change(Kind.ADDED, None, index, "data", is_worse))
+    gone = compress(count(), map(not_, matching.old_paired))
+    found.changes += (Change(Kind.REMOVED, index, None, "data", False) for index in gone)
     return found
 
 
-def _passed_in(sections: Sequence[Section], new: Section) -> set[int]:
-    """The positions of the tests of `new` that passed in any of `sections`."""
+def _unproven(old: Record, before: Section, new: Record, after: Section) -> Collection[Outcome]:
+    """The failures that the old run's own harshness may have caused: injected faults, or a shorter time limit."""
+    if old.notes("fault") and not new.notes("faults"):
+        return FAILURES
+    old_limit, new_limit = (
+        section.info.executor.get("timeout", run.settings.timeout) for run, section in ((old, before), (new, after))
+    )
+    return [Outcome.TIMEOUT] if old_limit and new_limit and old_limit < new_limit else []
+
+
+def _lost_since(unpaired: Sequence[Section], new: Section) -> set[int]:
+    """A section without a counterpart may be any of the `unpaired` ones under a new name, so it is held against all."""
+    has_unverified = any(new.counts[outcome] for outcome in UNVERIFIED)
     return {
-        index
-        for old in sections
-        for index, old_index in match_tests(old.suite, new.suite, by_label_too=old.type == new.type).pairs()
-        if old.codes[old_index] == CODES[Outcome.PASS]
+        change.new
+        for old in unpaired
+        if has_unverified or old.type == new.type
+        for change in diff_sections(old, new).changes
+        # Two suites may have the same labels by chance.
+        if change.regression and change.new is not None and (old.type == new.type or change.cause != "data")
     }
 
 
-def _add_lost_support(found: SectionDiff, candidates: Sequence[Section]) -> None:
-    """A section without a partner may be any of the `candidates` under a new name, so it must do what each did."""
-    new = found.section
-    if unsupported := {index for index in new.indices([Outcome.UNSUPPORTED]) if not _is_listed(new, index)}:
-        lost = unsupported & _passed_in(candidates, new)
-        found.changes = [change._replace(regression=True) if change.new in lost else change for change in found.changes]
-
-
-def _count_as_new(found: SectionDiff) -> None:
-    """Failures under injected faults are no evidence that a test failed without them."""
-    if found.old and found.new and found.still_failing:
-        old_of = match_tests(found.old.suite, found.new.suite).old_of
-        found.changes += (
-            Change(Kind.NEWLY_FAILING, old_of[index], index, "implementation", not _is_listed(found.new, index))
-            for index in found.still_failing
-        )
-        found.still_failing = []
+def _set_regression(found: SectionDiff, indices: Collection[int], regression: bool) -> None:
+    found.changes = [c._replace(regression=regression) if c.new in indices else c for c in found.changes]
 
 
 def diff(old: Record, new: Record) -> Diff:
-    """A regression is a bad outcome that `old` does not have in just that way, or a pass that became unsupported."""
-    sections = [diff_sections(*pair) for pair in pair_sections(old, new)]
-    unpaired = [found.section for found in sections if found.new is None]
-    for found in sections:
-        if found.old is None:
-            _add_lost_support(found, unpaired)
-        elif old.notes("fault") and not new.notes("faults"):
-            _count_as_new(found)
+    """A regression is a bad outcome that `old` does not have in just that way, or a pass that verifies nothing now."""
+    pairs = pair_sections(old, new)
+    unpaired = [before for before, after in pairs if before and not after]
+    sections = []
+    for before, after in pairs:
+        found = diff_sections(before, after, _unproven(old, before, new, after) if before and after else ())
+        sections.append(found)
+        if after and not before:
+            _set_regression(found, _lost_since(unpaired, after), True)
+        if after and (after.suite.info.property or not new.verified):
+            # A monitor's verdict is inconclusive if the traffic ends early, and a dry run's always is.
+            _set_regression(found, set(after.indices([Outcome.INCONCLUSIVE])), False)
     return Diff(sections)

@@ -10,14 +10,13 @@ from testdriver.core.identity import Identity
 from testdriver.core.results import FAILURES, Outcome
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Section
-from testdriver.triage.answers import same_answer
-from testdriver.triage.changes.matching import UNMATCHED, Matching, match_tests
+from testdriver.triage.changes.diff import Kind, diff_sections
 from testdriver.triage.groups.explain import Group, explain
 
 Direction = Literal["began", "ceased"]
-Cause = Literal["implementation", "data", "both"]
 
 _MOST_GROUPS = 6
+_DID_NOT_FAIL = (Outcome.PASS, Outcome.UNSUPPORTED)
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Turn:
     before: Identity
     after: Identity
     direction: Direction
-    cause: Cause
+    cause: str
     group: Group
 
     def as_json(self) -> dict[str, Any]:
@@ -56,30 +55,18 @@ def turns_in(sections: Sequence[Section]) -> list[Turn]:
     ]
 
 
-def _cause(old: Section, new: Section, matching: Matching, index: int) -> Cause:
-    if matching.old_of[index] == UNMATCHED or matching.revision(index).other_input:
-        return "data"
-    if not matching.revision(index).other_expectation:
-        return "implementation"
-    (was,), (now,) = old.results_at([matching.old_of[index]]), new.results_at([index])
-    return "data" if same_answer(was, now) else "both"
-
-
 def _between(before: Identity, old: Section, after: Identity, new: Section) -> Iterator[Turn]:
     """A test that one of the two did not run says nothing, and only a pass ends a failure."""
-    matching = match_tests(old.suite, new.suite)
-    began: dict[Cause, bytearray] = defaultdict(lambda: bytearray(new.total))
-    ceased: dict[Cause, bytearray] = defaultdict(lambda: bytearray(old.total))
-    for index in new.indices(FAILURES):
-        earlier = matching.old_of[index]
-        is_added = earlier == UNMATCHED and not old.is_partial
-        if is_added or (earlier != UNMATCHED and OUTCOMES[old.codes[earlier]] in (Outcome.PASS, Outcome.UNSUPPORTED)):
-            began[_cause(old, new, matching, index)][index] = 1
-    failed = set(old.indices(FAILURES))
-    for index, earlier in matching.pairs():
-        if earlier in failed and OUTCOMES[new.codes[index]] is Outcome.PASS:
-            ceased[_cause(old, new, matching, index)][earlier] = 1
-    sides: list[tuple[Direction, Section, dict[Cause, bytearray]]] = [("began", new, began), ("ceased", old, ceased)]
+    began: dict[str, bytearray] = defaultdict(lambda: bytearray(new.total))
+    ceased: dict[str, bytearray] = defaultdict(lambda: bytearray(old.total))
+    for kind, old_index, index, cause, _ in diff_sections(old, new).changes:
+        if kind is Kind.FIXED and old_index is not None:
+            ceased[cause][old_index] = 1
+        elif index is not None and OUTCOMES[new.codes[index]] in FAILURES:
+            is_added = old_index is None and not old.is_partial
+            if is_added or (old_index is not None and OUTCOMES[old.codes[old_index]] in _DID_NOT_FAIL):
+                began[cause][index] = 1
+    sides: list[tuple[Direction, Section, dict[str, bytearray]]] = [("began", new, began), ("ceased", old, ceased)]
     for direction, section, masks in sides:
         for cause, mask in sorted(masks.items()):
             for group in explain(section, _MOST_GROUPS, mask):

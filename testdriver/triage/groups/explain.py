@@ -13,17 +13,11 @@ from typing import Any
 
 from testdriver.core.conditions import TAGS, Condition, facts_of, in_words, meets
 from testdriver.core.results import FAILURES, Outcome, Result
-from testdriver.record.layout import CODES
 from testdriver.record.reader import Section
 from testdriver.triage.groups.differences import Difference, Kinds, Symptom, difference_of
 from testdriver.triage.groups.rules import Learner
 from testdriver.triage.groups.wording import group_in_words
-
-
-def mask_of(section: Section, outcomes: Collection[Outcome]) -> bytearray:
-    """One byte for each test: 1 if it has one of these outcomes."""
-    codes = {CODES[outcome] for outcome in outcomes}
-    return section.codes.translate(bytes(code in codes for code in range(256)))
+from testdriver.triage.identity import mask_of as mask_of
 
 
 def positions(mask: bytearray, start: int = 0, end: int | None = None) -> list[int]:

@@ -1,35 +1,40 @@
-"""Brings a known-issues file into line with a run, touching only what that run is evidence for."""
+"""Brings a known-issues file into line with a run, touching only what that run is evidence for.
+
+The run is reviewed against the file first. Then, in the issues that belong to one of its sections:
+
+- a pin that no longer holds gets its test's new answer, or goes if the test no longer fails;
+- a pin whose test has moved gets the new label;
+- a rule that excuses nothing goes, and hands its reason on to the failures that it covered.
+
+The failures that are left become new issues, and each section's `[[passed]]` table is made anew. All of this is decided
+on values. `text.py` then changes the text of the tables whose values differ.
+"""
 
 import codecs
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from io import TextIOWrapper
-from itertools import chain
 from pathlib import Path
 
+from msgspec import to_builtins
+from msgspec.structs import asdict
+
 from testdriver.core.errors import DataError
-from testdriver.core.results import FAILURES, Result
+from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.files.locking import editing
+from testdriver.files.reading import parse_toml, read_text
 from testdriver.files.writing import replacing
 from testdriver.record.reader import Record, Section
-from testdriver.triage.bookkeeping import bookkeeping
+from testdriver.triage.answers import answer_of
 from testdriver.triage.groups.explain import explain
-from testdriver.triage.known.file import FORMAT, KnownFile, parse_known, read_known, read_known_text
-from testdriver.triage.known.issues import Claim, Issue, storable
-from testdriver.triage.known.passed import Passed, loss_of, passed_in
-from testdriver.triage.known.review import Review, Staleness, covered, review
-from testdriver.triage.known.text import (
-    NewPin,
-    edit_issues,
-    in_latest_format,
-    issue_text,
-    passed_text,
-    pin_text,
-    without_passed,
-)
-
-_SAMPLE = 2000
+from testdriver.triage.identity import declared_bookkeeping, identities
+from testdriver.triage.known.file import FORMAT, KnownFile, parse_known, read_known, split_pin
+from testdriver.triage.known.issues import Claim, Issue, Pin, executor_names, fingerprint, storable
+from testdriver.triage.known.migration import upgraded
+from testdriver.triage.known.passed import Passed, is_whole, loss_of, passed_in
+from testdriver.triage.known.review import Review, Staleness, covered, review, with_results
+from testdriver.triage.known.text import Table, only_comments, pin_line, rewritten, with_tables
 
 
 @dataclass
@@ -48,133 +53,204 @@ class Accepted:
     left: dict[Claim, Staleness] = field(default_factory=dict)
 
 
-def _belongs_to(issue: Issue, section: Section) -> bool:
-    """An issue for several executors or types may still be needed by one that did not run."""
-    is_named = (issue.executors, issue.types) == ([storable(section.executor)], [storable(section.type)])
-    return is_named and issue.applies_to(section)
+def _belongs_to(issue: Issue, record: Record, section: Section) -> bool:
+    """An issue for several executors, types or systems may still be needed by one that did not run."""
+    entry = issue.entry
+    is_named = entry.executor in [(name,) for name in executor_names(section)] and entry.type == (
+        storable(section.type),
+    )
+    return is_named and len(entry.os) < 2 and issue.applies_to(record, section)
 
 
-def _ignorable(section: Section) -> tuple[str, ...]:
-    """The fields that change when a suite is generated again."""
-    spread = range(0, section.total if section.is_data else 0, max(1, section.total // _SAMPLE))
-    return tuple(sorted(name for name in bookkeeping(list(section.results_at(spread))) if storable(name) == name))
+def _fingerprints(section: Section, indices: Collection[int], ignore: Collection[str]) -> dict[int, str]:
+    """Those of the tests that are known by their input, and not by their label."""
+    mask = bytearray(section.total)
+    for index in indices:
+        mask[index] = True
+    found = zip(sorted(set(indices)), identities(section.suite, ignore, mask) if indices else (), strict=True)
+    return {index: fingerprint(identity) for index, identity in found if identity.startswith(b"{")}
 
 
-def _pin(section: Section, result: Result, ignore: Sequence[str]) -> NewPin:
-    # Other producers' inputs hold places in files, which move.
-    return NewPin(storable(result.label), pin_text(result, section.is_data, ignore))
+def _line(test: Result, fingerprints: dict[int, str], pin: Pin | None = None) -> Table:
+    """The line of `pins` for a test: with that `pin`, or else with its answer."""
+    if pin is None:
+        value, message = answer_of(test)
+        has_message = value is MISSING and test.outcome in (Outcome.FAIL, Outcome.ERROR)
+        pin = Pin(test.outcome.value, value, message=message if has_message else None)
+    line = {"label": storable(test.label), **to_builtins(pin)}
+    return line | {"input": fingerprints[test.index]} if test.index in fingerprints else line
 
 
-def _free_labels(issue: Issue, edits: dict[Claim, NewPin | None]) -> None:
-    """A pin keeps its old label if another that stays has the new one. It is found by its input all the same."""
-    while True:
-        pins = {claim: edits.get(claim, claim) for claim in issue.claims}
-        uses = Counter(pin.label for pin in pins.values() if pin)
-        clashing = {c: p for c, p in pins.items() if isinstance(p, NewPin) and p.label != c.label and uses[p.label] > 1}
-        if not clashing:
-            return
-        edits.update({claim: pin._replace(label=claim.label) for claim, pin in clashing.items()})
+def _without_empty(table: Table) -> Table:
+    return {key: value for key, value in table.items() if value or key in ("count", "tests")}
 
 
 @dataclass
 class _Update:
-    """The edits that a run asks for. `reason` and `link` are for failures that no issue has covered."""
+    """The changes that a run asks for. `reason` and `link` are for failures that no issue has covered.
 
+    `edits` has the new line of each claim that changes, or None if it goes. `ignores` has each issue's new `ignore`.
+    """
+
+    record: Record
     found: Review
     reason: str
     link: str
     accepted: Accepted = field(default_factory=Accepted)
-    edits: dict[Claim, NewPin | None] = field(default_factory=dict)
-    additions: list[str] = field(default_factory=list)
-    ignores_fields: bool = False
+    edits: dict[Claim, Table | None] = field(default_factory=dict)
+    ignores: dict[Issue, tuple[str, ...]] = field(default_factory=dict)
+    additions: list[Table] = field(default_factory=list)
 
-    def take(self, section: Section, issues: Sequence[Issue], ignore: tuple[str, ...]) -> None:
-        own = [issue for issue in issues if _belongs_to(issue, section)]
-        stale, followed = self.found.stale, self.found.followed[section.id]
-        claims = [claim for issue in own for claim in issue.claims if claim not in self.edits]
-        outdated = [claim for claim in claims if stale.get(claim) in (Staleness.PASSES, Staleness.DIFFERS)]
-        self.edits.update(dict.fromkeys(outdated))
-        new = dict.fromkeys(i for i in section.indices(FAILURES) if i not in self.found.excused[section.id])
-        for claim in claims:
-            test = followed.tests.get(claim)
-            if test and test.outcome in FAILURES and claim.pin.holds(test):
-                self.edits[claim] = _pin(section, test, claim.issue.ignore)
-                self.accepted.moved += 1
-            elif test and test.index in new and claim in stale:
-                self._repin(section, claim, test, new)
-        heirs: dict[int, Issue] = {}
-        by_label = [claim for claim in outdated if claim.pin.input is None]
-        for test, claim in covered(section.results_at(list(new)), by_label):
-            if claim.key == "tests" and test.index in new:
-                self._repin(section, claim, test, new)
-            else:
-                heirs.setdefault(test.index, claim.issue)
-        for issue in own:
-            self._drop_displaced(issue, followed.displaced)
-            _free_labels(issue, self.edits)
-        self.additions += self._new_issues(section, list(new), heirs, ignore)
+    def take(self, section: Section, issues: Sequence[Issue]) -> None:
+        # Each failure that is not excused, with the issue whose reason it inherits, if any.
+        new: dict[int, Issue | None] = {
+            i: None for i in section.indices(FAILURES) if i not in self.found.excused[section.id]
+        }
+        ignore = declared_bookkeeping(section.suite)
+        for issue in issues:
+            if _belongs_to(issue, self.record, section):
+                # If the suite declares other bookkeeping now, all fingerprints are made anew, which needs all tests.
+                is_outdated = issue.entry.ignore != ignore and any(claim.pin.input for claim in issue.claims)
+                if is_outdated and is_whole(self.record, section):
+                    self.ignores[issue] = ignore
+                self._take_issue(section, issue, new)
+        self.additions += self._new_issues(section, new, ignore)
         self.accepted.added += len(new)
-        self.ignores_fields |= bool(new and ignore)
 
-    def _repin(self, section: Section, claim: Claim, test: Result, new: dict[int, None]) -> None:
-        self.edits[claim] = _pin(section, test, claim.issue.ignore)
-        self.accepted.changed += 1
-        del new[test.index]
-
-    def _drop_displaced(self, issue: Issue, displaced: set[Claim]) -> None:
-        """Their tests may live on with an edited input, so the issue's reason must not go with them."""
-        gone = {claim for claim in issue.claims if claim in displaced and claim in self.found.stale}
+    def _take_issue(self, section: Section, issue: Issue, new: dict[int, Issue | None]) -> None:
+        stale, tests, renews = self.found.stale, self.found.tests[section.id], issue in self.ignores
+        outdated = [claim for claim in issue.claims if stale.get(claim) in (Staleness.PASSES, Staleness.DIFFERS)]
+        self.edits.update(dict.fromkeys(outdated))
+        touched = [
+            claim
+            for claim in issue.claims
+            if claim.pin.input and (renews or claim in stale or claim in self.found.moved)
+        ]
+        # The tests of these may live on with an edited input, so the issue's reason must not go with them.
+        gone = {claim for claim in touched if claim not in tests}
+        pairs = list(with_results(section, {claim: tests[claim] for claim in touched if claim in tests}))
+        pairs += covered(section.results_at(list(new)), [claim for claim in outdated if not claim.pin.input])
+        fingerprints = _fingerprints(
+            section, [test.index for test, _ in pairs], self.ignores.get(issue, issue.entry.ignore)
+        )
+        for test, claim in pairs:
+            if claim not in stale:
+                self.edits[claim] = _line(test, fingerprints, claim.pin)
+                self.accepted.moved += claim in self.found.moved and claim.key == "pins"
+            elif test.index in new and claim.key in ("pins", "tests") and issue.admits(test):
+                self.edits[claim] = _line(test, fingerprints)
+                self.accepted.changed += 1
+                del new[test.index]
+            elif test.index in new:
+                new[test.index] = new[test.index] or issue
         if any(self.edits.get(claim, claim) for claim in issue.claims if claim not in gone):
             self.edits.update(dict.fromkeys(gone))
 
-    def _new_issues(
-        self, section: Section, indices: list[int], heirs: dict[int, Issue], ignore: tuple[str, ...]
-    ) -> Iterator[str]:
-        """A failure that a removed rule covered keeps its reason. Without any, it gets that of its group."""
-        groups: dict[tuple[str, str], list[int]] = defaultdict(list)
+    def _new_issues(self, section: Section, new: dict[int, Issue | None], ignore: Sequence[str]) -> Iterator[Table]:
+        """A failure without a reason of its own gets that of its group."""
+        groups: dict[tuple[str, str, str], list[int]] = defaultdict(list)
         unexplained = bytearray(section.total)
-        for index in indices:
-            if index in heirs:
-                groups[heirs[index].reason, heirs[index].link].append(index)
+        for index, issue in new.items():
+            if issue:
+                groups["".join(issue.entry.os), issue.entry.reason, issue.entry.link].append(index)
             elif self.reason:
-                groups[self.reason, self.link].append(index)
+                groups["", self.reason, self.link].append(index)
             else:
                 unexplained[index] = True
         for group in explain(section, mask=unexplained):
-            groups[group.description, self.link] += group.indices
-        for (reason, link), members in groups.items():
-            keys = {"executor": section.executor, "type": section.type, "reason": reason, "link": link}
-            yield issue_text(keys, ignore, (_pin(section, test, ignore) for test in section.results_at(members)))
+            groups["", group.description, self.link] += group.indices
+        fingerprints = _fingerprints(section, new, ignore)
+        for (system, reason, link), members in groups.items():
+            pins = "".join(pin_line(_line(test, fingerprints)) + "\n" for test in section.results_at(members))
+            keys = {"executor": section.executor, "type": section.type, "os": system, "reason": reason, "link": link}
+            yield _without_empty(keys | {"ignore": ignore, "pins": pins})
 
-    def take_passed(self, record: Record, section: Section, tables: list[Passed], ignore: tuple[str, ...]) -> None:
-        """Puts the section's table in the place of its earlier one."""
-        earlier = next((table for table in tables if table.is_about(section)), None)
-        now = passed_in(record, section, earlier, ignore)
-        self.accepted.passed += now.count
-        if earlier:
-            self.accepted.lost += loss_of(earlier, record, section, self.found.excused[section.id]).total
-        place = tables.index(earlier) if earlier else len(tables)
-        tables[place:] = [now] * bool(now.count) + [table for table in tables[place:] if not table.is_about(section)]
+    def edited(self, issue: Issue, table: Table) -> Table | None:
+        """The issue's table after the edits, or None if nothing is left of it."""
+        edits = {claim: self.edits[claim] for claim in issue.claims if claim in self.edits}
+        if list(edits.values()).count(None) == len(issue.claims):
+            return None
+        lines, tests = dict(enumerate((issue.entry.pins or "").split("\n"))), dict(issue.entry.tests or {})
+        table = dict(table)
+        for claim, line in edits.items():
+            if claim.key == "pins" and line:
+                lines[claim.line] = pin_line(line) + split_pin(lines[claim.line])[1]
+            elif claim.key == "pins":
+                del lines[claim.line]
+            elif line:
+                # It keeps its place and its label in the table. It is found by its input all the same.
+                tests[claim.label] = {key: value for key, value in line.items() if key != "label"}
+            elif claim.key == "tests":
+                del tests[claim.label]
+        if gone := {claim.label for claim in edits if claim.key == "labels"}:
+            table["labels"] = [label for label in issue.entry.labels or () if label not in gone]
+        table |= {key: value for key, value in (("pins", "\n".join(lines.values())), ("tests", tests)) if key in table}
+        if issue in self.ignores:
+            table = _without_empty(table | {"ignore": list(self.ignores[issue])})
+        return table
+
+    def passed(self, tables: Sequence[Passed]) -> dict[tuple[str, str], Passed]:
+        """The tables after this run, by executor and type."""
+        record = self.record
+        now = {(table.executor, table.type): table for table in tables if not table.has_vanished_from(record)}
+        self.accepted.lost += sum(table.count for table in tables if table.has_vanished_from(record))
+        # A dry run has verified nothing, no suite has the inputs of `explore`, and a monitor depends on the traffic.
+        for section in record.sections if record.settings.verify and record.producer != "explore" else ():
+            if not section.suite.info.property:
+                keys = [(name, storable(section.type)) for name in executor_names(section)]
+                key = next(filter(now.__contains__, keys), keys[0])
+                if earlier := now.get(key):
+                    excused = self.found.excused[section.id]
+                    self.accepted.lost += loss_of(earlier, section, excused, is_whole(record, section)).total
+                now[key] = passed_in(record, section, earlier)
+                self.accepted.passed += now[key].count
+        return now
 
 
-def _pieces(text: str, tables: Sequence[Passed]) -> Iterator[str]:
-    """The whole file. With eight characters for each pass, it is never made into one string."""
-    return chain([text], *map(passed_text, tables))
+def _tables_in(known: KnownFile, path: Path) -> Iterator[tuple[str, str, Table]]:
+    """The name, the text and the values of each table."""
+    if known.pieces[0].values.keys() - {"format"}:
+        raise DataError(path, "cannot edit an inline list of tables", hint="Start each with [[issue]] or [[passed]].")
+    return ((name, piece.text, tables[0]) for piece in known.pieces[1:] for name, tables in piece.values.items())
 
 
-def _holds(path: Path, pieces: Iterable[str]) -> bool:
-    with path.open(encoding="utf-8-sig") as file:
-        return all(file.read(len(piece)) == piece for piece in pieces) and not file.read(1)
+def _in_latest_format(known: KnownFile, path: Path) -> KnownFile:
+    setting = r"""(?m)^([ \t]*["']?format["']?[ \t]*=[ \t]*)[^\s#]+"""
+    start, found = re.subn(setting, rf"\g<1>{FORMAT}", known.pieces[0].text)
+    tables = (upgraded(*table) for table in _tables_in(known, path))
+    return parse_known("".join([start if found else f"format = {FORMAT}\n\n{start}", *tables]), path)
 
 
-def _save(path: Path, pieces: Iterable[str]) -> None:
+def _updated(known: KnownFile, path: Path, update: _Update, passed: dict[tuple[str, str], Passed]) -> str:
+    issues, parts, end_of_issues = iter(known.issues), [known.pieces[0].text], 1
+    passed_tables = {
+        key: _without_empty(asdict(table) | {"ignore": list(table.ignore), "place": ""})
+        for key, table in passed.items()
+    }
+    for name, text, table in _tables_in(known, path):
+        if name == "issue":
+            now, end_of_issues = update.edited(next(issues), table), len(parts) + 1
+        else:
+            now = passed_tables.pop((table["executor"], table["type"]), None)
+        parts.append(rewritten(text, table, now) if now else only_comments(text))
+    above, below = "".join(parts[:end_of_issues]), "".join(parts[end_of_issues:])
+    # New issues go above the tables of what passed, which nobody reads, and above the comment on the first of those.
+    lines = above.splitlines(keepends=True)
+    while below and lines and lines[-1].lstrip().startswith("#"):
+        below = lines.pop() + below
+    above = with_tables("".join(lines), "issue", update.additions)
+    if update.additions and below:
+        above += "\n"
+    return with_tables(above + below, "passed", passed_tables.values())
+
+
+def _save(path: Path, text: str) -> None:
     """Replaces the file, with the BOM, line ends and permissions that the file had."""
     before = path.read_bytes() if path.exists() else b""
     encoding = "utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8"
-    newline = "\r\n" if b"\r\n" in before else "\n"
     try:
-        with replacing(path) as file, TextIOWrapper(file, encoding, newline=newline) as text:
-            text.writelines(pieces)
+        with replacing(path) as file:
+            file.write((text.replace("\n", "\r\n") if b"\r\n" in before else text).encode(encoding))
     except OSError as error:
         raise DataError(path, f"cannot write it: {error.strerror}") from None
 
@@ -187,43 +263,24 @@ def accept(
     link: str = "",
     passed: bool | None = None,
 ) -> Accepted:
-    """What the files `others` excuse is not written again.
+    """Updates the file at `path`. What the files `others` excuse is not written again.
 
     `passed` says whether the file holds what passed. By default a new file does, and one that did so before.
     """
     with editing(path):
-        before, passed_lines = read_known_text(path) if path.exists() else ("", {})
-        known = parse_known(before, path, passed_lines)
+        before = read_text(path) if path.exists() else ""
+        known = parse_known(before, path)
+        known = known if known.format == FORMAT else _in_latest_format(known, path)
         issues = [*known.issues, *(issue for other in others for issue in read_known(other).issues)]
-        update = _Update(review(record, issues), reason, link)
-        keeps_passed = (not before.strip() or bool(known.passed)) if passed is None else passed
-        tables = list(known.passed) if keeps_passed else []
-        # A dry run has verified nothing, and no suite has the inputs that `explore` makes.
-        tells_passes = record.settings.verify and record.producer != "explore"
+        update = _Update(record, review(record, issues), reason, link)
         for section in record.sections:
-            ignore = _ignorable(section)
-            update.take(section, known.issues, ignore)
-            # A monitor's results depend on the traffic.
-            if keeps_passed and tells_passes and not section.suite.info.property:
-                update.take_passed(record, section, tables, ignore)
-        text = _updated(before, path, known, update, tables)
-        may_differ = update.edits or update.additions or tables or known.passed
-        if not path.exists() or (may_differ and not _holds(path, _pieces(text, tables))):
-            _save(path, _pieces(text, tables))
+            update.take(section, known.issues)
+        keeps_passed = (not before.strip() or bool(known.passed)) if passed is None else passed
+        if (text := _updated(known, path, update, update.passed(known.passed) if keeps_passed else {})) != before:
+            # A text that is no TOML must never replace a good file.
+            parse_toml(text, path)
+            _save(path, text)
     accepted = update.accepted
-    accepted.removed = sum(pin is None for pin in update.edits.values())
+    accepted.removed = list(update.edits.values()).count(None)
     accepted.left = {claim: why for claim, why in update.found.stale.items() if claim not in update.edits}
     return accepted
-
-
-def _updated(before: str, path: Path, known: KnownFile, update: _Update, tables: Sequence[Passed]) -> str:
-    """All but the `tables`. The file keeps its format unless it needs the latest, so an earlier release can read it."""
-    text = without_passed(before) if before.strip() else "format = 1\n"
-    if update.edits or update.additions:
-        text = edit_issues(text, path, known.issues, update.edits)
-    if known.format < FORMAT and (tables or update.ignores_fields):
-        text = in_latest_format(text)
-    text = "\n".join([text.rstrip("\n") + "\n", *update.additions])
-    if parse_known(text, path).passed:
-        raise DataError(path, "cannot tell where its tables of what passed begin", hint="Start each with [[passed]].")
-    return text

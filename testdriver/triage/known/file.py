@@ -1,251 +1,194 @@
-"""Reads a file of known issues. An entry that would excuse more than it says is refused."""
+"""Reads a file of known issues. An entry that would excuse more than it says is refused.
+
+The file is TOML, and tomllib reads all of it. What `accept` writes in bulk stands in multi-line strings, which tomllib
+passes over quickly: `pins` has a line of JSON for each failure, and a `[[passed]]` table's `tests` has lines of base64.
+
+tomllib does not tell where a table was. So the text is cut into *pieces* at its `[[...]]` lines, and each piece is
+parsed by itself. That gives each table its line for messages, and its own text for `accept` to edit.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import repeat
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from testdriver.core.condition_parser import check_pattern, parse_condition
-from testdriver.core.errors import DataError
-from testdriver.core.exactjson import loads
+from testdriver.core.errors import DataError, KeyProblem, UnknownKey
+from testdriver.core.exactjson import STRICT_DECODER, loads
 from testdriver.core.results import MISSING, Outcome
-from testdriver.core.text import did_you_mean
-from testdriver.files.reading import parse_toml, read_bytes, read_text
+from testdriver.core.tables import convert_table, unknown_key
+from testdriver.files.reading import line_of_key, parse_toml, read_text
 from testdriver.triage.answers import pinned_message
-from testdriver.triage.known.issues import Claim, Issue, Pin, parse_range
+from testdriver.triage.known.issues import Claim, Entry, Issue, Pin, parse_range
+from testdriver.triage.known.migration import migrated
 from testdriver.triage.known.passed import Passed
-from testdriver.triage.known.passed_lines import TEST_CHARACTERS, PassedLines, take_passed_lines
-from testdriver.triage.known.pin_lines import ISSUE_HEADER, PlainPins, take_plain_pins
 
-# Format 2 adds `[[passed]]`, `ignore`, `expected` and the patterns.
-FORMAT = 2
-PASSED_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?passed["']?[ \t]*\]\]""", re.MULTILINE)
-# The lines of a longer file are not all left to the TOML library.
-_LARGE_CHARACTERS = 50_000
-LISTABLE = (Outcome.FAIL, Outcome.ERROR, Outcome.CRASH, Outcome.TIMEOUT, Outcome.UNSUPPORTED)
-
-_Text = Annotated[str, msgspec.Meta(min_length=1)]
-_Names = _Text | Annotated[list[_Text], msgspec.Meta(min_length=1)]
+FORMAT = 3
+_LISTABLE = [outcome.value for outcome in Outcome if outcome not in (Outcome.PASS, Outcome.NOT_RUN)]
+# An issue may have these itself. The fingerprints belong to single tests.
+_ANSWER_KEYS = [key for key in Pin.__struct_fields__ if key not in ("input", "expected")]
 
 
-class _Answer(msgspec.Struct, kw_only=True):
-    outcome: str | Annotated[list[str], msgspec.Meta(min_length=1)] | None = None
-    actual: Any = MISSING
-    actual_json: str | None = None
-    actual_pattern: str | None = None
-    message: str | None = None
-    message_pattern: str | None = None
-    replace: Annotated[dict[_Text, str], msgspec.Meta(min_length=1)] | None = None
+class Piece(NamedTuple):
+    """The text from one `[[...]]` line up to the next, and its values. The first piece is what comes before those."""
 
-
-class _Test(_Answer):
-    input: str | None = None
-    expected: str | None = None
-
-
-class _Entry(_Answer):
-    reason: _Text
-    link: str = ""
-    executor: _Names = "*"
-    type: _Names = "*"
-    version: str | dict[str, str] = {}
-    labels: str | list[str] | None = None
-    where: str | None = None
-    flaky: bool = False
-    ignore: tuple[str, ...] = ()
-    tests: dict[str, Any] | None = None
-
-
-class _Passed(msgspec.Struct):
-    executor: _Text
-    type: _Text
-    count: int
-    tests: list[Annotated[str, msgspec.Meta(pattern=rf"^(?:[A-Za-z0-9+/]{{{TEST_CHARACTERS}}})+\Z")]]
-    data: str = ""
-    ignore: tuple[str, ...] = ()
+    line: int
+    text: str
+    values: dict[str, Any]
 
 
 class KnownFile(NamedTuple):
     format: int
     issues: list[Issue]
     passed: list[Passed]
+    pieces: list[Piece]
 
 
-class _Mistake(ValueError):
-    """`key` finds the line."""
+class _PinProblem(KeyProblem):
+    """A mistake so many lines `below` the key `pins`."""
 
-    def __init__(self, problem: str, key: str = "", hint: str = "") -> None:
-        super().__init__(problem)
-        self.key, self.hint = key, hint
+    below = 0
 
 
-def _check_keys(table: Any, known: tuple[str, ...]) -> None:
-    for key in sorted(table.keys() - known) if isinstance(table, dict) else ():
-        raise _Mistake(f"unknown key '{key}'", key, did_you_mean(key, list(known)) or f"Use {', '.join(known)}.")
-
-
-def _convert(table: Any, shape: Any) -> Any:
-    _check_keys(table, shape.__struct_fields__)
-    try:
-        return msgspec.convert(table, shape)
-    except msgspec.ValidationError as error:
-        key = re.search(r"`\$\.(\w+)", str(error))
-        hint = "Put it in quotes." if re.match(r"Expected `str.*got `(?:int|float)`", str(error)) else ""
-        raise _Mistake(str(error).replace("$.", ""), key[1] if key else "", hint) from None
-
-
-def _listed(names: str | list[str]) -> list[str]:
-    return [names] if isinstance(names, str) else names
+def _pieces(text: str, path: Path) -> Iterator[Piece]:
+    check_whole = cache(lambda: parse_toml(text, path))
+    start, line = 0, 1
+    for end in [*(header.start() for header in re.finditer(r"(?m)^[ \t]*\[\[", text)), len(text)]:
+        try:
+            yield Piece(line, text[start:end], parse_toml(text[start:end], path))
+            start, line = end, line + text.count("\n", start, end)
+        except DataError:
+            # If the whole is valid, the cut was inside a string or a list, and the piece goes on.
+            check_whole()
 
 
 def _parsed(key: str, parse: Any, text: Any) -> Any:
     try:
         return parse(text)
     except ValueError as error:
-        raise _Mistake(f"{key}: {error}", key) from None
+        raise KeyProblem([key], f"{key}: {error}") from None
 
 
-def _pin(answer: _Answer, flaky: bool) -> Pin:
-    names = ["fail"] if answer.outcome is None else _listed(answer.outcome)
-    for name in set(names).difference(LISTABLE):
-        raise _Mistake(f"the outcome '{name}' cannot be a known issue", "outcome", f"Use {', '.join(LISTABLE)}.")
-    pin = Pin(tuple(map(Outcome, names)), answer.actual, replace=answer.replace)
-    if answer.actual_json is not None:
-        if answer.actual is not MISSING:
-            raise _Mistake("give either 'actual' or 'actual_json'", "actual_json")
-        pin.actual = _parsed("actual_json", loads, answer.actual_json.encode())
-    if answer.message is not None:
-        pin.message = pinned_message(answer.message)
-    pin.actual_pattern, pin.message_pattern = answer.actual_pattern, answer.message_pattern
+def _pin(table: Any, issue: Issue) -> Pin:
+    try:
+        pin = msgspec.convert(table, Pin)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        # This one is slower, and names the mistake better.
+        with suppress(TypeError, ValueError):
+            convert_table(table, Pin)
+        raise KeyProblem([], str(error)) from None
+    if pin.actual_json is not None:
+        if pin.actual is not MISSING:
+            raise KeyProblem(["actual_json"], "give either 'actual' or 'actual_json'")
+        pin.actual, pin.actual_json = _parsed("actual_json", lambda text: loads(text.encode()), pin.actual_json), None
+    if pin.message is not None:
+        pin.message = pinned_message(pin.message)
     for key, pattern in (("actual_pattern", pin.actual_pattern), ("message_pattern", pin.message_pattern)):
         if pattern is not None:
             _parsed(key, check_pattern, pattern)
-    is_pinned = pin.pins_value or pin.pins_message
-    if not is_pinned and not flaky and {Outcome.FAIL, Outcome.ERROR}.intersection(pin.outcomes):
-        hint = "Give 'actual', 'replace', 'message' or a pattern, or let `testdriver accept` write the entry."
-        raise _Mistake("the wrong answer is not pinned, so any failure would be excused", hint=hint)
+    for name in pin.outcomes:
+        if name not in _LISTABLE:
+            raise KeyProblem(
+                ["outcome"], f"the outcome '{name}' cannot be a known issue", f"Use {', '.join(_LISTABLE)}."
+            )
+        if name in ("fail", "error") and not (pin.pins_value or pin.pins_message or issue.entry.flaky):
+            hint = "Give 'actual', 'replace', 'message' or a pattern, or let `testdriver accept` write the entry."
+            raise KeyProblem([], "the wrong answer is not pinned, so any failure would be excused", hint)
     return pin
 
 
-def _test_claim(issue: Issue, label: str, table: Any) -> Claim:
+def split_pin(line: str) -> tuple[dict[str, Any], str]:
+    """The object on a line of `pins`, and the comment after it with its leading space."""
     try:
-        test = _convert(table, _Test)
-        pin = _pin(test, issue.flaky)
-    except _Mistake as mistake:
-        raise _Mistake(f"test '{label}': {mistake}", label, mistake.hint) from None
-    pin.input, pin.expected, pin.ignore = test.input, test.expected, issue.ignore
-    return Claim(issue, "tests", label, pin)
+        value, end = STRICT_DECODER.raw_decode(line, len(line) - len(line.lstrip()))
+    except (ValueError, RecursionError) as error:
+        raise KeyProblem([], f"invalid JSON: {getattr(error, 'msg', error)}") from None
+    has_name = isinstance(value, dict) and isinstance(value.get("label", value.get("note")), str)
+    if not has_name or line[end:].lstrip()[:1] not in ("", "#"):
+        raise KeyProblem([], 'a pin must be one JSON object on a line, with a string as its "label"')
+    return value, line[end:]
 
 
-def _plain_claims(issue: Issue, plain: PlainPins) -> Iterator[Claim]:
-    for pin in plain.pins:
-        pin.ignore = issue.ignore
-    return map(Claim, repeat(issue), repeat("tests"), plain.labels, plain.pins)
+def _listed_claims(issue: Issue) -> Iterator[Claim]:
+    for label, table in (issue.entry.tests or {}).items():
+        try:
+            yield Claim(issue, "tests", label, _pin(table, issue))
+        except KeyProblem as problem:
+            raise KeyProblem(["tests", label], f"test '{label}': {problem.message}", problem.hint) from None
+    for number, line in enumerate((issue.entry.pins or "").split("\n")):
+        try:
+            if line.lstrip()[:1] not in ("", "#"):
+                table = split_pin(line)[0]
+                name = table.pop("note" if (by_note := "label" not in table) else "label")
+                yield Claim(issue, "pins", name, _pin(table, issue), number, by_note)
+        except KeyProblem as problem:
+            located = _PinProblem(["pins"], problem.message, problem.hint)
+            located.below = number + 1
+            raise located from None
 
 
-def _issue(table: Any, file: Path, number: int, line: int | None, plain: PlainPins | None) -> Issue:
-    entry: _Entry = _convert(table, _Entry)
+def _issue(table: dict[str, Any], place: str) -> Issue:
+    answer = {key: table[key] for key in _ANSWER_KEYS if key in table}
+    try:
+        entry = convert_table({key: value for key, value in table.items() if key not in answer}, Entry)
+    except UnknownKey as problem:
+        raise unknown_key(problem.keys, [*Entry.__struct_fields__, *_ANSWER_KEYS]) from None
     ranges = {"platformVersion": entry.version} if isinstance(entry.version, str) else entry.version
     versions = {name: _parsed("version", parse_range, text) for name, text in ranges.items()}
-    where = () if entry.where is None else _parsed("where", parse_condition, entry.where)
-    executors, types = _listed(entry.executor), _listed(entry.type)
-    issue = Issue(file, number, line, entry.reason, entry.link, executors, types, versions, where, entry.flaky)
-    issue.ignore = entry.ignore
-    if entry.ignore and entry.tests is None:
-        raise _Mistake("'ignore' is about the fingerprints in 'tests', and this issue has none", "ignore")
-    if entry.tests is not None:
-        for key in sorted(table.keys() & {"labels", *_Answer.__struct_fields__}):
-            raise _Mistake(f"'{key}' cannot stand beside 'tests', where each test has its own answer", key)
-        issue.claims = [_test_claim(issue, label, test) for label, test in entry.tests.items()]
-        issue.claims += _plain_claims(issue, plain) if plain else ()
-        if len({claim.label for claim in issue.claims}) < len(issue.claims):
-            raise _Mistake("a label is there twice")
-    elif entry.labels is not None:
-        pin = _pin(entry, entry.flaky)
-        issue.claims = [Claim(issue, "labels", label, pin) for label in dict.fromkeys(_listed(entry.labels))]
-    elif where:
-        issue.claims = [Claim(issue, "", "*", _pin(entry, entry.flaky))]
+    issue = Issue(place, entry, versions, () if entry.where is None else _parsed("where", parse_condition, entry.where))
+    issue.claims += _listed_claims(issue)
+    if entry.labels is not None and entry.tests is None:
+        pin = _pin(answer, issue)
+        issue.claims += (Claim(issue, "labels", label, pin) for label in dict.fromkeys(entry.labels))
+    elif entry.tests is not None or entry.pins is not None:
+        for key in sorted(table.keys() & {"labels", *answer}):
+            raise KeyProblem([key], f"'{key}' cannot stand beside 'tests' or 'pins', which give each test's answer")
+    elif issue.where:
+        issue.claims.append(Claim(issue, "", "*", _pin(answer, issue)))
+    if entry.ignore and entry.tests is None and entry.pins is None:
+        raise KeyProblem(["ignore"], "'ignore' is about fingerprints, and this issue has none")
     if not issue.claims:
-        raise _Mistake("the issue names no tests", hint="Give 'labels', 'where' or 'tests'; labels = \"*\" means all.")
+        raise KeyProblem([], "the issue names no tests", "Give 'labels', 'where' or 'tests'; labels = \"*\" means all.")
     return issue
 
 
-def _passed(table: Any, place: str, lines: PassedLines | None) -> Passed:
-    entry: _Passed = _convert(table, _Passed)
-    passed = Passed(entry.executor, entry.type, entry.data, entry.ignore, lines or PassedLines(entry.tests), place)
-    if passed.count != entry.count:
-        hint = "Remove this table, and let `testdriver accept --passed` write it again."
-        raise _Mistake(f"'count' is {entry.count}, but 'tests' holds {passed.count}", "count", hint)
-    return passed
+def _add_tables(known: KnownFile, piece: Piece, place: str) -> None:
+    if known.format not in range(1, FORMAT + 1):
+        problem = f"known-issues format {known.format!r}; this release reads up to format {FORMAT}"
+        raise KeyProblem(["format"], problem, "Upgrade testdriver.")
+    for name, tables in piece.values.items():
+        if name not in ("issue", "passed"):
+            if name == "format" and piece is known.pieces[0]:
+                continue
+            raise unknown_key([name], ["format", "issue", "passed"])
+        if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+            raise KeyProblem([name], f"each {name} table must start with [[{name}]]")
+        for table in (migrated(name, table) if known.format < FORMAT else table for table in tables):
+            if name == "issue":
+                known.issues.append(_issue(table, place))
+            else:
+                known.passed.append(msgspec.structs.replace(convert_table(table, Passed).checked(), place=place))
 
 
-def _line_of(key: str, text: str, start: int, end: int | None) -> int | None:
-    setting = re.compile(rf"""\s*\[*["']?{re.escape(key)}["']?\s*[=.\]]""")
-    lines = enumerate(text.split("\n")[start - 1 : end and end - 1], start)
-    return next((number for number, line in lines if key and setting.match(line)), None)
-
-
-def _spans(header: re.Pattern[str], text: str, tables: int) -> Sequence[tuple[int | None, int | None]]:
-    """The line on which each table starts, and that of the next, if they can be told."""
-    starts, line, end = [], 1, 0
-    for found in header.finditer(text):
-        line, end = line + text.count("\n", end, found.start()), found.start()
-        starts.append(line)
-    return list(zip(starts, [*starts[1:], None], strict=False)) if len(starts) == tables else [(None, None)] * tables
-
-
-def _parse(text: str, path: Path, plain: dict[int, PlainPins], passed_lines: dict[int, PassedLines]) -> KnownFile:
-    document = parse_toml(text, path)
-    if (version := document.get("format", 1)) not in range(1, FORMAT + 1):
-        problem = f"known-issues format {version!r}; this release reads up to format {FORMAT}"
-        raise DataError(path, problem, _line_of("format", text, 1, None), "Upgrade testdriver.")
-    known = KnownFile(version, [], [])
-    line = end = None
-    try:
-        _check_keys(document, ("format", "issue", "passed"))
-        for name, header in (("issue", ISSUE_HEADER), ("passed", PASSED_HEADER)):
-            if not isinstance(tables := document.get(name, []), list):
-                line = end = None
-                raise _Mistake(f"each {name} table must start with [[{name}]]", name)
-            for number, span in enumerate(_spans(header, text, len(tables))):
-                line, end = span
-                if name == "issue":
-                    known.issues.append(_issue(tables[number], path, number, line, plain.get(number)))
-                else:
-                    place = f"{path}:{line}" if line else str(path)
-                    known.passed.append(_passed(tables[number], place, passed_lines.get(line or 0)))
-    except _Mistake as mistake:
-        raise DataError(path, str(mistake), _line_of(mistake.key, text, line or 1, end) or line, mistake.hint) from None
+def parse_known(text: str, path: Path) -> KnownFile:
+    pieces = list(_pieces(text, path))
+    known = KnownFile(pieces[0].values.get("format", 1), [], [], pieces)
+    for piece in pieces:
+        try:
+            _add_tables(known, piece, f"{path}:{piece.line}")
+        except KeyProblem as problem:
+            line = piece.line + (line_of_key(piece.text, problem.keys) or 1) - 1 + getattr(problem, "below", 0)
+            is_number = re.search(r"Expected `str.*got `(?:int|float)`", problem.message)
+            raise DataError(path, problem.message, line, "Put it in quotes." if is_number else problem.hint) from None
     return known
 
 
-def parse_known(text: str, path: Path, passed_lines: dict[int, PassedLines] | None = None) -> KnownFile:
-    if len(text) > _LARGE_CHARACTERS:
-        rest, plain = take_plain_pins(text)
-        # A mistake is named from the whole text.
-        with suppress(DataError):
-            known = _parse(rest, path, plain, passed_lines or {})
-            if all(issue.line for issue in known.issues):
-                return known
-    return _parse(text, path, {}, passed_lines or {})
-
-
-def read_known_text(path: Path) -> tuple[str, dict[int, PassedLines]]:
-    """The text, and the lines of what passed that were taken out of it."""
+def read_known(path: Path) -> KnownFile:
     if not path.exists():
         hint = "To start a file of known issues, make an empty one; `testdriver accept` fills it from a run."
         raise DataError(path, "no such file", hint=hint)
-    rest, passed_lines = take_passed_lines(read_bytes(path))
-    if passed_lines:
-        with suppress(UnicodeDecodeError):
-            return rest.decode().replace("\r\n", "\n"), passed_lines
-    return read_text(path), {}
-
-
-def read_known(path: Path) -> KnownFile:
-    text, passed_lines = read_known_text(path)
-    return parse_known(text, path, passed_lines)
+    return parse_known(read_text(path), path)

@@ -1,22 +1,25 @@
-"""What a known issue says: for whom it holds, which tests it covers, and exactly how they go wrong."""
+"""What a known issue says: for whom it holds, which tests it covers, and exactly how they go wrong.
+
+An *issue* is one `[[issue]]` table. It makes one *claim* for each label, pattern of labels or listed test, and each
+claim can go stale by itself. A claim's *pin* is the one way in which its tests may go wrong.
+"""
 
 import operator
 import re
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-import msgspec
 import xxhash
+from msgspec import Meta, Struct
 
 from testdriver.core.conditions import Condition, facts_of, fits_pattern, meets
 from testdriver.core.exactjson import canonical, compact_json, equal
-from testdriver.core.results import MISSING, Outcome, Result
-from testdriver.record.reader import Section
-from testdriver.triage.answers import answer_of, stable_message
-from testdriver.triage.bookkeeping import without
+from testdriver.core.results import MISSING, Result
+from testdriver.record.reader import Record, Section
+from testdriver.triage.answers import answer_of, stable_message, whole_message
+
+Text = Annotated[str, Meta(min_length=1)]
 
 _TESTS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "!=": operator.ne}
 _NUMBERS = r"\d{1,18}(?:\.\d{1,18})*"
@@ -50,18 +53,14 @@ def storable(name: str) -> str:
     return name if name.isascii() else name.encode(errors="backslashreplace").decode()
 
 
-def labels_of(result: Result) -> tuple[str, ...]:
-    """What an issue may call it. A monitor's verdict also goes by its note, such as `fee@3`, which was its label."""
-    has_former_label = result.executor == "monitor" and result.note.startswith(f"{result.type}@")
-    return (storable(result.label), storable(result.note)) if has_former_label else (storable(result.label),)
+def executor_names(section: Section) -> tuple[str, str]:
+    """What a file may call the executor: as the record does, or with the real text for each stand-in."""
+    return storable(section.executor), storable(section.executor_as_given)
 
 
-def fingerprint(result: Result, ignore: Collection[str] = ()) -> str:
-    return xxhash.xxh32_hexdigest(without(result.input, ignore))
-
-
-def expected_fingerprint(result: Result) -> str:
-    return xxhash.xxh32_hexdigest(canonical(result.expected))
+def fingerprint(value: bytes) -> str:
+    """What a pin keeps of a test's identity, or of its expected value."""
+    return xxhash.xxh32_hexdigest(value)
 
 
 @lru_cache(maxsize=1024)
@@ -75,21 +74,22 @@ def fits(name: str, pattern: str) -> bool:
     return bool(_glob(pattern).fullmatch(storable(name))) if "*" in pattern else storable(name) == pattern
 
 
-class Pin(msgspec.Struct, gc=False):
-    """The one way in which a test may go wrong.
+class Pin(Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
+    """The one way in which a test may go wrong. The fields are keys of the file, which docs/triage.md explains."""
 
-    `input` is a fingerprint of the test's input without the fields in `ignore`, and `expected` one of what it expects.
-    """
-
-    outcomes: tuple[Outcome, ...]
+    outcome: str | Annotated[list[str], Meta(min_length=1)] = "fail"
     actual: Any = MISSING
+    actual_json: str | None = None
+    replace: Annotated[dict[Text, str], Meta(min_length=1)] | None = None
+    actual_pattern: str | None = None
+    message: str | None = None
+    message_pattern: str | None = None
     input: str | None = None
     expected: str | None = None
-    ignore: tuple[str, ...] = ()
-    message: str | None = None
-    replace: Mapping[str, str] | None = None
-    actual_pattern: str | None = None
-    message_pattern: str | None = None
+
+    @property
+    def outcomes(self) -> list[str]:
+        return [self.outcome] if isinstance(self.outcome, str) else self.outcome
 
     @property
     def pins_value(self) -> bool:
@@ -99,34 +99,26 @@ class Pin(msgspec.Struct, gc=False):
     def pins_message(self) -> bool:
         return self.message is not None or self.message_pattern is not None
 
+    def is_just(self, value: Any) -> bool:
+        """Whether it pins a `fail` with this value, and nothing else."""
+        return value is not MISSING and self == Pin(actual=self.actual, input=self.input) and equal(self.actual, value)
+
     def holds(self, result: Result) -> bool:
-        return (
-            self.has_answer_of(result)
-            and (self.input is None or self.has_input_of(result))
-            and (self.expected is None or self.expected == expected_fingerprint(result))
-        )
+        """Whether the test goes wrong in this way. `input` is not checked: it serves to find the test."""
+        # A pin that a user wrote may have the real text where the record has a stand-in.
+        return self._fits(result) or ((given := result.as_given()) is not None and self._fits(given))
 
-    def has_input_of(self, result: Result) -> bool:
-        return self.input == fingerprint(result, self.ignore)
-
-    def has_answer_of(self, result: Result) -> bool:
+    def _fits(self, result: Result) -> bool:
         return (
             result.outcome in self.outcomes
             and (self.actual is MISSING or equal(self.actual, result.actual))
             and (self.replace is None or _is_replaced(result, self.replace))
             and (self.actual_pattern is None or _value_fits(result.actual, self.actual_pattern))
-            and (not self.pins_message or self._has_message(result))
-        )
-
-    def _has_message(self, result: Result) -> bool:
-        """A message alone says nothing of a wrong value, so it cannot excuse one."""
-        if not self.pins_value and answer_of(result)[0] is not MISSING:
-            return False
-        forms = (stable_message(result.reason, with_positions) for with_positions in (False, True))
-        return any(
-            self.message in (None, message)
-            and (self.message_pattern is None or fits_pattern(message, self.message_pattern))
-            for message in forms
+            and (self.message is None or self.message == stable_message(result.reason))
+            and (self.message_pattern is None or fits_pattern(whole_message(result.reason), self.message_pattern))
+            # A message alone says nothing of a wrong value, so it cannot excuse one.
+            and (self.pins_value or not self.pins_message or answer_of(result)[0] is MISSING)
+            and (self.expected is None or self.expected == fingerprint(canonical(result.expected)))
         )
 
 
@@ -134,67 +126,71 @@ def _value_fits(value: Any, pattern: str) -> bool:
     return value is not MISSING and fits_pattern(value if isinstance(value, str) else compact_json(value), pattern)
 
 
-def _is_replaced(result: Result, replacements: Mapping[str, str]) -> bool:
+def _is_replaced(result: Result, replacements: dict[str, str]) -> bool:
     if not isinstance(result.expected, str):
         return False
     olds = "|".join(map(re.escape, sorted(replacements, key=len, reverse=True)))
     return bool(result.actual == re.sub(olds, lambda old: replacements[old[0]], result.expected))
 
 
+class Entry(Struct, frozen=True):
+    """The keys of an `[[issue]]` table, apart from those of its pin."""
+
+    reason: Text
+    link: str = ""
+    executor: tuple[Text, ...] = ("*",)
+    type: tuple[Text, ...] = ("*",)
+    version: str | dict[str, str] = {}
+    os: tuple[Literal["linux", "macos", "windows"], ...] = ()
+    labels: tuple[str, ...] | None = None
+    where: str | None = None
+    flaky: bool = False
+    ignore: tuple[str, ...] = ()
+    tests: dict[str, Any] | None = None
+    pins: str | None = None
+
+
 @dataclass(eq=False)
 class Issue:
-    """The `number`-th entry of its file, from 0."""
+    """An entry with its versions, its condition and its claims parsed. `place` is its file and line."""
 
-    file: Path
-    number: int
-    line: int | None
-    reason: str
-    link: str
-    executors: list[str]
-    types: list[str]
+    place: str
+    entry: Entry
     versions: dict[str, VersionRange]
     where: Condition
-    flaky: bool
-    ignore: tuple[str, ...] = ()
     claims: list["Claim"] = field(default_factory=list)
-
-    @property
-    def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else f"{self.file}, issue {self.number + 1}"
 
     def as_mark(self) -> dict[str, Any]:
         """What the record keeps beside each test that the issue excuses."""
-        mark = {"reason": self.reason, "link": self.link, "entry": self.place, "flaky": self.flaky}
+        mark = {"reason": self.entry.reason, "link": self.entry.link, "entry": self.place, "flaky": self.entry.flaky}
         return {key: value for key, value in mark.items() if value}
 
     def names(self, section: Section) -> bool:
-        has_executor = any(fits(section.executor, pattern) for pattern in self.executors)
-        return has_executor and any(fits(section.type, pattern) for pattern in self.types)
+        has_executor = any(fits(name, pattern) for name in executor_names(section) for pattern in self.entry.executor)
+        return has_executor and any(fits(section.type, pattern) for pattern in self.entry.type)
 
     def admits(self, result: Result) -> bool:
         return not self.where or meets(facts_of(result), self.where)
 
-    def applies_to(self, section: Section) -> bool:
+    def applies_to(self, record: Record, section: Section) -> bool:
         in_ranges = all(in_range(section.version.get(name), bounds) for name, bounds in self.versions.items())
-        return in_ranges and self.names(section)
+        return in_ranges and self.names(section) and (not self.entry.os or record.settings.os in self.entry.os)
 
 
-class Claim(msgspec.Struct, eq=False):
+class Claim(Struct, eq=False):
     """The part of an issue that can go stale by itself: one label, or else one pattern for labels.
 
-    `key` is where it is written: `tests`, `labels`, or nowhere for an issue that has neither.
+    `key` is where it is written: `pins`, `tests`, `labels`, or nowhere for an issue that has only `where`. In `pins`
+    it has a `line`, counted from 0, and may name its test `by_note` instead of by label.
     """
 
     issue: Issue
     key: str
     label: str
     pin: Pin
+    line: int = 0
+    by_note: bool = False
 
     @property
     def is_exact(self) -> bool:
-        return self.key == "tests" or "*" not in self.label
-
-    def covers(self, result: Result) -> bool:
-        labels = labels_of(result)
-        has_label = self.label in labels if self.is_exact else any(fits(label, self.label) for label in labels)
-        return has_label and self.issue.admits(result)
+        return self.key in ("pins", "tests") or "*" not in self.label

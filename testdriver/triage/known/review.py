@@ -1,24 +1,34 @@
 """Holds known issues against a run: which results they excuse, and which of their claims are stale.
 
-A claim is stale only on evidence: nothing is said of tests that were left out, skipped or not reached.
+A claim without a fingerprint is a rule: it is tried on every failure that its label and condition cover. A claim with
+a fingerprint of an input belongs to one test, which `_find_tests` looks for, since a new release of a suite may number
+its tests anew.
+
+A claim that excuses nothing is stale only on evidence: nothing is said of tests that were left out, skipped or not
+reached.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import chain
-from typing import Any
+from itertools import chain, compress, count
+from typing import Any, Literal
 
-from testdriver.core.results import FAILURES, Outcome, Result
-from testdriver.core.text import plural, shorten, show_value
-from testdriver.record.layout import OUTCOMES
+from testdriver.core.results import FAILURES, MISSING, Outcome, Result
+from testdriver.core.text import shorten, show_value
+from testdriver.record.layout import CODES
 from testdriver.record.reader import Record, Section
-from testdriver.triage.known.following import Followed, follow
-from testdriver.triage.known.issues import Claim, Issue, labels_of
-from testdriver.triage.known.passed import Loss, Passed, is_whole
+from testdriver.triage.answers import recorded_value
+from testdriver.triage.identity import identities, labels, mask_of
+from testdriver.triage.known.issues import Claim, Issue, fingerprint, fits, storable
+from testdriver.triage.known.passed import is_whole
 
 _NO_EVIDENCE = (Outcome.NOT_RUN, Outcome.SKIPPED, Outcome.INCONCLUSIVE)
+_LABELS_NAMED = 3
+
+# The claims that name one test, its position, and how it was found.
+_Found = tuple[list[Claim], int, Literal["in place", "moved", "edited"]]
 
 
 class Staleness(StrEnum):
@@ -29,51 +39,112 @@ class Staleness(StrEnum):
 
 @dataclass
 class Review:
-    """`excused` is by section id and position. `idle` issues are for another executor, type or version.
+    """`idle` issues are for another executor, type, version or system.
 
-    `followed` is by section id too, and tells of the pins that did not hold under their labels.
+    The first two are by section id: the issue that excuses each position, and the position of each fingerprinted
+    claim's test. A claim has `moved` if it holds under another label.
     """
 
     excused: dict[int, dict[int, Issue]] = field(default_factory=dict)
+    tests: dict[int, dict[Claim, int]] = field(default_factory=dict)
+    moved: set[Claim] = field(default_factory=set)
     stale: dict[Claim, Staleness] = field(default_factory=dict)
     idle: list[Issue] = field(default_factory=list)
-    followed: dict[int, Followed] = field(default_factory=dict)
 
 
 def covered(results: Iterable[Result], claims: Collection[Claim]) -> Iterator[tuple[Result, Claim]]:
     """Each result with each claim whose label and condition fit it."""
-    by_label: dict[str, tuple[Claim, ...]] = {}
-    patterns: list[Claim] = []
+    exact: dict[tuple[bool, str], list[Claim]] = defaultdict(list)
     for claim in claims:
         if claim.is_exact:
-            by_label[claim.label] = (*by_label.get(claim.label, ()), claim)
-        else:
-            patterns.append(claim)
+            exact[claim.by_note, claim.label].append(claim)
+    patterns = [claim for claim in claims if not claim.is_exact]
     for result in results if claims else ():
-        for label in labels_of(result):
-            for claim in by_label.get(label, ()):
-                if claim.issue.admits(result):
-                    yield result, claim
-        for claim in patterns:
-            if claim.covers(result):
+        names = (False, storable(result.label)), (True, storable(result.note or result.label))
+        named = chain.from_iterable(exact.get(name, ()) for name in names)
+        for claim in chain(named, (claim for claim in patterns if fits(result.label, claim.label))):
+            if claim.issue.admits(result):
                 yield result, claim
 
 
-def _stale(record: Record, unused: Sequence[tuple[Section, list[Claim]]], found: Review) -> dict[Claim, Staleness]:
-    seen: dict[Claim, set[Outcome]] = {claim: set() for _, claims in unused for claim in claims}
+def with_results(section: Section, tests: dict[Claim, int]) -> Iterator[tuple[Result, Claim]]:
+    """Each claim with the result at its position."""
+    claims = sorted(tests, key=tests.__getitem__)
+    return zip(section.results_at(map(tests.__getitem__, claims)), claims, strict=True)
+
+
+def _find_tests(section: Section, claims: Sequence[Claim], ignore: Collection[str]) -> Iterator[_Found]:
+    """Finds at most one test for each claim: under its label, else by its input alone, else as an edited test."""
+    waiting: dict[tuple[str, str], list[Claim]] = {}
+    for claim in claims:
+        waiting.setdefault((claim.label, claim.pin.input or ""), []).append(claim)
+    failed, others = mask_of(section, FAILURES), list[tuple[int, str, str]]()
+    # Mostly each claim finds its test among the failures, and the other tests are never read.
+    for mask in (failed, mask_of(section, set(Outcome) - FAILURES)):
+        wanted = set(chain.from_iterable(waiting))
+        inputs = map(fingerprint, identities(section.suite, ignore, mask)) if waiting else ()
+        names = map(storable, labels(section.suite, mask))
+        for input, index, label in zip(inputs, compress(count(), mask), names, strict=False):
+            if own := waiting.pop((label, input), None):
+                yield own, index, "in place"
+            elif label in wanted or input in wanted:
+                others.append((index, label, input))
+    by_input: dict[str, list[int]] = defaultdict(list)
+    for index, _, input in reversed(others):
+        by_input[input].append(index)
+    # As long as no test has moved, another input under a claim's label is the same test, edited. A label that is
+    # only a number says too little for that, unless its test still fails.
+    has_moved = any(input in by_input for _, input in waiting)
+    by_label = {
+        label: index for index, label, _ in others if not has_moved and (failed[index] or not label.isdecimal())
+    }
+    for (label, input), own in waiting.items():
+        if by_input.get(input):
+            yield own, by_input[input].pop(), "moved"
+        elif label in by_label:
+            yield own, by_label[label], "edited"
+
+
+def _excuse(section: Section, claims: Sequence[Claim], found: Review) -> Iterator[Claim]:
+    """Notes what the claims excuse in one section, and yields those that excuse something."""
+    excused, tests = found.excused.setdefault(section.id, {}), found.tests.setdefault(section.id, {})
+    rules, pins = [c for c in claims if c.pin.input is None], [c for c in claims if c.pin.input is not None]
+    unread = {}
+    for ignore in dict.fromkeys(claim.issue.entry.ignore for claim in pins):
+        for alike, index, how in _find_tests(section, [c for c in pins if c.issue.entry.ignore == ignore], ignore):
+            value = recorded_value(section, index) if section.codes[index] == CODES[Outcome.FAIL] else MISSING
+            for claim in alike:
+                tests[claim] = index
+                if how == "moved":
+                    found.moved.add(claim)
+                # Most pins are just a wrong value, for which the test need not be unpacked.
+                if how != "edited" and claim.pin.is_just(value) and not claim.issue.where:
+                    excused.setdefault(index, claim.issue)
+                    yield claim
+                elif how != "edited":
+                    unread[claim] = index
+    outcomes = {Outcome(name) for claim in rules for name in claim.pin.outcomes}
+    for result, claim in chain(covered(section.results(outcomes), rules), with_results(section, unread)):
+        if claim.pin.holds(result) and claim.issue.admits(result):
+            excused.setdefault(result.index, claim.issue)
+            yield claim
+
+
+def _stale(record: Record, unused: dict[int, list[Claim]], found: Review) -> dict[Claim, Staleness]:
+    seen: dict[Claim, set[Outcome]] = {claim: set() for claims in unused.values() for claim in claims}
     undecided: set[Claim] = set()
-    for section, claims in unused:
-        tests = found.followed[section.id].tests
-        pairs = [(tests[claim], claim) for claim in claims if claim in tests]
-        under_their_labels = set()
-        for result, claim in chain(pairs, covered(section.results(), [c for c in claims if c.pin.input is None])):
+    for section in record.sections:
+        claims, tests = unused[section.id], found.tests[section.id]
+        own_tests = with_results(section, {claim: tests[claim] for claim in claims if claim in tests})
+        named = set()
+        for result, claim in chain(own_tests, covered(section.results(), [c for c in claims if c.pin.input is None])):
             seen[claim].add(result.outcome)
-            if claim.is_exact and claim.label in labels_of(result):
-                under_their_labels.add(claim)
-            if result.flaky or result.outcome in _NO_EVIDENCE or claim.issue.flaky:
+            if claim.by_note or (claim.is_exact and claim.label == storable(result.label)):
+                named.add(claim)
+            if result.flaky or result.outcome in _NO_EVIDENCE or claim.issue.entry.flaky:
                 undecided.add(claim)
         if not is_whole(record, section):
-            undecided.update(claim for claim in claims if claim not in under_their_labels)
+            undecided.update(set(claims) - named)
     return {claim: _staleness(outcomes) for claim, outcomes in seen.items() if claim not in undecided}
 
 
@@ -83,39 +154,17 @@ def _staleness(outcomes: set[Outcome]) -> Staleness:
     return Staleness.PASSES if outcomes == {Outcome.PASS} else Staleness.DIFFERS
 
 
-def _excuse(section: Section, claims: Sequence[Claim], found: Review) -> set[Claim]:
-    """Notes what the claims excuse in one section, and returns those that excuse something."""
-    excused = found.excused[section.id] = {}
-    used: set[Claim] = set()
-    taken = bytearray(section.total)
-    outcomes = FAILURES.union(*{claim.pin.outcomes for claim in claims})
-    for result, claim in covered(section.results(outcomes), claims):
-        if claim.pin.holds(result):
-            used.add(claim)
-            taken[result.index] |= claim.pin.input is not None
-            excused.setdefault(result.index, claim.issue)
-    strays = [claim for claim in claims if claim.pin.input is not None and claim not in used]
-    found.followed[section.id] = follow(section, strays, taken)
-    for claim, result in found.followed[section.id].tests.items():
-        if claim.pin.holds(result):
-            used.add(claim)
-            excused.setdefault(result.index, claim.issue)
-    return used
-
-
 def review(record: Record, issues: Sequence[Issue]) -> Review:
-    found = Review()
-    applying = [(section, [issue for issue in issues if issue.applies_to(section)]) for section in record.sections]
-    claimed = [(section, [claim for issue in own for claim in issue.claims]) for section, own in applying]
-    used = set[Claim]().union(*(_excuse(section, claims, found) for section, claims in claimed))
-    unused = [(section, [claim for claim in claims if claim not in used]) for section, claims in claimed]
-    found.stale = _stale(record, unused, found)
-    active = {issue for _, own in applying for issue in own}
-    found.idle = [issue for issue in issues if issue not in active]
+    found = Review(idle=[issue for issue in issues if not any(issue.applies_to(record, s) for s in record.sections)])
+    claims = {
+        s.id: [c for issue in issues if issue.applies_to(record, s) for c in issue.claims] for s in record.sections
+    }
+    used = {claim for section in record.sections for claim in _excuse(section, claims[section.id], found)}
+    found.moved &= used
+    found.stale = _stale(record, {key: [c for c in own if c not in used] for key, own in claims.items()}, found)
     return found
 
 
-_LABELS_NAMED = 3
 _WORDS = {
     Staleness.PASSES: "now passes",
     Staleness.DIFFERS: "now has another answer, outcome or input",
@@ -128,20 +177,10 @@ def describe_stale(stale: dict[Claim, Staleness]) -> list[dict[str, Any]]:
     for claim, why in stale.items():
         grouped[claim.issue, why] += [claim.label] if claim.key else []
     described = []
-    for (issue, why), labels in grouped.items():
-        named = ", ".join(show_value(label, 80) for label in labels[:_LABELS_NAMED])
-        named += f" and {len(labels) - _LABELS_NAMED:,} more" if len(labels) > _LABELS_NAMED else ""
-        reason = shorten(" ".join(issue.reason.split()), 160)
+    for (issue, why), names in grouped.items():
+        named = ", ".join(show_value(name, 80) for name in names[:_LABELS_NAMED])
+        named += f" and {len(names) - _LABELS_NAMED:,} more" if len(names) > _LABELS_NAMED else ""
+        reason = shorten(" ".join(issue.entry.reason.split()), 160)
         message = f"{issue.place}: a known issue {_WORDS[why]}{named and f' for {named}'} ({reason})"
-        described.append({"entry": issue.place, "why": why.value, "labels": labels, "message": message})
+        described.append({"entry": issue.place, "why": why.value, "labels": names, "message": message})
     return described
-
-
-def describe_loss(passed: Passed, section: Section, loss: Loss) -> str:
-    outcomes = Counter(OUTCOMES[section.codes[index]] for index in loss.unverified)
-    parts = [f"{count:,} now {outcome}" for outcome, count in outcomes.items()]
-    if examples := [show_value(test.label, 80) for test in section.results_at(loss.unverified[:_LABELS_NAMED])]:
-        parts[-1] += f" (such as {', '.join(examples)})"
-    parts += [f"{loss.gone:,} no longer in the suite, or edited"] * bool(loss.gone)
-    lost = f"{section.executor} has lost {plural(loss.total, 'test')} of {section.type} that passed"
-    return f"{passed.place}: {lost}: {', '.join(parts)}. If that is intended, run `testdriver accept`."

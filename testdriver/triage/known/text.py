@@ -1,107 +1,75 @@
-"""Writes and edits the text of a known-issues file. What is not edited stays byte for byte."""
+"""Writes the text of a known-issues file. What is not changed stays as it was, comments and layout included.
+
+The file is edited one table at a time: `rewritten` takes a table's text and the values that it should have. tomlkit
+makes the edit, since it keeps comments. It is far too slow for a string of 100,000 lines, so it only ever sees a short
+placeholder for such a string.
+"""
 
 import json
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable
 from difflib import SequenceMatcher
-from pathlib import Path
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any
 
-from testdriver.core.errors import DataError
-from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.core.text import is_invisible
-from testdriver.triage.answers import answer_of
-from testdriver.triage.known.file import FORMAT, PASSED_HEADER
-from testdriver.triage.known.issues import Claim, Issue, expected_fingerprint, fingerprint, storable
-from testdriver.triage.known.passed import Passed
-from testdriver.triage.known.pin_lines import ISSUE_HEADER, TABLE_BODY, replace_pins
+from testdriver.triage.known.issues import storable
 
-_PASSED_TABLE = re.compile(rf"{PASSED_HEADER.pattern}.*\n{TABLE_BODY}", re.MULTILINE)
-_FORMAT_LINE = re.compile(r"""\A((?:[ \t]*(?:#.*)?\n)*[ \t]*["']?format["']?[ \t]*=[ \t]*)[^\s#]+""")
+Table = dict[str, Any]
+_QUOTES = "'''"
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
-class NewPin(NamedTuple):
-    """A test's label as TOML can hold it, and the text of its pin."""
-
-    label: str
-    text: str
-
-    @property
-    def line(self) -> str:
-        return f"{_string(self.label)} = {self.text}"
-
-
-def _escape(character: str) -> str:
-    return f"\\u{ord(character):04X}" if character <= "\uffff" else f"\\U{ord(character):08X}"
-
-
-def _string(text: str) -> str:
+def _json(value: Any, astral_escape: str = "") -> str:
     """Invisible characters are escaped, or a reviewer could not see what is wrong with an answer."""
-    quoted = json.dumps(storable(text), ensure_ascii=False)
-    is_plain = quoted.isascii() and quoted.isprintable()
-    return quoted if is_plain else "".join(_escape(c) if is_invisible(c) else c for c in quoted)
+
+    def escape(character: str) -> str:
+        if character <= "\uffff":
+            return f"\\u{ord(character):04X}"
+        return astral_escape.format(ord(character)) or json.dumps(character)[1:-1]
+
+    text = _encode(value)
+    return text if text.isascii() and text.isprintable() else "".join(escape(c) if is_invisible(c) else c for c in text)
 
 
-def _actual(value: Any) -> str:
-    if isinstance(value, str) and storable(value) == value:
-        return f"actual = {_string(value)}"
-    if isinstance(value, bool | float) or (isinstance(value, int) and abs(value) < 2**63):
-        return f"actual = {json.dumps(value)}"
-    # TOML has no null, no large integers and no lone surrogates.
-    text = json.dumps(value, ensure_ascii=False)
-    is_literal = "'" not in text and not any(map(is_invisible, text))
-    return f"actual_json = '{text}'" if is_literal else f"actual_json = {_string(text)}"
+def pin_line(pin: Table) -> str:
+    """A line of `pins`, without its newline. It never holds the quotes that would end the string."""
+    return _json(pin).replace(_QUOTES, r"\u0027" * 3)
 
 
-def pin_text(result: Result, with_input: bool, ignore: Sequence[str] = ()) -> str:
-    value, message = answer_of(result)
-    parts = [] if result.outcome is Outcome.FAIL else [f'outcome = "{result.outcome}"']
-    if value is not MISSING:
-        parts.append(_actual(value))
-    elif result.outcome in (Outcome.FAIL, Outcome.ERROR):
-        parts.append(f"message = {_string(message)}")
-    if with_input:
-        parts.append(f'input = "{fingerprint(result, ignore)}"')
-        # A field may only look like bookkeeping. If it matters, the expected value changes with it.
-        parts += [f'expected = "{expected_fingerprint(result)}"'] if ignore else []
-    return f"{{ {', '.join(parts)} }}"
+def _toml(value: Any, key: str = "") -> str:
+    if _is_bulk(key, value):
+        return f"{_QUOTES}\n{value}{_QUOTES}"
+    if isinstance(value, dict):
+        # TOML has no null, no large integers and no lone surrogates.
+        if not isinstance(actual := value.get("actual", ""), str) or storable(actual) != actual:
+            value = {"actual_json": json.dumps(actual)} | {name: value[name] for name in value if name != "actual"}
+        return f"{{ {', '.join(f'{_key(name)} = {_toml(item)}' for name, item in value.items())} }}"
+    return _json(storable(value) if isinstance(value, str) else value, r"\U{:08X}")
 
 
-def _settings(keys: Mapping[str, str], ignore: Sequence[str]) -> str:
-    settings = "".join(f"{key} = {_string(value)}\n" for key, value in keys.items() if value)
-    return settings + f"ignore = [{', '.join(map(_string, ignore))}]\n" * bool(ignore)
+def _key(name: str) -> str:
+    return name if name.isascii() and name.isidentifier() else _toml(name)
 
 
-def issue_text(keys: Mapping[str, str], ignore: Sequence[str], pins: Iterable[NewPin]) -> str:
-    tests = "".join(f"{pin.line}\n" for pin in {pin.label: pin for pin in pins}.values())
-    return f"[[issue]]\n{_settings(keys, ignore)}\n[issue.tests]\n{tests}"
+def _is_bulk(key: str, value: Any) -> bool:
+    return key in ("pins", "tests") and isinstance(value, str) and _QUOTES not in value
 
 
-def passed_text(passed: Passed) -> Iterator[str]:
-    """In pieces, after a blank line."""
-    settings = _settings({"executor": passed.executor, "type": passed.type, "data": passed.data}, passed.ignore)
-    yield f"\n[[passed]]\n{settings}count = {passed.count}\ntests = [\n"
-    yield from (f"'{line}',\n" for line in passed.lines)
-    yield "]\n"
+def with_tables(text: str, name: str, tables: Iterable[Table]) -> str:
+    """The text with new `[[name]]` tables at its end."""
+    lines = [[f"\n[[{name}]]\n", *(f"{key} = {_toml(table[key], key)}\n" for key in table)] for table in tables]
+    return "".join([text.rstrip("\n"), "\n", *chain.from_iterable(lines)]) if lines else text
 
 
-def without_passed(text: str) -> str:
-    """Comment lines stay."""
-    return _PASSED_TABLE.sub(lambda table: _only_comments(table[0]), text.removesuffix("\n") + "\n")
-
-
-def in_latest_format(text: str) -> str:
-    text, found = _FORMAT_LINE.subn(rf"\g<1>{FORMAT}", text)
-    return text if found else f"format = {FORMAT}\n\n{text}"
-
-
-def _only_comments(text: str) -> str:
-    comments = "".join(f"{line}\n" for line in re.findall(r"^[ \t]*#.*", text, re.MULTILINE))
-    return comments + "\n" * (bool(comments) and text.endswith("\n\n"))
-
-
-def _comments(lines: Sequence[str]) -> list[str]:
+def _comments(lines: list[str]) -> list[str]:
     return [line for line in lines if line.lstrip().startswith("#")]
+
+
+def only_comments(text: str) -> str:
+    """What stays of a table that is removed. A comment in it may well be about the next one."""
+    comments = "".join(f"{line}\n" for line in _comments(text.split("\n")))
+    return comments + "\n" if comments and text.endswith("\n\n") else comments
 
 
 def _with_comments_of(before: str, after: str) -> str:
@@ -115,38 +83,32 @@ def _with_comments_of(before: str, after: str) -> str:
     return "\n".join(lines)
 
 
-def _edit(text: str, issue: Issue, edits: Mapping[Claim, NewPin | None]) -> str:
-    if sum(pin is None for pin in edits.values()) == len(issue.claims):
-        return _only_comments(text)
-    if edited := replace_pins(text, {claim.label: pin and pin.line for claim, pin in edits.items()}):
-        return edited
+def rewritten(text: str, old: Table, new: Table) -> str:
+    """Changes the text of one table, which has the values `old`, so that it has the values `new`."""
+    if old == new:
+        return text
     import tomlkit
 
+    for key in (key for key in old if _is_bulk(key, old[key])):
+        text = text.replace(_toml(old[key], key), '""', 1)
     document: Any = tomlkit.parse(text)
-    entry = document["issue"][0]
-    for claim, pin in edits.items():
-        if claim.key == "labels":
-            while claim.label in entry["labels"]:
-                entry["labels"].remove(claim.label)
-        elif pin is None or pin.label != claim.label:
-            del entry["tests"][claim.label]
-    for pin in filter(None, edits.values()):
-        entry["tests"][pin.label] = tomlkit.value(pin.text)
-    return _with_comments_of(text, tomlkit.dumps(document))
-
-
-def edit_issues(text: str, path: Path, issues: Sequence[Issue], edits: Mapping[Claim, NewPin | None]) -> str:
-    """Gives each claim in `edits` that pin, or removes it. An issue with none left goes, but for its comment lines.
-
-    Only the edited issues are parsed again, since the library that keeps comments is slow.
-    """
-    starts = [header.start() for header in ISSUE_HEADER.finditer(text)]
-    if len(starts) != len(issues):
-        raise DataError(
-            path, "cannot tell where its issues begin", hint="Start each, and no other line, with [[issue]]."
-        )
-    pieces = [text[start:end] for start, end in zip([0, *starts], [*starts, len(text)], strict=True)]
-    for number, issue in enumerate(issues, 1):
-        if own := {claim: edits[claim] for claim in issue.claims if claim in edits}:
-            pieces[number] = _edit(pieces[number], issue, own)
-    return "".join(pieces)
+    ((entry,),) = document.values()
+    placeholder, bulk = os.urandom(8).hex(), ""
+    for key in old.keys() - new.keys():
+        del entry[key]
+    for key, value in new.items():
+        if _is_bulk(key, value):
+            entry[key], bulk = placeholder, _toml(value, key)
+        elif key == "tests":
+            for label in old[key].keys() - value.keys():
+                del entry[key][label]
+            entry[key].update(
+                {label: tomlkit.value(_toml(pin)) for label, pin in value.items() if pin != old[key][label]}
+            )
+        elif key == "labels" and isinstance(old[key], list) and set(value) <= set(old[key]):
+            # One by one, so that the comments beside the other labels stay.
+            for label in (label for label in old[key] if label not in value):
+                entry[key].remove(label)
+        elif value is not old.get(key) and value != old.get(key):
+            entry[key] = tomlkit.value(_toml(value))
+    return _with_comments_of(text, tomlkit.dumps(document)).replace(f'"{placeholder}"', bulk)
