@@ -8,6 +8,7 @@ checked against the schedule. Routes take turns; each figure is the median of fi
 import asyncio
 import json
 import re
+import shlex
 import statistics
 import subprocess
 import sys
@@ -65,6 +66,28 @@ async def messages_per_second(url: str, count: int, in_flight: int, padding: int
         return count / (time.perf_counter() - start)
 
 
+async def connections_per_second(url: str, count: int = 300) -> float:
+    start = time.perf_counter()
+    for _ in range(count):
+        async with connect(url, compression=None, proxy=None) as connection:
+            await connection.send("hello")
+            await connection.recv()
+    return count / (time.perf_counter() - start)
+
+
+def print_led_connections(server: str, record: str) -> None:
+    """The same client, by itself and as one whose hard-coded address is led through a link."""
+    client = [sys.executable, __file__, "--connect", server]
+    led = [sys.executable, "-m", "testdriver", "proxy", "--to", server, "--out", record, "--client", shlex.join(client)]
+
+    def rate(command: list[str]) -> float:
+        said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        return float(re.findall(r"rate (\S+)", said)[0])
+
+    direct, proxied = map(statistics.median, zip(*([rate(client), rate(led)] for _ in range(ROUNDS)), strict=True))
+    print(f"| New connections of a hard-coded client | {direct:,.0f} | {proxied:,.0f} | {proxied / direct:.2f} |")
+
+
 def main() -> None:
     print("| Messages | Direct, a second | Through the proxy | Ratio (target: at least 0.4) |\n|---|---|---|---|")
     with (
@@ -76,10 +99,13 @@ def main() -> None:
             rounds = [[asyncio.run(messages_per_second(url, *case)) for url in (server, proxy)] for _ in range(ROUNDS)]
             direct, proxied = map(statistics.median, zip(*rounds, strict=True))
             print(f"| {name} | {direct:,.0f} | {proxied:,.0f} | {proxied / direct:.2f} |")
+        print_led_connections(server, f"{record}/led")
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--echo"]:
         asyncio.run(run_echo_server())
+    elif sys.argv[1:2] == ["--connect"]:
+        print("rate", asyncio.run(connections_per_second(sys.argv[2])), file=sys.stderr)
     else:
         main()

@@ -16,10 +16,24 @@ from testdriver.transport.link import Link, LinkInfo
 from testdriver.transport.process import ProcessLink
 
 
-def nothing_hit(model: str) -> Doubt:
+def doubt_of(injector: Injector) -> Doubt | None:
+    """Why the passes of a run may say nothing about its faults."""
+    plan = injector.plan
+    if isinstance(plan, Replay):
+        if not injector.to_replay:
+            return None
+        cause = (
+            f"{len(injector.to_replay):,} of {plural(len(plan.hits), 'recorded fault')} found no such message to hit"
+        )
+        remedy = "The messages are not those of the recorded run. Try the faults anew, with --seeds."
+        return Doubt("--replay-faults", cause, remedy, unless_failed=True)
+    if injector.hits:
+        return None
+    remedy = "Each connection starts healthy, and these ended before a burst met a message. Lower the MTBF."
+    if not injector.has_had_links:
+        remedy = "No connection came through a link. For those that do, see 'Existing tests' in docs/faults.md."
     cause = "no fault hit a message, so nothing was verified about faults"
-    remedy = "Lower its MTBF, or try more seeds. Each connection starts healthy, so short ones may need --shared-clock."
-    return Doubt(f"the failure model {model}", cause, remedy, unless_failed=True)
+    return Doubt(f"the failure model {plan.model}", cause, remedy, unless_failed=True)
 
 
 class FaultAttachment:
@@ -72,17 +86,8 @@ class FaultAttachment:
             return
         hits = plural(self._injector.hits, "connection" if self.plan.mode.cuts else "message")
         self._record.note("warning", message=f"injected faults hit {hits} ({self.plan})")
-        if doubt := self._doubt():
+        if doubt := doubt_of(self._injector):
             self._record.doubt(doubt)
-
-    def _doubt(self) -> Doubt | None:
-        if isinstance(self.plan, Seeded):
-            return None if self._injector.hits else nothing_hit(str(self.plan.model))
-        if missed := len(self._injector.to_replay):
-            cause = f"{missed:,} of {plural(len(self.plan.hits), 'recorded fault')} found no such message to hit"
-            remedy = "The messages are not those of the recorded run. Try the faults anew, with --seeds."
-            return Doubt("--replay-faults", cause, remedy, unless_failed=True)
-        return None
 
     def _faults_of(self, info: ChannelInfo) -> LinkFaults:
         self._declare()

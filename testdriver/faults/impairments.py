@@ -64,6 +64,10 @@ class Impairments(Struct, frozen=True):
     def slices(self) -> bool:
         return bool(self.inward.slice or self.outward.slice)
 
+    @property
+    def has_limit(self) -> bool:
+        return self.inward.cut_after is not None or self.outward.cut_after is not None
+
     def of(self, way: Way) -> OneWay:
         return self.inward if way == "in" else self.outward
 

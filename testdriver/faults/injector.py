@@ -73,6 +73,7 @@ class Injector:
         self.clock = clock
         self.hits = 0
         self.bursts = 0
+        self.has_had_links = False
         self.occurrences = Occurrences()
         self.open_links: set[LinkFaults] = set()
         earlier = plan.hits if isinstance(plan, Replay) else ()
@@ -86,6 +87,7 @@ class Injector:
             self._shared.start()
 
     def link(self, info: ChannelInfo) -> "LinkFaults":
+        self.has_had_links = True
         if isinstance(self.plan, Replay):
             return _ReplayedFaults(self, info)
         model = self.plan.model.for_connection(0 if self.plan.same_schedule else info.number)

@@ -60,7 +60,7 @@ def _wait_for(work: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLoop) -> 
 def in_background(plan: NetworkPlan, record: RecordWriter) -> Iterator[RunningNetwork]:
     """Opens the links, and starts the programs behind them.
 
-    Raises UserError at the end if one of those has died, or if orders went to a link that no client used.
+    Raises UserError at the end if one of those has died, or if orders went to a link and came to nothing.
     """
     # With a factory, the caller's thread keeps its own current loop.
     runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)

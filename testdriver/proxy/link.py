@@ -77,6 +77,7 @@ class _Connection:
         link = self._link
 
         async def on_limit() -> None:
+            link.has_reached_limit = True
             link.note_fault(self._name, f"cut after {link.state.impairments.of(way).cut_after} bytes {way}")
             await self.cut(_CUT_CODE)
 
@@ -100,7 +101,7 @@ class ProxiedLink:
     """The state of a link, and what that does to its connections.
 
     `seed` decides jitter and slices, and `wrappers` go around each client's connection. A link `was_used` once a
-    client has reached the server through it, or was turned away by a cut.
+    client has reached the server through it, or was turned away by a cut. Its limit is that of `cut_after`.
     """
 
     def __init__(self, plan: LinkPlan, seed: int, wrappers: Sequence[ChannelWrapper], note: Note) -> None:
@@ -109,6 +110,8 @@ class ProxiedLink:
         self.state = LinkState(plan.impairments)
         self.was_used = False
         self.had_orders = False
+        self.had_limit = plan.impairments.has_limit
+        self.has_reached_limit = False
         self._wrappers = wrappers
         self._note = note
         self._since = time.time()
@@ -169,6 +172,7 @@ class ProxiedLink:
             return
         self._end_period()
         self.state, self.had_orders = state, True
+        self.had_limit |= state.impairments.has_limit
         self.note_fault(self.plan.name, "restored" if state == LinkState(self.plan.impairments) else str(state))
         for connection in self._connections:
             connection.change(state.impairments)

@@ -139,9 +139,16 @@ class Network:
         self._expects_traffic = True
 
     def doubts(self) -> list[Doubt]:
-        """A test that counts on a link has shown nothing about it if its traffic went another way."""
+        """A test that counts on a link has shown nothing about it if its traffic went another way, or was never cut."""
         relied_on = [link for link in self.links.values() if self._expects_traffic or link.had_orders]
-        return [_never_used(link.plan, self._expects_traffic) for link in relied_on if not link.was_used]
+        doubts = []
+        for link in relied_on:
+            if not link.was_used:
+                doubts.append(_never_used(link.plan, self._expects_traffic))
+            elif link.had_limit and not link.has_reached_limit:
+                cause = "no connection carried enough bytes to be cut"
+                doubts.append(Doubt(f"the link to {link.plan.target}", cause, "Lower cut_after.", unless_failed=True))
+        return doubts
 
     @asynccontextmanager
     async def undoing(self) -> AsyncIterator[None]:

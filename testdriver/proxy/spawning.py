@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
-from testdriver.faults.attachment import nothing_hit
+from testdriver.faults.attachment import doubt_of
 from testdriver.faults.channel import faulty_channel
 from testdriver.faults.environment import VARIABLE, already_applied
 from testdriver.faults.injector import Injector, Seeded
@@ -53,6 +53,10 @@ class _Front:
         self._is_listening = False
         self._moved_to: dict[tuple[str | None, int], int] = {}
         self._ports: list[asyncio.Task[None]] = []
+
+    @property
+    def has_moved(self) -> bool:
+        return bool(self._moved_to)
 
     @property
     def is_in_place(self) -> bool:
@@ -120,13 +124,13 @@ class FaultyPrograms:
             switchboard = await stack.enter_async_context(Switchboard(routes, front.move_server).open())
             variables = {VARIABLE: str(model), **already_applied(str(model))}
             await network.start(name, variables | switchboard.variables(program.environment))
-            if port and not front.is_in_place and program.is_told_its_port:
+            if port and not front.has_moved and program.is_told_its_port:
                 await network.abandon(name)
                 await network.start(name, variables, await front.move_server(LOOPBACK, port))
             service = programs.service(name)
             assert service
             await self._wait_for_faults(name, service, front)
-            self._keepers[name] = asyncio.create_task(self._keep(service, front, model, stack.pop_all()))
+            self._keepers[name] = asyncio.create_task(self._keep(service, front, stack.pop_all()))
         return service.pid
 
     async def hits_once_ended(self, name: str) -> int | None:
@@ -143,7 +147,10 @@ class FaultyPrograms:
                 await keeper
 
     async def _wait_for_faults(self, name: str, service: Service, front: _Front) -> None:
-        deadline = time.monotonic() + _GRACE_SECONDS
+        # An open `port` that is not ours is the program's own, so there is nothing to wait for.
+        deadline = time.monotonic() + (
+            0 if self._network.programs.port(name) and not front.has_moved else _GRACE_SECONDS
+        )
         while not front.is_in_place and service.status is None and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
         if not front.is_in_place:
@@ -155,12 +162,12 @@ class FaultyPrograms:
                 service.last_lines,
             )
 
-    async def _keep(self, service: Service, front: _Front, model: FailureModel, stack: AsyncExitStack) -> int:
+    async def _keep(self, service: Service, front: _Front, stack: AsyncExitStack) -> int:
         try:
             async with stack:
                 while service.status is None:
                     await asyncio.sleep(_POLL_SECONDS)
         finally:
-            if not front.injector.hits:
-                self._network.note(**nothing_hit(str(model)).as_note())
+            if doubt := doubt_of(front.injector):
+                self._network.note(**doubt.as_note())
         return front.injector.hits

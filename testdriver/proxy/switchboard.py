@@ -66,7 +66,7 @@ class _Question(msgspec.Struct):
     loopback: Literal["127.0.0.1", "::1"] = "127.0.0.1"
 
 
-async def _addresses(host: str) -> set[str]:
+async def _resolve(host: str) -> set[str]:
     """The addresses behind a name. A program may call this machine by any of its usual ones."""
     try:
         found = {str(info[4][0]) for info in await asyncio.get_running_loop().getaddrinfo(host, None)}
@@ -84,6 +84,7 @@ class Switchboard:
         # Any process of this machine can reach the port, and only our own programs may have ports opened.
         self._key = secrets.token_hex(16)
         self._port = 0
+        self._resolved: dict[str, set[str]] = {}
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Self]:
@@ -118,9 +119,14 @@ class Switchboard:
 
     async def _route_to(self, host: str, port: int) -> Route | None:
         for route in self._routes:
-            if route.port in (None, port) and await _addresses(host) & await _addresses(route.host):
+            if route.port in (None, port) and await self._addresses(host) & await self._addresses(route.host):
                 return route
         return None
+
+    async def _addresses(self, host: str) -> set[str]:
+        if not self._resolved.get(host):
+            self._resolved[host] = await _resolve(host)
+        return self._resolved[host]
 
     async def _lead(self, question: _Question, hook: TcpChannel) -> None:
         host, server = question.host or LOOPBACK, None

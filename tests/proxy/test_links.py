@@ -208,6 +208,12 @@ def test_an_order_to_a_link_that_its_client_goes_around_proves_nothing():
     assert Record(network.folder).doubts
 
 
+def test_nor_does_a_limit_that_no_connection_reaches():
+    with pytest.raises(Error, match="enough bytes"), linked(tcp_server(echo_bytes)) as network, dial(network) as client:
+        network.slow("db", cut_after=100)
+        assert echoed(client, b"few") == b"few"
+
+
 def test_orders_that_cannot_be_met_say_why():
     with linked(websocket_server()) as network:
         with pytest.raises(Error, match=r'no link "dbb"\nDid you mean \'db\''):

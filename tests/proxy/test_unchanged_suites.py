@@ -195,6 +195,18 @@ def test_only_the_named_server_is_behind_the_link_and_it_still_refuses_while_it_
     assert answers(language, named, named) == (["refused"], 2)
 
 
+@needs("node")
+def test_a_connection_that_is_given_up_at_once_does_not_keep_its_server_open():
+    port = free_port()
+    Path("leave.js").write_text(f"""
+const net = require("node:net");
+const server = net.createServer((socket) => socket.resume().on("end", () => server.close()));
+server.listen({port}, () => net.connect({port}).destroy());
+""")
+    done = cli("proxy", "--to", f"localhost:{port}", "--client", "node leave.js", "--timeout", 20)
+    assert done.returncode == 0
+
+
 def test_where_no_server_is_named_other_protocols_are_left_alone():
     Path("test_plain.py").write_text("""
 import socket, time, threading

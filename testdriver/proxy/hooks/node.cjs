@@ -44,7 +44,11 @@ function leadingConnect(...given) {
   // While this is set, the socket keeps what is written to it.
   this.connecting = true;
   ask("connect", options.host || "localhost", port, (led) => {
-    if (this.destroyed && !wasDestroyed) return;
+    if (this.destroyed && !wasDestroyed) {
+      // The switchboard holds a connection to the server until its client has come, so one comes and goes.
+      if (led) connect.call(new net.Socket(), led, LOOPBACK).on("error", () => {}).end().resume();
+      return;
+    }
     const instead = led ? { host: LOOPBACK, port: led, family: 4, localAddress: undefined } : {};
     try {
       connect.call(this, { ...options, ...instead }, callback);
