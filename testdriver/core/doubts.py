@@ -30,4 +30,4 @@ class Doubt(Struct, frozen=True, omit_defaults=True):
 
     def as_note(self) -> dict[str, Any]:
         """The form in which a record keeps it."""
-        return {"topic": "doubt", **msgspec.to_builtins(self)}
+        return {"topic": "doubt", **msgspec.structs.asdict(self)}
