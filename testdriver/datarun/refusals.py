@@ -163,7 +163,7 @@ def unproven_refusals(task: Task, answers: Answers, data: WholeData, runner: Run
     if tried.last_reason:
         cause += f". A valid one got: {show_value(tried.last_reason, 200)}"
     remedy = f"If it works, add a valid test, or name an input that it accepts in its table: {_example_for(task)}"
-    yield Doubt(task.name, cause, remedy, task.name)
+    yield Doubt(task.name, cause, remedy, task.name, unless_failed=True)
 
 
 def shared_errors(task: Task, answers: Answers, failed_with: Counter[str]) -> Iterator[Doubt]:
@@ -184,5 +184,5 @@ def shared_errors(task: Task, answers: Answers, failed_with: Counter[str]) -> It
                 "If that is the implementation refusing the input, answer `rejected`, "
                 "or say so in its table with `rejects` or `errors_are_rejections = true`."
             )
-            yield Doubt(task.name, cause, remedy, task.name)
+            yield Doubt(task.name, cause, remedy, task.name, unless_failed=True)
             return

@@ -7,6 +7,7 @@ from support import cli, needs, write_suite
 from support.programs import assert_all_pass, doubts_in, run_config, run_project, write_project
 
 from testdriver.core.selection import Selection
+from testdriver.record.reader import Record
 
 pytestmark = pytest.mark.slow
 
@@ -61,7 +62,8 @@ def test_a_suite_of_invalid_inputs_is_settled_by_an_input_that_really_is_accepte
 @pytest.mark.parametrize(("works", "status"), [(True, 0), (False, 2)])
 def test_shards_other_types_and_a_cluster_need_evidence_too(works, status):
     write_project(parser("call", works), INVALID | VALID)
-    assert {cli("--shard", f"{number}/2").returncode for number in (1, 2)} == {status}
+    # The shard that has the valid test fails on it.
+    assert sorted(cli("--shard", f"{number}/2").returncode for number in (1, 2)) == ([0, 0] if works else [1, 2])
     for name, tests in (("bad", INVALID), ("good", VALID)):
         write_suite(f"data/{name}.jsonl", [{"label": label, **test} for label, test in tests.items()])
     assert cli("--data", "data", "--type", "bad").returncode == status
@@ -75,7 +77,8 @@ def test_passes_from_before_an_interruption_need_evidence_when_the_run_is_resume
     Path("lib.py").write_text(f"import os, time\ndef parse(text):\n    if text == 'stop': {interrupt}\n    int('x')")
     write_project(KINDS["call"], INVALID | {"last": {"text": "stop", "verify": 1}})
     assert cli("--out", "run").returncode == 130
-    assert NO_EVIDENCE in cli("--resume", "run").stderr
+    cli("--resume", "run")
+    assert [NO_EVIDENCE in note["cause"] for note in Record(Path("run")).notes("doubt")] == [True]
 
 
 def test_evidence_for_one_type_is_none_for_another():
@@ -93,12 +96,15 @@ def test_a_test_that_the_executor_goes_without_is_not_sent_as_evidence():
     assert_in_doubt(run_project(table, tests), NO_EVIDENCE)
 
 
-@pytest.mark.parametrize(("expected", "doubts"), [(True, 1), ("KeyError", 0)])
-def test_an_error_that_valid_tests_get_too_is_in_doubt_unless_the_test_names_it(expected, doubts):
+@pytest.mark.parametrize(("expected", "status"), [(True, 2), ("KeyError", 0)])
+def test_an_error_that_valid_tests_get_too_is_in_doubt_unless_the_test_names_it(expected, status):
     Path("own.py").write_text("from testdriver.executor import serve\nserve(lambda test: test['n'])")
     tests = {"a": {"n": 1, "verify": 1}, "b": {"verify": 1}, "c": {"compare": "error", "verify": expected}}
-    found = doubts_in(run_project('command = "python3 own.py"', tests))
-    assert ["with the same error" in doubt for doubt in found] == [True] * doubts
+    write_project('command = "python3 own.py"', tests)
+    cli("--out", "run")
+    cli("accept", "run", "--known", "known.toml", "--reason", "no n")
+    done = cli("--known", "known.toml")
+    assert (done.returncode, "with the same error" in done.stderr) == (status, status == 2)
 
 
 @pytest.mark.parametrize("selection", [Selection(), Selection(limit=1)])

@@ -61,8 +61,13 @@ class Imports:
     def __init__(self, folders: list[str]) -> None:
         self._other_path = [*folders, *(place for place in _PATH_AT_START if Path(place).resolve() != _HERE)]
         self._other_modules: dict[str, Any] = {}
-        own = {name for folder in (*folders, *_PATH_AT_START[:_STANDARD_PLACE]) for name in _modules_in(folder)}
-        self._contested = (own & {*_modules_in(_STANDARD_FOLDER), *sys.modules}) - _MODULES_AT_START
+        standard = (_names_in(_STANDARD_FOLDER) | set(sys.modules)) - _MODULES_AT_START
+        self._contested = {
+            name
+            for folder in (*folders, *_PATH_AT_START[:_STANDARD_PLACE])
+            for name in _names_in(folder) & standard
+            if Path(folder, f"{name}.py").is_file() or Path(folder, name, "__init__.py").is_file()
+        }
 
     def swap(self) -> None:
         names = [name for name in list(sys.modules) if name.partition(".")[0] in self._contested]
@@ -84,13 +89,12 @@ class Imports:
             self.swap()
 
 
-def _modules_in(folder: str) -> list[str]:
-    """The names of its Python files and packages."""
+def _names_in(folder: str) -> set[str]:
+    """The names of its files and folders, without suffixes."""
     try:
-        paths = list(Path(folder).iterdir())
-        return [path.stem for path in paths if path.suffix == ".py" or os.access(path / "__init__.py", os.R_OK)]
+        return {name.partition(".")[0] for name in os.listdir(folder)}  # noqa: PTH208
     except OSError:
-        return []
+        return set()
 
 
 class NoJsonForm(Exception):

@@ -217,6 +217,6 @@ class Task:
             self.note("warning", f"{self.name} {message}")
 
     def doubt_once(self, subject: str, cause: str, remedy: str) -> None:
-        """Doubts the executor's results, unless they are in doubt over this subject already."""
+        """Doubts the executor's passes, unless they are in doubt over this subject already."""
         if self._is_first("doubt", subject):
-            self.run.listener.note(**Doubt(self.name, cause, remedy, self.name).as_note())
+            self.run.listener.note(**Doubt(self.name, cause, remedy, self.name, unless_failed=True).as_note())

@@ -6,7 +6,7 @@
 //! is left to serde_json.
 
 use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
-use serde::de::{Deserializer, Error as _, IgnoredAny, IntoDeserializer, Visitor};
+use serde::de::{Deserializer, Error as _, IntoDeserializer, Visitor};
 use serde_json::de::StrRead;
 use serde_json::{Error, Number, Result};
 
@@ -15,21 +15,41 @@ use serde_json::{Error, Number, Result};
 pub struct Written<'a>(pub &'a str);
 
 impl<'a> Written<'a> {
-    /// The items of a list, or the keys and values of an object in turn.
-    fn parts(self) -> Result<Vec<Self>> {
-        let mut parts = Vec::new();
-        let mut rest = &self.0[1..];
-        loop {
-            rest = rest.trim_start_matches([',', ':', ' ', '\t', '\r', '\n']);
-            if rest.starts_with([']', '}']) {
-                return Ok(parts);
+    /// The place of the first byte from `start` on that is outside all strings and is `wanted`.
+    fn find(self, start: usize, mut wanted: impl FnMut(u8) -> bool) -> Option<usize> {
+        let (bytes, mut at, mut in_string) = (self.0.as_bytes(), start, false);
+        while at < bytes.len() {
+            match bytes[at] {
+                b'"' => in_string = !in_string,
+                b'\\' if in_string => at += 1,
+                byte if !in_string && wanted(byte) => return Some(at),
+                _ => {}
             }
-            let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
-            values.next().ok_or_else(|| Error::custom("the value has no end"))??;
-            let (part, after) = rest.split_at(values.byte_offset());
-            parts.push(Self(part));
-            rest = after;
+            at += 1;
         }
+        None
+    }
+
+    /// The items of a list, or the keys and values of an object in turn. Each is checked only when it is decoded.
+    fn parts(self) -> Result<Vec<Self>> {
+        let (mut parts, mut start, mut depth) = (Vec::with_capacity(16), 1, 1);
+        while depth > 0 {
+            let end = self.find(start, |byte| {
+                match byte {
+                    b'[' | b'{' => depth += 1,
+                    b']' | b'}' => depth -= 1,
+                    _ => {}
+                }
+                depth == 0 || (depth == 1 && matches!(byte, b',' | b':'))
+            });
+            let end = end.ok_or_else(|| Error::custom("the value has no end"))?;
+            let part = self.0[start..end].trim_ascii();
+            if !part.is_empty() {
+                parts.push(Self(part));
+            }
+            start = end + 1;
+        }
+        Ok(parts)
     }
 
     /// The keys and values of an object.
@@ -45,12 +65,12 @@ impl<'a> Written<'a> {
     /// Whether it may hold a fraction, an exponent, or an integer beyond 64 bits.
     fn is_fragile(self) -> bool {
         let mut digits = 0;
-        !self.0.starts_with('"')
-            && self.0.bytes().any(|byte| {
-                let ends_whole_part = digits > 0 && matches!(byte, b'.' | b'e' | b'E');
-                digits = if byte.is_ascii_digit() { digits + 1 } else { 0 };
-                ends_whole_part || digits > 18
-            })
+        let found = self.find(0, |byte| {
+            let ends_whole_part = digits > 0 && matches!(byte, b'.' | b'e' | b'E');
+            digits = if byte.is_ascii_digit() { digits + 1 } else { 0 };
+            ends_whole_part || digits > 18
+        });
+        found.is_some()
     }
 
     fn is_fragile_container(self) -> bool {
