@@ -17,8 +17,8 @@ function bytesForm(bytes) {
 }
 
 function mapForm(map) {
-  const entries = [...map].map(([key, item]) => [typeof key === "string" ? key : stringify(key, jsonForm), item ?? null]);
-  const object = Object.fromEntries(entries);
+  const asKey = (key) => (typeof key === "string" ? key : stringify(key, jsonForm));
+  const object = Object.fromEntries([...map].map(([key, item]) => [asKey(key), item ?? null]));
   if (Object.keys(object).length < map.size) throw new Error("two keys of a Map are the same in JSON");
   return object;
 }

@@ -83,7 +83,7 @@ async function serve(call) {
   const streams = takeStreams();
   const host = await start(call);
   // No reply is held back, so that the driver can tell which test is slow, and which one printed.
-  const settings = { about: host.about, read: parseDoubles, holdMilliseconds: 0 };
+  const settings = { about: host.about, read: parseDoubles, holdMilliseconds: 0, ownFiles: OWN_FILES };
   await converse(streams, { ...settings, answer: (test) => answer(host, test) });
 }
 

@@ -12,6 +12,7 @@ import { replyTo } from "./replies.js";
 
 // The driver listens for a second after #EXIT.
 const LINGER_MILLISECONDS = 900;
+const LIBRARY = new URL(".", import.meta.url).href;
 // Taken now, since the library under test may install a fake clock.
 const { now } = Date;
 const { setTimeout } = globalThis;
@@ -33,8 +34,9 @@ async function* batches(stream) {
  *
  * `about` is the reply to `#VERSION`. `answer` gives the reply line for a test, or a promise of it, and `read` is as
  * for `replyTo`. Replies are written together, but none is held for longer than `holdMilliseconds` and one test.
+ * A traceback leaves out the files under the URL `ownFiles`.
  */
-export async function converse({ input, write }, { about, answer, read, holdMilliseconds }) {
+export async function converse({ input, write }, { about, answer, read, holdMilliseconds, ownFiles = LIBRARY }) {
   const turns = new AsyncLocalStorage();
   let held = "";
   let heldSince = now();
@@ -71,7 +73,8 @@ export async function converse({ input, write }, { about, answer, read, holdMill
     }
     turn.hasFailed = true;
     const unusable = `work that this test started has thrown, and nothing caught it: ${traceback.split("\n")[0]}`;
-    const line = stringify({ label: turn.label, unusable, traceback });
+    const theirs = traceback.split("\n").filter((line) => !line.includes(ownFiles));
+    const line = stringify({ label: turn.label, unusable, traceback: theirs.join("\n") });
     if (turn.settle) return turn.settle(line);
     held += `${line}\n`;
     flush();
