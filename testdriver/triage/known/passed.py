@@ -16,7 +16,7 @@ A test that now fails is no loss: it fails the run by itself, or is a known issu
 import struct
 from array import array
 from base64 import b64decode, b64encode
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, compress, count, pairwise
@@ -49,6 +49,14 @@ _EVERY_ONE, _ONLY_ONE = 0, 1
 _ENTRIES_ON_A_LINE = 9
 
 
+def _ascending(entries: Iterable[int]) -> Iterator[int]:
+    """Sorting makes an object of each entry, so they are sorted in parts, by their first byte."""
+    parts = [array("Q") for _ in range(256)]
+    for entry in entries:
+        parts[entry >> 56].append(entry)
+    return chain.from_iterable(map(sorted, parts))
+
+
 class Passed(Struct, frozen=True, kw_only=True):
     """One `[[passed]]` table. `data` is the digest of a suite with all these tests, and `scope` that of its run."""
 
@@ -75,13 +83,14 @@ class Passed(Struct, frozen=True, kw_only=True):
 
     def holding(self, entries: Iterable[int]) -> "Passed":
         """The table with these entries. Where a line ends depends on its last entry, so a new test changes one line."""
-        ordered, lines = sorted(entries), [b""]
-        for entry in ordered:
-            lines[-1] += _ENTRY.pack(entry)
+        packed, line_ends = bytearray(), []
+        for entry in _ascending(entries):
+            packed += _ENTRY.pack(entry)
             if entry % _ENTRIES_ON_A_LINE == 0:
-                lines.append(b"")
-        tests = "".join(f"{b64encode(line).decode()}\n" for line in lines if line)
-        return replace(self, count=len(ordered), tests=tests)
+                line_ends.append(len(packed))
+        edges = pairwise(dict.fromkeys([0, *line_ends, len(packed)]))
+        tests = "".join(f"{b64encode(packed[start:end]).decode()}\n" for start, end in edges)
+        return replace(self, count=len(packed) // _ENTRY.size, tests=tests)
 
     def is_about(self, section: Section) -> bool:
         return self.type == storable(section.type) and self.executor in executor_names(section)
@@ -190,7 +199,7 @@ def passed_in(record: Record, section: Section, earlier: Passed | None) -> Passe
     passing = mask_of(section, [Outcome.PASS])
     if is_whole(record, section):
         new = _entries_of(section, ignore, None)
-        shared = {one for one, other in pairwise(sorted(entry & _IDENTITY for entry in new)) if one == other}
+        shared = {one for one, other in pairwise(_ascending(entry & _IDENTITY for entry in new)) if one == other}
         passes = zip(compress(new, passing), labels(section.suite, passing), strict=True)
         return table.holding(e | (_which(label) if e & _IDENTITY in shared else _ONLY_ONE) for e, label in passes)
     earlier = earlier or table
