@@ -255,3 +255,10 @@ def test_a_file_with_a_slip_is_refused_or_accepted_whole():
         assert gated(record, FILE).unexpected == 0
         assert all(line in FILE.read_text() for line in lines if line.startswith("#") and "\n" not in line)
     assert 100 < readable < 350
+
+
+def test_a_function_gives_each_failure_its_reason_or_leaves_it_out():
+    record = record_of([row(label, "fail", "x") for label in "abc"])
+    assert accept(record, FILE, reason=lambda _, test: {"a": "one", "b": "two"}.get(test.label)).added == 2
+    assert [(issue["reason"], *issue["pins"]) for issue in issues_in(FILE)] == [("one", "a"), ("two", "b")]
+    assert gated(record, FILE).unexpected == 1

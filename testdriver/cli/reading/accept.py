@@ -27,21 +27,39 @@ from testdriver.project.project import DEFAULT_CONFIG, Project
     default=None,
     help="Also keep what passed, so that losing it fails a run. [default: in a new file, and in one that has it]",
 )
+@click.option(
+    "--ddt-reports",
+    type=PATH,
+    metavar="DIR",
+    help="Take only the failures that DDT's verifier lists as known in this testReports folder.",
+)
 @config_option
 @json_option
 def command(
-    run: Path, known: tuple[Path, ...], reason: str, link: str, passed: bool | None, config: Path | None, as_json: bool
+    run: Path,
+    known: tuple[Path, ...],
+    reason: str,
+    link: str,
+    passed: bool | None,
+    ddt_reports: Path | None,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
     """Write a run's failures into a file of known issues."""
+    from testdriver.ddt.known import DdtKnownIssues
     from testdriver.triage.known.accept import accept
     from testdriver.triage.known.review import describe_stale
 
     known = known or Project.open(config).config.known
     if not known:
         raise UserError("no file of known issues is named", f"Give --known FILE, or set 'known' in {DEFAULT_CONFIG}.")
+    if reason and ddt_reports:
+        raise UserError("give either --reason or --ddt-reports, which has reasons of its own")
     *others, path = known
     record = open_run(run)
-    done = accept(record, path, others, reason, link, passed)
+    done = accept(
+        record, path, others, DdtKnownIssues.read(ddt_reports).reason_for if ddt_reports else reason, link, passed
+    )
     left = describe_stale(done.left)
     for stale in left:
         click.echo(visible(f"warning: left as it is: {stale['message']}"), err=True)

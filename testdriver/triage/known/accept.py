@@ -13,7 +13,7 @@ on values. `text.py` then changes the text of the tables whose values differ.
 import codecs
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,6 +36,9 @@ from testdriver.triage.known.passed import Passed, is_whole, loss_of, passed_in
 from testdriver.triage.known.review import Review, Staleness, covered, review, with_results
 from testdriver.triage.known.text import Table, only_comments, pin_line, rewritten, with_tables
 
+# The reason for all new failures, or a function that gives each its own, and None for one that is to be left out.
+Reason = str | Callable[[Section, Result], str | None]
+
 
 @dataclass
 class Accepted:
@@ -55,11 +58,9 @@ class Accepted:
 
 def _belongs_to(issue: Issue, record: Record, section: Section) -> bool:
     """An issue for several executors, types or systems may still be needed by one that did not run."""
-    entry = issue.entry
-    is_named = entry.executor in [(name,) for name in executor_names(section)] and entry.type == (
-        storable(section.type),
-    )
-    return is_named and len(entry.os) < 2 and issue.applies_to(record, section)
+    has_executor = issue.entry.executor in [(name,) for name in executor_names(section)]
+    is_only_its = has_executor and issue.entry.type == (storable(section.type),) and len(issue.entry.os) < 2
+    return is_only_its and issue.applies_to(record, section)
 
 
 def _fingerprints(section: Section, indices: Collection[int], ignore: Collection[str]) -> dict[int, str]:
@@ -94,7 +95,7 @@ class _Update:
 
     record: Record
     found: Review
-    reason: str
+    reason: Reason
     link: str
     accepted: Accepted = field(default_factory=Accepted)
     edits: dict[Claim, Table | None] = field(default_factory=dict)
@@ -115,7 +116,6 @@ class _Update:
                     self.ignores[issue] = ignore
                 self._take_issue(section, issue, new)
         self.additions += self._new_issues(section, new, ignore)
-        self.accepted.added += len(new)
 
     def _take_issue(self, section: Section, issue: Issue, new: dict[int, Issue | None]) -> None:
         stale, tests, renews = self.found.stale, self.found.tests[section.id], issue in self.ignores
@@ -150,17 +150,23 @@ class _Update:
         """A failure without a reason of its own gets that of its group."""
         groups: dict[tuple[str, str, str], list[int]] = defaultdict(list)
         unexplained = bytearray(section.total)
+        own = (
+            {test.index: self.reason(section, test) for test in section.results_at(new)}
+            if callable(self.reason)
+            else {}
+        )
         for index, issue in new.items():
             if issue:
                 groups["".join(issue.entry.os), issue.entry.reason, issue.entry.link].append(index)
-            elif self.reason:
-                groups["", self.reason, self.link].append(index)
-            else:
+            elif isinstance(reason := own.get(index, self.reason), str) and reason:
+                groups["", reason, self.link].append(index)
+            elif reason is not None:
                 unexplained[index] = True
         for group in explain(section, mask=unexplained):
             groups["", group.description, self.link] += group.indices
         fingerprints = _fingerprints(section, new, ignore)
         for (system, reason, link), members in groups.items():
+            self.accepted.added += len(members)
             pins = "".join(pin_line(_line(test, fingerprints)) + "\n" for test in section.results_at(members))
             keys = {"executor": section.executor, "type": section.type, "os": system, "reason": reason, "link": link}
             yield _without_empty(keys | {"ignore": ignore, "pins": pins})
@@ -259,7 +265,7 @@ def accept(
     record: Record,
     path: Path,
     others: Sequence[Path] = (),
-    reason: str = "",
+    reason: Reason = "",
     link: str = "",
     passed: bool | None = None,
 ) -> Accepted:

@@ -196,19 +196,18 @@ def passed_in(record: Record, section: Section, earlier: Passed | None) -> Passe
     scope = record.settings.scope or (earlier.scope if earlier else "")
     executor, test_type = storable(section.executor), storable(section.type)
     table = Passed(executor=executor, type=test_type, data=data, scope=scope, ignore=ignore, count=0, tests="")
-    passing = mask_of(section, [Outcome.PASS])
-    if is_whole(record, section):
-        new = _entries_of(section, ignore, None)
-        shared = {one for one, other in pairwise(_ascending(entry & _IDENTITY for entry in new)) if one == other}
-        passes = zip(compress(new, passing), labels(section.suite, passing), strict=True)
-        return table.holding(e | (_which(label) if e & _IDENTITY in shared else _ONLY_ONE) for e, label in passes)
-    earlier = earlier or table
-    ran = mask_of(section, set(Outcome) - {Outcome.NOT_RUN})
-    old, new = earlier.entries(), _entries_of(section, earlier.ignore, ran)
-    pairing = _paired(old, new, section, has_moved=False)
+    is_partial = not is_whole(record, section)
+    if is_partial and earlier:
+        table = replace(table, data=data if data == earlier.data else "", ignore=earlier.ignore, tests=earlier.tests)
+    old, new = table.entries(), _entries_of(section, table.ignore, mask_of(section, set(Outcome) - {Outcome.NOT_RUN}))
+    pairing, passing = _paired(old, new, section, has_moved=False), mask_of(section, [Outcome.PASS])
+    shared = {one for one, other in pairwise(_ascending(entry & _IDENTITY for entry in new)) if one == other}
     for index, label in zip(compress(count(), passing), labels(section.suite, passing), strict=True):
-        # A test that was left out may share the input, so a new entry has its label. An old one stays as it is.
-        new[index] |= old[pairing.old_of[index]] & _WHICH if pairing.new_paired[index] else _which(label)
+        if pairing.new_paired[index]:
+            # The entry stays as it is, so that the file does not change.
+            new[index] |= old[pairing.old_of[index]] & _WHICH
+        else:
+            # A test that was left out may share the input too.
+            new[index] |= _which(label) if is_partial or new[index] & _IDENTITY in shared else _ONLY_ONE
     kept = (entry for entry, is_paired in zip(old, pairing.old_paired, strict=True) if not is_paired)
-    table = replace(table, data=data if data == earlier.data else "", ignore=earlier.ignore)
     return table.holding(chain(kept, compress(new, passing)))
