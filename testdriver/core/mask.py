@@ -27,6 +27,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, quote_plus
 
 from testdriver.core.exactjson import dumps
+from testdriver.core.results import MISSING
 from testdriver.core.secrets import can_be_searched_for, is_secret_name, secrets_in_addresses, secrets_in_command
 
 PROJECT, START, HOME = "«project»", "«start»", "«home»"
@@ -46,6 +47,10 @@ def note_exports(setup: str, variables: Mapping[str, str]) -> None:
     """Makes the variables known to every mask that knows this set-up command."""
     if (setup, variables) not in _exports:
         _exports.append((setup, variables))
+
+
+def noted_exports() -> list[tuple[str, Mapping[str, str]]]:
+    return list(_exports)
 
 
 def variable_of(stand_in: str) -> str:
@@ -82,14 +87,14 @@ def spellings(value: str) -> dict[str, str]:
     return forms
 
 
-def with_texts(value: Any, change: Callable[[str], str]) -> Any:
-    """A JSON value with each of its texts changed. Keys stay."""
+def with_texts(value: Any, change: Callable[[str], str], also_keys: bool = False) -> Any:
+    """A JSON value with each of its texts changed."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, list | tuple):
-        return [with_texts(item, change) for item in value]
+        return [with_texts(item, change, also_keys) for item in value]
     if isinstance(value, dict):
-        return {key: with_texts(item, change) for key, item in value.items()}
+        return {change(key) if also_keys else key: with_texts(item, change, also_keys) for key, item in value.items()}
     return value
 
 
@@ -284,7 +289,7 @@ class Mask:
         `public` gives JSON that is shown anyway, and whatever that holds is not hidden. In an answer a number may be
         a secret too.
         """
-        sought = self._signs_in(dumps(value))
+        sought = () if value is MISSING else self._signs_in(dumps(value))
         if sought and public:
             shown = public()
             sought = tuple(each for each in sought if not any(form in shown for form in _in_json(each.text)))
@@ -308,19 +313,22 @@ class Mask:
 
     # The way back.
 
+    def _with_folders(self, text: str) -> str:
+        return STAND_IN.sub(lambda found: self.folders.get(found[0], found[0]), text)
+
     def reveal_folders(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self.reveal_folders(key): self.reveal_folders(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return list(map(self.reveal_folders, value))
-        if isinstance(value, str):
-            return STAND_IN.sub(lambda found: self.folders.get(found[0], found[0]), value)
-        return value
+        return with_texts(value, self._with_folders, also_keys=True)
 
     def reveal(self, value: Any) -> Any:
         """Puts back whatever this mask knows. Other stand-ins stay."""
-        self._sought()
-        return self.reveal_folders(with_texts(value, lambda text: filled(text, self.values.get)))
+
+        def revealed(text: str) -> str:
+            if "«" not in text:
+                return text
+            self._sought()
+            return filled(self._with_folders(text), self.values.get)
+
+        return with_texts(value, revealed, also_keys=True)
 
 
 @lru_cache(maxsize=256)

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError
 from testdriver.core.exactjson import dumps
+from testdriver.core.mask import Mask
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import Outcome
 from testdriver.driver.executors.inputs import Inputs
@@ -14,6 +16,7 @@ from testdriver.explore.disputes import REFUSAL, RESULT, Hit, kind_of
 from testdriver.explore.recording import Explored, label_for
 from testdriver.files.guard import FileKind, Target
 from testdriver.files.writing import replacing
+from testdriver.record.fingerprints import stand_ins_in
 from testdriver.suites import native
 from testdriver.suites.load import load_suite
 from testdriver.suites.suite import SUITE_FORMAT, Suite
@@ -51,11 +54,19 @@ def verifier_named_by(suite: SuiteInfo) -> str:
 
 
 def _test(
-    dispute: Hit, explored: Explored, reference: str | None, verifier: str, file_compare: Any, aside: Sequence[str]
+    dispute: Hit,
+    explored: Explored,
+    reference: str | None,
+    verifier: str,
+    file_compare: Any,
+    aside: Sequence[str],
+    mask: Mask,
 ) -> dict[str, Any] | None:
     names = explored.names
     columns = [names.index(reference)] if reference else dispute.majority
     if not columns or kind_of(answer := dispute.answers[columns[0]]) not in (RESULT, REFUSAL) or answer.protocol_error:
+        return None
+    if stand_ins_in(mask.hide(answer.actual, partial(dumps, dispute.input), is_answer=True)):
         return None
     test = {"label": label_for(dispute.input), **dispute.input}
     if kind_of(answer) == REFUSAL:
@@ -63,15 +74,20 @@ def _test(
     else:
         own = explored.info.compare
         test |= ({} if own == file_compare else {"compare": own or "exact"}) | {"verify": answer.actual}
-    note = f"recorded from {', '.join(names[c] for c in columns)}"
+    note = f"recorded from {', '.join(mask.hide_name(names[c]) for c in columns)}"
     note += f"; needs --custom-verifier {verifier}" if verifier and kind_of(answer) == RESULT else ""
     # The input's own fields of these names win.
     annotation = {"tags": ["recorded"], "note": note}
     return test | {name: annotation[name] for name in aside} | test
 
 
-def keep(path: Path, explored: Explored, suite: Suite, reference: str | None, verifier: str) -> tuple[int, int]:
-    """Returns how many findings were added, and how many had no answer to expect. `verifier` judged them, if any."""
+def keep(
+    path: Path, explored: Explored, suite: Suite, reference: str | None, verifier: str, mask: Mask
+) -> tuple[int, int]:
+    """Returns how many findings were added, and how many had no answer to expect. `verifier` judged them, if any.
+
+    An answer that holds a secret is none to expect.
+    """
     inputs = Inputs.of(suite.info, suite.blocks)
     header = {"format": SUITE_FORMAT, "type": explored.sent_type} | inputs.as_header()
     # An executor is to get a finding as it got it during the search, without the tag and the note that are added here.
@@ -81,7 +97,7 @@ def keep(path: Path, explored: Explored, suite: Suite, reference: str | None, ve
     if _has_tests(path):
         earlier, labels, header = path.read_bytes(), labels_in(path), native.read_header(path) or {}
     disputes = [f.dispute for f in explored.findings if not f.in_suite and label_for(f.dispute.input) not in labels]
-    made = (_test(each, explored, reference, verifier, header.get("compare"), inputs.aside) for each in disputes)
+    made = (_test(each, explored, reference, verifier, header.get("compare"), inputs.aside, mask) for each in disputes)
     tests = list(filter(None, made))
     if tests:
         target_of(path).check()

@@ -231,7 +231,7 @@ class Exploration(Producer):
 
     def _keep(self, path: Path, explored: Explored, suite: Suite, record: RecordWriter) -> None:
         verifier = self._request.verifier or keeping.verifier_named_by(explored.info)
-        added, undecided = keeping.keep(path, explored, suite, self._options.reference, verifier)
+        added, undecided = keeping.keep(path, explored, suite, self._options.reference, verifier, record.mask)
         say(f"{plural(added, 'test')} added to {path}")
         if added and verifier:
             problem = f"the findings were judged by a verifier, which a native suite cannot name: run {path} with"

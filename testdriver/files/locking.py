@@ -4,14 +4,14 @@ A lock is an empty file of its own, since on Windows nobody else can read a file
 """
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import locket
-import xxhash
 
-from testdriver.files.locations import cache_folder
+_TRIES_AS_ANOTHER_USER = 20
 
 
 class Locked(Exception):
@@ -33,13 +33,65 @@ def locked(path: Path, wait: bool = True) -> Iterator[None]:
         lock.release()
 
 
+def _open_for_everyone(path: Path) -> int:
+    """Another user's file is closed to us for a moment, until its maker has opened it to all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for _ in range(_TRIES_AS_ANOTHER_USER):
+        with suppress(PermissionError):
+            return _open_and_share(path)
+        time.sleep(0.01)
+    return _open_and_share(path)
+
+
+def _open_and_share(path: Path) -> int:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT, 0o666)
+    with suppress(OSError):
+        path.chmod(0o666)
+    return descriptor
+
+
+def _is_still_at(descriptor: int, path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    return False
+
+
+def _removed(path: Path) -> bool:
+    with suppress(OSError):
+        path.unlink()
+        return True
+    return False
+
+
+@contextmanager
+def locked_without_trace(path: Path) -> Iterator[None]:
+    """Like `locked`, but any user may take the lock, and its file is gone afterwards.
+
+    The holder removes the file before it lets go. Whoever was waiting then holds a lock on a file that is no longer
+    there, sees that, and starts again. Windows removes no open file, so there the last one to leave removes it.
+    """
+    while True:
+        with ExitStack() as held:
+            descriptor = _open_for_everyone(path)
+            held.callback(os.close, descriptor)
+            # If the file was replaced meanwhile, the new one may not be open to us yet.
+            with suppress(PermissionError):
+                held.enter_context(locked(path))
+                if _is_still_at(descriptor, path):
+                    turn = held.pop_all()
+                    break
+    try:
+        yield
+    finally:
+        is_removed = _removed(path)
+        turn.close()
+        if not is_removed:
+            _removed(path)
+
+
 @contextmanager
 def editing(path: Path) -> Iterator[None]:
-    """Waits until nobody else edits the file. The lock is in the cache if it can be, to leave the project tidy."""
+    """Waits until nobody else edits the file. The lock lies beside it, where other users and containers see it too."""
     file = path.resolve()
-    with ExitStack() as turn:
-        try:
-            turn.enter_context(locked(cache_folder() / "locks" / xxhash.xxh3_64_hexdigest(os.fsencode(file))))
-        except OSError:
-            turn.enter_context(locked(file.with_name(f".{file.name}.testdriver-lock")))
+    with locked_without_trace(file.with_name(f".{file.name}.testdriver-lock")):
         yield

@@ -14,6 +14,16 @@ from testdriver.core.exactjson import loads
 
 _TOML_NAME = r"""[\w-]+|"[^"]*"|'[^']*'"""
 _TOML_KEY = re.compile(rf"\s*(?P<header>\[+)?\s*(?P<keys>(?:(?:{_TOML_NAME})\s*\.\s*)*(?:{_TOML_NAME}))\s*[=\]]")
+# The parser's memory grows with the square of a key's parts.
+MOST_KEY_PARTS = 32
+_BARE_OR_QUOTED = r"""(?:[\w-]+(?![\w-])|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""
+# Texts and comments match too, so that nothing in them is taken for a key.
+_TOML_TOKEN = (
+    r'''"""(?:[^\\]|\\.)*?(?:"{3,5}|\Z)|'''
+    r"""'''.*?(?:'{3,5}|\Z)|#[^\n]*|"""
+    rf"{_BARE_OR_QUOTED}(?P<long>(?:[ \t]*\.[ \t]*{_BARE_OR_QUOTED}){{{MOST_KEY_PARTS}}})?|"
+    r"""["'][^\n]*"""
+)
 
 
 @contextmanager
@@ -63,9 +73,19 @@ def read_text(
             raise NotUtf8(path, error) from None
 
 
+def check_toml_keys(text: str, path: Path) -> None:
+    """Refuses a key of more than MOST_KEY_PARTS parts, in time that grows only with the text."""
+    if any(line.count(".") >= MOST_KEY_PARTS for line in text.split("\n")):
+        for token in re.finditer(_TOML_TOKEN, text, re.DOTALL):
+            if token["long"]:
+                line = text.count("\n", 0, token.start()) + 1
+                raise DataError(path, f"a key has more than the limit of {MOST_KEY_PARTS} parts", line)
+
+
 def parse_toml(text: str, path: Path, parse_float: Callable[[str], Any] = float) -> dict[str, Any]:
     import tomllib
 
+    check_toml_keys(text, path)
     try:
         return tomllib.loads(text, parse_float=parse_float)
     except (ValueError, RecursionError) as error:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -9,8 +10,14 @@ import msgspec
 from testdriver.core.mask import Mask
 from testdriver.core.metadata import RunSettings
 from testdriver.project.caller import COMMAND_LINE, Caller
-from testdriver.project.project import Project
+from testdriver.project.project import DEFAULT_CONFIG, Project
 from testdriver.record.masking import add_arguments, add_table, mask_of
+
+
+def project_of(settings: RunSettings) -> Project:
+    """The project of an earlier run, as it is now."""
+    config = Path(settings.folder, settings.config or DEFAULT_CONFIG)
+    return Project.open(config) if config.suffix != ".json" and config.is_file() else Project()
 
 
 def _tables(project: Project) -> Iterator[Any]:

@@ -22,18 +22,11 @@ from testdriver.core.secrets import is_harmless, is_secret_name, secrets_in_comm
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.kinds import executor_from_json, recorded_executor
 from testdriver.files.stderr import say
-from testdriver.project.private import add_project
-from testdriver.project.project import DEFAULT_CONFIG, Project
+from testdriver.project.private import add_project, project_of
+from testdriver.project.project import Project
 from testdriver.record.fingerprints import are_same, fingerprint
 from testdriver.record.masking import add_table
 from testdriver.record.reader import Record, Section
-
-
-def project_of(record: Record) -> Project:
-    """The project of a record's run, as it is now."""
-    settings = (record.next_run or record).settings
-    config = Path(settings.folder, settings.config or DEFAULT_CONFIG)
-    return Project.open(config) if config.suffix != ".json" and config.is_file() else Project()
 
 
 def _named(mask: Mask, stand_in: str) -> list[str]:
@@ -56,7 +49,7 @@ class RecordedValues:
 
     @cached_property
     def _project(self) -> Project:
-        return project_of(self._record)
+        return project_of((self._record.next_run or self._record).settings)
 
     @cached_property
     def _in_project(self) -> Mask:

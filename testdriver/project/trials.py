@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, Self
@@ -17,11 +17,15 @@ from typing import Any, Protocol, Self
 import msgspec
 
 from testdriver.core.errors import UserError
+from testdriver.core.exactjson import loads
+from testdriver.core.mask import Mask, note_exports
 from testdriver.core.metadata import RunSettings
 from testdriver.core.results import BAD, Outcome
 from testdriver.files.guard import FileKind, Target, check_targets
 from testdriver.monitor.options import WatchOptions
 from testdriver.project.faults import FaultOptions
+from testdriver.project.private import project_of, run_mask
+from testdriver.project.project import DEFAULT_CONFIG
 from testdriver.project.request import OutputOptions
 from testdriver.record.history import remember
 from testdriver.record.layout import JOURNAL
@@ -87,12 +91,28 @@ class Invocation:
 
     @contextmanager
     def in_new_process(self) -> Iterator[list[str]]:
-        """The words of a process that carries it out."""
+        """The words of a process that carries it out. The last is a file, in a folder that is gone afterwards.
+
+        The process takes the file away once it has read it, and leaves in its place what set-up commands exported.
+        """
         with tempfile.TemporaryDirectory() as scratch:
             file = Path(scratch, "invocation")
             file.write_bytes(pickle.dumps(self))
             # -P, since a folder named testdriver may lie in the current one.
             yield [sys.executable, "-Pm", "testdriver.cli.repeat", str(file)]
+
+    def _mask(self, exports: Path) -> Mask:
+        """What was private in a trial."""
+        options: dict[str, Any] = msgspec.to_builtins(self.options, enc_hook=str)
+        config = self.folder / (self.options.output.config or DEFAULT_CONFIG)
+        arguments = list(self.arguments or [])
+        settings = RunSettings(folder=str(self.folder), config=str(config), options=options, arguments=arguments)
+        mask = run_mask(settings, project_of(settings))
+        with suppress(OSError, ValueError):
+            for setup, variables in loads(exports.read_bytes()):
+                mask.add_setup(setup)
+                note_exports(setup, variables)
+        return mask
 
     def _with_faults(self, faults: FaultOptions) -> Self:
         return replace(self, options=_changed(self.options, faults=faults))
@@ -109,17 +129,18 @@ class Invocation:
         """Runs a trial into `out`. Returns its record, and whether it failed. Raises UserError if it could not run."""
         output = _changed(self.options.output, out=out.absolute(), trial=True, as_json=False, exit_zero=False)
         options = _changed(self.options, output=output, watch=_changed(self.options.watch, trace=None))
-        with replace(self, options=options).in_new_process() as words:
-            with _log_target(out).open() as log:
-                log.write(_LOG_HEADING)
-                log.flush()
-                process = start_process(words, self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        _log_target(out).write(_LOG_HEADING)
+        with replace(self, options=options).in_new_process() as words, tempfile.TemporaryFile() as printed:
+            process = start_process(words, self.folder, stdin=subprocess.DEVNULL, stdout=printed, stderr=printed)
             try:
                 status = process.wait()
             finally:
                 stop_process(process, _STOP_SECONDS)
+                printed.seek(0)
+                text = self._mask(Path(words[-1])).hide_text(printed.read().decode(errors="replace"))
+                _log_target(out).write(_LOG_HEADING + text.encode())
         if status not in (OK, FAILED) and not _has_only_doubts(status, out):
-            said = (out / LOG).read_text(errors="replace").splitlines()[1:][-_LOG_LINES_SHOWN:]
+            said = text.splitlines()[-_LOG_LINES_SHOWN:]
             raise UserError(f"a trial of `testdriver {self.command}` {describe_status(status)}:", "\n".join(said))
         record = Record(out)
         return record, RunResult(record).is_red

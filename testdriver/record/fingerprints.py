@@ -73,7 +73,7 @@ def stand_ins_in(value: Any) -> list[str]:
         stand_ins.extend(plain_stand_in(found) for found in STAND_IN.finditer(text) if found["name"])
         return text
 
-    with_texts(value, collect)
+    with_texts(value, collect, also_keys=True)
     return stand_ins
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from testdriver.core.exactjson import dumps_ascii, loads
 from testdriver.record.layout import FORMAT, JOURNAL, NEXT_RUN
+from testdriver.record.own_folder import keep_out_of_git
 
 HISTORY = Path(".testdriver", "history.jsonl")
 
@@ -13,6 +14,7 @@ def remember(folder: Path) -> None:
     """Adds a run's folder. A current folder that cannot be written has no history, which costs no run."""
     with suppress(OSError):
         HISTORY.parent.mkdir(exist_ok=True)
+        keep_out_of_git(HISTORY)
         with HISTORY.open("ab") as file:
             place = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
             file.write(dumps_ascii({"format": FORMAT, "run": str(place)}) + b"\n")

@@ -13,7 +13,6 @@ from testdriver.core.block import Block, pack_lines
 from testdriver.core.exactjson import dumps, dumps_as_written, loads_as_written, request_as_written
 from testdriver.core.mask import Mask, with_texts
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
-from testdriver.core.results import MISSING
 from testdriver.core.secrets import is_secret_name
 from testdriver.record.fingerprints import with_fingerprints
 from testdriver.record.folders import find_folders, folder_digests, folders_of_run, path_of_run
@@ -139,7 +138,7 @@ def _hide_suite(about: Mapping[str, Any], mask: Mask) -> dict[str, Any]:
     return {**about, **told} | {name: mask.hide_folders(about[name]) for name in _PATHS_IN_SUITES if name in about}
 
 
-def _hide_note(note: Mapping[str, Any], mask: Mask) -> dict[str, Any]:
+def hide_note(note: Mapping[str, Any], mask: Mask) -> dict[str, Any]:
     hidden = {name: value if name in _FIXED_IN_NOTES else mask.hide(value) for name, value in note.items()}
     return hidden | ({"executor": mask.hide_name(note["executor"])} if note.get("executor") else {})
 
@@ -147,7 +146,7 @@ def _hide_note(note: Mapping[str, Any], mask: Mask) -> dict[str, Any]:
 def hide_verdict(verdict: Mapping[str, Any], mask: Mask, test: Callable[[], bytes]) -> dict[str, Any]:
     """From `Verdict.as_json`. `test` gives the JSON of the test that it is about."""
     return {
-        name: value if name == "outcome" or value is MISSING else mask.hide(value, test, is_answer=name == "actual")
+        name: value if name == "outcome" else mask.hide(value, test, is_answer=name == "actual")
         for name, value in verdict.items()
     }
 
@@ -176,7 +175,7 @@ def hide_line(line: dict[str, Any], mask: Mask, start: str, test_at: Callable[[i
         case "answered" | "verdicts":
             return _hide_results(line, mask, partial(test_at, line["section"]))
         case "note":
-            return _hide_note(line, mask)
+            return hide_note(line, mask)
         case "end":
             return line | {"reason": mask.hide(line.get("reason", ""))}
     return line

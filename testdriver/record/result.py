@@ -95,15 +95,19 @@ class RunResult:
     @property
     def problems(self) -> list[str]:
         """What is wrong with the run apart from its tests, beginning with its doubts."""
-        record = self.record
-        found = [*map(str, self.doubts)]
+        return [*map(str, self.doubts), *self.other_problems]
+
+    @property
+    def problem_notes(self) -> list[dict[str, Any]]:
         # An `unproven` note says that the failed tests may not be all that is wrong. It counts once they are excused.
         topics = ("error", "failure") if FAILURES.intersection(self.counts) else ("error", "failure", "unproven")
-        found += [
-            "\n".join(filter(None, (note["message"], note.get("stderr"))))
-            for note in record.notes()
-            if note["topic"] in topics and self._concerns(note)
-        ]
+        return [note for note in self.record.notes() if note["topic"] in topics and self._concerns(note)]
+
+    @property
+    def other_problems(self) -> list[str]:
+        """The problems that are no doubts."""
+        record = self.record
+        found = ["\n".join(filter(None, (note["message"], note.get("stderr")))) for note in self.problem_notes]
         if record.status == "cut_off":
             found.append("The run was cut off before its end.")
         elif not self.is_whole:
@@ -121,7 +125,7 @@ class RunResult:
         if Outcome.NOT_RUN in self.counts:
             return Headline.INCOMPLETE
         if self.problems:
-            return Headline.IN_DOUBT if len(self.problems) == len(self.doubts) else Headline.FAILED
+            return Headline.FAILED if self.other_problems else Headline.IN_DOUBT
         if Outcome.PASS in self.counts or KNOWN in self.counts or self._has_expected_failure():
             return Headline.PASSED
         return Headline.NOTHING_VERIFIED

@@ -30,6 +30,7 @@ from testdriver.files.locking import Locked, locked
 from testdriver.record.folders import note_folders
 from testdriver.record.layout import FORMAT, JOURNAL, KNOWN, LOCK, RUNS, TESTS
 from testdriver.record.masking import hide_line, hide_tests, mask_of
+from testdriver.record.own_folder import keep_out_of_git
 from testdriver.record.reader import Record
 from testdriver.record.stored_suite import StoredSuite
 from testdriver.record.targets import record_targets
@@ -42,6 +43,7 @@ class RecordWriteError(UserError):
 def new_run_folder() -> Path:
     stamp = time.strftime("%Y%m%d-%H%M%S")
     RUNS.mkdir(parents=True, exist_ok=True)
+    keep_out_of_git(RUNS)
     for attempt in count():
         folder = RUNS / (f"{stamp}-{attempt}" if attempt else stamp)
         try:
@@ -70,6 +72,7 @@ class RecordWriter:
             self.folder = folder or new_run_folder()
             check_targets(record_targets(self.folder))
             self.folder.mkdir(parents=True, exist_ok=True)
+            keep_out_of_git(self.folder)
             with ExitStack() as files:
                 files.enter_context(locked(self.folder / LOCK, wait=False))
                 self._journal = files.enter_context((self.folder / JOURNAL).open("a+b", buffering=0))

@@ -10,7 +10,7 @@ from lxml import etree
 from lxml.builder import ElementMaker
 
 from testdriver.core.results import FAILURES, Outcome
-from testdriver.core.text import visible
+from testdriver.core.text import plural, visible
 from testdriver.files.guard import FileKind, Target
 from testdriver.record.reader import Record
 from testdriver.record.result import KNOWN, RunResult
@@ -52,7 +52,8 @@ def badge_svg(name: str, message: str, colour: str) -> bytes:
     return etree.tostring(badge, encoding="utf-8") + b"\n"
 
 
-def _message(counts: dict[str, int], has_problems: bool) -> str:
+def _message(result: RunResult) -> str:
+    counts = result.counts
     parts = {
         "passed": counts.get(Outcome.PASS, 0),
         "failed": sum(counts.get(outcome, 0) for outcome in FAILURES),
@@ -60,7 +61,9 @@ def _message(counts: dict[str, int], has_problems: bool) -> str:
         "not run": counts.get(Outcome.NOT_RUN, 0),
     }
     words = [f"{number:,} {word}" for word, number in parts.items() if number]
-    if has_problems and not parts["failed"] and not parts["not run"]:
+    if result.doubts:
+        words.insert(0, plural(len(result.doubts), "doubt"))
+    if result.other_problems and not parts["failed"] and not parts["not run"]:
         words.append("run failed")
     return ", ".join(words) or "nothing verified"
 
@@ -85,5 +88,5 @@ def write_badges(record: Record, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for executor, target in badge_targets(folder, (section.executor for section in record.sections)).items():
         result = RunResult(record, executor)
-        message = _message(result.counts, bool(result.problems))
+        message = _message(result)
         target.write(badge_svg(visible(_short_name(executor)), message, _COLOURS[result.headline.tone]))

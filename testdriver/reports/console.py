@@ -161,8 +161,9 @@ def print_notes(console: Console, record: Record) -> None:
     """Warnings and errors about the run as a whole. They belong on stderr."""
     for doubt in record.doubts:
         console.print(Text.assemble(("doubt: ", "bold red"), visible_lines(str(doubt))))
+    problems = {id(note) for note in RunResult(record).problem_notes}
     for note in record.notes():
-        if note["topic"] in ("warning", "error", "failure"):
+        if note["topic"] == "warning" or id(note) in problems:
             word, style = ("warning", "yellow") if note["topic"] == "warning" else ("error", "red")
             console.print(Text.assemble((f"{word}: ", f"bold {style}"), visible_lines(note["message"])))
             if note.get("stderr"):

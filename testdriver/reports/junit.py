@@ -202,19 +202,22 @@ def _suite_opening(record: Record, section: Section, name: str) -> bytes:
 def _file_opening(record: Record) -> bytes:
     """The root's start tag, and a suite for the problems of the whole run."""
     result = RunResult(record)
-    counts, problems = result.counts, result.problems
+    counts, doubts, problems = result.counts, result.doubts, result.other_problems
     if result.headline is Headline.NOTHING_VERIFIED:
         problems.append("Nothing was verified: no test passed or failed.")
-    totals = _totals(counts | {"error": counts.get("error", 0) + len(problems)})
+    errors = [(f"doubt {number}", "doubt", str(doubt)) for number, doubt in enumerate(doubts, 1)]
+    errors += [(f"the run ({n})" if n > 1 else "the run", "error", text) for n, text in enumerate(problems, 1)]
+    totals = _totals(counts | {"error": counts.get("error", 0) + len(errors)})
     del totals["skipped"]  # The schema has no such attribute on the root.
     root = etree.Element("testsuites", totals, name="testdriver", time=f"{record.seconds:.3f}")
-    if problems:
-        suite = etree.SubElement(root, "testsuite", _totals({"error": len(problems)}), name="testdriver", time="0.000")
+    if errors:
+        suite = etree.SubElement(root, "testsuite", _totals({"error": len(errors)}), name="testdriver", time="0.000")
         suite.tail = "\n"
-        for number, problem in enumerate(problems, 1):
-            name = "the run" if number == 1 else f"the run ({number})"
-            message = visible(shorten(problem.split("\n")[0], 200))
-            suite.append(_case("testdriver", name, "error", message, visible_lines(shorten(problem, 4000))))
+        for name, kind, text in errors:
+            message = visible(shorten(text.split("\n")[0], 200))
+            case = _case("testdriver", name, "error", message, visible_lines(shorten(text, 4000)))
+            case[0].set("type", kind)
+            suite.append(case)
     return b"<?xml version='1.0' encoding='utf-8'?>\n" + _opening(root)
 
 

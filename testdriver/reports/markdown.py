@@ -62,7 +62,10 @@ def _number(count: int) -> str:
 
 
 def _notes(analysis: Analysis) -> Iterator[str]:
-    for word, messages in (("Problem", analysis.result.problems), ("Warning", analysis.result.warnings)):
+    result = analysis.result
+    if doubts := list(map(str, result.doubts)):
+        yield f"This run has {plural(len(doubts), 'open doubt')}: a verdict may be wrong, or a test may be missing."
+    for word, messages in (("Doubt", doubts), ("Problem", result.other_problems), ("Warning", result.warnings)):
         for message in messages[:_MOST_NOTES]:
             yield f"**{word}**\n\n{fenced(visible_lines(shorten(message, 600)))}"
         if len(messages) > _MOST_NOTES:

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from testdriver.record.reader import Record, Section
+from testdriver.record.result import RunResult
 
 _VERSION_PARTS = (("platform", ""), ("platformVersion", ""), ("icuVersion", "ICU "), ("cldrVersion", "CLDR "))
 
@@ -44,5 +45,5 @@ def summary(record: Record) -> dict[str, Any]:
         "baseline": record.known_report.get("baseline"),
         "doubts": [msgspec.structs.asdict(doubt) for doubt in record.doubts],
         "warnings": [note["message"] for note in record.notes("warning")],
-        "errors": [note["message"] for topic in ("error", "failure") for note in record.notes(topic)],
+        "errors": [note["message"] for note in RunResult(record).problem_notes],
     }

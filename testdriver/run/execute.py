@@ -1,8 +1,10 @@
 """The life of a run. The command line, the Python API and the pytest plugin all come through here."""
 
 import signal
+import weakref
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 
 from testdriver.core.errors import UserError
 from testdriver.core.metadata import RunSettings
@@ -10,6 +12,7 @@ from testdriver.files.stderr import say
 from testdriver.record.history import remember
 from testdriver.record.layout import NEXT_RUN
 from testdriver.record.masking import mask_of
+from testdriver.record.pruning import claiming, keep_latest_runs
 from testdriver.record.reader import Record
 from testdriver.record.result import RunResult
 from testdriver.record.writer import RecordWriter
@@ -29,11 +32,21 @@ def execute(request: RunRequest, meanwhile: Callable[[], object] = lambda: None)
     Ctrl-C and SIGTERM end the run in order, and keep what had finished. `meanwhile` is called while executors start.
     """
     stop = Stop()
-    with aborting_on_bugs(stop):
-        return _execute(request, stop, meanwhile)
+    with aborting_on_bugs(stop), ExitStack() as claims:
+        result = _execute(request, stop, meanwhile, claims)
+        # Results are read from the record's files as they are asked for, so it must stay while the caller holds it.
+        weakref.finalize(result.record, claims.pop_all().close)
+        return result
 
 
-def _execute(request: RunRequest, stop: Stop, meanwhile: Callable[[], object]) -> RunResult:
+def _claim(folder: Path | None, output: Output, claims: ExitStack) -> None:
+    if folder and output.keep_runs:
+        claims.enter_context(claiming(folder))
+
+
+def _execute(request: RunRequest, stop: Stop, meanwhile: Callable[[], object], claims: ExitStack) -> RunResult:
+    baseline = request.output.expectations.baseline
+    _claim(baseline.folder if baseline else None, request.output, claims)
     with ExitStack() as resources:
         for producer in request.producers:
             producer.prepare(resources)
@@ -41,6 +54,7 @@ def _execute(request: RunRequest, stop: Stop, meanwhile: Callable[[], object]) -
         meanwhile()
         record = _open_record(request)
         with stop_on_signals(stop), record:
+            _claim(record.folder, request.output, claims)
             if request.output.in_history:
                 remember(record.folder)
             with attached(request.attachments, record):
@@ -59,10 +73,7 @@ def _remove_old_runs(request: RunRequest) -> None:
     output = request.output
     # The other shards of a run are still to be merged.
     if output.keep_runs and output.in_history and not output.folder and not request.settings.shard:
-        from testdriver.record.pruning import keep_latest_runs
-
-        baseline = output.expectations.baseline
-        keep_latest_runs(output.keep_runs, in_use=[baseline.folder] if baseline else [])
+        keep_latest_runs(output.keep_runs)
 
 
 def conclude(record: Record, output: Output) -> RunResult:

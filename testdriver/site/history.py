@@ -14,7 +14,8 @@ class Figure(Struct, frozen=True, omit_defaults=True):
     """How one executor did on one suite, in each run from the time `first` to the time `last`.
 
     `digest` is equal for equal results. `data` is the suite's digest, and `data_version` what its header says.
-    `told` is the executor's reply to #VERSION, as text. It is `partial` if tests were left out or not run.
+    `told` is the executor's reply to #VERSION, as text. It is `partial` if tests were left out or not run, or if the
+    run had `doubts`.
     """
 
     first: int
@@ -25,6 +26,7 @@ class Figure(Struct, frozen=True, omit_defaults=True):
     data_version: str = ""
     told: str = ""
     partial: bool = False
+    doubts: tuple[str, ...] = ()
 
     @property
     def total(self) -> int:

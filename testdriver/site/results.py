@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -29,7 +30,7 @@ from testdriver.triage.groups.explain import Group, Reader, contrast, failure_ma
 # In a pack, a test's kind is one letter.
 LETTERS = dict(zip(KINDS, "abcdefghijklmnopqrstuvwxyz", strict=False))
 _LETTER_OF_CODE = bytes(ord(LETTERS[outcome]) for outcome in OUTCOMES).ljust(256)
-_MOST_REASONS, _MOST_GROUPS = 50, 12
+_MOST_REASONS, _MOST_GROUPS, _MOST_DOUBTS = 50, 12, 10
 _SAMPLED_PASSES, _SAMPLED_BLOCKS = 4000, 30
 _VERSION_HEADERS = (("version", ""), ("icuVersion", "ICU "), ("cldrVersion", "CLDR "))
 
@@ -43,6 +44,8 @@ class SectionResults:
         self._redactor = Redactor(section, verbatim)
         self._redacted_text = cache(self._redactor.message)
         self._message = cache(lambda text: visible_lines(shorten(self._redacted_text(text), LONGEST_TEXT)))
+        doubts = (doubt for doubt in record.doubts if doubt.executor in ("", section.executor))
+        self._doubts = tuple(self._message(f"{doubt.place}: {doubt.cause}") for doubt in islice(doubts, _MOST_DOUBTS))
 
     @cached_property
     def figure(self) -> Figure:
@@ -50,15 +53,17 @@ class SectionResults:
         counts, told = count_kinds([section]), self._message(version_text(section))
         versions = [f"{prefix}{header[key]}" for key, prefix in _VERSION_HEADERS if header.get(key)]
         data, data_version = section.suite.info.digest, visible(shorten(", ".join(versions), 60))
-        partial = section.is_partial or Outcome.NOT_RUN in counts
-        return Figure(self._time, self._time, self._digest(told), counts, data, data_version, told, partial)
+        partial = section.is_partial or Outcome.NOT_RUN in counts or bool(self._doubts)
+        return Figure(
+            self._time, self._time, self._digest(told), counts, data, data_version, told, partial, self._doubts
+        )
 
     def _digest(self, told: str) -> str:
         """It leaves out what differs between equal runs, such as times and the order of replies."""
         section, stable = self._section, cache(stable_message)
         verdicts = [(i, v.get("actual"), stable(v.get("reason", ""))) for i, v in sorted(section.verdicts.items())]
         known = [(i, mark.get("reason"), mark.get("link")) for i, mark in sorted(section.known.items())]
-        about = [self._tests, told, section.is_partial, self._redactor.verbatim]
+        about = [self._tests, told, section.is_partial, self._redactor.verbatim, *self._doubts]
         digest = xxhash.xxh3_64(section.codes)
         digest.update(dumps([about, sorted(section.actuals.items()), verdicts, known]))
         return digest.hexdigest()

@@ -2,25 +2,22 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import compress, count, islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
 from testdriver.core.block import BLOCK_TESTS
 from testdriver.core.comparisons import comparison_to_show
-from testdriver.core.errors import UserError
 from testdriver.core.exactjson import canonical
+from testdriver.core.mask import STAND_IN, plain_stand_in, with_texts
 from testdriver.core.replies import Verifier, rejection_in
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
-from testdriver.core.text import visible
 from testdriver.driver.executors.kinds import described_executor
-from testdriver.driver.verifier import verifier_of
-from testdriver.files.stderr import say
+from testdriver.record.fingerprints import are_same
 from testdriver.record.layout import CODES
 from testdriver.record.reader import Record, Section
 from testdriver.triage.answers import answer_of
@@ -262,14 +259,42 @@ def _doubtful_rows(comparison: SideBySide) -> Iterator[tuple[int, ...]]:
             yield row
 
 
+def _stand_ins_apart(sections: Sequence[Section]) -> list[dict[str, str]]:
+    """For each section, new names for those of its stand-ins that stood for another value in an earlier record."""
+    seen: dict[str, list[str]] = defaultdict(list)
+    renamed: list[dict[str, str]] = []
+    for section in sections:
+        renamed.append({})
+        for stand_in, own in section.info.fingerprints.items():
+            values = seen[stand_in]
+            number = next((n for n, other in enumerate(values) if are_same(own, other) is not False), len(values))
+            if number == len(values):
+                values.append(own)
+            if number:
+                renamed[-1][stand_in] = f"{stand_in[:-1]}, value {number + 1}»"
+    return renamed
+
+
+def _with_stand_ins(result: Result, renamed: Mapping[str, str]) -> Result:
+    def change(text: str) -> str:
+        return STAND_IN.sub(lambda found: renamed.get(plain_stand_in(found), found[0]), text)
+
+    if renamed:
+        result.actual, result.reason = with_texts(result.actual, change, also_keys=True), change(result.reason)
+    return result
+
+
 def _fill(comparison: SideBySide, verifier: Verifier | None) -> None:
     sections = comparison.sections
     comparison.agreed = [bytearray(section.total) for section in sections]
-    doubtful = _doubtful_rows(comparison)
+    doubtful, renamed = _doubtful_rows(comparison), _stand_ins_apart(sections)
     while rows := list(islice(doubtful, max(BLOCK_TESTS, sections[0].total // _MOST_PARTS))):
         columns = [
-            {result.index: result for result in section.results_at(sorted(set(indices) - {UNMATCHED}))}
-            for section, indices in zip(sections, zip(*rows, strict=True), strict=True)
+            {
+                result.index: _with_stand_ins(result, own)
+                for result in section.results_at(sorted(set(indices) - {UNMATCHED}))
+            }
+            for section, own, indices in zip(sections, renamed, zip(*rows, strict=True), strict=True)
         ]
         for row in rows:
             results = [column.get(index) for column, index in zip(columns, row, strict=True)]
@@ -280,24 +305,15 @@ def _fill(comparison: SideBySide, verifier: Verifier | None) -> None:
                 comparison.disputes.append(dispute)
 
 
-def _verifier(record: Record, section: Section) -> Verifier | None:
-    """The suite's. Without it, answers that are equal by value count as different, which hides nothing."""
-    try:
-        return verifier_of(section.suite.info, Path(record.settings.folder))
-    except UserError as error:
-        say(f"warning: {section.type} is compared without its verifier: {visible(error.message)}")
-        return None
-
-
 def compare(
     records: Sequence[Record],
-    with_verifiers: bool = False,
+    verifier_for: Callable[[Section], Verifier | None] = lambda section: None,
     executors: Collection[str] = (),
     types: Collection[str] = (),
 ) -> list[SideBySide]:
     """One comparison for each type that two or more sections have, or for those `executors` and `types` alone.
 
-    A verifier is code, so it runs only if asked.
+    A verifier is code, and a record may come from anyone. So none runs but those that `verifier_for` gives.
     """
     by_type: dict[str, list[tuple[Record, Section]]] = defaultdict(list)
     for record in records:
@@ -310,5 +326,5 @@ def compare(
             uses = Counter(section.executor for _, section in columns)
             names = [s.executor if uses[s.executor] == 1 else f"{s.executor} ({r.folder})" for r, s in columns]
             comparisons.append(SideBySide(test_type, names, [section for _, section in columns]))
-            _fill(comparisons[-1], _verifier(*columns[0]) if with_verifiers else None)
+            _fill(comparisons[-1], verifier_for(columns[0][1]))
     return comparisons

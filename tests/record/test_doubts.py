@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from lxml import etree
 
 from testdriver import api
 from testdriver.core.doubts import Doubt
@@ -40,5 +41,9 @@ def test_every_report_shows_it():
     run.write_reports(html="r.html", junit="r.xml", markdown="r.md", badges="badges")
     for name in ("r.html", "r.xml", "r.md"):
         assert "tests.csv:12: a row was not read" in Path(name).read_text()
-    assert "run failed" in Path("badges/one.svg").read_text()
+    page, summary = Path("r.html").read_text(), Path("r.md").read_text()
+    assert page.index("<b>Doubt</b>") < page.index("<section") and "<b>Problem</b>" not in page
+    assert summary.index("**Doubt**") < summary.index("| Executor") and "**Problem**" not in summary
+    assert etree.parse("r.xml").find("testsuite/testcase/error").get("type") == "doubt"
+    assert "one: 1 doubt, 1 passed" in Path("badges/one.svg").read_text()
     assert run.summary()["doubts"][0]["remedy"] == DOUBT.remedy

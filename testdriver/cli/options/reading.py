@@ -11,6 +11,7 @@ from testdriver.cli.options.basics import F, SeveralValues, option_group
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps_ascii
 from testdriver.core.text import did_you_mean, visible
+from testdriver.files.stderr import say
 from testdriver.record.layout import JOURNAL
 from testdriver.record.reader import Record, Section
 
@@ -42,6 +43,8 @@ def print_json(value: Any) -> None:
 
 def open_run(folder: Path) -> Record:
     record = Record(folder)
+    for doubt in record.doubts:
+        say(f"doubt: {doubt}")
     if record.status != "complete":
         click.echo(visible(f"warning: the run {folder} was {record.status.replace('_', ' ')}"), err=True)
     return record

@@ -3,11 +3,14 @@
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
+
+import msgspec
 
 from testdriver.core.block import Block
 from testdriver.core.errors import UserError
+from testdriver.core.mask import Mask
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.replies import Verifier
 from testdriver.core.results import Outcome, Verdict
@@ -19,6 +22,7 @@ from testdriver.driver.jobs.task import ExecutorState, RunContext, Task
 from testdriver.driver.probe import Probe, probe_version
 from testdriver.driver.replies.batch import Test
 from testdriver.driver.settings import DriverSettings
+from testdriver.record.masking import add_table, hide_note, hide_verdict
 from testdriver.transport.signals import Stop
 
 _DIAGNOSTICS_KEPT = 200
@@ -107,6 +111,23 @@ def probe_here(setup: WorkerSetup) -> Probe:
     return replace(_state(setup).probe, exported={})
 
 
+def _hide_what_is_private_here(results: ChunkResults, executor: Executor, block: Block) -> None:
+    """The driver knows neither what a worker inherits, nor what the set-up command exports there."""
+    mask = Mask()
+    add_table(executor.as_json(), mask)
+    if not mask.may_be_in(repr([results.calls, results.notes]).encode(errors="backslashreplace")):
+        return
+    tests = [b"\n".join(pair) for pair in zip(block.requests(), block.expected(), strict=True)]
+    for outcome, indices, values in results.calls:
+        for place, (index, value) in enumerate(zip(indices, values, strict=False)):
+            test = partial(tests.__getitem__, index)
+            if outcome:
+                values[place] = mask.hide(value, test, is_answer=True)
+            else:
+                values[place] = Verdict(**hide_verdict(msgspec.structs.asdict(value), mask, test))
+    results.notes = [hide_note(note, mask) for note in results.notes]
+
+
 def run_chunk(setup: WorkerSetup, chunk: Chunk) -> ChunkResults:
     state = _state(setup)
     if state.probe.problem or state.probe.version != chunk.version:
@@ -118,6 +139,7 @@ def run_chunk(setup: WorkerSetup, chunk: Chunk) -> ChunkResults:
         task.answered((chunk.block.count, *chunk.canary[1:]))
     run_tasks([task], run)
     results.calls = [call for call in results.calls if call[1]]
+    _hide_what_is_private_here(results, setup.executor, chunk.block)
     results.slowest, results.last_answered = task.slowest, task.last_answered
     results.gave_up = task.gave_up or state.cannot_start
     return results
