@@ -184,8 +184,9 @@ def test_recorded_suites_ddt_output_and_bench(project):
 
 
 def test_a_worker_of_a_cluster():
-    Path("testdriver.toml").write_text(CONFIG.replace("$(cat kept-secret)", "$(cat kept-secret)-$RANDOM$RANDOM"))
-    cli("--exec", "set-up", "--label", "answer", "error", "--cluster", "local", "--jobs", "1", "--out", "run")
+    table = "each = 'printenv CANARY_B'\nsetup = 'export CANARY_B=$(cat kept-secret)-$$'"
+    Path("testdriver.toml").write_text(f'data = "demo.jsonl"\n[executors.mine]\n{table}\n')
+    cli("--cluster", "local", "--jobs", "1", "--out", "run")
     assert results_of("run")[0]["actual"].startswith("«$CANARY_B")
     assert_clean()
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from lxml import etree
+from support.sites import publish_runs, run_on, texts
 
 from testdriver import api
 from testdriver.core.doubts import Doubt
@@ -47,3 +48,15 @@ def test_every_report_shows_it():
     assert etree.parse("r.xml").find("testsuite/testcase/error").get("type") == "doubt"
     assert "one: 1 doubt, 1 passed" in Path("badges/one.svg").read_text()
     assert run.summary()["doubts"][0]["remedy"] == DOUBT.remedy
+
+
+def test_a_site_shows_it_and_ranks_the_run_last():
+    doubted = run_on(1, {"doubted": "...."})
+    with RecordWriter.reopen(Record(doubted)) as writer:
+        writer.doubt(DOUBT)
+    publish_runs(doubted, run_on(1, {"sound": "..FF"}))
+    for page in ("index.html", "implementations/doubted.html"):
+        assert texts(page, "//*[@class='intro']/*[@class='note']") == [
+            "Doubt doubted: tests.csv:12: a row was not read"
+        ]
+    assert [name.split()[0] for name in texts("index.html", "//th[@scope='row']")[:2]] == ["sound", "doubted"]

@@ -1,9 +1,11 @@
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from support import TESTDRIVER, cli, wait_until, write_suite
 
 from testdriver.files.locking import locked
 from testdriver.record.layout import LOCK, RUNS
@@ -28,7 +30,7 @@ def names():
 def test_only_the_latest_are_kept():
     for day in range(1, 5):
         make_run(f"2026010{day}-000000")
-    keep_latest_runs(2, in_use=[])
+    keep_latest_runs(2)
     assert names() == ["20260103-000000", "20260104-000000"]
 
 
@@ -70,3 +72,34 @@ def test_runs_whose_executor_cannot_start_push_out_only_their_like(executor):
         command = [sys.executable, "-m", "testdriver", "--exec", executor, "--type", "list_fmt"]
         assert subprocess.run(command, capture_output=True, check=False).returncode == 2
     assert (names()[0], len(names())) == (good, 2)
+
+
+def test_the_claim_of_a_run_that_was_killed_spares_nothing():
+    (make_run("20260101-000000") / ".testdriver-claim-0123").touch()
+    make_run("20260102-000000")
+    keep_latest_runs(1)
+    assert names() == ["20260102-000000"]
+
+
+@pytest.mark.slow
+def test_a_run_keeps_its_record_and_its_baseline_until_its_reports_are_written():
+    write_suite("demo.jsonl", [{"label": "a", "input": 1, "verify": "right"}])
+    Path("testdriver.toml").write_text('keep_runs = 1\ndata = "demo.jsonl"\n[executors.mine]\neach = "echo wrong"\n')
+    cli()
+    # Writing to a pipe holds the run up between its first report and its second.
+    os.mkfifo("r.xml")
+    with subprocess.Popen([*TESTDRIVER, "--baseline", "--junit", "r.xml", "--html", "r.html"]) as waiting:
+        wait_until(lambda: list(RUNS.glob("*/known.json")))
+        assert cli().returncode == 1
+        assert len(names()) == 3
+        assert "<skipped" in Path("r.xml").read_text()
+    assert (waiting.returncode, Path("r.html").is_file()) == (0, True)
+    cli()
+    assert len(names()) == 1
+
+
+@pytest.mark.parametrize("out", [None, Path(".testdriver/nightly")])
+def test_git_ignores_our_folder(out):
+    subprocess.run(["git", "init", "-q"], check=True)
+    with RecordWriter.create(out, "run"):
+        assert subprocess.check_output(["git", "status", "--porcelain"]) == b""

@@ -1,0 +1,125 @@
+"""What is hidden, what is left alone, and that the way back is exact."""
+
+import base64
+import json
+import random
+from urllib.parse import quote
+
+import pytest
+
+from testdriver.core.mask import HOME, PROJECT, Mask
+
+
+def mask_with(**variables):
+    mask = Mask({PROJECT: "/home/me/shop", HOME: "/home/me"})
+    for name, value in variables.items():
+        mask.add_variable(name, value)
+    return mask
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DEBUG", "1"),
+        ("TZ", "UTC"),
+        ("TZ", "Europe/Berlin"),
+        ("LC_ALL", "en_US.UTF-8"),
+        ("NODE_ENV", "production"),
+        ("LIBRARY", "1.10.2"),
+        ("USE_TOKEN", "true"),
+        ("API_KEY", "test"),
+        ("TOKEN_COUNT", "4096"),
+        ("TOKENIZERS_PARALLELISM", "false"),
+    ],
+)
+def test_an_ordinary_setting_wrecks_no_answer(name, value):
+    answer = {value: [f"a {value} b", value, 1, 4096]}
+    assert mask_with(**{name: value}).hide(answer, is_answer=True) == answer
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("ANY", "hunter2"), ("ANY", "supersecret"), ("PIN", "4821"), ("PGPASSWORD", "k7Qz"), ("DB_PASS", "letmein")],
+)
+def test_what_may_be_a_secret_is_hidden(name, value):
+    assert mask_with(**{name: value}).hide_text(f"got {value}.") == f"got «${name}»."
+
+
+def test_a_word_or_a_number_is_hidden_only_as_a_whole():
+    mask = mask_with(PIN="4821", PASSWORD="strict")
+    assert mask.hide(["148219 restricted", 4821, 48210], is_answer=True) == ["148219 restricted", "«$PIN»", 48210]
+    assert mask.hide({"line": 4821}) == {"line": 4821}
+
+
+def test_other_spellings_and_cut_values():
+    secret = 'pä"ss/w0rd+\\ & more'
+    spelled = [json.dumps(secret), json.dumps(secret, ensure_ascii=False), repr(secret), quote(secret, safe="")]
+    spelled += [f"'{secret[:10]}...{secret[-9:]}'", secret[:12], secret[7:] + " and so on"]
+    mask = mask_with(TOKEN=secret)
+    assert [text for text in map(mask.hide_text, spelled) if "w0rd" in text or "«$TOKEN" not in text] == []
+    for user in ("a", "ab", "abc"):
+        assert len(mask.hide_text(base64.b64encode(f"{user}:{secret}".encode()).decode()).partition("«")[0]) <= 6
+
+
+def test_each_line_of_a_key_is_hidden():
+    mask = mask_with(SSH_KEY="-----BEGIN-----\nAAAAB3NzaC1yc2E\nQQQQB3NzaC1yc2E\n")
+    assert mask.hide_text("bad line: QQQQB3NzaC1yc2E!") == "bad line: «$SSH_KEY:line 3»!"
+
+
+def test_folders_are_hidden_where_they_end():
+    text = "/home/me/shop/a.py /home/me/shop2/b file:///home/me/shop /home/meg"
+    assert mask_with().hide_text(text) == "«project»/a.py «home»/shop2/b file://«project» /home/meg"
+    assert Mask({PROJECT: "/app"}).hide_text("/app/name") == "/app/name"
+    assert Mask({PROJECT: "C:\\Users\\me"}).hide_text("C:\\Users\\me\\a C:/Users/me/b") == "«project»\\a «project»/b"
+
+
+def test_what_a_test_holds_itself_stays():
+    mask = mask_with(HOST="shop.example.org", TOKEN="hunter2")
+    assert mask.hide("shop.example.org hunter2", lambda: b'{"url":"shop.example.org"}') == "shop.example.org «$TOKEN»"
+
+
+def test_inherited_variables_count_by_their_names(monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "abc123def")
+    monkeypatch.setenv("SHOP_URL", "postgres://me:s3same@db/shop")
+    monkeypatch.setenv("SHOP_NAME", "corner-shop-7")
+    assert Mask().hide_text("abc123def s3same corner-shop-7") == "«$SHOP_TOKEN» «$PASSWORD» corner-shop-7"
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("KEY=ab TZ=UTC MODE=fast ./run", "KEY=«$KEY» TZ=UTC MODE=fast ./run"),
+        ("cd x && env ANY='two words' ./run", "cd x && env ANY='«$ANY»' ./run"),
+        (
+            "run --password=a1 --api-key b2 --token-file c3",
+            "run --password=«$PASSWORD» --api-key «$API_KEY» --token-file c3",
+        ),
+        ("curl -H 'Authorization: Bearer a1b2' ws://u:p@h/?a=1&token=t0", None),
+        (
+            "TOKEN=$OTHER run --token {token} --key name CC=clang-17",
+            "TOKEN=$OTHER run --token {token} --key name CC=clang-17",
+        ),
+        ("locale=de-CH-1996", "locale=de-CH-1996"),
+    ],
+)
+def test_secrets_in_commands(command, expected):
+    expected = expected or "curl -H 'Authorization: Bearer «$AUTHORIZATION»' ws://u:«$PASSWORD»@h/?a=1&token=«$TOKEN»"
+    mask = Mask()
+    assert mask.hide_command(command) == expected
+    assert mask.hide_command(expected) == expected
+    assert mask.reveal(expected) == command
+
+
+def test_different_texts_stay_different_and_come_back():
+    chance = random.Random(1)
+    secrets = ["hunter2", "hunter22", 'a"b\\c1234', "project", "TOKEN123"]
+    mask = mask_with()
+    for secret in secrets:
+        mask.add_variable("TOKEN", secret)
+    pieces = [*secrets, "/home/me", "/home/me/shop", " ", "/", "2", "é", "\ud800", "$TOKEN", "\n"]
+    for _ in range(2000):
+        text = "".join(chance.choices(pieces, k=chance.randrange(6)))
+        hidden = mask.hide_text(text)
+        assert "hunter2" not in hidden
+        assert mask.hide_text(hidden) == hidden
+        assert mask.reveal(hidden) == text
