@@ -226,7 +226,8 @@ class Record:
     @property
     def doubts(self) -> list[Doubt]:
         fields = Doubt.__struct_fields__
-        return list(dict.fromkeys(Doubt(*(note.get(name, "") for name in fields)) for note in self.notes("doubt")))
+        found = (Doubt(**{name: note[name] for name in fields if name in note}) for note in self.notes("doubt"))
+        return list(dict.fromkeys(found))
 
     def results(self, outcomes: Collection[Outcome] | None = None) -> Iterator[Result]:
         for section in self.sections:

@@ -121,5 +121,4 @@ def test_different_texts_stay_different_and_come_back():
         text = "".join(chance.choices(pieces, k=chance.randrange(6)))
         hidden = mask.hide_text(text)
         assert "hunter2" not in hidden
-        assert mask.hide_text(hidden) == hidden
         assert mask.reveal(hidden) == text

@@ -28,8 +28,10 @@ def run(*options, **settings):
 
 
 def contents():
-    """Every file but the history, which notes refused runs too."""
-    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file() and path.name != "history.jsonl"}
+    """Every file but the history, which notes refused runs too, and its .gitignore."""
+    return {
+        path: path.read_bytes() for path in Path().rglob("*") if path.is_file() and path.parent.name != ".testdriver"
+    }
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from support import TESTDRIVER, cli, wait_until, write_suite
 
 from testdriver.files.locking import locked
 from testdriver.record.layout import LOCK, RUNS
-from testdriver.record.pruning import keep_latest_runs, size_of_runs
+from testdriver.record.pruning import claiming, keep_latest_runs, size_of_runs
 from testdriver.record.writer import RecordWriter
 
 
@@ -43,8 +43,8 @@ def test_what_is_not_ours_alone_or_is_in_use_stays():
     (RUNS / "20260105-000000").symlink_to(Path("elsewhere").absolute(), target_is_directory=True)
     make_run("20260106-000000")
     before = sorted(Path().rglob("*.json*"))
-    with locked(being_written / LOCK):
-        keep_latest_runs(1, in_use=[baseline])
+    with locked(being_written / LOCK), claiming(baseline):
+        keep_latest_runs(1)
     assert sorted(Path().rglob("*.json*")) == before
 
 
@@ -85,16 +85,16 @@ def test_the_claim_of_a_run_that_was_killed_spares_nothing():
 def test_a_run_keeps_its_record_and_its_baseline_until_its_reports_are_written():
     write_suite("demo.jsonl", [{"label": "a", "input": 1, "verify": "right"}])
     Path("testdriver.toml").write_text('keep_runs = 1\ndata = "demo.jsonl"\n[executors.mine]\neach = "echo wrong"\n')
-    cli()
+    cli("run")
     # Writing to a pipe holds the run up between its first report and its second.
     os.mkfifo("r.xml")
     with subprocess.Popen([*TESTDRIVER, "--baseline", "--junit", "r.xml", "--html", "r.html"]) as waiting:
-        wait_until(lambda: list(RUNS.glob("*/known.json")))
-        assert cli().returncode == 1
+        wait_until(lambda: list(RUNS.glob("*/known.json")) or waiting.poll())
+        assert cli("run").returncode == 1
         assert len(names()) == 3
         assert "<skipped" in Path("r.xml").read_text()
     assert (waiting.returncode, Path("r.html").is_file()) == (0, True)
-    cli()
+    cli("run")
     assert len(names()) == 1
 
 

@@ -65,7 +65,7 @@ def test_a_pin_holds_for_another_value_of_the_variable_and_for_no_other_answer()
 def test_a_pin_with_the_real_text_still_holds():
     Path("say.sh").write_text('printf "%s" "$TOKEN $PWD"')
     command = f"sh {Path.cwd()}/say.sh"
-    issue = f'[[issue]]\nexecutor = "{command}"\ntype = "demo"\nreason = "why"\nactual = "{SECRET} {Path.cwd()}"\n'
+    issue = f'[[issue]]\nexecutor = "{command}"\ntype = "demo"\nlabels = "*"\nreason = "why"\nactual = "{SECRET} {Path.cwd()}"\n'
     Path("known.toml").write_text(f"format = 1\n{issue}")
     options = ["--each", command, "--data", "demo.jsonl", "--known", "known.toml", "--fail-on-stale", "--out", "run"]
     assert cli(*options, "--env", f"TOKEN={SECRET}").returncode == 0
@@ -153,8 +153,8 @@ def test_a_shared_line_works_in_a_copy_of_the_project(folder, tmp_path, monkeypa
     Path("sub").mkdir()
     declare(f'each = "sh {Path.cwd()}/say.sh"\nfolder = "{folder}"\nenvironment.TOKEN = "{SECRET}"')
     cli("--out", "run", "--junit", "r.xml")
-    shutil.move(Path.cwd(), tmp_path / "the copy")
-    monkeypatch.chdir(tmp_path / "the copy")
+    shutil.move(Path.cwd(), tmp_path / "copy")
+    monkeypatch.chdir(tmp_path / "copy")
     assert shell(shared_line(), TOKEN="it's mine").stdout == "it's mine"
     unset = shell(shared_line())
     assert (unset.stdout, "TOKEN" in unset.stderr) == ("", True)
