@@ -153,7 +153,8 @@ def _without_start(text: str, value: str, stand_in: Callable[[int], str]) -> str
 
 def _without_ends(text: str, cut: _Sought) -> str:
     name = cut.stand_in[:-1]
-    text = _without_start(text, cut.text, lambda length: f"{name}:first {length}»")
+    if cut.text[:_PART] in text:
+        text = _without_start(text, cut.text, lambda length: f"{name}:first {length}»")
     if cut.text[-_PART:] not in text:
         return text
     return _without_start(text[::-1], cut.text[::-1], lambda length: f"{name}:last {length}»"[::-1])[::-1]

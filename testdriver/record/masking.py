@@ -165,6 +165,9 @@ def _hide_results(line: Mapping[str, Any], mask: Mask, test_at: Callable[[int], 
         return dict(line)
     if line["kind"] == "verdicts":
         return {**line, "rows": [[i, hide_verdict(verdict, mask, partial(test_at, i))] for i, verdict in line["rows"]]}
+    if not mask.may_be_in(b"\n".join(map(test_at, line["tests"]))):
+        # No test holds a private text of its own, so all answers can be hidden in one go.
+        return {**line, "actual": mask.hide(line["actual"], is_answer=True)}
     answers = zip(line["tests"], line["actual"], strict=True)
     return {**line, "actual": [mask.hide(actual, partial(test_at, i), is_answer=True) for i, actual in answers]}
 

@@ -47,7 +47,8 @@ class StoredSuite:
             if unpacked is None or unpacked[0] != number:
                 block = self.block(number)
                 unpacked = self._unpacked = number, block.requests(), block.expected()
-            return b"\n".join(lines[index - self.starts[number]] for lines in unpacked[1:])
+            place = index - self.starts[number]
+            return unpacked[1][place] + unpacked[2][place]
         except (OSError, IndexError, zstandard.ZstdError):
             return b""
 

@@ -153,7 +153,7 @@ def test_traces_and_the_logs_of_a_sweep():
     Path("testdriver.toml").write_text(CONFIG)
     chosen = ["--exec", "set-up", "--env", f"CANARY_E=option-{MARK}-7", "--label", "answer", "error"]
     cli(*chosen, "--trace", "trace.xml")
-    cli(*chosen, "--failure-model", "MTBF=1000;MFD=1", "--seeds", "1", "--out", "sweep")
+    cli(*chosen, "--failure-model", "(1, 1000, 1)", "--seeds", "1..1", "--out", "sweep")
     assert "«$CANARY_E»" in Path("trace.xml").read_text("utf-8")
     assert "CANARY_B=«$CANARY_B»" in next(Path("sweep").glob("*/console.log")).read_text("utf-8")
     assert_clean()
