@@ -28,7 +28,13 @@ from urllib.parse import quote, quote_plus
 
 from testdriver.core.exactjson import dumps
 from testdriver.core.results import MISSING
-from testdriver.core.secrets import can_be_searched_for, is_secret_name, secrets_in_addresses, secrets_in_command
+from testdriver.core.secrets import (
+    can_be_searched_for,
+    is_secret_name,
+    keylike_words,
+    secrets_in_addresses,
+    secrets_in_command,
+)
 
 PROJECT, START, HOME = "«project»", "«start»", "«home»"
 STAND_IN = re.compile(r"«(?:project|start|home|(?P<name>setup|\$[^«»#:]+)(?:#\d+)?(?P<spelling>:[\w -]+)?)»")
@@ -113,6 +119,12 @@ def _sign(text: str) -> bytes:
     return longest.encode()
 
 
+def _names_of_folder(path: str) -> list[str]:
+    """A shell keeps the path by which it came to a folder, with any links in it, and passes that on."""
+    typed = os.environ.get("PWD", path)
+    return [path, typed] if typed != path and os.path.realpath(typed) == path else [path]
+
+
 def _sought_folder(path: str, stand_in: str) -> Iterator[_Sought]:
     """A folder at the top, such as /app, tells nothing, and looks like too much else."""
     if len(re.findall(r"[^/\\:]+", os.path.splitdrive(path)[1])) > 1:
@@ -132,6 +144,14 @@ def _sought_value(value: str, stand_in: str) -> Iterator[_Sought]:
             yield _Sought(text, own, "", (_sign(text[:_PART]), _sign(text[-_PART:])), may_be_cut=True)
         else:
             yield _Sought(text, own, "", (_sign(text),))
+
+
+def _sought_setup(text: str, stand_in: str) -> Iterator[_Sought]:
+    """A shell quotes the command in its errors. A program in it may repeat an argument that looks like a key."""
+    if " " in text.strip() and len(text) > _LONGEST_WORD:
+        yield _Sought(text, stand_in, "", (_sign(text),))
+    for number, word in enumerate(keylike_words(text), 1):
+        yield _Sought(word, f"{stand_in[:-1]}:word {number}»", "", (_sign(word),))
 
 
 @lru_cache(maxsize=256)
@@ -190,7 +210,8 @@ class Mask:
         # The value behind each stand-in, apart from the folders.
         self.values: dict[str, str] = {}
         self._lock = threading.RLock()
-        self._folders = tuple(each for name, path in self.folders.items() for each in _sought_folder(path, name))
+        paths = [(path, name) for name, own in self.folders.items() for path in _names_of_folder(own)]
+        self._folders = tuple(each for path, name in paths for each in _sought_folder(path, name))
         self._unsorted = list(self._folders)
         self._sorted: tuple[_Sought, ...] = ()
         self._exports_seen = 0
@@ -229,10 +250,7 @@ class Mask:
         with self._lock:
             self._exports_seen = 0
             stand_in = self._stand_in("setup", text, is_sought=False)
-            # A shell quotes the line in its errors. One word is a program's name, which may turn up anywhere.
-            whole = _Sought(text, stand_in, "", (_sign(text),))
-            if " " in text.strip() and len(text) > _LONGEST_WORD and whole not in self._unsorted:
-                self._unsorted.append(whole)
+            self._unsorted += [each for each in _sought_setup(text, stand_in) if each not in self._unsorted]
         self.add_command(text)
         return stand_in
 

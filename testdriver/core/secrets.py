@@ -52,6 +52,12 @@ def can_be_searched_for(name: str, value: str) -> bool:
     return len(value.strip()) >= shortest and value.lower() not in ("true", "false") and not is_harmless(name, value)
 
 
+def keylike_words(text: str) -> list[str]:
+    """The long words of letters and digits in a command, apart from paths and versions."""
+    words = re.findall(r"(?<![\w./-])\w[\w+-]{11,}(?![\w./=-])", text, re.ASCII)
+    return [word for word in words if re.search(r"\d", word) and re.search("[A-Za-z]", word)]
+
+
 class Found(NamedTuple):
     """A value in a text, where it starts, and the name of the variable that it would go by."""
 

@@ -18,7 +18,7 @@ from typing import Any
 
 from testdriver.core.errors import UserError
 from testdriver.core.mask import Mask, filled, variable_of, with_texts
-from testdriver.core.secrets import is_harmless, is_secret_name, secrets_in_command
+from testdriver.core.secrets import is_harmless, is_secret_name, keylike_words, secrets_in_command
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.kinds import executor_from_json, recorded_executor
 from testdriver.files.stderr import say
@@ -170,7 +170,7 @@ class RecordedValues:
             except UserError:
                 needs_driver |= not name
                 return None
-            is_public = is_harmless(name, value) if name else not secrets_in_command(value)
+            is_public = is_harmless(name, value) if name else not (secrets_in_command(value) or keylike_words(value))
             needs_driver |= not is_public and os.environ.get(name) != value
             return value if is_public else None
 

@@ -122,3 +122,19 @@ def test_different_texts_stay_different_and_come_back():
         hidden = mask.hide_text(text)
         assert "hunter2" not in hidden
         assert mask.reveal(hidden) == text
+
+
+def test_the_path_by_which_the_shell_came_to_the_project(tmp_path, monkeypatch):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "link").symlink_to("real")
+    monkeypatch.setenv("PWD", str(tmp_path / "link"))
+    assert Mask({PROJECT: str((tmp_path / "real").resolve())}).hide_text(f"{tmp_path}/link/a") == "«project»/a"
+
+
+def test_a_set_up_command_and_the_keys_in_it():
+    mask, setup = Mask(), "./login k3y-0f-the-shop && pip install requests==2.31.0"
+    mask.add_setup(setup)
+    assert (
+        mask.hide_text(f"sh: {setup}; bad k3y-0f-the-shop; no requests")
+        == "sh: «setup»; bad «setup:word 1»; no requests"
+    )
