@@ -175,4 +175,5 @@ class RecordedValues:
             return value if is_public else None
 
         with_values = self._changed(executor, shown)
-        return None if needs_driver else with_values.changed(folder=executor.folder)
+        folder = None if executor.folder == Path() else executor.folder
+        return None if needs_driver else with_values.changed(folder=folder)
