@@ -247,11 +247,11 @@ class Mask:
         """Returns the stand-in of a set-up command. The variables that it exports become known too."""
         if STAND_IN.fullmatch(text):
             return text
+        self.add_command(text)
         with self._lock:
             self._exports_seen = 0
             stand_in = self._stand_in("setup", text, is_sought=False)
             self._unsorted += [each for each in _sought_setup(text, stand_in) if each not in self._unsorted]
-        self.add_command(text)
         return stand_in
 
     def add_command(self, text: str) -> str:

@@ -41,7 +41,7 @@ environment = {{ CANARY_D = "member-{MARK}-5" }}
 
 [executors.reader]
 each = "cat"
-stdin = "text"
+stdin = "how"
 
 [executors.chained]
 chain = ["member", "reader"]
