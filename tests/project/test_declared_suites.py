@@ -89,7 +89,7 @@ def test_suites_that_share_a_type_stay_apart():
 def test_the_verifier_follows_the_run_to_another_folder():
     cli("run", "--exec", "upper", "python3 case.py lower", "--out", "run")
     Path("away").mkdir()
-    compared = json.loads(cli("compare", "../run", "--json", cwd="away").stdout)
+    compared = json.loads(cli("compare", "../run", "--json", "--config", "../testdriver.toml", cwd="away").stdout)
     assert [dispute["agreement"] for dispute in compared["types"][0]["disputes"]] == ["fail_alike"]
     reproduced = cli("repro", "../run", "wrong", "--exec", "upper", "--json", cwd="away")
     assert json.loads(reproduced.stdout)["reproductions"][0]["confirmed"] is True
