@@ -1,30 +1,36 @@
 """Tells which values may be secret, and finds them in commands and addresses. `core/mask.py` hides them."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 _SECRET_WORD = r"token|secret|passw(?:or)?d|passphrase|credential"
 _SECRET_NAME = re.compile(
-    rf"(?:{_SECRET_WORD}|key)s?(?![a-z])|(?<![a-z])(?:pass|pin|pat|auth|authorization|cookie|dsn|sig|signature)$|_pwd$",
+    rf"(?:{_SECRET_WORD}|secrets|credentials|(?:api|access|private|auth|app|licen[cs]e|master|signing)[_-]?keys?)(?![a-z])"
+    r"|(?<![a-z])(?:pass|pin|pat|auth|authorization|cookie|dsn|sig|signature)$|_pwd$"
+    # Any KEY in capitals is a variable. In a command, `--key` and `sort_key=` are more often about data.
+    r"|(?-i:KEY(?![A-Z]))",
     re.IGNORECASE,
 )
 # These say where a secret is or how large it is, as in TOKEN_FILE.
 _ABOUT_A_SECRET = re.compile(r"[_-](?:file|path|dir|name|type|size|length|count|limit)$", re.IGNORECASE)
-_COMMON_SETTING = re.compile(r"TZ|LANG|LANGUAGE|LC_\w+|\w*PATH|VIRTUAL_ENV")
-_WORD_OR_VERSION = re.compile(r"[a-z]+|v?\d+(?:\.\d+)+")
+_COMMON_SETTING = re.compile(r"TZ|LANG|LANGUAGE|LC_\w+|\w*PATH|\w*VERSION|VIRTUAL_ENV")
+_VERSION = re.compile(r"v?\d{1,4}(?:\.\d{1,4})+(?:[-+.]?[A-Za-z]{1,8}[.\d]{0,4})?")
+_SWITCHES = ("true", "false", "none", "null")
 _SHORTEST_VALUE, _SHORTEST_SECRET, _LONGEST_WORD = 6, 4, 11
 
 _VALUE = r"""(?:'(?P<single>[^']+)'|"(?P<double>[^"$`\\]+)"|(?P<bare>[^\s;&|()<>'"$`\\]+)(?![^\s;&|()<>'"]))"""
 _ASSIGNMENT = re.compile(rf"(?<![\w.$-])(?P<name>[A-Za-z_][\w.]*)={_VALUE}")
-# What stands before an assignment that sets a variable, and is not just an argument such as `make CC=clang`.
-_COMMAND_START = re.compile(
-    r"""(?:^|[;&|(\n]|\b(?:env|export|set)\s|-c\s+['"])\s*(?:\w+=(?:'[^']*'|"[^"]*"|\S)*\s+)*$"""
+# The assignments before a command. Later ones are only arguments, as in `make CC=clang`.
+_VARIABLES_OF_COMMAND = re.compile(
+    r"""(?:^|[;&|(\n]|\b(?:env|export|set)\s|-c ['"])[ \t]*(?:\w+=(?:'[^']*'|"[^"]*"|[^\s'";&|])*[ \t]*)+"""
 )
-_LOOKED_BACK = 300
-_FLAG = re.compile(rf"(?<!\S)--?(?!key\b|no-)(?P<name>[A-Za-z][\w.-]*)(?:=|\s+(?!-))(?={_VALUE})")
-_HEADER = re.compile(r"(?P<name>\b[A-Za-z][\w-]*): *(?:(?:Bearer|Basic|token) +)?(?P<bare>[^\s'\"$`]+)(?=['\"]|$)")
+_FLAG = re.compile(rf"(?<!\S)--?(?!no-)(?P<name>[A-Za-z][\w.-]*)(?:=|\s+(?!-))(?={_VALUE})")
+_HEADER = re.compile(
+    r"(?<![\w-])(?P<name>[A-Z][\w-]*|[a-z]+-[\w-]+|authorization): *(?:(?:Bearer|Basic|token) +)?(?P<bare>[^\s'\"$`]+)(?=['\"]|$)"
+)
 _QUERY = re.compile(r"[?&](?P<name>[\w-]+)=(?P<bare>[^\s&#'\"$`]+)(?![^\s&#'\"])")
 _USER = re.compile(r"://(?:[^\s/:@'\"]*:(?P<password>[^\s/'\"$`]+)|(?P<token>[^\s/:@'\"$`]{12,}))@")
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%\w+%|«")
@@ -40,16 +46,16 @@ def is_harmless(name: str, value: str) -> bool:
     """Whether the value is an ordinary setting, such as `1`, `strict` or a time zone."""
     if is_secret_name(name):
         return False
-    if len(value) < _SHORTEST_VALUE or _COMMON_SETTING.fullmatch(name):
+    if len(value) < _SHORTEST_VALUE or _COMMON_SETTING.fullmatch(name) or _VERSION.fullmatch(value):
         return True
-    is_word = len(value) <= _LONGEST_WORD and _WORD_OR_VERSION.fullmatch(value)
+    is_word = len(value) <= _LONGEST_WORD and re.fullmatch("[a-z]+", value)
     return bool(is_word) and not re.search(_SECRET_WORD, value)
 
 
 def can_be_searched_for(name: str, value: str) -> bool:
     """Whether a text that holds the value is likely to have it from the variable. `API_KEY=test` is not."""
     shortest = _SHORTEST_VALUE if value.isalpha() and value[1:].islower() else _SHORTEST_SECRET
-    return len(value.strip()) >= shortest and value.lower() not in ("true", "false") and not is_harmless(name, value)
+    return len(value.strip()) >= shortest and value.lower() not in _SWITCHES and not is_harmless(name, value)
 
 
 def keylike_words(text: str) -> list[str]:
@@ -79,15 +85,16 @@ def secrets_in_addresses(text: str) -> Iterator[Found]:
     for match in _USER.finditer(text):
         group = match.lastgroup or ""
         yield Found(match.start(group), match[group], group.upper())
-    yield from (_found(match) for match in _QUERY.finditer(text) if is_secret_name(match["name"]))
+    yield from (_found(match) for match in _QUERY.finditer(text) if is_secret_name(match["name"].upper()))
 
 
 def _assignments(text: str) -> Iterator[Found]:
+    spans = [match.span() for match in _VARIABLES_OF_COMMAND.finditer(text)]
     for match in _ASSIGNMENT.finditer(text):
-        found, before = _found(match), text[max(0, match.start() - _LOOKED_BACK) : match.start()]
-        is_in_command = bool(before or text[match.end() :].strip()) and _COMMAND_START.search(before)
-        is_named_secret = is_secret_name(found.name) and found.name != "key"
-        if is_named_secret or (is_in_command and not is_harmless(found.name, found.value)):
+        found, nearest = _found(match), bisect_right(spans, (match.start(), len(text))) - 1
+        # An assignment by itself is more likely a condition or a label.
+        is_in_command = nearest >= 0 and match.start() < spans[nearest][1] and match[0] != text
+        if is_secret_name(match["name"]) or (is_in_command and not is_harmless(found.name, found.value)):
             yield found
 
 
@@ -105,7 +112,7 @@ def secrets_in_command(text: str) -> list[Found]:
     apart: list[Found] = []
     end = 0
     for found in sorted(candidates, key=lambda found: (found.start, -len(found.value))):
-        if found.start >= end and not _PLACEHOLDER.search(found.value):
+        if found.start >= end and not _PLACEHOLDER.search(found.value) and found.value.lower() not in _SWITCHES:
             apart.append(found)
             end = found.start + len(found.value)
     return apart

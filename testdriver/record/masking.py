@@ -75,7 +75,7 @@ def add_table(table: Any, mask: Mask, key: str = "") -> Any:
         return mask.add_setup(table)
     if key == "environment":
         return _added_settings(table, ";", mask)
-    if is_secret_name(key) and key != "key":
+    if is_secret_name(key):
         return mask.add_variable(key.upper().replace("-", "_"), table)
     return mask.add_command(table)
 

@@ -31,7 +31,7 @@ from testdriver.record.masking import (
 )
 from testdriver.record.migration import add_executors_of_format_1, from_format_1
 from testdriver.record.next_run import read_next_run
-from testdriver.record.stored_suite import StoredSuite as StoredSuite
+from testdriver.record.stored_suite import StoredSuite
 
 # A shard has nearly a range for each test, and only `merge` needs them. So they stay in the journal until then.
 _PLACES = re.compile(rb'"shard":\{"whole":"\w+","places":\[([\[\],\d]*)\]')

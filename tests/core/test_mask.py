@@ -29,6 +29,8 @@ def mask_with(**variables):
         ("USE_TOKEN", "true"),
         ("API_KEY", "test"),
         ("TOKEN_COUNT", "4096"),
+        ("MAX_TOKENS", "4096"),
+        ("LIBRARY", "1.10.2-beta.1"),
         ("TOKENIZERS_PARALLELISM", "false"),
     ],
 )
@@ -99,7 +101,6 @@ def test_inherited_variables_count_by_their_names(monkeypatch):
             "TOKEN=$OTHER run --token {token} --key name CC=clang-17",
             "TOKEN=$OTHER run --token {token} --key name CC=clang-17",
         ),
-        ("locale=de-CH-1996", "locale=de-CH-1996"),
     ],
 )
 def test_secrets_in_commands(command, expected):
@@ -138,3 +139,17 @@ def test_a_set_up_command_and_the_keys_in_it():
         mask.hide_text(f"sh: {setup}; bad k3y-0f-the-shop; no requests")
         == "sh: «setup»; bad «setup:word 1»; no requests"
     )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "locale=de-CH-1996",
+        "python3 -m json.tool --sort-keys in.json",
+        "python3 -c 'print(dumps(x, sort_keys=True), sorted(y, key=len), {token: t}, f(token=None))'",
+        "lex --tokens json --no-token a.txt",
+        "PYTHONPATH=build/v1 LC_ALL=de_DE.UTF-8 python3 run.py",
+    ],
+)
+def test_an_ordinary_command_stays(command):
+    assert Mask().hide_command(command) == command

@@ -69,7 +69,7 @@ def test_a_pin_with_the_real_text_still_holds():
     Path("known.toml").write_text(f"format = 1\n{issue}")
     options = ["--each", command, "--data", "demo.jsonl", "--known", "known.toml", "--fail-on-stale", "--out", "run"]
     assert cli(*options, "--env", f"TOKEN={SECRET}").returncode == 0
-    assert len(cli("results", "run", "--exec", command).stdout.splitlines()) == 4
+    assert cli("repro", "run", "t0", "--exec", command, "--no-search").returncode == 0
     assert cli(*options, "--env", f"TOKEN={OTHER}").returncode == 1
 
 
