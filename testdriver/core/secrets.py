@@ -29,7 +29,8 @@ _VARIABLES_OF_COMMAND = re.compile(
 )
 _FLAG = re.compile(rf"(?<!\S)--?(?!no-)(?P<name>[A-Za-z][\w.-]*)(?:=|\s+(?!-))(?={_VALUE})")
 _HEADER = re.compile(
-    r"(?<![\w-])(?P<name>[A-Z][\w-]*|[a-z]+-[\w-]+|authorization): *(?:(?:Bearer|Basic|token) +)?(?P<bare>[^\s'\"$`]+)(?=['\"]|$)"
+    r"(?<![\w-])(?P<name>[A-Z][\w-]*|[a-z]+-[\w-]+|authorization)"
+    r": *(?:(?:Bearer|Basic|token) +)?(?P<bare>[^\s'\"$`]+)(?=['\"]|$)"
 )
 _QUERY = re.compile(r"[?&](?P<name>[\w-]+)=(?P<bare>[^\s&#'\"$`]+)(?![^\s&#'\"])")
 _USER = re.compile(r"://(?:[^\s/:@'\"]*:(?P<password>[^\s/'\"$`]+)|(?P<token>[^\s/:@'\"$`]{12,}))@")

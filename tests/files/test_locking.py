@@ -41,7 +41,7 @@ def test_any_user_may_take_the_lock_and_nothing_is_left():
 def test_no_edit_is_lost():
     Path("count").write_text("0")
     all_at_once([[sys.executable, "-c", COUNTING]] * 4)
-    assert (Path("count").read_text(), os.listdir()) == ("1200", ["count"])
+    assert (Path("count").read_text(), list(Path().iterdir())) == ("1200", [Path("count")])
 
 
 @pytest.mark.slow

@@ -65,7 +65,8 @@ def test_a_pin_holds_for_another_value_of_the_variable_and_for_no_other_answer()
 def test_a_pin_with_the_real_text_still_holds():
     Path("say.sh").write_text('printf "%s" "$TOKEN $PWD"')
     command = f"sh {Path.cwd()}/say.sh"
-    issue = f'[[issue]]\nexecutor = "{command}"\ntype = "demo"\nlabels = "*"\nreason = "why"\nactual = "{SECRET} {Path.cwd()}"\n'
+    issue = f'[[issue]]\nexecutor = "{command}"\ntype = "demo"\nlabels = "*"\nreason = "why"\n'
+    issue += f'actual = "{SECRET} {Path.cwd()}"\n'
     Path("known.toml").write_text(f"format = 1\n{issue}")
     options = ["--each", command, "--data", "demo.jsonl", "--known", "known.toml", "--fail-on-stale", "--out", "run"]
     assert cli(*options, "--env", f"TOKEN={SECRET}").returncode == 0
