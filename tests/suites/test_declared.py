@@ -31,6 +31,7 @@ cases = [{ input = "valid/**/*.in", expect = "{stem}.json" }, { input = "invalid
         ("a.CSV", '\ufeff;;\r\nname; text;upper;\r\n;;;\r\none;"a;b";"A;B";\r\n\r\n'),
         ("a.csv", "sep=|\nname|text|upper\none|a;b|A;B"),
         ("a.csv", 'name, text, upper\none, a;b, "A;B"'),
+        ("a.tsv", "name,text,upper\none,a;b,A;B\n"),
         ("a.tsv", "name\ttext\tupper\none\ta;b\tA;B\n"),
     ],
 )

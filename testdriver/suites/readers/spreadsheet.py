@@ -170,6 +170,8 @@ class Csv(Reader):
             layout = replace(layout, has_quotes=_uses_quotes(path, table, layout))
         rows = _rows(path, table, layout)
         line, header, _ = next(rows, (1, [], []))
+        if not (header or table.header):
+            return
         names = _column_names(header, table, path, line)
         if not table.header:
             yield from _doubts_above_header(head, layout, len(list(filter(None, names))), path)
@@ -210,4 +212,4 @@ class Csv(Reader):
 
 
 class Tsv(Csv):
-    separators = "\t"
+    separators = "\t,;"

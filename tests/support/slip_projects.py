@@ -1,0 +1,253 @@
+"""The projects of the slip test. A new reader or kind of executor joins it with a row in `PROJECTS`.
+
+Each project passes as it is. A plant makes one of its tests fail, by replacing one text in a file with another.
+"""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from support import ROOT
+from support.slips import CONFIG
+
+# For each language, a program that makes `{text}` loud and refuses digits, and what it is swapped for. A program
+# in Python or JavaScript is a function `loud`; one in sh gets the text on stdin; and `protocol.sh` is an executor.
+_PROTOCOL = r"""while read -r line; do case $line in
+"#VERSION") echo '{"platform": "sh"}';;
+{*) echo "$line" | sed -E 's/^\{("label":"[^"]*")(.*"text":"([^"]*)")?.*/{\1,%s}/';;
+esac; done
+"""
+PROGRAMS = {
+    "loud.sh": {
+        "sound": 'text=$(cat); case $text in *[0-9]*) exit 1;; esac; printf %s "$text" | tr a-z A-Z\n',
+        "dies": "kill -9 $$\n",
+        "refuses": "exit 1\n",
+        "echoes": "cat\n",
+        "is constant": "printf A\n",
+    },
+    "loud.py": {
+        "sound": "def loud(text, times=1):\n    int(text.isalpha() or 'x')\n    return text.upper() * times\n",
+        "dies": "raise ValueError\n",
+        "refuses": "def loud(*_, **__):\n    raise ValueError\n",
+        "echoes": "def loud(text, times=1):\n    return text\n",
+        "is constant": "def loud(*_, **__):\n    return 'A'\n",
+    },
+    "loud.cjs": {
+        "sound": "exports.loud = (t) => { if (/\\d/.test(t)) throw new RangeError(); return t.toUpperCase(); };",
+        "dies": "throw new RangeError();",
+        "refuses": "exports.loud = () => { throw new RangeError(); };",
+        "echoes": "exports.loud = (text) => text;",
+        "is constant": "exports.loud = () => 'A';",
+    },
+    "protocol.sh": {
+        "sound": _PROTOCOL % r'"result":"\U\3\E"',
+        "dies": "exit 1\n",
+        "refuses": _PROTOCOL % '"rejected":"no"',
+        "echoes": "cat\n",
+        "is constant": _PROTOCOL % '"result":"A"',
+    },
+}
+EACH = '[executors.each]\neach = "sh loud.sh"\nstdin = "text"\nreject = [1]\n'
+EACH_FILE = EACH.replace('"text"', '"input"')
+PYTHON = '[executors.py]\ncall = "python:loud.py:loud"\nargs = ["text", "times"]\nrejects = ["ValueError"]\n'
+NODE = '[executors.js]\ncall = "node:loud.cjs:loud"\nargs = ["text"]\nrejects = ["RangeError"]\n'
+COMMAND = '[executors.sh]\ncommand = "sh protocol.sh"\n'
+MAPPING = 'label = "{name}"\ninput = "text"\nexpect = "loud"\nreject_if = "invalid"\nskip_if = "skip"\n'
+RECORDS = [
+    {"name": "sound", "text": "ab", "loud": "AB", "skip": False},
+    {"name": "planted", "text": "cd", "loud": "CD"},
+    {"name": "refused", "text": "e5", "invalid": True},
+]
+# A wrong expectation, and sound input where the suite asks for a rejection.
+WRONG_RESULT, WRONGLY_ACCEPTED = ("CD", "XX"), ("e5", "ee")
+
+
+@dataclass
+class Project:
+    """`plants` are pairs of a file's name and a replacement in it. `options` are for `api.run`.
+
+    The files get those of the PROGRAMS that the config names.
+    """
+
+    files: dict
+    plants: list
+    options: dict = field(default_factory=dict)
+
+    def __post_init__(self):
+        self.files |= {name: swaps["sound"] for name, swaps in PROGRAMS.items() if name in self.files[CONFIG]}
+
+
+def lines(records):
+    return "".join(f"{json.dumps(record)}\n" for record in records)
+
+
+def of_records(name, text, table=MAPPING, executor=EACH, files=None):
+    config = f'[suites.words]\nfiles = "{files or name}"\n{table}\n{executor}'
+    return Project({CONFIG: config, name: text}, [(name, WRONG_RESULT), (name, WRONGLY_ACCEPTED)])
+
+
+def example(folder, *names):
+    """Without comments, in which a slip does nothing."""
+    texts = {name: (ROOT / "examples" / folder / name).read_text("utf-8") for name in names}
+    return texts | {CONFIG: re.sub(r"(?m)^#.*\n", "", (ROOT / "examples" / folder / CONFIG).read_text("utf-8"))}
+
+
+def published(folder, files, plants, executor):
+    """An example's own table on a few tests in the shape of its suite, and a program in place of its library."""
+    table = example(f"published/{folder}")[CONFIG].partition("[executors")[0]
+    return Project({CONFIG: table + executor, **files}, plants)
+
+
+def native(*tests):
+    return lines({"label": text, "text": text, "verify": text.upper()} for text in tests)
+
+
+PROJECTS = {
+    "json": of_records("a.json", json.dumps({"version": 1, "tests": RECORDS}), f'records = "tests"\n{MAPPING}'),
+    "json groups": of_records(
+        "data/a.json",
+        json.dumps([{"times": 1, "cases": RECORDS[:1]}, {"times": 1, "cases": RECORDS[1:]}]),
+        MAPPING.replace('"text"', '["text", "times"]'),
+        PYTHON,
+        files="data/*.json",
+    ),
+    "json rows": of_records(
+        "a.json",
+        '{"one": [["ab", "AB"]], "two": [["cd", "CD"], ["e5", false]]}',
+        'records = "*"\ninput = { text = "0" }\nexpect = "1"\nreject_if = "1 is false"\n',
+    ),
+    "jsonl": of_records("a.jsonl", lines(RECORDS), executor=NODE),
+    "csv": of_records("a.csv", "name;text;loud;invalid;skip\nsound;ab;AB;;N\nplanted;cd;CD;no;off\nrefused;e5;;yes;\n"),
+    "tsv": of_records(
+        "a.tsv",
+        "text\tloud\tvalid\nab\tAB\ttrue\ncd\tCD\ttrue\ne5\t\tfalse\n",
+        'expect = "loud"\nreject_if = "valid is false"\n',
+    ),
+    "toml": of_records(
+        "a.toml",
+        '[[test]]\nname = "sound"\ntext = "ab"\nloud = "AB"\nskip = false\n[[test]]\ntext = "cd"\nloud = "CD"\n'
+        '[[test]]\nname = "refused"\ntext = "e5"\ninvalid = true\n',
+    ),
+    "any result": Project(
+        {
+            CONFIG: f'[suites.words]\nfiles = "a.json"\n{MAPPING}compare = "accepted"\n\n{EACH}',
+            "a.json": json.dumps([*RECORDS, {"name": "any", "text": "fg"}]),
+        },
+        [("a.json", ("fg", "f7"))],
+    ),
+    "tree": Project(
+        {
+            CONFIG: '[suites.files]\nroot = "tests"\n'
+            'cases = [{ input = "good/**/*.text", expect = "{stem}.loud" }, { input = "bad/*.text", reject = true }]\n'
+            f"\n{EACH_FILE}",
+            **{"tests/good/first.text": "ab", "tests/good/first.loud": "AB"},
+            **{"tests/good/more/second.text": "cd", "tests/good/more/second.loud": "CD"},
+            **{"tests/bad/third.text": "e5", "tests/bad/fourth.text": "f6"},
+        },
+        [("tests/good/more/second.loud", WRONG_RESULT), ("tests/bad/third.text", WRONGLY_ACCEPTED)],
+    ),
+    "tree with marks": Project(
+        {
+            CONFIG: '[suites.files]\ncases = [{ input = "*/given.txt", expect = "loud.txt", reject = "error" }]\n'
+            f"\n{EACH_FILE}",
+            **{"a/given.txt": "ab", "a/loud.txt": "AB", "b/given.txt": "cd", "b/loud.txt": "CD"},
+            **{"c/given.txt": "e5", "c/error": "", "d/given.txt": "f6", "d/error": ""},
+        },
+        [("b/loud.txt", WRONG_RESULT), ("c/given.txt", WRONGLY_ACCEPTED)],
+    ),
+    "native folder": Project(
+        {
+            CONFIG: f'data = "suites"\n\n{COMMAND}types = ["first", "second"]\nwithout = {{ rare = "not needed" }}\n',
+            "suites/first.jsonl": '{"label": "r", "text": "r", "tags": ["rare"], "verify": "?"}\n' + native("ab"),
+            "suites/second.jsonl": '{"suite": {"compare": "exact"}}\n' + native("ef", "cd"),
+        },
+        [("suites/second.jsonl", WRONG_RESULT)],
+    ),
+    "only rejections": Project(
+        {
+            CONFIG: f'data = "words.jsonl"\n\n{EACH}',
+            "words.jsonl": '{"suite": {"compare": "rejected"}}\n{"label": "a", "text": "e5"}\n'
+            '{"label": "b", "text": "ab", "verify": "AB", "compare": "exact"}\n',
+        },
+        [("words.jsonl", WRONGLY_ACCEPTED)],
+    ),
+    "ddt": Project(
+        {
+            CONFIG: f'data = "suites"\n\n{COMMAND}',
+            "suites/other.jsonl": native("ab"),
+            "suites/words_test.json": '{"tests": [{"label": "0", "text": "cd"}, {"label": "1", "text": "ab"}]}',
+            "suites/words_verify.json": '{"verifications": [{"label": "0", "verify": "CD"}, '
+            '{"label": "1", "verify": "AB"}]}',
+        },
+        [("suites/words_verify.json", WRONG_RESULT)],
+    ),
+    "chain": Project(
+        {
+            CONFIG: f'data = "words.jsonl"\n\n{EACH}types = []\n\n[executors.same]\neach = "cat"\nstdin = "text"\n'
+            'types = []\n\n[executors.both]\nchain = ["each", "same"]\n',
+            "words.jsonl": native("ab", "cd"),
+        },
+        [("words.jsonl", WRONG_RESULT)],
+    ),
+    "known issues": Project(
+        {
+            CONFIG: f'data = "words.jsonl"\nknown = "known.toml"\n\n{COMMAND}',
+            "known.toml": 'format = 1\n\n[[issue]]\ntype = "words"\nlabels = ["odd"]\nactual = "ODD"\nreason = "Why"\n',
+            "words.jsonl": native("ab", "cd") + '{"label": "odd", "text": "odd", "verify": "?"}\n',
+        },
+        [("words.jsonl", WRONG_RESULT)],
+    ),
+    "examples/explore": Project(example("explore", "slug.jsonl", "slugs.py"), [("slug.jsonl", ("top-10", "top-11"))]),
+    "examples/everything": Project(
+        example("everything", "fee.jsonl", "executor.py", "fees.py"),
+        [("fee.jsonl", ("420", "421"))],
+        {"executors": "fees"},
+    ),
+    "examples/json_schema": Project(
+        example("json_schema", "json_schema.jsonl", "jsonschema_executor.py"),
+        [("json_schema.jsonl", ('4.0,"verify":true', '4.0,"verify":"XX"'))],
+        {"executors": "jsonschema"},
+    ),
+    "examples/published/commonmark": published(
+        "commonmark",
+        {
+            "spec.json": json.dumps(
+                [{"markdown": t, "html": t.upper(), "example": 1, "section": t} for t in ("ab", "cd")]
+            )
+        },
+        [("spec.json", WRONG_RESULT)],
+        EACH.replace('"text"', '"markdown"'),
+    ),
+    "examples/published/jsonpath": published(
+        "jsonpath",
+        {
+            "cts.json": '{"tests": [{"name": "a", "selector": "ab", "document": 1, "result": "AB", "tags": ["t"]},\n'
+            '{"name": "b", "selector": "cd", "document": 1, "results": ["CD"]},\n'
+            '{"name": "c", "selector": "e5", "invalid_selector": true}]}'
+        },
+        [("cts.json", WRONG_RESULT), ("cts.json", WRONGLY_ACCEPTED)],
+        EACH.replace('"text"', '"selector"'),
+    ),
+    "examples/published/mustache": published(
+        "mustache",
+        {
+            f"spec/specs/{text}.yml": f"tests:\n  - name: one\n    desc: a\n    data: 1\n    template: {text}\n"
+            f"    expected: {text.upper()}\n  - name: two\n    partials: 1\n    template: x\n    expected: X\n"
+            for text in ("ab", "cd")
+        },
+        [("spec/specs/cd.yml", WRONG_RESULT)],
+        EACH.replace('"text"', '"template"'),
+    ),
+    "examples/published/toml": published(
+        "toml",
+        {
+            "judge.py": "def same(test, expected, actual):\n    return expected == actual\n",
+            "toml-test/tests/files-toml-1.0.0": "valid/a.toml\nvalid/a.json\nvalid/b.toml\ninvalid/c.toml\n",
+            **{"toml-test/tests/valid/a.toml": "ab", "toml-test/tests/valid/a.json": '"AB"'},
+            **{"toml-test/tests/valid/b.toml": "cd", "toml-test/tests/valid/b.json": '"CD"'},
+            "toml-test/tests/invalid/c.toml": "e5",
+        },
+        [("toml-test/tests/valid/b.json", WRONG_RESULT), ("toml-test/tests/invalid/c.toml", WRONGLY_ACCEPTED)],
+        EACH_FILE,
+    ),
+}
