@@ -38,7 +38,8 @@ _PLAIN_WORDS: dict[str, tuple[str, Any]] = {
     **dict.fromkeys(("includes", "include"), ("includes", object)),
 }
 _VERB = "|".join(map(re.escape, _VERBS)) + rf"""|(?:{"|".join(_PLAIN_WORDS)})(?=\s+(?:["\[{{\d-]|true|false|null))"""
-_SUBJECT = r"\s*(?P<size>the length of )?(?:`(?P<quoted>[^`]+)`|(?P<path>[^\s`].*?))"
+# A path cannot end in a space, which saves trying each space of a long run as its end.
+_SUBJECT = r"\s*(?P<size>the length of )?(?:`(?P<quoted>[^`]+)`|(?P<path>[^\s`].*?)(?<!\s))"
 _OPENING = re.compile(rf"{_SUBJECT}(?:\s+(?P<verb>{_VERB})(?:\s+|$)|(?=\s+and\s|\s*$))")
 # What a subject without a verb has if it was meant as a clause: an operator, a quoted text, or a value at its end.
 _NO_NAME = re.compile(rf"""[<>=!"']|\s(?:or\s|(?:-?[\d.]+|true|false|null|and|{"|".join(_PLAIN_WORDS)})$)""")

@@ -11,6 +11,8 @@ from typing import Any
 from testdriver.core.results import MISSING
 
 Steps = tuple[str, ...]
+# Of a position in a list. Python refuses to read a number with thousands of them.
+_MOST_DIGITS = 18
 _WILDCARDS = {"*", "**"}
 
 
@@ -25,7 +27,7 @@ def path_text(path: Steps) -> str:
 def _inside(value: Any, step: str) -> Any:
     if isinstance(value, (dict, ChainMap)):
         return value.get(step, MISSING)
-    if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+    if isinstance(value, list) and step.isdecimal() and len(step) <= _MOST_DIGITS and int(step) < len(value):
         return value[int(step)]
     return MISSING
 

@@ -1,5 +1,6 @@
 """Finds the suites under the paths that the user names."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -119,10 +120,12 @@ def _mention(file: LeftOut, types: Sequence[str]) -> None:
 def _sources_in(path: Data, types: Sequence[str] = ()) -> list[SuiteSource]:
     if isinstance(path, SuiteSource):
         return [path]
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+        raise DataError(path, "no such file or folder")
     if path.is_file():
         return [_source_of(path)]
     if not path.is_dir():
-        raise DataError(path, "no such file or folder")
+        raise DataError(path, "a suite must be an ordinary file")
     entries = sorted((entry for entry in path.iterdir() if not is_tool_file(entry.name)), key=str)
     visible = [entry for entry in entries if not entry.name.startswith(".")]
     sources = [_source_of(entry) for entry in visible if entry.is_file() and is_suite_file(entry)]

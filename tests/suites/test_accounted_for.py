@@ -153,6 +153,16 @@ def test_a_text_where_yaml_could_have_had_a_boolean_is_a_doubt():
     assert '[1]: `reject_if` cannot tell whether "no"' in settled(table, {"a.yaml": content})
 
 
+def test_a_position_with_thousands_of_digits_is_in_no_list():
+    [doubt] = doubts(f'{TABLE}skip_if = "out.{"9" * 5000}"', {"a.json": [{"input": 1, "out": []}]})
+    assert "no record has the field" in doubt
+
+
+@pytest.mark.timeout(20)
+def test_a_condition_with_a_long_run_of_spaces_is_read_in_no_time():
+    assert doubts(f'{TABLE}skip_if = "a{" " * 100_000}b"', {"a.json": [SOUND]})
+
+
 def test_a_condition_that_marks_no_record_is_a_doubt():
     [doubt] = doubts(TABLE + "reject_if = 'kind is \"eror\"'", {"a.json": [SOUND | {"kind": "error"}]})
     assert "`reject_if` marks no record" in doubt

@@ -178,8 +178,8 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" fo
     ("name", "content", "table", "message"),
     [
         ("a.yml", LAUGHS, SIMPLE, "a.yml:8: unusable YAML: its aliases stand for more than the limit"),
-        ("a.yml", "&a [*a]", SIMPLE, "a.yml:1: unusable YAML: the alias *a"),
-        ("a.yml", "[" * 300 + "]" * 300, SIMPLE, "nested more than 200"),
+        ("a.yml", "&a [*a]", SIMPLE, "a.yml:1: unusable YAML: an alias stands within"),
+        ("a.yml", "[" * 220 + "]" * 220, SIMPLE, "nested more than 200"),
         ("a.yml", "- text: a\n  text: b", SIMPLE, "a.yml:2: unusable YAML: the key 'text' is repeated"),
         ("a.yml", "- text: a\n  upper: .nan", SIMPLE, "a.yml:2: unusable YAML: JSON has no number .nan"),
         ("a.yml", "- a\nb: c", SIMPLE, "a.yml:2: invalid YAML"),

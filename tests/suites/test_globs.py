@@ -69,6 +69,12 @@ def test_a_file_that_a_glob_only_just_misses_is_a_doubt(table, name):
     assert f"{name}: it is not read, though its name nearly matches n_*.json" in settled(table, others | {name: ""})
 
 
+@pytest.mark.parametrize("table", ['root = "LONG"\ncases = { input = "*" }', 'files = "LONG"', 'files = "LONG/*"'])
+def test_a_name_that_is_too_long_is_a_clear_error(table):
+    with pytest.raises(UserError, match=r"no (such|file matches)"):
+        load(table.replace("LONG", "x" * 300))
+
+
 @pytest.mark.parametrize("inputs", [["**/in.yaml"], ["*/in.yaml", "*/*/in.yaml"]])
 def test_the_yaml_test_suite_has_each_case_once(shared_data, inputs):
     cases = ", ".join(f'{{ input = "{pattern}", expect = "test.event", reject = "error" }}' for pattern in inputs)

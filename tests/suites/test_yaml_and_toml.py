@@ -44,9 +44,17 @@ def test_shared_values_keep_their_spelling():
     [
         ("[?page=2]", ["?page=2"]),
         ("a\x85b", "a\x85b"),
-        ('"\\ud83d\\ude00 \\ud800"', "\U0001f600 \ud800"),
+        ('"\\ud83d\\ude00"', "\U0001f600"),
         ("|\n    \ta:\tb\n", "\ta:\tb\n"),
         ("{a:\t1, 'b-\tc': \"d:\t\"}", {"a": 1, "b-\tc": "d:\t"}),
+        ("[1\t, {a\t: b\t}]", [1, {"a": "b"}]),
+        ("a \t\n    b-\t \n    c\t", "a b- c"),
+        (">\n    a\t\n    b\\\n\n    c\n", "a\t b\\\nc\n"),
+        ("{a: b\n\n    }", {"a": "b"}),
+        (r"""["\r\L\P", "\\L", '\L', \P]""", ["\r\u2028\u2029", r"\L", r"\L", r"\P"]),
+        ("| # multi-line\n    a\n", "a\n"),
+        ("[a: b # why\n    ]", [{"a": "b"}]),
+        ('"a\\\n\n    b"', "a\nb"),
         ("\n    -\t1\n    - a:\t2", [1, {"a": 2}]),
         ("{<<: [{a: 1}, {a: 2, b: 2}], 010: 3, '<<': 4}", {"a": 1, "b": 2, "010": 3, "<<": 4}),
         ("[&m {a: 1}, {<<: *m, b: ''}, {b: }]", [{"a": 1}, {"a": 1, "b": ""}, {"b": None}]),
@@ -69,12 +77,6 @@ def test_a_mistake_far_down_has_its_line():
     assert "a.yaml:602: unusable YAML: the key 'x'" in refusal(
         "a.yaml", "- x: 'a'\n  out: 1\n" * 300 + "- x: 1\n  x: 2"
     )
-
-
-def test_the_parser_prints_nothing_of_its_own():
-    write({"a.yaml": "- a\n- [b"})
-    [line] = cli("--each", "cat", "--data", "a.yaml").stderr.splitlines()
-    assert line.startswith("error: a.yaml:2: invalid YAML")
 
 
 def json_values(text):

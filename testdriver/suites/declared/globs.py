@@ -4,6 +4,9 @@ A link to a folder is followed, but a folder has only one name. If `name/empty` 
 called `229Q/...` on both ways to them, and so are the same files. That also ends any circle of links.
 """
 
+# The tests of os.path say no where those of Path raise, as for a name that is too long.
+# ruff: noqa: PTH110, PTH112, PTH113
+
 import fnmatch
 import glob
 import os
@@ -29,6 +32,8 @@ def split_glob(pattern: str) -> tuple[str, list[str]]:
     *folders, last = Path(pattern).parts or [""]
     fixed = list(takewhile(lambda part: not is_glob(part), folders))
     parts = [*folders[len(fixed) :], *(["**", "*"] if last == "**" else [last])]
+    # A second `**` adds no file, and would walk every folder again for each folder above it.
+    parts = [part for at, part in enumerate(parts) if parts[at : at + 2] != ["**", "**"]]
     return Path(*fixed).as_posix() if fixed else "", parts
 
 
@@ -52,7 +57,7 @@ def _is_near_miss(name: str, part: str, folder: Path) -> bool:
     if _matcher(part, in_any_case=True)(name):
         return True
     meant = spellings_of(name, posixpath.splitext(part)[1], "" if is_glob(part) else part)
-    return any(_matcher(part)(other) and not (folder / other).exists() for other in meant)
+    return any(_matcher(part)(other) and not os.path.exists(folder / other) for other in meant)
 
 
 class _FolderNames:
@@ -92,7 +97,7 @@ class Search:
     def required(self, pattern: str, key: str) -> Iterator[str]:
         """Like `matches`, for a glob under that key. Finding none is an error, since tests would be lost."""
         name = None
-        if os.path.isfile(self._root / pattern):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+        if os.path.isfile(self._root / pattern):
             yield (name := Path(pattern).as_posix())
         elif is_glob(pattern):
             for name in self.matches(pattern, keeps_near_misses=True):
@@ -109,7 +114,7 @@ class Search:
         names = _FolderNames(base, real_base)
         followed = set()
         # Each folder's name, its real path, and the position of the part that its entries must match.
-        waiting = [(base, real_base, 0)] if os.path.isdir(real_base) else []  # noqa: PTH112
+        waiting = [(base, real_base, 0)] if os.path.isdir(real_base) else []
         while waiting:
             folder, real, at = waiting.pop()
             if at == len(parts) - 1:
@@ -145,9 +150,9 @@ class Search:
         for entry in self._entries(folder, part):
             if entry.is_file(follow_symlinks=False) or self.is_excluded(name := posixpath.join(folder, entry.name)):
                 continue
-            if _matcher(part)(entry.name) and os.path.isdir(entry):  # noqa: PTH112
+            if _matcher(part)(entry.name) and os.path.isdir(entry):
                 found.append(entry)
-            elif misses_for and _matcher(part, in_any_case=True)(entry.name) and not os.path.isfile(entry):  # noqa: PTH113
+            elif misses_for and _matcher(part, in_any_case=True)(entry.name) and not os.path.isfile(entry):
                 self.near_misses[name] = misses_for
         return sorted(found, key=lambda entry: entry.name)
 
@@ -158,13 +163,13 @@ class Search:
             if not (is_match or (misses_for and _is_near_miss(entry.name, part, path))):
                 continue
             name = posixpath.join(folder, entry.name)
-            if not entry.is_file(follow_symlinks=False) and os.path.isdir(entry):  # noqa: PTH112
+            if not entry.is_file(follow_symlinks=False) and os.path.isdir(entry):
                 continue
             if self._excluding and self.is_excluded(name):
                 self.excluded.add(name)
             elif not is_match:
                 self.near_misses[name] = misses_for
-            elif entry.is_file(follow_symlinks=False) or os.path.isfile(entry):  # noqa: PTH113
+            elif entry.is_file(follow_symlinks=False) or os.path.isfile(entry):
                 yield name
             else:
                 raise DataError(self._root / name, "it is no ordinary file, or a link that leads nowhere")
@@ -175,6 +180,6 @@ class Search:
         remarks.doubt(self._root / name, cause, f"If it is no part of the suite, set {line}.")
 
     def doubt_near_miss(self, name: str, remarks: Remarks) -> None:
-        is_there = os.path.exists(self._root / name)  # noqa: PTH110
+        is_there = os.path.exists(self._root / name)
         cause = "it is not read, though its name nearly matches" if is_there else "this link leads nowhere, and is in"
         self.doubt(name, f"{cause} {self.near_misses[name]}", remarks)

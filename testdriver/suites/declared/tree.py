@@ -1,5 +1,8 @@
 """A suite that is a tree of files: each input is one file, and its expectation lies beside it."""
 
+# The tests of os.path say no where those of Path raise, as for a name that is too long.
+# ruff: noqa: PTH112, PTH113
+
 import glob
 import os
 import posixpath
@@ -42,7 +45,7 @@ def _rejection_file(name: str, case: CaseTable) -> str | None:
 
 def _expectation_file(root: Path, name: str, case: CaseTable) -> str:
     """The file that says what an input must give. Empty if there is to be none."""
-    if (marker := _rejection_file(name, case)) and (root / marker).is_file():
+    if (marker := _rejection_file(name, case)) and os.path.isfile(root / marker):
         return marker
     return _beside(name, case.expect) if case.expect else ""
 
@@ -50,7 +53,7 @@ def _expectation_file(root: Path, name: str, case: CaseTable) -> str:
 def _listed(root: Path, only: str) -> Iterator[str]:
     for number, line in enumerate(read_text(root / only).split("\n"), 1):
         if (name := line.strip()) and not name.startswith("#"):
-            if not os.path.isfile(root / name):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+            if not os.path.isfile(root / name):
                 raise DataError(root / only, f"it lists {name}, and {root} has no such file", number)
             yield posixpath.normpath(name)
 
@@ -73,7 +76,7 @@ class Tree:
     def __init__(self, root: Path, table: SuiteTable) -> None:
         from testdriver.suites.declared.tree_index import TreeIndex
 
-        if not root.is_dir():
+        if not os.path.isdir(root):
             raise DataError(root, "`root` names no such folder")
         self._root, self._cases, self._only = root, table.cases, table.only
         self._search = Search(root, table)
