@@ -183,6 +183,22 @@ def test_recorded_suites_ddt_output_and_bench(project):
     assert_clean()
 
 
+def test_findings_that_are_kept():
+    write_suite("numbers.jsonl", [{"label": str(n), "input": n, "verify": "fine"} for n in range(1, 4)])
+    Path("odd.sh").write_text('case $(cat) in [123]) printf fine;; *) printf %s "$CANARY_TOKEN";; esac')
+    executors = ["--each", "sh odd.sh", "printf fine", "--reference", "sh odd.sh"]
+    done = cli("explore", *executors, "--data", "numbers.jsonl", "--count", "20", "--keep", "kept.jsonl")
+    assert "had no answer to expect" in done.stderr
+    assert_clean()
+
+
+def test_the_address_behind_a_proxy():
+    address = f"ws://me:password-{MARK}@127.0.0.1:9/?token=query-{MARK}"
+    cli("proxy", "--to", address, "--port", "0", "--client", "false", "--out", "run", *REPORTS)
+    assert "token=«$TOKEN»" in Path("run/run.jsonl").read_text("utf-8")
+    assert_clean()
+
+
 def test_a_worker_of_a_cluster():
     table = "each = 'printenv CANARY_B'\nsetup = 'export CANARY_B=$(cat kept-secret)-$$'"
     Path("testdriver.toml").write_text(f'data = "demo.jsonl"\n[executors.mine]\n{table}\n')
