@@ -51,9 +51,8 @@ class FrameworkOptions(Struct, frozen=True):
 
             network = proxy_network(self.to, ImpairmentOptions(), project) if self.to else network_of(project)
             # Beside links that carry messages, a TCP link follows their modes.
-            faults = weigh_faults(
-                self.faults, modes_of([link for link in network.links if not link.is_stream] or network.links)
-            )
+            leading = [link for link in network.links if not link.is_stream] or network.links
+            faults = weigh_faults(self.faults, modes_of(leading))
             if self.to or faults.attachment:
                 limit = DEFAULT_CLIENT_SECONDS if self.timeout is None else self.timeout
                 led = ThroughLinks(tests, network, limit, must_be_used=bool(self.to))

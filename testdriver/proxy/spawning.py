@@ -148,9 +148,8 @@ class FaultyPrograms:
 
     async def _wait_for_faults(self, name: str, service: Service, front: _Front) -> None:
         # An open `port` that is not ours is the program's own, so there is nothing to wait for.
-        deadline = time.monotonic() + (
-            0 if self._network.programs.port(name) and not front.has_moved else _GRACE_SECONDS
-        )
+        has_kept_its_port = self._network.programs.port(name) and not front.has_moved
+        deadline = time.monotonic() + (0 if has_kept_its_port else _GRACE_SECONDS)
         while not front.is_in_place and service.status is None and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
         if not front.is_in_place:
