@@ -165,9 +165,9 @@ PROJECTS = {
     ),
     "only rejections": Project(
         {
-            CONFIG: f'data = "words.jsonl"\n\n{EACH}',
+            CONFIG: f'data = "words.jsonl"\n\n{EACH}valid_input = {{ text = "ab" }}\n',
             "words.jsonl": '{"suite": {"compare": "rejected"}}\n{"label": "a", "text": "e5"}\n'
-            '{"label": "b", "text": "ab", "verify": "AB", "compare": "exact"}\n',
+            '{"label": "b", "text": "f6"}\n',
         },
         [("words.jsonl", WRONGLY_ACCEPTED)],
     ),
