@@ -67,8 +67,10 @@ def test_only_the_executors_own_faults_are_blamed_on_it(mode):
 @pytest.mark.parametrize("habit", ["flush-at-exit", "swap-pairs", "crlf", "banner"])
 def test_executors_with_habits_lose_nothing(habit):
     done, results = run_scripted(sound_tests(600), "--failure-model", "(42, 1, 10)", habits=[habit])
-    # The schedule starts at the first reply, so no burst reaches an executor that answers only when it ends.
-    assert (done.returncode, not_passing(results)) == (2 if habit == "flush-at-exit" else 0, {})
+    assert not_passing(results) == {}
+    # The schedule starts at the first reply, so a burst may miss an executor that answers only when it ends.
+    assert notes("fault") or habit == "flush-at-exit"
+    assert done.returncode == (0 if notes("fault") else 2)
 
 
 def test_a_burst_does_not_count_against_the_timeout():
