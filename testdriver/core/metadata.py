@@ -44,9 +44,8 @@ class RunSettings(_Metadata, frozen=True, kw_only=True):
 
     `arguments` are the words after the command, for lines that repeat it. `options` are the same as values, from
     which `--resume` goes on. `timeout` is the limit that was in effect for an executor without one of its own.
-    `sources` has a digest of each file of the executors' code. Where a field from `timeout` on is None, the record
-    does not say. `os` is the operating system. Two runs with the same `scope` were asked for all the suites of the
-    same places; see `project/scope.py`.
+    Where a field from `timeout` on is None, the record does not say. `os` is the operating system. Two runs with the
+    same `scope` were asked for all the suites of the same places; see `project/scope.py`.
 
     `folder` is where the run was started, and `config` is the file that it read. `fingerprints` has one for each
     stand-in in `arguments` and `options`; see record/fingerprints.py.
@@ -62,7 +61,6 @@ class RunSettings(_Metadata, frozen=True, kw_only=True):
     verifier: str | None = None
     timeout: float | None = None
     verifier_digest: str | None = None
-    sources: dict[str, str] = {}
     retries: int | None = None
     faults: str | None = None
     properties_digest: str | None = None
@@ -112,12 +110,14 @@ class SectionInfo(_Metadata, frozen=True, kw_only=True):
     `executor` is what `Executor.as_json` gave, from which it can be started again, and `command` says what it runs, for
     people. `version` is its reply to #VERSION, and `not_run` the reason for the tests without a result.
     In a record, `executor` has stand-ins for its variables and its set-up command, and `fingerprints` has one for each.
+    `sources` has one or more digests, with spaces between them, for each file of its code; see `driver/sources.py`.
     """
 
     identity: Identity | None = None
     command: str = ""
     executor: dict[str, Any] = {}
     fingerprints: dict[str, str] = {}
+    sources: dict[str, str] = {}
     raw_utf8: bool = False
     version: dict[Any, Any] = {}
     seconds: float | None = None

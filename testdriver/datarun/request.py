@@ -16,7 +16,7 @@ from testdriver.core.tables import INTERNAL, Count, Positive
 from testdriver.datarun.plan import ExactSelection
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.settings import DriverSettings
-from testdriver.driver.sources import source_digests, verifier_digest
+from testdriver.driver.sources import verifier_digest
 from testdriver.reports.progress import Tally
 from testdriver.suites.suite import Data
 
@@ -125,12 +125,10 @@ class DataRequest:
 
     def in_effect(self, settings: RunSettings) -> RunSettings:
         """`settings`, with what later commands need to know of this request."""
-        digests = [source_digests(executor) for stage in self.stages for executor in stage.executors]
         return settings.changed(
             verify=self.settings.verify,
             verifier=self.verifier,
             verifier_digest=verifier_digest(self.settings.verifier),
             timeout=self.settings.timeout,
-            sources={file: digest for each in digests for file, digest in each.items()},
             retries=self.retries,
         )

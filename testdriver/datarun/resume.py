@@ -11,6 +11,7 @@ from testdriver.datarun.stage import ResumedSection
 from testdriver.driver.executors.kinds import describe_executor
 from testdriver.driver.probe import Probe
 from testdriver.driver.settings import DriverSettings
+from testdriver.driver.sources import source_digests
 from testdriver.record.layout import CODES
 from testdriver.record.masking import hide_section, section_with_paths
 from testdriver.record.reader import Record, Section
@@ -48,7 +49,10 @@ def sections_to_resume(record: Record, plan: Sequence[Assignment], probes: Mappi
 
 
 def check_executors(record: Record, plan: Sequence[Assignment], settings: DriverSettings) -> list[str]:
-    """Raises UserError unless the executors of a matching `plan` are those of the record. Returns warnings."""
+    """Raises UserError unless the executors of a matching `plan` are those of the record. Returns warnings.
+
+    Their set-up commands must have run.
+    """
     earlier = record.settings
     now = RunSettings(folder=earlier.folder, timeout=settings.timeout)
     infos = {section.executor: section.info for section in record.sections if section.is_data}
@@ -60,6 +64,8 @@ def check_executors(record: Record, plan: Sequence[Assignment], settings: Driver
         after = after.changed(raw_utf8=before.raw_utf8 if earlier.options is None else settings.raw_utf8)
         both = joining.executor_settings(before, earlier), joining.executor_settings(after, now)
         changes = joining.executor_differences(name, *both)
+        changed_code = joining.changed_sources(before.sources, source_digests(executor))
+        changes += [f"the content of {file}" for file in changed_code]
         if changes:
             raise UserError(f"cannot resume {record.folder}: a change in {'; '.join(changes)}", START_AFRESH)
         warnings.append(

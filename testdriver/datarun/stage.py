@@ -26,6 +26,7 @@ from testdriver.driver.jobs.task import ExecutorState, RunContext, Task
 from testdriver.driver.probe import Probe, is_unconfirmed
 from testdriver.driver.replies.batch import label_of
 from testdriver.driver.settings import DriverSettings
+from testdriver.driver.sources import source_digests
 from testdriver.driver.verifier import verifier_of
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter, SectionWriter
@@ -69,11 +70,12 @@ def write_plan(
 
 
 def _admit(tasks: Sequence[Task], probe: Probe, record: RecordWriter, stop: Stop) -> None:
-    """Records what an executor said to #VERSION, and lets its tasks begin."""
+    """Records what an executor said to #VERSION and what its code is, and lets its tasks begin."""
     state, executor = tasks[0].state, tasks[0].state.executor
-    if probe.version:
+    sources = {} if stop.requested or probe.problem else source_digests(executor)
+    if probe.version or sources:
         for task in tasks:
-            task.sink.describe(SectionInfo(version=probe.version))
+            task.sink.describe(SectionInfo(version=probe.version, sources=sources))
     state.was_asked(probe)
     if state.cannot_start:
         record.note("error", executor=executor.name, message=f"{executor.name} cannot start: {state.cannot_start}")

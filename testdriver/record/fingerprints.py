@@ -5,7 +5,7 @@ A plain digest would not do, since anyone could try all four-digit PINs against 
 1. The id of a random key, which lies in the user's cache and never in a record.
 2. A digest under that key. It is exact, and of no use to anyone who lacks the key.
 3. Sixteen bits of a digest without a key, by which shards from two machines are compared. That is too little to find a
-   long value by. A short value that may be a secret does not get this part.
+   long value by. A short value with a secret's name does not get this part.
 """
 
 import os
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.mask import STAND_IN, Mask, plain_stand_in, variable_of, with_texts
-from testdriver.core.secrets import is_harmless, secrets_in_command
+from testdriver.core.secrets import is_secret_name, secrets_in_command
 from testdriver.files.locations import cache_folder
 from testdriver.files.locking import editing
 
@@ -46,7 +46,7 @@ def _keyless(name: str, value: str) -> str:
     for found in secrets_in_command(value):
         if len(found.value) < _SHORTEST_UNGUESSABLE:
             value = value.replace(found.value, "")
-    is_safe = not name or is_harmless(name, value) or len(value) >= _SHORTEST_UNGUESSABLE
+    is_safe = not is_secret_name(name) or len(value) >= _SHORTEST_UNGUESSABLE
     return _digest(value, 2) if is_safe else ""
 
 

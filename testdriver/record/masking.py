@@ -4,7 +4,6 @@ The writer calls this for each new line, and the reader for each line of a recor
 unmasked. What the journal itself is made of, such as kinds, outcomes, types and positions, is never touched.
 """
 
-import posixpath
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -15,12 +14,11 @@ from testdriver.core.exactjson import dumps, dumps_as_written, loads_as_written,
 from testdriver.core.mask import Mask, with_texts
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
 from testdriver.core.secrets import is_secret_name
-from testdriver.files.locations import relative
 from testdriver.record.fingerprints import with_fingerprints
 from testdriver.record.folders import find_folders, folder_digests, folders_of_run, path_of_run
 
 # These are read again to find files. They hold no stand-ins but those of folders, and the reader puts those back.
-_PATHS_IN_SETTINGS = ("folder", "config", "verifier", "sources")
+_PATHS_IN_SETTINGS = ("folder", "config", "verifier")
 _PATHS_IN_SUITES = ("files", "root", "declaration")
 _PATHS_IN_EXECUTORS = ("folder", "data")
 _TOLD_OF_SUITES = ("warning", "doubts", "source")
@@ -96,13 +94,6 @@ def hide_settings(settings: Mapping[str, Any], mask: Mask) -> dict[str, Any]:
     if settings.get("arguments"):
         hidden["arguments"] = add_arguments(settings["arguments"], mask)
     hidden |= {name: with_texts(hidden[name], mask.hide_text) for name in ("options", "arguments") if name in hidden}
-    if "sources" in settings:
-        # A path that leads out of the run's folder and into the project's would spell the latter out.
-        begun = path_of_run(settings.get("folder", "."))
-        hidden["sources"] = {
-            posixpath.normpath((begun / file).as_posix()) if file.startswith("..") else file: digest
-            for file, digest in settings["sources"].items()
-        }
     hidden |= {name: mask.hide_folders(hidden[name]) for name in _PATHS_IN_SETTINGS if name in hidden}
     return with_fingerprints(hidden, mask) | {"folders": folder_digests(mask.folders)}
 
@@ -136,7 +127,7 @@ def hide_section(about: Mapping[str, Any], mask: Mask, start: str) -> dict[str, 
         hidden["executor"] = _hide_executor(about["executor"], mask, start)
     if "command" in about:
         hidden["command"] = mask.hide_command(about["command"])
-    for name in hidden.keys() - {"executor", "command", "identity", "adapter", "fingerprints"}:
+    for name in hidden.keys() - {"executor", "command", "identity", "adapter", "fingerprints", "sources"}:
         hidden[name] = mask.hide(hidden[name])
     return with_fingerprints(hidden, mask) if "executor" in about else hidden
 
@@ -224,9 +215,7 @@ def _with_paths(fields: Mapping[str, Any], names: Sequence[str], mask: Mask) -> 
 def settings_with_paths(stored: Mapping[str, Any], mask: Mask) -> RunSettings:
     fields = _with_paths(stored, _PATHS_IN_SETTINGS, mask)
     fields.pop("folders", None)
-    settings = RunSettings.from_json(fields)
-    sources = {relative(Path(settings.folder, file), settings.folder): own for file, own in settings.sources.items()}
-    return settings.changed(sources=sources)
+    return RunSettings.from_json(fields)
 
 
 def suite_with_paths(about: Mapping[str, Any], mask: Mask) -> SuiteInfo:

@@ -7,13 +7,14 @@ mask that learns them from the journal itself.
 
 import shlex
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from testdriver.core.commands import join_words
 from testdriver.core.doubts import Doubt
 from testdriver.core.exactjson import loads
 from testdriver.core.mask import Mask
+from testdriver.core.metadata import RunSettings
 from testdriver.record.masking import add_table
 
 _COMMON_KEYS = ("identity", "required_version", "data", "folder", "environment", "setup", "timeout", "without")
@@ -39,7 +40,7 @@ def _executor(name: str, old: dict[str, Any]) -> dict[str, Any]:
     return {**_kind_of(old), "name": name, **{key: old[key] for key in _COMMON_KEYS if old.get(key) is not None}}
 
 
-def _section(line: dict[str, Any]) -> None:
+def _section(line: dict[str, Any], sources: dict[str, str]) -> None:
     about = line["about"]
     if about.get("command") or about.get("bundled"):
         kept = {
@@ -48,23 +49,33 @@ def _section(line: dict[str, Any]) -> None:
             if key in about
         }
         line["about"] = kept | {"executor": _executor(line["executor"], about)}
+        # No digest was taken for an executor with a set-up command.
+        if not about.get("setup"):
+            line["about"]["sources"] = sources
 
 
 def _run(settings: dict[str, Any]) -> None:
     """Names the config, and takes out the flags that testdriver once passed to itself when it repeated a command."""
     if config := (settings.get("options") or {}).get("output", {}).get("config"):
         settings.setdefault("config", config)
+    by_name: dict[str, list[str]] = {}
+    for path, digest in settings.get("sources", {}).items():
+        by_name.setdefault(PureWindowsPath(path).name, []).append(digest)
+    settings["sources"] = {name: " ".join(digests) for name, digests in by_name.items()}
     if settings.get("arguments"):
         own = ("--trial", "--watch-round", "--failed-first")
         settings["arguments"] = [word for word in settings["arguments"] if word.partition("=")[0] not in own]
 
 
-def from_format_1(line: dict[str, Any]) -> dict[str, Any]:
-    """A record that was resumed later has lines of both forms, so a line that is new already stays as it is."""
+def from_format_1(line: dict[str, Any], settings: RunSettings) -> dict[str, Any]:
+    """A record that was resumed later has lines of both forms, so a line that is new already stays as it is.
+
+    `settings` are those of the first line. They had the digests of all executors' code, which each section now gets.
+    """
     if line["kind"] == "run":
         _run(line["settings"])
     if line["kind"] == "section" and "executor" not in line["about"]:
-        _section(line)
+        _section(line, settings.other.get("sources", {}))
     if line.get("proves_nothing"):
         doubt = Doubt("the injected faults", line["message"], unless_failed=True)
         return {"kind": "note", **doubt.as_note()}
@@ -81,4 +92,4 @@ def add_executors_of_format_1(journal: Path, mask: Mask) -> None:
             if b'"section"' in line[:20]:
                 # A damaged line is reported when the reader gets to it.
                 with suppress(ValueError, LookupError, TypeError, AttributeError):
-                    add_table(from_format_1(loads(line))["about"].get("executor"), mask)
+                    add_table(from_format_1(loads(line), RunSettings())["about"].get("executor"), mask)

@@ -285,7 +285,7 @@ class Record:
         return self.sections[section].suite.test_at(index)
 
     def _migrated(self, line: dict[str, Any]) -> dict[str, Any]:
-        line = from_format_1(line)
+        line = from_format_1(line, self.settings)
         if line["kind"] == "run":
             self.mask = self.mask if self.mask.folders else mask_of(RunSettings.from_json(line["settings"]))
             add_executors_of_format_1(self.folder / JOURNAL, self.mask)

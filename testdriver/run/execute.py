@@ -19,7 +19,7 @@ from testdriver.record.writer import RecordWriter
 from testdriver.reports.finished import FinishedRun
 from testdriver.run.attachment import attached
 from testdriver.run.internal_errors import aborting_on_bugs
-from testdriver.run.joining import START_AFRESH, changed_sources, run_differences
+from testdriver.run.joining import START_AFRESH, run_differences
 from testdriver.run.producer import Producer, Run
 from testdriver.run.request import Output, RunRequest
 from testdriver.transport.signals import Stop, stop_on_signals
@@ -93,9 +93,7 @@ def execute_as_library(request: RunRequest) -> RunResult:
 
 
 def _check_same_settings(earlier: Record, settings: RunSettings) -> None:
-    changes = run_differences(earlier.settings, settings)
-    changes += [f"the content of {file}" for file in changed_sources(earlier.settings, settings)]
-    if changes:
+    if changes := run_differences(earlier.settings, settings):
         raise UserError(f"cannot resume {earlier.folder}: a change in {'; '.join(changes)}", START_AFRESH)
 
 

@@ -103,15 +103,15 @@ def executor_differences(name: str, one: Mapping[str, _Masked], other: Mapping[s
 
 
 def uncompared_warning(name: str, one: Mapping[str, _Masked], other: Mapping[str, _Masked]) -> str | None:
-    """Each result is still true of the value with which it was made, as with an inherited variable."""
+    """Only a variable with a secret's name can be left uncompared. It lets a program in, and is no setting of it."""
     if settings := _values_compared(one, other, None):
         return f"{name}'s {' and '.join(settings)}: a short secret from another machine cannot be compared"
     return None
 
 
-def changed_sources(one: RunSettings, other: RunSettings) -> list[str]:
-    """The files of the executors' code whose content differs."""
-    return [file for file, digest in one.sources.items() if other.sources.get(file, digest) != digest]
+def changed_sources(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
+    """Return the files of an executor's code that have no digest in common."""
+    return [file for file in one if file in other and set(one[file].split()).isdisjoint(other[file].split())]
 
 
 def timeout_of(info: SectionInfo, run: RunSettings) -> float | None:

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from testdriver.core.block import BLOCK_TESTS, Block
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.core.metadata import SectionInfo, ShardInfo
 from testdriver.core.results import Outcome, Verdict
@@ -52,6 +53,23 @@ def _shard_info(section: Section) -> ShardInfo:
     return section.suite.info.shard
 
 
+def _is_script(file: str) -> bool:
+    return file.partition(" #")[0].endswith(SCRIPT_SUFFIXES)
+
+
+def _other_builds(one: Record, other: Record) -> Iterator[Doubt]:
+    """Two machines may build different bytes from one source, or one may have a stale build. The bytes cannot tell.
+
+    Shards from different systems are meant to run different builds.
+    """
+    remedy = "Build it once, and give every shard that file."
+    if None in (systems := {one.settings.os, other.settings.os}) or len(systems) == 1:
+        for left, right in zip(_sharded(one), _sharded(other), strict=True):
+            for file in joining.changed_sources(left.info.sources, right.info.sources):
+                cause = "the shards ran different builds of it, so neither has run all the tests"
+                yield Doubt(file, cause, remedy, left.executor)
+
+
 def _check_settings(one: Record, other: Record) -> list[str]:
     """Raises UserError unless two shards with the same sections were run alike. Returns warnings."""
     refusal = f"{one.folder} and {other.folder} are not shards of one run"
@@ -59,15 +77,11 @@ def _check_settings(one: Record, other: Record) -> list[str]:
         raise UserError(f"{refusal}: the ways of verifying differ in {'; '.join(changes)}")
     changes = joining.run_differences(one.settings, other.settings)
     warnings = []
-    for file in joining.changed_sources(one.settings, other.settings):
-        if file.endswith(SCRIPT_SUFFIXES):
-            changes.append(f"the content of {file}")
-        else:
-            # Two machines may build different bytes from the same source.
-            warnings.append(f"the shards ran different builds of {file}")
     for left, right in zip(_sharded(one), _sharded(other), strict=True):
         both = joining.executor_settings(left.info, one.settings), joining.executor_settings(right.info, other.settings)
         changes += joining.executor_differences(left.executor, *both)
+        changed_code = joining.changed_sources(left.info.sources, right.info.sources)
+        changes += [f"the content of {file}" for file in changed_code if _is_script(file)]
         timeouts = joining.timeout_of(left.info, one.settings), joining.timeout_of(right.info, other.settings)
         remarks = joining.timeout_warning(left.executor, *timeouts), joining.uncompared_warning(left.executor, *both)
         warnings += filter(None, remarks)
@@ -167,7 +181,9 @@ class Merge(Producer):
             raise UserError(f"--out {out} would overwrite one of the shards")
         self._records = sorted(map(Record, folders), key=_shard)
         _check(self._records)
-        self._warnings = [warning for pair in pairwise(self._records) for warning in _check_settings(*pair)]
+        pairs = list(pairwise(self._records))
+        self._warnings = [warning for pair in pairs for warning in _check_settings(*pair)]
+        self._doubts = [doubt for pair in pairs for doubt in _other_builds(*pair)]
         self.settings = self._records[0].settings.changed(arguments=None, options=None, fingerprints={}, shard=None)
         if any(record.settings.os != self.settings.os for record in self._records):
             # A known issue for one system must not excuse what failed on another.
@@ -177,6 +193,8 @@ class Merge(Producer):
         writer = run.record
         for warning in dict.fromkeys(self._warnings):
             writer.note("warning", message=warning)
+        for doubt in dict.fromkeys(self._doubts):
+            writer.doubt(doubt)
         suites: dict[int, int] = {}
         for parts in zip(*map(_sharded, self._records), strict=True):
             _merge_sections(parts, suites, writer)

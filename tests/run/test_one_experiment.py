@@ -1,5 +1,8 @@
 """A record holds the results of one run, made with one set of settings."""
 
+import os
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -121,3 +124,56 @@ def test_shards_from_checkouts_in_other_places_merge(project):
         cli("--custom-verifier", "judge.py:judge", "--shard", f"{number}/2", "--out", "s", cwd=f"m{number}")
     assert cli("merge", "m1/s", "m2/s", "--out", "all").returncode == 1
     assert len(outcomes_of("all")) == 6
+
+
+def built_by_setup(product, script):
+    """A project whose set-up makes the program from `source`."""
+    write_suite("demo.jsonl", [{"label": f"t{n}", "input": n, "verify": "wrong"} for n in range(6)])
+    Path("source").write_text("#!/bin/sh\nprintf one\n")
+    Path("build.sh").write_text(script)
+    executor = f'each = "sh -c \'printf x\' {product}"\nsetup = "sh build.sh"\n'
+    Path("testdriver.toml").write_text(f'data = "demo.jsonl"\n[executors.mine]\n{executor}')
+    cli("--out", "run", "--max-fail", 1)
+    cli("--out", "s1", "--shard", "1/2", "--exit-zero")
+
+
+@pytest.mark.parametrize("product", ["made.sh", "made"])
+def test_what_a_set_up_builds_must_stay_the_same(product):
+    built_by_setup(product, f"cp source {product}; chmod +x {product}")
+    cli("--out", "same", "--shard", "2/2")
+    assert cli("merge", "s1", "same", "--exit-zero").returncode == 0
+    Path("source").write_text("#!/bin/sh\nprintf two\n")
+    # The old product is still in place, so only a digest from after the set-up shows the change.
+    resumed = cli("--resume", "run")
+    assert (resumed.returncode, f"the content of {product}" in resumed.stderr) == (2, True)
+    cli("--out", "other", "--shard", "2/2")
+    merged = cli("merge", "s1", "other", "--exit-zero")
+    assert (merged.returncode, product in merged.stdout + merged.stderr) == (2, True)
+
+
+def test_a_jar_that_is_only_packed_again_is_the_same_build():
+    built_by_setup("made.jar", f"{shlex.quote(sys.executable)} -m zipfile -c made.jar source")
+    before = Path("made.jar").read_bytes()
+    os.utime("source", (10**9, 10**9))
+    cli("--out", "same", "--shard", "2/2")
+    assert Path("made.jar").read_bytes() != before
+    assert cli("merge", "s1", "same", "--exit-zero").returncode == 0
+    Path("source").write_text("other")
+    cli("--out", "other", "--shard", "2/2")
+    assert cli("merge", "s1", "other", "--exit-zero").returncode == 2
+
+
+def test_a_short_setting_is_compared_between_machines(project, tmp_path):
+    for out, shard, mode in (("s1", "1/2", "Strict1"), ("same", "2/2", "Strict1"), ("other", "2/2", "Loose1")):
+        cli(
+            "--out",
+            out,
+            "--shard",
+            shard,
+            "--env",
+            f"WAY={mode}",
+            env={"TESTDRIVER_CACHE": str(tmp_path / f"{out}-cache")},
+        )
+    assert cli("merge", "s1", "same", "--exit-zero").returncode == 0
+    merged = cli("merge", "s1", "other", "--exit-zero")
+    assert (merged.returncode, "variable WAY" in merged.stderr) == (2, True)
