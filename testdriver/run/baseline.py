@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from testdriver.core.doubts import Doubt
-from testdriver.core.exactjson import readable_json
 from testdriver.core.results import BAD, UNVERIFIED, Outcome
 from testdriver.core.text import plural
 from testdriver.record.layout import OUTCOMES
@@ -14,7 +13,7 @@ from testdriver.run.joining import run_differences
 from testdriver.triage.bookkeeping import bookkeeping
 from testdriver.triage.changes.diff import Diff, SectionDiff, diff
 from testdriver.triage.changes.matching import match_tests
-from testdriver.triage.identity import declared_bookkeeping
+from testdriver.triage.identity import declared_bookkeeping, how_to_declare
 
 _SAMPLE = 2000
 _LOSSES = {
@@ -46,7 +45,7 @@ def warnings_about(old: Record, new: Record, found: Diff) -> Iterator[str]:
         if part.old and part.new and has_new_failures and (fields := _undeclared_bookkeeping(part.old, part.new)):
             yield (
                 f"tests of {part.new.type} count as new, and differ from earlier ones only in {', '.join(fields)}. "
-                f'If no answer depends on that, add "bookkeeping": {readable_json(fields)} to the header of the suite'
+                + how_to_declare(part.new.suite, fields)
             )
 
 

@@ -1,16 +1,11 @@
 """Decides which of a run's failures are expected, and stores that in its record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
-from testdriver.core.exactjson import readable_json
 from testdriver.record.reader import Record
-
-if TYPE_CHECKING:
-    from testdriver.triage.known.review import Review
 
 
 class Expectations:
@@ -53,6 +48,7 @@ class Expectations:
     def _apply_issues(self, record: Record, report: dict[str, Any]) -> None:
         if not self._issues:
             return
+        from testdriver.run.lost_passes import notes_on_ignored_fields
         from testdriver.triage.known.review import describe_stale, review
 
         found = review(record, self._issues)
@@ -65,7 +61,10 @@ class Expectations:
         report["stale"] = describe_stale(found.stale)
         topic = "failure" if self._fail_on_stale else "warning"
         report["notes"] += [{"topic": topic, "message": stale["message"]} for stale in report["stale"]]
-        report["notes"] += [doubt.as_note() for doubt in self._doubts_about_ignored_fields(record, found)]
+        for section in record.sections:
+            excusing = dict.fromkeys(found.excused[section.id].values())
+            ignored = {issue.place: issue.entry.ignore for issue in excusing}
+            report["notes"] += notes_on_ignored_fields(section, ignored, self._passed)
 
     def _apply_passed(self, record: Record, report: dict[str, Any]) -> None:
         if not self._passed or not record.settings.verify or record.producer == "explore":
@@ -76,19 +75,3 @@ class Expectations:
         if self._fail_on_stale:
             report.setdefault("idle", []).extend(table.place for table in unused)
         report["notes"] += notes_on_passes(record, self._passed, unused)
-
-    def _doubts_about_ignored_fields(self, record: Record, found: "Review") -> Iterator[Doubt]:
-        """Fingerprints that leave out a field which the suite does not declare are safe only on the same data."""
-        from testdriver.triage.identity import declared_bookkeeping
-
-        for section in record.sections:
-            digest = section.suite.info.digest
-            if any(table.is_about(section) and table.data not in ("", digest) for table in self._passed):
-                for issue in dict.fromkeys(found.excused[section.id].values()):
-                    if fields := sorted(set(issue.entry.ignore).difference(declared_bookkeeping(section.suite))):
-                        cause = f"the data has changed, and this entry excuses tests whatever their {', '.join(fields)}"
-                        remedy = (
-                            f'If no answer depends on that, add "bookkeeping": {readable_json(fields)} to the '
-                            "suite's header. Otherwise check its failures, and run `testdriver accept`."
-                        )
-                        yield Doubt(issue.place, cause, remedy, section.executor)

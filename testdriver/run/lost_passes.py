@@ -1,13 +1,14 @@
-"""Holds a run against the `[[passed]]` tables of its known issues, and words what it has lost."""
+"""Holds a run against the `[[passed]]` tables of its known issues, and words what it has lost or cannot show."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from testdriver.core.doubts import Doubt
 from testdriver.core.text import plural, show_value
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
+from testdriver.triage.identity import declared_bookkeeping, how_to_declare
 from testdriver.triage.known.issues import executor_names, storable
 from testdriver.triage.known.passed import Loss, Passed, is_whole, loss_of
 
@@ -48,6 +49,25 @@ def _doubt_about_newcomer(record: Record, section: Section, unused: Sequence[Pas
     return None
 
 
+def notes_on_ignored_fields(
+    section: Section, ignored: Mapping[str, Collection[str]], tables: Sequence[Passed]
+) -> Iterator[dict[str, Any]]:
+    """Doubt the fingerprints that leave out a field which the suite does not declare as bookkeeping.
+
+    `ignored` has the fields of each entry, by its place. They are safe only on the very data that was accepted, and
+    only a `[[passed]]` table can show that.
+    """
+    digests = {table.data for table in tables if table.is_about(section)}
+    if digests == {section.suite.info.digest}:
+        return
+    state = "has changed" if any(digests) else "may have changed"
+    for place, names in ignored.items():
+        if names and (fields := sorted(set(names).difference(declared_bookkeeping(section.suite)))):
+            cause = f"the data {state}, and this entry holds for tests whatever their {', '.join(fields)}"
+            remedy = f"{how_to_declare(section.suite, fields)}. Otherwise check the run, and run `testdriver accept`."
+            yield Doubt(place, cause, remedy, section.executor).as_note()
+
+
 def notes_on_passes(record: Record, tables: Sequence[Passed], unused: Sequence[Passed]) -> Iterator[dict[str, Any]]:
     """The `unused` ones of the tables are about no section of the run."""
     for table in unused:
@@ -58,5 +78,6 @@ def notes_on_passes(record: Record, tables: Sequence[Passed], unused: Sequence[P
         for table in own:
             if (loss := loss_of(table, section, section.known, is_whole(record, section))).total:
                 yield _failure(table, section.executor, loss.total, _described(section, loss))
+        yield from notes_on_ignored_fields(section, {table.place: table.ignore for table in own}, own)
         if not own and not section.suite.info.property and (doubt := _doubt_about_newcomer(record, section, unused)):
             yield doubt.as_note()

@@ -20,7 +20,7 @@ import zstandard
 from testdriver.core.block import Block
 from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.errors import UserError
-from testdriver.core.exactjson import canonical, loads
+from testdriver.core.exactjson import canonical, loads, readable_json
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Outcome
 from testdriver.record.layout import CODES
@@ -74,6 +74,14 @@ def declared_bookkeeping(suite: Tests) -> tuple[str, ...]:
     first = next(_decoded(suite, b"\1", Block.requests), {})
     of_ddt = [name for name in _DDT_BOOKKEEPING if name in first] if "hexhash" in first else []
     return tuple(sorted({*suite.info.bookkeeping, *of_ddt}))
+
+
+def how_to_declare(suite: Tests, fields: Sequence[str]) -> str:
+    """Tell the user how to make these fields bookkeeping."""
+    if suite.info.declaration:
+        return f"If no answer depends on that, take {', '.join(fields)} out of the suite's `input`"
+    header = readable_json({"suite": {"bookkeeping": list(fields)}})
+    return f"If no answer depends on that, declare it in the suite's first line: {header}"
 
 
 def identities(suite: Tests, ignore: Collection[str], mask: Mask = None) -> Iterator[bytes]:

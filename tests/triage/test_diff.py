@@ -38,7 +38,9 @@ def changes(old, new):
 )
 def test_kinds_of_change_and_the_gate_agree(before, after, kind, regression):
     found = changes([row("a", *before), row("b")], [row("a", *after), row("b")])
-    assert found == ([(kind, "implementation", regression)] if kind else [])
+    # An executor cannot skip a test; only its suite can.
+    cause = "data" if after == ("skipped",) else "implementation"
+    assert found == ([(kind, cause, regression)] if kind else [])
     assert status_of(record_of([row("a", *after), row("b")]), baseline=OLD) == regression
 
 

@@ -1,6 +1,7 @@
 """The gates, with real programs and files: nothing that got worse is green."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -17,6 +18,8 @@ def project(limit, data='data = "tests"\n'):
     """A function that wrongly refuses each amount from the limit on."""
     Path("tests").mkdir(exist_ok=True)
     Path("lib.py").write_text(f"def check(amount):\n    return int(amount) < {limit}\n")
+    # Python misses an edit that keeps the size of a file and the second of its time.
+    shutil.rmtree("__pycache__", ignore_errors=True)
     Path("testdriver.toml").write_text(data + CONFIG)
 
 
@@ -44,6 +47,25 @@ def test_amounts_that_look_like_line_numbers_are_inputs():
     assert status("--baseline", "old") == 0
 
 
+@pytest.mark.parametrize(("limit", "passed"), [(30, "--no-passed"), (30, "--passed"), (99, "--passed")])
+def test_an_ignored_field_that_is_not_declared_holds_only_for_the_accepted_data(limit, passed):
+    def write(amounts, header=()):
+        tests = [{"label": n, "name": n, "amount": a, "verify": True} for n, a in zip("abcd", amounts, strict=True)]
+        write_suite("tests/pay.jsonl", [*header, *tests])
+
+    project(limit)
+    write([10, 20, 30, 40], [{"suite": {"bookkeeping": ["amount"]}}])
+    status("--out", "old")
+    assert status("accept", "old", passed, *KNOWN) == status(*KNOWN) == 0
+    # The last two still fail, or all still pass, but they are other tests.
+    project(9 if limit == 30 else limit)
+    write([1, 2, 10, 20])
+    done = cli(*KNOWN)
+    assert (done.returncode, '"bookkeeping": ["amount"]' in done.stdout + done.stderr) == (2, True)
+    assert status("accept", *KNOWN) == status(*KNOWN) == 0
+    assert "ignore" not in Path("known.toml").read_text()
+
+
 def test_a_bare_baseline_keeps_failing_until_the_regression_is_mended():
     project(30)
     write_amounts(10, 20, 30)
@@ -54,6 +76,33 @@ def test_a_bare_baseline_keeps_failing_until_the_regression_is_mended():
     assert status("--baseline") == 0
     project(30)
     assert status("--baseline") == 1
+
+
+@pytest.mark.parametrize("look", [["--rerun-failed"], ["--label", "0"], ["--type", "pay"]])
+def test_looking_into_a_regression_does_not_make_it_the_baseline(look):
+    project(30)
+    write_amounts(10, 20)
+    # An absolute path is stored with a stand-in for the project.
+    assert status("--out", "good") == 0
+    project(15)
+    assert status("--baseline", Path("good").absolute()) == 1
+    project(5)
+    assert [status(*look), status(*look), status("--baseline")] == [1, 1, 1]
+    project(15)
+    assert status("--baseline") == 1
+    project(30)
+    assert status("--baseline") == 0
+
+
+def test_a_test_that_the_suite_now_skips_is_a_change_of_the_data():
+    table = '[suites.pay]\nfiles = "pay.json"\ninput = "amount"\nexpect = "fine"\n'
+    project(30, table)
+    Path("pay.json").write_text(json.dumps([{"amount": amount, "fine": True} for amount in (10, 20)]))
+    assert status("--out", "old") == 0
+    project(30, table + 'skip_if = "amount is 20"\n')
+    assert status("--out", "new") == 0
+    totals = json.loads(cli("diff", "old", "new", "--json").stdout)
+    assert (totals["regressions"], totals["data_changed"], totals["implementation_changed"]) == (1, True, False)
 
 
 def test_rerun_failed_follows_a_failure_to_its_new_label_or_doubts():

@@ -1,8 +1,9 @@
 """Arguments and options that name a run, and default to the last one."""
 
 from collections.abc import Callable
+from itertools import chain, dropwhile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +11,10 @@ from testdriver.cli.options.basics import F
 from testdriver.core.errors import UserError
 from testdriver.files.stderr import say
 from testdriver.record.history import last_runs
+from testdriver.record.layout import KNOWN
+
+if TYPE_CHECKING:
+    from testdriver.record.reader import Record
 
 # No argument can hold a NUL, so this is never a folder's name.
 _LAST = "\0last"
@@ -29,22 +34,32 @@ def last_run() -> Path:
     return take_last_runs(1)[0]
 
 
+def _is_only_a_look(record: "Record") -> bool:
+    """Whether the run was of a selection, and had no baseline."""
+    return record.producer == "run" and not record.settings.scope and "baseline" not in record.known_report
+
+
 def last_baseline() -> Path:
-    """The last run, unless that failed against a baseline: then that baseline, or a regression would excuse itself."""
+    """Return the last run, unless a regression would excuse itself there.
+
+    After a run that failed against a baseline, that baseline is taken again. Runs of a few tests without a baseline,
+    such as `--rerun-failed`, are how the regression is looked into, so they do not take its place.
+    """
     from testdriver.record.reader import Record
     from testdriver.record.result import OK, RunResult
 
-    for folder in last_runs():
-        record = Record(folder)
-        # A run that was killed was never judged, and may hold a regression too.
-        if record.status == "cut_off":
-            continue
-        if (baseline := record.known_report.get("baseline")) and RunResult(record).exit_status() != OK:
-            say(f"Taking the baseline of the last run, which did not pass: {baseline['record']}")
-            return Path(baseline["record"])
-        say(f"Taking the last run: {folder}")
-        return folder
-    raise UserError("no run was made in this folder", "Name the folder of a run.")
+    runs = last_runs()
+    # A run that was killed was never judged, and may hold a regression too.
+    records = (record for record in map(Record, runs) if record.status != "cut_off")
+    if not (last := next(records, None)):
+        raise UserError("no run was made in this folder", "Name the folder of a run.")
+    if any((folder / KNOWN).exists() for folder in runs):
+        gate = next(dropwhile(_is_only_a_look, chain([last], records)), last)
+        if (baseline := gate.known_report.get("baseline")) and RunResult(gate).exit_status() != OK:
+            say(f"Taking the baseline of {gate.folder}, which did not pass: {baseline['record']}")
+            return Path(gate.mask.reveal_folders(baseline["record"]))
+    say(f"Taking the last run: {last.folder}")
+    return last.folder
 
 
 class _RunOrLast(click.Path):

@@ -247,7 +247,10 @@ def _add_changes(
             if after in FAILURES:
                 found.still_failing.append(index)
             continue
-        if other_input[index] or (other_expectation[index] and index in same):
+        # In a data suite, only the suite itself skips a test.
+        is_skip_edited = new.is_data and Outcome.SKIPPED in (before, after) and Outcome.NOT_RUN not in (before, after)
+        found.edited += is_skip_edited and not (other_input[index] or other_expectation[index])
+        if is_skip_edited or other_input[index] or (other_expectation[index] and index in same):
             cause = "data"
         else:
             cause = "both" if other_expectation[index] else "implementation"
