@@ -20,7 +20,6 @@ from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.settings import DriverSettings
 from testdriver.files.guard import Target, check_targets
-from testdriver.record.fingerprints import stand_ins_in
 from testdriver.record.reader import Section
 from testdriver.reports.progress import Progress
 from testdriver.run.execute import execute
@@ -92,14 +91,12 @@ def _confirmed_errors(executor: Executor, settings: DriverSettings, section: Sec
 def _collect(section: Section, path: Path, expected_errors: set[str]) -> RecordedSuite:
     recorded = RecordedSuite(section.type, path)
     for result in section.results():
-        secrets = [each for each in stand_ins_in(result.actual) if each in section.mask.values]
+        secrets = section.mask.secrets_in(result.actual)
         if secrets and result.outcome is Outcome.INCONCLUSIVE:
             result.reason = f"its answer holds {secrets[0]}, which may be a secret"
         if result.outcome is Outcome.INCONCLUSIVE and not secrets:
             why = rejection_in(result)
-            recorded.answers[result.label] = (
-                section.mask.reveal_folders(result.actual) if why is None else Rejection(why)
-            )
+            recorded.answers[result.label] = section.mask.reveal(result.actual) if why is None else Rejection(why)
         elif result.label in expected_errors:
             recorded.answers[result.label] = MISSING
         else:

@@ -13,7 +13,9 @@ two answers agree, and so different texts stay different:
 - A value that comes back in another spelling says so, as in `«$TOKEN:base64»`.
 - A value that the test itself holds stays as it is, so that an answer can still be held against the expectation.
 
-Every variable gets a stand-in, but only those that `core/secrets.py` picks are searched for in texts.
+Every variable gets a stand-in, but only those that `core/secrets.py` picks are searched for in texts. No list of
+spellings is complete, so a value that looks like a key is also found by its letters and digits alone, whatever
+escapes stand between them and in either case. That gives `«$TOKEN:respelt»`, which has no way back.
 """
 
 import base64
@@ -22,7 +24,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 from urllib.parse import quote, quote_plus
 
@@ -30,7 +32,9 @@ from testdriver.core.exactjson import dumps
 from testdriver.core.results import MISSING
 from testdriver.core.secrets import (
     can_be_searched_for,
+    is_harmless,
     is_secret_name,
+    is_sought_in_answers,
     keylike_words,
     secrets_in_addresses,
     secrets_in_command,
@@ -42,7 +46,12 @@ STAND_IN = re.compile(r"«(?:project|start|home|(?P<name>setup|\$[^«»#:]+)(?:#
 # The fewest characters by which a part of a value is recognised.
 _PART = 8
 _LONGEST_WORD = 11
+# Longer values, such as private keys, are found line by line.
+_LONGEST_RESPELT = 200
 _CUT_MARKS = ("…", "...")
+_PLAIN_RUNS = re.compile("([A-Za-z0-9]+)")
+_ESCAPE = r"(?:\\u[0-9a-f]{4}|\\x[0-9a-f]{2}|\\[0-7]{3}|\\[nrt]|%(?:25)?[0-9a-f]{2}|&#?\w{1,8};|[^A-Za-z0-9«»])"
+_MOST_ESCAPES_OF_A_CHARACTER = 8
 _SAME_IN_JSON = re.compile(r"[ !#-\[\]-~]*")
 
 # What each set-up command has exported. They run in threads of their own, before the run has a record.
@@ -85,6 +94,7 @@ def spellings(value: str) -> dict[str, str]:
     lines = map(str.strip, value.splitlines())
     forms |= {f":line {number}": line for number, line in enumerate(lines, 1) if len(line) >= _PART}
     if len(data) >= _PART:
+        forms[":hex"] = data.hex()
         # Within a longer text the value may start at any of three places in a group of base64. Its neighbours
         # decide the characters at both ends.
         for offset, (ending, start) in enumerate({":base64": 0, ":base64-1": 2, ":base64-2": 3}.items()):
@@ -112,6 +122,8 @@ class _Sought(NamedTuple):
     pattern: str
     signs: tuple[bytes, ...]
     may_be_cut: bool = False
+    is_respelt: bool = False
+    only_in_answers: bool = False
 
 
 def _sign(text: str) -> bytes:
@@ -129,7 +141,8 @@ def _sought_folder(path: str, stand_in: str) -> Iterator[_Sought]:
     """A folder at the top, such as /app, tells nothing, and looks like too much else."""
     if len(re.findall(r"[^/\\:]+", os.path.splitdrive(path)[1])) > 1:
         forward = path.replace("\\", "/")
-        for text in dict.fromkeys([path, forward, path.replace("\\", "\\\\"), quote(os.fsencode(forward), "/:")]):
+        escaped = path.replace("\\", "\\\\"), forward.replace("/", "\\/"), quote(os.fsencode(forward), "/:")
+        for text in dict.fromkeys([path, forward, *escaped]):
             yield _Sought(text, stand_in, re.escape(text) + r"(?![\w-]|\.\w)", (_sign(text),))
 
 
@@ -144,6 +157,28 @@ def _sought_value(value: str, stand_in: str) -> Iterator[_Sought]:
             yield _Sought(text, own, "", (_sign(text[:_PART]), _sign(text[-_PART:])), may_be_cut=True)
         else:
             yield _Sought(text, own, "", (_sign(text),))
+
+
+def _sought_respelt(value: str, stand_in: str) -> Iterator[_Sought]:
+    # Runs of letters and digits are at the odd places, and what stands around them is at the even ones.
+    pieces = _PLAIN_RUNS.split(value)
+    plain = "".join(pieces[1::2])
+    looks_like_key = is_secret_name(variable_of(stand_in)) or not (plain.isalpha() or plain.isdigit())
+    if len(plain) >= _PART and looks_like_key and not value.isalpha() and len(value) <= _LONGEST_RESPELT:
+        gaps = [f"{_ESCAPE}{{1,{len(gap) * _MOST_ESCAPES_OF_A_CHARACTER}}}?" for gap in pieces[2:-1:2]]
+        pattern = "".join(run + gap for run, gap in zip(pieces[1::2], [*gaps, ""], strict=True))
+        longest = max(pieces[1::2], key=len).encode()
+        signs = tuple(dict.fromkeys([longest, longest.lower(), longest.upper()]))
+        yield _Sought(value, f"{stand_in[:-1]}:respelt»", f"(?i:{pattern})", signs, is_respelt=True)
+
+
+def _sought_variable(value: str, stand_in: str) -> list[_Sought]:
+    name = variable_of(stand_in)
+    if can_be_searched_for(name, value):
+        return [*_sought_value(value, stand_in), *_sought_respelt(value, stand_in)]
+    if is_sought_in_answers(name, value):
+        return [each._replace(only_in_answers=True) for each in _sought_value(value, stand_in)]
+    return []
 
 
 def _sought_setup(text: str, stand_in: str) -> Iterator[_Sought]:
@@ -180,13 +215,21 @@ def _without_ends(text: str, cut: _Sought) -> str:
     return _without_start(text[::-1], cut.text[::-1], lambda length: f"{name}:last {length}»"[::-1])[::-1]
 
 
+def _unless_stand_in(stand_in: str, found: re.Match[str]) -> str:
+    return found[0] if found[0].startswith("«") else stand_in
+
+
 def _hidden(value: Any, sought: tuple[_Sought, ...], has_numbers: bool) -> Any:
-    pattern, stand_ins = _pattern(sought), {each.text: each.stand_in for each in reversed(sought)}
+    exact = tuple(each for each in sought if not each.is_respelt)
+    pattern, stand_ins = _pattern(exact), {each.text: each.stand_in for each in reversed(exact)}
+    respelt = [(_pattern((each,)), partial(_unless_stand_in, each.stand_in)) for each in sought if each.is_respelt]
     cut = [each for each in sought if each.may_be_cut]
 
     def hide(item: Any) -> Any:
         if isinstance(item, str):
             item = pattern.sub(lambda found: stand_ins.get(found[0], found[0]), item)
+            for loose, stand_in in respelt:
+                item = loose.sub(stand_in, item)
             for each in cut:
                 item = _without_ends(item, each)
             return item
@@ -227,21 +270,20 @@ class Mask:
                 stand_in = f"«{name}#{number}»"
             if stand_in not in self.values:
                 self.values[stand_in] = value
-                self._unsorted += _sought_value(value, stand_in) if is_sought else ()
+                self._unsorted += _sought_variable(value, stand_in) if is_sought else ()
             return stand_in
 
     def add_variable(self, name: str, value: str) -> str:
         """Returns the value's stand-in."""
         if STAND_IN.fullmatch(value):
             return value
-        is_sought = can_be_searched_for(name, value) and value not in self.folders.values()
-        stand_in = self._stand_in(f"${name}", value, is_sought)
+        stand_in = self._stand_in(f"${name}", value, is_sought=value not in self.folders.values())
         self._add_passwords_in(value)
         return stand_in
 
     def _add_passwords_in(self, text: str) -> None:
         for found in secrets_in_addresses(text):
-            self._stand_in(f"${found.name}", found.value, can_be_searched_for(found.name, found.value))
+            self._stand_in(f"${found.name}", found.value, is_sought=True)
 
     def add_setup(self, text: str) -> str:
         """Returns the stand-in of a set-up command. The variables that it exports become known too."""
@@ -267,8 +309,7 @@ class Mask:
         with self._lock:
             if stand_in not in self.values:
                 self.values[stand_in] = value
-                name = variable_of(stand_in)
-                self._unsorted += _sought_value(value, stand_in) if name and can_be_searched_for(name, value) else ()
+                self._unsorted += _sought_variable(value, stand_in) if variable_of(stand_in) else ()
                 self._exports_seen = 0
 
     def add_inherited(self) -> None:
@@ -296,7 +337,7 @@ class Mask:
 
     def _signs_in(self, encoded: bytes, among: Sequence[_Sought] | None = None) -> tuple[_Sought, ...]:
         sought = self._sought() if among is None else among
-        return tuple(each for each in sought if each.signs[0] in encoded or each.signs[-1] in encoded)
+        return tuple(each for each in sought if any(map(encoded.__contains__, each.signs)))
 
     def may_be_in(self, encoded: bytes) -> bool:
         """A quick look at some JSON. If it says no, there is nothing to hide."""
@@ -305,14 +346,21 @@ class Mask:
     def hide(self, value: Any, public: Callable[[], bytes] | None = None, is_answer: bool = False) -> Any:
         """A text or any JSON value, with stand-ins.
 
-        `public` gives JSON that is shown anyway, and whatever that holds is not hidden. In an answer a number may be
-        a secret too.
+        `public` gives the JSON of the test that the value is about. That is shown anyway, so whatever it holds is not
+        hidden. In an answer a number may be a secret too.
         """
         sought = () if value is MISSING else self._signs_in(dumps(value))
+        if not (public or is_answer):
+            sought = tuple(each for each in sought if not each.only_in_answers)
         if sought and public:
             shown = public()
             sought = tuple(each for each in sought if not any(form in shown for form in _in_json(each.text)))
         return _hidden(value, sought, is_answer) if sought else value
+
+    def secrets_in(self, hidden: Any) -> list[str]:
+        """The stand-ins in a hidden value that are for more than a harmless word."""
+        found = map(plain_stand_in, STAND_IN.finditer(dumps(hidden).decode())) if hidden is not MISSING else ()
+        return [each for each in found if each in self.values and not is_harmless(variable_of(each), self.values[each])]
 
     def hide_text(self, text: str) -> str:
         hidden: str = self.hide(text)

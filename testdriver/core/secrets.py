@@ -9,7 +9,7 @@ from typing import NamedTuple
 _SECRET_WORD = r"token|secret|passw(?:or)?d|passphrase|credential"
 _SECRET_NAME = re.compile(
     rf"(?:{_SECRET_WORD}|secrets|credentials|(?:api|access|private|auth|app|licen[cs]e|master|signing)[_-]?keys?)(?![a-z])"
-    r"|(?<![a-z])(?:pass|pin|pat|auth|authorization|cookie|dsn|sig|signature)$|_pwd$"
+    r"|(?<![a-z])(?:pass|pw|pin|pat|auth|authorization|cookie|dsn|sig|signature)$|_pwd$"
     # Any KEY in capitals is a variable. In a command, `--key` and `sort_key=` are more often about data.
     r"|(?-i:KEY(?![A-Z]))",
     re.IGNORECASE,
@@ -17,6 +17,8 @@ _SECRET_NAME = re.compile(
 # These say where a secret is or how large it is, as in TOKEN_FILE.
 _ABOUT_A_SECRET = re.compile(r"[_-](?:file|path|dir|name|type|size|length|count|limit)$", re.IGNORECASE)
 _COMMON_SETTING = re.compile(r"TZ|LANG|LANGUAGE|LC_\w+|\w*PATH|\w*VERSION|VIRTUAL_ENV")
+# These choose among words that a program's messages use too, as in MODE=strict.
+_CHOICE = re.compile(r"(?:\w*_)?(?:MODE|ENV|LEVEL|LOG|DEBUG|FORMAT|PROFILE|TYPE|ENCODING|COLOR)", re.IGNORECASE)
 _VERSION = re.compile(r"v?\d{1,4}(?:\.\d{1,4})+(?:[-+.]?[A-Za-z]{1,8}[.\d]{0,4})?")
 _SWITCHES = ("true", "false", "none", "null")
 _SHORTEST_VALUE, _SHORTEST_SECRET, _LONGEST_WORD = 6, 4, 11
@@ -47,10 +49,23 @@ def is_harmless(name: str, value: str) -> bool:
     """Whether the value is an ordinary setting, such as `1`, `strict` or a time zone."""
     if is_secret_name(name):
         return False
-    if len(value) < _SHORTEST_VALUE or _COMMON_SETTING.fullmatch(name) or _VERSION.fullmatch(value):
+    if len(value) < _SHORTEST_VALUE or _VERSION.fullmatch(value):
         return True
-    is_word = len(value) <= _LONGEST_WORD and re.fullmatch("[a-z]+", value)
-    return bool(is_word) and not re.search(_SECRET_WORD, value)
+    return not keylike_words(value) if _COMMON_SETTING.fullmatch(name) else _is_word(value)
+
+
+def _is_word(value: str) -> bool:
+    is_word = len(value) <= _LONGEST_WORD and re.fullmatch("[A-Za-z][a-z]+", value)
+    return bool(is_word) and not re.search(_SECRET_WORD, value.lower())
+
+
+def is_sought_in_answers(name: str, value: str) -> bool:
+    """Whether a harmless value is a word that may be a password all the same, as in `LOGIN=swordfish`.
+
+    A command or a label may hold such a word by chance, and would be spoilt by a stand-in.
+    """
+    is_setting = _CHOICE.fullmatch(name) or _COMMON_SETTING.fullmatch(name)
+    return len(value) >= _SHORTEST_VALUE and _is_word(value) and not is_setting
 
 
 def can_be_searched_for(name: str, value: str) -> bool:

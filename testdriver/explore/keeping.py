@@ -16,7 +16,6 @@ from testdriver.explore.disputes import REFUSAL, RESULT, Hit, kind_of
 from testdriver.explore.recording import Explored, label_for
 from testdriver.files.guard import FileKind, Target
 from testdriver.files.writing import replacing
-from testdriver.record.fingerprints import stand_ins_in
 from testdriver.suites import native
 from testdriver.suites.load import load_suite
 from testdriver.suites.suite import SUITE_FORMAT, Suite
@@ -66,7 +65,7 @@ def _test(
     columns = [names.index(reference)] if reference else dispute.majority
     if not columns or kind_of(answer := dispute.answers[columns[0]]) not in (RESULT, REFUSAL) or answer.protocol_error:
         return None
-    if stand_ins_in(mask.hide(answer.actual, partial(dumps, dispute.input), is_answer=True)):
+    if mask.secrets_in(mask.hide(answer.actual, partial(dumps, dispute.input), is_answer=True)):
         return None
     test = {"label": label_for(dispute.input), **dispute.input}
     if kind_of(answer) == REFUSAL:

@@ -21,6 +21,7 @@ from testdriver.core.mask import Mask, filled, variable_of, with_texts
 from testdriver.core.secrets import is_harmless, is_secret_name, keylike_words, secrets_in_command
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.kinds import executor_from_json, recorded_executor
+from testdriver.driver.executors.shell_lines import with_folders
 from testdriver.files.stderr import say
 from testdriver.project.private import add_project, project_of
 from testdriver.project.project import Project
@@ -34,6 +35,13 @@ def _named(mask: Mask, stand_in: str) -> list[str]:
     name = variable_of(stand_in)
     others = [value for own, value in mask.values.items() if variable_of(own) == name]
     return [mask.values[stand_in], *others] if stand_in in mask.values else others
+
+
+def _with_folders(executor: Mapping[str, Any], mask: Mask) -> Any:
+    """An executor's table with today's paths, quoted where they stand in a command."""
+    changed = {key: with_folders(executor[key], mask.folders) for key in ("command", "each") if key in executor}
+    members = {"members": [_with_folders(each, mask) for each in executor["members"]]} if "members" in executor else {}
+    return mask.reveal_folders({**executor, **changed, **members})
 
 
 class RecordedValues:
@@ -138,7 +146,7 @@ class RecordedValues:
         return with_texts(latest.mask.reveal_folders(value), lambda text: filled(text, value_of))
 
     def _changed(self, executor: Executor, value_of: Callable[[str], str | None]) -> Executor:
-        stored = self._record.mask.reveal_folders(executor.as_json())
+        stored = _with_folders(executor.as_json(), self._record.mask)
         return executor_from_json(with_texts(stored, lambda text: filled(text, value_of))).changed(name=executor.name)
 
     def _values_of(self, name: str, says_changes: bool) -> Callable[[str], str]:

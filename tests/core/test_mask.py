@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import re
 from urllib.parse import quote
 
 import pytest
@@ -25,6 +26,7 @@ def mask_with(**variables):
         ("TZ", "Europe/Berlin"),
         ("LC_ALL", "en_US.UTF-8"),
         ("NODE_ENV", "production"),
+        ("BUILD_TYPE", "Release"),
         ("LIBRARY", "1.10.2"),
         ("USE_TOKEN", "true"),
         ("API_KEY", "test"),
@@ -41,7 +43,14 @@ def test_an_ordinary_setting_wrecks_no_answer(name, value):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("ANY", "hunter2"), ("ANY", "supersecret"), ("PIN", "4821"), ("PGPASSWORD", "k7Qz"), ("DB_PASS", "letmein")],
+    [
+        ("ANY", "hunter2"),
+        ("ANY", "supersecret"),
+        ("PIN", "4821"),
+        ("PGPASSWORD", "k7Qz"),
+        ("DB_PASS", "letmein"),
+        ("API_VERSION", "k7Qz81mmPw3xx"),
+    ],
 )
 def test_what_may_be_a_secret_is_hidden(name, value):
     assert mask_with(**{name: value}).hide_text(f"got {value}.") == f"got «${name}»."
@@ -61,6 +70,32 @@ def test_other_spellings_and_cut_values():
     assert [text for text in map(mask.hide_text, spelled) if "w0rd" in text or "«$TOKEN" not in text] == []
     for user in ("a", "ab", "abc"):
         assert len(mask.hide_text(base64.b64encode(f"{user}:{secret}".encode()).decode()).partition("«")[0]) <= 6
+
+
+@pytest.mark.parametrize("secret", ["Kq7vLm2/é+\"x'<Zr&8 Wt0p", "Kq7vLm2Zr8Wt0p"])
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda text: json.dumps(json.dumps(text)),
+        lambda text: repr(text.encode()),
+        lambda text: json.dumps(text).replace("/", "\\/").replace("<", "\\u003c"),
+        lambda text: quote(quote(text, safe="'")),
+        lambda text: "".join(c if c.isalnum() and c.isascii() else f"&#x{ord(c):x};" for c in text),
+        lambda text: text.encode().hex(),
+        str.upper,
+        str.lower,
+    ],
+)
+def test_a_key_is_found_whatever_its_escapes_and_its_case(secret, respell):
+    hidden = mask_with(ANY=secret).hide_text(f"got ({respell(secret)}) back")
+    assert re.fullmatch(r"""got \([b"'\\]*«\$ANY[^»]*»["'\\]*\) back""", hidden), hidden
+
+
+def test_a_plain_word_is_hidden_in_an_answer_and_spoils_no_command():
+    mask = mask_with(LOGIN="swordfish")
+    assert mask.hide("no swordfish here", is_answer=True) == "no «$LOGIN» here"
+    assert mask.hide("a swordfish", lambda: b'{"animal":"swordfish"}') == "a swordfish"
+    assert mask.hide_command("python3 swordfish.py") == "python3 swordfish.py"
 
 
 def test_each_line_of_a_key_is_hidden():

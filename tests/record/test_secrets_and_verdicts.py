@@ -184,3 +184,26 @@ def test_a_run_that_was_stopped_cannot_show_agreement():
     run("--out", "stopped", "--max-fail", "1")
     done = cli("compare", "whole", "stopped", "--fail-on-disagreement")
     assert (done.returncode, "left tests without an answer" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["sh {}/say.sh", "sh '{}/say.sh'"])
+def test_a_run_is_repeated_after_the_project_has_moved_to_a_path_with_a_space(command, tmp_path, monkeypatch):
+    Path("say.sh").write_text("printf wrong")
+    cli("--each", command.format(Path.cwd()), "--data", "demo.jsonl", "--out", "run")
+    monkeypatch.chdir(Path.cwd().rename(tmp_path / "my project"))
+    assert shell(cli("repro", "run", "t0").stdout).stdout == "wrong"
+    Path("say.sh").write_text("printf right")
+    assert cli("--rerun-failed", "run").returncode == 0
+
+
+def test_a_word_is_hidden_in_answers_but_may_be_recorded():
+    Path("say.sh").write_text('printf "%s" "$WORD"')
+    declare('each = "sh say.sh"\nenvironment.WORD = "swordfish"')
+    cli("--out", "run", "--junit", "r.xml", "--markdown", "r.md")
+    assert cli("accept", "run", "--known", "known.toml").returncode == cli("--known", "known.toml").returncode == 0
+    assert [
+        name for name in ("run/run.jsonl", "r.xml", "r.md", "known.toml") if "swordfish" in Path(name).read_text()
+    ] == []
+    assert cli("record", "--exec", "mine", "--out", "recorded").returncode == 0
+    assert cli("--data", "recorded", "--out", "again").returncode == 0
+    assert list(outcomes_of("again").values()) == ["pass"] * 4

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from testdriver.core.mask import HOME, PROJECT, STAND_IN, START, variable_of
 from testdriver.core.text import is_invisible, visible
@@ -13,6 +13,7 @@ SCRATCH = "\0"
 _ESCAPES = {"\\": "\\\\", "%": "%%", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _QUOTING = re.compile(r"""'[^']*'|"[^"]*"|[^'"]+""")
+_SPLITS_A_WORD = re.compile(r"""[\s'"$&;()<>|`]""")
 
 
 def _octal(character: str) -> str:
@@ -89,6 +90,17 @@ def naming_variables(line: str, kept: str = "", changes_folder: bool = False) ->
         return "".join([*parts, _requoted(text[done : len(text) - len(quote)], quote)])
 
     return _QUOTING.sub(spelled, line) if "«" in line else line
+
+
+def with_folders(line: str, folders: Mapping[str, str]) -> str:
+    """Put the path for each folder's stand-in into a command. A project may have moved to a path that needs quotes."""
+    quoted_paths = {name: system.shell_line([path]) for name, path in folders.items() if _SPLITS_A_WORD.search(path)}
+
+    def revealed(piece: re.Match[str]) -> str:
+        paths = folders if piece[0][0] in "'\"" else {**folders, **quoted_paths}
+        return STAND_IN.sub(lambda found: paths.get(found[0], found[0]), piece[0])
+
+    return _QUOTING.sub(revealed, line)
 
 
 def _requoted(text: str, quote: str) -> str:
