@@ -166,6 +166,10 @@ def test_a_stopped_record_with_a_function_is_resumed():
         journal.writelines(
             f'{{"kind":"about","section":{n},"about":{{"version":{v}}}}}\n' for n, v in enumerate(versions)
         )
+    code = Path("executor.py").read_bytes()
+    Path("executor.py").write_bytes(code + b"# edited\n")
+    assert "the content of executor.py" in cli("--resume", "records/stopped").stderr
+    Path("executor.py").write_bytes(code)
     done = cli("--resume", "records/stopped", "--max-fail", 100)
     assert done.returncode == 0, done.stderr
     assert outcomes_by_executor("records/stopped") == printed_outcomes()
