@@ -76,7 +76,7 @@ def _check_settings(one: Record, other: Record) -> list[str]:
     if changes := joining.judging_differences(one.settings, other.settings):
         raise UserError(f"{refusal}: the ways of verifying differ in {'; '.join(changes)}")
     changes = joining.run_differences(one.settings, other.settings)
-    warnings = []
+    warnings: list[str] = []
     for left, right in zip(_sharded(one), _sharded(other), strict=True):
         both = joining.executor_settings(left.info, one.settings), joining.executor_settings(right.info, other.settings)
         changes += joining.executor_differences(left.executor, *both)
