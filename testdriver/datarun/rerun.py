@@ -89,6 +89,8 @@ class EarlierFailures:
         self.timeout = settings.timeout
         self.raw_utf8 = any(section.info.raw_utf8 for section in record.sections)
         self._names = {section.executor for section in record.sections}
+        declarations = filter(None, (section.suite.info.declaration for section in record.sections))
+        self._declarations = [declaration.seen_from(self._folder) for declaration in declarations]
         self._sections = [s for s in record.sections if s.unexpected and s.is_data]
         if not self._sections:
             raise UserError(f"{folder} has no failed data-driven test to run again")
@@ -102,7 +104,7 @@ class EarlierFailures:
         data: list[Data] = []
         for info in (section.suite.info for section in self._sections):
             if info.declaration:
-                data.append(source_of(info.declaration.seen_from(self._folder)))
+                data.append(source_of(info.declaration.seen_from(self._folder), self._declarations))
             else:
                 data += [self._folder / file for file in info.files]
         return tuple(data)

@@ -119,7 +119,14 @@ def parse_json(data: bytes, path: Path, first_line: int = 1, decode: Callable[[b
         problem = f"invalid JSON at column {error.colno}: {error.msg}"
         raise DataError(path, problem, first_line + error.lineno - 1) from None
     except ValueError as error:
-        raise DataError(path, f"invalid JSON: {error}", None if b"\n" in data else first_line) from None
+        line = _line_of_constant(data) if b"\n" in data else 0
+        raise DataError(path, f"invalid JSON: {error}", None if line is None else first_line + line) from None
+
+
+def _line_of_constant(data: bytes) -> int | None:
+    """How many lines come before the first NaN or Infinity. The decoder refuses those without saying where."""
+    tokens = re.finditer(rb'"(?:[^"\\]++|\\.)*+"|(NaN|Infinity)', data)
+    return next((data.count(b"\n", 0, token.start()) for token in tokens if token[1]), None)
 
 
 def read_json(path: Path) -> Any:

@@ -57,7 +57,9 @@ class Project:
             return self.config.data or ()
         from testdriver.suites.declared.source import declare
 
-        return (*(self.config.data or ()), *declare(self.config.suites, self.folder))
+        config, data = self.config, self.config.data or ()
+        other_files = list(filter(None, [self.path, *data, *config.known, *config.reports.values()]))
+        return (*data, *declare(config.suites, self.folder, other_files))
 
     def data(self, given: Sequence[Path] = ()) -> Sequence[Data]:
         """The suites that were given, else the project's, else the bundled ones.

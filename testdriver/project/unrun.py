@@ -10,17 +10,30 @@ from testdriver.datarun.request import Stage
 from testdriver.driver.executors.base import Executor
 from testdriver.files.locations import relative
 from testdriver.suites.catalog import find_suites, place_of, suites_below
-from testdriver.suites.suite import Data
+from testdriver.suites.suite import Data, SuiteSource
 
 
-def _untaken(data: Sequence[Data], types: Sequence[str], executors: Sequence[Executor]) -> Iterator[Doubt]:
-    """`executors` are all that might take a suite of this data."""
-    if any(executor.types is None for executor in executors):
+def _is_in(source: SuiteSource, data: Sequence[Data]) -> bool:
+    if source.declaration:
+        return source in data
+    file = source.tests.absolute()
+    return any(place.absolute() in (file, file.parent) for place in data if isinstance(place, Path))
+
+
+def _untaken(data: Sequence[Data], stage: Stage, executors: Sequence[Executor]) -> Iterator[Doubt]:
+    """The suites of `data`, which is the stage's or an executor's own, that none of the executors takes."""
+    if any(executor.types is None and list(executor.data or stage.data) == list(data) for executor in executors):
         return
-    suites = find_suites(data, types)
-    taken = [name for name, sources in suites.items() if any(takes(executor, sources[0]) for executor in executors)]
+    suites = find_suites(data, stage.types)
+    readers = {
+        name: [executor for executor in executors if all(_is_in(each, executor.data or stage.data) for each in sources)]
+        for name, sources in suites.items()
+    }
+    taken = [name for name in suites if any(takes(executor, suites[name][0]) for executor in readers[name])]
     for name in (name for name in suites if name not in taken):
         remedy = "Add it to an executor's `types`."
+        if not readers[name]:
+            remedy = "Each executor has its own `data`. Add the suite there, or take that key out."
         if taken:
             remedy += f" To leave it out, set types = {readable_json(taken)} at the top of the config."
         yield Doubt(str(suites[name][0].tests), f"no executor takes the suite '{name}'", remedy)
@@ -42,6 +55,6 @@ def unrun_suites(stage: Stage, others: Sequence[Executor]) -> Iterator[Doubt]:
     run_data = tuple(stage.data)
     named = [*run_data, *(place for executor in executors for place in executor.data)]
     for data in filter(None, dict.fromkeys([run_data, *(executor.data for executor in stage.executors)])):
-        yield from _untaken(data, stage.types, [each for each in executors if (each.data or run_data) == data])
+        yield from _untaken(data, stage, executors)
         if not stage.types:
             yield from _in_subfolders(data, named)

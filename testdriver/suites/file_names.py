@@ -1,8 +1,8 @@
-"""What the name of a file that is not read says about it: that a tool left it, or that it was meant to be read."""
+"""What the name of a file that is not read says about it: that it is no test, or that it was meant to be read."""
 
 import re
 from collections.abc import Iterator
-from posixpath import splitext
+from posixpath import basename, splitext
 
 from testdriver.suites.misspelling import one_edit_apart
 
@@ -12,6 +12,33 @@ _TOOL_FILE = re.compile(
     r"|\.(_|#|~lock\.).*|\..*\.sw[a-p]",
     re.DOTALL,
 )
+# What projects have at their top, whatever they are about.
+_PROJECT_FILE = re.compile(
+    r"(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CONTRIBUTING)(\.(md|txt|rst))?|Makefile|Dockerfile"
+    r"|(package|package-lock|tsconfig|composer)\.json|(pyproject|Cargo)\.toml|(CMakeLists|requirements)\.txt"
+    r"|pom\.xml|MANIFEST\.in|go\.(mod|sum)"
+)
+# Those that are one letter from another, as .ini is from .in, are no misspelling of it.
+_CODE_AND_PROSE = """
+    .bat .c .cc .cfg .cjs .cmd .cpp .cs .css .go .h .hpp .inc .ini .java .js .jsx .kt .lock .log .lua .md .mdx .mjs
+    .php .pl .ps1 .py .pyc .pyi .rb .rs .rst .sh .swift .ts .tsx
+""".split()  # noqa: SIM905
+
+
+def is_project_file(name: str) -> bool:
+    return bool(_PROJECT_FILE.fullmatch(basename(name)))
+
+
+def is_code_or_prose(name: str) -> bool:
+    return splitext(name)[1] in _CODE_AND_PROSE
+
+
+def stems_of(name: str) -> Iterator[str]:
+    """The name without one, two or more suffixes. `a.json` and `a.json.bak` go with a test whose stem is `a`."""
+    stem, suffix = splitext(name)
+    if suffix:
+        yield stem
+        yield from stems_of(stem)
 
 
 def is_tool_file(name: str) -> bool:
@@ -28,7 +55,7 @@ def spellings_of(name: str, suffix: str, whole_name: str = "") -> Iterator[str]:
     yield stem
     # With another first letter, as in .yml and .xml, it is another kind of file.
     is_alike = own_suffix[:2].lower() == suffix[:2].lower() or sorted(own_suffix) == sorted(suffix)
-    if is_alike and one_edit_apart(own_suffix.lower(), suffix.lower()):
+    if is_alike and not is_code_or_prose(name) and one_edit_apart(own_suffix.lower(), suffix.lower()):
         yield stem + suffix
     if whole_name and one_edit_apart(name, whole_name):
         yield whole_name

@@ -15,14 +15,14 @@ from testdriver.suites.suite import Suite, SuiteSource
 from testdriver.suites.types import traits_of
 
 # Raise this when the same files would give other blocks.
-_PREPARATION = 8
+_PREPARATION = 9
 _WORTH_CACHING_BYTES = 1 << 20
 _WORTH_CACHING_TESTS = 500
 _WORTH_STREAMING_BYTES = 16 << 20
 
 
 def _cache_key(source: SuiteSource, digest: str) -> str:
-    recipe = f"{digest} {source.name} {traits_of(source.name)} {__version__} {_PREPARATION}"
+    recipe = f"{digest} {source.context()} {source.name} {traits_of(source.name)} {__version__} {_PREPARATION}"
     return xxhash.xxh3_128_hexdigest(recipe.encode(errors="surrogatepass"))
 
 

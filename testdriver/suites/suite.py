@@ -68,6 +68,10 @@ class SuiteSource(ABC):
         """It changes whenever the tests could, and does not depend on where the files lie."""
         return digest_of(self.files())
 
+    def context(self) -> str:
+        """What its reading rests on besides its own files and table. The cache tells readings apart by it."""
+        return ""
+
     def size(self) -> int | None:
         """The bytes to read, if that can be told quickly. A small suite is not cached, and a large one is streamed."""
         return sum(path.stat().st_size for path in self.files())

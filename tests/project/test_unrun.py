@@ -37,6 +37,12 @@ def test_a_suite_that_no_executor_takes():
 def test_the_projects_data_that_every_executor_replaces():
     result = run('data = "suites/one.jsonl"\n' + ECHO.format("a") + 'data = "suites/two.jsonl"')
     assert [doubt.cause for doubt in result.doubts] == ["no executor takes the suite 'one'"]
+    assert "its own `data`" in result.doubts[0].remedy
+
+
+@pytest.mark.parametrize("own", ["suites", "suites/one.jsonl"])
+def test_the_projects_data_that_is_an_executors_own_too(own):
+    assert run('data = "suites/one.jsonl"\n' + ECHO.format("a") + f'data = "{own}"').ok
 
 
 def test_a_suite_in_a_subfolder():

@@ -147,20 +147,78 @@ def test_an_expected_text_is_not_taken_for_a_mark():
     assert [case.compare for case in cases.values()] == [None, None, "rejected"]
 
 
-def test_a_text_where_yaml_could_have_had_a_boolean_is_a_doubt():
-    content = "- {input: a, valid: false}\n- {input: b, out: B, valid: no}"
-    table = 'files = "a.yaml"\ninput = "input"\nexpect = "out"\nreject_if = "valid is false"'
-    assert '[1]: `reject_if` cannot tell whether "no"' in settled(table, {"a.yaml": content})
+def test_a_word_for_no_is_false_in_a_format_that_has_booleans_too():
+    content = "- {label: a, input: a, out: A, valid: yes}\n- {label: b, input: b, out: B, valid: no}"
+    suite = load('files = "a.yaml"\ninput = "input"\nexpect = "out"\nreject_if = "valid is false"', {"a.yaml": content})
+    assert ([case.compare for case in cases_of(suite).values()], suite.info.doubts) == ([None, "rejected"], [])
+
+
+def test_a_text_that_denies_its_field_does_not_mark_a_test():
+    words = ["not skipped", "Do not skip", "no skip", "No.", "no support for dates", "not ready", "No, fixed in 2.0"]
+    suite = load(TABLE + 'skip_if = "skip"', {"a.json": [SOUND | {"label": word, "skip": word} for word in words]})
+    assert list(skipped(suite)) == ["no support for dates", "not ready"]
+    assert ["No, fixed in 2.0" in doubt.cause for doubt in suite.info.doubts] == [True]
+
+
+def test_any_word_skips_a_record_that_could_not_be_judged():
+    records = [SOUND, {"label": "speed", "input": "b", "bench": "full"}]
+    suite = load(TABLE + 'skip_if = "bench"', {"a.json": records})
+    assert (skipped(suite), suite.info.doubts, suite.unverifiable) == ({"speed": "full"}, [], "")
+    assert "cannot tell" in settled(TABLE + 'skip_if = "bench"\ncompare = "accepted"')
+
+
+@pytest.mark.parametrize("line", ['skip_if = "todo"', 'tags = "features"'])
+def test_a_field_whose_absence_leaves_no_test_out_is_only_a_warning(line):
+    info = load(TABLE + line, {"a.json": [SOUND]}).info
+    assert (info.doubts, "no record has the field" in info.warning) == ([], True)
+
+
+def test_a_field_whose_absence_skips_tests_is_a_doubt():
+    [doubt] = doubts(TABLE + 'skip_if = "enabled is not set"', {"a.json": [SOUND]})
+    assert "no record has the field 'enabled'" in doubt
+
+
+def test_a_suite_may_have_only_valid_tests_for_now():
+    table = 'files = "a.csv"\ninput = "input"\nexpect = "out"\nreject_if = "valid is false"'
+    assert doubts(table, {"a.csv": "input,out,valid\na,A,TRUE\n"}) == []
+    assert "marks no record" in doubts(TABLE + 'reject_if = "valid is false"', {"a.json": [SOUND | {"valid": 0}]})[0]
+
+
+def test_an_expectation_under_another_name_does_not_pass_for_any_result():
+    records = [SOUND, {"input": "b", "comment": "any"}, {"input": "c", "expected": "C"}]
+    assert "[2]: it expects nothing, but has the field 'expected'" in settled(
+        TABLE + 'compare = "accepted"', {"a.json": records}
+    )
+
+
+@pytest.mark.parametrize("line", ["input:b out:B", """'{"input": "b", "out": "B"}'"""])
+def test_a_record_that_became_a_text_is_no_comment(line):
+    table = TABLE.replace("json", "yaml")
+    [doubt] = doubts(table, {"a.yaml": f"- 'The input: short'\n- {{input: a, out: A}}\n- {line}\n"})
+    assert "a.yaml: [2]: a record is a text" in doubt
+
+
+def test_one_line_settles_all_the_lists_that_are_not_read():
+    lists = {name: [SOUND] for name in ("english", "czech", "french")}
+    assert 'unused = ["czech", "french"]' in settled(TABLE + 'records = "english"', {"a.json": lists})
+
+
+def test_nan_is_refused_with_its_line():
+    assert "a.json:3: invalid JSON: NaN" in refusal("a.json", '[\n{"text": "\\" NaN",\n"upper": NaN}]')
+
+
+def test_the_fence_of_a_table_from_markdown_is_no_test():
+    assert list(read("a.csv", "```csv\nname,text,upper\na,b,B\n```\n")) == ["a"]
 
 
 def test_a_position_with_thousands_of_digits_is_in_no_list():
-    [doubt] = doubts(f'{TABLE}skip_if = "out.{"9" * 5000}"', {"a.json": [{"input": 1, "out": []}]})
+    [doubt] = doubts(f'{TABLE}reject_if = "out.{"9" * 5000}"', {"a.json": [{"input": 1, "out": []}]})
     assert "no record has the field" in doubt
 
 
 @pytest.mark.timeout(20)
 def test_a_condition_with_a_long_run_of_spaces_is_read_in_no_time():
-    assert doubts(f'{TABLE}skip_if = "a{" " * 100_000}b"', {"a.json": [SOUND]})
+    assert doubts(f'{TABLE}reject_if = "a{" " * 100_000}b"', {"a.json": [SOUND]})
 
 
 def test_a_condition_that_marks_no_record_is_a_doubt():

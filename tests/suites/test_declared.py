@@ -79,14 +79,15 @@ def test_a_field_that_no_record_has_is_named_with_its_near_miss(key, right, wron
         return load(table, {"a.json": json.dumps(records)}).info
 
     assert (info(right).warning, info(right).doubts) == ("", [])
-    # A note cannot change a verdict.
-    said = info(wrong).warning if key == "note" else "".join(map(str, info(wrong).doubts))
+    # A note cannot change a verdict, and so only its misspelling is no doubt.
+    assert bool(info(wrong).doubts) == (key != "note")
+    said = "".join([info(wrong).warning, *map(str, info(wrong).doubts)])
     assert f"no record has the field '{wrong}', which `{key}` names" in said
     assert f"Did you mean '{right}'?" in said
 
 
 def test_validate_fails_on_a_doubt():
-    load(f'files = "a.json"\n{SIMPLE}skip_if = "of"', {"a.json": [{"name": "a", "text": 1, "upper": 1}]})
+    load(f'files = "a.json"\n{SIMPLE}reject_if = "of"', {"a.json": [{"name": "a", "text": 1, "upper": 1}]})
     done = cli("validate", "testdriver.toml")
     assert done.returncode == 2
     assert "no record has the field 'of'" in done.stdout + done.stderr

@@ -51,7 +51,7 @@ def test_a_row_is_one_test_whatever_its_cells_hold(name, content):
     ("mark", "marked"),
     [
         ("out", ["true", "text", "long"]),
-        ("out is false", ["false"]),
+        ("out is false", ["false", "no"]),
         ("out is null", ["null"]),
         ("out == 0", ["zero"]),
         ("out is 1.1", ["long"]),

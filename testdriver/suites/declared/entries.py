@@ -12,6 +12,7 @@ from testdriver.suites.table import SuiteTable
 REJECTED = {"compare": "rejected", "verify": True}
 NO_ANNOTATION = Annotation()
 _MOST_DOUBTS = 20
+_MOST_NAMES = 30
 
 
 @dataclass(slots=True)
@@ -40,16 +41,31 @@ class Entry:
 class Remarks:
     """What a reading of the files noticed besides the tests. `passed_over` counts comments among the records."""
 
+    table: SuiteTable
     passed_over: int = 0
     warnings: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
+    # For each cause given to `doubt_unlisted`, the position of its doubt, and the names so far.
+    _unlisted: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
 
     def doubt(self, place: object, cause: str, remedy: str) -> None:
         """Of doubts with one remedy only the first is kept, since a slip may be in every record."""
         if len(self.doubts) < _MOST_DOUBTS and all(doubt.remedy != remedy for doubt in self.doubts):
             self.doubts.append(Doubt(str(place), cause, remedy))
 
+    def doubt_unlisted(self, place: object, cause: str, advice: str, key: str, names: Iterable[str]) -> None:
+        """Raises a doubt that is settled by listing the names under `key`. The `advice` leads up to that line.
 
-def line_that_adds(table: SuiteTable, key: str, items: Iterable[str]) -> str:
-    """The line of config that gives a key of the table these items, besides those that it has."""
-    return f"{key} = {readable_json(list(dict.fromkeys([*getattr(table, key), *items])))}"
+        All doubts of one cause become one, at the first place, so that one line settles them.
+        """
+        if cause not in self._unlisted:
+            if len(self.doubts) >= _MOST_DOUBTS:
+                return
+            self._unlisted[cause] = len(self.doubts), []
+            self.doubts.append(Doubt(str(place), cause))
+        position, listed = self._unlisted[cause]
+        if len(listed) < _MOST_NAMES and (added := [name for name in names if name not in listed]):
+            listed += added
+            line = f"{key} = {readable_json(list(dict.fromkeys([*getattr(self.table, key), *listed])))}"
+            remedy = f"{advice} set {line}." + (" There may be more such names." if len(listed) >= _MOST_NAMES else "")
+            self.doubts[position] = Doubt(self.doubts[position].place, cause, remedy)

@@ -10,8 +10,9 @@ from typing import Any
 
 from testdriver.core.results import MISSING
 from testdriver.core.text import did_you_mean
-from testdriver.suites.declared.entries import Remarks, line_that_adds
+from testdriver.suites.declared.entries import Remarks
 from testdriver.suites.declared.fields import FILE, Record, field_of
+from testdriver.suites.declared.guessing import is_usual_for_expectation
 from testdriver.suites.misspelling import is_slip_of
 from testdriver.suites.table import SuiteTable
 
@@ -76,16 +77,25 @@ class FieldCheck:
 
     def _doubt_slips(self, fields: Any, parent: str, record: Record) -> None:
         for written, meant in self._slips(parent, tuple(fields)) if hasattr(fields, "keys") else ():
-            line = line_that_adds(self._table, "unused", [written])
-            remedy = f"Correct the one or the other. If both are meant, set {line}."
-            self._remarks.doubt(record.place, f"it has the field '{written}', and the table names '{meant}'", remedy)
+            cause = f"it has the field '{written}', and the table names '{meant}'"
+            advice = "Correct the one or the other. If both are meant,"
+            self._remarks.doubt_unlisted(record.place, cause, advice, "unused", [written])
 
-    def finish(self, place: Path) -> None:
+    def look_for_expectation(self, record: Record) -> None:
+        """For a record that expects nothing, and so may pass with any result. It may have one under another name."""
+        for name in filter(is_usual_for_expectation, record.layers[0].keys() - self._named_fields):
+            cause = f"it expects nothing, but has the field '{name}'"
+            advice = f"If that is its result, call it '{self._table.result_fields[0]}'. If not,"
+            self._remarks.doubt_unlisted(record.place, cause, advice, "unused", [name])
+
+    def finish(self, place: Path, has_skipped: bool) -> None:
+        # Without its tags or its marks to skip, a test only runs when it need not.
+        harmless = (*_DESCRIBING, "tags") if has_skipped else (*_DESCRIBING, "tags", "skip_if")
         present = list(self._present)
         for name, key in sorted(self._unseen.items()) if present else ():
             cause = f"no record has the field '{name}', which `{key}` names"
             hint = did_you_mean(name, present) or f"The records have {', '.join(present[:_NAMES_SHOWN])}."
-            if key in _DESCRIBING:
+            if key in harmless:
                 self._remarks.warnings.append(f"{cause}. {hint}")
             else:
                 self._remarks.doubt(place, cause, f"{hint} Correct '{name}' in `{key}`, or take it out.")

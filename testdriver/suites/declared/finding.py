@@ -5,20 +5,23 @@ The walk follows the path in `records`, and goes into every list on its way. Eac
 - A record, if it has an expectation: a field that `expect`, `expect_one_of` or `reject_if` names.
 - A group, if it has none itself but holds records. They inherit its other fields.
 - A record without an expectation, if it has an input. The suite's comparison decides whether that will do.
-- A comment, if it holds a single text. Texts, numbers and nulls among the records are comments too.
+- A comment, if it holds a single text. Texts, numbers and nulls among the records are comments too, unless
+  such a text has fields as a record does: `- in:a out:A` in YAML.
 
 Anything else is a doubt. So are tests in a field that the walk does not go into, such as `invalid` in
-`{"tests": [...], "invalid": [...]}`. The table settles either by naming those fields in `unused`.
+`{"tests": [...], "invalid": [...]}`. The table settles either by naming those fields in `unused`, and a field
+from which another suite takes its records needs no settling.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 from testdriver.core.errors import DataError
 from testdriver.core.paths import parse_path
-from testdriver.core.text import did_you_mean
-from testdriver.suites.declared.entries import Remarks, line_that_adds
+from testdriver.core.text import did_you_mean, show_value
+from testdriver.suites.declared.entries import Remarks
 from testdriver.suites.declared.fields import KEY, Header, Record, has_any, row_as_record
 from testdriver.suites.misspelling import in_another_case, is_slip_of
 from testdriver.suites.readers.json_documents import LongList
@@ -49,9 +52,13 @@ class Finder:
         # Most records have the same keys as the one before.
         self._respellings = lru_cache(maxsize=256)(lambda keys: in_another_case(keys, self._named_fields))
         self._document_place = ""
+        self._has_other_suite: Callable[[str], bool] = lambda _: False
 
-    def records_in(self, document: Any, place: str, is_one_record: bool) -> Iterator[Record]:
-        self._document_place = place
+    def records_in(
+        self, document: Any, place: str, is_one_record: bool, has_other_suite: Callable[[str], bool]
+    ) -> Iterator[Record]:
+        """`has_other_suite` says whether the records in a field of this document are another suite's."""
+        self._document_place, self._has_other_suite = place, has_other_suite
         return (self._item if is_one_record else self._descend)(document, self._steps, [], "")
 
     def _place(self, where: str) -> str:
@@ -85,8 +92,15 @@ class Finder:
             read, rest = (self._descend, steps[1:]) if steps and steps[0] == "*" else (self._item, steps)
             for number, item in enumerate(value):
                 yield from read(item, rest, outer, f"{where}[{number}]")
+        elif isinstance(value, str) and self._spells_record(value):
+            remedy = "Correct its punctuation. If it is a comment, word it otherwise."
+            self._remarks.doubt(self._place(where), f"a record is a text, and is not read: {show_value(value)}", remedy)
         else:
             self._remarks.passed_over += 1
+
+    def _spells_record(self, text: str) -> bool:
+        keys = re.findall(r"""(?<![\w-])([\w-]+)["']?\s?[:=]""", text)
+        return len(set(keys).intersection(self._test_fields)) > 1
 
     def _follow(self, value: _Fields, steps: Sequence[str], outer: list[_Fields], where: str) -> Iterator[Record]:
         """Takes the next step of `records` in an object."""
@@ -153,8 +167,7 @@ class Finder:
             return
         shown = names[:_FIELDS_SHOWN]
         cause = f"it is not read, since it has no input and no expectation. Its fields are {', '.join(shown)}"
-        remedy = f"{advice} If it is no test, set {line_that_adds(self._table, 'unused', shown)}."
-        self._remarks.doubt(self._place(where), cause, remedy.strip())
+        self._remarks.doubt_unlisted(self._place(where), cause, f"{advice} If it is no test,".strip(), "unused", shown)
 
     def _is_comment(self, name: str, value: Any) -> bool:
         lines = value if isinstance(value, list) else [value]
@@ -163,14 +176,14 @@ class Finder:
 
     def _doubt_tests_in(self, fields: _Fields, where: str, in_record: bool) -> None:
         """Looks for tests in the fields of a record or a group that the table does not name."""
-        for name in fields.keys() - self._named_fields:
-            if isinstance(part := fields[name], dict | list) and self._looks_like_tests(part, fields, in_record):
+        for name, part in fields.items():
+            if not isinstance(part, dict | list) or name in self._named_fields:
+                continue
+            if self._looks_like_tests(part, fields, in_record) and not self._has_other_suite(name):
                 advice = "Move them out of this test." if in_record else "A `*` in `records` takes every field."
-                line = line_that_adds(self._table, "unused", [name])
-                remedy = f"{advice} If they are no tests, name the field in `input`, or set {line}."
-                self._remarks.doubt(
-                    self._place(f"{where}.{name}"), "it seems to hold tests, which are not read", remedy
-                )
+                advice += " If they are not for this suite, or no tests,"
+                cause = "it seems to hold tests, which are not read"
+                self._remarks.doubt_unlisted(self._place(f"{where}.{name}"), cause, advice, "unused", [name])
 
     def _looks_like_tests(self, value: Any, holder: _Fields, in_record: bool, is_item: bool = False) -> bool:
         """Stricter than `_holds_test`, since the data of a test may well have a key such as `result`."""

@@ -8,7 +8,6 @@ called `229Q/...` on both ways to them, and so are the same files. That also end
 # ruff: noqa: PTH110, PTH112, PTH113
 
 import fnmatch
-import glob
 import os
 import posixpath
 import re
@@ -18,7 +17,6 @@ from itertools import takewhile
 from pathlib import Path
 
 from testdriver.core.errors import DataError
-from testdriver.suites.declared.entries import Remarks, line_that_adds
 from testdriver.suites.file_names import is_tool_file, spellings_of
 from testdriver.suites.table import SuiteTable
 
@@ -89,7 +87,7 @@ class Search:
     """
 
     def __init__(self, root: Path, table: SuiteTable) -> None:
-        self._root, self._table = root, table
+        self._root = root
         self._excluding = [Path(pattern).parts for pattern in table.exclude if Path(pattern).parts]
         self.excluded: set[str] = set()
         self.near_misses: dict[str, str] = {}
@@ -133,6 +131,16 @@ class Search:
             if parts[at] == "**":
                 waiting.append((folder, real, at + 1))
 
+    def with_other_suffix(self, pattern: str) -> Iterator[str]:
+        """The files that a glob would match if they had its suffix. Near misses are not among them."""
+        stem, suffix = posixpath.splitext(pattern)
+        if is_glob(stem) and suffix and not is_glob(suffix):
+            matches = _matcher(Path(stem).name)
+            for name in self.matches(stem.removesuffix("*") + "*"):
+                own_stem, own_suffix = posixpath.splitext(posixpath.basename(name))
+                if own_suffix != suffix and matches(own_stem) and name not in self.near_misses:
+                    yield name
+
     def is_excluded(self, name: str) -> bool:
         return any(_is_within(Path(name).parts, parts) for parts in self._excluding)
 
@@ -171,15 +179,5 @@ class Search:
                 self.near_misses[name] = misses_for
             elif entry.is_file(follow_symlinks=False) or os.path.isfile(entry):
                 yield name
-            else:
+            elif misses_for:
                 raise DataError(self._root / name, "it is no ordinary file, or a link that leads nowhere")
-
-    def doubt(self, name: str, cause: str, remarks: Remarks) -> None:
-        """Doubts a file that is not read."""
-        line = line_that_adds(self._table, "exclude", [glob.escape(name)])
-        remarks.doubt(self._root / name, cause, f"If it is no part of the suite, set {line}.")
-
-    def doubt_near_miss(self, name: str, remarks: Remarks) -> None:
-        is_there = os.path.exists(self._root / name)
-        cause = "it is not read, though its name nearly matches" if is_there else "this link leads nowhere, and is in"
-        self.doubt(name, f"{cause} {self.near_misses[name]}", remarks)

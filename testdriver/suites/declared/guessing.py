@@ -31,6 +31,10 @@ _NOT_INPUT = re.compile(
 _INPUT = re.compile(r"in|inputs?|given|args|arguments|source|src", re.IGNORECASE)
 
 
+def is_usual_for_expectation(name: str) -> bool:
+    return bool(re.fullmatch(_USUAL_NAMES["expect"].replace(" ", "|"), name, re.IGNORECASE))
+
+
 def _holds_records(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(item, dict | list) for item in value)
 

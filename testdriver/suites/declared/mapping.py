@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from testdriver.core.comparisons import one_of_by
+from testdriver.core.comparisons import comparison_of, one_of_by
 from testdriver.core.conditions import EXPECTED, TAGS
 from testdriver.core.errors import DataError
 from testdriver.core.paths import parse_path, without_paths
@@ -48,7 +48,10 @@ class FieldMapping:
         self._inputs = table.inputs
         self._label_parts = table.label_parts
         self._has_file_in_label = FILE in self._label_parts[1::2]
-        self.reject, self._skip = Mark("reject_if", table, remarks), Mark("skip_if", table, remarks)
+        self.reject, self.skip = Mark("reject_if", table, remarks), Mark("skip_if", table, remarks)
+        comparison = comparison_of(table.compare)
+        can_do_without = comparison.takes_any_result or comparison.expects_refusal
+        self._needs_expectation = bool(table.result_fields) and not can_do_without
         about_tests = [*table.outcome_fields, *table.tags, *table.flags("skip_if"), *table.unused]
         about_tests += filter(None, [table.note])
         self._not_input = {*about_tests, "label", "test_type"}
@@ -65,7 +68,7 @@ class FieldMapping:
         entry = Entry(
             record.place, label, self._input(record), expectation, self._annotation(record, tags), from_header
         )
-        if self.reject.condition or self._skip.condition:
+        if self.reject.condition or self.skip.condition:
             self._apply_marks(entry, record, file.reader.has_only_text)
         if entry.annotation.skip:
             # A test that is skipped may be unfinished.
@@ -91,12 +94,13 @@ class FieldMapping:
         tags, note = entry.annotation.tags, entry.annotation.note
         expected = entry.expectation.get("verify", MISSING)
         facts = {TAGS: list(all_tags(entry.name, tags)), EXPECTED: expected, **record.fields}
-        if self._skip.holds(facts, record.place, has_only_text):
-            entry.annotation = Annotation(tags, note, self._skip.reason(facts))
         # A format that has `false` needs no word for no, and a record without a result can only ask for a rejection.
         any_word_marks = not (has_only_text and has_content(expected))
         if self.reject.holds(facts, record.place, has_only_text, any_word_marks):
             entry.expectation = REJECTED
+        # A record that cannot be judged can only be meant to be skipped.
+        if self.skip.holds(facts, record.place, has_only_text, self._needs_expectation and not entry.expectation):
+            entry.annotation = Annotation(tags, note, self.skip.reason(facts))
 
     def _label(self, record: Record, stem: str) -> str:
         """Empty if the record has none of the label's fields. `{group.NAME}` skips the record's own fields."""

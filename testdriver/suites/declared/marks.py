@@ -5,7 +5,7 @@ has no numbers. So a text is first read as the kind of value that its clause ask
 is a doubt, and does not mark its test.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +19,7 @@ from testdriver.suites.declared.entries import Remarks
 from testdriver.suites.table import MarkKey, SuiteTable
 
 _BOOLEANS = {key_of(True), key_of(False)}
+_NEGATIONS = ("no", "not", "don't", "never")
 _ORDER_TESTS = ("least", "most", "more", "less")
 
 
@@ -32,11 +33,18 @@ class Mark:
     def __init__(self, key: MarkKey, table: SuiteTable, remarks: Remarks) -> None:
         self.condition = table.condition(key)
         self.has_marked = False
+        # The clauses that may ask for a value which the records never use, such as `status is "eror"`.
+        self._unconfirmed = {clause for clause in self.condition if clause.test != "yes"}
         self._key, self._table, self._remarks = key, table, remarks
         # In an input or a result, `no` is just a text.
         self._data_fields = {*table.inputs.values(), *table.result_fields}
 
-    def holds(self, facts: Mapping[str, Any], place: str, has_only_text: bool, any_word_marks: bool = False) -> bool:
+    @property
+    def may_be_mistaken(self) -> bool:
+        """Whether it has marked no record so far, and the reason may be in its own words."""
+        return bool(self._unconfirmed) and not self.has_marked
+
+    def holds(self, facts: Mapping[str, Any], place: str, has_only_text: bool, any_word_marks: bool) -> bool:
         """`any_word_marks` is for a record in which a word such as `TypeError` can mean nothing else."""
         for clause in self.condition:
             value = value_at(facts, clause.path)
@@ -47,7 +55,10 @@ class Mark:
                 cause, clear = unclear.args
                 cause = f"`{self._key}` cannot tell whether {show_value(value)} marks the test: {cause}"
                 self._remarks.doubt(place, cause, f"Correct it, or set {self._line(clause, clear)}.")
+                self._unconfirmed.clear()
                 return False
+            if isinstance(value, bool) and self._asks_yes_or_no(clause):
+                self._unconfirmed.discard(clause)
             if not clause.holds_for(value):
                 return False
         self.has_marked = bool(self.condition)
@@ -61,18 +72,24 @@ class Mark:
             return given
         return f"the suite marks it '{getattr(self._table, self._key)}'"
 
+    def _asks_yes_or_no(self, clause: Clause) -> bool:
+        """Whether it holds a field that is only a mark against `true` or `false`."""
+        is_comparison = clause.test in ("in", "not") and not clause.of_size
+        return is_comparison and _BOOLEANS.issuperset(_operands(clause)) and self._is_flag(clause)
+
+    def _is_flag(self, clause: Clause) -> bool:
+        return path_text(clause.path) not in self._data_fields
+
     def _line(self, unclear: Clause, clear: str) -> str:
         clauses = (clear if clause is unclear else clause.words() for clause in self.condition)
         return f"{self._key} = {readable_json(' and '.join(clauses))}"
 
     def _read(self, text: str, clause: Clause, has_only_text: bool, any_word_marks: bool) -> Any:
         if clause.test == "yes":
-            word = text.strip().casefold()
-            # Several words are a reason, and `skip` in the column `skip` says yes.
-            is_clear = len(word.split()) != 1 or yes_or_no(word) is not None or word == clause.path[-1].casefold()
-            if not (is_clear or any_word_marks):
+            answer = _answer_in(text, clause.path[-1])
+            if answer is None and not any_word_marks:
                 raise _Unclear("it is no word for yes or no", Clause(clause.path, "in", (key_of(True), text)).words())
-            return text
+            return answer is not False
         if clause.test in ("in", "not"):
             return self._read_as_one_of(text, clause, has_only_text)
         if has_only_text and clause.test in ("set", "unset", *_ORDER_TESTS) and not text:
@@ -86,11 +103,14 @@ class Mark:
 
     def _read_as_one_of(self, text: str, clause: Clause, has_only_text: bool) -> Any:
         """The text itself, or the value among the clause's operands that it spells."""
-        operands = clause.operand if clause.test == "in" else (clause.operand,)
+        operands = _operands(clause)
         if text in operands:
             return text
-        is_flag = path_text(clause.path) not in self._data_fields
+        is_flag = self._is_flag(clause)
         spelt = _spelt_values(text, is_flag)
+        asks_yes_or_no = self._asks_yes_or_no(clause)
+        if asks_yes_or_no and (answer := yes_or_no(text)) is not None:
+            return answer
         if has_only_text and (found := [value for value in spelt if key_of(value) in operands]):
             return found[0]
         listed = Clause(clause.path, "in", (*operands, text)).words() if clause.test == "in" else ""
@@ -99,12 +119,33 @@ class Mark:
             raise _Unclear("it is a text, and the condition asks for another kind of value", clear)
         if is_flag and any(isinstance(each, str) and each.casefold() == text.strip().casefold() for each in operands):
             raise _Unclear("it differs in its case or its spaces", clear)
-        if is_flag and has_only_text and _BOOLEANS.issuperset(operands):
+        if asks_yes_or_no and has_only_text:
             if not text.strip():
                 return MISSING
-            if yes_or_no(text) is None:
-                raise _Unclear("it is no word for yes or no", clear)
+            raise _Unclear("it is no word for yes or no", clear)
         return text
+
+
+def _operands(clause: Clause) -> Sequence[Any]:
+    operands: Sequence[Any] = clause.operand if clause.test == "in" else (clause.operand,)
+    return operands
+
+
+def _answer_in(text: str, field: str) -> bool | None:
+    """Whether a text in a field that stands by itself marks its test. None if it could mean either."""
+    words, name = text.casefold().rstrip(".! ").split(), field.casefold()
+    if not words:
+        return None if text.strip() else False
+    if len(words) == 1:
+        # `skip` in the column `skip` says yes.
+        return True if words == [name] else yes_or_no(words[0])
+    if words[-2] in _NEGATIONS and words[-1].startswith(name) and words[:-2] in ([], ["do"]):
+        # As in `no error` or `not skipped`.
+        return False
+    if yes_or_no(words[0].rstrip(",;:.")) is False and not (words[0].isalpha() and words[1][0].isalnum()):
+        # `No, fixed in 2.0` may be an answer. `No support for dates` is a reason, as other texts of several words are.
+        return None
+    return True
 
 
 def _spelt_values(text: str, is_flag: bool) -> list[Any]:

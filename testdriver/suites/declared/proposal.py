@@ -15,6 +15,7 @@ from testdriver.suites.declared.entries import Remarks
 from testdriver.suites.declared.guessing import SAMPLED_RECORDS, find_records, guess_fields
 from testdriver.suites.declared.labels import Labeller
 from testdriver.suites.declared.records import Records
+from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.readers.formats import (
     READERS,
     documents_of,
@@ -31,7 +32,8 @@ _SHOWN_TESTS = 3
 
 def _first_tests(table: dict[str, Any]) -> Iterator[str]:
     try:
-        entries = Records(Path(), convert_table(table, SuiteTable)).entries(Remarks())
+        proposed = convert_table(table, SuiteTable)
+        entries = Records(Path(), proposed, Surroundings()).entries(Remarks(proposed))
         for entry in islice(entries, _SHOWN_TESTS):
             test = {"label": Labeller().label(entry.name, entry.identity), **entry.input, **entry.expectation}
             yield shorten(dumps_as_written(test).decode(), 200)

@@ -3,28 +3,37 @@ mapping makes a test of each.
 """
 
 import posixpath
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from testdriver.core.errors import DataError
 from testdriver.files.locations import relative
-from testdriver.files.reading import read_bytes
+from testdriver.files.reading import open_data, read_bytes
 from testdriver.suites.declared.entries import Entry, Remarks
 from testdriver.suites.declared.field_check import FieldCheck
 from testdriver.suites.declared.fields import Record
 from testdriver.suites.declared.finding import Finder, RepeatedKey
 from testdriver.suites.declared.globs import Search, split_glob
 from testdriver.suites.declared.mapping import FieldMapping, RecordFile
+from testdriver.suites.declared.surroundings import Surroundings
+from testdriver.suites.declared.unread import UnreadFiles, doubt_file
+from testdriver.suites.file_names import stems_of
 from testdriver.suites.readers.base import Reader
 from testdriver.suites.readers.formats import documents_of, explaining_errors, plugin_digest, reader_for
 from testdriver.suites.repeated_keys import given_twice, repeats_in
 from testdriver.suites.table import SuiteTable
 
+_PEEK_BYTES = 1 << 16
+
 
 class Records:
     """The tests in the files that a table names. With a glob or several files, a label starts with its file."""
 
-    def __init__(self, root: Path, table: SuiteTable) -> None:
-        self._root, self._table = root, table
+    def __init__(self, root: Path, table: SuiteTable, surroundings: Surroundings) -> None:
+        self._root, self._table, self._surroundings = root, table, surroundings
         self._search = Search(root, table)
         found = (sorted(self._search.required(pattern, "files")) for pattern in table.files)
         self._names = dict.fromkeys(name for names in found for name in names)
@@ -36,8 +45,21 @@ class Records:
         return iter(self._names)
 
     def doubt_other_files(self, remarks: Remarks) -> None:
-        for name in sorted(self._search.near_misses.keys() - self._names):
-            self._search.doubt_near_miss(name, remarks)
+        unread = UnreadFiles(self._root, self._search, self._surroundings, remarks)
+        unread.doubt_near_misses(sorted(self._search.near_misses.keys() - self._names))
+        for pattern in self._table.files:
+            others = (name for name in self._search.with_other_suffix(pattern) if name not in self._names)
+            unread.doubt_odd_ones(others, self._may_hold_other_records)
+
+    def _may_hold_other_records(self, name: str) -> bool:
+        """Whether a file names an input and an expectation of the table, and is no copy in another format."""
+        if any(posixpath.splitext(read)[0] in stems_of(name) for read in self._names):
+            return False
+        with suppress(DataError), open_data(self._root / name) as file:
+            words = set(re.split(r"[^\w-]+", file.read(_PEEK_BYTES).decode(errors="replace")))
+            kinds = filter(None, (self._table.inputs.values(), self._table.outcome_fields))
+            return all(any(re.split(r"[^\w-]", field)[0] in words for field in fields) for fields in kinds)
+        return False
 
     def code_digest(self) -> bytes:
         """Stands for the code of the plugins that read its files, so that a changed plugin finds no cached suite."""
@@ -58,21 +80,24 @@ class Records:
             for record in self._records_in(path, file.reader, finder, remarks):
                 is_empty = False
                 check.look_at(record)
-                yield mapping.entry(record, file)
+                entry = mapping.entry(record, file)
+                if not entry.expectation and table.result_fields:
+                    check.look_for_expectation(record)
+                yield entry
             if is_empty and self._has_several and remarks.passed_over == passed_over:
-                self._search.doubt(name, "the file is empty", remarks)
+                doubt_file(self._root, name, "the file is empty", remarks)
         place = self._root / table.files[0]
-        check.finish(place)
-        asks_for_value = any(clause.test != "yes" for clause in mapping.reject.condition)
-        if asks_for_value and not mapping.reject.has_marked and check.has_seen_all_of("reject_if"):
+        check.finish(place, mapping.skip.has_marked)
+        if mapping.reject.may_be_mistaken and check.has_seen_all_of("reject_if"):
             remarks.doubt(place, f"`reject_if` marks no record: {table.reject_if}", "Correct it, or take it out.")
 
     def _records_in(self, path: Path, reader: Reader, finder: Finder, remarks: Remarks) -> Iterator[Record]:
+        has_other_suite = partial(self._surroundings.has_suite_for, path)
         with explaining_errors(path):
             for line, document in documents_of(path, self._table, remarks.doubts):
                 place = str(path) if line is None else f"{path}:{line}"
                 try:
-                    yield from finder.records_in(document, place, reader.has_record_in_each_document)
+                    yield from finder.records_in(document, place, reader.has_record_in_each_document, has_other_suite)
                 except RepeatedKey as repeated:
                     (key,) = repeated.args
                     raise given_twice(path, key, line or self._line_of_repeat(path, key)) from None

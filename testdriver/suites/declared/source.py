@@ -1,8 +1,9 @@
 """Declared suites: those that a `[suites.NAME]` table describes, and that are read where they lie."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from testdriver.suites.declared.globs import is_glob
 from testdriver.suites.declared.labels import Labeller
 from testdriver.suites.declared.origin import origin_of
 from testdriver.suites.declared.records import Records
+from testdriver.suites.declared.surroundings import OtherSuite, Surroundings
 from testdriver.suites.declared.tree import Tree
 from testdriver.suites.packing.prepare import SuiteBuilder
 from testdriver.suites.suite import Suite, SuiteSource
@@ -31,14 +33,14 @@ _TESTS_AT_ONCE = 1024
 _IF_ANY_RESULT_WILL_DO = 'If such a test only asks that its input is not refused, give the suite compare = "accepted".'
 
 
-def declare(tables: Mapping[str, SuiteTable], folder: Path) -> list[SuiteSource]:
-    """The sources of some tables, whose paths start from `folder`."""
-    sources = []
+def declare(tables: Mapping[str, SuiteTable], folder: Path, other_files: Sequence[Path] = ()) -> list[SuiteSource]:
+    """The sources of some tables, whose paths start from `folder`. `other_files` are the rest of the project's."""
+    declarations = []
     for name, table in tables.items():
         stored = msgspec.to_builtins(table)
         listed_as = current_name(table.type or name)
-        sources.append(source_of(Declaration(name, listed_as, str(folder), stored, _verifier(table, folder))))
-    return sources
+        declarations.append(Declaration(name, listed_as, str(folder), stored, _verifier(table, folder)))
+    return [source_of(declaration, declarations, other_files) for declaration in declarations]
 
 
 def _verifier(table: SuiteTable, folder: Path) -> str:
@@ -48,12 +50,15 @@ def _verifier(table: SuiteTable, folder: Path) -> str:
     return f"{file}:{function}" if (folder / file).is_file() else table.verifier or ""
 
 
-def source_of(declaration: Declaration) -> SuiteSource:
+def source_of(
+    declaration: Declaration, all_suites: Sequence[Declaration] = (), other_files: Sequence[Path] = ()
+) -> SuiteSource:
     table = _table(declaration)
     root = Path(declaration.folder) / table.root
     is_one_file = len(table.files) == 1 and not is_glob(table.files[0])
     tests = root / table.files[0] if is_one_file else root
-    return DeclaredSource(table.type or declaration.name, tests, declaration=declaration)
+    others = [other for other in all_suites if other.name != declaration.name]
+    return DeclaredSource(table.type or declaration.name, tests, others, other_files, declaration=declaration)
 
 
 def _table(declaration: Declaration) -> SuiteTable:
@@ -68,13 +73,21 @@ def input_file(info: SuiteInfo, label: str, run_folder: Path = Path()) -> Path |
     if not info.declaration or not (table := _table(info.declaration)).cases:
         return None
     try:
-        return Tree(run_folder / info.root, table).file_of(label)
+        return Tree(run_folder / info.root, table, Surroundings()).file_of(label)
     except UserError:
         return None
 
 
+def _files_of(declaration: Declaration) -> Iterable[Path]:
+    return source_of(declaration).files()
+
+
+@dataclass(frozen=True)
 class DeclaredSource(SuiteSource):
     """A suite that a table describes. Its files are listed once, when they are first needed."""
+
+    other_suites: Sequence[Declaration] = field(compare=False)
+    other_files: Sequence[Path] = field(compare=False)
 
     @cached_property
     def _declaration(self) -> Declaration:
@@ -91,8 +104,10 @@ class DeclaredSource(SuiteSource):
 
     @cached_property
     def _layout(self) -> Tree | Records:
+        suites = [OtherSuite(partial(_files_of, each), each.table.get("records", "")) for each in self.other_suites]
+        layout = Tree if self._table.cases else Records
         with self._naming_suite():
-            return (Tree if self._table.cases else Records)(self._root, self._table)
+            return layout(self._root, self._table, Surroundings(suites, self.other_files))
 
     def _in_suite(self, message: str) -> str:
         """Several suites may read the same file, so a message about it says whose table is meant."""
@@ -120,6 +135,10 @@ class DeclaredSource(SuiteSource):
         with self._naming_suite():
             return xxhash.xxh3_128_hexdigest(self._recipe() + super().digest().encode())
 
+    def context(self) -> str:
+        # Tests in a field that this suite does not read are a doubt or not, by what the others read.
+        return repr([other.table for other in self.other_suites if other.table.get("records")])
+
     def places(self) -> Iterator[str]:
         return (entry.place for entry in self.entries())
 
@@ -138,13 +157,13 @@ class DeclaredSource(SuiteSource):
         return digest.digest()
 
     def entries(self) -> Iterator[Entry]:
-        return self._layout.entries(Remarks())
+        return self._layout.entries(Remarks(self._table))
 
     def read(self) -> Iterator[Suite]:
         labeller = Labeller()
         with self._naming_suite():
             while True:
-                remarks = Remarks()
+                remarks = Remarks(self._table)
                 builder = self._build(labeller, remarks)
                 if not labeller.learn_repeats():
                     break
@@ -184,7 +203,7 @@ class DeclaredSource(SuiteSource):
 
     def describe(self, suite: Suite) -> None:
         """Adds the suite's name, where it lies and comes from, and doubts about files that its digest leaves out."""
-        remarks = Remarks()
+        remarks = Remarks(self._table)
         with self._naming_suite():
             self._layout.doubt_other_files(remarks)
         suite.info = suite.info.changed(doubts=[*suite.info.doubts, *self._doubts_in(remarks)])

@@ -6,7 +6,8 @@
 import glob
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,9 @@ from testdriver.core.text import show_value
 from testdriver.files.reading import read_bytes, read_text
 from testdriver.suites.declared.entries import REJECTED, Entry, Remarks
 from testdriver.suites.declared.globs import Search, split_glob
+from testdriver.suites.declared.surroundings import Surroundings
+from testdriver.suites.declared.unread import UnreadFiles
+from testdriver.suites.file_names import stems_of
 from testdriver.suites.readers.base import as_text_if_possible
 from testdriver.suites.readers.json_documents import decode_json
 from testdriver.suites.repeated_keys import repeated_key
@@ -73,13 +77,14 @@ def _content(path: Path) -> Any:
 class Tree:
     """The tests under `root`. A file that several cases match belongs to the first."""
 
-    def __init__(self, root: Path, table: SuiteTable) -> None:
+    def __init__(self, root: Path, table: SuiteTable, surroundings: Surroundings) -> None:
         from testdriver.suites.declared.tree_index import TreeIndex
 
         if not os.path.isdir(root):
             raise DataError(root, "`root` names no such folder")
         self._root, self._cases, self._only = root, table.cases, table.only
-        self._search = Search(root, table)
+        self._is_at_top = Path(table.root) == Path()
+        self._search, self._surroundings = Search(root, table), surroundings
         self._index = TreeIndex(
             (name, number, _expectation_file(root, name, case))
             for number, case in enumerate(table.cases)
@@ -99,17 +104,31 @@ class Tree:
     def doubt_other_files(self, remarks: Remarks) -> None:
         """Doubts the files that look like part of a test and are not read. A list in `only` says which those are."""
         search = self._search
+        unread = UnreadFiles(self._root, search, self._surroundings, remarks)
         if self._only:
-            for name in self._index.listed_in_vain():
-                if not search.is_excluded(name):
-                    search.doubt(name, f"{self._only} lists it, but no case takes it", remarks)
+            listed = (name for name in self._index.listed_in_vain() if not search.is_excluded(name))
+            unread.doubt(listed, f"{self._only} lists it, but no case takes it")
             return
-        for name in self._index.strangers(search.near_misses, self._files_beside_inputs()):
-            search.doubt_near_miss(name, remarks)
+        unread.doubt_near_misses(self._strangers(search.near_misses))
         globs = {_glob_beside(case.input, template) for case in self._cases for template in _templates(case)}
         expectations = (name for pattern in globs for name in search.matches(pattern))
-        for name in self._index.strangers(expectations, self._files_beside_inputs()):
-            search.doubt(name, "it looks like an expectation, but no input goes with it", remarks)
+        unread.doubt(self._strangers(expectations), "it looks like an expectation, but no input goes with it")
+        # An input with an expectation leaves that behind if it is renamed. One without leaves only itself.
+        for number, case in enumerate(self._cases):
+            if not case.expect and (others := list(self._strangers(search.with_other_suffix(case.input)))):
+                unread.doubt_odd_ones(others, partial(self._stands_alone_in, self._folders_of(number)))
+
+    def _folders_of(self, case_number: int) -> set[str]:
+        """Those that hold a case's inputs. The config's is left out, since all kinds of files lie there."""
+        folders = {posixpath.dirname(name) for name, number, _, _ in self._index if number == case_number}
+        return folders - {""} if self._is_at_top else folders
+
+    def _stands_alone_in(self, folders: set[str], name: str) -> bool:
+        """A file that is named after an input goes with that input."""
+        return posixpath.dirname(name) in folders and not any(map(self._index.has_stem, stems_of(name)))
+
+    def _strangers(self, names: Iterable[str]) -> Iterator[str]:
+        return self._index.strangers(names, self._files_beside_inputs())
 
     def _files_beside_inputs(self) -> Iterator[str]:
         """Those that the index may not know: an expectation that a rejection overrides, or whose input is excluded."""
@@ -140,5 +159,5 @@ class Tree:
             expectation = self._expectation(name, beside, self._cases[number])
             if key := repeated_key(expectation.get("verify")):
                 cause = f"the key {show_value(key)} is given twice, and only the last is read"
-                remarks.doubt(self._root / beside, cause, f"Remove one, or name {name} in `exclude`.")
+                remarks.doubt_unlisted(self._root / beside, cause, "Remove one, or", "exclude", [glob.escape(name)])
             yield Entry(str(path), label, {"input": _content(path)}, expectation)

@@ -91,6 +91,11 @@ class TreeIndex:
                 database.executemany("DELETE FROM strangers WHERE name = ?", zip(map(_blob, known)))
         return self._names("SELECT name FROM strangers")
 
+    def has_stem(self, stem: str) -> bool:
+        """Whether an input has this name, but for its suffix."""
+        with self._opened() as database:
+            return bool(database.execute("SELECT 1 FROM inputs WHERE stem = ?", [_blob(stem)]).fetchone())
+
     def _names(self, query: str) -> Iterator[str]:
         with self._opened() as database:
             yield from (_text(name) for (name,) in database.execute(f"{query} ORDER BY name"))

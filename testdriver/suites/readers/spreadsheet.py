@@ -23,6 +23,7 @@ from testdriver.suites.readers.cells import TypedCells
 from testdriver.suites.suite import MAX_TEST_BYTES
 from testdriver.suites.table import SuiteTable
 
+_MARKDOWN_FENCE = "```"
 _LINES_SEARCHED = 100
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?\s*')
 
@@ -142,9 +143,11 @@ def _column_names(header: Sequence[str], table: SuiteTable, path: Path, line: in
 
 
 def _is_blank(cells: Sequence[str], lines: Sequence[str], width: int, table: SuiteTable) -> bool:
-    """Spaces are a text to test, and so is an empty text in quotes. Only a line of nothing but spaces is none."""
+    """Spaces are a text to test, and so is an empty text in quotes. Only a line of nothing but spaces is none,
+    and the fence that ends a table which was copied from Markdown.
+    """
     if any(cells):
-        return len(cells) == 1 < width and lines[0].isspace()
+        return len(cells) == 1 < width and lines[0].strip() in ("", _MARKDOWN_FENCE)
     return '"' not in lines[0] or bool(table.columns)
 
 

@@ -133,10 +133,11 @@ class Yaml(Reader):
     has_bytes = True
 
     def read(self, path: Path, table: SuiteTable) -> Iterator[Document]:
-        """Each document of the file, with its first line."""
+        """Each document of the file. Those after the first have their first line."""
         composer = _Composer(read_text(path, encoding=table.encoding))
         try:
-            yield from composer.documents()
+            for number, (line, document) in enumerate(composer.documents()):
+                yield line if number else None, document
         except pyrs_yaml.YamlParseError as error:
             if not (told := _PARSE_ERROR.fullmatch(str(error))):
                 raise DataError(path, f"invalid YAML: {error}", composer.line) from None

@@ -1,0 +1,56 @@
+"""Decides which of the files that a suite does not read are doubts."""
+
+import glob
+import os
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from testdriver.suites.declared.entries import Remarks
+from testdriver.suites.declared.globs import Search
+from testdriver.suites.declared.surroundings import Surroundings
+from testdriver.suites.file_names import is_code_or_prose
+
+
+def doubt_file(root: Path, name: str, cause: str, remarks: Remarks) -> None:
+    remarks.doubt_unlisted(root / name, cause, "If that is as you mean it,", "exclude", [glob.escape(name)])
+
+
+def _suffix(name: str) -> str:
+    return posixpath.splitext(name)[1]
+
+
+class UnreadFiles:
+    """Each method takes the names of files that the suite does not read, and passes over those that the
+    `surroundings` explain.
+    """
+
+    def __init__(self, root: Path, search: Search, surroundings: Surroundings, remarks: Remarks) -> None:
+        self._root, self._search, self._surroundings, self._remarks = root, search, surroundings, remarks
+
+    def doubt(self, names: Iterable[str], cause: str) -> None:
+        for name in self._surroundings.unexplained(self._root, names):
+            doubt_file(self._root, name, cause, self._remarks)
+
+    def doubt_near_misses(self, names: Iterable[str]) -> None:
+        for name in self._surroundings.unexplained(self._root, names):
+            is_there = os.path.exists(self._root / name)  # noqa: PTH110 (Path.exists raises for a name that is too long)
+            cause = (
+                "it is not read, though its name nearly matches" if is_there else "this link leads nowhere, and is in"
+            )
+            doubt_file(self._root, name, f"{cause} {self._search.near_misses[name]}", self._remarks)
+
+    def doubt_odd_ones(self, names: Iterable[str], may_be_test: Callable[[str], bool]) -> None:
+        """Doubts a file such as `invalid/a.old` among `invalid/*.toml`, which may be a test that lost its suffix.
+
+        It must be the only one with its suffix, and the only one in its folder that `may_be_test`. Several are a kind
+        of file of their own.
+        """
+        others = self._surroundings.unexplained(self._root, (name for name in names if not is_code_or_prose(name)))
+        suffixes = Counter(map(_suffix, others))
+        suspects = sorted(name for name in others if suffixes[_suffix(name)] == 1 and may_be_test(name))
+        folders = Counter(map(posixpath.dirname, suspects))
+        for name in suspects:
+            if folders[posixpath.dirname(name)] == 1:
+                doubt_file(self._root, name, "it lies among the tests, and is not read for its suffix", self._remarks)
