@@ -137,4 +137,6 @@ def serve(
         raise TypeError(f"rejects takes exception classes, not {rejects!r}")
     about = {"platform": "Python", "platformVersion": sys.version.split()[0], **version}
     with _own_streams() as (requests, replies):
+        # A library may have left a line unfinished when it was imported.
+        replies.write(b"\n")
         _converse(requests, replies, lambda: about, lambda test: _answer(test, handlers, refusals))

@@ -20,7 +20,7 @@ def ask(executor, monkeypatch):
         lines = [json.dumps({"label": str(n), "test_type": kind, **test}) for n, (kind, test) in enumerate(tests)]
         command = command_executor(executor).prepared().process
         done = subprocess.run(command, shell=True, input="\n".join(lines).encode(), capture_output=True, check=True)
-        replies = [json.loads(line) for line in done.stdout.splitlines()]
+        replies = [json.loads(line) for line in done.stdout.splitlines() if line]
         assert [reply.pop("label") for reply in replies] == [str(n) for n in range(len(tests))]
         return replies
 

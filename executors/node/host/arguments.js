@@ -59,7 +59,8 @@ export function chooseFields(test, { args, order, aside }, parameters, required)
     return parameters.slice(0, last + 1).map((name) => (own.includes(name) ? name : undefined));
   }
   if (own.every((name) => order.includes(name))) return order;
-  if (own.includes("input")) return ["input"];
+  const leavesOutParameter = own.some((name) => name !== "input" && parameters.includes(name));
+  if (own.includes("input") && !leavesOutParameter) return ["input"];
   if (own.length === 1) return own;
   const listed = own.map((name) => `"${name}"`).join(", ");
   return `the test's fields are not the function's parameters; give their order, as in args = [${listed}]`;

@@ -8,14 +8,12 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { inspect } from "node:util";
 
 import { stringify } from "./json.js";
+import { watchLeftWork } from "./lingering.js";
 import { replyTo } from "./replies.js";
 
-// The driver listens for a second after #EXIT.
-const LINGER_MILLISECONDS = 900;
 const LIBRARY = new URL(".", import.meta.url).href;
 // Taken now, since the library under test may install a fake clock.
 const { now } = Date;
-const { setTimeout } = globalThis;
 
 // The lines of each read. Not readline, which in newer releases also ends a line at U+2028.
 async function* batches(stream) {
@@ -38,6 +36,7 @@ async function* batches(stream) {
  */
 export async function converse({ input, write }, { about, answer, read, holdMilliseconds, ownFiles = LIBRARY }) {
   const turns = new AsyncLocalStorage();
+  const linger = watchLeftWork(() => turns.getStore() !== undefined);
   let held = "";
   let heldSince = now();
 
@@ -95,10 +94,7 @@ export async function converse({ input, write }, { about, answer, read, holdMill
     await flush();
   }
   await flush();
-  await new Promise((resolve) => {
-    process.once("beforeExit", resolve);
-    setTimeout(resolve, LINGER_MILLISECONDS).unref();
-  });
+  await linger();
   await flush();
   process.exit(0);
 }

@@ -19,7 +19,7 @@ export function serve(handlers, { rejects = [], ...version } = {}) {
   const refusals = [rejects].flat();
   const streams = takeStreams();
   // A library may have left a line unfinished when it was imported.
-  if (process.stdout.bytesWritten) streams.write("\n");
+  streams.write("\n");
   return converse(streams, {
     about: { platform: "NodeJS", platformVersion: process.version, ...version },
     answer: (test) => answerWith(handlers, refusals, test),

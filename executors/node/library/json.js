@@ -53,7 +53,8 @@ function objectText(object, convert) {
   if ([Number, String, Boolean, BigInt].some((kind) => object instanceof kind)) return stringify(object.valueOf());
   const names = Object.keys(object);
   if (!names.length && mayHideContent(object)) {
-    throw new Error(`it holds an object of type ${object.constructor?.name}, which has no public fields`);
+    const type = object.constructor?.name || "an unnamed class";
+    throw new Error(`it holds an object of ${type}, which has no public fields`);
   }
   const properties = [];
   for (const name of names) {

@@ -79,6 +79,22 @@ def test_work_that_fails_after_the_reply_is_an_error_of_the_test_that_started_it
 
 @needs("node")
 @WAYS
+def test_a_timer_that_would_throw_long_after_the_last_test_is_run_early(way):
+    throws = "() => { throw new RangeError('late'); }"
+    failing = [f"setTimeout({throws}, 600_000)", f"setTimeout(() => setTimeout({throws}, 5000), 2000)"]
+    failing += [f"import('node:timers/promises').then((timers) => timers.setTimeout(3000)).then({throws})"]
+    harmless = [
+        f"clearTimeout(setTimeout({throws}, 5000))",
+        f"setTimeout({throws}, 5000).unref()",
+        f"setTimeout(clearTimeout, 3000, setTimeout({throws}, 9000))",
+        "(function poll() { setTimeout(poll, 2000); })()",
+    ]
+    tests = giving_one(*failing, *harmless)
+    assert outcomes(results_for(node(way), tests)) == dict.fromkeys(tests, "pass") | dict.fromkeys(failing, "error")
+
+
+@needs("node")
+@WAYS
 def test_work_that_fails_and_is_no_tests_own_is_a_doubt(way):
     on_load = "let failing; setInterval(() => { if (failing) throw new RangeError('late'); }, 10).unref();"
     run = run_project(node(way, on_load), {"a": {"code": "failing = setTimeout(() => {}, 500); 1", "verify": 1}})
