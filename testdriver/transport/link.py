@@ -27,10 +27,14 @@ class Starting(Struct, frozen=True):
 
 
 class Ended(Struct, frozen=True):
-    """The last event. `status` is an exit status, or minus a signal. Nobody is blamed if `injected`."""
+    """The last event. `status` is an exit status, or minus a signal. Nobody is blamed if `injected`.
+
+    `may_be_cut` says that a child of the process still held its stdout, and might have written more.
+    """
 
     status: int
     injected: bool = False
+    may_be_cut: bool = False
 
 
 # The status of a process that SIGKILL ended. An injected crash has it on every system.

@@ -280,12 +280,15 @@ class ProcessLink:
         self._exited_at = self._exited_at or time.monotonic()
         # What it wrote itself fits in the pipes, so one read of each gets it all, and the next finds their end.
         events = self._read() + self._read()
-        if self._readers:
-            from testdriver.transport.stragglers import output_may_follow
+        if not self._readers:
+            return [*events, Ended(status)]
+        from testdriver.transport.stragglers import Rest, rest_of_output
 
-            if output_may_follow(self._process.pid, self._stdin_inode, time.monotonic() - self._exited_at):
-                return events
-        return [*events, *self._read(), Ended(status)]
+        rest = rest_of_output(self._process.pid, self._stdin_inode, time.monotonic() - self._exited_at)
+        if rest is Rest.COMING:
+            return events
+        events += self._read()
+        return [*events, Ended(status, may_be_cut=rest is Rest.UNKNOWN and Output in self._readers.values())]
 
     def _watch_exit(self, poller: "select.poll") -> bool:
         """Whether the poller now wakes on the exit, which comes a moment after the pipes close. Only on Linux."""

@@ -30,6 +30,10 @@ from testdriver.transport.words import split_words
 _STDERR_BYTES = 4000
 _REASON_CHARACTERS = 400
 _TOO_LONG = f"the output is longer than the limit of {protocol.MAX_LINE_BYTES >> 20} MiB"
+_MAY_BE_CUT = (
+    "a child of the program was still holding its output, which may not be whole. "
+    "Wait for that child, or send its output elsewhere, as in `server > /dev/null &`"
+)
 
 
 Stdout = Literal["text", "json", "bytes"]
@@ -165,7 +169,7 @@ class _Attempt:
                     written = (written + event.data)[-_STDERR_BYTES:]
                     self._stderr += event.data[: _STDERR_BYTES - len(self._stderr)]
                 elif isinstance(event, Ended):
-                    self.reply = self._reply_for(event.status)
+                    self.reply = self._reply_for(event)
             if len(self._stdout) > protocol.MAX_LINE_BYTES:
                 self.reply = {"unusable": _TOO_LONG}
             if time.monotonic() >= deadline:
@@ -183,13 +187,16 @@ class _Attempt:
         # What is left is the folder by itself, or in a relative path.
         return output.replace(os.fsencode(self._scratch.name), b"testdriver-files")
 
-    def _reply_for(self, status: int) -> Reply:
+    def _reply_for(self, end: Ended) -> Reply:
+        status = end.status
         if status in self._each.reject:
             said = self._stable(self._stderr or bytes(self._stdout[:_STDERR_BYTES])).decode(errors="replace").strip()
             return {"rejected": shorten(said, _REASON_CHARACTERS) or f"exit status {status}"}
         if status:
             hint = ", which is not in `reject`" if 0 < status < 126 else ""
             return {"crashed": f"{self._each.words[0]} {describe_status(status)}{hint}"}
+        if end.may_be_cut:
+            return {"unusable": _MAY_BE_CUT}
         try:
             return {"result": _result(self._stable(bytes(self._stdout)), self._each.stdout)}
         except Unusable as problem:

@@ -67,11 +67,28 @@ def test_output_that_goes_through_a_child_is_waited_for_and_a_background_child_i
     scripts = dict.fromkeys(map(str, range(100)), "exec > >(tee /dev/null); echo out")
     scripts["slow filter"] = "exec > >(sleep 0.3; cat); echo out"
     scripts["both"] = "exec > >(tee /dev/null); sleep 100 & echo out"
+    scripts["held back"] = "exec > >(sort); sleep 100 & echo out"
     # If one of these were waited for, its second line would be part of the result.
     scripts["sleeps"] = "(sleep 1.5; echo late) & echo out"
     scripts["computes"] = "(while ((SECONDS < 3)); do :; done; echo late) & echo out"
     tests = {label: {"script": script, "verify": "out\n"} for label, script in scripts.items()}
     assert_all_pass('each = "bash"\nstdin = "script"', tests)
+
+
+@pytest.mark.parametrize("has_proc", [True, False])
+def test_output_that_may_be_cut_is_not_judged(has_proc, monkeypatch):
+    from testdriver.transport import stragglers
+
+    monkeypatch.setattr(stragglers, "_LONGEST_SECONDS", 0.3)
+    if not has_proc:
+        monkeypatch.setattr(stragglers, "_PROCESSES", Path("no-proc"))
+    tests = {
+        "cut": {"script": "echo out; exec > >(sleep 100; cat); echo more", "verify": "out\n"},
+        "elsewhere": {"script": "echo in | sleep 100 > /dev/null & echo out", "verify": "out\n"},
+    }
+    results = results_for('each = "bash"\nstdin = "script"', tests)
+    assert outcomes(results) == {"cut": "error", "elsewhere": "pass"}
+    assert "may not be whole" in results["cut"]["reason"]
 
 
 def test_only_a_listed_status_is_a_rejection():
