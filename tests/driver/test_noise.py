@@ -3,6 +3,7 @@
 import json
 import random
 import sys
+from pathlib import Path
 
 import pytest
 from support import cli, outcomes_of, write_suite
@@ -138,3 +139,14 @@ def test_a_real_executor_with_terminal_codes_and_a_debug_print(tmp_path):
     assert outcomes_of("run") == {f"t{n}": "pass" for n in range(4)}
     assert summary["sections"][0]["version"]["platform"] == "noisy"
     assert len(summary["warnings"]) == 1 and "echoes" in summary["warnings"][0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stray", ["half", "1\n", '{"result":1}', '{"result":1}\n', '{"label":"a","result":1}\n'])
+def test_what_a_child_writes_among_the_replies_does_not_pass_a_wrong_answer(stray):
+    """The Go and Java libraries cannot keep a child from the real stdout."""
+    Path("stray").write_text(stray)
+    Path("reply").write_text('{"label":"a","result":2}\n')
+    write_suite("demo.jsonl", [{"label": "a", "verify": 1}])
+    command = 'read -r line; case $line in "#VERSION") echo {};; *) cat stray; cat reply;; esac'
+    assert cli("--exec", command, "--data", "demo.jsonl").returncode == 1

@@ -83,9 +83,9 @@ def _slip_in(words: tuple[str, ...], fields: tuple[str, ...]) -> str:
     return ""
 
 
-def _field(test: Mapping[str, Any], name: str) -> bytes:
+def _field(test: Mapping[str, Any], name: str, advice: str = "") -> bytes:
     if name not in test:
-        raise Unusable(f"the test has no field '{name}'; it has {', '.join(test)}")
+        raise Unusable(f"the test has no field '{name}'; it has {', '.join(test)}{advice}")
     return as_bytes(test[name])
 
 
@@ -110,7 +110,7 @@ def feed_for(words: Sequence[str], stdin: str | None, test: Mapping[str, Any], i
     def fill(match: re.Match[str]) -> str:
         if match[1]:
             return match[0][1:-1]
-        content = _field(test, match["name"])
+        content = _field(test, match["name"], f". If {match[0]} is only text, write {{{match[0]}}}")
         if match["suffix"] is not None:
             path = folder / (_file_name(match["name"]) + match["suffix"])
             files[path] = content

@@ -29,6 +29,7 @@ import math
 import traceback
 from collections.abc import Awaitable, Callable, Iterator, Mapping, MappingView, Sequence, Set
 from contextlib import contextmanager
+from importlib import machinery
 from json import dumps
 from pathlib import Path
 from typing import Any
@@ -37,9 +38,28 @@ _CANNOT_START = 127
 _HERE = Path(__file__).resolve().parent
 
 
+class FreshLoader(machinery.SourceFileLoader):
+    """Python takes cached bytecode for a source of the same size and second, and so can run the code before an edit.
+
+    This loader compiles again if the source was saved after its bytecode, within that second.
+    """
+
+    def get_data(self, path: str) -> bytes:
+        if path.endswith(".pyc") and 0 < os.stat(self.path).st_mtime - os.stat(path).st_mtime < 1:  # noqa: PTH116
+            raise FileNotFoundError(path)
+        return super().get_data(path)
+
+
+_FIND_FRESH = machinery.FileFinder.path_hook(
+    (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+    (FreshLoader, machinery.SOURCE_SUFFIXES),
+    (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+)
+
+
 def run_file(path: Path, name: str) -> Any:
     """The module of a file. Others can import it as `name`, if that is free."""
-    spec = importlib.util.spec_from_file_location(name, path)
+    spec = importlib.util.spec_from_file_location(name, path, loader=FreshLoader(name, str(path)))
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
     sys.modules.setdefault(name, module)
@@ -132,7 +152,7 @@ def as_json(value: Any) -> Any:
         import dataclasses
 
         return {field.name: as_json(getattr(value, field.name)) for field in dataclasses.fields(value)}
-    raise NoJsonForm(f"it holds a {type(value).__qualname__}")
+    raise NoJsonForm(f"it holds a value of the type {type(value).__qualname__}")
 
 
 def _as_key(key: Any) -> str:
@@ -236,11 +256,12 @@ class Caller:
                 del own[name]
         if not own and self._required:
             raise NoCall("the test has no input")
-        if all(name in self._positional or name in self._keyword_only for name in (*own, *self._order)):
+        parameters = {*self._positional, *self._keyword_only}
+        if parameters.issuperset([*own, *self._order]):
             return self._by_name(own)
         if all(name in self._order for name in own):
             return [own.get(name) for name in self._order], {}
-        if "input" in own:
+        if "input" in own and parameters.isdisjoint(own.keys() - {"input"}):
             return [own["input"]], {}
         if len(own) == 1:
             return list(own.values()), {}
@@ -301,11 +322,28 @@ class Host:
                 return self._raised(error)
             return {"crashed": f"the function called sys.exit({error.code!r})"}
         except Exception as error:
+            if isinstance(error, TypeError) and (misfit := self._misfit(arguments, keywords)):
+                return {"unusable": f"the test's fields do not fit the function: {misfit}; name them in `args`"}
             return self._raised(error)
         try:
             return {"result": as_json(result)}
         except Exception as error:
             return {"unusable": f"the result has no JSON form: {error}"}
+
+    def _misfit(self, arguments: list[Any], keywords: dict[str, Any]) -> str:
+        """Why the function cannot be called so, if it cannot. Python's refusal must not pass for the library's."""
+        with self._imports.standard():
+            import inspect
+
+            try:
+                signature = inspect.signature(self._function, follow_wrapped=False)
+            except (TypeError, ValueError):
+                return ""
+        try:
+            signature.bind(*arguments, **keywords)
+        except TypeError as problem:
+            return str(problem)
+        return ""
 
     def _await(self, result: Awaitable[Any]) -> Any:
         # One loop for all tests, since the module may keep objects that are bound to it.
@@ -333,6 +371,8 @@ class Host:
 
 def start(call: dict[str, Any]) -> Host:
     folders = [Path(call["module"]).absolute().parent] if call["module"].endswith(".py") else []
+    sys.path_hooks.insert(0, _FIND_FRESH)
+    sys.path_importer_cache.clear()
     imports = Imports([*map(str, folders), str(Path.cwd())])
     imports.swap()
     try:

@@ -1,6 +1,7 @@
 """Which fields of a test a program gets, and in which place, where its table does not say."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,32 @@ def test_fields_go_to_the_parameters_of_their_names(language):
         "input": {"about": "x", "input": 1, "verify": [1, 7, 8]},
     }
     assert_all_pass(function(language, "a, b=7, c=8"), tests)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_field_that_is_named_like_a_parameter_is_not_dropped_beside_input(language):
+    results = results_for(function(language, "a, b=7"), {"a": {"input": 1, "b": 2, "verify": [1, 7]}})
+    assert 'args = ["input", "b"]' in results["a"]["reason"]
+
+
+def test_a_call_that_python_refuses_is_no_rejection():
+    tests = {"sound": {"a": 1, "b": 2, "verify": [1, 2]}, "one short": {"x": 1, "compare": "rejected"}}
+    results = results_for(function("python", "a, b") + '\nrejects = ["TypeError"]', tests)
+    assert outcomes(results) == {"sound": "pass", "one short": "error"}
+
+
+@pytest.mark.parametrize("file", ["lib.py", "helper.py"])
+def test_an_edit_within_the_second_of_the_cached_bytecode_is_seen(file, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    Path("lib.py").write_text("import helper\ndef f(x): return helper.N + 1")
+    Path("helper.py").write_text("N = 1")
+    os.utime(file, (1000.1, 1000.1))
+    assert_all_pass('call = "python:lib.py:f"', {"a": {"x": 0, "verify": 2}})
+    [cached] = Path("__pycache__").glob(file.replace(".py", ".*.pyc"))
+    os.utime(cached, (1000.2, 1000.2))
+    Path(file).write_text(Path(file).read_text().replace("1", "2"))
+    os.utime(file, (1000.3, 1000.3))
+    assert_all_pass('call = "python:lib.py:f"', {"a": {"x": 0, "verify": 3}})
 
 
 def test_a_keyword_only_parameter_gets_its_field():
