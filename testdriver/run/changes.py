@@ -8,10 +8,13 @@ from pathlib import Path
 
 import watchfiles
 
+from testdriver.driver.sources import SCRIPT_SUFFIXES, file_digest
 from testdriver.files.locations import relative
 from testdriver.files.stderr import say
 
 _QUIET_MILLISECONDS = 200
+_MOST_RUNS_FOR_CODE = 10
+_CODE_SUFFIXES = (*SCRIPT_SUFFIXES, ".c", ".cc", ".cpp", ".cs", ".h", ".hpp", ".jsx", ".kt", ".rs", ".swift", ".tsx")
 
 
 class Changes:
@@ -20,6 +23,9 @@ class Changes:
     A set-up command or an executor may write there too, and must not cause runs without end. So a file that appears
     during a run, or changes during two in a row, counts as their output until it changes between runs. The suites are
     never left out so: `wait` is told if their content is no longer what the run began with.
+
+    Nor is source code, which people save while a run goes on. It calls for a run whenever its content is new, so code
+    that a build writes settles after one more run. Only code that is new after each of many runs counts as output.
     """
 
     def __init__(self, paths: Sequence[Path], outputs: Sequence[Path]) -> None:
@@ -42,15 +48,22 @@ class Changes:
         self._sources = {file for path in self._paths for file in self._files(path)}
         self._edited: set[Path] = set()
         self._changed_in_last_run: set[Path] = set()
+        self._digests: dict[Path, str] = {}
+        # For each file of code, the number of runs in a row during which it got new content.
+        self._streaks: dict[Path, int] = {}
 
     def wait(self, announcement: str, changed_suites: Callable[[], set[Path]]) -> set[Path]:
         """Call it after each run. Returns the files that call for another, once there are any."""
         during_run = self._until_quiet()
-        changed = (during_run & self._sources) or (changed_suites() if during_run else set())
+        code = set(filter(_is_code, during_run))
+        changed = self._new_code(code) | ((during_run - code) & self._sources)
+        changed = changed or (changed_suites() if during_run else set())
         # Only now, so that an edit which follows it is never taken for the run's output.
         say(announcement)
         # Such a file still gets its run this time, since it may be the user who saved it twice.
-        if written := (changed & self._changed_in_last_run & self._sources) - self._edited:
+        written = (changed & self._changed_in_last_run & self._sources) - self._edited - code
+        written |= {path for path in code if self._streaks.get(path) == _MOST_RUNS_FOR_CODE}
+        if written:
             say(f"note: not watching what every run writes: {', '.join(map(relative, sorted(written)))}")
             self._sources -= written
         self._changed_in_last_run = during_run
@@ -61,7 +74,16 @@ class Changes:
         changed |= self._until_quiet()
         self._sources |= changed
         self._edited |= changed
+        self._digests |= {path: _digest(path) for path in changed if _is_code(path)}
         return changed
+
+    def _new_code(self, touched: set[Path]) -> set[Path]:
+        """Those of the files that have new content, unless every run gives them that."""
+        digests = {path: _digest(path) for path in touched}
+        new = {path for path in touched if digests[path] != self._digests.get(path)}
+        self._digests |= digests
+        self._streaks = {path: self._streaks.get(path, 0) + 1 for path in new - self._edited}
+        return {path for path in new if self._streaks.get(path, 0) <= _MOST_RUNS_FOR_CODE}
 
     def _until_quiet(self) -> set[Path]:
         changed: set[Path] = set()
@@ -88,6 +110,17 @@ class Changes:
             subfolders[:] = [name for name in subfolders if self._matters(Path(folder, name))]
             files += (Path(folder, name) for name in names)
         return files
+
+
+def _is_code(path: Path) -> bool:
+    return path.suffix in _CODE_SUFFIXES
+
+
+def _digest(path: Path) -> str:
+    """Empty for a file that is gone."""
+    with suppress(OSError):
+        return file_digest(path)
+    return ""
 
 
 def _identity(file: Path | int) -> tuple[int, int] | None:

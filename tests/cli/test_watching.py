@@ -100,6 +100,19 @@ def test_a_suite_that_is_saved_during_runs_is_run_again_each_time():
     assert said("Changed")[:3] == ["Changed: suites/second.jsonl"] * 3
 
 
+def test_code_that_is_saved_during_runs_is_run_again_each_time():
+    Path(".testdriver").mkdir()
+    save("while [ ! -e .testdriver/go ]; do sleep 0.05; done; rm .testdriver/go; echo same > generated.js")
+    with watching("."):
+        for number in range(1, 6):
+            wait_until(lambda number=number: logged("tests.log").count("setup") == number)
+            Path("new.py").write_text(f"VERSION = {number}")
+            Path(".testdriver/go").touch()
+            wait_for_round(number)
+        wait_until(lambda: len(said("Changed")) == 5)
+    assert said("Changed") == ["Changed: generated.js, new.py"] + ["Changed: new.py"] * 4
+
+
 def test_what_cannot_be_watched_is_refused():
     assert "does not exist" in cli("--watch", "missing").stderr
     assert "every run writes to ." in cli("--watch", ".", "--out", ".").stderr
