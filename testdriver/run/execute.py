@@ -22,6 +22,7 @@ from testdriver.run.internal_errors import aborting_on_bugs
 from testdriver.run.joining import START_AFRESH, run_differences
 from testdriver.run.producer import Producer, Run
 from testdriver.run.request import Output, RunRequest
+from testdriver.run.shared_errors import doubt_shared_errors
 from testdriver.transport.signals import Stop, stop_on_signals
 from testdriver.transport.system import system
 
@@ -60,6 +61,9 @@ def _execute(request: RunRequest, stop: Stop, meanwhile: Callable[[], object], c
             with attached(request.attachments, record):
                 may_excuse = request.output.expectations.may_excuse
                 _run_in_turn(request.producers, Run(record, stop, request.attachments, may_excuse))
+            # These hold results that no one process has seen together.
+            if request.resume or request.command == "merge":
+                doubt_shared_errors(record)
             record.end(stop.status, stop.reason, stop.signal)
     (record.folder / NEXT_RUN).unlink(missing_ok=True)
     result = conclude(Record(record.folder, record.mask), request.output)

@@ -107,6 +107,21 @@ def test_an_error_that_valid_tests_get_too_is_in_doubt_unless_the_test_names_it(
     assert (done.returncode, "with the same error" in done.stderr) == (status, status == 2)
 
 
+@pytest.mark.parametrize("way", ["merge", "resume"])
+def test_an_error_is_shared_across_shards_and_attempts(way):
+    Path("own.py").write_text("from testdriver.executor import serve\nserve(lambda test: test['n'])")
+    tests = {"a": {"n": 1, "verify": 1}, "b": {"verify": 1}, "c": {"compare": "error", "verify": True}}
+    write_project('command = "python3 own.py"', tests)
+    if way == "merge":
+        parts = [cli("--shard", f"{number}/3", "--out", f"shard{number}") for number in (1, 2, 3)]
+        whole = cli("merge", "shard1", "shard2", "shard3")
+    else:
+        parts = [cli("--max-fail", "1", "--per-process", "1", "--out", "run")]
+        whole = cli("--resume", "run", "--per-process", "1")
+    assert not any("with the same error" in part.stderr for part in parts)
+    assert "with the same error" in whole.stderr
+
+
 @pytest.mark.parametrize("selection", [Selection(), Selection(limit=1)])
 def test_a_field_that_no_test_has_is_a_doubt_whatever_is_selected(selection):
     Path("own.py").write_text("def first(x, y): return x")
