@@ -7,12 +7,13 @@ not each have a `judge.py`. So each such file is run as a module with a private 
 look for a file beside it first. Everything else, such as a package, is imported in the ordinary way.
 """
 
+import ast
 import builtins
 import inspect
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -33,8 +34,6 @@ class _File(NamedTuple):
 
 
 _loaded: dict[_File, ModuleType] = {}
-# For each of those modules, the others that it has imported.
-_imported_by: dict[ModuleType, list[ModuleType]] = {}
 
 
 def _import_for(file: _File, name: str, own: Any = None, scope: Any = None, names: Any = (), level: int = 0) -> Any:
@@ -42,9 +41,7 @@ def _import_for(file: _File, name: str, own: Any = None, scope: Any = None, name
     beside = file.home / f"{name}.py"
     if level or beside == file.path or not beside.is_file():
         return builtins.__import__(name, own, scope, names, level)
-    module = _run(_File(beside, read_bytes(beside), file.home))
-    _imported_by.setdefault(_run(file), []).append(module)
-    return module
+    return _run(_File(beside, read_bytes(beside), file.home))
 
 
 def _run(file: _File) -> ModuleType:
@@ -69,7 +66,6 @@ def _forget_if_edited() -> None:
     """A process that makes several runs must see an edit, also one to a file that is only imported."""
     if any(not file.path.is_file() or read_bytes(file.path) != file.source for file in _loaded):
         _loaded.clear()
-        _imported_by.clear()
 
 
 class UserFunction:
@@ -129,21 +125,36 @@ def load_function(reference: str, folder: Path, role: str) -> UserFunction:
     return loaded
 
 
-def _file_of(module: ModuleType | None) -> Path | None:
-    name = getattr(module, "__file__", None)
-    return Path(name) if name and Path(name).is_file() else None
+def _imported_places(file: Path, home: Path) -> Iterator[Path]:
+    """Where each module that a file imports would lie, if it were the user's own. The file is not run."""
+    try:
+        statements = ast.walk(ast.parse(read_bytes(file)))
+    except (SyntaxError, ValueError, RecursionError):
+        return
+    for statement in statements:
+        if isinstance(statement, ast.Import):
+            start, names = home, [alias.name for alias in statement.names]
+        elif isinstance(statement, ast.ImportFrom):
+            start = file.parents[min(statement.level, len(file.parents)) - 1] if statement.level else home
+            names = [f"{statement.module or ''}.{alias.name}".lstrip(".") for alias in statement.names]
+        else:
+            continue
+        for steps in (name.split(".") for name in names):
+            yield from (start.joinpath(*steps[:length]) for length in range(1, len(steps) + 1))
+
+
+def with_imported_files(file: Path) -> list[Path]:
+    """A Python file, and then the modules and packages beside it that it imports, directly or not."""
+    files = [file]
+    for importer in files:
+        for place in _imported_places(importer, file.parent):
+            candidates = (Path(f"{place}.py"), place / "__init__.py")
+            files += [other for other in candidates if other not in files and other.is_file()]
+    return [file, *sorted(files[1:])]
 
 
 def code_files(function: Callable[..., Any]) -> list[Path]:
-    """The file of a function's module, and the files in the same folder that it imports, directly or not."""
+    """The file of a function's module, and the user's other files that it imports."""
     module = function.module if isinstance(function, UserFunction) else inspect.getmodule(function)
-    if not (module and (file := _file_of(module))):
-        return []
-    files, waiting = {file}, [module]
-    while waiting:
-        module = waiting.pop()
-        for imported in map(inspect.getmodule, [*vars(module).values(), *_imported_by.get(module, ())]):
-            if imported and (other := _file_of(imported)) and other.parent == file.parent and other not in files:
-                files.add(other)
-                waiting.append(imported)
-    return sorted(files)
+    name = getattr(module, "__file__", None)
+    return with_imported_files(Path(name)) if name and Path(name).is_file() else []

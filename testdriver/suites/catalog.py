@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
@@ -18,7 +18,7 @@ from testdriver.core.text import did_you_mean
 from testdriver.files.reading import open_data, read_bytes
 from testdriver.files.stderr import say
 from testdriver.suites import ddt, native
-from testdriver.suites.file_names import is_tool_file, spellings_of
+from testdriver.suites.file_names import is_code_or_prose, is_tool_file, spellings_of
 from testdriver.suites.suite import Data, SuiteSource
 from testdriver.suites.types import current_name, traits_of
 
@@ -59,7 +59,10 @@ def _meant_name(entry: Path) -> str | None:
     if _is_test_data(Path(lower)) and not lower.startswith("."):
         return lower
     spellings = (name for suffix in (".jsonl", ".json") for name in spellings_of(entry.name, suffix) if name.strip("."))
-    for name in spellings:
+    # A file with two suffixes may be a copy, as `a.jsonl.bak` is of `a.jsonl`.
+    is_other_kind = is_code_or_prose(entry.name) or "." in entry.stem
+    with_our_suffix = [] if is_other_kind else [f"{entry.stem}.jsonl"]
+    for name in chain(spellings, with_our_suffix):
         if is_suite_file(Path(name)) and not entry.with_name(name).exists() and entry.is_file() and _holds_tests(entry):
             return name.lstrip(".")
     return None

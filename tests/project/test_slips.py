@@ -5,17 +5,23 @@
 
 import os
 import random
+import tomllib
 from contextlib import chdir
+from importlib.metadata import entry_points
 from pathlib import Path
 from tempfile import mkdtemp
 
 import pytest
-from support import needs
+from support import ROOT, needs
 from support.declared import write
 from support.slip_projects import PROGRAMS, PROJECTS
-from support.slips import CONFIG, slips_of
+from support.slips import slips_of
 
 from testdriver import api
+from testdriver.core.comparisons import COMPARISONS
+from testdriver.driver.executors.kinds import KINDS
+from testdriver.reports.files import REPORTS
+from testdriver.suites.readers.formats import READERS
 
 pytestmark = [pytest.mark.slow, needs("node")]
 
@@ -23,12 +29,29 @@ SEED = os.environ.get("SLIP_SEED", "1")
 SLIPS_EACH = int(os.environ.get("SLIPS_EACH", 60))
 
 
+@pytest.fixture(autouse=True)
+def sample_plugin(request, monkeypatch):
+    """Its example finds it as if it were installed."""
+    if "examples/plugin" not in request.node.name:
+        return
+    declared = tomllib.loads((ROOT / "examples/plugin/pyproject.toml").read_text())["project"]["entry-points"]
+    sections = (f"[{group}]\n{name} = {row}\n" for group, rows in declared.items() for name, row in rows.items())
+    about = {"entry_points.txt": "".join(sections), "METADATA": "Name: sample\nVersion: 1.0\n"}
+    write({f"site/sample-1.0.dist-info/{name}": text for name, text in about.items()})
+    monkeypatch.syspath_prepend(Path("site").absolute())
+    monkeypatch.syspath_prepend(ROOT / "examples/plugin")
+    for table in (READERS, KINDS, COMPARISONS, REPORTS):
+        # Each table looks for plugins only once in a process.
+        monkeypatch.setitem(vars(table), "_installed", list(entry_points(group=table._group)))
+        monkeypatch.setattr(table, "_loaded", dict(table._loaded))
+
+
 def status_of(files, project):
     """Runs in this process, which takes a fraction of the time of a command. Any other exception fails the test."""
     with chdir(mkdtemp(dir=Path.cwd())):
         write(files)
         try:
-            return api.run(config=CONFIG, out="run", max_fail=1, timeout=20, **project.options).exit_status
+            return api.run(out="run", timeout=20, **project.options).exit_status
         except api.Error:
             return 2
 

@@ -86,6 +86,22 @@ def test_a_field_that_no_record_has_is_named_with_its_near_miss(key, right, wron
     assert f"Did you mean '{right}'?" in said
 
 
+@pytest.mark.parametrize("helper", ["near.py", "late.py", "rules/__init__.py", "rules/deep.py"])
+def test_the_digest_covers_what_the_verifier_imports(helper):
+    judge = "import near, json\nfrom rules import LIMIT\ndef same(*_):\n    import late\n"
+    files = {
+        "judge.py": judge,
+        "near.py": "",
+        "late.py": "",
+        "rules/__init__.py": "from . import deep",
+        "rules/deep.py": "",
+    }
+    table = f'files = "a.json"\n{SIMPLE}verifier = "judge.py:same"'
+    before = load(table, files | {"a.json": [{"name": "a", "text": 1, "upper": 1}]}).info.digest
+    assert load(table, {"other.py": "X = 1"}).info.digest == before
+    assert load(table, {helper: "X = 1"}).info.digest != before
+
+
 def test_validate_fails_on_a_doubt():
     load(f'files = "a.json"\n{SIMPLE}reject_if = "of"', {"a.json": [{"name": "a", "text": 1, "upper": 1}]})
     done = cli("validate", "testdriver.toml")

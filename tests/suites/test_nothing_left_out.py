@@ -29,6 +29,7 @@ def only_source(path):
         (".hidden.jsonl", '{"label": "a", "verify": 1}', "rename it to hidden.jsonl"),
         ("bad.jsnol", '{"label": "a", "verify": 1}', "rename it to bad.jsonl"),
         ("bad.json", '{"label": "a", "verify": 1}', "rename it to bad.jsonl"),
+        ("bad.old", '{"label": "a", "verify": 1}', "rename it to bad.jsonl"),
         ("bad.jsonl.txt", '{"suite": {}}', "rename it to bad.jsonl"),
         ("bad_Test.json", '{"tests": []}', "rename it to bad_test.json"),
         ("lone_verify.json", VERIFICATIONS, "go with lone_test.json"),

@@ -74,7 +74,9 @@ class Project:
     options: dict = field(default_factory=dict)
 
     def __post_init__(self):
-        self.files |= {name: swaps["sound"] for name, swaps in PROGRAMS.items() if name in self.files[CONFIG]}
+        self.options = {"config": CONFIG, "max_fail": 1} | self.options
+        config = self.files[self.options["config"]]
+        self.files |= {name: swaps["sound"] for name, swaps in PROGRAMS.items() if name in config}
 
 
 def lines(records):
@@ -86,16 +88,44 @@ def of_records(name, text, table=MAPPING, executor=EACH, files=None):
     return Project({CONFIG: config, name: text}, [(name, WRONG_RESULT), (name, WRONGLY_ACCEPTED)])
 
 
+def files_of(folder, *names):
+    return {name: (ROOT / "examples" / folder / name).read_text("utf-8") for name in names}
+
+
 def example(folder, *names):
-    """Without comments, in which a slip does nothing."""
-    texts = {name: (ROOT / "examples" / folder / name).read_text("utf-8") for name in names}
-    return texts | {CONFIG: re.sub(r"(?m)^#.*\n", "", (ROOT / "examples" / folder / CONFIG).read_text("utf-8"))}
+    """The config comes without comments, in which a slip does nothing."""
+    return files_of(folder, *names) | {CONFIG: re.sub(r"(?m)^#.*\n", "", files_of(folder, CONFIG)[CONFIG])}
 
 
 def published(folder, files, plants, executor):
     """An example's own table on a few tests in the shape of its suite, and a program in place of its library."""
     table = example(f"published/{folder}")[CONFIG].partition("[executors")[0]
     return Project({CONFIG: table + executor, **files}, plants)
+
+
+def site_example():
+    """Its three tables, with a program in place of each suite's libraries."""
+    config = example("site/libraries")[CONFIG].partition("[executors")[0]
+    for suite, text in {"commonmark": "markdown", "jsonpath": "selector", "mustache": "template"}.items():
+        config += EACH.replace("each]", f"{suite}]").replace('"text"', f'"{text}"') + f'types = "{suite}"\n'
+    files = {
+        "suites/commonmark/spec.json": '[{"markdown": "cd", "html": "CD", "example": 1, "section": "a"}]',
+        "suites/jsonpath/cts.json": '{"tests": [{"name": "a", "selector": "ab", "document": 1, "result": "AB", '
+        '"results": ["AB"], "tags": ["t"]},\n{"name": "b", "selector": "e5", "invalid_selector": true}]}',
+        "suites/mustache/a.yml": "tests:\n  - {name: a, desc: a, data: 1, partials: 1, template: cd, expected: CD}\n",
+    }
+    plants = [("suites/commonmark/spec.json", WRONG_RESULT), ("suites/jsonpath/cts.json", WRONGLY_ACCEPTED)]
+    return Project({CONFIG: config, **files}, [*plants, ("suites/mustache/a.yml", WRONG_RESULT)])
+
+
+def triage_example():
+    """Its known issue excuses a space, and must not excuse a wrong minute."""
+    files = files_of("triage", "clock.py", "known.toml", "time.jsonl")
+    files["time.jsonl"] = "".join(files["time.jsonl"].splitlines(keepends=True)[:3])
+    config = 'data = "time.jsonl"\nknown = "known.toml"\n\n[executors.clock]\ncommand = "python3 clock.py v2"\n'
+    files["known.toml"] = files["known.toml"].replace("python3 examples/triage/clock.py *", "clock")
+    # Known failures would use up `max_fail`.
+    return Project({CONFIG: config, **files}, [("time.jsonl", ("12:07", "12:08"))], {"max_fail": None})
 
 
 def native(*tests):
@@ -207,6 +237,14 @@ PROJECTS = {
         example("json_schema", "json_schema.jsonl", "jsonschema_executor.py"),
         [("json_schema.jsonl", ('4.0,"verify":true', '4.0,"verify":"XX"'))],
         {"executors": "jsonschema"},
+    ),
+    "examples/plugin": Project(example("plugin", "words.ini"), [("words.ini", ("HELLO", "HULLO"))]),
+    "examples/site": site_example(),
+    "examples/triage": triage_example(),
+    "examples/ddt": Project(
+        files_of("ddt", "run_config.json", *(f"testData/icu78/collation_{part}.json" for part in ("test", "verify"))),
+        [("testData/icu78/collation_verify.json", ('"01", "verify": true', '"01", "verify": false'))],
+        {"config": "run_config.json"},
     ),
     "examples/published/commonmark": published(
         "commonmark",

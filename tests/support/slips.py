@@ -13,6 +13,7 @@ _JSON_KEY = re.compile(r'"(\w+)"\s*:\s*')
 _KEYS = {
     ".toml": re.compile(r"(?m)(?:^|[{,] |^\[+|^\[\w+\.)(\w+)(?= = |[.\]])"),
     ".yml": re.compile(r"(?m)^[ -]*(\w+):"),
+    ".ini": re.compile(r"(?m)^\[?(\w+)"),
     ".json": _JSON_KEY,
     ".jsonl": _JSON_KEY,
     **dict.fromkeys((".csv", ".tsv"), re.compile(r"(\w+)(?=[,;\t\n])")),
@@ -79,7 +80,7 @@ def _other_names(name, random):
     stem, suffix = posixpath.splitext(file)
     renamed = [f".{file}", file.upper(), f"{file}.txt", misspelt(stem, random) + suffix]
     if suffix:
-        renamed += [stem + suffix.upper(), f"{stem}.{misspelt(suffix[1:], random)}"]
+        renamed += [stem + suffix.upper(), f"{stem}.{misspelt(suffix[1:], random)}", f"{stem}.old"]
     return [posixpath.join(folder, other) for other in renamed]
 
 

@@ -16,6 +16,7 @@ from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import MAX_NESTING, dumps_ascii, loads_as_written
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.text import plural
+from testdriver.files.functions import with_imported_files
 from testdriver.suites.declared.entries import Entry, Remarks
 from testdriver.suites.declared.globs import is_glob
 from testdriver.suites.declared.labels import Labeller
@@ -145,7 +146,7 @@ class DeclaredSource(SuiteSource):
     def files(self) -> Iterator[Path]:
         yield from (self._root / name for name in self._layout.files())
         if file := self._declaration.verifier_file:
-            yield file
+            yield from with_imported_files(file)
 
     def _recipe(self) -> bytes:
         """A digest of what shapes the tests, besides the files' content. It does not depend on where they lie."""
