@@ -1,7 +1,7 @@
-"""The options of `run-tests`, and the request that they come to."""
+"""A framework's tests as a run: from the options of `run-tests`, or as a part of a project."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,6 +14,7 @@ from testdriver.monitor.options import WatchOptions
 from testdriver.project.faults import FaultOptions, may_have_faults, weigh_faults
 from testdriver.project.project import Project
 from testdriver.project.request import OutputOptions, make_request, settings_here
+from testdriver.run.producer import Producer, Run
 from testdriver.run.request import RunRequest
 
 
@@ -46,7 +47,6 @@ class FrameworkOptions(Struct, frozen=True):
         project = Project.open(self.output.config)
         if self.to or may_have_faults(self.faults):
             from testdriver.project.network import modes_of, network_of, proxy_network
-            from testdriver.proxy.producer import DEFAULT_CLIENT_SECONDS
             from testdriver.proxy.through_links import ThroughLinks
 
             network = proxy_network(self.to, ImpairmentOptions(), project) if self.to else network_of(project)
@@ -54,10 +54,28 @@ class FrameworkOptions(Struct, frozen=True):
             leading = [link for link in network.links if not link.is_stream] or network.links
             faults = weigh_faults(self.faults, modes_of(leading))
             if self.to or faults.attachment:
-                limit = DEFAULT_CLIENT_SECONDS if self.timeout is None else self.timeout
-                led = ThroughLinks(tests, network, limit, must_be_used=bool(self.to))
+                led = ThroughLinks(tests, network, self.timeout, must_be_used=bool(self.to))
                 settings = settings_here(arguments)
                 return make_request("run-tests", [led], self.output, settings, project=project, faults=faults)
         if self.timeout is not None:
             raise UserError("--timeout limits tests that run through a link", "Add --to, or a failure model.")
         return make_request("run-tests", [tests], self.output, settings_here(), project=project)
+
+
+@dataclass
+class ProjectFramework(Producer):
+    """A `[[frameworks]]` table. In a run under faults, its tests are led through links as those of `run-tests` are."""
+
+    tests: AdapterRun
+    project: Project
+
+    def run(self, run: Run) -> None:
+        from testdriver.faults.attachment import FaultAttachment
+
+        if not any(isinstance(attachment, FaultAttachment) for attachment in run.attachments):
+            self.tests.run(run)
+            return
+        from testdriver.project.network import network_of
+        from testdriver.proxy.through_links import ThroughLinks
+
+        ThroughLinks(self.tests, network_of(self.project)).run(run)

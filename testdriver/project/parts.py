@@ -17,13 +17,13 @@ def _scenarios(table: ScenariosTable, project: Project) -> Producer:
     )
 
 
-def _framework(table: FrameworkTable, folder: Path, stdout_is_taken: bool) -> Producer:
+def _framework(table: FrameworkTable, project: Project, stdout_is_taken: bool) -> Producer:
     from testdriver.adapters.producer import AdapterRequest, AdapterRun
+    from testdriver.project.frameworks import ProjectFramework
 
-    request = AdapterRequest(
-        table.adapter, table.arguments, table.tests, table.folder or folder, stdout_is_taken=stdout_is_taken
-    )
-    return AdapterRun(request)
+    folder = table.folder or project.folder
+    request = AdapterRequest(table.adapter, table.arguments, table.tests, folder, stdout_is_taken=stdout_is_taken)
+    return ProjectFramework(AdapterRun(request), project)
 
 
 def _monitor(table: MonitorTable, folder: Path) -> Producer:
@@ -40,7 +40,7 @@ def other_parts(project: Project, stdout_is_taken: bool) -> list[Producer]:
     config, folder = project.config, project.folder
     producers = [
         *(_scenarios(table, project) for table in config.scenarios),
-        *(_framework(table, folder, stdout_is_taken) for table in config.frameworks),
+        *(_framework(table, project, stdout_is_taken) for table in config.frameworks),
         *(_monitor(table, folder) for table in config.monitors),
     ]
     return [LaterPart(producer) for producer in producers]

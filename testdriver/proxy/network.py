@@ -24,9 +24,10 @@ from testdriver.transport.program import Program
 from testdriver.transport.programs import Programs
 from testdriver.transport.service import Service
 from testdriver.transport.signals import Stop
-from testdriver.transport.tcp import LOOPBACK
+from testdriver.transport.tcp import LOOPBACK, accepts_connections
 
 _POLL_SECONDS = 0.05
+_DYING_SECONDS = 2.0
 
 
 def link_variable(name: str) -> str:
@@ -120,6 +121,18 @@ class Network:
     def status_of(self, name: str) -> list[int | None]:
         """The exit status of the program's latest process, None while it runs. Empty if it has had none."""
         return [service.status] if (service := self.programs.service(name)) else []
+
+    async def wait_for_the_dying(self) -> None:
+        """Gives each server that no longer listens a moment to end.
+
+        A server that crashes closes its sockets first, and its client may be done before the process is gone.
+        """
+        deadline = time.monotonic() + _DYING_SECONDS
+        for service, name in list(self._meant_to_run.items()):
+            port = self.programs.port(name)
+            if port and not await accepts_connections(port):
+                while service.status is None and time.monotonic() < deadline:
+                    await asyncio.sleep(_POLL_SECONDS)
 
     async def take_deaths(self) -> list[str]:
         """Describes each program behind a link that has ended without an order since the last call."""
@@ -218,6 +231,7 @@ class NetworkPlan:
                     network.routes.append(Route(target.host, target.port, proxy.carry))
             stack.callback(network.finish)
             yield network
+            await network.wait_for_the_dying()
             for death in await network.take_deaths():
                 note("failure", message=death)
             for doubt in network.doubts():

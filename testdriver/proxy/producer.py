@@ -70,6 +70,7 @@ async def _run_client(
     elif status:
         verdict.outcome = Outcome.FAIL if status > 0 else Outcome.CRASH
         verdict.reason = ": ".join([f"the client {describe_status(status)}", *output[-1:]])
+    await network.wait_for_the_dying()
     if deaths := await network.take_deaths():
         verdict.outcome, verdict.reason = Outcome.CRASH, "\n".join(filter(None, [*deaths, verdict.reason]))
     verdict.diagnostics = output if status != 0 else []

@@ -62,7 +62,7 @@ class Proxy:
             await self._carry_bytes(client, opened)
         else:
             wrap = partial(self._link.connection, is_http=True)
-            await serve_http(client, Upstream(self.target, self._policy, opened), wrap, self._relay, self._warn)
+            await serve_http(client, Upstream(self.target, self._policy, self._warn, opened), wrap, self._relay)
 
     async def _carry_bytes(self, client: TcpChannel, opened: TcpChannel | None) -> None:
         try:

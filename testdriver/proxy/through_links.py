@@ -2,15 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.faults.environment import exported
 from testdriver.files.guard import Target
 from testdriver.proxy.control_server import say_line, warn
 from testdriver.proxy.network import NetworkPlan
+from testdriver.proxy.producer import DEFAULT_CLIENT_SECONDS
 from testdriver.proxy.switchboard import Switchboard
 from testdriver.proxy.unnamed import UnnamedLink
 from testdriver.record.reader import Record
@@ -25,13 +28,14 @@ class ThroughLinks(Producer):
     """If `network` has no link, every WebSocket to a server on this machine gets the run's attachments.
 
     A test may wait forever for a message that was lost, so `tests` is stopped after `timeout` seconds; 0 for no limit.
+    Without a `timeout`, a default limit holds for tests that have met a link, since only they can lose a message.
     With `must_be_used`, a link that carries nothing is a doubt.
     """
 
     tests: Producer
     network: NetworkPlan
-    timeout: float
-    must_be_used: bool
+    timeout: float | None = None
+    must_be_used: bool = False
 
     def prepare(self, resources: ExitStack) -> None:
         self.tests.prepare(resources)
@@ -53,19 +57,21 @@ class ThroughLinks(Producer):
             unnamed = UnnamedLink([attachment.wrap_channel for attachment in run.attachments], warn)
             async with Switchboard(network.routes if network.links else [unnamed.route]).open() as switchboard:
                 with exported(switchboard.variables()):
-                    await self._run_in_time(run)
+                    links = [unnamed, *network.links.values()]
+                    await self._run_in_time(run, lambda: any(link.was_used for link in links))
 
-    async def _run_in_time(self, run: Run) -> None:
+    async def _run_in_time(self, run: Run, has_met_a_link: Callable[[], bool]) -> None:
         stop, started = Stop(), time.monotonic()
-        running = asyncio.create_task(asyncio.to_thread(self.tests.run, Run(run.record, stop)))
+        limit = DEFAULT_CLIENT_SECONDS if self.timeout is None else self.timeout
+        running = asyncio.create_task(asyncio.to_thread(self.tests.run, replace(run, stop=stop, attachments=())))
         while not running.done():
             if run.stop.requested:
                 stop.request(run.stop.status, run.stop.reason, run.stop.signal)
-            elif 0 < self.timeout < time.monotonic() - started:
+            elif 0 < limit < time.monotonic() - started and (self.timeout or has_met_a_link()):
                 stop.request("stopped", "the time limit")
             await asyncio.wait([running], timeout=_POLL_SECONDS)
         running.result()
         if stop.requested and not run.stop.requested:
-            reason = f"the tests did not end within {self.timeout:g} s (--timeout sets the limit)"
+            reason = f"the tests did not end within {limit:g} s (the --timeout of run-tests sets the limit)"
             section = run.record.add_cases("run-tests", "limit", [Case("(whole run)")])
             section.verdict(0, Verdict(Outcome.TIMEOUT, reason=reason))

@@ -9,13 +9,12 @@ from itertools import count
 from testdriver.proxy.relay import relay
 from testdriver.proxy.switchboard import Route
 from testdriver.transport.channel import Channel, ChannelInfo, ChannelWrapper
-from testdriver.transport.http_proxy import Upstream, serve_http
+from testdriver.transport.http_proxy import Upstream, is_handshake, serve_http
 from testdriver.transport.server_policy import ServerPolicy
 from testdriver.transport.target import Target
 from testdriver.transport.tcp import LOOPBACK, TcpChannel
 
 _REQUEST_LINE = re.compile(rb"GET \S+ HTTP/1\.1\r\n")
-_UPGRADE = re.compile(rb"\r\nupgrade:[ \t]*websocket[ \t]*\r\n", re.IGNORECASE)
 _LONGEST_HEAD = 1 << 16
 
 
@@ -32,12 +31,12 @@ async def _first_words(client: TcpChannel, server: TcpChannel) -> bytes:
 
 
 async def _asks_for_websocket(client: TcpChannel) -> bool:
-    """Looks at the head of the request that the client has begun."""
+    """Looks at the head of the request that the client has begun. A malformed one is the server's to judge."""
     head = b""
     while b"\r\n\r\n" not in head and len(head) < _LONGEST_HEAD and (more := await client.read()):
         head += more
     client.unread(head)
-    return bool(_UPGRADE.search(head.partition(b"\r\n\r\n")[0] + b"\r\n"))
+    return is_handshake(head)
 
 
 class UnnamedLink:
@@ -58,8 +57,8 @@ class UnnamedLink:
         """What is no WebSocket passes byte for byte, and is wrapped as a stream only with `wraps_streams`."""
         words = await _first_words(client, server)
         if _REQUEST_LINE.match(words) and await _asks_for_websocket(client):
-            upstream = Upstream(Target.parse(f"ws://{LOOPBACK}"), ServerPolicy(), server)
-            await serve_http(client, upstream, lambda *ends: nullcontext(ends), self._relay, self._warn)
+            upstream = Upstream(Target.parse(f"ws://{LOOPBACK}"), ServerPolicy(), self._warn, server)
+            await serve_http(client, upstream, lambda *ends: nullcontext(ends), self._relay)
         elif words and wraps_streams:
             await self._relay(client, server, is_stream=True)
         else:

@@ -36,6 +36,7 @@ _UPGRADE_HEADERS = [(b"Connection", b"Upgrade"), (b"Upgrade", b"websocket")]
 _PROBLEMS = (h11.ProtocolError, CannotConnect, ChannelClosed, Refusal)
 _GIVEN_UP_SECONDS = 1
 _GOING_AWAY = 1001
+_AS_BYTES = "To let it through as it is, name the server with tcp://."
 
 
 def _passed_on(headers: Iterable[tuple[bytes, bytes]], body: bytes) -> Headers:
@@ -58,11 +59,22 @@ def _asks_for_websocket(head: h11.Request) -> bool:
     return any(name == b"upgrade" and value.lower() == b"websocket" for name, value in head.headers)
 
 
+def is_handshake(head: bytes) -> bool:
+    """Whether these bytes start with a request for a WebSocket that the proxy can read."""
+    http = h11.Connection(h11.SERVER)
+    http.receive_data(head)
+    try:
+        event = http.next_event()
+    except h11.RemoteProtocolError:
+        return False
+    return isinstance(event, h11.Request) and _asks_for_websocket(event)
+
+
 class _Peer:
-    def __init__(self, role: Any, connection: TcpChannel, limit: int) -> None:
+    def __init__(self, role: Any, connection: TcpChannel, upstream: "Upstream") -> None:
         self.http = h11.Connection(role)
         self.connection = connection
-        self._limit = limit
+        self._limit, self._warn = upstream.policy.max_message_bytes, upstream.warn
 
     async def read(self) -> tuple[Any, bytes]:
         """The head and the body. Raises ChannelClosed, Refusal and h11.RemoteProtocolError."""
@@ -74,6 +86,8 @@ class _Peer:
                 self.http.receive_data(await self.connection.read())
             elif isinstance(event, h11.Request | h11.Response):
                 head = event
+                if any(name == b"content-type" and b"text/event-stream" in value for name, value in head.headers):
+                    self._warn(f"an event stream is passed on only once it has ended. {_AS_BYTES}")
             elif isinstance(event, h11.Data):
                 body += event.data
                 if len(body) > self._limit:
@@ -100,11 +114,14 @@ class Upstream:
 
     A client that was led to the proxy has asked for this server itself. Its requests are passed on as they are, the
     first on the connection that is already `opened` for it. The requests of any other client go under the
-    target's own path.
+    target's own path. `warn` hears of everything that the proxy refuses or holds up by itself.
     """
 
-    def __init__(self, target: Target, policy: ServerPolicy, opened: TcpChannel | None = None) -> None:
+    def __init__(
+        self, target: Target, policy: ServerPolicy, warn: Callable[[str], None], opened: TcpChannel | None = None
+    ) -> None:
         self.policy = policy
+        self.warn = warn
         self._target = target
         self._url = target.url
         self._opened = opened
@@ -126,7 +143,7 @@ class Upstream:
         """
         server, upgraded = None, None
         try:
-            server = _Peer(h11.CLIENT, await self._connect(), self.policy.max_message_bytes)
+            server = _Peer(h11.CLIENT, await self._connect(), self)
             await server.write(self._head_of(request, wants_websocket), bytes(request))
             head, body = await server.read()
             if head.status_code == HTTPStatus.SWITCHING_PROTOCOLS:
@@ -136,6 +153,7 @@ class Upstream:
                 # Its client knows of no proxy, and shall see the server hang up.
                 raise ChannelClosed from None
             problem = str(error) if isinstance(error, CannotConnect) else f"no answer from {self._authority}: {error}"
+            self.warn(problem)
             return _own_answer(request.method, request.target, HTTPStatus.BAD_GATEWAY, problem), None
         finally:
             if server and not upgraded:
@@ -178,14 +196,11 @@ class Upstream:
 
 
 class _ClientChannel:
-    """As a channel it ends when the client asks for a WebSocket. That request is then in `upgrade`.
+    """As a channel it ends when the client asks for a WebSocket. That request is then in `upgrade`."""
 
-    `on_refusal` hears why the proxy itself refused a request.
-    """
-
-    def __init__(self, peer: _Peer, upstream: Upstream, on_refusal: Callable[[str], None]) -> None:
+    def __init__(self, peer: _Peer, upstream: Upstream) -> None:
         self.upgrade: HttpMessage | None = None
-        self._peer, self._upstream, self._on_refusal = peer, upstream, on_refusal
+        self._peer, self._upstream = peer, upstream
         self._read_ahead: str | bytes | None = None
         self._answered = asyncio.Event()
         self._answered.set()
@@ -212,9 +227,10 @@ class _ClientChannel:
                     return request
                 self.upgrade = request
         except Refusal as refusal:
-            self._on_refusal(refusal.text)
+            self._upstream.warn(refusal.text)
             await self.send(_own_answer(method, "", refusal.status, refusal.text))
         except h11.RemoteProtocolError as error:
+            self._upstream.warn(f"refused a request that is not valid HTTP/1.1 ({error}). {_AS_BYTES}")
             await self.send(_own_answer(method, "", error.error_status_hint, str(error)))
         raise ChannelClosed(1000)
 
@@ -284,16 +300,13 @@ async def _unless_it_leaves(client: TcpChannel, work: Coroutine[Any, Any, T]) ->
         await asyncio.gather(working, peek, return_exceptions=True)
 
 
-async def serve_http(
-    connection: TcpChannel, upstream: Upstream, wrap: Wrap, relay: Relay, warn: Callable[[str], None]
-) -> None:
+async def serve_http(connection: TcpChannel, upstream: Upstream, wrap: Wrap, relay: Relay) -> None:
     """Passes on a client's requests until it leaves. If it asks for a WebSocket, `relay` carries that.
 
-    The connection is wrapped only once it has made a plain request. `warn` hears of the proxy's own refusals.
+    The connection is wrapped only once it has made a plain request.
     """
-    limit = upstream.policy.max_message_bytes
-    peer = _Peer(h11.SERVER, connection, limit)
-    channel = _ClientChannel(peer, upstream, warn)
+    peer = _Peer(h11.SERVER, connection, upstream)
+    channel = _ClientChannel(peer, upstream)
     with suppress(ChannelClosed):
         await channel.wait_for_request()
         with wrap(channel, _ServerChannel(upstream)) as (client, server):
@@ -306,15 +319,13 @@ async def serve_http(
         return
     answer, upgraded = await _unless_it_leaves(connection, upstream.answer(channel.upgrade, wants_websocket=True))
     if upgraded is None:
-        if answer.is_ours:
-            warn(answer.decode().strip())
         await channel.send(answer)
         return
     status, headers = HTTPStatus.SWITCHING_PROTOCOLS, answer.headers + _UPGRADE_HEADERS
     connection.write(
         peer.http.send(h11.InformationalResponse(status_code=status, headers=headers, reason=status.phrase))
     )
-    ends = frame_channels(peer.after_upgrade(), upgraded, limit)
+    ends = frame_channels(peer.after_upgrade(), upgraded, upstream.policy.max_message_bytes)
     try:
         await relay(*ends)
     finally:

@@ -62,7 +62,7 @@ def test_a_known_failure_does_not_settle_it():
     assert run("--known", "known.toml", "--failure-model", NEVER_FAILING, tests=failing).returncode == 2
 
 
-def test_run_cannot_put_a_frameworks_tests_under_the_variable_and_says_so():
+def test_a_projects_framework_that_opens_no_websocket_has_not_been_under_the_variable():
     Path("test_it.py").write_text("def test_it(): assert 1 + 1 == 2")
     Path("testdriver.toml").write_text('[[frameworks]]\nadapter = "pytest"')
     assert cli("run").returncode == 0

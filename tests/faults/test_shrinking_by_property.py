@@ -21,8 +21,9 @@ class Till(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_POST(self):
-        paid.append(self.rfile.read(int(self.headers["Content-Length"])))
-        body = json.dumps({"receipt": first + len(paid), "times": paid.count(paid[-1])}).encode()
+        order = self.rfile.read(int(self.headers["Content-Length"]))
+        paid.append(order)
+        body = json.dumps({"receipt": first + len(paid), "times": paid.count(order)}).encode()
         self.wfile.write(b"HTTP/1.1 200 OK\\r\\nContent-Length: %d\\r\\n\\r\\n%b" % (len(body), body))
 
 ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Till).serve_forever()
@@ -40,7 +41,8 @@ for order in range(30):
         except Exception:
             pass
 """
-PAID_ONCE = """<property name="once" type="negative" distance="-1" key="receipt">
+# A retry may overtake the response that was lost, so the request need not be the message just before.
+PAID_ONCE = """<property name="once" type="negative" distance="-unbounded" key="receipt">
 <context><candidateEvent><event name="payResponse"><data><receipt>receipt</receipt><times>times</times></data></event>
 <predicate>times > 1</predicate></candidateEvent></context>
 <consequence><candidateEvent><event name="pay"/><predicate>true</predicate></candidateEvent></consequence></property>"""

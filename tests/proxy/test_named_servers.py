@@ -17,19 +17,20 @@ pytestmark = pytest.mark.slow
 
 
 DYING_SERVER = """
-import os, socket, sys
+import socket, sys, time
 listener = socket.create_server(("127.0.0.1", int(sys.argv[1])))
 while not (connection := listener.accept()[0]).recv(1):
     pass
-print("out of memory")
-os._exit(1)
+listener.close()
+connection.close()
+time.sleep(0.5)
+sys.exit("out of memory")
 """
 KILLING_CLIENT = """
-import os, socket, time
+import os, socket
 client = socket.create_connection(("127.0.0.1", int(os.environ["TESTDRIVER_URL"].rpartition(":")[2])))
 client.sendall(b"x")
 client.recv(1)
-time.sleep(0.3)
 """
 
 
@@ -55,12 +56,20 @@ def test_a_server_that_dies_fails_a_run_whose_client_passes():
     assert result.reason == "the program db was not stopped, but exited with status 1: out of memory"
 
 
+def starts(network, name):
+    try:
+        network.start(name)
+    except Error:
+        return False
+    return True
+
+
 def test_a_server_that_dies_is_an_error_of_open_network_even_if_it_is_started_again():
     declare(DYING_SERVER, "[links.db]")
     with pytest.raises(Error, match="db was not stopped, but exited"), open_network(out="run") as network:
         url = {"TESTDRIVER_URL": network.url("db")}
         subprocess.run([sys.executable, "-c", KILLING_CLIENT], env=os.environ | url, check=True)
-        network.start("db")
+        wait_until(lambda: starts(network, "db"))
     assert "out of memory" in Record(Path("run")).notes("failure")[0]["message"]
 
 

@@ -1,6 +1,7 @@
 """Suites that know nothing of testdriver run under the failure model, although their addresses are hard-coded."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -244,3 +245,58 @@ def test_a_child_of_ours_does_not_apply_the_variable_a_second_time():
         inner = f"{PYTHON} -m testdriver proxy --to {bank.url} --out inner --client 'exit 3'"
         cli("proxy", "--to", bank.url, "--client", inner, "--out", "outer", env={"WS_FAILURE_MODEL": NEVER_FAILING})
     assert [len(Record(Path(run)).notes("faults")) for run in ("outer", "inner")] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "start", ["import uvloop; run = uvloop.run", "import gevent.monkey; gevent.monkey.patch_all()"]
+)
+def test_libraries_with_sockets_of_their_own_are_led_too(start):
+    library = re.match(r"import (\w+)", start)[1]
+    pytest.importorskip(library)
+    asking = {
+        "gevent": ASKING["python"],
+        "uvloop": """
+import asyncio, sys
+from websockets.asyncio.client import connect
+async def ask():
+    async with connect(sys.argv[1], proxy=None) as client:
+        await asyncio.sleep(0.05); await client.send("hi"); await asyncio.sleep(0.05)
+run(ask())
+""",
+    }
+    Path("ask.py").write_text(start + asking[library])
+    with websocket_server() as url:
+        client = f"{PYTHON} ask.py {url}"
+        done = cli("proxy", "--to", url, "--client", client, "--failure-model", ALWAYS_FAILING, "--out", "run")
+    assert (done.returncode, [hit["message"] for hit in hits("run")]) == (0, ["hi"]), done.stderr
+
+
+def test_the_frameworks_of_a_project_lose_messages_too():
+    pytest_suite()
+    Path("testdriver.toml").write_text('[[frameworks]]\nadapter = "pytest"')
+    assert cli("run").returncode == 0
+    assert cli("run", "--out", "run", env=STORMY).returncode == 1
+    assert outcomes_of("run")["test_echo.py##test_every_number_comes_back"] == "fail"
+
+
+def test_an_adapter_behind_a_link_still_learns_that_failures_may_be_known():
+    Path("known.toml").touch()
+    Path("own.py").write_text(
+        "from testdriver.adapters import Output\n"
+        "def execute_tests(request, context): print('may excuse:', context.may_excuse); return Output(0)"
+    )
+    done = cli("run-tests", "./own.py", "--to", "ws://127.0.0.1:9", "--known", "known.toml")
+    assert "may excuse: True" in done.stdout
+
+
+def test_a_handshake_that_the_proxy_cannot_read_is_left_to_the_server():
+    Path("test_raw.py").write_text("""
+import socket
+def test_no_host():
+    handshake = b"GET / HTTP/1.1\\r\\nConnection: upgrade\\r\\nUpgrade: websocket\\r\\n\\r\\n"
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()) as client:
+        client.sendall(handshake)
+        assert server.accept()[0].recv(1000) == handshake
+""")
+    cli("run-tests", "pytest", "--failure-model", NEVER_FAILING, "--out", "run")
+    assert list(outcomes_of("run").values()) == ["pass"]

@@ -116,3 +116,24 @@ def test_a_client_that_half_closes_gets_its_responses_however_long_the_server_ta
     asked = [["/only"], ["/slow"], ["/first", "/slow"], ["/slow", "/second"]]
     with listening("proxy", "--to", http_server, *options) as proxy, ThreadPoolExecutor(len(asked)) as clients:
         assert list(clients.map(answered, asked)) == asked
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("asked", "headers", "warning"),
+    [
+        (b"GET / HTTP/1.1\r\n\r\n", b"", "not valid HTTP/1.1"),
+        (request("localhost"), b"Content-Type: text/event-stream\r\n", "an event stream is passed on only once"),
+        (request("localhost"), b"", "larger than 1,000 bytes"),
+    ],
+)
+def test_the_proxy_says_why_it_does_not_pass_something_on(asked, headers, warning):
+    def answer(connection):
+        connection.recv(1 << 16)
+        connection.sendall(b"HTTP/1.1 200 OK\r\n" + headers + b"\r\n" + b"x" * 2000)
+
+    with tcp_server(answer) as url, listening("proxy", "--to", f"http{url[3:]}", "--max-message", 1000) as proxy:
+        with socket.create_connection(("127.0.0.1", proxy.port), 60) as client:
+            client.sendall(asked)
+            client.recv(1)
+        assert warning in proxy.output

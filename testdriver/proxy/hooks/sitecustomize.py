@@ -44,11 +44,16 @@ def _is_tcp(own: Any, address: Any) -> bool:
     return is_address and own.family in _LOOPBACK and own.type == socket.SOCK_STREAM
 
 
+def _way_through_link(host: str, port: int, family: Any) -> tuple[str, int] | None:
+    is_of_interest = _SETTINGS["ports"] is None or port in _SETTINGS["ports"]
+    instead = is_of_interest and _ask("connect", host, port, loopback=_LOOPBACK[family])
+    return (_LOOPBACK[family], instead) if instead else None
+
+
 def _led(own: Any, address: Any) -> Any:
-    if not _is_tcp(own, address) or not (_SETTINGS["ports"] is None or address[1] in _SETTINGS["ports"]):
+    if not _is_tcp(own, address):
         return address
-    port = _ask("connect", address[0], address[1], loopback=_LOOPBACK[own.family])
-    return (_LOOPBACK[own.family], port) if port else address
+    return _way_through_link(address[0], address[1], own.family) or address
 
 
 def _connect(self: Any, address: Any) -> None:
@@ -88,6 +93,53 @@ def _lead_proactor() -> None:
     loop.sock_connect = lambda self, sock, address: sock_connect(self, sock, _led(sock, address))
 
 
+def _lead_uvloop(module: Any) -> None:
+    """uvloop makes its connections in C."""
+    create = module.Loop.create_connection
+
+    async def create_connection(
+        self: Any, protocol_factory: Any, host: Any = None, port: Any = None, **how: Any
+    ) -> Any:
+        if (
+            isinstance(host, str)
+            and str(port).isdigit()
+            and (way := _way_through_link(host, int(port), socket.AF_INET))
+        ):
+            if how.get("ssl") and how.get("server_hostname") is None:
+                how["server_hostname"] = host
+            how.update(family=socket.AF_INET, local_addr=None)
+            host, port = way
+        return await create(self, protocol_factory, host, port, **how)
+
+    module.Loop.create_connection = create_connection
+
+
+def _lead_gevent(module: Any) -> None:
+    """gevent's sockets do not derive from the standard ones."""
+    connect = module.socket.connect
+    module.socket.connect = lambda self, address: connect(self, _led(self, address))
+
+
+_OWN_SOCKETS = {"uvloop": _lead_uvloop, "gevent.socket": _lead_gevent}
+
+
+class _LeadOnImport:
+    """An import hook that changes each module of _OWN_SOCKETS, if and when the program imports it."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
+        spec: Any = importlib.machinery.PathFinder.find_spec(name, path) if name in _OWN_SOCKETS else None
+        if spec and isinstance(spec.loader, importlib.machinery.SourceFileLoader):
+            load = spec.loader.exec_module
+
+            def load_and_lead(module: Any) -> None:
+                load(module)
+                _OWN_SOCKETS[name](module)
+
+            vars(spec.loader)["exec_module"] = load_and_lead
+        return spec
+
+
 def _run_the_programs_own() -> None:
     """Runs the `sitecustomize` that this one hides, if there is one."""
     others = [folder for folder in sys.path if Path(folder) != Path(__file__).parent]
@@ -99,6 +151,7 @@ def _run_the_programs_own() -> None:
 
 if _SETTINGS:
     _Socket.connect, _Socket.connect_ex = _connect, _connect_ex
+    sys.meta_path.insert(0, _LeadOnImport)
     if _SETTINGS["moves_servers"]:
         _Socket.bind, _Socket.getsockname = _bind, _getsockname
     if importlib.util.find_spec("_overlapped"):
