@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 
 from testdriver.core.errors import DataError
 from testdriver.core.exactjson import loads
+from testdriver.core.possessive import any_number_of
 
 _TOML_NAME = r"""[\w-]+|"[^"]*"|'[^']*'"""
 _TOML_KEY = re.compile(rf"\s*(?P<header>\[+)?\s*(?P<keys>(?:(?:{_TOML_NAME})\s*\.\s*)*(?:{_TOML_NAME}))\s*[=\]]")
@@ -125,7 +126,8 @@ def parse_json(data: bytes, path: Path, first_line: int = 1, decode: Callable[[b
 
 def _line_of_constant(data: bytes) -> int | None:
     """How many lines come before the first NaN or Infinity. The decoder refuses those without saying where."""
-    tokens = re.finditer(rb'"(?:[^"\\]++|\\.)*+"|(NaN|Infinity)', data)
+    inside_a_text = any_number_of(r'[^"\\]++|\\.')
+    tokens = re.finditer(f'"{inside_a_text}"|(NaN|Infinity)'.encode(), data)
     return next((data.count(b"\n", 0, token.start()) for token in tokens if token[1]), None)
 
 

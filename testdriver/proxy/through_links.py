@@ -57,8 +57,8 @@ class ThroughLinks(Producer):
             unnamed = UnnamedLink([attachment.wrap_channel for attachment in run.attachments], warn)
             async with Switchboard(network.routes if network.links else [unnamed.route]).open() as switchboard:
                 with exported(switchboard.variables()):
-                    links = [unnamed, *network.links.values()]
-                    await self._run_in_time(run, lambda: any(link.was_used for link in links))
+                    named = network.links.values()
+                    await self._run_in_time(run, lambda: unnamed.was_used or any(link.was_used for link in named))
 
     async def _run_in_time(self, run: Run, has_met_a_link: Callable[[], bool]) -> None:
         stop, started = Stop(), time.monotonic()

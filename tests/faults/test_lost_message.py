@@ -54,9 +54,6 @@ def test_the_story(bank):
         assert check(bank, "--replay-faults", failed, "--out", "again").returncode == 1
         assert ending_of("again") == ending
 
-    with listening("--fixed", program=BANK) as mended:
-        assert check(mended, "--replay-faults", failed).returncode == 0
-
     shrunk = json.loads(cli("repro", failed, "--json", "--out", "smallest").stdout)
     [fault] = shrunk["faults"]
     assert (fault["mode"], fault["direction"]) == ("drop", "out")
@@ -66,3 +63,9 @@ def test_the_story(bank):
     replay = subprocess.run([*TESTDRIVER, *shlex.split(shrunk["command"])[1:]], capture_output=True, text=True)
     assert replay.returncode == 1
     assert "the balance is 210" in replay.stdout
+
+    with listening("--fixed", program=BANK) as mended:
+        assert check(mended, "--replay-faults", "smallest").returncode == 0
+        # The whole run may have lost a statement with the wrong balance. The mended bank sends none, which is a doubt.
+        check(mended, "--replay-faults", failed, "--out", "mended")
+        assert ending_of("mended")[0] == "pass"
