@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-import msgspec
-
 from testdriver.core.block import Block
 from testdriver.core.errors import KeyProblem
 from testdriver.core.exactjson import compact_json
@@ -43,7 +41,8 @@ class Call(Executor, frozen=True):
     def process(self) -> list[str]:
         parts = self._parts()
         interpreter, script = _HOSTS[parts.pop("language")]
-        settings = {**parts, "args": self.args, "rejects": self.rejects, **msgspec.structs.asdict(self.inputs)}
+        inputs = {"order": self.inputs.order, "aside": self.inputs.aside}
+        settings = {**parts, "args": self.args, "rejects": self.rejects, **inputs}
         # On Windows the interpreter may be a batch file, which cannot be given a percent sign.
         return [interpreter, str(script), compact_json(settings).replace("%", "\\u0025")]
 

@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any, Self
 
 import msgspec
+from msgspec.structs import replace
 
+from testdriver.core.block import Block
 from testdriver.core.errors import KeyProblem
 from testdriver.core.exactjson import dumps, loads_as_written, request_as_written
+from testdriver.core.metadata import SuiteInfo
 from testdriver.core.replies import Reply, judge, rejection_in
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.driver.executors.base import Executor, RecordedTest
-from testdriver.driver.executors.inputs import DRIVERS_FIELDS
+from testdriver.driver.executors.inputs import DRIVERS_FIELDS, Inputs
 from testdriver.driver.replies import protocol
 from testdriver.transport.link import Ended, Event, Link, Output
 from testdriver.transport.system import system
@@ -67,6 +70,10 @@ class Chain(Executor, frozen=True):
 
     def prepared(self, optimised: bool = False) -> Self:
         return self.changed(members=tuple(member.prepared(optimised) for member in self.members))
+
+    def for_suite(self, info: SuiteInfo, blocks: Sequence[Block]) -> Self:
+        tree = self.members[0].for_suite(info, blocks).inputs.tree
+        return self.changed(inputs=replace(Inputs.of(info, blocks), tree=tree))
 
     def _in_chain(self) -> list[Executor]:
         """The members. The chain's variables, which include those of --env and of set-up, go on top of their own."""

@@ -9,19 +9,24 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import xxhash
 from msgspec import Meta
+from msgspec.structs import replace
 
+from testdriver.core.block import Block
 from testdriver.core.commands import OptionalCommand, words_of
 from testdriver.core.errors import KeyProblem
 from testdriver.core.exactjson import MAX_NESTING, dumps, loads, loads_as_written, too_deep
+from testdriver.core.metadata import SuiteInfo
 from testdriver.core.replies import Reply
 from testdriver.core.text import shorten, show_value
 from testdriver.driver.executors.base import Executor, RecordedTest
+from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.executors.placeholders import Feed, Unusable, feed_for, fields_in, may_use_files
 from testdriver.driver.executors.shell_lines import SCRATCH, print_bytes, quoted
+from testdriver.driver.executors.tree_files import TreeFiles
 from testdriver.driver.replies import protocol
 from testdriver.transport.link import Ended, Event, Output, Stderr
 from testdriver.transport.process import ProcessLink, describe_status
@@ -59,11 +64,18 @@ class Each(Executor, frozen=True):
     def words(self) -> Sequence[str]:
         return _words_in(self.each)
 
+    def for_suite(self, info: SuiteInfo, blocks: Sequence[Block]) -> Self:
+        return self.changed(inputs=replace(Inputs.of(info, blocks), tree=TreeFiles.of(info, self.folder)))
+
     def open(self) -> "EachLink":
         return EachLink(self)
 
-    def feed(self, test: Mapping[str, Any], scratch: Path) -> Feed:
-        return feed_for(self.words, self.stdin, test, self.inputs, scratch)
+    def feed(self, test: Mapping[str, Any], scratch: Path, run_folder: Path | None = None) -> Feed:
+        def own_file(field: str, content: bytes) -> str | None:
+            tree, folder = self.inputs.tree, Path(run_folder or "", self.folder or "")
+            return tree.path_of(test["label"], content, folder) if tree and field == "input" else None
+
+        return feed_for(self.words, self.stdin, test, self.inputs, scratch, own_file)
 
     @property
     def fields_read(self) -> Sequence[str]:
@@ -78,7 +90,7 @@ class Each(Executor, frozen=True):
     def repro_line(self, test: RecordedTest) -> str | None:
         """The suite's own file stands in for an input that has its very bytes."""
         try:
-            feed = self.feed(loads_as_written(test.request), Path(SCRATCH))
+            feed = self.feed(loads_as_written(test.request), Path(SCRATCH), test.run_folder)
         except Unusable:
             return None
         source, words, preparations = test.source, feed.words, []

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from testdriver.core.block import Block
 from testdriver.core.metadata import SuiteInfo
+from testdriver.driver.executors.tree_files import TreeFiles
 
 DRIVERS_FIELDS = ("label", "test_type")
 _ANNOTATIONS = ("tags", "note")
@@ -22,11 +23,12 @@ class Inputs(Struct, frozen=True, omit_defaults=True):
     """Which fields of a suite's tests are their input.
 
     `order` has them as the suite declares them, if it declares several. `aside` has those of `tags` and `note` that
-    describe a test and are no input, as both do in a native suite.
+    describe a test and are no input, as both do in a native suite. `tree` is set only for the kinds that run commands.
     """
 
     order: tuple[str, ...] = ()
     aside: tuple[str, ...] = _ANNOTATIONS
+    tree: TreeFiles | None = None
 
     @classmethod
     def of(cls, info: SuiteInfo, blocks: Sequence[Block]) -> Self:

@@ -4,7 +4,7 @@ import base64
 import binascii
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,14 @@ _ALIKE = 0.8
 
 @lru_cache(maxsize=256)
 def _placeholder(fields: tuple[str, ...] = ()) -> re.Pattern[str]:
-    """Matches {name}, {name:file} or {name:file.suffix}. Doubled braces make that text, and ${name} is a script's own.
+    """Matches {name}, {name:path}, {name:file} or {name:file.suffix}. Doubled braces make that text.
 
-    Braces are common in scripts, as in `{print $1}`. So a name with a space or a sign in it must be among `fields`.
+    Braces are common in scripts, as in `${name}` and `{print $1}`. So a name with a space or a sign in it must be among
+    `fields`.
     """
     names = "|".join([_NAME, *map(re.escape, filter(None, fields))])
-    return re.compile(rf"(?<!\$)(\{{)?\{{(?P<name>{names})(?::file(?P<suffix>[.\w-]*))?\}}(?(1)\}})")
+    forms = r":file(?P<suffix>[.\w-]*)|(?P<path>:path)"
+    return re.compile(rf"(?<!\$)(\{{)?\{{(?P<name>{names})(?:{forms})?\}}(?(1)\}})")
 
 
 class Unusable(Exception):
@@ -68,7 +70,7 @@ def fields_in(words: Sequence[str]) -> list[str]:
 
 
 def may_use_files(words: Sequence[str]) -> bool:
-    return any(":file" in word for word in words)
+    return any(":file" in word or ":path" in word for word in words)
 
 
 @lru_cache(maxsize=256)
@@ -100,8 +102,18 @@ def _file_name(field: str) -> str:
     return re.sub(r"^\.|[^\w.-]", lambda sign: f"%{ord(sign[0]):X}", field)
 
 
-def feed_for(words: Sequence[str], stdin: str | None, test: Mapping[str, Any], inputs: Inputs, folder: Path) -> Feed:
-    """What the process for a test gets, with its files in `folder`. Raises Unusable."""
+def feed_for(
+    words: Sequence[str],
+    stdin: str | None,
+    test: Mapping[str, Any],
+    inputs: Inputs,
+    folder: Path,
+    own_file: Callable[[str, bytes], str | None] = lambda field, content: None,
+) -> Feed:
+    """What the process for a test gets, with its files in `folder`. Raises Unusable.
+
+    `own_file` gives the path of the suite's own file that holds a field, for {name:path}. Without one, a copy serves.
+    """
     fields = (*test, *inputs.order)
     if slip := _slip_in(tuple(words), fields):
         raise Unusable(slip)
@@ -111,8 +123,11 @@ def feed_for(words: Sequence[str], stdin: str | None, test: Mapping[str, Any], i
         if match[1]:
             return match[0][1:-1]
         content = _field(test, match["name"], f". If {match[0]} is only text, write {{{match[0]}}}")
-        if match["suffix"] is not None:
-            path = folder / (_file_name(match["name"]) + match["suffix"])
+        if match["path"] and (own := own_file(match["name"], content)):
+            return own
+        if match["path"] or match["suffix"] is not None:
+            suffixes = inputs.tree.suffixes if inputs.tree and match["path"] else ()
+            path = folder / (_file_name(match["name"]) + next(iter(suffixes), match["suffix"] or ""))
             files[path] = content
             return str(path)
         if b"\0" in content:
