@@ -10,6 +10,7 @@ from testdriver.datarun.plan import ExactSelection
 from testdriver.datarun.request import DataOptions, DataRequest, Stage
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.command import default_executors
+from testdriver.driver.executors.kinds import prepare_all
 from testdriver.driver.jobs.auto_jobs import usable_cores
 from testdriver.driver.settings import DEFAULT_TIMEOUT, DriverSettings
 from testdriver.driver.verifier import load_verifier
@@ -59,7 +60,7 @@ def _executors(
     if not executors:
         names = options.executors if options.executors or programs else project.config.executors or default_executors()
         declared = [*project.declared_executors(names), *programs]
-        executors = [executor.with_variables(options.env).prepared() for executor in declared]
+        executors = prepare_all([executor.with_variables(options.env) for executor in declared])
     if has_given_data:
         executors = [executor.changed(data=()) for executor in executors]
     if options.timeout is not None:

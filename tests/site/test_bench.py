@@ -92,7 +92,7 @@ def test_the_optimised_rust_build_overrides_every_low_level(monkeypatch, tmp_pat
     monkeypatch.setenv("TESTDRIVER_CACHE", str(tmp_path))
     monkeypatch.setattr("shutil.which", lambda program: program)
     usual, optimised = TOOLCHAINS["rust"].launch(), TOOLCHAINS["rust"].launch_optimised()
-    release = tomllib.loads((optimised.due.sources / "Cargo.toml").read_text())["profile"]["release"]
+    release = tomllib.loads((optimised.product.sources / "Cargo.toml").read_text())["profile"]["release"]
     for table in ["", *(f"package.{name}." for name in release["package"])]:
-        assert f"--config profile.release.{table}opt-level=3" in optimised.due.command
-    assert optimised.command != usual.command
+        assert f"--config profile.release.{table}opt-level=3" in optimised.product.command
+    assert optimised.product.build().home != usual.product.build().home

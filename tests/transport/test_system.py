@@ -89,7 +89,7 @@ def test_homebrews_java_is_used_where_no_other_works(monkeypatch, status, uses_k
     script("bin/mvn", "")
     monkeypatch.setenv("PATH", str(script("bin/java", f"exit {status}").parent))
     monkeypatch.setenv("HOMEBREW_PREFIX", str(Path("brew").absolute()))
-    assert TOOLCHAINS["java"].launch().command.split()[0] == (str(keg) if uses_keg else "java")
+    assert TOOLCHAINS["java"].launch().words[0] == (str(keg) if uses_keg else "java")
 
 
 def test_homebrews_icu_is_found_and_built_with(monkeypatch):
@@ -101,7 +101,7 @@ def test_homebrews_icu_is_found_and_built_with(monkeypatch):
     monkeypatch.setenv("PATH", str(asked.parent))
     monkeypatch.setenv("PKG_CONFIG_PATH", "/mine")
     monkeypatch.setenv("HOMEBREW_PREFIX", str(Path("brew").absolute()))
-    assert TOOLCHAINS["cpp"].launch().due.environment == {"PKG_CONFIG_PATH": f"/mine:{keg}"}
+    assert TOOLCHAINS["cpp"].launch().product.environment == {"PKG_CONFIG_PATH": f"/mine:{keg}"}
 
 
 def test_a_connection_that_takes_no_more_options_is_still_reset():

@@ -1,117 +1,207 @@
-"""Builds a bundled executor into the user's cache.
+"""The cache of installs and builds, which all languages share.
 
-The product's path is a digest of all that went into it, and it appears there whole or not at all.
-A lock makes a second run wait for the first one's build.
+A `Build` says what is wanted, as a key, and how to make it. Each key has a folder in the user's cache:
+
+    builds/go-5f0c…/lock         one run makes it, and the others wait
+                    done.json    which numbered folder holds the finished build, and what it was made from
+                    1/, 2/       the builds. Each is made in its final place, since a virtual environment cannot move
+                    kept/        what a tool keeps from one build to the next
+                    build.log
+
+`done.json` is written last and in one step, so a build that was stopped or killed is never found. Finding a
+finished one takes no lock, no process and no network.
+
+A key cannot hold the sources of a checkout, because only the language's tool knows which files those are. So the
+maker names them with `depends_on`, and `done.json` keeps their digest. When it no longer fits, the next build goes
+into a new folder, and runs that still use the last one are not disturbed.
 """
 
 import os
 import shutil
-import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import xxhash
 
 from testdriver.core.errors import UserError
-from testdriver.core.text import visible
+from testdriver.driver.executors.build_tools import ToolFailed, Tools, pause
 from testdriver.files.locations import cache_folder
 from testdriver.files.locking import Locked, locked
 from testdriver.files.stderr import say
-from testdriver.transport.process import describe_status, start_process, stop_process
+from testdriver.files.writing import replacing
 
-# What a build by hand leaves among the sources.
-_NOT_SOURCES = ("target", "build")
-_LOG_LINES_SHOWN = 15
-_SECONDS_BETWEEN_LINES = 10
+__all__ = ["Build", "Built", "Source", "ToolFailed", "Workshop", "digest_of"]
+
+# Runs that started before the latest edits may still need to restart their executors.
+_EARLIER_BUILDS_KEPT = 4
+_MOST_ATTEMPTS = 3
+
+
+class Source(msgspec.Struct, frozen=True, order=True, array_like=True):
+    """A file that a build was made from, which may be missing. With a `pattern`, the files that match in a folder."""
+
+    path: str
+    pattern: str = ""
+
+    def files(self) -> list[Path]:
+        found = Path(self.path).glob(self.pattern) if self.pattern else [Path(self.path)]
+        return sorted(path for path in found if path.is_file())
+
+
+def digest_of(sources: Iterable[Source]) -> str:
+    """Digest the names and the content of the files. Their times do not count, since copies and checkouts set them."""
+    digest = xxhash.xxh3_128()
+    for file in (file for source in sources for file in source.files()):
+        with suppress(FileNotFoundError):
+            digest.update(os.fsencode(file) + xxhash.xxh3_128_digest(file.read_bytes()))
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Built:
+    """A finished build. `facts` is what its maker returned."""
+
+    folder: Path
+    facts: dict[str, Any]
+    sources: Sequence[Source] = ()
+
+
+class _Done(msgspec.Struct):
+    number: int
+    facts: dict[str, Any]
+    sources: list[Source]
+    digest: str
+
+
+class Workshop:
+    """What a maker works with. The build goes into `folder`, which is empty, and `kept` outlives rebuilds."""
+
+    def __init__(self, folder: Path, tools: Tools) -> None:
+        self.folder = folder
+        self.kept = folder.with_name("kept")
+        self.sources: set[Source] = set()
+        self._tools = tools
+
+    def run(
+        self, command: str | Sequence[str], folder: Path | None = None, environment: Mapping[str, str] | None = None
+    ) -> str:
+        """Run a tool, by default in `self.folder`, and return all that it printed. Raises ToolFailed."""
+        return self._tools.run(command, folder or self.folder, environment or {}, stdout_alone=False)
+
+    def ask(
+        self, command: str | Sequence[str], folder: Path | None = None, environment: Mapping[str, str] | None = None
+    ) -> str:
+        """Like `run`, but return only the tool's stdout."""
+        return self._tools.run(command, folder or self.folder, environment or {}, stdout_alone=True)
+
+    def depends_on(self, path: Path, pattern: str = "") -> None:
+        """Make the build stale when this file changes, or those that match `pattern` in this folder."""
+        self.sources.add(Source(str(path.absolute()), pattern))
 
 
 @dataclass(frozen=True)
 class Build:
-    """`command` is a shell line that makes `output` in a copy of `sources`. `libraries` names what else is linked."""
+    """Something to install or build.
 
-    sources: Path
-    command: str
-    output: str
-    libraries: str = ""
-    environment: dict[str, str] = field(default_factory=dict)
+    `name` starts the name of its folder, and `title` is for people. `key` is JSON with all that was asked for.
+    `make` fills the workshop's folder, and returns facts to keep with it, as JSON.
+    """
 
-    def product(self) -> Path:
+    name: str
+    title: str
+    key: Any
+    make: Callable[[Workshop], dict[str, Any]]
+
+    @property
+    def home(self) -> Path:
         import sysconfig
 
-        digest = xxhash.xxh3_64(os.fsencode(f"{self.command} {self.libraries} {sysconfig.get_platform()}"))
-        for path in sorted(self.sources.rglob("*")):
-            name = path.relative_to(self.sources)
-            if path.is_file() and name.parts[0] not in _NOT_SOURCES:
-                digest.update(b"\0".join([b"", bytes(name), path.read_bytes()]))
-        folder = cache_folder().absolute() / "executors" / f"{self.sources.name}-{digest.hexdigest()}"
-        return folder / Path(self.output).name
+        digest = xxhash.xxh3_64_hexdigest(ascii([self.key, sysconfig.get_platform()]).encode())
+        return cache_folder().absolute() / "builds" / f"{self.name}-{digest}"
 
-    def run(self) -> None:
-        product = self.product()
+    def _done(self) -> _Done | None:
         try:
-            product.parent.mkdir(parents=True, exist_ok=True)
-            with self._turn(product.with_name("lock")):
-                if not product.exists():
-                    self._make(product)
+            return msgspec.json.decode((self.home / "done.json").read_bytes(), type=_Done)
+        except (OSError, msgspec.DecodeError):
+            return None
+
+    def found(self) -> Built | None:
+        """Return the build if it is finished and its sources have not changed since."""
+        done = self._done()
+        if done and (folder := self.home / str(done.number)).is_dir() and digest_of(done.sources) == done.digest:
+            return Built(folder, done.facts, done.sources)
+        return None
+
+    def run(self) -> Built:
+        """Return the build, and make it first if need be. Raises UserError."""
+        try:
+            if built := self.found():
+                return built
+            with self._turn():
+                return self.found() or self._make_from_settled_sources()
         except OSError as error:
             hint = "Set TESTDRIVER_CACHE to a folder that you can write to."
-            raise UserError(f"cannot build the executor '{self.sources.name}': {error}", hint) from None
+            raise UserError(f"cannot build {self.title}: {error}", hint) from None
 
     @contextmanager
-    def _turn(self, path: Path) -> Iterator[None]:
+    def _turn(self) -> Iterator[None]:
         with ExitStack() as turn:
-            try:
-                turn.enter_context(locked(path, wait=False))
-            except Locked:
-                say(f"Waiting for another run, which is building the executor '{self.sources.name}'.")
-                turn.enter_context(locked(path))
+
+            def is_taken() -> bool:
+                with suppress(Locked):
+                    turn.enter_context(locked(self.home / "lock", wait=False))
+                    return True
+                return False
+
+            if not is_taken():
+                say(f"Waiting for another run, which is building {self.title}.")
+                while not is_taken():
+                    pause()
             yield
 
-    def _make(self, product: Path) -> None:
-        name, work, log = self.sources.name, product.with_name("work"), product.with_name("build.log")
-        say(f"Building the executor '{name}' in {visible(str(product.parent))}. Later runs reuse it.")
+    def _make_from_settled_sources(self) -> Built:
+        say(f"Building {self.title} in {self.home}. Later runs reuse it.")
         started = time.monotonic()
-        shutil.rmtree(work, ignore_errors=True)
-        try:
-            # Fresh times on the copies, or a shared CARGO_TARGET_DIR might pass off another build as this one.
-            shutil.copytree(self.sources, work, ignore=shutil.ignore_patterns(*_NOT_SOURCES), copy_function=shutil.copy)
-            # An installed package may be read-only, and the copy inherits that.
-            work.chmod(0o755)
-            if status := _run_with_progress(self.command, work, self.environment, log):
-                ending = "".join(f"\n  {line}" for line in _lines(log)[-_LOG_LINES_SHOWN:])
-                message = f"the build of the executor '{name}' {describe_status(status)}{ending}"
-                raise UserError(message, f"The whole log is {log}")
-            (work / self.output).replace(product)
-        finally:
-            shutil.rmtree(work, ignore_errors=True)
-        say(f"Built '{name}' in {time.monotonic() - started:.0f} s.")
+        for _ in range(_MOST_ATTEMPTS):
+            if built := self._make():
+                say(f"Built {self.title} in {time.monotonic() - started:.0f} s.")
+                return built
+        raise UserError(f"the sources of {self.title} change during every build")
+
+    def _make(self) -> Built | None:
+        """Return None if a source was saved meanwhile, since the tool may have read it before or after."""
+        last = self._done()
+        number = last.number + 1 if last else 1
+        folder = self.home / str(number)
+        _remove(folder)
+        folder.mkdir()
+        # Taken from a file, so that it comes from the same clock as the times of the sources.
+        started = folder.stat().st_mtime_ns
+        with ExitStack() as unless_done, Tools(self.title, self.home / "build.log") as tools:
+            unless_done.callback(_remove, folder)
+            shop = Workshop(folder, tools)
+            shop.kept.mkdir(exist_ok=True)
+            facts = self.make(shop)
+            sources = sorted(shop.sources)
+            done = _Done(number, facts, sources, digest_of(sources))
+            if _any_saved(sources, started, time.time_ns()):
+                return None
+            with replacing(self.home / "done.json") as file:
+                file.write(msgspec.json.encode(done))
+            unless_done.pop_all()
+        _remove(self.home / str(number - 1 - _EARLIER_BUILDS_KEPT))
+        return Built(folder, facts, sources)
 
 
-def _lines(log: Path) -> list[str]:
-    return [line for line in log.read_text("utf-8", "replace").splitlines() if line.strip()]
+def _any_saved(sources: Iterable[Source], start: int, end: int) -> bool:
+    files = (file for source in sources for file in source.files())
+    return any(start < file.stat().st_mtime_ns <= end for file in files)
 
 
-def _run_with_progress(command: str, folder: Path, environment: dict[str, str], log: Path) -> int:
-    """Shows the tool's latest line: in place on a terminal, and now and then elsewhere."""
-    from rich.console import Console
-    from rich.text import Text
-
-    console = Console(stderr=True)
-    started = last_said = time.monotonic()
-    with log.open("wb") as output, console.status("") as spinner:
-        process = start_process(command, folder, environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
-        try:
-            while (status := process.poll()) is None:
-                time.sleep(0.2)
-                now = time.monotonic()
-                progress = f"{now - started:3.0f} s  {visible(''.join(_lines(log)[-1:]).strip())}"
-                spinner.update(Text(progress, no_wrap=True, overflow="ellipsis"))
-                if not console.is_terminal and now - last_said >= _SECONDS_BETWEEN_LINES:
-                    say(progress)
-                    last_said = now
-        finally:
-            stop_process(process)
-    return status
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)

@@ -77,7 +77,7 @@ class Bundled(Command, frozen=True, tag="command"):
         return toolchain.launch_version(version) if version and toolchain.launch_version else toolchain.launch()
 
     def needs_build(self) -> bool:
-        return self._launch().due is not None
+        return self._launch().is_due
 
     def prepared(self, optimised: bool = False) -> Self:
         implementation, _, version = self.command.partition("@")
@@ -86,14 +86,12 @@ class Bundled(Command, frozen=True, tag="command"):
             identity = Identity(implementation, version) if self.name == self.command else None
             named = self.changed(identity=identity, required_version=version)
         try:
-            launch = self._launch(optimised)
-            if launch.due:
-                launch.due.run()
+            launch = self._launch(optimised).command()
         except UserError as error:
             if not version:
                 raise
             return named.changed(problem=str(error))
-        return named.changed(launch=launch.command, problem="")
+        return named.changed(launch=launch, problem="")
 
     @property
     def process(self) -> str | None:

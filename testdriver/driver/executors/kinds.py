@@ -1,6 +1,7 @@
 """The table of executor kinds, and the way from a TOML table or a record to an executor."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from testdriver.core.metadata import SectionInfo
 from testdriver.core.plugins import PluginError, Table
 from testdriver.core.tables import convert_table, keys_of, unknown_key
 from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.build_tools import side_by_side
 
 KINDS = Table(
     "testdriver.executors",
@@ -86,3 +88,19 @@ def recorded_executor(info: SectionInfo, run_folder: Path) -> Executor:
     if not info.executor:
         raise UserError("the record does not say how to start this executor")
     return placed(_decoded(dumps(info.executor))).prepared()
+
+
+def prepare_all(executors: Sequence[Executor]) -> list[Executor]:
+    """Return the executors, prepared. Those that need a build get it side by side. Raises UserError."""
+    if len(executors) < 2 or sum(map(_is_due, executors)) < 2:
+        return [executor.prepared() for executor in executors]
+    from testdriver.driver.jobs.auto_jobs import usable_cores
+
+    return side_by_side([executor.prepared for executor in executors], max(2, usable_cores()))
+
+
+def _is_due(executor: Executor) -> bool:
+    # If this machine lacks a toolchain, `prepared` says so, or notes it for that one version.
+    with suppress(UserError):
+        return executor.needs_build()
+    return False

@@ -4,18 +4,23 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+import xxhash
 
 from testdriver.core.commands import join_words
 from testdriver.core.errors import UserError
-from testdriver.driver.executors.build import Build
+from testdriver.driver.executors.build import Build, Built, Workshop
 from testdriver.files.locations import bundled
 from testdriver.transport.process import start_process, stop_process
 from testdriver.transport.system import system
 
 _PREFIXES = ("/opt/homebrew", "/usr/local")
+# What a build by hand leaves among the sources.
+_NOT_SOURCES = ("target", "build")
 
 
 def in_keg(formula: str, path: str) -> Path | None:
@@ -25,12 +30,66 @@ def in_keg(formula: str, path: str) -> Path | None:
     return next((place for place in places if place.exists()), None)
 
 
+def bundled_digest(folder: Path) -> str:
+    """Digest a folder of our own sources. It is the same wherever testdriver is installed."""
+    digest = xxhash.xxh3_64()
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder)
+        if path.is_file() and name.parts[0] not in _NOT_SOURCES:
+            digest.update(b"\0".join([b"", bytes(name), path.read_bytes()]))
+    return digest.hexdigest()
+
+
+def copy_bundled(folder: Path, copy: Path) -> None:
+    # Fresh times on the copies, or a shared CARGO_TARGET_DIR might pass off another build as this one.
+    shutil.copytree(folder, copy, ignore=shutil.ignore_patterns(*_NOT_SOURCES), copy_function=shutil.copyfile)
+    # An installed package may be read-only, and the folders of the copy inherit that.
+    for inner, _, _ in os.walk(copy):
+        Path(inner).chmod(0o755)
+
+
+@dataclass(frozen=True)
+class Product:
+    """`command` is a shell line that makes `output` in a copy of `sources`. `libraries` names what else is linked."""
+
+    sources: Path
+    command: str
+    output: str
+    libraries: str = ""
+    environment: dict[str, str] = field(default_factory=dict)
+
+    def build(self) -> Build:
+        key = [self.command, self.libraries, bundled_digest(self.sources)]
+        return Build(self.sources.name, f"the executor '{self.sources.name}'", key, self._make)
+
+    def path(self, built: Built) -> Path:
+        return built.folder / Path(self.output).name
+
+    def _make(self, shop: Workshop) -> dict[str, Any]:
+        work = shop.folder / "work"
+        copy_bundled(self.sources, work)
+        shop.run(self.command, work, self.environment)
+        (work / self.output).replace(shop.folder / Path(self.output).name)
+        shutil.rmtree(work, ignore_errors=True)
+        return {}
+
+
 @dataclass(frozen=True)
 class Launch:
-    """The shell line that starts an executor, and the build that must come first, if one is still due."""
+    """The words that start an executor. If it has a product, the path of that is the last word."""
 
-    command: str
-    due: Build | None = None
+    words: Sequence[str]
+    product: Product | None = None
+
+    @property
+    def is_due(self) -> bool:
+        """Whether a build must come first."""
+        return self.product is not None and self.product.build().found() is None
+
+    def command(self) -> str:
+        """Return the shell line, after the build if one is due."""
+        last = [str(self.product.path(self.product.build().run()))] if self.product else []
+        return join_words([*self.words, *last])
 
 
 @dataclass(frozen=True)
@@ -56,29 +115,27 @@ def _require(name: str, *programs: str) -> None:
         raise _needs(name, f"{' and '.join(missing)} on the PATH")
 
 
-def _built(build: Build, tools: list[str], *runner: str) -> Launch:
-    product = build.product()
-    command = join_words([*runner, str(product)])
-    if product.exists():
-        return Launch(command)
-    _require(build.sources.name, *tools)
-    return Launch(command, build)
+def _built(product: Product, tools: list[str], *runner: str) -> Launch:
+    launch = Launch(runner, product)
+    if launch.is_due:
+        _require(product.sources.name, *tools)
+    return launch
 
 
 def _python() -> Launch:
-    return Launch(join_words([sys.executable, str(bundled("executors") / "python" / "executor.py")]))
+    return Launch([sys.executable, str(bundled("executors") / "python" / "executor.py")])
 
 
 def _node() -> Launch:
     _require("node", "node")
-    return Launch(join_words(["node", str(bundled("executors") / "node" / "executor.js")]))
+    return Launch(["node", str(bundled("executors") / "node" / "executor.js")])
 
 
 def _rust(options: str = "") -> Launch:
     # Unlike `cargo build`, this puts the program in one place whatever the user's Cargo settings are.
     command = "cargo install --locked --no-track --path . --root target/installed" + options
-    build = Build(bundled("executors") / "rust", command, f"target/installed/bin/executor{system.PROGRAM_SUFFIX}")
-    return _built(build, ["cargo", *system.LINKER])
+    product = Product(bundled("executors") / "rust", command, f"target/installed/bin/executor{system.PROGRAM_SUFFIX}")
+    return _built(product, ["cargo", *system.LINKER])
 
 
 def _optimised_rust() -> Launch:
@@ -99,9 +156,9 @@ def _java_program() -> str:
 def _java(version: str = "") -> Launch:
     java = _java_program()
     command = "mvn --batch-mode package" + (f" -Dicu4j.version={version}" if version else "")
-    build = Build(bundled("executors") / "java", command, "target/executor.jar")
+    product = Product(bundled("executors") / "java", command, "target/executor.jar")
     # A run is too short for the optimising compiler and a parallel collector to pay off.
-    return _built(build, ["mvn"], java, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-jar")
+    return _built(product, ["mvn"], java, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-jar")
 
 
 def _ask(*words: str, environment: dict[str, str] | None = None) -> str | None:
@@ -133,9 +190,9 @@ def _cpp() -> Launch:
     # Each ICU gets a build of its own, so PKG_CONFIG_PATH can switch between them.
     icu = f"{version} {_ask_pkg_config('--variable=libdir', 'icu-i18n')}"
     command, output = "cmake -B build && cmake --build build", f"build/executor{system.PROGRAM_SUFFIX}"
-    build = Build(bundled("executors") / "cpp", command, output, icu, environment=_icu_search_path())
-    launch = _built(build, ["cmake", *system.CPP_TOOLS])
-    if launch.due and _ask_pkg_config("--exists", "nlohmann_json") is None:
+    product = Product(bundled("executors") / "cpp", command, output, icu, environment=_icu_search_path())
+    launch = _built(product, ["cmake", *system.CPP_TOOLS])
+    if launch.is_due and _ask_pkg_config("--exists", "nlohmann_json") is None:
         raise _needs("cpp", "nlohmann/json, and pkg-config does not find it")
     return launch
 

@@ -1,0 +1,157 @@
+"""Runs the tools of installs and builds: several builds side by side, under one display of their progress."""
+
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Self, TypeVar
+
+from testdriver.core.errors import UserError
+from testdriver.core.text import visible
+from testdriver.files.stderr import say
+from testdriver.transport.process import describe_status, find_program, start_process, stop_process
+
+if TYPE_CHECKING:
+    from rich.live import Live
+    from rich.text import Text
+
+T = TypeVar("T")
+
+_LOG_LINES_SHOWN = 15
+_SECONDS_BETWEEN_LINES = 10
+_POLL_SECONDS = 0.02
+_TAIL_BYTES = 4000
+
+# Ctrl-C reaches only the main thread. Each thread that builds side by side has an event that passes it on.
+_worker = threading.local()
+
+
+class ToolFailed(UserError):
+    """A tool of a build failed. `output` is all that it printed."""
+
+    def __init__(self, message: str, hint: str, output: str) -> None:
+        super().__init__(message, hint)
+        self.output = output
+
+
+def pause() -> None:
+    """Wait a moment. Raises KeyboardInterrupt if the builds are to stop."""
+    if getattr(_worker, "stop", threading.Event()).wait(_POLL_SECONDS):
+        raise KeyboardInterrupt
+
+
+def side_by_side(jobs: Sequence[Callable[[], T]], at_once: int) -> list[T]:
+    """Return the result of each job. If one fails, the others finish first, so that the next run finds them built."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    stop = threading.Event()
+    with ThreadPoolExecutor(at_once, initializer=lambda: setattr(_worker, "stop", stop)) as pool:
+        futures = [pool.submit(job) for job in jobs]
+        try:
+            while not all(future.done() for future in futures):
+                time.sleep(_POLL_SECONDS)
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+    return [future.result() for future in futures]
+
+
+class _Display:
+    """Shows a line for each build under way. It draws only on a terminal."""
+
+    def __init__(self) -> None:
+        self._lines: list[Callable[[], str]] = []
+        self._lock = threading.Lock()
+        self._live: Live | None = None
+
+    def _text(self) -> "Text":
+        from rich.text import Text
+
+        return Text("\n".join(line() for line in list(self._lines)), no_wrap=True, overflow="ellipsis")
+
+    @contextmanager
+    def showing(self, line: Callable[[], str]) -> Iterator[bool]:
+        """Yield whether the line can be seen."""
+        from rich.console import Console
+        from rich.live import Live
+
+        with self._lock:
+            self._lines.append(line)
+            if self._live is None and (console := Console(stderr=True)).is_terminal:
+                self._live = Live(console=console, get_renderable=self._text, transient=True, redirect_stdout=False)
+                self._live.start()
+        try:
+            yield self._live is not None
+        finally:
+            with self._lock:
+                self._lines.remove(line)
+                if self._live and not self._lines:
+                    self._live.stop()
+                    self._live = None
+
+
+_DISPLAY = _Display()
+
+
+def _text_from(file: IO[bytes], offset: int) -> str:
+    file.seek(offset)
+    return file.read().decode(errors="replace")
+
+
+def _last_lines(text: str, count: int) -> list[str]:
+    return [line for line in text.splitlines() if line.strip()][-count:]
+
+
+class Tools(ExitStack):
+    """Runs the tools of one build, and keeps what they print in its log."""
+
+    def __init__(self, title: str, log: Path) -> None:
+        super().__init__()
+        self._title = title
+        self._log = log
+        self._started = self._last_said = time.monotonic()
+
+    def __enter__(self) -> Self:
+        self._log.write_bytes(b"")
+        self._is_displayed = self.enter_context(_DISPLAY.showing(self._progress))
+        return self
+
+    def _logged_since(self, offset: int) -> str:
+        with self._log.open("rb") as log:
+            return _text_from(log, offset)
+
+    def _progress(self) -> str:
+        latest = "".join(_last_lines(self._logged_since(max(0, self._log.stat().st_size - _TAIL_BYTES)), 1))
+        return visible(f"{self._title}  {time.monotonic() - self._started:3.0f} s  {latest.strip()}")
+
+    def _wait(self, process: subprocess.Popen[bytes]) -> int:
+        try:
+            while (status := process.poll()) is None:
+                pause()
+                if not self._is_displayed and time.monotonic() - self._last_said >= _SECONDS_BETWEEN_LINES:
+                    say(self._progress())
+                    self._last_said = time.monotonic()
+        finally:
+            stop_process(process)
+        return status
+
+    def run(
+        self, command: str | Sequence[str], folder: Path, environment: Mapping[str, str], stdout_alone: bool
+    ) -> str:
+        if not isinstance(command, str):
+            if not (program := find_program(command[0], folder, environment)):
+                raise UserError(f"cannot build {self._title}: there is no program '{command[0]}' on PATH")
+            command = [program, *command[1:]]
+        offset = self._log.stat().st_size
+        with self._log.open("ab") as log, tempfile.TemporaryFile() as answer:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": answer if stdout_alone else log, "stderr": log}
+            status = self._wait(start_process(command, folder, environment, **streams))
+            stdout, logged = _text_from(answer, 0), self._logged_since(offset)
+        if status:
+            ending = "".join(f"\n  {line}" for line in _last_lines(logged or stdout, _LOG_LINES_SHOWN))
+            message = f"the build of {self._title} {describe_status(status)}{ending}"
+            raise ToolFailed(message, f"The whole log is {self._log}", stdout + logged)
+        return stdout if stdout_alone else logged
