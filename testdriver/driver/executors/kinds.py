@@ -15,6 +15,7 @@ from testdriver.core.plugins import PluginError, Table
 from testdriver.core.tables import convert_table, keys_of, unknown_key
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.build_tools import side_by_side
+from testdriver.transport.system import system
 
 KINDS = Table(
     "testdriver.executors",
@@ -94,9 +95,7 @@ def prepare_all(executors: Sequence[Executor]) -> list[Executor]:
     """Return the executors, prepared. Those that need a build get it side by side. Raises UserError."""
     if len(executors) < 2 or sum(map(_is_due, executors)) < 2:
         return [executor.prepared() for executor in executors]
-    from testdriver.driver.jobs.auto_jobs import usable_cores
-
-    return side_by_side([executor.prepared for executor in executors], max(2, usable_cores()))
+    return side_by_side([executor.prepared for executor in executors], max(2, system.allowed_cores()))
 
 
 def _is_due(executor: Executor) -> bool:
