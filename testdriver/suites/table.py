@@ -1,6 +1,7 @@
 """`[suites.NAME]`: the table that says where a published suite lies, and how its files are read as tests."""
 
 import re
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from msgspec import Struct
@@ -17,9 +18,13 @@ MarkKey = Literal["reject_if", "skip_if"]
 # The driver's own fields, which no input may be called.
 RESERVED_FIELDS = ("label", "test_type", "verify", "compare")
 _FOR_RECORDS = (
-    "format", "encoding", "header", "quotes", "columns", "records", "unused",
+    "format", "pattern", "between", "replace", "encoding", "header", "quotes", "columns", "records", "unused",
     "label", "input", "expect", "expect_one_of", "reject_if", "skip_if", "tags", "note",
 )  # fmt: skip
+# The value of `between` that covers any text.
+IGNORE = "ignore"
+# Git would take a leading dash for an option, and a colon for the name of a branch to write.
+_REVISION = re.compile(r"\w[\w./@+-]*")
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
@@ -39,9 +44,15 @@ class CaseTable(Struct, frozen=True, omit_defaults=True):
 
 
 class SuiteTable(Struct, frozen=True, omit_defaults=True):
-    """A suite of records has `files`, and a tree has `cases`. Paths start from `root`, and that from the config."""
+    """A suite of records has `files`, and a tree has `cases`. Paths start from `root`.
 
+    That starts from the config's folder, or with `git` from the top of the repository.
+    """
+
+    git: str | None = None
+    rev: str | None = None
     root: str = "."
+    count: Positive | None = None
     exclude: tuple[str, ...] = ()
     type: str | None = None
     source: str | None = None
@@ -54,6 +65,9 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     # How files become documents.
     files: tuple[str, ...] = ()
     format: str | None = None
+    pattern: str | None = None
+    between: str | None = None
+    replace: dict[str, str] = {}
     encoding: str | None = None
     header: Positive | None = None
     quotes: bool | None = None
@@ -90,6 +104,38 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
             raise KeyProblem(["compare"], f"`compare`: {error}") from None
         self._check_encoding()
         self._check_names()
+        self._check_repository()
+        self._check_patterns()
+
+    def _check_repository(self) -> None:
+        if self.git and not self.rev:
+            raise KeyProblem(["git"], "`git` needs `rev`", "Name a commit or a tag, so that the tests stay the same.")
+        if self.rev and not self.git:
+            raise KeyProblem(["rev"], "`rev` goes with `git`", "A local copy in `root` is read as it is.")
+        if self.rev and not _REVISION.fullmatch(self.rev):
+            raise KeyProblem(["rev"], f"`rev` takes a commit, a tag or a branch, not '{self.rev}'")
+        if self.git and (PurePath(self.root).anchor or ".." in PurePath(self.root).parts):
+            hint = "To read a local copy, take out `git` and `rev`."
+            raise KeyProblem(["root"], "with `git`, `root` is a folder within the repository", hint)
+
+    def _check_patterns(self) -> None:
+        if "" in self.replace:
+            raise KeyProblem(["replace"], "`replace` cannot replace the empty text")
+        if self.pattern is None:
+            if self.between:
+                raise KeyProblem(["between"], "`between` goes with `pattern`")
+            return
+        from testdriver.core.patterns import compile_pattern
+
+        for key in ("between", "pattern"):
+            try:
+                compile_pattern(getattr(self, key) or "")
+            except ValueError as error:
+                raise KeyProblem([key], f"cannot read `{key}`: {error}") from None
+        if not compile_pattern(self.pattern).groupindex:
+            raise KeyProblem(["pattern"], "`pattern` names no field", "Write each field as (?P<name>...).")
+        for key in (key for key in ("format", "records") if getattr(self, key)):
+            raise KeyProblem([key], f"`{key}` does not go with `pattern`, whose matches are the records")
 
     def _check_encoding(self) -> None:
         try:
@@ -101,7 +147,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     def _check_names(self) -> None:
         self.condition("reject_if")
         self.condition("skip_if")
-        paths = {"root": [self.root], "files": self.files, "only": [self.only or ""]}
+        paths = {"git": [self.git or ""], "root": [self.root], "files": self.files, "only": [self.only or ""]}
         paths["cases"] = [f"{case.input}{case.expect}{case.reject}" for case in self.cases]
         for key in (key for key, names in paths.items() if "\0" in "".join(names)):
             raise KeyProblem([key], f"a path in `{key}` has a null character")

@@ -158,6 +158,12 @@ PROJECTS = {
         '[[test]]\nname = "sound"\ntext = "ab"\nloud = "AB"\nskip = false\n[[test]]\ntext = "cd"\nloud = "CD"\n'
         '[[test]]\nname = "refused"\ntext = "e5"\ninvalid = true\n',
     ),
+    "pattern": of_records(
+        "a.txt",
+        "# Words\n> ab\n< AB\n\n> cd\n< CD\n\n> e5\nrefused\n",
+        "pattern = '(?m)^> (?P<text>.*)\\n(?:< (?P<loud>.*)|(?P<invalid>refused))$'\nbetween = '(?m)^# [A-Z].*'\n"
+        'input = "text"\nexpect = "loud"\nreject_if = "invalid"\n',
+    ),
     "any result": Project(
         {
             CONFIG: f'[suites.words]\nfiles = "a.json"\n{MAPPING}compare = "accepted"\n\n{EACH}',

@@ -17,6 +17,11 @@ def _git(folder: Path, *arguments: str) -> str:
     return "" if done.returncode else done.stdout.decode(errors="replace").strip()
 
 
+def without_credentials(text: str) -> str:
+    """The address of a repository may hold a token. The name of an SSH user is no secret, and is needed."""
+    return re.sub(r"(?<=://)(?!(?<=ssh://)[\w.-]+@)[^/\s]*@", "", text)
+
+
 def origin_of(path: Path) -> dict[str, str]:
     """The `source` of a file or folder, and its `commit` if Git tracks it. That ends in `-dirty` after changes."""
     real = path.resolve()
@@ -24,7 +29,6 @@ def origin_of(path: Path) -> dict[str, str]:
     is_in_repository = any((parent / ".git").exists() for parent in (folder, *folder.parents))
     if not (is_in_repository and _git(folder, "ls-tree", "HEAD", "--", name)):
         return {"source": str(path)}
-    # A clone's address may hold a token.
-    remote = re.sub(r"(?<=://)[^/]*@", "", _git(folder, "config", "remote.origin.url"))
+    remote = without_credentials(_git(folder, "config", "remote.origin.url"))
     changed = "-dirty" if _git(folder, "status", "--porcelain", "--", name) else ""
     return {"source": remote or str(path), "commit": _git(folder, "rev-parse", "HEAD") + changed}

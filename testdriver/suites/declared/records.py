@@ -18,6 +18,7 @@ from testdriver.suites.declared.fields import Record
 from testdriver.suites.declared.finding import Finder, RepeatedKey
 from testdriver.suites.declared.globs import Search, split_glob
 from testdriver.suites.declared.mapping import FieldMapping, RecordFile
+from testdriver.suites.declared.shaping import replace_texts, replacer
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.declared.unread import UnreadFiles, doubt_file
 from testdriver.suites.file_names import stems_of
@@ -69,6 +70,7 @@ class Records:
     def entries(self, remarks: Remarks) -> Iterator[Entry]:
         table = self._table
         finder, check, mapping = Finder(table, remarks), FieldCheck(table, remarks), FieldMapping(table, remarks)
+        replace = replacer(table.replace)
         for name in self._names:
             path = self._root / name
             stem = posixpath.splitext(relative(path.parent.resolve() / path.name, self._common_folder))[0]
@@ -79,6 +81,8 @@ class Records:
             is_empty, passed_over = True, remarks.passed_over
             for record in self._records_in(path, file.reader, finder, remarks):
                 is_empty = False
+                if table.replace:
+                    replace_texts(record.layers[0], replace)
                 check.look_at(record)
                 entry = mapping.entry(record, file)
                 if not entry.expectation and table.result_fields:

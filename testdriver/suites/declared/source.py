@@ -20,8 +20,9 @@ from testdriver.files.functions import with_imported_files
 from testdriver.suites.declared.entries import Entry, Remarks
 from testdriver.suites.declared.globs import is_glob
 from testdriver.suites.declared.labels import Labeller
-from testdriver.suites.declared.origin import origin_of
+from testdriver.suites.declared.origin import origin_of, without_credentials
 from testdriver.suites.declared.records import Records
+from testdriver.suites.declared.repository import Repository
 from testdriver.suites.declared.surroundings import OtherSuite, Surroundings
 from testdriver.suites.declared.tree import Tree
 from testdriver.suites.packing.prepare import SuiteBuilder
@@ -31,6 +32,7 @@ from testdriver.suites.types import current_name
 
 # Fewer than a native block holds, since a published suite's tests tend to be larger.
 _TESTS_AT_ONCE = 1024
+_NOT_SHAPING = ("git", "rev", "root", "source", "count")
 _IF_ANY_RESULT_WILL_DO = 'If such a test only asks that its input is not refused, give the suite compare = "accepted".'
 
 
@@ -55,7 +57,7 @@ def source_of(
     declaration: Declaration, all_suites: Sequence[Declaration] = (), other_files: Sequence[Path] = ()
 ) -> SuiteSource:
     table = _table(declaration)
-    root = Path(declaration.folder) / table.root
+    root = _root_of(table, declaration)
     is_one_file = len(table.files) == 1 and not is_glob(table.files[0])
     tests = root / table.files[0] if is_one_file else root
     others = [other for other in all_suites if other.name != declaration.name]
@@ -67,6 +69,15 @@ def _table(declaration: Declaration) -> SuiteTable:
         return msgspec.convert(declaration.table, SuiteTable)
     except (msgspec.ValidationError, UserError) as error:
         raise UserError(f"the suite '{declaration.name}': {error}") from None
+
+
+def _repository(table: SuiteTable, declaration: Declaration) -> Repository | None:
+    return Repository(table.git, table.rev, Path(declaration.folder)) if table.git and table.rev else None
+
+
+def _root_of(table: SuiteTable, declaration: Declaration) -> Path:
+    repository = _repository(table, declaration)
+    return (repository.folder if repository else Path(declaration.folder)) / table.root
 
 
 def input_file(info: SuiteInfo, label: str, run_folder: Path = Path()) -> Path | None:
@@ -101,13 +112,21 @@ class DeclaredSource(SuiteSource):
 
     @cached_property
     def _root(self) -> Path:
-        return Path(self._declaration.folder) / self._table.root
+        return _root_of(self._table, self._declaration)
+
+    @cached_property
+    def _repository(self) -> Repository | None:
+        return _repository(self._table, self._declaration)
 
     @cached_property
     def _layout(self) -> Tree | Records:
-        suites = [OtherSuite(partial(_files_of, each), each.table.get("records", "")) for each in self.other_suites]
+        # A suite from another repository has none of these files, and must not be fetched to find that out.
+        near = (each for each in self.other_suites if _repository(_table(each), each) in (None, self._repository))
+        suites = [OtherSuite(partial(_files_of, each), each.table.get("records", "")) for each in near]
         layout = Tree if self._table.cases else Records
         with self._naming_suite():
+            if self._repository:
+                self._repository.fetch()
             return layout(self._root, self._table, Surroundings(suites, self.other_files))
 
     def _in_suite(self, message: str) -> str:
@@ -150,7 +169,7 @@ class DeclaredSource(SuiteSource):
 
     def _recipe(self) -> bytes:
         """A digest of what shapes the tests, besides the files' content. It does not depend on where they lie."""
-        shaping = {key: value for key, value in self._declaration.table.items() if key not in ("root", "source")}
+        shaping = {key: value for key, value in self._declaration.table.items() if key not in _NOT_SHAPING}
         digest = xxhash.xxh3_128(dumps_ascii(shaping))
         for name in self._layout.files():
             digest.update(name.encode(errors="surrogateescape") + b"\0")
@@ -202,18 +221,28 @@ class DeclaredSource(SuiteSource):
             builder.add(tests, [entry.annotation for entry in block])
         return builder
 
+    def _as_recorded(self) -> Declaration:
+        address = {"git": without_credentials(self._table.git)} if self._table.git else {}
+        return msgspec.structs.replace(self._declaration, table=self._declaration.table | address)
+
     def describe(self, suite: Suite) -> None:
         """Adds the suite's name, where it lies and comes from, and doubts about files that its digest leaves out."""
         remarks = Remarks(self._table)
         with self._naming_suite():
             self._layout.doubt_other_files(remarks)
+        if self._table.count not in (None, suite.total):
+            cause = f"it has {plural(suite.total, 'test')}, and `count` says {self._table.count:,}"
+            remarks.doubt(self.tests, cause, f"If the suite has changed so, set count = {suite.total}.")
         suite.info = suite.info.changed(doubts=[*suite.info.doubts, *self._doubts_in(remarks)])
-        about = suite.info.other | origin_of(self.tests)
+        about = suite.info.other | (self._repository.origin() if self._repository else origin_of(self.tests))
         about |= {"source": self._table.source} if self._table.source else {}
         warnings = [suite.info.warning]
         if count := suite.info.other.get("passed_over"):
             warnings.append(f"the suite '{self._declaration.name}': passed over {plural(count, 'item')} (not records)")
         suite.type = self._declaration.listed_as
         suite.info = suite.info.changed(
-            other=about, root=str(self._root), declaration=self._declaration, warning="\n".join(filter(None, warnings))
+            other=about,
+            root=str(self._root),
+            declaration=self._as_recorded(),
+            warning="\n".join(filter(None, warnings)),
         )

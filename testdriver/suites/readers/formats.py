@@ -41,11 +41,16 @@ def refuse_workbook(path: Path) -> None:
 
 
 def reader_for(path: Path, table: SuiteTable) -> Reader:
+    if table.pattern:
+        from testdriver.suites.readers.pattern import Pattern
+
+        return Pattern()
     if (name := table.format or format_of(path)) in READERS:
         return READERS[name]()
     refuse_workbook(path)
     problem = f"there is no `format` '{name}'" if table.format else "its name does not tell its format"
-    raise DataError(path, problem, hint=f"Set `format` in the suite's table to one of {', '.join(READERS.names())}.")
+    hint = f"Set `format` in the suite's table to one of {', '.join(READERS.names())}. Other text needs a `pattern`."
+    raise DataError(path, problem, hint=hint)
 
 
 def plugin_digest(reader: type[Reader]) -> bytes:
