@@ -270,8 +270,9 @@ def _unmarked(old: Any, new: Any, compare: Comparison, names: tuple[str, str], r
 def _against_nearest(choices: list[Any], new: Any, compare: Comparison, names: tuple[str, str]) -> list[Line]:
     from rapidfuzz.distance import Levenshtein
 
+    new, forms = compare.normal_form(new), map(compare.normal_form, choices)
     wanted = _identity(new)
-    nearest = min(choices, key=lambda choice: Levenshtein.distance(_identity(choice), wanted, score_cutoff=_WHOLE))
+    nearest = min(forms, key=lambda choice: Levenshtein.distance(_identity(choice), wanted, score_cutoff=_WHOLE))
     return [Line(names[0], _expectation(choices, compare)), *difference(nearest, new, names=("nearest", names[1]))]
 
 

@@ -23,6 +23,9 @@ COMPARISONS = Table(
         "unordered": f"{__name__}.values:Unordered",
         "ordering": f"{__name__}.values:Ordering",
         "regex": f"{__name__}.values:Regex",
+        "html": f"{__name__}.texts:Html",
+        "xml": f"{__name__}.texts:Xml",
+        "json": f"{__name__}.texts:Json",
         "one_of": f"{__name__}:OneOf",
         "rejected": f"{__name__}.refusals:Rejected",
         "error": f"{__name__}.refusals:Error",
@@ -78,6 +81,9 @@ class OneOf(Comparison):
 
     def compared(self, expected: Any, actual: Any) -> tuple[Any, Any]:
         return [without_paths(choice, self._ignored) for choice in expected], without_paths(actual, self._ignored)
+
+    def normal_form(self, value: Any) -> Any:
+        return self._each.normal_form(value)
 
     def same(self, expected: Any, actual: Any, test: Mapping[str, Any]) -> bool:
         return any(self._each.matches(choice, actual, test) for choice in expected)

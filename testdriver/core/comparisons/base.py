@@ -53,6 +53,10 @@ class Comparison:
         """Whether a suite's expected values must be looked at one by one, which takes time."""
         return type(self).check_expected is not Comparison.check_expected
 
+    def normal_form(self, value: Any) -> Any:
+        """One spelling for all the values that mean the same. A known issue holds for each spelling of its answer."""
+        return value
+
     def compared(self, expected: Any, actual: Any) -> tuple[Any, Any]:
         """Both values without what the comparison overlooks."""
         return without_paths(expected, self._ignored), without_paths(actual, self._ignored)

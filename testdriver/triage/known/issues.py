@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal
 import xxhash
 from msgspec import Meta, Struct
 
+from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.conditions import Condition, facts_of, fits_pattern, meets
 from testdriver.core.exactjson import canonical, compact_json, equal
 from testdriver.core.results import MISSING, Result
@@ -111,7 +112,7 @@ class Pin(Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     def _fits(self, result: Result) -> bool:
         return (
             result.outcome in self.outcomes
-            and (self.actual is MISSING or equal(self.actual, result.actual))
+            and (self.actual is MISSING or _is_answer(result, self.actual))
             and (self.replace is None or _is_replaced(result, self.replace))
             and (self.actual_pattern is None or _value_fits(result.actual, self.actual_pattern))
             and (self.message is None or self.message == stable_message(result.reason))
@@ -122,6 +123,14 @@ class Pin(Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
         )
 
 
+def _is_answer(result: Result, value: Any) -> bool:
+    """Whether the test got this answer, in any spelling that its comparison overlooks."""
+    if equal(value, result.actual):
+        return True
+    normal_form = comparison_to_show(result.compare).normal_form
+    return equal(normal_form(value), normal_form(result.actual))
+
+
 def _value_fits(value: Any, pattern: str) -> bool:
     return value is not MISSING and fits_pattern(value if isinstance(value, str) else compact_json(value), pattern)
 
@@ -130,7 +139,7 @@ def _is_replaced(result: Result, replacements: dict[str, str]) -> bool:
     if not isinstance(result.expected, str):
         return False
     olds = "|".join(map(re.escape, sorted(replacements, key=len, reverse=True)))
-    return bool(result.actual == re.sub(olds, lambda old: replacements[old[0]], result.expected))
+    return _is_answer(result, re.sub(olds, lambda old: replacements[old[0]], result.expected))
 
 
 class Entry(Struct, frozen=True):

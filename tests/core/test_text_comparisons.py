@@ -1,0 +1,81 @@
+import pytest
+
+from testdriver.core.comparisons import comparison_of
+from testdriver.reports.difference import difference, difference_text
+from testdriver.triage.disagreement import are_alike
+
+SAME = [
+    ("html", "<p>a  \t\nb</p>\n", "\n<P> a b </P>"),
+    ("html", '<a title="t" HREF="u">x</a><br />\ny', "<a href=u title='t'>x</a><br>y"),
+    ("html", "<p>&forall;&#35;&#x22;&#60;</p>", "<p>∀#&quot;&lt;</p>"),
+    ("html", "<ul>\n<li>a</li>\n</ul>\n", "<ul><li>a</li></ul>"),
+    ("html", {"body": ["<hr />"], "count": 1}, {"body": ["<hr>\n"], "count": 1}),
+    ("html", "<a x x=1>", '<a x="1" x>'),
+    ("xml", '<?xml version="1.0" encoding="latin1"?>\n<a k="é" j="2"><b></b></a>', "<a j='2' k='&#233;'>\n <b/>\n</a>"),
+    ("xml", '<x:a xmlns:x="u" x:k="1"><x:b/></x:a>', '<a xmlns="u" xmlns:y="u" y:k="1"> <b/> </a>'),
+    ("xml", "<a>x<!-- c --><![CDATA[<]]></a>", '<!DOCTYPE a [<!ENTITY e "x">]><a>&e;&lt;</a>'),
+    ("json", '{"a": 1.0, "b": "\\u00e9"}', '{"b":"é","a":1}\n'),
+    ("json", {"a": [1]}, '{"a": [1]}'),
+    ("json", '1\n[2]\n"x"', '1 [ 2 ]"x"'),
+    ("json", "", "\n"),
+    ({"kind": "json", "ignore": ["at"]}, '{"at": 1, "a": 2}', '{"a": 2, "at": 3}'),
+]
+DIFFERENT = [
+    ("html", "<pre>a  b</pre>", "<pre>a b</pre>"),
+    ("html", "<i>a</i> <b>b</b>", "<i>a</i><b>b</b>"),
+    ("html", "<p>a</p>", "<p>a"),
+    ("html", "<p>&lt;b&gt;</p>", "<p><b></p>"),
+    ("html", "<p>a</p>b", "<p>a</p><b"),
+    ("html", "<p>a</p>", "<p>a</p><!-- open"),
+    ("html", "<script>a", "<script>b"),
+    ("html", "<![CDATA[a]]>", "<![CDATA[b]]>"),
+    ("html", "<![x]>a", "<![x]>b"),
+    ("html", "&#99999999999999999999999;", "&#99999999999999999999998;"),
+    ("html", "1", 1),
+    ("xml", "<a><b/><c/></a>", "<a><c/><b/></a>"),
+    ("xml", "<a>x</a>", "<a> x</a>"),
+    ("xml", "<a> </a>", "<a/>"),
+    ("xml", "<p><b>a</b> <i>b</i></p>", "<p><b>a</b><i>b</i></p>"),
+    ("xml", '<a xml:space="preserve"> <b/></a>', '<a xml:space="preserve"><b/></a>'),
+    ("xml", '<a xmlns="u"><b/></a>', '<a xmlns="u"><b xmlns=""/></a>'),
+    ("xml", '<a xmlns:x="u" x:k="1"/>', '<a xmlns:x="v" x:k="1"/>'),
+    ("xml", '<a xmlns:x="u" type="x:int"/>', '<a xmlns:x="v" type="x:int"/>'),
+    ("xml", "<?style a?><a/>", "<a/>"),
+    ("xml", "<a/>", "<a>"),
+    ("xml", "<a/>", "<a>\ud800</a>"),
+    ("xml", "<a/>", '<!DOCTYPE a [<!ENTITY e SYSTEM "absent.txt">]><a>&e;</a>'),
+    ("json", '"abc"', "abc"),
+    ("json", "[1, 2]", "1 2"),
+    ("json", "0 1", "01"),
+    ("json", "true", "1"),
+    ("json", "null", ""),
+    ("json", "100000000000000000000000000001", "100000000000000000000000000002"),
+    ("json", "[]", "[" * 100_000),
+]
+
+
+@pytest.mark.parametrize(("compare", "one", "other"), SAME)
+def test_two_spellings_are_one_answer(compare, one, other):
+    assert comparison_of(compare).matches(one, other, {})
+    assert are_alike(one, other, {}, compare, None)
+
+
+@pytest.mark.parametrize(("compare", "expected", "actual"), DIFFERENT, ids=lambda value: ascii(value)[:40])
+def test_another_meaning_fails(compare, expected, actual):
+    assert not comparison_of(compare).matches(expected, actual, {})
+    assert not are_alike(expected, actual, {}, compare, None)
+
+
+@pytest.mark.parametrize("compare", ["xml", "json"])
+def test_an_expected_text_must_be_of_the_format(compare):
+    with pytest.raises(ValueError, match=f"the comparison '{compare}' needs"):
+        comparison_of(compare).check_expected("<a>")
+
+
+def test_differences_are_shown_after_normalising():
+    expected, actual = "<p>a<br />\nb</p>\n", "<P>a<br>c</P>"
+    shown = difference_text(difference(expected, actual, "html"))
+    assert shown[:2] == ['expected "<p>a<br>b</p>" as HTML', 'actual   "<p>a<br>c</p>"']
+    of_choices = difference_text(difference([expected, "<hr>"], actual, {"kind": "one_of", "compare": "html"}))
+    assert 'nearest  "<p>a<br>b</p>"' in of_choices
+    assert "b: 2 became 3" in "".join(difference_text(difference('{"a":1,"b":2}', '{"b": 3, "a": 1}', "json")))
