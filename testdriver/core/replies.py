@@ -6,6 +6,7 @@ from typing import Any
 
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.exactjson import dumps
+from testdriver.core.rejection_codes import code_in
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
 
 Reply = dict[str, Any]
@@ -66,13 +67,13 @@ def _judge_rejection(case: Case, code: str, message: str, verify: bool) -> Verdi
     return Verdict(outcome, reason=reason, message=message, details={"rejected": code}, refuses=True)
 
 
-def _judge_error(case: Case, reply: Reply, verify: bool, errors_are_rejections: bool) -> Verdict:
+def _judge_error(case: Case, reply: Reply, verify: bool, errors_are_rejections: bool, reject_code: str) -> Verdict:
     message = _describe(reply, "error", "message", "error_message", "error_detail") or "an unnamed error"
     # Not knowing the test type is never the error that a test asks for.
     if "unknown test type" in message.lower():
         return Verdict(Outcome.ERROR, reason=message, message=message)
     if errors_are_rejections:
-        return _judge_rejection(case, _describe(reply, "error"), message, verify)
+        return _judge_rejection(case, code_in(reply, reject_code) or _describe(reply, "error"), message, verify)
     is_expected = comparison_of(case.compare).is_expected_error(case.expected, message) if verify else None
     if is_expected is None:
         return Verdict(Outcome.ERROR, reason=message, message=message, refuses=True)
@@ -110,19 +111,25 @@ def _ask_verifier(verifier: Verifier, case: Case, actual: Any) -> Verdict:
 
 
 def judge(
-    case: Case, reply: Reply, verifier: Verifier | None = None, verify: bool = True, errors_are_rejections: bool = False
+    case: Case,
+    reply: Reply,
+    verifier: Verifier | None = None,
+    verify: bool = True,
+    errors_are_rejections: bool = False,
+    reject_code: str = "",
 ) -> Verdict:
+    """The last two arguments are the executor's keys of those names."""
     actual = reply.get("result", MISSING)
     if _is_set(reply, "unsupported"):
         return Verdict(Outcome.UNSUPPORTED, actual, _describe(reply, "unsupported", "error", "error_detail"))
     # For readers that know only `error`, such as DDT's verifier, it may repeat a more exact key.
     if _is_set(reply, "error") and all(reply["error"] != reply.get(key) for key in ("rejected", *NO_ANSWER_KEYS)):
-        return _judge_error(case, reply, verify, errors_are_rejections)
+        return _judge_error(case, reply, verify, errors_are_rejections, reject_code)
     if _says("crashed", case, reply) or _says("unusable", case, reply):
         return _judge_no_answer(reply)
     if _says("rejected", case, reply):
         message = _describe(reply, "rejected", "error_detail")
-        return _judge_rejection(case, _describe(reply, "rejected"), message, verify)
+        return _judge_rejection(case, code_in(reply, reject_code) or _describe(reply, "rejected"), message, verify)
     if actual is MISSING or _is_set(reply, "error"):
         return _judge_no_answer(reply)
     if not verify:

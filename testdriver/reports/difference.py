@@ -255,8 +255,14 @@ def _expectation(expected: Any, compare: Comparison) -> Spans:
     if compare.expects_refusal:
         return [_words(before + after), *_whole(expected)] if isinstance(expected, str) else [_words(before)]
     if expected is MISSING:
-        return [_words("any result")] if compare.takes_any_result else []
-    return [span for span in (_words(before), *_whole(expected), _words(after)) if span.text]
+        return [_words("any result"), *_or_rejection(compare)] if compare.takes_any_result else []
+    return [span for span in (_words(before), *_whole(expected), _words(after), *_or_rejection(compare)) if span.text]
+
+
+def _or_rejection(compare: Comparison) -> Spans:
+    if isinstance(compare.may_reject, str):
+        return [_words(", or a rejection with the code "), *_whole(compare.may_reject)]
+    return [_words(", or a rejection")] if compare.may_reject else []
 
 
 def _named(names: tuple[str, str], old: Spans, new: Spans) -> list[Line]:
@@ -294,6 +300,7 @@ def difference(old: Any, new: Any, compare: Any = None, names: tuple[str, str] =
     if type(wanted) is not type(got) or not isinstance(wanted, list | dict):
         before, after, named = _marked(wanted, got)
         before += [_words(comparison.words_after)] if comparison.words_after else []
+        before += _or_rejection(comparison)
         return _named(names, before, after) + _under(DIFFERS, named)
     is_unordered = comparison.ignores_order and isinstance(got, list)
     places = _unordered_places(list(wanted), got) if is_unordered else _places(wanted, got, comparison)

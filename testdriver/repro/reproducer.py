@@ -201,9 +201,9 @@ class Reproducer:
 
         def shows(trial: Exchange) -> bool:
             reply = trial.replies.to_last()
-            as_rejections = self._executor.takes_errors_for_rejections
+            as_rejections, code = self._executor.takes_errors_for_rejections, self._executor.reject_code
             return reply is not None and self._is_same(
-                judge(case, reply, verifier, errors_are_rejections=as_rejections), result
+                judge(case, reply, verifier, errors_are_rejections=as_rejections, reject_code=code), result
             )
 
         alone = self._try(test)

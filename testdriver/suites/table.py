@@ -14,12 +14,13 @@ from testdriver.core.paths import path_text
 from testdriver.core.tables import INTERNAL, Positive
 
 ColumnType = Literal["text", "integer", "number", "boolean", "json"]
-MarkKey = Literal["reject_if", "skip_if"]
+MarkKey = Literal["reject_if", "may_reject_if", "skip_if"]
 # The driver's own fields, which no input may be called.
 RESERVED_FIELDS = ("label", "test_type", "verify", "compare")
 _FOR_RECORDS = (
     "format", "pattern", "between", "replace", "encoding", "header", "quotes", "columns", "records", "unused",
     "label", "input", "expect", "expect_one_of", "reject_if", "skip_if", "tags", "note",
+    "may_reject_if", "reject_code",
 )  # fmt: skip
 # The value of `between` that covers any text.
 IGNORE = "ignore"
@@ -81,6 +82,8 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     expect: str | list[str] | None = None
     expect_one_of: str | None = None
     reject_if: str | None = None
+    may_reject_if: str | None = None
+    reject_code: str | None = None
     skip_if: str | None = None
     tags: tuple[str, ...] = ()
     note: str | None = None
@@ -146,6 +149,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
 
     def _check_names(self) -> None:
         self.condition("reject_if")
+        self.condition("may_reject_if")
         self.condition("skip_if")
         paths = {"git": [self.git or ""], "root": [self.root], "files": self.files, "only": [self.only or ""]}
         paths["cases"] = [f"{case.input}{case.expect}{case.reject}" for case in self.cases]
@@ -171,7 +175,8 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     @property
     def outcome_fields(self) -> list[str]:
         """The fields that say what a test expects: a result, or a rejection."""
-        return list(dict.fromkeys([*self.result_fields, *self.flags("reject_if")]))
+        about_rejection = [*self.flags("reject_if"), *self.flags("may_reject_if"), *_listed(self.reject_code)]
+        return list(dict.fromkeys([*self.result_fields, *about_rejection]))
 
     @property
     def label_parts(self) -> list[str]:
@@ -187,6 +192,8 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
             "expect": _listed(self.expect),
             "expect_one_of": _listed(self.expect_one_of),
             "reject_if": [path_text(clause.path) for clause in self._clauses_on_fields("reject_if")],
+            "may_reject_if": [path_text(clause.path) for clause in self._clauses_on_fields("may_reject_if")],
+            "reject_code": _listed(self.reject_code),
             "skip_if": [path_text(clause.path) for clause in self._clauses_on_fields("skip_if")],
             "tags": list(self.tags),
             "note": _listed(self.note),

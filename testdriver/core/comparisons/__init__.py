@@ -9,7 +9,7 @@ from testdriver.core.exactjson import dumps, loads
 from testdriver.core.paths import without_paths
 from testdriver.core.plugins import PluginError, Table
 
-__all__ = ["COMPARISONS", "Comparison", "comparison_of", "comparison_to_show", "one_of_by"]
+__all__ = ["COMPARISONS", "Comparison", "comparison_of", "comparison_to_show", "one_of_by", "or_rejected"]
 
 COMPARISONS = Table(
     "testdriver.comparisons",
@@ -37,12 +37,17 @@ COMPARISONS = Table(
 def _made(name_or_json: str | bytes) -> Comparison:
     declaration = loads(name_or_json) if isinstance(name_or_json, bytes) else name_or_json
     settings = dict(declaration) if isinstance(declaration, dict) else {"kind": declaration}
-    kind = settings.pop("kind", "exact" if "ignore" in settings else None)
+    kind = settings.pop("kind", "exact" if settings.keys() & {"ignore", "may_reject"} else None)
+    may_reject = settings.pop("may_reject", False)
+    if not isinstance(may_reject, bool | str):
+        raise ValueError("'may_reject' takes true, or the code of the rejection")
     if not isinstance(kind, str) or kind not in COMPARISONS:
         raise ValueError(f"unknown comparison {kind!r}; the kinds are {', '.join(COMPARISONS.names())}")
     if unknown := settings.keys() - COMPARISONS[kind].settings_allowed:
         raise ValueError(f"the comparison '{kind}' has no setting '{min(unknown)}'")
-    return COMPARISONS[kind](settings)
+    comparison = COMPARISONS[kind](settings)
+    comparison.may_reject = may_reject
+    return comparison
 
 
 def comparison_of(declaration: Any) -> Comparison:
@@ -98,3 +103,9 @@ def one_of_by(declaration: Any) -> Any:
     if declaration in (None, "exact") or comparison.takes_any_result or comparison.expects_refusal:
         return "one_of"
     return declaration if isinstance(comparison, OneOf) else {"kind": "one_of", "compare": declaration}
+
+
+def or_rejected(declaration: Any, code: bool | str = True) -> dict[str, Any]:
+    """The declaration for a test that `declaration` judges, but that a rejection passes too."""
+    settings = declaration if isinstance(declaration, dict) else {"kind": declaration or "exact"}
+    return settings | {"may_reject": code}

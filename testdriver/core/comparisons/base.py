@@ -37,6 +37,8 @@ class Comparison:
     # The words that reports put before and after the expected value.
     words_before = ""
     words_after = ""
+    # Whether a rejection passes too. A text is the code that it must have. Every declaration may set this.
+    may_reject: bool | str = False
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.settings = settings
@@ -78,7 +80,7 @@ class Comparison:
 
     def is_expected_rejection(self, expected: Any, code: str, message: str) -> bool | None:
         """Whether this is the rejection that a test expects. None if it expects no rejection."""
-        return None
+        return self.may_reject in (True, code) if self.may_reject else None
 
     def is_expected_error(self, expected: Any, message: str) -> bool | None:
         """Whether this is the error that a test expects. None if it expects no error."""

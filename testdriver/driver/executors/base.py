@@ -14,6 +14,7 @@ from testdriver.core.commands import OptionalCommand, words_of
 from testdriver.core.errors import UserError
 from testdriver.core.identity import Identity
 from testdriver.core.metadata import SuiteInfo
+from testdriver.core.rejection_codes import code_path
 from testdriver.core.tables import INTERNAL, Seconds
 from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.executors.shell_lines import print_tests
@@ -63,6 +64,8 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     data: tuple[Path, ...] = ()
     # Inputs that it must accept. They show that it works at all, where the suites have only invalid ones.
     valid_input: tuple[dict[str, Any], ...] = ()
+    # Where the code of a rejection is: a dotted name, or a regular expression for the message.
+    reject_code: str = ""
 
     name: Annotated[str, INTERNAL] = ""
     # Set where the name is not simply the implementation's.
@@ -164,6 +167,11 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     @property
     def takes_errors_for_rejections(self) -> bool:
         return False
+
+    @property
+    def reject_code_path(self) -> tuple[str, ...]:
+        """The attributes that lead from an exception to its code, if `reject_code` is a dotted name."""
+        return code_path(self.reject_code)
 
     @property
     def fields_read(self) -> Sequence[str]:

@@ -12,6 +12,7 @@ from testdriver.core.errors import KeyProblem, UserError
 from testdriver.core.exactjson import dumps, loads
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.plugins import PluginError, Table
+from testdriver.core.rejection_codes import check_place
 from testdriver.core.tables import convert_table, keys_of, unknown_key
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.build_tools import side_by_side
@@ -46,6 +47,7 @@ def executor_from_table(name: str, table: Mapping[str, Any], home: Path) -> Exec
             raise KeyProblem([], f"`{key}` needs `{owner}`")
         raise unknown_key([key], list(dict.fromkeys([*KINDS.names(), *keys_of(kind), "versions"])))
     fields = msgspec.structs.asdict(convert_table({"folder": "", **table}, kind, home))
+    check_place(fields["reject_code"])
     return kind.class_for(fields)(**fields).changed(name=name)
 
 

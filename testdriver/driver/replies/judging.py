@@ -99,12 +99,14 @@ class Judge:
         budget: FailureBudget,
         errors_are_rejections: bool = False,
         index_of: Callable[[str], int | None] = lambda label: None,
+        reject_code: str = "",
     ) -> None:
         self._index_of = index_of
         self._sent: set[int] = set()
         self._sent_seen = 0
         self._settings = settings
         self._errors_are_rejections = errors_are_rejections
+        self._reject_code = reject_code
         self._compare = suite_compare
         self._budget = budget
         self.takes_shortcuts = (
@@ -162,7 +164,8 @@ class Judge:
             self.add(index, Verdict(Outcome.ERROR, reason=reply.problem, diagnostics=diagnostics, protocol_error=True))
             return False
         case = unpack_case(request, expected_reply, self._compare)
-        verdict = judge(case, reply, self._settings.verifier, self._settings.verify, self._errors_are_rejections)
+        verifier, verify = self._settings.verifier, self._settings.verify
+        verdict = judge(case, reply, verifier, verify, self._errors_are_rejections, self._reject_code)
         if may_be_log and _takes_its_word(verdict):
             verdict = Verdict(Outcome.ERROR, reason=may_be_log_text(reply), protocol_error=True)
         verdict.diagnostics = diagnostics

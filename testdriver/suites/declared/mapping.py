@@ -12,9 +12,10 @@ from testdriver.core.paths import parse_path, without_paths
 from testdriver.core.results import MISSING
 from testdriver.core.tags import Annotation, all_tags
 from testdriver.core.text import did_you_mean, show_value
-from testdriver.suites.declared.entries import NO_ANNOTATION, REJECTED, Entry, Remarks
+from testdriver.suites.declared.entries import NO_ANNOTATION, Entry, Remarks
 from testdriver.suites.declared.fields import FILE, KEY, Header, Record, as_text, field_of, has_content
 from testdriver.suites.declared.marks import Mark
+from testdriver.suites.declared.rejections import Rejections, expects_rejection
 from testdriver.suites.readers.base import Bytes, Reader, as_text_if_possible
 from testdriver.suites.repeated_keys import repeated_key
 from testdriver.suites.table import RESERVED_FIELDS, SuiteTable
@@ -48,12 +49,13 @@ class FieldMapping:
         self._inputs = table.inputs
         self._label_parts = table.label_parts
         self._has_file_in_label = FILE in self._label_parts[1::2]
-        self.reject, self.skip = Mark("reject_if", table, remarks), Mark("skip_if", table, remarks)
+        self.rejections, self.skip = Rejections(table, remarks), Mark("skip_if", table, remarks)
         comparison = comparison_of(table.compare)
         can_do_without = comparison.takes_any_result or comparison.expects_refusal
         self._needs_expectation = bool(table.result_fields) and not can_do_without
         about_tests = [*table.outcome_fields, *table.tags, *table.flags("skip_if"), *table.unused]
-        about_tests += filter(None, [table.note])
+        # The object that holds a code would give the answer away.
+        about_tests += filter(None, [table.note, (table.reject_code or "").partition(".")[0]])
         self._not_input = {*about_tests, "label", "test_type"}
         self._inner_not_input = [parse_path(name) for name in about_tests if "." in name]
 
@@ -68,20 +70,20 @@ class FieldMapping:
         entry = Entry(
             record.place, label, self._input(record), expectation, self._annotation(record, tags), from_header
         )
-        if self.reject.condition or self.skip.condition:
+        if self.rejections.is_in_use or self.skip.condition:
             self._apply_marks(entry, record, file.reader.has_only_text)
         if entry.annotation.skip:
             # A test that is skipped may be unfinished.
             entry.expectation = entry.expectation or {"verify": None, "compare": "exact"}
         else:
             self._check(entry, record, file.reader)
-        if file.reader.has_bytes and entry.expectation is not REJECTED:
+        if file.reader.has_bytes and not expects_rejection(entry.expectation):
             entry.expectation = _as_result(entry.expectation)
         return entry
 
     def _check(self, entry: Entry, record: Record, reader: Reader) -> None:
         one_of = self._table.expect_one_of
-        if one_of and one_of != self._table.expect and entry.expectation is not REJECTED:
+        if one_of and one_of != self._table.expect and not expects_rejection(entry.expectation):
             choices = field_of(record.fields, one_of)
             if has_content(choices) and not isinstance(choices, list):
                 hint = "If it holds either one result or a list of them, name it in `expect` too."
@@ -94,10 +96,7 @@ class FieldMapping:
         tags, note = entry.annotation.tags, entry.annotation.note
         expected = entry.expectation.get("verify", MISSING)
         facts = {TAGS: list(all_tags(entry.name, tags)), EXPECTED: expected, **record.fields}
-        # A format that has `false` needs no word for no, and a record without a result can only ask for a rejection.
-        any_word_marks = not (has_only_text and has_content(expected))
-        if self.reject.holds(facts, record.place, has_only_text, any_word_marks):
-            entry.expectation = REJECTED
+        entry.expectation = self.rejections.applied_to(entry.expectation, record, facts, has_only_text)
         # A record that cannot be judged can only be meant to be skipped.
         if self.skip.holds(facts, record.place, has_only_text, self._needs_expectation and not entry.expectation):
             entry.annotation = Annotation(tags, note, self.skip.reason(facts))

@@ -1,4 +1,4 @@
-"""Holds `reject_if` and `skip_if` against records.
+"""Holds `reject_if`, `may_reject_if` and `skip_if` against records.
 
 A condition speaks of JSON values, but people write their marks as text: `N`, `off`, `FALSCH`, or a `12` in a file that
 has no numbers. So a text is first read as the kind of value that its clause asks about. A text that cannot be read so
@@ -28,7 +28,7 @@ class _Unclear(Exception):
 
 
 class Mark:
-    """The condition under one of those two keys."""
+    """The condition under one of those keys."""
 
     def __init__(self, key: MarkKey, table: SuiteTable, remarks: Remarks) -> None:
         self.condition = table.condition(key)

@@ -92,8 +92,9 @@ class Records:
                 doubt_file(self._root, name, "the file is empty", remarks)
         place = self._root / table.files[0]
         check.finish(place, mapping.skip.has_marked)
-        if mapping.reject.may_be_mistaken and check.has_seen_all_of("reject_if"):
-            remarks.doubt(place, f"`reject_if` marks no record: {table.reject_if}", "Correct it, or take it out.")
+        for key, mark in mapping.rejections.marks.items():
+            if mark.may_be_mistaken and check.has_seen_all_of(key):
+                remarks.doubt(place, f"`{key}` marks no record: {getattr(table, key)}", "Correct it, or take it out.")
 
     def _records_in(self, path: Path, reader: Reader, finder: Finder, remarks: Remarks) -> Iterator[Record]:
         has_other_suite = partial(self._surroundings.has_suite_for, path)
