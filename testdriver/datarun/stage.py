@@ -162,7 +162,7 @@ def run_stage(
     With `data`, the results are held against that at the end, and the record gets the doubts that arise.
     """
     record, stop = run.record, run.stop
-    assignments = [replace(a, executor=a.executor.for_suite(a.suite.info, a.suite.blocks)) for a in assignments]
+    assignments = [replace(a, executor=a.executor.for_suite(a.suite.info, a.suite.all_blocks)) for a in assignments]
     executors = list({assignment.executor.name: assignment.executor for assignment in assignments}.values())
     suites = [assignment.suite for assignment in assignments]
     unfinished = [section.unfinished for section in resumed] if resumed else [None] * len(suites)

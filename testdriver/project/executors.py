@@ -7,6 +7,7 @@ and a kind may expand a table further, as a chain of lists does.
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from testdriver.core.identity import Identity
 from testdriver.core.plugins import PluginError
 from testdriver.core.text import did_you_mean
 from testdriver.datarun.request import ProgramOptions
-from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.base import Executor, Place
 from testdriver.driver.executors.command import command_executor
 from testdriver.driver.executors.kinds import executor_from_table, kind_of
+from testdriver.files.reading import line_of_key, read_text
 from testdriver.project.config import problem_in
 
 Table = dict[str, Any]
@@ -25,6 +27,7 @@ Table = dict[str, Any]
 # ${version} is a script's own.
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(version|major)\}")
 _VERSION = re.compile(r"\w[\w.+-]*")
+_LONG_TEXT = re.compile(r"""=\s*("{3}|'{3})(?P<rest>[^\r]*)""")
 _OPTIONS_OF_KIND = {"each": ("stdin", "stdout", "reject"), "call": ("args", "rejects")}
 
 
@@ -50,6 +53,7 @@ class DeclaredExecutors:
     """The executors of a config's `tables`. All are checked at once, but a broken plugin stops only those it is for."""
 
     def __init__(self, tables: Mapping[str, Table], path: Path | None) -> None:
+        self._tables = tables
         self._path = path
         self._home = path.parent if path else Path()
         self._executors: dict[str, Executor | PluginError] = {}
@@ -121,7 +125,21 @@ class DeclaredExecutors:
             raise DataError(self._path, f"the folder of the executor '{text}' does not exist: {executor.folder}")
         with self._placing_errors(self._table_of[text], text):
             members = list(map(self._member, executor.member_names()))
+        if self._path:
+            executor = executor.placed(partial(self._place, self._path, text))
         return executor.with_members(members) if members else executor
+
+    @cached_property
+    def _config_text(self) -> str:
+        return read_text(self._path) if self._path else ""
+
+    def _place(self, path: Path, name: str, key: str) -> Place:
+        table = name if key in self._tables.get(name, {}) else self._table_of[name]
+        line = line_of_key(self._config_text, ["executors", table, key]) or 1
+        opening = _LONG_TEXT.search(self._config_text.split("\n")[line - 1])
+        # TOML drops a line end that follows the opening quotes at once.
+        starts_below = opening is not None and not opening["rest"]
+        return Place(path.name, line + 1 if starts_below else line, spans_lines=opening is not None)
 
     def _member(self, name: str) -> Executor:
         own = self._executors.get(name)

@@ -102,7 +102,8 @@ class Suite:
     """The checked tests of one type, in blocks. `info` goes into the record.
 
     `unverifiable` names the first test without an expectation, if there is one. `unread` is set while the suite
-    is not whole: each of its steps reads and checks some more.
+    is not whole: each of its steps reads and checks some more. `selected_from` has the blocks of the whole suite,
+    if this is a selection.
     """
 
     type: str
@@ -110,6 +111,11 @@ class Suite:
     info: SuiteInfo = field(default_factory=SuiteInfo)
     unverifiable: str = ""
     unread: Iterator[object] | None = None
+    selected_from: list[Block] = field(default_factory=list)
+
+    @property
+    def all_blocks(self) -> list[Block]:
+        return self.selected_from or self.blocks
 
     @property
     def total(self) -> int:
@@ -117,7 +123,9 @@ class Suite:
 
     def with_tests(self, positions: Sequence[int]) -> "Suite":
         """A suite of the tests at these positions, in that order."""
-        return replace(self, blocks=list(map(Spool().keep, extract(self.blocks, positions))))
+        return replace(
+            self, blocks=list(map(Spool().keep, extract(self.blocks, positions))), selected_from=self.all_blocks
+        )
 
     def labels(self) -> list[str]:
         return [label for block in self.blocks for label in block.labels()]

@@ -4,7 +4,8 @@ import { createRequire, isBuiltin } from "node:module";
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-const local = createRequire(path.resolve("index.js"));
+/** A `require` that looks from the executor's folder. */
+export const local = createRequire(path.resolve("index.js"));
 
 function resolvePackage(name) {
   try {
@@ -25,6 +26,14 @@ export async function importModule(name) {
   if (!own && isBuiltin(name)) return { exported: await import(name) };
   const place = own ? path.resolve(own) : resolvePackage(name);
   return { exported: await import(pathToFileURL(place)), place };
+}
+
+/** A file of the package that a module's name stands for. Undefined for a path or a built-in module. */
+export function placeOfPackage(specifier) {
+  if (isBuiltin(specifier) || /^[./]/.test(specifier)) return undefined;
+  const name = /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];
+  const files = local.resolve.paths(name).map((folder) => path.join(folder, name, "package.json"));
+  return files.find((file) => fs.existsSync(file));
 }
 
 /** The content of the nearest package.json that has a name and a version. */

@@ -1,49 +1,60 @@
-// Serves one JavaScript function as an executor: `node main.js CALL [FILE]`, where CALL is JSON.
+// Serves JavaScript code as an executor: `node main.js SETTINGS [FILE]`, where SETTINGS is JSON.
 // It runs in the user's own Node and needs no package. With FILE it answers only the test in that.
 import fs from "node:fs";
 import { inspect, types } from "node:util";
 
 import { converse } from "../library/conversation.js";
 import { parseDoubles, stringify } from "../library/json.js";
-import { resultLine } from "../library/replies.js";
+import { Rejected, Unsupported, resultLine } from "../library/replies.js";
 import { takeStreams } from "../library/streams.js";
-import { chooseFields, parametersOf } from "./arguments.js";
-import { asArgument, jsonForm } from "./forms.js";
-import { findFunction, importModule, packageAt } from "./loading.js";
+import { callWork } from "./calls.js";
+import { jsonForm } from "./forms.js";
+import { local, packageAt, placeOfPackage } from "./loading.js";
+import { CannotStart, Unusable } from "./mistakes.js";
+import { checkRejects, rejectionTest } from "./rejects.js";
+import { codeWork, provideNames, runOnce } from "./snippets.js";
 
 const CANNOT_START = 127;
 const OWN_FILES = new URL("..", import.meta.url).href;
 
-/** The function that `call` names, ready for tests. */
-async function start(call) {
+function versionOf(library) {
+  return library
+    ? { platform: library.name, platformVersion: library.version, nodeVersion: process.version }
+    : { platform: "NodeJS", platformVersion: process.version };
+}
+
+async function load(settings) {
+  if (settings.code || settings.once) provideNames(local);
+  const { evaluate, imported } = await runOnce(settings.once);
+  const work = settings.call ? await callWork(settings.call) : codeWork(settings, evaluate);
+  if (settings.rejects_at) await checkRejects(settings.rejects, evaluate, settings.rejects_at);
+  const place = work.place ?? imported.map(placeOfPackage).find(Boolean);
+  const about = versionOf(settings.library ?? (place && packageAt(place)));
+  return { ...work, about, isRejection: rejectionTest(settings.rejects, evaluate) };
+}
+
+/** The user's code, ready for tests. If it cannot start, this ends the process, and stderr's last line says why. */
+async function start(settings) {
   try {
-    const { exported, place } = await importModule(call.module);
-    const own = place && packageAt(place);
-    const about = own
-      ? { platform: own.name, platformVersion: own.version, nodeVersion: process.version }
-      : { platform: "NodeJS", platformVersion: process.version };
-    const { found, run } = findFunction(exported, call.function);
-    return { call, about, run, parameters: parametersOf(found), required: found.length };
+    return await load(settings);
   } catch (error) {
-    const problem = String(error).split("\n")[0];
-    fs.writeSync(2, `${inspect(error)}\nnode cannot load ${call.module}:${call.function}: ${problem}\n`);
+    const cause = error instanceof CannotStart ? error.cause : error;
+    fs.writeSync(2, `${cause ? `${inspect(cause)}\n` : ""}${error.message}\n`);
     process.exit(CANNOT_START);
   }
 }
 
-function classNames(error) {
-  const names = [error?.name];
-  for (let kind = Object(error); (kind = Object.getPrototypeOf(kind)); ) names.push(kind.constructor?.name);
-  return names;
-}
-
-function raisedLine(host, label, error) {
-  const isRejection = classNames(error).some((name) => host.call.rejects.includes(name));
+function raisedLine(host, test, thrown) {
+  const { label } = test;
+  const error = host.ownMistake?.(thrown, test) ?? thrown;
+  if (error instanceof Unusable) return stringify({ label, unusable: error.message });
+  if (error instanceof Unsupported) return stringify({ label, unsupported: error.message || true });
+  if (error instanceof Rejected) return stringify({ label, rejected: error.message || true });
   const isError = error instanceof Error || types.isNativeError(error);
   const [name, detail] = isError ? [String(error.name || "Error"), String(error.message)] : ["thrown", inspect(error)];
   const lines = isError ? inspect(error).split("\n") : [];
   const traceback = lines.filter((line) => !line.includes(OWN_FILES)).join("\n") || undefined;
-  return stringify({ label, [isRejection ? "rejected" : "error"]: name, error_detail: detail, traceback });
+  return stringify({ label, [host.isRejection(error) ? "rejected" : "error"]: name, error_detail: detail, traceback });
 }
 
 async function completed(pending) {
@@ -56,14 +67,13 @@ async function completed(pending) {
 
 /** The reply line, or a promise of it. */
 function answer(host, test) {
-  const { label } = test;
-  const fields = chooseFields(test, host.call, host.parameters, host.required);
-  if (typeof fields === "string") return stringify({ label, unusable: fields });
-  const values = fields.map((name) => (name !== undefined && Object.hasOwn(test, name) ? test[name] : undefined));
-  const given = (result) => resultLine(label, result ?? null, jsonForm);
-  const raised = (error) => raisedLine(host, label, error);
+  const raised = (error) => raisedLine(host, test, error);
+  const given = (result) =>
+    result instanceof Rejected || result instanceof Unsupported
+      ? raised(result)
+      : resultLine(test.label, result ?? null, jsonForm);
   try {
-    const result = host.run(...values.map(asArgument));
+    const result = host.run(test);
     const isPending = typeof result?.then === "function" || types.isGeneratorObject(result);
     return isPending ? completed(result).then(given, raised) : given(result);
   } catch (error) {
@@ -71,23 +81,23 @@ function answer(host, test) {
   }
 }
 
-async function answerOne(call, test) {
-  const line = await answer(await start(call), test);
+async function answerOne(settings, test) {
+  const line = await answer(await start(settings), test);
   const { traceback, ...reply } = parseDoubles(line);
   if (traceback) console.error(traceback);
   console.log(traceback ? stringify(reply) : line);
 }
 
-async function serve(call) {
+async function serve(settings) {
   // Before the module is loaded, since that may print.
   const streams = takeStreams();
-  const host = await start(call);
+  const host = await start(settings);
   // No reply is held back, so that the driver can tell which test is slow, and which one printed.
-  const settings = { about: host.about, read: parseDoubles, holdMilliseconds: 0, ownFiles: OWN_FILES };
-  await converse(streams, { ...settings, answer: (test) => answer(host, test) });
+  const manner = { about: host.about, read: parseDoubles, holdMilliseconds: 0, ownFiles: OWN_FILES };
+  await converse(streams, { ...manner, answer: (test) => answer(host, test) });
 }
 
 // Taken out, since a module may read its arguments when it is imported.
-const [call, file] = process.argv.splice(2);
-if (file) answerOne(parseDoubles(call), parseDoubles(fs.readFileSync(file, "utf8")));
-else serve(parseDoubles(call));
+const [settings, file] = process.argv.splice(2);
+if (file) answerOne(parseDoubles(settings), parseDoubles(fs.readFileSync(file, "utf8")));
+else serve(parseDoubles(settings));

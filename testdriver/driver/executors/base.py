@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -39,6 +39,18 @@ class RecordedTest(Struct, frozen=True):
     reply: Mapping[str, Any] = {}
     run_folder: Path | None = None
     source: Path | None = None
+
+
+class Place(Struct, frozen=True, omit_defaults=True):
+    """Where a key's value begins in the config. It `spans_lines` if each line of the value is a line of the file."""
+
+    file: str
+    line: int = 1
+    spans_lines: bool = False
+
+    def line_of(self, line: int) -> int:
+        """The line of the file that has this line of the value."""
+        return self.line + line - 1 if self.spans_lines else self.line
 
 
 class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind", tag=str.lower):
@@ -85,6 +97,8 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     dials_in: ClassVar[bool] = False
     # Whether each test gets a process of its own, so that tests share neither state nor stderr.
     isolates_tests: ClassVar[bool] = False
+    # Whether `for_suite` must see every test, so that it cannot start on a suite that is still being read.
+    needs_whole_suite: ClassVar[bool] = False
 
     # How a table becomes an executor.
 
@@ -97,6 +111,10 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     def expand(cls, name: str, table: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
         """If the table stands for several executors, the table of each by its name."""
         return {}
+
+    def placed(self, place_of: Callable[[str], Place]) -> Self:
+        """Lets a kind note where its keys stand in the config, for the errors that only show later."""
+        return self
 
     def member_names(self) -> Sequence[str]:
         """The other executors of the project that this one is made of."""

@@ -8,6 +8,7 @@ from msgspec import Struct
 from testdriver.core.block import Block
 from testdriver.core.metadata import SuiteInfo
 from testdriver.driver.executors.tree_files import TreeFiles
+from testdriver.driver.executors.variables import Variable
 
 DRIVERS_FIELDS = ("label", "test_type")
 _ANNOTATIONS = ("tags", "note")
@@ -24,11 +25,13 @@ class Inputs(Struct, frozen=True, omit_defaults=True):
 
     `order` has them as the suite declares them, if it declares several. `aside` has those of `tags` and `note` that
     describe a test and are no input, as both do in a native suite. `tree` is set only for the kinds that run commands.
+    `variables` is for the kinds that run code.
     """
 
     order: tuple[str, ...] = ()
     aside: tuple[str, ...] = _ANNOTATIONS
     tree: TreeFiles | None = None
+    variables: tuple[Variable, ...] = ()
 
     @classmethod
     def of(cls, info: SuiteInfo, blocks: Sequence[Block]) -> Self:

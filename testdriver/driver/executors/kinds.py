@@ -21,7 +21,7 @@ from testdriver.transport.system import system
 KINDS = Table(
     "testdriver.executors",
     Executor,
-    {name: f"{__package__}.{name}:{name.title()}" for name in ("command", "each", "call", "chain")},
+    {name: f"{__package__}.{name}:{name.title()}" for name in ("command", "each", "python", "node", "call", "chain")},
 )
 
 
@@ -43,8 +43,8 @@ def executor_from_table(name: str, table: Mapping[str, Any], home: Path) -> Exec
     kind = kind_of(table)
     table = {"command": name, **table} if kind is KINDS["command"] else table
     for key in table.keys() - keys_of(kind):
-        if owner := next((own for own in KINDS.own if key in keys_of(KINDS[own])), None):
-            raise KeyProblem([], f"`{key}` needs `{owner}`")
+        if owners := [f"`{own}`" for own in KINDS.own if key in keys_of(KINDS[own])]:
+            raise KeyProblem([], f"`{key}` needs {' or '.join(owners)}")
         raise unknown_key([key], list(dict.fromkeys([*KINDS.names(), *keys_of(kind), "versions"])))
     fields = msgspec.structs.asdict(convert_table({"folder": "", **table}, kind, home))
     check_place(fields["reject_code"])

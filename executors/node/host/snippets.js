@@ -1,0 +1,105 @@
+// Runs the code of the config, so that errors and stack traces name the config's own lines.
+//
+// `once` becomes a module, which also exports a function that calls `eval`. The code is compiled through that, and so
+// sees all that `once` has declared. Its parameters are the test's fields that it mentions, so a field wins over any
+// other use of its name. Tests with other fields get another function; most suites need only one.
+import { createRequire } from "node:module";
+import { Script } from "node:vm";
+
+import { Rejected, Unsupported } from "../library/replies.js";
+import { asArgument } from "./forms.js";
+import { CannotStart, Unusable } from "./mistakes.js";
+import { importSource } from "./resolving.js";
+
+const IMPORTED = /\b(?:from|import|require)\s*\(?\s*(["'])(.+?)\1/g;
+
+/** Where that line of a key's text is, such as `testdriver.toml:12`. */
+const placeOf = (source, line = 1) => `${source.file}:${source.spans_lines ? source.line + line - 1 : source.line}`;
+
+/** The text below as many empty lines as stand before it in the config, and under the config's name. */
+const inPlace = (source, text) => `${"\n".repeat(source.line - 1)}${text}\n//# sourceURL=${encodeURI(source.file)}`;
+
+/** The line of the config that an error's stack names first. */
+export function lineIn(source, error) {
+  const at = String(error?.stack).split(`${encodeURI(source.file)}:`)[1];
+  return at && placeOf(source, Number.parseInt(at) - source.line + 1);
+}
+
+/** Node does not tell where a module has a syntax error, except when it only checks one. */
+function syntaxErrorIn(once) {
+  const { spawnSync } = createRequire(import.meta.url)("node:child_process");
+  const check = spawnSync(process.execPath, ["--input-type=module", "--check"], { input: once.text, encoding: "utf8" });
+  const line = /^\[stdin\]:(\d+)/.exec(check.stderr)?.[1];
+  return line && placeOf(once, Math.min(Number(line), once.text.trimEnd().split("\n").length));
+}
+
+/** Runs `once`. Gives `evaluate`, which works in its scope, and the names of the modules that it imports. */
+export async function runOnce(once) {
+  if (!once) return { evaluate: (0, eval)("(source$) => { 'use strict'; return eval(source$); }"), imported: [] };
+  try {
+    const ending = "\n;const evaluate$ = (source$) => eval(source$); export { evaluate$ };";
+    const { evaluate$ } = await importSource(inPlace(once, once.text + ending));
+    return { evaluate: evaluate$, imported: Array.from(once.text.matchAll(IMPORTED), (found) => found[2]) };
+  } catch (error) {
+    const place = (error instanceof SyntaxError && syntaxErrorIn(once)) || lineIn(once, error) || placeOf(once);
+    throw new CannotStart(`${place}: ${String(error).split("\n")[0]}`, { cause: error });
+  }
+}
+
+/** Makes the names that need no import. They are globals, so that `once` may declare its own. */
+export function provideNames(require) {
+  for (const [name, value] of Object.entries({ Rejected, Unsupported, require })) {
+    Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
+  }
+}
+
+/** The code as the body of a function. */
+function bodyOf(code, opening) {
+  const check = (body) => new Script(`"use strict"; ${opening}() => ${body}`, { filename: "code" });
+  const expression = `(${code.text.replace(/;\s*$/, "")}\n)`;
+  try {
+    check(expression);
+    return expression;
+  } catch (asExpression) {
+    // In a block of its own, the code may declare a name that is also a field.
+    const block = `{{${code.text}\n}}`;
+    try {
+      check(block);
+    } catch (asBlock) {
+      const error = /\breturn\b/.test(code.text) ? asBlock : asExpression;
+      const line = Math.min(Number(/^code:(\d+)/.exec(error.stack)?.[1] ?? 1), code.text.trimEnd().split("\n").length);
+      throw new CannotStart(`${placeOf(code, line)}: ${error}`);
+    }
+    if (/\b(return|throw)\b/.test(code.text)) return block;
+    throw new CannotStart(`${placeOf(code)}: the code is not one expression, and has no \`return\``);
+  }
+}
+
+/** The work for `node`. `names` are the code's words, and `fields` has the field of each that a test may not show. */
+export function codeWork({ code, names, fields }, evaluate) {
+  const opening = /\bawait\b/.test(code.text) ? "async " : "";
+  const body = bodyOf(code, opening);
+  const candidates = names.filter((name) => !Object.hasOwn(fields, name));
+  const functions = new Map();
+
+  function run(test) {
+    const present = candidates.filter((name) => Object.hasOwn(test, name));
+    const key = present.join();
+    if (!functions.has(key)) {
+      functions.set(key, evaluate(inPlace(code, `${opening}(${[...present, ...Object.keys(fields)]}) => ${body}`)));
+    }
+    const valueOf = (field) => (Object.hasOwn(test, field) ? asArgument(test[field]) : undefined);
+    return functions.get(key)(...present.map(valueOf), ...Object.values(fields).map(valueOf));
+  }
+
+  // A misspelt variable must not pass for the library's error.
+  function ownMistake(error, test) {
+    const topFrame = error instanceof ReferenceError && /^ +at .*/m.exec(error.stack)?.[0];
+    const place = topFrame && lineIn(code, { stack: topFrame });
+    if (!place) return undefined;
+    const own = Object.keys(test).filter((name) => name !== "label" && name !== "test_type");
+    return new Unusable(`${place}: ${error.message}; the test has ${own.join(", ") || "no fields"}`);
+  }
+
+  return { run, ownMistake };
+}

@@ -1,0 +1,80 @@
+"""The JSON forms of a test's values and of results."""
+
+from __future__ import annotations
+
+import base64
+import datetime
+import decimal
+import enum
+import math
+import sys
+from collections.abc import Iterator, Mapping, MappingView, Sequence, Set
+from json import dumps
+from typing import Any
+
+
+class NoJsonForm(Exception):
+    pass
+
+
+def as_json(value: Any) -> Any:
+    """The value in the JSON form that docs/libraries.md gives."""
+    if isinstance(value, enum.Enum):
+        return as_json(value.value)
+    if value is None or isinstance(value, (str, int)):
+        return value
+    if type(value).__module__ == "numpy" or isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ())):
+        return _from_numpy(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else {"float": str(value)}
+    if isinstance(value, (bytes, bytearray, memoryview)):
+        try:
+            return bytes(value).decode()
+        except UnicodeDecodeError:
+            return {"base64": base64.b64encode(value).decode()}
+    if isinstance(value, Mapping):
+        entries = {_as_key(key): as_json(item) for key, item in value.items()}
+        if len(entries) < len(value):
+            raise NoJsonForm("two keys of a mapping are the same in JSON")
+        return entries
+    if isinstance(value, (Sequence, Iterator, MappingView)):
+        return [as_json(item) for item in value]  # type: ignore[union-attr]
+    if isinstance(value, Set):
+        return sorted((as_json(item) for item in value), key=dumps)
+    for kind in (datetime.datetime, datetime.date, datetime.time):
+        if isinstance(value, kind):
+            return {kind.__name__: value.isoformat()}
+    if isinstance(value, decimal.Decimal):
+        return {"decimal": str(value)}
+    if hasattr(type(value), "__dataclass_fields__"):
+        import dataclasses
+
+        return {field.name: as_json(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    raise NoJsonForm(f"it holds a value of the type {type(value).__qualname__}")
+
+
+def _from_numpy(value: Any) -> Any:
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    if kind in ("M", "m") and value.ndim:
+        return [_from_numpy(item) for item in value]
+    if kind == "M":
+        # For the finest units, `tolist` gives a bare count.
+        return as_json(value.item()) if not isinstance(value.item(), int) else {"datetime": str(value)}
+    plain = value.tolist() if kind not in (None, "m") else value
+    if type(plain) is type(value):
+        raise NoJsonForm(f"it holds a value of the type numpy.{type(value).__qualname__}")
+    return as_json(plain)
+
+
+def _as_key(key: Any) -> str:
+    form = as_json(key)
+    return form if isinstance(form, str) else dumps(form, separators=(",", ":"))
+
+
+def as_argument(value: Any) -> Any:
+    if isinstance(value, dict) and list(value) == ["base64"]:
+        try:
+            return base64.b64decode(value["base64"], validate=True)
+        except (TypeError, ValueError):
+            pass
+    return value

@@ -1,0 +1,59 @@
+"""Tells the exceptions that `rejects` names from all others."""
+
+from __future__ import annotations
+
+import builtins
+import importlib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+
+def _has_name(kind: type, name: str) -> bool:
+    """`json.JSONDecodeError` names the class too, though it is defined in `json.decoder`."""
+    module, _, own = name.rpartition(".")
+    return own == kind.__name__ and (not module or f"{kind.__module__}.".startswith(f"{module}."))
+
+
+def _with_subclasses(kind: type) -> Iterator[type]:
+    yield kind
+    for subclass in type.__subclasses__(kind):
+        yield from _with_subclasses(subclass)
+
+
+def _class_in(scope: dict[str, Any], name: str) -> type | None:
+    """The exception class that the name would give in the user's code, also if its module is not imported yet."""
+    first, *steps = name.split(".")
+    found = scope.get(first, getattr(builtins, first, None))
+    if found is None and steps:
+        with suppress(Exception):
+            importlib.import_module(name.rpartition(".")[0])
+            found = importlib.import_module(first)
+    for step in steps:
+        found = getattr(found, step, None)
+    return found if isinstance(found, type) and issubclass(found, BaseException) else None
+
+
+class Rejects:
+    """A name stands for the classes that are called so, and for the one that it gives in `scope`, as an alias may."""
+
+    def __init__(self, names: list[str], scope: dict[str, Any]) -> None:
+        self._classes = {name: _class_in(scope, name) for name in names}
+
+    def includes(self, kind: type) -> bool:
+        return any(
+            base is named or _has_name(base, name) for name, named in self._classes.items() for base in kind.__mro__
+        )
+
+    def unknown(self) -> list[str]:
+        """The names that no exception has."""
+        names = [name for name, named in self._classes.items() if named is None]
+        kinds = set(_with_subclasses(BaseException)) if names else set()
+        return [name for name in names if not any(_has_name(kind, name) for kind in kinds)]
+
+
+def similar_exception(name: str) -> str:
+    import difflib
+
+    names = {kind.__name__ for kind in _with_subclasses(BaseException)}
+    return "".join(difflib.get_close_matches(name.rpartition(".")[2], names, 1, 0.8))
