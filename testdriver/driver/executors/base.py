@@ -160,6 +160,10 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
         words = command if isinstance(command, str) else [self.find_program(command[0]), *command[1:]]
         return ProcessLink(words, self.folder, self.environment)
 
+    def starts_alike(self, one: Inputs, other: Inputs) -> bool:
+        """Whether a process that was started for a suite with some inputs can serve a suite with the others."""
+        return one == other
+
     def find_program(self, word: str) -> str:
         """The absolute path of the program that `word` names, for this executor. Raises OSError."""
         folder = (self.folder or Path()).absolute()
@@ -195,6 +199,10 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     def fields_read(self) -> Sequence[str]:
         """The fields of a test that its table names, the main one first. Empty if it gets the whole test."""
         return ()
+
+    def reads(self, field: str) -> bool:
+        """Whether its table names the field. Unlike `fields_read`, this is known before the suite is."""
+        return field in self.fields_read
 
     def tells_version(self, reply: Mapping[str, Any]) -> bool:
         """Whether this reply to #VERSION is about the library, and not about a runtime or a build."""

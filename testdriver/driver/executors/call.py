@@ -45,6 +45,9 @@ class Call(Hosted, frozen=True, kw_only=True):
     def fields_read(self) -> Sequence[str]:
         return self.args or ()
 
+    def reads(self, field: str) -> bool:
+        return field in self.fields_read
+
     def for_suite(self, info: SuiteInfo, blocks: Sequence[Block]) -> Self:
         return Executor.for_suite(self, info, blocks) if self.args is None else self
 

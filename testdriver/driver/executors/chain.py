@@ -64,7 +64,7 @@ class Chain(Executor, frozen=True):
         if self.between is None and len(named) > 1:
             problem = f"{second.name} reads several fields, and any of them could be for the first one's result"
             raise KeyProblem([], problem, f'Say which, as in between = "{named[0]}".')
-        if self.between is not None and self.between not in named and not second.speaks_protocol:
+        if self.between is not None and not second.reads(self.between) and not second.speaks_protocol:
             problem = f"`between` is '{self.between}', and the table of {second.name} names no such field"
             raise KeyProblem(["between"], problem)
 
@@ -72,8 +72,8 @@ class Chain(Executor, frozen=True):
         return self.changed(members=tuple(member.prepared(optimised) for member in self.members))
 
     def for_suite(self, info: SuiteInfo, blocks: Sequence[Block]) -> Self:
-        tree = self.members[0].for_suite(info, blocks).inputs.tree
-        return self.changed(inputs=replace(Inputs.of(info, blocks), tree=tree))
+        first = self.members[0].for_suite(info, blocks).inputs
+        return self.changed(inputs=replace(Inputs.of(info, blocks), tree=first.tree, variables=first.variables))
 
     def _in_chain(self) -> list[Executor]:
         """The members. The chain's variables, which include those of --env and of set-up, go on top of their own."""

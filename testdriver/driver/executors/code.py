@@ -21,7 +21,7 @@ from testdriver.core.errors import DataError, KeyProblem, UserError
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.tables import INTERNAL
 from testdriver.driver.executors.base import Executor, Place
-from testdriver.driver.executors.variables import Variable, variables_of
+from testdriver.driver.executors.variables import Variable, name_of, variables_of, words_in
 
 # `.`, `..`, or what starts like a path. No registry has such names.
 _PATH = re.compile(r"\.{1,2}($|[/\\\[])|[/\\]|[A-Za-z]:[/\\]")
@@ -99,6 +99,9 @@ class Code(Executor, frozen=True):
     @property
     def fields_read(self) -> Sequence[str]:
         return [variable.field for variable in self.variables]
+
+    def reads(self, field: str) -> bool:
+        return name_of(field, self.reserved) in words_in(self.code)
 
     # Its packages.
 

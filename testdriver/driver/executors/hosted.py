@@ -12,6 +12,7 @@ import msgspec
 from testdriver.core.exactjson import compact_json
 from testdriver.driver.executors.base import RecordedTest
 from testdriver.driver.executors.code import Code
+from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.executors.variables import words_in
 
 # What a host gives as its platform if it cannot tell the library.
@@ -46,6 +47,9 @@ class Hosted(Code, frozen=True):
             settings["once"] = self._source("once", self.once)
         # On Windows the interpreter may be a batch file, which cannot be given a percent sign.
         return [self.interpreter, str(self.host), compact_json(settings).replace("%", "\\u0025")]
+
+    def starts_alike(self, one: Inputs, other: Inputs) -> bool:
+        return self.changed(inputs=one).work() == self.changed(inputs=other).work()
 
     def tells_version(self, reply: Mapping[str, Any]) -> bool:
         return reply.get("platform") not in _RUNTIMES

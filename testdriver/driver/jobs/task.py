@@ -63,7 +63,7 @@ class ExecutorState:
     def open_link(self, inputs: Inputs) -> tuple[Link, bool]:
         """A link for a suite with those inputs, and whether it is the one that was asked for the version."""
         if kept := self.probe.take_open_link():
-            if inputs == self.probe.inputs:
+            if self.executor.starts_alike(inputs, self.probe.inputs):
                 return kept, True
             kept.close()
         return self.executor.changed(inputs=inputs).open(), False
