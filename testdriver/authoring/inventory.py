@@ -1,8 +1,10 @@
-"""What there is to run on this machine: the executors, and the suites under some paths."""
+"""What there is to run on this machine: the executors, the suites under some paths, and the recipes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec.structs import asdict
 
 from testdriver.core.errors import UserError
 from testdriver.driver.executors.base import Executor
@@ -11,6 +13,7 @@ from testdriver.driver.executors.toolchains import TOOLCHAINS
 from testdriver.driver.probe import probe_version
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.load import load_suite
+from testdriver.suites.recipes.catalog import recipe, recipe_names
 from testdriver.suites.suite import Data
 from testdriver.transport.signals import Stop
 
@@ -34,6 +37,19 @@ class SuiteEntry:
     type: str
     tests: int
     files: list[str]
+
+
+@dataclass(frozen=True)
+class RecipeEntry:
+    """A recipe as `list` shows it. One that is broken has only its name and the `problem`."""
+
+    name: str
+    about: str = ""
+    licence: str = ""
+    fields: dict[str, str] = field(default_factory=dict)
+    result: str = ""
+    table: dict[str, Any] = field(default_factory=dict)
+    problem: str = ""
 
 
 def _inspect(executor: Executor) -> ExecutorEntry:
@@ -65,3 +81,19 @@ def list_suites(paths: Sequence[Data]) -> list[SuiteEntry]:
         SuiteEntry(name, load_suite(sources).total, [str(source.tests) for source in sources])
         for name, sources in sorted(find_suites(paths).items())
     ]
+
+
+def recipe_entry(name: str) -> RecipeEntry:
+    """Raises UserError."""
+    return RecipeEntry(name, **asdict(recipe(name)))
+
+
+def list_recipes() -> list[RecipeEntry]:
+    """It fetches nothing."""
+    entries = []
+    for name in recipe_names():
+        try:
+            entries.append(recipe_entry(name))
+        except UserError as error:
+            entries.append(RecipeEntry(name, problem=error.message))
+    return entries

@@ -53,6 +53,7 @@ class DataOptions(Struct, frozen=True):
     programs: ProgramOptions = msgspec.field(default_factory=ProgramOptions)
     types: tuple[str, ...] = ()
     data: tuple[Path, ...] = ()
+    suite: tuple[str, ...] = ()
     fields: FieldOptions = msgspec.field(default_factory=FieldOptions)
     selection: Selection = msgspec.field(default_factory=Selection)
     rerun_failed: Path | None = None
@@ -68,6 +69,11 @@ class DataOptions(Struct, frozen=True):
     no_verify: bool = False
     custom_verifier: str | None = None
     cluster: str | None = None
+
+    @property
+    def names_data(self) -> bool:
+        """Whether suites are given in place of the project's."""
+        return bool(self.data or self.suite)
 
     @property
     def names_tests(self) -> bool:

@@ -83,11 +83,20 @@ def problem_in(path: Path, table: Sequence[str], problem: UserError, subject: st
     return DataError(path, message, line_of_key(read_text(path), keys), problem.hint)
 
 
+def suite_table(table: dict[str, Any], folder: Path) -> SuiteTable:
+    """A suite's table with its recipe, if it uses one. Its paths start from `folder`. Raises KeyProblem."""
+    if "use" in table:
+        from testdriver.suites.recipes.catalog import with_recipe
+
+        table = with_recipe(table, folder)
+    return convert_table(table, SuiteTable)
+
+
 def _suite_table(path: Path, name: str, table: Any) -> SuiteTable:
     try:
         if not isinstance(table, dict):
             raise KeyProblem([], "a suite is a table")
-        return convert_table(table, SuiteTable)
+        return suite_table(table, path.parent)
     except KeyProblem as problem:
         if isinstance(problem, UnknownKey):
             problem.message += f" in the suite '{name}'"
@@ -103,7 +112,7 @@ def _with_shared_as_written(tables: dict[str, SuiteTable], text: str, path: Path
     except RecursionError:
         raise DataError(path, f"nested more than {MAX_NESTING} levels deep") from None
     for name, table in tables.items():
-        as_json = dumps_as_written(written[name].get("shared", {}))
+        as_json = dumps_as_written(written[name].get("shared", table.shared))
         is_respelt = dumps_as_written(shared := loads(as_json)) != as_json
         tables[name] = replace(table, shared=shared, shared_as_written=as_json.decode() if is_respelt else "")
     return tables

@@ -81,7 +81,7 @@ def _check_types(stage: Stage, project: Project) -> None:
 
 def _data(options: DataOptions, project: Project, earlier: "EarlierFailures | None") -> Sequence[Data]:
     """A rerun also takes the suites that flags or another config declared for the earlier run."""
-    if given := given_data(options):
+    if given := given_data(options, project):
         return given
     own, earlier_data = project.own_data, earlier.data() if earlier else ()
     if not own:
@@ -93,8 +93,8 @@ def _data(options: DataOptions, project: Project, earlier: "EarlierFailures | No
 
 def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | None", caller: Caller) -> Stage:
     stage = Stage(
-        _executors(options, project, earlier, has_given_data=bool(options.data or caller.suites)),
-        [*given_data(options), *caller.suites] if caller.suites else _data(options, project, earlier),
+        _executors(options, project, earlier, has_given_data=bool(options.names_data or caller.suites)),
+        [*given_data(options, project), *caller.suites] if caller.suites else _data(options, project, earlier),
         options.types or project.config.types or (earlier.types() if earlier else ()),
     )
     lacks_data = not stage.data and not all(executor.data for executor in stage.executors)
@@ -102,7 +102,7 @@ def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | N
         if not (stage.types or options.executors or options.programs or project.config.executors):
             raise nothing_to_test(project.path)
         caller.note(f"{project.path} has no 'data', so the bundled suites are used")
-    if project.path and not (options.data or caller.suites or options.rerun_failed or options.select_file):
+    if project.path and not (options.names_data or caller.suites or options.rerun_failed or options.select_file):
         _check_types(stage, project)
     return stage
 
@@ -113,7 +113,7 @@ def _doubts(stage: Stage, options: DataOptions, project: Project, caller: Caller
         return []
     is_whole_project = not (options.executors or options.programs)
     # Suites that were asked for by name are meant for the executors of this run.
-    has_named_suites = options.types or options.data or caller.suites
+    has_named_suites = options.types or options.names_data or caller.suites
     return list(unrun_suites(stage, [] if is_whole_project or has_named_suites else project.usable_executors()))
 
 

@@ -110,7 +110,7 @@ def _output_options(options: RunOptions, project: Project, suites: DataRequest |
 def _other_parts(options: DataOptions, project: Project, stdout_is_taken: bool, caller: Caller) -> list[Producer]:
     if not project.has_other_parts:
         return []
-    if options.names_tests or options.data or caller.suites:
+    if options.names_tests or options.names_data or caller.suites:
         caller.note(f"with this selection only suites run, and not the other parts of {project.path}")
         return []
     from testdriver.project.parts import other_parts

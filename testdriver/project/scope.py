@@ -10,9 +10,9 @@ from testdriver.project.project import Project
 
 
 def scope_of(options: DataOptions, project: Project, caller: Caller) -> str | None:
-    """A digest of where the run looks for suites: its config and its `--data`. None if it may leave out a suite."""
+    """A digest of where the run looks for suites: its config, `--data` and `--suite`. None if it may leave one out."""
     selects = options.types or options.rerun_failed or options.select_file or not options.selection.takes_all
     if selects or caller.exact or caller.suites:
         return None
     places = sorted(relative(path) for path in (project.path, *options.data) if path)
-    return xxhash.xxh32_hexdigest(dumps(places))
+    return xxhash.xxh32_hexdigest(dumps([*places, *sorted(options.suite)]))

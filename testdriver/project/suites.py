@@ -1,11 +1,12 @@
-"""The suites that the options name: by `--data`, and by the flags that stand for a `[suites.NAME]` table."""
+"""The suites that options name: `--suite`, `--data`, and the flags that stand for a `[suites.NAME]` table."""
 
 from pathlib import Path
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.datarun.request import DataOptions, FieldOptions
-from testdriver.project.project import data_at
-from testdriver.suites.suite import Data
+from testdriver.project.config import suite_table
+from testdriver.project.project import Project, data_at
+from testdriver.suites.suite import Data, SuiteSource
 from testdriver.suites.table import SuiteTable
 
 
@@ -26,7 +27,24 @@ def _table(path: Path, fields: FieldOptions) -> SuiteTable:
         raise UserError(str(error)) from None
 
 
-def given_data(options: DataOptions) -> tuple[Data, ...]:
+def _named_suite(text: str, project: Project) -> list[Data]:
+    """The project's suite of that name, or else the recipe. `NAME=FOLDER` is a recipe with a local copy."""
+    from testdriver.suites.declared.source import declare
+
+    if text in project.config.suites:
+        declared = (data for data in project.own_data if isinstance(data, SuiteSource))
+        return [source for source in declared if source.declaration and source.declaration.name == text]
+    name, _, folder = text.partition("=")
+    table = suite_table({"use": name, "root": folder} if folder else {"use": name}, Path())
+    return [*declare({name: table}, Path())]
+
+
+def given_data(options: DataOptions, project: Project) -> tuple[Data, ...]:
+    named = (data for text in dict.fromkeys(options.suite) for data in _named_suite(text, project))
+    return (*named, *_given_files(options))
+
+
+def _given_files(options: DataOptions) -> tuple[Data, ...]:
     """With the flags, each file is a suite that is called after it, unless one `--type` names the only file."""
     if options.fields == FieldOptions():
         return data_at(options.data)

@@ -50,6 +50,8 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     That starts from the config's folder, or with `git` from the top of the repository.
     """
 
+    # The recipe that gave the keys which the user left out.
+    use: str | None = None
     git: str | None = None
     rev: str | None = None
     root: str = "."

@@ -72,7 +72,7 @@ def command(
     from testdriver.authoring.record import Interrupted, ReferenceRun, record_suites
 
     project = Project.open(config)
-    if not (options.data or project.own_data):
+    if not (options.names_data or project.own_data):
         raise click.UsageError("Missing option '--data'.")
     request = data_request(with_one_executor(options, executor, project), project)
     try:

@@ -45,6 +45,7 @@ type_option = click.option(
     help="Test types, or ALL. [default: every type in the data]",
 )
 field_options = option_group(
+    click.option("--suite", multiple=True, metavar="NAME...", help="Well-known suites, which `list` shows."),
     click.option("--input", multiple=True, metavar="FIELD...", help="Read --data as records, with these inputs."),
     click.option("--expect", multiple=True, metavar="FIELD...", help="The field of a record that is expected."),
     click.option("--expect-one-of", metavar="FIELD", help="The field that lists the results that pass."),

@@ -47,7 +47,9 @@ def _state_of_suites(options: RunOptions) -> dict[Path, str]:
     try:
         project = Project() if config.suffix == ".json" else Project.open(options.output.config)
         own_data = (place for executor in project.usable_executors() for place in executor.data)
-        for sources in find_suites(given_data(options.data_options) or [*project.own_data, *own_data]).values():
+        for sources in find_suites(
+            given_data(options.data_options, project) or [*project.own_data, *own_data]
+        ).values():
             for source in sources:
                 state[source.tests] = state.get(source.tests, "") + source.digest()
     except (UserError, OSError) as error:

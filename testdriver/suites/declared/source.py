@@ -32,7 +32,7 @@ from testdriver.suites.types import current_name
 
 # Fewer than a native block holds, since a published suite's tests tend to be larger.
 _TESTS_AT_ONCE = 1024
-_NOT_SHAPING = ("git", "rev", "root", "source", "count")
+_NOT_SHAPING = ("use", "git", "rev", "root", "source", "count")
 _IF_ANY_RESULT_WILL_DO = 'If such a test only asks that its input is not refused, give the suite compare = "accepted".'
 
 
