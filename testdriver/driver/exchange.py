@@ -29,7 +29,7 @@ class Exchange:
 
     def __init__(self, executor: Executor) -> None:
         self._began = time.monotonic()
-        self._link: Link | None = executor.open()
+        self._link: Link | None = executor.open_with_servers()
         self._lines = protocol.LineSplitter()
         self.sent = b""
         self.replies = Replies({})

@@ -43,7 +43,8 @@ def source_digests(executor: Executor) -> dict[str, str]:
     They go by their file names, which are the same in every checkout. A second file of one name gets a number.
     """
     digests, seen = {}, Counter[str]()
-    for file in filter(_is_program, executor.source_files()):
+    of_servers = executor.servers.source_files() if executor.servers else []
+    for file in filter(_is_program, [*executor.source_files(), *of_servers]):
         seen[file.name] += 1
         digests[file.name if seen[file.name] == 1 else f"{file.name} #{seen[file.name]}"] = _program_digest(file)
     return digests

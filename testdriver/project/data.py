@@ -1,7 +1,7 @@
 """Weighs the options of a data run: what was given, else the project's, else the earlier run's, else the default."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
@@ -55,7 +55,7 @@ def _listed_tests(options: DataOptions) -> ExactSelection | None:
 def _executors(
     options: DataOptions, project: Project, earlier: "EarlierFailures | None", has_given_data: bool
 ) -> list[Executor]:
-    programs = executors_from_options(options.programs)
+    programs = list(map(project.with_servers, executors_from_options(options.programs)))
     executors = earlier.executors() if earlier and not (options.executors or programs) else []
     if not executors:
         names = options.executors if options.executors or programs else project.config.executors or default_executors()
@@ -117,6 +117,14 @@ def _doubts(stage: Stage, options: DataOptions, project: Project, caller: Caller
     return list(unrun_suites(stage, [] if is_whole_project or has_named_suites else project.usable_executors()))
 
 
+def _jobs(asked: int | Literal["auto"] | None, stage: Stage, caller: Caller) -> int | Literal["auto"] | None:
+    """Jobs that shared a server could not tell whose test has killed it."""
+    fixed = [name for executor in stage.executors if executor.servers for name in executor.servers.with_fixed_port]
+    if fixed and asked not in (None, 1):
+        caller.note(f"one job runs, since {fixed[0]} cannot run twice at once. With port = 0, each job has its own")
+    return 1 if fixed else asked
+
+
 def data_request(
     options: DataOptions, project: Project, stages: Sequence[Stage] = (), caller: Caller = COMMAND_LINE
 ) -> DataRequest:
@@ -124,7 +132,11 @@ def data_request(
     config, earlier = project.config, _earlier_failures(options)
     verifier = options.custom_verifier or (earlier.verifier if earlier else None)
     earlier_timeout = earlier.timeout if earlier else None
-    jobs = options.jobs or config.jobs
+    doubts = []
+    if not stages:
+        stages = [_stage(options, project, earlier, caller)]
+        doubts = _doubts(stages[0], options, project, caller)
+    jobs = _jobs(options.jobs or config.jobs, stages[0], caller)
     settings = DriverSettings(
         timeout=_first_given(options.timeout, config.timeout, earlier_timeout, default=DEFAULT_TIMEOUT),
         jobs=usable_cores() if jobs == "auto" else jobs or 1,
@@ -135,10 +147,6 @@ def data_request(
         verify=not options.no_verify,
         verifier=caller.verifier or load_verifier(verifier),
     )
-    doubts = []
-    if not stages:
-        stages = [_stage(options, project, earlier, caller)]
-        doubts = _doubts(stages[0], options, project, caller)
     return DataRequest(
         stages,
         settings,

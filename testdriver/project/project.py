@@ -77,7 +77,7 @@ class Project:
     def declared_executors(self, texts: Iterable[str]) -> list[Executor]:
         """One for each text, or several where it names a table of chains or of versions."""
         names = (name for text in texts for name in self._executors.names_for(text))
-        return list(map(self._executors.get, dict.fromkeys(names)))
+        return list(map(self.declared_executor, dict.fromkeys(names)))
 
     def usable_executors(self) -> list[Executor]:
         """All of the config's, but for those that could not be run, such as one whose plugin is missing."""
@@ -89,7 +89,15 @@ class Project:
 
     def declared_executor(self, text: str) -> Executor:
         """The one executor of that name, or else the command `text`. It is not yet prepared."""
-        return self._executors.get(text)
+        return self.with_servers(self._executors.get(text))
+
+    def with_servers(self, executor: Executor) -> Executor:
+        """The executor, with those of the project's programs and links that it needs."""
+        if not (self.config.programs or self.config.links or executor.needs):
+            return executor
+        from testdriver.project.needs import with_servers
+
+        return with_servers(executor, self)
 
     def existing_known_issues(self) -> tuple[Path, ...]:
         """The project's files of known issues, but for those that `accept` has not made yet."""

@@ -184,4 +184,4 @@ class RecordedValues:
 
         with_values = self._changed(executor, shown)
         folder = None if executor.folder == Path() else executor.folder
-        return None if needs_driver else with_values.changed(folder=folder)
+        return None if needs_driver or executor.servers else with_values.changed(folder=folder)

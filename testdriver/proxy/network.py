@@ -1,7 +1,6 @@
 """A project's links and the programs behind them, while they are up."""
 
 import asyncio
-import re
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -11,6 +10,7 @@ from pathlib import Path
 from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.core.text import did_you_mean, show_value
+from testdriver.driver.executors.servers import link_variable
 from testdriver.faults.attachment import FaultAttachment
 from testdriver.faults.environment import exported
 from testdriver.faults.impairments import ImpairmentOptions
@@ -28,11 +28,6 @@ from testdriver.transport.tcp import LOOPBACK, accepts_connections
 
 _POLL_SECONDS = 0.05
 _DYING_SECONDS = 2.0
-
-
-def link_variable(name: str) -> str:
-    """The environment variable that has the address of a link."""
-    return "TESTDRIVER_LINK_" + re.sub(r"\W", "_", name, flags=re.ASCII).upper()
 
 
 def _never_used(link: LinkPlan, were_clients_led: bool) -> Doubt:

@@ -4,6 +4,8 @@ The writer calls this for each new line, and the reader for each line of a recor
 unmasked. What the journal itself is made of, such as kinds, outcomes, types and positions, is never touched.
 """
 
+import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,7 +15,7 @@ from testdriver.core.block import Block, pack_lines
 from testdriver.core.exactjson import dumps, dumps_as_written, loads_as_written, request_as_written
 from testdriver.core.mask import Mask, with_texts
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
-from testdriver.core.secrets import is_secret_name
+from testdriver.core.secrets import NAMED_VARIABLE, is_secret_name
 from testdriver.record.fingerprints import with_fingerprints
 from testdriver.record.folders import find_folders, folder_digests, folders_of_run, path_of_run
 
@@ -24,6 +26,8 @@ _PATHS_IN_EXECUTORS = ("folder", "data")
 _TOLD_OF_SUITES = ("warning", "doubts", "source")
 _FIXED_IN_NOTES = ("kind", "topic", "type", "mode", "direction", "key", "adapter")
 _FIXED_IN_EXECUTORS = ("kind", "identity", "required_version", "types", "without", "args", "stdin", "stdout")
+_SCHEME = re.compile(r"^(?:Bearer|Basic|token) +", re.IGNORECASE)
+_FIELD = re.compile(r"\{[a-z_]+\}")
 _VARIABLE_FLAGS = {"--env": None, "--environment": ";"}
 
 
@@ -73,9 +77,19 @@ def add_table(table: Any, mask: Mask, key: str = "") -> Any:
         return mask.add_setup(table)
     if key == "environment":
         return _added_settings(table, ";", mask)
+    _add_named_variables(table, mask)
     if is_secret_name(key):
-        return mask.add_variable(key.upper().replace("-", "_"), table)
+        secret = _SCHEME.sub("", table)
+        if not (secret == "" or NAMED_VARIABLE.fullmatch(secret) or _FIELD.fullmatch(secret)):
+            return table.removesuffix(secret) + mask.add_variable(key.upper().replace("-", "_"), secret)
     return mask.add_command(table)
+
+
+def _add_named_variables(text: str, mask: Mask) -> None:
+    """A value that a table takes from the environment, with `${NAME}`, is as private as one that it sets."""
+    for name in NAMED_VARIABLE.findall(text):
+        if (value := os.environ.get(name)) and not os.path.lexists(value):
+            mask.add_variable(name, value)
 
 
 def mask_of(settings: RunSettings) -> Mask:
@@ -225,6 +239,6 @@ def suite_with_paths(about: Mapping[str, Any], mask: Mask) -> SuiteInfo:
 def section_with_paths(about: Mapping[str, Any], mask: Mask) -> SectionInfo:
     def with_paths(executor: Mapping[str, Any]) -> dict[str, Any]:
         members = {"members": list(map(with_paths, executor["members"]))} if "members" in executor else {}
-        return _with_paths(executor, _PATHS_IN_EXECUTORS, mask) | members
+        return _with_paths(executor, (*_PATHS_IN_EXECUTORS, "servers"), mask) | members
 
     return SectionInfo.from_json({**about, "executor": with_paths(about.get("executor", {}))})

@@ -7,6 +7,7 @@ from pathlib import Path
 from testdriver.core.errors import UserError
 from testdriver.core.results import Result
 from testdriver.driver.executors.repro_line import recorded_test
+from testdriver.driver.executors.served import serving
 from testdriver.driver.executors.setup import set_up
 from testdriver.files.reading import read_bytes
 from testdriver.project.recorded import RecordedValues
@@ -26,7 +27,8 @@ def debug(
     for step, test in executor.steps(recorded_test(section, result)):
         ready = set_up(step)
         try:
-            with tempfile.TemporaryDirectory(prefix="testdriver-") as scratch:
+            with serving(executor.servers) as addresses, tempfile.TemporaryDirectory(prefix="testdriver-") as scratch:
+                ready = ready.with_variables(addresses)
                 status = ready.feed_in_foreground(read_bytes(send)) if send else ready.debug(test, Path(scratch))
         except OSError as error:
             raise UserError(f"{section.executor} cannot run this test here: {error}") from None

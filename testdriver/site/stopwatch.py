@@ -32,7 +32,7 @@ class Stopwatch:
         self._timeout = (timeout if executor.timeout is None else executor.timeout) or math.inf
         self._opened = time.perf_counter()
         try:
-            self._link = executor.open()
+            self._link = executor.open_with_servers()
         except OSError as error:
             raise UserError(f"{executor.name} cannot start: {error}") from None
 

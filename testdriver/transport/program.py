@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from testdriver.core.commands import Command
+from testdriver.core.commands import Command, words_of
 
 PORT_MARK = "{port}"
 
@@ -24,6 +24,10 @@ class Program(Struct):
     timeout: Annotated[float, Meta(ge=0, le=1e9)] = 30
     port: Annotated[int, Meta(ge=0, le=65535)] | None = None
     reads_failure_model: bool = False
+
+    def source_files(self) -> list[Path]:
+        """Files that may hold its code. Those that do not exist are passed over."""
+        return [(self.folder or Path()) / word for word in words_of(self.command) or self.command.split()]
 
     @property
     def is_told_its_port(self) -> bool:

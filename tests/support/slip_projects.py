@@ -17,6 +17,16 @@ _PROTOCOL = r"""while read -r line; do case $line in
 {*) echo "$line" | sed -E 's/^\{("label":"[^"]*")(.*"text":"([^"]*)")?.*/{\1,%s}/';;
 esac; done
 """
+_SERVICE = """import http.server, os, subprocess, sys
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        text = self.rfile.read(int(self.headers["Content-Length"]))
+        done = subprocess.run(["sh", sys.argv[2]], input=text, stdout=subprocess.PIPE)
+        self.send_response(422 if done.returncode == 1 else 200)
+        self.end_headers()
+        self.wfile.write(done.stdout)
+http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
+"""
 PROGRAMS = {
     "loud.sh": {
         "sound": 'text=$(cat); case $text in *[0-9]*) exit 1;; esac; printf %s "$text" | tr a-z A-Z\n',
@@ -39,6 +49,11 @@ PROGRAMS = {
         "echoes": "exports.loud = (text) => text;",
         "is constant": "exports.loud = () => 'A';",
     },
+    "service.py": {
+        "sound": _SERVICE,
+        "dies": _SERVICE.replace("self.end_headers()", "os._exit(0)"),
+        "refuses": _SERVICE.replace("else 200", "else 422"),
+    },
     "protocol.sh": {
         "sound": _PROTOCOL % r'"result":"\U\3\E"',
         "dies": "exit 1\n",
@@ -51,6 +66,15 @@ EACH = '[executors.each]\neach = "sh loud.sh"\nstdin = "text"\nreject = [1]\n'
 EACH_FILE = EACH.replace('"text"', '"input"')
 PYTHON = '[executors.py]\ncall = "python:loud.py:loud"\nargs = ["text", "times"]\nrejects = ["ValueError"]\n'
 NODE = '[executors.js]\ncall = "node:loud.cjs:loud"\nargs = ["text"]\nrejects = ["RangeError"]\n'
+SERVICE = """[programs.api]
+command = "python3 -S service.py {port} loud.sh"
+port = 0
+
+[executors.web]
+http = "POST http://api/loud"
+body = "{text}"
+reject = [422]
+"""
 COMMAND = '[executors.sh]\ncommand = "sh protocol.sh"\n'
 MAPPING = 'label = "{name}"\ninput = "text"\nexpect = "loud"\nreject_if = "invalid"\nskip_if = "skip"\n'
 RECORDS = [
@@ -133,6 +157,7 @@ def native(*tests):
 
 
 PROJECTS = {
+    "service": of_records("words.jsonl", lines(RECORDS), executor=SERVICE),
     "json": of_records("a.json", json.dumps({"version": 1, "tests": RECORDS}), f'records = "tests"\n{MAPPING}'),
     "json groups": of_records(
         "data/a.json",

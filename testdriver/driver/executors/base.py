@@ -17,6 +17,7 @@ from testdriver.core.metadata import SuiteInfo
 from testdriver.core.rejection_codes import code_path
 from testdriver.core.tables import INTERNAL, Seconds
 from testdriver.driver.executors.inputs import Inputs
+from testdriver.driver.executors.servers import Servers
 from testdriver.driver.executors.shell_lines import print_tests
 from testdriver.driver.replies import protocol
 from testdriver.transport.link import Link
@@ -78,8 +79,11 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     valid_input: tuple[dict[str, Any], ...] = ()
     # Where the code of a rejection is: a dotted name, or a regular expression for the message.
     reject_code: str = ""
+    # The project's programs and links that must be up for it. None means those whose address it mentions.
+    needs: tuple[str, ...] | None = None
 
     name: Annotated[str, INTERNAL] = ""
+    servers: Annotated[Servers | None, INTERNAL] = None
     # Set where the name is not simply the implementation's.
     identity: Annotated[Identity | None, INTERNAL] = None
     # The version that its reply to #VERSION must show.
@@ -163,6 +167,14 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     def starts_alike(self, one: Inputs, other: Inputs) -> bool:
         """Whether a process that was started for a suite with some inputs can serve a suite with the others."""
         return one == other
+
+    def open_with_servers(self) -> Link:
+        """Like `open`, after starting the servers that it needs. This is how the driver starts every executor."""
+        if self.servers is None:
+            return self.open()
+        from testdriver.driver.executors.served import ServedLink
+
+        return ServedLink(self.servers, lambda addresses: self.with_variables(addresses).open())
 
     def find_program(self, word: str) -> str:
         """The absolute path of the program that `word` names, for this executor. Raises OSError."""

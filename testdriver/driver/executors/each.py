@@ -123,7 +123,8 @@ def _words_in(line: str) -> Sequence[str]:
     return words_of(line) or split_words(line)
 
 
-def _result(output: bytes, form: Stdout) -> Any:
+def read_output(output: bytes, form: Stdout, key: str = "stdout") -> Any:
+    """The result that the bytes stand for. `key` is the one that gave the form. Raises Unusable."""
     if form == "json":
         try:
             value = loads(output)
@@ -138,7 +139,7 @@ def _result(output: bytes, form: Stdout) -> Any:
     except UnicodeDecodeError as error:
         if form == "bytes":
             return {"base64": base64.b64encode(output).decode()}
-        raise Unusable(f'the output is not UTF-8 at byte {error.start}; stdout = "bytes" takes any') from None
+        raise Unusable(f'the output is not UTF-8 at byte {error.start}; {key} = "bytes" takes any') from None
 
 
 class _Attempt:
@@ -210,7 +211,7 @@ class _Attempt:
         if end.may_be_cut:
             return {"unusable": _MAY_BE_CUT}
         try:
-            return {"result": _result(self._stable(bytes(self._stdout)), self._each.stdout)}
+            return {"result": read_output(self._stable(bytes(self._stdout)), self._each.stdout)}
         except Unusable as problem:
             return {"unusable": str(problem)}
 

@@ -21,7 +21,10 @@ from testdriver.transport.system import system
 KINDS = Table(
     "testdriver.executors",
     Executor,
-    {name: f"{__package__}.{name}:{name.title()}" for name in ("command", "each", "python", "node", "call", "chain")},
+    {
+        name: f"{__package__}.{name}:{name.title()}"
+        for name in ("command", "each", "python", "node", "call", "chain", "http")
+    },
 )
 
 

@@ -106,5 +106,8 @@ def shared_line(record: Record, section: Section, result: Result) -> str | None:
         # A kind may add paths of its own, such as that of the script which serves a function.
         return naming_variables(record.mask.hide_folders(line, public=given), given, changes_folder=folder != ".")
 
-    line = _joined(executor, recorded_test(section, result), line_of) if executor and _can_be_named(executor) else None
-    return line or _through_driver(record, section, result, executor)
+    if executor and not executor.servers and _can_be_named(executor):
+        line = _joined(executor, recorded_test(section, result), line_of)
+        if line:
+            return line
+    return _through_driver(record, section, result, executor)

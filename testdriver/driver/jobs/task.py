@@ -66,7 +66,7 @@ class ExecutorState:
             if self.executor.starts_alike(inputs, self.probe.inputs):
                 return kept, True
             kept.close()
-        return self.executor.changed(inputs=inputs).open(), False
+        return self.executor.changed(inputs=inputs).open_with_servers(), False
 
     def refuse(self, reason: str) -> None:
         self.cannot_start = reason

@@ -1,0 +1,176 @@
+"""The process behind an `http` executor: it reads tests, asks the service over one connection, and writes replies."""
+
+import base64
+import http.client
+import os
+import select
+import socket
+import sys
+import time
+from typing import Any, NoReturn
+from urllib.parse import SplitResult, unquote, urlsplit
+
+from testdriver.core.exactjson import dumps, loads, loads_as_written
+from testdriver.core.paths import parse_path, value_at
+from testdriver.core.replies import Reply
+from testdriver.core.results import MISSING
+from testdriver.core.text import shorten, show_value
+from testdriver.driver.executors.each import read_output
+from testdriver.driver.executors.http import TABLE_VARIABLE, Http, Request, with_variables
+from testdriver.driver.executors.kinds import executor_from_json
+from testdriver.driver.executors.placeholders import Unusable
+from testdriver.driver.executors.servers import CANNOT_START, link_variable, port_variable
+from testdriver.driver.replies.protocol import MAX_LINE_BYTES
+
+_REASON_CHARACTERS, _DETAIL_BYTES = 400, 4000
+# How long after the end of a connection its reset may come.
+_RESET_SECONDS = 0.1
+
+
+def _address(url: SplitResult) -> tuple[str, int | None]:
+    """The host and the port. A host without a port may be the name of one of the project's links or programs."""
+    host = url.hostname or ""
+    if url.port is None and (link := os.environ.get(link_variable(host))):
+        return "127.0.0.1", urlsplit(link).port
+    if url.port is None and (port := os.environ.get(port_variable(host))):
+        return "127.0.0.1", int(port)
+    return host, url.port
+
+
+class Client:
+    """Keeps its connection alive. It never sends a request again that the server may have read."""
+
+    def __init__(self, table: Http) -> None:
+        self._table = table
+        url = urlsplit(with_variables(table.origin, os.environ))
+        if url.scheme not in ("http", "https"):
+            raise ValueError("it must start with http:// or https://")
+        kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
+        self._connection = kind(*_address(url))
+        self._prefix = url.path.rstrip("/")
+        self.name = url.netloc.rpartition("@")[2]
+        self._headers = {name: with_variables(value, os.environ).encode() for name, value in table.headers.items()}
+        if url.username:
+            login = f"{unquote(url.username)}:{unquote(url.password or '')}"
+            self._headers.setdefault("Authorization", b"Basic " + base64.b64encode(login.encode()))
+
+    def connect(self) -> None:
+        self._connection.close()
+        self._connection.connect()
+
+    def reply_to(self, test: dict[str, Any]) -> Reply:
+        try:
+            request = self._table.request_for(test, os.environ)
+            self._send(request)
+            with self._connection.getresponse() as response:
+                return self._reply_for(response)
+        except Unusable as problem:
+            return {"unusable": str(problem)}
+        except ConnectionRefusedError:
+            return {"unusable": f"nothing listens at {self.name}"}
+        except (OSError, http.client.HTTPException) as error:
+            self._connection.close()
+            return {"crashed": f"{self.name} gave no whole response: {shorten(repr(error), _REASON_CHARACTERS)}"}
+
+    def _send(self, request: Request) -> None:
+        # An idle connection has something to read only if the server has closed it.
+        is_reused = self._connection.sock and not select.select([self._connection.sock], [], [], 0)[0]
+        if is_reused and self._is_read_by_server(request):
+            return
+        self.connect()
+        self._write(request)
+
+    def _is_read_by_server(self, request: Request) -> bool:
+        """A server may close a connection at any time. If it had not read the request, its system sends a reset."""
+        own = self._connection.sock
+        try:
+            self._write(request)
+            # The plain socket's method, since a TLS socket cannot peek.
+            if socket.socket.recv(own, 1, socket.MSG_PEEK):
+                return True
+        except ConnectionError:
+            return False
+        time.sleep(_RESET_SECONDS)
+        return not own.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+
+    def _write(self, request: Request) -> None:
+        own = {"Content-Type": request.content_type.encode()} if request.content_type else {}
+        self._connection.request(self._table.method, self._prefix + request.target, request.body, own | self._headers)
+
+    def _body_of(self, response: http.client.HTTPResponse) -> bytes:
+        body = response.read(MAX_LINE_BYTES)
+        if len(body) == MAX_LINE_BYTES:
+            self._connection.close()
+            raise Unusable(f"the response is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
+        # With a size, `read` takes a cut body for a whole one.
+        if response.length:
+            raise http.client.IncompleteRead(body, response.length)
+        return body
+
+    def _reply_for(self, response: http.client.HTTPResponse) -> Reply:
+        body, table = self._body_of(response), self._table
+        if 200 <= response.status < 300:
+            return {"result": self._result(body, response)}
+        said = body[:_DETAIL_BYTES].decode(errors="replace").strip()
+        if response.status in table.reject:
+            return {"rejected": str(response.status), "error_detail": said}
+        said = shorten(said, _REASON_CHARACTERS)
+        # With that status, a proxy says that the server behind it gave no response.
+        key = "crashed" if response.status == http.HTTPStatus.BAD_GATEWAY else "unusable"
+        return {key: f"the status is {response.status}, which is not in `reject`: {said or response.reason}"}
+
+    def _result(self, body: bytes, response: http.client.HTTPResponse) -> Any:
+        table, headers = self._table, response.headers
+        is_json = table.result or headers.get_content_subtype().rpartition("+")[2] == "json"
+        form = table.response or ("json" if is_json else "bytes")
+        if form != "json" and (charset := headers.get_content_charset()) and table.response != "bytes":
+            try:
+                return body.decode(charset)
+            except (LookupError, UnicodeError) as error:
+                raise Unusable(f"the response is not in its charset: {error}") from None
+        value = read_output(body, form, "response")
+        found = value_at(value, parse_path(table.result)) if table.result else value
+        if found is MISSING:
+            raise Unusable(f"the response has no '{table.result}': {show_value(value, 200)}")
+        return found
+
+
+def _give_up(problem: str) -> NoReturn:
+    print(problem, file=sys.stderr)
+    sys.exit(CANNOT_START)
+
+
+def _started(table: Http) -> Client:
+    for name in table.variables_read:
+        if not os.environ.get(name):
+            _give_up(f"the variable '{name}' is not set")
+    try:
+        client = Client(table)
+        client.connect()
+    except (ValueError, http.client.InvalidURL) as error:
+        _give_up(f"its URL is not valid: {error}")
+    except OSError as error:
+        _give_up(f"{client.name}: {error.strerror or error}. Start the service, or name it in [programs]")
+    return client
+
+
+def main() -> None:
+    table = executor_from_json(loads(os.environ[TABLE_VARIABLE].encode()))
+    assert isinstance(table, Http)
+    client = _started(table)
+    for line in sys.stdin.buffer:
+        if line.startswith(b"#EXIT"):
+            return
+        if line.startswith(b"#VERSION"):
+            reply = {"platform": client.name, "platformVersion": "unknown"}
+        elif line.lstrip().startswith(b"{"):
+            test = loads_as_written(line)
+            reply = {"label": test["label"], **client.reply_to(test)}
+        else:
+            continue
+        sys.stdout.buffer.write(dumps(reply) + b"\n")
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    main()
