@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli
+from support import ROOT, cli, needs
 from support.programs import assert_all_pass, outcomes, results_for, run_project, write_project
 from support.servers import listening
 
@@ -132,6 +132,7 @@ def test_a_secret_reaches_the_service_and_no_file(url, table):
     assert [file for file in Path("out").rglob("*") if file.is_file() and secret.encode() in file.read_bytes()] == []
 
 
+@needs("curl")
 def test_the_repro_line_sends_the_same_request(url):
     write_project(f'http = "POST {url}/tell/{{a}}"', {"t": {"a": AWKWARD, "text": AWKWARD + "'\0", "verify": "?"}})
     cli("run", "--out", "run")

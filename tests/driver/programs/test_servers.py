@@ -12,7 +12,7 @@ from support.programs import assert_all_pass, outcomes, results_for, run_project
 from testdriver.core.errors import DataError
 from testdriver.transport.tcp import free_port
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, needs("curl")]
 
 SOUND = {"sound": {"text": "a", "verify": "A"}}
 # It would spoil any run that started it.
@@ -38,8 +38,6 @@ def with_killer(text="die"):
 
 @pytest.mark.parametrize("way", ["name", "fixed port", "link", "curl"])
 def test_the_test_that_kills_a_server_crashes_and_the_others_pass(way):
-    if way == "curl":
-        needs("curl")
     port = free_port()
     table = {
         "name": 'http = "POST http://api/"' + program(),
@@ -102,5 +100,5 @@ def test_repro_doctor_and_explore_start_the_server_too():
     assert "--debug" in found["command"]
     assert "gave no whole response" in cli("repro", "run", "--exec", "it", "--debug").stdout
     assert cli("doctor", "--exec", "it", "--label", "sound").returncode == 0
-    explored = cli("explore", "--inputs", "30")
+    explored = cli("explore", "--count", "30")
     assert (explored.returncode, '"die"' in explored.stdout) == (1, True), explored.stdout + explored.stderr
