@@ -1,6 +1,7 @@
 """testdriver.toml. Each table is a struct here, and a path in it is relative to the file."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -74,6 +75,18 @@ class Config(Struct):
         for name in self.serve.keys() & self.programs:
             raise ValueError(f"both [programs.{name}] and [serve.{name}] are there; keep the first")
         self.programs, self.serve = self.serve | self.programs, {}
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    """A configuration, and the file that it came from if there is one."""
+
+    path: Path | None = None
+    config: Config = field(default_factory=Config)
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent if self.path else Path()
 
 
 def problem_in(path: Path, table: Sequence[str], problem: UserError, subject: str = "") -> DataError:

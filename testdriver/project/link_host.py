@@ -10,9 +10,8 @@ from testdriver.core.errors import UserError
 from testdriver.driver.executors.served import LINKS_ARE_OPEN, LINKS_VARIABLE
 from testdriver.driver.executors.servers import link_variable
 from testdriver.faults.injector import no_note
-from testdriver.project.config import Config, LinkTable
+from testdriver.project.config import Config, ConfigFile, LinkTable
 from testdriver.project.network import network_of
-from testdriver.project.project import Project
 from testdriver.proxy.control_server import say_line, warn
 from testdriver.transport.program import Program
 
@@ -26,7 +25,7 @@ class _Order(msgspec.Struct):
 
 async def _carry(order: _Order) -> None:
     programs = {name: Program(name, port=port) for name, port in order.ports.items()}
-    plan = network_of(Project(config=Config(links=order.links, programs=programs)))
+    plan = network_of(ConfigFile(config=Config(links=order.links, programs=programs)))
     async with plan.open(no_note, (), say_line, warn) as network:
         variables = {link_variable(name): url for name, url in network.urls.items()}
         print(LINKS_ARE_OPEN + msgspec.json.encode(variables).decode(), flush=True)

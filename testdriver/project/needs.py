@@ -18,8 +18,8 @@ from testdriver.core.text import did_you_mean
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.servers import Servers, link_variable, port_variable
 from testdriver.driver.sources import SCRIPT_SUFFIXES
+from testdriver.project.config import ConfigFile
 from testdriver.project.network import network_of
-from testdriver.project.project import Project
 from testdriver.transport.program import Program
 
 
@@ -40,7 +40,7 @@ def _mentions(text: str, variable: str, port: int | None) -> bool:
 class _Search:
     """Collects what is needed. A program comes after those that it needs itself."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: ConfigFile) -> None:
         self._project = project
         self._plan = network_of(project)
         self._visited: set[str] = set()
@@ -91,7 +91,7 @@ class _Search:
             self.programs[name] = program
 
 
-def with_servers(executor: Executor, project: Project) -> Executor:
+def with_servers(executor: Executor, project: ConfigFile) -> Executor:
     search = _Search(project)
     search.add_executor(executor)
     is_alone = not (search.programs or search.links)

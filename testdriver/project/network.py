@@ -8,15 +8,14 @@ from msgspec import structs
 from testdriver.core.errors import UserError
 from testdriver.faults.impairments import ImpairmentOptions, Impairments
 from testdriver.faults.modes import MESSAGE_MODES, STREAM_MODES, Mode
-from testdriver.project.config import problem_in
-from testdriver.project.project import Project
+from testdriver.project.config import ConfigFile, problem_in
 from testdriver.proxy.link import LinkPlan
 from testdriver.proxy.network import NetworkPlan
 from testdriver.transport.server_policy import ServerPolicy
 from testdriver.transport.target import Target
 
 
-def _server(text: str, source: str, project: Project) -> tuple[Target, str | None]:
+def _server(text: str, source: str, project: ConfigFile) -> tuple[Target, str | None]:
     """The target, and the program that it names in place of a host and a port."""
     programs = project.config.programs
     scheme, _, rest = (text if "://" in text else f"tcp://{text}").partition("://")
@@ -29,7 +28,7 @@ def _server(text: str, source: str, project: Project) -> tuple[Target, str | Non
     return Target.parse(text, source), None
 
 
-def _declared_link(name: str, project: Project) -> LinkPlan:
+def _declared_link(name: str, project: ConfigFile) -> LinkPlan:
     table = project.config.links[name]
     try:
         target, program = _server(table.to or name, "to", project)
@@ -40,17 +39,17 @@ def _declared_link(name: str, project: Project) -> LinkPlan:
         raise problem_in(project.path, ["links", name], error, f"link '{name}'") from None
 
 
-def _plan(links: Sequence[LinkPlan], project: Project) -> NetworkPlan:
+def _plan(links: Sequence[LinkPlan], project: ConfigFile) -> NetworkPlan:
     programs = project.config.programs.items()
     placed = {name: structs.replace(program, folder=program.folder or project.folder) for name, program in programs}
     return NetworkPlan(links, placed, project.folder)
 
 
-def network_of(project: Project) -> NetworkPlan:
+def network_of(project: ConfigFile) -> NetworkPlan:
     return _plan([_declared_link(name, project) for name in project.config.links], project)
 
 
-def proxy_network(to: str, options: ImpairmentOptions, project: Project) -> NetworkPlan:
+def proxy_network(to: str, options: ImpairmentOptions, project: ConfigFile) -> NetworkPlan:
     """The one link of `testdriver proxy`. `to` names a link or a program, or is an address."""
     if to in project.config.links:
         link = _declared_link(to, project)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from testdriver.driver.executors.base import Executor
 from testdriver.files.locations import bundled
 from testdriver.files.reading import parse_toml, read_text
 from testdriver.files.stderr import say
-from testdriver.project.config import Config, read_config
+from testdriver.project.config import Config, ConfigFile, read_config
 from testdriver.project.executors import DeclaredExecutors
 from testdriver.suites.suite import Data
 
@@ -23,12 +22,8 @@ def nothing_to_test(config: Path) -> DataError:
     return DataError(config, problem, hint="Name your suites in 'data', or with --data.")
 
 
-@dataclass(frozen=True)
-class Project:
-    """A configuration and the file that it came from. `Project()` is the project without a file."""
-
-    path: Path | None = None
-    config: Config = field(default_factory=Config)
+class Project(ConfigFile):
+    """What a configuration declares, checked and ready for use. `Project()` is the project without a file."""
 
     @classmethod
     def open(cls, path: Path | None = None) -> "Project":
@@ -40,10 +35,6 @@ class Project:
         # Checks the tables of the executors, also for a command that starts none.
         _ = project._executors
         return project
-
-    @property
-    def folder(self) -> Path:
-        return self.path.parent if self.path else Path()
 
     @property
     def has_other_parts(self) -> bool:
