@@ -6,7 +6,8 @@ Each test is two lines of JSON:
   reply would not be a pass, the line starts with a space, may lack `result` and may add `compare`.
 
 A test's tags and note are the `tags` and `note` of its request. Where they are not, because the executor is not
-to get them, a third line holds them: its *annotation*. A block without any has no third frame.
+to get them, a third line holds them: its *annotation*. That also says which sequence the test is a step of. A block
+without any annotation has no third frame.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -64,6 +65,11 @@ class Block:
         """An empty line for each test that has none."""
         packed = self._frame(2)
         return zstandard.decompress(packed).split(b"\n") if packed else [b""] * self.count
+
+    def has_annotated(self, field: str) -> bool:
+        """Whether an annotation has that field. It is a search of the text, and so is quick."""
+        packed = self._frame(2)
+        return bool(packed) and b'"%b":' % field.encode() in zstandard.decompress(packed)
 
     def tags(self) -> list[tuple[str, ...]]:
         """Each test's own tags."""

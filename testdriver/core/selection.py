@@ -5,13 +5,15 @@ import re
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, count, islice, repeat
+from itertools import compress, count, filterfalse, groupby, islice, repeat
+from operator import not_
 from typing import Annotated
 
 import xxhash
 from msgspec import Struct
 
 from testdriver.core.block import BLOCK_TESTS, Block, pack_lines, typical_bytes
+from testdriver.core.sequences import spans_of, with_earlier_steps
 from testdriver.core.tables import INTERNAL, Count, Positive
 
 _MOST_TESTS = 2**31 - 1
@@ -130,31 +132,53 @@ def _tests_at(labels: Iterable[str], positions: Sequence[int]) -> Iterator[_Test
     return compress(enumerate(labels), wanted)
 
 
+def units_of(labels: Iterable[str], sequences: Sequence[str]) -> Iterable[str]:
+    """For each test, the name by which it is sampled, sharded and shuffled. The steps of a sequence share one."""
+    return [sequence or label for sequence, label in zip(sequences, labels, strict=True)] if sequences else labels
+
+
+def _sample(units: Iterable[str], positions: Sequence[int], size: int, seed: int) -> list[int]:
+    """The positions of so many units."""
+    ordered = _by_hash(_tests_at(units, positions), seed)
+    if not isinstance(units, list):
+        return sorted(ordered[:size])
+    return sorted(position for _, unit in islice(groupby(ordered, units.__getitem__), size) for position in unit)
+
+
 def choose(
-    labels: Iterable[str], selection: Selection, used_patterns: set[str], eligible: Iterable[bool] | None = None
+    labels: Iterable[str],
+    selection: Selection,
+    used_patterns: set[str],
+    eligible: Iterable[bool] | None = None,
+    sequences: Sequence[str] = (),
 ) -> Sequence[int]:
     """Positions in `labels`, in running order. Adds each pattern that matched to `used_patterns`.
 
     `labels` may be gone through several times. They cannot tell which tests meet `tags` and `where`, so the caller
-    says that of each in `eligible`.
+    says that of each in `eligible`. If some tests are steps, `sequences` has the name of each test's sequence. A step
+    that is chosen then brings those before it, but for any that `skip` names.
     """
     conditions: list[Iterable[object]] = [] if eligible is None else [eligible]
     if selection.labels:
         conditions.append(_Patterns(selection.labels, labels, used_patterns).find(labels))
-    if selection.skip:
-        conditions.append(not found for found in _Patterns(selection.skip, labels, used_patterns).find(labels))
+    skipped = _Patterns(selection.skip, labels, used_patterns).find(labels) if selection.skip else None
+    if skipped:
+        conditions.append(map(not_, skipped))
     if selection.only is not None:
         conditions.append(map(selection.only.__contains__, labels))
     meets_all = conditions[0] if len(conditions) == 1 else map(all, zip(*conditions, strict=True))
     positions = compress(count(), meets_all) if conditions else (position for position, _ in enumerate(labels))
     remaining: Iterable[int] = islice(positions, min(selection.start, _MOST_TESTS), None)
+    if sequences:
+        needed = compress(count(), with_earlier_steps(remaining, spans_of(sequences), len(sequences)))
+        remaining = filterfalse(skipped.__getitem__, needed) if skipped else needed
+    units = units_of(labels, sequences)
     if selection.sample is not None:
-        sample = _by_hash(_tests_at(labels, array("I", remaining)), selection.seed)[: selection.sample]
-        remaining = sorted(sample)
+        remaining = _sample(units, array("I", remaining), selection.sample, selection.seed)
     chosen = array("I", islice(remaining, None if selection.limit is None else min(selection.limit, _MOST_TESTS)))
     if selection.shard:
-        chosen = array("I", map(chosen.__getitem__, places_in_shard(labels, chosen, selection.shard)))
-    return _by_hash(_tests_at(labels, chosen), selection.seed + 1) if selection.shuffle else chosen
+        chosen = array("I", map(chosen.__getitem__, places_in_shard(units, chosen, selection.shard)))
+    return _by_hash(_tests_at(units, chosen), selection.seed + 1) if selection.shuffle else chosen
 
 
 def _lines_at(blocks: Sequence[Block], positions: Sequence[int]) -> dict[int, tuple[bytes, bytes, bytes]]:

@@ -7,11 +7,21 @@ from msgspec import Struct
 
 
 class Annotation(Struct, frozen=True):
-    """The tags and the note of one test. `skip` is the reason why its suite does not want it run."""
+    """What a suite says about a test, and the executor is not told. `skip` is the reason why it is not to run.
+
+    A step has the name of its `sequence`, and may be a `setup` step. `save` has a name for each path in its result,
+    and `uses` are the names of the values that it takes from earlier steps. One that `only_reads` leaves the state
+    as it was.
+    """
 
     tags: tuple[str, ...] = ()
     note: str = ""
     skip: str = ""
+    sequence: str = ""
+    setup: bool = False
+    save: dict[str, str] = {}
+    uses: tuple[str, ...] = ()
+    only_reads: bool = False
 
     @classmethod
     def of(cls, tags: Any = None, note: Any = None) -> Self:

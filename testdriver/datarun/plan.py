@@ -15,7 +15,8 @@ from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps
 from testdriver.core.metadata import ShardInfo
 from testdriver.core.ranges import as_ranges
-from testdriver.core.selection import Selection, choose, places_in_shard
+from testdriver.core.selection import Selection, choose, places_in_shard, units_of
+from testdriver.core.sequences import gathering_order, has_sequences, sequence_names
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.verifier import verifier_of
 from testdriver.files.locations import bundled
@@ -50,6 +51,9 @@ class ExactSelection(Protocol):
 
 def _select(suite: Suite, selection: Selection, used_patterns: set[str]) -> tuple[Suite, int]:
     """The selected suite, and how many tests all shards have together."""
+    sequences = list(sequence_names(suite.blocks)) if has_sequences(suite.blocks) else []
+    if order := gathering_order(sequences):
+        suite, sequences = suite.with_tests(order), [sequences[position] for position in order]
     if selection.takes_all:
         return suite, suite.total
     labels, unsharded = Labels(suite.blocks), msgspec.structs.replace(selection, shard=None)
@@ -58,11 +62,11 @@ def _select(suite: Suite, selection: Selection, used_patterns: set[str]) -> tupl
         from testdriver.datarun.features import eligible
 
         allowed = eligible(suite, selection)
-    whole = range(suite.total) if unsharded.takes_all else choose(labels, unsharded, used_patterns, allowed)
+    whole = range(suite.total) if unsharded.takes_all else choose(labels, unsharded, used_patterns, allowed, sequences)
     positions, info = whole, suite.info
     if selection.shard:
         # Each test's place in the unsharded run, so that `merge` can restore the order.
-        places = places_in_shard(labels, whole, selection.shard)
+        places = places_in_shard(units_of(labels, sequences), whole, selection.shard)
         positions = array("I", map(whole.__getitem__, places))
         fingerprint = xxhash.xxh3_64_hexdigest(dumps(as_ranges(whole)))
         info = info.changed(shard=ShardInfo(fingerprint, as_ranges(places), partial=len(whole) < suite.total))

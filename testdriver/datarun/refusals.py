@@ -13,7 +13,7 @@ passes with the very error that a valid test gets.
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, compress, islice
 from typing import Any
 
 from testdriver.core.block import pack_lines, unpack_case
@@ -172,9 +172,9 @@ def shared_errors(task: Task, answers: Answers, failed_with: Counter[str]) -> It
         wanted = bytearray(sum(block.count for block in task.queue.blocks))
         for index in answers.passed_with_error[message]:
             wanted[index] = 1
-        queue = TestQueue(task.queue.blocks, bytes(wanted))
+        lines = compress(chain.from_iterable(block.expected() for block in task.queue.blocks), wanted)
         # A test that names its message has said which error it means.
-        unnamed = sum(not isinstance(loads(line).get("result"), str) for line in queue.take(queue.size).expected)
+        unnamed = sum(not isinstance(loads(line).get("result"), str) for line in lines)
         if unnamed:
             cause = (
                 f"it passed {plural(unnamed, 'test')} of {task.type} with the same error that it failed "

@@ -16,6 +16,7 @@ from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import BAD, FAILURES
+from testdriver.core.sequences import sequences_in, with_whole_sequences
 from testdriver.core.text import plural
 from testdriver.datarun.plan import Assignment
 from testdriver.driver.executors.base import Executor
@@ -162,6 +163,7 @@ def failed_first(plan: Sequence[Assignment], failures: Failures) -> list[Assignm
         suite = assignment.suite
         if failed := failures.get((assignment.executor.name, suite.type)):
             has_failed = bytes(map(failed.__contains__, Labels(suite.blocks)))
+            has_failed = with_whole_sequences(has_failed, sequences_in(suite.blocks))
             order = array("I", compress(count(), has_failed))
             order.extend(compress(count(), map(not_, has_failed)))
             first.append(replace(assignment, suite=suite.with_tests(order)))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from testdriver.core.errors import UserError
 from testdriver.core.metadata import RunSettings
 from testdriver.core.results import Outcome
+from testdriver.core.sequences import with_whole_sequences
 from testdriver.core.text import show_value
 from testdriver.datarun.plan import Assignment
 from testdriver.datarun.stage import ResumedSection
@@ -45,7 +46,12 @@ def sections_to_resume(record: Record, plan: Sequence[Assignment], probes: Mappi
                 f"{show_value(section.version)} to {show_value(version)}",
                 START_AFRESH,
             )
-    return [ResumedSection(s.id, bytes(s.codes.translate(_ONLY_NOT_RUN)), s.info.seconds or 0.0) for s in sections]
+    return [ResumedSection(section.id, _unfinished(section), section.info.seconds or 0.0) for section in sections]
+
+
+def _unfinished(section: Section) -> bytes:
+    """A sequence that lacks an outcome runs again from its first step, since its process is gone."""
+    return with_whole_sequences(section.codes.translate(_ONLY_NOT_RUN), section.suite.sequences)
 
 
 def check_executors(record: Record, plan: Sequence[Assignment], settings: DriverSettings) -> list[str]:

@@ -19,6 +19,8 @@ from testdriver.core.exactjson import dumps, loads
 from testdriver.core.mask import Mask
 from testdriver.core.metadata import RunSettings, SectionInfo
 from testdriver.core.results import BAD, FAILURES, MISSING, Outcome, Result
+from testdriver.core.saved_values import filled_lines
+from testdriver.core.sequences import SAVED
 from testdriver.files.writing import replacing
 from testdriver.record.layout import CODES, FORMAT, JOURNAL, KNOWN, OUTCOMES, TESTS
 from testdriver.record.masking import (
@@ -107,6 +109,8 @@ class Section:
         test_type, compare, not_run = self.type, self.suite.info.compare, Outcome.NOT_RUN
         reveal = self.mask.reveal
         for index, request, expected_reply, annotation in self.suite.annotated_lines(indices):
+            if annotation and (saved := self.verdicts.get(index, {}).get("details", {}).get(SAVED)):
+                request, expected_reply = filled_lines(request, expected_reply, saved)
             case = unpack_case(request, expected_reply, compare, annotation)
             result = Result(
                 OUTCOMES[self.codes[index]],

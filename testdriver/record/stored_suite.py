@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from testdriver.core.mask import Mask
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.ranges import positions_in
 from testdriver.core.results import Case
+from testdriver.core.sequences import sequence_names, spans_of
 from testdriver.record.layout import JOURNAL
 from testdriver.record.masking import hide_tests
 
@@ -51,6 +53,19 @@ class StoredSuite:
             return unpacked[1][place] + unpacked[2][place]
         except (OSError, IndexError, zstandard.ZstdError):
             return b""
+
+    @cached_property
+    def sequences(self) -> list[range]:
+        """The positions of the steps of each sequence. Only for a suite that is whole."""
+        if not any(extent.get("annotations") for extent in self.extents):
+            return []
+        return spans_of(sequence_names(self.blocks()))
+
+    def earlier_steps(self, index: int) -> range:
+        """The positions of the steps that run before this test in its process. Empty for an independent test."""
+        number = bisect_right(self.sequences, index, key=lambda span: span.start) - 1
+        is_step = number >= 0 and index in self.sequences[number]
+        return range(self.sequences[number].start if is_step else index, index)
 
     def places(self) -> Iterator[int]:
         """For a shard, the position of each test in the unsharded run."""

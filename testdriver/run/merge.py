@@ -126,7 +126,7 @@ def _copy_results(parts: Sequence[Section], places: Sequence[Sequence[int]], tar
     """Plain passes are written last, when those of all shards have closed up into a few long ranges."""
     passed = bytearray(sum(map(len, places)))
     for section, own_places in zip(parts, places, strict=True):
-        for some in _in_parts(section.indices(set(Outcome) - {Outcome.NOT_RUN})):
+        for some in _in_parts(iter(range(section.total))):
             answered: dict[Outcome, list[int]] = {}
             verdicts = []
             for index in some:
@@ -134,7 +134,7 @@ def _copy_results(parts: Sequence[Section], places: Sequence[Sequence[int]], tar
                     verdicts.append((own_places[index], msgspec.convert(section.verdicts[index], Verdict)))
                 elif index in section.actuals:
                     answered.setdefault(OUTCOMES[section.codes[index]], []).append(index)
-                else:
+                elif OUTCOMES[section.codes[index]] is Outcome.PASS:
                     passed[own_places[index]] = True
             for outcome, indices in answered.items():
                 target.actuals(outcome, [own_places[i] for i in indices], [section.actuals[i] for i in indices])

@@ -8,7 +8,7 @@ from testdriver.core.comparisons import comparison_of
 from testdriver.core.doubts import Doubt
 from testdriver.core.text import show_value
 
-_HEADER_KEYS = ("compare", "format", "type")
+_HEADER_KEYS = ("compare", "format", "type", "sequences")
 _ALIKE = 0.7
 # A shorter name is one letter away from too many others, as `in` is from `id`.
 _LEAST_LETTERS = 4

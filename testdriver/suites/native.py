@@ -11,6 +11,7 @@ from testdriver.core.tags import Annotation
 from testdriver.files.reading import open_data, parse_json
 from testdriver.suites.misspelling import misspelt_keys
 from testdriver.suites.packing.prepare import SuiteBuilder
+from testdriver.suites.packing.steps import as_step
 from testdriver.suites.repeated_keys import may_repeat_keys, refuse_repeats
 from testdriver.suites.suite import MAX_TEST_BYTES, SUITE_FORMAT, Suite, SuiteSource
 
@@ -54,6 +55,8 @@ def read_header(path: Path) -> dict[str, Any] | None:
             bookkeeping = header.get("bookkeeping", [])
             if not (isinstance(bookkeeping, list) and all(isinstance(name, str) for name in bookkeeping)):
                 raise DataError(path, "the suite's 'bookkeeping' must be a list of the names of fields", number)
+            if not isinstance(header.get("sequences", False), bool):
+                raise DataError(path, "the suite's 'sequences' must be true or false", number)
             return header
     return None
 
@@ -94,6 +97,14 @@ def _take_annotation(test: Any, not_sent: list[str]) -> Annotation:
     return annotation
 
 
+def _take_steps(builder: SuiteBuilder, tests: list[Any], annotations: list[Annotation]) -> None:
+    for offset, test in enumerate(tests):
+        try:
+            annotations[offset] = as_step(test, annotations[offset]) if isinstance(test, dict) else Annotation()
+        except ValueError as error:
+            raise builder.problem(offset, str(error)) from None
+
+
 def _read(source: SuiteSource) -> Iterator[Suite]:
     """Yields the same suite after each block, and once more when it is whole."""
     path = source.tests
@@ -104,16 +115,21 @@ def _read(source: SuiteSource) -> Iterator[Suite]:
 
     builder = SuiteBuilder(source, header or {}, locate)
     to_skip = 0 if header is None else 1
-    not_sent = (header or {}).get("not_sent")
+    not_sent, has_sequences = (header or {}).get("not_sent", []), (header or {}).get("sequences")
+    is_annotated = not_sent or has_sequences
     builder.doubts += misspelt_keys(path, header or {})
     for first, chunk in _chunks(path):
-        if not_sent or not builder.add_lines_if_alike(chunk):
+        if is_annotated or not builder.add_lines_if_alike(chunk):
             lines = chunk.split(b"\n")
             tests = [_decode_line(line, path, n) for n, line in enumerate(lines, first) if line.strip()]
             if may_repeat_keys(chunk, tests):
                 refuse_repeats(chunk, path, first)
-            annotations = [_take_annotation(test, not_sent) for test in tests[to_skip:]] if not_sent else ()
+            annotations = [_take_annotation(test, not_sent) for test in tests[to_skip:]] if is_annotated else []
+            if has_sequences:
+                _take_steps(builder, tests[to_skip:], annotations)
             builder.add(tests[to_skip:], annotations)
             to_skip = 0 if tests else to_skip
-        yield builder.suite
+        # A sequence cannot start before all its steps are known.
+        if not has_sequences:
+            yield builder.suite
     yield builder.finish()

@@ -20,7 +20,7 @@ RESERVED_FIELDS = ("label", "test_type", "verify", "compare")
 _FOR_RECORDS = (
     "format", "pattern", "between", "replace", "encoding", "header", "quotes", "columns", "records", "unused",
     "label", "input", "expect", "expect_one_of", "reject_if", "skip_if", "tags", "note",
-    "may_reject_if", "reject_code",
+    "may_reject_if", "reject_code", "sequence", "steps", "setup", "save",
 )  # fmt: skip
 # The value of `between` that covers any text.
 IGNORE = "ignore"
@@ -90,6 +90,12 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     tags: tuple[str, ...] = ()
     note: str | None = None
 
+    # Which records are the steps of one sequence; see declared/sequences.py.
+    sequence: str | None = None
+    steps: str | None = None
+    setup: str | None = None
+    save: str | None = None
+
     cases: tuple[CaseTable, ...] = ()
     only: str | None = None
 
@@ -107,6 +113,11 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
             comparison_of(self.compare)
         except ValueError as error:
             raise KeyProblem(["compare"], f"`compare`: {error}") from None
+        for key in ("sequence", "steps"):
+            if getattr(self, key) == "":
+                raise KeyProblem([key], f"`{key}` is empty")
+        for key in (key for key in ("setup", "save") if getattr(self, key) and not (self.sequence or self.steps)):
+            raise KeyProblem([key], f"`{key}` goes with `sequence` or `steps`")
         self._check_encoding()
         self._check_names()
         self._check_repository()
@@ -183,8 +194,14 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     @property
     def label_parts(self) -> list[str]:
         """The texts of the label, with the name of a field between each two."""
-        parts = _PLACEHOLDER.split("{label}" if self.label is None else self.label)
-        return parts if len(parts) > 1 else ["", *parts, ""]
+        return template_parts("{label}" if self.label is None else self.label)
+
+    @property
+    def step_fields(self) -> dict[str, list[str]]:
+        """For each key about sequences, the fields that it names."""
+        in_name = template_parts(self.sequence)[1::2] if self.sequence else []
+        fields = {"sequence": [name.removeprefix("group.") for name in in_name if name != "file"]}
+        return fields | {key: _listed(getattr(self, key)) for key in ("steps", "setup", "save")}
 
     @property
     def fields_by_key(self) -> dict[str, list[str]]:
@@ -200,6 +217,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
             "tags": list(self.tags),
             "note": _listed(self.note),
             "label": self.label_parts[1::2] if self.label else [],
+            **self.step_fields,
         }
 
     @property
@@ -227,6 +245,12 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
         """
         clauses = self._clauses_on_fields(key)
         return [path_text(c.path) for c in clauses if c.test in ("yes", "in", "set", "unset") and not c.of_size]
+
+
+def template_parts(template: str) -> list[str]:
+    """The texts of a template, with the name of a field between each two. One without braces is just a name."""
+    parts = _PLACEHOLDER.split(template)
+    return parts if len(parts) > 1 else ["", *parts, ""]
 
 
 def _listed(names: str | list[str] | None) -> list[str]:

@@ -4,6 +4,8 @@ A test of a data suite is known by its input, because labels are often numbers t
 A test without input is known by its label. So are scenarios and a framework's tests, whose inputs only hold places
 in files.
 
+A step is known by its input, the name of its sequence, and its number among the steps there with the same input.
+
 Every field of the input counts, unless the suite declares it to be *bookkeeping*, such as a line number. The values
 cannot show that: lines 10, 20, 30 that become 1, 10, 20 look exactly like amounts that do.
 
@@ -11,6 +13,7 @@ Each function here reads one column of a suite, a block at a time. A `mask` has 
 those whose byte is not zero.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, compress, repeat
 from typing import Any, Protocol, TypeVar
@@ -23,6 +26,7 @@ from testdriver.core.errors import UserError
 from testdriver.core.exactjson import canonical, loads, readable_json
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Outcome
+from testdriver.core.sequences import has_sequences, sequence_names
 from testdriver.record.layout import CODES
 from testdriver.record.reader import Section
 
@@ -86,13 +90,33 @@ def how_to_declare(suite: Tests, fields: Sequence[str]) -> str:
 
 def identities(suite: Tests, ignore: Collection[str], mask: Mask = None) -> Iterator[bytes]:
     """The identity of each test, without the fields in `ignore`. Files of known issues hold hashes of these bytes."""
+    if suite.info.digest and has_sequences(suite.blocks()):
+        # A step's number among its equals depends on the steps that the mask leaves out too.
+        every = _with_sequences(_inputs(suite, ignore, None), sequence_names(suite.blocks()))
+        return every if mask is None else compress(every, mask)
+    return map(canonical, _inputs(suite, ignore, mask))
+
+
+def _inputs(suite: Tests, ignore: Collection[str], mask: Mask) -> Iterator[dict[str, Any] | str]:
     is_data = bool(suite.info.digest)
     for fields in _decoded(suite, mask, Block.requests):
         label = fields.pop("label")
         del fields["test_type"]
         for name in ignore:
             fields.pop(name, None)
-        yield canonical(fields if is_data and fields else label)
+        yield fields if is_data and fields else label
+
+
+def _with_sequences(inputs: Iterable[dict[str, Any] | str], sequences: Iterable[str]) -> Iterator[bytes]:
+    seen: Counter[tuple[str, int]] = Counter()
+    for fields, sequence in zip(inputs, sequences, strict=True):
+        identity = canonical(fields)
+        if sequence and isinstance(fields, dict):
+            key = sequence, hash(identity)
+            seen[key] += 1
+            # No input can have this name.
+            identity = canonical(fields | {"label": [sequence, seen[key]]})
+        yield identity
 
 
 def labels(suite: Tests, mask: Mask = None) -> Iterator[str]:

@@ -1,14 +1,15 @@
 """The driver without processes: an executor inside a fake link, on a clock that moves only when the driver waits.
 
 A test is answered with its `say` field, after `sleep` seconds, unless `do` names a fault. Its `log` is printed
-first, as a line of JSON.
+first, as a line of JSON. With the habit `counts`, the answer is how many tests the process has had, plus its `say`.
 """
 
 import json
 from collections import deque
 
-from testdriver.core.block import pack_cases
+from testdriver.core.block import annotation_line, pack_cases, pack_lines
 from testdriver.core.results import Case, Outcome, Verdict
+from testdriver.core.tags import Annotation
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.jobs.queue import TestQueue
 from testdriver.driver.jobs.scheduler import run_tasks
@@ -29,7 +30,7 @@ class Clock:
 
 class World:
     """What outlives one process. `habits` are: buffers, one-shot, drops-work, swaps, dead, mute,
-    echoes, ignores-exit.
+    echoes, ignores-exit, counts, resets.
     """
 
     def __init__(self, habits=()):
@@ -54,6 +55,7 @@ class FakeLink:
         self._is_poisoned = False
         self.is_closed = False
         self.labels = []
+        self._count = 0
 
     def send(self, lines):
         self._lines.extend(lines.splitlines())
@@ -88,6 +90,10 @@ class FakeLink:
                 return False
             self._events.append(Ended(0))
             return True
+        if self._lines[0] == b"#RESET":
+            self._count = 0
+            self.labels.append(self._lines.popleft().decode())
+            return True
         test = json.loads(self._lines[0])
         if self._done_at is None:
             self._done_at = world.clock.now + test.get("sleep", 0)
@@ -98,13 +104,17 @@ class FakeLink:
         self._lines.popleft()
         self._done_at = None
         self.labels.append(test["label"])
-        self._answer(test)
+        self._count += 1
+        self._answer(test | {"say": self._count + test.get("say", 0)} if "counts" in world.habits else test)
         return True
 
     def _answer(self, test):
         label, do, world = test["label"], test.get("do"), self._world
         if do == "crash" or (do == "victim" and self._is_poisoned):
             self._events += [Stderr(f"last words of {label}".encode()), Ended(3)]
+            return
+        if do == "crash-once" and world.is_first_time(label):
+            self._events.append(Ended(3))
             return
         if do == "leave":
             self._events.append(Ended(0))
@@ -124,6 +134,9 @@ class FakeLink:
             "unlabelled-error": [b'{"error":"it broke"}'],
             "unlabelled-twice": [unlabelled, unlabelled],
             "invalid-utf8": [b'{"label":"%b","result":"\xff"}' % label.encode()],
+            "crashed": [json.dumps({"label": label, "crashed": "its worker died"}).encode()],
+            "unsupported": [json.dumps({"label": label, "unsupported": "no"}).encode()],
+            "id": [json.dumps({"label": label, "result": {"id": 100 * len(world.links)}}).encode()],
             "error": [json.dumps({"label": label, "error": "it broke"}).encode()],
         }.get(do, [good])
         self._held = replies + self._held if "swaps" in world.habits else self._held + replies
@@ -157,6 +170,7 @@ class Heard:
         self.verdict_of = {}
         self.notes = []
         self.diagnostics = []
+        self.finished = 0
 
     def describe(self, info):
         pass
@@ -171,7 +185,7 @@ class Heard:
         self.verdict_of.update(verdicts)
 
     def progress(self, finished, failed):
-        pass
+        self.finished += finished
 
     def diagnostic(self, executor, text):
         self.diagnostics.append(text)
@@ -194,12 +208,19 @@ def sound_cases(count, **faults):
     return cases
 
 
-def make_task(cases, world, version=True, **settings):
+def packed(cases, steps):
+    """`steps` has the fields of an annotation for each case, if some are steps."""
+    block = pack_cases(cases, "demo")
+    annotations = [annotation_line(Annotation(**step)) for step in steps]
+    return pack_lines(block.requests(), block.expected(), annotations) if steps else block
+
+
+def make_task(cases, world, version=True, steps=(), **settings):
     heard = Heard()
-    probe = Probe({"platform": "fake"}) if version else Probe(status=1)
+    probe = Probe({"platform": "fake", "resets": "resets" in world.habits}) if version else Probe(status=1)
     state = ExecutorState(FakeExecutor(name="fake", world=world), probe)
     context = RunContext(DriverSettings(**settings), heard, Stop(), world.clock)
-    return Task(state, "demo", None, TestQueue([pack_cases(cases, "demo")]), heard, context)
+    return Task(state, "demo", None, TestQueue([packed(cases, steps)]), heard, context)
 
 
 def drive(cases, world=None, **settings):

@@ -189,6 +189,18 @@ PROJECTS = {
         "pattern = '(?m)^> (?P<text>.*)\\n(?:< (?P<loud>.*)|(?P<invalid>refused))$'\nbetween = '(?m)^# [A-Z].*'\n"
         'input = "text"\nexpect = "loud"\nreject_if = "invalid"\n',
     ),
+    "sequence": of_records(
+        "a.json",
+        json.dumps([record | {"story": "one"} for record in RECORDS]),
+        f'sequence = "{{story}}"\n{MAPPING}',
+    ),
+    "steps": of_records(
+        "a.json",
+        json.dumps(
+            [{"first": [{"text": "xy", "keep": "word"}], "then": [*RECORDS, {"text": "${word}", "loud": "XY"}]}]
+        ),
+        f'steps = "then"\nsetup = "first"\nsave = "keep"\n{MAPPING}',
+    ),
     "any result": Project(
         {
             CONFIG: f'[suites.words]\nfiles = "a.json"\n{MAPPING}compare = "accepted"\n\n{EACH}',

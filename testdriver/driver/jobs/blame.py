@@ -69,7 +69,7 @@ class Blame:
             self._give_up(f"injected faults ended {_MAX_INJECTED_IN_A_ROW} processes in a row before any reply")
         left_in_peace = session.ending in (Ending.ANSWERED, Ending.EXITED) and session.settled
         if injected or left_in_peace or self._task.halted:
-            self._task.queue.give_back(session.unanswered)
+            self._give_back(session.unanswered)
             return False
         return bool(session.unanswered)
 
@@ -85,7 +85,7 @@ class Blame:
             session = self._run(part, self._search_limit, math.inf if self._buffering.drops_work_on_exit else 0)
             found = self._needs_search(session) and self._search(session.unanswered)
         for part in reversed(parts):
-            self._task.queue.give_back(part)
+            self._give_back(part)
         return found
 
     def _run(self, batch: Batch, limit: float, patience: float, counts: bool = True) -> Session:
@@ -112,7 +112,7 @@ class Blame:
             first_time = _EXPLAINED_SKIP_SECONDS if is_explained else _FIRST_SKIP_SECONDS
             patience = min(_LATER_SKIP_SECONDS + buffering.startup if buffering.skips else first_time, 0.9 * limit)
         session = self._run(test, limit, patience, counts)
-        if session.answered_with_input_open:
+        if session.answered_with_input_open and not session.unanswered:
             buffering.dropped_work_on_exit()
         return session
 
@@ -124,7 +124,7 @@ class Blame:
             return False
         if session.ending is Ending.INJECTED:
             # Nothing was learnt, so the test goes round again.
-            task.queue.give_back(test)
+            self._give_back(test)
             return True
         may_be_dead = not task.state.probe.showed_life and not self._buffering.has_answered
         if may_be_dead and not self._answers_other_tests(test, session):
@@ -135,14 +135,21 @@ class Blame:
                 task.state.refuse(reason)
                 task.note("error", f"{task.name} cannot start: {task.state.cannot_start}", stderr=session.stderr)
             return True
-        task.sink.verdicts([(test.indices[0], self._verdict(session))])
-        task.run.budget.spend()
-        task.finished(1, 1)
+        self._convict(test, session)
         # If nothing was ever answered, the process that first had this test was as silent.
         weight = _weight(session) * (2 if self._has_only_hung(session) else 1)
         if task.count_process_without_reply(weight) >= _MOST_WITHOUT_REPLY and not task.halted:
             self._check_progress(session, test)
         return True
+
+    def _give_back(self, batch: Batch) -> None:
+        self._task.queue.give_back(batch)
+
+    def _convict(self, test: Batch, session: Session) -> None:
+        task = self._task
+        task.sink.verdicts([(test.indices[0], self._verdict(session))])
+        task.run.budget.spend()
+        task.finished(1, 1)
 
     def _has_only_hung(self, session: Session) -> bool:
         return session.ending is Ending.TIMED_OUT and not self._buffering.has_answered

@@ -1,6 +1,7 @@
 """Runs tasks on Dask distributed. Dask schedules, and reruns what a lost worker held.
 
-Tests travel in chunks and results come back chunk by chunk, so workers need no shared disk.
+Tests travel in chunks and results come back chunk by chunk, so workers need no shared disk. A chunk holds whole
+sequences, or independent tests.
 """
 
 import asyncio
@@ -134,7 +135,8 @@ class Cluster:
                 task.note("error", f"{task.name} cannot run: {task.state.cannot_start}")
             threads = sum(workers.values())
             while task.queue.size and len(out) < 2 * threads:
-                batch = task.queue.take(min(_LARGEST_CHUNK, total // (_CHUNKS_PER_THREAD * threads) + 1))
+                size = min(_LARGEST_CHUNK, total // (_CHUNKS_PER_THREAD * threads) + 1)
+                batch = task.queue.take_sequences(size) or task.queue.take(size)
                 out[self._submit(task, batch, list(workers))] = batch
             with suppress(TimeoutError):
                 self._dask.wait(list(out), timeout=0.2, return_when="FIRST_COMPLETED") if out else time.sleep(0.2)
@@ -143,7 +145,9 @@ class Cluster:
         self._client.cancel(list(out))
 
     def _submit(self, task: Task, batch: Batch, workers: list[str]) -> Any:
-        block = pack_lines(batch.requests, batch.expected)
+        block = pack_lines(
+            batch.requests, batch.expected, task.queue.annotations_of(batch) if task.queue.sequences else ()
+        )
         version = task.state.probe.version
         chunk = Chunk(task.type, task.compare, block, version, task.last_answered, task.verifier, task.inputs)
         work = _sealed(partial(run_chunk, self._setups[task.name], chunk))

@@ -55,6 +55,10 @@ class Job:
 
     def work(self) -> None:
         task = self._task
+        if task.queue.sequences:
+            from testdriver.driver.jobs.sequences.job import run_sequences
+
+            run_sequences(task)
         self._blame.try_first_test()
         while not task.halted and (batch := task.queue.take(self._room(0, 0))):
             session = self._stream(batch)

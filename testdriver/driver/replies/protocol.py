@@ -16,6 +16,7 @@ from testdriver.core.text import shorten, show_value
 
 VERSION = b"#VERSION\n"
 EXIT = b"#EXIT\n"
+RESET = b"#RESET\n"
 MAX_LINE_BYTES = 32 << 20
 _KEPT_CHARACTERS = 2000
 # Codes for a terminal, such as the `ESC[0m` that Maven prints before a program's own output.

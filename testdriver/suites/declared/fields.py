@@ -32,6 +32,20 @@ def field_of(fields: Any, name: str) -> Any:
     return value_at(fields, parse_path(name)) if "." in name else fields.get(name, MISSING)
 
 
+def filled_in(parts: list[str], record: Record, stem: str) -> list[str]:
+    """The parts of a template, with each field's text for its name. `group.NAME` skips the record's own fields."""
+    filled = parts.copy()
+    for index in range(1, len(parts), 2):
+        name = parts[index]
+        value = field_of(record.fields, name)
+        if value is MISSING and name.startswith("group."):
+            value = field_of(ChainMap(*record.layers[1:]), name.removeprefix("group."))
+        if value is MISSING and name == FILE:
+            value = stem
+        filled[index] = "" if value is MISSING or value is None else as_text(value)
+    return filled
+
+
 def has_any(fields: Mapping[str, Any], names: Iterable[str]) -> bool:
     for name in names:  # noqa: SIM110 (`any` takes twice as long)
         if field_of(fields, name) is not MISSING:

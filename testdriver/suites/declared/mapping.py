@@ -1,6 +1,6 @@
 """Makes a test of a record: the suite's table says which fields are its label, input, expectation, tags and note."""
 
-from collections import ChainMap
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
@@ -13,7 +13,7 @@ from testdriver.core.results import MISSING
 from testdriver.core.tags import Annotation, all_tags
 from testdriver.core.text import did_you_mean, show_value
 from testdriver.suites.declared.entries import NO_ANNOTATION, Entry, Remarks
-from testdriver.suites.declared.fields import FILE, KEY, Header, Record, as_text, field_of, has_content
+from testdriver.suites.declared.fields import FILE, KEY, Header, Record, as_text, field_of, filled_in, has_content
 from testdriver.suites.declared.marks import Mark
 from testdriver.suites.declared.rejections import Rejections, expects_rejection
 from testdriver.suites.readers.base import Bytes, Reader, as_text_if_possible
@@ -56,6 +56,7 @@ class FieldMapping:
         about_tests = [*table.outcome_fields, *table.tags, *table.flags("skip_if"), *table.unused]
         # The object that holds a code would give the answer away.
         about_tests += filter(None, [table.note, (table.reject_code or "").partition(".")[0]])
+        about_tests += chain.from_iterable(table.step_fields.values())
         self._not_input = {*about_tests, "label", "test_type"}
         self._inner_not_input = [parse_path(name) for name in about_tests if "." in name]
 
@@ -102,21 +103,12 @@ class FieldMapping:
             entry.annotation = Annotation(tags, note, self.skip.reason(facts))
 
     def _label(self, record: Record, stem: str) -> str:
-        """Empty if the record has none of the label's fields. `{group.NAME}` skips the record's own fields."""
+        """Empty if the record has none of the label's fields."""
         groups = record.layers[1:]
         if self._table.label is None and "label" not in record.fields:
             return "/".join(as_text(layer[KEY]) for layer in reversed(groups) if layer.keys() == {KEY})
-        parts, has_field = self._label_parts.copy(), False
-        for index in range(1, len(parts), 2):
-            name = parts[index]
-            value = field_of(record.fields, name)
-            if value is MISSING and name.startswith("group."):
-                value = field_of(ChainMap(*groups), name.removeprefix("group."))
-            if value is MISSING and name == FILE:
-                value = stem
-            parts[index] = "" if value is MISSING or value is None else as_text(value)
-            has_field = has_field or bool(parts[index])
-        return "".join(parts).strip() if has_field else ""
+        parts = filled_in(self._label_parts, record, stem)
+        return "".join(parts).strip() if any(parts[1::2]) else ""
 
     def _input(self, record: Record) -> dict[str, Any]:
         if not self._inputs:

@@ -18,6 +18,7 @@ from testdriver.suites.declared.fields import Record
 from testdriver.suites.declared.finding import Finder, RepeatedKey
 from testdriver.suites.declared.globs import Search, split_glob
 from testdriver.suites.declared.mapping import FieldMapping, RecordFile
+from testdriver.suites.declared.sequences import StepMapping, table_of_holders
 from testdriver.suites.declared.shaping import replace_texts, replacer
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.declared.unread import UnreadFiles, doubt_file
@@ -69,7 +70,9 @@ class Records:
 
     def entries(self, remarks: Remarks) -> Iterator[Entry]:
         table = self._table
-        finder, check, mapping = Finder(table, remarks), FieldCheck(table, remarks), FieldMapping(table, remarks)
+        finder = Finder(table_of_holders(table) if table.steps else table, remarks)
+        check, mapping = FieldCheck(table, remarks), FieldMapping(table, remarks)
+        sequences = StepMapping(table, remarks) if table.sequence or table.steps else None
         replace = replacer(table.replace)
         for name in self._names:
             path = self._root / name
@@ -79,7 +82,8 @@ class Records:
                 # The reader requires these columns, though every cell of one may be empty.
                 check.has_seen(table.columns)
             is_empty, passed_over = True, remarks.passed_over
-            for record in self._records_in(path, file.reader, finder, remarks):
+            records = self._records_in(path, file.reader, finder, remarks)
+            for record in sequences.steps_in(records, file) if sequences and table.steps else records:
                 is_empty = False
                 if table.replace:
                     replace_texts(record.layers[0], replace)
@@ -87,6 +91,8 @@ class Records:
                 entry = mapping.entry(record, file)
                 if not entry.expectation and table.result_fields:
                     check.look_for_expectation(record)
+                if sequences:
+                    sequences.make_step(entry, record, file)
                 yield entry
             if is_empty and self._has_several and remarks.passed_over == passed_over:
                 doubt_file(self._root, name, "the file is empty", remarks)

@@ -200,6 +200,7 @@ class DeclaredSource(SuiteSource):
             suite.unverifiable = "\n".join([problem, *doubts, _IF_ANY_RESULT_WILL_DO])
         counted = {"passed_over": remarks.passed_over} if remarks.passed_over else {}
         warnings = (f"the suite '{self._declaration.name}': {warning}" for warning in remarks.warnings)
+        remarks.doubts += suite.info.doubts
         suite.info = suite.info.changed(other=counted, warning="\n".join(warnings), doubts=self._doubts_in(remarks))
         yield suite
 

@@ -1,7 +1,7 @@
 """Checks tests and packs them into blocks. Every kind of suite ends up here."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import msgspec
@@ -26,6 +26,7 @@ from testdriver.core.text import show_value
 from testdriver.suites.misspelling import is_slip_of, misspelt_key, suits
 from testdriver.suites.packing.repeated_labels import LabelOrder, first_repeat
 from testdriver.suites.packing.shape import Shape
+from testdriver.suites.packing.steps import SavedNames
 from testdriver.suites.repeated_keys import has_colons
 from testdriver.suites.spool import Spool
 from testdriver.suites.suite import MAX_TEST_BYTES, Suite, SuiteSource
@@ -57,6 +58,7 @@ class SuiteBuilder:
         self._doubted_keys: set[str] = set()
         self._order = LabelOrder()
         self._spool = Spool()
+        self._saved = SavedNames()
         self.count = 0
         self.doubts: list[Doubt] = []
         self._compare = header.get("compare", self._traits.compare)
@@ -118,6 +120,8 @@ class SuiteBuilder:
         labels = self._labels_of(tests)
         if not self._is_declared:
             self._doubt_misspelt_keys(tests)
+        if any(annotation.sequence for annotation in annotations):
+            annotations = list(map(self._saved.link, count(self.count), tests, annotations))
         self._shape.learn(tests)
         self._modernize(tests)
         expectations = self._modernized([test.pop("verify", MISSING) for test in tests])
@@ -158,7 +162,7 @@ class SuiteBuilder:
             raise UserError(
                 f"{self._locate(second)}: duplicate label {show_value(label)}, first used at {self._locate(first)}"
             )
-        self.suite.info = self.suite.info.changed(doubts=self.doubts)
+        self.suite.info = self.suite.info.changed(doubts=self.doubts + self._saved.doubts(self._locate))
         return self.suite
 
     def problem(self, offset: int, message: str) -> UserError:
