@@ -46,7 +46,12 @@ class Session:
         self._sink = sink
         budget = task.run.budget if sink else FailureBudget(None)
         self._judge = Judge(
-            task.settings, task.compare, budget, task.state.executor.takes_errors_for_rejections, task.queue.index_of
+            task.settings,
+            task.compare,
+            budget,
+            task.state.executor.takes_errors_for_rejections,
+            task.queue.index_of,
+            reject_code=task.state.executor.reject_code,
         )
         self.pending = PendingTests(self._judge, self._on_diagnostic, task.state.labelling)
         self._lines = protocol.LineSplitter()
