@@ -3,9 +3,10 @@
 import random
 
 import pytest
-from support.fake_link import World, drive
+from support.fake_link import World, drive, make_task, packed
 
 from testdriver.core.results import Case
+from testdriver.driver.jobs.sequences.alone import run_steps
 
 HABITS = [(), ("buffers",), ("swaps",), ("drops-work",), ("echoes",), ("resets",)]
 
@@ -153,3 +154,13 @@ def test_an_executor_whose_values_come_too_late_is_told_so(habits, saver, advice
     heard, _ = run(story("a", 2, t0=SAVES | saver, t1={"say": "${id}", "uses": ("id",)}), habits)
     assert 1 not in heard.outcomes()
     assert [advice in note["message"] for note in heard.notes if note["topic"] == "failure"] == [True]
+
+
+def test_any_steps_can_run_as_one_sequence():
+    pairs = story("a", 2)[:1] + story("b", 5, t3="crash")[2:]
+    block = packed([case for case, _ in pairs], [step for _, step in pairs])
+    steps = list(zip(block.requests(), block.expected(), block.annotations(), strict=True))
+    task = make_task([], World(["counts"]))
+    verdicts = run_steps(task.state, steps, None, task.settings, task.run.stop)
+    assert [verdict.outcome for verdict in verdicts] == ["pass", "fail", "crash", "not_run"]
+    assert [verdict.actual for verdict in verdicts[:2]] == [1, 2]

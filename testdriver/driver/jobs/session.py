@@ -1,6 +1,7 @@
 """The life of one executor process: what it was sent, what it answered, and how it ended."""
 
 from enum import Enum, auto
+from typing import Self
 
 from testdriver.core.text import shorten
 from testdriver.driver.jobs.task import Task
@@ -73,7 +74,7 @@ class Session:
         self.startup = task.state.buffering.startup
         self._last_reply = self.started + self.startup
 
-    def __enter__(self) -> "Session":
+    def __enter__(self) -> Self:
         self._task.run.sessions.add(self)
         return self
 
