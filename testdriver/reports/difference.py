@@ -6,13 +6,14 @@ console.py in colour, and the page's diff.js as markup. They are bounded in size
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from testdriver.core.alignment import Hunk, align, hunks_between
+from testdriver.core.alignment import Hunk, Stretch, align, hunks_between
 from testdriver.core.comparisons import Comparison, comparison_to_show
 from testdriver.core.exactjson import equal, normal_form, readable_json
 from testdriver.core.results import MISSING, Outcome, Result
+from testdriver.core.streams import WRITTEN
 from testdriver.core.text import is_invisible, plural, shorten, visible
 from testdriver.triage.groups.wording import edit_in_words
 
@@ -25,6 +26,7 @@ _MOST_CHANGES = 4
 _MOST_PATHS = 8
 _MOST_LINES = 40
 _LINES_AROUND = 2
+_CONTEXT = 3
 
 
 class Role(StrEnum):
@@ -167,6 +169,10 @@ def _changed_lines(old: list[str], new: list[str]) -> Iterator[Spans]:
         yield from _named_changes(hunks, is_long=False)
 
 
+def _unchanged(line: str) -> Spans:
+    return [_words("  "), *_cut(Role.SAME, line.removesuffix("\n"), _WHOLE)]
+
+
 def _by_lines(old_text: str, new_text: str) -> Iterator[Spans]:
     old, new = _lines_of(old_text), _lines_of(new_text)
     stretches = align(old, new)
@@ -176,11 +182,74 @@ def _by_lines(old_text: str, new_text: str) -> Iterator[Spans]:
             yield from _changed_lines(lines, new[stretch.new])
             continue
         head, tail = _LINES_AROUND * (place > 0), _LINES_AROUND * (place < len(stretches) - 1)
-        shown = [[_words("  "), *_cut(Role.SAME, line.removesuffix("\n"), _WHOLE)] for line in lines]
+        shown = list(map(_unchanged, lines))
         if len(lines) > head + tail + 1:
             left_out = f"lines {stretch.old.start + head + 1:,} to {stretch.old.stop - tail:,}"
             shown[head : len(lines) - tail] = [[_words(f"  …({left_out})…")]]
         yield from shown
+
+
+def _range(start: int, stop: int) -> str:
+    return str(start + 1) if stop - start == 1 else f"{start + bool(stop - start)},{stop - start}"
+
+
+def _unified(old_text: str, new_text: str) -> Iterator[Spans]:
+    """As `git diff` shows it: each run of changes under its line numbers, with three lines around it."""
+    old, new = _lines_of(old_text), _lines_of(new_text)
+    runs: list[list[Stretch]] = []
+    for change in (stretch for stretch in align(old, new) if stretch.is_changed):
+        if runs and change.old.start - runs[-1][-1].old.stop <= 2 * _CONTEXT:
+            runs[-1].append(change)
+        else:
+            runs.append([change])
+    for run in runs:
+        before, after = min(_CONTEXT, run[0].old.start), min(_CONTEXT, len(old) - run[-1].old.stop)
+        was = _range(run[0].old.start - before, run[-1].old.stop + after)
+        now = _range(run[0].new.start - before, run[-1].new.stop + after)
+        yield [_words(f"@@ -{was} +{now} @@")]
+        shown = run[0].old.start - before
+        for change in run:
+            yield from map(_unchanged, old[shown : change.old.start])
+            yield from _changed_lines(old[change.old], new[change.new])
+            shown = change.old.stop
+        yield from map(_unchanged, old[shown : shown + after])
+
+
+def _about_line_ends(old: str, new: str) -> Iterator[Spans]:
+    if old.replace("\r\n", "\n") == new.replace("\r\n", "\n"):
+        yield [_words('Only the line ends differ. With line_ends = "any" in the table, CRLF and LF are the same.')]
+
+
+def _of_stream(old: Any, new: Any, compare: Comparison) -> Iterator[Spans]:
+    """`old` is None for the stdout of a new test, and either is MISSING for a file that was or was not written."""
+    if old is None or old is MISSING:
+        yield [_words("the test is new; --update takes this answer" if old is None else "it was not expected")]
+        old = ""
+    if new is MISSING:
+        yield [_words("it was not written")]
+    elif isinstance(old, str) and isinstance(new, str):
+        yield from _about_line_ends(old, new) if old != new else ()
+        yield from _unified(old, new)
+    elif type(old) is type(new) and isinstance(old, list | dict) and "base64" not in old:
+        yield from _by_paths(_places(old, new, compare))
+    else:
+        before, after = _whole(old, Role.OLD, _WHOLE), _whole(new, Role.NEW, _WHOLE)
+        yield [_words("expected "), *before, _words(", actual "), *after]
+
+
+def _by_streams(wanted: dict[str, Any], got: dict[str, Any], compare: Comparison) -> Iterator[Line]:
+    """One difference for each stream of a command, and for each file that it wrote."""
+    for name, old in wanted.items():
+        new = got.get(name, MISSING)
+        if name == WRITTEN and isinstance(new, dict):
+            files = [file for file in old | new if old.get(file) != new.get(file)]
+            for file in files[:_MOST_PATHS]:
+                lines = _of_stream(old.get(file, MISSING), new.get(file, MISSING), compare)
+                yield from _under(WRITTEN, chain([[Span(Role.SAME, shorten(file, _WHOLE))]], lines))
+            if len(files) > _MOST_PATHS:
+                yield Line("", [_words(f"…and {plural(len(files) - _MOST_PATHS, 'more file')}")])
+        elif not equal(old, new):
+            yield from _under(name, _of_stream(old, new, compare))
 
 
 def _identity(value: Any) -> str:
@@ -295,6 +364,9 @@ def difference(old: Any, new: Any, compare: Any = None, names: tuple[str, str] =
     if old is MISSING or new is MISSING or equal(old, new):
         return _unmarked(old, new, comparison, names)
     wanted, got = comparison.compared(old, new)
+    are_answers = isinstance(wanted, dict) and isinstance(got, dict) and wanted.keys() <= got.keys()
+    if comparison.streams and are_answers and (streams := list(_by_streams(wanted, got, comparison))):
+        return streams
     if _are_documents(wanted, got):
         return _under(DIFFERS, _with_legend(_by_lines(wanted, got), names))
     if type(wanted) is not type(got) or not isinstance(wanted, list | dict):

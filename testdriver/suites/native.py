@@ -1,6 +1,6 @@
 """Native suites: `<type>.jsonl`, one test a line, after an optional `{"suite": {...}}` header line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,8 @@ from typing import Any
 from testdriver.core.errors import DataError
 from testdriver.core.exactjson import loads_as_written
 from testdriver.core.tags import Annotation
-from testdriver.files.reading import open_data, parse_json
+from testdriver.files.reading import open_data, parse_json, read_text
+from testdriver.suites.edits import Change, Edits, Wanted, stored_like
 from testdriver.suites.misspelling import misspelt_keys
 from testdriver.suites.packing.prepare import SuiteBuilder
 from testdriver.suites.packing.steps import as_step
@@ -72,6 +73,25 @@ class NativeSource(SuiteSource):
     def places(self) -> Iterator[str]:
         header_lines = 0 if read_header(self.tests) is None else 1
         return (f"{self.tests}:{number}" for number, _ in islice(numbered_lines(self.tests), header_lines, None))
+
+    def check_editable(self) -> None:
+        pass
+
+    def edits(self, wanted: Mapping[str, Wanted]) -> Edits:
+        from testdriver.suites.json_text import with_changes
+
+        edits, changes = Edits(), []
+        for document, (number, line) in enumerate(numbered_lines(self.tests)):
+            test = parse_json(line, self.tests, number)
+            if isinstance(test, dict) and (own := wanted.get(test.get("label", ""))):
+                if own.compare:
+                    changes.append(Change(document, (), "compare", own.compare))
+                changes.append(Change(document, (), "verify", own.new))
+                edits.files_of[test["label"]] = [self.tests]
+        if changes:
+            text = with_changes(read_text(self.tests, newline=""), changes)
+            edits.contents[self.tests] = stored_like(self.tests, text)
+        return edits
 
 
 def source_of(path: Path) -> NativeSource:

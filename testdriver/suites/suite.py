@@ -1,7 +1,7 @@
 """A suite on disk, and a suite ready to run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from testdriver.core.declaration import Declaration
 from testdriver.core.errors import DataError
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.selection import extract
+from testdriver.suites.edits import Edits, Wanted, cannot_update
 from testdriver.suites.spool import Spool
 from testdriver.suites.types import current_name
 
@@ -82,6 +83,14 @@ class SuiteSource(ABC):
 
     def describe(self, suite: "Suite") -> None:  # noqa: B027
         """Adds to a whole suite what the cache does not keep."""
+
+    def check_editable(self) -> None:
+        """Raises UserError unless `edits` can put new expectations into its files."""
+        raise cannot_update(self.tests, "it cannot edit this format and keep its layout")
+
+    def edits(self, wanted: Mapping[str, Wanted]) -> Edits:
+        """How its files must change for these tests, by their labels. Labels that it lacks are passed over."""
+        raise NotImplementedError
 
     @abstractmethod
     def places(self) -> Iterator[str]:

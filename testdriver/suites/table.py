@@ -4,13 +4,16 @@ import re
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+from msgspec.structs import astuple
 
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.condition_parser import parse_condition
 from testdriver.core.conditions import EXPECTED, TAGS, Condition
 from testdriver.core.errors import KeyProblem
 from testdriver.core.paths import path_text
+from testdriver.core.streams import HIGHEST_STATUS
+from testdriver.suites.golden_keys import golden_comparison, refuse_beside_streams, streams_named_by
 from testdriver.core.tables import INTERNAL, Positive
 
 ColumnType = Literal["text", "integer", "number", "boolean", "json"]
@@ -21,6 +24,7 @@ _FOR_RECORDS = (
     "format", "pattern", "between", "replace", "encoding", "header", "quotes", "columns", "records", "unused",
     "label", "input", "expect", "expect_one_of", "reject_if", "skip_if", "tags", "note",
     "may_reject_if", "reject_code", "sequence", "steps", "setup", "save",
+    "stdout", "stderr", "status", "written",
 )  # fmt: skip
 # The value of `between` that covers any text.
 IGNORE = "ignore"
@@ -32,14 +36,28 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 class CaseTable(Struct, frozen=True, omit_defaults=True):
     """One kind of test in a tree: a glob of input files, and the name of the expectation beside each.
 
-    `reject` is true for all of them, or the name of a file whose presence marks one.
+    `reject` is true for all of them, or the name of a file whose presence marks one. The other keys are those of golden
+    tests, which `declared/golden_files.py` reads.
     """
 
     input: str
     expect: str | None = None
     reject: bool | str = False
 
+    stdout: str | None = None
+    stderr: str | None = None
+    status: str | Annotated[int, Meta(ge=0, le=HIGHEST_STATUS)] | None = None
+    written: str | None = None
+    args: str | None = None
+    environment: str | None = None
+    stdin: str | None = None
+    folder: str | None = None
+
     def __post_init__(self) -> None:
+        refuse_beside_streams(self, ["expect"], ["cases"])
+        for key in () if streams_named_by(self) else ("args", "environment", "stdin", "folder"):
+            if getattr(self, key):
+                raise KeyProblem(["cases"], f"`{key}` needs `stdout`, `stderr`, `status` or `written` in its case")
         if self.expect and self.reject is True:
             raise KeyProblem(["cases"], "each of the `cases` takes `expect` or `reject = true`, not both")
 
@@ -63,6 +81,8 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     # `shared` as JSON, if it has a number whose spelling would be lost otherwise, such as 1.10.
     shared_as_written: Annotated[str, INTERNAL] = ""
     compare: Any = None
+    masks: dict[str, str] = {}
+    line_ends: Literal["exact", "any"] | None = None
     verifier: str | None = None
 
     # How files become documents.
@@ -83,6 +103,10 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     input: str | list[str] | dict[str, str] | None = None
     expect: str | list[str] | None = None
     expect_one_of: str | None = None
+    stdout: str | None = None
+    stderr: str | None = None
+    status: str | None = None
+    written: str | None = None
     reject_if: str | None = None
     may_reject_if: str | None = None
     reject_code: str | None = None
@@ -109,10 +133,16 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
             raise KeyProblem(["only"], "`only` goes with `cases`, not with `files`")
         if self.verifier is not None and not all(self.verifier.rpartition(":")):
             raise KeyProblem(["verifier"], "`verifier` takes FILE:FUNCTION, such as judge.py:same")
-        try:
-            comparison_of(self.compare)
-        except ValueError as error:
-            raise KeyProblem(["compare"], f"`compare`: {error}") from None
+        refuse_beside_streams(self, ["expect", "expect_one_of", "reject_if", "may_reject_if", "reject_code"], [])
+        if len({bool(streams_named_by(case)) for case in self.cases}) > 1:
+            problem = "either all of the `cases` have `stdout`, `stderr` or `status`, or none"
+            raise KeyProblem(["cases"], problem, "Make two suites of them.")
+        masks_alone = golden_comparison(None, (), self.masks, None)
+        for key, declaration in (("masks", masks_alone), ("compare", self.comparison)):
+            try:
+                comparison_of(declaration)
+            except ValueError as error:
+                raise KeyProblem([key], f"`{key}`: {error}") from None
         for key in ("sequence", "steps"):
             if getattr(self, key) == "":
                 raise KeyProblem([key], f"`{key}` is empty")
@@ -165,7 +195,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
         self.condition("may_reject_if")
         self.condition("skip_if")
         paths = {"git": [self.git or ""], "root": [self.root], "files": self.files, "only": [self.only or ""]}
-        paths["cases"] = [f"{case.input}{case.expect}{case.reject}" for case in self.cases]
+        paths["cases"] = [str(value) for case in self.cases for value in astuple(case)]
         for key in (key for key, names in paths.items() if "\0" in "".join(names)):
             raise KeyProblem([key], f"a path in `{key}` has a null character")
         for key, names in (("input", self.inputs), ("shared", self.shared)):
@@ -183,7 +213,24 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     @property
     def result_fields(self) -> list[str]:
         """The fields that hold an expected result."""
-        return [*_listed(self.expect), *_listed(self.expect_one_of)]
+        return [*self.fields_of_expectation.values(), *_listed(self.expect_one_of)]
+
+    @property
+    def fields_of_expectation(self) -> dict[str | None, str]:
+        """The field for each key of the expected object. Under None is the field that holds all of the value."""
+        if isinstance(self.expect, str):
+            return {None: self.expect}
+        return {name: name for name in self.expect or ()} or dict(streams_named_by(self).items())
+
+    @property
+    def streams(self) -> list[str]:
+        """The parts of a command's answer that some test checks. Empty unless the tests are golden ones."""
+        return list(dict.fromkeys(name for holder in (self, *self.cases) for name in streams_named_by(holder)))
+
+    @property
+    def comparison(self) -> Any:
+        """The declaration of the suite's comparison: `compare`, with what the keys of golden tests add."""
+        return golden_comparison(self.compare, self.streams, self.masks, self.line_ends)
 
     @property
     def outcome_fields(self) -> list[str]:
@@ -210,6 +257,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
             "input": list(self.inputs.values()),
             "expect": _listed(self.expect),
             "expect_one_of": _listed(self.expect_one_of),
+            **{stream: [field] for stream, field in streams_named_by(self).items()},
             "reject_if": [path_text(clause.path) for clause in self._clauses_on_fields("reject_if")],
             "may_reject_if": [path_text(clause.path) for clause in self._clauses_on_fields("may_reject_if")],
             "reject_code": _listed(self.reject_code),

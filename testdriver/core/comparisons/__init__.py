@@ -26,6 +26,7 @@ COMPARISONS = Table(
         "html": f"{__name__}.texts:Html",
         "xml": f"{__name__}.texts:Xml",
         "json": f"{__name__}.texts:Json",
+        "golden": f"{__name__}.golden:Golden",
         "one_of": f"{__name__}:OneOf",
         "rejected": f"{__name__}.refusals:Rejected",
         "error": f"{__name__}.refusals:Error",

@@ -32,6 +32,10 @@ class Comparison:
     expects_answer: ClassVar[bool] = True
     # Whether the order of a list's items does not matter. Reports then name the items that are missing or added.
     ignores_order: ClassVar[bool] = False
+    # Whether `[..]` in an expected text stands for any text; see `core/wildcards.py`.
+    has_wildcards: ClassVar[bool] = False
+    # The parts of a command's answer that it judges, such as stderr and the status. An `each` then answers with those.
+    streams: tuple[str, ...] = ()
     # The field of a test's input that the comparison reads, if there is one.
     input_field: str | None = None
     # The words that reports put before and after the expected value.
@@ -85,6 +89,10 @@ class Comparison:
     def is_expected_error(self, expected: Any, message: str) -> bool | None:
         """Whether this is the error that a test expects. None if it expects no error."""
         return None
+
+    def updated(self, expected: Any, actual: Any) -> Any:
+        """What `--update` writes for the parts that differ. `expected` is MISSING for a new test."""
+        return actual
 
     def can_expect(self, answer: Any) -> bool:
         """Whether an answer could serve as the expected value, as it must to be recorded or held against another."""

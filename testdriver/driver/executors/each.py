@@ -12,19 +12,29 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import xxhash
-from msgspec import Meta
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from testdriver.core.block import Block
 from testdriver.core.commands import OptionalCommand, words_of
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.errors import KeyProblem
 from testdriver.core.exactjson import MAX_NESTING, dumps, loads, loads_as_written, too_deep
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.replies import Reply
+from testdriver.core.streams import HIGHEST_STATUS, STATUS, STDERR, WRITTEN
 from testdriver.core.text import shorten, show_value
 from testdriver.driver.executors.base import Executor, RecordedTest
+from testdriver.driver.executors.golden_runs import (
+    OWN_FIELDS,
+    OwnSettings,
+    marking_args,
+    reaching_home,
+    write_given,
+    written_in,
+)
 from testdriver.driver.executors.inputs import Inputs
-from testdriver.driver.executors.placeholders import Feed, Unusable, feed_for, fields_in, may_use_files
+from testdriver.driver.executors.placeholders import Unusable, as_bytes, feed_for, fields_in
 from testdriver.driver.executors.shell_lines import SCRATCH, print_bytes, quoted
 from testdriver.driver.executors.tree_files import TreeFiles
 from testdriver.driver.replies import protocol
@@ -42,6 +52,16 @@ _MAY_BE_CUT = (
 
 
 Stdout = Literal["text", "json", "bytes"]
+
+
+class Launch(Struct, frozen=True):
+    """What the process for one test gets. Its `files` are not written yet."""
+
+    words: list[str]
+    stdin: bytes
+    files: dict[Path, bytes]
+    folder: Path | None
+    environment: dict[str, str]
 
 
 class Each(Executor, frozen=True):
@@ -65,21 +85,46 @@ class Each(Executor, frozen=True):
         return _words_in(self.each)
 
     def for_suite(self, info: SuiteInfo, blocks: Sequence[Block]) -> Self:
-        return self.changed(inputs=replace(Inputs.of(info, blocks), tree=TreeFiles.of(info, self.folder)))
+        tree, streams = TreeFiles.of(info, self.folder), comparison_of(info.compare).streams
+        return self.changed(inputs=replace(Inputs.of(info, blocks), tree=tree, streams=streams))
 
     def open(self) -> "EachLink":
         return EachLink(self)
 
-    def feed(self, test: Mapping[str, Any], scratch: Path, run_folder: Path | None = None) -> Feed:
-        def own_file(field: str, content: bytes) -> str | None:
-            tree, folder = self.inputs.tree, Path(run_folder or "", self.folder or "")
-            return tree.path_of(test["label"], content, folder) if tree and field == "input" else None
+    def launch(self, test: Mapping[str, Any], scratch: Path, run_folder: Path | None = None) -> Launch:
+        """How the process for a test is started, with any temporary files in `scratch`. Raises Unusable."""
+        home, tree, streams = Path(run_folder or "", self.folder or ""), self.inputs.tree, self.inputs.streams
+        own = OwnSettings.of(test) if streams else OwnSettings()
+        has_own_folder = own.files is not None or WRITTEN in streams
 
-        return feed_for(self.words, self.stdin, test, self.inputs, scratch, own_file)
+        def own_file(field: str, content: bytes) -> str | None:
+            if field != "input":
+                return None
+            if has_own_folder:
+                return own.input_file
+            return tree.path_of(test["label"], content, home) if tree else None
+
+        if not streams:
+            feed = feed_for(self.words, self.stdin, test, self.inputs, scratch, own_file)
+            return Launch(feed.words, feed.stdin, feed.files, self.folder, self.environment)
+        words, given = marking_args(self.words), {}
+        if has_own_folder:
+            given = own.given_files(test, scratch)
+            words = reaching_home(words, home, lambda word: scratch / word in given)
+        # Those fields are not what the command gets on stdin by default.
+        rest = {name: value for name, value in test.items() if name not in OWN_FIELDS or name in self.fields_read}
+        feed = feed_for(words, self.stdin, rest, self.inputs, scratch, own_file)
+        if own.stdin is not None:
+            feed = replace(feed, stdin=as_bytes(own.stdin))
+        elif not self.inputs.of_test(rest):
+            feed = replace(feed, stdin=b"")
+        folder, environment = scratch if has_own_folder else self.folder, self.environment | own.variables
+        return Launch(own.with_arguments(feed.words), feed.stdin, given | feed.files, folder, environment)
 
     @property
     def fields_read(self) -> Sequence[str]:
-        return [*filter(None, [self.stdin]), *fields_in(self.words)]
+        words = marking_args(self.words) if self.inputs.streams else self.words
+        return [*filter(None, [self.stdin]), *fields_in(words)]
 
     def tells_version(self, reply: Mapping[str, Any]) -> bool:
         return False
@@ -90,32 +135,35 @@ class Each(Executor, frozen=True):
     def repro_line(self, test: RecordedTest) -> str | None:
         """The suite's own file stands in for an input that has its very bytes."""
         try:
-            feed = self.feed(loads_as_written(test.request), Path(SCRATCH), test.run_folder)
+            launch = self.launch(loads_as_written(test.request), Path(SCRATCH), test.run_folder)
         except Unusable:
             return None
-        source, words, preparations = test.source, feed.words, []
+        if launch.folder == Path(SCRATCH):
+            return None
+        source, words, preparations = test.source, launch.words, []
         held = source.read_bytes() if source else None
-        for path, content in feed.files.items():
+        for path, content in launch.files.items():
             if source and content == held and path.suffix in ("", source.suffix):
                 words = [word.replace(str(path), str(source.absolute())) for word in words]
             else:
                 preparations.append(f"{print_bytes(content)} > {quoted(str(path))}")
-        command = self.in_its_setting(" ".join(map(quoted, words)), test.run_folder)
-        if feed.stdin == held:
+        command = self.with_variables(launch.environment).in_its_setting(" ".join(map(quoted, words)), test.run_folder)
+        if launch.stdin == held:
             command = f"{command} < {quoted(str(source))}"
         else:
-            command = f"{print_bytes(feed.stdin)} | {command}" if feed.stdin else f"{command} < /dev/null"
+            command = f"{print_bytes(launch.stdin)} | {command}" if launch.stdin else f"{command} < /dev/null"
         return " && ".join(["files=$(mktemp -d)", *preparations, command]) if preparations else command
 
     def debug(self, test: RecordedTest, scratch: Path) -> int:
         from testdriver.transport.foreground import run_in_foreground
 
         try:
-            feed = self.feed(loads_as_written(test.request), scratch)
+            launch = self.launch(loads_as_written(test.request), scratch)
         except Unusable as problem:
             raise OSError(str(problem)) from None
-        feed.write_files()
-        return run_in_foreground(feed.words, self.folder, self.environment, feed.stdin)
+        write_given(launch.files)
+        words = [self.find_program(launch.words[0]), *launch.words[1:]]
+        return run_in_foreground(words, launch.folder, launch.environment, launch.stdin)
 
 
 @lru_cache(maxsize=256)
@@ -150,7 +198,8 @@ class _Attempt:
         self.reply: Reply | None = None
         self._each = each
         self._stdout = bytearray()
-        self._stderr = b""
+        self._stderr = bytearray()
+        self._most_stderr = protocol.MAX_LINE_BYTES + 1 if STDERR in each.inputs.streams else _STDERR_BYTES
         self._scratch: Path | None = None
         self._resources = ExitStack()
         try:
@@ -161,14 +210,17 @@ class _Attempt:
             self.reply = {"unusable": f"{each.words[0]} cannot start: {error.strerror or error}"}
 
     def _start(self, program: str, test: dict[str, Any]) -> None:
-        if may_use_files(self._each.words):
+        launch = self._each.launch(test, Path(SCRATCH))
+        # Most tests need no temporary folder, and making one takes time.
+        if launch.files or launch.folder == Path(SCRATCH):
             scratch = tempfile.TemporaryDirectory(prefix="testdriver-", ignore_cleanup_errors=True)
             self._scratch = Path(self._resources.enter_context(scratch)).resolve()
-        feed = self._each.feed(test, self._scratch or Path())
-        feed.write_files()
-        self._process = ProcessLink([program, *feed.words[1:]], self._each.folder, self._each.environment)
+            launch = self._each.launch(test, self._scratch)
+        self._given = launch.files
+        write_given(launch.files)
+        self._process = ProcessLink([program, *launch.words[1:]], launch.folder, launch.environment)
         self._resources.callback(self._process.close)
-        self._process.send(feed.stdin)
+        self._process.send(launch.stdin)
         self._process.end_input()
 
     def wait(self, seconds: float) -> list[Event]:
@@ -180,14 +232,15 @@ class _Attempt:
                     self._stdout += event.data
                 elif isinstance(event, Stderr):
                     written = (written + event.data)[-_STDERR_BYTES:]
-                    self._stderr += event.data[: _STDERR_BYTES - len(self._stderr)]
+                    self._stderr += event.data[: self._most_stderr - len(self._stderr)]
                 elif isinstance(event, Ended):
                     self.reply = self._reply_for(event)
-            if len(self._stdout) > protocol.MAX_LINE_BYTES:
+            if max(len(self._stdout), len(self._stderr)) > protocol.MAX_LINE_BYTES:
                 self.reply = {"unusable": _TOO_LONG}
             if time.monotonic() >= deadline:
                 break
-        return [Stderr(self._stable(written))] if written else []
+        is_in_answer = STDERR in self._each.inputs.streams and "result" in (self.reply or ())
+        return [Stderr(self._stable(written))] if written and not is_in_answer else []
 
     def _stable(self, output: bytes) -> bytes:
         """The output without the temporary folder, whose name is random. A file in it is left with its bare name."""
@@ -197,23 +250,37 @@ class _Attempt:
         # As it is, and as JSON or a literal of a program spells it.
         for spelling in (folder, folder.replace("\\", "\\\\"), folder.replace("/", "\\/"), folder.replace("\\", "/")):
             output = output.replace(os.fsencode(spelling), b"")
-        # What is left is the folder by itself, or in a relative path.
+        output = output.replace(os.fsencode(self._scratch), b".")
+        # What is left is the folder's bare name, or a relative path through it.
         return output.replace(os.fsencode(self._scratch.name), b"testdriver-files")
 
     def _reply_for(self, end: Ended) -> Reply:
         status = end.status
-        if status in self._each.reject:
-            said = self._stable(self._stderr or bytes(self._stdout[:_STDERR_BYTES])).decode(errors="replace").strip()
+        # A signal gives a negative status, and a crash on Windows a huge one.
+        is_answer = 0 <= status <= HIGHEST_STATUS if self._each.inputs.streams else not status
+        if not is_answer and status in self._each.reject:
+            said = self._stable(bytes(self._stderr or self._stdout[:_STDERR_BYTES])).decode(errors="replace").strip()
             return {"rejected": shorten(said, _REASON_CHARACTERS) or f"exit status {status}"}
-        if status:
+        if not is_answer:
             hint = ", which is not in `reject`" if 0 < status < 126 else ""
             return {"crashed": f"{self._each.words[0]} {describe_status(status)}{hint}"}
         if end.may_be_cut:
             return {"unusable": _MAY_BE_CUT}
         try:
+            if self._each.inputs.streams:
+                return {"result": {name: self._stream(name, status) for name in self._each.inputs.streams}}
             return {"result": read_output(self._stable(bytes(self._stdout)), self._each.stdout)}
         except Unusable as problem:
             return {"unusable": str(problem)}
+
+    def _stream(self, name: str, status: int) -> Any:
+        if name == STATUS:
+            return status
+        if name == WRITTEN:
+            assert self._scratch
+            written = written_in(self._scratch, self._given, protocol.MAX_LINE_BYTES)
+            return {file: read_output(self._stable(content), "bytes") for file, content in written.items()}
+        return read_output(self._stable(bytes(self._stderr if name == STDERR else self._stdout)), "bytes")
 
     def close(self) -> None:
         self._resources.close()

@@ -24,14 +24,16 @@ class Inputs(Struct, frozen=True, omit_defaults=True):
     """Which fields of a suite's tests are their input.
 
     `order` has them as the suite declares them, if it declares several. `aside` has those of `tags` and `note` that
-    describe a test and are no input, as both do in a native suite. `tree` is set only for the kinds that run commands.
-    `variables` is for the kinds that run code.
+    describe a test and are no input, as both do in a native suite. `variables` is for the kinds that run code.
+
+    `tree` and `streams` are for the kinds that run commands. The streams are the parts of the answer in a golden suite.
     """
 
     order: tuple[str, ...] = ()
     aside: tuple[str, ...] = _ANNOTATIONS
     tree: TreeFiles | None = None
     variables: tuple[Variable, ...] = ()
+    streams: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, info: SuiteInfo, blocks: Sequence[Block]) -> Self:

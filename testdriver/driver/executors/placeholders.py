@@ -43,10 +43,6 @@ class Feed(Struct, frozen=True):
     stdin: bytes
     files: dict[Path, bytes]
 
-    def write_files(self) -> None:
-        for path, content in self.files.items():
-            path.write_bytes(content)
-
 
 def as_bytes(value: Any) -> bytes:
     """Text as UTF-8, `{"base64": ...}` as its bytes, and any other value as JSON."""
@@ -67,10 +63,6 @@ def _placeholders(words: Sequence[str], fields: tuple[str, ...] = ()) -> list[re
 def fields_in(words: Sequence[str]) -> list[str]:
     """The fields that a command names, as far as that can be told without a test."""
     return [match["name"] for match in _placeholders(words)]
-
-
-def may_use_files(words: Sequence[str]) -> bool:
-    return any(":file" in word or ":path" in word for word in words)
 
 
 @lru_cache(maxsize=256)

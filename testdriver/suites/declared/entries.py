@@ -20,6 +20,7 @@ class Entry:
     """A test as it was found. Its `name` may be repeated or empty, and `expectation` has `verify` and `compare`.
 
     `from_header` names the inputs that come from the top of its file, where a count or a date may change with any test.
+    `origin` tells its layout where the expectation is stored, for `--update`.
     """
 
     place: str
@@ -28,6 +29,7 @@ class Entry:
     expectation: dict[str, Any]
     annotation: Annotation = NO_ANNOTATION
     from_header: Collection[str] = ()
+    origin: Any = None
 
     @property
     def identity(self) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from testdriver.core.results import MISSING
 
 # The fields that a record gets from where it stands, unless it has its own of that name.
 FILE, KEY = "file", "key"
+# The keys and positions that lead to a value in a document.
+Where = tuple[str | int, ...]
 
 
 class Header(dict[str, Any]):
@@ -17,12 +19,15 @@ class Header(dict[str, Any]):
 
 
 class Record:
-    """One test as its file has it. `layers` are its own fields, then those of each group around it."""
+    """One test as its file has it. `layers` are its own fields, then those of each group around it.
 
-    __slots__ = ("fields", "layers", "place")
+    It stands at `where` in the file's `document` of that number.
+    """
 
-    def __init__(self, place: str, layers: list[dict[str, Any]]) -> None:
-        self.place = place
+    __slots__ = ("document", "fields", "layers", "place", "where")
+
+    def __init__(self, place: str, layers: list[dict[str, Any]], where: Where = ()) -> None:
+        self.place, self.document, self.where = place, 0, where
         self.layers = layers
         self.fields: Mapping[str, Any] = layers[0] if len(layers) == 1 else ChainMap(*layers)
 

@@ -22,7 +22,7 @@ from testdriver.core.errors import DataError
 from testdriver.core.paths import parse_path
 from testdriver.core.text import did_you_mean, show_value
 from testdriver.suites.declared.entries import Remarks
-from testdriver.suites.declared.fields import KEY, Header, Record, has_any, row_as_record
+from testdriver.suites.declared.fields import KEY, Header, Record, Where, has_any, row_as_record
 from testdriver.suites.misspelling import in_another_case, is_slip_of
 from testdriver.suites.readers.json_documents import LongList
 from testdriver.suites.repeated_keys import WithRepeat
@@ -32,13 +32,17 @@ _Fields = dict[str, Any]
 _FIELDS_SHOWN = 20
 
 
+def _path_text(where: Where) -> str:
+    return "".join([f"[{step}]" if type(step) is int else f".{step}" for step in where]).removeprefix(".")
+
+
 class RepeatedKey(Exception):
     """A record or a group has the key `args[0]` twice."""
 
 
 class Finder:
     """Finds the records of one suite. In its methods, `outer` are the groups around a value, from the innermost, and
-    `where` is its path in the document, such as `.tests[3]`.
+    `where` is its path in the document, such as `("tests", 3)`.
     """
 
     def __init__(self, table: SuiteTable, remarks: Remarks) -> None:
@@ -59,10 +63,10 @@ class Finder:
     ) -> Iterator[Record]:
         """`has_other_suite` says whether the records in a field of this document are another suite's."""
         self._document_place, self._has_other_suite = place, has_other_suite
-        return (self._item if is_one_record else self._descend)(document, self._steps, [], "")
+        return (self._item if is_one_record else self._descend)(document, self._steps, [], ())
 
-    def _place(self, where: str) -> str:
-        return f"{self._document_place}: {where.removeprefix('.')}" if where else self._document_place
+    def _place(self, where: Where) -> str:
+        return f"{self._document_place}: {_path_text(where)}" if where else self._document_place
 
     def _respelt(self, fields: _Fields) -> _Fields:
         """The object, with `Input` under the name `input` if the table spells it so."""
@@ -70,17 +74,17 @@ class Finder:
             return fields
         return {respelt.get(name, name): value for name, value in fields.items()}
 
-    def _item(self, value: Any, steps: Sequence[str], outer: list[_Fields], where: str) -> Iterator[Record]:
+    def _item(self, value: Any, steps: Sequence[str], outer: list[_Fields], where: Where) -> Iterator[Record]:
         """Reads an item of a list. If the table names positions, a list among the records is one itself: a row."""
         if not steps and isinstance(value, list) and value:
             if self._takes_rows:
-                return iter([Record(self._place(where), [row_as_record(value), *outer])])
+                return iter([Record(self._place(where), [row_as_record(value), *outer], where)])
             if not any(isinstance(item, dict | list) for item in value):
                 self._pass_over(row_as_record(value), where, 'To read a list as a test, set input = "0" and so on.')
                 return iter(())
         return self._descend(value, steps, outer, where)
 
-    def _descend(self, value: Any, steps: Sequence[str], outer: list[_Fields], where: str) -> Iterator[Record]:
+    def _descend(self, value: Any, steps: Sequence[str], outer: list[_Fields], where: Where) -> Iterator[Record]:
         if isinstance(value, WithRepeat) and value.is_own:
             raise RepeatedKey(value.key)
         if isinstance(value, dict):
@@ -91,7 +95,7 @@ class Finder:
         elif isinstance(value, list | LongList):
             read, rest = (self._descend, steps[1:]) if steps and steps[0] == "*" else (self._item, steps)
             for number, item in enumerate(value):
-                yield from read(item, rest, outer, f"{where}[{number}]")
+                yield from read(item, rest, outer, (*where, number))
         elif isinstance(value, str) and self._spells_record(value):
             remedy = "Correct its punctuation. If it is a comment, word it otherwise."
             self._remarks.doubt(self._place(where), f"a record is a text, and is not read: {show_value(value)}", remedy)
@@ -102,33 +106,33 @@ class Finder:
         keys = re.findall(r"""(?<![\w-])([\w-]+)["']?\s?[:=]""", text)
         return len(set(keys).intersection(self._test_fields)) > 1
 
-    def _follow(self, value: _Fields, steps: Sequence[str], outer: list[_Fields], where: str) -> Iterator[Record]:
+    def _follow(self, value: _Fields, steps: Sequence[str], outer: list[_Fields], where: Where) -> Iterator[Record]:
         """Takes the next step of `records` in an object."""
         step, rest = steps[0], steps[1:]
         if step == "*":
             for key, item in value.items():
                 if key not in self._table.unused:
-                    yield from self._descend(item, rest, [{KEY: key}, *outer], f"{where}.{key}")
+                    yield from self._descend(item, rest, [{KEY: key}, *outer], (*where, key))
         elif (key := next(iter(in_another_case(value, [step])), step)) in value:
             group = self._group(value, [key], where)
-            yield from self._descend(value[key], rest, [group, *outer], f"{where}.{key}")
+            yield from self._descend(value[key], rest, [group, *outer], (*where, key))
         elif where and not self._holds_test(value):
             self._pass_over(value, where)
         else:
-            problem = f"{where.removeprefix('.') or 'the top level'} has no field '{step}', which `records` names"
+            problem = f"{_path_text(where) or 'the top level'} has no field '{step}', which `records` names"
             hint = did_you_mean(step, list(value)) or f"Its fields are {', '.join(list(value)[:_FIELDS_SHOWN])}."
             raise DataError(self._document_place, problem, hint=hint)
 
-    def _record_or_group(self, value: _Fields, outer: list[_Fields], where: str) -> Iterator[Record]:
+    def _record_or_group(self, value: _Fields, outer: list[_Fields], where: Where) -> Iterator[Record]:
         expects = has_any(value, self._outcome_fields)
         if not expects and (parts := self._parts_with_tests(value)):
             group = self._group(value, parts, where)
             for name, part in parts.items():
                 keyed = [{KEY: name}] if isinstance(part, dict) else []
-                yield from self._descend(part, (), [*keyed, group, *outer], f"{where}.{name}")
+                yield from self._descend(part, (), [*keyed, group, *outer], (*where, name))
         elif expects or self._has_input(value):
             self._doubt_tests_in(value, where, in_record=True)
-            yield Record(self._place(where), [value, *outer])
+            yield Record(self._place(where), [value, *outer], where)
         else:
             self._pass_over(value, where)
 
@@ -153,13 +157,13 @@ class Finder:
             return has_any(self._respelt(value), self._test_fields) or any(map(self._holds_test, value.values()))
         return isinstance(value, list) and any(map(self._holds_test, value))
 
-    def _group(self, value: _Fields, parts: Collection[str], where: str) -> _Fields:
+    def _group(self, value: _Fields, parts: Collection[str], where: Where) -> _Fields:
         """The fields that the tests in the `parts` of an object inherit."""
         fields = self._respelt({name: item for name, item in value.items() if name not in parts})
         self._doubt_tests_in(fields, where, in_record=False)
         return fields if where else Header(fields)
 
-    def _pass_over(self, value: _Fields, where: str, advice: str = "") -> None:
+    def _pass_over(self, value: _Fields, where: Where, advice: str = "") -> None:
         """Counts an object that has no field of a test, and doubts it unless it is a comment."""
         self._remarks.passed_over += 1
         names = [name for name in value if name not in self._table.unused]
@@ -174,7 +178,7 @@ class Finder:
         is_text = not any(isinstance(line, dict | list) for line in lines)
         return is_text and not any(is_slip_of(name, field) for field in self._test_fields)
 
-    def _doubt_tests_in(self, fields: _Fields, where: str, in_record: bool) -> None:
+    def _doubt_tests_in(self, fields: _Fields, where: Where, in_record: bool) -> None:
         """Looks for tests in the fields of a record or a group that the table does not name."""
         for name, part in fields.items():
             if not isinstance(part, dict | list) or name in self._named_fields:
@@ -183,7 +187,7 @@ class Finder:
                 advice = "Move them out of this test." if in_record else "A `*` in `records` takes every field."
                 advice += " If they are not for this suite, or no tests,"
                 cause = "it seems to hold tests, which are not read"
-                self._remarks.doubt_unlisted(self._place(f"{where}.{name}"), cause, advice, "unused", [name])
+                self._remarks.doubt_unlisted(self._place((*where, name)), cause, advice, "unused", [name])
 
     def _looks_like_tests(self, value: Any, holder: _Fields, in_record: bool, is_item: bool = False) -> bool:
         """Stricter than `_holds_test`, since the data of a test may well have a key such as `result`."""

@@ -16,6 +16,8 @@ from testdriver.suites.declared.entries import NO_ANNOTATION, Entry, Remarks
 from testdriver.suites.declared.fields import FILE, KEY, Header, Record, as_text, field_of, filled_in, has_content
 from testdriver.suites.declared.marks import Mark
 from testdriver.suites.declared.rejections import Rejections, expects_rejection
+from testdriver.suites.golden_keys import streams_named_by
+from testdriver.suites.declared.golden_records import expected_streams
 from testdriver.suites.readers.base import Bytes, Reader, as_text_if_possible
 from testdriver.suites.repeated_keys import repeated_key
 from testdriver.suites.table import RESERVED_FIELDS, SuiteTable
@@ -46,11 +48,11 @@ def _from_header(record: Record) -> set[str]:
 class FieldMapping:
     def __init__(self, table: SuiteTable, remarks: Remarks) -> None:
         self._table, self._remarks = table, remarks
-        self._inputs = table.inputs
+        self._inputs, self._streams = table.inputs, streams_named_by(table)
         self._label_parts = table.label_parts
         self._has_file_in_label = FILE in self._label_parts[1::2]
         self.rejections, self.skip = Rejections(table, remarks), Mark("skip_if", table, remarks)
-        comparison = comparison_of(table.compare)
+        comparison = comparison_of(table.comparison)
         can_do_without = comparison.takes_any_result or comparison.expects_refusal
         self._needs_expectation = bool(table.result_fields) and not can_do_without
         about_tests = [*table.outcome_fields, *table.tags, *table.flags("skip_if"), *table.unused]
@@ -129,9 +131,11 @@ class FieldMapping:
 
     def _expectation(self, record: Record) -> dict[str, Any]:
         table = self._table
+        if self._streams:
+            return {"verify": expected_streams(record, self._streams)}
         choices = field_of(record.fields, table.expect_one_of) if table.expect_one_of else None
         if choices and isinstance(choices, list):
-            return {"compare": one_of_by(table.compare), "verify": choices}
+            return {"compare": one_of_by(table.comparison), "verify": choices}
         if isinstance(table.expect, str):
             expected = field_of(record.fields, table.expect)
         else:

@@ -4,7 +4,7 @@ mapping makes a test of each.
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -68,13 +68,14 @@ class Records:
         readers = {type(reader_for(self._root / name, self._table)): None for name in self._names}
         return b"".join(map(plugin_digest, readers))
 
-    def entries(self, remarks: Remarks) -> Iterator[Entry]:
+    def entries(self, remarks: Remarks, drafts: Mapping[str, Path] | None = None) -> Iterator[Entry]:
+        """With `drafts`, only the files of those names are read, each from the path given."""
         table = self._table
         finder = Finder(table_of_holders(table) if table.steps else table, remarks)
         check, mapping = FieldCheck(table, remarks), FieldMapping(table, remarks)
         sequences = StepMapping(table, remarks) if table.sequence or table.steps else None
         replace = replacer(table.replace)
-        for name in self._names:
+        for name in drafts or self._names:
             path = self._root / name
             stem = posixpath.splitext(relative(path.parent.resolve() / path.name, self._common_folder))[0]
             file = RecordFile(stem, self._has_several, reader_for(path, table))
@@ -82,13 +83,14 @@ class Records:
                 # The reader requires these columns, though every cell of one may be empty.
                 check.has_seen(table.columns)
             is_empty, passed_over = True, remarks.passed_over
-            records = self._records_in(path, file.reader, finder, remarks)
+            records = self._records_in(drafts[name] if drafts else path, file.reader, finder, remarks)
             for record in sequences.steps_in(records, file) if sequences and table.steps else records:
                 is_empty = False
                 if table.replace:
                     replace_texts(record.layers[0], replace)
                 check.look_at(record)
                 entry = mapping.entry(record, file)
+                entry.origin = name, record.document, record.where
                 if not entry.expectation and table.result_fields:
                     check.look_for_expectation(record)
                 if sequences:
@@ -105,10 +107,12 @@ class Records:
     def _records_in(self, path: Path, reader: Reader, finder: Finder, remarks: Remarks) -> Iterator[Record]:
         has_other_suite = partial(self._surroundings.has_suite_for, path)
         with explaining_errors(path):
-            for line, document in documents_of(path, self._table, remarks.doubts):
+            for number, (line, document) in enumerate(documents_of(path, self._table, remarks.doubts)):
                 place = str(path) if line is None else f"{path}:{line}"
                 try:
-                    yield from finder.records_in(document, place, reader.has_record_in_each_document, has_other_suite)
+                    for record in finder.records_in(document, place, reader.has_record_in_each_document, has_other_suite):
+                        record.document = number
+                        yield record
                 except RepeatedKey as repeated:
                     (key,) = repeated.args
                     raise given_twice(path, key, line or self._line_of_repeat(path, key)) from None

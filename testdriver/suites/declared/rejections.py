@@ -49,5 +49,5 @@ class Rejections:
             return REJECTED | {"verify": self._code_of(record) or True}
         if not may:
             return expectation
-        compare = expectation.get("compare", self._table.compare) if expectation else "accepted"
+        compare = expectation.get("compare", self._table.comparison) if expectation else "accepted"
         return expectation | {"compare": or_rejected(compare, self._code_of(record) or True)}

@@ -25,6 +25,7 @@ from testdriver.suites.declared.records import Records
 from testdriver.suites.declared.repository import Repository
 from testdriver.suites.declared.surroundings import OtherSuite, Surroundings
 from testdriver.suites.declared.tree import Tree
+from testdriver.suites.edits import Edits, Wanted, cannot_update
 from testdriver.suites.packing.prepare import SuiteBuilder
 from testdriver.suites.suite import Suite, SuiteSource
 from testdriver.suites.table import SuiteTable
@@ -179,6 +180,27 @@ class DeclaredSource(SuiteSource):
     def entries(self) -> Iterator[Entry]:
         return self._layout.entries(Remarks(self._table))
 
+    def check_editable(self) -> None:
+        from testdriver.suites.declared.record_edits import check_editable
+
+        with self._naming_suite():
+            if self._repository:
+                raise cannot_update(self.tests, "it is fetched with `git`")
+            if isinstance(self._layout, Records):
+                check_editable(self._root, self._table, self._layout)
+
+    def edits(self, wanted: Mapping[str, Wanted]) -> Edits:
+        from testdriver.suites.declared.record_edits import record_edits
+
+        labeller, entries = Labeller(), list(self.entries())
+        while True:
+            tests = [(labeller.label(entry.name, entry.identity), entry) for entry in entries]
+            if not labeller.learn_repeats():
+                break
+        if isinstance(self._layout, Records):
+            return record_edits(self._root, self._table, self._layout, tests, wanted)
+        raise NotImplementedError
+
     def read(self) -> Iterator[Suite]:
         labeller = Labeller()
         with self._naming_suite():
@@ -206,7 +228,7 @@ class DeclaredSource(SuiteSource):
 
     def _build(self, labeller: Labeller, remarks: Remarks) -> SuiteBuilder:
         table, entries = self._table, self._layout.entries(remarks)
-        header = {} if table.compare is None else {"compare": table.compare}
+        header = {} if table.comparison is None else {"compare": table.comparison}
         shared = loads_as_written(table.shared_as_written.encode()) if table.shared_as_written else table.shared
         builder = SuiteBuilder(self, header, lambda at: next(islice(self.entries(), at, None)).place)
         while block := list(islice(entries, _TESTS_AT_ONCE)):

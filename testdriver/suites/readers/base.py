@@ -1,11 +1,12 @@
 """What a reader is. It is part of the public API, as `testdriver.plugins.Reader`."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
 from testdriver.core.doubts import Doubt
+from testdriver.suites.edits import Change
 from testdriver.suites.table import SuiteTable
 
 # A JSON value, after the line on which it starts. The line is None if the value is the whole file.
@@ -47,3 +48,14 @@ class Reader:
         Raises ValueError, or DataError to name a line, if the file cannot be read at all.
         """
         raise NotImplementedError
+
+    def rewritten(self, path: Path, table: SuiteTable, changes: Sequence[Change]) -> str:
+        """For `--update`: the file's text after any BOM, with these changes and no other. A reader need not have it.
+
+        Raises ValueError if the format cannot hold a value. The caller reads the text back before it uses it.
+        """
+        raise NotImplementedError
+
+    @property
+    def can_rewrite(self) -> bool:
+        return type(self).rewritten is not Reader.rewritten

@@ -1,13 +1,14 @@
 """Reads JSON and JSON Lines. Numbers keep their spelling, and an object that had a key twice is a `WithRepeat`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from testdriver.core.exactjson import loads_as_written
-from testdriver.files.reading import parse_json, read_bytes
+from testdriver.files.reading import parse_json, read_bytes, read_text
+from testdriver.suites.edits import Change
 from testdriver.suites.native import numbered_lines
 from testdriver.suites.readers.base import Document, Reader
 from testdriver.suites.repeated_keys import decode_noting_repeats, may_repeat_keys, members_of
@@ -52,7 +53,14 @@ def _with_long_list(text: bytes, name: str, path: Path) -> dict[str, Any]:
     return {key: _loads(bytes(member)) for key, member in members.items()} | {name: records}
 
 
-class Json(Reader):
+class _JsonReader(Reader):
+    def rewritten(self, path: Path, table: SuiteTable, changes: Sequence[Change]) -> str:
+        from testdriver.suites.json_text import with_changes
+
+        return with_changes(read_text(path, newline="", encoding=table.encoding), changes)
+
+
+class Json(_JsonReader):
     def read(self, path: Path, table: SuiteTable) -> Iterator[Document]:
         text, first_step = read_bytes(path, table.encoding), table.records.partition(".")[0]
         document: Any
@@ -66,7 +74,7 @@ class Json(Reader):
         yield None, document
 
 
-class JsonLines(Reader):
+class JsonLines(_JsonReader):
     has_record_in_each_document = True
 
     def read(self, path: Path, table: SuiteTable) -> Iterator[Document]:

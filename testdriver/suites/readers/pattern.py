@@ -4,7 +4,7 @@ Each match is a record, and its named groups are the fields. A group that takes 
 text between two matches may be a test that the pattern missed, so it is a doubt unless `between` accounts for it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,9 @@ from testdriver.core.errors import DataError
 from testdriver.core.patterns import compile_pattern
 from testdriver.core.text import plural, show_value
 from testdriver.files.reading import read_text
+from testdriver.core.exactjson import readable_json
+from testdriver.core.results import MISSING
+from testdriver.suites.edits import Change
 from testdriver.suites.readers.base import Document, Reader
 from testdriver.suites.table import IGNORE, SuiteTable
 
@@ -110,3 +113,19 @@ class Pattern(Reader):
         gaps.append(_first_uncovered(source, table.between, position, len(source.text)))
         if uncovered := [gap for gap in gaps if gap is not None]:
             yield _doubt_of_gaps(source, uncovered[0], len(uncovered))
+
+    def rewritten(self, path: Path, table: SuiteTable, changes: Sequence[Change]) -> str:
+        records = [found[1] for found in self.read(path, table) if not isinstance(found, Doubt)]
+        source: PatternText = records[0].source
+        edits = []
+        for change in changes:
+            if (span := records[change.document].span(change.field)) is None or change.value is MISSING:
+                raise ValueError(f"the match has no group '{change.field}' to change")
+            is_text = isinstance(change.value, str) and table.columns.get(change.field) != "json"
+            text = change.value if is_text else readable_json(change.value)
+            edits.append((*span, text.replace("\n", source.newline)))
+        pieces, done = [], 0
+        for start, end, text in sorted(edits):
+            pieces += [source.stored[done:start], text]
+            done = end
+        return "".join([*pieces, source.stored[done:]])

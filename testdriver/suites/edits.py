@@ -1,0 +1,63 @@
+"""New expectations, and the changes of files that they come to. Each kind of suite makes those; none writes them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from testdriver.core.errors import DataError
+
+NOT_READ_BACK = "the file's format cannot hold this answer so that it is read back the same"
+_ENCODINGS_WITH_BOM = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+
+
+class Wanted(NamedTuple):
+    """A test's expectation as it is and as it shall be. `old` is MISSING for a test that has none.
+
+    `compare` is set if the test needs a comparison of its own for the new one.
+    """
+
+    old: Any
+    new: Any
+    compare: Any = None
+
+
+class Change(NamedTuple):
+    """A new value for the `field` of one record, as the suite's table names it. MISSING removes the field.
+
+    The record is in the file's `document` of that number, from 0. `steps` are the keys and positions that lead to it.
+    """
+
+    document: int
+    steps: tuple[str | int, ...]
+    field: str
+    value: Any
+
+
+@dataclass
+class Edits:
+    """The new `contents` of files, where None removes one.
+
+    `files_of` has, for each test that they update, the files that it is read from. `refused` says why another is not.
+    """
+
+    contents: dict[Path, bytes | None] = field(default_factory=dict)
+    files_of: dict[str, list[Path]] = field(default_factory=dict)
+    refused: dict[str, str] = field(default_factory=dict)
+
+    def refuse(self, labels: Iterable[str], reason: str) -> None:
+        self.refused |= dict.fromkeys(labels, reason)
+
+
+def cannot_update(place: Path, why: str) -> DataError:
+    return DataError(place, f"--update cannot write this suite: {why}", hint="Name the suites to update with --type.")
+
+
+def stored_like(path: Path, text: str, encoding: str | None = None) -> bytes:
+    """A file's new text as bytes, with the BOM that the file has now. Raises UnicodeError."""
+    with path.open("rb") as file:
+        start = file.read(4)
+    for name in _ENCODINGS_WITH_BOM:
+        if start.startswith("\ufeff".encode(name)):
+            return f"\ufeff{text}".encode(name)
+    return text.encode(encoding or "utf-8").removeprefix("".encode(encoding or "utf-8"))

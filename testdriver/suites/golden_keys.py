@@ -1,0 +1,34 @@
+"""The keys of a `[suites.NAME]` table that make its tests golden ones, and the comparison that they come to."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from testdriver.core.errors import KeyProblem
+from testdriver.core.streams import STREAMS
+
+
+def streams_named_by(holder: object) -> dict[str, Any]:
+    """Of a table or one of its `cases`: each stream that it has a key for, with that key's value."""
+    return {name: value for name in STREAMS if (value := getattr(holder, name)) is not None}
+
+
+def refuse_beside_streams(holder: object, keys: Sequence[str], place: list[str]) -> None:
+    if streams := streams_named_by(holder):
+        for key in (key for key in keys if getattr(holder, key)):
+            hint = "`stdout` names the expected output, and `status` says which tests must fail."
+            raise KeyProblem(place or [key], f"`{key}` does not go with `{next(iter(streams))}`", hint)
+
+
+def golden_comparison(compare: Any, streams: Sequence[str], masks: dict[str, str], line_ends: str | None) -> Any:
+    """The declaration for a table with these keys. Another kind in `compare` is then the comparison for stdout."""
+    settings = {"streams": list(streams), "masks": masks, "line_ends": line_ends}
+    settings = {name: value for name, value in settings.items() if value}
+    if not settings:
+        return compare
+    declared = compare if isinstance(compare, dict) else {"kind": compare or "golden"}
+    if declared.get("kind") == "golden":
+        return declared | settings
+    if not streams:
+        key = next(iter(settings))
+        raise KeyProblem([key], f"`{key}` goes with another `compare` only in a suite that has `stdout`")
+    return {"kind": "golden", "compare": compare, **settings}
