@@ -2,31 +2,28 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from testdriver.authoring.recorded_suite import Rejection, check_replaceable, write_recorded
-from testdriver.core.block import pack_cases
+import msgspec
+
+from testdriver.authoring.recorded_suite import Expectation, check_replaceable, shared_comparison, write_recorded
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.errors import UserError
-from testdriver.core.metadata import SuiteInfo
+from testdriver.core.mask import Mask
 from testdriver.core.replies import rejection_in
-from testdriver.core.results import MISSING, Case, Outcome, Result
-from testdriver.datarun.plan import Assignment, plan_run
+from testdriver.core.results import MISSING, Outcome, Result, Verdict
 from testdriver.datarun.request import DataRequest
-from testdriver.datarun.stage import run_stage
-from testdriver.driver.executors.base import Executor
-from testdriver.driver.executors.inputs import Inputs
-from testdriver.driver.settings import DriverSettings
 from testdriver.files.guard import Target, check_targets
 from testdriver.record.reader import Section
-from testdriver.reports.progress import Progress
 from testdriver.run.execute import execute
-from testdriver.run.producer import Producer, Run
 from testdriver.run.request import Output, RunRequest
-from testdriver.suites.suite import Suite, sent_type
 from testdriver.suites.writer import SUITE_KIND, suite_path
+from testdriver.updating.expectation import Expectations, Why, Withheld
+from testdriver.updating.second_try import RunTwice
 
 
 @dataclass(frozen=True)
@@ -34,6 +31,7 @@ class ReferenceRun:
     """What to record, and where. With `keep_errors`, a test that gets an error from the reference expects one."""
 
     data: DataRequest
+    mask: Mask
     out: Path
     keep_errors: bool = False
     force: bool = False
@@ -48,7 +46,7 @@ class RecordedSuite:
 
     type: str
     path: Path
-    answers: dict[str, Any] = field(default_factory=dict)
+    answers: dict[str, Expectation] = field(default_factory=dict)
     left_out: Counter[Outcome] = field(default_factory=Counter)
     examples: dict[Outcome, Result] = field(default_factory=dict)
 
@@ -58,48 +56,56 @@ class Interrupted(Exception):
         self.signal_number = signal_number
 
 
-@dataclass
-class _Collecting(Producer):
-    plan: Sequence[Assignment]
-    settings: DriverSettings
+class _Recording(RunTwice):
+    def __init__(self, run: ReferenceRun) -> None:
+        request = replace(run.data, settings=replace(run.data.settings, verify=False), retries=0)
+        super().__init__(request, [Outcome.INCONCLUSIVE, Outcome.ERROR] if run.keep_errors else [Outcome.INCONCLUSIVE])
+        self._run = run
 
-    def run(self, run: Run) -> None:
-        with Progress() as progress:
-            run_stage(self.plan, self.settings, run, progress)
-
-
-def _run(plan: Sequence[Assignment], settings: DriverSettings, folder: Path) -> list[Section]:
-    record = execute(RunRequest("record", [_Collecting(plan, settings)], Output(folder))).record
-    if record.signal:
-        raise Interrupted(record.signal)
-    if errors := record.notes("error"):
-        raise UserError(errors[0]["message"])
-    return record.sections
+    def prepare(self, resources: ExitStack) -> None:
+        super().prepare(resources)
+        run = self._run
+        self.suites = [assignment.suite for assignment in self._assignments]
+        self.paths = [suite_path(run.out, suite.type) for suite in self.suites]
+        self.inputs = [Path(file) for suite in self.suites for file in suite.info.files]
+        for path, suite in zip(self.paths, self.suites, strict=True):
+            check_replaceable(path, suite.labels(), self.inputs, run.force)
+        check_targets([Target(path, SUITE_KIND, run.force) for path in self.paths], self.inputs)
 
 
-def _confirmed_errors(executor: Executor, settings: DriverSettings, section: Section, folder: Path) -> set[str]:
-    """The labels of the reference's own errors. An unreadable or missing reply is an `error` too, but fails here."""
-    cases = [Case(result.label, result.input, compare="error") for result in section.results([Outcome.ERROR])]
-    if not cases:
-        return set()
-    info = SuiteInfo(other=Inputs.of(section.suite.info, list(section.suite.blocks())).as_header())
-    suite = Suite(section.type, [pack_cases(cases, sent_type(section.type, section.suite.info))], info)
-    [rerun] = _run([Assignment(executor, suite)], settings, folder)
-    return {result.label for result in rerun.results([Outcome.PASS])}
+def _refusal(result: Result, again: Verdict | None) -> Expectation:
+    """For a test that got no result. Raises Withheld unless the reference itself refused it, both times."""
+    # An unreadable or missing reply is an `error` too.
+    is_own_error = again and again.outcome is Outcome.ERROR and again.refuses and not again.protocol_error
+    if result.outcome is Outcome.ERROR and is_own_error:
+        return {"compare": "error", "verify": True}
+    if result.outcome is not Outcome.INCONCLUSIVE or (code := rejection_in(result)) is None:
+        raise Withheld(result.reason)
+    if again is None or rejection_in(again) is None:
+        raise Withheld(Why.VARIES)
+    # Each implementation has its own wording, so only a test that had a code gets one.
+    has_code = result.compare in ("rejected", {"kind": "rejected"}) and isinstance(result.expected, str)
+    return {"compare": "rejected", "verify": code if has_code and code and code == rejection_in(again) else True}
 
 
-def _collect(section: Section, path: Path, expected_errors: set[str]) -> RecordedSuite:
-    recorded = RecordedSuite(section.type, path)
+def _expectation(result: Result, again: Verdict | None, shared: Any, expectations: Expectations) -> Expectation:
+    """A test keeps its comparison if that can describe the answer. Raises Withheld."""
+    if result.outcome is not Outcome.INCONCLUSIVE or result.actual is MISSING:
+        return _refusal(result, again)
+    compare = next(each for each in (result.compare, shared, "exact") if comparison_of(each).can_expect(result.actual))
+    wanted = expectations.wanted(msgspec.structs.replace(result, expected=MISSING, compare=compare), again)
+    compare = wanted.compare or compare
+    return {"verify": wanted.new} if compare == shared else {"compare": compare, "verify": wanted.new}
+
+
+def _collect(section: Section, second_tries: Mapping[int, Verdict], path: Path) -> RecordedSuite:
+    recorded, shared = RecordedSuite(section.type, path), shared_comparison(section.suite.info)
+    expectations = Expectations(section.mask, may_name_comparison=True)
     for result in section.results():
-        secrets = section.mask.secrets_in(result.actual)
-        if secrets and result.outcome is Outcome.INCONCLUSIVE:
-            result.reason = f"its answer holds {secrets[0]}, which may be a secret"
-        if result.outcome is Outcome.INCONCLUSIVE and not secrets:
-            why = rejection_in(result)
-            recorded.answers[result.label] = section.mask.reveal(result.actual) if why is None else Rejection(why)
-        elif result.label in expected_errors:
-            recorded.answers[result.label] = MISSING
-        else:
+        try:
+            recorded.answers[result.label] = _expectation(result, second_tries.get(result.index), shared, expectations)
+        except Withheld as reason:
+            result.reason = str(reason)
             recorded.left_out[result.outcome] += 1
             recorded.examples.setdefault(result.outcome, result)
     return recorded
@@ -107,29 +113,21 @@ def _collect(section: Section, path: Path, expected_errors: set[str]) -> Recorde
 
 def record_suites(run: ReferenceRun) -> list[RecordedSuite]:
     """Writes a suite for each type. Raises Interrupted, before anything is written."""
-    (stage,) = run.data.stages
-    (executor,) = stage.executors
-    settings = run.data.settings
-    plan = plan_run([executor], stage.data, stage.types, run.data.selection, needs_expectations=False)
-    suites = [assignment.suite for assignment in plan]
-    paths = [suite_path(run.out, suite.type) for suite in suites]
-    inputs = [Path(file) for suite in suites for file in suite.info.files]
-    for path, suite in zip(paths, suites, strict=True):
-        check_replaceable(path, suite.labels(), inputs, run.force)
-    check_targets([Target(path, SUITE_KIND, run.force) for path in paths], inputs)
+    recording = _Recording(run)
     with tempfile.TemporaryDirectory() as scratch:
-        sections = _run(plan, replace(settings, verify=False), Path(scratch, "answers"))
-        collected = []
-        for section, path in zip(sections, paths, strict=True):
-            errors = (
-                _confirmed_errors(executor, settings, section, Path(scratch, "errors")) if run.keep_errors else set()
-            )
-            collected.append(_collect(section, path, errors))
+        request = RunRequest("record", [recording], Output(Path(scratch, "answers")), mask=run.mask)
+        record = execute(request).record
+        if record.signal:
+            raise Interrupted(record.signal)
+        if errors := record.notes("error"):
+            raise UserError(errors[0]["message"])
+        pairs = zip(record.sections, recording.paths, strict=True)
+        collected = [_collect(section, recording.second_tries[section.id], path) for section, path in pairs]
     # A test that the reference no longer answers would lose its expectation.
     for recorded in collected:
         if recorded.answers:
-            check_replaceable(recorded.path, recorded.answers, inputs, run.force)
-    for suite, section, recorded in zip(suites, sections, collected, strict=True):
+            check_replaceable(recorded.path, recorded.answers, recording.inputs, run.force)
+    for suite, section, recorded in zip(recording.suites, record.sections, collected, strict=True):
         if recorded.answers:
             write_recorded(recorded.path, suite, recorded.answers, section.executor, section.version)
     return collected

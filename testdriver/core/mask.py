@@ -32,10 +32,10 @@ from testdriver.core.exactjson import dumps
 from testdriver.core.results import MISSING
 from testdriver.core.secrets import (
     can_be_searched_for,
-    is_harmless,
     is_secret_name,
     is_sought_in_answers,
     keylike_words,
+    may_be_expected,
     secrets_in_addresses,
     secrets_in_command,
 )
@@ -358,9 +358,11 @@ class Mask:
         return _hidden(value, sought, is_answer) if sought else value
 
     def secrets_in(self, hidden: Any) -> list[str]:
-        """The stand-ins in a hidden value that are for more than a harmless word."""
+        """The stand-ins in a hidden value that are for more than a harmless word or setting."""
         found = map(plain_stand_in, STAND_IN.finditer(dumps(hidden).decode())) if hidden is not MISSING else ()
-        return [each for each in found if each in self.values and not is_harmless(variable_of(each), self.values[each])]
+        return [
+            each for each in found if each in self.values and not may_be_expected(variable_of(each), self.values[each])
+        ]
 
     def hide_text(self, text: str) -> str:
         hidden: str = self.hide(text)

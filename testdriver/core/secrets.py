@@ -19,6 +19,13 @@ _ABOUT_A_SECRET = re.compile(r"[_-](?:file|path|dir|name|type|size|length|count|
 _COMMON_SETTING = re.compile(r"TZ|LANG|LANGUAGE|LC_\w+|\w*PATH|\w*VERSION|VIRTUAL_ENV")
 # These choose among words that a program's messages use too, as in MODE=strict.
 _CHOICE = re.compile(r"(?:\w*_)?(?:MODE|ENV|LEVEL|LOG|DEBUG|FORMAT|PROFILE|TYPE|ENCODING|COLOR)", re.IGNORECASE)
+_MEASURE = re.compile(
+    r"(?<![a-z])(?:max|min|limit|size|count|length|width|height|depth|timeout|port|epoch|locale)(?![a-z])",
+    re.IGNORECASE,
+)
+_ROUND_NUMBER = re.compile(r"\d{1,2}0{4,}|9{6,}")
+# A number with its unit, or a few short words, as in `1500ms`, `read-only` and `de_DE.UTF-8`.
+_PLAIN = re.compile(r"-?[\d.]{1,20} ?[A-Za-z%]{0,3}|[A-Za-z]{1,11}(?:[-_., ](?:[A-Za-z]{1,11}|\d{1,4})){0,3}")
 _VERSION = re.compile(r"v?\d{1,4}(?:\.\d{1,4})+(?:[-+.]?[A-Za-z]{1,8}[.\d]{0,4})?")
 _SWITCHES = ("true", "false", "none", "null")
 _SHORTEST_VALUE, _SHORTEST_SECRET, _LONGEST_WORD = 6, 4, 11
@@ -53,6 +60,17 @@ def is_harmless(name: str, value: str) -> bool:
     if len(value) < _SHORTEST_VALUE or _VERSION.fullmatch(value):
         return True
     return not keylike_words(value) if _COMMON_SETTING.fullmatch(name) else _is_word(value)
+
+
+def may_be_expected(name: str, value: str) -> bool:
+    """Whether an answer that holds the value may be written into a suite, as with `MAX=100000` or `MODE=read-only`.
+
+    A record hides more than this, because a needless stand-in costs nothing there. Here it costs the test.
+    """
+    if is_secret_name(name):
+        return False
+    is_setting = _CHOICE.fullmatch(name) or _MEASURE.search(name)
+    return is_harmless(name, value) or bool(_ROUND_NUMBER.fullmatch(value) or (is_setting and _PLAIN.fullmatch(value)))
 
 
 def _is_word(value: str) -> bool:

@@ -77,7 +77,7 @@ def _select(suite: Suite, selection: Selection, used_patterns: set[str]) -> tupl
 
 def _require_expectations(suite: Suite) -> None:
     if suite.unverifiable:
-        hint = "Add one, or pass --no-verify to collect results without judging them."
+        hint = "Add one, pass --update to take its answer, or --no-verify to collect results without judging them."
         if len(suite.info.files) == 1 and not suite.info.declaration:
             from testdriver.suites.declared.proposal import proposal_for
 
@@ -96,7 +96,7 @@ def takes(executor: Executor, suite: SuiteSource) -> bool:
     return executor.types is None or not suite.names.isdisjoint(map(current_name, executor.types))
 
 
-def _suites(
+def suites_to_run(
     executors: Sequence[Executor], data: Sequence[Data], types: Sequence[str]
 ) -> Iterator[tuple[str, list[SuiteSource], list[Executor]]]:
     """Each suite's type and sources, and the executors whose data it is in."""
@@ -124,7 +124,7 @@ def plan_run(
     used_patterns: set[str] = set()
     present_tags: set[str] = set()
     streaming_load = streaming_load and not any(e.without or e.needs_whole_suite for e in executors)
-    for test_type, sources, readers in _suites(executors, data, types):
+    for test_type, sources, readers in suites_to_run(executors, data, types):
         takers = [e for e in readers if takes(e, sources[0])]
         wanted = {e.name: exact.labels_for(e.name, test_type) if exact else None for e in takers}
         takers = [e for e in takers if wanted[e.name] != frozenset()]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from operator import sub
+from typing import ClassVar
 
 from testdriver.core.text import did_you_mean
 from testdriver.datarun.advice import cpu_seconds, would_gain_from_jobs
@@ -16,6 +17,7 @@ from testdriver.datarun.stage import ResumedSection, run_stage
 from testdriver.datarun.whole_data import WholeData
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.jobs.scheduler import Runner, run_tasks
+from testdriver.driver.jobs.task import Task
 from testdriver.driver.probe import Probe, probe_version
 from testdriver.record.reader import Record
 from testdriver.reports.progress import Progress
@@ -45,6 +47,8 @@ def _unused_opt_outs(plan: list[Assignment], may_lack_suites: bool) -> Iterator[
 
 class DataRun(Producer):
     """Runs a DataRequest. The first stage's executors are asked for their versions while the suites are read."""
+
+    needs_expectations: ClassVar[bool] = True
 
     def __init__(self, request: DataRequest, streams_suites: bool = True) -> None:
         """With `streams_suites`, tests of a large suite may start before all of it is read; see streaming_load.py."""
@@ -78,7 +82,7 @@ class DataRun(Producer):
                 stage.types,
                 request.selection,
                 request.exact,
-                needs_expectations=settings.verify and not settings.verifier,
+                needs_expectations=self.needs_expectations and settings.verify and not settings.verifier,
                 streaming_load=streaming_load,
             )
             for stage in request.stages
@@ -129,6 +133,9 @@ class DataRun(Producer):
             self._notes += [{"topic": "warning", "message": warning} for warning in warnings]
         return self._resumed is not None
 
+    def after_stage(self, tasks: Sequence[Task], run: Run) -> None:
+        """For a subclass that has more to ask of the executors. The tasks are those of the record's last sections."""
+
     def run(self, run: Run) -> None:
         request = self.request
         for note in self._notes:
@@ -153,6 +160,7 @@ class DataRun(Producer):
                     resumed=self._resumed,
                     data=WholeData(stage, plan, is_selected=bool(request.exact or not request.selection.takes_all)),
                 )
+                self.after_stage(tasks, run)
                 _warn_of_icu_versions(plan, probes.wait(run.stop), run)
                 spent = map(sub, cpu_seconds(), cpu_before)
                 if request.suggests_jobs and would_gain_from_jobs(tasks, *spent):

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from testdriver.core.errors import DataError
+from testdriver.core.exactjson import dumps_as_written, equal, loads
+from testdriver.core.results import MISSING
 
 NOT_READ_BACK = "the file's format cannot hold this answer so that it is read back the same"
 _ENCODINGS_WITH_BOM = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
@@ -47,6 +49,13 @@ class Edits:
 
     def refuse(self, labels: Iterable[str], reason: str) -> None:
         self.refused |= dict.fromkeys(labels, reason)
+
+
+def is_same(left: Any, right: Any) -> bool:
+    """For expectations, or parts of them. A number that was kept as it is written counts by its value."""
+    if left is MISSING or right is MISSING:
+        return left is right
+    return equal(loads(dumps_as_written(left)), loads(dumps_as_written(right)))
 
 
 def cannot_update(place: Path, why: str) -> DataError:

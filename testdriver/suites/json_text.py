@@ -7,6 +7,7 @@ is walked into, and only the rest is written anew, in the style of the text arou
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from testdriver.core.exactjson import STRICT_DECODER, equal
@@ -85,11 +86,15 @@ class _Text:
     def _with_parts(self, whole: _Part, parts: list[_Part], values: list[Any], added: dict[str, Any]) -> str:
         text, last = self.text, parts[-1]
         opening = text[whole.value_start : parts[0].start]
-        gaps = [text[before.end : part.start] for before, part in zip(parts, parts[1:], strict=False)]
+        gaps = [text[before.end : part.start] for before, part in pairwise(parts)]
         pieces: list[str] = []
         for gap, part, value in zip(["", *gaps], parts, values, strict=True):
             if value is not MISSING:
-                pieces += [gap if pieces else opening, text[part.start : part.value_start], self.with_value(part, value)]
+                pieces += [
+                    gap if pieces else opening,
+                    text[part.start : part.value_start],
+                    self.with_value(part, value),
+                ]
         space = " " if self._is_spaced else ""
         gap = gaps[-1] if gaps else "," + (opening[1:] or space)
         for key, value in added.items():

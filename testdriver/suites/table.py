@@ -13,8 +13,8 @@ from testdriver.core.conditions import EXPECTED, TAGS, Condition
 from testdriver.core.errors import KeyProblem
 from testdriver.core.paths import path_text
 from testdriver.core.streams import HIGHEST_STATUS
-from testdriver.suites.golden_keys import golden_comparison, refuse_beside_streams, streams_named_by
 from testdriver.core.tables import INTERNAL, Positive
+from testdriver.suites.golden_keys import golden_comparison, refuse_beside_streams, streams_named_by
 
 ColumnType = Literal["text", "integer", "number", "boolean", "json"]
 MarkKey = Literal["reject_if", "may_reject_if", "skip_if"]

@@ -11,7 +11,9 @@ from testdriver.core.results import BAD, Outcome
 from testdriver.core.text import plural, shorten, show_value, visible
 from testdriver.datarun.request import DataOptions
 from testdriver.project.data import data_request
+from testdriver.project.private import run_mask
 from testdriver.project.project import Project
+from testdriver.project.request import settings_here
 from testdriver.record.result import FAILED, OK, UNUSABLE
 
 if TYPE_CHECKING:
@@ -75,8 +77,9 @@ def command(
     if not (options.names_data or project.own_data):
         raise click.UsageError("Missing option '--data'.")
     request = data_request(with_one_executor(options, executor, project), project)
+    mask = run_mask(settings_here().changed(config=str(config) if config else None), project)
     try:
-        suites = record_suites(ReferenceRun(request, out, keep_errors, force))
+        suites = record_suites(ReferenceRun(request, mask, out, keep_errors, force))
     except Interrupted as interruption:
         click.echo("Interrupted; nothing was written.", err=True)
         return 128 + interruption.signal_number

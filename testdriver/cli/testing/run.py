@@ -58,17 +58,25 @@ def _resuming(folder: Path, now: RunOptions) -> tuple[RunOptions, list[str] | No
 @run_options.field_options
 @run_options.selection_options
 @run_options.rerun_options
+@click.option("--update", is_flag=True, help="Write the answers of the failed tests as their expectations.")
+@click.option("--review", is_flag=True, help="Like --update, but ask about each group of like changes.")
 @run_options.driver_options
 @output_options
 @fault_options
 @watch_options
 @ddt_options.ddt_options
 @typed
-def command(options: RunOptions, watched: tuple[Path, ...]) -> int:
+def command(options: RunOptions, watched: tuple[Path, ...], update: bool, review: bool) -> int:
     """Run test data through executors and verify the results.
 
     --config also takes DDT's run_config.json.
     """
+    if watched and (update or review):
+        raise click.UsageError("--update and --review cannot be combined with --watch.")
+    if update or review:
+        from testdriver.cli.testing.updating import run_and_update
+
+        return run_and_update(options, typed_arguments(), review)
     if watched:
         from testdriver.cli.testing.watching import watch
 

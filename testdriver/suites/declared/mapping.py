@@ -14,10 +14,10 @@ from testdriver.core.tags import Annotation, all_tags
 from testdriver.core.text import did_you_mean, show_value
 from testdriver.suites.declared.entries import NO_ANNOTATION, Entry, Remarks
 from testdriver.suites.declared.fields import FILE, KEY, Header, Record, as_text, field_of, filled_in, has_content
+from testdriver.suites.declared.golden_records import expected_streams
 from testdriver.suites.declared.marks import Mark
 from testdriver.suites.declared.rejections import Rejections, expects_rejection
 from testdriver.suites.golden_keys import streams_named_by
-from testdriver.suites.declared.golden_records import expected_streams
 from testdriver.suites.readers.base import Bytes, Reader, as_text_if_possible
 from testdriver.suites.repeated_keys import repeated_key
 from testdriver.suites.table import RESERVED_FIELDS, SuiteTable

@@ -11,12 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import UserError
-from testdriver.core.exactjson import dumps_as_written, equal, loads
 from testdriver.core.results import MISSING
 from testdriver.suites.declared.entries import Entry, Remarks
 from testdriver.suites.declared.records import Records
 from testdriver.suites.declared.shaping import replacer
-from testdriver.suites.edits import NOT_READ_BACK, Change, Edits, Wanted, cannot_update, stored_like
+from testdriver.suites.edits import NOT_READ_BACK, Change, Edits, Wanted, cannot_update, is_same, stored_like
 from testdriver.suites.readers.formats import reader_for
 from testdriver.suites.table import SuiteTable
 
@@ -35,13 +34,6 @@ def _part(expectation: Any, key: str | None) -> Any:
     return expectation.get(key, MISSING) if isinstance(expectation, dict) else MISSING
 
 
-def _same(left: Any, right: Any) -> bool:
-    """Numbers that were kept as written count by their value."""
-    if left is MISSING or right is MISSING:
-        return left is right
-    return equal(loads(dumps_as_written(left)), loads(dumps_as_written(right)))
-
-
 class _FileEditor:
     """Edits one file. `entries` are all of its tests, by their labels."""
 
@@ -55,7 +47,7 @@ class _FileEditor:
         _, document, steps = self._entries[label].origin
         for key, field in self._table.fields_of_expectation.items():
             value = _part(wanted.new, key)
-            if not _same(_part(wanted.old, key), value):
+            if not is_same(_part(wanted.old, key), value):
                 if self._inverse and isinstance(value, str):
                     value = replacer(self._inverse)(value)
                 yield Change(document, steps, field, value)
@@ -70,7 +62,7 @@ class _FileEditor:
                     return False
                 if label not in wanted and before.expectation != after.expectation:
                     return False
-                if label in wanted and not _same(wanted[label].new, after.expectation.get("verify", MISSING)):
+                if label in wanted and not is_same(wanted[label].new, after.expectation.get("verify", MISSING)):
                     return False
         return True
 

@@ -110,7 +110,9 @@ class Records:
             for number, (line, document) in enumerate(documents_of(path, self._table, remarks.doubts)):
                 place = str(path) if line is None else f"{path}:{line}"
                 try:
-                    for record in finder.records_in(document, place, reader.has_record_in_each_document, has_other_suite):
+                    for record in finder.records_in(
+                        document, place, reader.has_record_in_each_document, has_other_suite
+                    ):
                         record.document = number
                         yield record
                 except RepeatedKey as repeated:

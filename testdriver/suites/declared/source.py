@@ -15,6 +15,7 @@ from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import MAX_NESTING, dumps_ascii, loads_as_written
 from testdriver.core.metadata import SuiteInfo
+from testdriver.core.results import MISSING
 from testdriver.core.text import plural
 from testdriver.files.functions import with_imported_files
 from testdriver.suites.declared.entries import Entry, Remarks
@@ -25,7 +26,7 @@ from testdriver.suites.declared.records import Records
 from testdriver.suites.declared.repository import Repository
 from testdriver.suites.declared.surroundings import OtherSuite, Surroundings
 from testdriver.suites.declared.tree import Tree
-from testdriver.suites.edits import Edits, Wanted, cannot_update
+from testdriver.suites.edits import Edits, Wanted, cannot_update, is_same
 from testdriver.suites.packing.prepare import SuiteBuilder
 from testdriver.suites.suite import Suite, SuiteSource
 from testdriver.suites.table import SuiteTable
@@ -197,6 +198,9 @@ class DeclaredSource(SuiteSource):
             tests = [(labeller.label(entry.name, entry.identity), entry) for entry in entries]
             if not labeller.learn_repeats():
                 break
+        # Another suite may have read the same files, and updated them first.
+        now = {label: entry.expectation.get("verify", MISSING) for label, entry in tests if label in wanted}
+        wanted = {label: wanted[label] for label in now if is_same(now[label], wanted[label].old)}
         if isinstance(self._layout, Records):
             return record_edits(self._root, self._table, self._layout, tests, wanted)
         raise NotImplementedError

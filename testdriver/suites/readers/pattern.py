@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError
+from testdriver.core.exactjson import readable_json
 from testdriver.core.patterns import compile_pattern
+from testdriver.core.results import MISSING
 from testdriver.core.text import plural, show_value
 from testdriver.files.reading import read_text
-from testdriver.core.exactjson import readable_json
-from testdriver.core.results import MISSING
 from testdriver.suites.edits import Change
 from testdriver.suites.readers.base import Document, Reader
 from testdriver.suites.table import IGNORE, SuiteTable
@@ -123,9 +123,9 @@ class Pattern(Reader):
                 raise ValueError(f"the match has no group '{change.field}' to change")
             is_text = isinstance(change.value, str) and table.columns.get(change.field) != "json"
             text = change.value if is_text else readable_json(change.value)
-            edits.append((*span, text.replace("\n", source.newline)))
+            edits.append((span, text.replace("\n", source.newline)))
         pieces, done = [], 0
-        for start, end, text in sorted(edits):
+        for (start, end), text in sorted(edits):
             pieces += [source.stored[done:start], text]
             done = end
         return "".join([*pieces, source.stored[done:]])

@@ -1,0 +1,137 @@
+"""Makes a test's new expectation from its answer, and knows the answers from which none may be made."""
+
+import re
+from enum import StrEnum
+from functools import partial
+from typing import Any
+
+from testdriver.core import wildcards
+from testdriver.core.comparisons import Comparison, comparison_of
+from testdriver.core.exactjson import dumps, equal
+from testdriver.core.mask import HOME, PROJECT, START, Mask, with_texts
+from testdriver.core.replies import Verifier, judge
+from testdriver.core.results import MISSING, Case, Outcome, Result, Verdict
+from testdriver.core.streams import NOT_ZERO, STATUS, STDERR
+from testdriver.suites.edits import Wanted
+
+# A shell reports so that it could not start a program, or that a signal ended it. Git uses 128 and 129 for itself.
+_STATUSES_OF_A_SHELL = frozenset({126, 127, *range(130, 160)})
+# How Python, Rust, Go, Java, .NET, Node and the sanitizers report an error that nothing caught.
+_UNCAUGHT = re.compile(
+    r"^(?:Traceback \(most recent call last\):|thread '.*panicked at |goroutine \d+ \[running\]:"
+    r'|Exception in thread "|Unhandled exception\. |Node\.js v\d|==\d+==ERROR: |  File ".*\n.*\n.*\nSyntaxError: )',
+    re.MULTILINE,
+)
+_FOLDER = re.compile(f"{PROJECT}|{START}|{HOME}")
+
+
+class Why(StrEnum):
+    """Why a test keeps the expectation that it has."""
+
+    KNOWN = "it is a known issue"
+    NO_RESULT = "it gave no result"
+    CRASHED = "its status or its stderr is that of a crash"
+    MUST_FAIL = "it must fail, and did not"
+    NO_ANSWER_EXPECTED = "its comparison does not take an answer for the expectation"
+    VARIES = "its answer changed between two tries; cover that part with a wildcard or a mask"
+    PATH = 'its answer holds a path of this machine; with compare = "golden" a wildcard can stand for that'
+    EDITED = "one of its files was edited during the run"
+
+
+class Withheld(Exception):
+    """No expectation may be made of this answer. The text says why."""
+
+
+def _only_what_differs(old: Any, new: Any, compared: tuple[Any, Any], comparison: Comparison) -> Any:
+    """`new`, but `old` in each part that the comparison overlooks or finds the same. A part may be MISSING."""
+    wanted, got = compared
+    if wanted is MISSING or got is MISSING:
+        return old if wanted is got else new
+    values = (old, new, wanted, got)
+    if all(isinstance(value, dict) for value in values):
+
+        def member(key: str) -> Any:
+            old_part, new_part, *compared_parts = (value.get(key, MISSING) for value in values)
+            return _only_what_differs(old_part, new_part, tuple(compared_parts), comparison)
+
+        return {key: part for key in old | new if (part := member(key)) is not MISSING}
+    if all(isinstance(value, list) and len(value) == len(old) for value in values):
+        return [_only_what_differs(a, b, (c, d), comparison) for a, b, c, d in zip(*values, strict=True)]
+    return old if comparison.same_part(wanted, got) else new
+
+
+def _check_ending(result: Result, answer: Any) -> None:
+    """Raises Withheld if a command seems to have crashed. What the test expects already, its author has approved."""
+    if not (isinstance(answer, dict) and STATUS in answer):
+        raise Withheld(Why.NO_ANSWER_EXPECTED)
+    expected = result.expected if isinstance(result.expected, dict) else {}
+    status, said = answer[STATUS], answer.get(STDERR, result.stderr)
+    if not status and expected.get(STATUS) == NOT_ZERO:
+        raise Withheld(Why.MUST_FAIL)
+    if status in _STATUSES_OF_A_SHELL and status != expected.get(STATUS):
+        raise Withheld(Why.CRASHED)
+    if status and _UNCAUGHT.search(str(said)) and not _UNCAUGHT.search(str(expected.get(STDERR, ""))):
+        raise Withheld(Why.CRASHED)
+
+
+class Expectations:
+    """Makes the expectations of one suite. With `may_name_comparison`, a test can get a comparison of its own."""
+
+    def __init__(self, mask: Mask, verifier: Verifier | None = None, may_name_comparison: bool = False) -> None:
+        self._mask, self._verifier, self._may_name_comparison = mask, verifier, may_name_comparison
+
+    def wanted(self, result: Result, again: Verdict | None) -> Wanted:
+        """`result` is the first try, as the record has it. Raises Withheld."""
+        comparison = comparison_of(result.compare)
+        if result.actual is MISSING:
+            raise Withheld(Why.NO_RESULT)
+        if comparison.expects_refusal:
+            raise Withheld(Why.MUST_FAIL)
+        if again is None or again.outcome is not Outcome.INCONCLUSIVE or again.actual is MISSING:
+            raise Withheld(Why.VARIES)
+        answer = again.actual
+        if not comparison.can_expect(answer):
+            raise Withheld(Why.NO_ANSWER_EXPECTED)
+        if comparison.streams:
+            _check_ending(result, answer)
+        wanted = self._without_paths(result, Wanted(result.expected, self._changed(result, answer)))
+        if secrets := self._mask.secrets_in(self._hidden(result, wanted.new)):
+            raise Withheld(f"its answer holds {secrets[0]}, which may be a secret")
+        if not self._passes(result, wanted, answer):
+            raise Withheld(Why.NO_ANSWER_EXPECTED)
+        is_same = equal(self._hidden(result, answer), result.actual)
+        if not (is_same or self._passes(result, wanted, self._mask.reveal(result.actual))):
+            raise Withheld(Why.VARIES)
+        return wanted
+
+    def _hidden(self, result: Result, value: Any) -> Any:
+        """What the test itself holds is in its files already, and is not hidden."""
+        own = [result.input, None if result.expected is MISSING else result.expected]
+        return self._mask.hide(value, partial(dumps, own), is_answer=True)
+
+    def _passes(self, result: Result, wanted: Wanted, answer: Any) -> bool:
+        case = Case(result.label, result.input, wanted.new, wanted.compare or result.compare)
+        return judge(case, {"result": answer}, self._verifier).outcome is Outcome.PASS
+
+    def _changed(self, result: Result, answer: Any) -> Any:
+        comparison, old = comparison_of(result.compare), result.expected
+        new = comparison.updated(old, answer)
+        if old is MISSING:
+            return new
+        least = _only_what_differs(old, new, comparison.compared(old, answer), comparison)
+        return least if self._passes(result, Wanted(old, least), answer) else new
+
+    def _without_paths(self, result: Result, wanted: Wanted) -> Wanted:
+        """A wildcard takes the place of the project's folder, so that the test also passes in another checkout."""
+        own = dumps(result.input).decode(errors="replace")
+        if equal(self._mask.hide_folders(wanted.new, own), wanted.new):
+            return wanted
+        if not comparison_of(result.compare).has_wildcards:
+            if not self._may_name_comparison or result.compare not in (None, "exact") or self._verifier:
+                raise Withheld(Why.PATH)
+            wanted = Wanted(wanted.old, with_texts(wanted.new, wildcards.escaped), "golden")
+        new = with_texts(self._mask.hide_folders(wanted.new, own), partial(_FOLDER.sub, wildcards.ANY_TEXT))
+        if _FOLDER.search(dumps(new).decode(errors="replace")):
+            # It is in a key, where no wildcard can stand.
+            raise Withheld(Why.PATH)
+        return wanted._replace(new=new)
