@@ -126,3 +126,32 @@ def test_an_interrupted_recording_writes_nothing():
             process.terminate()
     assert process.returncode == 128 + signal.SIGTERM
     assert not Path("recorded").exists()
+
+
+def record_script(script, *options):
+    write_suite("inputs/demo.jsonl", [{"label": "a", "input": script}, {"label": "plain", "input": "echo 1"}])
+    done = cli("record", "--each", "sh", "--data", "inputs", *options)
+    return done, read_suite("recorded/demo.jsonl")[1].get("a")
+
+
+def test_a_recording_holds_no_path_of_this_machine_and_passes_in_another_folder():
+    _, test = record_script('echo "v[..] $(pwd -P)/x"')
+    assert (test["compare"], test["verify"]) == ("golden", "v[\\..] [..]/x\n")
+    Path("other").mkdir()
+    assert cli("--each", "sh", "--data", "../recorded", cwd="other").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("setting", "is_kept"),
+    [("MAX=100000", True), ("ROW_LIMIT=1048576", True), ("OTP=483920", False), ("MAX_PIN=100000", False)],
+)
+def test_a_plain_setting_is_recorded_and_a_possible_secret_is_not(setting, is_kept):
+    name, value = setting.split("=")
+    _, test = record_script(f"echo ${name}", "--env", setting, "--stdout", "json")
+    assert (test and test["verify"]) == (int(value) if is_kept else None)
+
+
+def test_an_answer_that_varies_is_not_recorded():
+    done, test = record_script("echo $$")
+    assert test is None
+    assert "changed between two tries" in done.stdout
