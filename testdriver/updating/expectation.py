@@ -11,6 +11,7 @@ from testdriver.core.exactjson import dumps, equal
 from testdriver.core.mask import HOME, PROJECT, START, Mask, with_texts
 from testdriver.core.replies import Verifier, judge
 from testdriver.core.results import MISSING, Case, Outcome, Result, Verdict
+from testdriver.core.sequences import SAVED
 from testdriver.core.streams import NOT_ZERO, STATUS, STDERR
 from testdriver.suites.edits import Wanted
 
@@ -35,6 +36,7 @@ class Why(StrEnum):
     NO_ANSWER_EXPECTED = "its comparison does not take an answer for the expectation"
     VARIES = "its answer changed between two tries; cover that part with a wildcard or a mask"
     PATH = 'its answer holds a path of this machine; with compare = "golden" a wildcard can stand for that'
+    USES_SAVED = "its expectation names a value that an earlier step saved"
     EDITED = "one of its files was edited during the run"
 
 
@@ -87,6 +89,8 @@ class Expectations:
             raise Withheld(Why.NO_RESULT)
         if comparison.expects_refusal:
             raise Withheld(Why.MUST_FAIL)
+        if result.details.get(SAVED) and "${" in str(result.expected):
+            raise Withheld(Why.USES_SAVED)
         if again is None or again.outcome is not Outcome.INCONCLUSIVE or again.actual is MISSING:
             raise Withheld(Why.VARIES)
         answer = again.actual

@@ -9,6 +9,7 @@ from typing import Any
 
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import Outcome, Verdict
+from testdriver.core.sequences import with_whole_sequences
 from testdriver.datarun.producer import DataRun
 from testdriver.datarun.request import DataRequest
 from testdriver.driver.jobs.queue import TestQueue
@@ -52,6 +53,9 @@ class RunTwice(DataRun):
         wanted = bytearray(section.total)
         for index in section.indices(self._outcomes):
             wanted[index] = 1
+        wanted = bytearray(with_whole_sequences(wanted, section.suite.sequences))
+        for index in section.indices([Outcome.SKIPPED]):
+            wanted[index] = 0
         return bytes(wanted)
 
     def after_stage(self, tasks: Sequence[Task], run: Run) -> None:
