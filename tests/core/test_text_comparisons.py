@@ -4,7 +4,26 @@ from testdriver.core.comparisons import comparison_of
 from testdriver.reports.difference import difference, difference_text
 from testdriver.triage.disagreement import are_alike
 
+
+def tagged(kind, value):
+    return {"key": [{"type": kind, "value": value}]}
+
+
 SAME = [
+    ("lines", "a {\n}\n\nb\n", "a {\r\n}\r\nb"),
+    ("toml-test", tagged("float", "1e2"), tagged("float", "100.0")),
+    ("toml-test", tagged("float", "-nan"), {"key": [{"float": "nan"}]}),
+    ("toml-test", tagged("integer", "1"), {"key": [1]}),
+    ("toml-test", tagged("bool", "true"), {"key": [True]}),
+    ("toml-test", tagged("datetime", "1979-05-27 00:32:00.50-07:00"), tagged("datetime", "1979-05-27t07:32:00.5z")),
+    ("toml-test", tagged("datetime-local", "1979-05-27T07:32:00"), {"key": [{"datetime": "1979-05-27T07:32:00"}]}),
+    ("toml-test", tagged("time-local", "07:32:00.600"), {"key": [{"time": "07:32:00.600000"}]}),
+    ("toml-test", {"date": {"type": "string", "value": "soon"}}, {"date": "soon"}),
+    (
+        "json-ld",
+        [{"p": [{"@id": "a"}, {"@language": "en-us"}]}, {}],
+        [{}, {"p": [{"@language": "en-US"}, {"@id": "a"}]}],
+    ),
     ("html", "<p>a  \t\nb</p>\n", "\n<P> a b </P>"),
     ("html", '<a title="t" HREF="u">x</a><br />\ny', "<a href=u title='t'>x</a><br>y"),
     ("html", "<p>&forall;&#35;&#x22;&#60;</p>", "<p>∀#&quot;&lt;</p>"),
@@ -21,6 +40,19 @@ SAME = [
     ({"kind": "json", "ignore": ["at"]}, '{"at": 1, "a": 2}', '{"a": 2, "at": 3}'),
 ]
 DIFFERENT = [
+    ("lines", "a\nb", "a b"),
+    ("lines", "a\nb", "a\n b"),
+    ("toml-test", tagged("float", "1.0"), {"key": [1]}),
+    ("toml-test", tagged("integer", "1"), {"key": [True]}),
+    ("toml-test", tagged("integer", "1"), {"key": ["1"]}),
+    ("toml-test", tagged("float", "10"), tagged("float", "1_0")),
+    ("toml-test", tagged("datetime", "1979-05-27T07:32:00Z"), tagged("datetime", "1979-05-27T07:32:00")),
+    ("toml-test", tagged("date-local", "1979-05-27"), tagged("date-local", "1979-05-32")),
+    ("toml-test", tagged("time-local", "07:32:00.1234567"), tagged("time-local", "07:32:00.1234568")),
+    ("toml-test", tagged("time-local", "07:32:10"), tagged("time-local", "07:32:01")),
+    ("json-ld", {"@list": [1, 2]}, {"@list": [2, 1]}),
+    ("json-ld", {"@value": [1, 2], "@type": "@json"}, {"@value": [2, 1], "@type": "@json"}),
+    ("json-ld", [1, 1, 2], [1, 2, 2]),
     ("html", "<pre>a  b</pre>", "<pre>a b</pre>"),
     ("html", "<i>a</i> <b>b</b>", "<i>a</i><b>b</b>"),
     ("html", "<p>a</p>", "<p>a"),

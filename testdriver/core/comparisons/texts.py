@@ -1,4 +1,4 @@
-"""The comparisons of texts in a format that has several ways to write one thing: HTML, XML and JSON."""
+"""The comparisons of texts that have several ways to write one thing: HTML, XML, JSON and plain lines."""
 
 import re
 from collections.abc import Callable
@@ -18,7 +18,7 @@ def _with_each_text(value: Any, change: Callable[[str], Any]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-class _InNormalForm(Exact):
+class InNormalForm(Exact):
     """The values are equal once both are in their `normal_form`."""
 
     fails_other_text = False
@@ -27,7 +27,7 @@ class _InNormalForm(Exact):
         return super().compared(self.normal_form(expected), self.normal_form(actual))
 
 
-class Html(_InNormalForm):
+class Html(InNormalForm):
     """Texts are the same HTML, by the rule of CommonMark's own runner."""
 
     words_after = " as HTML"
@@ -38,7 +38,16 @@ class Html(_InNormalForm):
         return _with_each_text(value, normal_html)
 
 
-class Xml(_InNormalForm):
+class Lines(InNormalForm):
+    """Texts have the same lines, apart from empty ones and the kind of line end."""
+
+    words_after = " but for empty lines"
+
+    def normal_form(self, value: Any) -> Any:
+        return _with_each_text(value, lambda text: "\n".join(filter(None, re.split(r"\r?\n", text))))
+
+
+class Xml(InNormalForm):
     """Texts are the same XML document. A text that is no such document is only like itself."""
 
     words_after = " as XML"
@@ -82,7 +91,7 @@ def _values_in(text: str) -> list[Any]:
     return values
 
 
-class Json(_InNormalForm):
+class Json(InNormalForm):
     """A text stands for the JSON that it holds, which may be several values. Any other value stands for itself."""
 
     words_after = " as JSON"
