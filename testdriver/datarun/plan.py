@@ -133,6 +133,7 @@ def plan_run(
         # Millions of short-lived objects and no cycles: collecting would only cost time.
         gc.disable()
         try:
+            sources = sources if needs_expectations else [source.unjudged() for source in sources]
             suite = load_suite(sources, streaming_load and selection.takes_all and not exact)
             wanted = {e.name: exact.labels_for(e.name, test_type, suite) if exact else None for e in takers}
             selected = {

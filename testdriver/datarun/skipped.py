@@ -1,4 +1,4 @@
-"""The tests that their suite marks with `skip_if`. They are in the plan, get `skipped`, and reach no executor."""
+"""The tests that their suite's table skips. They are in the plan, get `skipped`, and reach no executor."""
 
 from testdriver.core.exactjson import loads
 from testdriver.core.results import Outcome, Verdict
@@ -7,7 +7,7 @@ from testdriver.suites.suite import Suite
 
 def skipped_tests(suite: Suite) -> dict[int, Verdict]:
     """The verdict of each, by its position."""
-    if not (suite.info.declaration and suite.info.declaration.table.get("skip_if")):
+    if not suite.info.declaration:
         return {}
     lines = (line for block in suite.blocks for line in block.annotations())
     reasons = ((index, loads(line).get("skip")) for index, line in enumerate(lines) if b'"skip"' in line)

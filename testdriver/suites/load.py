@@ -15,7 +15,7 @@ from testdriver.suites.suite import Suite, SuiteSource
 from testdriver.suites.types import traits_of
 
 # Raise this when the same files would give other blocks.
-_PREPARATION = 9
+_PREPARATION = 10
 _WORTH_CACHING_BYTES = 1 << 20
 _WORTH_CACHING_TESTS = 500
 _WORTH_STREAMING_BYTES = 16 << 20
@@ -40,7 +40,7 @@ def _read(source: SuiteSource) -> Iterator[tuple[Suite, bool]]:
             if source.digest() != digest:
                 raise DataError(source.tests, "the suite changed while it was being read")
             # A message about the suite names its path, which the key does not cover.
-            if not (suite.unverifiable or suite.info.warning or suite.info.doubts):
+            if suite.may_be_cached and not (suite.unverifiable or suite.info.warning or suite.info.doubts):
                 cache.store(key, suite)
     if not suite.total:
         raise DataError(source.tests, "the suite has no tests")

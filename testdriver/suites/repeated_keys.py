@@ -75,7 +75,7 @@ class WithRepeat(dict[str, Any]):
 
 
 def repeated_key(value: Any) -> str | None:
-    """A key that was given twice at any depth in a value from `decode_noting_repeats`."""
+    """A key that was given twice at any depth in a value from `DECODER_NOTING_REPEATS`."""
     if isinstance(value, list):
         return next((key for key in map(repeated_key, value) if key is not None), None)
     return value.key if isinstance(value, WithRepeat) else None
@@ -92,6 +92,5 @@ def _noting_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return noted
 
 
-def decode_noting_repeats(text: bytes) -> Any:
-    """Like `loads_as_written`, but slower, and each object with a repeated key in it is a `WithRepeat`."""
-    return decoder_as_written(_noting_repeats).decode(text.decode())
+# Like `loads_as_written`, but slower, and each object with a repeated key in it is a `WithRepeat`.
+DECODER_NOTING_REPEATS = decoder_as_written(_noting_repeats)

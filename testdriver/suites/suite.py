@@ -81,6 +81,10 @@ class SuiteSource(ABC):
     def read(self) -> Iterator["Suite"]:
         """Yields the same suite each time that it has grown, and last when it is whole."""
 
+    def unjudged(self) -> "SuiteSource":
+        """The source for a run that judges nothing, and so can do without expectations."""
+        return self
+
     def describe(self, suite: "Suite") -> None:  # noqa: B027
         """Adds to a whole suite what the cache does not keep."""
 
@@ -120,6 +124,7 @@ class Suite:
     info: SuiteInfo = field(default_factory=SuiteInfo)
     unverifiable: str = ""
     unread: Iterator[object] | None = None
+    may_be_cached: bool = True
     selected_from: list[Block] = field(default_factory=list)
 
     @property

@@ -1,8 +1,9 @@
 """`[suites.NAME]`: the table that says where a published suite lies, and how its files are read as tests."""
 
 import re
+from collections.abc import Iterable
 from pathlib import PurePath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast, get_args
 
 from msgspec import Meta, Struct
 from msgspec.structs import astuple
@@ -14,14 +15,20 @@ from testdriver.core.errors import KeyProblem
 from testdriver.core.paths import path_text
 from testdriver.core.streams import HIGHEST_STATUS
 from testdriver.core.tables import INTERNAL, Positive
+from testdriver.core.text import did_you_mean
 from testdriver.suites.golden_keys import golden_comparison, refuse_beside_streams, streams_named_by
 
-ColumnType = Literal["text", "integer", "number", "boolean", "json"]
-MarkKey = Literal["reject_if", "may_reject_if", "skip_if"]
+ColumnType = Literal[
+    "text", "integer", "number", "boolean", "json", "json-values", "escaped", "code-points",
+    "bytes", "hex", "base64", "file", "json-file",
+]  # fmt: skip
+Meaning = Literal["skip", "accept", "reject"]
+MarkKey = Literal["where", "reject_if", "may_reject_if", "skip_if"]
 # The driver's own fields, which no input may be called.
 RESERVED_FIELDS = ("label", "test_type", "verify", "compare")
 _FOR_RECORDS = (
-    "format", "pattern", "between", "replace", "encoding", "header", "quotes", "columns", "records", "unused",
+    "reader", "pattern", "between", "encoding", "header", "separator", "comment", "quotes", "trim",
+    "records", "unused", "carry", "fallback", "for_each", "where",
     "label", "input", "expect", "expect_one_of", "reject_if", "skip_if", "tags", "note",
     "may_reject_if", "reject_code", "sequence", "steps", "setup", "save",
     "stdout", "stderr", "status", "written",
@@ -36,13 +43,16 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 class CaseTable(Struct, frozen=True, omit_defaults=True):
     """One kind of test in a tree: a glob of input files, and the name of the expectation beside each.
 
-    `reject` is true for all of them, or the name of a file whose presence marks one. The other keys are those of golden
-    tests, which `declared/golden_files.py` reads.
+    `reject` is true for all of them, or the name of a file whose presence marks one. `beside` names the files of more
+    inputs, and `shared` has inputs that are the same for all. The other keys are those of golden tests, which
+    `declared/golden_files.py` reads.
     """
 
     input: str
     expect: str | None = None
     reject: bool | str = False
+    beside: dict[str, str] = {}
+    shared: dict[str, Any] = {}
 
     stdout: str | None = None
     stderr: str | None = None
@@ -60,12 +70,14 @@ class CaseTable(Struct, frozen=True, omit_defaults=True):
                 raise KeyProblem(["cases"], f"`{key}` needs `stdout`, `stderr`, `status` or `written` in its case")
         if self.expect and self.reject is True:
             raise KeyProblem(["cases"], "each of the `cases` takes `expect` or `reject = true`, not both")
+        for name in (name for name in (*RESERVED_FIELDS, "input", "expect") if name in {**self.beside, **self.shared}):
+            raise KeyProblem(["cases"], f"an input in `beside` or `shared` cannot be called `{name}`")
 
 
 class SuiteTable(Struct, frozen=True, omit_defaults=True):
-    """A suite of records has `files`, and a tree has `cases`. Paths start from `root`.
+    """A suite of records has `files`, and a tree has `cases`. With both, the tree is in the archives in `files`.
 
-    That starts from the config's folder, or with `git` from the top of the repository.
+    Paths start from `root`. That starts from the config's folder, or with `git` from the top of the repository.
     """
 
     # The recipe that gave the keys which the user left out.
@@ -84,17 +96,29 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     masks: dict[str, str] = {}
     line_ends: Literal["exact", "any"] | None = None
     verifier: str | None = None
+    if_missing: Meaning | None = None
+    if_broken: Meaning | None = None
 
     # How files become documents.
     files: tuple[str, ...] = ()
     format: str | None = None
+    reader: str | None = None
     pattern: str | None = None
     between: str | None = None
-    replace: dict[str, str] = {}
     encoding: str | None = None
-    header: Positive | None = None
+    header: Positive | bool | list[str] | None = None
+    separator: str | None = None
+    comment: tuple[str, ...] = ()
     quotes: bool | None = None
-    columns: dict[str, ColumnType] = {}
+    trim: bool | None = None
+
+    # How records are edited, and which of them are taken.
+    carry: tuple[str, ...] = ()
+    fallback: dict[str, tuple[str, ...]] = {}
+    for_each: tuple[str, ...] = ()
+    replace: dict[str, str] = {}
+    columns: dict[str, str | list[str]] = {}
+    where: str | None = None
 
     # Where the records are in a document, and what their fields are.
     records: str = ""
@@ -124,12 +148,12 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     only: str | None = None
 
     def __post_init__(self) -> None:
-        if bool(self.files) == bool(self.cases):
+        if not (self.files or self.cases):
             raise KeyProblem([], "a suite takes either `files`, for records, or `cases`, for a tree of files")
         for key in _FOR_RECORDS if self.cases else ():
             if getattr(self, key):
-                raise KeyProblem([key], f"`{key}` goes with `files`, not with `cases`")
-        if self.files and self.only:
+                raise KeyProblem([key], f"`{key}` is for records, and does not go with `cases`")
+        if self.only and not self.cases:
             raise KeyProblem(["only"], "`only` goes with `cases`, not with `files`")
         if self.verifier is not None and not all(self.verifier.rpartition(":")):
             raise KeyProblem(["verifier"], "`verifier` takes FILE:FUNCTION, such as judge.py:same")
@@ -152,6 +176,24 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
         self._check_names()
         self._check_repository()
         self._check_patterns()
+        self._check_reading()
+
+    def _check_reading(self) -> None:
+        if self.reader is not None and not all(self.reader.rpartition(":")):
+            raise KeyProblem(["reader"], "`reader` takes FILE:FUNCTION, such as read.py:records")
+        for key in (key for key in ("format", "pattern", "encoding") if self.reader and getattr(self, key)):
+            raise KeyProblem([key], f"`{key}` does not go with `reader`, which reads the files itself")
+        for key, marks in (("separator", [self.separator]), ("comment", self.comment)):
+            if any(mark is not None and mark.splitlines() != [mark] for mark in marks):
+                raise KeyProblem([key], f"`{key}` must have a character, and no line end")
+        known = get_args(ColumnType)
+        for name, kinds in self.columns.items():
+            for kind in (kind for kind in _listed(kinds) or [""] if kind not in known):
+                hint = did_you_mean(kind, list(known)) or f"The types are {', '.join(known)}."
+                raise KeyProblem(["columns"], f"`columns` gives '{name}' the type '{kind}', which is unknown", hint)
+        in_tree = ["input", "expect", *(name for case in self.cases for name in case.beside)]
+        for name in (name for name in self.columns if self.cases and name not in in_tree):
+            raise KeyProblem(["columns"], f"`columns` names '{name}', and the tests have {', '.join(in_tree)}")
 
     def _check_repository(self) -> None:
         if self.git and not self.rev:
@@ -194,8 +236,10 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
         self.condition("reject_if")
         self.condition("may_reject_if")
         self.condition("skip_if")
+        self.condition("where")
         paths = {"git": [self.git or ""], "root": [self.root], "files": self.files, "only": [self.only or ""]}
         paths["cases"] = [str(value) for case in self.cases for value in astuple(case)]
+        paths["cases"] += [name for case in self.cases for name in case.beside.values()]
         for key in (key for key, names in paths.items() if "\0" in "".join(names)):
             raise KeyProblem([key], f"a path in `{key}` has a null character")
         for key, names in (("input", self.inputs), ("shared", self.shared)):
@@ -209,6 +253,26 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
         if isinstance(self.input, dict):
             return self.input
         return {name: name for name in _listed(self.input)}
+
+    @property
+    def column_types(self) -> dict[str, list[ColumnType]]:
+        """For each field in `columns`, the types that apply to it in turn."""
+        return {name: cast("list[ColumnType]", _listed(kinds)) for name, kinds in self.columns.items()}
+
+    def has_type(self, *kinds: ColumnType) -> bool:
+        return any(kind in own for own in self.column_types.values() for kind in kinds)
+
+    @property
+    def has_bytes(self) -> bool:
+        return self.has_type("bytes", "hex", "base64")
+
+    def with_sources(self, names: Iterable[str]) -> list[str]:
+        """Some fields, and those that a record has in their place until `fallback` and `for_each` have edited it."""
+        found = list(names)
+        for name in found:
+            sources = [*self.fallback.get(name, ()), *(each for each in self.for_each if name.startswith(f"{each}."))]
+            found += [source for source in sources if source not in found]
+        return found
 
     @property
     def result_fields(self) -> list[str]:
@@ -262,6 +326,11 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
             "may_reject_if": [path_text(clause.path) for clause in self._clauses_on_fields("may_reject_if")],
             "reject_code": _listed(self.reject_code),
             "skip_if": [path_text(clause.path) for clause in self._clauses_on_fields("skip_if")],
+            "where": [path_text(clause.path) for clause in self.condition("where")],
+            "for_each": list(self.for_each),
+            "carry": list(self.carry),
+            "fallback": [name for names in self.fallback.values() for name in names],
+            "columns": list(self.columns),
             "tags": list(self.tags),
             "note": _listed(self.note),
             "label": self.label_parts[1::2] if self.label else [],
@@ -271,7 +340,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     @property
     def named_fields(self) -> set[str]:
         """The names that the table looks for among an object's own keys: `a.b` stands for itself, and for `a`."""
-        names = {name for names in self.fields_by_key.values() for name in names}.union(self.columns, self.unused)
+        names = {name for names in self.fields_by_key.values() for name in names}.union(self.fallback, self.unused)
         return names | {name.partition(".")[0] for name in names}
 
     def condition(self, key: MarkKey) -> Condition:

@@ -10,7 +10,6 @@ from support.declared import SIMPLE, cases_of, load, read, refusal, settled, wri
 
 from testdriver.core.errors import UserError
 from testdriver.core.replies import judge
-from testdriver.core.results import MISSING
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.declared.source import input_file
 from testdriver.suites.load import load_suite
@@ -44,13 +43,12 @@ def test_expectations():
     table = 'label = "n"\ninput = "n"\nexpect = ["x", "y"]\nexpect_one_of = "any"\nreject_if = "bad"\n'
     records = [{"n": f"unset {value!r}", "x": None, "bad": value} for value in (False, None, "", [], {})]
     records += [{"n": "both", "x": 1, "y": 2}, {"n": "any", "any": [1, 2]}, {"n": "bad", "bad": "why", "x": 1}]
-    cases = read("a.json", [*records, {"n": "none"}], table)
+    cases = read("a.json", records, table)
     assert [(case.compare, case.expected) for case in cases.values()] == [
         *[(None, {"x": None})] * 5,
         (None, {"x": 1, "y": 2}),
         ("one_of", [1, 2]),
         ("rejected", True),
-        (None, MISSING),
     ]
 
 
@@ -257,8 +255,7 @@ def test_a_tree_loses_no_test_in_silence():
         load(TREE + 'only = "list"', {"t/list": "valid/gone.in"})
     with pytest.raises(UserError, match="no file matches"):
         load(TREE.replace("invalid/", "wrong/"))
-    with pytest.raises(UserError, match=r"z\.json: No such file"):
-        load(TREE, {"t/valid/z.in": ""})
+    assert "there is no file valid/z.json" in settled(TREE, {"t/valid/z.in": ""})
 
 
 def test_the_cache_follows_the_data_and_the_table(tmp_path, monkeypatch):

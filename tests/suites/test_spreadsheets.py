@@ -83,7 +83,7 @@ def test_decimal_commas_keep_their_digits():
     ("cells", "table", "said"),
     [
         ("2;a\n1,234;b", NUMBERS, "a.csv:3: the comma in 1,234 may mark the fraction or the thousands"),
-        ("1,5;a\n1.234;b", NUMBERS, "a.csv:2: the number 1,5 has a comma, and 1.234 in line 3 a point"),
+        ("1,5;a\n1.234;b", NUMBERS, "a.csv:2: the number 1,5 has a comma, and 1.234 (a.csv:3) a point"),
         ("1.234,5;a", NUMBERS, "without a mark between thousands"),
         ("1.000;a", NUMBERS.replace("number", "integer"), "without a mark between thousands"),
     ],

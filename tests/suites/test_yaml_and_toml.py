@@ -9,7 +9,7 @@ from support.declared import load, read, refusal, write
 
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps_as_written
-from testdriver.suites.readers.formats import documents_of
+from testdriver.suites.readers.yaml_documents import Yaml
 from testdriver.suites.table import SuiteTable
 
 TABLE = 'input = "x"\nexpect = "out"\n'
@@ -92,7 +92,7 @@ def test_the_valid_cases_of_the_yaml_test_suite(shared_data):
     misread = []
     for folder in valid:
         try:
-            documents = [value for _, value in documents_of(folder / "in.yaml", SuiteTable(files=("a",)), [])]
+            documents = [value for _, value in Yaml().read(folder / "in.yaml", SuiteTable(files=("a",)))]
         except UserError as error:
             documents = [str(error)]
         if json.loads(dumps_as_written(documents)) != list(json_values((folder / "in.json").read_text("utf-8"))):

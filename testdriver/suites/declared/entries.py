@@ -7,9 +7,12 @@ from typing import Any
 from testdriver.core.doubts import Doubt
 from testdriver.core.exactjson import readable_json
 from testdriver.core.tags import Annotation
+from testdriver.core.text import plural
 from testdriver.suites.table import SuiteTable
 
 REJECTED = {"compare": "rejected", "verify": True}
+# For a test that is skipped, and has no expectation to keep.
+UNJUDGED = {"verify": None, "compare": "exact"}
 NO_ANNOTATION = Annotation()
 _MOST_DOUBTS = 20
 _MOST_NAMES = 30
@@ -45,15 +48,29 @@ class Remarks:
 
     table: SuiteTable
     passed_over: int = 0
+    may_be_cached: bool = True
     warnings: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     # For each cause given to `doubt_unlisted`, the position of its doubt, and the names so far.
     _unlisted: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+    # For each remedy given to `doubt_counted`, the position and the cause of its doubt, and how many followed.
+    _counted: dict[str, tuple[int, str, int]] = field(default_factory=dict)
 
     def doubt(self, place: object, cause: str, remedy: str) -> None:
         """Of doubts with one remedy only the first is kept, since a slip may be in every record."""
         if len(self.doubts) < _MOST_DOUBTS and all(doubt.remedy != remedy for doubt in self.doubts):
             self.doubts.append(Doubt(str(place), cause, remedy))
+
+    def doubt_counted(self, place: object, cause: str, remedy: str) -> None:
+        """Like `doubt`, but the first says how many more there are."""
+        if remedy not in self._counted:
+            self._counted[remedy] = len(self.doubts), cause, 0
+            self.doubts.append(Doubt(str(place), cause, remedy))
+            return
+        position, first_cause, others = self._counted[remedy]
+        self._counted[remedy] = position, first_cause, others + 1
+        cause = f"{first_cause}. The same goes for {plural(others + 1, 'more test')}"
+        self.doubts[position] = Doubt(self.doubts[position].place, cause, remedy)
 
     def doubt_unlisted(self, place: object, cause: str, advice: str, key: str, names: Iterable[str]) -> None:
         """Raises a doubt that is settled by listing the names under `key`. The `advice` leads up to that line.

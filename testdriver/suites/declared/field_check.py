@@ -11,7 +11,7 @@ from typing import Any
 from testdriver.core.results import MISSING
 from testdriver.core.text import did_you_mean
 from testdriver.suites.declared.entries import Remarks
-from testdriver.suites.declared.fields import FILE, Record, field_of
+from testdriver.suites.declared.fields import FILE, NUMBER, Record, field_of
 from testdriver.suites.declared.guessing import is_usual_for_expectation
 from testdriver.suites.misspelling import is_slip_of
 from testdriver.suites.table import SuiteTable
@@ -29,7 +29,7 @@ class FieldCheck:
         self._table, self._remarks = table, remarks
         self._named_fields = table.named_fields
         by_key = table.fields_by_key
-        by_key["label"] = [name.removeprefix("group.") for name in by_key["label"] if name != FILE]
+        by_key["label"] = [name.removeprefix("group.") for name in by_key["label"] if name not in (FILE, NUMBER)]
         # Each field that no record has had so far, with the first key that names it.
         self._unseen = {name: key for key, names in reversed(by_key.items()) for name in names}
         self._present: dict[str, None] = {}

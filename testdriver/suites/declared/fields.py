@@ -1,15 +1,15 @@
 """A record, and its fields as a `[suites.NAME]` table names them."""
 
 from collections import ChainMap
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from testdriver.core.exactjson import dumps_as_written
 from testdriver.core.paths import parse_path, value_at
 from testdriver.core.results import MISSING
 
 # The fields that a record gets from where it stands, unless it has its own of that name.
-FILE, KEY = "file", "key"
+FILE, KEY, NUMBER = "file", "key", "number"
 # The keys and positions that lead to a value in a document.
 Where = tuple[str | int, ...]
 
@@ -18,16 +18,29 @@ class Header(dict[str, Any]):
     """The fields beside the records at the top level of a document."""
 
 
+class Flaw(NamedTuple):
+    """Why a field has no usable value: it `is_missing`, or it cannot be read."""
+
+    field: str
+    cause: str
+    hint: str = ""
+    is_missing: bool = False
+
+
 class Record:
     """One test as its file has it. `layers` are its own fields, then those of each group around it.
 
-    It stands at `where` in the file's `document` of that number.
+    It stands at `where` in the file's `document` of that number. `number` counts the records of the file from 1.
     """
 
-    __slots__ = ("document", "fields", "layers", "place", "where")
+    __slots__ = ("document", "fields", "flaws", "layers", "number", "place", "where")
 
     def __init__(self, place: str, layers: list[dict[str, Any]], where: Where = ()) -> None:
-        self.place, self.document, self.where = place, 0, where
+        self.place, self.document, self.where, self.number = place, 0, where, 0
+        self.flaws: Sequence[Flaw] = ()
+        self.set_layers(layers)
+
+    def set_layers(self, layers: list[dict[str, Any]]) -> None:
         self.layers = layers
         self.fields: Mapping[str, Any] = layers[0] if len(layers) == 1 else ChainMap(*layers)
 
@@ -47,6 +60,8 @@ def filled_in(parts: list[str], record: Record, stem: str) -> list[str]:
             value = field_of(ChainMap(*record.layers[1:]), name.removeprefix("group."))
         if value is MISSING and name == FILE:
             value = stem
+        if value is MISSING and name == NUMBER:
+            value = record.number
         filled[index] = "" if value is MISSING or value is None else as_text(value)
     return filled
 

@@ -48,8 +48,9 @@ class Finder:
     def __init__(self, table: SuiteTable, remarks: Remarks) -> None:
         self._table, self._remarks = table, remarks
         self._steps = parse_path(table.records) if table.records else ()
-        self._inputs = list(table.inputs.values())
-        self._outcome_fields = table.outcome_fields
+        self._inputs = table.with_sources(table.inputs.values())
+        self._outcome_fields = table.with_sources(table.outcome_fields)
+        self._where_fields = table.fields_by_key["where"]
         self._test_fields = [*self._inputs, *self._outcome_fields]
         self._named_fields = table.named_fields
         self._takes_rows = any(name.partition(".")[0].isdecimal() for name in self._test_fields)
@@ -130,7 +131,7 @@ class Finder:
             for name, part in parts.items():
                 keyed = [{KEY: name}] if isinstance(part, dict) else []
                 yield from self._descend(part, (), [*keyed, group, *outer], (*where, name))
-        elif expects or self._has_input(value):
+        elif expects or self._has_input(value) or has_any(value, self._where_fields):
             self._doubt_tests_in(value, where, in_record=True)
             yield Record(self._place(where), [value, *outer], where)
         else:

@@ -12,13 +12,14 @@ from testdriver.core.paths import parse_path, without_paths
 from testdriver.core.results import MISSING
 from testdriver.core.tags import Annotation, all_tags
 from testdriver.core.text import did_you_mean, show_value
-from testdriver.suites.declared.entries import NO_ANNOTATION, Entry, Remarks
-from testdriver.suites.declared.fields import FILE, KEY, Header, Record, as_text, field_of, filled_in, has_content
+from testdriver.suites.declared.entries import NO_ANNOTATION, UNJUDGED, Entry, Remarks
+from testdriver.suites.declared.fields import FILE, KEY, Flaw, Header, Record, as_text, field_of, filled_in, has_content
 from testdriver.suites.declared.golden_records import expected_streams
+from testdriver.suites.declared.lacking import settle
 from testdriver.suites.declared.marks import Mark
 from testdriver.suites.declared.rejections import Rejections, expects_rejection
 from testdriver.suites.golden_keys import streams_named_by
-from testdriver.suites.readers.base import Bytes, Reader, as_text_if_possible
+from testdriver.suites.readers.base import Reader, as_result
 from testdriver.suites.repeated_keys import repeated_key
 from testdriver.suites.table import RESERVED_FIELDS, SuiteTable
 
@@ -29,14 +30,6 @@ class RecordFile(Struct, frozen=True):
     stem: str
     is_one_of_several: bool
     reader: Reader
-
-
-def _as_result(expected: Any) -> Any:
-    if isinstance(expected, Bytes):
-        return as_text_if_possible(expected.data)
-    if isinstance(expected, dict):
-        return {key: _as_result(item) for key, item in expected.items()}
-    return list(map(_as_result, expected)) if isinstance(expected, list) else expected
 
 
 def _from_header(record: Record) -> set[str]:
@@ -55,6 +48,10 @@ class FieldMapping:
         comparison = comparison_of(table.comparison)
         can_do_without = comparison.takes_any_result or comparison.expects_refusal
         self._needs_expectation = bool(table.result_fields) and not can_do_without
+        looked_for = ", ".join(map(repr, table.outcome_fields))
+        self._no_expectation = Flaw("", f"it has no expectation ({looked_for})", is_missing=True)
+        self._result_roots = {name.partition(".")[0] for name in table.result_fields}
+        self._has_bytes = table.has_bytes
         about_tests = [*table.outcome_fields, *table.tags, *table.flags("skip_if"), *table.unused]
         # The object that holds a code would give the answer away.
         about_tests += filter(None, [table.note, (table.reject_code or "").partition(".")[0]])
@@ -77,21 +74,35 @@ class FieldMapping:
             self._apply_marks(entry, record, file.reader.has_only_text)
         if entry.annotation.skip:
             # A test that is skipped may be unfinished.
-            entry.expectation = entry.expectation or {"verify": None, "compare": "exact"}
+            entry.expectation = entry.expectation or UNJUDGED
         else:
             self._check(entry, record, file.reader)
-        if file.reader.has_bytes and not expects_rejection(entry.expectation):
-            entry.expectation = _as_result(entry.expectation)
+        if (file.reader.has_bytes or self._has_bytes) and not expects_rejection(entry.expectation):
+            entry.expectation = as_result(entry.expectation)
         return entry
 
+    def _settle_flaws(self, entry: Entry, record: Record) -> None:
+        """A flaw in an expectation costs only its test. One in another field is an error."""
+        for flaw in record.flaws:
+            if flaw.field.partition(".")[0] not in self._result_roots or flaw.field in self._inputs.values():
+                raise DataError(record.place, flaw.cause, hint=flaw.hint)
+        if not expects_rejection(entry.expectation):
+            settle(entry, record.flaws[0], record.place, self._remarks)
+
     def _check(self, entry: Entry, record: Record, reader: Reader) -> None:
+        if record.flaws:
+            self._settle_flaws(entry, record)
+        elif not entry.expectation and (self._needs_expectation or self._table.if_missing):
+            settle(entry, self._no_expectation, record.place, self._remarks)
         one_of = self._table.expect_one_of
         if one_of and one_of != self._table.expect and not expects_rejection(entry.expectation):
             choices = field_of(record.fields, one_of)
             if has_content(choices) and not isinstance(choices, list):
                 hint = "If it holds either one result or a list of them, name it in `expect` too."
                 raise DataError(record.place, f"'{one_of}' must be a list, since `expect_one_of` names it", hint=hint)
-        if not reader.has_only_text and (key := repeated_key([*entry.input.values(), *entry.expectation.values()])):
+        if (self._table.columns or not reader.has_only_text) and (
+            key := repeated_key([*entry.input.values(), *entry.expectation.values()])
+        ):
             cause = f"the key {show_value(key)} is given twice in this test, and only the last is read"
             self._remarks.doubt(record.place, cause, "Remove one, or leave the test out with `skip_if`.")
 

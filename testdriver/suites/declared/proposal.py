@@ -66,8 +66,8 @@ def _is_ours(path: Path, steps: list[str], records: list[dict[str, Any]]) -> boo
 def _proposal(path: Path) -> str | None:
     """None if the file holds no records."""
     bare = SuiteTable(files=(path.name,))
-    documents = [value for _, value in islice(documents_of(path, bare, []), SAMPLED_RECORDS)]
     reader = reader_for(path, bare)
+    documents = [value for _, value in islice(documents_of(path, reader, bare, []), SAMPLED_RECORDS)]
     steps, records = find_records(
         [documents] if reader.has_record_in_each_document or len(documents) > 1 else documents
     )

@@ -1,17 +1,21 @@
-"""A suite of records. A reader turns each file into documents, the finder takes the records from them, and the
-mapping makes a test of each.
+"""A suite of records. A reader turns each file into documents, the finder takes the records from them, the shaper
+edits those, and the mapping makes a test of each.
 """
 
 import posixpath
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from testdriver.core.errors import DataError
+from testdriver.core.results import MISSING
 from testdriver.files.locations import relative
 from testdriver.files.reading import open_data, read_bytes
+from testdriver.suites.declared.columns import Types
 from testdriver.suites.declared.entries import Entry, Remarks
 from testdriver.suites.declared.field_check import FieldCheck
 from testdriver.suites.declared.fields import Record
@@ -19,7 +23,7 @@ from testdriver.suites.declared.finding import Finder, RepeatedKey
 from testdriver.suites.declared.globs import Search, split_glob
 from testdriver.suites.declared.mapping import FieldMapping, RecordFile
 from testdriver.suites.declared.sequences import StepMapping, table_of_holders
-from testdriver.suites.declared.shaping import replace_texts, replacer
+from testdriver.suites.declared.shaping import Shaper
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.declared.unread import UnreadFiles, doubt_file
 from testdriver.suites.file_names import stems_of
@@ -28,14 +32,19 @@ from testdriver.suites.readers.formats import documents_of, explaining_errors, p
 from testdriver.suites.repeated_keys import given_twice, repeats_in
 from testdriver.suites.table import SuiteTable
 
+if TYPE_CHECKING:
+    from testdriver.suites.readers.function import Function
+
 _PEEK_BYTES = 1 << 16
 
 
 class Records:
     """The tests in the files that a table names. With a glob or several files, a label starts with its file."""
 
-    def __init__(self, root: Path, table: SuiteTable, surroundings: Surroundings) -> None:
-        self._root, self._table, self._surroundings = root, table, surroundings
+    def __init__(self, root: Path, table: SuiteTable, surroundings: Surroundings, config_folder: Path = Path()) -> None:
+        self._config_folder = config_folder
+        self._named_files: dict[Path, None] = {}
+        self.root, self._table, self._surroundings = root, table, surroundings
         self._search = Search(root, table)
         found = (sorted(self._search.required(pattern, "files")) for pattern in table.files)
         self._names = dict.fromkeys(name for names in found for name in names)
@@ -47,7 +56,7 @@ class Records:
         return iter(self._names)
 
     def doubt_other_files(self, remarks: Remarks) -> None:
-        unread = UnreadFiles(self._root, self._search, self._surroundings, remarks)
+        unread = UnreadFiles(self.root, self._search, self._surroundings, remarks)
         unread.doubt_near_misses(sorted(self._search.near_misses.keys() - self._names))
         for pattern in self._table.files:
             others = (name for name in self._search.with_other_suffix(pattern) if name not in self._names)
@@ -57,16 +66,34 @@ class Records:
         """Whether a file names an input and an expectation of the table, and is no copy in another format."""
         if any(posixpath.splitext(read)[0] in stems_of(name) for read in self._names):
             return False
-        with suppress(DataError), open_data(self._root / name) as file:
+        with suppress(DataError), open_data(self.root / name) as file:
             words = set(re.split(r"[^\w-]+", file.read(_PEEK_BYTES).decode(errors="replace")))
             kinds = filter(None, (self._table.inputs.values(), self._table.outcome_fields))
             return all(any(re.split(r"[^\w-]", field)[0] in words for field in fields) for fields in kinds)
         return False
 
+    @cached_property
+    def _function(self) -> "Function | None":
+        if not self._table.reader:
+            return None
+        from testdriver.suites.readers.function import Function
+
+        return Function(self._table.reader, self._config_folder)
+
+    def _reader_for(self, name: str) -> Reader:
+        return self._function or reader_for(self.root / name, self._table)
+
     def code_digest(self) -> bytes:
         """Stands for the code of the plugins that read its files, so that a changed plugin finds no cached suite."""
-        readers = {type(reader_for(self._root / name, self._table)): None for name in self._names}
+        readers = {type(self._reader_for(name)): None for name in self._names}
         return b"".join(map(plugin_digest, readers))
+
+    @cached_property
+    def other_files(self) -> list[Path]:
+        """What else the tests rest on: the code of the `reader`, and the files that fields name."""
+        if self._table.has_type("file", "json-file"):
+            deque(self.entries(Remarks(self._table)), maxlen=0)
+        return [*(self._function.code_files if self._function else ()), *self._named_files]
 
     def entries(self, remarks: Remarks, drafts: Mapping[str, Path] | None = None) -> Iterator[Entry]:
         """With `drafts`, only the files of those names are read, each from the path given."""
@@ -74,40 +101,45 @@ class Records:
         finder = Finder(table_of_holders(table) if table.steps else table, remarks)
         check, mapping = FieldCheck(table, remarks), FieldMapping(table, remarks)
         sequences = StepMapping(table, remarks) if table.sequence or table.steps else None
-        replace = replacer(table.replace)
+        result_fields = table.result_fields
         for name in drafts or self._names:
-            path = self._root / name
+            path = self.root / name
             stem = posixpath.splitext(relative(path.parent.resolve() / path.name, self._common_folder))[0]
-            file = RecordFile(stem, self._has_several, reader_for(path, table))
-            if file.reader.has_only_text:
-                # The reader requires these columns, though every cell of one may be empty.
-                check.has_seen(table.columns)
-            is_empty, passed_over = True, remarks.passed_over
-            records = self._records_in(drafts[name] if drafts else path, file.reader, finder, remarks)
-            for record in sequences.steps_in(records, file) if sequences and table.steps else records:
-                is_empty = False
-                if table.replace:
-                    replace_texts(record.layers[0], replace)
+            file = RecordFile(stem, self._has_several, self._reader_for(name))
+            shaper = Shaper(table, Types(path, self.root), file.reader.has_only_text, remarks)
+            passed_over = remarks.passed_over
+            records = self._records_in(drafts[name] if drafts else path, file.reader, finder, shaper, remarks)
+            for record in shaper.shaped(sequences.steps_in(records, file) if sequences and table.steps else records):
                 check.look_at(record)
+                if shaper.leaves_out and not shaper.takes(record):
+                    continue
                 entry = mapping.entry(record, file)
                 entry.origin = name, record.document, record.where
-                if not entry.expectation and table.result_fields:
+                if result_fields and "verify" not in entry.expectation:
                     check.look_for_expectation(record)
                 if sequences:
                     sequences.make_step(entry, record, file)
                 yield entry
-            if is_empty and self._has_several and remarks.passed_over == passed_over:
-                doubt_file(self._root, name, "the file is empty", remarks)
-        place = self._root / table.files[0]
+            check.has_seen(shaper.typed)
+            self._named_files |= shaper.types.named_files
+            remarks.may_be_cached &= not file.reader.rests_on_more
+            if not shaper.count and self._has_several and remarks.passed_over == passed_over:
+                doubt_file(self.root, name, "the file is empty", remarks)
+        place = self.root / table.files[0]
         check.finish(place, mapping.skip.has_marked)
         for key, mark in mapping.rejections.marks.items():
             if mark.may_be_mistaken and check.has_seen_all_of(key):
                 remarks.doubt(place, f"`{key}` marks no record: {getattr(table, key)}", "Correct it, or take it out.")
 
-    def _records_in(self, path: Path, reader: Reader, finder: Finder, remarks: Remarks) -> Iterator[Record]:
+    def _records_in(
+        self, path: Path, reader: Reader, finder: Finder, shaper: Shaper, remarks: Remarks
+    ) -> Iterator[Record]:
         has_other_suite = partial(self._surroundings.has_suite_for, path)
+        documents = documents_of(path, reader, self._table, remarks.doubts)
         with explaining_errors(path):
-            for number, (line, document) in enumerate(documents_of(path, self._table, remarks.doubts)):
+            for number, (line, document) in enumerate(documents):
+                if self._table.carry and (document := shaper.with_carried(document)) is MISSING:
+                    continue
                 place = str(path) if line is None else f"{path}:{line}"
                 try:
                     for record in finder.records_in(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -18,6 +18,7 @@ from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING
 from testdriver.core.text import plural
 from testdriver.files.functions import with_imported_files
+from testdriver.suites.declared.archived_tree import ArchivedTree
 from testdriver.suites.declared.entries import Entry, Remarks
 from testdriver.suites.declared.globs import is_glob
 from testdriver.suites.declared.labels import Labeller
@@ -102,6 +103,7 @@ class DeclaredSource(SuiteSource):
 
     other_suites: Sequence[Declaration] = field(compare=False)
     other_files: Sequence[Path] = field(compare=False)
+    is_judged: bool = True
 
     @cached_property
     def _declaration(self) -> Declaration:
@@ -110,7 +112,14 @@ class DeclaredSource(SuiteSource):
 
     @cached_property
     def _table(self) -> SuiteTable:
-        return _table(self._declaration)
+        table = _table(self._declaration)
+        if self.is_judged:
+            return table
+        meanings = {key: getattr(table, key) or "accept" for key in ("if_missing", "if_broken")}
+        return msgspec.structs.replace(table, **meanings) if table.cases or table.result_fields else table
+
+    def unjudged(self) -> SuiteSource:
+        return replace(self, is_judged=False)
 
     @cached_property
     def _root(self) -> Path:
@@ -121,15 +130,17 @@ class DeclaredSource(SuiteSource):
         return _repository(self._table, self._declaration)
 
     @cached_property
-    def _layout(self) -> Tree | Records:
+    def _layout(self) -> Tree | ArchivedTree | Records:
         # A suite from another repository has none of these files, and must not be fetched to find that out.
         near = (each for each in self.other_suites if _repository(_table(each), each) in (None, self._repository))
         suites = [OtherSuite(partial(_files_of, each), each.table.get("records", "")) for each in near]
-        layout = Tree if self._table.cases else Records
+        table, surroundings = self._table, Surroundings(suites, self.other_files)
         with self._naming_suite():
             if self._repository:
                 self._repository.fetch()
-            return layout(self._root, self._table, Surroundings(suites, self.other_files))
+            if not table.cases:
+                return Records(self._root, table, surroundings, Path(self._declaration.folder))
+            return (ArchivedTree if table.files else Tree)(self._root, table, surroundings)
 
     def _in_suite(self, message: str) -> str:
         """Several suites may read the same file, so a message about it says whose table is meant."""
@@ -159,13 +170,15 @@ class DeclaredSource(SuiteSource):
 
     def context(self) -> str:
         # Tests in a field that this suite does not read are a doubt or not, by what the others read.
-        return repr([other.table for other in self.other_suites if other.table.get("records")])
+        return repr([self.is_judged, *(other.table for other in self.other_suites if other.table.get("records"))])
 
     def places(self) -> Iterator[str]:
         return (entry.place for entry in self.entries())
 
     def files(self) -> Iterator[Path]:
         yield from (self._root / name for name in self._layout.files())
+        if isinstance(self._layout, Records):
+            yield from self._layout.other_files
         if file := self._declaration.verifier_file:
             yield from with_imported_files(file)
 
@@ -217,7 +230,8 @@ class DeclaredSource(SuiteSource):
             # A misspelt field is the likely cause of an error, and the run will end before it shows its doubts.
             doubts = list(map(str, remarks.doubts))
             if not suite.total:
-                raise DataError(self.tests, "the suite has no tests", hint="\n".join(doubts))
+                left_out = [f"`where` may take no record: {self._table.where}"] if self._table.where else []
+                raise DataError(self.tests, "the suite has no tests", hint="\n".join([*doubts, *left_out]))
         if self._table.verifier and not self._table.result_fields:
             suite.unverifiable = ""
         if suite.unverifiable:
@@ -225,6 +239,7 @@ class DeclaredSource(SuiteSource):
             problem = self._in_suite(suite.unverifiable.replace("('verify')", f"({looked_for})"))
             suite.unverifiable = "\n".join([problem, *doubts, _IF_ANY_RESULT_WILL_DO])
         counted = {"passed_over": remarks.passed_over} if remarks.passed_over else {}
+        suite.may_be_cached = remarks.may_be_cached
         warnings = (f"the suite '{self._declaration.name}': {warning}" for warning in remarks.warnings)
         remarks.doubts += suite.info.doubts
         suite.info = suite.info.changed(other=counted, warning="\n".join(warnings), doubts=self._doubts_in(remarks))
@@ -269,7 +284,7 @@ class DeclaredSource(SuiteSource):
         suite.type = self._declaration.listed_as
         suite.info = suite.info.changed(
             other=about,
-            root=str(self._root),
+            root=str(self._layout.root),
             declaration=self._as_recorded(),
             warning="\n".join(filter(None, warnings)),
         )

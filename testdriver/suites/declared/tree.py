@@ -8,21 +8,26 @@ import os
 import posixpath
 from collections.abc import Iterable, Iterator
 from functools import partial
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError
 from testdriver.core.text import show_value
-from testdriver.files.reading import read_bytes, read_text
+from testdriver.files.reading import read_text
+from testdriver.suites.declared.columns import Types, file_content
 from testdriver.suites.declared.entries import REJECTED, Entry, Remarks
+from testdriver.suites.declared.fields import Flaw
 from testdriver.suites.declared.globs import Search, split_glob
+from testdriver.suites.declared.lacking import settle
+from testdriver.suites.declared.shaping import replacer
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.declared.unread import UnreadFiles
 from testdriver.suites.file_names import stems_of
-from testdriver.suites.readers.base import as_text_if_possible
-from testdriver.suites.readers.json_documents import decode_json
+from testdriver.suites.readers.base import as_result
+from testdriver.suites.readers.formats import documents_of, plugin_digest, reader_for
+from testdriver.suites.readers.json_documents import LongList
 from testdriver.suites.repeated_keys import repeated_key
-from testdriver.suites.suite import MAX_TEST_BYTES
 from testdriver.suites.table import CaseTable, SuiteTable
 
 
@@ -34,7 +39,11 @@ def _beside(name: str, template: str) -> str:
 
 def _templates(case: CaseTable) -> list[str]:
     """The names of the files that may lie beside an input."""
-    return [template for template in (case.expect, case.reject) if template and isinstance(template, str)]
+    return [
+        template
+        for template in (case.expect, case.reject, *case.beside.values())
+        if template and isinstance(template, str)
+    ]
 
 
 def _glob_beside(pattern: str, template: str) -> str:
@@ -62,16 +71,13 @@ def _listed(root: Path, only: str) -> Iterator[str]:
             yield posixpath.normpath(name)
 
 
-def _content(path: Path) -> Any:
-    """Every byte of a file: its text, or `{"base64": ...}` if it is not UTF-8."""
-    try:
-        if path.stat().st_size > MAX_TEST_BYTES:
-            raise DataError(path, f"the file is larger than the limit of {MAX_TEST_BYTES >> 20} MiB")
-        with path.open("rb", buffering=0) as file:
-            data = file.read()
-    except OSError as error:
-        raise DataError(path, error.strerror or str(error)) from None
-    return as_text_if_possible(data)
+def _flaw(error: ValueError | DataError) -> Flaw:
+    if not isinstance(error, JSONDecodeError):
+        return Flaw("expect", f"its expectation cannot be read: {error}")
+    if error.msg == "Extra data" or not error.doc.strip():
+        hint = 'To expect the list of the values in each file, use columns = { expect = "json-values" }.'
+        return Flaw("expect", "its expectation is not one JSON value", hint)
+    return Flaw("expect", f"its expectation is invalid JSON at column {error.colno}: {error.msg}")
 
 
 class Tree:
@@ -82,7 +88,9 @@ class Tree:
 
         if not os.path.isdir(root):
             raise DataError(root, "`root` names no such folder")
-        self._root, self._cases, self._only = root, table.cases, table.only
+        self.root, self._cases, self._only = root, table.cases, table.only
+        self._table, self._columns, self._replace = table, table.column_types, replacer(table.replace)
+        self._may_expect_bytes = table.has_bytes or bool(table.format)
         self._is_at_top = Path(table.root) == Path()
         self._search, self._surroundings = Search(root, table), surroundings
         self._index = TreeIndex(
@@ -99,12 +107,16 @@ class Tree:
             self._index.keep_only(_listed(root, table.only))
 
     def files(self) -> Iterator[str]:
-        return self._index.files()
+        # An expectation may be missing.
+        yield from (name for name in self._index.files() if os.path.isfile(os.path.join(self.root, name)))  # noqa: PTH118
+        if any(case.beside for case in self._cases):
+            for name, number, _, _ in self._index:
+                yield from self._more_inputs(name, self._cases[number]).values()
 
     def doubt_other_files(self, remarks: Remarks) -> None:
         """Doubts the files that look like part of a test and are not read. A list in `only` says which those are."""
         search = self._search
-        unread = UnreadFiles(self._root, search, self._surroundings, remarks)
+        unread = UnreadFiles(self.root, search, self._surroundings, remarks)
         if self._only:
             listed = (name for name in self._index.listed_in_vain() if not search.is_excluded(name))
             unread.doubt(listed, f"{self._only} lists it, but no case takes it")
@@ -136,28 +148,84 @@ class Tree:
             case = self._cases[number]
             if case.expect and beside == _rejection_file(name, case):
                 yield _beside(name, case.expect)
+            yield from (_beside(name, template) for template in case.beside.values())
         for case in self._cases:
             yield from (_beside(name, template) for name in self._search.excluded for template in _templates(case))
 
     def code_digest(self) -> bytes:
-        return b""
+        return plugin_digest(type(reader_for(self.root, self._table))) if self._table.format else b""
 
     def file_of(self, label: str) -> Path | None:
-        return next((self._root / name for name, _, _, own in self._index if own == label), None)
+        return next((self.root / name for name, _, _, own in self._index if own == label), None)
 
-    def _expectation(self, name: str, beside: str, case: CaseTable) -> dict[str, Any]:
-        if case.reject is True or beside == _rejection_file(name, case):
-            return REJECTED
-        if not beside:
-            return {}
-        path = self._root / beside
-        return {"verify": decode_json(read_bytes(path), path) if path.suffix.lower() == ".json" else _content(path)}
+    def _value(self, field: str, name: str) -> Any:
+        """The content of a file, as the value of that field. Raises ValueError, or DataError from a reader."""
+        path, kinds = self.root / name, self._columns.get(field)
+        if field == "expect" and self._table.format and not kinds:
+            return self._document(path)
+        if not kinds and field != "input" and name.lower().endswith(".json"):
+            kinds = ["json"]
+        value: Any = file_content(path)
+        if self._table.replace and isinstance(value, str):
+            value = self._replace(value)
+        return Types(path, self.root).convert(value, kinds, str(path)) if kinds else value
+
+    def _document(self, path: Path) -> Any:
+        documents = [value for _, value in documents_of(path, reader_for(path, self._table), self._table, [])]
+        if len(documents) != 1:
+            raise ValueError(f"it holds {len(documents)} values")
+        return list(documents[0]) if isinstance(documents[0], LongList) else documents[0]
+
+    def _input(self, name: str, case: CaseTable) -> dict[str, Any]:
+        fields = {}
+        for field, file in {"input": name, **self._more_inputs(name, case)}.items():
+            try:
+                fields[field] = self._value(field, file)
+            except ValueError as error:
+                raise DataError(self.root / file, f"it cannot be read as `{field}`: {error}") from None
+        return fields | case.shared
+
+    def _more_inputs(self, name: str, case: CaseTable) -> dict[str, str]:
+        """The files of `beside` that this input has."""
+        files = {field: _beside(name, template) for field, template in case.beside.items()}
+        return {field: file for field, file in files.items() if os.path.isfile(self.root / file)}
+
+    def _add_expectation(self, entry: Entry, name: str, beside: str, remarks: Remarks) -> None:
+        path = self.root / beside
+        if not os.path.isfile(path):
+            settle(entry, Flaw("expect", f"there is no file {beside}", is_missing=True), entry.place, remarks)
+            return
+        try:
+            expected = self._value("expect", beside)
+        except (ValueError, DataError) as error:
+            settle(
+                entry,
+                _flaw(error),
+                f"{path}:{error.lineno}" if isinstance(error, JSONDecodeError) else str(path),
+                remarks,
+            )
+            return
+        if key := repeated_key(expected):
+            cause = f"the key {show_value(key)} is given twice, and only the last is read"
+            remarks.doubt_unlisted(path, cause, "Remove one, or", "exclude", [glob.escape(name)])
+        entry.expectation = {"verify": as_result(expected) if self._may_expect_bytes else expected}
 
     def entries(self, remarks: Remarks) -> Iterator[Entry]:
+        unseen = {field for case in self._cases for field in case.beside}
         for name, number, beside, label in self._index:
-            path = self._root / name
-            expectation = self._expectation(name, beside, self._cases[number])
-            if key := repeated_key(expectation.get("verify")):
-                cause = f"the key {show_value(key)} is given twice, and only the last is read"
-                remarks.doubt_unlisted(self._root / beside, cause, "Remove one, or", "exclude", [glob.escape(name)])
-            yield Entry(str(path), label, {"input": _content(path)}, expectation)
+            case = self._cases[number]
+            entry = Entry(str(self.root / name), label, self._input(name, case), {})
+            unseen.difference_update(entry.input)
+            if case.reject is True or beside == _rejection_file(name, case):
+                entry.expectation = REJECTED
+            elif beside:
+                self._add_expectation(entry, name, beside, remarks)
+            elif self._table.if_missing:
+                settle(entry, Flaw("expect", "", is_missing=True), entry.place, remarks)
+            yield entry
+        for field in sorted(unseen):
+            remarks.doubt(
+                self.root,
+                f"no input has the file that `beside` names for '{field}'",
+                f"Correct '{field}', or take it out.",
+            )

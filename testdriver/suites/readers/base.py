@@ -29,6 +29,15 @@ def as_text_if_possible(data: bytes) -> str | Bytes:
         return Bytes(data)
 
 
+def as_result(expected: Any) -> Any:
+    """An expectation with its bytes in that form."""
+    if isinstance(expected, Bytes):
+        return as_text_if_possible(expected.data)
+    if isinstance(expected, dict):
+        return {key: as_result(item) for key, item in expected.items()}
+    return list(map(as_result, expected)) if isinstance(expected, list) else expected
+
+
 class Reader:
     """Turns a data file into documents. The suite's table then says where in them the records are, and what each holds.
 
@@ -41,6 +50,8 @@ class Reader:
     has_only_text: ClassVar[bool] = False
     # Whether its documents may hold `Bytes`.
     has_bytes: ClassVar[bool] = False
+    # Set by a reader whose documents depend on more than the file, so that they are not cached.
+    rests_on_more = False
 
     def read(self, path: Path, table: SuiteTable) -> Iterator[Document | Doubt]:
         """Yields the file's documents, and a doubt for any part of it that might hold a test and was not read.

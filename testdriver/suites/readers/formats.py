@@ -9,6 +9,7 @@ from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError
 from testdriver.core.plugins import Table
 from testdriver.files.reading import NotUtf8, open_data
+from testdriver.suites.archives import ARCHIVES
 from testdriver.suites.readers.base import Document, Reader
 from testdriver.suites.suite import digest_of
 from testdriver.suites.table import SuiteTable
@@ -21,8 +22,7 @@ READERS = Table(
         **dict.fromkeys(("jsonl", "ndjson"), f"{__package__}.json_documents:JsonLines"),
         **dict.fromkeys(("yaml", "yml"), f"{__package__}.yaml_documents:Yaml"),
         "toml": f"{__package__}.toml_documents:Toml",
-        "csv": f"{__package__}.spreadsheet:Csv",
-        "tsv": f"{__package__}.spreadsheet:Tsv",
+        **dict.fromkeys(("csv", "tsv"), f"{__package__}.spreadsheet:Csv"),
     },
 )
 # How workbooks start: as a zip archive (.xlsx, .ods), or as a compound file (.xls).
@@ -47,6 +47,11 @@ def reader_for(path: Path, table: SuiteTable) -> Reader:
         return Pattern()
     if (name := table.format or format_of(path)) in READERS:
         return READERS[name]()
+    if not table.format and (table.separator or table.header is not None):
+        return READERS["csv"]()
+    if name in ARCHIVES:
+        hint = 'Say which of its files are tests, as in cases = [{ input = "**/in.txt", expect = "out.txt" }].'
+        raise DataError(path, "an archive holds a tree of files, and no records", hint=hint)
     refuse_workbook(path)
     problem = f"there is no `format` '{name}'" if table.format else "its name does not tell its format"
     hint = f"Set `format` in the suite's table to one of {', '.join(READERS.names())}. Other text needs a `pattern`."
@@ -71,9 +76,9 @@ def explaining_errors(path: Path) -> Iterator[None]:
         raise error if isinstance(error, DataError) else DataError(path, str(error)) from None
 
 
-def documents_of(path: Path, table: SuiteTable, doubts: list[Doubt]) -> Iterator[Document]:
+def documents_of(path: Path, reader: Reader, table: SuiteTable, doubts: list[Doubt]) -> Iterator[Document]:
     """Adds what the reader doubts to `doubts`."""
-    for found in reader_for(path, table).read(path, table):
+    for found in reader.read(path, table):
         if isinstance(found, Doubt):
             doubts.append(found)
         else:

@@ -1,29 +1,49 @@
 """Reads JSON and JSON Lines. Numbers keep their spelling, and an object that had a key twice is a `WithRepeat`."""
 
+import json
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from testdriver.core.exactjson import loads_as_written
+from testdriver.core.exactjson import MAX_NESTING, loads_as_written
 from testdriver.files.reading import parse_json, read_bytes, read_text
 from testdriver.suites.edits import Change
 from testdriver.suites.native import numbered_lines
 from testdriver.suites.readers.base import Document, Reader
-from testdriver.suites.repeated_keys import decode_noting_repeats, may_repeat_keys, members_of
+from testdriver.suites.repeated_keys import DECODER_NOTING_REPEATS, may_repeat_keys, members_of
 from testdriver.suites.table import SuiteTable
 
 _ITEMS_AT_ONCE = 256
+# Between the values of a sequence. RFC 7464 puts U+001E before each.
+_NEXT_VALUE = re.compile(r"[^ \t\r\n\x1e]")
 
 
-def _loads(text: bytes) -> Any:
+def loads_noting_repeats(text: bytes) -> Any:
     value = loads_as_written(text)
-    return decode_noting_repeats(text) if may_repeat_keys(text, value) else value
+    return DECODER_NOTING_REPEATS.decode(text.decode()) if may_repeat_keys(text, value) else value
+
+
+def json_values(text: str) -> Iterator[tuple[int, Any]]:
+    """Each of any number of values in a text, after the line on which it starts. Raises ValueError."""
+    line, start, end = 1, 0, 0
+    while found := _NEXT_VALUE.search(text, end):
+        line += text.count("\n", start, found.start())
+        start = found.start()
+        try:
+            value, end = DECODER_NOTING_REPEATS.raw_decode(text, start)
+        except RecursionError:
+            raise ValueError(f"nested more than {MAX_NESTING} levels deep") from None
+        # Otherwise a mistake such as 007 would be read as three values.
+        if text[end - 1 : end].isalnum() and (text[end : end + 1].isalnum() or text.startswith("-", end)):
+            raise json.JSONDecodeError("Extra data", text, end)
+        yield line, value
 
 
 def decode_json(text: bytes, path: Path, first_line: int = 1) -> Any:
-    return parse_json(text, path, first_line, _loads)
+    return parse_json(text, path, first_line, loads_noting_repeats)
 
 
 class LongList:
@@ -39,7 +59,7 @@ class LongList:
     def __iter__(self) -> Iterator[Any]:
         for start in range(0, len(self._items), _ITEMS_AT_ONCE):
             try:
-                yield from _loads(b"[%b]" % b",".join(self._items[start : start + _ITEMS_AT_ONCE]))
+                yield from loads_noting_repeats(b"[%b]" % b",".join(self._items[start : start + _ITEMS_AT_ONCE]))
             except ValueError:
                 # Only the whole file tells the line.
                 decode_json(self._whole, self._path)
@@ -50,7 +70,16 @@ def _with_long_list(text: bytes, name: str, path: Path) -> dict[str, Any]:
     """An object whose member `name` is a LongList. Raises ValueError or KeyError if the text is not plainly that."""
     members = members_of(text)
     records = LongList(members.pop(name), text, path)
-    return {key: _loads(bytes(member)) for key, member in members.items()} | {name: records}
+    return {key: loads_noting_repeats(bytes(member)) for key, member in members.items()} | {name: records}
+
+
+def _documents(text: bytes) -> list[Document]:
+    try:
+        return [(None, loads_noting_repeats(text))]
+    except json.JSONDecodeError:
+        if not (documents := list[Document](json_values(text.decode()))):
+            raise
+        return documents
 
 
 class _JsonReader(Reader):
@@ -61,6 +90,8 @@ class _JsonReader(Reader):
 
 
 class Json(_JsonReader):
+    """Reads a file of one value, or of several in a row."""
+
     def read(self, path: Path, table: SuiteTable) -> Iterator[Document]:
         text, first_step = read_bytes(path, table.encoding), table.records.partition(".")[0]
         document: Any
@@ -70,8 +101,9 @@ class Json(_JsonReader):
             else:
                 document = LongList(text, text, path)
         except (ValueError, KeyError, RecursionError):
-            document = decode_json(text, path)
-        yield None, document
+            yield from parse_json(text, path, decode=_documents)
+        else:
+            yield None, document
 
 
 class JsonLines(_JsonReader):

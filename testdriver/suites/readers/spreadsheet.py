@@ -1,17 +1,18 @@
 """Reads CSV and TSV files as people save them, a row at a time.
 
 First the file's layout is made out from its first lines: which line is the header, and what separates the cells. The
-header is the line that has most of the columns that the suite's table names, so a title above it does no harm.
+header is the line that has most of the columns that the suite's table names, so a title above it does no harm. A file
+without a header takes its layout from its first row.
 """
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError
@@ -19,7 +20,7 @@ from testdriver.core.text import did_you_mean, show_value
 from testdriver.files.reading import open_data, read_text
 from testdriver.suites.misspelling import in_another_case
 from testdriver.suites.readers.base import Document, Reader
-from testdriver.suites.readers.cells import TypedCells
+from testdriver.suites.readers.comments import without_comments
 from testdriver.suites.suite import MAX_TEST_BYTES
 from testdriver.suites.table import SuiteTable
 
@@ -28,10 +29,41 @@ _LINES_SEARCHED = 100
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?\s*')
 
 
+def _is_one_character(separator: str) -> bool:
+    """Whether the `csv` module can split at it. A space stands for any run of blanks."""
+    return len(separator) == 1 and separator not in ' "'
+
+
+def _has_header(table: SuiteTable) -> bool:
+    return table.header is not False and not isinstance(table.header, list)
+
+
+def _is_declared(table: SuiteTable) -> bool:
+    """Whether the table describes the layout, which is then unlikely to be a spreadsheet's."""
+    return bool(table.separator) or not _has_header(table)
+
+
+def _header_line(table: SuiteTable) -> int | None:
+    return table.header if type(table.header) is int else None
+
+
+def _separators(path: Path, table: SuiteTable) -> list[str]:
+    """Those that the file may have, with the likeliest first."""
+    is_tsv = (table.format or path.suffix.lower()[1:]) == "tsv"
+    return [table.separator] if table.separator else list("\t,;" if is_tsv else ",;\t")
+
+
+def _uncommented(lines: Iterable[str], path: Path, table: SuiteTable) -> Iterator[str]:
+    has_quotes = table.quotes is not False and _is_one_character(table.separator or ",")
+    # In a table that is no spreadsheet's, a lone quote is plain text.
+    has_long_cells = has_quotes and bool(table.quotes or not _is_declared(table))
+    return without_comments(lines, table.comment, _separators(path, table), has_quotes, has_long_cells)
+
+
 def _lines(path: Path, table: SuiteTable) -> Iterator[str]:
     try:
         with open_data(path, table.encoding) as file, TextIOWrapper(file, "utf-8", newline="") as text:
-            yield from text
+            yield from _uncommented(text, path, table) if table.comment else text
     except UnicodeDecodeError:
         # Only the whole file tells the line.
         read_text(path)
@@ -40,7 +72,10 @@ def _lines(path: Path, table: SuiteTable) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class _Layout:
-    """`header` is a line's number. `is_spaced` is set if a space after a separator belongs to no cell."""
+    """`header` is the line of the header, or else of the first row.
+
+    `is_spaced` is set if a space after a separator belongs to no cell.
+    """
 
     header: int
     separator: str
@@ -48,6 +83,10 @@ class _Layout:
     has_quotes: bool = True
 
     def reader(self, lines: Iterator[str] | Sequence[str], strict: bool = True) -> Iterator[list[str]]:
+        if not _is_one_character(self.separator):
+            separator = r"[ \t]+" if self.separator == " " else re.escape(self.separator)
+            edges = " \t\r\n" if self.separator == " " else "\r\n"
+            return (re.split(separator, line.strip(edges)) for line in lines)
         quoting: Any = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
         return csv.reader(
             lines, delimiter=self.separator, skipinitialspace=self.is_spaced, strict=strict, quoting=quoting
@@ -58,24 +97,28 @@ class _Layout:
 
 
 def _layout_at(number: int, line: str, separator: str) -> _Layout:
+    # A separator at the end of the line has no space after it.
+    line = line.rstrip().removesuffix(separator)
     return _Layout(number, separator, is_spaced=line.count(f"{separator} ") == line.count(separator) > 0)
 
 
-def _find_header(head: Sequence[str], separators: str, table: SuiteTable) -> _Layout:
+def _find_header(head: Sequence[str], separators: Sequence[str], table: SuiteTable) -> _Layout:
     """`head` is the file's first lines."""
     lines = dict(enumerate(head, 1))
     if head and (named := _SEPARATOR_LINE.fullmatch(head[0])):
         separators = named[1]
         del lines[1]
-    if table.header:
-        lines = {table.header: lines.get(table.header, "")}
+    if given := _header_line(table):
+        lines = {given: lines.get(given, "")}
+    elif not _has_header(table):
+        lines = dict(islice(((number, line) for number, line in lines.items() if line.strip()), 1))
     wanted = {name.casefold() for name in table.named_fields}
     layouts = (_layout_at(number, line, separator) for number, line in lines.items() for separator in separators)
     filled = {layout: cells for layout in layouts if (cells := layout.filled_cells(lines[layout.header]))}
 
     def merit(layout: _Layout) -> tuple[int, ...]:
         cells = filled[layout]
-        named_columns = len(wanted.intersection(map(str.casefold, cells)))
+        named_columns = len(wanted.intersection(map(str.casefold, cells))) if _has_header(table) else 0
         return named_columns, len(cells) > 1, -layout.header, len(cells)
 
     return max(filled, key=merit, default=_Layout(len(head) + 1, separators[0]))
@@ -108,10 +151,10 @@ def _look_like_rows(lines: Sequence[str], separator: str, width: int) -> bool:
 
 
 def _uses_quotes(path: Path, table: SuiteTable, layout: _Layout) -> bool:
-    """Whether all the quotes in a TSV file are where a spreadsheet puts them. Other programs quote nothing."""
+    """Whether all the quotes in a file are where a spreadsheet puts them. Other programs quote nothing."""
     if not any('"' in line for line in _lines(path, table)):
         return False
-    quoted_cell = re.compile(rf'(?:^|(?<={layout.separator})) *"[^"]*(?:""[^"]*)*"')
+    quoted_cell = re.compile(rf'(?:^|(?<={re.escape(layout.separator)})) *"[^"]*(?:""[^"]*)*"')
     width = 0
     try:
         for _, cells, lines in _rows(path, table, layout):
@@ -134,9 +177,9 @@ def _column_names(header: Sequence[str], table: SuiteTable, path: Path, line: in
             raise DataError(path, f"two columns are called {show_value(name)}", line)
         seen.add(name)
     # `input` may reach into a column of JSON, as in `options.style`.
-    needed = {name: "input" for name in table.inputs.values() if name.partition(".")[0] not in seen}
-    for name, key in (needed | dict.fromkeys(table.columns, "columns")).items():
-        if name not in seen:
+    needed = dict.fromkeys(table.inputs.values(), "input") | dict.fromkeys(table.columns, "columns")
+    for name, key in needed.items():
+        if not {name, name.partition(".")[0]} & {*seen, *table.fallback, "*"}:
             hint = f"{did_you_mean(name, names)} A row must name the columns, and this one has {show_value(names)}."
             raise DataError(path, f"there is no column {show_value(name)}, which `{key}` names", line, hint.strip())
     return names
@@ -161,22 +204,29 @@ def _doubts_above_header(head: Sequence[str], layout: _Layout, width: int, path:
 
 class Csv(Reader):
     has_only_text = True
-    separators: ClassVar[str] = ",;\t"
 
     def read(self, path: Path, table: SuiteTable) -> Iterator[Document | Doubt]:
         csv.field_size_limit(MAX_TEST_BYTES)
-        head = list(islice(_lines(path, table), table.header or _LINES_SEARCHED))
-        layout = _find_header(head, self.separators, table)
+        # Comments and empty lines before the table may be many.
+        start = next((at for at, line in enumerate(_lines(path, table)) if line.strip()), 0)
+        head = list(islice(_lines(path, table), _header_line(table) or start + _LINES_SEARCHED))
+        layout = _find_header(head, _separators(path, table), table)
+        if table.trim is False:
+            layout = replace(layout, is_spaced=False)
         if table.quotes is not None:
             layout = replace(layout, has_quotes=table.quotes)
-        elif layout.separator == "\t":
+        elif layout.separator == "\t" or _is_declared(table):
             layout = replace(layout, has_quotes=_uses_quotes(path, table, layout))
         rows = _rows(path, table, layout)
+        if not _has_header(table):
+            given = _column_names(table.header, table, path, layout.header) if isinstance(table.header, list) else []
+            yield from self._records(rows, given, layout, path, table)
+            return
         line, header, _ = next(rows, (1, [], []))
-        if not (header or table.header):
+        if not (header or _header_line(table)):
             return
         names = _column_names(header, table, path, line)
-        if not table.header:
+        if not _header_line(table):
             yield from _doubts_above_header(head, layout, len(list(filter(None, names))), path)
         yield from self._records(rows, names, layout, path, table)
 
@@ -188,11 +238,17 @@ class Csv(Reader):
         path: Path,
         table: SuiteTable,
     ) -> Iterator[Document | Doubt]:
-        width, typed = len(names), TypedCells(path, table.columns)
+        """Without `names`, a row's fields are its positions, and it may have any number of them."""
+        width = len(names)
         # Without `input` every column is sent, and one without a name cannot be.
         unnamed = [] if table.inputs else [position for position, name in enumerate(names) if not name]
         for line, cells, lines in rows:
-            if _is_blank(cells, lines, width, table):
+            if table.trim:
+                cells = [cell.strip(" \t") for cell in cells]
+            if _is_blank(cells, lines, width or 2, table):
+                continue
+            if not names:
+                yield line, {str(position): cell for position, cell in enumerate(cells)}
                 continue
             if len(cells) != width:
                 if "".join(cells[width:]).strip():
@@ -209,10 +265,4 @@ class Csv(Reader):
                 unnamed = []
             row: dict[str, Any] = dict(zip(names, cells, strict=True))
             row.pop("", None)
-            typed.convert(row, line)
             yield line, row
-        typed.finish()
-
-
-class Tsv(Csv):
-    separators = "\t,;"

@@ -1,0 +1,24 @@
+"""What becomes of a test whose expectation is missing or cannot be read. The other tests run in any case."""
+
+from msgspec.structs import replace
+
+from testdriver.suites.declared.entries import REJECTED, UNJUDGED, Entry, Remarks
+from testdriver.suites.declared.fields import Flaw
+
+_MEANINGS = 'If any result will do, use "accept" instead, and if its input must be refused, "reject".'
+
+
+def settle(entry: Entry, flaw: Flaw, place: str, remarks: Remarks) -> None:
+    """Changes the test as `if_missing` or `if_broken` says. Without that key it is skipped, with a doubt at `place`."""
+    key = "if_missing" if flaw.is_missing else "if_broken"
+    meaning = getattr(remarks.table, key)
+    if meaning == "accept":
+        entry.expectation = {"compare": "accepted"}
+    elif meaning == "reject":
+        entry.expectation = REJECTED
+    else:
+        reason = "it has no expectation" if flaw.is_missing else "its expectation cannot be read"
+        entry.expectation, entry.annotation = UNJUDGED, replace(entry.annotation, skip=reason)
+    if meaning is None:
+        remedy = f'{flaw.hint} To leave such a test out, set {key} = "skip". {_MEANINGS}'.strip()
+        remarks.doubt_counted(place, f"a test is not run: {flaw.cause}", remedy)
