@@ -201,6 +201,34 @@ PROJECTS = {
         ),
         f'steps = "then"\nsetup = "first"\nsave = "keep"\n{MAPPING}',
     ),
+    "table without a header": of_records(
+        "a.txt",
+        "# Words\nab; AB; no\ncd; CD; no # why\ne5; ; yes\n",
+        'header = ["text", "loud", "invalid"]\nseparator = ";"\ncomment = "#"\n'
+        'input = "text"\nexpect = "loud"\nreject_if = "invalid"\n',
+    ),
+    "part of the records": of_records(
+        "a.json",
+        json.dumps([{"kind": "loud", **record} for record in RECORDS] + [{"kind": "soft", "text": "gh", "loud": "gh"}]),
+        f"{MAPPING}where = 'kind is \"loud\"'\ncount = 3\n",
+    ),
+    "own reader": Project(
+        {
+            CONFIG: f'[suites.words]\nfiles = "a.txt"\nreader = "read.py:records"\nexpect = "loud"\n\n{EACH}',
+            "read.py": "def records(path):\n    for line in path.read_text().splitlines():\n"
+            '        yield dict(zip(["text", "loud"], line.split(), strict=True))\n',
+            "a.txt": "ab AB\ncd CD\n",
+        },
+        [("a.txt", WRONG_RESULT)],
+    ),
+    "archive": Project(
+        {
+            CONFIG: '[suites.files]\nfiles = "*.txtar"\n'
+            f'cases = [{{ input = "**/given", expect = "loud", reject = "error" }}]\n\n{EACH_FILE}',
+            "a.txtar": "-- a/given --\ne5\n-- a/error --\n-- b/given --\ncd\n-- b/loud --\nCD",
+        },
+        [("a.txtar", WRONG_RESULT), ("a.txtar", WRONGLY_ACCEPTED)],
+    ),
     "any result": Project(
         {
             CONFIG: f'[suites.words]\nfiles = "a.json"\n{MAPPING}compare = "accepted"\n\n{EACH}',

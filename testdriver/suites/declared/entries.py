@@ -44,9 +44,13 @@ class Entry:
 
 @dataclass
 class Remarks:
-    """What a reading of the files noticed besides the tests. `passed_over` counts comments among the records."""
+    """What a reading of the files noticed besides the tests. `passed_over` counts comments among the records.
+
+    `is_judged` is set if the reading is for a run that needs every expectation.
+    """
 
     table: SuiteTable
+    is_judged: bool = False
     passed_over: int = 0
     may_be_cached: bool = True
     warnings: list[str] = field(default_factory=list)

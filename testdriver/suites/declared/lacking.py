@@ -12,6 +12,9 @@ def settle(entry: Entry, flaw: Flaw, place: str, remarks: Remarks) -> None:
     """Changes the test as `if_missing` or `if_broken` says. Without that key it is skipped, with a doubt at `place`."""
     key = "if_missing" if flaw.is_missing else "if_broken"
     meaning = getattr(remarks.table, key)
+    if meaning is None and not remarks.is_judged:
+        entry.expectation = {}
+        return
     if meaning == "accept":
         entry.expectation = {"compare": "accepted"}
     elif meaning == "reject":

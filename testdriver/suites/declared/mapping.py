@@ -81,6 +81,11 @@ class FieldMapping:
             entry.expectation = as_result(entry.expectation)
         return entry
 
+    def settle_if_missing(self, entry: Entry) -> None:
+        """For an entry that is left with no expectation."""
+        if self._needs_expectation or self._table.if_missing:
+            settle(entry, self._no_expectation, entry.place, self._remarks)
+
     def _settle_flaws(self, entry: Entry, record: Record) -> None:
         """A flaw in an expectation costs only its test. One in another field is an error."""
         for flaw in record.flaws:
@@ -92,8 +97,6 @@ class FieldMapping:
     def _check(self, entry: Entry, record: Record, reader: Reader) -> None:
         if record.flaws:
             self._settle_flaws(entry, record)
-        elif not entry.expectation and (self._needs_expectation or self._table.if_missing):
-            settle(entry, self._no_expectation, record.place, self._remarks)
         one_of = self._table.expect_one_of
         if one_of and one_of != self._table.expect and not expects_rejection(entry.expectation):
             choices = field_of(record.fields, one_of)

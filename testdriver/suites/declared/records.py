@@ -115,10 +115,12 @@ class Records:
                     continue
                 entry = mapping.entry(record, file)
                 entry.origin = name, record.document, record.where
-                if result_fields and "verify" not in entry.expectation:
+                if result_fields and not entry.expectation:
                     check.look_for_expectation(record)
                 if sequences:
                     sequences.make_step(entry, record, file)
+                if not entry.expectation:
+                    mapping.settle_if_missing(entry)
                 yield entry
             check.has_seen(shaper.typed)
             self._named_files |= shaper.types.named_files

@@ -112,11 +112,7 @@ class DeclaredSource(SuiteSource):
 
     @cached_property
     def _table(self) -> SuiteTable:
-        table = _table(self._declaration)
-        if self.is_judged:
-            return table
-        meanings = {key: getattr(table, key) or "accept" for key in ("if_missing", "if_broken")}
-        return msgspec.structs.replace(table, **meanings) if table.cases or table.result_fields else table
+        return _table(self._declaration)
 
     def unjudged(self) -> SuiteSource:
         return replace(self, is_judged=False)
@@ -222,7 +218,7 @@ class DeclaredSource(SuiteSource):
         labeller = Labeller()
         with self._naming_suite():
             while True:
-                remarks = Remarks(self._table)
+                remarks = Remarks(self._table, self.is_judged)
                 builder = self._build(labeller, remarks)
                 if not labeller.learn_repeats():
                     break

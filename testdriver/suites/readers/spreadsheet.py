@@ -110,18 +110,27 @@ def _find_header(head: Sequence[str], separators: Sequence[str], table: SuiteTab
         del lines[1]
     if given := _header_line(table):
         lines = {given: lines.get(given, "")}
-    elif not _has_header(table):
-        lines = dict(islice(((number, line) for number, line in lines.items() if line.strip()), 1))
     wanted = {name.casefold() for name in table.named_fields}
     layouts = (_layout_at(number, line, separator) for number, line in lines.items() for separator in separators)
     filled = {layout: cells for layout in layouts if (cells := layout.filled_cells(lines[layout.header]))}
 
     def merit(layout: _Layout) -> tuple[int, ...]:
         cells = filled[layout]
-        named_columns = len(wanted.intersection(map(str.casefold, cells))) if _has_header(table) else 0
+        named_columns = len(wanted.intersection(map(str.casefold, cells)))
         return named_columns, len(cells) > 1, -layout.header, len(cells)
 
     return max(filled, key=merit, default=_Layout(len(head) + 1, separators[0]))
+
+
+def _find_first_row(head: Sequence[str], separators: Sequence[str], path: Path) -> _Layout:
+    """For a file without a header. A row of data may hold any character, so it must leave no choice."""
+    number, line = next(((number, line) for number, line in enumerate(head, 1) if line.strip()), (1, ""))
+    unquoted = re.sub(r'"[^"]*"', "", line)
+    present = [separator for separator in separators if separator in unquoted] or separators[:1]
+    if len(present) > 1:
+        problem = f"the first row has {' and '.join(map(show_value, present))}, and either may separate its cells"
+        raise DataError(path, problem, number, "Set `separator` in the suite's table.")
+    return _layout_at(number, line, present[0])
 
 
 def _rows(path: Path, table: SuiteTable, layout: _Layout) -> Iterator[tuple[int, list[str], list[str]]]:
@@ -210,7 +219,10 @@ class Csv(Reader):
         # Comments and empty lines before the table may be many.
         start = next((at for at, line in enumerate(_lines(path, table)) if line.strip()), 0)
         head = list(islice(_lines(path, table), _header_line(table) or start + _LINES_SEARCHED))
-        layout = _find_header(head, _separators(path, table), table)
+        separators = _separators(path, table)
+        layout = (
+            _find_header(head, separators, table) if _has_header(table) else _find_first_row(head, separators, path)
+        )
         if table.trim is False:
             layout = replace(layout, is_spaced=False)
         if table.quotes is not None:
