@@ -239,7 +239,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
         self.condition("where")
         paths = {"git": [self.git or ""], "root": [self.root], "files": self.files, "only": [self.only or ""]}
         paths["cases"] = [str(value) for case in self.cases for value in astuple(case)]
-        paths["cases"] += [name for case in self.cases for name in case.beside.values()]
+        paths["beside"] = [name for case in self.cases for name in case.beside.values()]
         for key in (key for key, names in paths.items() if "\0" in "".join(names)):
             raise KeyProblem([key], f"a path in `{key}` has a null character")
         for key, names in (("input", self.inputs), ("shared", self.shared)):

@@ -75,7 +75,7 @@ def _edit_field(record: Record, name: str, path: Steps, edit: _Edit) -> None:
 
 
 class Shaper:
-    """Shapes the records of one file. `count` is how many it had, and `typed` which of the `columns` were among them."""
+    """Shapes the records of one file. `count` is how many it had, and `typed` which of the `columns` they had."""
 
     def __init__(self, table: SuiteTable, types: Types, has_only_text: bool, remarks: Remarks) -> None:
         self._table, self.types, self._has_only_text, self._remarks = table, types, has_only_text, remarks
