@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from testdriver.core.errors import KeyProblem
-from testdriver.core.streams import STREAMS
+from testdriver.core.streams import STDOUT, STREAMS
 
 
 def streams_named_by(holder: object) -> dict[str, Any]:
@@ -20,15 +20,18 @@ def refuse_beside_streams(holder: object, keys: Sequence[str], place: list[str])
 
 
 def golden_comparison(compare: Any, streams: Sequence[str], masks: dict[str, str], line_ends: str | None) -> Any:
-    """The declaration for a table with these keys. Another kind in `compare` is then the comparison for stdout."""
+    """The declaration for a table with these keys. Another kind in `compare` is then the comparison for stdout.
+
+    `compare` may also name one for each stream, as in `{ stdout = "json", stderr = "lines" }`.
+    """
     settings = {"streams": list(streams), "masks": masks, "line_ends": line_ends}
     settings = {name: value for name, value in settings.items() if value}
     if not settings:
         return compare
     declared = compare if isinstance(compare, dict) else {"kind": compare or "golden"}
-    if declared.get("kind") == "golden":
-        return declared | settings
+    if declared.get("kind") == "golden" or not declared.keys().isdisjoint(STREAMS):
+        return {"kind": "golden"} | declared | settings
     if not streams:
         key = next(iter(settings))
         raise KeyProblem([key], f"`{key}` goes with another `compare` only in a suite that has `stdout`")
-    return {"kind": "golden", "compare": compare, **settings}
+    return {"kind": "golden", STDOUT: compare, **settings}

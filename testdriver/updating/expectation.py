@@ -37,6 +37,7 @@ class Why(StrEnum):
     VARIES = "its answer changed between two tries; cover that part with a wildcard or a mask"
     PATH = 'its answer holds a path of this machine; with compare = "golden" a wildcard can stand for that'
     USES_SAVED = "its expectation names a value that an earlier step saved"
+    STOPPED = "the run stopped before its second try"
     EDITED = "one of its files was edited during the run"
 
 
@@ -91,7 +92,9 @@ class Expectations:
             raise Withheld(Why.MUST_FAIL)
         if result.details.get(SAVED) and "${" in str(result.expected):
             raise Withheld(Why.USES_SAVED)
-        if again is None or again.outcome is not Outcome.INCONCLUSIVE or again.actual is MISSING:
+        if again is None:
+            raise Withheld(Why.STOPPED)
+        if again.outcome is not Outcome.INCONCLUSIVE or again.actual is MISSING:
             raise Withheld(Why.VARIES)
         answer = again.actual
         if not comparison.can_expect(answer):

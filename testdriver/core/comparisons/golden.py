@@ -56,13 +56,13 @@ def _is_content(value: Any) -> bool:
 class Golden(Comparison):
     """The expected texts may hold wildcards, and `masks` hides what varies. `line_ends = "any"` takes CRLF for LF.
 
-    With `streams`, an `each` executor answers with those, and `compare` may name another comparison for stdout.
+    With `streams`, an `each` executor answers with those, and `stdout` and `stderr` may each name another comparison.
 
     `compared` refits each expected text to the actual one. So the two are equal exactly if they match, and reports show
     only the lines that do not.
     """
 
-    settings_allowed = ("masks", "line_ends", "streams", "compare", "ignore")
+    settings_allowed = ("masks", "line_ends", "streams", STDOUT, STDERR, "ignore")
     passes_identical = True
     has_wildcards = True
 
@@ -77,9 +77,10 @@ class Golden(Comparison):
             raise ValueError(f"'streams' must be a list of some of {', '.join(STREAMS)}")
         # No test passes without a look at its status.
         self.streams = tuple(name for name in STREAMS if name in streams or name == STATUS) if streams else ()
-        self._of_stdout = comparison_of(settings["compare"]) if "compare" in settings else None
-        if self._of_stdout and not (self.streams and self._of_stdout.passes_identical):
-            raise ValueError("the comparison for stdout must take a text for the right answer, as 'html' and 'json' do")
+        self._of_stream = {name: comparison_of(settings[name]) for name in (STDOUT, STDERR) if name in settings}
+        for name, comparison in self._of_stream.items():
+            if not comparison.passes_identical or comparison.streams:
+                raise ValueError(f"the comparison for {name} must hold two texts together, as 'html' and 'json' do")
 
     def check_expected(self, expected: Any) -> None:
         if not self.streams:
@@ -136,13 +137,13 @@ class Golden(Comparison):
     def compared(self, expected: Any, actual: Any) -> tuple[Any, Any]:
         expected, actual = self._checked_streams(*super().compared(expected, actual))
         wanted, got = self._compared_values(expected, actual)
-        if self._of_stdout and isinstance(got, dict) and isinstance(wanted, dict):
-            old, new = expected.get(STDOUT), actual.get(STDOUT)
-            if isinstance(old, str) and isinstance(new, str) and wanted[STDOUT] != got[STDOUT]:
-                texts = [self._masks.applied(self._plain(text)) for text in (old, new)]
-                wanted[STDOUT], got[STDOUT] = self._of_stdout.compared(*texts)
-                if self._of_stdout.same(wanted[STDOUT], got[STDOUT], {}):
-                    got[STDOUT] = wanted[STDOUT]
+        if not (isinstance(expected, dict) and isinstance(actual, dict)):
+            return wanted, got
+        for name, comparison in self._of_stream.items():
+            texts = expected.get(name), actual.get(name)
+            if all(isinstance(text, str) for text in texts) and wanted[name] != got[name]:
+                old, new = comparison.compared(*(self._masks.applied(self._plain(str(text))) for text in texts))
+                wanted[name], got[name] = old, old if comparison.same(old, new, {}) else new
         return wanted, got
 
     def updated(self, expected: Any, actual: Any) -> Any:

@@ -1,0 +1,209 @@
+"""The files of a golden test in a tree: those that say how its command starts, and those that say what it must give.
+
+For the input `t/a.calc`, a case with all of its keys might read these:
+
+    t/a.args  t/a.env  t/a.stdin    its own arguments, variables and stdin
+    t/a.in/                         the `folder` that it runs in a copy of
+    t/a.out  t/a.err  t/a.status    the expected streams
+    t/a.files/                      the files that it must have `written`
+
+Any of them may be missing. Only a missing stdout is a fault: it marks a new test.
+"""
+
+# The tests of os.path say no where those of Path raise, as for a name that is too long.
+# ruff: noqa: PTH112, PTH113
+
+import os
+import posixpath
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from testdriver.core.errors import DataError
+from testdriver.core.streams import (
+    ARGS,
+    ENVIRONMENT,
+    FILES,
+    HIGHEST_STATUS,
+    IF_ABSENT,
+    INPUT_FILE,
+    NOT_ZERO,
+    STATUS,
+    STDERR,
+    STDIN,
+    STDOUT,
+    WRITTEN,
+    status_in,
+)
+from testdriver.suites.declared.columns import file_content
+from testdriver.suites.declared.entries import Entry, FilesOfTest, Remarks
+from testdriver.suites.declared.fields import Flaw
+from testdriver.suites.declared.globs import beside
+from testdriver.suites.declared.lacking import settle
+from testdriver.suites.declared.own_settings import arguments_in, settings_in_comments, variables_in
+from testdriver.suites.golden_keys import streams_named_by
+from testdriver.suites.table import CaseTable, SuiteTable
+
+# No test needs these, and they come and go without anybody's doing.
+_LEFT_BEHIND = (".git", ".testdriver", ".DS_Store", "__pycache__")
+_MOST_FILES = 10_000
+_READERS_OF_SETTINGS: dict[str, Callable[[Path], Any]] = {ARGS: arguments_in, ENVIRONMENT: variables_in, STDIN: file_content}
+
+
+def _templates(case: CaseTable) -> dict[str, str]:
+    """By their keys, the names of the files and the folder that belong to one test alone."""
+    named = streams_named_by(case) | {key: getattr(case, key) for key in (*_READERS_OF_SETTINGS, "reject")}
+    return {key: template for key, template in named.items() if template and isinstance(template, str)}
+
+
+def orphans_to_look_for(case: CaseTable) -> list[str]:
+    """The names that suggest a lost test, where no input goes with them. Any data file may look like a stdin."""
+    return [template for key, template in _templates(case).items() if key not in (STDIN, WRITTEN)]
+
+
+def _with_folders(name: str) -> Iterator[str]:
+    yield name
+    yield from map(str, PurePosixPath(name).parents)
+
+
+def inputs_among(names: Iterable[str], case: CaseTable) -> list[str]:
+    """A glob such as `t/*` or `t/**/*.calc` also matches the files that belong to its tests."""
+    found, taken = list(names), set()
+    for name in found:
+        own = {beside(name, template) for template in _templates(case).values() if template != "{name}"}
+        folder = beside(name, case.folder) if case.folder else name
+        taken |= own if folder in _with_folders(name) else own | {folder}
+    return [name for name in found if taken.isdisjoint(_with_folders(name))]
+
+
+class GoldenFiles:
+    """`tests` gives each input of the tree under `root`, with its case."""
+
+    def __init__(self, root: Path, table: SuiteTable, tests: Callable[[], Iterable[tuple[str, CaseTable]]]) -> None:
+        self._root, self._table, self._tests = root, table, tests
+        self._given: dict[str, list[str]] = {}
+
+    @cached_property
+    def _of_tests(self) -> set[str]:
+        """All inputs, and the names that they have for their own files and folders."""
+        names = set()
+        for name, case in self._tests():
+            names |= {name, *(beside(name, template) for template in _templates(case).values())}
+        return names
+
+    def _below(self, folder: str, leaving_out: Iterable[str] = ()) -> list[str]:
+        """The files in a folder at any depth, by their names in the tree."""
+        found: list[str] = []
+        waiting, seen = [folder], set()
+        while waiting:
+            name = waiting.pop()
+            path = self._root / name
+            if os.path.isfile(path):
+                found.append(name)
+            elif os.path.isdir(path) and (real := os.path.realpath(path)) not in seen:
+                seen.add(real)
+                inside = (posixpath.normpath(posixpath.join(name, entry.name)) for entry in path.iterdir())
+                waiting += (each for each in inside if each not in leaving_out)
+            if len(found) > _MOST_FILES:
+                raise DataError(self._root / folder, f"a test's folder has more than {_MOST_FILES:,} files")
+        return sorted(found)
+
+    def _folder_of(self, name: str, case: CaseTable) -> str | None:
+        """A test in an archive has no place of its own to run in, so it gets a copy of its folder."""
+        template = case.folder or ("." if self._table.is_unpacked else None)
+        return beside(name, template) if template else None
+
+    def _given_in(self, folder: str) -> list[str]:
+        """The files that a copy of the folder starts with, besides the input. A program never sees an expectation."""
+        if folder not in self._given:
+            names = self._below(folder, self._of_tests) if os.path.isdir(self._root / folder) else []
+            parts = ((name, PurePosixPath(name).parts[len(PurePosixPath(folder).parts) :]) for name in names)
+            self._given[folder] = [name for name, own in parts if not any(part in _LEFT_BEHIND for part in own)]
+        return self._given[folder]
+
+    def _own_files(self, name: str, case: CaseTable) -> dict[str, str]:
+        """By their keys. A file that marks a rejection holds the expected stderr, and no stdout is expected then."""
+        files = {key: beside(name, template) for key, template in _templates(case).items()}
+        if "reject" in files and os.path.isfile(self._root / files["reject"]):
+            files.pop(STDOUT, None)
+            return files | ({STDERR: files["reject"]} if STDERR in files else {})
+        files.pop("reject", None)
+        return files
+
+    def files(self, name: str, case: CaseTable) -> Iterator[str]:
+        """Those that exist, besides the input."""
+        for template in _templates(case).values():
+            yield from self._below(beside(name, template))
+        if folder := self._folder_of(name, case):
+            yield from self._given_in(folder)
+
+    def complete(self, entry: Entry, name: str, case: CaseTable, remarks: Remarks) -> None:
+        """Gives an entry that has its input the rest of its fields, and its expectation."""
+        own, folder = self._own_files(name, case), self._folder_of(name, case)
+        settings = {key: own[key] for key in _READERS_OF_SETTINGS if key in own and os.path.isfile(self._root / own[key])}
+        # Whoever wrote a fetched suite must not get to choose how a program is started here.
+        if isinstance(text := entry.input["input"], str) and not self._table.git:
+            entry.input |= settings_in_comments(text, self._root / name)
+        for key, file in settings.items():
+            entry.input[key] = _joined(entry.input.get(key), _READERS_OF_SETTINGS[key](self._root / file))
+        if name in (settings.get(ARGS), settings.get(ENVIRONMENT)):
+            entry.input.setdefault(STDIN, "")
+        given = self._given_in(folder) if folder else []
+        if folder or WRITTEN in self._table.streams:
+            is_inside = folder in _with_folders(name)
+            entry.input[INPUT_FILE] = _within(folder or "", name) if is_inside else posixpath.basename(name)
+            entry.input[FILES] = {_within(folder or "", file): file_content(self._root / file) for file in given}
+        expectations: dict[str | None, str] = {key: own[key] for key in IF_ABSENT if key in own}
+        entry.origin = FilesOfTest([name, *settings.values(), *given], expectations, own.get("reject"))
+        expected = self._expected(entry, own, case)
+        entry.expectation = {"verify": expected}
+        if expected.get(STDOUT, "") is None:
+            self._settle_new(entry, remarks)
+
+    def _expected(self, entry: Entry, own: dict[str, str], case: CaseTable) -> dict[str, Any]:
+        expected: dict[str, Any] = {}
+        for stream in (stream for stream in (STDOUT, STDERR) if stream in own):
+            path = self._root / own[stream]
+            expected[stream] = file_content(path) if os.path.isfile(path) else IF_ABSENT[stream]
+        expected[STATUS] = NOT_ZERO if case.reject is True or "reject" in own else 0
+        if isinstance(case.status, int):
+            expected[STATUS] = case.status
+        elif STATUS in own and os.path.isfile(path := self._root / own[STATUS]):
+            expected[STATUS] = _status_in(path)
+        if WRITTEN in own:
+            before = entry.input[FILES] | {entry.input[INPUT_FILE]: entry.input["input"]}
+            after = {_within(own[WRITTEN], file): file_content(self._root / file) for file in self._below(own[WRITTEN])}
+            # A copy of a file as it was given asks that it stays so.
+            expected[WRITTEN] = {file: content for file, content in after.items() if content != before.get(file)}
+        return expected
+
+    def _settle_new(self, entry: Entry, remarks: Remarks) -> None:
+        """A test without a stdout file fails as new, unless `if_missing` says what it means."""
+        meaning, expected = self._table.if_missing, entry.expectation["verify"]
+        if meaning == "skip":
+            settle(entry, Flaw("expect", "", is_missing=True), entry.place, remarks)
+            entry.expectation = {"verify": expected}
+        elif meaning:
+            del expected[STDOUT]
+            if meaning == "reject":
+                expected[STATUS] = expected[STATUS] or NOT_ZERO
+
+
+def _within(folder: str, name: str) -> str:
+    return PurePosixPath(name).relative_to(folder).as_posix()
+
+
+def _joined(from_comments: Any, from_file: Any) -> Any:
+    """Arguments and variables add up. A file for stdin takes the place of comments."""
+    if isinstance(from_comments, list):
+        return [*from_comments, *from_file]
+    return from_comments | from_file if isinstance(from_comments, dict) else from_file
+
+
+def _status_in(path: Path) -> int:
+    status = status_in(str(file_content(path)))
+    if not (isinstance(status, int) and status <= HIGHEST_STATUS):
+        hint = "A signal or a timeout cannot be expected."
+        raise DataError(path, f"an expected status is a number from 0 to {HIGHEST_STATUS}", hint=hint)
+    return status

@@ -1,0 +1,119 @@
+"""Puts new expectations into the files of a tree."""
+
+import base64
+import json
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from testdriver.core.errors import DataError
+from testdriver.core.results import MISSING
+from testdriver.core.streams import IF_ABSENT, STATUS, WRITTEN
+from testdriver.files.reading import read_text
+from testdriver.suites.declared.entries import Entry, FilesOfTest
+from testdriver.suites.edits import Edits, Wanted, cannot_update, is_same, stored_like
+from testdriver.suites.json_text import with_value
+from testdriver.suites.table import SuiteTable
+
+_NO_TEXT = "its answer is no text, and only a .json file can hold that"
+_SHARED = "a file that it expects is also read by another test"
+
+
+class _Unwritable(Exception):
+    """Holds the reason."""
+
+
+def check_editable(root: Path, table: SuiteTable) -> None:
+    if table.replace or table.column_types.get("expect", ["json"]) != ["json"]:
+        raise cannot_update(root, "it cannot undo what `replace` or `columns` does to the expectations")
+    if table.format and not table.files:
+        raise cannot_update(root, "it cannot edit this format and keep its layout")
+
+
+def _as_bytes(value: Any) -> bytes:
+    with suppress(ValueError, TypeError):
+        if isinstance(value, str):
+            return value.encode()
+        if isinstance(value, dict) and list(value) == ["base64"]:
+            return base64.b64decode(value["base64"], validate=True)
+    raise _Unwritable(_NO_TEXT)
+
+
+def _as_json(path: Path, wanted: Wanted) -> bytes:
+    if wanted.old is not MISSING:
+        with suppress(DataError):
+            return stored_like(path, with_value(read_text(path, newline=""), wanted.new))
+    return json.dumps(wanted.new, ensure_ascii=False, indent=2).encode(errors="backslashreplace") + b"\n"
+
+
+def _as_status(path: Path, status: int) -> bytes:
+    old = path.read_bytes() if path.is_file() else b""
+    new, count = re.subn(rb"\d+", b"%d" % status, old)
+    return new if count else b"%d\n" % status
+
+
+def _of_streams(root: Path, files: FilesOfTest, wanted: Wanted) -> Iterator[tuple[str, bytes | None]]:
+    for stream, new in wanted.new.items():
+        old = wanted.old.get(stream, MISSING)
+        if is_same(old, new):
+            continue
+        if not (name := files.expectations.get(stream)):
+            raise _Unwritable(f"its {stream} differs, and its case names no file for that")
+        if stream == WRITTEN:
+            for file in (file for file in old | new if old.get(file) != new.get(file)):
+                yield posixpath.join(name, file), _as_bytes(new[file]) if file in new else None
+        elif new == IF_ABSENT[stream] and name != files.marker:
+            yield name, None
+        else:
+            yield name, _as_status(root / name, new) if stream == STATUS else _as_bytes(new)
+
+
+def _contents(root: Path, table: SuiteTable, files: FilesOfTest, wanted: Wanted) -> dict[str, bytes | None]:
+    """The new content of each of the test's files that must change. Raises _Unwritable."""
+    if table.streams:
+        return dict(_of_streams(root, files, wanted))
+    if not (name := files.expectations.get(None)):
+        raise _Unwritable("its case has no `expect`")
+    is_json = name.lower().endswith(".json") or "expect" in table.column_types
+    return {name: _as_json(root / name, wanted) if is_json else _as_bytes(wanted.new)}
+
+
+def tree_edits(root: Path, table: SuiteTable, tests: Sequence[tuple[str, Entry]], wanted: Mapping[str, Wanted]) -> Edits:
+    """`tests` are all of the suite's. A file that several of them expect changes only if they all want the same."""
+    edits, files_of = Edits(), {label: entry.origin for label, entry in tests}
+    changes: dict[str, dict[str, bytes | None]] = {}
+    for label in wanted:
+        try:
+            changes[label] = _contents(root, table, files_of[label], wanted[label])
+        except _Unwritable as reason:
+            edits.refused[label] = str(reason)
+    inputs = {os.path.realpath(root / name) for files in files_of.values() for name in files.inputs}
+    # For each real file or folder, the tests that expect it, with their own name for it.
+    readers: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for label, files in files_of.items():
+        for name in files.expectations.values():
+            readers[os.path.realpath(root / name)].append((label, name))
+
+    def part(label: str, name: str) -> dict[str, bytes | None]:
+        own = changes.get(label, {}).items()
+        return {file.removeprefix(name): content for file, content in own if f"{file}/".startswith(f"{name}/")}
+
+    def disputed() -> Iterator[str]:
+        for real, own in readers.items():
+            if real in inputs or any(part(*reader) != part(*own[0]) for reader in own[1:]):
+                yield from (label for label, name in own if part(label, name))
+
+    # A test that is refused no longer agrees with those that it shares another file with.
+    while labels := set(disputed()):
+        edits.refuse(labels, _SHARED)
+        changes = {label: own for label, own in changes.items() if label not in labels}
+    for label, own in changes.items():
+        edits.contents |= {root / name: content for name, content in own.items()}
+        files = files_of[label]
+        edits.files_of[label] = [root / name for name in (*files.inputs, *files.expectations.values(), *own)]
+    return edits
