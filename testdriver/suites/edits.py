@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from testdriver.core.errors import DataError
+from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps_as_written, equal, loads
 from testdriver.core.results import MISSING
 
+OTHER_FORMAT = "is in a format that cannot be edited without changing its layout"
 NOT_READ_BACK = "the file's format cannot hold this answer so that it is read back the same"
 _ENCODINGS_WITH_BOM = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 
@@ -58,8 +59,8 @@ def is_same(left: Any, right: Any) -> bool:
     return equal(loads(dumps_as_written(left)), loads(dumps_as_written(right)))
 
 
-def cannot_update(place: Path, why: str) -> DataError:
-    return DataError(place, f"--update cannot write this suite: {why}", hint="Name the suites to update with --type.")
+def cannot_update(suite: str, why: str) -> UserError:
+    return UserError(f"--update cannot write the suite '{suite}': {why}", "Name the suites to update with --type.")
 
 
 def stored_like(path: Path, text: str, encoding: str | None = None) -> bytes:

@@ -12,7 +12,7 @@ from testdriver.core.declaration import Declaration
 from testdriver.core.errors import DataError
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.selection import extract
-from testdriver.suites.edits import Edits, Wanted, cannot_update
+from testdriver.suites.edits import OTHER_FORMAT, Edits, Wanted, cannot_update
 from testdriver.suites.spool import Spool
 from testdriver.suites.types import current_name
 
@@ -90,7 +90,7 @@ class SuiteSource(ABC):
 
     def check_editable(self) -> None:
         """Raises UserError unless `edits` can put new expectations into its files."""
-        raise cannot_update(self.tests, "it cannot edit this format and keep its layout")
+        raise cannot_update(self.name, f"{self.tests} {OTHER_FORMAT}")
 
     def edits(self, wanted: Mapping[str, Wanted]) -> Edits:
         """How its files must change for these tests, by their labels. Labels that it lacks are passed over."""

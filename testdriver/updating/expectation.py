@@ -1,6 +1,9 @@
 """Makes a test's new expectation from its answer, and knows the answers from which none may be made."""
 
+import base64
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from enum import StrEnum
 from functools import partial
 from typing import Any
@@ -23,6 +26,7 @@ _UNCAUGHT = re.compile(
     r'|Exception in thread "|Unhandled exception\. |Node\.js v\d|==\d+==ERROR: |  File ".*\n.*\n.*\nSyntaxError: )',
     re.MULTILINE,
 )
+_PART_OF_SECRET = 6
 _FOLDER = re.compile(f"{PROJECT}|{START}|{HOME}")
 
 
@@ -35,7 +39,7 @@ class Why(StrEnum):
     MUST_FAIL = "it must fail, and did not"
     NO_ANSWER_EXPECTED = "its comparison does not take an answer for the expectation"
     VARIES = "its answer changed between two tries; cover that part with a wildcard or a mask"
-    PATH = 'its answer holds a path of this machine; with compare = "golden" a wildcard can stand for that'
+    PATH = 'its answer holds a path of this machine, which only a text under compare = "golden" can leave open'
     USES_SAVED = "its expectation names a value that an earlier step saved"
     STOPPED = "the run stopped before its second try"
     EDITED = "one of its files was edited during the run"
@@ -61,6 +65,15 @@ def _only_what_differs(old: Any, new: Any, compared: tuple[Any, Any], comparison
     if all(isinstance(value, list) and len(value) == len(old) for value in values):
         return [_only_what_differs(a, b, (c, d), comparison) for a, b, c, d in zip(*values, strict=True)]
     return old if comparison.same_part(wanted, got) else new
+
+
+def _with_bytes_as_text(value: Any) -> Any:
+    if isinstance(value, dict) and list(value) == ["base64"]:
+        with suppress(ValueError, TypeError):
+            return base64.b64decode(value["base64"]).decode(errors="replace")
+    if isinstance(value, dict):
+        return {key: _with_bytes_as_text(item) for key, item in value.items()}
+    return list(map(_with_bytes_as_text, value)) if isinstance(value, list) else value
 
 
 def _check_ending(result: Result, answer: Any) -> None:
@@ -102,8 +115,8 @@ class Expectations:
         if comparison.streams:
             _check_ending(result, answer)
         wanted = self._without_paths(result, Wanted(result.expected, self._changed(result, answer)))
-        if secrets := self._mask.secrets_in(self._hidden(result, wanted.new)):
-            raise Withheld(f"its answer holds {secrets[0]}, which may be a secret")
+        if secret := next(self._secrets_in(result, wanted.new, answer), None):
+            raise Withheld(f"its answer holds {secret}, which may be a secret")
         if not self._passes(result, wanted, answer):
             raise Withheld(Why.NO_ANSWER_EXPECTED)
         is_same = equal(self._hidden(result, answer), result.actual)
@@ -115,6 +128,16 @@ class Expectations:
         """What the test itself holds is in its files already, and is not hidden."""
         own = [result.input, None if result.expected is MISSING else result.expected]
         return self._mask.hide(value, partial(dumps, own), is_answer=True)
+
+    def _secrets_in(self, result: Result, new: Any, answer: Any) -> Iterator[str]:
+        """The stand-ins of those in a new expectation. A mask may have covered only a part of one in the answer."""
+        readable = _with_bytes_as_text(new)
+        yield from self._mask.secrets_in(self._hidden(result, readable))
+        for stand_in in self._mask.secrets_in(self._hidden(result, answer)):
+            secret, written, shown = self._mask.values[stand_in], str(readable), str([result.input, result.expected])
+            parts = (secret[start : start + _PART_OF_SECRET] for start in range(len(secret) - _PART_OF_SECRET + 1))
+            if any(part in written and part not in shown for part in parts):
+                yield stand_in
 
     def _passes(self, result: Result, wanted: Wanted, answer: Any) -> bool:
         case = Case(result.label, result.input, wanted.new, wanted.compare or result.compare)
@@ -131,14 +154,19 @@ class Expectations:
     def _without_paths(self, result: Result, wanted: Wanted) -> Wanted:
         """A wildcard takes the place of the project's folder, so that the test also passes in another checkout."""
         own = dumps(result.input).decode(errors="replace")
-        if equal(self._mask.hide_folders(wanted.new, own), wanted.new):
+
+        def has_folder(value: Any) -> bool:
+            readable = _with_bytes_as_text(value)
+            return not equal(self._mask.hide_folders(readable, own), readable)
+
+        if not has_folder(wanted.new):
             return wanted
         if not comparison_of(result.compare).has_wildcards:
             if not self._may_name_comparison or result.compare not in (None, "exact") or self._verifier:
                 raise Withheld(Why.PATH)
             wanted = Wanted(wanted.old, with_texts(wanted.new, wildcards.escaped), "golden")
         new = with_texts(self._mask.hide_folders(wanted.new, own), partial(_FOLDER.sub, wildcards.ANY_TEXT))
-        if _FOLDER.search(dumps(new).decode(errors="replace")):
-            # It is in a key, where no wildcard can stand.
+        # No wildcard can stand in a key, or among bytes.
+        if _FOLDER.search(str(new)) or has_folder(new):
             raise Withheld(Why.PATH)
         return wanted._replace(new=new)

@@ -10,7 +10,7 @@ from testdriver.core.errors import DataError, UserError
 from testdriver.core.results import FAILURES, Outcome, Result
 from testdriver.datarun.plan import suites_to_run
 from testdriver.datarun.request import DataRequest
-from testdriver.files.locations import bundled
+from testdriver.files.locations import bundled, cache_folder
 from testdriver.files.writing import replacing
 from testdriver.record.reader import Record
 from testdriver.suites.edits import Edits, cannot_update
@@ -74,7 +74,7 @@ class UpdatingRun(RunTwice):
                 self._sources |= {(executor.name, test_type): sources for executor in executors}
                 try:
                     self._admit(sources)
-                except DataError as refusal:
+                except UserError as refusal:
                     refusals[test_type] = refusal
         super().prepare(resources)
         # Only now is it known which suites have a selected test.
@@ -90,9 +90,13 @@ class UpdatingRun(RunTwice):
 
     def _admit(self, sources: Iterable[SuiteSource]) -> None:
         for source in sources:
-            if source.tests.resolve().is_relative_to(bundled("testdata").resolve()):
-                raise cannot_update(source.tests, "it is part of testdriver")
             source.check_editable()
+            for folder, why in (
+                (bundled("testdata"), "it is part of testdriver"),
+                (cache_folder(), "it is in the cache"),
+            ):
+                if source.tests.resolve().is_relative_to(folder.resolve()):
+                    raise cannot_update(source.name, why)
             self._digests |= {path: _digest(path) for path in source.files()}
 
     def proposals(self, record: Record) -> list[Proposal]:
@@ -145,7 +149,8 @@ class UpdatingRun(RunTwice):
         """Takes the tests that it settles out of `waiting`."""
         edits = self._edits_of_sound_tests(source, waiting)
         failures = {}
-        for path, content in edits.contents.items():
+        # Removals come first, since a folder may take the place of a file.
+        for path, content in sorted(edits.contents.items(), key=lambda change: change[1] is not None):
             try:
                 self.summary.files.append(_write(path, content))
                 # Another suite may have its tests in the same file.

@@ -256,6 +256,15 @@ PROJECTS = {
         },
         [("b/loud.txt", WRONG_RESULT), ("c/given.txt", WRONGLY_ACCEPTED)],
     ),
+    "golden": Project(
+        {
+            CONFIG: '[suites.files]\ncases = [{ input = "t/*.text", stdout = "{stem}.out", stderr = "{stem}.err", '
+            'status = "{stem}.status" }]\n\n[executors.each]\neach = "sh loud.sh"\n',
+            **{"t/a.text": "ab", "t/a.out": "AB", "t/b.text": "cd", "t/b.out": "CD"},
+            **{"t/c.text": "e5", "t/c.out": "", "t/c.status": "1"},
+        },
+        [("t/b.out", WRONG_RESULT), ("t/c.text", WRONGLY_ACCEPTED)],
+    ),
     "native folder": Project(
         {
             CONFIG: f'data = "suites"\n\n{COMMAND}types = ["first", "second"]\nwithout = {{ rare = "not needed" }}\n',

@@ -99,7 +99,7 @@ def test_a_format_that_cannot_be_edited_is_refused_before_the_run():
     project({"t.yaml": "- {name: a, input: touch ran, want: x}"}, RECORDS.replace("json", "yaml"))
     done, changes = changes_by("--update")
     assert (done.status, changes) == (2, {})
-    assert "t.yaml: --update cannot write this suite" in done.text
+    assert "t.yaml is in a format that cannot be edited" in done.text
 
 
 def random_text(random):

@@ -2,12 +2,15 @@
 
 import codecs
 import posixpath
+from collections import ChainMap
 from collections.abc import Mapping
 from pathlib import Path
 
 from testdriver.core.errors import DataError
 from testdriver.files.reading import read_bytes
 from testdriver.suites.archives import ARCHIVES, files_in
+from testdriver.suites.declared.archived_tree import ArchivedTree
+from testdriver.suites.edits import NOT_READ_BACK, Edits
 
 
 def _contents(data: bytes, archive_format: str, path: Path) -> dict[str, bytes]:
@@ -43,7 +46,7 @@ def _edited(data: bytes, archive_format: str, path: Path, changes: Mapping[str, 
     return b"".join(pieces).removesuffix(parting)
 
 
-def edited_archive(path: Path, archive_format: str, changes: Mapping[str, bytes | None]) -> bytes | None:
+def _edited_archive(path: Path, archive_format: str, changes: Mapping[str, bytes | None]) -> bytes | None:
     """The archive with these of its files changed or added, and without those that are None.
 
     None if it cannot hold them, as txtar cannot hold a text whose last line has no end.
@@ -57,3 +60,31 @@ def edited_archive(path: Path, archive_format: str, changes: Mapping[str, bytes 
         return None
     bom = codecs.BOM_UTF8 if path.read_bytes().startswith(codecs.BOM_UTF8) else b""
     return bom + edited if is_read_back else None
+
+
+def packed_edits(tree: ArchivedTree, unpacked: Edits) -> Edits:
+    """Turns the edits of the unpacked tree into those of its archives."""
+    edits = Edits(refused=unpacked.refused)
+    # For each archive, the changes of each test.
+    changes: dict[tuple[Path, str], dict[str, dict[str, bytes | None]]] = {}
+    for label, paths in unpacked.files_of.items():
+        edits.files_of[label] = [tree.packed(path).path for path in paths]
+        for path in (path for path in paths if path in unpacked.contents):
+            file, archive_format, member = tree.packed(path)
+            changes.setdefault((file, archive_format), {}).setdefault(label, {})[member] = unpacked.contents[path]
+    for (path, archive_format), by_test in changes.items():
+        if not archive_format:
+            edits.contents[path] = next(iter(by_test.values()))[""]
+            continue
+        content = _edited_archive(path, archive_format, ChainMap(*by_test.values()))
+        if content is None:
+            unwritable = [label for label, own in by_test.items() if not _edited_archive(path, archive_format, own)]
+            edits.refuse(unwritable, NOT_READ_BACK)
+            rest = [own for label, own in by_test.items() if label not in unwritable]
+            content = _edited_archive(path, archive_format, ChainMap(*rest)) if rest else None
+        if content is None:
+            edits.refuse(by_test, NOT_READ_BACK)
+        else:
+            edits.contents[path] = content
+    edits.files_of = {label: paths for label, paths in edits.files_of.items() if label not in edits.refused}
+    return edits

@@ -13,7 +13,9 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import xxhash
 from msgspec.structs import replace
@@ -42,6 +44,19 @@ def _remove_unused(folder: Path) -> None:
                 shutil.rmtree(entry)
 
 
+def _inside(name: str) -> str:
+    """The files of `../other/a.hrx` must stay within the tree."""
+    return posixpath.join(*(part for part in Path(name).parts if part not in ("..", Path(name).anchor)))
+
+
+class Packed(NamedTuple):
+    """Where a file of the tree is kept: as a `member` of the archive `path`, or without one as that file itself."""
+
+    path: Path
+    format: str = ""
+    member: str = ""
+
+
 class ArchivedTree:
     """The tests that `cases` finds in the archives that `files` names. `root` is where they are unpacked."""
 
@@ -60,7 +75,13 @@ class ArchivedTree:
         except OSError as error:
             raise UserError(f"cannot unpack the archives into {self.root.parent}: {error}") from None
         with self._naming_archives():
-            inner = replace(table, files=(), format=None if table.format in ARCHIVES else table.format)
+            # The cache is no place to run in, so a golden test gets a copy of its folder.
+            cases = (
+                tuple(replace(case, folder=case.folder or ".") for case in table.cases)
+                if table.streams
+                else table.cases
+            )
+            inner = replace(table, files=(), cases=cases, format=None if table.format in ARCHIVES else table.format)
             self._tree = Tree(self.root, inner, Surroundings())
 
     def _format_of(self, name: str) -> str | None:
@@ -71,14 +92,29 @@ class ArchivedTree:
         """The name of each file in the tree, the place that it comes from, and its content."""
         for name in self._names:
             path = self._packed_root / name
-            # Those of `../other/a.hrx` must stay within the tree.
-            inside = posixpath.join(*(part for part in Path(name).parts if part not in ("..", Path(name).anchor)))
+            inside = _inside(name)
             if not (archive_format := self._format_of(name)):
                 yield inside, str(path), path.read_bytes()
                 continue
             data, folder = read_bytes(path), posixpath.splitext(inside)[0]
             for own_name, member in files_in(data, archive_format, path).items():
                 yield f"{folder}/{own_name}", f"{path}:{member.line}", data[member.start : member.end]
+
+    @cached_property
+    def _archives(self) -> dict[str, Packed]:
+        """By the folders that they become."""
+        named = ((name, self._format_of(name)) for name in self._names)
+        return {
+            posixpath.splitext(_inside(name))[0]: Packed(self._packed_root / name, own) for name, own in named if own
+        }
+
+    def packed(self, unpacked: Path) -> Packed:
+        """For a file under `root`, which need not exist yet."""
+        name = PurePosixPath(unpacked.relative_to(self.root).as_posix())
+        for folder in name.parents:
+            if archive := self._archives.get(str(folder)):
+                return archive._replace(member=str(name.relative_to(folder)))
+        return Packed(self._packed_root / name)
 
     def _unpack_if_new(self) -> None:
         if self.root.is_dir():

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from testdriver.core.doubts import Doubt
 from testdriver.core.exactjson import readable_json
@@ -16,6 +16,17 @@ UNJUDGED = {"verify": None, "compare": "exact"}
 NO_ANNOTATION = Annotation()
 _MOST_DOUBTS = 20
 _MOST_NAMES = 30
+
+
+class FilesOfTest(NamedTuple):
+    """The `origin` of a test in a tree. `expectations` has the file for each stream, or under None that of `expect`.
+
+    `marker` is the file whose presence says that the test must fail.
+    """
+
+    inputs: list[str]
+    expectations: dict[str | None, str]
+    marker: str | None = None
 
 
 @dataclass(slots=True)

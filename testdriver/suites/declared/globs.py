@@ -181,3 +181,10 @@ class Search:
                 yield name
             elif misses_for:
                 raise DataError(self._root / name, "it is no ordinary file, or a link that leads nowhere")
+
+
+def name_beside(name: str, template: str) -> str:
+    """The name that a template such as `{stem}.out` gives for an input."""
+    folder, file = posixpath.split(name)
+    other = template.replace("{stem}", posixpath.splitext(file)[0]).replace("{name}", file)
+    return posixpath.normpath(posixpath.join(folder, other))

@@ -39,7 +39,7 @@ from testdriver.core.streams import (
 from testdriver.suites.declared.columns import file_content
 from testdriver.suites.declared.entries import Entry, FilesOfTest, Remarks
 from testdriver.suites.declared.fields import Flaw
-from testdriver.suites.declared.globs import beside
+from testdriver.suites.declared.globs import name_beside
 from testdriver.suites.declared.lacking import settle
 from testdriver.suites.declared.own_settings import arguments_in, settings_in_comments, variables_in
 from testdriver.suites.golden_keys import streams_named_by
@@ -48,7 +48,11 @@ from testdriver.suites.table import CaseTable, SuiteTable
 # No test needs these, and they come and go without anybody's doing.
 _LEFT_BEHIND = (".git", ".testdriver", ".DS_Store", "__pycache__")
 _MOST_FILES = 10_000
-_READERS_OF_SETTINGS: dict[str, Callable[[Path], Any]] = {ARGS: arguments_in, ENVIRONMENT: variables_in, STDIN: file_content}
+_READERS_OF_SETTINGS: dict[str, Callable[[Path], Any]] = {
+    ARGS: arguments_in,
+    ENVIRONMENT: variables_in,
+    STDIN: file_content,
+}
 
 
 def _templates(case: CaseTable) -> dict[str, str]:
@@ -71,8 +75,8 @@ def inputs_among(names: Iterable[str], case: CaseTable) -> list[str]:
     """A glob such as `t/*` or `t/**/*.calc` also matches the files that belong to its tests."""
     found, taken = list(names), set()
     for name in found:
-        own = {beside(name, template) for template in _templates(case).values() if template != "{name}"}
-        folder = beside(name, case.folder) if case.folder else name
+        own = {name_beside(name, template) for template in _templates(case).values() if template != "{name}"}
+        folder = name_beside(name, case.folder) if case.folder else name
         taken |= own if folder in _with_folders(name) else own | {folder}
     return [name for name in found if taken.isdisjoint(_with_folders(name))]
 
@@ -89,7 +93,7 @@ class GoldenFiles:
         """All inputs, and the names that they have for their own files and folders."""
         names = set()
         for name, case in self._tests():
-            names |= {name, *(beside(name, template) for template in _templates(case).values())}
+            names |= {name, *(name_beside(name, template) for template in _templates(case).values())}
         return names
 
     def _below(self, folder: str, leaving_out: Iterable[str] = ()) -> list[str]:
@@ -110,9 +114,7 @@ class GoldenFiles:
         return sorted(found)
 
     def _folder_of(self, name: str, case: CaseTable) -> str | None:
-        """A test in an archive has no place of its own to run in, so it gets a copy of its folder."""
-        template = case.folder or ("." if self._table.is_unpacked else None)
-        return beside(name, template) if template else None
+        return name_beside(name, case.folder) if case.folder else None
 
     def _given_in(self, folder: str) -> list[str]:
         """The files that a copy of the folder starts with, besides the input. A program never sees an expectation."""
@@ -124,24 +126,29 @@ class GoldenFiles:
 
     def _own_files(self, name: str, case: CaseTable) -> dict[str, str]:
         """By their keys. A file that marks a rejection holds the expected stderr, and no stdout is expected then."""
-        files = {key: beside(name, template) for key, template in _templates(case).items()}
+        files = {key: name_beside(name, template) for key, template in _templates(case).items()}
         if "reject" in files and os.path.isfile(self._root / files["reject"]):
             files.pop(STDOUT, None)
             return files | ({STDERR: files["reject"]} if STDERR in files else {})
         files.pop("reject", None)
         return files
 
-    def files(self, name: str, case: CaseTable) -> Iterator[str]:
-        """Those that exist, besides the input."""
-        for template in _templates(case).values():
-            yield from self._below(beside(name, template))
-        if folder := self._folder_of(name, case):
-            yield from self._given_in(folder)
+    def files(self) -> Iterator[str]:
+        """Those of all tests that exist, besides the inputs."""
+        folders = set()
+        for name, case in self._tests():
+            for template in _templates(case).values():
+                yield from self._below(name_beside(name, template))
+            if (folder := self._folder_of(name, case)) and folder not in folders:
+                folders.add(folder)
+                yield from self._given_in(folder)
 
     def complete(self, entry: Entry, name: str, case: CaseTable, remarks: Remarks) -> None:
         """Gives an entry that has its input the rest of its fields, and its expectation."""
         own, folder = self._own_files(name, case), self._folder_of(name, case)
-        settings = {key: own[key] for key in _READERS_OF_SETTINGS if key in own and os.path.isfile(self._root / own[key])}
+        settings = {
+            key: own[key] for key in _READERS_OF_SETTINGS if key in own and os.path.isfile(self._root / own[key])
+        }
         # Whoever wrote a fetched suite must not get to choose how a program is started here.
         if isinstance(text := entry.input["input"], str) and not self._table.git:
             entry.input |= settings_in_comments(text, self._root / name)
@@ -151,11 +158,11 @@ class GoldenFiles:
             entry.input.setdefault(STDIN, "")
         given = self._given_in(folder) if folder else []
         if folder or WRITTEN in self._table.streams:
-            is_inside = folder in _with_folders(name)
+            is_inside = folder is not None and folder in _with_folders(name)
             entry.input[INPUT_FILE] = _within(folder or "", name) if is_inside else posixpath.basename(name)
             entry.input[FILES] = {_within(folder or "", file): file_content(self._root / file) for file in given}
         expectations: dict[str | None, str] = {key: own[key] for key in IF_ABSENT if key in own}
-        entry.origin = FilesOfTest([name, *settings.values(), *given], expectations, own.get("reject"))
+        entry.origin = FilesOfTest([*entry.origin.inputs, *settings.values(), *given], expectations, own.get("reject"))
         expected = self._expected(entry, own, case)
         entry.expectation = {"verify": expected}
         if expected.get(STDOUT, "") is None:

@@ -1,8 +1,8 @@
 """Reads a golden test's own arguments, variables and stdin, from the files beside it and from its first comments.
 
-    # ARGS: --precision 2
-    # ENV: LANG=de_DE TZ=UTC
-    # STDIN: yes
+# ARGS: --precision 2
+# ENV: LANG=de_DE TZ=UTC
+# STDIN: yes
 """
 
 import re

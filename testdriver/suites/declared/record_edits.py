@@ -15,17 +15,8 @@ from testdriver.core.results import MISSING
 from testdriver.suites.declared.entries import Entry, Remarks
 from testdriver.suites.declared.records import Records
 from testdriver.suites.declared.shaping import replacer
-from testdriver.suites.edits import NOT_READ_BACK, Change, Edits, Wanted, cannot_update, is_same, stored_like
-from testdriver.suites.readers.formats import reader_for
+from testdriver.suites.edits import NOT_READ_BACK, Change, Edits, Wanted, is_same, stored_like
 from testdriver.suites.table import SuiteTable
-
-
-def check_editable(root: Path, table: SuiteTable, records: Records) -> None:
-    if not table.fields_of_expectation:
-        raise cannot_update(root / table.files[0], "its table has no `expect` or `stdout`")
-    for name in records.files():
-        if not reader_for(root / name, table).can_rewrite:
-            raise cannot_update(root / name, "it cannot edit this format and keep its layout")
 
 
 def _part(expectation: Any, key: str | None) -> Any:
@@ -37,10 +28,10 @@ def _part(expectation: Any, key: str | None) -> Any:
 class _FileEditor:
     """Edits one file. `entries` are all of its tests, by their labels."""
 
-    def __init__(self, root: Path, name: str, table: SuiteTable, records: Records, entries: dict[str, Entry]) -> None:
-        self._path, self._name = root / name, name
+    def __init__(self, records: Records, name: str, table: SuiteTable, entries: dict[str, Entry]) -> None:
+        self._path, self._name = records.root / name, name
         self._table, self._records, self._entries = table, records, entries
-        self._reader = reader_for(self._path, table)
+        self._reader = records.reader_of(name)
         self._inverse = {new: old for old, new in table.replace.items() if new}
 
     def _changes(self, label: str, wanted: Wanted) -> Iterator[Change]:
@@ -87,7 +78,7 @@ class _FileEditor:
 
 
 def record_edits(
-    root: Path, table: SuiteTable, records: Records, tests: Sequence[tuple[str, Entry]], wanted: Mapping[str, Wanted]
+    records: Records, table: SuiteTable, tests: Sequence[tuple[str, Entry]], wanted: Mapping[str, Wanted]
 ) -> Edits:
     """`tests` are all of the suite's, each after its label."""
     by_file: dict[str, dict[str, Entry]] = {}
@@ -97,7 +88,7 @@ def record_edits(
     for name, entries in by_file.items():
         if not (own := {label: wanted[label] for label in entries if label in wanted}):
             continue
-        editor = _FileEditor(root, name, table, records, entries)
+        editor = _FileEditor(records, name, table, entries)
         if (content := editor.content_with(own)) is None:
             edits.refuse(editor.unwritable(own), NOT_READ_BACK)
             own = {label: each for label, each in own.items() if label not in edits.refused}
@@ -105,6 +96,6 @@ def record_edits(
         if content is None:
             edits.refuse(own, NOT_READ_BACK)
         else:
-            edits.contents[root / name] = content
-            edits.files_of |= {label: [root / name] for label in own}
+            edits.contents[records.root / name] = content
+            edits.files_of |= {label: [records.root / name] for label in own}
     return edits

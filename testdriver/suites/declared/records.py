@@ -80,12 +80,12 @@ class Records:
 
         return Function(self._table.reader, self._config_folder)
 
-    def _reader_for(self, name: str) -> Reader:
+    def reader_of(self, name: str) -> Reader:
         return self._function or reader_for(self.root / name, self._table)
 
     def code_digest(self) -> bytes:
         """Stands for the code of the plugins that read its files, so that a changed plugin finds no cached suite."""
-        readers = {type(self._reader_for(name)): None for name in self._names}
+        readers = {type(self.reader_of(name)): None for name in self._names}
         return b"".join(map(plugin_digest, readers))
 
     @cached_property
@@ -105,7 +105,7 @@ class Records:
         for name in drafts or self._names:
             path = self.root / name
             stem = posixpath.splitext(relative(path.parent.resolve() / path.name, self._common_folder))[0]
-            file = RecordFile(stem, self._has_several, self._reader_for(name))
+            file = RecordFile(stem, self._has_several, self.reader_of(name))
             shaper = Shaper(table, Types(path, self.root), file.reader.has_only_text, remarks)
             passed_over = remarks.passed_over
             records = self._records_in(drafts[name] if drafts else path, file.reader, finder, shaper, remarks)

@@ -15,7 +15,6 @@ from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import MAX_NESTING, dumps_ascii, loads_as_written
 from testdriver.core.metadata import SuiteInfo
-from testdriver.core.results import MISSING
 from testdriver.core.text import plural
 from testdriver.files.functions import with_imported_files
 from testdriver.suites.declared.archived_tree import ArchivedTree
@@ -27,7 +26,7 @@ from testdriver.suites.declared.records import Records
 from testdriver.suites.declared.repository import Repository
 from testdriver.suites.declared.surroundings import OtherSuite, Surroundings
 from testdriver.suites.declared.tree import Tree
-from testdriver.suites.edits import Edits, Wanted, cannot_update, is_same
+from testdriver.suites.edits import Edits, Wanted, cannot_update
 from testdriver.suites.packing.prepare import SuiteBuilder
 from testdriver.suites.suite import Suite, SuiteSource
 from testdriver.suites.table import SuiteTable
@@ -191,28 +190,16 @@ class DeclaredSource(SuiteSource):
         return self._layout.entries(Remarks(self._table))
 
     def check_editable(self) -> None:
-        from testdriver.suites.declared.record_edits import check_editable
+        from testdriver.suites.declared.editing import obstacle_to_editing
 
-        with self._naming_suite():
-            if self._repository:
-                raise cannot_update(self.tests, "it is fetched with `git`")
-            if isinstance(self._layout, Records):
-                check_editable(self._root, self._table, self._layout)
+        obstacle = "it is fetched with `git`" if self._repository else obstacle_to_editing(self._layout, self._table)
+        if obstacle:
+            raise cannot_update(self._declaration.name, obstacle)
 
     def edits(self, wanted: Mapping[str, Wanted]) -> Edits:
-        from testdriver.suites.declared.record_edits import record_edits
+        from testdriver.suites.declared.editing import edits_of
 
-        labeller, entries = Labeller(), list(self.entries())
-        while True:
-            tests = [(labeller.label(entry.name, entry.identity), entry) for entry in entries]
-            if not labeller.learn_repeats():
-                break
-        # Another suite may have read the same files, and updated them first.
-        now = {label: entry.expectation.get("verify", MISSING) for label, entry in tests if label in wanted}
-        wanted = {label: wanted[label] for label in now if is_same(now[label], wanted[label].old)}
-        if isinstance(self._layout, Records):
-            return record_edits(self._root, self._table, self._layout, tests, wanted)
-        raise NotImplementedError
+        return edits_of(self._layout, self._table, self.entries(), wanted)
 
     def read(self) -> Iterator[Suite]:
         labeller = Labeller()

@@ -16,9 +16,10 @@ from testdriver.core.errors import DataError
 from testdriver.core.text import show_value
 from testdriver.files.reading import read_text
 from testdriver.suites.declared.columns import Types, file_content
-from testdriver.suites.declared.entries import REJECTED, Entry, Remarks
+from testdriver.suites.declared.entries import REJECTED, Entry, FilesOfTest, Remarks
 from testdriver.suites.declared.fields import Flaw
-from testdriver.suites.declared.globs import Search, split_glob
+from testdriver.suites.declared.globs import Search, name_beside, split_glob
+from testdriver.suites.declared.golden_files import GoldenFiles, inputs_among, orphans_to_look_for
 from testdriver.suites.declared.lacking import settle
 from testdriver.suites.declared.shaping import replacer
 from testdriver.suites.declared.surroundings import Surroundings
@@ -31,17 +32,11 @@ from testdriver.suites.repeated_keys import repeated_key
 from testdriver.suites.table import CaseTable, SuiteTable
 
 
-def _beside(name: str, template: str) -> str:
-    folder, file = posixpath.split(name)
-    other = template.replace("{stem}", posixpath.splitext(file)[0]).replace("{name}", file)
-    return posixpath.normpath(posixpath.join(folder, other))
-
-
 def _templates(case: CaseTable) -> list[str]:
     """The names of the files that may lie beside an input."""
     return [
         template
-        for template in (case.expect, case.reject, *case.beside.values())
+        for template in (case.expect, case.reject, *case.beside.values(), *orphans_to_look_for(case))
         if template and isinstance(template, str)
     ]
 
@@ -49,18 +44,18 @@ def _templates(case: CaseTable) -> list[str]:
 def _glob_beside(pattern: str, template: str) -> str:
     """The glob of the files beside a glob's inputs: `a/*.in` and `{stem}.out` give `a/*.out`."""
     folder, parts = split_glob(pattern)
-    return _beside(posixpath.join(folder, *parts), glob.escape(template))
+    return name_beside(posixpath.join(folder, *parts), glob.escape(template))
 
 
 def _rejection_file(name: str, case: CaseTable) -> str | None:
-    return _beside(name, case.reject) if case.reject and isinstance(case.reject, str) else None
+    return name_beside(name, case.reject) if case.reject and isinstance(case.reject, str) else None
 
 
 def _expectation_file(root: Path, name: str, case: CaseTable) -> str:
     """The file that says what an input must give. Empty if there is to be none."""
     if (marker := _rejection_file(name, case)) and os.path.isfile(root / marker):
         return marker
-    return _beside(name, case.expect) if case.expect else ""
+    return name_beside(name, case.expect) if case.expect else ""
 
 
 def _listed(root: Path, only: str) -> Iterator[str]:
@@ -96,8 +91,9 @@ class Tree:
         self._index = TreeIndex(
             (name, number, _expectation_file(root, name, case))
             for number, case in enumerate(table.cases)
-            for name in self._search.required(case.input, "cases")
+            for name in self._inputs_of(case)
         )
+        self._golden = GoldenFiles(root, table, self._tests) if table.streams else None
         for number, case in enumerate(table.cases):
             if isinstance(case.reject, str) and not any(
                 own == number and beside == _rejection_file(name, case) for name, own, beside, _ in self._index
@@ -106,12 +102,21 @@ class Tree:
         if table.only:
             self._index.keep_only(_listed(root, table.only))
 
+    def _inputs_of(self, case: CaseTable) -> Iterable[str]:
+        names = self._search.required(case.input, "cases")
+        return inputs_among(names, case) if self._table.streams else names
+
+    def _tests(self) -> Iterator[tuple[str, CaseTable]]:
+        return ((name, self._cases[number]) for name, number, _, _ in self._index)
+
     def files(self) -> Iterator[str]:
         # An expectation may be missing.
         yield from (name for name in self._index.files() if os.path.isfile(os.path.join(self.root, name)))  # noqa: PTH118
         if any(case.beside for case in self._cases):
             for name, number, _, _ in self._index:
                 yield from self._more_inputs(name, self._cases[number]).values()
+        if self._golden:
+            yield from self._golden.files()
 
     def doubt_other_files(self, remarks: Remarks) -> None:
         """Doubts the files that look like part of a test and are not read. A list in `only` says which those are."""
@@ -127,7 +132,9 @@ class Tree:
         unread.doubt(self._strangers(expectations), "it looks like an expectation, but no input goes with it")
         # An input with an expectation leaves that behind if it is renamed. One without leaves only itself.
         for number, case in enumerate(self._cases):
-            if not case.expect and (others := list(self._strangers(search.with_other_suffix(case.input)))):
+            if not (case.expect or self._golden) and (
+                others := list(self._strangers(search.with_other_suffix(case.input)))
+            ):
                 unread.doubt_odd_ones(others, partial(self._stands_alone_in, self._folders_of(number)))
 
     def _folders_of(self, case_number: int) -> set[str]:
@@ -147,10 +154,12 @@ class Tree:
         for name, number, beside, _ in self._index:
             case = self._cases[number]
             if case.expect and beside == _rejection_file(name, case):
-                yield _beside(name, case.expect)
-            yield from (_beside(name, template) for template in case.beside.values())
+                yield name_beside(name, case.expect)
+            yield from (name_beside(name, template) for template in case.beside.values())
+        if self._golden:
+            yield from self._golden.files()
         for case in self._cases:
-            yield from (_beside(name, template) for name in self._search.excluded for template in _templates(case))
+            yield from (name_beside(name, template) for name in self._search.excluded for template in _templates(case))
 
     def code_digest(self) -> bytes:
         return plugin_digest(type(reader_for(self.root, self._table))) if self._table.format else b""
@@ -187,7 +196,7 @@ class Tree:
 
     def _more_inputs(self, name: str, case: CaseTable) -> dict[str, str]:
         """The files of `beside` that this input has."""
-        files = {field: _beside(name, template) for field, template in case.beside.items()}
+        files = {field: name_beside(name, template) for field, template in case.beside.items()}
         return {field: file for field, file in files.items() if os.path.isfile(self.root / file)}
 
     def _add_expectation(self, entry: Entry, name: str, beside: str, remarks: Remarks) -> None:
@@ -216,7 +225,12 @@ class Tree:
             case = self._cases[number]
             entry = Entry(str(self.root / name), label, self._input(name, case), {})
             unseen.difference_update(entry.input)
-            if case.reject is True or beside == _rejection_file(name, case):
+            entry.origin = FilesOfTest(
+                [name, *self._more_inputs(name, case).values()], {None: beside} if beside else {}
+            )
+            if self._golden:
+                self._golden.complete(entry, name, case, remarks)
+            elif case.reject is True or beside == _rejection_file(name, case):
                 entry.expectation = REJECTED
             elif beside:
                 self._add_expectation(entry, name, beside, remarks)

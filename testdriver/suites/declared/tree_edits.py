@@ -16,7 +16,7 @@ from testdriver.core.results import MISSING
 from testdriver.core.streams import IF_ABSENT, STATUS, WRITTEN
 from testdriver.files.reading import read_text
 from testdriver.suites.declared.entries import Entry, FilesOfTest
-from testdriver.suites.edits import Edits, Wanted, cannot_update, is_same, stored_like
+from testdriver.suites.edits import Edits, Wanted, is_same, stored_like
 from testdriver.suites.json_text import with_value
 from testdriver.suites.table import SuiteTable
 
@@ -26,13 +26,6 @@ _SHARED = "a file that it expects is also read by another test"
 
 class _Unwritable(Exception):
     """Holds the reason."""
-
-
-def check_editable(root: Path, table: SuiteTable) -> None:
-    if table.replace or table.column_types.get("expect", ["json"]) != ["json"]:
-        raise cannot_update(root, "it cannot undo what `replace` or `columns` does to the expectations")
-    if table.format and not table.files:
-        raise cannot_update(root, "it cannot edit this format and keep its layout")
 
 
 def _as_bytes(value: Any) -> bytes:
@@ -83,7 +76,9 @@ def _contents(root: Path, table: SuiteTable, files: FilesOfTest, wanted: Wanted)
     return {name: _as_json(root / name, wanted) if is_json else _as_bytes(wanted.new)}
 
 
-def tree_edits(root: Path, table: SuiteTable, tests: Sequence[tuple[str, Entry]], wanted: Mapping[str, Wanted]) -> Edits:
+def tree_edits(
+    root: Path, table: SuiteTable, tests: Sequence[tuple[str, Entry]], wanted: Mapping[str, Wanted]
+) -> Edits:
     """`tests` are all of the suite's. A file that several of them expect changes only if they all want the same."""
     edits, files_of = Edits(), {label: entry.origin for label, entry in tests}
     changes: dict[str, dict[str, bytes | None]] = {}

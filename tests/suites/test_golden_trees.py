@@ -1,0 +1,157 @@
+"""What the tests of a golden tree expect, and how their commands are started."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support.declared import write
+from support.golden import TREE, files_now, project, run
+
+FOLDERS = 'cases = [{ input = "t/*/main.sh", folder = ".", stdout = "out", stderr = "err", written = "want" }]'
+
+
+def test_each_stream_is_checked_and_a_missing_file_means_empty_or_zero():
+    script = "echo a; echo b >&2; exit 3"
+    right = {"out": "a\n", "err": "b\n", "status": "\ufeff3\r\n"}
+    tests = {"right": right, "quiet": right | {"err": None}, "zero": right | {"status": None}}
+    tests |= {"new": right | {"out": None}, **{name: right | {name: "4"} for name in right}}
+    files = {f"t/{name}.{suffix}": text for name, own in tests.items() for suffix, text in own.items() if text}
+    project(files | {f"t/{name}.sh": script for name in tests} | {"t/lib.txt": ""})
+    done = run()
+    assert done.status == 1
+    assert done.outcomes == {f"t/{name}": "pass" if name == "right" else "fail" for name in tests}
+    assert "the test is new" in done.text
+
+
+def test_a_case_without_a_status_expects_zero_whatever_the_executor_rejects():
+    files = {"t/a.sh": "exit 1", "t/a.out": "", "t/b.sh": "echo noise >&2", "t/b.out": ""}
+    project(files, 'cases = [{ input = "t/*", stdout = "{stem}.out" }]', 'each = "sh"\nreject = [1]')
+    assert run().outcomes == {"t/a": "fail", "t/b": "pass"}
+
+
+def test_a_signal_and_a_timeout_are_no_status():
+    files = {"t/a.sh": "kill -9 $$", "t/a.status": "137", "t/b.sh": "sleep 9", "t/b.status": "143"}
+    project(files | {"t/a.out": "", "t/b.out": ""})
+    assert run("--timeout", "0.3").outcomes == {"t/a": "crash", "t/b": "timeout"}
+    write({"t/a.status": "-9"})
+    done = run()
+    assert (done.status, "t/a.status: an expected status is a number from 0 to 255" in done.text) == (2, True)
+
+
+def test_a_marker_holds_the_stderr_of_a_test_that_must_fail():
+    files = {"t/a.sh": "echo no >&2; exit 7", "t/b.sh": "echo no >&2", "t/c.sh": "echo other >&2; exit 7"}
+    files |= {f"t/{name}.error": "no\n" for name in "abc"}
+    project(
+        files, 'cases = [{ input = "t/*.sh", stdout = "{stem}.out", stderr = "{stem}.err", reject = "{stem}.error" }]'
+    )
+    assert run().outcomes == {"t/a": "pass", "t/b": "fail", "t/c": "fail"}
+
+
+def test_a_failure_has_a_diff_with_context_for_each_stream():
+    lines = [f"{number}\n" for number in range(1, 21)]
+    project(
+        {"t/a.sh": "seq 20; echo new >&2", "t/a.out": "".join(lines).replace("\n10\n", "\nten\n"), "t/a.err": "old\n"}
+    )
+    shown = [line.strip() for line in run().text.split("\n")]
+    start = shown.index("stdout   @@ -7,7 +7,7 @@")
+    assert shown[start + 1 : start + 12] == [
+        *("7", "8", "9", "- ten", "+ 10", "11", "12", "13"),
+        *("stderr   @@ -1 +1 @@", "- old", "+ new"),
+    ]
+
+
+def test_a_difference_in_line_ends_is_named_and_can_be_ignored():
+    project({"t/a.sh": "echo a", "t/a.out": "a\r\n"})
+    assert 'line_ends = "any"' in run().text
+    project({}, TREE + '\nline_ends = "any"')
+    assert run().status == 0
+
+
+def test_an_expected_file_without_an_input_is_a_doubt():
+    project({"t/a.sh": "", "t/a.out": "", "t/lost.err": "x"})
+    done = run()
+    assert (done.status, "t/lost.err" in done.text) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"t/a.sh": "# ARGS: 'x y'\n# ARGS: z\n# ENV: V='a b'\n# STDIN: in\n{}"},
+        {"t/a.sh": "{}", "t/a.args": "\ufeff'x y'\r\nz\r\n", "t/a.env": "# why\r\nV=a b\r\n", "t/a.stdin": "in\n"},
+        {"t/a.sh": "# ARGS: 'x y'\n{}", "t/a.args": "z", "t/a.env": 'V="a b"', "t/a.stdin": "in\n"},
+    ],
+)
+@pytest.mark.parametrize("command", ["sh {input:path}", "sh {input:path} {args}", "sh -c 'sh $0 {args}' {input:path}"])
+def test_a_test_has_its_own_arguments_variables_and_stdin(files, command):
+    files = {name: text.replace("{}", 'echo "$#|$1|$2|$V|$(cat)"') for name, text in files.items()}
+    files |= {
+        "t/a.out": "2|x y|z|a b|in\n",
+        "t/b.sh": 'echo "$#$V"\n' + "\n" * 10 + "# ARGS: late",
+        "t/b.out": "0own\n",
+    }
+    suite = TREE.replace(" }]", ', args = "{stem}.args", environment = "{stem}.env", stdin = "{stem}.stdin" }]')
+    project(files, suite, f'each = "{command}"\nenvironment.V = "own"')
+    done = run()
+    assert (done.status, done.outcomes) == (0, {"t/a": "pass", "t/b": "pass"})
+
+
+def test_a_bad_comment_is_named_with_its_line():
+    project({"t/a.sh": "\n# ARGS: 'open", "t/a.out": ""})
+    assert "t/a.sh:2: it cannot be split into words" in run().text
+
+
+def test_a_folder_runs_in_a_fresh_copy_without_its_expectations():
+    script = 'ls; ./tools/copy; rm old; echo more >> log; echo "$PWD/log $PWD"'
+    files = {"main.sh": script, "tools/copy": "#!/bin/sh\nmkdir d; cp log d/new", "old": "", "log": "a\n"}
+    files |= {"out": "log\nmain.sh\nold\ntools\nlog .\n", "want/d/new": "a\n", "want/log": "a\nmore\n"}
+    project({f"t/a/{name}": text for name, text in (files | {"want/old": "[deleted]\n"}).items()}, FOLDERS)
+    before = files_now()
+    assert (run().status, files_now()) == (0, before)
+    Path("t/a/want/d/new").rename("t/a/want/d/other")
+    done = run()
+    assert (done.status, "it was not written" in done.text, "it was not expected" in done.text) == (1, True, True)
+
+
+def test_a_script_of_the_project_is_found_from_a_copy():
+    suite = 'cases = [{ input = "t/*/cmd", args = "{name}", folder = ".", stdout = "out" }]'
+    files = {"tool.sh": 'cat "$1" -', "t/a/cmd": "data", "t/a/data": "1\n", "t/a/out": "1\n"}
+    project(files, suite, 'each = "sh tool.sh"')
+    assert run().status == 0
+
+
+def test_an_archive_is_a_folder():
+    archive = "-- main.sh --\ncat lib > made; echo $0\n-- lib --\nx\n-- out --\nmain.sh\n-- want/made --\nx\n"
+    suite = 'files = "t/*.txtar"\n' + FOLDERS.replace('folder = ".", ', "")
+    project({"t/a.txtar": archive, "t/b.txtar": archive.replace("cat lib", "echo y")}, suite)
+    assert run().outcomes == {"t/a/main": "pass", "t/b/main": "fail"}
+
+
+@pytest.mark.parametrize("name", ["../out", "/tmp/out", "C:\\out"])
+def test_no_file_of_a_record_is_written_outside_its_folder(name):
+    tests = [{"label": "a", "input": "", "files": {name: "x"}, "out": ""}]
+    project({"t.json": json.dumps(tests)}, 'files = "t.json"\nstdout = "out"')
+    done = run()
+    assert (done.outcomes, "outside its folder" in done.text) == ({"a": "error"}, True)
+
+
+def test_a_changed_file_of_a_large_suite_is_not_taken_from_the_cache():
+    project({f"t/{number}.{suffix}": "" for number in range(500) for suffix in ("sh", "out")})
+    assert run("--label", "t/7").status == 0
+    write({"t/7.err": "x"})
+    assert run("--label", "t/7").status == 1
+
+
+@pytest.mark.parametrize(
+    ("suite", "message"),
+    [
+        (TREE + "\nmasks = { TIME = '(' }", "`masks`: the mask 'TIME' is no regular expression"),
+        (TREE.replace("stderr", "expect"), "`expect` does not go with `stdout`"),
+        (TREE.replace("}]", '}, { input = "*.x", reject = true }]'), "either all of the `cases`"),
+        ('cases = [{ input = "t/*.sh", expect = "x", args = "y" }]', "`args` needs `stdout`"),
+        (TREE + '\ncompare = "accepted"', "the comparison for stdout"),
+    ],
+)
+def test_a_wrong_table_is_refused(suite, message):
+    project({"t/a.sh": ""}, suite)
+    done = run()
+    assert (done.status, message in done.text) == (2, True), done.text
