@@ -8,6 +8,7 @@ from itertools import chain
 from operator import sub
 from typing import ClassVar
 
+from testdriver.core.errors import UserError
 from testdriver.core.text import did_you_mean
 from testdriver.datarun.advice import cpu_seconds, would_gain_from_jobs
 from testdriver.datarun.plan import Assignment, plan_run
@@ -127,6 +128,8 @@ class DataRun(Producer):
     def resume(self, earlier: Record) -> bool:
         from testdriver.datarun.resume import check_executors, sections_to_resume
 
+        if self.request.coverage:
+            raise UserError("--coverage would measure only the rest of a resumed run", "Start a new run.")
         if earlier.notes("planned"):
             self._resumed = sections_to_resume(earlier, self._plans[0], self._probes.wait(Stop()))
             warnings = check_executors(earlier, self._plans[0], self.request.settings)
@@ -165,3 +168,5 @@ class DataRun(Producer):
                 spent = map(sub, cpu_seconds(), cpu_before)
                 if request.suggests_jobs and would_gain_from_jobs(tasks, *spent):
                     progress.say("note: cores were idle. If executors can run twice at once, try --jobs auto")
+        if request.coverage and not run.stop.signal:
+            request.coverage.write([task.state.executor.changed(inputs=task.inputs) for task in tasks], run.record)

@@ -13,6 +13,7 @@ from testdriver.core.errors import UserError
 from testdriver.core.metadata import RunSettings
 from testdriver.core.selection import Selection
 from testdriver.core.tables import INTERNAL, Count, Positive
+from testdriver.datarun.coverage import Coverage
 from testdriver.datarun.plan import ExactSelection
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.settings import DriverSettings
@@ -69,6 +70,7 @@ class DataOptions(Struct, frozen=True):
     no_verify: bool = False
     custom_verifier: str | None = None
     cluster: str | None = None
+    coverage: Path | None = None
 
     @property
     def names_data(self) -> bool:
@@ -128,6 +130,7 @@ class DataRequest:
     failed_first: Path | None = None
     suggests_jobs: bool = False
     doubts: Sequence[Doubt] = ()
+    coverage: Coverage | None = None
 
     def in_effect(self, settings: RunSettings) -> RunSettings:
         """`settings`, with what later commands need to know of this request."""

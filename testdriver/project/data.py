@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import did_you_mean
+from testdriver.datarun.coverage import Coverage
 from testdriver.datarun.plan import ExactSelection
 from testdriver.datarun.request import DataOptions, DataRequest, Stage
 from testdriver.driver.executors.base import Executor
@@ -53,14 +54,19 @@ def _listed_tests(options: DataOptions) -> ExactSelection | None:
 
 
 def _executors(
-    options: DataOptions, project: Project, earlier: "EarlierFailures | None", has_given_data: bool
+    options: DataOptions,
+    project: Project,
+    earlier: "EarlierFailures | None",
+    coverage: Coverage | None,
+    has_given_data: bool,
 ) -> list[Executor]:
     programs = list(map(project.with_servers, executors_from_options(options.programs)))
     executors = earlier.executors() if earlier and not (options.executors or programs) else []
     if not executors:
         names = options.executors if options.executors or programs else project.config.executors or default_executors()
         declared = [*project.declared_executors(names), *programs]
-        executors = prepare_all([executor.with_variables(options.env) for executor in declared])
+        executors = [executor.with_variables(options.env) for executor in declared]
+        executors = prepare_all(coverage.measured(executors) if coverage else executors)
     if has_given_data:
         executors = [executor.changed(data=()) for executor in executors]
     if options.timeout is not None:
@@ -91,9 +97,11 @@ def _data(options: DataOptions, project: Project, earlier: "EarlierFailures | No
     return (*own, *(source for source in declared if source.listed_as not in own_types))
 
 
-def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | None", caller: Caller) -> Stage:
+def _stage(
+    options: DataOptions, project: Project, earlier: "EarlierFailures | None", coverage: Coverage | None, caller: Caller
+) -> Stage:
     stage = Stage(
-        _executors(options, project, earlier, has_given_data=bool(options.names_data or caller.suites)),
+        _executors(options, project, earlier, coverage, has_given_data=bool(options.names_data or caller.suites)),
         [*given_data(options, project), *caller.suites] if caller.suites else _data(options, project, earlier),
         options.types or project.config.types or (earlier.types() if earlier else ()),
     )
@@ -132,9 +140,12 @@ def data_request(
     config, earlier = project.config, _earlier_failures(options)
     verifier = options.custom_verifier or (earlier.verifier if earlier else None)
     earlier_timeout = earlier.timeout if earlier else None
+    if options.coverage and (options.cluster or earlier or stages):
+        raise UserError("--coverage cannot be combined with --cluster, --rerun-failed or a run_config.json")
+    coverage = Coverage(options.coverage) if options.coverage else None
     doubts = []
     if not stages:
-        stages = [_stage(options, project, earlier, caller)]
+        stages = [_stage(options, project, earlier, coverage, caller)]
         doubts = _doubts(stages[0], options, project, caller)
     jobs = _jobs(options.jobs or config.jobs, stages[0], caller)
     settings = DriverSettings(
@@ -160,4 +171,5 @@ def data_request(
         failed_first=options.failed_first,
         suggests_jobs=jobs is None and not options.cluster,
         doubts=doubts,
+        coverage=coverage,
     )

@@ -155,8 +155,9 @@ class RecordedValues:
         return self._values(fingerprints, self._declared(name), says_changes)
 
     def restored(self, executor: Executor) -> Executor:
-        """One of the record's executors, with all its values and the variables of --env. Raises UserError."""
-        return self._changed(executor, self._values_of(executor.name, says_changes=True)).with_variables(self._given)
+        """One of the record's executors, prepared with all its values and the variables of --env. Raises UserError."""
+        with_values = self._changed(executor, self._values_of(executor.name, says_changes=True))
+        return with_values.with_variables(self._given).prepared()
 
     def executor(self, section: Section) -> Executor:
         """The section's executor, ready to start again. Raises UserError."""

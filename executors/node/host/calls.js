@@ -4,9 +4,9 @@ import { asArgument } from "./forms.js";
 import { findFunction, importModule } from "./loading.js";
 import { CannotStart, Unusable } from "./mistakes.js";
 
-async function load(call) {
+async function load(call, installed) {
   try {
-    const { exported, place } = await importModule(call.module);
+    const { exported, place } = await importModule(call.module, installed);
     return { place, ...findFunction(exported, call.function) };
   } catch (error) {
     const problem = String(error).split("\n")[0];
@@ -15,8 +15,8 @@ async function load(call) {
 }
 
 /** The work for `call`, and the `place` of the function's module. */
-export async function callWork(call) {
-  const { place, found, run: callable } = await load(call);
+export async function callWork(call, installed) {
+  const { place, found, run: callable } = await load(call, installed);
   const parameters = parametersOf(found);
 
   function run(test) {

@@ -4,14 +4,17 @@ import { createRequire, isBuiltin } from "node:module";
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
+import { isInstalled } from "./hooks.js";
+
 /** A `require` that looks from the executor's folder. */
 export const local = createRequire(path.resolve("index.js"));
 
-function resolvePackage(name) {
+function resolvePackage(name, isInCache) {
   try {
     return local.resolve(name);
   } catch (error) {
     if (error.code !== "ERR_PACKAGE_PATH_NOT_EXPORTED") throw error;
+    if (isInCache) return fileURLToPath(import.meta.resolve(name));
     // Only `import` can find this package, and it looks from the place of the script that asks.
     const words = ["--input-type=module", "-e", "console.log(import.meta.resolve(process.argv[1]))", name];
     return fileURLToPath(local("node:child_process").execFileSync(process.execPath, words).toString().trim());
@@ -19,12 +22,13 @@ function resolvePackage(name) {
 }
 
 /** Imports the user's own file, or else a module as the executor's folder sees it. Also gives its file's path. */
-export async function importModule(name) {
-  const own = [name, `${name}.mjs`, `${name}.cjs`, `${name}.js`].find((candidate) =>
-    fs.statSync(candidate, { throwIfNoEntry: false })?.isFile(),
+export async function importModule(name, installed) {
+  const isInCache = installed && isInstalled(name, pathToFileURL(installed + path.sep));
+  const own = [name, `${name}.mjs`, `${name}.cjs`, `${name}.js`].find(
+    (candidate) => !isInCache && fs.statSync(candidate, { throwIfNoEntry: false })?.isFile(),
   );
   if (!own && isBuiltin(name)) return { exported: await import(name) };
-  const place = own ? path.resolve(own) : resolvePackage(name);
+  const place = own ? path.resolve(own) : resolvePackage(name, isInCache);
   return { exported: await import(pathToFileURL(place)), place };
 }
 

@@ -11,7 +11,7 @@ import { callWork } from "./calls.js";
 import { jsonForm } from "./forms.js";
 import { local, packageAt, placeOfPackage } from "./loading.js";
 import { CannotStart, Unusable } from "./mistakes.js";
-import { checkRejects, rejectionTest } from "./rejects.js";
+import { checkRejects, codeOf, rejectionTest } from "./rejects.js";
 import { codeWork, provideNames, runOnce } from "./snippets.js";
 
 const CANNOT_START = 127;
@@ -24,13 +24,14 @@ function versionOf(library) {
 }
 
 async function load(settings) {
+  const installed = settings.installed?.folder;
   if (settings.code || settings.once) provideNames(local);
-  const { evaluate, imported } = await runOnce(settings.once);
-  const work = settings.call ? await callWork(settings.call) : codeWork(settings, evaluate);
+  const { evaluate, imported } = await runOnce(settings.once, installed);
+  const work = settings.call ? await callWork(settings.call, installed) : codeWork(settings, evaluate);
   if (settings.rejects_at) await checkRejects(settings.rejects, evaluate, settings.rejects_at);
   const place = work.place ?? imported.map(placeOfPackage).find(Boolean);
-  const about = versionOf(settings.library ?? (place && packageAt(place)));
-  return { ...work, about, isRejection: rejectionTest(settings.rejects, evaluate) };
+  const about = versionOf(settings.installed ?? (place && packageAt(place)));
+  return { ...work, about, codePath: settings.code_path ?? [], isRejection: rejectionTest(settings.rejects, evaluate) };
 }
 
 /** The user's code, ready for tests. If it cannot start, this ends the process, and stderr's last line says why. */
@@ -54,7 +55,8 @@ function raisedLine(host, test, thrown) {
   const [name, detail] = isError ? [String(error.name || "Error"), String(error.message)] : ["thrown", inspect(error)];
   const lines = isError ? inspect(error).split("\n") : [];
   const traceback = lines.filter((line) => !line.includes(OWN_FILES)).join("\n") || undefined;
-  return stringify({ label, [host.isRejection(error) ? "rejected" : "error"]: name, error_detail: detail, traceback });
+  const outcome = host.isRejection(error) ? { rejected: codeOf(error, host.codePath) || name } : { error: name };
+  return stringify({ label, ...outcome, error_detail: detail, traceback });
 }
 
 async function completed(pending) {

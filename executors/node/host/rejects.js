@@ -28,6 +28,12 @@ export function rejectionTest(names, evaluate) {
     classes.some((kind) => error instanceof kind) || classNames(error).some((name) => names.includes(name));
 }
 
+/** The text or number that the steps of `reject_code` lead to. */
+export function codeOf(error, steps) {
+  const found = steps.reduce((owner, step) => owner?.[step], error);
+  return steps.length && ["string", "number", "bigint"].includes(typeof found) ? String(found) : undefined;
+}
+
 /** JavaScript cannot list its classes, and many libraries do not export theirs. So this looks in the loaded source. */
 async function isInLoadedSource(name) {
   if (!NAME.test(name) || name.includes(".")) return false;

@@ -9,7 +9,7 @@ import { Script } from "node:vm";
 import { Rejected, Unsupported } from "../library/replies.js";
 import { asArgument } from "./forms.js";
 import { CannotStart, Unusable } from "./mistakes.js";
-import { importSource } from "./resolving.js";
+import { ONCE, redirectImports } from "./resolving.js";
 
 const IMPORTED = /\b(?:from|import|require)\s*\(?\s*(["'])(.+?)\1/g;
 
@@ -34,11 +34,12 @@ function syntaxErrorIn(once) {
 }
 
 /** Runs `once`. Gives `evaluate`, which works in its scope, and the names of the modules that it imports. */
-export async function runOnce(once) {
+export async function runOnce(once, installed) {
+  const ending = "\n;const evaluate$ = (source$) => eval(source$); export { evaluate$ };";
+  redirectImports(once && inPlace(once, once.text + ending), installed);
   if (!once) return { evaluate: (0, eval)("(source$) => { 'use strict'; return eval(source$); }"), imported: [] };
   try {
-    const ending = "\n;const evaluate$ = (source$) => eval(source$); export { evaluate$ };";
-    const { evaluate$ } = await importSource(inPlace(once, once.text + ending));
+    const { evaluate$ } = await import(ONCE);
     return { evaluate: evaluate$, imported: Array.from(once.text.matchAll(IMPORTED), (found) => found[2]) };
   } catch (error) {
     const place = (error instanceof SyntaxError && syntaxErrorIn(once)) || lineIn(once, error) || placeOf(once);

@@ -144,6 +144,7 @@ driver_options = option_group(
     raw_utf8_option,
     click.option("--no-verify", is_flag=True, help="Collect results as `inconclusive`; no expectations are needed."),
     verifier_option,
+    click.option("--coverage", type=PATH, metavar="DIR", help="Write the coverage of each executor's checkout there."),
     click.option("--cluster", metavar="ADDRESS", help="Run on a Dask scheduler; `local` starts one."),
 )
 

@@ -33,7 +33,13 @@ def _check(options: RunOptions) -> None:
 def _outputs(options: RunOptions) -> list[Path]:
     """All that a run is asked to write."""
     given, layout = options.output, options.ddt.layout()
-    paths = [given.out, *given.report_paths.values(), options.watch.trace, cache_folder()]
+    paths = [
+        given.out,
+        *given.report_paths.values(),
+        options.watch.trace,
+        options.data_options.coverage,
+        cache_folder(),
+    ]
     paths += [options.ddt.html_report(), layout.output if layout else None]
     if not (given.config and given.config.suffix == ".json"):
         paths += Project.open(given.config).config.reports.values()
@@ -55,6 +61,15 @@ def _state_of_suites(options: RunOptions) -> dict[Path, str]:
     except (UserError, OSError) as error:
         state[config] += str(error)
     return state
+
+
+def _checkouts(options: RunOptions, watched: Sequence[Path]) -> list[Path]:
+    """The projects that the run's executors are built from, unless they are watched already."""
+    config, names = options.output.config, options.data_options.executors
+    project = Project() if config and config.suffix == ".json" else Project.open(config)
+    executors = project.declared_executors(names) if names else project.usable_executors()
+    checkouts = (checkout for executor in executors for checkout in executor.checkouts if checkout.exists())
+    return [Path(relative(own)) for own in checkouts if not any(own.is_relative_to(path.resolve()) for path in watched)]
 
 
 def _changed_suites(options: RunOptions, before: dict[Path, str]) -> set[Path]:
@@ -82,6 +97,7 @@ def watch(paths: Sequence[Path], options: RunOptions, arguments: Sequence[str]) 
     for path in paths:
         if output := next((each for each in outputs if path.resolve().is_relative_to(each.resolve())), None):
             raise UserError(f"cannot watch {path}: every run writes to {output}")
+    paths = list(dict.fromkeys([*paths, *_checkouts(options, paths)]))
     changes = Changes(paths, outputs)
     earlier = None
     while True:

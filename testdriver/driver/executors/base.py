@@ -229,6 +229,24 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
             return []
         return [(self.folder or Path()) / word for word in words]
 
+    @property
+    def checkouts(self) -> list[Path]:
+        """The user's projects that it is built from. --watch watches them, and --coverage measures them."""
+        return [checkout for member in self.members for checkout in member.checkouts]
+
+    def measured(self, scratch: Path) -> Self:
+        """The executor, with each process leaving data on the coverage of its checkouts in that folder."""
+        return self
+
+    @property
+    def seconds_to_exit(self) -> float:
+        """How long a process may take to end after its last reply."""
+        return 1.0
+
+    def write_coverage(self, target: Path) -> Path:
+        """Merges that data into the language's own file, in the folder `target`, and returns the file's path."""
+        raise UserError(f"the coverage of `{self.__struct_config__.tag}` cannot be measured")
+
     # How one test is shown again.
 
     def steps(self, test: RecordedTest) -> list[tuple["Executor", RecordedTest]]:

@@ -9,22 +9,25 @@ Each language is a subclass of `Code` and a row of `KINDS`. `prepared` installs 
 known. `for_suite` finds the variables. Tests then reach the code as data, through the protocol, and never as source.
 """
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import msgspec
 
 from testdriver.core.block import Block
-from testdriver.core.errors import DataError, KeyProblem, UserError
+from testdriver.core.errors import DataError, KeyProblem
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.tables import INTERNAL
 from testdriver.driver.executors.base import Executor, Place
 from testdriver.driver.executors.variables import Variable, name_of, variables_of, words_in
 
 # `.`, `..`, or what starts like a path. No registry has such names.
-_PATH = re.compile(r"\.{1,2}($|[/\\\[])|[/\\]|[A-Za-z]:[/\\]")
+_PATH = re.compile(r"\.{1,2}($|[/\\])|[/\\]|[A-Za-z]:[/\\]")
+# As in pip's `.[test]`.
+_EXTRAS = re.compile(r"\[[^\]]*\]$")
 
 
 class Code(Executor, frozen=True):
@@ -107,12 +110,24 @@ class Code(Executor, frozen=True):
 
     def checkout(self, package: str) -> Path | None:
         """The absolute path that one of `packages` names, if it is a path."""
-        return ((self.folder or Path()) / package).resolve() if _PATH.match(package) else None
+        name = _EXTRAS.sub("", package)
+        path = (self.folder or Path()) / name
+        # Registries have names with a slash too, such as `@scope/name` and `github.com/owner/name`.
+        is_path = _PATH.match(name) or ("/" in name and os.path.isdir(path))  # noqa: PTH112
+        return path.resolve() if is_path else None
 
     @property
     def checkouts(self) -> list[Path]:
         return [path for package in self.packages if (path := self.checkout(package))]
 
-    def write_coverage(self, target: Path) -> Path:
-        """Merges the data in `coverage` into the language's own file, in the folder `target`, and returns its path."""
-        raise UserError(f"--coverage does not work with `{self.key}`")
+    def measured(self, scratch: Path) -> Self:
+        return self.changed(coverage=scratch)
+
+    @property
+    def seconds_to_exit(self) -> float:
+        """Coverage is saved as the process ends."""
+        return 60.0 if self.coverage else super().seconds_to_exit
+
+    def as_json(self) -> dict[str, Any]:
+        """Without `coverage`, which is gone after the run."""
+        return Executor.as_json(self.changed(coverage=None))

@@ -82,7 +82,7 @@ def described_executor(info: SectionInfo) -> Executor | None:
 
 
 def recorded_executor(info: SectionInfo, run_folder: Path) -> Executor:
-    """The executor of a section, prepared. Its stand-ins are for project/recorded.py to fill. Raises UserError."""
+    """The executor of a section, for project/recorded.py to fill in and prepare. Raises UserError."""
 
     def placed(executor: Executor) -> Executor:
         return executor.changed(
@@ -93,7 +93,7 @@ def recorded_executor(info: SectionInfo, run_folder: Path) -> Executor:
 
     if not info.executor:
         raise UserError("the record does not say how to start this executor")
-    return placed(_decoded(dumps(info.executor))).prepared()
+    return placed(_decoded(dumps(info.executor)))
 
 
 def prepare_all(executors: Sequence[Executor]) -> list[Executor]:

@@ -2,7 +2,9 @@
 
 import keyword
 from pathlib import Path
+from typing import Any
 
+from testdriver.driver.executors.build import Workshop
 from testdriver.driver.executors.hosted import Hosted
 
 
@@ -12,6 +14,23 @@ class InPython(Hosted, frozen=True):
     interpreter = "python3"
     host = Path(__file__).with_name("python_host") / "main.py"
     reserved = frozenset(keyword.kwlist)
+    manifests = ("pyproject.toml", "setup.py", "setup.cfg")
+
+    def install(self, shop: Workshop) -> dict[str, Any]:
+        from testdriver.driver.executors.pip_install import install
+
+        return install(shop, self, tools=["coverage>=7"] if self.coverage else [])
+
+    def write_coverage(self, target: Path) -> Path:
+        """coverage.py's own file, with the paths of the checkout."""
+        assert self.installed and self.coverage
+        places = self.installed.originals.items()
+        aliases = [f"place{n} =\n  {Path(own).parent}\n  {Path(used).parent}" for n, (used, own) in enumerate(places)]
+        (settings := target / "settings").write_text("\n".join(["[paths]", *aliases]).replace("$", "$$"), "utf-8")
+        file = target / ".coverage"
+        words = ["-m", "coverage", "combine", f"--rcfile={settings}", f"--data-file={file}", str(self.coverage)]
+        self.run_tool([self.program, *words], target)
+        return file
 
 
 class Python(InPython, frozen=True, kw_only=True):

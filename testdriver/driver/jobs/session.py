@@ -14,7 +14,6 @@ from testdriver.transport.link import Ended, LinkInfo, Lost, Output, Starting, S
 from testdriver.transport.process import describe_status
 
 TICK_SECONDS = 0.05
-_EXIT_GRACE_SECONDS = 1.0
 _OWED_SECONDS = 60.0
 _STDERR_BYTES = 4000
 _NOTABLE_SECONDS = 0.1
@@ -142,7 +141,7 @@ class Session:
             limit = self._task.timeout if needs_exit else min(self._task.timeout, _OWED_SECONDS)
             while self.ending is None and not self._task.halted:
                 is_owed = self.pending.oldest is not None and self.silence < limit
-                if not is_owed and self._clock() > said_at + _EXIT_GRACE_SECONDS:
+                if not is_owed and self._clock() > said_at + self._task.state.executor.seconds_to_exit:
                     break
                 self._receive()
             is_late = needs_exit and self.pending.oldest is not None

@@ -58,14 +58,15 @@ class Imports:
     has its own `sys.path` and its own modules of such names, and `swap` changes from one side to the other.
     """
 
-    def __init__(self, folders: list[str], at_start: AtStart) -> None:
+    def __init__(self, folders: list[str], at_start: AtStart, has_packages: bool) -> None:
+        """With `has_packages`, those come first, or a folder of the library's name would answer for its release."""
         sys.path_hooks.insert(0, _FIND_FRESH)
         sys.path_importer_cache.clear()
         path = at_start.path
-        self._other_path = [*folders, *path]
+        ahead = path[: path.index(_STANDARD_FOLDER)] if _STANDARD_FOLDER in path else []
+        self._other_path = [*path[len(ahead) :], *folders, *ahead] if has_packages else [*folders, *path]
         self._other_modules: dict[str, Any] = {}
         standard = (_names_in(_STANDARD_FOLDER) | set(sys.modules)) - at_start.modules
-        ahead = path[: path.index(_STANDARD_FOLDER)] if _STANDARD_FOLDER in path else []
         self._contested = {
             name
             for folder in (*folders, *ahead)

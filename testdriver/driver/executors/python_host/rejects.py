@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import builtins
+import enum
 import importlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -51,6 +52,17 @@ class Rejects:
         names = [name for name, named in self._classes.items() if named is None]
         kinds = set(_with_subclasses(BaseException)) if names else set()
         return [name for name in names if not any(_has_name(kind, name) for kind in kinds)]
+
+
+def code_of(error: BaseException, path: list[str]) -> str | None:
+    """The text or number that `reject_code` leads to, through attributes and keys."""
+    # As in `raise Invalid({"type": "NaN"})`.
+    holds_data = bool(path and error.args) and isinstance(error.args[0], Mapping) and not hasattr(error, path[0])
+    found: Any = error.args[0] if holds_data else error
+    for step in path:
+        found = found.get(step) if isinstance(found, Mapping) else getattr(found, step, None)
+    found = found.value if isinstance(found, enum.Enum) else found
+    return str(found) if isinstance(found, (str, int, float)) else None
 
 
 def similar_exception(name: str) -> str:

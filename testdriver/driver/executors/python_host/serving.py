@@ -14,7 +14,7 @@ from typing import Any
 from .calls import Call
 from .forms import as_json
 from .imports import AtStart, Imports, package_of
-from .rejects import Rejects, similar_exception
+from .rejects import Rejects, code_of, similar_exception
 from .snippets import Code, Snippet
 from .work import CannotStart, Unusable, Work
 
@@ -33,7 +33,8 @@ class Host:
 
     def __init__(self, settings: dict[str, Any], imports: Imports) -> None:
         self._imports = imports
-        self._library: dict[str, str] | None = settings.get("library")
+        self._library: dict[str, str] | None = settings.get("installed")
+        self._code_path: list[str] = settings.get("code_path", [])
         self._loop: Any = None
         # A real module, since dataclasses and pickle look for the module of a class.
         module = sys.modules["testdriver_code"] = type(sys)("testdriver_code")
@@ -113,7 +114,8 @@ class Host:
         if isinstance(error, protocol.Rejected):
             return {"rejected": str(error) or True}
         key = "rejected" if self._rejects.includes(type(error)) else "error"
-        reply = {key: type(error).__name__, "error_detail": str(error)}
+        code = code_of(error, self._code_path) if key == "rejected" else None
+        reply = {key: code or type(error).__name__, "error_detail": str(error)}
         with self._imports.standard():
             return {**reply, "traceback": _their_traceback(error)}
 
@@ -136,11 +138,28 @@ def _why_not_started(error: BaseException, settings: dict[str, Any]) -> str:
     return f"{sys.executable} cannot load {call['module']}:{call['function']}: {problem}" if call else problem
 
 
+def measure(folder: str, code: list[str]) -> None:
+    """Measures the coverage of the modules and packages in `code`, until the process ends."""
+    names = [Path(place).stem for place in code if place.endswith(".py") or Path(place).is_dir()]
+    file = str(Path(folder, ".coverage"))
+    coverage = import_module("coverage").Coverage(
+        file, True, auto_data=True, branch=True, config_file=False, source_pkgs=names
+    )
+    # The process that is only asked for its version may measure nothing.
+    coverage.set_option("run:disable_warnings", ["module-not-imported", "no-data-collected"])
+    coverage.start()
+
+
 def start(settings: dict[str, Any], at_start: AtStart) -> Host:
     """If the code cannot start, this ends the process, and the last line of stderr says why."""
     module = settings.get("call", {}).get("module", "")
     folders = [Path(module).absolute().parent] if module.endswith(".py") else []
-    imports = Imports([*map(str, folders), str(Path.cwd())], at_start)
+    imports = Imports([*map(str, folders), str(Path.cwd())], at_start, "installed" in settings)
+    if "installed" in settings:
+        # A checkout may be used in place, and is to get no __pycache__.
+        sys.pycache_prefix = str(Path(settings["installed"]["folder"], "bytecode"))
+    if "coverage" in settings:
+        measure(**settings["coverage"])
     imports.swap()
     try:
         return Host(settings, imports)

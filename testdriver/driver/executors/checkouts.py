@@ -1,0 +1,79 @@
+"""The files of a Python or Node project that `packages` names by its path.
+
+pip and npm leave files in the project that they build, so they only ever get a copy. Unlike a compiler, neither says
+which files it has read. So all count as sources, but for those that plainly are not.
+"""
+
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import xxhash
+
+from testdriver.driver.executors.build import Build, Built, Workshop
+from testdriver.files.locations import cache_folder
+from testdriver.record.layout import JOURNAL
+
+_LEFT_BY_TOOLS = ("node_modules", "__pycache__")
+# The files by which an environment, a cache and the record of a run are known.
+_MARKS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", JOURNAL})
+# Logs and reports are written during a run, mostly at the top of the project, and must not make its build stale.
+_OUTPUT_SUFFIXES = ("", ".log", ".out", ".txt", ".xml", ".html", ".md", ".csv", ".tap", ".jsonl", ".info")
+_BUILD_FILES = ("requirements", "CMakeLists", "Makefile", "VERSION", ".babelrc", ".swcrc", ".npmrc")
+
+
+def files_of(checkout: Path) -> list[Path]:
+    """Its files, relative to it. Those of tools and of earlier runs are left out."""
+    files, cache = list[Path](), cache_folder().resolve()
+    for folder, subfolders, names in os.walk(checkout, followlinks=True):
+        here, real = Path(folder), Path(folder).resolve()
+        is_loop = any(real == above.resolve() for above in here.parents) if here.is_symlink() else False
+        if here != checkout and (is_loop or real == cache or not _MARKS.isdisjoint([*names, *subfolders])):
+            subfolders.clear()
+            continue
+        subfolders[:] = [
+            name for name in subfolders if not (name in _LEFT_BY_TOOLS or name[0] == "." or name.endswith(".egg-info"))
+        ]
+        files += [(here / name).relative_to(checkout) for name in names if (here / name).is_file()]
+    return sorted(files)
+
+
+def _sources_of(checkout: Path) -> list[Path]:
+    def is_output(file: Path) -> bool:
+        is_named_so = file.suffix in _OUTPUT_SUFFIXES and not file.name.startswith(_BUILD_FILES)
+        return file.name == "testdriver.toml" or (len(file.parts) == 1 and is_named_so)
+
+    return [checkout / file for file in files_of(checkout) if not is_output(file)]
+
+
+def copy_checkout(checkout: Path, copy: Path, without: Sequence[str] = ()) -> None:
+    """`without` names folders at its top that are not to be copied."""
+    copy.mkdir(parents=True)
+    for file in files_of(checkout):
+        if file.parts[0] not in without:
+            (copy / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(checkout / file, copy / file)
+
+
+def _listing(checkouts: Sequence[str]) -> str:
+    names = [os.fsencode(file) for checkout in checkouts for file in _sources_of(Path(checkout))]
+    return xxhash.xxh3_64_hexdigest(b"\0".join(names))
+
+
+def depend_on_all(shop: Workshop, checkouts: Sequence[Path]) -> dict[str, object]:
+    """Make the build stale when any source of these changes. Returns the facts that `Install` needs for that."""
+    for file in (file for checkout in checkouts for file in _sources_of(checkout)):
+        shop.depends_on(file)
+    copied = list(map(str, checkouts))
+    return {"copied": copied, "listing": _listing(copied)}
+
+
+@dataclass(frozen=True)
+class Install(Build):
+    """A build that is also stale when a checkout that it has copied gains a file."""
+
+    def found(self) -> Built | None:
+        built = super().found()
+        return built if built and built.facts["listing"] == _listing(built.facts["copied"]) else None
