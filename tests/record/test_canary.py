@@ -49,6 +49,11 @@ chain = ["member", "reader"]
 [executors.function]
 call = "python:library:run"
 args = ["how"]
+
+[executors.code]
+once = "import os"
+python = "os.environ['CANARY_G'] + os.getcwd()"
+environment = {{ CANARY_G = "code-{MARK}-9" }}
 """
 
 
@@ -89,6 +94,7 @@ def test_a_run_and_all_that_is_made_of_it(project):
     assert answers["inline"].count("«$") == 7
     assert answers["chained"] == "«$CANARY_D» «project»\n"
     assert "«$CANARY_TOKEN»" in answers["function"]
+    assert answers["code"] == "«$CANARY_G»«project»"
 
     succeeds("accept", "first", "--known", project / "known.toml")
     succeeds(*given, "--known", project / "known.toml", "--baseline", project / "first", "--html", "out/second.html")

@@ -66,6 +66,16 @@ EACH = '[executors.each]\neach = "sh loud.sh"\nstdin = "text"\nreject = [1]\n'
 EACH_FILE = EACH.replace('"text"', '"input"')
 PYTHON = '[executors.py]\ncall = "python:loud.py:loud"\nargs = ["text", "times"]\nrejects = ["ValueError"]\n'
 NODE = '[executors.js]\ncall = "node:loud.cjs:loud"\nargs = ["text"]\nrejects = ["RangeError"]\n'
+PYTHON_CODE = """[executors.py]
+once = "import runpy; loud = runpy.run_path('loud.py')['loud']"
+python = "loud(text)"
+rejects = ["ValueError"]
+"""
+NODE_CODE = """[executors.js]
+once = "import { loud } from './loud.cjs'"
+node = "loud(text)"
+rejects = ["RangeError"]
+"""
 SERVICE = """[programs.api]
 command = "python3 -S service.py {port} loud.sh"
 port = 0
@@ -157,6 +167,8 @@ def native(*tests):
 
 
 PROJECTS = {
+    "python": of_records("words.jsonl", lines(RECORDS), executor=PYTHON_CODE),
+    "node": of_records("words.jsonl", lines(RECORDS), executor=NODE_CODE),
     "service": of_records("words.jsonl", lines(RECORDS), executor=SERVICE),
     "json": of_records("a.json", json.dumps({"version": 1, "tests": RECORDS}), f'records = "tests"\n{MAPPING}'),
     "json groups": of_records(

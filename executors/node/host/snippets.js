@@ -14,7 +14,10 @@ import { ONCE, redirectImports } from "./resolving.js";
 const IMPORTED = /\b(?:from|import|require)\s*\(?\s*(["'])(.+?)\1/g;
 
 /** Where that line of a key's text is, such as `testdriver.toml:12`. */
-const placeOf = (source, line = 1) => `${source.file}:${source.spans_lines ? source.line + line - 1 : source.line}`;
+function placeOf(source, line = 1) {
+  const lines = source.spans_lines ? source.text.trimEnd().split("\n").length : 1;
+  return `${source.file}:${source.line + Math.max(Math.min(line, lines), 1) - 1}`;
+}
 
 /** The text below as many empty lines as stand before it in the config, and under the config's name. */
 const inPlace = (source, text) => `${"\n".repeat(source.line - 1)}${text}\n//# sourceURL=${encodeURI(source.file)}`;
@@ -30,7 +33,7 @@ function syntaxErrorIn(once) {
   const { spawnSync } = createRequire(import.meta.url)("node:child_process");
   const check = spawnSync(process.execPath, ["--input-type=module", "--check"], { input: once.text, encoding: "utf8" });
   const line = /^\[stdin\]:(\d+)/.exec(check.stderr)?.[1];
-  return line && placeOf(once, Math.min(Number(line), once.text.trimEnd().split("\n").length));
+  return line && placeOf(once, Number(line));
 }
 
 /** Runs `once`. Gives `evaluate`, which works in its scope, and the names of the modules that it imports. */
@@ -54,26 +57,27 @@ export function provideNames(require) {
   }
 }
 
-/** The code as the body of a function. */
-function bodyOf(code, opening) {
-  const check = (body) => new Script(`"use strict"; ${opening}() => ${body}`, { filename: "code" });
-  const expression = `(${code.text.replace(/;\s*$/, "")}\n)`;
+function syntaxErrorOf(source) {
   try {
-    check(expression);
-    return expression;
-  } catch (asExpression) {
-    // In a block of its own, the code may declare a name that is also a field.
-    const block = `{{${code.text}\n}}`;
-    try {
-      check(block);
-    } catch (asBlock) {
-      const error = /\breturn\b/.test(code.text) ? asBlock : asExpression;
-      const line = Math.min(Number(/^code:(\d+)/.exec(error.stack)?.[1] ?? 1), code.text.trimEnd().split("\n").length);
-      throw new CannotStart(`${placeOf(code, line)}: ${error}`);
-    }
-    if (/\b(return|throw)\b/.test(code.text)) return block;
-    throw new CannotStart(`${placeOf(code)}: the code is not one expression, and has no \`return\``);
+    new Script(`"use strict"; ${source}`, { filename: "code" });
+    return undefined;
+  } catch (error) {
+    return error;
   }
+}
+
+/** The code as the body of an arrow function, which `opening` makes async or not. */
+function bodyOf(code, opening) {
+  const errorOf = (body) => syntaxErrorOf(`${opening}() => ${body}`);
+  const expressions = [code.text, code.text.replace(/;\s*(\/\/.*\s*)?$/, "")].map((text) => `(${text}\n)`);
+  // In a block of its own, the code may declare a name that is also a field.
+  const block = `{{${code.text}\n}}`;
+  const hasEnding = /\b(return|throw)\b/.test(code.text);
+  const body = [...expressions, ...(hasEnding ? [block] : [])].find((candidate) => !errorOf(candidate));
+  if (body) return body;
+  if (!errorOf(block)) throw new CannotStart(`${placeOf(code)}: the code is not one expression, and has no \`return\``);
+  const error = errorOf(hasEnding ? block : expressions[1]);
+  throw new CannotStart(`${placeOf(code, Number(/^code:(\d+)/.exec(error.stack)?.[1] ?? 1))}: ${error}`);
 }
 
 /** The work for `node`. `names` are the code's words, and `fields` has the field of each that a test may not show. */

@@ -148,9 +148,9 @@ class Hosted(Code, frozen=True):
         if self.once:
             settings["once"] = self._source("once", self.once)
         if self.installed:
-            settings["installed"] = {key: getattr(self.installed, key) for key in ("folder", "name", "version")}
-        if self.installed and self.coverage:
-            settings["coverage"] = {"folder": str(self.coverage), "code": list(self.installed.originals)}
+            settings["installed"] = msgspec.to_builtins(self.installed)
+        if self.coverage:
+            settings["coverage"] = str(self.coverage)
         # On Windows the interpreter may be a batch file, which cannot be given a percent sign.
         return [self.program, str(self.host), compact_json(settings).replace("%", "\\u0025")]
 

@@ -39,12 +39,12 @@ class _Bytes(Struct, forbid_unknown_fields=True):
     base64: str
 
 
-# The shapes that a value can have, apart from `other` and `absent`. A long integer is always read value by value.
+# The shapes that a value can have, apart from `other` and `absent`. A larger number is always read value by value.
 _DECODED_AS: dict[str, Any] = {
     "text": str,
     "bytes": _Bytes,
     "short": Annotated[int, Meta(ge=-_LARGEST_SHORT, le=_LARGEST_SHORT)],
-    "fraction": float,
+    "fraction": Annotated[float, Meta(ge=-_LARGEST_SHORT + 1, le=_LARGEST_SHORT - 1)],
     "boolean": bool,
     "null": type(None),
 }

@@ -24,12 +24,15 @@ class AtStart(NamedTuple):
 class FreshLoader(machinery.SourceFileLoader):
     """Python takes cached bytecode for a source of the same size and second, and so can run the code before an edit.
 
-    This loader compiles again if the source was saved after its bytecode, within that second.
+    This loader compiles again if the source was saved after its bytecode, within that second. Bytecode under a prefix
+    was written on this machine, so there any later change counts, also one that has kept the file's time.
     """
 
     def get_data(self, path: str) -> bytes:
-        if path.endswith(".pyc") and 0 < os.stat(self.path).st_mtime - os.stat(path).st_mtime < 1:  # noqa: PTH116
-            raise FileNotFoundError(path)
+        if path.endswith(".pyc"):
+            source, compiled = Path(self.path).stat(), Path(path).stat().st_mtime
+            if 0 < source.st_mtime - compiled < 1 or (sys.pycache_prefix and source.st_ctime >= compiled):
+                raise FileNotFoundError(path)
         return super().get_data(path)
 
 

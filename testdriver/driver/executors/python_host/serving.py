@@ -155,11 +155,11 @@ def start(settings: dict[str, Any], at_start: AtStart) -> Host:
     module = settings.get("call", {}).get("module", "")
     folders = [Path(module).absolute().parent] if module.endswith(".py") else []
     imports = Imports([*map(str, folders), str(Path.cwd())], at_start, "installed" in settings)
-    if "installed" in settings:
+    if settings.get("installed", {}).get("originals"):
         # A checkout may be used in place, and is to get no __pycache__.
         sys.pycache_prefix = str(Path(settings["installed"]["folder"], "bytecode"))
     if "coverage" in settings:
-        measure(**settings["coverage"])
+        measure(settings["coverage"], list(settings["installed"]["originals"]))
     imports.swap()
     try:
         return Host(settings, imports)
