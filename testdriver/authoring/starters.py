@@ -1,4 +1,7 @@
-"""Writes a starter: a small executor in one language, and the suite that it passes."""
+"""Writes a starter in one language, with a suite that it passes.
+
+It is a config with a table of code, or else a small program that speaks the protocol.
+"""
 
 import os
 import shutil
@@ -13,6 +16,7 @@ from testdriver.transport.system import system
 
 _SUITE = "words.jsonl"
 _LIBRARY = "library"
+_TABLE_SUITE = "numbers.jsonl"
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,10 @@ LANGUAGES = {
 
 @dataclass(frozen=True)
 class Starter:
-    """What `new` wrote. The commands are shell lines for the current folder, which need the `missing` programs."""
+    """What `new` wrote. The commands are shell lines for the current folder, which need the `missing` programs.
+
+    Only a program that speaks the protocol has a `doctor_command`.
+    """
 
     files: list[Path]
     library: Path | None
@@ -65,17 +72,33 @@ def _copy(language: str, folder: Path) -> list[Path]:
     own = [*copies, folder / _SUITE]
     copies |= {folder / _LIBRARY / name: library / name for name in _sources(library)}
     copies[folder / _SUITE] = templates / _SUITE
+    _write(copies)
+    return own
+
+
+def _write(copies: dict[Path, Path]) -> None:
     if taken := [path for path in copies if os.path.lexists(path)]:
         raise UserError(f"{taken[0]} exists already, so nothing was written", "Choose another folder.")
     for path, template in copies.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(template, path)
-    return own
 
 
-def write_starter(name: str, folder: Path) -> Starter:
+def _write_table(table: Path, folder: Path, place: str, missing: list[str]) -> Starter:
+    copies = {folder / "testdriver.toml": table, folder / _TABLE_SUITE: table.with_name(_TABLE_SUITE)}
+    _write(copies)
+    config = [] if folder == Path() else ["--config", f"{place}/testdriver.toml"]
+    return Starter(list(copies), None, system.shell_line(["testdriver", "run", *config]), "", missing)
+
+
+def write_starter(name: str, folder: Path, speaks_protocol: bool) -> Starter:
+    """A language that has no table of code gets a program in any case."""
     language = LANGUAGES[name]
     place = f"./{folder}" if str(folder).startswith("-") else folder.as_posix()
+    missing = [program for program in language.programs if not shutil.which(program)]
+    table = bundled("executors") / "starters" / "tables" / f"{name}.toml"
+    if table.exists() and not speaks_protocol:
+        return _write_table(table, folder, place, missing)
 
     def filled(words: tuple[str, ...]) -> list[str]:
         return [word.format(place) if word.startswith("{}") else word for word in words]
@@ -87,5 +110,5 @@ def write_starter(name: str, folder: Path) -> Starter:
         folder / _LIBRARY if (bundled("executors") / name / _LIBRARY).is_dir() else None,
         " && ".join([*builds, f"testdriver {arguments} --jobs auto"]),
         f"testdriver doctor {arguments}",
-        [program for program in language.programs if not shutil.which(program)],
+        missing,
     )

@@ -21,7 +21,7 @@ LANGUAGES = [
 
 
 def printed_commands(language, folder):
-    done = cli("new", language, "--", folder)
+    done = cli("new", "--protocol", language, "--", folder)
     assert (done.returncode, done.stderr) == (0, "")
     return [line.strip() for line in done.stdout.split("\n") if line.startswith("  ")]
 
@@ -72,14 +72,14 @@ def test_any_folder_name_stays_a_name(folder):
 def test_nothing_is_overwritten():
     Path("mine").mkdir()
     Path("mine/words.jsonl").write_text("precious")
-    done = cli("new", "python", "mine")
+    done = cli("new", "--protocol", "python", "mine")
     assert done.returncode == 2
     assert "mine/words.jsonl exists already" in done.stderr
     assert {path.name: path.read_text() for path in Path("mine").iterdir()} == {"words.jsonl": "precious"}
 
 
 def test_a_missing_toolchain_is_named():
-    done = cli("new", "java", "mine", env={"PATH": ""})
+    done = cli("new", "--protocol", "java", "mine", env={"PATH": ""})
     assert done.returncode == 0
     assert "install java and mvn" in done.stderr
 

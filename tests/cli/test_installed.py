@@ -64,7 +64,7 @@ def test_an_installed_copy_runs_from_another_folder(installer, form, packages):
     assert {section["executor"] for section in without_node["sections"]} == {"python"}
     sh(command, "--help")
     sh(command, "validate")
-    sh(command, "new", "rust", "starter")
+    sh(command, "new", "--protocol", "rust", "starter")
     assert Path("starter/library/Cargo.toml").is_file()
     sh(command, "report", summary["record"], "--html", "report.html")
 

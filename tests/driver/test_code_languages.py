@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support import cli, outcomes_of
 from support.languages import each_language
+from support.manual import shell
 from support.programs import results_for, write_project
 
 pytestmark = pytest.mark.slow
@@ -106,6 +107,16 @@ def test_doctor_and_repro(language):
     line = next(line for line in done.stdout.split("\n") if line.startswith("printf"))
     assert "IT'S" in subprocess.run(line, shell=True, capture_output=True, text=True).stdout
     assert "IT'S" in cli("repro", "run", "wrong", "--debug").stdout
+
+
+@each_language
+def test_the_table_that_new_writes_passes_its_suite(language):
+    command = cli("new", language.key, "my folder").stdout.split("\n")[-2]
+    assert sorted(path.name for path in Path("my folder").iterdir()) == ["numbers.jsonl", "testdriver.toml"]
+    done = shell(f"{command} --out run")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert list(outcomes_of("run").values()) == ["pass"] * 5
+    assert "exists already" in cli("new", language.key, "my folder").stderr
 
 
 @each_language

@@ -61,7 +61,7 @@ OF_ONE_LANGUAGE = {
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_the_library_passes_the_protocol_suite(language):
-    printed = cli("new", language, "mine").stdout
+    printed = cli("new", "--protocol", language, "mine").stdout
     run = next(line.strip() for line in printed.split("\n") if line.startswith("  "))
     shutil.copy(ROOT / "tests/executors/projects" / Path(HANDLERS[language]).name, Path("mine", HANDLERS[language]))
     if language == "rust":
@@ -85,7 +85,9 @@ def test_the_library_passes_the_protocol_suite(language):
 
 @needs("cargo")
 def test_the_rust_library_leaves_serde_json_as_it_is_and_still_changes_no_number():
-    run = next(line.strip() for line in cli("new", "rust", "mine").stdout.split("\n") if line.startswith("  "))
+    run = next(
+        line.strip() for line in cli("new", "--protocol", "rust", "mine").stdout.split("\n") if line.startswith("  ")
+    )
     shutil.copy(ROOT / "tests/executors/projects/numbers.rs", "mine/src/main.rs")
     chance = random.Random(1)
     doubles = [chance.random() * 10 ** chance.randint(-300, 300) for _ in range(200)]
@@ -106,7 +108,7 @@ def test_the_rust_library_leaves_serde_json_as_it_is_and_still_changes_no_number
 
 @needs("node")
 def test_a_node_value_that_json_would_lose_does_not_pass_for_null_or_an_empty_object():
-    cli("new", "node", "mine")
+    cli("new", "--protocol", "node", "mine")
     handler = 'import { serve } from "./library/index.js"; serve((test) => [eval(test.label)]);'
     Path("mine/executor.mjs").write_text(handler, "utf-8")
     emptied = ["new Map([[1, 2]])", "new Set([1])", "new Error('no')", "Promise.resolve(1)", "/a/"]

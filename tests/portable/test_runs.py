@@ -89,7 +89,7 @@ def test_labels_have_forward_slashes_and_a_legacy_code_page_shows_escapes():
 
 
 def test_a_new_executor_passes_the_doctor():
-    made = cli("new", "python", "my executor")
+    made = cli("new", "--protocol", "python", "my executor")
     doctor = next(line.strip() for line in made.stdout.splitlines() if "testdriver doctor" in line)
     done = subprocess.run(doctor[doctor.index("testdriver") :], shell=True, capture_output=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -10,7 +10,8 @@ from testdriver.core.text import visible
 @click.command("new", epilog=f"KIND is a language ({', '.join(LANGUAGES)}), or one of {', '.join(KINDS)}.")
 @click.argument("language", type=click.Choice([*LANGUAGES, *KINDS]), metavar="KIND")
 @click.argument("folder", type=click.Path(path_type=Path, file_okay=False), metavar="DIR")
-def command(language: str, folder: Path) -> None:
+@click.option("--protocol", is_flag=True, help="Write a program that speaks the protocol, in place of a table of code.")
+def command(language: str, folder: Path, protocol: bool) -> None:
     """Write a small working executor and a suite for it; or a feature, properties or a config."""
     if language in KINDS:
         written = write_system_starter(language, folder)
@@ -18,12 +19,13 @@ def command(language: str, folder: Path) -> None:
             click.echo(visible(f"Wrote {path}"))
         click.echo(f"\n{written.advice}:\n  {visible(written.command)}")
         return
-    starter = write_starter(language, folder)
+    starter = write_starter(language, folder, protocol)
     for path in starter.files:
         click.echo(visible(f"Wrote {path}"))
     if starter.library:
         click.echo(visible(f"Wrote the library in {starter.library}"))
     click.echo(f"\nRun the suite:\n  {visible(starter.run_command)}")
-    click.echo(f"Then check the protocol:\n  {visible(starter.doctor_command)}")
+    if starter.doctor_command:
+        click.echo(f"Then check the protocol:\n  {visible(starter.doctor_command)}")
     if starter.missing:
         click.echo(f"warning: install {' and '.join(starter.missing)} first; not found on PATH", err=True)

@@ -143,7 +143,7 @@ def test_an_exception_shows_its_place_and_can_be_debugged(table):
 @needs("node")
 def test_the_node_starter_keeps_a_traceback():
     write_suite("words.jsonl", [{"label": "no text", "verify": []}])
-    cli("new", "node", "mine")
+    cli("new", "--protocol", "node", "mine")
     done = cli("run", "--data", "words.jsonl", "--exec", "node mine/executor.mjs")
     assert "words (" in done.stdout
 

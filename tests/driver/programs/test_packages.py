@@ -42,7 +42,7 @@ def versions_in(run):
 
 @contextmanager
 def releases(language, tmp_path, monkeypatch):
-    """Offers 1.0.0 and 1.1.0, which has a bug, through the user's own settings, and yields how `packages` names them."""
+    """Offers 1.0.0 and 1.1.0, which has a bug, through the user's settings, and yields how `packages` names them."""
     if language == "python":
         write_wheels(tmp_path / "wheels", {"1.0.0": "upper", "1.1.0": "lower"})
         monkeypatch.setenv("PIP_NO_INDEX", "1")
