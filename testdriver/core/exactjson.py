@@ -13,6 +13,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -178,11 +179,12 @@ def escape_non_ascii(lines: bytes) -> bytes:
 
 
 def too_deep(value: Any, levels: int = MAX_NESTING) -> bool:
-    if isinstance(value, dict):
-        value = list(value.values())
-    if not isinstance(value, list):
-        return False
-    return levels == 0 or any(too_deep(item, levels - 1) for item in value)
+    level = [value]
+    for _ in range(levels + 1):
+        if not (holders := [each for each in level if isinstance(each, (list, dict))]):
+            return False
+        level = list(chain.from_iterable([each.values() if isinstance(each, dict) else each for each in holders]))
+    return True
 
 
 def _as_written(number: float) -> int:

@@ -134,6 +134,10 @@ def judge(
         return _judge_no_answer(reply)
     if not verify:
         return Verdict(Outcome.INCONCLUSIVE, actual, "not verified")
+    return judge_result(case, actual, verifier)
+
+
+def judge_result(case: Case, actual: Any, verifier: Verifier | None = None) -> Verdict:
     comparison = comparison_of(case.compare)
     if comparison.expects_refusal:
         return Verdict(Outcome.FAIL, actual, f"expected {comparison.words_before}, and got a result")

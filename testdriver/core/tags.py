@@ -8,6 +8,7 @@ from msgspec import Struct
 
 class Annotation(Struct, frozen=True):
     """What a suite says about a test, and the executor is not told. `skip` is the reason why it is not to run.
+    `only_for` and `not_for` name executors, in lower case.
 
     A step has the name of its `sequence`, and may be a `setup` step. `save` has a name for each path in its result,
     and `uses` are the names of the values that it takes from earlier steps. One that `only_reads` leaves the state
@@ -17,6 +18,8 @@ class Annotation(Struct, frozen=True):
     tags: tuple[str, ...] = ()
     note: str = ""
     skip: str = ""
+    only_for: tuple[str, ...] = ()
+    not_for: tuple[str, ...] = ()
     sequence: str = ""
     setup: bool = False
     save: dict[str, str] = {}

@@ -1,17 +1,35 @@
-"""The tests that their suite's table skips. They are in the plan, get `skipped`, and reach no executor."""
+"""The tests that their suite leaves out, for every executor or for some. They are in the plan, and get `skipped`."""
 
-from testdriver.core.exactjson import loads
+from functools import lru_cache, partial
+
 from testdriver.core.results import Outcome, Verdict
+from testdriver.core.sequences import read_annotation
+from testdriver.driver.executors.base import Executor
 from testdriver.suites.suite import Suite
 
+_MARKS = ("skip", "only_for", "not_for")
 
-def skipped_tests(suite: Suite) -> dict[int, Verdict]:
-    """The verdict of each, by its position."""
-    if not suite.info.declaration:
-        return {}
-    lines = (line for block in suite.blocks for line in block.annotations())
-    reasons = ((index, loads(line).get("skip")) for index, line in enumerate(lines) if b'"skip"' in line)
-    return {index: Verdict(Outcome.SKIPPED, reason=reason) for index, reason in reasons if reason}
+
+def _verdict(name: str, line: bytes) -> Verdict | None:
+    annotation = read_annotation(line)
+    if annotation.skip:
+        return Verdict(Outcome.SKIPPED, reason=annotation.skip)
+    if annotation.only_for and name not in annotation.only_for:
+        return Verdict(Outcome.SKIPPED, reason=f"only for {', '.join(annotation.only_for)}")
+    return Verdict(Outcome.SKIPPED, reason=f"not for {name}") if name in annotation.not_for else None
+
+
+def skipped_tests(suite: Suite, executor: Executor) -> dict[int, Verdict]:
+    """The verdict of each, by its position. A suite knows an executor by its name without a version, in any case."""
+    name = executor.identity.implementation if executor.identity else executor.name
+    verdict_for = lru_cache(maxsize=1024)(partial(_verdict, name.casefold()))
+    skipped, start = {}, 0
+    for block in suite.blocks:
+        if any(map(block.has_annotated, _MARKS)):
+            verdicts = enumerate(map(verdict_for, block.annotations()), start)
+            skipped |= {index: verdict for index, verdict in verdicts if verdict}
+        start += block.count
+    return skipped
 
 
 def leaving_out(wanted: bytes | None, positions: dict[int, Verdict], total: int) -> bytes | None:

@@ -166,7 +166,7 @@ def run_stage(
     executors = list({assignment.executor.name: assignment.executor for assignment in assignments}.values())
     suites = [assignment.suite for assignment in assignments]
     unfinished = [section.unfinished for section in resumed] if resumed else [None] * len(suites)
-    skipped = [skipped_tests(suite) for suite in suites]
+    skipped = [skipped_tests(assignment.suite, assignment.executor) for assignment in assignments]
     masks = [leaving_out(mask, own, suite.total) for mask, own, suite in zip(unfinished, skipped, suites, strict=True)]
     queues = [TestQueue(suite.blocks, mask, bool(suite.unread)) for suite, mask in zip(suites, masks, strict=True)]
     sinks = [HeldResults() for _ in assignments]

@@ -67,7 +67,8 @@ class _Subject:
 
 def _subject(suite: Suite, executors: list[Executor]) -> _Subject:
     """Leaves out the tests that are skipped, and those with a tag that an executor goes without."""
-    skipped, lacking = skipped_tests(suite), {tag for executor in executors for tag in executor.without}
+    skipped = {index for executor in executors for index in skipped_tests(suite, executor)}
+    lacking = {tag for executor in executors for tag in executor.without}
     cases = [case for index, case in sample_of(suite.blocks, suite.info.compare).items() if index not in skipped]
     return _Subject(suite, [c for c in cases if lacking.isdisjoint(all_tags(c.label, c.tags))], executors)
 

@@ -85,6 +85,7 @@ http = "POST http://api/loud"
 body = "{text}"
 reject = [422]
 """
+ROWS = '[executors.py]\nonce = "from loud import loud  # loud.py"\npython = "[[loud(sql)]]"\nrejects = ["ValueError"]\n'
 COMMAND = '[executors.sh]\ncommand = "sh protocol.sh"\n'
 MAPPING = 'label = "{name}"\ninput = "text"\nexpect = "loud"\nreject_if = "invalid"\nskip_if = "skip"\n'
 RECORDS = [
@@ -240,6 +241,13 @@ PROJECTS = {
             "a.txtar": "-- a/given --\ne5\n-- a/error --\n-- b/given --\ncd\n-- b/loud --\nCD",
         },
         [("a.txtar", WRONG_RESULT), ("a.txtar", WRONGLY_ACCEPTED)],
+    ),
+    "sqllogictest": Project(
+        {
+            CONFIG: f'[suites.sql]\nfiles = "*.test"\nformat = "sqllogictest"\n\n{ROWS}',
+            "a.test": "statement ok\nab\n\nquery T\ncd\n----\nCD\n\nstatement error\ne5\n",
+        },
+        [("a.test", WRONG_RESULT), ("a.test", WRONGLY_ACCEPTED)],
     ),
     "any result": Project(
         {

@@ -30,6 +30,8 @@ COMPARISONS = Table(
         "lines": f"{__name__}.texts:Lines",
         "toml-test": f"{__name__}.published:TomlTest",
         "json-ld": f"{__name__}.published:JsonLd",
+        "sqllogictest": f"{__name__}.sql:Rows",
+        "sqllogictest_error": f"{__name__}.sql:SqlError",
         "one_of": f"{__name__}:OneOf",
         "rejected": f"{__name__}.refusals:Rejected",
         "error": f"{__name__}.refusals:Error",

@@ -8,7 +8,8 @@ import msgspec
 
 from testdriver.core.block import unpack_case
 from testdriver.core.comparisons import comparison_of
-from testdriver.core.replies import ANSWER_KEYS, NO_ANSWER_KEYS, Reply, judge
+from testdriver.core.exactjson import MAX_NESTING, loads, too_deep
+from testdriver.core.replies import ANSWER_KEYS, NO_ANSWER_KEYS, Reply, judge, judge_result
 from testdriver.core.results import FAILURES, MISSING, Outcome, Verdict
 from testdriver.core.text import show_value
 from testdriver.driver.replies.batch import Batch, Test
@@ -16,6 +17,7 @@ from testdriver.driver.replies.protocol import Unreadable, reply_text
 from testdriver.driver.settings import DriverSettings, ResultSink
 
 _JUDGED_KEYS = frozenset(("label", *ANSWER_KEYS, *NO_ANSWER_KEYS, "error_detail", "test_type"))
+_BARE_KEYS = {"label", "result"}
 _FAILURES_WITH_STDERR = 20
 
 
@@ -114,6 +116,9 @@ class Judge:
         )
         self._fails_unless_identical = comparison_of(suite_compare).fails_other_text
         self._passed: list[int] = []
+        # The tests that passed with another result than the very one expected.
+        self._matched: list[int] = []
+        self._matched_with: list[Any] = []
         self._failed: list[int] = []
         self._failed_with: list[Any] = []
         self._verdicts: list[tuple[int, Verdict]] = []
@@ -136,6 +141,12 @@ class Judge:
             if line == expected_reply:
                 passed.append(indices[head + settled])
                 continue
+            if expected_reply.startswith(b" "):
+                if not self._settle_bare(line, queue.test(head + settled)):
+                    return settled
+                if budget.exhausted:
+                    return settled + 1
+                continue
             try:
                 reply, wanted = _decode_plain(line), _decode_plain(expected_reply)
                 if not line.isascii():
@@ -156,6 +167,26 @@ class Judge:
             else:
                 return settled
         return most
+
+    def _settle_bare(self, line: bytes, test: Test) -> bool:
+        """Settles a test that has a comparison of its own, if the line is just its label and a result."""
+        index, request, expected_reply = test
+        try:
+            reply = loads(line)
+        except ValueError:
+            return False
+        if type(reply) is not dict or reply.keys() != _BARE_KEYS:
+            return False
+        case, actual = unpack_case(request, expected_reply, self._compare), reply["result"]
+        if reply["label"] != case.label or (len(line) > 2 * MAX_NESTING and too_deep(reply)):
+            return False
+        verdict = judge_result(case, actual)
+        if verdict.outcome is Outcome.PASS:
+            self._matched.append(index)
+            self._matched_with.append(actual)
+        else:
+            self.add(index, verdict)
+        return True
 
     def settle(self, test: Test, reply: Reply | Unreadable, diagnostics: list[str], may_be_log: bool = False) -> bool:
         """A reply that `may_be_log` neither passes nor excuses a test, unless it has the right result."""
@@ -203,11 +234,13 @@ class Judge:
             failures = bare + failures
             for verdict in failures[:_FAILURES_WITH_STDERR]:
                 verdict.stderr = verdict.stderr or stderr
-        finished = len(self._passed) + len(self._failed) + len(self._verdicts) - self._revised
+        finished = len(self._passed) + len(self._matched) + len(self._failed) + len(self._verdicts) - self._revised
         failed = len(self._failed) + len(failures)
         # Verdicts go last, since one of them may replace an outcome from the lists.
         sink.passed(self._passed)
+        sink.actuals(Outcome.PASS, self._matched, self._matched_with)
         sink.actuals(Outcome.FAIL, self._failed, self._failed_with)
         sink.verdicts(self._verdicts)
         self._passed, self._failed, self._failed_with, self._verdicts, self._revised = [], [], [], [], 0
+        self._matched, self._matched_with = [], []
         return finished, failed

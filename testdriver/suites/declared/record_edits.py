@@ -36,6 +36,8 @@ class _FileEditor:
 
     def _changes(self, label: str, wanted: Wanted) -> Iterator[Change]:
         _, document, steps = self._entries[label].origin
+        if self._reader.has_whole_tests:
+            yield Change(document, steps, "verify", wanted.new)
         for key, field in self._table.fields_of_expectation.items():
             value = _part(wanted.new, key)
             if not is_same(_part(wanted.old, key), value):
@@ -49,7 +51,9 @@ class _FileEditor:
             draft.write_bytes(content)
             again = self._records.entries(Remarks(self._table), {self._name: draft})
             for (label, before), after in zip(self._entries.items(), again, strict=True):
-                if (before.name, before.input, before.annotation) != (after.name, after.input, after.annotation):
+                # A whole test is named by its line, which may move.
+                has_other_name = before.name != after.name and not self._reader.has_whole_tests
+                if has_other_name or (before.input, before.annotation) != (after.input, after.annotation):
                     return False
                 if label not in wanted and before.expectation != after.expectation:
                     return False

@@ -26,6 +26,7 @@ from testdriver.suites.declared.sequences import StepMapping, table_of_holders
 from testdriver.suites.declared.shaping import Shaper
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.declared.unread import UnreadFiles, doubt_file
+from testdriver.suites.declared.whole_tests import whole_tests
 from testdriver.suites.file_names import stems_of
 from testdriver.suites.readers.base import Reader
 from testdriver.suites.readers.formats import documents_of, explaining_errors, plugin_digest, reader_for
@@ -106,6 +107,9 @@ class Records:
             path = self.root / name
             stem = posixpath.splitext(relative(path.parent.resolve() / path.name, self._common_folder))[0]
             file = RecordFile(stem, self._has_several, self.reader_of(name))
+            if file.reader.has_whole_tests:
+                yield from whole_tests(name, drafts[name] if drafts else path, file, table, remarks)
+                continue
             shaper = Shaper(table, Types(path, self.root), file.reader.has_only_text, remarks)
             passed_over = remarks.passed_over
             records = self._records_in(drafts[name] if drafts else path, file.reader, finder, shaper, remarks)

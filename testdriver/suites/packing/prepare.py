@@ -1,7 +1,7 @@
 """Checks tests and packs them into blocks. Every kind of suite ends up here."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain, count
+from itertools import chain, count, groupby
 from typing import Any
 
 import msgspec
@@ -45,6 +45,14 @@ def _lines(values: Sequence[Any]) -> bytes:
         return _encode_lines(values)[:-1]
     except UnicodeEncodeError:
         return b"\n".join(map(dumps_as_written, values))
+
+
+def _annotation_lines(annotations: Sequence[Annotation]) -> list[bytes]:
+    """Neighbours often have the same."""
+    lines: list[bytes] = []
+    for annotation, run in groupby(annotations):
+        lines += [annotation_line(annotation)] * len(list(run))
+    return lines
 
 
 class SuiteBuilder:
@@ -133,7 +141,7 @@ class SuiteBuilder:
         test_type = self.suite.type
         for test in tests:
             test["test_type"] = test_type
-        self._pack(labels, _lines(tests), expected_lines, list(map(annotation_line, annotations)))
+        self._pack(labels, _lines(tests), expected_lines, _annotation_lines(annotations))
 
     def _doubt_misspelt_keys(self, tests: list[dict[str, Any]]) -> None:
         """A misspelt `compare` or `verify` would be sent as an input, and the test judged without it."""

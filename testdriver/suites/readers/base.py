@@ -3,14 +3,23 @@
 import base64
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from testdriver.core.doubts import Doubt
+from testdriver.core.tags import Annotation
 from testdriver.suites.edits import Change
 from testdriver.suites.table import SuiteTable
 
 # A JSON value, after the line on which it starts. The line is None if the value is the whole file.
 Document = tuple[int | None, Any]
+
+
+class WholeTest(NamedTuple):
+    """A document that is a test already. Its `expectation` has `verify` and `compare`, as a native test has."""
+
+    input: dict[str, Any]
+    expectation: dict[str, Any]
+    annotation: Annotation
 
 
 class Bytes(dict[str, str]):
@@ -52,6 +61,8 @@ class Reader:
     has_bytes: ClassVar[bool] = False
     # Set by a reader whose documents depend on more than the file, so that they are not cached.
     rests_on_more = False
+    # Whether its documents are `WholeTest`s, which need no mapping. Those of a file are the steps of one sequence.
+    has_whole_tests: ClassVar[bool] = False
 
     def read(self, path: Path, table: SuiteTable) -> Iterator[Document | Doubt]:
         """Yields the file's documents, and a doubt for any part of it that might hold a test and was not read.

@@ -23,6 +23,7 @@ READERS = Table(
         **dict.fromkeys(("yaml", "yml"), f"{__package__}.yaml_documents:Yaml"),
         "toml": f"{__package__}.toml_documents:Toml",
         **dict.fromkeys(("csv", "tsv"), f"{__package__}.spreadsheet:Csv"),
+        **dict.fromkeys(("sqllogictest", "slt"), f"{__package__}.sqllogictest:SqlLogicTest"),
     },
 )
 # How workbooks start: as a zip archive (.xlsx, .ods), or as a compound file (.xls).

@@ -1,0 +1,216 @@
+"""The comparisons of sqllogictest: an engine's rows against the lines that a script has for them, and its errors.
+
+Each value is written as the type of its column says, the rows or the values are sorted as texts, and the result is
+brought into the layout of the expected lines. With the types `IR`, the rows `[[2, 0.5], [10, null]]` have these three
+layouts after `rowsort`:
+
+    10                  10 NULL             4 values hashing to 5ce4...
+    NULL                2 0.500
+    2
+    0.500
+"""
+
+import base64
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from decimal import Decimal
+from hashlib import md5
+from itertools import chain, cycle
+from operator import call
+from typing import Any
+
+from testdriver.core.comparisons.base import Comparison
+from testdriver.core.comparisons.refusals import Rejected
+from testdriver.core.exactjson import dumps
+
+SORT_MODES = ("nosort", "rowsort", "valuesort")
+HASH_LINE = re.compile(r"\d+ values hashing to [0-9a-f]{32}")
+_TEXT = frozenset([str])
+_NUMBER = re.compile(r"[-+]?(?:\d{1,400}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
+_UNPRINTABLE_BYTE = re.compile(rb"[^ -~]")
+_CONTROL_BYTE = re.compile(rb"[\x00-\x1f\x7f]")
+
+
+def hash_line(values: list[str]) -> str:
+    text = "\n".join([*values, ""])
+    return f"{len(values)} values hashing to {md5(text.encode(errors='replace'), usedforsecurity=False).hexdigest()}"
+
+
+def is_hashed(lines: list[str]) -> bool:
+    return len(lines) == 1 and HASH_LINE.fullmatch(lines[0]) is not None
+
+
+def has_row_layout(lines: list[str], columns: int) -> bool:
+    return columns > 1 and bool(lines) and min(map(len, map(str.split, lines))) >= columns
+
+
+def _untagged(value: Any) -> Any:
+    """What JSON lacks comes as an object with one key, such as `{"decimal": "1.50"}` or `{"base64": "/w=="}`."""
+    if not (isinstance(value, dict) and len(value) == 1):
+        return value
+    ((tag, content),) = value.items()
+    with suppress(ValueError, TypeError):
+        return base64.b64decode(content) if tag == "base64" else content
+    return value
+
+
+def _as_text(value: Any, unprintable: re.Pattern[bytes] = _UNPRINTABLE_BYTE) -> str:
+    if value is None:
+        return "NULL"
+    value = _untagged(value)
+    if isinstance(value, float):
+        # SQLite gives a real 15 digits, and always a point.
+        value = repr(float(f"{value:.15g}"))
+    if isinstance(value, str):
+        value = value.encode(errors="replace")
+    written = value if isinstance(value, bytes) else dumps(value)
+    return unprintable.sub(b"@", written).decode(errors="replace") or "(empty)"
+
+
+def _as_unicode(value: Any) -> str:
+    return _as_text(value, _CONTROL_BYTE)
+
+
+def _number_in(value: Any) -> float | Decimal | None:
+    value = _untagged(value)
+    if isinstance(value, str) and _NUMBER.fullmatch(value):
+        return Decimal(value)
+    return value if isinstance(value, int | float) else None
+
+
+def _as_integer(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
+    if value is None:
+        return "NULL"
+    number = _number_in(value)
+    return _as_text(value) if number is None else str(int(number))
+
+
+def _as_real(value: Any) -> str:
+    number = _number_in(value)
+    return _as_text(value) if number is None else f"{Decimal(number or 0):.3f}"
+
+
+_WRITERS: dict[str, Callable[[Any], str]] = {"T": _as_text, "I": _as_integer, "R": _as_real}
+
+
+def _are_lines(value: Any) -> bool:
+    return type(value) is list and _TEXT.issuperset(map(type, value))
+
+
+class Rows(Comparison):
+    """The result of a query is a list of rows. A row is a list of values, or an object that has them in order.
+
+    `types` has a letter for each column. `hash_threshold` and `layout` only tell `--update` how to write a result.
+    """
+
+    settings_allowed = ("types", "sort", "hash_threshold", "layout")
+    passes_identical = True
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        super().__init__(settings)
+        types, self._sort = settings.get("types"), settings.get("sort", "nosort")
+        if not (types and isinstance(types, str) and _WRITERS.keys() >= set(types)):
+            raise ValueError("the comparison 'sqllogictest' needs `types`: one of T, I and R for each column")
+        if self._sort not in SORT_MODES:
+            raise ValueError(f"the `sort` of the comparison 'sqllogictest' is one of {', '.join(SORT_MODES)}")
+        self._threshold = settings.get("hash_threshold")
+        if not isinstance(self._threshold, int | None):
+            raise ValueError("the `hash_threshold` of the comparison 'sqllogictest' is a number")
+        self._writers = [_WRITERS[letter] for letter in types]
+        self._unicode_writers = [_as_unicode if letter == "T" else _WRITERS[letter] for letter in types]
+        # How many values stand on a line in the row layout.
+        self._width = 1 if self._sort == "valuesort" else len(types)
+
+    def _values(self, result: Any, keeps_unicode: bool = False) -> list[str] | None:
+        """The texts of all values, after sorting. None if it is no list of rows with that many columns."""
+        if type(result) is not list:
+            return None
+        writers, columns = self._unicode_writers if keeps_unicode else self._writers, len(self._writers)
+        cells: list[Any] = []
+        for row in result:
+            if not isinstance(row, (list, dict)) or len(row) != columns:
+                return None
+            cells += row if type(row) is list else row.values()
+        values = list(map(call, cycle(writers), cells))
+        if self._sort == "nosort" or len(values) <= self._width:
+            return values
+        return sorted(values) if self._width == 1 else list(chain.from_iterable(sorted(self._rows_of(values))))
+
+    def _rows_of(self, values: list[str]) -> Iterator[tuple[str, ...]]:
+        return zip(*[iter(values)] * self._width, strict=True)
+
+    def normal_form(self, value: Any) -> Any:
+        values = self._values(value)
+        return value if values is None else values
+
+    def compared(self, expected: Any, actual: Any) -> tuple[Any, Any]:
+        if not _are_lines(expected):
+            # It is another executor's answer.
+            return self.normal_form(expected), self.normal_form(actual)
+        # SQLite's scripts have `@` for each byte beyond ASCII. Other scripts have the character itself.
+        values = self._values(actual, keeps_unicode=not "".join(expected).isascii())
+        if values is None:
+            return expected, actual
+        if is_hashed(expected):
+            return expected, [hash_line(values)]
+        if has_row_layout(expected, self._width) and values != expected:
+            return list(map(_spaced, expected)), [_spaced(" ".join(row)) for row in self._rows_of(values)]
+        return expected, values
+
+    def matches(self, expected: Any, actual: Any, test: Mapping[str, Any]) -> bool:
+        wanted, got = self.compared(expected, actual)
+        # Python takes true for 1, which matters only in what is not a list of rows.
+        return self.same(wanted, got, test) if got is actual else bool(wanted == got)
+
+    def can_expect(self, answer: Any) -> bool:
+        return self._values(answer) is not None
+
+    def updated(self, expected: Any, actual: Any) -> Any:
+        old = expected if _are_lines(expected) else []
+        in_rows = self.settings.get("layout") == "rows"
+        values = self._values(actual, keeps_unicode=in_rows or not "".join(old).isascii()) or []
+        if is_hashed(old) if self._threshold is None else 0 < self._threshold < len(values):
+            return [hash_line(self.normal_form(actual))]
+        if has_row_layout(old, self._width) if old and not is_hashed(old) else in_rows:
+            return list(map(" ".join, self._rows_of(values)))
+        return values
+
+
+def _spaced(line: str) -> str:
+    return " ".join(line.split())
+
+
+class SqlError(Rejected):
+    """The engine must refuse the statement, with a message in which the expected regular expression is found.
+
+    With `whole`, the expected text is the message itself. Its client may put the name of an exception before that.
+    """
+
+    settings_allowed = ("whole",)
+    words_after = " that says "
+    _problem = "the comparison 'sqllogictest_error' takes true, or a pattern, in 'verify'"
+
+    def check_expected(self, expected: Any) -> None:
+        super().check_expected(expected)
+        if isinstance(expected, str) and not self.settings.get("whole"):
+            from testdriver.core.patterns import compile_pattern
+
+            try:
+                compile_pattern(expected)
+            except ValueError as error:
+                raise ValueError(f"the expected error is no regular expression: {error}") from None
+
+    def is_expected_rejection(self, expected: Any, code: str, message: str) -> bool:
+        if not isinstance(expected, str):
+            return True
+        if self.settings.get("whole"):
+            return message.strip() == expected or message.strip().endswith(f": {expected}")
+        from testdriver.core.patterns import MATCH_SECONDS, compile_pattern
+
+        try:
+            return compile_pattern(expected).search(message, timeout=MATCH_SECONDS) is not None
+        except (TimeoutError, MemoryError):
+            return False
