@@ -23,7 +23,8 @@ def skipped_tests(suite: Suite, executor: Executor) -> dict[int, Verdict]:
     """The verdict of each, by its position. A suite knows an executor by its name without a version, in any case."""
     name = executor.identity.implementation if executor.identity else executor.name
     verdict_for = lru_cache(maxsize=1024)(partial(_verdict, name.casefold()))
-    skipped, start = {}, 0
+    skipped: dict[int, Verdict] = {}
+    start = 0
     for block in suite.blocks:
         if any(map(block.has_annotated, _MARKS)):
             verdicts = enumerate(map(verdict_for, block.annotations()), start)

@@ -161,6 +161,15 @@ def test_records_with_lists_of_steps_share_the_setup_of_their_file():
     assert got.input["item"] == got.expected["id"] == made.actual["id"]
 
 
+def test_update_writes_into_a_list_of_steps_and_leaves_saved_values_alone():
+    def tests(size):
+        return {"before": [], "tests": [{"steps": [{"op": "add", "out": 1}, NEW, GET, {"op": "add", "out": size}]}]}
+
+    project(tests(7), LISTS)
+    cli("run", "--update")
+    assert json.loads(Path("cart.json").read_text()) == tests(2)
+
+
 def test_a_name_that_no_earlier_step_saves_is_a_doubt():
     project({"before": [], "tests": [{"steps": [NEW, {"op": "size", "item": "${paer}", "out": 0}]}]}, LISTS)
     done = cli("run")

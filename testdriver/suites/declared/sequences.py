@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from testdriver.core.errors import DataError
+from testdriver.core.paths import parse_path
 from testdriver.core.results import MISSING
 from testdriver.core.text import did_you_mean, show_value
 from testdriver.core.yes_and_no import yes_or_no
@@ -29,7 +30,8 @@ class _ListedStep(Record):
     __slots__ = ("is_setup", "sequence", "title")
 
     def __init__(self, step: Record, holder: Record, title: str, sequence: str, is_setup: bool) -> None:
-        super().__init__(step.place, [*step.layers, *holder.layers])
+        super().__init__(step.place, [*step.layers, *holder.layers], (*holder.where, *step.where))
+        self.document = holder.document
         self.title = title
         self.sequence = sequence
         self.is_setup = is_setup
@@ -84,7 +86,9 @@ class StepMapping:
                 raise DataError(place, "a step must be an object, unless `input` names just one field")
             fields = step if isinstance(step, dict) else {inputs[0]: step}
             try:
-                yield from self._step_finder.records_in(fields, place, False, lambda _: False)
+                for found in self._step_finder.records_in(fields, place, False, lambda _: False):
+                    found.where = (*parse_path(field), *([number] if isinstance(listed, list) else []), *found.where)
+                    yield found
             except RepeatedKey as repeated:
                 raise DataError(place, f"the key {show_value(repeated.args[0])} is given twice") from None
 

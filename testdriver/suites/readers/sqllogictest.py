@@ -32,7 +32,7 @@ from testdriver.suites.packing.steps import ANY_RESULT
 from testdriver.suites.readers.base import Document, Reader, WholeTest
 from testdriver.suites.table import SuiteTable
 
-_DIRECTIVES = ("statement", "query", "skipif", "onlyif", "halt", "hash-threshold")
+_DIRECTIVES = ["statement", "query", "skipif", "onlyif", "halt", "hash-threshold"]
 _BEFORE_RESULTS = "----"
 _RECORD = re.compile(r"^[^\S\n]*\S.*(?:\n[^\S\n]*\S.*)*", re.MULTILINE)
 # A message below `----` may have blank lines, and so ends only at two of them.
@@ -207,8 +207,8 @@ class _Script:
         return WholeTest(sql, {"compare": compare, "verify": results or []}, _annotation(engines, only_reads=True))
 
     def _check_label(self, label: str, results: list[str], columns: int) -> None:
-        line, *first = self._labelled.setdefault(label, (self.line, results, columns))
-        if first[0] != results and _hashed(*first) != _hashed(results, columns):
+        line, first, its_columns = self._labelled.setdefault(label, (self.line, results, columns))
+        if first != results and _hashed(first, its_columns) != _hashed(results, columns):
             cause = f"its results are not those of line {line}, which has the label {show_value(label)} too"
             self._doubts.append(Doubt(f"{self._path}:{self.line}", cause, "Correct the results, or change the label."))
 
