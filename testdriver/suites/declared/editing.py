@@ -21,7 +21,7 @@ Layout = Tree | ArchivedTree | Records
 def obstacle_to_editing(layout: Layout, table: SuiteTable) -> str:
     """Why no expectation can be written back. Empty if there is no such reason."""
     if isinstance(layout, Records):
-        if not table.fields_of_expectation:
+        if not (table.fields_of_expectation or all(layout.reader_of(name).has_whole_tests for name in layout.files())):
             return "its table has no `expect` or `stdout`"
         return next((f"{name} {OTHER_FORMAT}" for name in layout.files() if not layout.reader_of(name).can_rewrite), "")
     if table.format and table.format not in ARCHIVES:

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from testdriver.core.errors import DataError
-from testdriver.core.paths import parse_path
+from testdriver.core.paths import parse_path, without_paths
 from testdriver.core.results import MISSING
 from testdriver.core.text import did_you_mean, show_value
 from testdriver.core.yes_and_no import yes_or_no
@@ -73,7 +73,11 @@ class StepMapping:
         for parts in (self._table.label_parts, template_parts("name")):
             if any((filled := filled_in(parts, holder, file.stem))[1::2]):
                 return "".join(filled).strip()
-        return digest_of_input(holder.layers[0])
+        # Its name must outlast a change of what the steps expect.
+        expecting = [parse_path(field) for field in self._table.outcome_fields]
+        steps = field_of(holder.fields, self._table.steps or "")
+        listed = steps if isinstance(steps, list) else [steps]
+        return digest_of_input({"steps": [without_paths(step, expecting) for step in listed]})
 
     def _listed_in(self, holder: Record, field: str) -> Iterator[Record]:
         """A lone step may stand without a list, and a step of a suite with one input may be just its value."""
