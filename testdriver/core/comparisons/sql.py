@@ -133,7 +133,7 @@ class Rows(Comparison):
         for row in result:
             if not isinstance(row, (list, dict)) or len(row) != columns:
                 return None
-            cells += row if type(row) is list else row.values()
+            cells += row.values() if isinstance(row, dict) else row
         values = list(map(call, cycle(writers), cells))
         if self._sort == "nosort" or len(values) <= self._width:
             return values
