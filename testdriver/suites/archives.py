@@ -10,12 +10,16 @@ In HRX, the line end before the next header belongs to no file. In txtar it is t
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from testdriver.core.errors import DataError
 from testdriver.core.text import show_value
+from testdriver.files.reading import read_bytes
 
+ARCHIVE_NEEDS_CASES = 'Say which of its files are tests, as in cases = [{ input = "**/in.txt", expect = "out.txt" }].'
+ARCHIVE_NEEDS_FILES = 'To read the tests in archives, name those beside `cases`, as in files = "**/*.hrx".'
 _TXTAR_HEADER = re.compile(rb"^-- (.*\S.*) --\r?(?:\n|\Z)", re.MULTILINE)
 _HRX_BOUNDARY = re.compile(rb"<=+>")
 
@@ -79,3 +83,15 @@ def files_in(data: bytes, archive_format: str, path: Path) -> dict[str, Member]:
             raise DataError(path, f"the archive has {show_value(member.name)} twice", member.line)
         files[spelt.as_posix()] = member
     return files
+
+
+def is_archive(name: str) -> bool:
+    return name.rpartition(".")[2] in ARCHIVES
+
+
+def has_file(archive: Path, is_wanted: Callable[[str], object]) -> bool:
+    """Whether one of the archive's files has a wanted name, without its folder."""
+    with suppress(DataError):
+        names = files_in(read_bytes(archive), archive.name.rpartition(".")[2], archive)
+        return any(is_wanted(name.rpartition("/")[2]) for name in names)
+    return False

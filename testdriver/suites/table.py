@@ -19,7 +19,7 @@ from testdriver.core.text import did_you_mean
 from testdriver.suites.golden_keys import golden_comparison, refuse_beside_streams, streams_named_by
 
 ColumnType = Literal[
-    "text", "integer", "number", "boolean", "json", "json-values", "escaped", "code-points",
+    "text", "integer", "number", "boolean", "json", "json-values", "yaml", "words", "escaped", "code-points",
     "bytes", "hex", "base64", "file", "json-file",
 ]  # fmt: skip
 Meaning = Literal["skip", "accept", "reject"]
@@ -28,7 +28,7 @@ MarkKey = Literal["where", "reject_if", "may_reject_if", "skip_if"]
 RESERVED_FIELDS = ("label", "test_type", "verify", "compare")
 _FOR_RECORDS = (
     "reader", "pattern", "between", "encoding", "header", "separator", "comment", "quotes", "trim",
-    "records", "unused", "carry", "fallback", "for_each", "where",
+    "records", "row_length", "unused", "carry", "fallback", "for_each", "where",
     "label", "input", "expect", "expect_one_of", "reject_if", "skip_if", "tags", "note",
     "may_reject_if", "reject_code", "sequence", "steps", "setup", "save",
     "stdout", "stderr", "status", "written",
@@ -122,6 +122,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
 
     # Where the records are in a document, and what their fields are.
     records: str = ""
+    row_length: Positive | None = None
     unused: tuple[str, ...] = ()
     label: str | None = None
     input: str | list[str] | dict[str, str] | None = None
@@ -264,13 +265,16 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
 
     @property
     def has_bytes(self) -> bool:
-        return self.has_type("bytes", "hex", "base64")
+        return self.has_type("bytes", "hex", "base64", "yaml")
+
+    def _fallback_fields(self, name: str) -> list[str]:
+        return [field for template in self.fallback.get(name, ()) for field in template_parts(template)[1::2]]
 
     def with_sources(self, names: Iterable[str]) -> list[str]:
         """Some fields, and those that a record has in their place until `fallback` and `for_each` have edited it."""
         found = list(names)
         for name in found:
-            sources = [*self.fallback.get(name, ()), *(each for each in self.for_each if name.startswith(f"{each}."))]
+            sources = [*self._fallback_fields(name), *(each for each in self.for_each if name.startswith(f"{each}."))]
             found += [source for source in sources if source not in found]
         return found
 
@@ -329,7 +333,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
             "where": [path_text(clause.path) for clause in self.condition("where")],
             "for_each": list(self.for_each),
             "carry": list(self.carry),
-            "fallback": [name for names in self.fallback.values() for name in names],
+            "fallback": [source for name in self.fallback for source in self._fallback_fields(name)],
             "columns": list(self.columns),
             "tags": list(self.tags),
             "note": _listed(self.note),

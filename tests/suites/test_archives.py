@@ -77,6 +77,12 @@ def test_files_and_cases_go_together_only_for_archives():
         load(f"files = 'a.json'\n{CASES}", {"a.json": "[]"})
 
 
+def test_a_plain_tree_does_not_pass_by_the_tests_in_an_archive():
+    with pytest.raises(UserError, match="To read the tests in archives"):
+        load(CASES, {"a.hrx": HRX, "other.hrx": "<=> nothing\n"})
+    assert settled(CASES, {"b/in": "", "b/error": ""}).startswith("a.hrx: it is not read, though it holds files")
+
+
 def test_a_command_finds_the_files_beside_its_input():
     config = "[suites.s]\nfiles = 't/*'\ncases = [{ input = '**/in', expect = 'out' }]\n"
     write({"testdriver.toml": config + "[executors.sh]\neach = 'sh {input:path}'\n", "t/common": "two\n"})

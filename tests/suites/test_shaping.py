@@ -34,6 +34,8 @@ def pairs(cases):
         ('"json-values"', '1\n[2] {"c": 3}"d"', [1, [2], {"c": 3}, "d"]),
         ('"json-values"', " ", []),
         ('"escaped"', r"\u00e9\x{1F600}\ud83d\ude00\x41\n\\n\d", "é😀😀A\n\\n\\d"),
+        ('["words", "integer"]', " 1\t2", [1, 2]),
+        ('"yaml"', "[B5, null, 'a']", ["B5", None, "a"]),
         ('"code-points"', "0041 U+1f600", "A😀"),
     ],
 )
@@ -115,6 +117,57 @@ def test_a_blank_field_falls_back_on_another():
     records = [{"nil": None}, {"text": "x", "b": ""}, {"a": 1, "text": "y"}]
     assert pairs(read("a.json", records, table)) == [(None, None), ("x", ""), (1, 1)]
     assert pairs(read("a.csv", "a,b\nx,\ny,Y\n", f"{PLAIN}fallback = {{ b = 'a' }}")) == [("x", "x"), ("y", "Y")]
+
+
+def test_a_fallback_has_its_own_type_or_else_that_of_its_source():
+    table = f"{PLAIN}fallback = {{ a = ['raw', 'text'], b = 'raw' }}\ncolumns = {{ raw = 'hex', b = 'integer' }}"
+    records = [{"raw": "61"}, {"text": "61", "b": 0}]
+    assert pairs(read("a.json", records, table)) == [({"base64": "YQ=="}, 61), ("61", 0)]
+
+
+def test_a_fallback_may_be_a_template():
+    write({"sets/one.json": [1]})
+    table = (
+        f"{PLAIN}fallback = {{ file = 'sets/{{set}}.json', a = ['file', 'set'] }}\ncolumns = {{ file = 'json-file' }}"
+    )
+    records = [{"set": "one", "b": 0}, {"a": "own", "b": 0}, {"set": None, "b": 0}]
+    assert pairs(read("a.json", records, table)) == [([1], 0), ("own", 0), (None, 0)]
+
+
+def test_a_field_that_an_expectation_falls_back_on_is_not_sent():
+    [case] = read("a.json", [{"a": 1, "c": 2}], "expect = 'b'\nfallback = { b = 'c' }").values()
+    assert (case.input, case.expected) == ({"a": 1}, 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "table", "expected"),
+    [
+        ({"x": "X", "y": ["Y"]}, "records = '*'\ninput = { a = 'key' }\nexpect = '.'", [("x", "X"), ("y", ["Y"])]),
+        (["x", [1], "y", None], "row_length = 2\ninput = { a = '0' }\nexpect = '1'", [("x", [1]), ("y", None)]),
+        ('[ // "a": 0\n{"a": "//x", /* b\n */ "b": 1}]', f"{PLAIN}comment = ['//', '/*']", [("//x", 1)]),
+    ],
+)
+def test_records_that_are_no_objects(content, table, expected):
+    assert pairs(read("a.json", content, table)) == expected
+
+
+def test_a_list_of_inputs():
+    cases = read("a.json", {"bad": ["x", [1], {}]}, "records = 'bad'\ninput = { a = '.' }\ncompare = 'rejected'")
+    assert [case.input["a"] for case in cases.values()] == ["x", [1], {}]
+    assert "cannot be cut by `row_length`" in refusal("a.json", [1, 2, 3], "row_length = 2\nexpect = '1'")
+
+
+def test_xml():
+    text = """<s xmlns="urn:s"><g c="1"><t a="x"><a> &lt;<![CDATA[&]]></a><b k="v">X</b></t></g>
+    <g c="2"><t><a/><b>Y</b><b>Z</b></t><!-- Why --><t><a>y</a><b/></t></g></s>"""
+    cases = read("a.xml", text, "input = ['a', 'c', '@a']\nexpect = 'b'").values()
+    assert [(case.input, case.expected) for case in cases] == [
+        ({"a": " <&", "c": "1", "@a": "x"}, {"k": "v", "#text": "X"}),
+        ({"a": "", "c": "2"}, ["Y", "Z"]),
+        ({"a": "y", "c": "2"}, ""),
+    ]
+    text = '<!DOCTYPE s [<!ENTITY more SYSTEM "more.xml">]>\n<s>&more;</s>'
+    assert "a.xml:2: the entity &more; is not read" in refusal("a.xml", text, PLAIN)
 
 
 @pytest.mark.parametrize(

@@ -214,6 +214,12 @@ PROJECTS = {
         ),
         f'steps = "then"\nsetup = "first"\nsave = "keep"\n{MAPPING}',
     ),
+    "xml": of_records(
+        "a.xml",
+        '<tests><test name="sound" skip="no"><text>ab</text><loud>AB</loud></test>\n'
+        '<test name="planted"><text>cd</text><loud>CD</loud></test>\n'
+        '<test name="refused" invalid="yes"><text>e5</text></test></tests>\n',
+    ),
     "table without a header": of_records(
         "a.txt",
         "# Words\nab; AB; no\ncd; CD; no # why\ne5; ; yes\n",

@@ -25,7 +25,7 @@ from testdriver.files.locations import cache_folder
 from testdriver.files.reading import read_bytes
 from testdriver.suites.archives import ARCHIVES, files_in
 from testdriver.suites.declared.entries import Entry, Remarks
-from testdriver.suites.declared.globs import Search
+from testdriver.suites.declared.globs import Search, split_glob
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.declared.tree import Tree
 from testdriver.suites.declared.unread import UnreadFiles
@@ -44,9 +44,12 @@ def _remove_unused(folder: Path) -> None:
                 shutil.rmtree(entry)
 
 
-def _inside(name: str) -> str:
-    """The files of `../other/a.hrx` must stay within the tree."""
-    return posixpath.join(*(part for part in Path(name).parts if part not in ("..", Path(name).anchor)))
+def _name_inside(name: str, pattern: str) -> str:
+    """The file's path from `root`. For one that lies elsewhere, it is that from the folder where its glob starts."""
+    if Path(name).anchor or ".." in Path(name).parts:
+        below = Path(name).parts[len(Path(split_glob(pattern)[0]).parts) :]
+        return "/".join(part for part in below if part != "..")
+    return name
 
 
 class Packed(NamedTuple):
@@ -63,11 +66,13 @@ class ArchivedTree:
     def __init__(self, root: Path, table: SuiteTable, surroundings: Surroundings) -> None:
         self._packed_root, self._table, self._surroundings = root, table, surroundings
         self._search = Search(root, table)
-        self._names = sorted({name for pattern in table.files for name in self._search.required(pattern, "files")})
+        found = ((name, pattern) for pattern in table.files for name in self._search.required(pattern, "files"))
+        # Each file, and its name in the tree.
+        self._names = {name: _name_inside(name, pattern) for name, pattern in sorted(found)}
         if not any(map(self._format_of, self._names)):
             hint = 'With `cases`, it names HRX or txtar archives. If they have another suffix, set format = "txtar".'
             raise DataError(root / table.files[0], "`files` names no archive", hint=hint)
-        listing = "\0".join([*self._names, table.format or "", digest_of(root / name for name in self._names)])
+        listing = "\0".join([*self._names.values(), table.format or "", digest_of(root / name for name in self._names)])
         digest = xxhash.xxh3_128_hexdigest(listing.encode(errors="surrogatepass"))
         self.root = cache_folder().absolute() / "archives" / digest
         try:
@@ -90,9 +95,8 @@ class ArchivedTree:
 
     def _contents(self) -> Iterator[tuple[str, str, bytes]]:
         """The name of each file in the tree, the place that it comes from, and its content."""
-        for name in self._names:
+        for name, inside in self._names.items():
             path = self._packed_root / name
-            inside = _inside(name)
             if not (archive_format := self._format_of(name)):
                 yield inside, str(path), path.read_bytes()
                 continue
@@ -105,7 +109,7 @@ class ArchivedTree:
         """By the folders that they become."""
         named = ((name, self._format_of(name)) for name in self._names)
         return {
-            posixpath.splitext(_inside(name))[0]: Packed(self._packed_root / name, own) for name, own in named if own
+            posixpath.splitext(self._names[name])[0]: Packed(self._packed_root / name, own) for name, own in named if own
         }
 
     def packed(self, unpacked: Path) -> Packed:

@@ -30,7 +30,7 @@ _ESCAPE = re.compile(r"\\(?:[ux]\{([0-9A-Fa-f]{1,6})\}|(x[0-9A-Fa-f]{2}|u[0-9A-F
 _ESCAPED_LETTERS = dict(zip("0abfnrtv\\\"'", "\0\a\b\f\n\r\t\v\\\"'", strict=True))
 _CODE_POINT = re.compile(r"(?:U\+|0x)?([0-9A-F]{1,6})", re.IGNORECASE)
 # The types that have no empty value. An empty text of such a type stands for an absent field.
-NEVER_EMPTY = frozenset({"integer", "number", "boolean", "json", "file", "json-file"})
+NEVER_EMPTY = frozenset({"integer", "number", "boolean", "json", "yaml", "file", "json-file"})
 
 
 class NoSuchFile(ValueError):
@@ -93,6 +93,12 @@ def _json(value: Any) -> Any:
 
 def _json_values(value: Any) -> list[Any]:
     return [item for _, item in json_values(_text(value).removeprefix("\ufeff"))]
+
+
+def _yaml(value: Any) -> Any:
+    from testdriver.suites.readers.yaml_documents import yaml_value
+
+    return yaml_value(_text(value)) if isinstance(value, str | Bytes) else value
 
 
 def _boolean(value: Any) -> bool:
@@ -162,6 +168,8 @@ class Types:
             "boolean": _boolean,
             "json": _json,
             "json-values": _json_values,
+            "yaml": _yaml,
+            "words": lambda value: _text(value).split(),
             "escaped": _escaped,
             "code-points": _code_points,
             "bytes": _bytes,
@@ -176,9 +184,8 @@ class Types:
         self._place = place
         if isinstance(value, list) and not (kinds[0] == "bytes" and all(type(item) is int for item in value)):
             return [self.convert(item, kinds, place) for item in value]
-        for kind in kinds if value is not None else ():
-            value = self._functions[kind](value)
-        return value
+        value = None if value is None else self._functions[kinds[0]](value)
+        return self.convert(value, kinds[1:], place) if len(kinds) > 1 else value
 
     def _file(self, name: Any) -> str | Bytes:
         path = self._path.parent / _text(name).strip()

@@ -10,6 +10,8 @@ from testdriver.core.results import MISSING
 
 # The fields that a record gets from where it stands, unless it has its own of that name.
 FILE, KEY, NUMBER = "file", "key", "number"
+# The name of a value that is a record by itself, such as a text in a list.
+WHOLE = "."
 # The keys and positions that lead to a value in a document.
 Where = tuple[str | int, ...]
 

@@ -22,7 +22,7 @@ from testdriver.core.errors import DataError
 from testdriver.core.paths import parse_path
 from testdriver.core.text import did_you_mean, show_value
 from testdriver.suites.declared.entries import Remarks
-from testdriver.suites.declared.fields import KEY, Header, Record, Where, has_any, row_as_record
+from testdriver.suites.declared.fields import KEY, WHOLE, Header, Record, Where, has_any, row_as_record
 from testdriver.suites.misspelling import in_another_case, is_slip_of
 from testdriver.suites.readers.json_documents import LongList
 from testdriver.suites.repeated_keys import WithRepeat
@@ -54,6 +54,9 @@ class Finder:
         self._test_fields = [*self._inputs, *self._outcome_fields]
         self._named_fields = table.named_fields
         self._takes_rows = any(name.partition(".")[0].isdecimal() for name in self._test_fields)
+        self._takes_values = WHOLE in self._test_fields
+        # With the key as its input, a list is one expectation. Otherwise it is a list of tests.
+        self._expects_values = WHOLE in self._outcome_fields and bool(self._steps)
         # Most records have the same keys as the one before.
         self._respellings = lru_cache(maxsize=256)(lambda keys: in_another_case(keys, self._named_fields))
         self._document_place = ""
@@ -77,6 +80,8 @@ class Finder:
 
     def _item(self, value: Any, steps: Sequence[str], outer: list[_Fields], where: Where) -> Iterator[Record]:
         """Reads an item of a list. If the table names positions, a list among the records is one itself: a row."""
+        if not steps and self._takes_values:
+            return iter([Record(self._place(where), [{WHOLE: value}, *outer], where)])
         if not steps and isinstance(value, list) and value:
             if self._takes_rows:
                 return iter([Record(self._place(where), [row_as_record(value), *outer], where)])
@@ -88,7 +93,11 @@ class Finder:
     def _descend(self, value: Any, steps: Sequence[str], outer: list[_Fields], where: Where) -> Iterator[Record]:
         if isinstance(value, WithRepeat) and value.is_own:
             raise RepeatedKey(value.key)
-        if isinstance(value, dict):
+        if not steps and self._takes_values and (not isinstance(value, list | LongList) or self._expects_values):
+            yield from self._item(value, steps, outer, where)
+        elif not steps and self._table.row_length and isinstance(value, list | LongList):
+            yield from self._rows_in(list(value), self._table.row_length, outer, where)
+        elif isinstance(value, dict):
             if steps:
                 yield from self._follow(value, steps, outer, where)
             else:
@@ -102,6 +111,12 @@ class Finder:
             self._remarks.doubt(self._place(where), f"a record is a text, and is not read: {show_value(value)}", remedy)
         else:
             self._remarks.passed_over += 1
+
+    def _rows_in(self, items: list[Any], length: int, outer: list[_Fields], where: Where) -> Iterator[Record]:
+        if len(items) % length:
+            raise DataError(self._place(where), f"a list of {len(items)} items cannot be cut by `row_length`")
+        for start in range(0, len(items), length):
+            yield Record(self._place((*where, start)), [row_as_record(items[start : start + length]), *outer], where)
 
     def _spells_record(self, text: str) -> bool:
         keys = re.findall(r"""(?<![\w-])([\w-]+)["']?\s?[:=]""", text)

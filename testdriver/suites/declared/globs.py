@@ -17,6 +17,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from testdriver.core.errors import DataError
+from testdriver.suites.archives import ARCHIVE_NEEDS_FILES, has_file, is_archive
 from testdriver.suites.file_names import is_tool_file, spellings_of
 from testdriver.suites.table import SuiteTable
 
@@ -54,6 +55,8 @@ def _is_near_miss(name: str, part: str, folder: Path) -> bool:
     """Whether a file that the last part of a glob does not match is likely to have been meant for it."""
     if _matcher(part, in_any_case=True)(name):
         return True
+    if is_archive(name):
+        return has_file(folder / name, _matcher(part))
     meant = spellings_of(name, posixpath.splitext(part)[1], "" if is_glob(part) else part)
     return any(_matcher(part)(other) and not os.path.exists(folder / other) for other in meant)
 
@@ -103,6 +106,7 @@ class Search:
         if name is None:
             problem = f"no file matches this pattern in `{key}`" if is_glob(pattern) else f"`{key}` names no such file"
             hint = "A glob has *, **, ? and [...], but no {a,b}: write each pattern out." if "{" in pattern else ""
+            hint = ARCHIVE_NEEDS_FILES if any(map(is_archive, self.near_misses)) else hint
             raise DataError(self._root / pattern, problem, hint=hint)
 
     def matches(self, pattern: str, keeps_near_misses: bool = False) -> Iterator[str]:

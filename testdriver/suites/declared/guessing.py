@@ -14,18 +14,18 @@ SAMPLED_RECORDS = 1000
 _DEEPEST_LIST = 4
 # For each key, the names that its field tends to have. The keys choose in this order.
 _USUAL_NAMES = {
-    "label": "label name id tc_?id title example description desc comment",
+    "label": "label name @id id tc_?id title example description desc comment",
     "reject_if": "invalid.* reject.* (must|should)_?fail (expect(ed)?_?)?(fail(s|ure)?|error.*|throws|raises)",
     "skip_if": "skip(ped)? disabled? ignored?",
     "tags": "tags? flags section category",
-    "note": "note desc description comment",
+    "note": "note desc description comment purpose",
     "expect": "expect(ed)? expect.* verify result output out want(ed)? answer .*_(expected|result) html valid",
     "expect_one_of": "results outputs alternatives",
 }
 # A name with one of these words is likely to be that of an answer, or of something about the test.
 _NOT_INPUT = re.compile(
     r"expect|result|output|answer|canonical|(^|_)(out|want(ed)?|valid|errors?|fails?)(_|$)"
-    r"|(^|_)(line|desc|description|comment)$",
+    r"|(^|_)(line|desc|description|comment)$|^@",
     re.IGNORECASE,
 )
 _INPUT = re.compile(r"in|inputs?|given|args|arguments|source|src", re.IGNORECASE)
@@ -33,6 +33,10 @@ _INPUT = re.compile(r"in|inputs?|given|args|arguments|source|src", re.IGNORECASE
 
 def is_usual_for_expectation(name: str) -> bool:
     return bool(re.fullmatch(_USUAL_NAMES["expect"].replace(" ", "|"), name, re.IGNORECASE))
+
+
+def is_usual_for_input(name: str) -> bool:
+    return bool(_INPUT.fullmatch(name))
 
 
 def _holds_records(value: Any) -> bool:

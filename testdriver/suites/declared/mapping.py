@@ -50,11 +50,12 @@ class FieldMapping:
         self._needs_expectation = bool(table.result_fields) and not can_do_without
         looked_for = ", ".join(map(repr, table.outcome_fields))
         self._no_expectation = Flaw("", f"it has no expectation ({looked_for})", is_missing=True)
-        self._result_roots = {name.partition(".")[0] for name in table.result_fields}
+        self._result_roots = {name.partition(".")[0] for name in table.with_sources(table.result_fields)}
         self._has_bytes = table.has_bytes
         about_tests = [*table.outcome_fields, *table.tags, *table.flags("skip_if"), *table.unused]
         # The object that holds a code would give the answer away.
         about_tests += filter(None, [table.note, (table.reject_code or "").partition(".")[0]])
+        about_tests += table.with_sources(table.outcome_fields) if not self._inputs else ()
         about_tests += chain.from_iterable(table.step_fields.values())
         self._not_input = {*about_tests, "label", "test_type"}
         self._inner_not_input = [parse_path(name) for name in about_tests if "." in name]
@@ -89,7 +90,9 @@ class FieldMapping:
     def _settle_flaws(self, entry: Entry, record: Record) -> None:
         """A flaw in an expectation costs only its test. One in another field is an error."""
         for flaw in record.flaws:
-            if flaw.field.partition(".")[0] not in self._result_roots or flaw.field in self._inputs.values():
+            if flaw.field.partition(".")[0] not in self._result_roots or flaw.field in self._table.with_sources(
+                self._inputs.values()
+            ):
                 raise DataError(record.place, flaw.cause, hint=flaw.hint)
         if not expects_rejection(entry.expectation):
             settle(entry, record.flaws[0], record.place, self._remarks)

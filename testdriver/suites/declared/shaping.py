@@ -24,12 +24,14 @@ from testdriver.core.results import MISSING
 from testdriver.core.text import show_value
 from testdriver.suites.declared.columns import NEVER_EMPTY, NoSuchFile, Types, hint_for
 from testdriver.suites.declared.entries import Remarks
-from testdriver.suites.declared.fields import Flaw, Record, field_of
+from testdriver.suites.declared.fields import Flaw, Record, field_of, filled_in
 from testdriver.suites.declared.marks import Mark
 from testdriver.suites.misspelling import in_another_case
-from testdriver.suites.table import ColumnType, SuiteTable
+from testdriver.suites.table import ColumnType, SuiteTable, template_parts
 
 _Edit = Callable[[Any], Any]
+# The name of a field, that name as a path, and its types.
+_Column = tuple[str, Steps, list[ColumnType]]
 
 
 def replacer(replacements: Mapping[str, str]) -> Callable[[str], str]:
@@ -74,6 +76,16 @@ def _edit_field(record: Record, name: str, path: Steps, edit: _Edit) -> None:
             return
 
 
+def _inherited(columns: list[_Column], heir: str, source: str) -> list[_Column]:
+    """The columns of the field `source` and of its parts, as those of `heir`. None if that has its own."""
+    if any(f"{name}.".startswith(f"{heir}.") for name, _, _ in columns):
+        return []
+    names = {
+        heir + name.removeprefix(source): kinds for name, _, kinds in columns if f"{name}.".startswith(f"{source}.")
+    }
+    return [(name, parse_path(name), kinds) for name, kinds in names.items()]
+
+
 class Shaper:
     """Shapes the records of one file. `count` is how many it had, and `typed` which of the `columns` they had."""
 
@@ -81,6 +93,9 @@ class Shaper:
         self._table, self.types, self._has_only_text, self._remarks = table, types, has_only_text, remarks
         self._blanks = (MISSING, "") if has_only_text else (MISSING,)
         self._columns = [(name, parse_path(name), kinds) for name, kinds in table.column_types.items()]
+        # With those that the present record has inherited.
+        self._record_columns = self._columns
+        self._fallbacks = {name: list(map(template_parts, others)) for name, others in table.fallback.items()}
         self._replace = replacer(table.replace)
         self._where = Mark("where", table, remarks)
         self._carried: dict[str, Any] = {}
@@ -128,12 +143,23 @@ class Shaper:
         return not self._empty_lists
 
     def _fall_back(self, record: Record) -> None:
+        """A field that has no type of its own gets that of the field which it falls back on."""
         record.set_layers([_copy(record.layers[0]), *record.layers[1:]])
-        for name, others in self._table.fallback.items():
-            if field_of(record.fields, name) in self._blanks:
-                values = (field_of(record.fields, other) for other in others)
-                if (value := next((value for value in values if value not in self._blanks), MISSING)) is not MISSING:
-                    record.layers[0][name] = value
+        self._record_columns = self._columns
+        for name, templates in self._fallbacks.items():
+            if field_of(record.fields, name) not in self._blanks:
+                continue
+            for parts in templates:
+                values = [field_of(record.fields, field) for field in parts[1::2]]
+                if any(value in self._blanks for value in values):
+                    continue
+                if parts[::2] == ["", ""]:
+                    record.layers[0][name] = values[0]
+                    self._record_columns = self._record_columns + _inherited(self._record_columns, name, parts[1])
+                    break
+                if None not in values:
+                    record.layers[0][name] = "".join(filled_in(parts, record, ""))
+                    break
 
     def _for_each(self, record: Record) -> Iterator[Record]:
         """Several lists go in step. A field that is no list is the same in each test."""
@@ -156,7 +182,7 @@ class Shaper:
         return replaced
 
     def _give_types(self, record: Record) -> None:
-        for name, path, kinds in self._columns:
+        for name, path, kinds in self._record_columns:
             _edit_field(record, name, path, partial(self._typed_value, name, kinds, record))
 
     def _typed_value(self, name: str, kinds: Sequence[ColumnType], record: Record, value: Any) -> Any:

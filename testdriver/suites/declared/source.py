@@ -262,7 +262,7 @@ class DeclaredSource(SuiteSource):
         about = suite.info.other | (self._repository.origin() if self._repository else origin_of(self.tests))
         about |= {"source": self._table.source} if self._table.source else {}
         warnings = [suite.info.warning]
-        if count := suite.info.other.get("passed_over"):
+        if (count := suite.info.other.get("passed_over")) and not self._table.count:
             warnings.append(f"the suite '{self._declaration.name}': passed over {plural(count, 'item')} (not records)")
         suite.type = self._declaration.listed_as
         suite.info = suite.info.changed(

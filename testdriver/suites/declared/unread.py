@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from testdriver.suites.archives import ARCHIVE_NEEDS_FILES, is_archive
 from testdriver.suites.declared.entries import Remarks
 from testdriver.suites.declared.globs import Search
 from testdriver.suites.declared.surroundings import Surroundings
@@ -35,6 +36,11 @@ class UnreadFiles:
 
     def doubt_near_misses(self, names: Iterable[str]) -> None:
         for name in self._surroundings.unexplained(self._root, names):
+            if is_archive(name) and not is_archive(self._search.near_misses[name]):
+                cause = f"it is not read, though it holds files for {self._search.near_misses[name]}"
+                advice = f"{ARCHIVE_NEEDS_FILES} If it has none,"
+                self._remarks.doubt_unlisted(self._root / name, cause, advice, "exclude", [glob.escape(name)])
+                continue
             is_there = os.path.exists(self._root / name)  # noqa: PTH110 (Path.exists raises for a name that is too long)
             cause = (
                 "it is not read, though its name nearly matches" if is_there else "this link leads nowhere, and is in"

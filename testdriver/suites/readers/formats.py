@@ -9,7 +9,7 @@ from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError
 from testdriver.core.plugins import Table
 from testdriver.files.reading import NotUtf8, open_data
-from testdriver.suites.archives import ARCHIVES
+from testdriver.suites.archives import ARCHIVE_NEEDS_CASES, ARCHIVES
 from testdriver.suites.readers.base import Document, Reader
 from testdriver.suites.suite import digest_of
 from testdriver.suites.table import SuiteTable
@@ -21,6 +21,7 @@ READERS = Table(
         "json": f"{__package__}.json_documents:Json",
         **dict.fromkeys(("jsonl", "ndjson"), f"{__package__}.json_documents:JsonLines"),
         **dict.fromkeys(("yaml", "yml"), f"{__package__}.yaml_documents:Yaml"),
+        "xml": f"{__package__}.xml_documents:Xml",
         "toml": f"{__package__}.toml_documents:Toml",
         **dict.fromkeys(("csv", "tsv"), f"{__package__}.spreadsheet:Csv"),
         **dict.fromkeys(("sqllogictest", "slt"), f"{__package__}.sqllogictest:SqlLogicTest"),
@@ -51,8 +52,7 @@ def reader_for(path: Path, table: SuiteTable) -> Reader:
     if not table.format and (table.separator or table.header is not None):
         return READERS["csv"]()
     if name in ARCHIVES:
-        hint = 'Say which of its files are tests, as in cases = [{ input = "**/in.txt", expect = "out.txt" }].'
-        raise DataError(path, "an archive holds a tree of files, and no records", hint=hint)
+        raise DataError(path, "an archive holds a tree of files, and no records", hint=ARCHIVE_NEEDS_CASES)
     refuse_workbook(path)
     problem = f"there is no `format` '{name}'" if table.format else "its name does not tell its format"
     hint = f"Set `format` in the suite's table to one of {', '.join(READERS.names())}. Other text needs a `pattern`."

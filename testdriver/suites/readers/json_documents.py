@@ -73,6 +73,13 @@ def _with_long_list(text: bytes, name: str, path: Path) -> dict[str, Any]:
     return {key: loads_noting_repeats(bytes(member)) for key, member in members.items()} | {name: records}
 
 
+def _without_comments(text: bytes, marks: Sequence[str]) -> bytes:
+    """Each comment ends with its line, but for one that starts with `/*`. The lines keep their numbers."""
+    comments = (rb"/\*[\s\S]*?\*/" if mark == "/*" else re.escape(mark.encode()) + b".*" for mark in marks)
+    token = b"|".join([rb'("[^"\\\n]*(?:\\.[^"\\\n]*)*")', *comments])
+    return re.sub(token, lambda found: found[1] or b" " + b"\n" * found[0].count(b"\n"), text)
+
+
 def _documents(text: bytes) -> list[Document]:
     try:
         return [(None, loads_noting_repeats(text))]
@@ -94,6 +101,8 @@ class Json(_JsonReader):
 
     def read(self, path: Path, table: SuiteTable) -> Iterator[Document]:
         text, first_step = read_bytes(path, table.encoding), table.records.partition(".")[0]
+        if table.comment:
+            text = _without_comments(text, table.comment)
         document: Any
         try:
             if first_step and not text[:4096].lstrip().startswith(b"["):

@@ -129,6 +129,17 @@ class _Composer:
         return merged | own
 
 
+def yaml_value(text: str) -> Any:
+    """The value of a text that is one document. Raises ValueError."""
+    try:
+        documents = [document for _, document in _Composer(text).documents()]
+    except pyrs_yaml.YamlParseError as error:
+        raise ValueError(str(error)) from None
+    if len(documents) != 1:
+        raise ValueError(f"it holds {len(documents)} documents")
+    return documents[0]
+
+
 class Yaml(Reader):
     has_bytes = True
 
