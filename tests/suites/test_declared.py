@@ -213,7 +213,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" fo
         ("a.json", [], 'input = "verify"', "an input cannot be called `verify`"),
         ("a.json", [], 'expects = "a"', "testdriver.toml:3: unknown key 'expects' in the suite 's'"),
         ("a.json", [], "input = 1", "testdriver.toml:3: the suite 's': Expected `str | object | array | null`"),
-        ("a.json", [], 'encoding = "latin"\nformat = "xml"', "no `format` 'xml' (in the suite 's')"),
+        ("a.json", [], 'encoding = "latin"\nformat = "ini2"', "no `format` 'ini2' (in the suite 's')"),
         ("a.json", [], 'encoding = "ansii"', "testdriver.toml:3: the suite 's': there is no `encoding` 'ansii'"),
         ("a.json", [], 'verifier = "same"', "testdriver.toml:3: the suite 's': `verifier` takes"),
         ("a.json", [], 'compare = "near"', "testdriver.toml:3: the suite 's': `compare`: unknown comparison 'near'"),

@@ -19,7 +19,7 @@ from testdriver.suites.load import load_suite
         ("a.xml", "<s><test><in>x</in><out>X</out></test><test><in>y</in><out>Y</out></test></s>"),
         ("a.hrx", "<=> a/input.txt\nx\n<=> a/output.txt\nX"),
         ("a.txt", "<=> a.in\nx\n<=> a.out\nX"),
-        ("a.txt", "# About\nx; answer; X # why\ny; answer; Y\n"),
+        ("a.txt", "# About\nx; XX; X # why\ny; YY; Y\n"),
         ("a.txt", "in|out\nx|X\n"),
         ("a.txt", "// About\nx X\ny Y\n"),
         ("a.csv", "# About, and more\nx,X\ny,Y\n"),

@@ -252,3 +252,10 @@ def test_format_says_how_a_tree_reads_its_expectations(name, text):
         f"cases = [{{ input = '*.in', expect = '{{stem}}.out' }}]\nformat = '{name}'", {"a.in": "", "a.out": text}
     )
     assert cases_of(suite)["a"].expected == [{"a": 1}]
+
+
+def test_expectations_in_a_tree_of_their_own():
+    table = "cases = [{ input = 'in/**/*.a', expect = 'out/all/{path}.b' }]"
+    files = {"in/x.a": "", "out/all/x.b": "1", "in/y/z.a": "", "out/all/y/z.b": "2", "out/all/y/lost.b": ""}
+    assert "lost.b: it looks like an expectation" in settled(table, files)
+    assert {label: case.expected for label, case in cases_of(load(table)).items()} == {"in/x": "1", "in/y/z": "2"}

@@ -109,7 +109,9 @@ class ArchivedTree:
         """By the folders that they become."""
         named = ((name, self._format_of(name)) for name in self._names)
         return {
-            posixpath.splitext(self._names[name])[0]: Packed(self._packed_root / name, own) for name, own in named if own
+            posixpath.splitext(self._names[name])[0]: Packed(self._packed_root / name, own)
+            for name, own in named
+            if own
         }
 
     def packed(self, unpacked: Path) -> Packed:

@@ -156,16 +156,19 @@ class Finder:
         return has_any(fields, self._inputs) if self._inputs else bool(fields.keys() - self._table.unused)
 
     def _parts_with_tests(self, value: _Fields) -> _Fields:
-        """The fields that make an object a group. If it has an input, only its lists count."""
+        """The fields that make an object a group. If it has an input, only its lists and its whole tests count."""
         kinds = list if has_any(value, self._inputs) else list | dict
         return {
             name: part
             for name, part in value.items()
-            if isinstance(part, kinds)
+            if (isinstance(part, kinds) or self._is_whole_test(part))
             and name not in self._test_fields
             and name not in self._table.unused
             and self._holds_test(part)
         }
+
+    def _is_whole_test(self, value: Any) -> bool:
+        return isinstance(value, dict) and has_any(value, self._outcome_fields) and self._has_input(value)
 
     def _holds_test(self, value: Any) -> bool:
         """Whether there is an object with an input or an expectation in it, at any depth."""

@@ -19,7 +19,7 @@ from pathlib import Path
 from testdriver.core.errors import DataError
 from testdriver.suites.archives import ARCHIVE_NEEDS_FILES, has_file, is_archive
 from testdriver.suites.file_names import is_tool_file, spellings_of
-from testdriver.suites.table import SuiteTable
+from testdriver.suites.table import CaseTable, SuiteTable
 
 
 def is_glob(pattern: str) -> bool:
@@ -187,8 +187,15 @@ class Search:
                 raise DataError(self._root / name, "it is no ordinary file, or a link that leads nowhere")
 
 
-def name_beside(name: str, template: str) -> str:
-    """The name that a template such as `{stem}.out` gives for an input."""
+def name_beside(name: str, template: str, case: CaseTable) -> str:
+    """The name that a template such as `{stem}.out` gives for an input of that case.
+
+    One with `{path}` is for a tree beside the inputs: for `in/**/*.a`, `out/{path}.b` leads from `in/x/y.a` to
+    `out/x/y.b`.
+    """
     folder, file = posixpath.split(name)
+    if "{path}" in template:
+        below = name.removeprefix(split_glob(case.input)[0]).removeprefix("/")
+        folder, template = "", template.replace("{path}", posixpath.splitext(below)[0])
     other = template.replace("{stem}", posixpath.splitext(file)[0]).replace("{name}", file)
     return posixpath.normpath(posixpath.join(folder, other))

@@ -75,8 +75,8 @@ def inputs_among(names: Iterable[str], case: CaseTable) -> list[str]:
     """A glob such as `t/*` or `t/**/*.calc` also matches the files that belong to its tests."""
     found, taken = list(names), set()
     for name in found:
-        own = {name_beside(name, template) for template in _templates(case).values() if template != "{name}"}
-        folder = name_beside(name, case.folder) if case.folder else name
+        own = {name_beside(name, template, case) for template in _templates(case).values() if template != "{name}"}
+        folder = name_beside(name, case.folder, case) if case.folder else name
         taken |= own if folder in _with_folders(name) else own | {folder}
     return [name for name in found if taken.isdisjoint(_with_folders(name))]
 
@@ -93,7 +93,7 @@ class GoldenFiles:
         """All inputs, and the names that they have for their own files and folders."""
         names = set()
         for name, case in self._tests():
-            names |= {name, *(name_beside(name, template) for template in _templates(case).values())}
+            names |= {name, *(name_beside(name, template, case) for template in _templates(case).values())}
         return names
 
     def _below(self, folder: str, leaving_out: Iterable[str] = ()) -> list[str]:
@@ -114,7 +114,7 @@ class GoldenFiles:
         return sorted(found)
 
     def _folder_of(self, name: str, case: CaseTable) -> str | None:
-        return name_beside(name, case.folder) if case.folder else None
+        return name_beside(name, case.folder, case) if case.folder else None
 
     def _given_in(self, folder: str) -> list[str]:
         """The files that a copy of the folder starts with, besides the input. A program never sees an expectation."""
@@ -126,7 +126,7 @@ class GoldenFiles:
 
     def _own_files(self, name: str, case: CaseTable) -> dict[str, str]:
         """By their keys. A file that marks a rejection holds the expected stderr, and no stdout is expected then."""
-        files = {key: name_beside(name, template) for key, template in _templates(case).items()}
+        files = {key: name_beside(name, template, case) for key, template in _templates(case).items()}
         if "reject" in files and os.path.isfile(self._root / files["reject"]):
             files.pop(STDOUT, None)
             return files | ({STDERR: files["reject"]} if STDERR in files else {})
@@ -138,7 +138,7 @@ class GoldenFiles:
         folders = set()
         for name, case in self._tests():
             for template in _templates(case).values():
-                yield from self._below(name_beside(name, template))
+                yield from self._below(name_beside(name, template, case))
             if (folder := self._folder_of(name, case)) and folder not in folders:
                 folders.add(folder)
                 yield from self._given_in(folder)

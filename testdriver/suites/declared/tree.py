@@ -41,21 +41,21 @@ def _templates(case: CaseTable) -> list[str]:
     ]
 
 
-def _glob_beside(pattern: str, template: str) -> str:
+def _glob_beside(case: CaseTable, template: str) -> str:
     """The glob of the files beside a glob's inputs: `a/*.in` and `{stem}.out` give `a/*.out`."""
-    folder, parts = split_glob(pattern)
-    return name_beside(posixpath.join(folder, *parts), glob.escape(template))
+    folder, parts = split_glob(case.input)
+    return name_beside(posixpath.join(folder, *parts), glob.escape(template), case)
 
 
 def _rejection_file(name: str, case: CaseTable) -> str | None:
-    return name_beside(name, case.reject) if case.reject and isinstance(case.reject, str) else None
+    return name_beside(name, case.reject, case) if case.reject and isinstance(case.reject, str) else None
 
 
 def _expectation_file(root: Path, name: str, case: CaseTable) -> str:
     """The file that says what an input must give. Empty if there is to be none."""
     if (marker := _rejection_file(name, case)) and os.path.isfile(root / marker):
         return marker
-    return name_beside(name, case.expect) if case.expect else ""
+    return name_beside(name, case.expect, case) if case.expect else ""
 
 
 def _listed(root: Path, only: str) -> Iterator[str]:
@@ -127,7 +127,7 @@ class Tree:
             unread.doubt(listed, f"{self._only} lists it, but no case takes it")
             return
         unread.doubt_near_misses(self._strangers(search.near_misses))
-        globs = {_glob_beside(case.input, template) for case in self._cases for template in _templates(case)}
+        globs = {_glob_beside(case, template) for case in self._cases for template in _templates(case)}
         expectations = (name for pattern in globs for name in search.matches(pattern))
         unread.doubt(self._strangers(expectations), "it looks like an expectation, but no input goes with it")
         # An input with an expectation leaves that behind if it is renamed. One without leaves only itself.
@@ -154,12 +154,14 @@ class Tree:
         for name, number, beside, _ in self._index:
             case = self._cases[number]
             if case.expect and beside == _rejection_file(name, case):
-                yield name_beside(name, case.expect)
-            yield from (name_beside(name, template) for template in case.beside.values())
+                yield name_beside(name, case.expect, case)
+            yield from (name_beside(name, template, case) for template in case.beside.values())
         if self._golden:
             yield from self._golden.files()
         for case in self._cases:
-            yield from (name_beside(name, template) for name in self._search.excluded for template in _templates(case))
+            yield from (
+                name_beside(name, template, case) for name in self._search.excluded for template in _templates(case)
+            )
 
     def code_digest(self) -> bytes:
         return plugin_digest(type(reader_for(self.root, self._table))) if self._table.format else b""
@@ -196,7 +198,7 @@ class Tree:
 
     def _more_inputs(self, name: str, case: CaseTable) -> dict[str, str]:
         """The files of `beside` that this input has."""
-        files = {field: name_beside(name, template) for field, template in case.beside.items()}
+        files = {field: name_beside(name, template, case) for field, template in case.beside.items()}
         return {field: file for field, file in files.items() if os.path.isfile(self.root / file)}
 
     def _add_expectation(self, entry: Entry, name: str, beside: str, remarks: Remarks) -> None:
