@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from testdriver.core.exactjson import loads
+from testdriver.core.sequences import has_sequences
 from testdriver.datarun.plan import plan_run
 from testdriver.datarun.request import DataRequest
 from testdriver.doctor.finding import Finding
@@ -43,6 +44,9 @@ def examine(request: DataRequest) -> Iterator[Finding]:
         yield Finding("order", "skipped", "every test gets a process of its own")
     else:
         for suite in suites:
+            if has_sequences(suite.blocks):
+                yield Finding("order", "skipped", f"{suite.type}: the steps of a sequence depend on their order")
+                continue
             probed.take(suite)
             check = OrderCheck(probed, suite)
             yield from check.findings(selection.seed)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import readable_json
@@ -60,15 +61,18 @@ def _answer(section: Section, result: Result) -> Iterator[str]:
     yield fenced(visible_lines(_without_folders("\n".join(lines))))
 
 
-def bug_report(record: Record, results: Sequence[tuple[Section, Result]]) -> str:
-    """`results` are those of one input, the one that the report is about first."""
+def bug_report(record: Record, results: Sequence[tuple[Section, Result]], earlier: Sequence[Any] = ()) -> str:
+    """`results` are those of one input, the one that the report is about first. `earlier` steps lead up to it."""
     test = results[0][1]
     what = {Outcome.CRASH: "A crash", Outcome.TIMEOUT: "A hang"}.get(test.outcome, "A wrong answer")
     takes_any_result = test.expected is MISSING and comparison_to_show(test.compare).takes_any_result
     expects_nothing = test.expected is MISSING and not takes_any_result
     if test.outcome not in FAILURES or (test.outcome is Outcome.FAIL and expects_nothing):
         what = "The answers to an input"
-    blocks = [f"## {what} in {code_span(test.type)}", "### Input", fenced(_exact(input_text(test)))]
+    blocks = [f"## {what} in {code_span(test.type)}"]
+    if earlier:
+        blocks += ["### Earlier steps", fenced("\n".join(_exact(readable_json(given)) for given in earlier))]
+    blocks += ["### Input", fenced(_exact(input_text(test)))]
     if comparison_to_show(test.compare).expects_refusal:
         blocks += ["### Expected", "The input is refused."]
     elif takes_any_result:

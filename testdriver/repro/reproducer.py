@@ -13,7 +13,8 @@ from testdriver.core.errors import UserError
 from testdriver.core.exactjson import loads
 from testdriver.core.mask import PROJECT
 from testdriver.core.replies import judge
-from testdriver.core.results import MISSING, Case, Outcome, Result, Verdict
+from testdriver.core.results import FAILURES, MISSING, Case, Outcome, Result, Verdict
+from testdriver.core.sequences import SAVED, read_annotation
 from testdriver.core.shrink import shrink
 from testdriver.core.text import plural
 from testdriver.driver.exchange import SEARCH_BUDGET, Exchange
@@ -28,16 +29,21 @@ from testdriver.driver.executors.repro_line import (
 )
 from testdriver.driver.executors.setup import set_up
 from testdriver.driver.executors.shell_lines import naming_variables, print_tests, printable
+from testdriver.driver.jobs.sequences.alone import Step, run_steps
+from testdriver.driver.jobs.task import ExecutorState
+from testdriver.driver.probe import Probe
 from testdriver.driver.replies import protocol
-from testdriver.driver.settings import DEFAULT_TIMEOUT
+from testdriver.driver.settings import DEFAULT_TIMEOUT, DriverSettings
 from testdriver.driver.verifier import verifier_of
 from testdriver.files.guard import FileKind, Target
 from testdriver.project.recorded import RecordedValues
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.masking import hide_verdict
 from testdriver.record.reader import Record, Section
+from testdriver.repro.steps import requests_of, steps_up_to
 from testdriver.run.joining import timeout_of
 from testdriver.suites.declared.source import input_file
+from testdriver.transport.signals import Stop
 from testdriver.transport.system import system
 from testdriver.triage.answers import same_answer
 
@@ -103,6 +109,8 @@ class Reproducer:
         self._elsewhere = None if folder.resolve() == Path.cwd() else folder
 
     def reproduce(self, result: Result, search: bool = True) -> Reproduction:
+        if self._section.suite.earlier_steps(result.index):
+            return self._after_earlier_steps(result, search)
         if not (self._described and self._described.process):
             return self._without_pipe(result, search)
         if search and (incident := incident_of(self._record, self._section, result.index)):
@@ -111,6 +119,32 @@ class Reproducer:
         if search and _is_own_answer(result):
             return self._wrong_answer(result)
         return self._feeding(result, self._requests([result.index]))
+
+    def line_for_steps(self, result: Result, steps: list[Step]) -> Reproduction:
+        """Where a pipe cannot feed the steps, the line has the driver run the test after all its earlier steps."""
+        requests = requests_of(self._section, steps)
+        if requests and self._described and self._described.process:
+            return self._feeding(result, requests)
+        return Reproduction(self._from_here(result) or "", [loads(request)["label"] for request, _, _ in steps])
+
+    def _after_earlier_steps(self, result: Result, search: bool) -> Reproduction:
+        """The expectation holds only after all of them, so only those that change nothing are left out."""
+        *earlier, own = steps_up_to(self._section, result.index)
+        steps = [*(step for step in earlier if not read_annotation(step[2]).only_reads), own]
+        remark = f"It comes after {plural(len(steps) - 1, 'earlier step')}."
+        if not search or result.outcome not in FAILURES:
+            return replace(self.line_for_steps(result, steps), remark=remark)
+        info, stop = self._section.suite.info, Stop()
+        state = ExecutorState(self._executor, Probe())
+        verifier = verifier_of(info, Path(self._record.settings.folder))
+        settings = DriverSettings(timeout=self._timeout, verifier=verifier, raw_utf8=self._section.info.raw_utf8)
+        # A fault in the executor may let a step change the state although it should only read.
+        for tried in dict.fromkeys([tuple(steps), (*earlier, own)]):
+            again = run_steps(state, tried, info.compare, settings, stop)[-1]
+            if again.outcome is result.outcome and (SAVED in again.details or self._is_same(again, result)):
+                remark = f"It comes after {plural(len(tried) - 1, 'earlier step')}."
+                return replace(self.line_for_steps(result, list(tried)), confirmed=True, remark=remark)
+        return replace(self.line_for_steps(result, steps), confirmed=False, remark="It gives another answer now.")
 
     def _debug_line(self, result: Result, *options: str) -> str:
         """For where a shell cannot do it alone: the driver feeds the test, and judges nothing."""
@@ -124,8 +158,12 @@ class Reproducer:
         test = recorded_test(section, result, self._elsewhere, source)
         if self._shown and (line := own_line(self._shown, test, result)):
             return line
+        return self._from_here(result)
+
+    def _from_here(self, result: Result) -> str | None:
+        """The line of the reports, which starts from the project's folder, for the current one."""
         project = Path(self._record.mask.folders[PROJECT])
-        line = shared_line(self._record, section, result)
+        line = shared_line(self._record, self._section, result)
         # The line may end in a comment, which must not swallow a closing bracket.
         return line and (
             line if project == Path.cwd() else printable(system.in_folder(line.partition("  # ")[0], project))

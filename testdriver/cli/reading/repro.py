@@ -33,22 +33,36 @@ def _print_one_input(
 ) -> None:
     """For --shrink and --markdown, which set every executor's answer side by side."""
     from testdriver.repro.bug_report import bug_report, same_test_everywhere
-    from testdriver.repro.reproducer import line_for_input
-    from testdriver.repro.shrinking import shrink_result
+    from testdriver.repro.reproducer import Reproducer, line_for_input
+    from testdriver.repro.shrinking import Smallest, shrink_result
+    from testdriver.repro.steps import earlier_inputs, steps_up_to
 
-    results = (
-        shrink_result(record, section, result, timeout) if shrink else same_test_everywhere(record, section, result)
-    )
+    if shrink:
+        shown = shrink_result(record, section, result, timeout)
+    else:
+        shown = Smallest(same_test_everywhere(record, section, result), steps_up_to(section, result.index))
+    earlier = earlier_inputs(shown.steps)
     if markdown:
-        click.echo(bug_report(record, results))
+        click.echo(bug_report(record, shown.results, earlier))
         return
-    lines = [(each, line_for_input(record, own, each)) for own, each in results]
-    given = results[0][1].input
+
+    def line_for(own: Section, each: Result) -> str:
+        if not earlier:
+            return line_for_input(record, own, each)
+        reproducer = Reproducer(record, own, timeout, say, partial(_words_of_run, record))
+        return reproducer.line_for_steps(each, shown.steps).command
+
+    lines = [(each, line_for(own, each)) for own, each in shown.results]
+    given = shown.results[0][1].input
     if as_json:
         reproductions = [{"result": each.as_json(), "command": line} for each, line in lines]
-        print_json({"input": given, "reproductions": reproductions})
+        print_json({"input": given, "reproductions": reproductions} | ({"earlier": earlier} if shown.steps else {}))
         return
-    click.echo(f"# shrunk to {show_value(given, 2000)}")
+    if shown.steps:
+        click.echo(f"# shrunk to {shown.remark}:")
+        click.echo("\n".join(f"#   {show_value(step, 2000)}" for step in [*earlier, given]))
+    else:
+        click.echo(f"# shrunk to {show_value(given, 2000)}")
     for each, line in lines:
         click.echo(_comments(each, "") + line)
 
@@ -72,7 +86,7 @@ def _run_and_label(first: str | None, second: str | None) -> tuple[Path, str | N
 @click.argument("label", required=False)
 @section_options
 @click.option("--no-search", is_flag=True, help="Run nothing; print the line for the test alone.")
-@click.option("--shrink", is_flag=True, help="Find the smallest input with the same crash, hang or disagreement.")
+@click.option("--shrink", is_flag=True, help="Find the least input or steps with the same crash, hang or disagreement.")
 @click.option("--markdown", is_flag=True, help="Print a bug report, with the input, the answers and the versions.")
 @click.option("--debug", is_flag=True, help="Run the test here with no time limit, so that a debugger works.")
 @click.option("--send", type=PATH, metavar="FILE", help="With --debug: send these lines in place of the test.")

@@ -106,7 +106,8 @@ def shared_line(record: Record, section: Section, result: Result) -> str | None:
         # A kind may add paths of its own, such as that of the script which serves a function.
         return naming_variables(record.mask.hide_folders(line, public=given), given, changes_folder=folder != ".")
 
-    if executor and not executor.servers and _can_be_named(executor):
+    is_alone = not section.suite.earlier_steps(result.index)
+    if executor and is_alone and not executor.servers and _can_be_named(executor):
         line = _joined(executor, recorded_test(section, result), line_of)
         if line:
             return line
