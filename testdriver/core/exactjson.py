@@ -125,6 +125,7 @@ readable_json = json.JSONEncoder(ensure_ascii=False).encode
 compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 MAX_NESTING = 200
+_HOLDERS = (list, dict)
 
 
 def with_numbers_of(line: bytes, text: str) -> str:
@@ -181,7 +182,7 @@ def escape_non_ascii(lines: bytes) -> bytes:
 def too_deep(value: Any, levels: int = MAX_NESTING) -> bool:
     level = [value]
     for _ in range(levels + 1):
-        if not (holders := [each for each in level if isinstance(each, (list, dict))]):
+        if not (holders := [each for each in level if isinstance(each, _HOLDERS)]):
             return False
         level = list(chain.from_iterable([each.values() if isinstance(each, dict) else each for each in holders]))
     return True

@@ -182,6 +182,12 @@ def test_anything_else_is_refused_with_its_line(record, problem):
     assert not Path("ran").exists()
 
 
+def test_a_script_with_another_suffix_is_doubted_and_other_files_are_not():
+    [doubt] = doubts(f'files = "*.test"\n{TABLE}', {"a.test": TABLE_T, "b.tets": TABLE_T, "notes": "Some words\n"})
+    assert "b.tets" in doubt
+    assert "notes" not in doubt
+
+
 def test_a_table_may_skip_statements_but_not_map_fields():
     assert "`expect` does not go with this format" in refusal("a.test", TABLE_T, f'{TABLE}expect = "rows"')
     suite = load(f"files = 'a.test'\n{TABLE}skip_if = 'sql contains \"INSERT\"'", {"a.test": TABLE_T})

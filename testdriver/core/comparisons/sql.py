@@ -15,6 +15,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
+from functools import lru_cache
 from hashlib import md5
 from itertools import chain, cycle
 from operator import call
@@ -26,7 +27,7 @@ from testdriver.core.exactjson import dumps
 
 SORT_MODES = ("nosort", "rowsort", "valuesort")
 HASH_LINE = re.compile(r"\d+ values hashing to [0-9a-f]{32}")
-_TEXT = frozenset([str])
+_TEXT, _LIST = frozenset([str]), frozenset([list])
 _NUMBER = re.compile(r"[-+]?(?:\d{1,400}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
 _UNPRINTABLE_BYTE = re.compile(rb"[^ -~]")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x1f\x7f]")
@@ -61,7 +62,7 @@ def _as_text(value: Any, unprintable: re.Pattern[bytes] = _UNPRINTABLE_BYTE) -> 
     value = _untagged(value)
     if isinstance(value, float):
         # SQLite gives a real 15 digits, and always a point.
-        value = repr(float(f"{value:.15g}"))
+        value = repr(float(f"{value or 0:.15g}"))
     if isinstance(value, str):
         value = value.encode(errors="replace")
     written = value if isinstance(value, bytes) else dumps(value)
@@ -80,10 +81,6 @@ def _number_in(value: Any) -> float | Decimal | None:
 
 
 def _as_integer(value: Any) -> str:
-    if type(value) is int:
-        return str(value)
-    if value is None:
-        return "NULL"
     number = _number_in(value)
     return _as_text(value) if number is None else str(int(number))
 
@@ -94,6 +91,8 @@ def _as_real(value: Any) -> str:
 
 
 _WRITERS: dict[str, Callable[[Any], str]] = {"T": _as_text, "I": _as_integer, "R": _as_real}
+# A script's tables have few distinct values, which come back in thousands of results.
+_REMEMBERING = {letter: lru_cache(maxsize=4096, typed=True)(write) for letter, write in _WRITERS.items()}
 
 
 def _are_lines(value: Any) -> bool:
@@ -120,7 +119,9 @@ class Rows(Comparison):
         if not isinstance(self._threshold, int | None):
             raise ValueError("the `hash_threshold` of the comparison 'sqllogictest' is a number")
         self._writers = [_WRITERS[letter] for letter in types]
+        self._quick_writers = [_REMEMBERING[letter] for letter in types]
         self._unicode_writers = [_as_unicode if letter == "T" else _WRITERS[letter] for letter in types]
+        self._columns = {len(types)}
         # How many values stand on a line in the row layout.
         self._width = 1 if self._sort == "valuesort" else len(types)
 
@@ -128,13 +129,15 @@ class Rows(Comparison):
         """The texts of all values, after sorting. None if it is no list of rows with that many columns."""
         if type(result) is not list:
             return None
-        writers, columns = self._unicode_writers if keeps_unicode else self._writers, len(self._writers)
-        cells: list[Any] = []
-        for row in result:
-            if not isinstance(row, (list, dict)) or len(row) != columns:
-                return None
-            cells += row.values() if isinstance(row, dict) else row
-        values = list(map(call, cycle(writers), cells))
+        if not _LIST.issuperset(map(type, result)):
+            result = [list(row.values()) if isinstance(row, dict) else row for row in result]
+        if not (_LIST.issuperset(map(type, result)) and self._columns.issuperset(map(len, result))):
+            return None
+        try:
+            writers = self._unicode_writers if keeps_unicode else self._quick_writers
+            values = list(map(call, cycle(writers), chain.from_iterable(result)))
+        except TypeError:  # a value that cannot be hashed
+            values = list(map(call, cycle(self._writers), chain.from_iterable(result)))
         if self._sort == "nosort" or len(values) <= self._width:
             return values
         return sorted(values) if self._width == 1 else list(chain.from_iterable(sorted(self._rows_of(values))))

@@ -26,7 +26,7 @@ from testdriver.suites.declared.sequences import StepMapping, table_of_holders
 from testdriver.suites.declared.shaping import Shaper
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.declared.unread import UnreadFiles, doubt_file
-from testdriver.suites.declared.whole_tests import whole_tests
+from testdriver.suites.declared.whole_tests import starts_with_a_test, whole_tests
 from testdriver.suites.file_names import stems_of
 from testdriver.suites.readers.base import Reader
 from testdriver.suites.readers.formats import documents_of, explaining_errors, plugin_digest, reader_for
@@ -67,6 +67,8 @@ class Records:
         """Whether a file names an input and an expectation of the table, and is no copy in another format."""
         if any(posixpath.splitext(read)[0] in stems_of(name) for read in self._names):
             return False
+        if (reader := self.reader_of(next(iter(self._names)))).has_whole_tests:
+            return starts_with_a_test(self.root / name, reader, self._table)
         with suppress(DataError), open_data(self.root / name) as file:
             words = set(re.split(r"[^\w-]+", file.read(_PEEK_BYTES).decode(errors="replace")))
             kinds = filter(None, (self._table.inputs.values(), self._table.outcome_fields))

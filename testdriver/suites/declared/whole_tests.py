@@ -12,10 +12,19 @@ from testdriver.core.tags import all_tags
 from testdriver.suites.declared.entries import Entry, Remarks
 from testdriver.suites.declared.mapping import RecordFile
 from testdriver.suites.declared.marks import Mark
+from testdriver.suites.readers.base import Reader
 from testdriver.suites.readers.formats import documents_of, explaining_errors
 from testdriver.suites.table import SuiteTable
 
 _SHAPING_KEYS = ("records", "columns", "replace", "compare")
+
+
+def starts_with_a_test(path: Path, reader: Reader, table: SuiteTable) -> bool:
+    """Whether a file that the table does not name has this format too."""
+    try:
+        return next(documents_of(path, reader, table, []), None) is not None
+    except (DataError, ValueError):
+        return False
 
 
 def whole_tests(name: str, path: Path, file: RecordFile, table: SuiteTable, remarks: Remarks) -> Iterator[Entry]:
