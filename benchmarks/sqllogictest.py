@@ -2,7 +2,8 @@
 
 FOLDER holds SQLite's scripts, such as its `test/random`. COMMAND is the program of `cargo install sqllogictest-bin`.
 Both tools get the same files and the same engine, and run one process of it at a time. The files are rewritten so that
-sqllogictest-rs can read them: only the records for SQLite, with the engine's own texts, a row on each line. Needs Linux.
+sqllogictest-rs can read them: only the records for SQLite, with the engine's own texts, a row on each line.
+Needs Linux.
 """
 
 import argparse

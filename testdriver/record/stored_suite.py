@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from testdriver.core.mask import Mask
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.ranges import positions_in
 from testdriver.core.results import Case
-from testdriver.core.sequences import sequence_names, spans_of
+from testdriver.core.sequences import read_annotation, sequence_names, spans_of
 from testdriver.record.layout import JOURNAL
 from testdriver.record.masking import hide_tests
 
@@ -60,6 +61,13 @@ class StoredSuite:
         if not any(extent.get("annotations") for extent in self.extents):
             return []
         return spans_of(sequence_names(self.blocks()))
+
+    @cached_property
+    def changing_steps(self) -> list[int]:
+        """The positions of the steps that may change the state which later ones find."""
+        lines = chain.from_iterable(block.annotations() for block in self.blocks()) if self.sequences else ()
+        annotations = enumerate(map(read_annotation, lines))
+        return [index for index, annotation in annotations if annotation.sequence and not annotation.only_reads]
 
     def earlier_steps(self, index: int) -> range:
         """The positions of the steps that run before this test in its process. Empty for an independent test."""

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from testdriver.reports.difference import Line
 
 STYLES = {Outcome.PASS: "green", Outcome.NOT_RUN: "red"} | dict.fromkeys(FAILURES, "red")
+_STEPS_SHOWN = 3
 _STDERR_LINES = 12
 _SLOWEST_SHOWN = 3
 _LOG_WIDTH = 400
@@ -71,7 +72,7 @@ def label_of(result: Result) -> str:
     return visible(shorten(result.label, 200))
 
 
-def print_result(console: Console, result: Result, shares_stderr: bool = False) -> None:
+def print_result(console: Console, result: Result, shares_stderr: bool = False, earlier: Sequence[str] = ()) -> None:
     from testdriver.core.tracebacks import traceback_of
     from testdriver.reports.difference import difference_in
     from testdriver.reports.result_text import SHARED_STDERR
@@ -82,6 +83,8 @@ def print_result(console: Console, result: Result, shares_stderr: bool = False) 
         print_field(console, "tags", visible(shorten(", ".join(result.tags), 300)))
     if result.note:
         print_field(console, "note", visible_lines(shorten(result.note, 600)))
+    if earlier:
+        print_field(console, "after", "\n".join(earlier))
     if result.input:
         print_field(console, "input", show_input(result, 600))
     print_difference(console, difference_in(result))
@@ -104,13 +107,15 @@ def print_failures(console: Console, record: Record, most: int) -> None:
     """The first failures, shared out among the sections."""
     if not record.unexpected:
         return
+    from testdriver.reports.earlier_steps import earlier_steps
     from testdriver.reports.result_text import may_share_stderr
 
     by_section = [list(_first_unexpected(section, most)) for section in record.sections]
     turns = sorted((turn, number) for number, found in enumerate(by_section) for turn in range(len(found)))
     for turn, number in sorted(turns[:most], key=lambda pair: pair[::-1]):
-        result = by_section[number][turn]
-        print_result(console, result, may_share_stderr(record.sections[number], result))
+        section, result = record.sections[number], by_section[number][turn]
+        earlier = earlier_steps(section, result.index, _STEPS_SHOWN)
+        print_result(console, result, may_share_stderr(section, result), earlier)
 
 
 def _table(record: Record, sections: Sequence[Section], is_narrow: bool) -> Table:

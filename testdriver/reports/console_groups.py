@@ -10,7 +10,7 @@ from testdriver.record.reader import Record, Section
 from testdriver.reports.console import label_of, print_difference, print_field, title_of
 from testdriver.reports.difference import difference_in
 from testdriver.transport.system import system
-from testdriver.triage.groups.explain import Group, estimate, failure_mask
+from testdriver.triage.groups.explain import Group, estimate, failure_mask, without_aftermath
 
 _TOP_SECTIONS, _TOP_GROUPS = 3, 3
 _SAMPLE = 800
@@ -46,7 +46,7 @@ def print_groups(console: Console, section: Section, groups: Sequence[Group], no
 
 def print_top_groups(console: Console, record: Record) -> None:
     """From a sample of the worst sections, so that the cost does not grow with the number of failures."""
-    counted = [(failure_mask(section, skip_known=True).count(1), section) for section in record.sections]
+    counted = [(without_aftermath(s, failure_mask(s, skip_known=True)).count(1), s) for s in record.sections]
     has_printed = False
     for total, section in sorted(counted, key=lambda pair: -pair[0])[:_TOP_SECTIONS]:
         groups = estimate(section, _SAMPLE)

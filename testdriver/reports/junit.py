@@ -15,11 +15,12 @@ from typing import IO
 import xxhash
 from lxml import etree
 
-from testdriver.core.results import Outcome, Result
+from testdriver.core.results import FAILURES, Outcome, Result
 from testdriver.core.text import plural, shorten, visible, visible_lines
 from testdriver.files.xml import Element
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import BAD_KINDS, KNOWN, Headline, RunResult, count_kinds, indices_by_kind
+from testdriver.reports.earlier_steps import earlier_steps
 from testdriver.reports.names import short_name
 from testdriver.reports.result_text import headline, known_text, result_text
 from testdriver.reports.summary import version_text
@@ -30,6 +31,7 @@ MOST_BYTES = 30_000_000
 MOST_CASES = 500_000
 # This part of the file goes to the full text of failures before any pass is listed.
 _SHARE_OF_TEXTS = 0.05
+_STEPS_SHOWN = 10
 _LONGEST_TURN = 4000
 _SHORTEST_CASE, _NAMES_IN_A_BUCKET, _CASES_IN_A_PACK = 32, 128, 256
 _SUITE_END, _ROOT_END = b"</testsuite>\n", b"</testsuites>\n"
@@ -178,7 +180,9 @@ class _Filler:
     def add_texts(self, batches: Sequence[_Batch], most_bytes: int) -> None:
         kept = max(0, self._room - most_bytes)
         for batch, result in _in_turns([(batch, batch.indices[batch.in_full : batch.listed]) for batch in batches]):
-            case = batch.case(batch.names[batch.in_full], result, result_text(self._record, batch.section, result))
+            earlier = earlier_steps(batch.section, result.index, _STEPS_SHOWN) if result.outcome in FAILURES else ()
+            text = result_text(self._record, batch.section, result, earlier)
+            case = batch.case(batch.names[batch.in_full], result, text)
             if (growth := len(case) - len(batch.cases[batch.in_full])) > self._room - kept:
                 return
             self._room -= growth

@@ -13,6 +13,7 @@ from testdriver.core.results import FAILURES, Outcome
 from testdriver.core.text import plural, shorten, visible, visible_lines
 from testdriver.record.result import count_bad, count_kinds, counts_text
 from testdriver.reports.analysis import AGREEMENT_WORDS, Analysis, what_changed
+from testdriver.reports.earlier_steps import earlier_steps
 from testdriver.reports.names import short_name
 from testdriver.reports.result_text import headline, result_text
 from testdriver.reports.timing import duration_text, section_seconds, slowest
@@ -22,6 +23,7 @@ _MOST_ROWS = 100
 _MOST_GROUPS = 12
 _MOST_FAILURES = 10
 _MOST_NOTES = 5
+_MOST_STEPS = 10
 _SIGNS = {"good": "✅", "bad": "❌", "neutral": "⚠️"}
 _CUT = "The rest is left out for its size. `testdriver report RUN --html FILE` shows more."
 
@@ -141,6 +143,9 @@ def _failures(analysis: Analysis) -> Iterator[str]:
         result = next(section.results_at([index]))
         place = f"{_executor(section.executor)} {code_span(section.type, 60)}"
         title = f"**{result.outcome}** {code_span(result.label)} in {place}"
+        if earlier := earlier_steps(section, index, _MOST_STEPS):
+            count, *steps = earlier
+            title += "\n\n" + (_folded(f"After {count}", fenced("\n".join(steps))) if steps else f"After {count}.")
         texts.append(f"{title}\n\n{fenced(shorten(result_text(analysis.record, section, result), 2500))}")
     total = count_bad(analysis.counts) - analysis.counts.get(Outcome.NOT_RUN, 0)
     yield _folded(f"{len(texts)} of {plural(total, 'failure')} in full", "\n\n".join(texts))

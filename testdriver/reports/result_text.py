@@ -1,6 +1,6 @@
 """One result as plain text of bounded size, for JUnit and Markdown. Nothing in it is invisible."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -94,10 +94,11 @@ def _repro_lines(record: Record, section: Section, result: Result) -> Iterator[t
         yield "repro", "(it does not fit on one line; `testdriver repro` prints it)"
 
 
-def result_text(record: Record, section: Section, result: Result) -> str:
+def result_text(record: Record, section: Section, result: Result, earlier: Sequence[str] = ()) -> str:
+    """`earlier` are the lines of `earlier_steps`, if they are to stand first."""
     lines = [
         f"{visible(name):<{_INDENT - 1}} " + visible_lines(text).replace("\n", "\n" + " " * _INDENT)
-        for name, text in _fields(section, result)
+        for name, text in [("after", "\n".join(earlier)), *_fields(section, result)]
         if text
     ]
     lines += [f"{name:<{_INDENT}}{text}" for name, text in _repro_lines(record, section, result)]

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from support import cli, outcomes_of, write_suite
@@ -141,6 +142,29 @@ def test_a_known_issue_does_not_excuse_an_equal_step():
     run("--known", "known.toml")
     project([step("a", "size", 7), step("a", "size", 7)])
     run("--known", "known.toml", status=1)
+
+
+def test_reports_show_a_failure_after_its_earlier_steps():
+    project([*(step("a", "add", size, f"<item{size}>") for size in range(1, 13)), step("a", "size", 0)])
+    console = cli("run", "--junit", "junit.xml", "--markdown", "report.md").stdout
+    junit = ElementTree.parse("junit.xml").find(".//failure").text
+    markdown = Path("report.md").read_text("utf-8").partition("After ")[2]
+    for text, first in ((console, 10), (junit, 3), (markdown, 3)):
+        assert "12 earlier steps" in text
+        assert f"<item{first - 1}>" not in text
+        assert text.index(f"<item{first}>") < text.index("<item12>") < text.index("expected")
+    assert markdown.index("<item12>") < markdown.index("</details>") < markdown.index("expected")
+
+
+def test_explain_counts_no_aftermath_as_a_cause():
+    project(
+        [record for name in "ab" for record in (step(name, "add", 2), step(name, "size", "x"), step(name, "die", 0))]
+    )
+    run(status=1)
+    explained = json.loads(cli("explain", "run", "--json").stdout)
+    assert ([group["count"] for group in explained["sections"][0]["groups"]], explained["aftermath"]) == ([2], 4)
+    assert cli("accept", "run", "--known", "known.toml").returncode == 0
+    run("--known", "known.toml")
 
 
 LISTS = 'records = "tests"\nsteps = "steps"\nsetup = "before"\nsave = "keep"\ninput = ["op", "item"]\nexpect = "out"\n'

@@ -1,6 +1,7 @@
 """sqllogictest scripts, run on Python's SQLite. The expected results are worked out from the format's definition."""
 
 import hashlib
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -180,6 +181,13 @@ def test_anything_else_is_refused_with_its_line(record, problem):
     assert "a.test:7: " in message
     assert problem in message
     assert not Path("ran").exists()
+
+
+def test_only_a_failed_statement_has_an_aftermath():
+    wrong = "query I\nSELECT 1\n----\n2\n\n"
+    project(f"{wrong}{wrong}statement ok\nCREATE TABEL t(a)\n\nquery I\nSELECT * FROM t\n")
+    assert outcomes() == [["fail"] * 4]
+    assert json.loads(cli("explain", "run", "--json").stdout)["aftermath"] == 1
 
 
 def test_a_script_with_another_suffix_is_doubted_and_other_files_are_not():

@@ -50,23 +50,30 @@ def command(
     from testdriver.triage.groups.explain import explain, failure_mask
 
     wanted = frozenset(map(Outcome, outcomes)) or FAILURES
-    explained, left_out, not_run = [], 0, 0
+    explained, left_out, not_run, aftermath = [], 0, 0, 0
     for section in chosen_sections(open_run(run), executors, types):
         not_run += section.counts[Outcome.NOT_RUN]
         mask = failure_mask(section, wanted, skip_known=not include_known)
         left_out += failure_mask(section, wanted).count(1) - mask.count(1)
-        if groups := explain(section, most_groups, mask):
+        groups = explain(section, most_groups, mask)
+        if groups and groups[-1].is_aftermath:
+            aftermath += groups.pop().count
+        if groups:
             explained.append((section, groups))
     if as_json:
         sections = [
             {"executor": s.executor, "type": s.type, "total": s.total, "groups": [group.as_json() for group in groups]}
             for s, groups in explained
         ]
-        print_json({"sections": sections, "known": left_out})
+        print_json({"sections": sections, "known": left_out, "aftermath": aftermath})
         return
     console, noun = make_console(), "failure" if wanted <= FAILURES else "result"
     for section, groups in explained:
         print_groups(console, section, groups, noun)
+    if aftermath:
+        console.print(
+            f"Left out: {plural(aftermath, 'failure')} after an earlier one in the same sequence.", style="dim"
+        )
     if left_out:
         console.print(f"Left out: {plural(left_out, f'known {noun}')} (--include-known adds them).", style="dim")
     elif not explained:

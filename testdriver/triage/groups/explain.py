@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, compress
+from operator import gt, ne
 from random import Random
 from typing import Any
 
@@ -73,6 +74,7 @@ class Group:
     tags: dict[str, int] = field(default_factory=dict)
     symptom: Symptom | None = None
     clauses: Condition = ()
+    is_aftermath: bool = False
 
     @property
     def description(self) -> str:
@@ -211,6 +213,23 @@ def failure_mask(section: Section, outcomes: Collection[Outcome] = FAILURES, ski
     return mask
 
 
+def without_aftermath(section: Section, marked: bytearray) -> bytearray:
+    """The mask without the failures that come after a marked one in their sequence, and so may only follow from it.
+
+    A step that only reads leaves nothing behind. So each wrong answer to a query counts, and a failed `CREATE TABLE`
+    stands for every later failure of its script.
+    """
+    causes = bytearray(marked)
+    if not (changing := section.suite.changing_steps):
+        return causes
+    failed, starts = mask_of(section, FAILURES), [span.start for span in section.suite.sequences]
+    for index in changing:
+        if causes[index] and failed[index]:
+            later = slice(index + 1, section.suite.sequences[bisect_right(starts, index) - 1].stop)
+            causes[later] = bytes(map(gt, causes[later], failed[later]))
+    return causes
+
+
 def contrast(
     section: Section, read: Reader, marked: bytearray, bad: bytearray, good: bytearray, most: int
 ) -> list[Group]:
@@ -229,19 +248,29 @@ def contrast(
 def explain(section: Section, most: int = 12, mask: bytearray | None = None) -> list[Group]:
     """At most `most` groups, largest first, with each failure in exactly one. The rarest share a last group.
 
-    `mask` marks other tests to explain than all the failures; none of them may be a pass.
+    `mask` marks other tests to explain than all the failures; none of them may be a pass. The aftermath of failures
+    in sequences is one more group, at the very end.
     """
     failed = failure_mask(section)
     marked = failed if mask is None else mask
     if mask is not None:
         for index in compress(range(len(mask)), mask):
             failed[index] = 1
-    return contrast(section, section.results_at, marked, failed, mask_of(section, [Outcome.PASS]), most)
+    causes, passed = without_aftermath(section, marked), mask_of(section, [Outcome.PASS])
+    aftermath = [] if causes == marked else list(compress(range(len(marked)), map(ne, causes, marked)))
+    for index in aftermath:
+        failed[index] = 0
+    groups = contrast(section, section.results_at, causes, failed, passed, most)
+    if aftermath:
+        example = next(section.results_at(aftermath[:1]))
+        words = "after an earlier failure in the same sequence"
+        groups.append(Group(words, "", aftermath, passed.count(1), example, is_aftermath=True))
+    return groups
 
 
 def estimate(section: Section, size: int, most: int = 12) -> list[Group]:
     """Like `explain` for the failures that are not known, but the groups hold only a sample of `size` of them."""
-    failed = failure_mask(section, skip_known=True)
+    failed = without_aftermath(section, failure_mask(section, skip_known=True))
     if 1 not in failed:
         return []
     learner, failures, passes = _learn(section, section.results_at, failed, mask_of(section, [Outcome.PASS]), size, 6)
