@@ -1,4 +1,4 @@
-"""The steps that led up to a failure. A sequence may have thousands, so all but the last few are folded into a count."""
+"""The steps that led up to a failure. There may be thousands, so all but the last few are folded into a count."""
 
 from bisect import bisect_left
 from itertools import islice
