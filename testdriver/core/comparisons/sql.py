@@ -12,7 +12,7 @@ layouts after `rowsort`:
 
 import base64
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
@@ -90,7 +90,8 @@ def _as_real(value: Any) -> str:
     return _as_text(value) if number is None else f"{Decimal(number or 0):.3f}"
 
 
-_WRITERS: dict[str, Callable[[Any], str]] = {"T": _as_text, "I": _as_integer, "R": _as_real}
+_Writer = Callable[[Any], str]
+_WRITERS: dict[str, _Writer] = {"T": _as_text, "I": _as_integer, "R": _as_real}
 # A script's tables have few distinct values, which come back in thousands of results.
 _REMEMBERING = {letter: lru_cache(maxsize=4096, typed=True)(write) for letter, write in _WRITERS.items()}
 
@@ -134,7 +135,7 @@ class Rows(Comparison):
         if not (_LIST.issuperset(map(type, result)) and self._columns.issuperset(map(len, result))):
             return None
         try:
-            writers = self._unicode_writers if keeps_unicode else self._quick_writers
+            writers: Sequence[_Writer] = self._unicode_writers if keeps_unicode else self._quick_writers
             values = list(map(call, cycle(writers), chain.from_iterable(result)))
         except TypeError:  # a value that cannot be hashed
             values = list(map(call, cycle(self._writers), chain.from_iterable(result)))
