@@ -144,13 +144,13 @@ def _lines_of(text: str) -> list[str]:
     return [line + "\n" for line in ended] + [last] * bool(last)
 
 
-def _split_into_lines(hunks: list[Hunk], role: Role) -> Iterator[list[Hunk]]:
+def _split_into_lines(hunks: list[Hunk], role: Role, shows_ends: bool) -> Iterator[list[Hunk]]:
     """One of the two texts. A line's end is kept only where it is a change within a line that both texts have."""
     line: list[Hunk] = []
     for hunk in hunks:
         *ended, last = (hunk.old if role is Role.OLD else hunk.new).split("\n")
         for text in ended:
-            is_shown = hunk.is_changed and any(part.old and not part.is_changed for part in line)
+            is_shown = shows_ends and hunk.is_changed and any(part.old and not part.is_changed for part in line)
             yield [*line, Hunk(text + "\n" * is_shown, text + "\n" * is_shown, hunk.is_changed)]
             line = []
         line.append(Hunk(last, last, hunk.is_changed))
@@ -158,13 +158,17 @@ def _split_into_lines(hunks: list[Hunk], role: Role) -> Iterator[list[Hunk]]:
         yield line
 
 
-def _changed_lines(old: list[str], new: list[str]) -> Iterator[Spans]:
+def _changed_lines(old: list[str], new: list[str], as_git: bool = False) -> Iterator[Spans]:
+    """`as_git` shows no line ends, and says so where the last line has none."""
     hunks = hunks_between("".join(old[:_MOST_LINES]), "".join(new[:_MOST_LINES]))
     most = _MOST_LINES // 3
     for sign, role, lines in (("- ", Role.OLD, old), ("+ ", Role.NEW, new)):
-        yield from ([_words(sign), *_side(line, role)] for line in islice(_split_into_lines(hunks, role), most))
+        for line in islice(_split_into_lines(hunks, role, shows_ends=not as_git), most):
+            yield [_words(sign), *_side(line, role)]
         if len(lines) > most:
             yield [_words(f"{sign}…and {plural(len(lines) - most, 'more line')}")]
+        elif as_git and lines and not lines[-1].endswith("\n"):
+            yield [_words("\\ No newline at end of file")]
     if len(old) == len(new) == 1:
         yield from _named_changes(hunks, is_long=False)
 
@@ -210,7 +214,7 @@ def _unified(old_text: str, new_text: str) -> Iterator[Spans]:
         shown = run[0].old.start - before
         for change in run:
             yield from map(_unchanged, old[shown : change.old.start])
-            yield from _changed_lines(old[change.old], new[change.new])
+            yield from _changed_lines(old[change.old], new[change.new], as_git=True)
             shown = change.old.stop
         yield from map(_unchanged, old[shown : shown + after])
 

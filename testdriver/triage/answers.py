@@ -5,8 +5,9 @@ from typing import Any
 
 import xxhash
 
+from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import equal
-from testdriver.core.results import MISSING, Outcome, Verdict
+from testdriver.core.results import MISSING, Outcome, Result, Verdict
 from testdriver.core.text import visible
 from testdriver.record.reader import Section
 
@@ -70,6 +71,10 @@ def recorded_value(section: Section, index: int) -> Any:
     return MISSING if index in section.verdicts else section.actuals.get(index, MISSING)
 
 
-def same_answer(one: Verdict, other: Verdict) -> bool:
+def same_answer(one: Verdict, other: Result) -> bool:
     (value, message), (other_value, other_message) = answer_of(one), answer_of(other)
-    return message == other_message and equal(value, other_value)
+    if value is MISSING or other_value is MISSING:
+        return message == other_message and value is other_value
+    return equal(value, other_value) or comparison_to_show(other.compare).are_one_answer(
+        other.expected, value, other_value
+    )

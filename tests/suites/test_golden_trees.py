@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from support import cli
 from support.declared import write
 from support.golden import TREE, files_now, project, run
 
@@ -93,6 +94,16 @@ def test_a_test_has_its_own_arguments_variables_and_stdin(files, command):
     project(files, suite, f'each = "{command}"\nenvironment.V = "own"')
     done = run()
     assert (done.status, done.outcomes) == (0, {"t/a": "pass", "t/b": "pass"})
+
+
+def test_a_known_issue_and_a_baseline_hold_while_only_what_a_wildcard_covers_varies():
+    project({"t/a.sh": "echo pid $$; echo wrong", "t/a.out": "pid [..]\nright\n"})
+    run()
+    assert cli("accept", "run", "--known", "known.toml").returncode == 0
+    Path("run").rename("before")
+    assert (run("--known", "known.toml").status, run("--baseline", "before").status) == (0, 0)
+    write({"t/a.sh": "echo pid $$; echo wrong", "t/a.out": "pid 1\nright\n"})
+    assert run("--known", "known.toml").status == 1
 
 
 def test_a_bad_comment_is_named_with_its_line():

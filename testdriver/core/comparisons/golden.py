@@ -8,6 +8,7 @@ from typing import Any
 from testdriver.core import wildcards
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.comparisons.base import Comparison
+from testdriver.core.exactjson import equal
 from testdriver.core.mask import with_texts
 from testdriver.core.results import MISSING
 from testdriver.core.streams import HIGHEST_STATUS, NOT_ZERO, STATUS, STDERR, STDOUT, STREAMS, WRITTEN
@@ -145,6 +146,10 @@ class Golden(Comparison):
                 old, new = comparison.compared(*(self._masks.applied(self._plain(str(text))) for text in texts))
                 wanted[name], got[name] = old, old if comparison.same(old, new, {}) else new
         return wanted, got
+
+    def are_one_answer(self, expected: Any, one: Any, other: Any) -> bool:
+        """What a wildcard or a mask covers may vary, also in a test that fails elsewhere."""
+        return equal(self.compared(expected, one)[1], self.compared(expected, other)[1])
 
     def updated(self, expected: Any, actual: Any) -> Any:
         new = self._compared_values(*self._checked_streams(expected, actual))[1]

@@ -239,8 +239,7 @@ class _Attempt:
                 self.reply = {"unusable": _TOO_LONG}
             if time.monotonic() >= deadline:
                 break
-        is_in_answer = STDERR in self._each.inputs.streams and "result" in (self.reply or ())
-        return [Stderr(self._stable(written))] if written and not is_in_answer else []
+        return [Stderr(self._stable(written))] if written else []
 
     def _stable(self, output: bytes) -> bytes:
         """The output without the temporary folder, whose name is random. A file in it is left with its bare name."""

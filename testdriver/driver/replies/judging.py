@@ -11,6 +11,7 @@ from testdriver.core.comparisons import comparison_of
 from testdriver.core.exactjson import MAX_NESTING, loads, too_deep
 from testdriver.core.replies import ANSWER_KEYS, NO_ANSWER_KEYS, Reply, judge, judge_result
 from testdriver.core.results import FAILURES, MISSING, Outcome, Verdict
+from testdriver.core.streams import STDERR
 from testdriver.core.text import show_value
 from testdriver.driver.replies.batch import Batch, Test
 from testdriver.driver.replies.protocol import Unreadable, reply_text
@@ -233,7 +234,8 @@ class Judge:
             del self._failed[: len(bare)], self._failed_with[: len(bare)]
             failures = bare + failures
             for verdict in failures[:_FAILURES_WITH_STDERR]:
-                verdict.stderr = verdict.stderr or stderr
+                is_in_answer = verdict.actual is not MISSING and STDERR in comparison_of(self._compare).streams
+                verdict.stderr = verdict.stderr or ("" if is_in_answer else stderr)
         finished = len(self._passed) + len(self._matched) + len(self._failed) + len(self._verdicts) - self._revised
         failed = len(self._failed) + len(failures)
         # Verdicts go last, since one of them may replace an outcome from the lists.

@@ -23,5 +23,6 @@ def settle(entry: Entry, flaw: Flaw, place: str, remarks: Remarks) -> None:
         reason = "it has no expectation" if flaw.is_missing else "its expectation cannot be read"
         entry.expectation, entry.annotation = UNJUDGED, replace(entry.annotation, skip=reason)
     if meaning is None:
-        remedy = f'{flaw.hint} To leave such a test out, set {key} = "skip". {_MEANINGS}'.strip()
+        hint = flaw.hint or ("--update takes its answer." if flaw.is_missing and not remarks.table.git else "")
+        remedy = f'{hint} To leave such a test out, set {key} = "skip". {_MEANINGS}'.strip()
         remarks.doubt_counted(place, f"a test is not run: {flaw.cause}", remedy)

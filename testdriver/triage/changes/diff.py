@@ -210,6 +210,9 @@ def _with_same_answer(old: Section, new: Section, pairs: Iterable[tuple[int, int
             unread[index] = old_index
         elif equal(before, after):
             same.add(index)
+        elif new.suite.info.compare:
+            # The comparison may overlook what differs.
+            unread[index] = old_index
     earlier = _fetch(old, unread.values())
     return same.union(now.index for now in new.results_at(unread) if same_answer(earlier[unread[now.index]], now))
 

@@ -127,8 +127,9 @@ def _is_answer(result: Result, value: Any) -> bool:
     """Whether the test got this answer, in any spelling that its comparison overlooks."""
     if equal(value, result.actual):
         return True
-    normal_form = comparison_to_show(result.compare).normal_form
-    return equal(normal_form(value), normal_form(result.actual))
+    return result.actual is not MISSING and comparison_to_show(result.compare).are_one_answer(
+        result.expected, value, result.actual
+    )
 
 
 def _value_fits(value: Any, pattern: str) -> bool:
