@@ -38,8 +38,8 @@ def _integer(text: str) -> float:
 
 # Our own, since the library under test may change the functions and the defaults of the module.
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_no_json_form).encode
-_decode = json.JSONDecoder().decode
-_decode_with_negative_zero = json.JSONDecoder(parse_int=_integer).decode
+_decode = json.JSONDecoder().raw_decode
+_decode_with_negative_zero = json.JSONDecoder(parse_int=_integer).raw_decode
 
 
 class Unsupported(Exception):
@@ -73,15 +73,23 @@ def _answer(test: dict[str, Any], handlers: Handler | Mapping[str, Handler], rej
         return {key: f"{type(error).__name__}: {error}", "traceback": _traceback(error)}
 
 
-def _reply(line: bytes, answer: Handler) -> str:
-    """The reply line for a line that should be a test. `answer` gives the reply's fields, apart from the label."""
+def _reply(line: bytes, answer: Handler, as_text: Callable[[Any], str] = _encode) -> str:
+    """The reply line for a stripped line that should be a test.
+
+    `answer` gives the reply's fields, apart from the label, and `as_text` gives the JSON of a result.
+    """
     try:
-        test = (_decode_with_negative_zero if b"-0" in line else _decode)(line.decode("utf-8", "surrogatepass"))
+        text = line.decode("utf-8", "surrogatepass")
+        test, end = (_decode_with_negative_zero if "-0" in text else _decode)(text)
+        if end < len(text):
+            raise ValueError("there is more after the JSON")
         label = test["label"]
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         return f"! not a test: {_encode(repr(error))}"
     fields = answer(test)
     try:
+        if "result" in fields:
+            return f'{{"label":{_encode(label)},"result":{as_text(fields["result"])}}}'
         return _encode({"label": label, **fields})
     except Exception as error:
         # Not an error, which a test may expect: the implementation accepted the input.
@@ -105,7 +113,9 @@ def _own_streams() -> Iterator[tuple[BinaryIO, BinaryIO]]:
             os.dup2(replies.fileno(), 1)
 
 
-def _converse(requests: BinaryIO, replies: BinaryIO, about: Callable[[], object], answer: Handler) -> None:
+def _converse(
+    requests: BinaryIO, replies: BinaryIO, about: Callable[[], object], reply_to: Callable[[bytes], str]
+) -> None:
     for raw in requests:
         line = raw.strip()
         if line.startswith(b"#EXIT"):
@@ -113,7 +123,7 @@ def _converse(requests: BinaryIO, replies: BinaryIO, about: Callable[[], object]
         if line.startswith(b"#"):
             reply = _encode(about()) if line == b"#VERSION" else "# unknown command"
         elif line:
-            reply = _reply(line, answer)
+            reply = reply_to(line)
         else:
             continue
         replies.write(f"{reply}\n".encode())
@@ -136,7 +146,11 @@ def serve(
     if not all(isinstance(kind, type) for kind in refusals):
         raise TypeError(f"rejects takes exception classes, not {rejects!r}")
     about = {"platform": "Python", "platformVersion": sys.version.split()[0], **version}
+
+    def answer(test: dict[str, Any]) -> dict[str, Any]:
+        return _answer(test, handlers, refusals)
+
     with _own_streams() as (requests, replies):
         # A library may have left a line unfinished when it was imported.
         replies.write(b"\n")
-        _converse(requests, replies, lambda: about, lambda test: _answer(test, handlers, refusals))
+        _converse(requests, replies, lambda: about, lambda line: _reply(line, answer))

@@ -87,14 +87,23 @@ export function codeWork({ code, names, fields }, evaluate) {
   const candidates = names.filter((name) => !Object.hasOwn(fields, name));
   const functions = new Map();
 
-  function run(test) {
-    const present = candidates.filter((name) => Object.hasOwn(test, name));
+  const isPresent = (test) => (name) => Object.hasOwn(test, name);
+  let last;
+
+  function functionFor(test) {
+    const present = candidates.filter(isPresent(test));
     const key = present.join();
     if (!functions.has(key)) {
-      functions.set(key, evaluate(inPlace(code, `${opening}(${[...present, ...Object.keys(fields)]}) => ${body}`)));
+      const call = evaluate(inPlace(code, `${opening}(${[...present, ...Object.keys(fields)]}) => ${body}`));
+      functions.set(key, { call, keys: Object.keys(test), read: [...present, ...Object.values(fields)] });
     }
-    const valueOf = (field) => (Object.hasOwn(test, field) ? asArgument(test[field]) : undefined);
-    return functions.get(key)(...present.map(valueOf), ...Object.values(fields).map(valueOf));
+    return functions.get(key);
+  }
+
+  function run(test) {
+    const keys = Object.keys(test);
+    if (keys.length !== last?.keys.length || keys.some((key, place) => key !== last.keys[place])) last = functionFor(test);
+    return last.call.apply(undefined, last.read.map((field) => (Object.hasOwn(test, field) ? asArgument(test[field]) : undefined)));
   }
 
   // A misspelt variable must not pass for the library's error.

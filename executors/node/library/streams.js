@@ -3,9 +3,12 @@ import fs from "node:fs";
 import net from "node:net";
 import os from "node:os";
 
+// Taken now, since the library under test may replace it.
+const { writeSync } = fs;
+
 /**
  * Moves the pipe at a standard descriptor to one that no child inherits, and opens `replacement` in its place.
- * Returns a socket for the pipe, or undefined if it cannot be moved, as on Windows.
+ * Returns the new descriptor, which does not block, or undefined if it cannot be moved, as on Windows.
  *
  * Node has no dup2, but /dev/fd opens a descriptor again, and a newly opened file gets the lowest free number.
  */
@@ -21,20 +24,31 @@ function move(descriptor, replacement, isInput) {
   }
   fs.closeSync(descriptor);
   fs.openSync(replacement, isInput ? "r" : "a");
-  return new net.Socket({ fd, readable: isInput, writable: !isInput });
+  return fd;
+}
+
+/** Writes what the pipe takes now, and returns the rest. For a short text, a stream would cost more than the write. */
+function writeAtOnce(fd, text) {
+  try {
+    const written = writeSync(fd, text);
+    return written < Buffer.byteLength(text) ? Buffer.from(text).subarray(written) : "";
+  } catch {
+    return text;
+  }
 }
 
 /** Returns the stream of tests, and a function that writes replies. That returns a promise if the pipe is full. */
 export function takeStreams() {
-  const input = move(0, os.devNull, true) ?? process.stdin;
-  const moved = move(1, "/dev/fd/2", false);
-  const output = moved ?? process.stdout;
+  const [from, to] = [move(0, os.devNull, true), move(1, "/dev/fd/2", false)];
+  const input = from ? new net.Socket({ fd: from, readable: true, writable: false }) : process.stdin;
+  const output = to ? new net.Socket({ fd: to, readable: false, writable: true }) : process.stdout;
   const send = output.write.bind(output);
   process.stdout.write = (...parts) => process.stderr.write(...parts);
   // Where others can still write to stdout, they may have left a line unfinished.
-  const start = moved || output.isTTY ? "" : "\n";
+  const start = to || output.isTTY ? "" : "\n";
   function write(text) {
-    if (text) send(start + text);
+    const rest = to && text && !output.writableLength ? writeAtOnce(to, text) : text && start + text;
+    if (rest.length) send(rest);
     return output.writableLength ? new Promise((resolve) => send("", resolve)) : undefined;
   }
   return { input, write };

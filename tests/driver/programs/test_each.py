@@ -167,7 +167,7 @@ def test_a_missing_program_runs_nothing():
         ('each = "{input}"', "must start with a program"),
         ('each = "a"\nreject = 0', "cannot hold 0"),
         ('each = "a"\ncall = "python:a:b"', "cannot be used together"),
-        ('each = "a"\nrejects = "E"', "`rejects` needs `call`"),
+        ('each = "a"\nrejects = "E"', "`rejects` needs `python` or"),
         ('command = "a"\nstdout = "json"', "`stdout` needs `each`"),
         ('call = "ruby:a:b"', "does not name a function"),
         ('chain = ["it"]', "two executors"),

@@ -7,14 +7,34 @@ import datetime
 import decimal
 import enum
 import math
+import re
 import sys
 from collections.abc import Iterator, Mapping, MappingView, Sequence, Set
-from json import dumps
+from json import JSONEncoder, dumps
 from typing import Any
+
+
+def _refuse(value: object) -> None:
+    raise TypeError
+
+
+# Our own, since the library under test may change the functions and the defaults of the module.
+_encode = JSONEncoder(separators=(",", ":"), allow_nan=False, default=_refuse).encode
+_MAY_BE_NO_TEXT_KEY = re.compile(r'"(?:-?\d[\d.e+-]*|true|false|null)":')
 
 
 class NoJsonForm(Exception):
     pass
+
+
+def json_text(value: Any) -> str:
+    """The JSON of a result. Most are plain already, and for those the encoder alone is many times as fast."""
+    try:
+        text = _encode(value)
+    except (TypeError, ValueError):
+        return _encode(as_json(value))
+    # The encoder would write both the keys 1 and "1".
+    return _encode(as_json(value)) if "{" in text and _MAY_BE_NO_TEXT_KEY.search(text) else text
 
 
 def as_json(value: Any) -> Any:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .calls import Call
-from .forms import as_json
+from .forms import json_text
 from .imports import AtStart, Imports, package_of
 from .rejects import Rejects, code_of, similar_exception
 from .snippets import Code, Snippet
@@ -21,6 +21,7 @@ from .work import CannotStart, Unusable, Work
 protocol: Any = import_module(".executor", __package__)
 
 _CANNOT_START = 127
+_PLAIN = frozenset({str, bool, int, float, list, dict, tuple, type(None)})
 _OWN_FOLDER = str(Path(__file__).parent)
 
 
@@ -72,7 +73,7 @@ class Host:
     def reply(self, test: dict[str, Any]) -> dict[str, Any]:
         try:
             result = self._work.run(test)
-            if type(result) in (str, bool):
+            if type(result) in _PLAIN:
                 return {"result": result}
             result = self._completed(result)
         except Unusable as problem:
@@ -87,10 +88,7 @@ class Host:
             return {"unusable": mistake} if mistake else self._raised(error)
         if isinstance(result, (protocol.Rejected, protocol.Unsupported)):
             return self._raised(result)
-        try:
-            return {"result": as_json(result)}
-        except Exception as error:
-            return {"unusable": f"the result has no JSON form: {error}"}
+        return {"result": result}
 
     def _completed(self, result: Any) -> Any:
         """Lets the library finish what it has put off, so that an exception in that counts as its own."""
@@ -178,7 +176,7 @@ def answer_one(host: Host, line: bytes) -> None:
             print(reply.pop("traceback"), file=sys.stderr)
         return reply
 
-    print(protocol._reply(line, answer))
+    print(protocol._reply(line.strip(), answer, json_text))
 
 
 def main(at_start: AtStart) -> None:
@@ -192,4 +190,4 @@ def main(at_start: AtStart) -> None:
     # Before the code starts, since that may print.
     with protocol._own_streams() as (requests, replies):
         host = start(settings, at_start)
-        protocol._converse(requests, replies, host.version, host.reply)
+        protocol._converse(requests, replies, host.version, lambda line: protocol._reply(line, host.reply, json_text))

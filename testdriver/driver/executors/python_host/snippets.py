@@ -119,6 +119,9 @@ class Code(Work):
         variables = {name: name for name in self._names if name in test}
         variables.update(self._fields)
         function, fields = self._function(list(variables)), list(variables.values())
+        if len(fields) == 1:
+            # The usual case, without the cost of unpacking.
+            return lambda test: function(as_argument(test.get(fields[0])))
         return lambda test: function(*map(as_argument, map(test.get, fields)))
 
     def run(self, test: dict[str, Any]) -> Any:
