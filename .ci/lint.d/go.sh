@@ -2,6 +2,7 @@
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
 cp -r executors/starters/go/. executors/go/library "$copy"
-gofmt -d "$copy" tests/executors/projects examples/webassembly | (! grep .)
-go -C "$copy" vet . testdriver/executor
-go -C examples/webassembly vet .
+cp -r executors/hosts/go "$copy/host"
+gofmt -d "$copy" tests/executors/projects | (! grep .)
+go -C "$copy" work init . host library
+go -C "$copy" vet . testdriver/executor testdriver/host

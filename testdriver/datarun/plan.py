@@ -123,7 +123,9 @@ def plan_run(
     assignments: list[Assignment] = []
     used_patterns: set[str] = set()
     present_tags: set[str] = set()
-    streaming_load = streaming_load and not any(e.without or e.needs_whole_suite for e in executors)
+    streaming_load = streaming_load and not any(
+        e.without or any(each.needs_whole_suite for each in [e, *e.members]) for e in executors
+    )
     for test_type, sources, readers in suites_to_run(executors, data, types):
         takers = [e for e in readers if takes(e, sources[0])]
         wanted = {e.name: exact.labels_for(e.name, test_type) if exact else None for e in takers}

@@ -12,6 +12,7 @@ from testdriver.core.metadata import SectionInfo, SlowTest
 from testdriver.core.results import Outcome
 from testdriver.datarun.absent_fields import absent_fields
 from testdriver.datarun.advice import Silences
+from testdriver.datarun.building import build_problem
 from testdriver.datarun.plan import Assignment
 from testdriver.datarun.probes import Probes
 from testdriver.datarun.refusals import Answers, shared_errors, unproven_refusals
@@ -72,6 +73,7 @@ def write_plan(
 def _admit(tasks: Sequence[Task], probe: Probe, record: RecordWriter, stop: Stop) -> None:
     """Records what an executor said to #VERSION and what its code is, and lets its tasks begin."""
     state, executor = tasks[0].state, tasks[0].state.executor
+    probe.problem = probe.problem or build_problem(tasks)
     sources = {} if stop.requested or probe.problem else source_digests(executor)
     if probe.version or sources:
         for task in tasks:

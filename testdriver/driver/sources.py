@@ -12,7 +12,7 @@ from testdriver.driver.executors.base import Executor
 from testdriver.files.functions import code_files
 from testdriver.transport.system import system
 
-SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".pl", ".lua", ".sh", ".java", ".go")
+SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".pl", ".lua", ".sh", ".java", ".go", ".rs")
 
 
 def file_digest(path: Path) -> str:

@@ -104,7 +104,7 @@ def test_doctor_and_repro(language):
     assert cli("--out", "run").returncode == 1
     assert outcomes_of("run") == WORDS_OUTCOMES
     done = cli("repro", "run", "wrong")
-    line = next(line for line in done.stdout.split("\n") if line.startswith("printf"))
+    line = next(line for line in done.stdout.split("\n") if line.startswith(("printf", "testdriver --exec")))
     assert "IT'S" in subprocess.run(line, shell=True, capture_output=True, text=True).stdout
     assert "IT'S" in cli("repro", "run", "wrong", "--debug").stdout
 

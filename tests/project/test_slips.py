@@ -23,7 +23,7 @@ from testdriver.driver.executors.kinds import KINDS
 from testdriver.reports.files import REPORTS
 from testdriver.suites.readers.formats import READERS
 
-pytestmark = [pytest.mark.slow, needs("node")]
+pytestmark = [pytest.mark.slow, needs("node", "go", "cargo", "mvn")]
 
 SEED = os.environ.get("SLIP_SEED", "1")
 SLIPS_EACH = int(os.environ.get("SLIPS_EACH", 60))

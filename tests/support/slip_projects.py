@@ -76,6 +76,17 @@ once = "import { loud } from './loud.cjs'"
 node = "loud(text)"
 rejects = ["RangeError"]
 """
+GO_CODE = """[executors.go]
+once = 'import ("errors"; "strings")'
+go = 'if strings.ContainsAny(text, "0123456789") { return errors.New("5") }; return strings.ToUpper(text)'
+"""
+RUST_CODE = """[executors.rust]
+rust = 'if text.contains(char::is_numeric) { Err(5) } else { Ok(text.to_uppercase()) }'
+"""
+JAVA_CODE = """[executors.java]
+java = 'if (text.matches(".*[0-9].*")) throw new IOException(); return text.toUpperCase()'
+rejects = ["IOException"]
+"""
 SERVICE = """[programs.api]
 command = "python3 -S service.py {port} loud.sh"
 port = 0
@@ -170,6 +181,9 @@ def native(*tests):
 PROJECTS = {
     "python": of_records("words.jsonl", lines(RECORDS), executor=PYTHON_CODE),
     "node": of_records("words.jsonl", lines(RECORDS), executor=NODE_CODE),
+    "go": of_records("words.jsonl", lines(RECORDS), executor=GO_CODE),
+    "rust": of_records("words.jsonl", lines(RECORDS), executor=RUST_CODE),
+    "java": of_records("words.jsonl", lines(RECORDS), executor=JAVA_CODE),
     "service": of_records("words.jsonl", lines(RECORDS), executor=SERVICE),
     "json": of_records("a.json", json.dumps({"version": 1, "tests": RECORDS}), f'records = "tests"\n{MAPPING}'),
     "json groups": of_records(

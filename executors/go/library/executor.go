@@ -39,6 +39,11 @@ type Unsupported string
 
 func (why Unsupported) Error() string { return string(why) }
 
+// Reply is the error for an answer that names its own fields, such as "unusable", or "error" with a "traceback".
+type Reply map[string]any
+
+func (fields Reply) Error() string { return fmt.Sprint(map[string]any(fields)) }
+
 // ByType makes one handler of a handler for each test type. Other types are unsupported.
 func ByType(handlers map[string]Handler) Handler {
 	return func(test Test) (any, error) {
@@ -149,11 +154,15 @@ func answer(test Test, handler Handler) (reply map[string]any) {
 		}
 	}()
 	result, err := handler(test)
+	if err == nil {
+		return map[string]any{"result": result}
+	}
 	var rejected Rejected
 	var unsupported Unsupported
+	var fields Reply
 	switch {
-	case err == nil:
-		return map[string]any{"result": result}
+	case errors.As(err, &fields):
+		return fields
 	case errors.As(err, &rejected):
 		return map[string]any{"rejected": reason(rejected)}
 	case errors.As(err, &unsupported):

@@ -103,6 +103,8 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     isolates_tests: ClassVar[bool] = False
     # Whether `for_suite` must see every test, so that it cannot start on a suite that is still being read.
     needs_whole_suite: ClassVar[bool] = False
+    # Whether each suite needs a program of its own; see `build_program`.
+    is_built_for_suite: ClassVar[bool] = False
 
     # How a table becomes an executor.
 
@@ -150,6 +152,9 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     def prepared(self, optimised: bool = False) -> Self:
         """The executor, built and ready to start on this machine. Raises UserError if it cannot be."""
         return self
+
+    def build_program(self) -> None:
+        """After `for_suite`, build what `open` would else have to. Raises UserError."""
 
     @property
     def process(self) -> str | list[str] | None:

@@ -35,7 +35,7 @@ from testdriver.files.locking import Locked, locked
 from testdriver.files.stderr import say
 from testdriver.files.writing import replacing
 
-__all__ = ["Build", "Built", "Source", "ToolFailed", "Workshop", "digest_of"]
+__all__ = ["Build", "Built", "Source", "ToolFailed", "Workshop", "digest_of", "taking_turn"]
 
 # Runs that started before the latest edits may still need to restart their executors.
 _EARLIER_BUILDS_KEPT = 4
@@ -104,11 +104,31 @@ class Workshop:
         self.sources.add(Source(str(path.absolute()), pattern))
 
 
+@contextmanager
+def taking_turn(lock: Path, title: str = "") -> Iterator[None]:
+    """Hold a lock. Ctrl-C ends the wait for it, in any thread. With a `title`, the user is told what we wait for."""
+    with ExitStack() as turn:
+
+        def is_ours() -> bool:
+            with suppress(Locked):
+                turn.enter_context(locked(lock, wait=False))
+                return True
+            return False
+
+        if not is_ours():
+            if title:
+                say(f"Waiting for another run, which is building {title}.")
+            while not is_ours():
+                pause()
+        yield
+
+
 @dataclass(frozen=True)
 class Build:
     """Something to install or build.
 
-    `name` starts the name of its folder, and `title` is for people. `key` is JSON with all that was asked for.
+    `name` starts the name of its folder, and `title` is for people: a build without one is too quick to tell of.
+    `key` is JSON with all that was asked for.
     `make` fills the workshop's folder, and returns facts to keep with it, as JSON.
     """
 
@@ -142,34 +162,19 @@ class Build:
         try:
             if built := self.found():
                 return built
-            with self._turn():
+            with taking_turn(self.home / "lock", self.title):
                 return self.found() or self._make_from_settled_sources()
         except OSError as error:
             hint = "Set TESTDRIVER_CACHE to a folder that you can write to."
-            raise UserError(f"cannot build {self.title}: {error}", hint) from None
-
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        with ExitStack() as turn:
-
-            def is_taken() -> bool:
-                with suppress(Locked):
-                    turn.enter_context(locked(self.home / "lock", wait=False))
-                    return True
-                return False
-
-            if not is_taken():
-                say(f"Waiting for another run, which is building {self.title}.")
-                while not is_taken():
-                    pause()
-            yield
+            raise UserError(f"cannot build {self.title or self.name}: {error}", hint) from None
 
     def _make_from_settled_sources(self) -> Built:
-        say(f"Building {self.title} in {self.home}. Later runs reuse it.")
+        tell = say if self.title else lambda _: None
+        tell(f"Building {self.title} in {self.home}. Later runs reuse it.")
         started = time.monotonic()
         for _ in range(_MOST_ATTEMPTS):
             if built := self._make():
-                say(f"Built {self.title} in {time.monotonic() - started:.0f} s.")
+                tell(f"Built {self.title} in {time.monotonic() - started:.0f} s.")
                 return built
         raise UserError(f"the sources of {self.title} change during every build")
 

@@ -13,6 +13,7 @@ from testdriver.core.errors import UserError
 from testdriver.core.text import visible
 from testdriver.files.stderr import say
 from testdriver.transport.process import describe_status, find_program, start_process, stop_process
+from testdriver.transport.system import system
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -43,16 +44,20 @@ def pause() -> None:
         raise KeyboardInterrupt
 
 
-def side_by_side(jobs: Sequence[Callable[[], T]], at_once: int) -> list[T]:
+def side_by_side(jobs: Sequence[Callable[[], T]], at_once: int = 0) -> list[T]:
     """Return the result of each job. If one fails, the others finish first, so that the next run finds them built."""
-    from concurrent.futures import ThreadPoolExecutor
+    if len(jobs) < 2:
+        return [job() for job in jobs]
+    from concurrent.futures import ThreadPoolExecutor, wait
 
+    at_once = at_once or max(2, system.allowed_cores())
     stop = threading.Event()
     with ThreadPoolExecutor(at_once, initializer=lambda: setattr(_worker, "stop", stop)) as pool:
         futures = [pool.submit(job) for job in jobs]
         try:
-            while not all(future.done() for future in futures):
-                time.sleep(_POLL_SECONDS)
+            # On Windows a wait without a limit does not hear Ctrl-C.
+            while wait(futures, _POLL_SECONDS).not_done:
+                pass
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)

@@ -17,6 +17,7 @@ from testdriver.core.replies import Reply, judge, rejection_in
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.driver.executors.base import Executor, RecordedTest
 from testdriver.driver.executors.inputs import DRIVERS_FIELDS, Inputs
+from testdriver.driver.executors.variables import Variable, name_of
 from testdriver.driver.replies import protocol
 from testdriver.transport.link import Ended, Event, Link, Output
 from testdriver.transport.system import system
@@ -73,12 +74,31 @@ class Chain(Executor, frozen=True):
 
     def for_suite(self, info: SuiteInfo, blocks: Sequence[Block]) -> Self:
         first = self.members[0].for_suite(info, blocks).inputs
-        return self.changed(inputs=replace(Inputs.of(info, blocks), tree=first.tree, variables=first.variables))
+        inputs = replace(Inputs.of(info, blocks), tree=first.tree, variables=first.variables)
+        return self.changed(inputs=replace(inputs, second_variables=self._second_variables(info, blocks)))
+
+    def _second_variables(self, info: SuiteInfo, blocks: Sequence[Block]) -> tuple[Variable, ...] | None:
+        """In typed code, the first one's result has the type of the suite's field that it replaces, or else is text."""
+        second, field = self.members[1], self.field_between
+        if not second.is_built_for_suite:
+            return None
+        found = second.for_suite(info, blocks).variables
+        as_text = Variable(name_of(field, second.reserved), field, "text")
+        result = next((each for each in found if each.field == field), as_text)
+        others = [each for each in found if each.field != field] if self.between else []
+        return (replace(result, optional=False), *others)
+
+    def build_program(self) -> None:
+        for member in self._in_chain():
+            member.build_program()
 
     def _in_chain(self) -> list[Executor]:
         """The members. The chain's variables, which include those of --env and of set-up, go on top of their own."""
         first, second = (member.with_variables(self.environment).changed(setup=self.setup) for member in self.members)
-        return [first.changed(inputs=self.inputs), second]
+        return [
+            first.changed(inputs=self.inputs),
+            second.changed(inputs=Inputs(variables=self.inputs.second_variables)),
+        ]
 
     @property
     def field_between(self) -> str:

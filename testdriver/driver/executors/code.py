@@ -97,7 +97,7 @@ class Code(Executor, frozen=True):
 
     @property
     def variables(self) -> tuple[Variable, ...]:
-        return self.inputs.variables
+        return self.inputs.variables or ()
 
     @property
     def fields_read(self) -> Sequence[str]:

@@ -24,7 +24,8 @@ class Inputs(Struct, frozen=True, omit_defaults=True):
     """Which fields of a suite's tests are their input.
 
     `order` has them as the suite declares them, if it declares several. `aside` has those of `tags` and `note` that
-    describe a test and are no input, as both do in a native suite. `variables` is for the kinds that run code.
+    describe a test and are no input, as both do in a native suite.
+    `variables` is for the kinds that run code, and is None until a suite is known.
 
     `tree` and `streams` are for the kinds that run commands. The streams are the parts of the answer in a golden suite.
     """
@@ -32,7 +33,9 @@ class Inputs(Struct, frozen=True, omit_defaults=True):
     order: tuple[str, ...] = ()
     aside: tuple[str, ...] = _ANNOTATIONS
     tree: TreeFiles | None = None
-    variables: tuple[Variable, ...] = ()
+    variables: tuple[Variable, ...] | None = None
+    # Those of the second executor of a chain.
+    second_variables: tuple[Variable, ...] | None = None
     streams: tuple[str, ...] = ()
 
     @classmethod

@@ -16,7 +16,6 @@ from testdriver.core.rejection_codes import check_place
 from testdriver.core.tables import convert_table, keys_of, unknown_key
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.build_tools import side_by_side
-from testdriver.transport.system import system
 
 KINDS = Table(
     "testdriver.executors",
@@ -24,7 +23,8 @@ KINDS = Table(
     {
         name: f"{__package__}.{name}:{name.title()}"
         for name in ("command", "each", "python", "node", "call", "chain", "http")
-    },
+    }
+    | {name: f"{__package__}.compiled.{name}:{name.title()}" for name in ("go", "rust", "java")},
 )
 
 
@@ -100,7 +100,7 @@ def prepare_all(executors: Sequence[Executor]) -> list[Executor]:
     """Return the executors, prepared. Those that need a build get it side by side. Raises UserError."""
     if len(executors) < 2 or sum(map(_is_due, executors)) < 2:
         return [executor.prepared() for executor in executors]
-    return side_by_side([executor.prepared for executor in executors], max(2, system.allowed_cores()))
+    return side_by_side([executor.prepared for executor in executors])
 
 
 def _is_due(executor: Executor) -> bool:

@@ -7,14 +7,14 @@
 //! ```
 
 mod finite;
+mod panics;
 mod stdout;
 mod written;
 
-use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
-use std::panic::{self, AssertUnwindSafe};
 use std::time::{Duration, Instant};
 
 pub use serde;
@@ -103,52 +103,72 @@ impl<'a> Test<'a> {
 /// Answers tests from stdin until `#EXIT` or the end of input.
 ///
 /// `version` is the reply to `#VERSION`; give it a `platform` and a `platformVersion`. A panic in `handler` becomes
-/// that test's error, and what it prints goes to stderr.
+/// that test's error, with its trace. What it prints goes to stderr.
 pub fn serve<R: Serialize>(version: &[(&str, &str)], mut handler: impl FnMut(&Test) -> Answer<R>) -> io::Result<()> {
-    let version = serde_json::to_string(&BTreeMap::from_iter(version.iter().copied()))?;
-    let mut input = BufReader::with_capacity(1 << 16, io::stdin().lock());
-    let mut output = BufWriter::with_capacity(1 << 16, stdout::take()?);
-    let mut flushed = Instant::now();
-    let mut line = Vec::new();
-    while input.read_until(b'\n', &mut line)? > 0 {
-        match line.trim_ascii() {
-            [] => {}
-            command if command.starts_with(b"#EXIT") => break,
-            b"#VERSION" => writeln!(output, "{version}")?,
-            [b'#', ..] => writeln!(output, "# unknown command")?,
-            text => match Test::read(text) {
-                Some(test) => {
-                    let (key, value) = answer(&test, &mut handler);
-                    writeln!(output, r#"{{"label":{},"{key}":{value}}}"#, test.fields["label"].0)?;
-                }
-                None => writeln!(output, "! not a test")?,
-            },
-        }
-        line.clear();
-        if !input.buffer().contains(&b'\n') || flushed.elapsed() > HOLD_TIME {
-            output.flush()?;
-            flushed = Instant::now();
-        }
-    }
-    output.flush()
+    Conversation::open()?.serve(version, |test| handler(test).and_then(encode))
 }
 
-/// The key of the reply, and its value as JSON.
-fn answer<R: Serialize>(test: &Test, handler: &mut impl FnMut(&Test) -> Answer<R>) -> (&'static str, String) {
-    let ending = panic::catch_unwind(AssertUnwindSafe(|| handler(test)));
-    let (key, reason) = match ending.map(|answer| answer.and_then(encode)) {
-        Ok(Ok(encoded)) => return ("result", encoded),
+/// The two steps of `serve`, for an executor that has work to do between them, or that writes its own JSON.
+pub struct Conversation {
+    output: File,
+    /// Changes the trace of a panic before it is sent.
+    pub edit_trace: fn(&str) -> String,
+}
+
+impl Conversation {
+    /// Takes stdout for the protocol. From now on, `println!` writes to stderr.
+    pub fn open() -> io::Result<Self> {
+        panics::keep_traces();
+        Ok(Self { output: stdout::take()?, edit_trace: str::to_owned })
+    }
+
+    /// Like `serve`, but `handler` gives each result as one line of JSON text.
+    pub fn serve(self, version: &[(&str, &str)], mut handler: impl FnMut(&Test) -> Answer<String>) -> io::Result<()> {
+        let version = serde_json::to_string(&BTreeMap::from_iter(version.iter().copied()))?;
+        let mut input = BufReader::with_capacity(1 << 16, io::stdin().lock());
+        let mut output = BufWriter::with_capacity(1 << 16, self.output);
+        let mut flushed = Instant::now();
+        let mut line = Vec::new();
+        while input.read_until(b'\n', &mut line)? > 0 {
+            match line.trim_ascii() {
+                [] => {}
+                command if command.starts_with(b"#EXIT") => break,
+                b"#VERSION" => writeln!(output, "{version}")?,
+                [b'#', ..] => writeln!(output, "# unknown command")?,
+                text => match Test::read(text) {
+                    Some(test) => reply(&mut output, &test, &mut handler, self.edit_trace)?,
+                    None => writeln!(output, "! not a test")?,
+                },
+            }
+            line.clear();
+            if !input.buffer().contains(&b'\n') || flushed.elapsed() > HOLD_TIME {
+                output.flush()?;
+                flushed = Instant::now();
+            }
+        }
+        output.flush()
+    }
+}
+
+fn reply(
+    output: &mut impl Write,
+    test: &Test,
+    handler: &mut impl FnMut(&Test) -> Answer<String>,
+    edit_trace: fn(&str) -> String,
+) -> io::Result<()> {
+    let label = test.fields["label"].0;
+    let (key, reason) = match panics::catch(|| handler(test)) {
+        Ok(Ok(encoded)) => return writeln!(output, r#"{{"label":{label},"result":{encoded}}}"#),
         Ok(Err(Failure::Rejected(why))) => ("rejected", why),
         Ok(Err(Failure::Unsupported(why))) => ("unsupported", why),
         Ok(Err(Failure::Unusable(why))) => ("unusable", why),
         Ok(Err(Failure::Error(message))) => ("error", message),
-        Err(cause) => ("error", format!("panic: {}", panic_message(&*cause))),
+        Err(panic) => {
+            let (error, trace) = (json!(format!("panic: {}", panic.message)), json!(edit_trace(&panic.trace)));
+            return writeln!(output, r#"{{"label":{label},"error":{error},"traceback":{trace}}}"#);
+        }
     };
     // The driver takes an empty reason for none.
-    (key, if reason.is_empty() { json!(true) } else { json!(reason) }.to_string())
-}
-
-fn panic_message(cause: &(dyn Any + Send)) -> &str {
-    let formatted = cause.downcast_ref::<String>().map(String::as_str);
-    formatted.or(cause.downcast_ref::<&str>().copied()).unwrap_or("see stderr")
+    let reason = if reason.is_empty() { json!(true) } else { json!(reason) };
+    writeln!(output, r#"{{"label":{label},"{key}":{reason}}}"#)
 }

@@ -91,6 +91,9 @@ public final class Protocol {
       error.printStackTrace(new PrintWriter(trace));
       return reply.put("error", error.toString()).put("traceback", trace.toString().strip());
     }
+    if (result instanceof Reply own) {
+      return reply.setAll(own.fields());
+    }
     try {
       return reply.set("result", finite(JSON.valueToTree(result)));
     } catch (IllegalArgumentException | StackOverflowError error) {

@@ -1,0 +1,3 @@
+module testdriver/host
+
+go 1.20
