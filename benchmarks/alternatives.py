@@ -7,16 +7,23 @@ a newer Python, so give it an environment of its own. Needs Linux.
 
 import argparse
 import json
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
 from jsonschema import Draft202012Validator
-from measuring import ROOT, in_turns, scratch_folder, testdriver, timed
+from measuring import in_turns, scratch_folder, testdriver, timed
 from referencing import Registry
 
+CONFIG = f"""
+data = "json_schema.jsonl"
+
+[executors.jsonschema]
+environment = {{ PATH = '{Path(sys.executable).parent}' }}
+once = "from jsonschema import Draft202012Validator; from referencing import Registry"
+python = "Draft202012Validator(schema, registry=Registry()).is_valid(instance)"
+"""
 PYTEST_MODULE = """
 import json
 import pytest
@@ -59,19 +66,19 @@ def prepare(folder: Path) -> int:
     write_lines("bowtie.jsonl", for_bowtie)
     write_lines("json_schema.jsonl", [{"label": str(number), **test} for number, test in enumerate(ours)])
     Path("test_cases.py").write_text(PYTEST_MODULE, encoding="utf-8")
+    Path("testdriver.toml").write_text(CONFIG, encoding="utf-8")
     return len(ours)
 
 
 def report(folder: Path, bowtie: str, rounds: int) -> None:
     tests = prepare(folder)
-    executor = shlex.join([sys.executable, str(ROOT / "examples/json_schema/jsonschema_executor.py")])
     bowtie_run = [bowtie, "run", "-i", "direct:python-jsonschema", "bowtie.jsonl"]
     # Bowtie exits with 0 whatever the results are, so they are counted once.
     if (answers := subprocess.run(bowtie_run, capture_output=True).stdout.count(b'{"valid": ')) != tests:
         sys.exit(f"Bowtie gave {answers} results for {tests} tests")
     pytest = ["env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", sys.executable, "-m", "pytest", "-q", "test_cases.py"]
     cases = {
-        "testdriver": lambda: testdriver("--exec", executor, "--data", "json_schema.jsonl", "--out", "run"),
+        "testdriver": lambda: testdriver("run", "--out", "run"),
         "pytest, one parametrised test for each case, no plugins": lambda: timed(pytest),
         "Bowtie, in its direct mode": lambda: timed(bowtie_run),
     }

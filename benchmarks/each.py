@@ -12,7 +12,6 @@ import argparse
 import json
 import os
 import resource
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,11 +19,10 @@ import time
 from pathlib import Path
 from statistics import median
 
-VERIFIER = Path(__file__).parents[1] / "examples/published/toml/judge.py"
 CONFIG = """
 [suites.toml]
 root = "tests"
-verifier = "judge.py:same"
+compare = "toml-test"
 cases = [{ input = "valid/**/*.toml", expect = "{stem}.json" }, { input = "invalid/**/*.toml", reject = true }]
 
 [executors.burntsushi]
@@ -69,7 +67,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         subprocess.run(["toml-test", "copy", "-toml=1.0", folder / "tests"], check=True, capture_output=True)
-        shutil.copy(VERIFIER, folder)
         (folder / "testdriver.toml").write_text(CONFIG)
         print(f"{check_same_work(folder)} tests\n")
         print("| Processes | Seconds | Ratio | CPU seconds | CPU ratio |\n|--:|--:|--:|--:|--:|")

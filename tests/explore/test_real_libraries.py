@@ -31,13 +31,20 @@ def test_the_manuals_example_prints_what_it_shows():
     assert words(shell(command).stdout) == words(shown)
 
 
+MARKDOWN_PARSERS = """
+suites.commonmark = { use = "commonmark", root = "copy", compare = "exact" }
+executors.markdown-it-py.call = "python:markdown_it:MarkdownIt().render"
+executors.marked.call = "node:marked:parse"
+"""
+
+
 @needs("node")
 def test_two_markdown_parsers(shared_data, monkeypatch):
     libraries = Path(installed("published"))
     Path("node_modules").symlink_to(libraries / "node_modules")
     monkeypatch.setenv("PYTHONPATH", str(libraries / "python"))
-    shutil.copy(ROOT / "examples/published/commonmark/testdriver.toml", ".")
-    Path("spec.json").symlink_to(shared_data / "suites/commonmark/spec.json")
+    Path("testdriver.toml").write_text(MARKDOWN_PARSERS)
+    Path("copy").symlink_to(shared_data / "suites/commonmark")
     findings = explore("--count", 1000, "--seed", 1, status=1)["findings"]
     # The two write an empty block quote differently, as the suite shows on larger inputs.
     assert any(finding["in_suite"] and finding["input"] == {"markdown": ">"} for finding in findings)
@@ -47,6 +54,12 @@ def test_two_markdown_parsers(shared_data, monkeypatch):
         assert list(map(json.loads, lines)) == [finding["answers"][name]["result"] for finding in findings]
 
 
+JSONPATH_LIBRARIES = """
+suites.jsonpath = { use = "jsonpath", root = "copy" }
+executors.json-p3 = { call = "node:query.cjs:values", rejects = "JSONPathError" }
+executors.faulty = { call = "node:faulty.cjs:values", rejects = "JSONPathError" }
+"""
+QUERIES = 'exports.values = (selector, document) => require("json-p3").query(selector, document).values();'
 FAULTY_QUERIES = """
 const { values } = require("./query.cjs");
 const rounded = (value) => (Number.isInteger(value) && value > 2 ** 24 ? value + 2 : value);
@@ -58,12 +71,10 @@ exports.values = (selector, document) => values(selector, document).slice(0, 16)
 @needs("node")
 def test_a_bug_that_many_queries_bring_out_is_told_once(shared_data):
     Path("node_modules").symlink_to(Path(installed("published")) / "node_modules")
-    shutil.copytree(ROOT / "examples/published/jsonpath", ".", dirs_exist_ok=True)
-    Path("cts.json").symlink_to(shared_data / "suites/jsonpath/cts.json")
+    Path("copy").symlink_to(shared_data / "suites/jsonpath")
+    Path("query.cjs").write_text(QUERIES)
     Path("faulty.cjs").write_text(FAULTY_QUERIES)
-    project = Path("testdriver.toml").read_text()
-    faulty = project.partition("[executors.json-p3]")[2].replace("query.cjs", "faulty.cjs")
-    Path("testdriver.toml").write_text(f"{project}\n[executors.faulty]{faulty}")
+    Path("testdriver.toml").write_text(JSONPATH_LIBRARIES)
     findings = explore("--count", 8000, "--seed", 1, status=1)["findings"]
     results = sorted((finding["answers"]["json-p3"]["result"][:17] for finding in findings), key=repr)
     assert results == [["\t"], [0] * 17, [2**24 + 1]]

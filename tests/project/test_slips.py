@@ -30,6 +30,12 @@ SLIPS_EACH = int(os.environ.get("SLIPS_EACH", 60))
 
 
 @pytest.fixture(autouse=True)
+def no_fetching(monkeypatch):
+    """A recipe that has lost its `root` would be fetched."""
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+
+
+@pytest.fixture(autouse=True)
 def sample_plugin(request, monkeypatch):
     """Its example finds it as if it were installed."""
     if "examples/plugin" not in request.node.name:

@@ -144,8 +144,8 @@ def example(folder, *names):
 
 
 def published(folder, files, plants, executor):
-    """An example's own table on a few tests in the shape of its suite, and a program in place of its library."""
-    table = example(f"published/{folder}")[CONFIG].partition("[executors")[0]
+    """An example's recipe on a few tests in the shape of its suite, and a program in place of its library."""
+    table = example(folder)[CONFIG].partition("[executors")[0] + 'root = "copy"\n'
     return Project({CONFIG: table + executor, **files}, plants)
 
 
@@ -353,10 +353,14 @@ PROJECTS = {
         [("fee.jsonl", ("420", "421"))],
         {"executors": "fees"},
     ),
-    "examples/json_schema": Project(
-        example("json_schema", "json_schema.jsonl", "jsonschema_executor.py"),
-        [("json_schema.jsonl", ('4.0,"verify":true', '4.0,"verify":"XX"'))],
-        {"executors": "jsonschema"},
+    "examples/json_schema": published(
+        "json_schema",
+        {
+            "copy/type.json": '[{"description": "a", "schema": "ab", "tests": [{"description": "b", "data": "ab", '
+            '"valid": "AB"},\n{"description": "c", "data": "cd", "valid": "CD"}]}]'
+        },
+        [("copy/type.json", WRONG_RESULT)],
+        EACH.replace('"text"', '"instance"'),
     ),
     "examples/plugin": Project(example("plugin", "words.ini"), [("words.ini", ("HELLO", "HULLO"))]),
     "examples/site": site_example(),
@@ -367,45 +371,43 @@ PROJECTS = {
         {"config": "run_config.json"},
     ),
     "examples/published/commonmark": published(
-        "commonmark",
+        "published/commonmark",
         {
-            "spec.json": json.dumps(
-                [{"markdown": t, "html": t.upper(), "example": 1, "section": t} for t in ("ab", "cd")]
-            )
+            "copy/spec.txt": "# A\n"
+            + "".join(f"{'`' * 32} example\n{t}\n.\n{t.upper()}\n{'`' * 32}\n" for t in ("<p>ab</p>", "<p>cd</p>"))
         },
-        [("spec.json", WRONG_RESULT)],
+        [("copy/spec.txt", WRONG_RESULT)],
         EACH.replace('"text"', '"markdown"'),
     ),
     "examples/published/jsonpath": published(
-        "jsonpath",
+        "published/jsonpath",
         {
-            "cts.json": '{"tests": [{"name": "a", "selector": "ab", "document": 1, "result": "AB", "tags": ["t"]},\n'
-            '{"name": "b", "selector": "cd", "document": 1, "results": ["CD"]},\n'
+            "copy/cts.json": '{"tests": [{"name": "a", "selector": "ab", "document": 1, "result": "AB", '
+            '"tags": ["t"]},\n{"name": "b", "selector": "cd", "document": 1, "results": ["CD"]},\n'
             '{"name": "c", "selector": "e5", "invalid_selector": true}]}'
         },
-        [("cts.json", WRONG_RESULT), ("cts.json", WRONGLY_ACCEPTED)],
+        [("copy/cts.json", WRONG_RESULT), ("copy/cts.json", WRONGLY_ACCEPTED)],
         EACH.replace('"text"', '"selector"'),
     ),
     "examples/published/mustache": published(
-        "mustache",
+        "published/mustache",
         {
-            f"spec/specs/{text}.yml": f"tests:\n  - name: one\n    desc: a\n    data: 1\n    template: {text}\n"
+            f"copy/specs/{text}.yml": f"tests:\n  - name: one\n    desc: a\n    data: 1\n    template: {text}\n"
             f"    expected: {text.upper()}\n  - name: two\n    partials: 1\n    template: x\n    expected: X\n"
             for text in ("ab", "cd")
         },
-        [("spec/specs/cd.yml", WRONG_RESULT)],
+        [("copy/specs/cd.yml", WRONG_RESULT)],
         EACH.replace('"text"', '"template"'),
     ),
-    "examples/published/toml": published(
-        "toml",
+    "examples/published/toml-test": published(
+        "published/toml-test",
         {
-            "judge.py": "def same(test, expected, actual):\n    return expected == actual\n",
-            "toml-test/tests/files-toml-1.0.0": "valid/a.toml\nvalid/a.json\nvalid/b.toml\ninvalid/c.toml\n",
-            **{"toml-test/tests/valid/a.toml": "ab", "toml-test/tests/valid/a.json": '"AB"'},
-            **{"toml-test/tests/valid/b.toml": "cd", "toml-test/tests/valid/b.json": '"CD"'},
-            "toml-test/tests/invalid/c.toml": "e5",
+            "copy/tests/files-toml-1.0.0": "valid/a.toml\nvalid/a.json\nvalid/b.toml\ninvalid/c.toml\n",
+            **{"copy/tests/valid/a.toml": "ab", "copy/tests/valid/a.json": '"AB"'},
+            **{"copy/tests/valid/b.toml": "cd", "copy/tests/valid/b.json": '"CD"'},
+            "copy/tests/invalid/c.toml": "e5",
         },
-        [("toml-test/tests/valid/b.json", WRONG_RESULT), ("toml-test/tests/invalid/c.toml", WRONGLY_ACCEPTED)],
+        [("copy/tests/valid/b.json", WRONG_RESULT), ("copy/tests/invalid/c.toml", WRONGLY_ACCEPTED)],
         EACH_FILE,
     ),
 }

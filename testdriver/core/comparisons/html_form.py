@@ -24,6 +24,7 @@ _BLOCKS = frozenset(
 )
 _STAY_ESCAPED = {"<": "&lt;", ">": "&gt;", "&": "&amp;", '"': "&quot;"}
 _WHITE_SPACE = re.compile(r"\s+")
+_BEFORE_TAG = re.compile(r"(?=<)")
 # Python's parser would lose the last `]` of such a section.
 _CDATA = re.compile(r"(<!\[CDATA\[(?:(?!<!\[CDATA\[).)*?\]\]>)")
 
@@ -110,12 +111,20 @@ class _Writer(HTMLParser):
             if place % 2:
                 self.pieces.append(piece)
             else:
-                self.feed(piece)
+                self._feed_past_broken_references(piece)
+
+    def _feed_past_broken_references(self, markup: str) -> None:
+        """The parser stops at a `&#` that no number follows. That is text, and the markup after it still counts."""
+        for piece in _BEFORE_TAG.split(markup) if "&#" in markup else [markup]:
+            if self.rawdata.startswith("&"):
+                self.finish()
+            self.feed(piece)
 
     def finish(self) -> None:
         """Writes what is unfinished, such as an open comment, as text. `close` would drop it on some Pythons."""
         if self.rawdata:
             self.handle_data(self.rawdata)
+            self.rawdata = ""
 
 
 def normal_html(text: str) -> str:

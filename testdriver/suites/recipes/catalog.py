@@ -74,7 +74,8 @@ def recipe(name: Any) -> RecipeFile:
 def with_recipe(own: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """The user's table, with the other keys from the recipe that `use` names. `folder` is where its paths start."""
     given = recipe(own["use"]).table
-    table = given | dict(own)
+    # TOML has no null, so an empty text takes a key out.
+    table = {key: value for key, value in (given | dict(own)).items() if value != ""}
     if not _KEEP_THE_COUNT.issuperset(own) and "count" not in own:
         table.pop("count", None)
     if isinstance(own.get("root"), str) and own.keys().isdisjoint(("git", "rev")):
