@@ -1,4 +1,6 @@
 import pytest
+from support import cli
+from support.declared import write
 
 from testdriver.core.comparisons import comparison_of
 from testdriver.reports.difference import difference, difference_text
@@ -113,3 +115,25 @@ def test_differences_are_shown_after_normalising():
     of_choices = difference_text(difference([expected, "<hr>"], actual, {"kind": "one_of", "compare": "html"}))
     assert 'nearest  "<p>a<br>b</p>"' in of_choices
     assert "b: 2 became 3" in "".join(difference_text(difference('{"a":1,"b":2}', '{"b": 3, "a": 1}', "json")))
+
+
+@pytest.mark.slow
+def test_a_comparison_holds_in_compare_and_in_known_issues():
+    def project(first, second):
+        executors = f'[executors.a]\npython = "{first!r}"\n[executors.b]\npython = "{second!r}"\n'
+        suite = '[suites.s]\nfiles = "t.json"\ninput = "text"\nexpect = "html"\ncompare = "html"\n'
+        write({"testdriver.toml": suite + executors, "t.json": [{"label": "t", "text": "x", "html": "<p>x</p>"}]})
+
+    def camps():
+        assert cli("run", "--out", "run").returncode == 1
+        return cli("compare", "run").stdout
+
+    project("<p>wrong<br /></p>", "<p>other</p>")
+    assert "1  split" in camps()
+    project("<p>wrong<br /></p>", "<P>wrong<br></P> ")
+    assert "a, b: fail" in camps()
+    assert cli("accept", "run", "--known", "known.toml", "--reason", "a bug").returncode == 0
+    project("<p> wrong<BR></p>", "<p>wrong<br/></p>")
+    assert cli("run", "--known", "known.toml").returncode == 0
+    project("<p>wrong<hr></p>", "<p>wrong<br/></p>")
+    assert cli("run", "--known", "known.toml").returncode == 1

@@ -63,6 +63,12 @@ def test_a_local_copy_is_the_repository_or_its_folder_of_tests():
         assert (list(cases_of(suite)), suite.info.doubts) == (["a/one"], [])
 
 
+def test_an_example_that_the_pattern_misses_is_a_doubt():
+    table = 'use = "commonmark"\nroot = "."'
+    assert not load(table, {"spec.txt": SPEC}).info.doubts
+    assert load(table, {"spec.txt": SPEC.replace("example\nb", "exmaple\nb")}).info.doubts
+
+
 def test_the_tables_own_keys_win():
     own = suite_table({"use": "commonmark", "compare": "exact", "git": "../mirror"}, Path())
     assert (own.compare, own.git, own.count) == ("exact", "../mirror", 655)

@@ -68,16 +68,16 @@ def _described(entry: "RecipeEntry") -> str:
     about = "\n".join([entry.about, f"Licence: {entry.licence}", *inputs, f"Result: {entry.result}"])
     table = tomlkit.table()
     for key, value in entry.table.items():
-        table[key] = _on_one_line(value)
+        table[key] = _as_people_write_it(value)
     comments = "".join(f"# {line}\n" for line in about.split("\n"))
     return visible_lines(comments + tomlkit.dumps({"suites": {entry.name: table}}))
 
 
-def _on_one_line(value: object) -> object:
+def _as_people_write_it(value: object) -> object:
     import tomlkit
 
-    if isinstance(value, str) and "\\" in value and "'" not in value and value.isprintable():
-        return tomlkit.string(value, literal=True)
+    if isinstance(value, str) and "\\" in value and "'" not in value and value.replace("\n", "").isprintable():
+        return tomlkit.string(value, literal=True, multiline="\n" in value)
     # Within an array, tomlkit writes every table inline.
     holder = tomlkit.array()
     holder.append(value)
