@@ -201,6 +201,14 @@ def test_a_name_that_no_earlier_step_saves_is_a_doubt():
     assert "tests[0].steps[1]: no earlier step of its sequence saves 'paer'" in done.stdout + done.stderr
 
 
+@pytest.mark.parametrize("record", [{"name": "lost"}, {"name": "lost", "steps": []}, {"name": "lost", "stpes": [GET]}])
+def test_a_record_without_steps_is_a_doubt(record):
+    project({"before": [], "tests": [{"steps": [NEW]}, record]}, LISTS)
+    done = cli("run")
+    assert done.returncode == 2
+    assert "doubt: cart.json: tests[1]" in done.stderr
+
+
 def test_a_record_without_its_sequence_is_refused():
     project([step("a", "add", 1), {"stroy": "a", "op": "add", "out": 2}])
     done = cli("run")

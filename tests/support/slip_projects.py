@@ -174,6 +174,12 @@ def triage_example():
     return Project({CONFIG: config, **files}, [("time.jsonl", ("12:07", "12:08"))], {"max_fail": None})
 
 
+def first_executor_of(folder, *names):
+    """An example without its other executors, which would multiply the time."""
+    files = example(folder, *names)
+    return files | {CONFIG: "[executors".join(files[CONFIG].split("[executors")[:2])}
+
+
 def native(*tests):
     return lines({"label": text, "text": text, "verify": text.upper()} for text in tests)
 
@@ -268,6 +274,13 @@ PROJECTS = {
             "a.test": "statement ok\nab\n\nquery T\ncd\n----\nCD\n\nstatement error\ne5\n",
         },
         [("a.test", WRONG_RESULT), ("a.test", WRONGLY_ACCEPTED)],
+    ),
+    "examples/key_value": Project(
+        first_executor_of("key_value", "stories.json", "store.py"),
+        [("stories.json", ('"expect": true', '"expect": false')), ("stories.json", ("no such version", "${first}"))],
+    ),
+    "examples/sql": Project(
+        first_executor_of("sql", "tests/transactions.test"), [("tests/transactions.test", ("ROLLBACK", "COMMIT"))]
     ),
     "any result": Project(
         {

@@ -39,10 +39,12 @@ class _ListedStep(Record):
 
 def table_of_holders(table: SuiteTable) -> SuiteTable:
     """The table by which the finder takes each object with a list of steps for a record."""
-    assert table.steps
+    # One that has only its name has lost its steps, and must not pass for a comment.
+    names = ["name", *table.fields_by_key["label"], *table.step_fields["sequence"], *table.step_fields["setup"]]
     # What else the table names is the steps' business, and no sign of a test that was passed over.
+    others = tuple(table.named_fields)
     return SuiteTable(
-        files=table.files, records=table.records, input=table.steps, unused=table.unused, tags=(*table.named_fields,)
+        files=table.files, records=table.records, input=names, expect=table.steps, unused=table.unused, tags=others
     )
 
 
@@ -50,7 +52,7 @@ class StepMapping:
     """Serves one reading of a suite."""
 
     def __init__(self, table: SuiteTable, remarks: Remarks) -> None:
-        self._table = table
+        self._table, self._remarks = table, remarks
         self._name_parts = template_parts(table.sequence) if table.sequence else []
         self._step_finder = Finder(replace(table, records=""), remarks)
         self._holders: Counter[str] = Counter()
@@ -59,6 +61,11 @@ class StepMapping:
     def steps_in(self, holders: Iterable[Record], file: RecordFile) -> Iterator[Record]:
         table = self._table
         for holder in holders:
+            if not has_content(field_of(holder.fields, table.steps or "")):
+                self._remarks.doubt(
+                    holder.place, f"it has no steps in '{table.steps}'", "Give it some, or take it out."
+                )
+                continue
             title = self._title_of(holder, file)
             name = _in_folder_of(file, title)
             self._holders[name] += 1
