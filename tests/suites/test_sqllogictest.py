@@ -11,6 +11,7 @@ from support.declared import doubts, load, refusal
 
 from testdriver.core.comparisons import comparison_of
 from testdriver.record.reader import Record
+from testdriver.suites.recipes.catalog import recipe
 
 TABLE = 'format = "sqllogictest"\n'
 SQLITE = """
@@ -221,9 +222,12 @@ def test_update_writes_results_and_nothing_else(line_end):
 @pytest.mark.slow
 def test_sqlite_gives_the_reference_counts(shared_data):
     root = (shared_data / "suites/sqllogictest/test").as_posix()
-    config = f'[suites.sql]\nroot = "{root}"\nfiles = ["select*.test", "random/**/*.test"]\n{TABLE}'
+    config = f'[suites.sql]\nuse = "sqllogictest"\nroot = "{root}"\n'
     Path("testdriver.toml").write_text(f"{config}[executors.sqlite]{SQLITE}")
-    assert cli("run", "--out", "run").returncode == 0
-    passed = Counter(label.rpartition("/")[0] for label, outcome in outcomes_of("run").items() if outcome == "pass")
+    assert cli("run", "--out", "run").returncode == 1
+    counts = Counter((label.rpartition("/")[0], outcome) for label, outcome in outcomes_of("run").items())
+    assert counts.total() == recipe("sqllogictest").table["count"]
+    assert [key for key in counts if key[1] not in ("pass", "skipped")] == [("evidence/slt_lang_aggfunc", "fail")]
+    passed = {name: count for (name, outcome), count in counts.items() if outcome == "pass" and "evidence" not in name}
     in_random = {f"random/{name}/slt_good_0": 10_012 for name in ("aggregates", "expr", "groupby", "select")}
     assert passed == {"select1": 1031, "select2": 1031, **in_random}

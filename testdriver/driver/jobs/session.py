@@ -1,5 +1,6 @@
 """The life of one executor process: what it was sent, what it answered, and how it ended."""
 
+import time
 from enum import Enum, auto
 from typing import Self
 
@@ -19,6 +20,10 @@ _STDERR_BYTES = 4000
 _NOTABLE_SECONDS = 0.1
 # With more replies in one read the executor is batching them, and the wait belongs to none.
 _TIMEABLE_REPLIES = 64
+# Waking for each reply of a fast executor costs both sides more than the test does. So such replies are left to gather,
+# as long as the executor has several times that much work in hand.
+_FAST_REPLY_SECONDS = 0.0001
+_GATHER_SECONDS = 0.001
 
 
 class Ending(Enum):
@@ -212,6 +217,9 @@ class Session:
         if waited > _NOTABLE_SECONDS and is_timeable and oldest is not None and (before or len(pending.sent) == 1):
             self._task.took(oldest, waited)
         self._last_reply = now
+        pace = waited / (pending.replies - before)
+        if is_timeable and 0 < pace < _FAST_REPLY_SECONDS and pending.waiting * pace > 4 * _GATHER_SECONDS:
+            time.sleep(_GATHER_SECONDS)
 
     def _flush(self) -> None:
         task = self._task
