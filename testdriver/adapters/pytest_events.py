@@ -15,7 +15,8 @@ from testdriver.record.result import EXPECTED_FAILURE
 # pytest-xdist reports a worker's death in a phase of another name.
 _FAILED_IN = {"setup": Outcome.ERROR, "call": Outcome.FAIL, "teardown": Outcome.ERROR}
 _SUMMARY = re.compile(r"contains \d+ failed subtests?")
-_DEATH = {"subtest": None, "message": "pytest's process ended during this test", "trace": ""}
+_DEATH = {"subtest": None, "message": "pytest's process ended during this test", "trace": "", "printed": ("", "", "")}
+_MOST_PRINTED = 20_000
 
 
 @dataclass
@@ -50,7 +51,11 @@ class _Run:
 def _failure(outcome: Outcome, failed: list[dict[str, Any]], seconds: float | None) -> Verdict:
     """The reason names every failure, so that a known one cannot excuse another."""
     messages = (": ".join(filter(None, [report["subtest"], report["message"]])) for report in failed)
-    return explained(outcome, "\n".join(messages), "\n\n".join(report["trace"] for report in failed), seconds)
+    verdict = explained(outcome, "\n".join(messages), "\n\n".join(report["trace"] for report in failed), seconds)
+    # Each report also holds what the phases before it printed.
+    stdout, stderr, log = (text[-_MOST_PRINTED:] for text in failed[-1]["printed"])
+    verdict.diagnostics, verdict.stderr = [*stdout.splitlines(), *log.splitlines()], stderr.strip()
+    return verdict
 
 
 def read_pytest_events(folder: Path, was_stopped: bool) -> tuple[list[Reported], list[str]]:

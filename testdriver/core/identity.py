@@ -1,8 +1,9 @@
 """What stays the same about an executor from run to run and from machine to machine."""
 
 import re
+from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 # What DDT's dashboard calls the implementation behind each of its executors, in the order of its columns.
 DDT_PLATFORMS = {
@@ -16,17 +17,44 @@ DDT_PLATFORMS = {
 
 
 class Identity(Struct, frozen=True):
-    """An implementation's name, and the version of it that an executor was declared to have, if any."""
+    """An implementation's name, and the version of it that an executor was declared to have, if any.
+
+    Versions with names, such as `jessie` and `bookworm`, have no order of their own. `after` then has those that the
+    config lists before this one. It only sorts, and is no part of what is identified.
+    """
 
     implementation: str
     version: str = ""
+    after: tuple[str, ...] | UnsetType = UNSET
 
     def __str__(self) -> str:
         return f"{self.implementation}@{self.version}" if self.version else self.implementation
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Identity) and (self.implementation, self.version) == (
+            other.implementation,
+            other.version,
+        )
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((self.implementation, self.version))
+
     @property
-    def order(self) -> tuple[str, "VersionOrder"]:
-        return self.implementation, version_order(self.version)
+    def order(self) -> tuple[str, "VersionOrder", int]:
+        """A version sorts with the latest of itself and those that it comes after, and behind them."""
+        earlier = self.after or ()
+        return self.implementation, max(map(version_order, [*earlier, self.version])), len(earlier)
+
+
+def declared_versions(implementation: str, versions: Sequence[str]) -> list[Identity]:
+    """Oldest first. Numbers are sorted, and a list with a name in it keeps its order."""
+    listed = list(dict.fromkeys(versions))
+    if all(re.match(r"v?\d", version) for version in listed):
+        return [Identity(implementation, version) for version in sorted(listed, key=version_order)]
+    return [Identity(implementation, version, tuple(listed[:at]) or UNSET) for at, version in enumerate(listed)]
 
 
 VersionOrder = list[tuple[int, int, str]]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError, KeyProblem, UserError
-from testdriver.core.identity import Identity
+from testdriver.core.identity import Identity, declared_versions
 from testdriver.core.plugins import PluginError
 from testdriver.core.text import did_you_mean
 from testdriver.datarun.request import ProgramOptions
@@ -46,7 +46,7 @@ def _identities(name: str, versions: Any) -> list[Identity]:
     listed = versions if isinstance(versions, list) else [versions]
     if not all(isinstance(version, str) and _VERSION.fullmatch(version) for version in listed):
         raise KeyProblem(["versions"], '`versions` takes texts such as "1.2", without spaces')
-    return sorted({Identity(name, version) for version in listed}, key=lambda identity: identity.order)
+    return declared_versions(name, listed)
 
 
 class DeclaredExecutors:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from testdriver.core.identity import Identity, VersionOrder, version_order
+from testdriver.core.identity import Identity, VersionOrder
 from testdriver.record.reader import Section
 
 
@@ -11,8 +11,8 @@ def by_implementation(sections: Sequence[Section]) -> list[Section]:
     identities = {section.executor: section.info.identity or Identity(section.executor) for section in sections}
     implementations = [identity.implementation for identity in identities.values()]
 
-    def place(section: Section) -> tuple[int, VersionOrder]:
+    def place(section: Section) -> tuple[int, tuple[str, VersionOrder, int]]:
         identity = identities[section.executor]
-        return implementations.index(identity.implementation), version_order(identity.version)
+        return implementations.index(identity.implementation), identity.order
 
     return sorted(sections, key=place)

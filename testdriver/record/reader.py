@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +95,11 @@ class Section:
     @property
     def flaky(self) -> list[int]:
         return sorted(index for index, verdict in self.verdicts.items() if verdict.get("flaky"))
+
+    @cached_property
+    def last_words(self) -> set[str]:
+        """What the processes wrote to stderr in which a test crashed."""
+        return {self.verdicts.get(index, {}).get("stderr", "") for index in self.indices([Outcome.CRASH])} - {""}
 
     def indices(self, outcomes: Collection[Outcome]) -> Iterator[int]:
         mask = self.codes.translate(bytes(code < len(OUTCOMES) and OUTCOMES[code] in outcomes for code in range(256)))

@@ -10,23 +10,46 @@ import xxhash
 
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps
+from testdriver.core.results import FAILURES, Outcome
 from testdriver.record.order import by_implementation
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import RunResult
 from testdriver.reports.summary import version_text
 from testdriver.triage.changes.diff import Diff, Kind, diff
-from testdriver.triage.compare import Agreement, SideBySide, compare
+from testdriver.triage.compare import Agreement, DisputedTest, SideBySide, compare
 from testdriver.triage.groups.explain import Group, explain, failure_mask
 
 CHANGE_WORDS = {kind: kind.words for kind in Kind}
-AGREEMENT_WORDS = {
+# An executor that stands alone against the others is no outlier if it alone passes the test.
+ONE_RIGHT = "one_right"
+AGREEMENT_WORDS: dict[str, str] = {
     Agreement.AGREE: "all agree",
+    ONE_RIGHT: "only one right",
     Agreement.OUTLIER: "one outlier",
     Agreement.SPLIT: "split",
     Agreement.AGAINST_EXPECTATION: "all against the test",
     Agreement.FAIL_ALIKE: "all fail alike",
     Agreement.TOO_FEW_ANSWERS: "too few answers",
 }
+
+
+def agreement_of(dispute: DisputedTest) -> str:
+    """A key of AGREEMENT_WORDS."""
+    outcomes = [dispute.answer_of(camp).outcome for camp in dispute.camps]
+    is_right = dispute.agreement is Agreement.OUTLIER and outcomes[0] in FAILURES and outcomes[1] is Outcome.PASS
+    return ONE_RIGHT if is_right else dispute.agreement
+
+
+def standing_alone(comparison: SideBySide, agreement: str) -> Counter[str]:
+    """How often each executor is the outlier, or the one that is right."""
+    return Counter(comparison.names[d.camps[1][0]] for d in comparison.disputes if agreement_of(d) == agreement)
+
+
+def agreement_counts(comparison: SideBySide) -> Counter[str]:
+    right = standing_alone(comparison, ONE_RIGHT).total()
+    counts: Counter[str] = Counter({agreement.value: count for agreement, count in comparison.counts.items()})
+    counts.update({ONE_RIGHT: right, Agreement.OUTLIER: -right})
+    return counts
 
 
 def _id_for(letter: str, *about: object) -> str:
@@ -162,5 +185,5 @@ def issue_of(mark: dict[str, Any]) -> tuple[str, str]:
 
 
 def what_changed(data_changed: bool, implementation_changed: bool) -> str:
-    changed = ["the data"] * data_changed + ["the implementation"] * implementation_changed
-    return " and ".join(changed)
+    parts = {"the data": data_changed, "the implementation": implementation_changed}
+    return " and ".join(name for name, has_changed in parts.items() if has_changed)

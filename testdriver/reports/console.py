@@ -108,12 +108,13 @@ def print_failures(console: Console, record: Record, most: int) -> None:
     if not record.unexpected:
         return
     from testdriver.reports.earlier_steps import earlier_steps
-    from testdriver.reports.result_text import may_share_stderr
+    from testdriver.reports.result_text import may_share_stderr, own_stderr
 
     by_section = [list(_first_unexpected(section, most)) for section in record.sections]
     turns = sorted((turn, number) for number, found in enumerate(by_section) for turn in range(len(found)))
     for turn, number in sorted(turns[:most], key=lambda pair: pair[::-1]):
         section, result = record.sections[number], by_section[number][turn]
+        result.stderr = own_stderr(section, result)
         earlier = earlier_steps(section, result.index, _STEPS_SHOWN)
         print_result(console, result, may_share_stderr(section, result), earlier)
 

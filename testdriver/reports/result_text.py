@@ -4,18 +4,21 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from testdriver.core.results import MISSING, Outcome, Result
+from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import shorten, show_input, show_value, visible, visible_lines
 from testdriver.driver.executors.kinds import described_executor
-from testdriver.driver.executors.repro_line import shared_line
+from testdriver.driver.executors.repro_line import repro_command, shared_line, shared_run_folder
+from testdriver.driver.executors.shell_lines import naming_variables, printable
 from testdriver.record.reader import Record, Section
 from testdriver.reports.difference import DIFFERS, difference_fields, difference_in
+from testdriver.transport.system import system
 
 SHARED_STDERR = "(written by the process around this test, perhaps for another)"
 _INDENT = 10
 # A longer command is left out: one that was shortened would not be the same command.
 LONGEST_REPRO = 4000
 _MOST_LINES = 60
+_MOST_CRASHES = 100
 
 
 def headline(result: Result, limit: int = 200) -> str:
@@ -42,6 +45,26 @@ def may_share_stderr(section: Section, result: Result) -> bool:
     executor = described_executor(section.info)
     ran_alone = result.outcome in (Outcome.CRASH, Outcome.TIMEOUT) or bool(executor and executor.isolates_tests)
     return bool(result.stderr) and section.is_data and not ran_alone
+
+
+def own_stderr(section: Section, result: Result) -> str:
+    """Its stderr, without what another test's crash wrote to the process that they shared."""
+    if not (result.stderr and section.last_words and may_share_stderr(section, result)):
+        return result.stderr
+    lines = result.stderr.splitlines()
+    crashes = (text.splitlines() for text in islice(section.last_words, _MOST_CRASHES))
+    foreign = {line for crash in crashes if crash[-1] in lines for line in crash}
+    return "\n".join(line for line in lines if line not in foreign)
+
+
+def line_to_reproduce(record: Record, section: Section, result: Result) -> str | None:
+    """A scenario or a proxy's client that cannot run by itself gets the line for its whole run, or for its faults."""
+    line, arguments = shared_line(record, section, result), record.settings.arguments
+    if line or arguments is None or record.producer not in ("scenarios", "proxy") or result.outcome not in FAILURES:
+        return line
+    if record.notes("fault"):
+        return repro_command(section, result, shared_run_folder(record))
+    return printable(naming_variables(system.shell_line(["testdriver", record.producer, *arguments])))
 
 
 def shown_details(result: Result) -> dict[str, Any]:
@@ -82,12 +105,13 @@ def _fields(section: Section, result: Result) -> Iterator[tuple[str, str]]:
         kept = [shorten(line, 400) for line in islice(lines, _MOST_LINES + 1)]
         yield name, "\n".join(kept[:_MOST_LINES] + ["…"] * (len(kept) > _MOST_LINES))
     yield "printed", "\n".join(shorten(line, 300) for line in result.diagnostics[:10])
-    stderr = [shorten(line, 300) for line in result.stderr.rstrip().split("\n")[-20:]]
-    yield "stderr", "\n".join([SHARED_STDERR] * may_share_stderr(section, result) + stderr)
+    if stderr := own_stderr(section, result):
+        remark = [SHARED_STDERR] if may_share_stderr(section, result) else []
+        yield "stderr", "\n".join(remark + [shorten(line, 300) for line in stderr.rstrip().split("\n")[-20:]])
 
 
 def _repro_lines(record: Record, section: Section, result: Result) -> Iterator[tuple[str, str]]:
-    line = shared_line(record, section, result)
+    line = line_to_reproduce(record, section, result)
     if line and len(line) <= LONGEST_REPRO and visible(line) == line:
         yield "repro", line
     elif line:

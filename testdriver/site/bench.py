@@ -27,7 +27,7 @@ from testdriver.driver.verifier import load_verifier, verifier_of
 from testdriver.files.stderr import say
 from testdriver.record.reader import Record, Section
 from testdriver.site.identities import identities_of
-from testdriver.site.speed import Pace, Speed, Verdict
+from testdriver.site.speed import Pace, Speed, Verdict, settled
 from testdriver.site.stopwatch import Batch, Stopwatch, TimedTest
 from testdriver.transport.signals import Stop
 
@@ -73,7 +73,7 @@ def bench(
         paces = measure([identities[section.executor] for section in rivals], heats, seconds * _OVERTIME)
         if _is_unclear(paces):
             say(f"warning: some times for {visible(suite)} are unclear. Give more --seconds, or use a quieter machine.")
-        yield Speed(visible(suite), int(time.time()), len(tests), paces)
+        yield settled(Speed(visible(suite), int(time.time()), len(tests), paces))
 
 
 def _common_tests(sections: Sequence[Section]) -> list[TimedTest]:

@@ -1,10 +1,14 @@
-"""The geometry of a line chart of shares. templates/chart.html draws it."""
+"""The geometry of a line chart of shares. templates/site_parts.html draws it.
+
+A partial figure is no point of a chart, since it says nothing of the tests that it lacks.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from testdriver.core.text import plural
 from testdriver.site.standings import Standing
 
 LEFT, RIGHT, TOP, BOTTOM = 52, 440, 12, 172
@@ -33,7 +37,7 @@ class Chart:
     is_stepped: bool = False
 
 
-def day(time: int) -> str:
+def day(time: float) -> str:
     return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%d")
 
 
@@ -55,35 +59,39 @@ def _chart(lines: Mapping[str, Sequence[Sample]], ticks: Sequence[tuple[float, s
     )
 
 
-def by_version(standings: Sequence[Standing]) -> Chart:
-    """A line for each suite, across two or more versions, oldest first."""
-    places = [(number / (len(standings) - 1), own.identity.version) for number, own in enumerate(standings)]
+def by_version(standings: Sequence[Standing]) -> Chart | None:
+    """A line for each suite, across the versions, oldest first. There is none without two versions to show."""
+    measured = [own for own in standings if not all(series.latest.partial for series in own.series.values())]
+    if len(measured) < 2:
+        return None
+    places = [(number / (len(measured) - 1), own.identity.version) for number, own in enumerate(measured)]
     lines: dict[str, list[Sample]] = {}
-    for (place, version), standing in zip(places, standings, strict=True):
+    for (place, version), standing in zip(places, measured, strict=True):
         for suite, series in standing.series.items():
-            lines.setdefault(suite, []).append((place, series.latest.share, version))
+            if not series.latest.partial:
+                lines.setdefault(suite, []).append((place, series.latest.share, version))
     return _chart(dict(sorted(lines.items())), places[:: math.ceil(len(places) / _MOST_TICKS)], is_stepped=False)
 
 
-def _shares_over_time(standing: Standing) -> dict[int, float]:
-    """Before its first run a suite counts with that run's share, so that adding one is no leap."""
-    runs = [(t, suite, f.share) for suite, s in standing.series.items() for f in s.figures for t in (f.first, f.last)]
-    current = {suite: series.figures[0].share for suite, series in standing.series.items()}
+def _shares_over_time(standing: Standing) -> dict[float, tuple[float, str]]:
+    """At each time, the share that headed the executor's page, and the words for that point."""
+    everything = standing.series.values()
+    times = sorted({time for own in everything for figure in own.figures for time in (figure.first, figure.last)})
     shares = {}
-    for time, suite, share in sorted(runs, key=lambda run: run[0]):
-        current[suite] = share
-        shares[time] = sum(current.values()) / len(current)
-    return dict(list(shares.items())[-_MOST_POINTS:])
+    for time in times[-_MOST_POINTS:]:
+        figures = [figure for series in everything if (figure := series.at(time))]
+        if not any(figure.partial for figure in figures):
+            words = day(time) if len(everything) == 1 else f"{day(time)}, {plural(len(figures), 'suite')}"
+            shares[time] = sum(figure.share for figure in figures) / len(figures), words
+    return shares
 
 
-def over_time(standings: Sequence[Standing]) -> Chart:
-    """A line for each version."""
-    shares = {str(standing.identity): _shares_over_time(standing) for standing in standings}
-    times = [time for own in shares.values() for time in own]
+def over_time(standings: Sequence[Standing]) -> Chart | None:
+    """A line for each version. There is none without two times to show."""
+    shares = {str(standing.identity): own for standing in standings if (own := _shares_over_time(standing))}
+    times = {time for own in shares.values() for time in own}
+    if len(times) < 2:
+        return None
     start, end = min(times), max(times)
-
-    def place(time: int) -> float:
-        return (time - start) / (end - start) if end > start else 0.5
-
-    lines = {name: [(place(time), share, day(time)) for time, share in own.items()] for name, own in shares.items()}
-    return _chart(lines, [(place(time), day(time)) for time in sorted({start, end})], is_stepped=True)
+    lines = {name: [((t - start) / (end - start), *point) for t, point in own.items()] for name, own in shares.items()}
+    return _chart(lines, [(0, day(start)), (1, day(end))], is_stepped=True)

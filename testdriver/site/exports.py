@@ -9,8 +9,8 @@ from testdriver.core.text import percent, shorten
 from testdriver.files.locations import bundled
 from testdriver.reports.badge import badge_svg
 from testdriver.reports.markdown import code_span, markdown_table
-from testdriver.site.history import Figure, Series
-from testdriver.site.standings import STALE_DAYS, League, Site, Standing, slug
+from testdriver.site.standings import STALE_DAYS, League, Site, Standing, Timing, slug
+from testdriver.site.timeline import Figure, Series
 
 # The guard knows a site's files by these words.
 MARK = "Made by testdriver publish"
@@ -19,8 +19,8 @@ _BADGE_COLOURS = ((0.99, "#1a7f37"), (0.9, "#5f7f12"), (0.7, "#9a6700"), (0, "#c
 _GREY = "#6e7781"
 
 
-def _moment(time: int) -> str:
-    return datetime.fromtimestamp(time, UTC).isoformat()
+def _moment(time: float) -> str:
+    return datetime.fromtimestamp(int(time), UTC).isoformat()
 
 
 def _figure(figure: Figure) -> dict[str, Any]:
@@ -38,38 +38,47 @@ def _figure(figure: Figure) -> dict[str, Any]:
 
 def _result(site: Site, series: Series) -> dict[str, Any]:
     return {
-        **msgspec.to_builtins(series.identity),
+        "implementation": series.identity.implementation,
+        "version": series.identity.version,
         "suite": series.suite,
         **_figure(series.latest),
         "stale": site.is_stale(series.latest.last),
-        "features": site.details[series.details].features,
+        "features": site.details(series).features,
         "earlier": [_figure(figure) for figure in series.figures[:-1]],
     }
 
 
+def _speed(timing: Timing) -> dict[str, Any]:
+    speed = timing.speed
+    paces = [pace for pace in speed.paces if pace.identity not in timing.outdated]
+    return {"suite": speed.suite, "time": _moment(speed.time), "tests": speed.tests, "paces": paces}
+
+
 def _data(site: Site) -> bytes:
-    history = site.history
-    results = [_result(site, series) for suite in site.data for series in history.of_suite(suite)]
-    speeds = [msgspec.to_builtins(speed) | {"time": _moment(speed.time)} for speed in history.speeds]
-    about = {"generator": MARK, "format": _DATA_FORMAT, "title": history.title}
-    return msgspec.json.encode(about | {"results": results, "speeds": speeds}) + b"\n"
+    results = [_result(site, series) for own in site.of_suite.values() for series in own]
+    about = {"generator": MARK, "format": _DATA_FORMAT, "title": site.history.title}
+    return msgspec.json.encode(about | {"results": results, "speeds": list(map(_speed, site.timings))}) + b"\n"
 
 
-def _badge(name: str, share: float, is_partial: bool) -> bytes:
+def _badge(name: str, share: float, is_partial: bool, coverage: str = "") -> bytes:
     colour = _GREY if is_partial else next(colour for least, colour in _BADGE_COLOURS if share >= least)
-    return f"<!-- {MARK} -->".encode() + badge_svg(
-        shorten(name, 40), percent(share) + " (partial)" * is_partial, colour
-    )
+    words = [percent(share)]
+    if coverage:
+        words.append(f"of {shorten(coverage, 40)}")
+    if is_partial:
+        words.append("(partial)")
+    return f"<!-- {MARK} -->".encode() + badge_svg(shorten(name, 40), " ".join(words), colour)
 
 
 def _badges(site: Site) -> dict[str, bytes]:
-    """Of each implementation's newest version."""
+    """An implementation's badge is of its newest version, and a suite's of the newest version that ran the suite."""
     badges = {}
-    for standing in (standing for league in site.leagues for standing in league.standings if standing.is_newest):
-        name = standing.identity.implementation
-        badges[f"badges/{slug(name)}/all.svg"] = _badge(name, standing.share, standing.is_partial)
+    for standing in (standing for league in site.leagues for standing in reversed(league.standings)):
+        name, version = standing.identity.implementation, standing.identity.version
+        badges[f"badges/{slug(name)}/all.svg"] = _badge(name, standing.share, standing.is_partial, standing.coverage)
         for suite, series in standing.series.items():
-            badge = _badge(suite, series.latest.share, series.latest.partial)
+            coverage = f"version {version}" if version and not standing.is_newest else ""
+            badge = _badge(suite, series.latest.share, series.latest.partial, coverage)
             badges[f"badges/{slug(name)}/suites/{slug(suite)}.svg"] = badge
     return badges
 
@@ -79,7 +88,8 @@ def _table(site: Site, league: League) -> str:
         if not (series := standing.series.get(suite)):
             return ""
         figure = series.latest
-        return percent(figure.share) + " (partial)" * figure.partial + " (stale)" * site.is_stale(figure.last)
+        remarks = {"(partial)": figure.partial, "(stale)": site.is_stale(figure.last)}
+        return " ".join([percent(figure.share), *(remark for remark, holds in remarks.items() if holds)])
 
     headings = ["Implementation", "Version", *(f"{code_span(suite)}:" for suite in league.suites)]
     rows = [

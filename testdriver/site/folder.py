@@ -8,14 +8,16 @@ import base64
 import gzip
 import re
 import zlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import xxhash
 
 from testdriver.core.errors import DataError, UserError
+from testdriver.core.exactjson import dumps
 from testdriver.files.guard import FileKind, Target, check_targets
 from testdriver.files.writing import replacing
 from testdriver.site.history import FORMAT, History
@@ -47,10 +49,18 @@ def _write(target: Target, content: bytes) -> None:
             file.write(content)
 
 
+def _unpacked(part: bytes) -> bytes:
+    return gzip.decompress(base64.b64decode(part))
+
+
+def id_of(*about: object) -> str:
+    return xxhash.xxh3_64_hexdigest(dumps(about))
+
+
 class SiteFolder:
     """Reads and writes a site. The caller holds the lock.
 
-    A *pack* is a list of gzipped JSON values. It has the form of a script, the one thing that a page
+    A *pack* is a list of gzipped parts. It has the form of a script, the one thing that a page
     may load when it is opened from disk.
     """
 
@@ -58,17 +68,18 @@ class SiteFolder:
         self.path = path
         self._history = Target(path / "history.json", _HISTORY)
 
-    def read_history(self) -> History:
+    def read_history(self, migrate: Callable[["SiteFolder", Any], History]) -> History:
+        """`migrate` takes the JSON of a history of format 1."""
         path = self._history.path
         if not path.exists():
             # At once, so that a first publish that is cut off leaves a site.
             self.write_history(History())
         try:
             stored = msgspec.json.decode(path.read_bytes())
-            if stored["testdriver_site"] != FORMAT:
-                problem = f"site format {stored['testdriver_site']}; this release reads format {FORMAT}"
+            if stored["testdriver_site"] not in (1, FORMAT):
+                problem = f"site format {stored['testdriver_site']}; this release reads up to format {FORMAT}"
                 raise DataError(path, problem, hint="Upgrade testdriver.")
-            return msgspec.convert(stored, History)
+            return migrate(self, stored) if stored["testdriver_site"] == 1 else msgspec.convert(stored, History)
         except msgspec.DecodeError as error:
             raise DataError(path, f"the site's history is damaged ({error})") from None
 
@@ -81,27 +92,36 @@ class SiteFolder:
     def has_pack(self, pack: str) -> bool:
         return self._pack_path(pack).exists()
 
-    def write_pack(self, parts: Iterable[object], pack: str = "") -> str:
-        """Returns its id, by default a digest of the content."""
-        packed = (gzip.compress(msgspec.json.encode(part), 4, mtime=0) for part in parts)
-        listed = b",".join(b'"%b"' % base64.b64encode(part) for part in packed)
-        pack = pack or xxhash.xxh3_64_hexdigest(listed)
+    def write_pack(self, pack: str, parts: Iterable[object]) -> None:
+        """A part that is not bytes is written as JSON."""
+        encoded = (part if isinstance(part, bytes) else msgspec.json.encode(part) for part in parts)
+        listed = b",".join(b'"%b"' % base64.b64encode(gzip.compress(part, 3, mtime=0)) for part in encoded)
         _write(Target(self._pack_path(pack), _PACK), b'testdriverPack("%b", [%b]);\n' % (pack.encode(), listed))
-        return pack
 
-    def read_pack(self, pack: str, kind: type[T]) -> T:
-        """Its first part."""
+    @contextmanager
+    def _reading(self, pack: str) -> Iterator[list[bytes]]:
         path = self._pack_path(pack)
         try:
-            part = path.read_bytes().split(b'"', 4)[3]
-            return msgspec.json.decode(gzip.decompress(base64.b64decode(part)), type=kind)
+            yield path.read_bytes().split(b'"')[3::2]
         except (OSError, EOFError, IndexError, ValueError, zlib.error, msgspec.DecodeError) as error:
             hint = "Restore the site from a copy, or publish into a new folder."
             raise DataError(path, f"the site is damaged ({error})", hint=hint) from None
 
+    def read_part(self, pack: str, kind: type[T], number: int = 0) -> T:
+        with self._reading(pack) as parts:
+            return msgspec.json.decode(_unpacked(parts[number]), type=kind)
+
+    def read_parts(self, pack: str, kind: type[T]) -> list[T]:
+        with self._reading(pack) as parts:
+            return [msgspec.json.decode(_unpacked(part), type=kind) for part in parts]
+
+    def read_bytes(self, pack: str) -> list[bytes]:
+        with self._reading(pack) as parts:
+            return list(map(_unpacked, parts))
+
     def keep_only_packs(self, needed: Collection[str]) -> None:
         for path in (self.path / "packs").glob("*.js"):
-            # A block of tests has its list's id before a dash.
+            # A pack that belongs to another has that one's id before a dash.
             if re.split("[-.]", path.name)[0] not in needed and _PACK.describes(path):
                 path.unlink()
 

@@ -1,31 +1,36 @@
-"""history.json: what a site remembers of the runs that it was given. Large things are in packs, named by id."""
+"""history.json: what a site remembers of the runs that it was given.
+
+It stores facts only: which executor had which results on which suite, and when. Adding a run adds one entry to a
+sorted list, so the order of publishing leaves no trace. Everything that the pages show is worked out from those lists
+by `timeline.py`. What is costly to work out is kept in `memos`, under the ids of the results that it came from.
+
+Large things are in packs, named by id: the tests of a suite (`listing.py`) and each set of results (`sheets.py`).
+"""
+
+from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from testdriver.core.identity import Identity
-from testdriver.reports.analysis import what_changed
 from testdriver.site.speed import Speed
 
-FORMAT = 1
+FORMAT = 2
 
 
-class Figure(Struct, frozen=True, omit_defaults=True):
-    """How one executor did on one suite, in each run from the time `first` to the time `last`.
+class Summary(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """One executor's results for one suite, in brief.
 
-    `digest` is equal for equal results. `data` is the suite's digest, and `data_version` what its header says.
-    `told` is the executor's reply to #VERSION, as text. It is `partial` if tests were left out or not run, or if the
-    run had `doubts`.
+    `tests` is the id of the list of tests. It is empty for old results of which a site of format 1 kept only the
+    counts. `data` is the suite's digest, and `data_version` what its header says. `told` is the executor's reply to
+    #VERSION, as text. `is_selection` says that the list lacks tests of the suite.
     """
 
-    first: int
-    last: int
-    digest: str
     counts: dict[str, int]
     data: str
+    tests: str = ""
     data_version: str = ""
     told: str = ""
-    partial: bool = False
+    is_selection: bool = False
     doubts: tuple[str, ...] = ()
 
     @property
@@ -33,130 +38,63 @@ class Figure(Struct, frozen=True, omit_defaults=True):
         return sum(self.counts.values())
 
     @property
+    def measured(self) -> int:
+        return self.total - self.counts.get("not_run", 0)
+
+    @property
     def passed(self) -> int:
         return self.counts.get("pass", 0)
 
     @property
     def share(self) -> float:
-        """Of all tests: one that is unsupported, or a known issue, is not passed."""
+        """The share of all tests that passed. One that is unsupported, or a known issue, did not."""
         return self.passed / self.total
 
+    @property
+    def has_gaps(self) -> bool:
+        return self.is_selection or self.measured < self.total
 
-class Series(Struct):
-    """One executor's figures for one suite, oldest first. `details` is the pack about the latest."""
+    @property
+    def partial(self) -> bool:
+        return self.has_gaps or bool(self.doubts)
+
+
+class Runs(Struct, omit_defaults=True):
+    """When one executor ran one suite, each time with the id of its results, oldest first.
+
+    `after` has the versions that a config declared to come before this one.
+    """
 
     identity: Identity
     suite: str
-    figures: list[Figure]
-    details: str
-
-    @property
-    def latest(self) -> Figure:
-        return self.figures[-1]
-
-    def add(self, figure: Figure) -> None:
-        """Equal results in a row are one figure. A run may arrive after a later one."""
-        seen = [replace(old, first=time, last=time) for old in self.figures for time in sorted({old.first, old.last})]
-        self.figures = []
-        for each in sorted([*seen, figure], key=lambda each: each.first):
-            if self.figures and self.latest.digest == each.digest:
-                self.figures[-1] = replace(self.latest, last=each.last)
-            else:
-                self.figures.append(each)
-
-
-class Change(Struct, frozen=True, omit_defaults=True):
-    """What a publish changed for one executor and suite, against itself or else its previous version."""
-
-    identity: Identity
-    suite: str
-    after: Figure
-    before: Figure | None = None
-    against: Identity | None = None
-    broken: int = 0
-    mended: int = 0
-    examples: list[str] = []
-
-    @property
-    def is_notable(self) -> bool:
-        return bool(self.before and (self.broken or self.mended or self.before.counts != self.after.counts))
-
-    @property
-    def cause(self) -> str:
-        assert self.before
-        is_other = self.against != self.identity or self.before.told != self.after.told
-        changed = what_changed(self.before.data != self.after.data, is_other)
-        return f"{changed} changed" if changed else "the same data and version"
-
-
-class HardTest(Struct, frozen=True):
-    """A test that several implementations fail."""
-
-    label: str
-    failing: list[str]
+    times: list[tuple[float, str]]
+    after: list[str] = []
 
 
 class History(Struct):
-    """The whole file. `runs` has an id for each published run, and `hardest` is by suite."""
+    """The whole file. `results` is by id, and `matchings` has the pairs of lists whose tests were matched."""
 
     testdriver_site: int = FORMAT
     title: str = "Compatibility"
-    runs: list[str] = []
-    series: list[Series] = []
-    changes: list[Change] = []
-    hardest: dict[str, list[HardTest]] = {}
+    runs: list[Runs] = []
+    results: dict[str, Summary] = {}
     speeds: list[Speed] = []
+    matchings: list[tuple[str, str]] = []
+    memos: dict[str, Any] = {}
 
-    def versions(self) -> dict[str, list[Identity]]:
-        """For each implementation, oldest first."""
-        found: dict[str, list[Identity]] = {}
-        for identity in sorted({series.identity for series in self.series}, key=lambda identity: identity.order):
-            found.setdefault(identity.implementation, []).append(identity)
-        return found
+    def add(self, identity: Identity, suite: str, time: float, results: str, after: list[str]) -> bool:
+        """Notes a run, and returns whether that changed anything.
 
-    def of_suite(self, suite: str) -> list[Series]:
-        return sorted((each for each in self.series if each.suite == suite), key=lambda each: each.identity.order)
-
-
-class FailureGroup(Struct, frozen=True):
-    description: str
-    count: int
-    example: str
-
-
-class Reason(Struct, frozen=True):
-    """A known issue, or why tests are unsupported. `example` is a label."""
-
-    text: str
-    count: int
-    example: str
-    link: str = ""
-
-
-class Details(Struct, frozen=True):
-    """What the pages say about a series' latest figure. The first three are ids of packs.
-
-    `features` has the counts for each tag. `command` is there only if the publisher asked for it.
-    """
-
-    tests: str
-    answers: str
-    failures: str
-    features: dict[str, dict[str, int]]
-    groups: list[FailureGroup]
-    known: list[Reason]
-    unsupported: list[Reason]
-    command: str = ""
-
-
-class Failure(Struct, frozen=True, array_like=True):
-    """A failing test, and the time of the first run in which it has failed ever since."""
-
-    label: str
-    input_digest: str
-    since: int
-
-    @property
-    def test(self) -> tuple[str, str]:
-        """A label alone may mean another test in other data."""
-        return self.label, self.input_digest
+        A record may come again after `--resume`, or with other known issues. Its results then replace those that it
+        had before, unless they measure less.
+        """
+        own = next((runs for runs in self.runs if (runs.identity, runs.suite) == (identity, suite)), None)
+        if own is None:
+            self.runs.append(own := Runs(identity, suite, []))
+        own.after = sorted({*own.after, *after})
+        # Format 1 kept whole seconds.
+        same = [entry for entry in own.times if entry[0] in (time, int(time))]
+        if any(old == results or self.results[old].measured > self.results[results].measured for _, old in same):
+            return False
+        own.times = sorted([*(entry for entry in own.times if entry not in same), (time, results)])
+        return True

@@ -1,10 +1,11 @@
 """What `bench` measured: the file that it writes, and that `publish` takes."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -39,12 +40,20 @@ class Speed(Struct, frozen=True):
     suite: str
     time: int
     tests: int
-    paces: list[Pace]
+    paces: Annotated[list[Pace], Meta(min_length=1)]
 
 
 class BenchFile(Struct, frozen=True):
     testdriver_bench: Literal[1]
     speeds: list[Speed]
+
+
+def settled(speed: Speed) -> Speed:
+    """No executor is called the fastest while another is too noisy to be told from it."""
+    first, *others = speed.paces
+    if any(pace.verdict == "unclear" for pace in others):
+        first = replace(first, verdict="unclear")
+    return replace(speed, paces=[first, *others])
 
 
 def read_speeds(path: Path) -> list[Speed]:
@@ -70,7 +79,7 @@ def print_speed(console: Console, speed: Speed) -> None:
     table.add_column("verdict")
     for pace in speed.paces:
         times = fine_duration(pace.seconds_per_test), fine_duration(pace.start_seconds)
-        spread = "" if pace.verdict == "fastest" else f"{pace.low:.2f}-{pace.high:.2f}"
+        spread = "" if pace is speed.paces[0] else f"{pace.low:.2f}-{pace.high:.2f}"
         table.add_row(Text(str(pace.identity)), *times, f"{pace.ratio:.2f}", spread, pace.verdict)
     console.print(Text(f"{speed.suite}: {plural(speed.tests, 'test')} that all pass", "bold"))
     console.print(table, "", soft_wrap=False)

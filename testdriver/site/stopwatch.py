@@ -79,7 +79,8 @@ class Stopwatch:
         return b"".join(pieces)
 
     def _require_pass(self, case: Case, reply: Reply) -> None:
-        verdict = judge(case, reply, self._verifier, errors_are_rejections=self._executor.takes_errors_for_rejections)
+        takes_errors, code = self._executor.takes_errors_for_rejections, self._executor.reject_code
+        verdict = judge(case, reply, self._verifier, errors_are_rejections=takes_errors, reject_code=code)
         if verdict.outcome is not Outcome.PASS:
             problem = f"{self._executor.name} passed '{case.label}' in the run, and now gives {verdict.outcome}"
             raise UserError(problem, "Only right answers are timed. Make a new run, or leave the executor out.")

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
+from support.tabs import visitor, visitor_of_module  # noqa: F401
 
 
 # Playwright keeps an event loop running, which would break the asyncio tests that follow on this worker.

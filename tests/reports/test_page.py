@@ -38,7 +38,8 @@ def three_executors():
 def test_the_overview_leads_to_the_tests(visit):
     page = visit(write_report(three_executors(), "html"))
     assert words(page.locator("h1")) == "Failed 121 tests"
-    assert words(page.locator(".matrix thead")) == "node node 1.2 rust rust 1.2 java java 1.2"
+    assert words(page.locator(".matrix thead")) == "clock list All types"
+    assert page.locator(".matrix tbody th small").all_text_contents() == ["node 1.2", "rust 1.2", "java 1.2"]
     cell = page.locator(".matrix tbody td").first
     assert words(cell) == "25% 10 pass 30 fail 1.50 s"
     passed, failed = (part.bounding_box()["width"] for part in cell.locator(".bar i").all())
@@ -129,7 +130,7 @@ def test_hostile_text_stays_text(visit):
     page.locator(".detail").nth(4).wait_for()
     assert page.locator(".note bdi").last.text_content() == shown
     assert page.locator("img, a:not([href^='#'])").count() == 0
-    assert page.locator("script").count() == 2
+    assert page.locator("script").count() == 4
     assert not page.evaluate(r"/[\0\x1b\u202e\p{Cs}]/u.test(document.body.innerText + document.title)")
 
 
@@ -154,7 +155,7 @@ def test_by_keyboard_alone_to_a_repro_line_that_runs(visit):
     page = visit(Path("r.html").resolve())
 
     def tab_to(selector):
-        for _ in range(15):
+        for _ in range(20):
             page.keyboard.press("Tab")
             if page.locator(f"{selector}:focus-visible").count():
                 return page.keyboard.press("Enter")
@@ -165,8 +166,8 @@ def test_by_keyboard_alone_to_a_repro_line_that_runs(visit):
     assert listed_labels(page) == []
     tab_to("#clear")
     tab_to(".result > summary")
-    page.locator(".copyable").wait_for()
-    tab_to(".copyable button")
+    field(page, "Reproduce").wait_for()
+    tab_to(".detail > dd:nth-last-of-type(2) button")
     page.get_by_role("button", name="Copied").wait_for()
     line = page.evaluate("navigator.clipboard.readText()")
     assert json.loads(subprocess.check_output(line, shell=True, cwd="/")) == {"label": "a", "result": "it's $HOME é"}

@@ -45,10 +45,10 @@ def test_stderr_says_whose_it_is_and_copied_commands_work_in_the_projects_folder
     assert words(field(opened("dies"), "Stderr")) == "working on dies"
     short = opened("short")
     assert caveat in words(field(short, "Stderr"))
-    assert json.loads(run_line(short.locator(".copyable pre").text_content()))["result"] == 3
+    assert json.loads(run_line(field(short, "Reproduce").locator("pre").text_content()))["result"] == 3
     long = opened("-long")
     assert "does not fit on one line" in words(field(long, "Reproduce"))
-    printed = run_line(long.locator(".copyable pre").text_content())
+    printed = run_line(field(long, "Reproduce").locator("pre").text_content())
     assert json.loads(run_line(printed))["result"] == 9000
 
 

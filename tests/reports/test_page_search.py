@@ -56,20 +56,6 @@ def test_labels_fields_tags_notes_and_tracebacks_are_found(visit):
     assert offered == ["52 options.roundingMode=", "52 other.roundingMode="]
 
 
-def test_a_link_follows_its_test_into_a_later_report(visit):
-    def numbered(*inputs):
-        return [answered(str(number), "a", "b", text=text) for number, text in enumerate(inputs)]
-
-    page = page_of(visit, numbered("one", "two"), "first", "#q=two")
-    link = field(page, "Link").locator("a").get_attribute("href")
-    page = page_of(visit, numbered("new", "one", "two"), "renumbered", link)
-    assert (listed_labels(page), words(field(page, "Input"))) == (["2"], '{"text": "two"}')
-    assert page.locator("#other-input").is_hidden()
-    page = page_of(visit, numbered("one", "edited"), "edited", link)
-    assert listed_labels(page) == ["1"]
-    assert page.locator("#other-input").is_visible()
-
-
 def test_links_to_a_group_and_a_known_issue_hold_in_a_later_report(visit):
     def report(folder, counts):
         tests = [answered(f"{word}{n}", "a", word) for word, count in counts.items() for n in range(count)]
@@ -84,7 +70,7 @@ def test_links_to_a_group_and_a_known_issue_hold_in_a_later_report(visit):
     group, known = (page.locator(each).first.get_attribute("href") for each in (".groups .size", "#known td.number a"))
     for link, labels in ((group, ["old0"]), (known, ["old1", "old2"])):
         page = visit(report("more", {"new": 5, "old": 3}), link)
-        assert (listed_labels(page), page.locator("#gone").is_visible()) == (labels, False)
+        assert (listed_labels(page), words(page.locator("#notices"))) == (labels, "")
         page = visit(report("other", {"new": 5}), link)
         assert (listed_labels(page), page.locator("#gone").is_visible()) == ([], True)
 
@@ -99,7 +85,7 @@ def test_back_undoes_a_whole_search(visit):
     assert (page.url.partition("#")[2], page.get_by_label("Search").input_value()) == ("outcome=fail", "")
 
 
-def test_the_outlier_is_the_executor_that_the_summary_names(visit):
+def test_who_stands_alone_is_the_executor_that_the_summary_names(visit):
     clocks = [f"--exec=python3 {ROOT}/examples/triage/clock.py v{version}" for version in (1, 2, 3)]
     cli(*clocks, "--data", ROOT / "examples/triage", "--html", "r.html")
     page = visit(Path("r.html").resolve())
@@ -109,7 +95,8 @@ def test_the_outlier_is_the_executor_that_the_summary_names(visit):
         name, _, count = words(link).rpartition(" ")
         link.click()
         assert words(page.locator("#matches")) == f"{count} tests"
-        assert set(page.locator(".title small").all_text_contents()) == {f"outlier: {name} · time"}
+        role = "only right" if "one_right" in link.get_attribute("href") else "outlier"
+        assert set(page.locator(".title small").all_text_contents()) == {f"{role}: {name} · time"}
 
 
 def test_fixed_and_removed_tests_are_listed_from_the_stored_baseline(visit):

@@ -4,15 +4,17 @@ import base64
 import gzip
 import json
 import re
+import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import cmarkgfm
 import jsonschema
 import pytest
-from support import TESTDRIVER, cli
-from support.sites import TESTS, publish_runs, published, run_on, site_files, texts
+from support import TESTDRIVER, cli, write_suite
+from support.sites import DAY, NEW_YEAR_2026, TESTS, publish_runs, published, run_on, site_files, texts
 
 from testdriver.core.errors import UserError
 from testdriver.core.results import Case, Outcome, Verdict
@@ -70,25 +72,93 @@ def test_a_run_without_a_change_adds_no_file():
     before = site_files()
     publish_runs(run_on(2, {"lib": "..F."}))
     assert site_files().keys() == before.keys()
-    assert texts("index.html", "//*[@id='changes']/p") == ["No outcome changed."]
+    assert texts("index.html", "//*[@id='changes']/p") == ["No outcome has changed."]
 
 
 def test_what_changed_and_why():
     publish_runs(run_on(1, {"lib@1.9": "FF.."}))
     publish_runs(run_on(2, {"lib@1.10": ".UF."}))
     assert texts("index.html", CHANGES) == [
-        "lib 1.10 · maths against 1.9 ; the implementation changed 50% → 50% 1 began to fail 1 now pass root/c"
+        "lib 1.10 · maths against 1.9 ; the implementation changed 50% → 50% "
+        "1 newly failing 1 newly unsupported 1 fixed"
     ]
     assert texts("index.html", RANKED) == ["lib 1.10", "lib 1.9"]
-    publish_runs(run_on(3, {"lib@1.10": ".U.."}, data="d2"))
-    assert texts("index.html", CHANGES) == ["lib 1.10 · maths the data changed 50% → 75% 1 now pass"]
+    publish_runs(run_on(3, {"lib@1.10": ".F.."}, data="d2"))
+    latest = "lib 1.10 · maths on 2026-01-03; the data changed 50% → 75% 1 newly failing (1 was unsupported) 1 fixed"
+    assert latest in texts("index.html", CHANGES)
 
 
-def test_the_mean_has_the_suites_that_a_newest_version_ran():
-    maths = run_on(1, {"lib@1": "..FF", "lib@2": "...F", "other": "...."})
-    publish_runs(maths, run_on(1, {"lib@1": "...."}, suite="gone"), run_on(1, {"other": "..FF"}, suite="more"))
-    assert texts("index.html", RANKED) == ["other", "lib 2", "lib 1"]
-    assert texts("index.html", "//td[@class='overall']//b") == ["75%", "37.5%", "25%"]
+def test_a_share_depends_only_on_the_executors_own_results_and_says_what_it_covers():
+    publish_runs(run_on(1, {"lib": "...F"}))
+    badge = Path("site/badges/lib/all.svg").read_text()
+    publish_runs(run_on(1, {"other": "...."}), run_on(2, {"other": "FFF."}, suite="more"))
+    assert Path("site/badges/lib/all.svg").read_text() == badge
+    assert "<title>lib: 75% of maths</title>" in badge
+    assert texts("index.html", "//td[@class='overall']") == ["62.5% of 2 suites", "75% of maths"]
+    # The chart ends at the headline.
+    assert texts("implementations/other.html", "//circle/title") == [
+        "other, 2026-01-01, 1 suite: 100%",
+        "other, 2026-01-02, 2 suites: 62.5%",
+    ]
+
+
+def test_what_was_not_measured_is_no_data_point(capsys):
+    publish_runs(run_on(1, {"lib": "."}, TESTS[:1], partial=True), run_on(2, {"lib": ".FFF"}))
+    publish_runs(run_on(3, {"lib": "."}, TESTS[1:2], partial=True), run_on(4, {"lib": "---U", "lib@2": "----"}))
+    assert "lib@2 on maths is left out" in capsys.readouterr().err
+    assert {name: each["counts"] for name, each in published().items()} == {"lib": {"pass": 2, "fail": 2}}
+    assert texts("implementations/lib.html", "//circle/title") == ["lib, 2026-01-02: 25%", "lib, 2026-01-03: 50%"]
+
+
+TELLS_ITS_VERSION = """
+import json, sys
+for line in sys.stdin:
+    if line.startswith(("#VERSION", "{")):
+        reply = {"platformVersion": sys.argv[1]} if line[0] == "#" else {"label": "a", "result": 1}
+        print(json.dumps(reply), flush=True)
+"""
+
+
+def test_versions_with_names_keep_the_order_of_the_config():
+    write_suite("demo.jsonl", [{"label": "a", "verify": 1}])
+    Path("lib.py").write_text(TELLS_ITS_VERSION)
+    command = json.dumps(f"{shlex.quote(sys.executable)} lib.py {{version}}")
+    # Each runs in a job of its own, and the config drops the oldest ones as time goes by.
+    configs = {
+        "bookworm": ["8u392", "jessie", "bookworm"],
+        "8u392": ["8u392", "jessie"],
+        "adelie": ["bookworm", "adelie"],
+        "jessie": ["8u392", "jessie"],
+    }
+    for version, listed in configs.items():
+        table = f"[executors.lib]\nversions = {json.dumps(listed)}\ncommand = {command}\n"
+        Path("testdriver.toml").write_text(f'data = "demo.jsonl"\n{table}')
+        done = cli("--exec", f"lib@{version}", "--out", version)
+        assert done.returncode == 0, done.stderr
+        publish_runs(Path(version))
+    assert texts("index.html", f"{RANKED}/bdi") == ["adelie", "bookworm", "jessie", "8u392"]
+
+
+def timed(day, **verdicts):
+    """A bench file of format 1."""
+    figures = {"seconds_per_test": 0.001, "start_seconds": 0.1, "ratio": 1.5, "low": 0.9, "high": 2}
+    paces = [{"identity": {"implementation": name}, "verdict": own, **figures} for name, own in verdicts.items()]
+    speed = {"suite": "maths", "time": int(NEW_YEAR_2026 + (day - 1) * DAY + 60), "tests": 4, "paces": paces}
+    (path := Path(f"bench{day}.json")).write_text(json.dumps({"testdriver_bench": 1, "speeds": [speed]}))
+    return path
+
+
+def test_the_speed_table_says_only_what_is_known():
+    def rows():
+        return [row.partition(" 1 ms")[0] for row in texts("index.html", "//*[@id='speed']//tbody/tr")]
+
+    first = run_on(1, dict.fromkeys("abc", "...."), version={"platform": "x", "platformVersion": "1"})
+    publish_runs(first, timed(2, a="fastest", b="unclear"), timed(1, a="fastest", b="slower", c="slower"))
+    noisy, slower = "1.50× 0.90–2.00, too noisy to tell", "1.50× 0.90–2.00"
+    assert rows() == ["a 1.00× too noisy to tell", f"b {noisy}", "a fastest", f"b {slower}", f"c {slower}"]
+    publish_runs(run_on(3, dict.fromkeys("bc", "...."), version={"platform": "x", "platformVersion": "2"}))
+    assert rows() == ["a 1.00× too noisy to tell", "b Its version has changed since it was timed."]
+    assert [len(speed["paces"]) for speed in json.loads(Path("site/data.json").read_bytes())["speeds"]] == [1]
 
 
 def test_partial_and_stale_runs_are_marked_and_a_partial_one_does_not_win():
@@ -117,8 +187,8 @@ def test_a_page_that_the_user_wrote_is_not_replaced():
 
 def test_a_later_format_is_refused():
     Path("site").mkdir()
-    Path("site/history.json").write_text('{"testdriver_site": 2}')
-    with pytest.raises(UserError, match="site format 2"):
+    Path("site/history.json").write_text('{"testdriver_site": 3}')
+    with pytest.raises(UserError, match="site format 3"):
         publish_runs(run_on(1, {"lib": "...."}))
 
 

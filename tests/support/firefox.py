@@ -8,6 +8,8 @@ import subprocess
 
 from websockets.sync.client import connect
 
+_KEYS = {"Tab": "\ue004", "Enter": "\ue007", "Control": "\ue009"}
+
 
 class Tab:
     """`logged` has what the page wrote to its console, and its errors."""
@@ -35,16 +37,20 @@ class Tab:
         assert done["type"] == "success", done
         return json.loads(done["result"]["value"])
 
-    def wait_for(self, condition):
-        self.evaluate(f"new Promise(function poll(done) {{ ({condition}) ? done() : setTimeout(poll, 20, done); }})")
+    def reload(self):
+        self._send("browsingContext.reload", context=self._context, wait="complete")
 
-    def texts(self, selector):
-        return self.evaluate(f"Array.from(document.querySelectorAll({json.dumps(selector)}), e => e.textContent)")
+    def _keys(self, steps):
+        actions = [{"type": action, "value": _KEYS.get(key, key)} for action, key in steps]
+        keyboard = {"type": "key", "id": "keyboard", "actions": actions}
+        self._send("input.performActions", context=self._context, actions=[keyboard])
 
     def type(self, text):
-        presses = [{"type": action, "value": key} for key in text for action in ("keyDown", "keyUp")]
-        keyboard = {"type": "key", "id": "keyboard", "actions": presses}
-        self._send("input.performActions", context=self._context, actions=[keyboard])
+        self._keys((action, key) for key in text for action in ("keyDown", "keyUp"))
+
+    def press(self, *keys):
+        """Holds the keys down together."""
+        self._keys([*(("keyDown", key) for key in keys), *(("keyUp", key) for key in reversed(keys))])
 
     def quit(self):
         self._send("browser.close")

@@ -14,7 +14,7 @@ from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.record.writer import RecordWriter
 from testdriver.site.publish import PublishRequest, publish
 
-NEW_YEAR_2026, DAY = 1_767_225_600, 86_400
+NEW_YEAR_2026, DAY = 1_767_225_600.0, 86_400
 TESTS = [Case(label, {"n": n}, n) for n, label in enumerate(["sum/a", "sum/b", "root/c", "root/d"])]
 VERDICTS = {
     ".": Verdict(Outcome.PASS),
@@ -48,9 +48,10 @@ def site_files():
     return {path: path.read_bytes() for path in Path("site").rglob("*") if path.is_file()}
 
 
-def published():
+def published(suite=None):
     """data.json's results, by executor."""
     results = json.loads(Path("site/data.json").read_bytes())["results"]
+    results = [each for each in results if suite in (None, each["suite"])]
     return {str(Identity(each["implementation"], each["version"])): each for each in results}
 
 

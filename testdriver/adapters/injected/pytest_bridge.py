@@ -115,6 +115,7 @@ class _Events:
             subtest=(report.head_line or "")[len(report.location[2]) :].strip() if is_subtest else None,
             message=_message(report),
             trace=str(report.longrepr) if report.failed else "",
+            printed=(report.capstdout, report.capstderr, report.caplog) if report.failed else ("", "", ""),
             seconds=report.duration,
         )
 

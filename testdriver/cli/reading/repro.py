@@ -32,7 +32,7 @@ def _print_one_input(
     record: Record, section: Section, result: Result, shrink: bool, markdown: bool, as_json: bool, timeout: float | None
 ) -> None:
     """For --shrink and --markdown, which set every executor's answer side by side."""
-    from testdriver.repro.bug_report import bug_report, same_test_everywhere
+    from testdriver.reports.bug_report import bug_report, same_test_everywhere
     from testdriver.repro.reproducer import Reproducer, line_for_input
     from testdriver.repro.shrinking import Smallest, shrink_result
     from testdriver.repro.steps import earlier_inputs, steps_up_to

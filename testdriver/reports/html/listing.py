@@ -14,8 +14,8 @@ from testdriver.core.results import FAILURES
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Section
 from testdriver.record.result import KNOWN, count_kinds
-from testdriver.reports.analysis import Analysis, issue_of
-from testdriver.reports.html.rows import Row, baseline_fields, dispute_fields, row_of, short_fields
+from testdriver.reports.analysis import Analysis, agreement_of, issue_of
+from testdriver.reports.html.rows import Row, baseline_fields, dispute_fields, row_of, short_fields, steps_before
 from testdriver.reports.shares import fair_share
 from testdriver.triage.changes.diff import Change, Kind, SectionDiff
 from testdriver.triage.compare import Agreement, DisputedTest
@@ -46,6 +46,8 @@ def _turns(queues: Sequence[Queue]) -> Iterator[Queue]:
 
 
 class Listing:
+    noun = "test"
+
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
         # After the run's own come those of the baseline that lost tests.
@@ -89,11 +91,11 @@ class Listing:
                 self._disputes |= dict.fromkeys(keys.values(), (comparison.sections, dispute))
                 columns = [camp[0] for camp in reversed(dispute.camps)]
                 failing = (c for c in columns if keys[c] in self._group_of)
-                # An outlier stands for its dispute even where it alone is right.
+                # An executor that stands alone stands for its dispute, also where it alone is right.
                 is_outlier = dispute.agreement is Agreement.OUTLIER
                 section, index = keys[columns[0] if is_outlier else next(failing, columns[0])]
                 self._odd_ones.add((section, index))
-                self._remarkable[section, dispute.agreement].append(index)
+                self._remarkable[section, agreement_of(dispute)].append(index)
 
     def _tiers(self) -> list[list[Queue]]:
         sections, causes = self._analysis.record.sections, self._analysis.causes
@@ -120,7 +122,7 @@ class Listing:
         key = section.id, index
         marks: Row = {}
         if key in self._odd_ones:
-            marks["agreement"] = self._disputes[key][1].agreement
+            marks["agreement"] = agreement_of(self._disputes[key][1])
         if index in section.known:
             marks["known"] = self._issue_ids[issue_of(section.known[index])]
         if key in self._group_of:
@@ -166,8 +168,10 @@ class Listing:
         changes = [self._changes[section.id, index] for index in indices if (section.id, index) in self._changes]
         pairs = self._diffs[section.id].results(changes) if changes else []
         before = {new.index: old for old, new in pairs if new}
+        earlier = steps_before(section, indices) if section.suite.sequences else {}
         for result in section.results_at(indices):
             row = row_of(self._analysis.record, section, result) | self._marks(section, result.index)
+            row |= earlier.get(result.index, {})
             if old := before.get(result.index):
                 row |= baseline_fields(old, result)
             if (section.id, result.index) in self._disputes:

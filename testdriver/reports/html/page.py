@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,28 +14,37 @@ from markupsafe import Markup, escape
 
 from testdriver import __version__
 from testdriver.core.text import percent, plural, shorten, visible, visible_lines
-from testdriver.record.reader import Section
 from testdriver.record.result import count_kinds
 from testdriver.reports import timing
-from testdriver.reports.analysis import AGREEMENT_WORDS, CHANGE_WORDS, Analysis, what_changed
+from testdriver.reports.analysis import (
+    AGREEMENT_WORDS,
+    CHANGE_WORDS,
+    Analysis,
+    agreement_counts,
+    standing_alone,
+    what_changed,
+)
+from testdriver.reports.html.directory import directory
+from testdriver.reports.html.findings import FindingListing, explored_suites
+from testdriver.reports.html.listing import Listing
+from testdriver.reports.html.overview import matrices
 from testdriver.reports.html.payload import payload
 from testdriver.reports.html.rows import label_in_page
 from testdriver.reports.names import short_name
 from testdriver.reports.summary import version_text
 
 _FOLDER = Path(__file__).parent
-SCRIPTS = _FOLDER / "scripts"
 
 
-def bundle(modules: Iterable[Path]) -> str:
-    """The modules as one. That needs each name to be used once, and each import to stand on one line."""
-    ordered = sorted(modules, key=lambda path: (path.name == "main.js", path.name))
-    return re.sub(r"(?m)^(import .*\n|export )", "", "".join(path.read_text("utf-8") for path in ordered))
+def bundle(modules: Iterable[Path]) -> Markup:
+    """The viewer and the modules as one. That needs each name to be used once, and each import to stand on one line."""
+    ordered = sorted([*(_FOLDER / "viewer").glob("*.js"), *modules], key=lambda p: (p.name == "main.js", p.name))
+    return Markup(re.sub(r"(?m)^(import .*\n|export )", "", "".join(path.read_text("utf-8") for path in ordered)))
 
 
-def script_hash(script: str) -> Markup:
+def _script_hash(script: str) -> Markup:
     """What a page's Content-Security-Policy knows the script by."""
-    return Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode())
+    return Markup(f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'")
 
 
 def style() -> Markup:
@@ -72,6 +80,7 @@ def template_environment(*folders: Path) -> jinja2.Environment:
         number="{:,}".format,
         percent=percent,
         plural=plural,
+        script_hash=_script_hash,
         shorten=shorten,
         short_name=short_name,
         label_in_page=label_in_page,
@@ -82,6 +91,10 @@ def template_environment(*folders: Path) -> jinja2.Environment:
     )
     environment.globals.update(
         link=_link,
+        theme=Markup((_FOLDER / "theme.js").read_text("utf-8")),
+        release=__version__,
+        agreement_counts=agreement_counts,
+        standing_alone=standing_alone,
         count_kinds=count_kinds,
         section_seconds=timing.section_seconds,
         version_text=version_text,
@@ -93,24 +106,24 @@ def template_environment(*folders: Path) -> jinja2.Environment:
 
 
 def page(analysis: Analysis) -> str:
-    record, script = analysis.record, bundle(SCRIPTS.glob("*.js"))
-    matrix: dict[str, dict[str, list[Section]]] = defaultdict(lambda: defaultdict(list))
-    for section in record.sections:
-        matrix[section.type][section.executor].append(section)
+    record = analysis.record
+    explored = explored_suites(record) if record.producer == "explore" else []
+    data, leaves_out = payload(analysis, FindingListing(analysis) if explored else Listing(analysis))
     context = {
         "analysis": analysis,
         "record": record,
-        "matrix": matrix,
+        "explored": explored,
+        "matrices": matrices(record),
+        "stale": record.known_report.get("stale", []),
         "doubts": analysis.result.doubts,
         "problems": analysis.result.other_problems,
         "warnings": analysis.result.warnings,
         "flaky": sum(len(section.flaky) for section in record.sections),
         "slowest": timing.slowest(record),
         "started": datetime.fromtimestamp(record.started, UTC),
-        "release": __version__,
         "style": style(),
-        "script": Markup(script),
-        "script_hash": script_hash(script),
-        "data": Markup(payload(analysis)),
+        "script": bundle((_FOLDER / "scripts").glob("*.js")),
+        "data": Markup(data),
+        "directory": Markup(directory(record) if leaves_out else ""),
     }
     return template_environment().get_template("page.html").render(context)

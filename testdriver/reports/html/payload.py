@@ -7,6 +7,8 @@ line says what was left out, and names the input fields and invisible characters
 import base64
 import unicodedata
 import zlib
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from testdriver.core.exactjson import compact_json
@@ -15,11 +17,12 @@ from testdriver.faults.hits import hits_of
 from testdriver.record.reader import Record
 from testdriver.record.result import BAD_KINDS, KINDS, KNOWN
 from testdriver.reports.analysis import AGREEMENT_WORDS, CHANGE_WORDS, Analysis
-from testdriver.reports.html.listing import REMOVED, TALLIED, Listing, tally_of
+from testdriver.reports.html.findings import FindingListing
+from testdriver.reports.html.listing import REMOVED, TALLIED, Listing, Tally, tally_of
 from testdriver.reports.names import short_name
 
-# With a third more for base64, and the overview, this keeps the page under 5 MB.
-_MOST_PACKED_BYTES = 3_400_000
+# With a third more for base64, the directory and the overview, this keeps the page under 5 MB.
+_MOST_PACKED_BYTES = 3_200_000
 # What a browser unpacks and searches without a noticeable wait.
 _MOST_BYTES = 60_000_000
 _MOST_ROWS = 100_000
@@ -42,34 +45,39 @@ def _faults(record: Record) -> dict[str, Any]:
     }
 
 
-def _about_run(analysis: Analysis, listing: Listing) -> dict[str, Any]:
+def _about_run(analysis: Analysis, listing: Listing | FindingListing, tallies: Counter[Tally]) -> dict[str, Any]:
+    kinds = {tally[TALLIED.index("kind")] for tally in +tallies}
+    outcomes = [kind for kind in KINDS if kind in kinds]
+    if any(section.flaky for section in analysis.record.sections):
+        outcomes.append("flaky")
+    causes = analysis.causes if isinstance(listing, Listing) else []
     return {
+        "noun": listing.noun,
         "sections": [
-            {"executor": s.executor, "name": short_name(s.executor), "type": s.type} for s in listing.sections
+            {"executor": s.executor, "name": short_name(s.executor), "type": s.type, "isData": s.is_data}
+            for s in listing.sections
         ],
+        "outcomes": outcomes,
         "kindOrder": list(dict.fromkeys([*BAD_KINDS, KNOWN, *KINDS[1:], *KINDS, REMOVED])),
-        "groups": {cause.id: shorten(cause.group.description, 400) for cause in analysis.causes},
+        "groups": {cause.id: shorten(cause.group.description, 400) for cause in causes},
         "known": {each.id: {"reason": shorten(each.reason, 1000), "link": each.link} for each in analysis.known_issues},
         "changes": {kind.value: words for kind, words in CHANGE_WORDS.items()},
-        "agreements": {agreement.value: words for agreement, words in AGREEMENT_WORDS.items()},
+        "agreements": {str(agreement): words for agreement, words in AGREEMENT_WORDS.items()},
         **_faults(analysis.record),
     }
 
 
-def _characters(seen: set[str]) -> dict[str, Any]:
-    invisible = set(filter(is_invisible, seen | set(map(chr, range(0xA0)))))
-    names = {str(ord(character)): unicodedata.name(character, "") for character in sorted(invisible)}
+def character_names(characters: Iterable[str]) -> dict[str, str]:
+    """The names of the invisible ones, by code point."""
+    names = {str(ord(c)): unicodedata.name(c, "") for c in sorted(filter(is_invisible, characters))}
     controls = {"0": "NULL", "9": "TAB", "10": "LINE FEED", "13": "CARRIAGE RETURN", "27": "ESCAPE"}
-    return {
-        "invisible": sorted(map(ord, invisible)),
-        "names": {code: name for code, name in names.items() if name} | controls,
-    }
+    return {code: name for code, name in names.items() if name} | controls
 
 
-def payload(analysis: Analysis) -> str:
+def payload(analysis: Analysis, listing: Listing | FindingListing) -> tuple[str, bool]:
+    """The data, and whether it leaves tests out."""
     packer, packed = zlib.compressobj(wbits=_GZIP), bytearray()
     seen: set[str] = set()
-    listing = Listing(analysis)
     left_out = listing.tallies()
 
     def add(line: dict[str, Any]) -> int:
@@ -81,7 +89,7 @@ def payload(analysis: Analysis) -> str:
         packed.extend(packer.compress(data))
         return len(data)
 
-    size = add(_about_run(analysis, listing))
+    size = add(_about_run(analysis, listing, left_out))
     for number, row in enumerate(listing.rows()):
         if number == _MOST_ROWS or size > _MOST_BYTES or len(packed) > _MOST_PACKED_BYTES:
             break
@@ -89,5 +97,5 @@ def payload(analysis: Analysis) -> str:
         left_out[tally_of(row)] -= 1
     parts = [dict(zip(TALLIED, tally, strict=True), count=count) for tally, count in (+left_out).items()]
     fields = [name for name, _ in listing.field_names.most_common(_MOST_FIELD_NAMES) if visible(name) == name]
-    add({"leftOut": parts, "fieldNames": ["label", "tag", *fields], **_characters(seen)})
-    return base64.b64encode(packed + packer.flush()).decode()
+    add({"leftOut": parts, "fieldNames": ["label", "tag", *fields], "names": character_names(seen)})
+    return base64.b64encode(packed + packer.flush()).decode(), bool(parts)

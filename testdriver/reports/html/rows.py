@@ -9,19 +9,23 @@ from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import readable_json
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import input_text, shorten
-from testdriver.driver.executors.repro_line import repro_command, shared_line, shared_run_folder
+from testdriver.driver.executors.repro_line import repro_command, shared_run_folder
+from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import KNOWN
 from testdriver.reports.difference import Line, difference, difference_in
 from testdriver.reports.names import short_name
-from testdriver.reports.result_text import LONGEST_REPRO, may_share_stderr, shown_details
+from testdriver.reports.result_text import LONGEST_REPRO, line_to_reproduce, may_share_stderr, own_stderr, shown_details
 
 Row = dict[str, Any]
 
 _LONGEST_TEXT = 4000
+# Up to this length an input or a value is whole, and can be copied.
+_LONGEST_VALUE = 64_000
 _LONGEST_LABEL = 1000
 _LEAD_IN = 200
 _MOST_ITEMS = 200
+_MOST_EARLIER_STEPS = 20
 _DEEPEST = 8
 _LARGEST_EXACT_NUMBER = 2**53
 
@@ -30,14 +34,16 @@ def label_in_page(label: str) -> str:
     return short_name(label, _LONGEST_LABEL)
 
 
-def _value_texts(values: Sequence[Any]) -> list[str | None]:
-    """Long values are cut shortly before they start to differ."""
-    texts = [value if isinstance(value, str) else readable_json(value) for value in values if value is not MISSING]
-    start = 0
-    if len(set(texts)) > 1 and max(map(len, texts)) > _LONGEST_TEXT:
-        start = max(0, shared_start(*texts) - _LEAD_IN)
-    cut = iter(f"({start:,} characters) …" * bool(start) + shorten(text[start:], _LONGEST_TEXT) for text in texts)
-    return [None if v is MISSING else readable_json(next(cut)) if isinstance(v, str) else next(cut) for v in values]
+def _value_texts(expected: Any, actual: Any) -> Row:
+    """If either value is too long, both are cut shortly before they start to differ."""
+    values = {name: value for name, value in (("expected", expected), ("actual", actual)) if value is not MISSING}
+    texts = {name: value if isinstance(value, str) else readable_json(value) for name, value in values.items()}
+    if all(len(text) <= _LONGEST_VALUE for text in texts.values()):
+        return {name: readable_json(value) for name, value in values.items()}
+    start = max(0, shared_start(*texts.values()) - _LEAD_IN) if len(set(texts.values())) > 1 else 0
+    lead = f"({start:,} characters) …" if start else ""
+    cut = {name: readable_json(lead + shorten(text[start:], _LONGEST_TEXT)) for name, text in texts.items()}
+    return {**cut, "cut": True}
 
 
 def _bounded(value: Any, depth: int = 0) -> Any:
@@ -51,7 +57,8 @@ def _bounded(value: Any, depth: int = 0) -> Any:
         return shorten(readable_json(value), _LONGEST_TEXT)
     more = f"{len(value) - _MOST_ITEMS:,} more"
     if isinstance(value, list):
-        return [_bounded(item, depth + 1) for item in value[:_MOST_ITEMS]] + [more] * (len(value) > _MOST_ITEMS)
+        items = [_bounded(item, depth + 1) for item in value[:_MOST_ITEMS]]
+        return [*items, more] if len(value) > _MOST_ITEMS else items
     kept = {shorten(key, 200): _bounded(item, depth + 1) for key, item in list(value.items())[:_MOST_ITEMS]}
     return kept | ({"…": more} if len(value) > _MOST_ITEMS else {})
 
@@ -79,7 +86,7 @@ def short_fields(test_input: dict[str, Any], start: str = "") -> Iterator[tuple[
 def _input(result: Result) -> Row:
     """An input that is cut is no JSON, so its short fields go beside it for the search."""
     text = input_text(result) if result.input else ""
-    if len(text) <= _LONGEST_TEXT:
+    if len(text) <= _LONGEST_VALUE:
         return {"input": text}
     fields = dict(islice(short_fields(result.input), _MOST_ITEMS))
     return {"input": shorten(text, _LONGEST_TEXT), "fields": readable_json(fields)}
@@ -105,9 +112,9 @@ def _answer(section: Section, result: Result, commonest: Any) -> Row:
         lines = difference(commonest, result.actual, names=("others", "actual"))
     lines = [line for line in lines if line.name not in ("expected", "nearest", "others")]
     reason = shorten(result.reason, 200)
-    return _without_empty(
-        {"section": section.id, "outcome": result.outcome, "lines": packed_lines(lines), "reason": reason}
-    )
+    actual = "" if result.actual is MISSING else readable_json(result.actual)
+    answer = {"section": section.id, "outcome": result.outcome, "lines": packed_lines(lines), "reason": reason}
+    return _without_empty(answer | {"actual": len(actual) <= _LONGEST_TEXT and actual})
 
 
 def dispute_fields(answers: Sequence[tuple[Section, Result]], commonest: Any, own: Result) -> Row:
@@ -126,9 +133,29 @@ def baseline_fields(before: Result, now: Result) -> Row:
     return {"before": _without_empty(brief)}
 
 
+def steps_before(section: Section, indices: Sequence[int]) -> dict[int, Row]:
+    """For each step of a sequence that did not pass, the last few steps that ran before it."""
+    spans = {i: section.suite.earlier_steps(i) for i in indices if OUTCOMES[section.codes[i]] is not Outcome.PASS}
+    wanted = sorted({index for span in spans.values() for index in span[-_MOST_EARLIER_STEPS:]})
+    steps = {
+        result.index: {
+            "label": shorten(result.label, _LEAD_IN),
+            "input": shorten(input_text(result), 2 * _LEAD_IN),
+            "outcome": result.outcome,
+            "answer": result.actual is not MISSING and shorten(readable_json(result.actual), _LEAD_IN),
+        }
+        for result in section.results_at(wanted)
+    }
+    return {
+        index: {"earlier": [steps[at] for at in span[-_MOST_EARLIER_STEPS:]], "earlierCount": len(span)}
+        for index, span in spans.items()
+        if span
+    }
+
+
 def _repro(record: Record, section: Section, result: Result) -> Row:
     """If the test does not fit on a line, the command that reads it from the record."""
-    line = shared_line(record, section, result)
+    line = line_to_reproduce(record, section, result)
     if not line or len(line) <= LONGEST_REPRO:
         return {"repro": line}
     command = repro_command(section, result, shared_run_folder(record))
@@ -147,7 +174,6 @@ def _take_traceback(details: dict[str, Any]) -> str:
 
 def row_of(record: Record, section: Section, result: Result) -> Row:
     is_must_fail = comparison_to_show(result.compare).expects_refusal
-    expected, actual = _value_texts([MISSING if is_must_fail else result.expected, result.actual])
     details = shown_details(result)
     steps = details.pop("steps", [])
     traceback = _take_traceback(details)
@@ -163,13 +189,12 @@ def row_of(record: Record, section: Section, result: Result) -> Row:
             "note": shorten(result.note, _LONGEST_TEXT),
             **_input(result),
             "lines": packed_lines(_shown(result)),
-            "expected": expected,
-            "actual": actual,
+            **_value_texts(MISSING if is_must_fail else result.expected, result.actual),
             "compare": result.compare is not None and shorten(readable_json(result.compare), _LONGEST_TEXT),
             "reason": shorten(result.reason, _LONGEST_TEXT),
             "printed": shorten("\n".join(result.diagnostics), _LONGEST_TEXT),
             "traceback": traceback,
-            "stderr": result.stderr[-_LONGEST_TEXT:],
+            "stderr": own_stderr(section, result)[-_LONGEST_TEXT:],
             "sharesStderr": may_share_stderr(section, result),
             "seconds": result.seconds,
             "flaky": result.flaky,

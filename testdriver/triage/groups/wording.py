@@ -10,6 +10,8 @@ from testdriver.triage.groups.differences import Sort, Symptom
 from testdriver.triage.groups.edits import Edit, Nature
 
 _QUOTED_CHARACTERS = 40
+_CODE_POINTS_NAMED = 8
+_RELATED_SCRIPTS = frozenset(["LATIN", "GREEK", "CYRILLIC"])
 _TYPES = {str: "text", bool: "a boolean", float: "a number", list: "a list", dict: "an object", type(None): "null"}
 _NATURES = {
     Nature.DIGIT_SCRIPT: "digits are in another script",
@@ -31,10 +33,30 @@ def quote(text: str) -> str:
     return show_value(text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "…")
 
 
+def _look_alike(one: str, other: str) -> bool:
+    """Whether two texts may be drawn the same: they are composed differently, or have letters of related scripts."""
+    if unicodedata.normalize("NFKC", one) == unicodedata.normalize("NFKC", other):
+        return True
+    pairs = (pair for pair in zip(one, other, strict=False) if pair[0] != pair[1])
+    scripts = ({unicodedata.name(character, "").partition(" ")[0] for character in pair} for pair in pairs)
+    return len(one) == len(other) and all(len(pair) == 2 and pair <= _RELATED_SCRIPTS for pair in scripts)
+
+
+def _spelled(text: str, other: str) -> str:
+    """The quotation, with the code points that tell it from the other if the eye cannot."""
+    quoted = quote(text)
+    if not quoted.startswith('"') or not _look_alike(text, other):
+        return quoted
+    own = [c for c, paired in zip(text, other, strict=True) if c != paired] if len(text) == len(other) else text
+    points = [f"U+{ord(character):04X}" for character in own[:_CODE_POINTS_NAMED]]
+    name = [unicodedata.name(own[0], "")] if len(own) == 1 else []
+    return f"{quoted} ({' '.join(points + name).rstrip()})"
+
+
 def edit_in_words(edit: Edit) -> str:
     old, new = edit
     if old and new:
-        return f"{quote(old)} became {quote(new)}"
+        return f"{_spelled(old, new)} became {_spelled(new, old)}"
     return f"{quote(old)} is missing" if old else f"{quote(new)} was added"
 
 

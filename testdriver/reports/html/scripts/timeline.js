@@ -1,19 +1,15 @@
 // Fault bursts, the messages that they hit, and scenario steps, on one time axis.
+import { kindOfStep } from "../viewer/detail.js";
+import { durationText, folded, make, numberText, table } from "../viewer/dom.js";
+import { isolated, spelled } from "../viewer/text.js";
 import { run } from "./data.js";
-import { durationText, make, numberText } from "./dom.js";
-import { linkTo } from "./filters.js";
-import { isolated, spelled } from "./text.js";
+import { addressOfTest } from "./links.js";
 
 const MOST_LANES = 30;
 const MOST_MARKS = 5000;
 
-export function timedSteps(row) {
+function timedSteps(row) {
   return (row.steps ?? []).filter((step) => step.start && step.end);
-}
-
-export function kindOfStep(status) {
-  if (status === "passed") return "pass";
-  return ["skipped", "pending", "matched"].includes(status) ? "skipped" : "fail";
 }
 
 function marksOf(rows, from, to) {
@@ -24,7 +20,7 @@ function marksOf(rows, from, to) {
       shape: "step",
       kind: kindOfStep(step.status),
       title: `${row.label}: ${step.text} (${step.status})`,
-      href: linkTo(row),
+      href: addressOfTest(row),
     })),
   );
   const bursts = run.bursts.map((burst) => ({ ...burst, lane: `link ${burst.link}`, shape: "burst", title: burst.message ?? "Fault burst" }));
@@ -56,8 +52,25 @@ export function timelineOfRun() {
   return timeline(run.rows, starts.length ? first : -Infinity, run.finished ?? Infinity);
 }
 
+export function timelineOfTest(row) {
+  const steps = timedSteps(row);
+  if (!steps.length || !(run.bursts.length || run.hits.length)) return null;
+  return timeline([row], Math.min(...steps.map((step) => step.start)), Math.max(...steps.map((step) => step.end)));
+}
+
+// What the marks say to a mouse, for a keyboard, a finger and a screen reader.
+function eventTable(marks, start) {
+  const cells = (mark) => [
+    durationText(Math.max(mark.start - start, 0)),
+    mark.end > mark.start && durationText(mark.end - mark.start),
+    isolated(mark.lane),
+    isolated(mark.title),
+  ];
+  return table(["At", "For", "Where", "What"], marks.map(cells));
+}
+
 // Returns null if there is nothing to draw.
-export function timeline(rows, from, to) {
+function timeline(rows, from, to) {
   const all = marksOf(rows, from, to);
   if (!all.length) return null;
   const laneNames = [...new Set(all.map((mark) => mark.lane))].slice(0, MOST_LANES);
@@ -87,6 +100,7 @@ export function timeline(rows, from, to) {
     { class: "timeline" },
     make("div", { class: "names" }, laneNames.map((name) => make("div", { title: spelled(name) }, isolated(name)))),
     make("div", { class: "window", tabindex: 0, role: "group", "aria-label": "Timeline" }, canvas),
+    folded("The events as a list", () => eventTable(marks, start)),
     make("figcaption", {}, legend(marks), cut, make("label", {}, "Zoom", slider)),
   );
 }

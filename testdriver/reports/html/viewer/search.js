@@ -3,7 +3,7 @@
 const ESCAPE = /\\(?:u[0-9a-f]{4}|["\\bfnrt])/g;
 
 // JSON text as its strings read, so that C:\temp is found as it is typed.
-function unescaped(json) {
+export function unescaped(json) {
   return json?.includes("\\") ? json.replace(ESCAPE, (escape) => JSON.parse(`"${escape}"`)) : undefined;
 }
 

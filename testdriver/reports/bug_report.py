@@ -1,4 +1,4 @@
-"""`repro --markdown`: one test as a bug report for a library's tracker. It names no command and no private path."""
+"""One test as a bug report for a library's tracker. It names no command and no private path."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import input_text, is_invisible, visible_lines
 from testdriver.record.reader import Record, Section
 from testdriver.reports.markdown import code_span, fenced
-from testdriver.reports.result_text import SHARED_STDERR, may_share_stderr
+from testdriver.reports.result_text import SHARED_STDERR, may_share_stderr, own_stderr
 from testdriver.reports.summary import version_text
 
 # The folders of an absolute path, with either kind of slash. A URL's are left alone, unless it is a file's.
@@ -57,7 +57,7 @@ def _answer(section: Section, result: Result) -> Iterator[str]:
     words = {Outcome.CRASH: "It crashes:", Outcome.TIMEOUT: "It hangs:"}
     yield words.get(result.outcome, "It gives no result:")
     remark = [SHARED_STDERR] if may_share_stderr(section, result) else []
-    lines = [result.reason or result.outcome.value, *remark, *result.stderr.splitlines()[-_STDERR_LINES:]]
+    lines = [result.reason or result.outcome.value, *remark, *own_stderr(section, result).splitlines()[-_STDERR_LINES:]]
     yield fenced(visible_lines(_without_folders("\n".join(lines))))
 
 

@@ -1,0 +1,1 @@
+from support.tabs import visitor, visitor_of_module  # noqa: F401
