@@ -31,17 +31,26 @@ _WORDS = [
     "\n- item",
     "\n# title",
 ]
+_LIBRARY = str(ROOT / "executors" / "{}" / "library")
+_JAVA_SET_UP = (
+    "var parser = org.commonmark.parser.Parser.builder().build(); var mapper = new ObjectMapper();"
+    "var renderer = org.commonmark.renderer.html.HtmlRenderer.builder().build();"
+)
 
 
 @dataclass(frozen=True)
 class Language:
-    """`table` and `files` take the function of the workload as FUNCTION. `install` readies the hand-written one."""
+    """`table` and `files` take the function of the workload as FUNCTION.
+
+    `install` and `build` ready the hand-written one.
+    """
 
     table: str
     functions: dict[str, str]
     install: str
     files: dict[str, str]
     command: str
+    build: str = ""
 
 
 LANGUAGES = {
@@ -72,6 +81,71 @@ node = "FUNCTION(text)"
         },
         command="node main.mjs",
     ),
+    "go": Language(
+        table="""packages = "github.com/yuin/goldmark@v1.7.8"
+once = '''import ("bytes"; "encoding/json"; "github.com/yuin/goldmark")
+var _, _, _ = bytes.Cut, json.Valid, goldmark.New'''
+go = 'FUNCTION'
+""",
+        functions={
+            "markdown": "var out bytes.Buffer; err := goldmark.Convert([]byte(text), &out); return out.String(), err",
+            "json": "var value any; err := json.Unmarshal([]byte(text), &value); return value, err",
+        },
+        install=f"go mod init hand && go get github.com/yuin/goldmark@v1.7.8 && go work init . {_LIBRARY.format('go')}",
+        files={
+            "main.go": """package main
+import ("bytes"; "encoding/json"; "github.com/yuin/goldmark"; "testdriver/executor")
+var _, _, _ = bytes.Cut, json.Valid, goldmark.New
+func main() { executor.Serve(func(test executor.Test) (any, error) { text := test["text"].(string); FUNCTION }, nil) }
+"""
+        },
+        build="go build -o hand .",
+        command="./hand",
+    ),
+    "rust": Language(
+        table="""packages = "pulldown-cmark@0.13.0"
+once = "use pulldown_cmark::{html, Parser};"
+rust = "FUNCTION"
+""",
+        functions={
+            "markdown": "let mut out = String::new(); html::push_html(&mut out, Parser::new(&text)); out",
+            "json": "serde_json::from_str::<serde_json::Value>(&text)?",
+        },
+        install=f"cargo init -q --vcs none --name hand && cargo add -q pulldown-cmark@=0.13.0 serde_json"
+        f" && cargo add -q --path {_LIBRARY.format('rust')}",
+        files={
+            "src/main.rs": """#![allow(unused)]
+use pulldown_cmark::{html, Parser};
+fn main() -> std::io::Result<()> {
+    testdriver_executor::serve(&[("platform", "hand")], |test| {
+        let text: String = test.field("text")?;
+        Ok({ FUNCTION })
+    })
+}
+"""
+        },
+        build="cargo install -q --force --path . --root .",
+        command="bin/hand",
+    ),
+    "java": Language(
+        table="""packages = "org.commonmark:commonmark:0.24.0"
+once = "SET_UP"
+java = "FUNCTION"
+""".replace("SET_UP", _JAVA_SET_UP),
+        functions={"markdown": "renderer.render(parser.parse(text))", "json": "mapper.readTree(text)"},
+        install=f"cp {ROOT / 'executors/starters/java/pom.xml'} . && mvn -q dependency:copy-dependencies"
+        " dependency:copy -Dartifact=org.commonmark:commonmark:0.24.0",
+        files={
+            "Main.java": """import com.fasterxml.jackson.databind.ObjectMapper;
+public class Main { public static void main(String[] arguments) throws Exception { SET_UP
+  testdriver.executor.Protocol.serve(
+    test -> { String text = test.get("text").asText(); return FUNCTION; }, java.util.Map.of());
+} }
+""".replace("SET_UP", _JAVA_SET_UP)
+        },
+        build=f"javac -d . -cp 'target/dependency/*' -sourcepath {_LIBRARY.format('java')}/src/main/java Main.java",
+        command='java -cp ".:target/dependency/*" Main',
+    ),
 }
 
 
@@ -85,6 +159,7 @@ def _write_project(language: Language, workload: str) -> None:
     function = language.functions.get(workload, language.functions["markdown"])
     for name, text in language.files.items():
         Path(name).write_text(text.replace("FUNCTION", function))
+    subprocess.run(language.build, shell=True, check=True, stdout=sys.stderr)
     tables = f"[executors.code]\n{language.table}[executors.hand]\ncommand = '{language.command}'\n"
     Path("testdriver.toml").write_text('data = "suite.jsonl"\n' + tables.replace("FUNCTION", function))
     chance = random.Random(1)

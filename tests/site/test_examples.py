@@ -1,11 +1,12 @@
 """examples/site/ and the manual's commands, with real libraries."""
 
+import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli, needs
-from support.executors import installed
+from support import ROOT, cli, needs, results_of
 from support.manual import blocks, shell
 from support.sites import published
 
@@ -19,16 +20,32 @@ def test_the_manual():
     assert sorted(published()) == ["node", "python"]
 
 
-@needs("node")
+def write_config(text, shared_data):
+    """With the local copy of each recipe's suite."""
+    with_roots = re.sub(r'(?m)^use = "(.*)"', lambda use: f"{use[0]}\nroot = '{shared_data / 'suites' / use[1]}'", text)
+    Path("testdriver.toml").write_text(with_roots)
+
+
+@needs("node", "go", "cargo", "mvn")
+@pytest.mark.timeout(900)
 def test_libraries(shared_data):
-    shutil.copytree(ROOT / "examples/site/libraries", ".", dirs_exist_ok=True)
-    Path("node_modules").symlink_to(installed("site/node_modules"))
-    Path("suites").symlink_to(shared_data / "suites")
-    assert cli("run", "--out", "run", "--exit-zero").returncode == 0
+    [config] = (ROOT / "examples/site/libraries").iterdir()
+    write_config(config.read_text("utf-8"), shared_data)
+    assert cli("run", "--out", "run", "--exit-zero", timeout=800).returncode == 0
     assert cli("publish", "run", "--into", "site").returncode == 0
-    assert len(published()) == 9
-    # json-p3 claims the whole compliance suite.
-    assert published()["json-p3"]["counts"] == {"pass": 703}
+    results = published()
+    assert len(results) == 18 and min(result["share"] for result in results.values()) > 0.6
+    # In each language, a library that claims its whole suite.
+    whole = {"markdown-it-py": 655, "json-p3": 703, "goldmark": 655, "serde_json_path": 703, "commonmark-java": 655}
+    assert {name: results[name]["counts"] for name in whole} == {name: {"pass": n} for name, n in whole.items()}
+
+
+@needs("go", "cargo", "mvn")
+def test_the_manuals_compiled_libraries_give_the_counts_of_commonmarks_own_runner(shared_data):
+    write_config(blocks("docs/compiled-libraries.md", "toml")[0], shared_data)
+    assert cli("run", "--out", "run").returncode == 1
+    passes = Counter(result["executor"] for result in results_of("run") if result["outcome"] == "pass")
+    assert passes == {"goldmark": 581, "pulldown": 634, "commonmark-java": 640}
 
 
 @needs("java", "mvn")

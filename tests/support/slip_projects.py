@@ -149,21 +149,6 @@ def published(folder, files, plants, executor):
     return Project({CONFIG: table + executor, **files}, plants)
 
 
-def site_example():
-    """Its three tables, with a program in place of each suite's libraries."""
-    config = example("site/libraries")[CONFIG].partition("[executors")[0]
-    for suite, text in {"commonmark": "markdown", "jsonpath": "selector", "mustache": "template"}.items():
-        config += EACH.replace("each]", f"{suite}]").replace('"text"', f'"{text}"') + f'types = "{suite}"\n'
-    files = {
-        "suites/commonmark/spec.json": '[{"markdown": "cd", "html": "CD", "example": 1, "section": "a"}]',
-        "suites/jsonpath/cts.json": '{"tests": [{"name": "a", "selector": "ab", "document": 1, "result": "AB", '
-        '"results": ["AB"], "tags": ["t"]},\n{"name": "b", "selector": "e5", "invalid_selector": true}]}',
-        "suites/mustache/a.yml": "tests:\n  - {name: a, desc: a, data: 1, partials: 1, template: cd, expected: CD}\n",
-    }
-    plants = [("suites/commonmark/spec.json", WRONG_RESULT), ("suites/jsonpath/cts.json", WRONGLY_ACCEPTED)]
-    return Project({CONFIG: config, **files}, [*plants, ("suites/mustache/a.yml", WRONG_RESULT)])
-
-
 def triage_example():
     """Its known issue excuses a space, and must not excuse a wrong minute."""
     files = files_of("triage", "clock.py", "known.toml", "time.jsonl")
@@ -376,7 +361,6 @@ PROJECTS = {
         EACH.replace('"text"', '"instance"'),
     ),
     "examples/plugin": Project(example("plugin", "words.ini"), [("words.ini", ("HELLO", "HULLO"))]),
-    "examples/site": site_example(),
     "examples/triage": triage_example(),
     "examples/ddt": Project(
         files_of("ddt", "run_config.json", *(f"testData/icu78/collation_{part}.json" for part in ("test", "verify"))),
