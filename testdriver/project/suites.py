@@ -14,9 +14,14 @@ def _table(path: Path, fields: FieldOptions) -> SuiteTable:
     if not path.is_file():
         problem = "--input and --expect need a file" if path.exists() else "no such file"
         raise DataError(path, problem, hint="Several files make one suite in a [suites.NAME] table.")
+    from testdriver.suites.declared.sniffing import format_by_content
+    from testdriver.suites.readers.formats import READERS, format_of
+
     try:
         return SuiteTable(
             files=(path.name,),
+            # There is no flag for it.
+            format=None if format_of(path) in READERS else format_by_content(path),
             records=fields.records or "",
             input=list(fields.input) or None,
             expect=fields.expect[0] if len(fields.expect) == 1 else list(fields.expect) or None,

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from support import cli
 from support.declared import cases_of, load, write
 
 from testdriver.core.errors import UserError
@@ -34,3 +35,9 @@ def test_the_proposed_table_reads_the_file(name, text, tmp_path, monkeypatch):
     suite = load(table)
     first = next(iter(cases_of(suite).values()))
     assert (list(first.input.values()), first.expected, suite.info.doubts) == (["x"], "X", [])
+
+
+def test_flags_read_json_under_another_suffix():
+    write({"a.test": [{"a": "x", "b": "X"}]})
+    run = cli("--data", "a.test", "--input", "a", "--expect", "b", "--call", "python:builtins:str.upper")
+    assert "1 pass" in run.stdout

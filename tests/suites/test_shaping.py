@@ -81,7 +81,12 @@ def test_fields_that_name_files(tmp_path, monkeypatch):
     suite = load(table, {"t/all.test": records, "t/in/a": "x\r\n", "t/out": "\ufeff[1]"})
     assert pairs(cases_of(suite))[0] == ("x\r\n", [1])
     assert pairs(cases_of(load(table, {"t/out": "[2]"})))[0] == ("x\r\n", [2])
-    Path("t/out").unlink()
+    lacking = f"{table}if_missing = 'skip'"
+    assert list(skipped(load(lacking, {"t/all.test": [*records, {"label": "last", "a": "in/a", "b": "new"}]}))) == [
+        "last"
+    ]
+    Path("t/out").rename("t/new")
+    assert len(skipped(load(lacking))) == 500
     assert "The same goes for 499 more tests" in settled(table)
     with pytest.raises(UserError, match="outside the suite's `root`"):
         load(table, {"private": "mine", "t/out": "1", "t/all.test": [{"a": "../private", "b": "out"}]})

@@ -50,6 +50,8 @@ def file_content(path: Path) -> str | Bytes:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, Bytes):
         return value.data.decode()
     if isinstance(value, dict | list):
@@ -109,6 +111,8 @@ def _boolean(value: Any) -> bool:
 
 def _integer(value: Any) -> Any:
     text = _text(value).strip()
+    if text.isascii() and text.isdigit():
+        return int(text)
     if not (whole := _INTEGER.fullmatch(text)) or _MAY_BE_THOUSANDS.fullmatch(text):
         raise ValueError
     return number_as_written(whole[1])

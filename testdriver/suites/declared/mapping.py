@@ -52,6 +52,7 @@ class FieldMapping:
         self._no_expectation = Flaw("", f"it has no expectation ({looked_for})", is_missing=True)
         self._result_roots = {name.partition(".")[0] for name in table.with_sources(table.result_fields)}
         self._has_bytes = table.has_bytes
+        self._has_json_columns = table.has_type("json", "json-values", "json-file")
         about_tests = [*table.outcome_fields, *table.tags, *table.flags("skip_if"), *table.unused]
         # The object that holds a code would give the answer away.
         about_tests += filter(None, [table.note, (table.reject_code or "").partition(".")[0]])
@@ -106,7 +107,7 @@ class FieldMapping:
             if has_content(choices) and not isinstance(choices, list):
                 hint = "If it holds either one result or a list of them, name it in `expect` too."
                 raise DataError(record.place, f"'{one_of}' must be a list, since `expect_one_of` names it", hint=hint)
-        if (self._table.columns or not reader.has_only_text) and (
+        if (self._has_json_columns or not reader.has_only_text) and (
             key := repeated_key([*entry.input.values(), *entry.expectation.values()])
         ):
             cause = f"the key {show_value(key)} is given twice in this test, and only the last is read"

@@ -87,16 +87,21 @@ class Records:
         return self._function or reader_for(self.root / name, self._table)
 
     def code_digest(self) -> bytes:
-        """Stands for the code of the plugins that read its files, so that a changed plugin finds no cached suite."""
+        """Stands for the code of the plugins that read its files, and for the names of the files that fields name."""
         readers = {type(self.reader_of(name)): None for name in self._names}
-        return b"".join(map(plugin_digest, readers))
+        names = "\0".join(relative(path, self.root) for path in self._all_named_files)
+        return b"".join(map(plugin_digest, readers)) + names.encode(errors="surrogateescape")
 
     @cached_property
-    def other_files(self) -> list[Path]:
-        """What else the tests rest on: the code of the `reader`, and the files that fields name."""
+    def _all_named_files(self) -> list[Path]:
         if self._table.has_type("file", "json-file"):
             deque(self.entries(Remarks(self._table)), maxlen=0)
-        return [*(self._function.code_files if self._function else ()), *self._named_files]
+        return list(self._named_files)
+
+    @property
+    def other_files(self) -> list[Path]:
+        """What else the tests rest on: the code of the `reader`, and the files that fields name."""
+        return [*(self._function.code_files if self._function else ()), *self._all_named_files]
 
     def entries(self, remarks: Remarks, drafts: Mapping[str, Path] | None = None) -> Iterator[Entry]:
         """With `drafts`, only the files of those names are read, each from the path given."""

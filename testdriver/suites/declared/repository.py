@@ -20,6 +20,8 @@ import xxhash
 from testdriver.core.errors import UserError
 from testdriver.files.locations import cache_folder
 from testdriver.files.locking import locked
+from testdriver.core.text import visible
+from testdriver.files.stderr import say
 from testdriver.suites.declared.origin import without_credentials
 
 # These outrank the repository's own `.gitattributes`.
@@ -133,6 +135,7 @@ class Repository:
             raise UserError(problem, f"{without_credentials(str(error))}\n{way_out}") from None
 
     def _fetch_anew(self) -> None:
+        say(visible(f"Fetching {without_credentials(self.git)} at {self.rev}"))
         self._entry.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._entry, ignore_cleanup_errors=True) as draft:
             clone = _Clone(Path(draft).resolve(), self._address)

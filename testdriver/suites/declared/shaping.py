@@ -182,8 +182,16 @@ class Shaper:
         return replaced
 
     def _give_types(self, record: Record) -> None:
+        record.set_layers([_copy(record.layers[0]), *record.layers[1:]])
         for name, path, kinds in self._record_columns:
-            _edit_field(record, name, path, partial(self._typed_value, name, kinds, record))
+            own = record.layers[0]
+            # Most columns are the record's own fields, which need no search and no further copy.
+            if name not in own:
+                _edit_field(record, name, path, partial(self._typed_value, name, kinds, record))
+            elif (value := self._typed_value(name, kinds, record, own[name])) is MISSING:
+                del own[name]
+            else:
+                own[name] = value
 
     def _typed_value(self, name: str, kinds: Sequence[ColumnType], record: Record, value: Any) -> Any:
         """A value that is not of its type stays, so that a condition can still leave its record out."""

@@ -260,6 +260,8 @@ class DeclaredSource(SuiteSource):
             remarks.doubt(self.tests, cause, f"If the suite has changed so, set count = {suite.total}.")
         suite.info = suite.info.changed(doubts=[*suite.info.doubts, *self._doubts_in(remarks)])
         about = suite.info.other | (self._repository.origin() if self._repository else origin_of(self.tests))
+        # Only then is an object such as {"base64": ...} within an input sure to mean bytes.
+        about |= {"has_bytes": True} if self._table.has_bytes or self._table.reader else {}
         about |= {"source": self._table.source} if self._table.source else {}
         warnings = [suite.info.warning]
         if (count := suite.info.other.get("passed_over")) and not self._table.count:
