@@ -19,7 +19,7 @@ from testdriver.core.text import did_you_mean
 from testdriver.suites.golden_keys import golden_comparison, refuse_beside_streams, streams_named_by
 
 ColumnType = Literal[
-    "text", "integer", "number", "boolean", "json", "json-values", "yaml", "words", "escaped", "code-points",
+    "text", "integer", "number", "boolean", "json", "json-values", "yaml", "lines", "words", "escaped", "code-points",
     "bytes", "hex", "base64", "file", "json-file",
 ]  # fmt: skip
 Meaning = Literal["skip", "accept", "reject"]
@@ -28,7 +28,7 @@ MarkKey = Literal["where", "reject_if", "may_reject_if", "skip_if"]
 RESERVED_FIELDS = ("label", "test_type", "verify", "compare")
 _FOR_RECORDS = (
     "reader", "pattern", "between", "encoding", "header", "separator", "comment", "quotes", "trim",
-    "records", "row_length", "unused", "carry", "fallback", "for_each", "where",
+    "records", "row_length", "unused", "carry", "fallback", "where",
     "label", "input", "expect", "expect_one_of", "reject_if", "skip_if", "tags", "note",
     "may_reject_if", "reject_code", "sequence", "steps", "setup", "save",
     "stdout", "stderr", "status", "written",
@@ -193,8 +193,9 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
                 hint = did_you_mean(kind, list(known)) or f"The types are {', '.join(known)}."
                 raise KeyProblem(["columns"], f"`columns` gives '{name}' the type '{kind}', which is unknown", hint)
         in_tree = ["input", "expect", *(name for case in self.cases for name in case.beside)]
-        for name in (name for name in self.columns if self.cases and name not in in_tree):
-            raise KeyProblem(["columns"], f"`columns` names '{name}', and the tests have {', '.join(in_tree)}")
+        for key in ("columns", "for_each") if self.cases else ():
+            for name in (name for name in getattr(self, key) if name not in in_tree):
+                raise KeyProblem([key], f"`{key}` names '{name}', and the tests have {', '.join(in_tree)}")
 
     def _check_repository(self) -> None:
         if self.git and not self.rev:

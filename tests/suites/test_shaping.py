@@ -264,3 +264,14 @@ def test_expectations_in_a_tree_of_their_own():
     files = {"in/x.a": "", "out/all/x.b": "1", "in/y/z.a": "", "out/all/y/z.b": "2", "out/all/y/lost.b": ""}
     assert "lost.b: it looks like an expectation" in settled(table, files)
     assert {label: case.expected for label, case in cases_of(load(table)).items()} == {"in/x": "1", "in/y/z": "2"}
+
+
+def test_files_with_a_test_on_each_line():
+    table = "cases = [{ input = '*/in', expect = 'out', reject = 'bad' }]\nfor_each = ['input', 'expect']\n"
+    with pytest.raises(UserError, match="'input', which is no list"):
+        load(table, {"a/in": "x\r\n\r\ny\x0c\r\n", "a/out": "X\n\nY", "b/in": "1\n2\n", "b/bad": ""})
+    table += "columns = { input = 'lines', expect = 'lines' }"
+    found = [(case.input["input"], case.compare or case.expected) for case in cases_of(load(table)).values()]
+    assert found == [("x", "X"), ("", ""), ("y\x0c", "Y"), ("1", "rejected"), ("2", "rejected")]
+    with pytest.raises(UserError, match="'input' has 3, 'expect' has 1"):
+        load(table, {"a/out": "X\n"})

@@ -103,6 +103,12 @@ def _yaml(value: Any) -> Any:
     return yaml_value(_text(value)) if isinstance(value, str | Bytes) else value
 
 
+def _lines(value: Any) -> list[str]:
+    """`str.splitlines` would also split at a form feed or U+2028, which may be what a test is about."""
+    text = _text(value).removeprefix("\ufeff").replace("\r\n", "\n")
+    return text.removesuffix("\n").split("\n") if text else []
+
+
 def _boolean(value: Any) -> bool:
     if (answer := yes_or_no(_text(value).strip())) is None:
         raise ValueError
@@ -173,6 +179,7 @@ class Types:
             "json": _json,
             "json-values": _json_values,
             "yaml": _yaml,
+            "lines": _lines,
             "words": lambda value: _text(value).split(),
             "escaped": _escaped,
             "code-points": _code_points,

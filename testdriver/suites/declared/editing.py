@@ -26,6 +26,8 @@ def obstacle_to_editing(layout: Layout, table: SuiteTable) -> str:
         return next((f"{name} {OTHER_FORMAT}" for name in layout.files() if not layout.reader_of(name).can_rewrite), "")
     if table.format and table.format not in ARCHIVES:
         return f"it {OTHER_FORMAT}"
+    if table.for_each:
+        return "with `for_each`, a file holds the expectations of many tests"
     if not table.streams and (table.replace or table.column_types.get("expect", ["json"]) != ["json"]):
         return "what `replace` or `columns` does to its expectations cannot be undone"
     return ""

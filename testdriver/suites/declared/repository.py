@@ -119,12 +119,13 @@ class Repository:
     def origin(self) -> dict[str, str]:
         return {"source": without_credentials(self.git), "commit": (self._entry / "commit").read_text("utf-8")}
 
-    def fetch(self) -> None:
+    def fetch(self, is_recipe: bool) -> None:
         """Does nothing if the cache has the files. Raises UserError."""
         if self.folder.is_dir():
             return
         problem = f"cannot fetch {without_credentials(self.git)} at {self.rev}"
-        way_out = "To read a local copy, name it in `root`, and take out `git` and `rev`."
+        way_out = "To read a local copy, name it in `root`, "
+        way_out += "or give --suite NAME=FOLDER." if is_recipe else "and take out `git` and `rev`."
         if not shutil.which("git"):
             raise UserError(f"{problem}: git is not installed", way_out)
         try:

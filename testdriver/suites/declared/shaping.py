@@ -40,6 +40,14 @@ def replacer(replacements: Mapping[str, str]) -> Callable[[str], str]:
     return partial(re.compile("|".join(map(re.escape, texts))).sub, lambda found: replacements[found[0]])
 
 
+def in_step(lists: Mapping[str, list[Any]], place: str) -> Iterator[dict[str, Any]]:
+    """The first item of each list by the list's name, then the second of each, and so on."""
+    if len(set(map(len, lists.values()))) > 1:
+        lengths = ", ".join(f"'{name}' has {len(items)}" for name, items in lists.items())
+        raise DataError(place, f"the lists that `for_each` names differ in length: {lengths}")
+    return (dict(zip(lists, items, strict=True)) for items in zip(*lists.values(), strict=True))
+
+
 def _copy(fields: dict[str, Any]) -> dict[str, Any]:
     """Keeps the class, which says where the fields come from."""
     return fields.copy() if type(fields) is dict else copy.copy(fields)
@@ -165,14 +173,12 @@ class Shaper:
         """Several lists go in step. A field that is no list is the same in each test."""
         values = {name: field_of(record.fields, name) for name in self._table.for_each}
         lists = {name: value for name, value in values.items() if isinstance(value, list)}
-        if len(set(map(len, lists.values()))) > 1:
-            raise DataError(record.place, f"the lists that `for_each` names differ in length: {', '.join(lists)}")
         self._empty_lists = [name for name, items in lists.items() if not items]
         if not any(lists.values()):
             yield record
-        for items in zip(*lists.values(), strict=True):
+        for items in in_step(lists, record.place):
             each = copy.copy(record)
-            for name, item in zip(lists, items, strict=True):
+            for name, item in items.items():
                 _edit_field(each, name, parse_path(name), partial(lambda new, _: new, item))
             yield each
 

@@ -132,7 +132,7 @@ class DeclaredSource(SuiteSource):
         table, surroundings = self._table, Surroundings(suites, self.other_files)
         with self._naming_suite():
             if self._repository:
-                self._repository.fetch()
+                self._repository.fetch(is_recipe=bool(table.use))
             if not table.cases:
                 return Records(self._root, table, surroundings, Path(self._declaration.folder))
             return (ArchivedTree if table.files else Tree)(self._root, table, surroundings)

@@ -23,6 +23,7 @@ from testdriver.suites.declared.golden_files import GoldenFiles, inputs_among, o
 from testdriver.suites.declared.lacking import settle
 from testdriver.suites.declared.shaping import replacer
 from testdriver.suites.declared.surroundings import Surroundings
+from testdriver.suites.declared.tree_items import items_of
 from testdriver.suites.declared.unread import UnreadFiles
 from testdriver.suites.file_names import stems_of
 from testdriver.suites.readers.base import as_result
@@ -238,7 +239,7 @@ class Tree:
                 self._add_expectation(entry, name, beside, remarks)
             elif self._table.if_missing:
                 settle(entry, Flaw("expect", "", is_missing=True), entry.place, remarks)
-            yield entry
+            yield from items_of(entry, self._table.for_each, remarks) if self._table.for_each else [entry]
         for field in sorted(unseen):
             remarks.doubt(
                 self.root,
