@@ -18,9 +18,9 @@ from pathlib import Path
 import xxhash
 
 from testdriver.core.errors import UserError
+from testdriver.core.text import visible
 from testdriver.files.locations import cache_folder
 from testdriver.files.locking import locked
-from testdriver.core.text import visible
 from testdriver.files.stderr import say
 from testdriver.suites.declared.origin import without_credentials
 
