@@ -20,9 +20,13 @@ def suite(tests: int) -> str:
     return words(tests, failing_every=tests // 100)
 
 
+def renumbered(tests: int) -> str:
+    """The same tests with other labels, so that each must be found again by its input."""
+    return words(tests, failing_every=tests // 100, first_label=tests)
+
+
 def two_runs(tests: int) -> tuple[str, str]:
-    """The second has other labels, so each test must be found again by its input."""
-    return record(suite(tests)), record(words(tests, failing_every=tests // 100, first_label=tests))
+    return record(suite(tests)), record(renumbered(tests))
 
 
 def accept(tests: int, again: bool = False) -> Sample:
