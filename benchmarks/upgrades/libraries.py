@@ -1,0 +1,123 @@
+"""The libraries of the yardstick, each with its releases, its call and the inputs of a public suite.
+
+Which of them `explore` may be tuned on was settled before any was run. Keep it so: a change that is made for the sake
+of an untouched library moves that library to the tuned ones.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Input = dict[str, Any]
+
+
+def _json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def _commonmark(suites: Path) -> Iterator[Input]:
+    return ({"markdown": example["markdown"]} for example in _json(suites / "commonmark/spec.json"))
+
+
+def _toml(suites: Path) -> Iterator[Input]:
+    tests = suites / "toml-test/tests"
+    for name in (tests / "files-toml-1.0.0").read_text(encoding="utf-8").split():
+        text = (tests / name).read_bytes().decode(errors="replace")
+        if name.endswith(".toml") and "\ufffd" not in text:
+            yield {"text": text}
+
+
+def _yaml(suites: Path) -> Iterator[Input]:
+    files = sorted((suites / "yaml-test-suite").glob("[0-9A-Z]*/**/in.yaml"))
+    return ({"text": file.read_bytes().decode()} for file in files)
+
+
+def _jsonpath(suites: Path) -> Iterator[Input]:
+    tests = _json(suites / "jsonpath/cts.json")["tests"]
+    return ({"selector": test["selector"], "document": test.get("document", {})} for test in tests)
+
+
+def _jsonlogic(suites: Path) -> Iterator[Input]:
+    for name in _json(suites / "jsonlogic/suites/index.json"):
+        tests = (test for test in _json(suites / "jsonlogic/suites" / name) if isinstance(test, dict))
+        yield from ({"rule": test["rule"], "data": test.get("data")} for test in tests)
+
+
+@dataclass(frozen=True)
+class Library:
+    """`keys` are those of its executor's table, and `releases` are all from the old one to the new one."""
+
+    name: str
+    language: str
+    suite: str
+    inputs: Callable[[Path], Iterator[Input]]
+    is_tuned: bool
+    keys: dict[str, str]
+    releases: Sequence[str]
+
+
+def _patches(**last: int) -> list[str]:
+    """With v1_2=1, the releases 1.2.0 and 1.2.1."""
+    return [f"{minor[1:].replace('_', '.')}.{patch}" for minor, most in last.items() for patch in range(most + 1)]
+
+
+LIBRARIES = [
+    Library(
+        "marked", "Node", "CommonMark", _commonmark, is_tuned=True,
+        keys={
+            "packages": "marked@{version}",
+            "once": "import { marked } from 'marked'",
+            "node": "marked.parse(markdown, { gfm: false })",
+        },
+        releases=[
+            "15.0.12",
+            *_patches(v16_0=0, v16_1=2, v16_2=1, v16_3=0, v16_4=2, v17_0=6),
+            *_patches(v18_0=14, v18_1=3, v18_2=1, v18_3=0, v18_4=2),
+            "18.4.4",
+        ],
+    ),
+    Library(
+        "tomlkit", "Python", "toml-test", _toml, is_tuned=True,
+        keys={"packages": "tomlkit=={version}", "once": "import tomlkit", "python": "tomlkit.parse(text).unwrap()"},
+        releases=_patches(v0_11=8, v0_12=5, v0_13=3, v0_14=0, v0_15=3),
+    ),
+    Library(
+        "json-logic-engine", "Node", "JSON Logic", _jsonlogic, is_tuned=True,
+        keys={
+            "packages": "json-logic-engine@{version}",
+            "once": "import { LogicEngine } from 'json-logic-engine'",
+            "node": "new LogicEngine().run(rule, data) ?? null",
+        },
+        releases=["2.1.5", "3.0.2", "3.0.4", "3.0.5", "4.0.2", "4.0.6", "5.0.2", "5.0.7"],
+    ),
+    Library(
+        "python-jsonpath", "Python", "JSONPath", _jsonpath, is_tuned=False,
+        keys={
+            "packages": "python-jsonpath=={version}",
+            "once": "import jsonpath",
+            "python": "jsonpath.findall(selector, document)",
+        },
+        releases=_patches(v1_0=0, v1_1=1, v1_2=2, v1_3=2, v2_0=2, v2_1=0, v2_2=2, v2_3=0),
+    ),
+    Library(
+        "yaml", "Node", "YAML", _yaml, is_tuned=False,
+        keys={
+            "packages": "yaml@{version}",
+            "once": "import YAML from 'yaml'",
+            "node": "return YAML.parseAllDocuments(text, { logLevel: 'error' }).map((document) => {"
+            " if (document.errors.length) throw document.errors[0]; return document.toJS(); })",
+        },
+        releases=_patches(v2_0=1, v2_1=3, v2_2=2, v2_3=4, v2_4=5, v2_5=1, v2_6=1, v2_7=1, v2_8=4, v2_9=1),
+    ),
+    Library(
+        "burntsushi-toml", "Go", "toml-test", _toml, is_tuned=False,
+        keys={
+            "packages": "github.com/BurntSushi/toml@{version}",
+            "once": 'import "github.com/BurntSushi/toml"',
+            "go": "var value map[string]any; _, err := toml.Decode(text, &value); return value, err",
+        },
+        releases=["v1.0.0", "v1.1.0", "v1.2.0", "v1.2.1", "v1.3.0", "v1.3.2", "v1.4.0", "v1.5.0", "v1.6.0"],
+    ),
+]  # fmt: skip
