@@ -30,7 +30,7 @@ PLAINEST = {
     CharacterClass.RIGHT_TO_LEFT: "א",
     CharacterClass.ASTRAL: "😀",
 }
-_PLAIN_ORDER = "".join(dict.fromkeys(["a", "b", "0", "1", *PLAINEST.values()]))
+_PLAIN_ORDER = "".join(dict.fromkeys(["a", "b", "0", "1", *PLAINEST.values(), "."]))
 
 
 def sorts_of(character: str) -> list[CharacterClass]:
@@ -43,7 +43,7 @@ def sorts_of(character: str) -> list[CharacterClass]:
 
 def _plainer(character: str) -> list[str]:
     fitting = {"a", *(PLAINEST[sort] for sort in sorts_of(character))}
-    fitting |= {"1"} if character.isdigit() else {"b"} if character.isalpha() else set()
+    fitting.add("1" if character.isdigit() else "b" if character.isalpha() else "." if character.isascii() else "a")
     return [plain for plain in _PLAIN_ORDER.partition(character)[0] if plain in fitting]
 
 
@@ -56,7 +56,7 @@ def _shorter(parts: Parts) -> Iterator[Parts]:
 
 
 def _with_gaps(parts: list[Any]) -> Iterator[list[Any]]:
-    """Without a stretch that halving misses, or without two parts that need each other, as brackets and tags do."""
+    """Without a stretch that halving misses, without two parts that need each other, or without both ends."""
     for width in range(2, len(parts) if len(parts) <= _FEW_PARTS else 5):
         for start in range(len(parts) - width + 1):
             yield parts[:start] + parts[start + width :]
@@ -64,6 +64,9 @@ def _with_gaps(parts: list[Any]) -> Iterator[list[Any]]:
         for first, second in combinations(range(len(parts)), 2):
             yield parts[:first] + parts[first + 1 : second] + parts[second + 1 :]
     yield from (parts[width:-width] for width in range(1, min(len(parts) // 2, _FEW_PARTS)))
+    if len(parts) <= _FEW_PARTS:
+        for start, end in combinations(range(1, len(parts)), 2):
+            yield parts[start:end]
 
 
 def smaller_texts(text: str) -> Iterator[str]:
@@ -138,6 +141,7 @@ def smaller_numbers(number: Any) -> Iterator[Any]:
 
 def smaller_lists(items: list[Any], smaller_item: Callable[[Any], Iterator[Any]]) -> Iterator[list[Any]]:
     yield from _shorter(items)
+    yield from _with_gaps(items)
     for place, (one, following) in enumerate(pairwise(items)):
         if isinstance(one, list) and isinstance(following, list):
             yield [*items[:place], one + following, *items[place + 2 :]]
@@ -154,7 +158,8 @@ def smaller_lists(items: list[Any], smaller_item: Callable[[Any], Iterator[Any]]
 def smaller(value: Any) -> Iterator[Any]:
     """For any JSON value. Each proposal has the same type."""
     if isinstance(value, bool):
-        yield from [False] * value
+        if value:
+            yield False
     elif isinstance(value, int | float):
         yield from smaller_numbers(value)
     elif isinstance(value, str):

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Self
 
 from rich.console import Console
@@ -10,14 +10,16 @@ from rich.text import Text
 
 from testdriver.core.results import FAILURES
 from testdriver.core.text import plural, shorten, show_value, visible
-from testdriver.explore.recording import Explored
-from testdriver.explore.search import Search, Tally
+from testdriver.explore.examples import Finding
+from testdriver.explore.recording import Explored, label_for
+from testdriver.explore.search import Search
 from testdriver.files.stderr import say
 from testdriver.record.reader import Record
 from testdriver.reports.console import make_console, print_field
 from testdriver.reports.summary import summary, version_text
 
 _JSON_FORMAT = 1
+_VARIANTS_SHOWN = 3
 _SECONDS_ON_TERMINAL, _SECONDS_IN_LOG = 0.2, 10.0
 
 
@@ -26,7 +28,7 @@ class SearchProgress:
 
     def __init__(self) -> None:
         self._started = self._shown = time.monotonic()
-        self._searches: dict[Search, Tally] = {}
+        self._searches: set[Search] = set()
         self._status = make_console(stderr=True).status("Learning from the suite") if sys.stderr.isatty() else None
 
     def __enter__(self) -> Self:
@@ -39,19 +41,33 @@ class SearchProgress:
             self._status.stop()
 
     def show(self, search: Search) -> None:
-        self._searches[search], now = search.tally, time.monotonic()
+        self._searches.add(search)
+        now = time.monotonic()
         if now - self._shown >= (_SECONDS_ON_TERMINAL if self._status else _SECONDS_IN_LOG):
             self._shown = now
-            total = sum(tally.total for tally in self._searches.values())
-            findings = plural(sum(len(each.findings.all) for each in self._searches), "finding")
-            line = f"{plural(total, 'input')}, {total / (now - self._started):,.0f} a second, {findings}"
-            (self._status.update if self._status else say)(line)
+            (self._status.update if self._status else say)(self._line(now - self._started))
+
+    def _line(self, seconds: float) -> str:
+        findings = plural(sum(len(each.findings.all) for each in self._searches), "finding")
+        if total := sum(each.tally.total for each in self._searches):
+            return f"{plural(total, 'input')}, {total / seconds:,.0f} a second, {findings}"
+        tests = sum(each.suite_tally.total for each in self._searches)
+        return f"{plural(tests, 'test')} of the suite tried, {findings} in them"
+
+
+def _described(explored: Explored, unexpected: Collection[tuple[str, str]]) -> Iterator[dict[str, Any]]:
+    """A known issue excuses only its own example. The other examples of that finding are told as a new one."""
+    for finding in explored.findings:
+        new = [each for each in finding.examples if (explored.type, label_for(each.hit.input)) in unexpected]
+        known = [each for each in finding.examples if each not in new]
+        for examples in filter(None, (new, known)):
+            yield explored.described(Finding(examples)) | {"known": examples is known}
 
 
 def summary_of(explored: Sequence[Explored], record: Record) -> dict[str, Any]:
     """What `--json` prints. A finding is `known` if each of its failures is a known issue."""
     unexpected = {(result.type, result.label) for result in record.results(FAILURES) if result.unexpected}
-    findings = [each.described(finding) for each in explored for finding in each.findings]
+    upgrades = [each.upgrade for each in explored]
     whole = summary(record)
     return {
         "format": _JSON_FORMAT,
@@ -59,7 +75,8 @@ def summary_of(explored: Sequence[Explored], record: Record) -> dict[str, Any]:
         "compared": sum(each.tally.compared for each in explored),
         "avoided": sum(each.tally.avoided for each in explored),
         "unsorted": sum(each.unsorted for each in explored),
-        "findings": [each | {"known": (each["type"], each["label"]) not in unexpected} for each in findings],
+        "upgrade": upgrades[0] if upgrades and upgrades.count(upgrades[0]) == len(upgrades) else None,
+        "findings": [finding for each in explored for finding in _described(each, unexpected)],
         **{key: whole[key] for key in ("status", "record", "seconds", "stale", "doubts", "warnings", "errors")},
     }
 
@@ -71,15 +88,35 @@ def _answer_text(reply: dict[str, Any]) -> str:
     return show_value(value) if kind == "result" else visible(shorten(said, 400))
 
 
-def _print_finding(console: Console, finding: dict[str, Any]) -> None:
+def _shown_answers(example: dict[str, Any], is_upgrade: bool) -> dict[str, dict[str, Any]]:
+    """Of many releases, the oldest and those that changed the answer."""
+    answers: dict[str, dict[str, Any]] = example["answers"]
+    shown = [next(iter(answers)), *example["changed_in"]] if is_upgrade else answers
+    return {name: answers[name] for name in shown}
+
+
+def _print_finding(console: Console, finding: dict[str, Any], is_upgrade: bool) -> None:
     title = visible(f" {finding['type']} · {finding['label']}: {finding['what']}")
-    console.print(Text.assemble(("FINDING", "bold red"), (title, "bold"), f" ({plural(finding['count'], 'hit')})"))
+    word = "CHANGE" if is_upgrade else "FINDING"
+    console.print(Text.assemble((word, "bold red"), (title, "bold"), f" ({plural(finding['count'], 'hit')})"))
     print_field(console, "input", show_value(finding["input"], 600))
-    names = {name: visible(shorten(name, 40)) for name in finding["answers"]}
+    answers = _shown_answers(finding, is_upgrade)
+    names = {name: visible(shorten(name, 40)) for name in answers}
     width = max(8, *map(len, names.values()))
-    for name, reply in finding["answers"].items():
-        remark = "  ← the odd one out" if name == finding["odd_one_out"] else ""
+    for name, reply in answers.items():
+        remark = ""
+        if name in finding["changed_in"] and len(finding["answers"]) > 2:
+            remark = "  ← changed here"
+        elif name == finding["odd_one_out"] and not is_upgrade:
+            remark = "  ← the odd one out"
         console.print(Text.assemble((f"  {names[name]:<{width}} ", "dim"), _answer_text(reply), (remark, "yellow")))
+    # Those that differ in another way are the likeliest to have another cause.
+    variants = sorted(finding["variants"], key=lambda variant: variant["what"] == finding["what"])
+    for variant in variants[:_VARIANTS_SHOWN]:
+        said = dict.fromkeys(shorten(_answer_text(reply), 60) for reply in variant["answers"].values())
+        print_field(console, "variant", f"{show_value(variant['input'], 100)}: {' or '.join(said)}")
+    if more := variants[_VARIANTS_SHOWN:]:
+        console.print(f"  and {plural(len(more), 'more variant')} in the record", style="dim")
     console.print()
 
 
@@ -88,6 +125,8 @@ def _print_briefly(console: Console, title: str, findings: Sequence[dict[str, An
         console.print(title, style="bold")
         for each in findings:
             line = f"  {each['label']} {show_value(each['input'], 100)} ({plural(each['count'], 'hit')})"
+            if each["changed_in"] and len(each["answers"]) > 2:
+                line += visible(f", changed in {', '.join(each['changed_in'])}")
             console.print(Text(line))
         console.print()
 
@@ -97,15 +136,23 @@ def print_findings(console: Console, found: dict[str, Any], record: Record, most
     known = [each for each in found["findings"] if each["known"]]
     in_suite = [each for each in found["findings"] if each["in_suite"] and not each["known"]]
     new = [each for each in found["findings"] if not each["in_suite"] and not each["known"]]
+    upgrade = found["upgrade"]
+    if upgrade:
+        title = f"What changes from {upgrade['library']} {upgrade['from']} to {upgrade['to']}"
+        console.print(Text(visible(title), "bold"), end="\n\n")
     for finding in new[:most_in_full]:
-        _print_finding(console, finding)
+        _print_finding(console, finding, bool(upgrade))
     _print_briefly(console, "More findings, which a larger --show prints in full", new[most_in_full:])
     _print_briefly(console, "Findings that the suite shows already", in_suite)
     for name, version in {section.executor: version_text(section) for section in record.sections}.items():
         console.print(Text(visible(f"{shorten(name, 60)}: {shorten(version, 200) or 'no version given'}"), "dim"))
     if found["avoided"]:
         console.print(f"Not sent, being like a crash or hang that was found: {plural(found['avoided'], 'input')}.")
-    counts = [plural(len(new), "new finding"), f"{len(in_suite):,} in the suite", f"{len(known):,} known"]
+    counts = [
+        plural(len(new), "new change" if upgrade else "new finding"),
+        f"{len(in_suite):,} in the suite",
+        f"{len(known):,} known",
+    ]
     told = ", ".join(text for text, some in zip(counts, (True, in_suite, known), strict=True) if some)
     inputs = f"{plural(found['total'], 'input')}, {found['compared']:,} compared: "
     console.print(Text.assemble((inputs, "bold"), (told, "red" if new else ""), f" in {record.seconds:.2f} s"))

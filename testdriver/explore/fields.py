@@ -12,6 +12,7 @@ from testdriver.core.characters import tokens_of
 from testdriver.core.paths import Steps, value_at
 from testdriver.core.results import MISSING
 from testdriver.core.smaller import NUMBER_TEXT, smaller, smaller_documents, smaller_lists, smaller_numbers
+from testdriver.explore.constructs import Grammar
 
 Input = dict[str, Any]
 
@@ -94,12 +95,17 @@ class Field:
     def choices(self) -> list[Any]:
         """Its values, with MISSING first if it is optional, and both booleans if it has one."""
         opposites = [not value for value in self.values if isinstance(value, bool) and (not value) not in self.values]
-        return [*[MISSING] * self.is_optional, *self.values, *opposites]
+        absent = [MISSING] if self.is_optional else []
+        return [*absent, *self.values, *opposites]
 
     @cached_property
     def texts(self) -> list[list[str]]:
         """The tokens of each of its texts."""
         return [tokens_of(value) for value in self.values[:_MOST_TEXTS_READ] if value and isinstance(value, str)]
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        return Grammar(self.texts)
 
     @cached_property
     def vocabulary(self) -> list[str]:
@@ -166,6 +172,10 @@ class Field:
     @cached_property
     def _types(self) -> set[type]:
         return set(map(type, self.values))
+
+    @cached_property
+    def has_mixed_types(self) -> bool:
+        return len({float if kind is int else kind for kind in self._types}) > 1
 
     @cached_property
     def has_any_shape(self) -> bool:

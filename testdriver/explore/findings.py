@@ -1,237 +1,266 @@
-"""Sorts the thousands of hits of a search into a few findings, one for each cause.
+"""Sorts the thousands of hits of a search into a few findings, and lets no new cause pass for a known one.
 
-A *hit* is an input on which the executors disagree, crash or hang. Its *split* says who agreed with whom. Its *traits*
-are what is notable about the input, such as "text has a combining mark" (see traits.py). Its *marks* outline the
-places where the results differ.
+Shrinking a hit costs hundreds of requests, so few can be shrunk. The others are counted for an example (examples.py),
+but only on evidence. Say that one library drops accents:
 
-Shrinking a hit costs hundreds of requests, so few hits can be shrunk. Say that one library drops accents:
+1. Nothing is known when the hit `"Café au lait"` comes. It is shrunk to `"é"`, which new processes confirm. That is
+   the first example. Its pattern (traits.py) is "has a character outside ASCII", and its one mark (marks.py) is that
+   only the first answer has such characters.
+2. The hit `"naïve"` has that pattern and no other mark. So the trigger is taken out, and `"naave"` is sent. The
+   executors agree on it, and the hit is counted for the example.
+3. With `"naïve #1"` they still disagree once the trigger is out. What is left, `"naave #1"`, takes the hit's place.
+4. The hit `"naïve"` is answered with `NAVE`. It has the pattern, but also marks that the example lacks, so it is not
+   counted. It is shrunk, and each step must keep a mark that no example accounts for. It therefore ends at `"aé"`, a
+   new example, and cannot slide into `"é"`.
 
-1. The hit `"Café au lait"` fits no finding, so it waits, and is then shrunk to `"é"`. New processes confirm that,
-   and it becomes a *finding*. The traits that `"é"` cannot do without are the finding's *pattern*.
-2. The hit `"naïve"` has the same split and every trait of that pattern. It is counted for the finding, unshrunk.
-3. Such a hit could also hold a second bug. So a few counted hits are shrunk as *samples*, first of all those with
-   marks that were not seen before. If one shrinks to something new, its count moves to a new finding.
-
-The shrinker refuses a step that would make the input match an earlier finding's pattern. Otherwise a new bug could
-shrink into a known one. `causes.py` decides whether a shrunk input is only a variant of a known finding, which then
-gains another pattern.
-
-Every hit ends up counted for a finding or stays *unsorted*. An unsorted hit fails the run, since nothing shows that
-its cause is known.
+A hit that is not counted by the end stays *unsorted*, and fails the run. The only exception is a late reply that
+new processes show to be merely slow: that was never a hit.
 """
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
-from testdriver.core.exactjson import dumps
-from testdriver.explore.causes import Finding, with_same_cause
-from testdriver.explore.disputes import Hit, Mark, Split
+from testdriver.core.results import Outcome
+from testdriver.explore.examples import Example, Finding, accounting_for, finding_for, size_of
 from testdriver.explore.fields import Input
+from testdriver.explore.hits import Hit
+from testdriver.explore.marks import Marks, beyond, in_general
 from testdriver.explore.panel import Panel
 from testdriver.explore.reduction import Reducer
-from testdriver.explore.traits import WORD, Traits, traits_of
-from testdriver.triage.groups.differences import Symptom
+from testdriver.explore.removal import without
+from testdriver.explore.traits import Traits, has, traits_of
+from testdriver.explore.usual import Usual
 
-_MOST_WAITING_OF_A_KIND, _MOST_KINDS_WAITING = 100, 300
-# Hits with new marks are sampled until this many in a row gave nothing new, and after that one in so many hits.
-_MOST_IDLE_SAMPLES, _HITS_FOR_A_SAMPLE = 25, 100
+_MOST_WAITING = 2000
+_MOST_REMOVALS = 20
+# A bolder step of shrinking may well land on another bug.
+_BYTES_OF_SMALL_STEP = 8
+_IDLE_TURNS_OF_FAMILIAR = 2
 _MOST_UNCONFIRMED = 5
 
-# A split and a symptom. The kinds take turns at being shrunk, so that a frequent one cannot starve a rare one.
-HitKind = tuple[Split, Symptom | None]
 
+@dataclass(eq=False)
+class _Open:
+    """A hit that is not counted yet. It is `in_suite` if its input was a test of the suite.
 
-@dataclass(frozen=True)
-class _Waiting:
-    dispute: Hit
+    After `removals` of triggers, `hit` is what is left of it. Its `kind` is its marks without their particulars.
+    """
+
+    hit: Hit
     traits: Traits
-    size: int
     in_suite: bool
-    # The finding for which a sampled hit has been counted.
-    counted_for: Finding | None = None
+    removals: int = 0
+    size: int = field(init=False)
+    kind: Marks = field(init=False)
 
-
-def _size(given: Input) -> tuple[int, bytes]:
-    text = dumps(given)
-    return len(text), text
+    def __post_init__(self) -> None:
+        self.size, self.kind = size_of(self.hit.input)[0], in_general(self.hit.marks)
 
 
 class Findings:
-    """The findings of one suite.
+    """The findings of one suite. `unconfirmed` are hits that new processes did not repeat."""
 
-    `unconfirmed` are disputes that new processes did not repeat. `unsorted` hits belong to no finding so far.
-    """
-
-    def __init__(self, panel: Panel, reducer: Reducer) -> None:
-        self._panel, self._reducer = panel, reducer
-        self._by_split: dict[Split, list[Finding]] = {}
-        self._waiting: dict[HitKind, list[_Waiting]] = {}
-        self._turns: Counter[HitKind] = Counter()
-        self._marks: set[tuple[Split, Mark]] = set()
-        self._idle_samples = 0.0
-        self._failed_confirmations: Counter[Split] = Counter()
+    def __init__(self, panel: Panel, reducer: Reducer, usual: Usual) -> None:
+        self._panel, self._reducer, self._usual = panel, reducer, usual
+        self.examples: list[Example] = []
+        # Open hits that some examples seem to account for, and those that have to be shrunk.
+        self._to_check: list[tuple[_Open, list[Example]]] = []
+        self._to_shrink: list[_Open] = []
+        # For each kind of hit, how often shrinking one gave no new finding.
+        self._idle_turns: Counter[Marks] = Counter()
+        self._failed_confirmations: Counter[Marks] = Counter()
         self.all: list[Finding] = []
         self.unconfirmed: list[Hit] = []
         self.unsorted = 0
 
     @property
-    def smallest_unsorted(self) -> Input | None:
-        """Of those that still wait to be shrunk."""
-        waiting = (hit.dispute.input for hits in self._waiting.values() for hit in hits if not hit.counted_for)
-        return min(waiting, key=_size, default=None)
+    def waiting(self) -> list[Input]:
+        """The inputs of the unsorted hits that are remembered, the smallest first."""
+        return sorted((each.hit.input for each in self._to_shrink), key=size_of)
 
-    def _explaining(self, split: Split, traits: Traits) -> Finding | None:
-        best = max(self._by_split.get(split, ()), key=lambda finding: finding.fit(traits), default=None)
-        return best if best and best.fit(traits) >= 0 else None
-
-    def add(self, dispute: Hit, in_suite: bool = False) -> None:
+    def add(self, hit: Hit, in_suite: bool = False) -> None:
         self.unsorted += 1
-        self._idle_samples = max(0, self._idle_samples - 1 / _HITS_FOR_A_SAMPLE)
-        self._file(_Waiting(dispute, traits_of(dispute.input, self._reducer.fields), _size(dispute.input)[0], in_suite))
+        self._file(_Open(hit, traits_of(hit.input, self._reducer.fields), in_suite))
 
-    def _new_marks(self, dispute: Hit) -> list[Mark]:
-        return [mark for mark in dispute.marks if (dispute.split, mark) not in self._marks]
+    def adopt(self, inputs: Sequence[Input]) -> None:
+        """Makes examples of those of an earlier run that are still hits, unshrunk, so that they keep their labels."""
+        for hit in filter(None, self._hits(inputs)):
+            is_made = any(repr(example.hit.input) == repr(hit.input) for example in self.examples)
+            if not is_made and not self._make_example(hit):
+                self.add(hit)
 
-    def _file(self, hit: _Waiting) -> None:
-        """Counts the hit for a finding that explains it. Else, or as a sample, it waits to be shrunk."""
-        dispute = hit.dispute
-        if finding := self._explaining(dispute.split, hit.traits):
-            self._counted(hit, finding)
-            # Sample when the count reaches a power of two. A pattern of one trait gets more samples.
-            is_due = finding.count.bit_count() <= (1 if finding.fit(hit.traits) > 1 else 2)
-            if dispute.is_fatal or not (is_due or self._new_marks(dispute)):
-                return
-            hit = replace(hit, counted_for=finding)
-        self._waiting.setdefault((dispute.split, dispute.symptom), []).append(hit)
+    def sort_out(self, can_afford: Callable[[bool], bool]) -> None:
+        """Counts or shrinks the open hits. `can_afford` is told whether the next one is likely to be a mere variant."""
+        self._check()
+        while self._to_shrink:
+            next_up = min(self._to_shrink, key=self._rank)
+            is_familiar = self._idle_turns[next_up.kind] >= _IDLE_TURNS_OF_FAMILIAR
+            # The first hit of its kind is shrunk whatever that costs, so that no run ends with nothing to show.
+            if not can_afford(is_familiar) and not self._is_first_of_its_kind(next_up.hit):
+                break
+            self._to_shrink.remove(next_up)
+            findings_before = len(self.all)
+            self._shrink(next_up)
+            if len(self.all) == findings_before:
+                self._idle_turns[next_up.kind] += 1
+            self._check()
+        # Memory stays flat. A hit that is forgotten stays unsorted.
+        self._to_shrink.sort(key=self._rank)
+        del self._to_shrink[_MOST_WAITING:]
 
-    def _forget_the_surplus(self) -> None:
-        """Keeps memory flat. A hit that is forgotten before it was counted stays unsorted."""
-        kinds = list(self._waiting.items())[:_MOST_KINDS_WAITING]
-        most = _MOST_WAITING_OF_A_KIND
-        self._waiting = {k: sorted(hits, key=self._rank)[:most] if len(hits) > 2 * most else hits for k, hits in kinds}
+    def _rank(self, each: _Open) -> tuple[int, int]:
+        """A kind of hit that keeps giving variants must not starve the others."""
+        return self._idle_turns[each.kind], each.size
 
-    def _kinds_due(self, is_affordable: bool) -> list[HitKind]:
-        """The first hit of each split is due whatever it costs, so that none goes untold."""
-        if not is_affordable:
-            return [kind for kind in self._waiting if kind[0] not in self._by_split]
-        unexplained = [kind for kind, hits in self._waiting.items() if not all(hit.counted_for for hit in hits)]
-        is_sampling = self._idle_samples < _MOST_IDLE_SAMPLES
-        return list(self._waiting) if is_sampling and not unexplained else unexplained
+    def confirm_all(self) -> None:
+        """Asks new processes about all examples at once, the latest first, and drops those that they do not repeat."""
+        examples = [example for example in reversed(self.examples) if not example.is_confirmed]
+        self._panel.restart()
+        for example, hit in zip(examples, self._hits([example.hit.input for example in examples]), strict=True):
+            if not hit:
+                self._note_unconfirmed(example.hit)
+                self.examples.remove(example)
+        for finding in self.all:
+            finding.examples = [example for example in finding.examples if example in self.examples]
+        self.all = [finding for finding in self.all if finding.examples]
 
-    def sort_out(self, can_afford: Callable[[], bool]) -> None:
-        """Shrinks waiting hits, the smallest of each kind first."""
-        while kinds := self._kinds_due(can_afford()):
-            kind = min(kinds, key=self._turns.__getitem__)
-            self._turns[kind] += 1
-            waiting = self._waiting.pop(kind)
-            if self._failed_confirmations[kind[0]] < _MOST_UNCONFIRMED:
-                hit = min(waiting, key=self._rank)
-                if rest := [other for other in waiting if other is not hit]:
-                    self._waiting[kind] = rest
-                findings_before = len(self.all)
-                self._reduce(hit)
-                self._idle_samples = (
-                    0 if len(self.all) > findings_before else self._idle_samples + bool(hit.counted_for)
-                )
-        self._forget_the_surplus()
+    # Counting on evidence.
 
-    def _rank(self, hit: _Waiting) -> tuple[bool, bool, bool, int]:
-        return hit.counted_for is not None, not self._new_marks(hit.dispute), not hit.in_suite, hit.size
+    def _file(self, each: _Open) -> None:
+        examples, left = accounting_for(each.hit.marks, each.traits, self.examples)
+        if left:
+            self._to_shrink.append(each)
+        elif each.removals < _MOST_REMOVALS:
+            self._to_check.append((each, examples))
 
-    def _shrunk(self, hit: _Waiting) -> Hit:
-        dispute, fields = hit.dispute, self._reducer.fields
-        # A crash hides whatever else an input shows, so a fatal one must stay clear of the patterns of every split.
-        known = self.all if dispute.is_fatal else self._by_split.get(dispute.split, [])
+    def _without_trigger(self, given: Input, example: Example) -> Input:
+        """Unchanged if the bug needs nothing that an input could do without."""
+        for trait, amount in example.pattern.items():
+            changed = without(given, self._reducer.fields, trait, amount)
+            if repr(changed) != repr(given) and self._reducer.schema.allows(changed):
+                return changed
+        return given
 
-        def gains_no_pattern(old: Hit, new: Hit) -> bool:
-            before, after = traits_of(old.input, fields), traits_of(new.input, fields)
-            gained = (finding for finding in known if finding.fit(after) >= 0 > finding.fit(before))
-            return all(finding.is_latent_in(old, hit.traits, fields) for finding in gained)
+    def _hits(self, inputs: Sequence[Input]) -> list[Hit | None]:
+        hits: list[Hit | None] = []
+        while len(hits) < len(inputs):
+            hits += self._panel.hits(inputs[len(hits) :])
+        return hits
 
-        if hit.counted_for and (marks := self._new_marks(dispute)):
-            # The input may show a second bug beside the known one. Shrinking that keeps the new mark keeps that bug.
-            self._marks.add((dispute.split, marks[0]))
-            dispute = self._reducer.shrunk(
-                dispute, lambda old, new: marks[0] in new.marks and gains_no_pattern(old, new)
-            )
-        small = self._reducer.shrunk(dispute, gains_no_pattern)
-        self._marks.update((small.split, mark) for mark in small.marks)
-        return small
+    def _check(self) -> None:
+        """Counts each hit that seems accounted for, if the executors agree once the trigger is taken out of it."""
+        while self._to_check:
+            batch, self._to_check = self._to_check, []
+            asked: list[tuple[_Open, Example, Input]] = []
+            for each, (example, *_) in batch:
+                rest = self._without_trigger(each.hit.input, example)
+                if rest is each.hit.input:
+                    self._count(each, example)
+                else:
+                    asked.append((each, example, rest))
+            for (each, example, _), hit in zip(asked, self._hits([rest for *_, rest in asked]), strict=True):
+                if hit:
+                    example.in_suite |= each.in_suite
+                    self._file(_Open(hit, traits_of(hit.input, self._reducer.fields), each.in_suite, each.removals + 1))
+                else:
+                    self._count(each, example)
 
-    def _reduce(self, hit: _Waiting) -> None:
-        findings_before = len(self.all)
-        finding = self._finding_for(self._shrunk(hit), hit)
-        if finding and len(self.all) > findings_before and finding.fit(hit.traits) < 0:
-            # The hit lacks the pattern that it shrank to, so it slid into another bug. That bug is known now, and
-            # a second shrinking, which avoids it, finds the hit's own.
-            hit = self._counted(hit, finding)
-            finding = self._finding_for(self._shrunk(hit), hit)
-        if finding:
-            self._counted(hit, finding)
-            finding.in_suite |= hit.in_suite
-            if finding not in (known := self._by_split.setdefault(hit.dispute.split, [])):
-                known.append(finding)
-            self._file_again(hit.dispute.split)
+    def _count(self, each: _Open, example: Example) -> None:
+        self.unsorted -= 1
+        example.count += 1
+        example.in_suite |= each.in_suite
 
-    def _counted(self, hit: _Waiting, finding: Finding) -> _Waiting:
-        finding.count += 1
-        if not hit.counted_for:
-            self.unsorted -= 1
-        elif hit.counted_for.count > 1:
-            hit.counted_for.count -= 1
-        return replace(hit, counted_for=finding)
+    # Making new examples.
 
-    def _file_again(self, split: Split) -> None:
-        for kind in [kind for kind in self._waiting if kind[0] == split]:
-            hits = self._waiting.pop(kind)
-            if samples := [hit for hit in hits if hit.counted_for]:
-                self._waiting[kind] = samples
-            for hit in hits:
-                if not hit.counted_for:
-                    self._file(hit)
+    def _is_first_of_its_kind(self, hit: Hit) -> bool:
+        return all(set(finding.hit.kinds.values()) != set(hit.kinds.values()) for finding in self.all)
 
-    def _finding_for(self, small: Hit, hit: _Waiting) -> Finding | None:
-        """The known finding that the shrunk dispute belongs to, or a new one. None if it cannot be confirmed."""
-        known = self._by_split.get(small.split, [])
-        if same := next((finding for finding in known if repr(finding.dispute.input) == repr(small.input)), None):
-            return same
-        needed = self._reducer.needed_traits(small)
-        if finding := next(with_same_cause(small, needed, known, self._reducer.fields), None):
-            self._widen(finding, needed, small)
-            return finding
-        confirmed = self._panel.confirm(small.input)
-        if not confirmed and small is not hit.dispute:
-            confirmed = self._panel.confirm(hit.dispute.input)
-        if not confirmed:
-            self._not_confirmed(small, hit)
-            return None
-        finding = next((f for f in self.all if repr(f.dispute.input) == repr(confirmed.input)), None)
-        if not finding:
-            finding = Finding(confirmed, [needed])
-            self.all.append(finding)
-            if confirmed.is_fatal:
-                self._reducer.fatal_patterns.append(needed)
-        self._by_split.setdefault(small.split, []).append(finding)
-        return finding
+    def _accounted(self, hit: Hit) -> tuple[list[Example], Marks]:
+        return accounting_for(hit.marks, traits_of(hit.input, self._reducer.fields), self.examples)
 
-    def _widen(self, finding: Finding, needed: Traits, small: Hit) -> None:
-        if finding.fit(needed) < 0:
-            # The failure came back with a different word, so the word is not its cause.
-            wordless = frozenset(trait for trait in needed if trait.sort != WORD)
-            finding.patterns.append(wordless or needed)
-            if small.is_fatal:
-                self._reducer.fatal_patterns.append(needed)
-        is_smaller = _size(small.input) < _size(finding.dispute.input) and len(needed) <= len(finding.patterns[0])
-        if is_smaller and not small.is_fatal and (confirmed := self._panel.confirm(small.input)):
-            finding.dispute = confirmed if confirmed.split == small.split else finding.dispute
-
-    def _not_confirmed(self, dispute: Hit, hit: _Waiting) -> None:
-        if any(kind == "timeout" for _, kind, _ in dispute.split):
-            # It was only slow, so it is no hit.
-            self._panel.be_more_patient()
-            self.unsorted -= not hit.counted_for
+    def _shrink(self, each: _Open) -> None:
+        if self._failed_confirmations[each.hit.outline] >= _MOST_UNCONFIRMED:
             return
-        self._failed_confirmations[dispute.split] += 1
-        if self._failed_confirmations[dispute.split] == 1:
-            self.unconfirmed.append(dispute)
+        # With three executors or more, other disagreements may go, so that each is told by itself.
+        pair = min(mark.pair for mark in self._accounted(each.hit)[1])
+        known_steps: list[tuple[Hit, Hit]] = []
+
+        def stays_new(old: Hit, new: Hit) -> bool:
+            outline = {mark for mark in old.outline if mark.pair == pair}
+            if not (outline <= new.outline and new.kinds.keys() <= old.kinds.keys()):
+                return False
+            if any(mark.pair == pair for mark in self._accounted(new)[1]):
+                return True
+            known_steps.append((old, new))
+            return False
+
+        small = self._reducer.shrunk(each.hit, stays_new)
+        least = size_of(small.input)[0] - _BYTES_OF_SMALL_STEP
+        steps = [new for old, new in known_steps if old is small and size_of(new.input)[0] >= least]
+        relatives = [self._accounted(new)[0][0] for new in steps]
+        example = self._widened(relatives, small) or self._make_example(small, relatives)
+        if not example and small is not each.hit:
+            example = self._make_example(each.hit)
+        if example:
+            self._file(each)
+        elif any(answer.outcome is Outcome.TIMEOUT for answer in small.answers):
+            self._panel.be_more_patient()
+            self.unsorted -= 1
+        else:
+            self._failed_confirmations[each.hit.outline] += 1
+            self._note_unconfirmed(small)
+
+    def _widened(self, relatives: Sequence[Example], small: Hit) -> Example | None:
+        """The relative whose pattern was too narrow for this hit, if there is one. Its pattern is wider now.
+
+        If 41 letters are refused, the pattern may ask for letters. A hit with 40 letters and a digit shows that it
+        should not. That takes the same marks, and that the executors were never seen to agree on the wider pattern.
+        """
+        traits = traits_of(small.input, self._reducer.fields)
+        for example in dict.fromkeys(relatives):
+            wider = {trait: amount for trait, amount in example.pattern.items() if traits.get(trait, 0) >= amount}
+            is_same = small.kinds == example.hit.kinds and not beyond(small.marks, example.marks)
+            if is_same and wider and not self._usual.disproves(wider, small):
+                example.pattern.clear()
+                example.pattern.update(wider)
+                self._file_again(example)
+                return example
+        return None
+
+    def _note_unconfirmed(self, hit: Hit) -> None:
+        if all(other.kinds != hit.kinds for other in self.unconfirmed):
+            self.unconfirmed.append(hit)
+
+    def _make_example(self, hit: Hit, relatives: Sequence[Example] = ()) -> Example | None:
+        """None if new processes do not repeat the hit. A small step of shrinking turns it into its `relatives`.
+
+        New processes are dear, so only a crash, a hang and the first hit of its kind get their own.
+        """
+        needs_confirming = hit.is_fatal or self._is_first_of_its_kind(hit)
+        if needs_confirming:
+            confirmed = self._panel.confirm(hit.input)
+            if not confirmed or confirmed.kinds != hit.kinds:
+                return None
+            hit = confirmed
+        pattern, marks = self._reducer.generalised(hit, self._usual, lambda other: bool(self._accounted(other)[1]))
+        example = Example(hit, *self._usual.ranked(pattern), marks, is_confirmed=needs_confirming)
+        if hit.is_fatal:
+            self._reducer.fatal_patterns.append(example.pattern)
+        finding = finding_for(example, relatives, self.all)
+        if not finding:
+            finding = Finding()
+            self.all.append(finding)
+        finding.examples.append(example)
+        finding.examples.sort(key=lambda each: size_of(each.hit.input))
+        self.examples.append(example)
+        self._file_again(example)
+        return example
+
+    def _file_again(self, example: Example) -> None:
+        waiting, self._to_shrink = self._to_shrink, []
+        for each in waiting:
+            if has(each.traits, example.pattern):
+                self._file(each)
+            else:
+                self._to_shrink.append(each)

@@ -13,8 +13,9 @@ import xxhash
 from testdriver.core.exactjson import dumps
 from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING, Verdict
+from testdriver.explore.chance import Chance
 from testdriver.explore.fields import Field, Input, Kind
-from testdriver.explore.mutation import Chance, Move, moved, moves_for
+from testdriver.explore.mutation import Move, moved, moves_for
 from testdriver.explore.schema import InputSchema
 
 # All that is remembered has a fixed size, so that memory stays flat.
@@ -27,6 +28,8 @@ _CHANGES = (1, 1, 1, 1, 2, 2, 2, 3, 3, 5)
 # A second field mostly gets a value that was made lately: the combination is as new, and costs far less.
 _REUSE, _RECENT_VALUES = 0.75, 64
 _LEAST_SHARE = 0.1
+# How often the parent is no test of the suite.
+_SHARE_OF_EXAMPLES, _SHARE_OF_PROMISING = 0.04, 0.3
 _PARTICULARS = re.compile(r"\w+")
 
 
@@ -51,13 +54,21 @@ def _lacking_pairs(options: Sequence[Field], inputs: Sequence[Input]) -> Iterato
 class Generator:
     """Changes the `varied` fields of `parents`, which are inputs of the suite."""
 
-    def __init__(self, parents: Sequence[Input], varied: Sequence[Field], schema: InputSchema, seed: str) -> None:
+    def __init__(
+        self,
+        parents: Sequence[Input],
+        varied: Sequence[Field],
+        schema: InputSchema,
+        seed: str,
+        promising: Sequence[Input] = (),
+    ) -> None:
         self._parents, self._schema, self._chance = parents, schema, Chance(seed)
         # An option has few values to go through, so it needs fewer turns.
         self._fields = [field for field in varied for _ in range(1 if field.kind is Kind.OPTION else 3)]
         self._options = [field for field in varied if field.kind is Kind.OPTION]
         self._pairs = list(islice(_lacking_pairs(self._options, parents), _MOST_PAIRS))[::-1]
-        self._promising: list[Input] = []
+        self.promising = list(promising)
+        self._examples: list[Input] = []
         self._scores: dict[tuple[Field, Move], _Score] = defaultdict(_Score)
         # For an option, all of its values.
         self._recent_values = {field: deque(field.choices) for field in self._options}
@@ -84,10 +95,19 @@ class Generator:
                 return given
         return None
 
+    def _parent(self) -> Input:
+        draw = self._chance.random()
+        if draw < _SHARE_OF_EXAMPLES and self._examples:
+            return self._chance.pick(self._examples)
+        return self._chance.pick(self.promising if self.promising and draw > 1 - _SHARE_OF_PROMISING else self._parents)
+
+    def follow_up(self, given: Input) -> None:
+        self._examples.append(given)
+
     def _draft(self, scores: list[_Score]) -> Input:
         chance = self._chance
         draw = chance.random()
-        given = chance.pick(self._promising if self._promising and draw > 0.7 else self._parents)
+        given = self._parent()
         if self._pairs and draw < 0.25:
             for field, value in self._pairs.pop():
                 given = field.put(given, value)
@@ -129,6 +149,6 @@ class Generator:
         if not self._shapes[slot]:
             self._shapes[slot] = 1
             if (is_accepted or self._chance.random() < _LEAST_SHARE) and len(dumps(given)) <= _LARGEST_PARENT:
-                if len(self._promising) == _MOST_PROMISING:
-                    self._promising.pop(self._chance.below(_MOST_PROMISING))
-                self._promising.append(given)
+                if len(self.promising) == _MOST_PROMISING:
+                    self.promising.pop(self._chance.below(_MOST_PROMISING))
+                self.promising.append(given)

@@ -12,7 +12,7 @@ from testdriver.core.mask import Mask
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import Outcome
 from testdriver.driver.executors.inputs import Inputs
-from testdriver.explore.disputes import REFUSAL, RESULT, Hit, kind_of
+from testdriver.explore.hits import REFUSAL, RESULT, Hit, kind_of
 from testdriver.explore.recording import Explored, label_for
 from testdriver.files.guard import FileKind, Target
 from testdriver.files.writing import replacing
@@ -53,7 +53,7 @@ def verifier_named_by(suite: SuiteInfo) -> str:
 
 
 def _test(
-    dispute: Hit,
+    hit: Hit,
     explored: Explored,
     reference: str | None,
     verifier: str,
@@ -62,12 +62,12 @@ def _test(
     mask: Mask,
 ) -> dict[str, Any] | None:
     names = explored.names
-    columns = [names.index(reference)] if reference else dispute.majority
-    if not columns or kind_of(answer := dispute.answers[columns[0]]) not in (RESULT, REFUSAL) or answer.protocol_error:
+    columns = [names.index(reference)] if reference else hit.majority
+    if not columns or kind_of(answer := hit.answers[columns[0]]) not in (RESULT, REFUSAL) or answer.protocol_error:
         return None
-    if mask.secrets_in(mask.hide(answer.actual, partial(dumps, dispute.input), is_answer=True)):
+    if mask.secrets_in(mask.hide(answer.actual, partial(dumps, hit.input), is_answer=True)):
         return None
-    test = {"label": label_for(dispute.input), **dispute.input}
+    test = {"label": label_for(hit.input), **hit.input}
     if kind_of(answer) == REFUSAL:
         test |= {"compare": "error" if answer.outcome is Outcome.ERROR else "rejected", "verify": True}
     else:
@@ -95,12 +95,13 @@ def keep(
     earlier, labels = dumps({"suite": header}), []
     if _has_tests(path):
         earlier, labels, header = path.read_bytes(), labels_in(path), native.read_header(path) or {}
-    disputes = [f.dispute for f in explored.findings if not f.in_suite and label_for(f.dispute.input) not in labels]
-    made = (_test(each, explored, reference, verifier, header.get("compare"), inputs.aside, mask) for each in disputes)
+    examples = (example for finding in explored.findings for example in finding.examples if not example.in_suite)
+    hits = [example.hit for example in examples if label_for(example.hit.input) not in labels]
+    made = (_test(each, explored, reference, verifier, header.get("compare"), inputs.aside, mask) for each in hits)
     tests = list(filter(None, made))
     if tests:
         target_of(path).check()
         with replacing(path) as file:
             file.write(earlier if earlier.endswith(b"\n") else earlier + b"\n")
             file.writelines(dumps(test) + b"\n" for test in tests)
-    return len(tests), len(disputes) - len(tests)
+    return len(tests), len(hits) - len(tests)

@@ -7,9 +7,9 @@ from typing import Any
 from testdriver.core.block import Block, unpack_case
 from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING, Case, Verdict
-from testdriver.explore.disputes import RESULT, kind_of
+from testdriver.explore.chance import Chance
 from testdriver.explore.fields import Field, Input, Kind, fields_of, is_number, tie_together, with_value
-from testdriver.explore.mutation import Chance
+from testdriver.explore.hits import RESULT, kind_of
 from testdriver.explore.pacing import in_rounds
 from testdriver.explore.panel import Panel
 from testdriver.explore.schema import InputSchema

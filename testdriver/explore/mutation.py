@@ -4,40 +4,22 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from random import Random
 from typing import Any, TypeVar
 
 from testdriver.core.characters import tokens_of
 from testdriver.core.results import MISSING
-from testdriver.explore import edges
+from testdriver.explore import edges, structure_moves
+from testdriver.explore.chance import Chance
 from testdriver.explore.fields import Field, Kind, is_bytes, is_number, with_value
 
 T = TypeVar("T")
-Move = Callable[[Any, Field, "Chance"], Any]
+Move = Callable[[Any, Field, Chance], Any]
 
 # Moves build on each other, and would else make ever larger values.
 _LONGEST: dict[type, int] = {str: 10_000, list: 1100}
 _ODD = list(dict.fromkeys([*edges.SPACES, *edges.CHARACTERS]))
 _MOST_CHANGED = 12
 _WHOLE_NUMBER = re.compile(r"-?[0-9]+")
-
-
-class Chance(Random):
-    """Random, with quicker draws: most of the time of making an input goes into them."""
-
-    def below(self, limit: int) -> int:
-        return int(self.random() * limit)
-
-    def pick(self, items: Sequence[T]) -> T:
-        return items[int(self.random() * len(items))]
-
-    def stretch(self, length: int, longest: int) -> tuple[int, int]:
-        start = self.below(length)
-        return start, min(length, start + 1 + self.below(longest))
-
-    def length(self) -> int:
-        draw = self.random()
-        return self.pick(edges.LENGTHS[:12] if draw < 0.6 else edges.LENGTHS if draw < 0.985 else edges.LONG)
 
 
 def another(value: Any, field: Field, chance: Chance) -> Any:
@@ -255,6 +237,17 @@ _MOVES: dict[type, Sequence[Move]] = {
         _swap_number,
         _rearrange_text,
         _rearrange_text,
+        structure_moves.wrap,
+        structure_moves.change_construct,
+        structure_moves.change_construct,
+        structure_moves.change_construct,
+        structure_moves.cross_over,
+        structure_moves.cross_over,
+        structure_moves.change_lines,
+        structure_moves.change_lines,
+        structure_moves.few_lines,
+        structure_moves.change_sign,
+        structure_moves.change_sign,
     ),
     list: (
         another,

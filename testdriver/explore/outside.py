@@ -3,9 +3,11 @@
 import codecs
 import time
 from collections import deque
+from collections.abc import Sequence
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import MAX_NESTING, loads, too_deep
+from testdriver.core.results import Verdict
 from testdriver.driver.replies.protocol import LineSplitter
 from testdriver.explore.fields import Input
 from testdriver.transport.link import Ended, Output, Stderr
@@ -20,6 +22,8 @@ _TICK_SECONDS = 0.1
 
 class OutsideInputs:
     """The program is read only as fast as its inputs are used, so it may print without end."""
+
+    promising: Sequence[Input] = ()
 
     def __init__(self, command: str, test_type: str, seed: int, deadline: float, stop: Stop) -> None:
         self._link = ProcessLink(command, None, {"TESTDRIVER_SEED": str(seed), "TESTDRIVER_TYPE": test_type})
@@ -44,6 +48,12 @@ class OutsideInputs:
     def take(self, count: int) -> list[Input]:
         """Fewer once the program has ended."""
         return [self._ready.popleft() for _ in self.peek(count)]
+
+    def learn(self, given: Input, answer: Verdict) -> None:
+        """The program is told nothing."""
+
+    def follow_up(self, given: Input) -> None:
+        """The program is told nothing."""
 
     def _receive(self) -> None:
         for event in self._link.receive(_TICK_SECONDS):

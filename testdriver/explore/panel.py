@@ -12,8 +12,8 @@ from testdriver.driver.executors.base import Executor
 from testdriver.driver.probe import probe_version
 from testdriver.driver.replies.protocol import as_raw_utf8
 from testdriver.driver.settings import DriverSettings
-from testdriver.explore.disputes import Hit, Referee
 from testdriver.explore.fields import Input
+from testdriver.explore.hits import Hit, Referee
 from testdriver.explore.warm import WarmExecutor
 from testdriver.suites.suite import Suite
 from testdriver.transport.signals import Stop
@@ -53,8 +53,9 @@ class Panel:
     def __init__(
         self, members: Sequence[Member], test_type: str, referee: Referee, settings: DriverSettings, stop: Stop
     ) -> None:
-        self.members, self.referee, self._stop = members, referee, stop
+        self.members, self._stop = members, stop
         self.is_alone = len(members) == 1
+        self.referee = replace(referee, is_alone=self.is_alone)
         self._type, self._raw_utf8 = test_type, settings.raw_utf8
         processes = max(1, settings.jobs // len(members))
         self._warm = [[self._process(member) for _ in range(processes)] for member in members]
@@ -65,6 +66,10 @@ class Panel:
 
     def __exit__(self, *exception: object) -> None:
         self._threads.shutdown()
+        self.restart()
+
+    def restart(self) -> None:
+        """Ends the warm processes. The next inputs go to new ones."""
         for processes in self._warm:
             for process in processes:
                 process.close()
@@ -123,9 +128,9 @@ class Panel:
         # Cut where a single process would have stopped, so that the number of jobs changes nothing.
         return columns if len(starts) == 1 else [_until_fatal(column, most_fatal) for column in columns]
 
-    def disputes(self, inputs: Sequence[Input]) -> list[Hit | None]:
+    def hits(self, inputs: Sequence[Input]) -> list[Hit | None]:
         """For each input, up to the first that is fatal."""
-        return [self.referee.dispute(*each) for each in zip(inputs, self.ask(inputs), strict=False)]
+        return [self.referee.hit(*each) for each in zip(inputs, self.ask(inputs), strict=False)]
 
     def ask_afresh(self, given: Input) -> list[Verdict]:
         """The answers of new processes, which get the whole timeout and no other input."""
@@ -133,7 +138,7 @@ class Panel:
         if not self.is_alone:
             return [own[0] for own in answers]
         first = answers[0][0]
-        return [first, next((later for later in answers[0] if self.referee.dispute(given, [first, later])), first)]
+        return [first, next((later for later in answers[0] if self.referee.hit(given, [first, later])), first)]
 
     def _afresh(self, column: int, given: Input) -> list[Verdict]:
         member, inputs = self.members[column], [given] * (_REPEATS_TO_CONFIRM if self.is_alone else 1)
@@ -147,7 +152,7 @@ class Panel:
             process.close()
 
     def confirm(self, given: Input) -> Hit | None:
-        return self.referee.dispute(given, self.ask_afresh(given))
+        return self.referee.hit(given, self.ask_afresh(given))
 
 
 def _until_fatal(answers: list[Verdict], most_fatal: int) -> list[Verdict]:

@@ -19,21 +19,23 @@ from testdriver.datarun.request import DataRequest
 from testdriver.datarun.skipped import skipped_tests
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.verifier import verifier_of
-from testdriver.explore import keeping
+from testdriver.explore import keeping, state
 from testdriver.explore.console import SearchProgress
-from testdriver.explore.disputes import Referee
 from testdriver.explore.fields import Field, Kind, fields_of
 from testdriver.explore.findings import Findings
-from testdriver.explore.generation import Generator
+from testdriver.explore.hits import Referee
 from testdriver.explore.learning import learn_fields, sample_of
 from testdriver.explore.outside import OutsideInputs
 from testdriver.explore.pacing import part_way
 from testdriver.explore.panel import Member, Panel, member_of
 from testdriver.explore.recording import Explored
 from testdriver.explore.reduction import Reducer
+from testdriver.explore.releases import in_order_of_release
 from testdriver.explore.request import DEFAULT_COUNT, ExploreOptions
 from testdriver.explore.schema import InputSchema
 from testdriver.explore.search import Search, Tally
+from testdriver.explore.sources import InputSource, Material, sources_for
+from testdriver.explore.state import SuiteState, read_state, write_state
 from testdriver.explore.warm import Stopped
 from testdriver.files.guard import Target
 from testdriver.files.stderr import say
@@ -43,6 +45,8 @@ from testdriver.suites.suite import Suite, sent_type
 
 _OUTSIDE_INPUTS_STUDIED = 500
 _SHARE_FOR_LEARNING = 0.25
+# Runs with one state file take other seeds than a user who counts up from 0.
+_SEEDS_BETWEEN_RUNS = 1_000_003
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,8 @@ def _subject(suite: Suite, executors: list[Executor]) -> _Subject:
     skipped = {index for executor in executors for index in skipped_tests(suite, executor)}
     lacking = {tag for executor in executors for tag in executor.without}
     cases = [case for index, case in sample_of(suite.blocks, suite.info.compare).items() if index not in skipped]
-    return _Subject(suite, [c for c in cases if lacking.isdisjoint(all_tags(c.label, c.tags))], executors)
+    usable = [case for case in cases if lacking.isdisjoint(all_tags(case.label, case.tags))]
+    return _Subject(suite, usable, in_order_of_release(executors))
 
 
 def _unread(members: Sequence[Member]) -> list[str]:
@@ -88,17 +93,16 @@ def _is_named(field: Field, names: Sequence[str]) -> bool:
 
 def _unconfirmed(search: Search, panel: Panel) -> Iterator[str]:
     """What went wrong only in warm processes. No input shows it alone, so it cannot be a finding."""
-    for dispute in search.findings.unconfirmed:
-        what = "an executor died" if dispute.is_fatal else "the answers differed"
-        yield f"{what} on {show_value(dispute.input)}, but not in new processes"
+    for hit in search.findings.unconfirmed:
+        what = "an executor died" if hit.is_fatal else "the answers differed"
+        yield f"{what} on {show_value(hit.input)}, but not in new processes"
     for name, death in panel.unblamed_deaths().items():
         yield f"{name} {death} after earlier inputs, but not in new processes"
 
 
 def _unsorted(findings: Findings) -> str:
     """Nothing shows that such hits have a known cause, so they fail the run."""
-    example = findings.smallest_unsorted
-    such_as = "" if example is None else f", such as {show_value(example)}"
+    such_as = f", such as {show_value(findings.waiting[0])}" if findings.waiting else ""
     return f"the search ended with {plural(findings.unsorted, 'hit')} not sorted into a finding{such_as}"
 
 
@@ -137,6 +141,7 @@ class Exploration(Producer):
             if len(self._subjects) > 1:
                 raise UserError("--keep writes one suite, so it needs a single type", "Choose one with --type.")
             keeping.check_suite(options.keep, self._subjects[0].sent_type)
+        self._states = read_state(options.state) if options.state else {}
 
     def _check_field_names(self, names: Sequence[str]) -> None:
         fields = [field for subject in self._subjects for field in fields_of([case.input for case in subject.cases])]
@@ -147,7 +152,8 @@ class Exploration(Producer):
                 raise UserError(f"no test has the field '{name}'", hint)
 
     def targets(self) -> Sequence[Target]:
-        return [keeping.target_of(self._options.keep)] if self._options.keep else []
+        files = ((self._options.keep, keeping.target_of), (self._options.state, state.target_of))
+        return [target_of(path) for path, target_of in files if path]
 
     def executor_names(self) -> Sequence[str]:
         return [executor.name for subject in self._subjects for executor in subject.executors]
@@ -167,7 +173,8 @@ class Exploration(Producer):
 
     def _explore(self, subject: _Subject, count: float, deadline: float, run: Run, progress: SearchProgress) -> None:
         settings, options, suite = self._request.settings, self._options, subject.suite
-        seed = self._request.selection.seed
+        earlier, started = self._states.get(suite.type, SuiteState()), time.monotonic()
+        seed = self._request.selection.seed + _SEEDS_BETWEEN_RUNS * earlier.runs
         for executor in subject.executors:
             if executor.name not in self._members:
                 self._members[executor.name] = member_of(executor, settings.timeout, run.stop)
@@ -187,14 +194,24 @@ class Exploration(Producer):
             fields = self._free_fields([field for field in learnt if not _is_named(field, _unread(members))])
             reducer = Reducer(panel, fields, schema, deadline)
             search: Search = Search(panel, reducer, deadline, lambda: progress.show(search))
-            resources.callback(self._conclude, subject, panel, search, run)
-            parents = search.try_suite(inputs)
+            resources.callback(self._conclude, subject, panel, search, run, started)
+            parents = search.try_suite(inputs, earlier.examples)
             varied = [field for field in fields if field.kind is not Kind.LABEL]
-            if outside:
-                search.run(outside.take, lambda *_: None, count)
-            elif varied:
-                generator = Generator(parents, varied, schema, f"{seed} {suite.type}")
-                search.run(generator.take, generator.learn, count)
+            material = Material(parents, varied, schema, f"{seed} {suite.type}", earlier.promising)
+            sources: list[InputSource] = [outside] if outside else sources_for(material)
+            if options.state:
+                resources.callback(self._save_state, options.state, suite.type, search, sources)
+            search.run(sources, count, first=earlier.unsorted)
+            search.findings.confirm_all()
+
+    def _save_state(self, path: Path, test_type: str, search: Search, sources: Sequence[InputSource]) -> None:
+        self._states[test_type] = SuiteState(
+            runs=self._states.get(test_type, SuiteState()).runs + 1,
+            examples=[example.hit.input for finding in search.findings.all for example in finding.examples],
+            unsorted=search.findings.waiting,
+            promising=[given for source in sources for given in source.promising],
+        )
+        write_state(path, self._states)
 
     def _free_fields(self, fields: list[Field]) -> list[Field]:
         """The fields that may change. A field that goes together with one of --fix stays too."""
@@ -206,7 +223,7 @@ class Exploration(Producer):
         chosen = [field for field in fields if not vary or _is_named(field, vary)]
         return [field for field in chosen if fixed.isdisjoint([field.path, *field.tied])]
 
-    def _conclude(self, subject: _Subject, panel: Panel, search: Search, run: Run) -> None:
+    def _conclude(self, subject: _Subject, panel: Panel, search: Search, run: Run, started: float) -> None:
         """Also after Ctrl-C or an error, so that the findings so far are kept."""
         suite, options, record = subject.suite, self._options, run.record
         findings = sorted(search.findings.all, key=lambda finding: (finding.in_suite, -finding.count))
@@ -215,7 +232,7 @@ class Exploration(Producer):
             suite.type, subject.sent_type, info, panel.members, search.tally, findings, search.findings.unsorted
         )
         self.explored.append(explored)
-        explored.write(record, self._request.settings.raw_utf8)
+        explored.write(record, self._request.settings.raw_utf8, time.monotonic() - started)
         for problem in _unconfirmed(search, panel):
             advice = "`testdriver doctor` finds answers that depend on earlier tests"
             record.note("failure", message=f"{suite.type}: {problem}; {advice}")

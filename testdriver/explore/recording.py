@@ -12,15 +12,16 @@ from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
 from testdriver.core.text import plural
 from testdriver.driver.executors.kinds import describe_executor
-from testdriver.explore.causes import Finding
-from testdriver.explore.disputes import NO_ANSWER, REFUSAL, RESULT, Hit, kind_of
+from testdriver.explore.examples import Example, Finding
 from testdriver.explore.fields import Input
+from testdriver.explore.hits import NO_ANSWER, REFUSAL, RESULT, Hit, kind_of
 from testdriver.explore.panel import Member
+from testdriver.explore.releases import changed_in, upgrade_of
 from testdriver.explore.search import Tally
 from testdriver.record.writer import RecordWriter
 from testdriver.triage.groups.wording import symptom_in_words
 
-AGREED = "agreed"
+AGREED, VARIANT = "agreed", "variant"
 
 
 def label_for(given: Input) -> str:
@@ -36,34 +37,40 @@ def as_reply(answer: Verdict) -> dict[str, Any]:
     return {key: answer.message or answer.reason or True} | ({"stderr": answer.stderr} if answer.stderr else {})
 
 
-def headline_of(dispute: Hit, is_alone: bool) -> str:
-    kinds = {kind for _, kind, _ in dispute.split}
-    if dispute.is_fatal:
-        return "a crash" if "crash" in kinds else "a hang"
-    if is_alone:
+def headline_of(hit: Hit, is_upgrade: bool = False) -> str:
+    """In an upgrade, it is told as what the first release that differs does."""
+    kinds = {kind for pair in hit.kinds.values() for kind in pair}
+    if hit.is_fatal:
+        what = "a crash" if "crash" in kinds else "a hang"
+        is_mended = is_upgrade and kind_of(hit.answers[-1]) in (RESULT, REFUSAL)
+        return f"no longer {what}" if is_mended else what
+    if hit.referee.is_alone:
         return "the answer changes when asked again"
+    if REFUSAL in kinds and is_upgrade:
+        before, _ = next(pair for pair in hit.kinds.values() if REFUSAL in pair)
+        return "now accepted" if before == REFUSAL else "now refused"
     if REFUSAL in kinds:
         return "accepted by one and refused by another"
-    return symptom_in_words(dispute.symptom) if dispute.symptom else "the results differ"
+    return symptom_in_words(hit.symptom) if hit.symptom else "the results differ"
 
 
-def verdict_for(dispute: Hit, column: int, names: Sequence[str]) -> Verdict:
+def verdict_for(hit: Hit, column: int, names: Sequence[str]) -> Verdict:
     """Agreeing with most proves nothing, so nobody passes. Without a majority, every side fails."""
-    answer, is_alone = dispute.answers[column], len(names) == 1
-    if is_alone and dispute.is_fatal:
-        answer = next(own for own in dispute.answers if kind_of(own) not in (RESULT, REFUSAL))
+    answer, is_alone = hit.answers[column], len(names) == 1
+    if is_alone and hit.is_fatal:
+        answer = next(own for own in hit.answers if kind_of(own) not in (RESULT, REFUSAL))
     if kind_of(answer) == NO_ANSWER:
         return Verdict(Outcome.UNSUPPORTED, reason=answer.reason)
     if kind_of(answer) not in (RESULT, REFUSAL):
         return answer
     refusal = "" if kind_of(answer) == RESULT else f"refused: {answer.message or answer.reason}"
     details = answer.details
-    if column in dispute.majority:
+    if column in hit.majority:
         return Verdict(Outcome.INCONCLUSIVE, answer.actual, refusal, details=details)
     if is_alone:
         # Without the value, which a known issue could not pin.
-        return Verdict(Outcome.FAIL, reason=headline_of(dispute, is_alone))
-    others = [names[other] for camp in dispute.camps if column not in camp for other in camp]
+        return Verdict(Outcome.FAIL, reason=headline_of(hit))
+    others = [names[other] for camp in hit.camps if column not in camp for other in camp]
     return Verdict(Outcome.FAIL, answer.actual, refusal or f"disagrees with {', '.join(others)}", details=details)
 
 
@@ -83,22 +90,34 @@ class Explored:
     def names(self) -> list[str]:
         return [member.executor.name for member in self.members]
 
-    def _case(self, finding: Finding) -> Case:
-        dispute = finding.dispute
-        case = Case(label_for(dispute.input), dispute.input, tags=("in-suite" if finding.in_suite else "new",))
-        case.note = f"{headline_of(dispute, len(self.members) == 1)}; {plural(finding.count, 'hit')}"
-        if len(dispute.majority) > 1:
-            case.expected = dispute.answers[dispute.majority[0]].actual
+    @property
+    def upgrade(self) -> dict[str, str] | None:
+        return upgrade_of([member.executor for member in self.members])
+
+    def _changed_in(self, hit: Hit) -> list[str]:
+        return changed_in(hit, [member.executor for member in self.members])
+
+    def _case(self, finding: Finding, example: Example) -> Case:
+        hit, notes = example.hit, [headline_of(example.hit, bool(self.upgrade))]
+        case = Case(label_for(hit.input), hit.input, tags=("in-suite" if finding.in_suite else "new",))
+        if releases := self._changed_in(hit):
+            notes.append(f"changed in {', '.join(releases)}")
+        if hit is not finding.hit:
+            case.tags += (VARIANT,)
+            notes.append(f"a variant of {label_for(finding.hit.input)}")
+        case.note = "; ".join([*notes, plural(example.hits, "hit")])
+        if len(hit.majority) > 1:
+            case.expected = hit.answers[hit.majority[0]].actual
             if case.expected is MISSING:
                 case.expected, case.compare = True, "rejected"
         return case
 
-    def write(self, record: RecordWriter, raw_utf8: bool) -> None:
-        """One test for each finding, and one on which the executors agreed: the evidence that they were compared."""
-        cases = [self._case(finding) for finding in self.findings]
-        rows = [
-            [verdict_for(f.dispute, column, self.names) for column in range(len(self.names))] for f in self.findings
-        ]
+    def write(self, record: RecordWriter, raw_utf8: bool, seconds: float) -> None:
+        """One test for each example, and one on which the executors agreed: the evidence that they were compared."""
+        examples = [(finding, example) for finding in self.findings for example in finding.examples]
+        cases = [self._case(*each) for each in examples]
+        columns = range(len(self.names))
+        rows = [[verdict_for(example.hit, column, self.names) for column in columns] for _, example in examples]
         if self.tally.agreed:
             given, answers = self.tally.agreed
             result = next(answer.actual for answer in answers if kind_of(answer) == RESULT)
@@ -112,19 +131,32 @@ class Explored:
             about = describe_executor(member.declared).changed(version=member.version, raw_utf8=raw_utf8)
             section = record.add_section(member.executor.name, suite, about)
             section.verdicts((index, row[column]) for index, row in enumerate(rows))
+        tally = self.tally
+        message = f"Tried {plural(tally.total, 'input')} on {', '.join(self.names)} in {seconds:.0f} s"
+        figures = {"inputs": tally.total, "agreed": tally.compared - tally.hits, "seconds": round(seconds, 3)}
+        record.note("explored", message=message, type=self.type, **figures)
+
+    def _example(self, example: Example) -> dict[str, Any]:
+        hit, names = example.hit, self.names
+        columns = names if len(names) > 1 or hit.is_fatal else [names[0], f"{names[0]} (again)"]
+        odd = hit.odd_one_out
+        return {
+            "label": label_for(hit.input),
+            "what": headline_of(hit, bool(self.upgrade)),
+            "input": hit.input,
+            "count": example.hits,
+            "answers": {name: as_reply(answer) for name, answer in zip(columns, hit.answers, strict=False)},
+            "odd_one_out": names[odd] if odd is not None and len(names) > 1 else None,
+            "changed_in": self._changed_in(hit),
+        }
 
     def described(self, finding: Finding) -> dict[str, Any]:
-        dispute, names = finding.dispute, self.names
-        columns = names if len(names) > 1 or dispute.is_fatal else [names[0], f"{names[0]} (again)"]
-        odd = dispute.odd_one_out
+        first, *variants = map(self._example, finding.examples)
         return {
             "type": self.type,
-            "label": label_for(dispute.input),
-            "what": headline_of(dispute, len(names) == 1),
-            "input": dispute.input,
+            **first,
             "count": finding.count,
-            "answers": {name: as_reply(answer) for name, answer in zip(columns, dispute.answers, strict=False)},
             "versions": {member.executor.name: member.version for member in self.members},
-            "odd_one_out": names[odd] if odd is not None and len(names) > 1 else None,
             "in_suite": finding.in_suite,
+            "variants": variants,
         }

@@ -1,132 +1,137 @@
-"""Shrinks the input of a dispute on warm processes, and finds out which of its traits the dispute needs."""
+"""Shrinks the input of a hit on warm processes, and finds out which of its traits the hit needs."""
 
 import math
 import time
-from collections.abc import Callable, Sequence
-from itertools import count, product
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, islice
 
 from testdriver.core.paths import value_at
 from testdriver.core.results import Outcome
 from testdriver.core.shrink import Budget, shrink_input
-from testdriver.explore.disputes import REFUSAL, Hit, kind_of
 from testdriver.explore.fields import Field, Input, Kind
+from testdriver.explore.hits import REFUSAL, Hit, kind_of
+from testdriver.explore.marks import Marks, beyond, carried, in_general, varying
+from testdriver.explore.neighbours import near_values, reworded
 from testdriver.explore.panel import Panel
 from testdriver.explore.schema import InputSchema
 from testdriver.explore.smaller_inputs import ways_to_shrink
-from testdriver.explore.traits import Traits, traits_of
+from testdriver.explore.traits import Traits, has, traits_of
+from testdriver.explore.usual import Usual
 
 # Without --time, budgets count only inputs, so that a seed always gives the same findings.
 _MOST_TRIALS = 4000
 # A hit that is met at the deadline may still be shrunk for so long.
 _LEAST_SECONDS = 2
 _COST_OF_CRASH, _COST_OF_HANG = 25, 100
-# How many other values a field gets, by the cost of trying one.
+# How many other values and how many neighbours a field gets, by the cost of trying one.
 _ALTERNATIVES = {1: 8, _COST_OF_CRASH: 3, _COST_OF_HANG: 1}
+_NEIGHBOURS = {1: 200, _COST_OF_CRASH: 30, _COST_OF_HANG: 12}
 _MOST_VALUES = 32
 _MOSTLY = 0.75
 
 
-def cost_of(dispute: Hit | None) -> int:
+def cost_of(hit: Hit | None) -> int:
     """What the answers took, counted in ordinary inputs."""
-    outcomes = {answer.outcome for answer in dispute.answers} if dispute else set()
+    outcomes = {answer.outcome for answer in hit.answers} if hit else set()
     return _COST_OF_HANG if Outcome.TIMEOUT in outcomes else _COST_OF_CRASH if Outcome.CRASH in outcomes else 1
 
 
-def _leafwise(value: Any, change: Callable[[Any], Any]) -> Any:
-    if isinstance(value, list):
-        return [_leafwise(item, change) for item in value]
-    return {key: _leafwise(item, change) for key, item in value.items()} if isinstance(value, dict) else change(value)
-
-
-def _filled(value: Any) -> Any:
-    return _leafwise(value, lambda leaf: "a" if leaf == "" else leaf + 1 if type(leaf) in (int, float) else leaf)
-
-
-def _told_apart(value: Any) -> Any:
-    numbers = count()
-    return _leafwise(value, lambda leaf: leaf + next(numbers) if type(leaf) is int else leaf)
-
-
-def _padded(value: Any) -> Any:
-    return _leafwise(value, lambda leaf: f"a{leaf}a" if leaf and isinstance(leaf, str) else leaf)
-
-
-def _is_same(dispute: Hit, other: Hit) -> bool:
-    """An input that crashes one executor should stay one that the others accept."""
-    refusals = [sum(kind_of(answer) == REFUSAL for answer in each.answers) for each in (dispute, other)]
-    return other.splits_like(dispute) and refusals[1] <= refusals[0]
+def _refusals(hit: Hit) -> int:
+    return sum(kind_of(answer) == REFUSAL for answer in hit.answers)
 
 
 class Reducer:
     """Changes only `fields`. `spent` counts what all its work has cost. `deadline` is on the monotonic clock."""
 
     def __init__(self, panel: Panel, fields: Sequence[Field], schema: InputSchema, deadline: float = math.inf) -> None:
-        self._panel, self._schema, self._deadline = panel, schema, deadline
-        self.fields = fields
+        self._panel, self._deadline = panel, deadline
+        self.fields, self.schema = fields, schema
         self.spent = 0
+        # The pattern of each crash or hang that was found. Each of those costs a process, or a long wait.
         self.fatal_patterns: list[Traits] = []
 
     def is_known_to_be_fatal(self, given: Input) -> bool:
-        """Whether the input has the pattern of a crash or hang. Each of those costs a process, or a long wait."""
+        if not self.fatal_patterns:
+            return False
         named = {trait.field for pattern in self.fatal_patterns for trait in pattern}
         traits = traits_of(given, [field for field in self.fields if field.name in named])
-        return any(pattern and pattern <= traits for pattern in self.fatal_patterns)
+        return any(pattern and has(traits, pattern) for pattern in self.fatal_patterns)
 
-    def _disputes(self, inputs: Sequence[Input]) -> list[Hit | None]:
-        found: list[Hit | None] = self._panel.disputes(inputs)
+    def _ask(self, inputs: Sequence[Input], expects_fatal: bool) -> list[Hit | None]:
+        """For the first few inputs at least. Among others, a fatal one would have to be sent again to be blamed."""
+        found = self._panel.hits(inputs[:1] if expects_fatal else inputs)
         self.spent += sum(map(cost_of, found))
         return found
 
-    def shrunk(self, dispute: Hit, may_become: Callable[[Hit, Hit], bool] = lambda *_: True) -> Hit:
-        """The smallest dispute with the same split. `may_become` can forbid a step from one to another."""
-        best, limit = dispute, self.spent + _MOST_TRIALS
+    def _worth_asking(self, given: Input, near: Hit) -> bool:
+        return near.is_fatal or not self.is_known_to_be_fatal(given)
+
+    def shrunk(self, hit: Hit, may_become: Callable[[Hit, Hit], bool]) -> Hit:
+        """The smallest hit that can be reached by steps which `may_become` allows, from an old hit to a new one."""
+        best, limit = hit, self.spent + _MOST_TRIALS
         # A suite may hold inputs that its schema forbids.
-        keeps_to_schema = self._schema.allows(dispute.input)
+        keeps_to_schema = self.schema.allows(hit.input)
 
         def first_failing(inputs: list[Input]) -> int | None:
             nonlocal best
-            places = [place for place, given in enumerate(inputs) if not keeps_to_schema or self._schema.allows(given)]
-            places = [place for place in places if dispute.is_fatal or not self.is_known_to_be_fatal(inputs[place])]
+            places = [place for place, given in enumerate(inputs) if not keeps_to_schema or self.schema.allows(given)]
+            places = [place for place in places if self._worth_asking(inputs[place], hit)]
             while places and self.spent < limit:
-                # Among others, a fatal input would have to be sent again, alone, to be blamed.
-                found = self._disputes([inputs[place] for place in (places[:1] if dispute.is_fatal else places)])
+                found = self._ask([inputs[place] for place in places], hit.is_fatal)
                 for place, other in zip(places, found, strict=False):
-                    if other and _is_same(best, other) and may_become(best, other):
+                    # An input that crashes one executor should stay one that the others accept.
+                    if other and _refusals(other) <= _refusals(best) and may_become(best, other):
                         best = other
                         return place
                 places = places[len(found) :]
             return None
 
         seconds = max(self._deadline - time.monotonic(), _LEAST_SECONDS)
-        shrink_input(dispute.input, ways_to_shrink(self.fields), first_failing, Budget(_MOST_TRIALS, seconds))
+        shrink_input(hit.input, ways_to_shrink(self.fields), first_failing, Budget(_MOST_TRIALS, seconds))
         return best
 
-    def needed_traits(self, dispute: Hit) -> Traits:
-        """The traits of the fields that matter. A field does not if the suite's other values do as well.
-
-        Shrinking itself makes things empty, zero or equal, and brings spaces to the ends. Such traits are tried apart.
-        """
-        fields = [field for field in self.fields if self._matters(field, dispute)]
-        needed = traits_of(dispute.input, fields)
-        for field, change in product(fields, (_filled, _told_apart, _padded)):
-            given = field.put(dispute.input, change(value_at(dispute.input, field.path)))
-            kept = needed & traits_of(given, fields)
-            is_worth_trying = field.kind is Kind.STRUCTURE or (field.kind is Kind.TEXT and change is _padded)
-            if is_worth_trying and kept and kept != needed and self._schema.allows(given):
-                other = self._disputes([given])[0]
-                needed = kept if other and other.splits_like(dispute) else needed
-        return needed
-
-    def _matters(self, field: Field, dispute: Hit) -> bool:
-        own = repr(value_at(dispute.input, field.path))
-        most = _ALTERNATIVES[cost_of(dispute)]
-        values = [value for value in field.choices[:: len(field.choices) // _MOST_VALUES + 1] if repr(value) != own]
-        inputs = [given for value in values if self._schema.allows(given := field.put(dispute.input, value))]
-        inputs = inputs[::-1][:: max(1, len(inputs) // most)][:most]
-        if field.kind is Kind.LABEL or not inputs:
-            return False
+    def _tried(self, hit: Hit, field: Field, values: Iterable[object]) -> list[Hit | None]:
+        """What becomes of the hit with each of these values in the field, where the schema allows it."""
+        inputs = [field.put(hit.input, value) for value in {repr(value): value for value in values}.values()]
+        inputs = [given for given in inputs if self.schema.allows(given) and self._worth_asking(given, hit)]
         found: list[Hit | None] = []
         while len(found) < len(inputs):
-            found += self._disputes(inputs[len(found) :][: 1 if dispute.is_fatal else None])
-        return sum(other is not None and other.splits_like(dispute) for other in found) < _MOSTLY * len(found)
+            found += self._ask(inputs[len(found) :], hit.is_fatal)
+        return found
+
+    def _is_indifferent(self, hit: Hit, field: Field, is_same: Callable[[Hit | None], bool]) -> bool:
+        """Whether the bug mostly shows with the suite's other values of the field too."""
+        own = repr(value_at(hit.input, field.path))
+        values = [value for value in field.choices[:: len(field.choices) // _MOST_VALUES + 1] if repr(value) != own]
+        most = _ALTERNATIVES[cost_of(hit)]
+        found = self._tried(hit, field, values[:: -max(1, len(values) // most)][:most])
+        return bool(found) and sum(map(is_same, found)) >= _MOSTLY * len(found)
+
+    def generalised(self, hit: Hit, usual: Usual, is_new: Callable[[Hit], bool]) -> tuple[Traits, Marks]:
+        """The traits that a shrunk hit needs, and the marks that it stands for.
+
+        A trait is needed unless an input without it gives the same marks. Such an input must be one that `is_new`,
+        since a known bug could else make any trait look needless.
+        """
+        marks = hit.marks
+
+        def is_same(other: Hit | None) -> bool:
+            if not other or other.kinds != hit.kinds:
+                return False
+            return not beyond(in_general(other.marks), in_general(marks)) and is_new(other)
+
+        fields = [field for field in self.fields if field.kind is not Kind.LABEL]
+        mattering = [field for field in fields if not self._is_indifferent(hit, field, is_same)]
+        for field in () if hit.is_fatal else mattering:
+            for other in self._tried(hit, field, reworded(value_at(hit.input, field.path), field)):
+                if other and other.kinds == hit.kinds:
+                    marks |= carried(hit.marks, other.marks)
+        if marks != hit.marks:
+            mattering = [field for field in mattering if not self._is_indifferent(hit, field, is_same)]
+        alike: list[Hit] = []
+        for field in mattering or fields:
+            value = value_at(hit.input, field.path)
+            near = islice(chain(reworded(value, field), near_values(value, field)), _NEIGHBOURS[cost_of(hit)])
+            alike += (other for other in self._tried(hit, field, near) if other and is_same(other))
+        pattern = usual.widened(traits_of(hit.input, mattering), [traits_of(other.input, mattering) for other in alike])
+        return pattern, marks | varying(marks.union(*(other.marks for other in alike)))

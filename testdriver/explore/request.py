@@ -17,3 +17,4 @@ class ExploreOptions(Struct, frozen=True):
     generate: str | None = None
     keep: Path | None = None
     reference: str | None = None
+    state: Path | None = None

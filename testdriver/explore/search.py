@@ -5,32 +5,40 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from testdriver.core.results import MISSING, Outcome, Verdict
-from testdriver.explore.disputes import NO_ANSWER, kind_of
 from testdriver.explore.fields import Input
 from testdriver.explore.findings import Findings
+from testdriver.explore.hits import NO_ANSWER, kind_of
 from testdriver.explore.pacing import in_rounds, part_way, round_sizes
 from testdriver.explore.panel import Panel
-from testdriver.explore.reduction import Reducer
+from testdriver.explore.reduction import Reducer, cost_of
+from testdriver.explore.sources import InputSource, take_from
+from testdriver.explore.usual import Usual
 
 _FIRST_ROUND = 64
 _FATAL_IN_A_ROUND = 2
 _UNJUDGED = Outcome.INCONCLUSIVE
 # What shrinking may cost, in inputs: for the suite's own hits, then for the first new ones, and for each new input.
 _ALLOWANCE_FOR_SUITE, _ALLOWANCE_FOR_START, _ALLOWANCE_PER_INPUT = 10_000, 15_000, 3
+# A kind of hit that has given only variants of findings is seldom news, so it gets less.
+_ALLOWANCE_PER_INPUT_IF_FAMILIAR = 0.5
+# What inputs that are like a known crash or hang may cost, for each new input. One of them may show something else.
+_ALLOWANCE_FOR_FATAL = 0.05
 _MOST_FATAL_UNEXPLAINED = 200
 
 
 @dataclass
 class Tally:
-    """`total` inputs were generated. Of those, some were `avoided`, and `compared` ones got at least two answers.
+    """`total` inputs were tried. Of those, some were `avoided`, and `compared` ones got at least two answers.
 
-    `agreed` is one input to which all gave the same result, with their answers. By column, `answering` are those
-    that answered at all, and `unusable` has the first input whose reply was of no use, with the reason.
+    `hits` are those of the compared ones on which the executors did not agree. `agreed` is one input to which all gave
+    the same result, with their answers. By column, `answering` are those that answered at all, and `unusable` has the
+    first input whose reply was of no use, with the reason.
     """
 
     total: int = 0
     avoided: int = 0
     compared: int = 0
+    hits: int = 0
     agreed: tuple[Input, Sequence[Verdict]] | None = None
     answering: set[int] = field(default_factory=set)
     unusable: dict[int, tuple[Input, str]] = field(default_factory=dict)
@@ -44,13 +52,18 @@ class Tally:
 
 
 class Search:
-    """It ends at `deadline`, a time of the monotonic clock. `on_round` is called when the figures have changed."""
+    """It ends at `deadline`, a time of the monotonic clock. `on_round` is called when the figures have changed.
+
+    `tally` counts the new inputs, and `suite_tally` the suite's own.
+    """
 
     def __init__(self, panel: Panel, reducer: Reducer, deadline: float, on_round: Callable[[], None]) -> None:
         self._panel, self._reducer, self._deadline, self._on_round = panel, reducer, deadline, on_round
-        self.findings = Findings(panel, reducer)
-        self.tally = Tally()
+        self._usual = Usual(reducer.fields)
+        self.findings = Findings(panel, reducer, self._usual)
+        self.tally, self.suite_tally = Tally(), Tally()
         self._fatal_hits = 0
+        self._spent_on_fatal = 0
         self._first_allowance = _ALLOWANCE_FOR_SUITE
 
     @property
@@ -58,55 +71,98 @@ class Search:
         """Whether the executors keep dying in ways that no pattern foretells."""
         return self._fatal_hits > _MOST_FATAL_UNEXPLAINED + self.tally.compared // 4
 
-    def _can_afford(self) -> bool:
+    def _can_afford(self, is_familiar: bool) -> bool:
         self._on_round()
-        allowance = self._first_allowance + _ALLOWANCE_PER_INPUT * self.tally.total
+        per_input = _ALLOWANCE_PER_INPUT_IF_FAMILIAR if is_familiar else _ALLOWANCE_PER_INPUT
+        allowance = self._first_allowance + per_input * self.tally.total
         return self._reducer.spent < allowance and time.monotonic() < self._deadline
 
-    def try_suite(self, inputs: Sequence[Input]) -> list[Input]:
-        """Finds what the suite shows already. Returns the inputs to start from, mostly those that all accept."""
+    def try_suite(self, inputs: Sequence[Input], kept: Sequence[Input] = ()) -> list[Input]:
+        """Finds what the suite shows already. Returns the inputs to start from, mostly those that all accept.
+
+        `kept` are the examples of an earlier run. Those that are still hits become examples before any other does.
+        """
         accepted: list[Input] = []
         refused: list[Input] = []
+        self._usual.expect(len(inputs))
         tried = 0
         for some in in_rounds(inputs, part_way(self._deadline, 0.5)):
             tried += len(some)
-            for given, answer in self._put(some, in_suite=True):
+            for given, answer in self._put(some, self.suite_tally):
                 (refused if answer.actual is MISSING else accepted).append(given)
+        self.findings.adopt(kept)
+        self.findings.sort_out(self._can_afford)
+        self._first_allowance = self._reducer.spent + _ALLOWANCE_FOR_START
         accepted += inputs[tried:]
         return accepted + refused[:: 4 * len(refused) // (len(accepted) + 1) + 1] if accepted else list(inputs)
 
-    def run(self, take: Callable[[int], list[Input]], learn: Callable[[Input, Verdict], None], count: float) -> None:
-        self._first_allowance = self._reducer.spent + _ALLOWANCE_FOR_START
+    def run(self, sources: Sequence[InputSource], count: float, first: Sequence[Input] = ()) -> None:
+        """Tries `count` inputs in all, beginning with those of `first`."""
+        waiting, followed_up = list(first), 0
         for size in round_sizes(self._deadline, _FIRST_ROUND):
-            left = count - self.tally.total
-            if left <= 0 or self.is_hopeless or not (inputs := take(int(min(size, left)))):
+            left = int(min(size, count - self.tally.total))
+            if left <= 0 or self.is_hopeless:
                 return
-            for given, answer in self._put(inputs, in_suite=False):
-                learn(given, answer)
+            inputs, waiting = waiting[:left] or take_from(sources, left), waiting[left:]
+            if not inputs:
+                return
+            agreed = self._put(inputs, self.tally)
+            self.findings.sort_out(self._can_afford)
+            for source in sources:
+                for given, answer in agreed:
+                    source.learn(given, answer)
+                for example in self.findings.examples[followed_up:]:
+                    source.follow_up(example.hit.input)
+            followed_up = len(self.findings.examples)
+            self._on_round()
 
-    def _put(self, inputs: Sequence[Input], in_suite: bool) -> list[tuple[Input, Verdict]]:
+    def _put(self, inputs: Sequence[Input], tally: Tally) -> list[tuple[Input, Verdict]]:
         """Returns the inputs on which the executors agreed, each with that answer."""
         agreed: list[tuple[Input, Verdict]] = []
-        tally = Tally() if in_suite else self.tally
+        risky: list[Input] = []
         patterns_checked = 0
         while inputs and not self.is_hopeless:
-            if patterns_checked != (patterns := len(self._reducer.fatal_patterns)):
-                safe = [given for given in inputs if not self._reducer.is_known_to_be_fatal(given)]
-                tally.avoided += len(inputs) - len(safe)
-                tally.total += len(inputs) - len(safe)
-                inputs, patterns_checked = safe, patterns
+            if patterns_checked != len(self._reducer.fatal_patterns):
+                patterns_checked = len(self._reducer.fatal_patterns)
+                verdicts = [(given, self._reducer.is_known_to_be_fatal(given)) for given in inputs]
+                risky += (given for given, is_fatal in verdicts if is_fatal)
+                inputs = [given for given, is_fatal in verdicts if not is_fatal]
+            fatal_before = self._fatal_hits
             rows = self._panel.ask(inputs, _FATAL_IN_A_ROUND)
-            for given, answers in zip(inputs, rows, strict=False):
-                if answer := self._judge(given, answers, tally, in_suite):
-                    agreed.append((given, answer))
-            tally.total += len(rows)
+            agreed += self._judge_all(inputs, rows, tally)
             inputs = inputs[len(rows) :]
-            self.findings.sort_out(self._can_afford)
+            if self._fatal_hits > fatal_before:
+                # At once, so that the other inputs like these can be avoided.
+                self.findings.sort_out(self._can_afford)
             if time.monotonic() > self._deadline:
                 break
+        return agreed + self._put_some(risky, tally)
+
+    def _put_some(self, risky: Sequence[Input], tally: Tally) -> list[tuple[Input, Verdict]]:
+        """Sends as many of the inputs that are like a known crash or hang as the allowance permits."""
+        agreed: list[tuple[Input, Verdict]] = []
+        for given in risky:
+            if self._spent_on_fatal < _ALLOWANCE_FOR_FATAL * self.tally.total and time.monotonic() < self._deadline:
+                rows = self._panel.ask([given])
+                self._spent_on_fatal += cost_of(self._panel.referee.hit(given, rows[0]))
+                agreed += self._judge_all([given], rows, tally)
+            else:
+                tally.total += 1
+                tally.avoided += 1
         return agreed
 
-    def _judge(self, given: Input, answers: Sequence[Verdict], tally: Tally, in_suite: bool) -> Verdict | None:
+    def _judge_all(
+        self, inputs: Sequence[Input], rows: Sequence[Sequence[Verdict]], tally: Tally
+    ) -> list[tuple[Input, Verdict]]:
+        tally.total += len(rows)
+        judged = ((given, self._judge(given, answers, tally)) for given, answers in zip(inputs, rows, strict=False))
+        agreed = [(given, answer) for given, answer in judged if answer]
+        for given, answer in agreed:
+            self._usual.add(given, answer.refuses, in_suite=tally is self.suite_tally)
+        return agreed
+
+    def _judge(self, given: Input, answers: Sequence[Verdict], tally: Tally) -> Verdict | None:
+        """The answer on which the executors agree, if they do."""
         first = answers[0]
         # Most answers are the same text, which needs no referee.
         is_plain = type(first.actual) is str and answers.count(first) == len(answers) and first.outcome is _UNJUDGED
@@ -114,10 +170,11 @@ class Search:
             tally.note_who_answered(given, answers)
         if is_plain:
             present = answers
-        elif dispute := self._panel.referee.dispute(given, answers):
+        elif hit := self._panel.referee.hit(given, answers):
             tally.compared += 1
-            self._fatal_hits += dispute.is_fatal
-            self.findings.add(dispute, in_suite)
+            tally.hits += 1
+            self._fatal_hits += hit.is_fatal
+            self.findings.add(hit, in_suite=tally is self.suite_tally)
             return None
         elif len(present := [answer for answer in answers if kind_of(answer) != NO_ANSWER]) < 2:
             return None

@@ -27,7 +27,7 @@ from testdriver.driver.jobs.sequences.alone import Step, run_steps
 from testdriver.driver.jobs.task import ExecutorState
 from testdriver.driver.probe import Probe
 from testdriver.driver.settings import DriverSettings
-from testdriver.explore.disputes import Hit, Referee
+from testdriver.explore.hits import Hit, Referee
 from testdriver.explore.panel import Member
 from testdriver.explore.warm import Stopped
 from testdriver.transport.signals import Stop
@@ -107,7 +107,7 @@ class StepPanel:
             return changed(answer, actual=result)
 
         referee = Referee(case.compare if comparison.passes_identical else None, self._verifier)
-        hit = referee.dispute(case.input, list(map(as_compared, answers)))
+        hit = referee.hit(case.input, list(map(as_compared, answers)))
         return replace(hit, answers=answers) if hit else None
 
     def hits(self, steps: list[Step]) -> Iterator[StepHit]:
@@ -132,7 +132,7 @@ class StepPanel:
         def still_shows(kept: list[Step]) -> bool:
             nonlocal smallest
             again = self.hit_on_last([*kept, last])
-            if again and again.hit.splits_like(found.hit):
+            if again and again.hit.is_like(found.hit):
                 smallest = again
             return smallest is again
 

@@ -1,13 +1,19 @@
-"""The traits of an input: what is notable about it, such as "count is negative" or "text has a combining mark".
+"""Lists what is notable about an input, so that what a bug needs can be looked for in other inputs. No I/O.
 
-The traits that a shrunk input cannot do without describe its cause. Plain values, such as 1 and "a", have none.
+A *trait* is one fact about one field, and it has an amount. `{"count": -250, "text": "**é"}` has, among others:
+
+    count is negative: 1          text has the character *: 2
+    count has the magnitude: 250  text has the signs ** in a row: 1
+
+An input *has* some traits if it has at least the amount of each. The traits that a bug needs are its *pattern*.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from functools import lru_cache
+from enum import IntEnum
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from testdriver.core.paths import value_at
@@ -15,68 +21,111 @@ from testdriver.core.results import MISSING
 from testdriver.core.smaller import sorts_of
 from testdriver.explore.fields import Field, Input, Kind, is_number
 
-OPTION, WORD = "option", "word"
-_MAGNITUDES = (2, 10, 100, 1000, 10**6, 2**31, 2**53, 10**21)
-_DECIMALS = (3, 6)
-_LENGTHS = (2, 3, 8, 32, 128)
-_LEVELS = (3, 4, 6)
-# A trait is usual if more than this share of a field's values have it.
-_USUAL, _VALUES_READ = 0.02, 500
-_WORDS = re.compile(r"[A-Za-z]{2,}")
+# The pieces of a text whose order counts: each run of letters and digits, and each other character.
+PIECES = re.compile(r"[^\W_]+|.", re.DOTALL)
+WORDS = re.compile(r"[A-Za-z]+|[0-9]+")
+_LONGEST_ROW = 3
 
-# A sort, a detail, and the place within the field, if it is not the whole value.
-Note = tuple[object, ...]
+
+class Sort(IntEnum):
+    """What a trait is about. Of two traits that are equally rare, the one of the earlier sort says more."""
+
+    CHARACTER = 1
+    CLASS = 2
+    KEY = 3
+    OPTION = 4
+    # Such as "negative" or "empty".
+    FACT = 5
+    # A number's magnitude or decimals, the digits of a number in a text, a length, a depth.
+    SIZE = 6
+    WORD = 7
+    TYPE = 8
+    # Pieces in a row, where `a` stands for any word and `é` for any sign outside ASCII.
+    ROW = 9
 
 
 class Trait(NamedTuple):
-    """Something notable about one field, such as "text has the sign #".
-
-    `detail` tells traits of one `sort` apart: which option, which sign, which word. `place` says where in a list or a
-    document it is.
-    """
+    """`place` is the key under which it is found in a document, or empty for anywhere in the field."""
 
     field: str
-    sort: object
-    detail: object = None
-    place: object = ()
+    place: str
+    sort: Sort
+    detail: str
 
 
-Traits = frozenset[Trait]
+Traits = dict[Trait, int]
+# The sort and the detail of each trait of a value itself, with its amount.
+Notes = dict[tuple[Sort, str], int]
 
 
-def _of_number(value: Any) -> Iterator[Note]:
+def has(traits: Traits, pattern: Traits) -> bool:
+    return all(traits.get(trait, 0) >= amount for trait, amount in pattern.items())
+
+
+def shared(one: Traits, other: Traits) -> Traits:
+    return {trait: min(amount, other[trait]) for trait, amount in one.items() if trait in other}
+
+
+def _facts(facts: dict[str, object]) -> Notes:
+    return {(Sort.FACT, fact): 1 for fact, holds in facts.items() if holds}
+
+
+def _sizes(sizes: dict[str, int]) -> Notes:
+    return {(Sort.SIZE, name): size for name, size in sizes.items() if size}
+
+
+def _of_number(value: Any) -> Notes:
     number = Decimal(str(value))
-    size, decimals = abs(number), f"{number:f}".partition(".")[2]
+    decimals = f"{number:f}".partition(".")[2]
     decimals = decimals if isinstance(value, str) else decimals.rstrip("0")
-    facts = {
+    facts: dict[str, object] = {
         "negative": number.is_signed(),
+        "not negative": not number.is_signed(),
         "zero": not number,
-        "fraction": bool(decimals),
         "half": decimals.endswith("5"),
         "trailing zero": decimals.endswith("0"),
     }
-    yield from ((fact, None) for fact, holds in facts.items() if holds)
-    yield from ((("magnitude", limit), None) for limit in _MAGNITUDES if size >= limit)
-    yield from ((("decimals", limit), None) for limit in _DECIMALS if len(decimals) >= limit)
+    return _facts(facts) | _sizes({"magnitude": abs(int(number)), "decimals": len(decimals)})
 
 
-@lru_cache(maxsize=4096)
-def _of_character(character: str) -> list[Note]:
-    notes: list[Note] = [(sort, None) for sort in sorts_of(character)]
-    if character.isascii() and not character.isalnum() and character != " ":
-        notes.append(("sign", character))
+@cache
+def notes_of_character(character: str) -> list[tuple[Sort, str]]:
+    notes = [(Sort.CLASS, str(name)) for name in sorts_of(character)]
+    if character.isalpha():
+        notes.append((Sort.CLASS, "a letter"))
+    if not character.isalnum() and not character.isspace():
+        notes.append((Sort.CLASS, "a sign"))
+    if not (character.isascii() and character.isalnum()):
+        notes.append((Sort.CHARACTER, character))
     return notes
 
 
-def _of_text(text: str) -> Iterator[Note]:
-    if not text:
-        yield "empty text", None
-    if text != text.strip():
-        yield "space at an end", None
-    yield from ((("characters", limit), None) for limit in _LENGTHS[2:] if len(text) >= limit)
-    for character in set(text):
-        yield from _of_character(character)
-    yield from ((WORD, word.lower()) for word in _WORDS.findall(text) if word.lower().strip("ab"))
+@lru_cache(maxsize=4096)
+def _symbol_of(piece: str) -> str:
+    if piece.isalnum():
+        return "a"
+    return "é" if piece > "~" else "\x01" if piece < " " and not piece.isspace() else piece
+
+
+def symbols_of(pieces: Sequence[str]) -> str:
+    """One symbol for each piece, between two newlines: a text starts and ends as a line does."""
+    return "".join(["\n", *map(_symbol_of, pieces), "\n"])
+
+
+@lru_cache(maxsize=1024)
+def _of_text(text: str) -> Notes:
+    words = Counter(WORDS.findall(text))
+    digits = max((len(word) for word in words if word.isdigit()), default=0)
+    notes = _facts({"empty": not text, "space at an end": text != text.strip()})
+    notes |= _sizes({"characters": len(text), "digits": digits})
+    notes |= {(Sort.WORD, word): count for word, count in words.items()}
+    for character, count in Counter(text).items():
+        for note in notes_of_character(character):
+            notes[note] = notes.get(note, 0) + count
+    symbols = symbols_of(PIECES.findall(text))
+    for size in range(2, _LONGEST_ROW + 1):
+        notes.update({(Sort.ROW, symbols[at : at + size]): 1 for at in range(len(symbols) - size + 1)})
+    return notes
 
 
 def _levels(value: Any) -> int:
@@ -85,65 +134,47 @@ def _levels(value: Any) -> int:
     return 1 + max(map(_levels, value.values() if isinstance(value, dict) else value), default=0)
 
 
-def _of_value(value: Any, field: Field) -> Iterator[Note]:
+def _of_container(value: Any) -> Notes:
+    is_list = isinstance(value, list)
+    notes = _facts({"no items": not value, "repeated item": is_list and len(set(map(repr, value))) < len(value)})
+    notes |= _sizes({"items" if is_list else "keys": len(value), "levels": _levels(value) - 1})
+    return notes if is_list else notes | {(Sort.KEY, key): 1 for key in value}
+
+
+def notes_of(value: Any, field: Field) -> Notes:
+    """The traits of the value itself, without those of its parts."""
     if value is MISSING or value is None or isinstance(value, bool) or field.kind is Kind.OPTION:
-        yield OPTION, repr(value)
-    elif is_number(value) and (field.kind is Kind.NUMBER or not isinstance(value, str)):
-        yield from _of_number(value)
-    elif isinstance(value, str):
-        yield from _of_text(value)
-    elif isinstance(value, dict) and field.members:
-        for key, member in field.members.items():
-            yield from _within(key, value.get(key, MISSING), member)
+        return {(Sort.OPTION, repr(value)): 1}
+    if is_number(value) and (field.kind is Kind.NUMBER or not isinstance(value, str)):
+        notes, kind = _of_number(value), "number"
     else:
-        items = list(value.values()) if isinstance(value, dict) else value
-        distinct = {repr(item): item for item in items}
-        facts = {"no items": not items, "repeated item": len(distinct) < len(items) < _LENGTHS[2]}
-        yield from ((fact, None) for fact, holds in facts.items() if holds)
-        yield from ((("items", limit), None) for limit in _LENGTHS if len(items) >= limit)
-        levels = _levels(value)
-        yield from ((("levels", limit), None) for limit in _LEVELS if levels >= limit)
-        for item in distinct.values():
-            yield from _within("item", item, field.items)
-        if isinstance(value, dict):
-            yield from (("key", key) for key in value if key not in ("a", "b"))
+        notes, kind = _of_text(value) if isinstance(value, str) else _of_container(value), type(value).__name__
+    return notes | {(Sort.TYPE, kind): 1} if field.has_mixed_types else notes
 
 
-def _within(place: str, value: Any, field: Field) -> Iterator[Note]:
-    return ((sort, detail, (place, *inner)) for sort, detail, *inner in _of_value(value, field))
+def parts_of(value: Any, field: Field, place: str) -> Iterator[tuple[Any, Any, Field, str]]:
+    """For each item or member of a value: its index or key, the part itself, its field and its place."""
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield index, item, field.items, place and f"{place.removesuffix('[]')}[]"
+    elif isinstance(value, dict):
+        for key in dict.fromkeys([*value, *field.members]):
+            yield key, value.get(key, MISSING), field.members.get(key, field.items), key
+
+
+def _gather(traits: Traits, name: str, value: Any, field: Field, place: str) -> None:
+    for (sort, detail), amount in notes_of(value, field).items():
+        for own_place in ("", place) if place else ("",):
+            trait = Trait(name, own_place, sort, detail)
+            if traits.get(trait, 0) < amount:
+                traits[trait] = amount
+    for _, part, own_field, own_place in parts_of(value, field, place):
+        _gather(traits, name, part, own_field, own_place)
 
 
 def traits_of(given: Input, fields: Sequence[Field]) -> Traits:
-    return frozenset(
-        Trait(field.name, *note)
-        for field in fields
-        if field.kind is not Kind.LABEL
-        for note in _of_value(value_at(given, field.path), field)
-    )
-
-
-def _placeless(trait: Trait) -> Trait:
-    return trait._replace(place=())
-
-
-@lru_cache(maxsize=256)
-def _usual_traits(field: Field) -> Traits:
-    values = field.values[:: len(field.values) // _VALUES_READ + 1]
-    each = ({_placeless(Trait(field.name, *note)) for note in _of_value(value, field)} for value in values)
-    counts = Counter(trait for traits in each for trait in traits)
-    return frozenset(trait for trait, count in counts.items() if count > _USUAL * len(values))
-
-
-def anywhere(traits: Traits) -> Traits:
-    """Without their places within lists and documents."""
-    return frozenset(map(_placeless, traits))
-
-
-def essence_of(pattern: Traits, fields: Sequence[Field]) -> Traits:
-    """The pattern without what is usual in the suite's texts and documents; empty if those have nothing else.
-
-    A bug that the suite misses needs something that the suite lacks. The rest is only one way to get there.
-    """
-    free = {field.name: field for field in fields if field.is_free}
-    essence = anywhere(pattern).difference(*map(_usual_traits, free.values()))
-    return essence if any(trait.field in free for trait in essence) else frozenset()
+    traits: Traits = {}
+    for field in fields:
+        if field.kind is not Kind.LABEL:
+            _gather(traits, field.name, value_at(given, field.path), field, "")
+    return traits

@@ -16,7 +16,7 @@ from testdriver.driver.exchange import SEARCH_BUDGET
 from testdriver.driver.jobs.sequences.alone import Step
 from testdriver.driver.settings import DEFAULT_TIMEOUT, DriverSettings
 from testdriver.driver.verifier import load_verifier, verifier_of
-from testdriver.explore.disputes import Hit, Referee
+from testdriver.explore.hits import Hit, Referee
 from testdriver.explore.learning import learn_fields, sample_of
 from testdriver.explore.panel import Member, Panel, member_of
 from testdriver.explore.recording import verdict_for
@@ -70,9 +70,9 @@ def _smallest(panel: Panel, section: Section, result: Result, folder: Path) -> H
     whole = panel.confirm(result.input)
     if not whole:
         raise UserError(f"the test '{result.label}' cannot be shrunk", _NO_DISPUTE)
-    small = Reducer(panel, learn_fields(cases, schema, panel), schema).shrunk(whole)
+    small = Reducer(panel, learn_fields(cases, schema, panel), schema).shrunk(whole, lambda old, new: new.is_like(old))
     confirmed = panel.confirm(small.input)
-    return confirmed if confirmed and confirmed.splits_like(whole) else whole
+    return confirmed if confirmed and confirmed.is_like(whole) else whole
 
 
 def _fewest_steps(

@@ -1,40 +1,60 @@
 """Hits are sorted into findings. The executors are functions here, so no process is needed."""
 
-from testdriver.core.characters import CharacterClass
+import pytest
+
 from testdriver.core.results import Outcome, Verdict
-from testdriver.explore.causes import Finding, with_same_cause
-from testdriver.explore.disputes import Referee
 from testdriver.explore.fields import fields_of
 from testdriver.explore.findings import Findings
+from testdriver.explore.hits import Referee
+from testdriver.explore.marks import Mark, beyond, facts_of_results
 from testdriver.explore.reduction import Reducer
+from testdriver.explore.removal import without
 from testdriver.explore.schema import InputSchema
-from testdriver.explore.traits import Trait, anywhere, traits_of
+from testdriver.explore.traits import Sort, Trait, has, traits_of
+from testdriver.explore.usual import Usual
 
 SUITE = [{"text": text} for text in ("one two", "three, four", "five six seven", "eight.", "nine ten")]
 FIELDS = fields_of(SUITE)
 
 
 class FunctionPanel:
-    """A right executor, which gives the text back, beside a `faulty` one."""
+    """A right executor, which gives the field back, beside a `faulty` one."""
 
     def __init__(self, faulty):
         self._faulty = faulty
+        self.asked = []
 
     def confirm(self, given):
-        results = (given["text"], self._faulty(given["text"]))
-        return Referee().dispute(given, [Verdict(Outcome.INCONCLUSIVE, result) for result in results])
+        (value,) = given.values()
+        return Referee().hit(given, [Verdict(Outcome.INCONCLUSIVE, each) for each in (value, self._faulty(value))])
 
-    def disputes(self, inputs):
+    def hits(self, inputs):
+        self.asked += inputs
         return list(map(self.confirm, inputs))
 
+    def restart(self):
+        pass
 
-def sorted_out(faulty, texts):
+
+def findings_for(panel, suite=SUITE, new_processes=None):
+    fields = fields_of(suite)
+    usual = Usual(fields)
+    for given in suite:
+        usual.add(given, is_refused=False, in_suite=True)
+    return Findings(new_processes or panel, Reducer(panel, fields, InputSchema.of("demo", [], suite)), usual)
+
+
+def sorted_out(faulty, values, suite=SUITE):
     panel = FunctionPanel(faulty)
-    findings = Findings(panel, Reducer(panel, FIELDS, InputSchema.of("demo", [], SUITE)))
-    for text in texts:
-        findings.add(panel.confirm({"text": text}))
-        findings.sort_out(lambda: True)
+    findings = findings_for(panel, suite)
+    for value in values:
+        findings.add(panel.confirm(dict.fromkeys(suite[0], value)))
+        findings.sort_out(lambda _: True)
     return findings
+
+
+def told(findings):
+    return {finding.hit.input["text"]: finding.count for finding in findings.all}
 
 
 def drop_accents(text):
@@ -42,38 +62,102 @@ def drop_accents(text):
 
 
 def test_hits_of_one_cause_make_one_small_finding():
-    findings = sorted_out(drop_accents, ["Café au lait", "naïve", "so übel, so gut"])
-    assert [(finding.dispute.input, finding.count) for finding in findings.all] == [({"text": "é"}, 3)]
-    assert findings.unsorted == 0
+    findings = sorted_out(drop_accents, ["Café au lait", "naïve", "so übel, so gut", "中文"])
+    assert (told(findings), len(findings.examples), findings.unsorted) == ({"é": 4}, 1, 0)
 
 
-def test_two_causes_make_two_findings():
-    findings = sorted_out(lambda text: drop_accents(text).replace("#", "%"), ["Café", "a #tag here", "naïve"])
-    assert {finding.dispute.input["text"]: finding.count for finding in findings.all} == {"é": 2, "#": 1}
+def test_a_hit_is_counted_only_once_the_executors_agree_without_the_trigger():
+    panel = FunctionPanel(drop_accents)
+    findings = findings_for(panel)
+    findings.add(panel.confirm({"text": "Café"}))
+    findings.sort_out(lambda _: True)
+    findings.add(panel.confirm({"text": "naïve"}))
+    assert findings.unsorted == 1
+    findings.sort_out(lambda _: False)
+    assert (findings.unsorted, panel.asked[-1]) == (0, {"text": "naave"})
+
+
+def test_a_second_cause_with_the_same_marks_is_found_in_what_is_left():
+    def faulty(text):
+        return text.replace("(#", "(").replace("#]", "]")
+
+    examples = sorted_out(faulty, ["a (#b", "(# and #]"]).examples
+    assert [example.hit.input["text"] for example in examples] == ["(#", "#]"]
+
+
+def test_a_second_bug_that_needs_the_known_trigger_is_an_example_of_its_own():
+    findings = sorted_out(lambda text: text if text.isascii() else drop_accents(text).upper(), ["é", "naïve"])
+    assert [example.hit.input["text"] for example in findings.examples] == ["é", "éa"]
+
+
+def test_one_trigger_in_several_places_is_one_finding_with_variants():
+    def faulty(text):
+        return text.replace("(\r", "(").replace("\r]", "]").replace("=\r=", "==")
+
+    (finding,) = sorted_out(faulty, ["f(\rx)", "[one\r] two", "a =\r= b"]).all
+    assert {example.hit.input["text"] for example in finding.examples} == {"(\r", "\r]", "=\r="}
+
+
+def test_a_list_is_shrunk_past_items_that_only_go_together():
+    def faulty(items):
+        return [] if len(items) > 2 and len(items) % 2 and 1 in items[2:] else items
+
+    suite = [{"xs": [1, 2]}, {"xs": [3]}, {"xs": [4, 5, 6]}]
+    assert [each.hit.input for each in sorted_out(faulty, [[0, 0, 0, 0, 0, 1, 0]], suite).all] == [{"xs": [0, 0, 1]}]
 
 
 def test_a_hit_that_new_processes_do_not_repeat_is_no_finding():
     panel = FunctionPanel(drop_accents)
-    findings = Findings(FunctionPanel(str), Reducer(panel, FIELDS, InputSchema.of("demo", [], SUITE)))
+    findings = findings_for(panel, new_processes=FunctionPanel(str))
     findings.add(panel.confirm({"text": "Café"}))
-    findings.sort_out(lambda: True)
+    findings.sort_out(lambda _: True)
     assert (findings.all, len(findings.unconfirmed), findings.unsorted) == ([], 1, 1)
 
 
-def test_traits_are_what_is_not_plain():
-    assert traits_of({"text": "a"}, FIELDS) == set()
-    assert {trait.sort for trait in traits_of({"text": "é"}, FIELDS)} == {CharacterClass.NOT_ASCII}
-    lists = fields_of([{"xs": [1, 2]}, {"xs": [3]}, {"xs": [4, 5, 6]}])
-    assert Trait("xs", "negative") not in (nested := traits_of({"xs": [-1]}, lists))
-    assert Trait("xs", "negative") in anywhere(nested)
+def test_a_later_example_that_new_processes_do_not_repeat_is_dropped_at_the_end():
+    panel = FunctionPanel(lambda text: drop_accents(text).replace("#", "%"))
+    findings = findings_for(panel, new_processes=FunctionPanel(drop_accents))
+    for text in ("Café", "a #tag"):
+        findings.add(panel.confirm({"text": text}))
+        findings.sort_out(lambda _: True)
+    findings.confirm_all()
+    assert (list(told(findings)), [hit.input for hit in findings.unconfirmed]) == (["é"], [{"text": "#"}])
 
 
-def test_another_sign_with_the_same_symptom_is_the_same_cause():
-    panel = FunctionPanel(lambda text: text.replace("#", "").replace("%", "").replace("7", "8"))
+def marks(one, other):
+    return frozenset(Mark((0, 1), *fact) for fact in facts_of_results(one, other, "given"))
 
-    def causes_of(text):
-        hit = panel.confirm({"text": text})
-        return list(with_same_cause(hit, traits_of(hit.input, FIELDS), [known], FIELDS))
 
-    known = Finding(panel.confirm({"text": "#"}), [traits_of({"text": "#"}, FIELDS)])
-    assert causes_of("%") == [known] and causes_of("7") == []
+@pytest.mark.parametrize(
+    ("known", "same", "other"),
+    [
+        (("é", ""), ("Grüße, 中", "Gre, "), ("aé", "A")),
+        (("é", ""), ("éé a", " a"), ("abé", "ba")),
+        (("#", ""), ("#a#", "a"), ("#%", "")),
+        ((900, 901), (5000, 5001), (5000, 5002)),
+        (([1, 2], [1]), ([3, 4, 5], [3, 4]), ([3, 4, 5], [4, 3])),
+        (({"sum": 1}, {"sum": 2}), ({"sum": 5, "n": 0}, {"sum": 6, "n": 0}), ({"n": 1}, {"n": 2})),
+    ],
+)
+def test_marks_tell_one_difference_from_another(known, same, other):
+    assert not beyond(marks(*same), marks(*known))
+    assert beyond(marks(*other), marks(*known))
+
+
+def test_a_difference_with_three_amounts_stands_for_any():
+    assert not beyond(marks(10, 20), marks(1, 2) | marks(2, 4) | marks(3, 6))
+
+
+@pytest.mark.parametrize(
+    ("suite", "value", "trait", "amount", "left"),
+    [
+        (SUITE, "a *b* *c", Trait("text", "", Sort.ROW, " *a"), 1, "a ab* ac"),
+        (SUITE, "go 12345 on", Trait("text", "", Sort.SIZE, "digits"), 4, "go 123 on"),
+        ([{"n": 1}, {"n": 20}], -7, Trait("n", "", Sort.FACT, "negative"), 1, 7),
+        ([{"d": [1, {"k": 2}]}], [-1, {"k": -2}], Trait("d", "k", Sort.FACT, "negative"), 1, [-1, {"k": 2}]),
+    ],
+)
+def test_a_trait_is_taken_out_and_the_rest_stays(suite, value, trait, amount, left):
+    fields, given = fields_of(suite), {trait.field: value}
+    assert has(traits_of(given, fields), {trait: amount})
+    assert without(given, fields, trait, amount) == {trait.field: left}

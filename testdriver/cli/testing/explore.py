@@ -40,6 +40,7 @@ from testdriver.run.execute import execute
 @click.option("--generate", metavar="CMD", help="Take the inputs from this command, one JSON object a line.")
 @click.option("--keep", type=PATH, metavar="FILE", help="Add the new findings to this native suite.")
 @click.option("--reference", metavar="NAME", help="The executor whose answer --keep expects. [default: the majority]")
+@click.option("--state", type=PATH, metavar="FILE", help="Go on from where the run that wrote this file stopped.")
 @run_options.test_timeout_option
 @run_options.jobs_option
 @run_options.env_option

@@ -1,0 +1,119 @@
+"""What has been learnt from the hits so far: examples, and the findings that tell them. No I/O.
+
+An *example* is a shrunk hit with its pattern and its marks. It is the unit of evidence: it has a test of its own in
+the record, and only a known issue for that test excuses the hits that are counted for it.
+
+A *finding* is the unit of telling. A lone carriage return may break a parser in five places, which gives five
+examples with five patterns. All have one thing that the suite lacks, the carriage return, and that is their *trigger*.
+Examples with one symptom are told as one finding if they share a trigger or most of their input.
+The smallest is told, and the others are its *variants*. That is a guess, but a wrong guess excuses nothing.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from testdriver.core.exactjson import dumps
+from testdriver.explore.fields import Input
+from testdriver.explore.hits import Hit
+from testdriver.explore.marks import Marks, beyond
+from testdriver.explore.traits import Traits, has
+
+_NO_SIGN = re.compile(r"[^\W_]| ")
+
+
+def size_of(given: Input) -> tuple[int, bytes]:
+    text = dumps(given)
+    return len(text), text
+
+
+@dataclass(eq=False)
+class Example:
+    """`pattern` has the traits that it needs, the rarest first.
+
+    `count` is how many hits it stands for. It is `in_suite` if one of them was a test of the suite, and `is_confirmed`
+    once new processes have repeated it.
+    """
+
+    hit: Hit
+    pattern: Traits
+    trigger: Traits
+    marks: Marks
+    is_confirmed: bool = False
+    count: int = 0
+    in_suite: bool = False
+
+    @property
+    def hits(self) -> int:
+        """The hit that it was shrunk from may have been counted for another example, but it is a hit itself."""
+        return max(1, self.count)
+
+    def triggers(self, other: "Example") -> bool:
+        return bool(self.trigger) and has(other.pattern, self.trigger)
+
+    def covers(self, other: "Example") -> bool:
+        """Whether the other needs all that this one needs."""
+        return bool(self.trigger) and has(other.pattern, self.pattern)
+
+    @cached_property
+    def _signs(self) -> str:
+        texts = (value if isinstance(value, str) else "" for value in self.hit.input.values())
+        return _NO_SIGN.sub("", "".join(texts))
+
+    def has_signs_of(self, other: "Example") -> bool:
+        """Whether the texts of the two inputs differ only in words and spaces, as `[a]:)` and `[0]: )` do."""
+        return len(self._signs) > 1 and self._signs == other._signs
+
+
+@dataclass(eq=False)
+class Finding:
+    """The first example is the one that is told. The others are its variants."""
+
+    examples: list[Example] = field(default_factory=list)
+
+    @property
+    def hit(self) -> Hit:
+        return self.examples[0].hit
+
+    @property
+    def count(self) -> int:
+        return sum(example.hits for example in self.examples)
+
+    @property
+    def in_suite(self) -> bool:
+        return any(example.in_suite for example in self.examples)
+
+
+def finding_for(example: Example, relatives: Collection[Example], findings: Sequence[Finding]) -> Finding | None:
+    """The finding of which a new example is a variant. A small step of shrinking turns it into its `relatives`."""
+    hit = example.hit
+    comparable = [finding for finding in findings if finding.hit.kinds == hit.kinds]
+    for finding in comparable:
+        first = finding.examples[0]
+        is_near = any(own in relatives or own.has_signs_of(example) for own in finding.examples)
+        is_related = is_near or first.triggers(example) or example.triggers(first)
+        if is_related and (hit.symptom == finding.hit.symptom or hit.referee.is_alone):
+            return finding
+    # One bug may have another symptom in another setting.
+    return next((f for f in comparable if f.examples[0].covers(example) or example.covers(f.examples[0])), None)
+
+
+def accounting_for(marks: Marks, traits: Traits, examples: Sequence[Example]) -> tuple[list[Example], Marks]:
+    """The examples whose patterns an input has and that account for some of its marks, and the marks that are left.
+
+    An example with a larger pattern is asked first, and no more examples are named than it takes.
+    """
+    matching = [example for example in examples if has(traits, example.pattern)]
+    matching.sort(key=lambda example: (len(beyond(marks, example.marks)), -len(example.pattern)))
+    needed: list[Example] = []
+    left = marks
+    known: Marks = frozenset()
+    for example in matching:
+        if not left:
+            break
+        known |= example.marks
+        if (fewer := beyond(marks, known)) != left:
+            left = fewer
+            needed.append(example)
+    return needed, left

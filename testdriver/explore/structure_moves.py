@@ -1,0 +1,99 @@
+"""Moves that change a text along the structure that the suite's texts show, so that it mostly stays well-formed."""
+
+from testdriver.core.characters import tokens_of
+from testdriver.explore.chance import Chance
+from testdriver.explore.constructs import constructs_in
+from testdriver.explore.fields import Field
+
+_LINE_ENDS = (" ", "  ", "\t", "\\", "\r", "\n", "\n\n")
+
+
+def _some_place(text: str, chance: Chance) -> tuple[str, str, str]:
+    """The text before a few tokens, those tokens, and the text after them."""
+    tokens = tokens_of(text)
+    start, end = chance.stretch(len(tokens), chance.pick((1, 1, 3, 8)))
+    return "".join(tokens[:start]), "".join(tokens[start:end]), "".join(tokens[end:])
+
+
+def wrap(text: str, field: Field, chance: Chance) -> str:
+    """Puts a construct of the suite around some tokens, or in their place."""
+    before, middle, after = _some_place(text, chance)
+    opener, content, closer = chance.pick(field.grammar.delimited)
+    new = chance.pick((opener + middle + closer, opener + content + closer, middle + opener + content + closer))
+    return before + new + after
+
+
+def change_construct(text: str, field: Field, chance: Chance) -> str:
+    """One construct is emptied, doubled, nested, opened up, or given other content."""
+    if not (constructs := constructs_in(text)):
+        return wrap(text, field, chance)
+    start, inside, closer_at, end = chance.pick(constructs)
+    opener, content, closer = text[start:inside], text[inside:closer_at], text[closer_at:end]
+    whole, draw = text[start:end], chance.random()
+    sign = chance.pick(field.grammar.signs)
+    if draw < 0.15:
+        new = opener + chance.pick(("", "", " ", sign)) + closer
+    elif draw < 0.3:
+        new = whole + chance.pick(("", " ", ",", sign)) + whole
+    elif draw < 0.4:
+        new = opener + chance.pick((whole, text[:200].strip(), content + whole)) + closer
+    elif draw < 0.5:
+        new = chance.pick((content, opener + content, content + closer, ""))
+    elif draw < 0.65:
+        new = opener + chance.pick((content + sign, sign + content, sign + content + sign)) + closer
+    elif draw < 0.85:
+        new = opener + chance.pick(field.grammar.contents.get(opener) or [""]) + closer
+    else:
+        other = chance.pick(("".join(chance.pick(field.grammar.delimited)), chance.pick(field.grammar.lines)))
+        new = opener + chance.pick((other, content + other, other + content)) + closer
+    return text[:start] + new + text[end:]
+
+
+def cross_over(text: str, field: Field, chance: Chance) -> str:
+    """Goes on after some token as another text does after the same token, and comes back at a token that both have."""
+    tokens = tokens_of(text) or [""]
+    place = chance.below(len(tokens)) + 1
+    donor, start = chance.pick(field.grammar.after.get(tokens[place - 1]) or [(["a"], 0)])
+    taken, rest = list(donor[start : start + 1 + chance.below(12)]), tokens[place:]
+    if taken and taken[-1] in rest:
+        rest = rest[rest.index(taken[-1]) + 1 :]
+    elif chance.random() < 0.5:
+        taken, rest = list(donor[start : start + 60]), []
+    return "".join(tokens[:place] + taken + rest)
+
+
+def change_lines(text: str, field: Field, chance: Chance) -> str:
+    """Gives lines the start that some line of the suite has, or another end, or adds a line of the suite."""
+    grammar = field.grammar
+    if not grammar.has_lines:
+        return cross_over(text, field, chance)
+    lines = text.split("\n")
+    start, end = chance.stretch(len(lines), chance.pick((1, 3, 20)))
+    chosen, draw = lines[start:end], chance.random()
+    if draw < 0.45:
+        first = chance.pick(grammar.line_starts)
+        later = chance.pick((first, " " * len(first)))
+        chosen = [first + chosen[0], *(later + line for line in chosen[1:])]
+    elif draw < 0.6:
+        chosen[0] += chance.pick(_LINE_ENDS)
+    elif draw < 0.7:
+        chosen[0] = chance.pick((chosen[0].lstrip(), ""))
+    else:
+        chosen.insert(chance.below(2), chance.pick(grammar.lines))
+    return "\n".join(lines[:start] + chosen + lines[end:])
+
+
+def few_lines(text: str, field: Field, chance: Chance) -> str:
+    """A short text is quick to answer, and one wrong line cannot spoil it."""
+    lines = text.splitlines(keepends=True)
+    start, end = chance.stretch(len(lines), 3)
+    return "".join(lines[start:end])
+
+
+def change_sign(text: str, field: Field, chance: Chance) -> str:
+    """One of the suite's signs goes in, or takes the place of another, once or everywhere."""
+    before, middle, after = _some_place(text, chance)
+    sign, draw = chance.pick(field.grammar.signs), chance.random()
+    if draw < 0.15 and middle:
+        return text.replace(middle[0], chance.pick((sign, middle[0] * 2)))
+    return before + (sign + middle if draw < 0.7 else sign + middle[1:]) + after
