@@ -1,7 +1,7 @@
 """Learns a suite's fields: from its tests, from its schema, and from how the executors take a few trial inputs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from testdriver.core.block import Block, unpack_case
@@ -67,10 +67,17 @@ def _refine(field: Field, trials: _Trials, looks_like_label: bool) -> None:
             field.largest = _LARGEST_SIZE
 
 
-def learn_fields(cases: Sequence[Case], schema: InputSchema, panel: Panel, deadline: float = math.inf) -> list[Field]:
-    """After the deadline, a field is taken for what it looks like."""
+def learn_fields(
+    cases: Sequence[Case],
+    schema: InputSchema,
+    panel: Panel,
+    deadline: float = math.inf,
+    left_alone: Collection[str] = (),
+) -> list[Field]:
+    """The fields other than those `left_alone`. After the deadline, a field is taken for what it looks like."""
     inputs = [case.input for case in cases]
-    fields, trials = fields_of(inputs), _Trials(panel, inputs, schema, deadline)
+    fields = [field for field in fields_of(inputs) if field.path[0] not in left_alone]
+    trials = _Trials(panel, inputs, schema, deadline)
     annotations = {name for case in cases for name, own in (("tags", case.tags), ("note", case.note)) if own}
     labels = bookkeeping(cases) | annotations
     for field in fields:

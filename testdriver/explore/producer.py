@@ -18,6 +18,7 @@ from testdriver.datarun.plan import plan_run
 from testdriver.datarun.request import DataRequest
 from testdriver.datarun.skipped import skipped_tests
 from testdriver.driver.executors.base import Executor
+from testdriver.driver.executors.golden_runs import OWN_FIELDS
 from testdriver.driver.verifier import verifier_of
 from testdriver.explore import keeping, state
 from testdriver.explore.console import SearchProgress
@@ -85,6 +86,12 @@ def _unread(members: Sequence[Member]) -> list[str]:
         return []
     names = ("tags", "note")
     return [name for name in names if all(name in e.inputs.aside and name not in e.fields_read for e in executors)]
+
+
+def _how_commands_start(subject: _Subject) -> list[str]:
+    """Those fields of a golden suite. With made-up arguments, a real program might write or delete files."""
+    is_golden = comparison_of(subject.suite.info.compare).streams
+    return [name for name in OWN_FIELDS if name != "stdin"] if is_golden else []
 
 
 def _is_named(field: Field, names: Sequence[str]) -> bool:
@@ -190,8 +197,9 @@ class Exploration(Producer):
                 outside = OutsideInputs(options.generate, subject.sent_type, seed, deadline, run.stop)
                 resources.enter_context(closing(outside))
                 studied = studied + [Case("", given) for given in outside.peek(_OUTSIDE_INPUTS_STUDIED)]
-            learnt = learn_fields(studied, schema, panel, part_way(deadline, _SHARE_FOR_LEARNING))
-            fields = self._free_fields([field for field in learnt if not _is_named(field, _unread(members))])
+            left_alone = [*_unread(members), *_how_commands_start(subject)]
+            learnt = learn_fields(studied, schema, panel, part_way(deadline, _SHARE_FOR_LEARNING), left_alone)
+            fields = self._free_fields(learnt)
             reducer = Reducer(panel, fields, schema, deadline)
             search: Search = Search(panel, reducer, deadline, lambda: progress.show(search))
             resources.callback(self._conclude, subject, panel, search, run, started)

@@ -24,6 +24,8 @@ _ALLOWANCE_PER_INPUT_IF_FAMILIAR = 0.5
 # What inputs that are like a known crash or hang may cost, for each new input. One of them may show something else.
 _ALLOWANCE_FOR_FATAL = 0.05
 _MOST_FATAL_UNEXPLAINED = 200
+# In the last part of --time, sorting comes before new inputs.
+_SHARE_FOR_FINISHING = 0.15
 
 
 @dataclass
@@ -62,6 +64,7 @@ class Search:
         self._usual = Usual(reducer.fields)
         self.findings = Findings(panel, reducer, self._usual)
         self.tally, self.suite_tally = Tally(), Tally()
+        self._time_to_finish = part_way(deadline, 1 - _SHARE_FOR_FINISHING)
         self._fatal_hits = 0
         self._spent_on_fatal = 0
         self._first_allowance = _ALLOWANCE_FOR_SUITE
@@ -73,9 +76,11 @@ class Search:
 
     def _can_afford(self, is_familiar: bool) -> bool:
         self._on_round()
+        now = time.monotonic()
+        if now > self._time_to_finish:
+            return now < self._deadline
         per_input = _ALLOWANCE_PER_INPUT_IF_FAMILIAR if is_familiar else _ALLOWANCE_PER_INPUT
-        allowance = self._first_allowance + per_input * self.tally.total
-        return self._reducer.spent < allowance and time.monotonic() < self._deadline
+        return self._reducer.spent < self._first_allowance + per_input * self.tally.total
 
     def try_suite(self, inputs: Sequence[Input], kept: Sequence[Input] = ()) -> list[Input]:
         """Finds what the suite shows already. Returns the inputs to start from, mostly those that all accept.
@@ -102,10 +107,10 @@ class Search:
         for size in round_sizes(self._deadline, _FIRST_ROUND):
             left = int(min(size, count - self.tally.total))
             if left <= 0 or self.is_hopeless:
-                return
+                break
             inputs, waiting = waiting[:left] or take_from(sources, left), waiting[left:]
             if not inputs:
-                return
+                break
             agreed = self._put(inputs, self.tally)
             self.findings.sort_out(self._can_afford)
             for source in sources:
@@ -115,6 +120,7 @@ class Search:
                     source.follow_up(example.hit.input)
             followed_up = len(self.findings.examples)
             self._on_round()
+        self.findings.sort_out(lambda _: self._can_afford(is_familiar=False))
 
     def _put(self, inputs: Sequence[Input], tally: Tally) -> list[tuple[Input, Verdict]]:
         """Returns the inputs on which the executors agreed, each with that answer."""

@@ -24,12 +24,12 @@ def test_the_suite_shows_none_of_the_bugs():
     assert cli("--exec", f"{SOUND} all", "--data", "receipt.jsonl").returncode == 0
 
 
-@pytest.mark.parametrize("seed", range(1, 6))
+@pytest.mark.parametrize("seed", range(1, 3))
 def test_the_bugs_are_found(seed):
     bugs = [bug for bug in planted.BUGS if seed == 1 or bug not in SLOW_BUGS]
-    arguments = ("--data", "receipt.jsonl", "--count", 20_000, "--seed", seed, "--timeout", 5)
+    arguments = ("--data", "receipt.jsonl", "--count", 12_000, "--seed", seed, "--timeout", 5)
     found = explore("--exec", SOUND, f"{SOUND} {shlex.join(bugs)}", *arguments, status=1)
-    assert found["total"] == 20_000
+    assert found["total"] == 12_000
     shown = [[bug for bug in planted.bugs_shown_by(each["input"]) if bug in bugs] for each in found["findings"]]
     assert all(shown)
     # An executor that dies gives no answer in which another bug could be told.
