@@ -61,7 +61,7 @@ def _described(explored: Explored, unexpected: Collection[tuple[str, str]]) -> I
         new = [each for each in finding.examples if (explored.type, label_for(each.hit.input)) in unexpected]
         known = [each for each in finding.examples if each not in new]
         for examples in filter(None, (new, known)):
-            yield explored.described(Finding(examples)) | {"known": examples is known}
+            yield explored.described(Finding(examples[0], examples)) | {"known": examples is known}
 
 
 def summary_of(explored: Sequence[Explored], record: Record) -> dict[str, Any]:

@@ -11,7 +11,7 @@ The smallest is told, and the others are its *variants*. That is a guess, but a 
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from testdriver.core.exactjson import dumps
@@ -49,8 +49,15 @@ class Example:
         """The hit that it was shrunk from may have been counted for another example, but it is a hit itself."""
         return max(1, self.count)
 
-    def triggers(self, other: "Example") -> bool:
-        return bool(self.trigger) and has(other.pattern, self.trigger)
+    def has_symptom_of(self, other: "Example") -> bool:
+        return self.hit.referee.is_alone or self.hit.symptom == other.hit.symptom
+
+    def shares_trigger_with(self, other: "Example") -> bool:
+        """Whether one needs the other's trigger, and both show the same difference."""
+        pairs = ((self, other), (other, self))
+        if not any(one.trigger and has(two.pattern, one.trigger) for one, two in pairs):
+            return False
+        return self.has_symptom_of(other) or any(not beyond(one.marks, two.marks) for one, two in pairs)
 
     def covers(self, other: "Example") -> bool:
         """Whether the other needs all that this one needs."""
@@ -68,9 +75,10 @@ class Example:
 
 @dataclass(eq=False)
 class Finding:
-    """The first example is the one that is told. The others are its variants."""
+    """The smallest example comes first and is told. The `founder` is the earliest, with which new ones are compared."""
 
-    examples: list[Example] = field(default_factory=list)
+    founder: Example
+    examples: list[Example]
 
     @property
     def hit(self) -> Hit:
@@ -87,16 +95,13 @@ class Finding:
 
 def finding_for(example: Example, relatives: Collection[Example], findings: Sequence[Finding]) -> Finding | None:
     """The finding of which a new example is a variant. A small step of shrinking turns it into its `relatives`."""
-    hit = example.hit
-    comparable = [finding for finding in findings if finding.hit.kinds == hit.kinds]
+    comparable = [finding for finding in findings if finding.hit.kinds == example.hit.kinds]
     for finding in comparable:
-        first = finding.examples[0]
         is_near = any(own in relatives or own.has_signs_of(example) for own in finding.examples)
-        is_related = is_near or first.triggers(example) or example.triggers(first)
-        if is_related and (hit.symptom == finding.hit.symptom or hit.referee.is_alone):
+        if (is_near and finding.founder.has_symptom_of(example)) or finding.founder.shares_trigger_with(example):
             return finding
     # One bug may have another symptom in another setting.
-    return next((f for f in comparable if f.examples[0].covers(example) or example.covers(f.examples[0])), None)
+    return next((each for each in comparable if each.founder.covers(example) or example.covers(each.founder)), None)
 
 
 def accounting_for(marks: Marks, traits: Traits, examples: Sequence[Example]) -> tuple[list[Example], Marks]:

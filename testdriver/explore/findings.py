@@ -249,7 +249,7 @@ class Findings:
             self._reducer.fatal_patterns.append(example.pattern)
         finding = finding_for(example, relatives, self.all)
         if not finding:
-            finding = Finding()
+            finding = Finding(example, [])
             self.all.append(finding)
         finding.examples.append(example)
         finding.examples.sort(key=lambda each: size_of(each.hit.input))

@@ -7,7 +7,6 @@ and ` *a` fail in the same way, the bug needs neither.
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import pairwise
 from typing import Any
 
 from testdriver.core.results import MISSING
@@ -71,8 +70,11 @@ def _near_containers(value: Any, field: Field) -> Iterator[Any]:
         yield [*value, field.items.values[0]]
         if all(type(item) is int for item in value):
             yield [item + index for index, item in enumerate(value)]
-        if any(one == other for one, other in pairwise(value)) and all(type(item) is str for item in value):
+        if all(type(item) is str for item in value):
             yield [f"{item}{index}" for index, item in enumerate(value)]
+        for item in {repr(item): item for item in value if value.count(item) > 1}.values():
+            # Their being equal may be what matters.
+            yield from ([near if own == item else own for own in value] for near in near_values(item, field.items))
     elif not field.members:
         yield value | {"q": field.items.values[0]}
         for key in value:
