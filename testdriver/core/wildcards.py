@@ -24,6 +24,8 @@ _WORD = re.compile(rf"{SPECIAL.pattern}|[^\W\d]+|\d+|.", re.DOTALL)
 # Aligning words takes quadratic time. A longer line that has changed loses its wildcards.
 _LONGEST_REFITTED_LINE = 2000
 _LINES_TRIED = 3
+# Of thousands of different lines with wildcards, only so many on each side of the last that fitted are tried.
+_LINES_NEARBY = 30
 
 
 def escaped(text: str) -> str:
@@ -174,13 +176,16 @@ def _as_in(pattern_lines: Sequence[str], lines: Sequence[str]) -> list[str]:
     with_wildcards = {line: _parts_of(line) for line in pattern_lines if ANY_TEXT in line}
     # A line that is only a wildcard fits anything, and so tells nothing about the alignment.
     telling = [(line, parts) for line, parts in with_wildcards.items() if "".join(parts).strip()]
-    telling.sort(key=lambda pair: -sum(map(len, pair[1])))
-
-    def spelled(line: str) -> str:
-        own = escaped(line)
-        return own if own in plain else next((each for each, parts in telling if _line_fits(parts, line)), own)
-
-    return list(map(spelled, lines))
+    spelled, latest = [], 0
+    for line in lines:
+        spelled.append(escaped(line))
+        if spelled[-1] in plain:
+            continue
+        nearby = range(max(0, latest - _LINES_NEARBY), min(len(telling), latest + _LINES_NEARBY))
+        if fitting := [at for at in nearby if _line_fits(telling[at][1], line)]:
+            latest = max(fitting, key=lambda at: len(telling[at][0]))
+            spelled[-1] = telling[latest][0]
+    return spelled
 
 
 def refitted(pattern: str, text: str) -> str:

@@ -38,7 +38,8 @@ def _labels(results: Sequence[Result]) -> str:
 
 
 def _say(terminal: "Console", text: str, end: str = "\n") -> None:
-    terminal.print(visible(text), markup=False, highlight=False, emoji=False, soft_wrap=True, end=end)
+    """Past the console's layout, which takes long for thousands of lines."""
+    click.echo(visible(text) + end, terminal.file, nl=False)
 
 
 def _choice(terminal: "Console", question: str, choices: Sequence[str]) -> str:

@@ -42,6 +42,8 @@ from testdriver.transport.link import Ended, Event, Output, Stderr
 from testdriver.transport.process import ProcessLink, describe_status
 from testdriver.transport.words import split_words
 
+# Stands for a temporary folder that is not there yet.
+_UNMADE = Path(SCRATCH)
 _STDERR_BYTES = 4000
 _REASON_CHARACTERS = 400
 _TOO_LONG = f"the output is longer than the limit of {protocol.MAX_LINE_BYTES >> 20} MiB"
@@ -135,10 +137,10 @@ class Each(Executor, frozen=True):
     def repro_line(self, test: RecordedTest) -> str | None:
         """The suite's own file stands in for an input that has its very bytes."""
         try:
-            launch = self.launch(loads_as_written(test.request), Path(SCRATCH), test.run_folder)
+            launch = self.launch(loads_as_written(test.request), _UNMADE, test.run_folder)
         except Unusable:
             return None
-        if launch.folder == Path(SCRATCH):
+        if launch.folder is _UNMADE:
             return None
         source, words, preparations = test.source, launch.words, []
         held = source.read_bytes() if source else None
@@ -210,9 +212,9 @@ class _Attempt:
             self.reply = {"unusable": f"{each.words[0]} cannot start: {error.strerror or error}"}
 
     def _start(self, program: str, test: dict[str, Any]) -> None:
-        launch = self._each.launch(test, Path(SCRATCH))
+        launch = self._each.launch(test, _UNMADE)
         # Most tests need no temporary folder, and making one takes time.
-        if launch.files or launch.folder == Path(SCRATCH):
+        if launch.files or launch.folder is _UNMADE:
             scratch = tempfile.TemporaryDirectory(prefix="testdriver-", ignore_cleanup_errors=True)
             self._scratch = Path(self._resources.enter_context(scratch)).resolve()
             launch = self._each.launch(test, self._scratch)

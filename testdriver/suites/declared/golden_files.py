@@ -67,15 +67,18 @@ def orphans_to_look_for(case: CaseTable) -> list[str]:
 
 
 def _with_folders(name: str) -> Iterator[str]:
-    yield name
-    yield from map(str, PurePosixPath(name).parents)
+    while name:
+        yield name
+        name = name.rpartition("/")[0]
+    yield "."
 
 
 def inputs_among(names: Iterable[str], case: CaseTable) -> list[str]:
     """A glob such as `t/*` or `t/**/*.calc` also matches the files that belong to its tests."""
     found, taken = list(names), set()
+    templates = [template for template in _templates(case).values() if template != "{name}"]
     for name in found:
-        own = {name_beside(name, template, case) for template in _templates(case).values() if template != "{name}"}
+        own = {name_beside(name, template, case) for template in templates}
         folder = name_beside(name, case.folder, case) if case.folder else name
         taken |= own if folder in _with_folders(name) else own | {folder}
     return [name for name in found if taken.isdisjoint(_with_folders(name))]
@@ -89,12 +92,20 @@ class GoldenFiles:
         self._given: dict[str, list[str]] = {}
 
     @cached_property
+    def _names(self) -> dict[str, dict[str, str]]:
+        """For each input, the names that its own files would have, by their keys."""
+        return {
+            name: {key: name_beside(name, template, case) for key, template in _templates(case).items()}
+            for name, case in self._tests()
+        }
+
+    @cached_property
     def _of_tests(self) -> set[str]:
-        """All inputs, and the names that they have for their own files and folders."""
-        names = set()
-        for name, case in self._tests():
-            names |= {name, *(name_beside(name, template, case) for template in _templates(case).values())}
-        return names
+        return {*self._names, *(file for own in self._names.values() for file in own.values())}
+
+    def _is_file(self, name: str) -> bool:
+        """It is asked several times for each test, and making a Path takes longer than the answer."""
+        return os.path.isfile(f"{self._root}/{name}")
 
     def _below(self, folder: str, leaving_out: Iterable[str] = ()) -> list[str]:
         """The files in a folder at any depth, by their names in the tree."""
@@ -102,10 +113,9 @@ class GoldenFiles:
         waiting, seen = [folder], set()
         while waiting:
             name = waiting.pop()
-            path = self._root / name
-            if os.path.isfile(path):
+            if self._is_file(name):
                 found.append(name)
-            elif os.path.isdir(path) and (real := os.path.realpath(path)) not in seen:
+            elif os.path.isdir(path := self._root / name) and (real := os.path.realpath(path)) not in seen:
                 seen.add(real)
                 inside = (posixpath.normpath(posixpath.join(name, entry.name)) for entry in path.iterdir())
                 waiting += (each for each in inside if each not in leaving_out)
@@ -124,10 +134,10 @@ class GoldenFiles:
             self._given[folder] = [name for name, own in parts if not any(part in _LEFT_BEHIND for part in own)]
         return self._given[folder]
 
-    def _own_files(self, name: str, case: CaseTable) -> dict[str, str]:
+    def _own_files(self, name: str) -> dict[str, str]:
         """By their keys. A file that marks a rejection holds the expected stderr, and no stdout is expected then."""
-        files = {key: name_beside(name, template, case) for key, template in _templates(case).items()}
-        if "reject" in files and os.path.isfile(self._root / files["reject"]):
+        files = dict(self._names[name])
+        if "reject" in files and self._is_file(files["reject"]):
             files.pop(STDOUT, None)
             return files | ({STDERR: files["reject"]} if STDERR in files else {})
         files.pop("reject", None)
@@ -137,18 +147,18 @@ class GoldenFiles:
         """Those of all tests that exist, besides the inputs."""
         folders = set()
         for name, case in self._tests():
-            for template in _templates(case).values():
-                yield from self._below(name_beside(name, template, case))
+            own = self._names[name]
+            yield from filter(self._is_file, own.values())
+            if WRITTEN in own:
+                yield from self._below(own[WRITTEN])
             if (folder := self._folder_of(name, case)) and folder not in folders:
                 folders.add(folder)
                 yield from self._given_in(folder)
 
     def complete(self, entry: Entry, name: str, case: CaseTable, remarks: Remarks) -> None:
         """Gives an entry that has its input the rest of its fields, and its expectation."""
-        own, folder = self._own_files(name, case), self._folder_of(name, case)
-        settings = {
-            key: own[key] for key in _READERS_OF_SETTINGS if key in own and os.path.isfile(self._root / own[key])
-        }
+        own, folder = self._own_files(name), self._folder_of(name, case)
+        settings = {key: own[key] for key in _READERS_OF_SETTINGS if key in own and self._is_file(own[key])}
         # Whoever wrote a fetched suite must not get to choose how a program is started here.
         if isinstance(text := entry.input["input"], str) and not self._table.git:
             entry.input |= settings_in_comments(text, self._root / name)
@@ -171,13 +181,13 @@ class GoldenFiles:
     def _expected(self, entry: Entry, own: dict[str, str], case: CaseTable) -> dict[str, Any]:
         expected: dict[str, Any] = {}
         for stream in (stream for stream in (STDOUT, STDERR) if stream in own):
-            path = self._root / own[stream]
-            expected[stream] = file_content(path) if os.path.isfile(path) else IF_ABSENT[stream]
+            name = own[stream]
+            expected[stream] = file_content(self._root / name) if self._is_file(name) else IF_ABSENT[stream]
         expected[STATUS] = NOT_ZERO if case.reject is True or "reject" in own else 0
         if isinstance(case.status, int):
             expected[STATUS] = case.status
-        elif STATUS in own and os.path.isfile(path := self._root / own[STATUS]):
-            expected[STATUS] = _status_in(path)
+        elif STATUS in own and self._is_file(own[STATUS]):
+            expected[STATUS] = _status_in(self._root / own[STATUS])
         if WRITTEN in own:
             before = entry.input[FILES] | {entry.input[INPUT_FILE]: entry.input["input"]}
             after = {_within(own[WRITTEN], file): file_content(self._root / file) for file in self._below(own[WRITTEN])}
