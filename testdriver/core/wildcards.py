@@ -13,6 +13,7 @@ beside it are taken from the text one for one, so that the wildcard never grows 
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 ANY_TEXT, ANY_LINES = "[..]", "[...]"
 # A wildcard, or the escaped form of one.
@@ -85,7 +86,12 @@ def matches(pattern: str, text: str) -> bool:
     if at > end or not (fits_at(runs[0], 0) and fits_at(runs[-1], end)):
         return False
     for run in runs[1:-1]:
-        found = next((start for start in range(at, end - len(run) + 1) if fits_at(run, start)), None)
+        # Most runs have no wildcard. Those are found as one text, in linear time.
+        if run and all(len(parts) == 1 for parts in run):
+            before, sought, _ = "\n".join(["", *lines[at:end], ""]).partition("\n".join(["", *chain(*run), ""]))
+            found = at + before.count("\n") if sought else None
+        else:
+            found = next((start for start in range(at, end - len(run) + 1) if fits_at(run, start)), None)
         if found is None:
             return False
         at = found + len(run)
@@ -111,7 +117,7 @@ def _around_wildcards(
     The pieces before the first wildcard and after the last are paired with those at the two ends of `new`. A piece
     between two wildcards gets the one that is most like it.
     """
-    from rapidfuzz.distance import Indel
+    from rapidfuzz import fuzz, process
 
     wildcards = [at for at, piece in enumerate(old) if is_wildcard(piece)]
     to_pair = len(old) - len(wildcards)
@@ -126,8 +132,8 @@ def _around_wildcards(
         if at > wildcards[-1]:
             done = last_choice
         elif at > wildcards[0]:
-            likeness = [Indel.normalized_similarity(piece, other) for other in new[done : last_choice + 1]]
-            done += likeness.index(max(likeness))
+            most_alike = process.extractOne(piece, new[done : last_choice + 1], scorer=fuzz.ratio)
+            done += most_alike[2] if most_alike else 0
         pieces.append(fit(piece, new[done]))
         done, to_pair = done + 1, to_pair - 1
     return pieces
