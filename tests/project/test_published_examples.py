@@ -91,8 +91,14 @@ def test_an_unknown_operation_is_not_the_error_that_a_test_asks_for(suites):
     assert {result["outcome"] for result in unknown} == {"fail"}
 
 
+def test_sass_with_its_warnings_and_errors(suites):
+    assert run_example("published/sass-spec", suites / "sass-spec") == {"sass": {"pass": 37}}
+    # The archives have eight files called `warning`, and two called `error`.
+    assert sum(bool(result["expected"]["stderr"]) for result in results_of("run")) == 10
+
+
 def test_sass(suites):
-    assert run_example("published/sass-spec", suites / "sass-spec")["sass"].total() == 37
+    assert run_example("published/sass-spec-css", suites / "sass-spec")["sass"].total() == 37
     in_scss = (result for result in results_of("run") if result["input"]["syntax"] == "scss")
     assert Counter(result["outcome"] for result in in_scss) == {"pass": 16, "fail": 14}
 
