@@ -19,7 +19,7 @@ def refuse_beside_streams(holder: object, keys: Sequence[str], place: list[str])
             raise KeyProblem(place or [key], f"`{key}` does not go with `{next(iter(streams))}`", hint)
 
 
-def golden_comparison(compare: Any, streams: Sequence[str], masks: dict[str, str], line_ends: str | None) -> Any:
+def golden_comparison(compare: Any, streams: Sequence[str], masks: Any, line_ends: str | None) -> Any:
     """The declaration for a table with these keys. Another kind in `compare` is then the comparison for stdout.
 
     `compare` may also name one for each stream, as in `{ stdout = "json", stderr = "lines" }`.

@@ -65,6 +65,9 @@ class CaseTable(Struct, frozen=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         refuse_beside_streams(self, ["expect"], ["cases"])
+        if self.input.endswith("/"):
+            hint = 'If each folder is a test, name a file in it: { input = "tests/*/main.txt", folder = ".", ... }'
+            raise KeyProblem(["cases"], "`input` names files, and not folders", hint)
         for key in () if streams_named_by(self) else ("args", "environment", "stdin", "folder"):
             if getattr(self, key):
                 raise KeyProblem(["cases"], f"`{key}` needs `stdout`, `stderr`, `status` or `written` in its case")
@@ -93,7 +96,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     # `shared` as JSON, if it has a number whose spelling would be lost otherwise, such as 1.10.
     shared_as_written: Annotated[str, INTERNAL] = ""
     compare: Any = None
-    masks: dict[str, str] = {}
+    masks: Any = None
     line_ends: Literal["exact", "any"] | None = None
     verifier: str | None = None
     if_missing: Meaning | None = None

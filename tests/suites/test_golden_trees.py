@@ -156,6 +156,8 @@ def test_a_changed_file_of_a_large_suite_is_not_taken_from_the_cache():
     ("suite", "message"),
     [
         (TREE + "\nmasks = { TIME = '(' }", "`masks`: the mask 'TIME' is no regular expression"),
+        (TREE + "\nmasks = ['a']", "must give each name a regular expression"),
+        (TREE.replace("*.sh", "*/"), "If each folder is a test, name a file in it"),
         (TREE.replace("stderr", "expect"), "`expect` does not go with `stdout`"),
         (TREE.replace("}]", '}, { input = "*.x", reject = true }]'), "either all of the `cases`"),
         ('cases = [{ input = "t/*.sh", expect = "x", args = "y" }]', "`args` needs `stdout`"),

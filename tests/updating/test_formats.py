@@ -102,6 +102,18 @@ def test_a_format_that_cannot_be_edited_is_refused_before_the_run():
     assert "t.yaml is in a format that cannot be edited" in done.text
 
 
+def test_a_type_that_cannot_be_spelt_is_refused_before_the_run():
+    project({"t.json": [{"name": "a", "input": "touch ran", "want": "00"}]}, RECORDS + 'columns = { want = "hex" }')
+    done, changes = changes_by("--update")
+    assert (done.status, changes, "the type 'hex'" in done.text) == (2, {}, True)
+
+
+def test_the_steps_of_a_sequence_are_updated():
+    suite = 'files = "t.json"\nsteps = "then"\ninput = "input"\nexpect = "want"'
+    project({"t.json": '[{"then": [{"input": 1, "want": 0}, {"input": 2}]}]'}, suite, ECHO_JSON)
+    assert updated("t.json") == '[{"then": [{"input": 1, "want": 1}, {"input": 2, "want": 2}]}]'
+
+
 def random_text(random):
     return "".join(random.choices(["a", "é", '"', "\\", " ", "\n", "[..]", "\n[...]\n", "😀", "{"], k=4)) + "\n"
 

@@ -16,6 +16,7 @@ from testdriver.suites.edits import OTHER_FORMAT, Edits, Wanted, is_same
 from testdriver.suites.table import SuiteTable
 
 Layout = Tree | ArchivedTree | Records
+_WRITABLE_TYPES = ("text", "integer", "number", "boolean", "json")
 
 
 def obstacle_to_editing(layout: Layout, table: SuiteTable) -> str:
@@ -23,6 +24,9 @@ def obstacle_to_editing(layout: Layout, table: SuiteTable) -> str:
     if isinstance(layout, Records):
         if not (table.fields_of_expectation or all(layout.reader_of(name).has_whole_tests for name in layout.files())):
             return "its table has no `expect` or `stdout`"
+        kinds = (kind for field in table.fields_of_expectation.values() for kind in table.column_types.get(field, ()))
+        if kind := next((kind for kind in kinds if kind not in _WRITABLE_TYPES), None):
+            return f"it cannot spell an answer as the type '{kind}' in `columns`"
         return next((f"{name} {OTHER_FORMAT}" for name in layout.files() if not layout.reader_of(name).can_rewrite), "")
     if table.format and table.format not in ARCHIVES:
         return f"it {OTHER_FORMAT}"
