@@ -119,7 +119,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     carry: tuple[str, ...] = ()
     fallback: dict[str, tuple[str, ...]] = {}
     for_each: tuple[str, ...] = ()
-    replace: dict[str, str] = {}
+    replace: dict[str, str | dict[str, str]] = {}
     columns: dict[str, str | list[str]] = {}
     where: str | None = None
 
@@ -196,8 +196,8 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
                 hint = did_you_mean(kind, list(known)) or f"The types are {', '.join(known)}."
                 raise KeyProblem(["columns"], f"`columns` gives '{name}' the type '{kind}', which is unknown", hint)
         in_tree = ["input", "expect", *(name for case in self.cases for name in case.beside)]
-        for key in ("columns", "for_each") if self.cases else ():
-            for name in (name for name in getattr(self, key) if name not in in_tree):
+        for key in ("columns", "for_each", "replace") if self.cases else ():
+            for name in (name for name in self.fields_by_key[key] if name not in in_tree):
                 raise KeyProblem([key], f"`{key}` names '{name}', and the tests have {', '.join(in_tree)}")
 
     def _check_repository(self) -> None:
@@ -212,7 +212,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
             raise KeyProblem(["root"], "with `git`, `root` is a folder within the repository", hint)
 
     def _check_patterns(self) -> None:
-        if "" in self.replace:
+        if any("" in self.replacements_in(name) for name in ("", *self.replace)):
             raise KeyProblem(["replace"], "`replace` cannot replace the empty text")
         if self.pattern is None:
             if self.between:
@@ -263,6 +263,17 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     def column_types(self) -> dict[str, list[ColumnType]]:
         """For each field in `columns`, the types that apply to it in turn."""
         return {name: cast("list[ColumnType]", _listed(kinds)) for name, kinds in self.columns.items()}
+
+    @property
+    def replaced_fields(self) -> list[str]:
+        """The fields that have replacements of their own."""
+        return [name for name, own in self.replace.items() if isinstance(own, dict)]
+
+    def replacements_in(self, field: str) -> dict[str, str]:
+        """Those for all fields, and those for that one."""
+        own = self.replace.get(field)
+        general = {old: new for old, new in self.replace.items() if isinstance(new, str)}
+        return general | own if isinstance(own, dict) else general
 
     def has_type(self, *kinds: ColumnType) -> bool:
         return any(kind in own for own in self.column_types.values() for kind in kinds)
@@ -338,6 +349,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
             "for_each": list(self.for_each),
             "carry": list(self.carry),
             "fallback": [source for name in self.fallback for source in self._fallback_fields(name)],
+            "replace": self.replaced_fields,
             "columns": list(self.columns),
             "tags": list(self.tags),
             "note": _listed(self.note),

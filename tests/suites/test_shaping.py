@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import ROOT, cli
 from support.declared import cases_of, doubts, load, read, refusal, settled, skipped, write
 
 from testdriver.core.errors import UserError
@@ -87,7 +87,8 @@ def test_fields_that_name_files(tmp_path, monkeypatch):
     ]
     Path("t/out").rename("t/new")
     assert len(skipped(load(lacking))) == 500
-    assert "The same goes for 499 more tests" in settled(table)
+    Path("t/new").unlink()
+    assert "The same goes for 500 more tests" in doubts(table)[0]
     with pytest.raises(UserError, match="outside the suite's `root`"):
         load(table, {"private": "mine", "t/out": "1", "t/all.test": [{"a": "../private", "b": "out"}]})
 
@@ -275,3 +276,19 @@ def test_files_with_a_test_on_each_line():
     assert found == [("x", "X"), ("", ""), ("y\x0c", "Y"), ("1", "rejected"), ("2", "rejected")]
     with pytest.raises(UserError, match="'input' has 3, 'expect' has 1"):
         load(table, {"a/out": "X\n"})
+
+
+def test_a_meaning_for_lacking_expectations_hides_no_slip():
+    write({"a.in": "", "a.out": "1", "b.in": "", "b.otu": "2", "a.json": [{"a": 1, "b": "gone"}]})
+    tree = "if_missing = 'accept'\ncases = [{ input = '*.in', expect = '{stem}.%s' }]"
+    assert "no test has an expectation '{stem}.expected'" in doubts(tree % "expected")[0]
+    assert "b.otu: it is not read, though its name nearly matches" in settled(tree % "out")
+    [doubt] = doubts(f"files = 'a.json'\n{PLAIN}columns = {{ b = 'file' }}\nif_missing = 'accept'")
+    assert "no test has an expectation 'b'" in doubt
+
+
+def test_the_manual_reads_the_tests_of_text_boundaries():
+    table = (ROOT / "docs/reading-files.md").read_text("utf-8").partition("[suites.graphemes]")[2].partition("```")[0]
+    suite = load(table, {"GraphemeBreakTest.txt": "# About\n÷ 0041 × 0308 ÷ 000A ÷\t#  ÷ [0.2] A ÷ [0.3]\n"})
+    [case] = cases_of(suite).values()
+    assert (case.input, case.expected, suite.info.doubts) == ({"text": "A\u0308\n"}, ["A\u0308", "\n"], [])

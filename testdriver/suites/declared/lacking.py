@@ -26,3 +26,13 @@ def settle(entry: Entry, flaw: Flaw, place: str, remarks: Remarks) -> None:
         hint = flaw.hint or ("--update takes its answer." if flaw.is_missing and not remarks.table.git else "")
         remedy = f'{hint} To leave such a test out, set {key} = "skip". {_MEANINGS}'.strip()
         remarks.doubt_counted(place, f"a test is not run: {flaw.cause}", remedy)
+
+
+def doubt_if_all_lack(place: object, name: str, remarks: Remarks) -> None:
+    """For a suite in which no expectation of that name could be read. A slip in the table is then the likely cause,
+    and `if_missing` or `if_broken` would hide it.
+    """
+    if remarks.table.if_missing or remarks.table.if_broken:
+        remarks.doubt(
+            place, f"no test has an expectation '{name}' that can be read", f"Correct '{name}', or take it out."
+        )

@@ -51,6 +51,7 @@ class FieldMapping:
         looked_for = ", ".join(map(repr, table.outcome_fields))
         self._no_expectation = Flaw("", f"it has no expectation ({looked_for})", is_missing=True)
         self._result_roots = {name.partition(".")[0] for name in table.with_sources(table.result_fields)}
+        self.flawed_field, self.has_read_result = "", False
         self._has_bytes = table.has_bytes
         self._has_json_columns = table.has_type("json", "json-values", "json-file")
         about_tests = [*table.outcome_fields, *table.tags, *table.flags("skip_if"), *table.unused]
@@ -96,11 +97,14 @@ class FieldMapping:
             ):
                 raise DataError(record.place, flaw.cause, hint=flaw.hint)
         if not expects_rejection(entry.expectation):
+            self.flawed_field = record.flaws[0].field
             settle(entry, record.flaws[0], record.place, self._remarks)
 
     def _check(self, entry: Entry, record: Record, reader: Reader) -> None:
         if record.flaws:
             self._settle_flaws(entry, record)
+        elif "verify" in entry.expectation and not expects_rejection(entry.expectation):
+            self.has_read_result = True
         one_of = self._table.expect_one_of
         if one_of and one_of != self._table.expect and not expects_rejection(entry.expectation):
             choices = field_of(record.fields, one_of)

@@ -32,7 +32,6 @@ class _FileEditor:
         self._path, self._name = records.root / name, name
         self._table, self._records, self._entries = table, records, entries
         self._reader = records.reader_of(name)
-        self._inverse = {new: old for old, new in table.replace.items() if new}
 
     def _changes(self, label: str, wanted: Wanted) -> Iterator[Change]:
         _, document, steps = self._entries[label].origin
@@ -41,8 +40,9 @@ class _FileEditor:
         for key, field in self._table.fields_of_expectation.items():
             value = _part(wanted.new, key)
             if not is_same(_part(wanted.old, key), value):
-                if self._inverse and isinstance(value, str):
-                    value = replacer(self._inverse)(value)
+                if isinstance(value, str):
+                    inverse = {new: old for old, new in self._table.replacements_in(field).items() if new}
+                    value = replacer(inverse)(value)
                 yield Change(document, steps, field, value)
 
     def _is_read_back(self, content: bytes, wanted: Mapping[str, Wanted]) -> bool:

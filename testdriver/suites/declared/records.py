@@ -21,6 +21,7 @@ from testdriver.suites.declared.field_check import FieldCheck
 from testdriver.suites.declared.fields import Record
 from testdriver.suites.declared.finding import Finder, RepeatedKey
 from testdriver.suites.declared.globs import Search, split_glob
+from testdriver.suites.declared.lacking import doubt_if_all_lack
 from testdriver.suites.declared.mapping import FieldMapping, RecordFile
 from testdriver.suites.declared.sequences import StepMapping, table_of_holders
 from testdriver.suites.declared.shaping import Shaper
@@ -139,6 +140,8 @@ class Records:
             if not shaper.count and self._has_several and remarks.passed_over == passed_over:
                 doubt_file(self.root, name, "the file is empty", remarks)
         place = self.root / table.files[0]
+        if mapping.flawed_field and not mapping.has_read_result:
+            doubt_if_all_lack(place, mapping.flawed_field, remarks)
         check.finish(place, mapping.skip.has_marked)
         for key, mark in mapping.rejections.marks.items():
             if mark.may_be_mistaken and check.has_seen_all_of(key):

@@ -14,7 +14,7 @@ fields of their groups, and in YAML one object may be several records.
 import copy
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from testdriver.core.errors import DataError
@@ -36,6 +36,8 @@ _Column = tuple[str, Steps, list[ColumnType]]
 
 def replacer(replacements: Mapping[str, str]) -> Callable[[str], str]:
     """Makes all the replacements in one pass, so that none edits what another wrote. The longest text wins."""
+    if not replacements:
+        return str
     texts = sorted(replacements, key=len, reverse=True)
     return partial(re.compile("|".join(map(re.escape, texts))).sub, lambda found: replacements[found[0]])
 
@@ -104,7 +106,7 @@ class Shaper:
         # With those that the present record has inherited.
         self._record_columns = self._columns
         self._fallbacks = {name: list(map(template_parts, others)) for name, others in table.fallback.items()}
-        self._replace = replacer(table.replace)
+        self._replacer_for = cache(lambda field: replacer(table.replacements_in(field)))
         self._where = Mark("where", table, remarks)
         self._carried: dict[str, Any] = {}
         self._empty_lists: list[str] = []
@@ -184,7 +186,9 @@ class Shaper:
 
     def _replaced(self, fields: dict[str, Any]) -> dict[str, Any]:
         replaced = _copy(fields)
-        replaced.update({name: self._replace(value) for name, value in fields.items() if isinstance(value, str)})
+        replaced.update(
+            {name: self._replacer_for(name)(value) for name, value in fields.items() if isinstance(value, str)}
+        )
         return replaced
 
     def _give_types(self, record: Record) -> None:

@@ -6,6 +6,7 @@
 import glob
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 from json import JSONDecodeError
@@ -20,7 +21,7 @@ from testdriver.suites.declared.entries import REJECTED, Entry, FilesOfTest, Rem
 from testdriver.suites.declared.fields import Flaw
 from testdriver.suites.declared.globs import Search, name_beside, split_glob
 from testdriver.suites.declared.golden_files import GoldenFiles, inputs_among, orphans_to_look_for
-from testdriver.suites.declared.lacking import settle
+from testdriver.suites.declared.lacking import doubt_if_all_lack, settle
 from testdriver.suites.declared.shaping import replacer
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.declared.tree_items import items_of
@@ -85,7 +86,7 @@ class Tree:
         if not os.path.isdir(root):
             raise DataError(root, "`root` names no such folder")
         self.root, self._cases, self._only = root, table.cases, table.only
-        self._table, self._columns, self._replace = table, table.column_types, replacer(table.replace)
+        self._table, self._columns = table, table.column_types
         self._may_expect_bytes = table.has_bytes or bool(table.format)
         self._is_at_top = Path(table.root) == Path()
         self._search, self._surroundings = Search(root, table), surroundings
@@ -127,10 +128,11 @@ class Tree:
             listed = (name for name in self._index.listed_in_vain() if not search.is_excluded(name))
             unread.doubt(listed, f"{self._only} lists it, but no case takes it")
             return
-        unread.doubt_near_misses(self._strangers(search.near_misses))
         globs = {_glob_beside(case, template) for case in self._cases for template in _templates(case)}
-        expectations = (name for pattern in globs for name in search.matches(pattern))
+        # With `if_missing`, nothing else would notice an expectation whose name has a slip.
+        expectations = (name for pattern in globs for name in search.matches(pattern, bool(self._table.if_missing)))
         unread.doubt(self._strangers(expectations), "it looks like an expectation, but no input goes with it")
+        unread.doubt_near_misses(self._strangers(search.near_misses))
         # An input with an expectation leaves that behind if it is renamed. One without leaves only itself.
         for number, case in enumerate(self._cases):
             if not (case.expect or self._golden) and (
@@ -179,7 +181,7 @@ class Tree:
             kinds = ["json"]
         value: Any = file_content(path)
         if self._table.replace and isinstance(value, str):
-            value = self._replace(value)
+            value = replacer(self._table.replacements_in(field))(value)
         return Types(path, self.root).convert(value, kinds, str(path)) if kinds else value
 
     def _document(self, path: Path) -> Any:
@@ -202,27 +204,26 @@ class Tree:
         files = {field: name_beside(name, template, case) for field, template in case.beside.items()}
         return {field: file for field, file in files.items() if os.path.isfile(self.root / file)}
 
-    def _add_expectation(self, entry: Entry, name: str, beside: str, remarks: Remarks) -> None:
+    def _add_expectation(self, entry: Entry, name: str, beside: str, remarks: Remarks) -> bool:
+        """Returns whether the file could be read."""
         path = self.root / beside
         if not os.path.isfile(path):
             settle(entry, Flaw("expect", f"there is no file {beside}", is_missing=True), entry.place, remarks)
-            return
+            return False
         try:
             expected = self._value("expect", beside)
         except (ValueError, DataError) as error:
-            settle(
-                entry,
-                _flaw(error),
-                f"{path}:{error.lineno}" if isinstance(error, JSONDecodeError) else str(path),
-                remarks,
-            )
-            return
+            place = f"{path}:{error.lineno}" if isinstance(error, JSONDecodeError) else str(path)
+            settle(entry, _flaw(error), place, remarks)
+            return False
         if key := repeated_key(expected):
             cause = f"the key {show_value(key)} is given twice, and only the last is read"
             remarks.doubt_unlisted(path, cause, "Remove one, or", "exclude", [glob.escape(name)])
         entry.expectation = {"verify": as_result(expected) if self._may_expect_bytes else expected}
+        return True
 
     def entries(self, remarks: Remarks) -> Iterator[Entry]:
+        has_any_read: defaultdict[str, bool] = defaultdict(bool)
         unseen = {field for case in self._cases for field in case.beside}
         for name, number, beside, label in self._index:
             case = self._cases[number]
@@ -236,10 +237,12 @@ class Tree:
             elif case.reject is True or beside == _rejection_file(name, case):
                 entry.expectation = REJECTED
             elif beside:
-                self._add_expectation(entry, name, beside, remarks)
+                has_any_read[str(case.expect)] |= self._add_expectation(entry, name, beside, remarks)
             elif self._table.if_missing:
                 settle(entry, Flaw("expect", "", is_missing=True), entry.place, remarks)
             yield from items_of(entry, self._table.for_each, remarks) if self._table.for_each else [entry]
+        for template in (template for template, is_read in has_any_read.items() if not is_read):
+            doubt_if_all_lack(self.root, template, remarks)
         for field in sorted(unseen):
             remarks.doubt(
                 self.root,
