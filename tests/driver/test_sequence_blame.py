@@ -48,7 +48,7 @@ def test_each_sequence_gets_a_fresh_process(jobs):
 
 
 def test_an_executor_that_resets_itself_is_reused():
-    heard, world = run(story("a", 2) + story("b", 2), ["resets"])
+    heard, world = run(story("a", 2, t0={"sleep": 0.3}) + story("b", 2), ["resets"])
     assert heard.not_passing() == {}
     assert [link.labels for link in world.links] == [["a0", "a1", "#RESET", "b0", "b1"]]
 

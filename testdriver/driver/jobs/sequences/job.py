@@ -60,10 +60,11 @@ def _next_sequence(task: Task) -> Steps | None:
 
 def _run_process(task: Task, steps: Steps, takes_more: bool) -> StepSession:
     """Runs a sequence in a fresh process. With `takes_more`, others follow it there for as long as all goes well."""
-    buffering = task.state.buffering
+    # To end the input over a slow step would cost a process that could have been reset.
+    patience = task.timeout / 2 if takes_more else task.state.buffering.seconds_before_ending_input(task.timeout)
     with StepSession(task, steps) as session:
         while True:
-            session.play(session.steps.end, task.timeout, buffering.seconds_before_ending_input(task.timeout))
+            session.play(session.steps.end, task.timeout, patience)
             if not (takes_more and session.can_be_reset and (following := _next_sequence(task))):
                 break
             session.reset_for(following)

@@ -100,7 +100,7 @@ class Steps:
         without_outcome, budget, sink = self._without_outcome, self._task.run.budget, self._task.sink
         before, failed = len(without_outcome), 0
         # A reply that is doubled or taken back counts against a step whenever it comes.
-        revised = {index for index, verdict in judged.rows if verdict.protocol_error and not self._is_left_out(index)}
+        revised = {index for index, verdict in judged.rows if verdict.protocol_error}
         last = self._own[-1]
         for index, outcome in sorted(judged.not_passed()):
             if index > last or self._is_left_out(index):
@@ -114,7 +114,7 @@ class Steps:
         stopped = before - len(without_outcome)
 
         def counts(index: int) -> bool:
-            return (index in without_outcome and index <= last) or index in revised
+            return (index in without_outcome and index <= last) or (index in revised and not self._is_left_out(index))
 
         passed = list(filter(counts, judged.identical))
         sink.passed(passed)
