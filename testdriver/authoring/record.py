@@ -16,6 +16,7 @@ from testdriver.core.errors import UserError
 from testdriver.core.mask import Mask
 from testdriver.core.replies import rejection_in
 from testdriver.core.results import MISSING, Outcome, Result, Verdict
+from testdriver.core.sequences import has_sequences
 from testdriver.datarun.request import DataRequest
 from testdriver.files.guard import Target, check_targets
 from testdriver.record.reader import Section
@@ -69,6 +70,9 @@ class _Recording(RunTwice):
         self.paths = [suite_path(run.out, suite.type) for suite in self.suites]
         self.inputs = [Path(file) for suite in self.suites for file in suite.info.files]
         for path, suite in zip(self.paths, self.suites, strict=True):
+            if has_sequences(suite.blocks):
+                hint = "`testdriver run --update` writes the answers into the suite itself."
+                raise UserError(f"`record` takes independent tests, and {suite.type} has sequences", hint)
             check_replaceable(path, suite.labels(), self.inputs, run.force)
         check_targets([Target(path, SUITE_KIND, run.force) for path in self.paths], self.inputs)
 

@@ -23,6 +23,7 @@ from testdriver.core.exactjson import dumps, loads, loads_as_written, request_as
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.replies import rejection_in
 from testdriver.core.results import MISSING, Outcome, Verdict
+from testdriver.core.sequences import read_annotation
 from testdriver.core.tags import all_tags
 from testdriver.core.text import plural, show_value
 from testdriver.datarun.whole_data import WholeData
@@ -97,14 +98,21 @@ class Answers:
 
 
 def _valid_tests(suite: Suite, executor: Executor) -> Iterator[Test]:
-    """Some tests from all over the suite that expect no refusal, and that the executor may be given."""
+    """Some tests from all over the suite that expect no refusal, and that the executor may be given.
+
+    Of a sequence only the first step may, since it needs no other.
+    """
     valid: list[bytes] = []
+    begun: set[str] = set()
     for block in suite.blocks:
         own = []
         for request, line, annotation in zip(block.requests(), block.expected(), block.annotations(), strict=True):
             compare = loads(line).get("compare", suite.info.compare) if line.startswith(b" ") else suite.info.compare
-            if not comparison_of(compare).expects_refusal and not (annotation and loads(annotation).get("skip")):
+            marks = read_annotation(annotation)
+            if not (comparison_of(compare).expects_refusal or marks.skip or marks.sequence in begun):
                 own.append((request, line, annotation))
+            if marks.sequence:
+                begun.add(marks.sequence)
         for request, line, annotation in own[:: len(own) // _INPUTS_FROM_A_SUITE + 1]:
             case = unpack_case(request, line, annotation=annotation)
             if executor.without.keys().isdisjoint(all_tags(case.label, case.tags)):

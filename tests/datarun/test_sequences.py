@@ -216,6 +216,14 @@ def test_a_record_without_its_sequence_is_refused():
     assert "cart.json: [1]: the record has no 'story'" in done.stderr
 
 
+def test_record_writes_no_steps_as_independent_tests():
+    project(stories("a"))
+    done = cli("record", "--exec", "python3 cart.py", "--out", "recorded")
+    assert done.returncode == 2
+    assert "--update" in done.stderr
+    assert not Path("recorded").exists()
+
+
 def test_a_native_suite_has_sequences_if_its_header_says_so():
     Path("cart.py").write_text(CART)
     tests = [

@@ -91,7 +91,7 @@ def test_a_crash_that_does_not_come_again_is_a_doubt():
     assert_no_process_lacked_a_step(world)
 
 
-@pytest.mark.parametrize("fault", ["lose-once", "kill-once"])
+@pytest.mark.parametrize("fault", ["lose-once", "lose-quietly", "kill-once"])
 def test_after_an_injected_fault_the_sequence_starts_anew(fault):
     heard, world = run(story("a", 9, t4=fault))
     assert (len(heard.outcomes()), heard.not_passing(), len(world.links)) == (9, {}, 2)

@@ -56,6 +56,7 @@ class FakeLink:
         self.is_closed = False
         self.labels = []
         self._count = 0
+        self._told_late = []
 
     def send(self, lines):
         self._lines.extend(lines.splitlines())
@@ -73,7 +74,7 @@ class FakeLink:
             self._events.append(Ended(0))
         while self._lines and not self._has_ended() and self._step():
             pass
-        events, self._events = self._events, []
+        events, self._events, self._told_late = self._events, self._told_late, []
         if not events:
             self._world.clock.now += seconds
         return events
@@ -118,6 +119,11 @@ class FakeLink:
             return
         if do == "leave":
             self._events.append(Ended(0))
+            return
+        if do == "lose-quietly" and world.is_first_time(label):
+            # It never arrived, and that is told only after the replies to later tests.
+            self._count -= 1
+            self._told_late = [Lost((label,))]
             return
         if do in ("lose-once", "kill-once") and world.is_first_time(label):
             self._events.append(Lost((label,)) if do == "lose-once" else Ended(-9, injected=True))

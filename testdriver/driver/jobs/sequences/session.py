@@ -22,6 +22,7 @@ class StepSession(Session):
 
     def __init__(self, task: Task, steps: Steps, learns: bool = True) -> None:
         super().__init__(task, None, learns)
+        self._has_lost_a_step = False
         self._begin(steps)
 
     def _begin(self, steps: Steps) -> None:
@@ -79,15 +80,15 @@ class StepSession(Session):
         """A step that an injected fault has lost cannot be made up for, since later ones may have run without it."""
         super()._send_again(Batch())
         if lost:
-            self.ending = Ending.INJECTED
-
-    def _read(self, lines: list[bytes]) -> None:
-        if self.ending is not Ending.INJECTED:
-            super()._read(lines)
+            self._has_lost_a_step, self.ending = True, Ending.INJECTED
 
     def _flush(self) -> None:
         if self.pending.last_answered:
             self._task.state.buffering.answered()
+        # A step that a later one has overtaken may yet prove to be lost. The replies after it are then worthless.
+        has_gap = self.pending.waiting > self.pending.in_line
+        if self._has_lost_a_step or (has_gap and self.ending in (None, Ending.INJECTED)):
+            return
         judged = Judged()
         if any(self._judge.flush(judged, self._new_stderr.decode(errors="replace").strip())):
             self._new_stderr = b""
