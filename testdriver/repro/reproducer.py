@@ -184,7 +184,8 @@ class Reproducer:
         if not tries or result.outcome not in (Outcome.FAIL, Outcome.ERROR, Outcome.CRASH):
             return Reproduction(line, [result.label])
         reply = self._try(self._requests([result.index])).replies.by_label.get(result.label)
-        again = judge(Case(result.label, result.input, result.expected, result.compare), reply) if reply else None
+        case = Case(result.label, result.input, result.expected, result.compare)
+        again = judge(case, reply, reject_code=self._executor.reject_code) if reply else None
         confirmed = self._is_same(again, result) if again else result.outcome is Outcome.CRASH
         return Reproduction(line, [result.label], confirmed, "" if confirmed else "It gives another answer now.")
 

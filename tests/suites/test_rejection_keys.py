@@ -1,7 +1,7 @@
 """`may_reject_if` and `reject_code`, in a suite's table and in an executor's."""
 
 import pytest
-from support import cli
+from support import cli, outcomes_of
 from support.declared import doubts, read, refusal, write
 
 from testdriver.core.replies import judge
@@ -104,3 +104,40 @@ def test_a_pattern_needs_one_group():
     done = cli("run")
     assert "testdriver.toml:3" in done.stderr
     assert "has one group" in done.stderr
+
+
+REFUSING = """[suites.s]
+files = "t.json"
+label = "{name}"
+input = "text"
+expect = "out"
+reject_code = "code"
+
+[executors.command]
+each = ["sh", "-c", 'read text; [ $text = ok ] || { echo "error $text: no" >&2; exit 1; }; printf ok']
+reject = [1]
+reject_code = 'error (E\\d)'
+
+[executors.same]
+python = "text"
+
+[executors.both]
+chain = ["command", "same"]
+between = "text"
+"""
+
+
+@pytest.mark.slow
+def test_a_commands_code_is_found_in_a_run_a_chain_and_a_repro():
+    records = [
+        {"name": "valid", "text": "ok", "out": "ok"},
+        {"name": "right", "text": "E1", "code": "E1"},
+        {"name": "other", "text": "E2", "code": "E1"},
+    ]
+    write({"testdriver.toml": REFUSING, "t.json": records})
+    for executor in ("both", "command"):
+        assert cli("run", "--exec", executor, "--out", "run").returncode == 1
+        assert outcomes_of("run") == {"valid": "pass", "right": "pass", "other": "fail"}
+    shown = cli("repro", "run", "other")
+    assert "E2" in shown.stdout
+    assert "another answer" not in shown.stdout + shown.stderr

@@ -127,7 +127,9 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
         return ()
 
     def with_members(self, members: Sequence["Executor"]) -> Self:
-        return self.changed(members=tuple(members))
+        """Without a `reject_code` of its own it takes the first member's, whose rejections it passes on."""
+        inherited = members[0].reject_code if members else ""
+        return self.changed(members=tuple(members), reject_code=self.reject_code or inherited)
 
     def changed(self, **fields: Any) -> Self:
         return msgspec.structs.replace(self, **fields)
