@@ -5,6 +5,7 @@ which files it has read. So all count as sources, but for those that plainly are
 """
 
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,11 +17,12 @@ from testdriver.driver.executors.build import Build, Built, Workshop
 from testdriver.files.locations import cache_folder
 from testdriver.record.layout import JOURNAL
 
-_LEFT_BY_TOOLS = ("node_modules", "__pycache__")
+_LEFT_BY_TOOLS = re.compile(r"node_modules|__pycache__|.*\.egg-info|\.(?!cargo$|config$).*")
 # The files by which an environment, a cache and the record of a run are known.
 _MARKS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", JOURNAL})
 # Logs and reports are written during a run, mostly at the top of the project, and must not make its build stale.
-_OUTPUT_SUFFIXES = ("", ".log", ".out", ".txt", ".xml", ".html", ".md", ".csv", ".tap", ".jsonl", ".info")
+_OUTPUT_SUFFIXES = ("", ".out", ".txt", ".xml", ".html", ".md", ".csv", ".tap", ".jsonl")
+_NEVER_SOURCES = ("testdriver.toml", ".coverage", "lcov.info")
 _BUILD_FILES = ("requirements", "CMakeLists", "Makefile", "VERSION", ".babelrc", ".swcrc", ".npmrc")
 
 
@@ -33,9 +35,7 @@ def files_of(checkout: Path) -> list[Path]:
         if here != checkout and (is_loop or real == cache or not _MARKS.isdisjoint([*names, *subfolders])):
             subfolders.clear()
             continue
-        subfolders[:] = [
-            name for name in subfolders if not (name in _LEFT_BY_TOOLS or name[0] == "." or name.endswith(".egg-info"))
-        ]
+        subfolders[:] = [name for name in subfolders if not _LEFT_BY_TOOLS.fullmatch(name)]
         files += [(here / name).relative_to(checkout) for name in names if (here / name).is_file()]
     return sorted(files)
 
@@ -43,7 +43,7 @@ def files_of(checkout: Path) -> list[Path]:
 def _sources_of(checkout: Path) -> list[Path]:
     def is_output(file: Path) -> bool:
         is_named_so = file.suffix in _OUTPUT_SUFFIXES and not file.name.startswith(_BUILD_FILES)
-        return file.name == "testdriver.toml" or (len(file.parts) == 1 and is_named_so)
+        return file.name in _NEVER_SOURCES or file.suffix == ".log" or (len(file.parts) == 1 and is_named_so)
 
     return [checkout / file for file in files_of(checkout) if not is_output(file)]
 
@@ -54,7 +54,8 @@ def copy_checkout(checkout: Path, copy: Path, without: Sequence[str] = ()) -> No
     for file in files_of(checkout):
         if file.parts[0] not in without:
             (copy / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(checkout / file, copy / file)
+            # With its time, by which a build may tell that an earlier product is out of date.
+            shutil.copy2(checkout / file, copy / file)
 
 
 def _listing(checkouts: Sequence[str]) -> str:

@@ -21,7 +21,7 @@ from testdriver.driver.executors.code import Code
 from testdriver.files.reading import read_json
 
 # The first of these that a checkout has is its build.
-_BUILD_SCRIPTS = ("build", "prepack", "prepare")
+_BUILD_SCRIPTS = ("build", "compile", "prepack", "prepare")
 _DEPENDENCIES = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
 _LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
 _QUIET = ("--no-audit", "--no-fund", "--no-update-notifier")

@@ -13,6 +13,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 from typing import Any
@@ -81,12 +82,6 @@ def _distribution(requirement: str, installed: Sequence[Distribution]) -> Distri
     raise UserError(f"pip has installed nothing for '{requirement}'")
 
 
-def _files(distribution: Distribution) -> list[Path]:
-    """Those that can be imported or read, relative to site-packages."""
-    files = (Path(file) for file in distribution.files or ())
-    return [file for file in files if file.suffix != ".pyc" and not file.parts[0].endswith(("..", ".dist-info"))]
-
-
 @dataclass(frozen=True)
 class _Checkout:
     """A checkout, after pip has installed its copy into `site`."""
@@ -95,34 +90,41 @@ class _Checkout:
     distribution: Distribution
     site: Path
 
+    @cached_property
+    def files(self) -> list[Path]:
+        """What pip has installed for imports to find, relative to `site`."""
+        files = (Path(file) for file in self.distribution.files or ())
+        return [file for file in files if file.suffix != ".pyc" and not file.parts[0].endswith(("..", ".dist-info"))]
+
     def root(self) -> Path | None:
         """The folder of the checkout that stands for site-packages, such as its `src`."""
-        first = next((file for file in _files(self.distribution) if file.suffix == ".py"), None)
+        first = next((file for file in self.files if file.suffix == ".py"), None)
         own = [file.parts for file in files_of(self.folder) if file.parts[0] != "build"]
         depth = len(first.parts) if first else 0
         roots = [parts[:-depth] for parts in own if first and parts[-depth:] == first.parts]
         return self.folder.joinpath(*min(roots, key=len)) if roots else None
 
+    @property
     def top_names(self) -> list[str]:
-        return sorted({file.parts[0] for file in _files(self.distribution)})
+        return sorted({file.parts[0] for file in self.files})
 
     def is_installed_as_it_is(self, root: Path) -> bool:
         # Python would prefer a compiled module that an earlier build has left beside its source.
         beside = (
             file
-            for name in self.top_names()
+            for name in self.top_names
             for file in [*root.glob(f"{Path(name).stem}.*"), *(root / name).rglob("*")]
         )
         if any(file.suffix in _NATIVE_SUFFIXES for file in beside):
             return False
-        files = list(map(str, _files(self.distribution)))
+        files = list(map(str, self.files))
         return len(filecmp.cmpfiles(self.site, root, files, shallow=False)[0]) == len(files)
 
     def use_in_place(self, shop: Workshop, root: Path, manifest_names: Sequence[str]) -> None:
-        for file in _files(self.distribution):
+        for file in self.files:
             (self.site / file).unlink()
         (self.site / f"{_normal(self.distribution.name)}-checkout.pth").write_bytes(os.fsencode(root) + b"\n")
-        for name in self.top_names():
+        for name in self.top_names:
             # Only empty folders and bytecode are left, unless another package shares the namespace.
             if not any(file.suffix != ".pyc" and file.is_file() for file in (self.site / name).rglob("*")):
                 shutil.rmtree(self.site / name, ignore_errors=True)
@@ -138,7 +140,7 @@ class _Checkout:
 
         if any(map(has_version, manifests)):
             return []
-        candidates = [*(root / file for file in _files(self.distribution)), *self.folder.glob("VERSION*")]
+        candidates = [*(root / file for file in self.files), *self.folder.glob("VERSION*")]
         # The log of Git's HEAD grows with each commit, which may change a version that comes from the tags.
         return list(filter(has_version, candidates)) or [self.folder / ".git" / "logs" / "HEAD"]
 
@@ -161,7 +163,7 @@ def install(shop: Workshop, executor: Hosted, tools: Sequence[str]) -> dict[str,
         if (folder := executor.checkout(package)) is None or folder.is_file():
             continue
         checkout = _Checkout(folder, _distribution(requirements[number], installed), site)
-        root, names = checkout.root(), checkout.top_names()
+        root, names = checkout.root(), checkout.top_names
         if root and checkout.is_installed_as_it_is(root):
             checkout.use_in_place(shop, root, executor.manifests)
             originals |= {str(root / name): str(root / name) for name in names}
