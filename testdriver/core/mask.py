@@ -31,12 +31,14 @@ from urllib.parse import quote, quote_plus
 from testdriver.core.exactjson import dumps
 from testdriver.core.results import MISSING
 from testdriver.core.secrets import (
+    Found,
     can_be_searched_for,
     is_secret_name,
     is_sought_in_answers,
     keylike_words,
     may_be_expected,
     secrets_in_addresses,
+    secrets_in_code,
     secrets_in_command,
 )
 
@@ -298,8 +300,15 @@ class Mask:
 
     def add_command(self, text: str) -> str:
         """Learns the secrets in a command or an address, and returns it with their stand-ins."""
+        return self._add_found(text, secrets_in_command(text))
+
+    def add_code(self, text: str) -> str:
+        """Learns the secrets in source code, and returns it with their stand-ins."""
+        return self._add_found(text, secrets_in_code(text))
+
+    def _add_found(self, text: str, secrets: list[Found]) -> str:
         pieces, done = [], 0
-        for found in secrets_in_command(text):
+        for found in secrets:
             pieces += [text[done : found.start], self.add_variable(found.name, found.value)]
             done = found.start + len(found.value)
         return "".join([*pieces, text[done:]])

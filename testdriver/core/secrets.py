@@ -32,6 +32,9 @@ _SHORTEST_VALUE, _SHORTEST_SECRET, _LONGEST_WORD = 6, 4, 11
 
 _VALUE = r"""(?:'(?P<single>[^']+)'|"(?P<double>[^"$`\\]+)"|(?P<bare>[^\s;&|()<>'"$`\\]+)(?![^\s;&|()<>'"]))"""
 _ASSIGNMENT = re.compile(rf"(?<![\w.$-])(?P<name>[A-Za-z_][\w.]*)={_VALUE}")
+_QUOTED_IN_CODE = re.compile(
+    r"""(?<!\w)(?P<name>[A-Za-z_]\w*)["']? *(?::=|[=:]) *(?:'(?P<single>[^'\\]+)'|"(?P<double>[^"\\]+)")"""
+)
 # The assignments before a command. Later ones are only arguments, as in `make CC=clang`.
 _VARIABLES_OF_COMMAND = re.compile(
     r"""(?:^|[;&|(\n]|\b(?:env|export|set)\s|-c ['"])[ \t]*(?:\w+=(?:'[^']*'|"[^"]*"|[^\s'";&|])*[ \t]*)+"""
@@ -144,6 +147,19 @@ def secrets_in_command(text: str) -> list[Found]:
         *(_assignments(text) if "=" in text else ()),
         *(_found(match) for match in named if is_secret_name(match["name"])),
     ]
+    return _apart(candidates)
+
+
+def secrets_in_code(text: str) -> list[Found]:
+    """The quoted values in `password = "VALUE"` and `{ token: 'VALUE' }`, and those in URLs.
+
+    In source code, an unquoted value is an expression, and an assignment sets no variable of the environment.
+    """
+    quoted = (_found(match) for match in _QUOTED_IN_CODE.finditer(text) if is_secret_name(match["name"]))
+    return _apart([*secrets_in_addresses(text), *quoted])
+
+
+def _apart(candidates: list[Found]) -> list[Found]:
     apart: list[Found] = []
     end = 0
     for found in sorted(candidates, key=lambda found: (found.start, -len(found.value))):

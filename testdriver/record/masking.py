@@ -26,6 +26,7 @@ _PATHS_IN_EXECUTORS = ("folder", "data")
 _TOLD_OF_SUITES = ("warning", "doubts", "source")
 _FIXED_IN_NOTES = ("kind", "topic", "type", "mode", "direction", "key", "adapter")
 _FIXED_IN_EXECUTORS = ("kind", "identity", "required_version", "types", "without", "args", "stdin", "stdout")
+_CODE = ("once", "python", "node", "go", "rust", "java")
 _SCHEME = re.compile(r"^(?:Bearer|Basic|token) +", re.IGNORECASE)
 _FIELD = re.compile(r"\{[a-z_]+\}")
 _VARIABLE_FLAGS = {"--env": None, "--environment": ";"}
@@ -75,6 +76,8 @@ def add_table(table: Any, mask: Mask, key: str = "") -> Any:
         return table
     if key == "setup":
         return mask.add_setup(table)
+    if key in _CODE:
+        return mask.add_code(table)
     if key == "environment":
         return _added_settings(table, ";", mask)
     _add_named_variables(table, mask)

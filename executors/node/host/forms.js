@@ -1,4 +1,4 @@
-// The JSON forms of arguments and results, as docs/programs.md gives them.
+// The JSON forms of arguments and results, as docs/libraries.md gives them.
 import { types } from "node:util";
 
 import { hasToJson, stringify } from "../library/json.js";
@@ -9,6 +9,14 @@ export function asArgument(value) {
   const text = value?.base64;
   const isBytes = typeof text === "string" && Object.keys(value).length === 1 && text.length % 4 === 0;
   return isBytes && BASE64.test(text) ? Buffer.from(text, "base64") : value;
+}
+
+/** The value as an argument, with bytes at any depth. */
+export function withBytes(given) {
+  const value = asArgument(given);
+  if (value !== given || typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(withBytes);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withBytes(item)]));
 }
 
 function bytesForm(bytes) {

@@ -8,7 +8,7 @@ import { parseDoubles, stringify } from "../library/json.js";
 import { Rejected, Unsupported, resultLine } from "../library/replies.js";
 import { takeStreams } from "../library/streams.js";
 import { callWork } from "./calls.js";
-import { jsonForm } from "./forms.js";
+import { jsonForm, withBytes } from "./forms.js";
 import { local, packageAt, placeOfPackage } from "./loading.js";
 import { CannotStart, Unusable } from "./mistakes.js";
 import { checkRejects, codeOf, rejectionTest } from "./rejects.js";
@@ -31,7 +31,8 @@ async function load(settings) {
   if (settings.rejects_at) await checkRejects(settings.rejects, evaluate, settings.rejects_at);
   const place = work.place ?? imported.map(placeOfPackage).find(Boolean);
   const about = versionOf(settings.installed ?? (place && packageAt(place)));
-  return { ...work, about, codePath: settings.code_path ?? [], isRejection: rejectionTest(settings.rejects, evaluate) };
+  const run = settings.has_bytes ? (test) => work.run(withBytes(test)) : work.run;
+  return { ...work, run, about, codePath: settings.code_path ?? [], isRejection: rejectionTest(settings.rejects, evaluate) };
 }
 
 /** The user's code, ready for tests. If it cannot start, this ends the process, and stderr's last line says why. */

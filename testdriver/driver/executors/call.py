@@ -10,6 +10,7 @@ from testdriver.core.errors import KeyProblem
 from testdriver.core.metadata import SuiteInfo
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.hosted import Hosted
+from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.executors.node import InNode
 from testdriver.driver.executors.python import InPython
 
@@ -39,7 +40,9 @@ class Call(Hosted, frozen=True, kw_only=True):
         return found.groupdict()
 
     def work(self) -> dict[str, Any]:
-        return {"call": {**self._parts(), "args": self.args, "order": self.inputs.order, "aside": self.inputs.aside}}
+        # With `args`, the host needs nothing of the suite, and so one process can serve any.
+        inputs = self.inputs if self.args is None else Inputs()
+        return {"call": {**self._parts(), "args": self.args, "order": inputs.order, "aside": inputs.aside}}
 
     @property
     def fields_read(self) -> Sequence[str]:
@@ -49,7 +52,7 @@ class Call(Hosted, frozen=True, kw_only=True):
         return field in self.fields_read
 
     def for_suite(self, info: SuiteInfo, blocks: Sequence[Block]) -> Self:
-        return Executor.for_suite(self, info, blocks) if self.args is None else self
+        return Executor.for_suite(self, info, blocks)
 
     def source_files(self) -> list[Path]:
         module = self._parts()["module"]

@@ -87,6 +87,8 @@ class Hosted(Code, frozen=True):
         variables = {name: value for name, value in self.environment.items() if self.checkouts or _OF_TOOLS.match(name)}
         key = [packages, variables, str(interpreter), interpreter.stat().st_size, bool(self.coverage)]
         title = " ".join(str(self.checkout(package) or package) for package in self.packages)
+        # An address may hold a password.
+        title = f"the packages of '{self.name}'" if "://" in title else title
         return Install(self.interpreter, title, key, self.install)
 
     def needs_build(self) -> bool:
@@ -143,6 +145,8 @@ class Hosted(Code, frozen=True):
     @property
     def process(self) -> list[str]:
         settings = {**self.work(), "rejects": self.rejects}
+        if self.inputs.has_bytes:
+            settings["has_bytes"] = True
         if self.reject_code_path:
             settings["code_path"] = self.reject_code_path
         if self.once:
@@ -155,7 +159,7 @@ class Hosted(Code, frozen=True):
         return [self.program, str(self.host), compact_json(settings).replace("%", "\\u0025")]
 
     def starts_alike(self, one: Inputs, other: Inputs) -> bool:
-        return self.changed(inputs=one).work() == self.changed(inputs=other).work()
+        return self.changed(inputs=one).process == self.changed(inputs=other).process
 
     def tells_version(self, reply: Mapping[str, Any]) -> bool:
         return reply.get("platform") not in _RUNTIMES

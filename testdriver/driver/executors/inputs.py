@@ -37,6 +37,8 @@ class Inputs(Struct, frozen=True, omit_defaults=True):
     # Those of the second executor of a chain.
     second_variables: tuple[Variable, ...] | None = None
     streams: tuple[str, ...] = ()
+    # Whether the suite declares bytes. Only then is `{"base64": ...}` bytes within a list or an object too.
+    has_bytes: bool = False
 
     @classmethod
     def of(cls, info: SuiteInfo, blocks: Sequence[Block]) -> Self:
@@ -47,7 +49,8 @@ class Inputs(Struct, frozen=True, omit_defaults=True):
         if info.declaration:
             # Such a suite keeps its tags and notes out of the requests, so any that are there are input.
             inputs.update(name for name in _ANNOTATIONS if any(block.may_have(name) for block in blocks))
-        return cls(names if len(names) > 1 else (), tuple(name for name in _ANNOTATIONS if name not in inputs))
+        aside = tuple(name for name in _ANNOTATIONS if name not in inputs)
+        return cls(names if len(names) > 1 else (), aside, has_bytes=bool(info.other.get("has_bytes")))
 
     def of_test(self, test: Mapping[str, Any]) -> dict[str, Any]:
         """The test's input. The hosts of `call` have the same rule in their own languages."""

@@ -111,9 +111,7 @@ class _Checkout:
     def is_installed_as_it_is(self, root: Path) -> bool:
         # Python would prefer a compiled module that an earlier build has left beside its source.
         beside = (
-            file
-            for name in self.top_names
-            for file in [*root.glob(f"{Path(name).stem}.*"), *(root / name).rglob("*")]
+            file for name in self.top_names for file in [*root.glob(f"{Path(name).stem}.*"), *(root / name).rglob("*")]
         )
         if any(file.suffix in _NATIVE_SUFFIXES for file in beside):
             return False

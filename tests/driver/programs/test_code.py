@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from support import cli, needs, outcomes_of
-from support.programs import assert_all_pass, outcomes, results_for, run_project, version_in, write_project
+from support.programs import assert_all_pass, outcomes, results_for, run_config, run_project, version_in, write_project
 
 from testdriver.core.block import pack_lines
 from testdriver.core.exactjson import dumps_ascii
@@ -184,3 +184,26 @@ def test_shards_of_a_config_whose_lines_have_moved_still_merge():
     cli("--shard", "2/2", "--out", "two")
     assert cli("merge", "one", "two", "--out", "both").returncode == 0
     assert outcomes_of("both") == {"a": "pass", "b": "pass"}
+
+
+def test_the_record_hides_a_secret_in_the_code_and_nothing_else():
+    once = "LIMIT=1000000; password = 'hunter2hunter2'"
+    code = "key=token.upper(); return dict(token=token, api_key=key, more=[LIMIT, password])"
+    run = run_project(f'once = "{once}"\npython = "{code}"', {"a": {"token": "plain words", "verify": 1}})
+    more = [1000000, "«$PASSWORD»"]
+    assert next(iter(run.failures()))["actual"] == {"token": "plain words", "api_key": "PLAIN WORDS", "more": more}
+    recorded = Path(run.folder, "run.jsonl").read_text()
+    assert code in recorded and "hunter2" not in recorded
+
+
+@in_both("python = 'b\"\".join(chunks).hex()'", "node = 'Buffer.concat(chunks).toString(\"hex\")'")
+def test_declared_bytes_are_bytes_within_a_list(table):
+    Path("a.jsonl").write_text('{"chunks": ["61", "ff00"], "whole": "61ff00"}\n')
+    suite = 'files = "a.jsonl"\ninput = "chunks"\nexpect = "whole"\ncolumns = { chunks = "hex" }'
+    Path("testdriver.toml").write_text(f"[suites.a]\n{suite}\n[executors.it]\n{table}\n")
+    assert run_config().counts["pass"] == 1
+
+
+@in_both("python = 'data[0][\"base64\"]'", "node = 'data[0].base64'")
+def test_other_data_that_looks_like_bytes_stays_as_it_is(table):
+    assert_all_pass(table, {"a": {"data": [{"base64": "YQ=="}], "verify": "YQ=="}})

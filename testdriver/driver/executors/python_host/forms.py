@@ -98,3 +98,11 @@ def as_argument(value: Any) -> Any:
         except (TypeError, ValueError):
             pass
     return value
+
+
+def with_bytes(value: Any) -> Any:
+    """The value as an argument, with bytes at any depth."""
+    value = as_argument(value)
+    if isinstance(value, dict):
+        return {key: with_bytes(item) for key, item in value.items()}
+    return list(map(with_bytes, value)) if isinstance(value, list) else value

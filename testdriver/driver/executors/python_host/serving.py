@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .calls import Call
-from .forms import json_text
+from .forms import json_text, with_bytes
 from .imports import AtStart, Imports, package_of
 from .rejects import Rejects, code_of, similar_exception
 from .snippets import Code, Snippet
@@ -36,6 +36,7 @@ class Host:
         self._imports = imports
         self._library: dict[str, str] | None = settings.get("installed")
         self._code_path: list[str] = settings.get("code_path", [])
+        self._has_bytes = "has_bytes" in settings
         self._loop: Any = None
         # A real module, since dataclasses and pickle look for the module of a class.
         module = sys.modules["testdriver_code"] = type(sys)("testdriver_code")
@@ -72,7 +73,7 @@ class Host:
 
     def reply(self, test: dict[str, Any]) -> dict[str, Any]:
         try:
-            result = self._work.run(test)
+            result = self._work.run(with_bytes(test) if self._has_bytes else test)
             if type(result) in _PLAIN:
                 return {"result": result}
             result = self._completed(result)
