@@ -48,10 +48,14 @@ def _digest(path: Path) -> str | None:
 
 def _write(path: Path, content: bytes | None) -> FileChange:
     """The file is whole at every moment, either as it was or as it shall be."""
-    how = "changed" if path.exists() else "new"
+    how = "changed" if path.is_file() else "new"
     if content is None:
         path.unlink()
         return FileChange(path, "removed")
+    if path.is_dir():
+        # Its files were removed first. Should any be left, this fails and loses nothing.
+        for folder in [*sorted(path.rglob("*"), reverse=True), path]:
+            folder.rmdir()
     with replacing(path) as file:
         file.write(content)
     return FileChange(path, how)

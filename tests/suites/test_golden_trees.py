@@ -30,9 +30,17 @@ def test_a_case_without_a_status_expects_zero_whatever_the_executor_rejects():
     assert run().outcomes == {"t/a": "fail", "t/b": "pass"}
 
 
+def test_a_suite_that_only_expects_failures_needs_their_message():
+    project({"t/a.sh": "echo no >&2; exit 1", "t/a.err": "no\n"}, 'cases = [{ input = "t/*.sh", status = 1 }]')
+    done = run()
+    assert (done.status, "every test only expects the command to fail" in done.text) == (2, True)
+    project({}, 'cases = [{ input = "t/*.sh", status = 1, stderr = "{stem}.err" }]')
+    assert run().status == 0
+
+
 def test_a_signal_and_a_timeout_are_no_status():
     files = {"t/a.sh": "kill -9 $$", "t/a.status": "137", "t/b.sh": "sleep 9", "t/b.status": "143"}
-    project(files | {"t/a.out": "", "t/b.out": ""})
+    project(files | {"t/a.out": "", "t/b.out": "b"})
     assert run("--timeout", "0.3").outcomes == {"t/a": "crash", "t/b": "timeout"}
     write({"t/a.status": "-9"})
     done = run()

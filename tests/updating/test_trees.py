@@ -133,6 +133,8 @@ def test_written_files_are_added_changed_and_removed():
     wanted = {"t/a/want/d/new": b"\xff", "t/a/want/changed": b"2\n", "t/a/want/gone": None, "t/a/want/d": None}
     assert changes_by("--update")[1] == wanted
     assert run().status == 0
+    write({"t/a/main.sh": "echo 2 > changed; echo again > d"})
+    assert changes_by("--update")[1] == {"t/a/want/d/new": None, "t/a/want/d": b"again\n"}
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ from testdriver.core.results import MISSING
 from testdriver.core.tags import Annotation, all_tags
 from testdriver.core.text import did_you_mean, show_value
 from testdriver.suites.declared.entries import NO_ANNOTATION, UNJUDGED, Entry, Remarks
+from testdriver.suites.declared.expected_streams import expected_streams
 from testdriver.suites.declared.fields import FILE, KEY, Flaw, Header, Record, as_text, field_of, filled_in, has_content
-from testdriver.suites.declared.golden_records import expected_streams
 from testdriver.suites.declared.lacking import settle
 from testdriver.suites.declared.marks import Mark
 from testdriver.suites.declared.rejections import Rejections, expects_rejection

@@ -19,6 +19,7 @@ from testdriver.core.text import plural
 from testdriver.files.functions import with_imported_files
 from testdriver.suites.declared.archived_tree import ArchivedTree
 from testdriver.suites.declared.entries import Entry, Remarks
+from testdriver.suites.declared.expected_streams import doubting_bare_failures
 from testdriver.suites.declared.globs import is_glob
 from testdriver.suites.declared.labels import Labeller
 from testdriver.suites.declared.origin import origin_of, without_credentials
@@ -230,6 +231,8 @@ class DeclaredSource(SuiteSource):
 
     def _build(self, labeller: Labeller, remarks: Remarks) -> SuiteBuilder:
         table, entries = self._table, self._layout.entries(remarks)
+        if table.streams:
+            entries = doubting_bare_failures(entries, self.tests, remarks)
         header = {} if table.comparison is None else {"compare": table.comparison}
         shared = loads_as_written(table.shared_as_written.encode()) if table.shared_as_written else table.shared
         builder = SuiteBuilder(self, header, lambda at: next(islice(self.entries(), at, None)).place)
