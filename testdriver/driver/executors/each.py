@@ -245,6 +245,8 @@ class _Attempt:
 
     def _stable(self, output: bytes) -> bytes:
         """The output without the temporary folder, whose name is random. A file in it is left with its bare name."""
+        if (tree := self._each.inputs.tree) and tree.is_unpacked:
+            output = output.replace(os.fsencode(f"{tree.root}/"), b"")
         if self._scratch is None:
             return output
         folder = f"{self._scratch}{os.sep}"

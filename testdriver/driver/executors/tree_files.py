@@ -23,10 +23,14 @@ def _path_from(folder: Path, path: str) -> str:
 
 
 class TreeFiles(Struct, frozen=True):
-    """`root` is the way from an executor's folder to that of a tree, and `suffixes` are those of the tree's inputs."""
+    """`root` is the way from an executor's folder to that of a tree, and `suffixes` are those of the tree's inputs.
+
+    A tree that `is_unpacked` from archives lies in the cache, under a name that changes with them.
+    """
 
     root: str
     suffixes: tuple[str, ...]
+    is_unpacked: bool = False
 
     @classmethod
     def of(cls, info: SuiteInfo, folder: Path | None) -> Self | None:
@@ -34,9 +38,8 @@ class TreeFiles(Struct, frozen=True):
         if not (info.declaration and (cases := info.declaration.table.get("cases"))):
             return None
         suffixes = dict.fromkeys(posixpath.splitext(case["input"])[1] for case in cases)
-        return cls(
-            _path_from(folder or Path(), info.root), tuple(each for each in suffixes if glob.escape(each) == each)
-        )
+        plain = tuple(each for each in suffixes if glob.escape(each) == each)
+        return cls(_path_from(folder or Path(), info.root), plain, bool(info.declaration.table.get("files")))
 
     def path_of(self, label: str, content: bytes, folder: Path) -> str | None:
         """The path from the executor's `folder` to the file that holds this input. None if there is no such file.

@@ -22,3 +22,10 @@ def test_the_program_gets_the_real_file_and_finds_its_neighbours(glob, folder, p
 
 def test_a_field_without_a_file_of_its_own_gets_a_temporary_one():
     assert_all_pass('each = "cat {input:path}"', {"a": {"input": "text", "verify": "text"}})
+
+
+def test_the_place_where_an_archive_is_unpacked_is_not_in_the_output():
+    suite = '[suites.s]\nfiles = "t.txtar"\ncases = [{ input = "**/*.in", expect = "{stem}.out" }]\n'
+    write({"t.txtar": "-- x.in --\nlib\n-- lib --\nshared\n-- x.out --\nt/x.in\nshared\n"})
+    write({"testdriver.toml": f"{suite}[executors.it]\n{INCLUDING}"})
+    assert run_config().exit_status == 0
