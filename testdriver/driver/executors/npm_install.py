@@ -1,7 +1,8 @@
 """Installs Node packages with npm, into a `node_modules` of their own in the cache.
 
-A checkout is copied there, and built by its own script if it has one. Its dependencies are installed once for each
-state of its package.json, so that an edit of its code takes neither time nor the network.
+A checkout is copied there, and built by its own script if it has one. A member of a workspace brings all of that
+along, or npm would give it the releases of its siblings. Its dependencies are installed once for each state of its
+package.json, so that an edit of its code takes neither time nor the network.
 """
 
 import json
@@ -14,7 +15,7 @@ from typing import Any
 
 import xxhash
 
-from testdriver.core.errors import UserError
+from testdriver.core.errors import DataError
 from testdriver.driver.executors.build import Workshop
 from testdriver.driver.executors.checkouts import copy_checkout, depend_on_all
 from testdriver.driver.executors.code import Code
@@ -23,6 +24,7 @@ from testdriver.files.reading import read_json
 # The first of these that a checkout has is its build.
 _BUILD_SCRIPTS = ("build", "compile", "prepack", "prepare")
 _DEPENDENCIES = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
+_ABOUT_DEPENDENCIES = ("name", "version", "workspaces", "overrides", "peerDependenciesMeta")
 _LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
 _QUIET = ("--no-audit", "--no-fund", "--no-update-notifier")
 _OTHER_FOLDER = re.compile(r"(?:file:|(?=\.{1,2}/))(.+)")
@@ -58,53 +60,94 @@ def _add_modules(
         shutil.rmtree(kept, ignore_errors=True)
         kept.mkdir()
         for name, content in files.items():
+            (kept / name).parent.mkdir(parents=True, exist_ok=True)
             (kept / name).write_bytes(content)
         npm_install(shop, executor, kept, words)
         (kept / "done").touch()
-    if (modules := kept / "node_modules").is_dir():
-        shutil.copytree(modules, folder / modules.name, symlinks=True, copy_function=_link_or_copy)
-        # npm links another folder by a relative path, which does not hold at another depth.
+    for modules in {kept / Path(name).with_name("node_modules") for name in files}:
+        if modules.is_dir():
+            shutil.copytree(modules, folder / modules.relative_to(kept), symlinks=True, copy_function=_link_or_copy)
+        # npm links by relative paths. One that leads outside does not hold at another depth.
         for link in [*modules.glob("*"), *modules.glob("@*/*")]:
-            if link.is_symlink():
+            if link.is_symlink() and not link.resolve().is_relative_to(kept.resolve()):
                 (copy := folder / link.relative_to(kept)).unlink()
                 copy.symlink_to(link.resolve(), target_is_directory=True)
     return kept
 
 
-def _manifest_for_dependencies(checkout: Path, manifest: Mapping[str, Any], is_built: bool) -> bytes:
+def _manifest(folder: Path) -> dict[str, Any]:
+    manifest = read_json(folder / "package.json")
+    if not isinstance(manifest, dict):
+        raise DataError(folder / "package.json", "it is not a JSON object")
+    return manifest
+
+
+def _build_script(folder: Path) -> str | None:
+    return next((script for script in _BUILD_SCRIPTS if script in _manifest(folder).get("scripts", {})), None)
+
+
+def _workspace_of(checkout: Path) -> list[Path]:
+    """The root of the npm workspace that has the checkout, and then its members. Or else the checkout alone."""
+    for root in (folder for folder in [checkout, *checkout.parents] if (folder / "package.json").is_file()):
+        patterns = _manifest(root).get("workspaces", [])
+        patterns = patterns.get("packages", []) if isinstance(patterns, dict) else patterns
+        found = (file for pattern in patterns for file in sorted(root.glob(f"{pattern}/package.json")))
+        members = [file.parent for file in found if "node_modules" not in file.relative_to(root).parts]
+        if members and checkout in (root, *members):
+            return list(dict.fromkeys([root, *members]))
+    return [checkout]
+
+
+def _needs(folder: Path, is_built: bool) -> dict[str, Any]:
+    """Its package.json, with only what decides on its dependencies."""
+
     def placed(spec: str) -> str:
         other = _OTHER_FOLDER.fullmatch(spec)
-        return f"file:{(checkout / other[1]).resolve()}" if other else spec
+        return f"file:{(folder / other[1]).resolve()}" if other else spec
 
-    groups = [group for group in _DEPENDENCIES if group in manifest and (is_built or group != "devDependencies")]
+    manifest = _manifest(folder)
+    groups = [group for group in _DEPENDENCIES if manifest.get(group) and (is_built or group != "devDependencies")]
     dependencies = {group: {name: placed(spec) for name, spec in manifest[group].items()} for group in groups}
-    rest = {key: manifest[key] for key in ("name", "overrides", "peerDependenciesMeta") if key in manifest}
-    return json.dumps(rest | dependencies).encode()
+    return {key: manifest[key] for key in _ABOUT_DEPENDENCIES if key in manifest} | dependencies
+
+
+def _build_copy(shop: Workshop, executor: Code, folders: Sequence[Path], copy: Path) -> None:
+    """Copy a project, give it its dependencies, and build it. `folders` are its root and its workspace's members."""
+    root = folders[0]
+    copy_checkout(root, copy)
+    # The root's script builds the members too.
+    scripts = {folder: script for folder in folders if (script := _build_script(folder))}
+    scripts = {root: scripts[root]} if scripts.get(root) == "build" else scripts
+    is_native = any((folder / "binding.gyp").exists() for folder in folders)
+    needs = {folder: _needs(folder, is_built=bool(scripts) or is_native) for folder in folders}
+    if needs[root].keys() & {*_DEPENDENCIES, "workspaces"}:
+        files = {
+            str(folder.relative_to(root) / "package.json"): json.dumps(needs[folder]).encode() for folder in folders
+        }
+        files |= {lock: (root / lock).read_bytes() for lock in _LOCKS if (root / lock).exists()}
+        _add_modules(shop, executor, copy, files, ["--include=dev"])
+    if is_native:
+        shop.run(["npm", "rebuild", *_QUIET], copy, executor.environment)
+    for folder, script in scripts.items():
+        shop.run(["npm", "run", script], copy / folder.relative_to(root), executor.environment)
 
 
 def _add_checkout(shop: Workshop, executor: Code, checkout: Path) -> str:
     """Returns the name of its package."""
-    manifest = read_json(checkout / "package.json")
-    name = manifest.get("name") if isinstance(manifest, dict) else None
+    name = _manifest(checkout).get("name")
     if not isinstance(name, str) or not re.fullmatch(r"(@\w[\w.-]*/)?\w[\w.-]*", name):
-        raise UserError(f"{checkout / 'package.json'} has no `name` by which the code could import it")
-    script = next((script for script in _BUILD_SCRIPTS if script in manifest.get("scripts", {})), None)
-    is_native = (checkout / "binding.gyp").exists()
-    # Not yet in node_modules, whose files many build tools pass over.
-    copy = shop.folder / "copy"
-    copy_checkout(checkout, copy)
-    needs = _manifest_for_dependencies(checkout, manifest, is_built=bool(script) or is_native)
-    if any(json.loads(needs).get(group) for group in _DEPENDENCIES):
-        locks = {lock: (checkout / lock).read_bytes() for lock in _LOCKS if (checkout / lock).exists()}
-        _add_modules(shop, executor, copy, {"package.json": needs, **locks}, ["--include=dev"])
-    if is_native:
-        shop.run(["npm", "rebuild", *_QUIET], copy, executor.environment)
-    if script:
-        shop.run(["npm", "run", script], copy, executor.environment)
+        raise DataError(checkout / "package.json", "it has no `name` by which the code could import it")
+    folders = _workspace_of(checkout)
+    # Not in node_modules, whose files many build tools pass over.
+    copy = shop.folder / "copies" / name
+    _build_copy(shop, executor, folders, copy)
     place = shop.folder / "node_modules" / name
     shutil.rmtree(place, ignore_errors=True)
     place.parent.mkdir(parents=True, exist_ok=True)
-    copy.rename(place)
+    if checkout == folders[0]:
+        copy.rename(place)
+    else:
+        place.symlink_to(copy / checkout.relative_to(folders[0]), target_is_directory=True)
     return name
 
 
@@ -137,6 +180,6 @@ def install(shop: Workshop, executor: Code) -> dict[str, Any]:
     return {
         "name": library.get("name", names[0]),
         "version": library.get("version", ""),
-        "originals": {str(modules / name): str(checkout) for name, checkout in own.items()},
-        **depend_on_all(shop, checkouts),
+        "originals": {str((modules / name).resolve()): str(checkout) for name, checkout in own.items()},
+        **depend_on_all(shop, [_workspace_of(checkout)[0] for checkout in checkouts]),
     }

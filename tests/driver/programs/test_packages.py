@@ -4,12 +4,13 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 from support import ROOT, TESTDRIVER, cli, needs, results_of, wait_until
-from support.packages import node_checkout, npm_registry, python_checkout, write_files, write_wheels
+from support.packages import node_checkout, node_source, npm_registry, python_checkout, write_files, write_wheels
 from support.programs import write_project
 
 from testdriver.record.reader import Record
@@ -127,6 +128,31 @@ def test_a_new_file_in_a_checkout_counts():
     assert cli("run").returncode == 0
     write_project(f"{CODE['node']}\npackages = 'lib'", TESTS)
     assert "could be a folder here or a released package" in cli("run").stderr
+
+
+@needs("node", "npm")
+def test_a_member_of_an_npm_workspace_gets_its_sibling_as_it_is_now():
+    build = '"scripts": {"build": "cp source.js index.js"}'
+    files = {
+        "package.json": '{"private": true, "workspaces": ["packages/*"]}',
+        "packages/core/package.json": f'{{"name": "@our/core", "version": "1.0.0", {build}}}',
+        "packages/core/source.js": node_source("toUpperCase"),
+        "packages/loud/package.json": '{"name": "loud", "version": "2.0.0", "dependencies": {"@our/core": "^1.0.0"}}',
+        "packages/loud/index.js": "exports.loud = require('@our/core').loud;",
+    }
+    write_files(".", files)
+    write_project(f"{CODE['node']}\npackages = 'packages/loud'", TESTS)
+    assert cli("--out", "run").returncode == 0
+    assert versions_in("run") == [("loud", "2.0.0")]
+    break_library(Path("packages/core/source.js"))
+    assert cli("--out", "run").returncode == 1
+
+
+def test_a_python_without_pip(tmp_path, monkeypatch):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
+    with releases("python", tmp_path, monkeypatch) as package:
+        write_project(f"{CODE['python']}\npackages = '{package.format(version='1.0.0')}'", TESTS)
+        assert cli("--env", f"PATH={tmp_path / 'bare' / 'bin'}").returncode == 0
 
 
 @needs("node", "npm")
