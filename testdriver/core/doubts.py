@@ -31,3 +31,11 @@ class Doubt(Struct, frozen=True, omit_defaults=True):
     def as_note(self) -> dict[str, Any]:
         """The form in which a record keeps it."""
         return {"topic": "doubt", **msgspec.structs.asdict(self)}
+
+
+# The reasons for which a test is skipped if it cannot be judged.
+NO_EXPECTATION, BROKEN_EXPECTATION = "it has no expectation", "its expectation cannot be read"
+
+
+class UnjudgedTests(Doubt, frozen=True):
+    """A doubt about the tests that are skipped for those reasons. It does not concern a run that selects none."""

@@ -17,6 +17,7 @@ from testdriver.core.metadata import ShardInfo
 from testdriver.core.ranges import as_ranges
 from testdriver.core.selection import Selection, choose, places_in_shard, units_of
 from testdriver.core.sequences import gathering_order, has_sequences, sequence_names
+from testdriver.datarun.skipped import doubts_about
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.verifier import verifier_of
 from testdriver.files.locations import bundled
@@ -72,7 +73,8 @@ def _select(suite: Suite, selection: Selection, used_patterns: set[str]) -> tupl
         info = info.changed(shard=ShardInfo(fingerprint, as_ranges(places), partial=len(whole) < suite.total))
     if len(positions) < suite.total:
         info = info.changed(partial=True)
-    return replace(suite.with_tests(positions), info=info), len(whole)
+    selected = replace(suite.with_tests(positions), info=info)
+    return replace(selected, info=info.changed(doubts=doubts_about(selected))), len(whole)
 
 
 def _require_expectations(suite: Suite) -> None:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache, partial
 
+from testdriver.core.doubts import BROKEN_EXPECTATION, NO_EXPECTATION, Doubt, UnjudgedTests
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.sequences import read_annotation
 from testdriver.driver.executors.base import Executor
@@ -41,3 +42,13 @@ def leaving_out(wanted: bytes | None, positions: dict[int, Verdict], total: int)
     for index in positions:
         mask[index] = 0
     return bytes(mask)
+
+
+def doubts_about(selected: Suite) -> list[Doubt]:
+    """The suite's doubts, without those about tests that the selection has left out."""
+    doubts = selected.info.doubts
+    others = [doubt for doubt in doubts if not isinstance(doubt, UnjudgedTests)]
+    if len(others) == len(doubts):
+        return doubts
+    reasons = (read_annotation(line).skip for block in selected.blocks for line in block.annotations() if line)
+    return doubts if any(reason in (NO_EXPECTATION, BROKEN_EXPECTATION) for reason in reasons) else others

@@ -74,6 +74,14 @@ def test_bytes_reach_a_function_as_bytes():
     assert "2 tests: 2 pass" in cli("run").stdout
 
 
+def test_bytes_within_an_input_reach_a_function_as_bytes():
+    config = (
+        f"[suites.s]\nfiles = 'a.json'\n{PLAIN}columns = {{ a = 'hex' }}\n[executors.py]\ncall = 'python:j.py:join'\n"
+    )
+    write({"a.json": [{"a": ["61", "62"], "b": "ab"}], "j.py": "join = b''.join\n", "testdriver.toml": config})
+    assert "1 pass" in cli("run").stdout
+
+
 def test_fields_that_name_files(tmp_path, monkeypatch):
     monkeypatch.setenv("TESTDRIVER_CACHE", str(tmp_path / "cache"))
     table = f"root = 't'\nfiles = 'all.test'\nformat = 'json'\n{PLAIN}columns = {{ a = 'file', b = 'json-file' }}\n"
@@ -228,6 +236,7 @@ def test_the_run_goes_on_and_is_not_green(shape):
     run = cli("run")
     assert run.returncode == 2
     assert "1 pass, 2 skipped" in run.stdout
+    assert [cli("run", "--skip", *labels).returncode for labels in (["none"], ["none", "bad"])] == [2, 0]
     unjudged = cli("run", "--no-verify")
     assert "skipped" not in unjudged.stdout
     assert "doubt" not in unjudged.stdout + unjudged.stderr

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from testdriver.core.doubts import Doubt
+from testdriver.core.doubts import Doubt, UnjudgedTests
 from testdriver.core.exactjson import readable_json
 from testdriver.core.tags import Annotation
 from testdriver.core.text import plural
@@ -68,7 +68,7 @@ class Remarks:
     doubts: list[Doubt] = field(default_factory=list)
     # For each cause given to `doubt_unlisted`, the position of its doubt, and the names so far.
     _unlisted: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
-    # For each remedy given to `doubt_counted`, the position and the cause of its doubt, and how many followed.
+    # For each remedy given to `doubt_unjudged`, the position and the cause of its doubt, and how many followed.
     _counted: dict[str, tuple[int, str, int]] = field(default_factory=dict)
 
     def doubt(self, place: object, cause: str, remedy: str) -> None:
@@ -76,16 +76,16 @@ class Remarks:
         if len(self.doubts) < _MOST_DOUBTS and all(doubt.remedy != remedy for doubt in self.doubts):
             self.doubts.append(Doubt(str(place), cause, remedy))
 
-    def doubt_counted(self, place: object, cause: str, remedy: str) -> None:
-        """Like `doubt`, but the first says how many more there are."""
+    def doubt_unjudged(self, place: object, cause: str, remedy: str) -> None:
+        """For a test that cannot be judged. Of those with one remedy the first is named, and the others counted."""
         if remedy not in self._counted:
             self._counted[remedy] = len(self.doubts), cause, 0
-            self.doubts.append(Doubt(str(place), cause, remedy))
+            self.doubts.append(UnjudgedTests(str(place), cause, remedy))
             return
         position, first_cause, others = self._counted[remedy]
         self._counted[remedy] = position, first_cause, others + 1
         cause = f"{first_cause}. The same goes for {plural(others + 1, 'more test')}"
-        self.doubts[position] = Doubt(self.doubts[position].place, cause, remedy)
+        self.doubts[position] = UnjudgedTests(self.doubts[position].place, cause, remedy)
 
     def doubt_unlisted(self, place: object, cause: str, advice: str, key: str, names: Iterable[str]) -> None:
         """Raises a doubt that is settled by listing the names under `key`. The `advice` leads up to that line.

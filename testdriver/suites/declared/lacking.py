@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from testdriver.core.doubts import BROKEN_EXPECTATION, NO_EXPECTATION
 from testdriver.suites.declared.entries import REJECTED, UNJUDGED, Entry, Remarks
 from testdriver.suites.declared.fields import Flaw
 
@@ -20,12 +21,12 @@ def settle(entry: Entry, flaw: Flaw, place: str, remarks: Remarks) -> None:
     elif meaning == "reject":
         entry.expectation = REJECTED
     else:
-        reason = "it has no expectation" if flaw.is_missing else "its expectation cannot be read"
+        reason = NO_EXPECTATION if flaw.is_missing else BROKEN_EXPECTATION
         entry.expectation, entry.annotation = UNJUDGED, replace(entry.annotation, skip=reason)
     if meaning is None:
         hint = flaw.hint or ("--update takes its answer." if flaw.is_missing and not remarks.table.git else "")
         remedy = f'{hint} To leave such a test out, set {key} = "skip". {_MEANINGS}'.strip()
-        remarks.doubt_counted(place, f"a test is not run: {flaw.cause}", remedy)
+        remarks.doubt_unjudged(place, f"a test is not run: {flaw.cause}", remedy)
 
 
 def doubt_if_all_lack(place: object, name: str, remarks: Remarks) -> None:
