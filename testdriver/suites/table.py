@@ -1,5 +1,6 @@
 """`[suites.NAME]`: the table that says where a published suite lies, and how its files are read as tests."""
 
+import json
 import re
 from collections.abc import Iterable
 from pathlib import PurePath
@@ -75,6 +76,10 @@ class CaseTable(Struct, frozen=True, omit_defaults=True):
             raise KeyProblem(["cases"], "each of the `cases` takes `expect` or `reject = true`, not both")
         for name in (name for name in (*RESERVED_FIELDS, "input", "expect") if name in {**self.beside, **self.shared}):
             raise KeyProblem(["cases"], f"an input in `beside` or `shared` cannot be called `{name}`")
+        try:
+            json.dumps(self.shared, allow_nan=False, default=str)
+        except ValueError:
+            raise KeyProblem(["cases"], "`shared` has NaN or infinity, and JSON has no such numbers") from None
 
 
 class SuiteTable(Struct, frozen=True, omit_defaults=True):
@@ -181,6 +186,7 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
         self._check_repository()
         self._check_patterns()
         self._check_reading()
+        self._check_columns()
 
     def _check_reading(self) -> None:
         if self.reader is not None and not all(self.reader.rpartition(":")):
@@ -190,6 +196,8 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
         for key, marks in (("separator", [self.separator]), ("comment", self.comment)):
             if any(mark is not None and mark.splitlines() != [mark] for mark in marks):
                 raise KeyProblem([key], f"`{key}` must have a character, and no line end")
+
+    def _check_columns(self) -> None:
         known = get_args(ColumnType)
         for name, kinds in self.columns.items():
             for kind in (kind for kind in _listed(kinds) or [""] if kind not in known):

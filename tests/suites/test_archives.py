@@ -77,6 +77,12 @@ def test_files_and_cases_go_together_only_for_archives():
         load(f"files = 'a.json'\n{CASES}", {"a.json": "[]"})
 
 
+@pytest.mark.parametrize("table", [f"root = 'a.hrx'\n{CASES}", CASES.replace("**", "*.hrx/**")])
+def test_an_archive_that_is_named_as_a_folder(table):
+    with pytest.raises(UserError, match="To read the tests in archives"):
+        load(table, {"a.hrx": HRX})
+
+
 def test_a_plain_tree_does_not_pass_by_the_tests_in_an_archive():
     with pytest.raises(UserError, match="To read the tests in archives"):
         load(CASES, {"a.hrx": HRX, "other.hrx": "<=> nothing\n"})

@@ -206,7 +206,10 @@ class Types:
         if not any(path.resolve().is_relative_to(folder.resolve()) for folder in (self._root, self._path.parent)):
             raise ValueError("that file is outside the suite's `root`")
         self.named_files[path] = None
-        return file_content(path)
+        try:
+            return file_content(path)
+        except DataError as error:
+            raise ValueError(error.message) from None
 
     def _number(self, value: Any) -> Any:
         if not isinstance(value, str):

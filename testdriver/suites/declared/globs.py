@@ -106,7 +106,7 @@ class Search:
         if name is None:
             problem = f"no file matches this pattern in `{key}`" if is_glob(pattern) else f"`{key}` names no such file"
             hint = "A glob has *, **, ? and [...], but no {a,b}: write each pattern out." if "{" in pattern else ""
-            hint = ARCHIVE_NEEDS_FILES if any(map(is_archive, self.near_misses)) else hint
+            hint = ARCHIVE_NEEDS_FILES if any(map(is_archive, [*self.near_misses, *Path(pattern).parts[:-1]])) else hint
             raise DataError(self._root / pattern, problem, hint=hint)
 
     def matches(self, pattern: str, keeps_near_misses: bool = False) -> Iterator[str]:

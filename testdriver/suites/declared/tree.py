@@ -16,6 +16,7 @@ from typing import Any
 from testdriver.core.errors import DataError
 from testdriver.core.text import show_value
 from testdriver.files.reading import read_text
+from testdriver.suites.archives import ARCHIVE_NEEDS_FILES, is_archive
 from testdriver.suites.declared.columns import Types, file_content
 from testdriver.suites.declared.entries import REJECTED, Entry, FilesOfTest, Remarks
 from testdriver.suites.declared.fields import Flaw
@@ -84,7 +85,9 @@ class Tree:
         from testdriver.suites.declared.tree_index import TreeIndex
 
         if not os.path.isdir(root):
-            raise DataError(root, "`root` names no such folder")
+            raise DataError(
+                root, "`root` names no such folder", hint=ARCHIVE_NEEDS_FILES if is_archive(root.name) else ""
+            )
         self.root, self._cases, self._only = root, table.cases, table.only
         self._table, self._columns = table, table.column_types
         self._may_expect_bytes = table.has_bytes or bool(table.format)

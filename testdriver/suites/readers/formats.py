@@ -53,7 +53,8 @@ def reader_for(path: Path, table: SuiteTable) -> Reader:
         return READERS["csv"]()
     if name in ARCHIVES:
         raise DataError(path, "an archive holds a tree of files, and no records", hint=ARCHIVE_NEEDS_CASES)
-    refuse_workbook(path)
+    if not table.format:
+        refuse_workbook(path)
     problem = f"there is no `format` '{name}'" if table.format else "its name does not tell its format"
     hint = f"Set `format` in the suite's table to one of {', '.join(READERS.names())}. Other text needs a `pattern`."
     raise DataError(path, problem, hint=hint)
