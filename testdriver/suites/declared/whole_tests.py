@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from testdriver.core.conditions import EXPECTED, TAGS
 from testdriver.core.errors import DataError
 from testdriver.core.results import MISSING
-from testdriver.core.tags import all_tags
+from testdriver.core.tags import Annotation, all_tags
 from testdriver.suites.declared.entries import Entry, Remarks
 from testdriver.suites.declared.mapping import RecordFile
 from testdriver.suites.declared.marks import Mark
@@ -33,9 +33,13 @@ def whole_tests(name: str, path: Path, file: RecordFile, table: SuiteTable, rema
         raise DataError(path, f"`{key}` does not go with this format, which says itself what its tests are")
     skip, stem, number = Mark("skip_if", table, remarks), file.stem, -1
     place, sequence = str(path), stem + path.suffix
+    # A file has few distinct annotations, and packing is quicker if they stay shared. Each is kept, so that its id holds.
+    in_sequence: dict[int, tuple[Annotation, Annotation]] = {}
     with explaining_errors(path):
         for number, (line, test) in enumerate(documents_of(path, file.reader, table, remarks.doubts)):
-            annotation = replace(test.annotation, sequence=sequence)
+            if id(test.annotation) not in in_sequence:
+                in_sequence[id(test.annotation)] = test.annotation, replace(test.annotation, sequence=sequence)
+            annotation = in_sequence[id(test.annotation)][1]
             entry = Entry(f"{place}:{line}", f"{stem}/{line}", test.input, test.expectation, annotation)
             entry.origin = name, number, ()
             if skip.condition:

@@ -1,7 +1,7 @@
 """Checks tests and packs them into blocks. Every kind of suite ends up here."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain, count, groupby
+from itertools import chain, count
 from typing import Any
 
 import msgspec
@@ -48,11 +48,10 @@ def _lines(values: Sequence[Any]) -> bytes:
 
 
 def _annotation_lines(annotations: Sequence[Annotation]) -> list[bytes]:
-    """Neighbours often have the same."""
-    lines: list[bytes] = []
-    for annotation, run in groupby(annotations):
-        lines += [annotation_line(annotation)] * len(list(run))
-    return lines
+    """Most tests share their annotation with others, as the very same object."""
+    distinct = {id(annotation): annotation for annotation in annotations}
+    lines = {key: annotation_line(annotation) for key, annotation in distinct.items()}
+    return [lines[id(annotation)] for annotation in annotations]
 
 
 class SuiteBuilder:
@@ -208,11 +207,9 @@ class SuiteBuilder:
     def _checked_line(self, offset: int, test: dict[str, Any], expected: Any) -> bytes:
         own = test.pop("compare", None)
         try:
-            own = None if own is None else loads(dumps_as_written(own))
-            expected = expected if expected is MISSING else loads(dumps_as_written(expected))
             comparison = self._comparison if own is None else comparison_of(own)
-            if expected is not MISSING:
-                comparison.check_expected(expected)
+            if expected is not MISSING and comparison.checks_expected:
+                comparison.check_expected(loads(dumps_as_written(expected)))
             if own is not None and comparison.input_field:
                 comparison.check_input(loads(dumps_as_written(test)))
         except ValueError as error:

@@ -3,7 +3,9 @@
 import base64
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
+
+from msgspec import Struct
 
 from testdriver.core.doubts import Doubt
 from testdriver.core.tags import Annotation
@@ -14,7 +16,7 @@ from testdriver.suites.table import SuiteTable
 Document = tuple[int | None, Any]
 
 
-class WholeTest(NamedTuple):
+class WholeTest(Struct, frozen=True, gc=False):
     """A document that is a test already. Its `expectation` has `verify` and `compare`, as a native test has."""
 
     input: dict[str, Any]

@@ -20,6 +20,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from testdriver.core.comparisons.sql import SORT_MODES, has_row_layout, hash_line, is_hashed
 from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError
@@ -72,7 +74,7 @@ def _annotation(engines: _Engines, only_reads: bool) -> Annotation:
     return Annotation(only_reads=only_reads, only_for=names, skip="" if names else "the script leaves it out for all")
 
 
-class _Record(NamedTuple):
+class _Record(Struct, frozen=True):
     """`lines` are without comments. `first` and `last` are the numbers of its lines in the file, with comments."""
 
     first: int
