@@ -185,6 +185,18 @@ def test_records_with_lists_of_steps_share_the_setup_of_their_file():
     assert got.input["item"] == got.expected["id"] == made.actual["id"]
 
 
+@pytest.mark.parametrize(
+    ("table", "steps"),
+    [
+        ('input = { op = "0" }\nexpect = "1"', [["add", 1], ["add", 2]]),
+        ('input = "op"\nexpect = "out"\ncompare = "accepted"', ["add", {"op": "add", "out": 2}]),
+    ],
+)
+def test_a_step_may_be_a_row_or_just_its_input(table, steps):
+    project([{"name": name, "steps": steps} for name in ("a (2)", "a", "a")], f'steps = "steps"\n{table}\n')
+    assert run() == {f"{name}/{number}": "pass" for name in ("a (2)", "a", "a (3)") for number in (1, 2)}
+
+
 def test_update_writes_into_a_list_of_steps_and_leaves_saved_values_alone():
     def tests(size):
         return {"before": [], "tests": [{"steps": [{"op": "add", "out": 1}, NEW, GET, {"op": "add", "out": size}]}]}

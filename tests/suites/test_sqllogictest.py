@@ -170,6 +170,7 @@ def test_queries_with_one_label_must_have_one_result():
         ("statement ok\nX\n----\n1", "a statement has no results"),
         ("statement ok", "no SQL"),
         ("statement error (\nX", "no regular expression"),
+        ("statement error\nX\n# No blank line\nstatement ok\nY", "runs on into another record"),
         ("query X\nX", "one of T, I and R"),
         ("query I rowsrot\nX", "rowsort"),
         ("query I rowsort a b\nX", "is not supported"),

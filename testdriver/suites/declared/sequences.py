@@ -68,8 +68,11 @@ class StepMapping:
                 continue
             title = self._title_of(holder, file)
             name = _in_folder_of(file, title)
-            self._holders[name] += 1
-            sequence = name if self._holders[name] == 1 else f"{name} ({self._holders[name]})"
+            sequence = name
+            while self._holders[sequence]:
+                self._holders[name] += 1
+                sequence = f"{name} ({self._holders[name]})"
+            self._holders[sequence] = 1
             for field, is_setup in ((table.setup, True), (table.steps, False)):
                 for step in self._listed_in(holder, field) if field else ():
                     yield _ListedStep(step, holder, title, sequence, is_setup)
@@ -91,13 +94,15 @@ class StepMapping:
         listed, inputs = field_of(holder.fields, field), list(self._table.inputs.values())
         if not has_content(listed):
             return
+        takes_rows = any(name.isdecimal() for name in inputs)
         for number, step in enumerate(listed if isinstance(listed, list) else [listed]):
             place = f"{holder.place}{'.' if ': ' in holder.place else ': '}{field}[{number}]"
-            if not isinstance(step, dict) and len(inputs) != 1:
+            has_fields = isinstance(step, dict) or (takes_rows and isinstance(step, list))
+            if not has_fields and len(inputs) != 1:
                 raise DataError(place, "a step must be an object, unless `input` names just one field")
-            fields = step if isinstance(step, dict) else {inputs[0]: step}
+            fields = step if has_fields else {inputs[0]: step}
             try:
-                for found in self._step_finder.records_in(fields, place, False, lambda _: False):
+                for found in self._step_finder.records_in(fields, place, True, lambda _: False):
                     found.where = (*parse_path(field), *([number] if isinstance(listed, list) else []), *found.where)
                     yield found
             except RepeatedKey as repeated:

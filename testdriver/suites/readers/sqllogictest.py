@@ -37,6 +37,7 @@ from testdriver.suites.table import SuiteTable
 _DIRECTIVES = ["statement", "query", "skipif", "onlyif", "halt", "hash-threshold"]
 _BEFORE_RESULTS = "----"
 _RECORD = re.compile(r"^[^\S\n]*\S.*(?:\n[^\S\n]*\S.*)*", re.MULTILINE)
+_SECOND_RECORD = re.compile(r"^(?:statement (?:ok|error)|query (?:error|[TIR]+))\b", re.MULTILINE)
 # A message below `----` may have blank lines, and so ends only at two of them.
 _END_OF_MESSAGE = re.compile(r"\n[^\S\n]*\n[^\S\n]*\n|\Z")
 
@@ -178,6 +179,9 @@ class _Script:
 
     def _error(self, words: list[str], lines: list[str], engines: _Engines) -> WholeTest:
         sql, message = self._parts(lines)
+        # The engine would refuse the two records as one, and this test would pass.
+        if _SECOND_RECORD.search(sql["sql"]):
+            raise self._refuse("its SQL runs on into another record", "Put a blank line between them.")
         if words[:1] == ["retry"] and words[2:3] == ["backoff"]:
             raise self._refuse("`retry` is not supported", "--retries runs a script again.")
         if words and message:
