@@ -58,6 +58,9 @@ def suits(value: Any, key: str) -> bool:
         return _is_comparison(value)
     if key == "type":
         return isinstance(value, str) and len(value.split()) == 1
+    if key == "sequences":
+        # A template, as in a suite's table, asks for them too.
+        return value is True or (isinstance(value, str) and "{" in value)
     return key != "format" or type(value) is int
 
 
