@@ -164,3 +164,30 @@ def test_any_steps_can_run_as_one_sequence():
     verdicts = run_steps(task.state, steps, None, task.settings, task.run.stop)
     assert [verdict.outcome for verdict in verdicts] == ["pass", "fail", "crash", "not_run"]
     assert [verdict.actual for verdict in verdicts[:2]] == [1, 2]
+
+
+def true_outcomes(special, count):
+    """What each step does when the steps run one by one."""
+    outcome_of = {"crash": "crash", "crashed": "crash", "hang": "timeout", "error": "error", "twice": "error"}
+    outcomes, has_stopped = [], False
+    for step in (special.get(f"t{number}", {}) for number in range(count)):
+        outcome = outcome_of.get(step.get("do"), "fail" if "verify" in step else "pass")
+        outcomes.append("not_run" if has_stopped else outcome)
+        has_stopped |= outcome in ("crash", "timeout") or (outcome != "pass" and "setup" in step)
+    return outcomes
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_every_step_gets_its_true_outcome(seed):
+    rng = random.Random(seed)
+    faults = [{"do": do} for do in ("crash", "crashed", "hang", "error", "twice", "kill-once", "lose-once")]
+    faults += [{"verify": "other"}, {"sleep": 0.4}]
+    pairs, expected = [], []
+    for name in "abc":
+        count = rng.randint(1, 12)
+        special = {f"t{rng.randrange(count)}": rng.choice(faults) | rng.choice([{}, {"setup": True}]) for _ in "123"}
+        pairs += story(name, count, **special)
+        expected += true_outcomes(special, count)
+    heard, _ = run(pairs, rng.sample(["buffers", "swaps", "echoes", "resets"], rng.randint(0, 2)), timeout=3)
+    assert [heard.outcomes()[index] for index in range(len(pairs))] == expected
+    assert doubts(heard) == []

@@ -33,7 +33,7 @@ def whole_tests(name: str, path: Path, file: RecordFile, table: SuiteTable, rema
         raise DataError(path, f"`{key}` does not go with this format, which says itself what its tests are")
     skip, stem, number = Mark("skip_if", table, remarks), file.stem, -1
     place, sequence = str(path), stem + path.suffix
-    # A file has few distinct annotations, and packing is quicker if they stay shared. Each is kept, so that its id holds.
+    # A file has few distinct annotations, which pack faster if they stay shared. Each is kept, so that its id holds.
     in_sequence: dict[int, tuple[Annotation, Annotation]] = {}
     with explaining_errors(path):
         for number, (line, test) in enumerate(documents_of(path, file.reader, table, remarks.doubts)):
