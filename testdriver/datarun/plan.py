@@ -37,6 +37,13 @@ class Assignment:
     executor: Executor
     suite: Suite
     tags: frozenset[str] = frozenset()
+    is_fitted: bool = False
+
+    def fitted(self) -> "Assignment":
+        """With the executor that runs this very suite. That may take a look at every test, so it is done once."""
+        if self.is_fitted:
+            return self
+        return replace(self, executor=self.executor.for_suite(self.suite.info, self.suite.all_blocks), is_fitted=True)
 
 
 class ExactSelection(Protocol):

@@ -11,7 +11,7 @@ from typing import ClassVar
 from testdriver.core.errors import UserError
 from testdriver.core.text import did_you_mean
 from testdriver.datarun.advice import cpu_seconds, would_gain_from_jobs
-from testdriver.datarun.building import build_programs
+from testdriver.datarun.building import with_programs
 from testdriver.datarun.plan import Assignment, plan_run
 from testdriver.datarun.probes import Prober, Probes
 from testdriver.datarun.request import DataRequest
@@ -102,8 +102,7 @@ class DataRun(Producer):
             cluster = resources.enter_context(connect(request.cluster, settings))
             self._ask, self._runner = cluster.probe, cluster.run
         self._probes = resources.enter_context(self._start_asking(request.stages[0].executors))
-        self._plans = self._plan(self._streams_suites)
-        build_programs(self._assignments)
+        self._plans = list(map(with_programs, self._plan(self._streams_suites)))
         if request.failed_first:
             from testdriver.datarun.rerun import failed_first, failures_of
 

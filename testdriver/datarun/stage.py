@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 
 from msgspec import Struct
@@ -12,7 +11,7 @@ from testdriver.core.metadata import SectionInfo, SlowTest
 from testdriver.core.results import Outcome
 from testdriver.datarun.absent_fields import absent_fields
 from testdriver.datarun.advice import Silences
-from testdriver.datarun.building import build_problem
+from testdriver.datarun.building import probe_of_programs
 from testdriver.datarun.plan import Assignment
 from testdriver.datarun.probes import Probes
 from testdriver.datarun.refusals import Answers, shared_errors, unproven_refusals
@@ -73,7 +72,7 @@ def write_plan(
 def _admit(tasks: Sequence[Task], probe: Probe, record: RecordWriter, stop: Stop) -> None:
     """Records what an executor said to #VERSION and what its code is, and lets its tasks begin."""
     state, executor = tasks[0].state, tasks[0].state.executor
-    probe.problem = probe.problem or build_problem(tasks)
+    probe = probe_of_programs(tasks, probe)
     sources = {} if stop.requested or probe.problem else source_digests(executor)
     if probe.version or sources:
         for task in tasks:
@@ -164,7 +163,7 @@ def run_stage(
     With `data`, the results are held against that at the end, and the record gets the doubts that arise.
     """
     record, stop = run.record, run.stop
-    assignments = [replace(a, executor=a.executor.for_suite(a.suite.info, a.suite.all_blocks)) for a in assignments]
+    assignments = [assignment.fitted() for assignment in assignments]
     executors = list({assignment.executor.name: assignment.executor for assignment in assignments}.values())
     suites = [assignment.suite for assignment in assignments]
     unfinished = [section.unfinished for section in resumed] if resumed else [None] * len(suites)

@@ -1,7 +1,7 @@
 """Asks an executor for its version before it gets any test, so that the reply cannot mix with results."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -53,7 +53,7 @@ class Probe:
     `status` is None if the process was still running. `seconds` estimates the start-up time.
     `problem` says why the executor cannot start. `exported` is what its set-up command exported.
     `open_links` holds the link that was asked, if it was to be kept and can still take tests. It was started
-    for suites with these `inputs`.
+    for suites with these `inputs`. If the version came before the program was built, `ask_program` asks that itself.
     """
 
     version: dict[str, Any] = field(default_factory=dict)
@@ -64,9 +64,12 @@ class Probe:
     exported: dict[str, str] = field(default_factory=dict)
     open_links: list[Link] = field(default_factory=list)
     inputs: Inputs = field(default_factory=Inputs)
+    ask_program: "Callable[[], Probe] | None" = None
 
     @property
     def showed_life(self) -> bool:
+        if self.ask_program:
+            return self.ask_program().showed_life
         return bool(self.version) or self.status == 0
 
     def take_open_link(self) -> Link | None:

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import cli, needs
+from support import cli, needs, outcomes_of
 from support.programs import assert_all_pass, outcomes, results_for, write_project
 
 pytestmark = pytest.mark.slow
@@ -46,6 +46,7 @@ def test_go_takes_an_expression_or_a_body_and_any_set_up(code, once):
         "text.parse::<i64>() // a comment",
         "let n: i64 = text.parse()?; n",
         "let n: i64 = text.parse()?; if n < 0 { return Err(Rejected(1)) } Ok(n)",
+        'let n: i64 = text.parse()?; if n > 0 { return n + "return".len() as i64 - 6; } return 0',
         'if text == "x" { return Err("no") } 12',
     ],
 )
@@ -56,12 +57,12 @@ def test_rust_takes_a_value_or_a_result_with_or_without_question_marks(code):
 @java
 def test_java_takes_imports_members_and_statements_in_once():
     once = """import java.util.function.*
-        ; static final int[] BASES = {10};
+        ; static final int[] BASES = {10}; long last;
         long parse(String text) throws Exception { return Long.parseLong(text, BASES[0]); }
         System.out.print("no newline");
         LongUnaryOperator same = n -> n"""
     rest = 'rejects = ["IllegalArgumentException"]'
-    assert_all_pass(table("java", "long n = parse(text); return same.applyAsLong(n)", once, rest), NUMBERS)
+    assert_all_pass(table("java", "last = parse(text); return same.applyAsLong(last)", once, rest), NUMBERS)
 
 
 GO_RESULTS = """switch what {
@@ -212,3 +213,15 @@ def test_either_end_of_a_chain_may_be_typed():
     """
     tests = {"text": {"number": 12, "verify": 12}, "no text": {"number": -1, "verify": -1}}
     assert outcomes(results_for(tables, tests)) == {"text": "pass", "no text": "error"}
+
+
+@go
+def test_a_once_that_fails_is_told_from_a_test_that_crashes():
+    """The version was answered without the program, so it is no sign of life."""
+    once = 'import "os"; if os.Getenv("FAIL") != "" { panic("no set-up") }'
+    write_project(table("go", "os.Exit(3); return text", once), NUMBERS)
+    assert cli("run", "--out", "run").returncode == 1
+    assert set(outcomes_of("run").values()) == {"crash"}
+    done = cli("run", "--out", "run", env={"FAIL": "1"})
+    assert done.returncode == 2 and "it cannot start" in done.stderr and "no set-up" in done.stderr
+    assert set(outcomes_of("run").values()) == {"not_run"}

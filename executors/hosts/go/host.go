@@ -25,8 +25,9 @@ type (
 type Version = executor.Version
 
 var (
-	protocol  = os.Stdout
-	errorType = reflect.TypeOf((*error)(nil)).Elem()
+	protocol    = os.Stdout
+	placeInCode = regexp.MustCompile(`^\t.*testdriver_code\.go:(\d+)`)
+	errorType   = reflect.TypeOf((*error)(nil)).Elem()
 )
 
 // What `once` prints must stay off the protocol too.
@@ -113,20 +114,25 @@ func Serve(version Version, rejects Rejects, code func(*Test) (any, error)) {
 	}, version)
 }
 
-// withConfigLines uses the program's arguments: the config's name, and its line for each line of the program, or 0.
+// withConfigLines keeps the frames from the panic to the user's code, and shows that as lines of the config.
+// The program's arguments are the config's name, and its line for each line of the program, or 0.
 func withConfigLines(trace []byte) string {
-	if len(os.Args) < 3 {
-		return string(trace)
-	}
-	lines := strings.Split(os.Args[2], ",")
-	place := regexp.MustCompile(`(?m)^\t.*testdriver_code\.go:(\d+).*`)
-	return place.ReplaceAllStringFunc(string(trace), func(frame string) string {
-		number, _ := strconv.Atoi(place.FindStringSubmatch(frame)[1])
-		if number > len(lines) || lines[number-1] == "0" {
-			return frame
+	configLines := strings.Split(os.Args[2], ",")
+	lines := strings.Split(string(trace), "\n")
+	start, end := 0, len(lines)
+	for index, line := range lines {
+		if strings.HasPrefix(line, "panic(") {
+			start = index + 2
+		} else if found := placeInCode.FindStringSubmatch(line); found != nil {
+			if number, _ := strconv.Atoi(found[1]); configLines[number-1] != "0" {
+				lines[index], end = "\t"+os.Args[1]+":"+configLines[number-1], index+1
+			}
 		}
-		return "\t" + os.Args[1] + ":" + lines[number-1]
-	})
+	}
+	if start > end {
+		start = 0
+	}
+	return strings.Join(lines[start:end], "\n")
 }
 
 func failure(err error, rejects Rejects) error {

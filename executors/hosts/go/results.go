@@ -20,6 +20,9 @@ func toJSON(result any, depth int) (any, error) {
 	if depth > deepest {
 		return nil, errors.New("it is nested too deeply, or contains itself")
 	}
+	if depth == 0 && isPlain(result, 0) {
+		return result, nil
+	}
 	value := reflect.ValueOf(result)
 	if result == nil || (value.Kind() == reflect.Pointer && value.IsNil()) {
 		return nil, nil
@@ -52,6 +55,33 @@ func toJSON(result any, depth int) (any, error) {
 		return structToJSON(value)
 	}
 	return result, nil
+}
+
+// isPlain tells whether a value is like one that encoding/json reads. Most results are, and need no copy.
+func isPlain(value any, depth int) bool {
+	switch value := value.(type) {
+	case nil, bool, int:
+		return true
+	case string:
+		return utf8.ValidString(value)
+	case float64:
+		return !math.IsNaN(value) && !math.IsInf(value, 0)
+	case []any:
+		for _, item := range value {
+			if depth > deepest || !isPlain(item, depth+1) {
+				return false
+			}
+		}
+		return value != nil
+	case map[string]any:
+		for _, item := range value {
+			if depth > deepest || !isPlain(item, depth+1) {
+				return false
+			}
+		}
+		return value != nil
+	}
+	return false
 }
 
 func floatToJSON(result any, number float64) any {

@@ -57,6 +57,8 @@ pub fn open() -> Conversation {
     conversation
 }
 
+/// Keeps the frames up to the user's code, and shows that as lines of the config.
+///
 /// The program's arguments are the config's name, and its line for each line of the program, or 0.
 fn with_config_lines(trace: &str) -> String {
     let arguments: Vec<String> = std::env::args().collect();
@@ -66,7 +68,10 @@ fn with_config_lines(trace: &str) -> String {
         let config_line = arguments.get(2)?.split(',').nth(number - 1).filter(|line| *line != "0")?;
         Some(format!("{}at {}:{config_line}", before.split_once("at ")?.0, arguments[1]))
     };
-    trace.lines().map(|line| placed(line).unwrap_or_else(|| line.to_owned())).collect::<Vec<_>>().join("\n")
+    let lines: Vec<&str> = trace.lines().collect();
+    let last_in_code = lines.iter().rposition(|line| placed(line).is_some()).filter(|&index| index > 0);
+    let shown = lines[..last_in_code.map_or(lines.len(), |index| index + 1)].iter();
+    shown.map(|&line| placed(line).unwrap_or_else(|| line.to_owned())).collect::<Vec<_>>().join("\n")
 }
 
 /// Calls a closure as `FnOnce`, so that its result may borrow from a variable that it changes.

@@ -268,7 +268,9 @@ class Compiled(Code, frozen=True):
         lines += [f"{self.place(other.about.key, other.about.line)}: {other.message}" for other in others]
         typed = ", ".join(f"{variable.name} ({self.type_of(variable)})" for variable in self.variables)
         hint = f"Its variables are {typed}." if typed else "It mentions no field of the suite."
-        return self.problem_at(first.about.key, first.about.line, "\n".join(lines), hint)
+        return self.problem_at(
+            first.about.key, first.about.line, "\n".join(lines), hint if first.about.key == self.key else ""
+        )
 
     def build_program(self) -> None:
         if not self.problem:

@@ -268,6 +268,6 @@ def _says_no_type(message: str, name: str) -> bool:
 def _as_written(message: str) -> str:
     """Leave out of a message what only the generated program has, and Go's advice on a module that is ours."""
     message = message.replace("testdriverHost.", "")
-    if missing := re.match(r"no required module provides package ([^\s;:]+)", message):
+    if missing := re.match(r"(?:no required module provides|cannot find module providing) package ([^\s;:]+)", message):
         return f"none of `packages` provides {missing[1]}"
     return message

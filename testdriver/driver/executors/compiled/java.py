@@ -38,6 +38,9 @@ import com.fasterxml.jackson.databind.*; import testdriver.executor.*; import st
 _STATEMENT = r"(?:return|throw|if|for|while|do|try|synchronized)\b|\{|switch\b(?s:.*)\breturn\b"
 _METHOD = r"(?!(?:new|else|do|try|return|throw)\b)[\w<>\[\].,?\s]+?\s\w+\s*\([^()]*\)\s*(?:throws\b[^{]*)?\{"
 _MEMBER = rf"@|(?:static|public|private|protected|abstract|class|interface|enum|final\s+class)\b|{_METHOD}"
+_TYPED_VARIABLE = (
+    r"(?:final\s+)?(?!(?:var|final|import|return|throw|else|assert)\b)[\w.]+(?:<[^=]*>)?(?:\[\])*\s+\w+\s*[=;]"
+)
 _COMPLAINT = re.compile(r"^TestdriverCode\.java:(\d+): error: (.*)\n.*\n *\^\n((?:  .*\n)*)", re.MULTILINE)
 _JACKSON = "2.19.2"
 _JACOCO = ("org.jacoco:org.jacoco.agent:0.8.13:runtime", "org.jacoco:org.jacoco.cli:0.8.13:nodeps")
@@ -47,6 +50,20 @@ def _terminated(piece: Piece) -> Piece:
     """A line of a config is easily written without its last semicolon."""
     is_block = piece.text.endswith("}") and not piece.starts_with(r"(?:return|throw)\b|[^{(]*=")
     return piece if is_block or piece.text.endswith(";") else piece.with_text(f"{piece.text};")
+
+
+def _sorted_once(once: str) -> tuple[list[Piece], list[Piece], list[Piece]]:
+    """Split `once` into imports, members of the class, and statements."""
+    imports, members, set_up = list[Piece](), list[Piece](), list[Piece]()
+    for piece in map(_terminated, statements("once", once, at_blocks=True)):
+        if piece.starts_with(r"import\b"):
+            imports.append(piece)
+        # As a field, a variable can be assigned to. After a statement, it may need one that the statement has made.
+        elif piece.starts_with(_MEMBER) or (piece.starts_with(_TYPED_VARIABLE) and not set_up):
+            members.append(piece)
+        else:
+            set_up.append(piece)
+    return imports, members, set_up
 
 
 def _write_arguments(file: Path, words: Sequence[object]) -> str:
@@ -162,9 +179,7 @@ class Java(Compiled, frozen=True, kw_only=True):
         return [*pieces[:-1], *map(_terminated, pieces[-1:])]
 
     def draft(self) -> Source:
-        once = list(map(_terminated, statements("once", self.once, at_blocks=True)))
-        imports = [piece for piece in once if piece.starts_with(r"import\b")]
-        members = [piece for piece in once if piece.starts_with(_MEMBER)]
+        imports, members, set_up = _sorted_once(self.once)
         about = ", ".join(quoted(text) for pair in self.installed.about.items() for text in pair)
         code_path = ", ".join(map(quoted, self.reject_code_path))
         return Source(
@@ -172,10 +187,11 @@ class Java(Compiled, frozen=True, kw_only=True):
             *imports,
             "public final class TestdriverCode {",
             *members,
+            "private TestdriverCode() throws Throwable { }",
             "public static void main(String[] arguments) throws Throwable {",
             "java.lang.System.setOut(java.lang.System.err); new TestdriverCode().testdriverServe(arguments); }",
             "private void testdriverServe(String[] testdriverArguments) throws Throwable {",
-            *(piece for piece in once if piece not in imports and piece not in members),
+            *set_up,
             f"var testdriverRejects = new testdriver.host.Rejects({code_path});",
             *(Piece("rejects", f"testdriverRejects.add({name}.class);") for name in self.rejects),
             f"testdriver.host.Host.serve(testdriverArguments, java.util.Map.of({about}), testdriverRejects,",

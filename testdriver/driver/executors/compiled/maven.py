@@ -41,7 +41,7 @@ def unused_path(folder: Path, name: str) -> Path:
 def _maven(shop: Workshop, project: Path, environment: Mapping[str, str], *words: str) -> None:
     # Maven runs too briefly for the optimising compiler to pay off.
     options = f"-XX:TieredStopAtLevel=1 -XX:+UseSerialGC {environment.get('MAVEN_OPTS', os.getenv('MAVEN_OPTS', ''))}"
-    shop.run(["mvn", "--batch-mode", "--no-transfer-progress", *words], project, {**environment, "MAVEN_OPTS": options})
+    shop.run(["mvn", "--batch-mode", "--quiet", *words], project, {**environment, "MAVEN_OPTS": options})
 
 
 def _class_path(project: Path) -> list[Path]:

@@ -50,18 +50,28 @@ class _Shape(NamedTuple):
 
     returns: str
     adds_ok: bool
+    # Whether an early `return` of a plain value becomes a `break`, so that it gets the `Ok` too.
+    breaks: bool = False
 
 
 _AS_IT_IS = _Shape("_", False)
 _WITH_OK = _Shape("Result<_, testdriver_host::Thrown>", True)
 _OWN_OK = _Shape("Result<_, testdriver_host::Thrown>", False)
+_BREAKING = _Shape("Result<_, testdriver_host::Thrown>", True, breaks=True)
 # The last two are for an early `return Err(...)` before a plain value, and for code that never gives a value.
 _SHAPES = (
     _AS_IT_IS,
     _WITH_OK,
+    _BREAKING,
     _OWN_OK,
     _Shape("Result<_, _>", True),
     _Shape("Result<(), testdriver_host::Thrown>", False),
+)
+
+
+# Literals and comments, and then the keyword outside them.
+_PLAIN_RETURN = re.compile(
+    r"""\br(#*)"(?s:.*?)"\1|"(?s:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|//.*|(?P<keyword>\breturn\b(?!\s*(?:Ok|Err)\b))"""
 )
 
 
@@ -79,6 +89,8 @@ def _complaint(error: Mapping[str, Any], source: Source) -> Complaint:
     while span and span["expansion"] and span["file_name"] != _SOURCE:
         span = span["expansion"]["span"]
     helps = [child["message"].partition("\n")[0] for child in error["children"] if child["level"] == "help"]
+    # These only repeat the message, or begin a list.
+    helps = [text for text in helps if not text.startswith(("the trait", "the following"))]
     message = "; ".join(filter(None, [error["message"], label, *helps[:1]]))
     return Complaint(source.origin(span["line_start"] if span else 1), message, (error["code"] or {}).get("code", ""))
 
@@ -147,6 +159,8 @@ class Rust(Compiled, frozen=True, kw_only=True):
                 dependencies |= {name: {"path": str(folder), **features} for name, folder in libraries.items()}
                 patches |= own_patches
             else:
+                if not re.fullmatch(r"[\w-]+", asked["name"]):
+                    raise self.problem_at("packages", 1, f"'{package}' is not a crate", "Write NAME@VERSION.")
                 # To Cargo a bare version means that one or any later one that is compatible.
                 version = re.sub(r"^v?(?=\d)", "=", asked["version"] or "*")
                 dependencies[asked["name"]] = {"version": version, **features}
@@ -212,10 +226,14 @@ class Rust(Compiled, frozen=True, kw_only=True):
             likeliest = _OWN_OK
         elif re.search(r"[\w)\]]\?", self.rust):
             likeliest = _WITH_OK
-        return list(dict.fromkeys([likeliest, *_SHAPES]))
+        has_plain_return = any(found["keyword"] for found in _PLAIN_RETURN.finditer(self.rust))
+        return [shape for shape in dict.fromkeys([likeliest, *_SHAPES]) if has_plain_return or not shape.breaks]
 
     def draft(self, shape: _Shape | None = None) -> Source:
-        returns, adds_ok = shape or self._shapes()[0]
+        returns, adds_ok, breaks = shape or self._shapes()[0]
+        code = self.rust.rstrip()
+        if breaks:
+            code = _PLAIN_RETURN.sub(lambda found: "break 'testdriver" if found["keyword"] else found[0], code)
         about = ", ".join(f"({_literal(key)}, {_literal(value)})" for key, value in self.installed.about.items())
         return Source(
             "#![allow(warnings)]\nuse testdriver_host::{Rejected, Unsupported};\nfn main() {",
@@ -227,8 +245,8 @@ class Rust(Compiled, frozen=True, kw_only=True):
             *map(self._declaration, self.variables),
             # `once` may have brought in a `Result` of its own.
             f"let ended = testdriver_host::call(|| -> {returns.replace('Result', '::std::result::Result')} {{",
-            "::std::result::Result::Ok({" if adds_ok else "({",
-            Piece(self.key, self.rust.rstrip()),
+            "::std::result::Result::Ok('testdriver: {" if adds_ok else "({",
+            Piece(self.key, code),
             "})});",
             "let judged = |thrown: testdriver_host::Thrown| thrown.judged(&testdriver_rejects);",
             "let ended = testdriver_host::split!(&ended).map_err(judged)?;",

@@ -21,6 +21,7 @@ public final class Host {
     Object answer(JsonNode test) throws Throwable;
   }
 
+  private static final Pattern OUR_FRAME = Pattern.compile("\\R\\tat (testdriver\\.|.*\\(TestdriverCode\\.java).*");
   private static final Pattern PLACE = Pattern.compile("TestdriverCode\\.java:(\\d+)");
 
   private Host() { }
@@ -65,9 +66,10 @@ public final class Host {
     StringWriter trace = new StringWriter();
     thrown.printStackTrace(new PrintWriter(trace));
     String[] lines = arguments[1].split(",");
-    return PLACE.matcher(trace.toString().strip()).replaceAll(place -> {
+    String placed = PLACE.matcher(trace.toString().strip()).replaceAll(place -> {
       String line = lines[Integer.parseInt(place.group(1)) - 1];
       return Matcher.quoteReplacement("0".equals(line) ? place.group() : arguments[0] + ":" + line);
     });
+    return OUR_FRAME.matcher(placed).replaceAll("");
   }
 }
