@@ -1,9 +1,11 @@
 """The cache of installs and builds. tests/executors/test_building.py has two runs at once, and a killed one."""
 
 import os
+import shutil
 import signal
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -110,3 +112,20 @@ def test_ctrl_c_ends_the_tools_of_all_builds_and_starts_no_more(tmp_path):
     tools = [file.name.rpartition("-")[2] for file in tmp_path.glob("tool-*")]
     assert len(tools) == 2 and not any(map(is_running, tools))
     assert not any(each.found() for each in builds)
+
+
+def test_a_build_that_writes_one_of_its_own_sources_settles():
+    def write_again():
+        threading.Event().wait(0.02)
+        Path("a.txt").write_text("generated")
+
+    assert copying(Path.cwd(), [], write_again).run().facts == {"text": "generated"}
+
+
+def test_a_build_is_stale_without_one_that_it_uses_and_at_another_revision():
+    base = Build("base", "", 1, lambda shop: {})
+    top = Build("top", "", 1, lambda shop: {"base": str(shop.use(base).folder)}, revision="a")
+    top.run()
+    assert top.found() and not replace(top, revision="b").found()
+    shutil.rmtree(base.home)
+    assert not top.found() and Path(top.run().facts["base"]).is_dir()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import cli, needs, results_of, write_suite
+from support.programs import outcomes, results_for
 
 from testdriver.record.reader import Record
 
@@ -80,10 +81,13 @@ base = { path = "../base" }
 }
 """,
         "base/Cargo.toml": '[package]\nname = "base"\nversion = "0.0.0"\nedition = "2021"\n',
-        "base/src/lib.rs": "pub const NUMBER: i32 = 1;",
+        "base/src/lib.rs": 'pub const NUMBER: i32 = include!(concat!(env!("OUT_DIR"), "/number"));',
+        "base/build.rs": 'fn main() { std::fs::copy("number", env("OUT_DIR") + "/number").unwrap(); }'
+        "fn env(name: &str) -> String { std::env::var(name).unwrap() }",
+        "base/number": "1",
     },
     'rust = "my_lib::mark(&text)"',
-    "base/src/lib.rs",
+    "base/number",
     ("my-lib", "1.2.3"),
     "lcov.info",
 )
@@ -262,3 +266,15 @@ def test_coverage_shows_what_the_suite_does_not_reach(workspace, monkeypatch, tm
     read = {"coverage.out": go_line_counts, "lcov.info": rust_line_counts, "jacoco.xml": java_line_counts}
     counts = read[workspace.report]((tmp_path / "covered" / "it" / workspace.report).read_text())
     assert counts[5] == 0 and counts[max(counts)] > 0
+
+
+@needs("mvn")
+def test_java_sources_without_a_pom_are_a_checkout_too():
+    source = """public class Lib {
+      public static byte[] data() throws Exception { return Lib.class.getResourceAsStream("/data").readAllBytes(); }
+    }"""
+    write_files({"src/main/java/Lib.java": source, "src/main/resources/data": "1"})
+    tests = {"one": {"verify": "1"}}
+    assert outcomes(results_for('packages = "."\njava = "Lib.data()"', tests)) == {"one": "pass"}
+    Path("src/main/resources/data").write_text("2")
+    assert outcomes(results_for('packages = "."\njava = "Lib.data()"', tests)) == {"one": "fail"}

@@ -76,6 +76,7 @@ class _Done(msgspec.Struct):
     facts: dict[str, Any]
     sources: list[Source]
     digest: str
+    revision: str = ""
 
 
 class Workshop:
@@ -103,6 +104,12 @@ class Workshop:
         """Make the build stale when this file changes, or those that match `pattern` in this folder."""
         self.sources.add(Source(str(path.absolute()), pattern))
 
+    def use(self, other: "Build") -> Built:
+        """Return another build, which this one needs. If that is removed or made anew, this one is stale."""
+        built = other.run()
+        self.depends_on(other.home / "done.json")
+        return built
+
 
 @contextmanager
 def taking_turn(lock: Path, title: str = "") -> Iterator[None]:
@@ -129,13 +136,15 @@ class Build:
 
     `name` starts the name of its folder, and `title` is for people: a build without one is too quick to tell of.
     `key` is JSON with all that was asked for.
-    `make` fills the workshop's folder, and returns facts to keep with it, as JSON.
+    `make` fills the workshop's folder, and returns facts to keep with it, as JSON. A build of another `revision` is
+    stale, and is replaced where another key would be kept beside it.
     """
 
     name: str
     title: str
     key: Any
     make: Callable[[Workshop], dict[str, Any]]
+    revision: str = ""
 
     @property
     def home(self) -> Path:
@@ -153,9 +162,10 @@ class Build:
     def found(self) -> Built | None:
         """Return the build if it is finished and its sources have not changed since."""
         done = self._done()
-        if done and (folder := self.home / str(done.number)).is_dir() and digest_of(done.sources) == done.digest:
-            return Built(folder, done.facts, done.sources)
-        return None
+        if not done or done.revision != self.revision or digest_of(done.sources) != done.digest:
+            return None
+        folder = self.home / str(done.number)
+        return Built(folder, done.facts, done.sources) if folder.is_dir() else None
 
     def run(self) -> Built:
         """Return the build, and make it first if need be. Raises UserError."""
@@ -172,14 +182,19 @@ class Build:
         tell = say if self.title else lambda _: None
         tell(f"Building {self.title} in {self.home}. Later runs reuse it.")
         started = time.monotonic()
+        digests: list[str] = []
         for _ in range(_MOST_ATTEMPTS):
-            if built := self._make():
+            if built := self._make(digests):
                 tell(f"Built {self.title} in {time.monotonic() - started:.0f} s.")
                 return built
         raise UserError(f"the sources of {self.title} change during every build")
 
-    def _make(self) -> Built | None:
-        """Return None if a source was saved meanwhile, since the tool may have read it before or after."""
+    def _make(self, digests: list[str]) -> Built | None:
+        """Return None if a source was saved meanwhile, since the tool may have read it before or after.
+
+        `digests` are those of the sources after each such attempt. If they have stayed the same since, the build
+        itself writes that file.
+        """
         last = self._done()
         number = last.number + 1 if last else 1
         folder = self.home / str(number)
@@ -193,8 +208,9 @@ class Build:
             shop.kept.mkdir(exist_ok=True)
             facts = self.make(shop)
             sources = sorted(shop.sources)
-            done = _Done(number, facts, sources, digest_of(sources))
-            if _any_saved(sources, started, time.time_ns()):
+            done = _Done(number, facts, sources, digest_of(sources), self.revision)
+            if done.digest not in digests[-1:] and _any_saved(sources, started, time.time_ns()):
+                digests.append(done.digest)
                 return None
             with replacing(self.home / "done.json") as file:
                 file.write(msgspec.json.encode(done))

@@ -180,9 +180,9 @@ class Compiled(Code, frozen=True):
         key = [bundled_digest(bundled("executors") / folder) for folder in folders]
         return Build(f"{self.key}-host", "", key, copy)
 
-    def host_sources(self) -> tuple[Path, Path]:
+    def host_sources(self, shop: Workshop) -> tuple[Path, Path]:
         """The folders of the host and of the executor library. As copies they stay, wherever testdriver is."""
-        copies = self._host_build().run().folder
+        copies = shop.use(self._host_build()).folder
         return copies / "hosts" / self.key, copies / self.key / "library"
 
     def _packages_build(self) -> Build:
@@ -232,9 +232,8 @@ class Compiled(Code, frozen=True):
             self.compile(shop)
             return {}
 
-        # The folder of the packages changes with a checkout, and what is in it is no part of what was asked for.
         key = [packages.name, self.draft().encoded(), self.code, self.once]
-        return Build(self.key, f"the executor '{self.name}'", key, make)
+        return Build(self.key, f"the executor '{self.name}'", key, make, revision=self.installed.folder)
 
     def _program(self) -> Built:
         build = self._program_build()

@@ -12,9 +12,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
-import xxhash
-
 from testdriver.driver.executors.build import Source, digest_of, taking_turn
+from testdriver.files.writing import replacing
 
 
 def files_in_dep_info(path: Path) -> Iterator[Path]:
@@ -36,7 +35,9 @@ class SharedTarget(ExitStack):
         super().__init__()
         self.folder = folder
         self.files: list[Path] = []
-        self._notes = folder / "testdriver" / f"{xxhash.xxh3_64_hexdigest(ascii(checkouts).encode())}.json"
+        self._checkouts = list(map(str, checkouts))
+        # Only of the latest checkouts, since a build of others may have compiled some of the same crates.
+        self._notes = folder / "testdriver" / "sources.json"
 
     def __enter__(self) -> Self:
         self.enter_context(taking_turn(self._notes.with_name("lock")))
@@ -44,9 +45,10 @@ class SharedTarget(ExitStack):
 
     def can_be_trusted(self) -> bool:
         """Return whether Cargo will see every change to the checkouts since the last build."""
-        if not self._notes.exists():
+        notes = json.loads(self._notes.read_bytes()) if self._notes.exists() else {}
+        if notes.get("checkouts") != self._checkouts:
             return False
-        digests = {Path(name): digest for name, digest in json.loads(self._notes.read_bytes()).items()}
+        digests = {Path(name): digest for name, digest in notes["digests"].items()}
         self.files, built = list(digests), self._notes.stat().st_mtime_ns
         changed = (file for file, digest in digests.items() if file.exists() and _digest(file) != digest)
         return all(file.stat().st_mtime_ns > built for file in changed)
@@ -54,7 +56,8 @@ class SharedTarget(ExitStack):
     @contextmanager
     def building(self) -> Iterator[None]:
         """After a build that was cut short, nothing is known of what Cargo has compiled."""
-        self._notes.unlink(missing_ok=True)
+        if self._checkouts:
+            self._notes.unlink(missing_ok=True)
         try:
             yield
         except Exception:
@@ -64,4 +67,6 @@ class SharedTarget(ExitStack):
 
     def note(self, files: Sequence[Path]) -> None:
         self.files = list(files)
-        self._notes.write_text(json.dumps({str(file): _digest(file) for file in files}), encoding="utf-8")
+        notes = {"checkouts": self._checkouts, "digests": {str(file): _digest(file) for file in files}}
+        with replacing(self._notes) as saved:
+            saved.write(json.dumps(notes).encode())

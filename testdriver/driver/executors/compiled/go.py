@@ -145,7 +145,7 @@ class Go(Compiled, frozen=True, kw_only=True):
         name = f"{next(iter(module_of.values()), 'testdriver')}/testdriver_executor"
         self._go(shop, "mod", "init", name, in_workspace=False)
         fetched = self._fetch(shop, [package for package in self.packages if package not in module_of])
-        self._go(shop, "work", "init", ".", *map(str, [*self.host_sources(), *own.values()]))
+        self._go(shop, "work", "init", ".", *map(str, [*self.host_sources(shop), *own.values()]))
         if replacements:
             self._go(shop, "work", "edit", *replacements)
         versions = {package: self._version_of(shop, package, module) for package, module in fetched.items()}

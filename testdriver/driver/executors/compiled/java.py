@@ -7,6 +7,7 @@ change which version of anything the library under test gets.
 
 import os
 import re
+import shutil
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -94,9 +95,9 @@ class Java(Compiled, frozen=True, kw_only=True):
 
     # The packages.
 
-    def _host(self, jackson: str) -> list[Path]:
+    def _host(self, shop: Workshop, jackson: str) -> list[Path]:
         """Return the class path of the host, on this version of Jackson."""
-        folders = self.host_sources()
+        folders = self.host_sources(shop)
 
         def make(shop: Workshop) -> dict[str, Any]:
             jars = maven.fetch(shop, [f"com.fasterxml.jackson.core:jackson-databind:{jackson}"], self.environment)
@@ -104,7 +105,7 @@ class Java(Compiled, frozen=True, kw_only=True):
             self._javac(shop, ["--release", "17", *files], jars, shop.folder / "classes")
             return {"class_path": [str(entry) for entry in [shop.folder / "classes", *maven.kept(shop, jars)]]}
 
-        built = Build("java-host", "the host of Java code", [str(folders[0]), jackson], make).run()
+        built = shop.use(Build("java-classes", "the host of Java code", [str(folders[0]), jackson], make))
         return list(map(Path, built.facts["class_path"]))
 
     def _checkout(self, shop: Workshop, path: Path, others: Sequence[Path]) -> tuple[maven.Library, list[Path]]:
@@ -121,8 +122,11 @@ class Java(Compiled, frozen=True, kw_only=True):
             raise self.problem_at("packages", 1, f"{path} is no jar, and has neither a pom.xml nor Java sources")
         shop.depends_on(sources, "**/*.java")
         self._javac(shop, [file for file in files if file.name != "module-info.java"], others, own)
-        resources = [folder] if (folder := path / "src" / "main" / "resources").is_dir() else []
-        return maven.Library(path.name, NO_VERSION, [own, *resources]), [own]
+        resources = path / "src" / "main" / "resources"
+        shop.depends_on(resources, "**/*")
+        if resources.is_dir():
+            shutil.copytree(resources, own, dirs_exist_ok=True)
+        return maven.Library(path.name, NO_VERSION, [own]), [own]
 
     def resolve(self, shop: Workshop) -> Installed:
         named = [package for package in self.packages if not self.checkout(package)]
@@ -140,7 +144,7 @@ class Java(Compiled, frozen=True, kw_only=True):
                 own += classes
         needed = (entry for library in libraries.values() for entry in library.class_path)
         class_path = list(dict.fromkeys([*own, *fetched, *needed]))
-        host = self._host(maven.version_of("com.fasterxml.jackson.core:jackson-core", class_path) or _JACKSON)
+        host = self._host(shop, maven.version_of("com.fasterxml.jackson.core:jackson-core", class_path) or _JACKSON)
         (shop.folder / "classpath.txt").write_text(_joined([*maven.kept(shop, class_path), *host]), encoding="utf-8")
         settings = shop.run(["java", "-XshowSettings:properties", "-version"], None, self.environment)
         properties = dict(re.findall(r"^ +([\w.]+) = (.*?)\r?$", settings, re.MULTILINE))

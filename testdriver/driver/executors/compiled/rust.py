@@ -171,7 +171,7 @@ class Rust(Compiled, frozen=True, kw_only=True):
         return {
             "package": {"name": _CRATE, "version": "0.0.0", "edition": "2021", "resolver": "3"},
             "bin": [{"name": "executor", "path": _SOURCE}],
-            "dependencies": {**dependencies, "testdriver-host": {"path": str(self.host_sources()[0])}},
+            "dependencies": {**dependencies, "testdriver-host": {"path": str(self.host_sources(shop)[0])}},
             "patch": patches,
             "profile": {
                 "release": {"panic": "unwind", "package": {name: {"debug": "line-tables-only"} for name in own}}
@@ -201,6 +201,7 @@ class Rust(Compiled, frozen=True, kw_only=True):
         own = [package for package in packages.values() if not package["source"] and package["name"] not in ours]
         for package in own:
             shop.depends_on(Path(package["manifest_path"]))
+            shop.depends_on(Path(package["manifest_path"]).with_name("build.rs"))
         about = {"platform": "Rust", "platformVersion": toolchain["release"], "rustVersion": toolchain["release"]}
         if self.packages:
             root = next(node for node in graph["resolve"]["nodes"] if node["id"] == graph["resolve"]["root"])
@@ -273,7 +274,7 @@ class Rust(Compiled, frozen=True, kw_only=True):
         shutil.copy(program, shop.folder / _PROGRAM)
         if self.installed.checkouts:
             files = {*files_in_dep_info(program.with_suffix(".d")), *self._read_by_build_scripts(messages)}
-            target.note([file for file in files if not file.is_relative_to(shop.folder)])
+            target.note([file for file in files if not any(map(file.is_relative_to, (shop.folder, target.folder)))])
             for file in target.files:
                 shop.depends_on(file)
         return []
