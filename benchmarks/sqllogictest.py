@@ -80,13 +80,13 @@ def main() -> None:
             "sqllogictest-rs": lambda: timed([*theirs, f"{ENGINE} --external", "*.slt"]),
             "testdriver": lambda: testdriver("run", "--out", "run"),
             "testdriver, first read": lambda: testdriver("run", "--out", "run", first_read=True),
-            "the engine alone": lambda: timed(f"for file in *.requests; do {ENGINE} < $file; done"),
+            "The engine alone": lambda: timed(f"for file in *.requests; do {ENGINE} < $file; done"),
         }
         samples = in_turns(cases, options.rounds)
-    print(f"| {statements:,} statements | Time | CPU time | Times as fast |\n|---|--:|--:|--:|")
+    print(f"| {statements:,} statements | Seconds | Times as fast | CPU seconds |\n|---|--:|--:|--:|")
     for name, sample in samples.items():
         ratio = samples["sqllogictest-rs"].seconds / sample.seconds
-        print(f"| {name} | {sample.seconds:.2f} s | {sample.cpu_seconds:.2f} s | {ratio:.1f} |")
+        print(f"| {name} | {sample.seconds:.2f} | {ratio:.1f} | {sample.cpu_seconds:.2f} |")
 
 
 if __name__ == "__main__":
