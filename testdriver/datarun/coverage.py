@@ -26,7 +26,7 @@ class Coverage:
     def measured(self, executors: Sequence[Executor]) -> list[Executor]:
         """The executors, set to measure. They must then be prepared. Raises UserError."""
         for number, executor in enumerate(executors):
-            if any(checkout.is_dir() for checkout in executor.checkouts):
+            if not executor.members and any(checkout.is_dir() for checkout in executor.checkouts):
                 Target(self._folder / executor.name / "any", _KIND).check()
                 self._raw[executor.name] = Path(self._scratch.name, str(number))
                 self._raw[executor.name].mkdir()

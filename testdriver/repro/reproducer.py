@@ -105,6 +105,9 @@ class Reproducer:
         self._values = RecordedValues(record)
         # The executor as a shell can start it, if a shell can.
         self._shown = self._values.to_show(self._described) if self._described and system.HAS_POSIX_SHELL else None
+        if self._shown and self._shown.checkouts:
+            # Only the driver builds a checkout again, so after an edit any other line would show the old code.
+            self._shown = None
         folder = Path(record.settings.folder)
         self._elsewhere = None if folder.resolve() == Path.cwd() else folder
 

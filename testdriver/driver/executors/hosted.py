@@ -172,6 +172,10 @@ class Hosted(Code, frozen=True):
         own = [file for place in places for file in [place, *(place / name for name in files_of(place))]]
         return list(dict.fromkeys(file for file in [*imported, *own] if file.suffix in _CODE_SUFFIXES))
 
+    def repro_line(self, test: RecordedTest) -> str | None:
+        """A checkout takes the driver, since a line would start the old build after an edit."""
+        return None if self.checkouts else super().repro_line(test)
+
     def debug(self, test: RecordedTest, scratch: Path) -> int:
         from testdriver.transport.foreground import run_in_foreground
 

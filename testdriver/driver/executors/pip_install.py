@@ -53,7 +53,7 @@ def _requirement(shop: Workshop, executor: Code, number: int) -> str:
     package = executor.packages[number]
     if (checkout := executor.checkout(package)) is None:
         return package
-    extras = package[package.index("[") :] if package.endswith("]") else ""
+    extras = package[package.rindex("[") :] if package.endswith("]") else ""
     if checkout.is_file():
         shop.depends_on(checkout)
         return f"{checkout}{extras}"

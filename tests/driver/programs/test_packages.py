@@ -117,6 +117,9 @@ def test_a_checkout_never_answers_with_old_code(language, is_built):
     done = cli("--out", "run")
     assert [result.get("actual") for result in results_of("run")] == ["ab"]
     assert ("Building" in done.stderr) == (is_built or language == "node")
+    line = cli("repro", "run", "word").stdout.strip().split("\n")[-1]
+    source.write_text(source.read_text().replace("text.", "'Mended'."))
+    assert '"mended"' in subprocess.run(line, shell=True, capture_output=True, text=True).stdout
 
 
 @needs("node", "npm")
