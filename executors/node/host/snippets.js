@@ -106,13 +106,20 @@ export function codeWork({ code, names, fields }, evaluate) {
     return last.call.apply(undefined, last.read.map((field) => (Object.hasOwn(test, field) ? asArgument(test[field]) : undefined)));
   }
 
-  // A misspelt variable must not pass for the library's error.
+  const isFromOnce = (name) => !(name in globalThis) && evaluate(`typeof ${name}`) !== "undefined";
+
+  // A misspelt or hidden name must not pass for the library's error.
   function ownMistake(error, test) {
-    const topFrame = error instanceof ReferenceError && /^ +at .*/m.exec(error.stack)?.[0];
-    const place = topFrame && lineIn(code, { stack: topFrame });
+    const topFrame = (error instanceof ReferenceError || error instanceof TypeError) && /^ +at .*/m.exec(error.stack);
+    const place = topFrame && lineIn(code, { stack: topFrame[0] });
     if (!place) return undefined;
-    const own = Object.keys(test).filter((name) => name !== "label" && name !== "test_type");
-    return new Unusable(`${place}: ${error.message}; the test has ${own.join(", ") || "no fields"}`);
+    if (error instanceof ReferenceError) {
+      const own = Object.keys(test).filter((name) => name !== "label" && name !== "test_type");
+      return new Unusable(`${place}: ${error.message}; the test has ${own.join(", ") || "no fields"}`);
+    }
+    const hidden = candidates.filter(isPresent(test)).find(isFromOnce);
+    const advice = `the field ${hidden} hides what \`once\` calls so, which needs another name`;
+    return hidden && new Unusable(`${place}: ${error.message}; ${advice}`);
   }
 
   return { run, ownMistake };

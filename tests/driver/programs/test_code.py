@@ -69,6 +69,14 @@ def test_a_misspelt_variable_is_no_rejection(table):
     assert "testdriver.toml:3:" in result["reason"] and "the test has text, sound" in result["reason"]
 
 
+@in_both(
+    "once = 'import html'\npython = 'html.escape(html)'", "once = 'import html from \"url\"'\nnode = 'html.parse(html)'"
+)
+def test_a_field_that_hides_an_import_is_named(table):
+    result = results_for(table, {"a": {"html": "a", "compare": "error"}})["a"]
+    assert result["outcome"] == "error" and "the field html hides what `once` calls so" in result["reason"]
+
+
 @pytest.mark.parametrize(
     ("table", "message"),
     [

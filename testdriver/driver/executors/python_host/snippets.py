@@ -132,11 +132,17 @@ class Code(Work):
         return runner(test)
 
     def own_mistake(self, error: Exception, test: dict[str, Any]) -> str:
-        """A misspelt variable must not pass for the library's error."""
+        """A misspelt or hidden name must not pass for the library's error."""
         trace = error.__traceback__
         while trace and trace.tb_next:
             trace = trace.tb_next
-        if not (isinstance(error, NameError) and trace and trace.tb_frame.f_code.co_filename == self._snippet.file):
+        if not (trace and trace.tb_frame.f_code.co_filename == self._snippet.file):
             return ""
-        fields = ", ".join(name for name in test if name not in ("label", "test_type"))
-        return f"{self._snippet.file}:{trace.tb_lineno}: {error}; the test has {fields or 'no fields'}"
+        place = f"{self._snippet.file}:{trace.tb_lineno}"
+        if isinstance(error, NameError):
+            fields = ", ".join(name for name in test if name not in ("label", "test_type"))
+            return f"{place}: {error}; the test has {fields or 'no fields'}"
+        hidden = [name for name in self._names if name in test and name in self._scope]
+        if hidden and isinstance(error, (AttributeError, TypeError)):
+            return f"{place}: {error}; the field {hidden[0]} hides what `once` calls so, which needs another name"
+        return ""
