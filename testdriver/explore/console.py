@@ -11,7 +11,7 @@ from rich.text import Text
 from testdriver.core.results import FAILURES
 from testdriver.core.text import plural, shorten, show_value, visible
 from testdriver.explore.examples import Finding
-from testdriver.explore.recording import Explored, label_for
+from testdriver.explore.recording import Explored, label_of
 from testdriver.explore.search import Search
 from testdriver.files.stderr import say
 from testdriver.record.reader import Record
@@ -58,7 +58,7 @@ class SearchProgress:
 def _described(explored: Explored, unexpected: Collection[tuple[str, str]]) -> Iterator[dict[str, Any]]:
     """A known issue excuses only its own example. The other examples of that finding are told as a new one."""
     for finding in explored.findings:
-        new = [each for each in finding.examples if (explored.type, label_for(each.hit.input)) in unexpected]
+        new = [each for each in finding.examples if (explored.type, label_of(each.hit)) in unexpected]
         known = [each for each in finding.examples if each not in new]
         for examples in filter(None, (new, known)):
             yield explored.described(Finding(examples[0], examples)) | {"known": examples is known}
@@ -99,6 +99,8 @@ def _print_finding(console: Console, finding: dict[str, Any], is_upgrade: bool) 
     title = visible(f" {finding['type']} · {finding['label']}: {finding['what']}")
     word = "CHANGE" if is_upgrade else "FINDING"
     console.print(Text.assemble((word, "bold red"), (title, "bold"), f" ({plural(finding['count'], 'hit')})"))
+    for step in finding.get("earlier", ()):
+        print_field(console, "after", show_value(step, 600))
     print_field(console, "input", show_value(finding["input"], 600))
     answers = _shown_answers(finding, is_upgrade)
     names = {name: visible(shorten(name, 40)) for name in answers}

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
+from testdriver.core.block import unpack_case
 from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import equal, readable_json
 from testdriver.core.replies import Verifier
@@ -38,6 +39,13 @@ class Hit(Disagreement[Verdict]):
     """An input that was tried, and on which the executors disagree, or one of them crashes or hangs."""
 
     referee: "Referee"
+    # In a sequence: the steps up to this one, and for each earlier step the answer of each executor.
+    steps: Sequence[tuple[bytes, bytes, bytes]] = ()
+    earlier_answers: Sequence[Sequence[Verdict]] = ()
+
+    @property
+    def earlier_inputs(self) -> list[Input]:
+        return [unpack_case(request, expected_reply).input for request, expected_reply, _ in self.steps[:-1]]
 
     @cached_property
     def kinds(self) -> dict[Pair, tuple[str, str]]:

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.errors import UserError
 from testdriver.core.results import Case
+from testdriver.core.sequences import has_sequences, read_annotation
 from testdriver.core.tags import all_tags
 from testdriver.core.text import did_you_mean, plural, show_value
 from testdriver.datarun.plan import plan_run
@@ -19,9 +21,12 @@ from testdriver.datarun.request import DataRequest
 from testdriver.datarun.skipped import skipped_tests
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.golden_runs import OWN_FIELDS
+from testdriver.driver.jobs.sequences.alone import Step
+from testdriver.driver.replies.batch import label_of
 from testdriver.driver.verifier import verifier_of
 from testdriver.explore import keeping, state
 from testdriver.explore.console import SearchProgress
+from testdriver.explore.examples import Finding
 from testdriver.explore.fields import Field, Kind, fields_of
 from testdriver.explore.findings import Findings
 from testdriver.explore.hits import Referee
@@ -37,6 +42,8 @@ from testdriver.explore.schema import InputSchema
 from testdriver.explore.search import Search, Tally
 from testdriver.explore.sources import InputSource, Material, sources_for
 from testdriver.explore.state import SuiteState, read_state, write_state
+from testdriver.explore.step_panel import StepPanel
+from testdriver.explore.step_search import StepSearch
 from testdriver.explore.warm import Stopped
 from testdriver.files.guard import Target
 from testdriver.files.stderr import say
@@ -57,6 +64,7 @@ class _Subject:
     suite: Suite
     cases: list[Case]
     executors: list[Executor]
+    sequences: list[list[Step]]
 
     @property
     def sent_type(self) -> str:
@@ -76,7 +84,20 @@ def _subject(suite: Suite, executors: list[Executor]) -> _Subject:
     lacking = {tag for executor in executors for tag in executor.without}
     cases = [case for index, case in sample_of(suite.blocks, suite.info.compare).items() if index not in skipped]
     usable = [case for case in cases if lacking.isdisjoint(all_tags(case.label, case.tags))]
-    return _Subject(suite, usable, in_order_of_release(executors))
+    return _Subject(suite, usable, in_order_of_release(executors), _sequences(suite, skipped, lacking))
+
+
+def _sequences(suite: Suite, skipped: set[int], lacking: set[str]) -> list[list[Step]]:
+    """The steps that every executor takes. In a suite that has sequences, any other test is one of a single step."""
+    if not has_sequences(suite.blocks):
+        return []
+    lines = (zip(block.requests(), block.expected(), block.annotations(), strict=True) for block in suite.blocks)
+    sequences: dict[str | int, list[Step]] = {}
+    for index, step in enumerate(chain.from_iterable(lines)):
+        annotation = read_annotation(step[2])
+        if index not in skipped and lacking.isdisjoint(all_tags(label_of(step[1]), annotation.tags)):
+            sequences.setdefault(annotation.sequence or index, []).append(step)
+    return list(sequences.values())
 
 
 def _unread(members: Sequence[Member]) -> list[str]:
@@ -139,6 +160,9 @@ class Exploration(Producer):
         self._subjects = [subject for subject in subjects if subject.cases]
         if not self._subjects:
             raise UserError("no test is left to learn from", "Each is skipped, or has a tag in a `without`.")
+        for name in ("vary", "fix", "generate", "keep", "state"):
+            if getattr(options, name) and any(subject.sequences for subject in self._subjects):
+                raise UserError(f"--{name} does not go with sequences, whose steps are only put into new orders")
         if options.vary or options.fix:
             self._check_field_names([*options.vary, *options.fix])
         if options.reference and (not options.keep or options.reference not in self.executor_names()):
@@ -187,6 +211,16 @@ class Exploration(Producer):
                 self._members[executor.name] = member_of(executor, settings.timeout, run.stop)
         members = [self._members[executor.name].for_suite(suite) for executor in subject.executors]
         referee = Referee(subject.compare, settings.verifier or verifier_of(suite.info))
+        if subject.sequences:
+            steps = StepSearch(StepPanel(members, suite.info.compare, referee.verifier, run.stop), deadline)
+            try:
+                steps.run(subject.sequences, count, f"{seed} {suite.type}")
+            finally:
+                self._write(subject, members, steps.tally, steps.findings, steps.unsorted, run, started)
+            if steps.unsorted:
+                problem = f"the search ended with {plural(steps.unsorted, 'hit')} not sorted into a finding"
+                run.record.note("failure", message=f"{suite.type}: {problem}; the cause may be a new one")
+            return
         inputs = [case.input for case in subject.cases]
         schema = InputSchema.of(subject.sent_type, suite.info.files, inputs)
         with ExitStack() as resources:
@@ -231,23 +265,35 @@ class Exploration(Producer):
         chosen = [field for field in fields if not vary or _is_named(field, vary)]
         return [field for field in chosen if fixed.isdisjoint([field.path, *field.tied])]
 
+    def _write(
+        self,
+        subject: _Subject,
+        members: Sequence[Member],
+        tally: Tally,
+        findings: Sequence[Finding],
+        unsorted: int,
+        run: Run,
+        started: float,
+    ) -> Explored:
+        findings = sorted(findings, key=lambda finding: (finding.in_suite, -finding.count))
+        info = subject.suite.info.changed(compare=subject.compare, partial=True, shard=None)
+        explored = Explored(subject.suite.type, subject.sent_type, info, members, tally, findings, unsorted)
+        self.explored.append(explored)
+        explored.write(run.record, self._request.settings.raw_utf8, time.monotonic() - started)
+        for problem in _left_out(tally, explored.names):
+            run.record.note("warning", message=f"{explored.type}: {problem}")
+        return explored
+
     def _conclude(self, subject: _Subject, panel: Panel, search: Search, run: Run, started: float) -> None:
         """Also after Ctrl-C or an error, so that the findings so far are kept."""
         suite, options, record = subject.suite, self._options, run.record
-        findings = sorted(search.findings.all, key=lambda finding: (finding.in_suite, -finding.count))
-        info = suite.info.changed(compare=subject.compare, partial=True, shard=None)
-        explored = Explored(
-            suite.type, subject.sent_type, info, panel.members, search.tally, findings, search.findings.unsorted
-        )
-        self.explored.append(explored)
-        explored.write(record, self._request.settings.raw_utf8, time.monotonic() - started)
+        found = search.findings
+        explored = self._write(subject, panel.members, search.tally, found.all, found.unsorted, run, started)
         for problem in _unconfirmed(search, panel):
             advice = "`testdriver doctor` finds answers that depend on earlier tests"
             record.note("failure", message=f"{suite.type}: {problem}; {advice}")
         if explored.unsorted and not (search.findings.unconfirmed or run.stop.requested):
             record.note("failure", message=f"{suite.type}: {_unsorted(search.findings)}; the cause may be a new one")
-        for problem in _left_out(search.tally, explored.names):
-            record.note("warning", message=f"{suite.type}: {problem}")
         if search.is_hopeless:
             record.note("failure", message=f"{suite.type}: the search ended early, since too many inputs were fatal")
         elif not (search.tally.compared or run.stop.requested):

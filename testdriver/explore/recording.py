@@ -1,15 +1,19 @@
 """Writes what was found in a suite as ordinary tests of the record, and describes it for `--json` and the console."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import xxhash
+from msgspec.structs import replace
 
-from testdriver.core.block import pack_cases
+from testdriver.core.block import annotation_line, expected_line, pack_lines, request_line, unpack_case
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.exactjson import canonical
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
+from testdriver.core.sequences import read_annotation
+from testdriver.core.tags import Annotation
 from testdriver.core.text import plural
 from testdriver.driver.executors.kinds import describe_executor
 from testdriver.explore.examples import Example, Finding
@@ -22,11 +26,39 @@ from testdriver.record.writer import RecordWriter
 from testdriver.triage.groups.wording import symptom_in_words
 
 AGREED, VARIANT = "agreed", "variant"
+# A test of the record: its three lines, and the verdict of each executor.
+_Written = tuple[bytes, bytes, bytes, list[Verdict]]
 
 
 def label_for(given: Input) -> str:
     """The same in every run that arrives at this input, so that a known issue can name it."""
     return f"finding-{xxhash.xxh32_hexdigest(canonical(given))}"
+
+
+def label_of(hit: Hit) -> str:
+    return label_for({"steps": [*hit.earlier_inputs, hit.input]} if hit.steps else hit.input)
+
+
+def _with_earlier_steps(hit: Hit, case: Case, row: list[Verdict], sent_type: str) -> Iterator[_Written]:
+    """A hit in a sequence becomes a sequence of the record, in which the earlier steps expect nothing."""
+    own = Annotation.of(case.tags, case.note)
+    for number, (request, expected_reply, line) in enumerate(hit.steps, 1):
+        annotation = replace(read_annotation(line), sequence=case.label, setup=False, tags=(), note="")
+        step = unpack_case(request, expected_reply)
+        if number == len(hit.steps):
+            own = replace(annotation, tags=own.tags, note=own.note)
+            case.compare = case.compare or (step.compare if comparison_of(step.compare).passes_identical else None)
+        else:
+            answers = [
+                Verdict(Outcome.INCONCLUSIVE, answer.actual, answer.message)
+                for answer in hit.earlier_answers[number - 1]
+            ]
+            yield _written(Case(f"{case.label}/{number}", step.input), annotation, sent_type, answers)
+    yield _written(case, own, sent_type, row)
+
+
+def _written(case: Case, annotation: Annotation, sent_type: str, row: list[Verdict]) -> _Written:
+    return request_line(case, sent_type), expected_line(case), annotation_line(annotation), row
 
 
 def as_reply(answer: Verdict) -> dict[str, Any]:
@@ -99,12 +131,12 @@ class Explored:
 
     def _case(self, finding: Finding, example: Example) -> Case:
         hit, notes = example.hit, [headline_of(example.hit, bool(self.upgrade))]
-        case = Case(label_for(hit.input), hit.input, tags=("in-suite" if finding.in_suite else "new",))
+        case = Case(label_of(hit), hit.input, tags=("in-suite" if finding.in_suite else "new",))
         if releases := self._changed_in(hit):
             notes.append(f"changed in {', '.join(releases)}")
         if hit is not finding.hit:
             case.tags += (VARIANT,)
-            notes.append(f"a variant of {label_for(finding.hit.input)}")
+            notes.append(f"a variant of {label_of(finding.hit)}")
         case.note = "; ".join([*notes, plural(example.hits, "hit")])
         if len(hit.majority) > 1:
             case.expected = hit.answers[hit.majority[0]].actual
@@ -115,18 +147,23 @@ class Explored:
     def write(self, record: RecordWriter, raw_utf8: bool, seconds: float) -> None:
         """One test for each example, and one on which the executors agreed: the evidence that they were compared."""
         examples = [(finding, example) for finding in self.findings for example in finding.examples]
-        cases = [self._case(*each) for each in examples]
-        columns = range(len(self.names))
-        rows = [[verdict_for(example.hit, column, self.names) for column in columns] for _, example in examples]
+        tests: list[_Written] = []
+        for finding, example in examples:
+            row = [verdict_for(example.hit, column, self.names) for column in range(len(self.names))]
+            tests += _with_earlier_steps(example.hit, self._case(finding, example), row, self.sent_type)
         if self.tally.agreed:
             given, answers = self.tally.agreed
             result = next(answer.actual for answer in answers if kind_of(answer) == RESULT)
-            cases.append(Case(AGREED, given, result, note="one of the inputs on which the executors agree"))
-            passed = [Verdict(Outcome.PASS, answer.actual) for answer in answers]
-            rows.append([p if kind_of(a) == RESULT else Verdict(Outcome.UNSUPPORTED) for p, a in zip(passed, answers)])  # noqa: B905
-        block = pack_cases(cases, self.sent_type)
+            row = [
+                Verdict(Outcome.PASS, a.actual) if kind_of(a) == RESULT else Verdict(Outcome.UNSUPPORTED)
+                for a in answers
+            ]
+            about_it = Annotation(note="one of the inputs on which the executors agree")
+            tests.append(_written(Case(AGREED, given, result), about_it, self.sent_type, row))
+        requests, expected, annotations, rows = zip(*tests, strict=True) if tests else ((), (), (), ())
+        block = pack_lines(requests, expected, annotations)
         info = self.info.changed(digest=xxhash.xxh3_64_hexdigest(b"".join(block.frames)))
-        suite = record.add_suite(self.type, [block] if cases else [], info)
+        suite = record.add_suite(self.type, [block] if tests else [], info)
         for column, member in enumerate(self.members):
             about = describe_executor(member.declared).changed(version=member.version, raw_utf8=raw_utf8)
             section = record.add_section(member.executor.name, suite, about)
@@ -141,9 +178,10 @@ class Explored:
         columns = names if len(names) > 1 or hit.is_fatal else [names[0], f"{names[0]} (again)"]
         odd = hit.odd_one_out
         return {
-            "label": label_for(hit.input),
+            "label": label_of(hit),
             "what": headline_of(hit, bool(self.upgrade)),
             "input": hit.input,
+            **({"earlier": hit.earlier_inputs} if hit.steps else {}),
             "count": example.hits,
             "answers": {name: as_reply(answer) for name, answer in zip(columns, hit.answers, strict=False)},
             "odd_one_out": names[odd] if odd is not None and len(names) > 1 else None,

@@ -9,7 +9,7 @@ as the suite has it: where a step passes on every executor, the parts in which i
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from msgspec.structs import replace as changed
@@ -31,15 +31,6 @@ from testdriver.explore.hits import Hit, Referee
 from testdriver.explore.panel import Member
 from testdriver.explore.warm import Stopped
 from testdriver.transport.signals import Stop
-
-
-@dataclass(frozen=True)
-class StepHit:
-    """A hit on the last of `steps`. `answers` has a row for each step, with a verdict for each executor."""
-
-    steps: list[Step]
-    answers: list[tuple[Verdict, ...]]
-    hit: Hit
 
 
 def relabelled(step: Step, label: str) -> Step:
@@ -110,21 +101,23 @@ class StepPanel:
         hit = referee.hit(case.input, list(map(as_compared, answers)))
         return replace(hit, answers=answers) if hit else None
 
-    def hits(self, steps: list[Step]) -> Iterator[StepHit]:
-        """The hit on each step, up to the first that may have left the executors in different states."""
+    def judged(self, steps: Sequence[Step]) -> Iterator[tuple[Step, Sequence[Verdict], Hit | None]]:
+        """Each step with its answers and any hit, up to a hit that may have left the executors in different states."""
         rows = self._answers(steps)
         for place, (step, answers) in enumerate(zip(steps, rows, strict=True)):
-            if hit := self._hit(step, answers):
-                yield StepHit(steps[: place + 1], rows[: place + 1], hit)
-                if not read_annotation(step[2]).only_reads:
-                    return
+            if any(answer.outcome is Outcome.NOT_RUN for answer in answers):
+                return
+            hit = self._hit(step, answers)
+            yield step, answers, replace(hit, steps=steps[: place + 1], earlier_answers=rows[:place]) if hit else None
+            if hit and not read_annotation(step[2]).only_reads:
+                return
 
-    def hit_on_last(self, steps: list[Step]) -> StepHit | None:
-        rows = self._answers(steps)
-        hit = self._hit(steps[-1], rows[-1])
-        return StepHit(steps, rows, hit) if hit else None
+    def hit_on_last(self, steps: Sequence[Step]) -> Hit | None:
+        *earlier, last = self._answers(steps)
+        hit = self._hit(steps[-1], last)
+        return replace(hit, steps=steps, earlier_answers=earlier) if hit else None
 
-    def shrunk(self, found: StepHit, budget: Budget) -> tuple[StepHit, bool]:
+    def shrunk(self, found: Hit, budget: Budget) -> tuple[Hit, bool]:
         """Drops earlier steps while the same executors disagree in the same way. Also says whether none can go."""
         *earlier, last = found.steps
         smallest = found
@@ -132,7 +125,7 @@ class StepPanel:
         def still_shows(kept: list[Step]) -> bool:
             nonlocal smallest
             again = self.hit_on_last([*kept, last])
-            if again and again.hit.is_like(found.hit):
+            if again and again.is_like(found):
                 smallest = again
             return smallest is again
 

@@ -22,7 +22,7 @@ from testdriver.explore.panel import Member, Panel, member_of
 from testdriver.explore.recording import verdict_for
 from testdriver.explore.reduction import Reducer
 from testdriver.explore.schema import InputSchema
-from testdriver.explore.step_panel import StepHit, StepPanel
+from testdriver.explore.step_panel import StepPanel
 from testdriver.project.recorded import RecordedValues
 from testdriver.record.masking import hide_verdict
 from testdriver.record.reader import Record, Section
@@ -75,9 +75,7 @@ def _smallest(panel: Panel, section: Section, result: Result, folder: Path) -> H
     return confirmed if confirmed and confirmed.is_like(whole) else whole
 
 
-def _fewest_steps(
-    record: Record, members: list[Member], sections: list[Section], result: Result
-) -> tuple[StepHit, str]:
+def _fewest_steps(record: Record, members: list[Member], sections: list[Section], result: Result) -> tuple[Hit, str]:
     """Uses the steps that every executor was sent."""
     sent = [steps_up_to(section, result.index) for section in sections]
     everywhere = set(sent[0]).intersection(*sent[1:])
@@ -109,11 +107,10 @@ def shrink_result(record: Record, section: Section, result: Result, timeout: flo
     values = RecordedValues(record)
     members = _members(record, values, sections, timeout)
     if is_step(section, result.index):
-        fewest, remark = _fewest_steps(record, members, sections, result)
-        hit, steps = fewest.hit, fewest.steps
+        hit, remark = _fewest_steps(record, members, sections, result)
     else:
         with _panel(record, members, section, result) as panel:
-            hit, steps, remark = _smallest(panel, section, result, Path(record.settings.folder)), [], ""
+            hit, remark = _smallest(panel, section, result, Path(record.settings.folder)), ""
     names, shrunk = [own.executor for own in sections], []
     bare = replace(result, input=hit.input, request=b"", expected=MISSING, compare=None, known=None, diagnostics=[])
     for column, own in enumerate(sections):
@@ -121,4 +118,4 @@ def shrink_result(record: Record, section: Section, result: Result, timeout: flo
         answer = {name: getattr(verdict, name) for name in ("outcome", "actual", "reason", "stderr", "details")}
         answer = hide_verdict(answer, values.mask, partial(dumps, hit.input))
         shrunk.append((own, replace(bare, executor=own.executor, **answer)))
-    return Smallest(shrunk, steps, remark)
+    return Smallest(shrunk, list(hit.steps), remark)

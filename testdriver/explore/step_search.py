@@ -1,0 +1,141 @@
+"""Explores a suite of sequences: it puts their steps into new orders, and keeps the orders that show a difference.
+
+The steps themselves are never changed. A new order starts from one sequence, and has a few steps dropped, repeated,
+moved, or brought in from another sequence. Its set-up steps stay first.
+
+Each hit is shrunk to the fewest steps, and so becomes an example. That takes many processes. So a later hit is first
+held against the examples, and counts for one if it has all of its steps and vanishes when one of those is taken out.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from random import Random
+
+from testdriver.core.exactjson import canonical
+from testdriver.core.sequences import read_annotation
+from testdriver.core.shrink import Budget
+from testdriver.driver.jobs.sequences.alone import Step
+from testdriver.explore.examples import Example, Finding
+from testdriver.explore.hits import RESULT, Hit, kind_of
+from testdriver.explore.search import Tally
+from testdriver.explore.step_panel import StepPanel
+
+_MOST_EXAMPLES = 30
+_SHRINKING = Budget(seconds=10)
+# Of the steps that only read, a new order has a sample. A process costs more than this many steps do.
+_MOST_READS, _FEWEST_STEPS = 200, 30
+
+
+def _with_values(steps: Sequence[Step]) -> Iterator[Step]:
+    """Leaves out each step that uses a value which no step before it saves."""
+    saved: set[str] = set()
+    for step in steps:
+        annotation = read_annotation(step[2])
+        if saved.issuperset(annotation.uses):
+            saved.update(annotation.save)
+            yield step
+
+
+def _own_steps(sequence: Sequence[Step], chance: Random) -> list[Step]:
+    """Those that are no set-up, with a sample in place of very many reads."""
+    own = [(step, read_annotation(step[2])) for step in sequence]
+    share = _MOST_READS / max(1, sum(annotation.only_reads for _, annotation in own))
+    return [step for step, about in own if not about.setup and (not about.only_reads or chance.random() < share)]
+
+
+def recombined(sequences: Sequence[Sequence[Step]], chance: Random) -> list[Step]:
+    base = chance.choice(sequences)
+    steps = _own_steps(base, chance)
+    for _ in range(chance.randint(1, 4) + max(0, _FEWEST_STEPS - len(steps)) // 2):
+        place, edit = chance.randint(0, len(steps)), chance.choice(["drop", "move", "add", "add", "add"])
+        if edit == "add":
+            donor = chance.choice(sequences)
+            start = chance.randrange(len(donor))
+            added = donor[start : start + chance.randint(1, 4)]
+            steps[place:place] = [step for step in added if not read_annotation(step[2]).setup]
+        elif steps:
+            taken = steps.pop(chance.randrange(len(steps)))
+            if edit == "move":
+                steps.insert(place, taken)
+    return list(_with_values([*(step for step in base if read_annotation(step[2]).setup), *steps]))
+
+
+class StepSearch:
+    """It ends at `deadline`, a time of the monotonic clock, or once it has many examples."""
+
+    def __init__(self, panel: StepPanel, deadline: float) -> None:
+        self.tally = Tally()
+        self.unsorted = 0
+        self._panel, self._deadline = panel, deadline
+        self._examples: dict[tuple[bytes, ...], Example] = {}
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Examples are told together if they differ alike, and their steps begin with the same words."""
+        groups: dict[object, list[Example]] = {}
+        for _, example in sorted(self._examples.items(), key=lambda each: sum(map(len, each[0]))):
+            words = sorted(map(self._first_word, example.hit.steps))
+            groups.setdefault((*example.hit.kinds.items(), example.hit.symptom, *words), []).append(example)
+        return [Finding(examples[0], examples) for examples in groups.values()]
+
+    def _first_word(self, step: Step) -> str:
+        return str(next(iter(self._panel.case_of(step).input.values()), "")).strip().partition(" ")[0]
+
+    def _inputs(self, steps: Sequence[Step]) -> tuple[bytes, ...]:
+        return tuple(canonical(self._panel.case_of(step).input) for step in steps)
+
+    @property
+    def _is_over(self) -> bool:
+        return len(self._examples) >= _MOST_EXAMPLES or time.monotonic() >= self._deadline
+
+    def run(self, sequences: Sequence[Sequence[Step]], count: float, seed: str) -> None:
+        """Tries the sequences as they are, and then new orders until it has sent `count` steps."""
+        chance = Random(seed)
+        tried: list[Sequence[Step]] = []
+        for sequence in sequences:
+            if tried and self._is_over:
+                break
+            self._panel.calibrate(sequence)
+            self._try(sequence, Tally(), in_suite=True)
+            tried.append(sequence)
+        while self.tally.total < count and not self._is_over:
+            self._try(recombined(tried, chance) or tried[0], self.tally, in_suite=False)
+
+    def _try(self, steps: Sequence[Step], tally: Tally, in_suite: bool) -> None:
+        tally.total += len(steps)
+        for step, answers, hit in self._panel.judged(steps):
+            given = self._panel.case_of(step).input
+            tally.note_who_answered(given, answers)
+            tally.compared += 1
+            if hit:
+                tally.hits += 1
+                self._sort(hit, in_suite)
+            elif not self.tally.agreed and all(kind_of(answer) == RESULT for answer in answers):
+                self.tally.agreed = given, answers
+
+    def _sort(self, hit: Hit, in_suite: bool) -> None:
+        if self._is_over:
+            self.unsorted += 1
+            return
+        example = next((each for each in self._examples.values() if self._counts_for(hit, each.hit)), None)
+        if example is None:
+            smallest = self._panel.shrunk(hit, _SHRINKING)[0]
+            new = Example(smallest, {}, {}, frozenset(), is_confirmed=True)
+            example = self._examples.setdefault(self._inputs(smallest.steps), new)
+        example.count += 1
+        example.in_suite |= in_suite
+
+    def _counts_for(self, hit: Hit, known: Hit) -> bool:
+        if not (hit.input == known.input and hit.is_like(known)):
+            return False
+        *needed, _ = self._inputs(known.steps)
+        if not needed:
+            return hit.marks == known.marks
+        earlier = self._inputs(hit.steps[:-1])
+        remaining = iter(earlier)
+        if not all(step in remaining for step in needed):
+            return False
+        # The rarest of its steps is the likeliest to be its trigger, and taking that out changes least.
+        trigger = min(needed, key=earlier.count)
+        without = [step for step, given in zip(hit.steps, earlier, strict=False) if given != trigger]
+        return self._panel.hit_on_last([*without, hit.steps[-1]]) is None
