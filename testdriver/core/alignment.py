@@ -1,6 +1,9 @@
 """Finds the stretches in which two texts or lists differ. RapidFuzz aligns them."""
 
 from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
 
 # Aligning costs the length times the number of edits. Past this many, all between the first and last is one change.
@@ -23,20 +26,30 @@ class Hunk(NamedTuple):
     is_changed: bool
 
 
+@cache
+def _distances() -> ModuleType:
+    """RapidFuzz is loaded late, since a run without failures needs none of it."""
+    return import_module("rapidfuzz.distance")
+
+
 def shared_start(old: Sequence[str], new: Sequence[str]) -> int:
-    differing = (place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(differing, min(len(old), len(new)))
+    start: int = _distances().Prefix.similarity(old, new)
+    return start
+
+
+def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """How many items both start with, and how many of the others both end with."""
+    start = shared_start(old, new)
+    return start, _distances().Postfix.similarity(old[start:], new[start:])
 
 
 def _steps(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int, bool]]:
     """Where each step ends in both sequences, and whether it is a change."""
-    from rapidfuzz.distance import Levenshtein
-
-    edits = Levenshtein.distance(old, new, score_cutoff=_MOST_EDITS)
+    levenshtein = _distances().Levenshtein
+    edits = levenshtein.distance(old, new, score_cutoff=_MOST_EDITS)
     if edits <= _MOST_EDITS:
-        return [(op.src_end, op.dest_end, op.tag != "equal") for op in Levenshtein.opcodes(old, new, score_hint=edits)]
-    head = shared_start(old, new)
-    tail = shared_start(old[head:][::-1], new[head:][::-1])
+        return [(op.src_end, op.dest_end, op.tag != "equal") for op in levenshtein.opcodes(old, new, score_hint=edits)]
+    head, tail = shared_ends(old, new)
     return [(head, head, False), (len(old) - tail, len(new) - tail, True), (len(old), len(new), False)]
 
 

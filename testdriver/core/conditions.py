@@ -47,10 +47,13 @@ _NEEDS_BACKTICKS = re.compile(r" (?:is|and|has|[<>=!]+)(?: |$)")
 _NO = frozenset([0, "", b"false", b"null", b"[]", b"{}"])
 
 
+def tags_of(test: Case | Result) -> list[str]:
+    return list(all_tags(test.label, test.tags)) if test.tags or "/" in test.label else []
+
+
 def facts_of(test: Case | Result) -> dict[str, Any]:
     """What conditions are held against: the input, the tags and the expected value."""
-    tags = list(all_tags(test.label, test.tags)) if test.tags or "/" in test.label else []
-    return {TAGS: tags, EXPECTED: test.expected, **test.input}
+    return {TAGS: tags_of(test), EXPECTED: test.expected, **test.input}
 
 
 def key_of(value: Any) -> Any:

@@ -94,7 +94,7 @@ class Hit(Disagreement[Verdict]):
     def symptom(self) -> Symptom | None:
         """The most general way in which the first two results differ, wherever in them that is."""
         results = next((results for _, results in self._results()), None)
-        return of_values(*results).ladder()[-1]._replace(place=()) if results else None
+        return of_values(*results).ladder()[-1].anywhere() if results else None
 
     def is_like(self, other: "Hit") -> bool:
         """Whether the same executors disagree as in the other hit, with the same kinds of answer and message."""

@@ -168,7 +168,7 @@ def print_comparison(console: Console, comparison: SideBySide, most: int) -> Non
             named = [(f"{_names(comparison, c[-1])}: " * (len(c) > 1), group) for _, c, group in own]
             _print_groups(console, named, max(most, _GROUPS_NAMED))
             console.print()
-        for dispute in [dispute for dispute in comparison.disputes if dispute.agreement is agreement][:most]:
+        for dispute in comparison.disputed_tests([agreement], most):
             _print_dispute(console, comparison, dispute)
 
 

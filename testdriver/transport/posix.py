@@ -5,6 +5,7 @@ Each child has a process group of its own, so that nothing it starts outlives it
 
 import contextlib
 import fcntl
+import gc
 import os
 import select
 import shlex
@@ -16,9 +17,9 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from testdriver.transport.link import Ended, Event, Output, Stderr
 
@@ -87,6 +88,30 @@ def is_root() -> bool:
 def allowed_cores() -> int:
     """Those of our CPU affinity, which macOS does not have."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextlib.contextmanager
+def forked(write: Callable[[IO[bytes]], None]) -> Iterator[IO[bytes]]:
+    """Calls `write` in a copy of this process, and gives the other end of its pipe. The copy ends with the block."""
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as source, os.fdopen(writing, "wb") as sink:
+        if not (pid := os.fork()):
+            try:
+                # Garbage that the copy inherits may own files, which are not the copy's to remove.
+                gc.freeze()
+                for number in (signal.SIGINT, signal.SIGTERM, HANGUP_SIGNAL):
+                    signal.signal(number, signal.SIG_DFL)
+                source.close()
+                write(sink)
+            finally:
+                os._exit(0)
+        try:
+            sink.close()
+            yield source
+        finally:
+            with contextlib.suppress(ProcessLookupError, ChildProcessError):
+                os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, 0)
 
 
 def is_crowded() -> bool:

@@ -14,9 +14,9 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from testdriver.core.commands import words_of
 from testdriver.transport.link import Ended, Event, Output, Stderr
@@ -78,6 +78,10 @@ def is_root() -> bool:
 
 def allowed_cores() -> int:
     return os.cpu_count() or 1
+
+
+def forked(write: Callable[[IO[bytes]], None]) -> contextlib.AbstractContextManager[IO[bytes]]:
+    raise OSError("Windows cannot copy a process")
 
 
 def is_crowded() -> bool:

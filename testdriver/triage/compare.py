@@ -1,16 +1,21 @@
-"""Sets executors side by side by what they answered, whether or not anything was expected."""
+"""Sets executors side by side by what they answered, whether or not anything was expected.
+
+The tests are lined up in rows by their input. The outcomes alone settle most rows: all pass, or all but one. Only the
+other rows are unpacked, to sort their answers into camps. Of each row, no more than its number is kept.
+"""
 
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import compress, count, islice
+from functools import cache, cached_property
+from heapq import merge
+from itertools import compress, count, islice, repeat
 from typing import Any, NamedTuple
 
 import msgspec
 
-from testdriver.core.block import BLOCK_TESTS
 from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import canonical
 from testdriver.core.mask import STAND_IN, plain_stand_in, with_texts
@@ -18,16 +23,15 @@ from testdriver.core.replies import Verifier, rejection_in
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.driver.executors.kinds import described_executor
 from testdriver.record.fingerprints import are_same
-from testdriver.record.layout import CODES
+from testdriver.record.layout import CODES, OUTCOMES
 from testdriver.record.reader import Record, Section
+from testdriver.transport.cores import in_parts, on_all_cores
 from testdriver.triage.answers import answer_of
 from testdriver.triage.changes.matching import UNMATCHED, match_tests
 from testdriver.triage.disagreement import Disagreement, are_alike, camps_of
 from testdriver.triage.groups.explain import Group, contrast
 
 _MOST_GROUPS = 6
-# Results are unpacked a part at a time, so that memory grows only with the disputes.
-_MOST_PARTS = 256
 _ANSWERED = frozenset(CODES[outcome] for outcome in (*FAILURES, Outcome.PASS, Outcome.INCONCLUSIVE))
 
 
@@ -67,52 +71,114 @@ class DisputeGroup(NamedTuple):
     group: Group
 
 
+class Dispute(NamedTuple):
+    """What the executors make of a test: how far they agree, and which columns are in each camp.
+
+    There are no camps if all is well, or if too few have answered.
+    """
+
+    agreement: Agreement
+    camps: tuple[tuple[int, ...], ...] = ()
+
+    @property
+    def listed_camps(self) -> list[list[int]]:
+        return list(map(list, self.camps))
+
+
 @dataclass
 class SideBySide:
-    """The executors that ran one type, as columns. Tests on which all is well are only counted.
+    """The executors that ran one type, as a table with a column for each and a row for each distinct input.
 
-    `agreed` marks those tests in each column.
+    `positions` has each row's position in each column's section, or UNMATCHED. `rows` has the rows of each dispute, in
+    ascending order. Results are unpacked only when they are asked for.
     """
 
     type: str
     names: list[str]
     sections: list[Section]
-    counts: Counter[Agreement] = field(default_factory=Counter)
-    disputes: list[DisputedTest] = field(default_factory=list)
-    agreed: list[bytearray] = field(default_factory=list)
+    positions: list[Sequence[int]] = field(default_factory=list)
+    rows: dict[Dispute, Sequence[int]] = field(default_factory=dict)
+
+    @cached_property
+    def counts(self) -> Counter[Agreement]:
+        counts: Counter[Agreement] = Counter()
+        for dispute, rows in self.rows.items():
+            counts[dispute.agreement] += len(rows)
+        return counts
 
     @property
     def disagreements(self) -> int:
         return self.counts[Agreement.OUTLIER] + self.counts[Agreement.SPLIT]
 
+    @cached_property
+    def _renamed(self) -> list[dict[str, str]]:
+        return _stand_ins_apart(self.sections)
+
+    def column_at(self, column: int, rows: Iterable[int]) -> list[Result | None]:
+        """One executor's results in these rows."""
+        indices = list(map(self.positions[column].__getitem__, rows))
+        results = self.sections[column].results_at(sorted(set(indices) - {UNMATCHED}))
+        if renamed := self._renamed[column]:
+            results = (_with_stand_ins(result, renamed) for result in results)
+        return list(map({result.index: result for result in results}.get, indices))
+
+    def results_in(self, rows: Sequence[int]) -> Iterator[Sequence[Result | None]]:
+        return zip(*(self.column_at(column, rows) for column in range(len(self.sections))), strict=True)
+
+    def disputed_tests(self, agreements: Collection[Agreement], most: int | None = None) -> Iterator[DisputedTest]:
+        """The first `most` tests with one of these agreements, in the order of the rows."""
+        own = (zip(rows, repeat(d)) for d, rows in self.rows.items() if d.camps and d.agreement in agreements)
+        for part in map(dict, in_parts(list(islice(merge(*own), most)))):
+            for dispute, results in zip(part.values(), self.results_in(list(part)), strict=True):
+                given = next(result.input for result in results if result)
+                yield DisputedTest(given, results, dispute.listed_camps, dispute.agreement)
+
+    @cached_property
+    def disputes(self) -> list[DisputedTest]:
+        """Every test on which not all is well."""
+        return list(self.disputed_tests(set(Agreement)))
+
     def groups(self) -> list[DisputeGroup]:
         """Largest first, with each dispute in exactly one."""
-        alike: dict[tuple[Agreement, str], list[DisputedTest]] = defaultdict(list)
-        for dispute in self.disputes:
-            alike[dispute.agreement, str(dispute.camps)].append(dispute)
         found = [
-            DisputeGroup(disputes[0].agreement, disputes[0].camps, group)
-            for disputes in alike.values()
-            for group in self._explained(disputes)
+            DisputeGroup(dispute.agreement, dispute.listed_camps, group)
+            for dispute in self.rows
+            if dispute.camps
+            for group in self._explained(dispute)
         ]
         return sorted(found, key=lambda entry: -entry.group.count)
 
-    def _explained(self, disputes: Sequence[DisputedTest]) -> list[Group]:
-        column = disputes[0].camps[-1][0]
-        section, marked = self.sections[column], bytearray(self.sections[column].total)
-        odd = {result.index: result for result in map(_odd_one_out, disputes)}
-        for index in odd:
-            marked[index] = True
+    def _mask(self, column: int, rows: Iterable[int]) -> bytearray:
+        """Marks the positions of these rows in a column's section."""
+        mask = bytearray(self.sections[column].total)
+        for index in map(self.positions[column].__getitem__, rows):
+            if index != UNMATCHED:
+                mask[index] = True
+        return mask
+
+    def _explained(self, dispute: Dispute) -> list[Group]:
+        usual, odd = dispute.camps[0][0], dispute.camps[-1][0]
+        section, marked = self.sections[odd], self._mask(odd, self.rows[dispute])
+        row_of = _inverse(self.positions[odd], section.total)
 
         def read(indices: Iterable[int]) -> Iterator[Result]:
-            return (odd.get(result.index, result) for result in section.results_at(indices))
+            rows = list(map(row_of.__getitem__, indices))
+            disputed = [row for row in rows if marked[self.positions[odd][row]]] if usual != odd else []
+            others = dict(zip(disputed, self.column_at(usual, disputed), strict=True))
+            results = filter(None, self.column_at(odd, rows))
+            return map(_held_against, results, map(others.get, rows))
 
-        return contrast(section, read, marked, marked, self.agreed[column], _MOST_GROUPS)
+        agreed = self._mask(odd, self.rows.get(Dispute(Agreement.AGREE), ()))
+        return contrast(section, read, marked, marked, agreed, _MOST_GROUPS)
 
     @property
     def outliers(self) -> Counter[str]:
         """How often each executor stands alone against all the others."""
-        return Counter(self.names[d.camps[1][0]] for d in self.disputes if d.agreement is Agreement.OUTLIER)
+        alone: Counter[str] = Counter()
+        for (agreement, camps), rows in self.rows.items():
+            if agreement is Agreement.OUTLIER:
+                alone[self.names[camps[1][0]]] += len(rows)
+        return alone
 
     def as_json(self) -> dict[str, Any]:
         disputes = [
@@ -142,10 +208,9 @@ class SideBySide:
         }
 
 
-def _odd_one_out(dispute: DisputedTest) -> Result:
+def _held_against(odd: Result, usual: Result | None) -> Result:
     """The last camp's result, as a failure. It is held against the first camp's value, if both have one."""
-    odd, usual = dispute.answer_of(dispute.camps[-1]), dispute.test
-    if odd is usual or odd.actual is MISSING:
+    if usual is None or odd.actual is MISSING:
         return odd
     if usual.actual is MISSING:
         reason = f"a value, where others have the outcome {usual.outcome}"
@@ -153,31 +218,37 @@ def _odd_one_out(dispute: DisputedTest) -> Result:
     return msgspec.structs.replace(odd, outcome=Outcome.FAIL, expected=usual.actual, compare=None)
 
 
-def _rows(section: Section, earlier: Iterable[tuple[Section, Sequence[int]]], height: int) -> Sequence[int]:
-    """Each test's row: that of its input in an `earlier` section, or else a new one, from `height` on."""
-    rows, is_filled = array("i", [UNMATCHED]) * section.total, bytearray(height)
-    for other, other_rows in earlier:
-        if UNMATCHED in rows:
-            for index, match in match_tests(other.suite, section.suite, by_label_too=False).pairs():
+def _inverse(places: Iterable[int], size: int) -> "array[int]":
+    """For each place below `size`, where it stands in `places`, or UNMATCHED."""
+    inverse = array("i", [UNMATCHED]) * size
+    for at, place in enumerate(places):
+        if place != UNMATCHED:
+            inverse[place] = at
+    return inverse
+
+
+def _lined_up(sections: Sequence[Section]) -> tuple[list[Sequence[int]], bytearray]:
+    """The `positions` of the table, and a mask of the rows in which the sections expect different things.
+
+    A test joins the row of its input in an earlier section. If there is none, it starts a new row.
+    """
+    rows_of: list[Sequence[int]] = [range(sections[0].total)]
+    expects_otherwise = bytearray(sections[0].total)
+    for section in sections[1:]:
+        rows, is_filled = array("i", [UNMATCHED]) * section.total, bytearray(len(expects_otherwise))
+        for other, other_rows in zip(sections, rows_of, strict=False):
+            if UNMATCHED not in rows:
+                break
+            matching = match_tests(other.suite, section.suite, by_label_too=False)
+            for index, match in matching.pairs():
                 if rows[index] == UNMATCHED and not is_filled[row := other_rows[match]]:
                     rows[index], is_filled[row] = row, True
-    for row, index in enumerate(compress(count(), map(UNMATCHED.__eq__, rows)), height):
-        rows[index] = row
-    return rows
-
-
-def _positions(sections: Sequence[Section]) -> "Iterator[array[int]]":
-    """For each section, the position in it of each distinct input, or UNMATCHED."""
-    height = sections[0].total
-    rows_of: list[Sequence[int]] = [range(height)]
-    for section in sections[1:]:
-        rows_of.append(_rows(section, zip(sections, rows_of, strict=False), height))
-        height = max(height, max(rows_of[-1], default=UNMATCHED) + 1)
-    while rows_of:
-        column = array("i", [UNMATCHED]) * height
-        for index, row in enumerate(rows_of.pop(0)):
-            column[row] = index
-        yield column
+                    expects_otherwise[row] |= matching.other_expectation[index]
+        for index in compress(count(), map(UNMATCHED.__eq__, rows)):
+            rows[index] = len(expects_otherwise)
+            expects_otherwise.append(False)
+        rows_of.append(rows)
+    return [_inverse(rows, len(expects_otherwise)) for rows in rows_of], expects_otherwise
 
 
 def _key(result: Result) -> object:
@@ -222,41 +293,35 @@ def _doubts_the_test(results: Sequence[Result], sections: Sequence[Section]) -> 
     return are_answers and was_judged and len(names) > 1 and (len(platforms) > 1 or are_programs)
 
 
-def _judge(results: list[Result | None], sections: Sequence[Section], verifier: Verifier | None) -> DisputedTest:
-    camps = _camps(results, verifier)
-    given = next(result.input for result in results if result)
-    if len(camps) == 1:
-        answers = [result for column, result in enumerate(results) if result and column in camps[0]]
-        outcomes = {result.outcome for result in answers}
-        if Outcome.PASS in outcomes or outcomes.isdisjoint(FAILURES):
-            return DisputedTest(given, results, camps, Agreement.AGREE)
-        is_doubted = _doubts_the_test(answers, [sections[column] for column in camps[0]])
-        return DisputedTest(
-            given, results, camps, Agreement.AGAINST_EXPECTATION if is_doubted else Agreement.FAIL_ALIKE
-        )
+def _between_camps(camps: Sequence[Sequence[int]]) -> Dispute:
     stands_alone = len(camps) == 2 and len(camps[0]) > 1 == len(camps[1])
-    return DisputedTest(given, results, camps, Agreement.OUTLIER if stands_alone else Agreement.SPLIT)
+    return Dispute(Agreement.OUTLIER if stands_alone else Agreement.SPLIT, tuple(map(tuple, camps)))
 
 
-def _agree(comparison: SideBySide, row: Sequence[int]) -> None:
-    comparison.counts[Agreement.AGREE] += 1
-    for marks, index in zip(comparison.agreed, row, strict=True):
-        if index != UNMATCHED:
-            marks[index] = True
+def _by_answers(results: Sequence[Result | None], sections: Sequence[Section], verifier: Verifier | None) -> Dispute:
+    camps = _camps(results, verifier)
+    if len(camps) > 1:
+        return _between_camps(camps)
+    answers = [result for column, result in enumerate(results) if result and column in camps[0]]
+    outcomes = {result.outcome for result in answers}
+    if Outcome.PASS in outcomes or outcomes.isdisjoint(FAILURES):
+        return Dispute(Agreement.AGREE)
+    is_doubted = _doubts_the_test(answers, [sections[column] for column in camps[0]])
+    return Dispute(Agreement.AGAINST_EXPECTATION if is_doubted else Agreement.FAIL_ALIKE, (tuple(camps[0]),))
 
 
-def _doubtful_rows(comparison: SideBySide) -> Iterator[tuple[int, ...]]:
-    """Counts the tests whose outcomes settle the matter, and yields the positions of the others."""
-    sections, passed = comparison.sections, CODES[Outcome.PASS]
-    one_suite = len({(s.suite.info.digest or id(s.suite)) for s in sections}) == 1
-    for row in zip(*_positions(sections), strict=True):
-        codes = [s.codes[i] for s, i in zip(sections, row, strict=True) if i != UNMATCHED and s.codes[i] in _ANSWERED]
-        if len(codes) < 2:
-            comparison.counts[Agreement.TOO_FEW_ANSWERS] += 1
-        elif one_suite and codes.count(passed) == len(codes):
-            _agree(comparison, row)
-        else:
-            yield row
+def _by_outcomes(expects_otherwise: int, *codes: int) -> Dispute | None:
+    """The dispute of a row, if its outcomes settle that. Under one expectation, all passes are one answer."""
+    answered = [column for column, code in enumerate(codes) if code in _ANSWERED]
+    if len(answered) < 2:
+        return Dispute(Agreement.TOO_FEW_ANSWERS)
+    passing = [column for column in answered if OUTCOMES[codes[column]] is Outcome.PASS]
+    failing = [column for column in answered if OUTCOMES[codes[column]] in FAILURES]
+    if expects_otherwise or len(failing) > 1 or len(passing) + len(failing) < len(answered):
+        return None
+    if not failing:
+        return Dispute(Agreement.AGREE)
+    return _between_camps(sorted([passing, failing], key=lambda camp: (-len(camp), camp[0])))
 
 
 def _stand_ins_apart(sections: Sequence[Section]) -> list[dict[str, str]]:
@@ -279,30 +344,37 @@ def _with_stand_ins(result: Result, renamed: Mapping[str, str]) -> Result:
     def change(text: str) -> str:
         return STAND_IN.sub(lambda found: renamed.get(plain_stand_in(found), found[0]), text)
 
-    if renamed:
-        result.actual, result.reason = with_texts(result.actual, change, also_keys=True), change(result.reason)
+    result.actual, result.reason = with_texts(result.actual, change, also_keys=True), change(result.reason)
     return result
 
 
 def _fill(comparison: SideBySide, verifier: Verifier | None) -> None:
     sections = comparison.sections
-    comparison.agreed = [bytearray(section.total) for section in sections]
-    doubtful, renamed = _doubtful_rows(comparison), _stand_ins_apart(sections)
-    while rows := list(islice(doubtful, max(BLOCK_TESTS, sections[0].total // _MOST_PARTS))):
-        columns = [
-            {
-                result.index: _with_stand_ins(result, own)
-                for result in section.results_at(sorted(set(indices) - {UNMATCHED}))
-            }
-            for section, own, indices in zip(sections, renamed, zip(*rows, strict=True), strict=True)
-        ]
-        for row in rows:
-            results = [column.get(index) for column, index in zip(columns, row, strict=True)]
-            if (dispute := _judge(results, sections, verifier)).agreement is Agreement.AGREE:
-                _agree(comparison, row)
-            else:
-                comparison.counts[dispute.agreement] += 1
-                comparison.disputes.append(dispute)
+    comparison.positions, expects_otherwise = _lined_up(sections)
+    # UNMATCHED is the last position, where a code is added for it.
+    codes = [section.codes + bytes([CODES[Outcome.NOT_RUN]]) for section in sections]
+    columns = (map(own.__getitem__, positions) for own, positions in zip(codes, comparison.positions, strict=True))
+    by_dispute: dict[Dispute | None, array[int]] = defaultdict(lambda: array("i"))
+    rows_like = cache(lambda outcomes: by_dispute[_by_outcomes(*outcomes)])
+    for row, rows in enumerate(map(rows_like, zip(expects_otherwise, *columns, strict=True))):
+        rows.append(row)
+
+    def judge(part: Sequence[int]) -> dict[Dispute, list[int]]:
+        found = defaultdict(list)
+        for row, results in zip(part, comparison.results_in(part), strict=True):
+            found[_by_answers(results, sections, verifier)].append(row)
+        return found
+
+    unsettled, joined = in_parts(by_dispute.pop(None, ())), set()
+    # A verifier is the user's code, which may keep a file or a process of its own.
+    for judged in map(judge, unsettled) if verifier else on_all_cores(judge, unsettled):
+        for dispute, own in judged.items():
+            by_dispute[dispute].extend(own)
+            joined.add(dispute)
+    for dispute in joined:
+        by_dispute[dispute] = array("i", sorted(by_dispute[dispute]))
+    in_order = sorted(by_dispute.items(), key=lambda entry: entry[1][0])
+    comparison.rows = {dispute: rows for dispute, rows in in_order if dispute}
 
 
 def compare(

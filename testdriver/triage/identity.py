@@ -15,8 +15,9 @@ those whose byte is not zero.
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, compress, repeat
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import zstandard
 
@@ -49,6 +50,32 @@ class Tests(Protocol):
     def blocks(self) -> Iterable[Block]: ...
 
 
+class _Part(NamedTuple):
+    info: SuiteInfo
+    block: Block
+
+    @property
+    def total(self) -> int:
+        return self.block.count
+
+    def blocks(self) -> Iterable[Block]:
+        return [self.block]
+
+
+def parts_of(suite: Tests) -> Sequence[Tests]:
+    """The suite in parts that can each be read alone. One with sequences stays whole, as its steps are counted."""
+    with _reading():
+        return [suite] if has_sequences(suite.blocks()) else [_Part(suite.info, block) for block in suite.blocks()]
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, zstandard.ZstdError) as error:
+        raise UserError(f"the record's tests are damaged ({error})") from None
+
+
 def mask_of(section: Section, outcomes: Collection[Outcome]) -> bytearray:
     """One byte for each test: 1 if it has one of these outcomes."""
     codes = {CODES[outcome] for outcome in outcomes}
@@ -57,15 +84,13 @@ def mask_of(section: Section, outcomes: Collection[Outcome]) -> bytearray:
 
 def _in_blocks(suite: Tests, mask: Mask, column: Callable[[Block], Sequence[T]]) -> Iterator[Iterable[T]]:
     start = 0
-    try:
+    with _reading():
         for block in suite.blocks():
             if mask is None:
                 yield column(block)
             elif any(chosen := mask[start : start + block.count]):
                 yield compress(column(block), chosen)
             start += block.count
-    except (OSError, zstandard.ZstdError) as error:
-        raise UserError(f"the record's tests are damaged ({error})") from None
 
 
 def _decoded(suite: Tests, mask: Mask, column: Callable[[Block], Sequence[bytes]]) -> Iterator[dict[str, Any]]:

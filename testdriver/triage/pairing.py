@@ -8,6 +8,7 @@ arrays by their remainder, and then builds a dictionary for one array at a time.
 """
 
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 UNMATCHED = -1
@@ -27,6 +28,14 @@ def _in_parts(keyed: Keyed, is_paired: bytearray) -> "list[tuple[array[int], arr
             positions.append(position)
             keys.append(key & _BITS)
     return parts
+
+
+def _unique(positions: "array[int]", keys: "array[int]") -> dict[int, int]:
+    """The position of each key that occurs once."""
+    found = dict(zip(keys, positions, strict=True))
+    if len(found) == len(keys):
+        return found
+    return {key: found[key] for key, times in Counter(keys).items() if times == 1}
 
 
 class Pairing:
@@ -56,6 +65,17 @@ class Pairing:
             for position, key in zip(*new_part, strict=True):
                 if (partner := first.get(key, UNMATCHED)) != UNMATCHED:
                     first[key], old_of[position] = following[partner], partner
+                    old_paired[partner] = new_paired[position] = True
+
+    def pair_unique(self, old_keys: Iterable[int], new_keys: Iterable[int]) -> None:
+        """A quicker round, which only pairs items whose key no other item of either list has."""
+        old_of, old_paired, new_paired = self.old_of, self.old_paired, self.new_paired
+        parts = _in_parts(enumerate(old_keys), old_paired), _in_parts(enumerate(new_keys), new_paired)
+        for old_part, new_part in zip(*parts, strict=True):
+            old, new = _unique(*old_part), _unique(*new_part)
+            for position, partner in zip(new.values(), map(old.get, new), strict=True):
+                if partner is not None:
+                    old_of[position] = partner
                     old_paired[partner] = new_paired[position] = True
 
     def separate(self, position: int) -> None:

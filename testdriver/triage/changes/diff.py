@@ -12,16 +12,18 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cache
 from itertools import compress, count
-from operator import not_, or_
+from operator import attrgetter, not_, or_
 from typing import Any, NamedTuple
 
 from testdriver.core.exactjson import equal
 from testdriver.core.results import BAD, FAILURES, MISSING, UNVERIFIED, Outcome, Result
 from testdriver.record.layout import CODES, OUTCOMES
 from testdriver.record.reader import Record, Section
+from testdriver.transport.cores import in_parts, on_all_cores
 from testdriver.triage.answers import recorded_value, same_answer
-from testdriver.triage.changes.matching import Matching, match_tests
+from testdriver.triage.changes.matching import UNMATCHED, Matching, match_tests
 from testdriver.triage.groups.explain import Group, explain
 
 # What marks the same executor, from the surest sign to the weakest. The last leaves only the type to go by.
@@ -116,7 +118,7 @@ class SectionDiff:
 
     @property
     def counts(self) -> dict[Kind, int]:
-        counted = Counter(change.kind for change in self.changes)
+        counted = Counter(map(attrgetter("kind"), self.changes))
         return {kind: counted[kind] for kind in Kind}
 
     @property
@@ -126,7 +128,7 @@ class SectionDiff:
             return False
         digest = self.old.suite.info.digest
         same_files = bool(digest) and digest == self.new.suite.info.digest
-        resized = any(change.kind in (Kind.ADDED, Kind.REMOVED) for change in self.changes)
+        resized = not {Kind.ADDED, Kind.REMOVED}.isdisjoint(map(attrgetter("kind"), self.changes))
         return bool(self.edited or self.renumbered or (resized and not same_files))
 
     @property
@@ -180,7 +182,7 @@ class Diff:
 
     @property
     def regressions(self) -> int:
-        return sum(change.regression for section in self.sections for change in section.changes)
+        return sum(sum(map(attrgetter("regression"), section.changes)) for section in self.sections)
 
     def totals(self) -> dict[str, Any]:
         return {
@@ -201,65 +203,102 @@ def _is_listed(section: Section, index: int) -> bool:
     return index in section.known and "baseline" not in section.known[index]
 
 
-def _with_same_answer(old: Section, new: Section, pairs: Iterable[tuple[int, int]]) -> set[int]:
-    """The new positions of those pairs whose answers are the same."""
-    same, unread = set(), {}
-    for index, old_index in pairs:
-        before, after = recorded_value(old, old_index), recorded_value(new, index)
+def _with_same_answer(old: Section, new: Section, indices: Iterable[int], old_of: Sequence[int]) -> set[int]:
+    """Those of the new positions at which the answer is the same as in the old section."""
+    same, unread = set(), []
+    for index in indices:
+        before, after = recorded_value(old, old_of[index]), recorded_value(new, index)
         if before is MISSING or after is MISSING:
-            unread[index] = old_index
+            unread.append(index)
         elif equal(before, after):
             same.add(index)
         elif new.suite.info.compare:
             # The comparison may overlook what differs.
-            unread[index] = old_index
-    earlier = _fetch(old, unread.values())
-    return same.union(now.index for now in new.results_at(unread) if same_answer(earlier[unread[now.index]], now))
+            unread.append(index)
+
+    def read(part: Sequence[int]) -> list[int]:
+        earlier = _fetch(old, map(old_of.__getitem__, part))
+        return [now.index for now in new.results_at(part) if same_answer(earlier[old_of[now.index]], now)]
+
+    return same.union(*on_all_cores(read, in_parts(unread)))
+
+
+class _Pair(NamedTuple):
+    """All that decides how a test has changed. Very many tests have the same."""
+
+    before: Outcome
+    after: Outcome
+    is_same_answer: bool
+    other_input: bool
+    other_expectation: bool
+    lost_expectation: bool
+
+
+class _Judgement(NamedTuple):
+    kind: Kind | None
+    cause: str = ""
+    is_worse: bool = False
+    has_edited_skip: bool = False
+    answers_otherwise: bool = False
+
+
+def _judge(pair: _Pair, is_data: bool, unproven: Collection[Outcome]) -> _Judgement:
+    before, after = outcomes = pair.before, pair.after
+    # Another question may well have another answer.
+    kind = kind_of_change(before, after, pair.is_same_answer or pair.other_input)
+    is_worse = is_regression(before, after)
+    if after in FAILURES and (pair.other_input or (not kind and before in unproven)):
+        kind = Kind.NEWLY_FAILING
+    elif before is after is Outcome.PASS and pair.lost_expectation:
+        kind, is_worse = Kind.OTHER_OUTCOME, True
+    # In a data suite, only the suite itself skips a test.
+    if is_data and Outcome.SKIPPED in outcomes and Outcome.NOT_RUN not in outcomes:
+        return _Judgement(kind, "data", is_worse, has_edited_skip=not (pair.other_input or pair.other_expectation))
+    if pair.other_input or (pair.other_expectation and pair.is_same_answer):
+        return _Judgement(kind, "data", is_worse)
+    # A run that stopped early, or verified nothing, is no evidence of another implementation.
+    answers_otherwise = not pair.is_same_answer and Outcome.NOT_RUN not in outcomes
+    cause = "both" if pair.other_expectation else "implementation"
+    return _Judgement(kind, cause, is_worse, answers_otherwise=answers_otherwise)
 
 
 def _add_changes(
     found: SectionDiff, old: Section, new: Section, matching: Matching, unproven: Collection[Outcome]
 ) -> None:
     """Judges the tests that both runs have."""
-    other_input, other_expectation = matching.other_input, matching.other_expectation
-    pairs = [
-        (index, old_index)
-        for index, old_index in matching.pairs()
-        if new.codes[index] != old.codes[old_index] or new.codes[index] in _WITH_OWN_ANSWER or other_expectation[index]
+    other_input, other_expectation, old_of = matching.other_input, matching.other_expectation, matching.old_of
+    old_codes, new_codes = old.codes, new.codes
+    unsettled = [
+        index
+        for index, (old_index, code) in enumerate(zip(old_of, new_codes, strict=True))
+        if old_index != UNMATCHED
+        if code != old_codes[old_index] or code in _WITH_OWN_ANSWER or other_expectation[index]
     ]
     # Under one expectation, a pass and a failure cannot have the same answer, so they need not be read.
-    answer_matters = (
-        (index, old_index)
-        for index, old_index in pairs
-        if new.codes[index] in (old.codes[old_index], _INCONCLUSIVE)
-        or old.codes[old_index] == _INCONCLUSIVE
+    answer_matters = [
+        index
+        for index in unsettled
+        if old_codes[old_of[index]] in (new_codes[index], _INCONCLUSIVE)
+        or new_codes[index] == _INCONCLUSIVE
         or other_expectation[index]
         if not other_input[index]
-    )
-    same = _with_same_answer(old, new, answer_matters)
-    for index, old_index in pairs:
-        before, after = OUTCOMES[old.codes[old_index]], OUTCOMES[new.codes[index]]
-        # Another question may well have another answer.
-        kind = kind_of_change(before, after, index in same or bool(other_input[index]))
-        is_worse = is_regression(before, after)
-        if after in FAILURES and (other_input[index] or (not kind and before in unproven)):
-            kind = Kind.NEWLY_FAILING
-        elif before is after is Outcome.PASS and matching.lost_expectation[index]:
-            kind, is_worse = Kind.OTHER_OUTCOME, True
-        if not kind:
-            if after in FAILURES:
-                found.still_failing.append(index)
-            continue
-        # In a data suite, only the suite itself skips a test.
-        is_skip_edited = new.is_data and Outcome.SKIPPED in (before, after) and Outcome.NOT_RUN not in (before, after)
-        found.edited += is_skip_edited and not (other_input[index] or other_expectation[index])
-        if is_skip_edited or other_input[index] or (other_expectation[index] and index in same):
-            cause = "data"
-        else:
-            cause = "both" if other_expectation[index] else "implementation"
-            # A run that stopped early, or verified nothing, is no evidence of another implementation.
-            found.answers_otherwise |= index not in same and Outcome.NOT_RUN not in (before, after)
-        found.changes.append(Change(kind, old_index, index, cause, is_worse and not _is_listed(new, index)))
+    ]
+    same = _with_same_answer(old, new, answer_matters, old_of)
+
+    @cache
+    def judged(before: int, after: int, *marks: int) -> _Judgement:
+        return _judge(_Pair(OUTCOMES[before], OUTCOMES[after], *map(bool, marks)), new.is_data, unproven)
+
+    for index in unsettled:
+        old_index, code = old_of[index], new_codes[index]
+        marks = index in same, other_input[index], other_expectation[index], matching.lost_expectation[index]
+        kind, cause, is_worse, has_edited_skip, answers_otherwise = judged(old_codes[old_index], code, *marks)
+        if kind:
+            found.edited += has_edited_skip
+            found.answers_otherwise |= answers_otherwise
+            found.changes.append(Change(kind, old_index, index, cause, is_worse and not _is_listed(new, index)))
+        elif OUTCOMES[code] in FAILURES:
+            found.still_failing.append(index)
 
 
 def diff_sections(old: Section | None, new: Section | None, unproven: Collection[Outcome] = ()) -> SectionDiff:
@@ -267,7 +306,7 @@ def diff_sections(old: Section | None, new: Section | None, unproven: Collection
     found = SectionDiff(old, new)
     if old and new:
         matching = match_tests(old.suite, new.suite)
-        found.renumbered = sum(matching.renumbered)
+        found.renumbered = matching.renumbered.count(True)
         found.edited = sum(map(or_, matching.other_input, matching.other_expectation))
         _add_changes(found, old, new, matching, unproven)
     else:

@@ -2,7 +2,7 @@
 
 Each suite is reduced to a few columns of hashes, and `pairing.py` pairs the rows in rounds:
 
-1. By identity (see `identity.py`). Several tests may share one, so the first rounds also ask for the same
+1. By identity (see `identity.py`). Where several tests share one, the first rounds also ask for the same
    expectation, tags and label, and the later ones give these up step by step.
 2. By label, which finds a test whose input was edited. If round 1 showed that the suite was renumbered, a label that
    ends in a number proves nothing. A label that is only a number also needs half of the fields to be the same.
@@ -16,11 +16,12 @@ trusts no number: `bee` was removed, and `yak` and `Bee` were added.
 from array import array
 from collections.abc import Collection, Iterator, Sequence
 from itertools import compress, count
-from operator import ne, not_
+from operator import and_, ne, not_
 from typing import NamedTuple
 
 from testdriver.core.exactjson import canonical, loads
 from testdriver.core.paths import flatten
+from testdriver.transport.cores import on_all_cores
 from testdriver.triage.identity import (
     Tests,
     annotations,
@@ -29,6 +30,7 @@ from testdriver.triage.identity import (
     identities,
     is_numbered,
     labels,
+    parts_of,
 )
 from testdriver.triage.pairing import UNMATCHED, Keyed, Pairing
 
@@ -44,24 +46,36 @@ class Matching(Pairing):
 
     def differs(self, old: Sequence[int], new: Sequence[int]) -> bytes:
         """Marks the pairs whose values in two columns differ."""
-        return bytes(at != UNMATCHED and old[at] != value for at, value in zip(self.old_of, new, strict=True))
+        if not old:
+            return bytes(len(new))
+        return bytes(map(and_, map(ne, map(old.__getitem__, self.old_of), new), self.new_paired))
 
 
 class _Columns(NamedTuple):
     """A hash for each test. An empty expectation has the hash 0."""
 
-    identity: Sequence[int]
-    expectation: Sequence[int]
-    annotation: Sequence[int]
-    label: Sequence[int]
+    identity: "array[int]"
+    expectation: "array[int]"
+    annotation: "array[int]"
+    label: "array[int]"
 
     @classmethod
     def of(cls, suite: Tests, ignore: Collection[str]) -> "_Columns":
-        columns = identities(suite, ignore), expectations(suite), annotations(suite), labels(suite)
-        return cls(*(array("q", map(hash, column)) for column in columns))
+        def hashed(part: Tests) -> "list[array[int]]":
+            columns = identities(part, ignore), expectations(part), annotations(part), labels(part)
+            return [array("q", map(hash, column)) for column in columns]
 
-    def keys(self, names: Sequence[str]) -> Keyed:
-        return enumerate(map(hash, zip(*(getattr(self, name) for name in names), strict=True)))
+        whole = cls(*(array("q") for _ in cls._fields))
+        for columns in on_all_cores(hashed, parts_of(suite)):
+            for column, part in zip(whole, columns, strict=True):
+                column.extend(part)
+        return whole
+
+    def keys(self, names: Sequence[str], is_paired: bytearray) -> Keyed:
+        """Those of the tests that are not paired yet."""
+        is_free = bytes(map(not_, is_paired))
+        rows = zip(*(compress(getattr(self, name), is_free) for name in names), strict=True)
+        yield from zip(compress(count(), is_free), map(hash, rows), strict=True)
 
 
 _ROUNDS = (_Columns._fields, ("identity", "expectation", "annotation"), ("identity", "label"), ("identity",))
@@ -110,8 +124,9 @@ def match_tests(old: Tests, new: Tests, by_label_too: bool = True, ignore: Colle
     ignore = {*ignore, *declared_bookkeeping(new)}
     # The new suite may have dropped a field that the old one declared.
     before, after = _Columns.of(old, ignore.union(declared_bookkeeping(old))), _Columns.of(new, ignore)
+    matching.pair_unique(before.identity, after.identity)
     for names in _ROUNDS:
-        matching.pair(before.keys(names), after.keys(names))
+        matching.pair(before.keys(names, matching.old_paired), after.keys(names, matching.new_paired))
     matching.renumbered = matching.differs(before.label, after.label)
     if new.info.property:
         matching.pair(_by_note(old), _by_note(new))

@@ -12,9 +12,9 @@ failures together, and gives each the most exact symptom that enough of the othe
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from enum import Enum, auto
-from functools import lru_cache
-from typing import Any, NamedTuple
+from enum import IntEnum, auto
+from functools import cache, lru_cache
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,7 +23,7 @@ from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import canonical, equal, readable_json
 from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.triage.answers import first_line
-from testdriver.triage.groups.edits import Edit, Nature, edits_between, is_reordered, nature
+from testdriver.triage.groups.edits import Edit, Nature, nature, text_change
 
 _PARTICULARS = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*')|[^\s"']*\d[^\s"']*""")
 _JSON_TYPES: dict[type, type] = {int: float}
@@ -37,7 +37,7 @@ _ANSWER_CHARACTERS = 60
 Place = tuple[str | None, ...]
 
 
-class Sort(Enum):
+class Sort(IntEnum):
     """What a symptom is about. The comments name its details, in which a value is given as its JSON."""
 
     EDITS = auto()  # each edit
@@ -59,12 +59,15 @@ class Sort(Enum):
     MESSAGE = auto()  # the outcome, and the message or a pattern of it
 
 
-class Symptom(NamedTuple):
+class Symptom(Struct, frozen=True, gc=False):
     """One way to describe a difference. Two failures share a symptom if these values are equal."""
 
     sort: Sort
     details: tuple[Any, ...] = ()
     place: Place = ()
+
+    def anywhere(self) -> "Symptom":
+        return Symptom(self.sort, self.details)
 
 
 def _symptom(sort: Sort, *details: Any) -> Symptom:
@@ -75,7 +78,7 @@ class Difference(Struct, frozen=True, gc=False):
     """The first place at which a result is wrong, and how.
 
     Texts differ by `edits`, from which the symptoms are made when they are needed. Anything else has its `symptoms`
-    at once. `answer` is the JSON of the whole wrong value, if that is short.
+    at once. `actual` is the start of the wrong text. `answer` is the JSON of the whole wrong value, if that is short.
     """
 
     place: Place = ()
@@ -87,30 +90,34 @@ class Difference(Struct, frozen=True, gc=False):
 
     def ladder(self, ignored: frozenset[Edit] = frozenset()) -> tuple[Symptom, ...]:
         """Its symptoms, from the most exact to the most general. The `ignored` edits count only if it has no others."""
-        symptoms = self.symptoms
-        if self.edits:
-            exact, general = _symptoms_of_edits(self.edits, ignored, self.reordered)
-            symptoms = (*exact, _symptom(Sort.WITH_ANSWER, general, self.actual[:_ANSWER_CHARACTERS]), general)
-        return tuple(Symptom(sort, details, self.place) for sort, details, _ in symptoms) if self.place else symptoms
+        place = self.place
+        if not self.edits:
+            return tuple(Symptom(own.sort, own.details, place) for own in self.symptoms) if place else self.symptoms
+        edits = self.edits
+        if len(edits) > 1:
+            edits = tuple(edit for edit in edits if edit not in ignored) or edits[:1]
+        general = _general_symptom(frozenset(map(nature, edits)), self.reordered)
+        with_answer = Symptom(Sort.WITH_ANSWER, (general, self.actual), place)
+        if place:
+            general = Symptom(general.sort, general.details, place)
+        if len(edits) > _EDITS_NAMED:
+            return with_answer, general
+        return Symptom(Sort.EDITS, edits, place), with_answer, general
 
 
-@lru_cache(maxsize=4096)
-def _symptoms_of_edits(
-    own: tuple[Edit, ...], ignored: frozenset[Edit], reordered: bool
-) -> tuple[tuple[Symptom, ...], Symptom]:
-    """The exact symptom, unless there are too many edits to name, and the general one."""
-    edits = [edit for edit in own if edit not in ignored] or own[:1]
-    found = set(map(nature, edits))
-    is_reworded = Nature.WORDING in found or len(found) > 2 or found == {Nature.MISSING, Nature.ADDED}
-    natures = [Nature.WORDING] if is_reworded else [each for each in Nature if each in found]
-    exact = (_symptom(Sort.EDITS, *edits),) if len(edits) <= _EDITS_NAMED else ()
-    return exact, _symptom(Sort.REORDERED_TEXT) if reordered else _symptom(Sort.NATURES, *natures)
+@cache
+def _general_symptom(found: frozenset[Nature], is_reordered: bool) -> Symptom:
+    if is_reordered:
+        return _symptom(Sort.REORDERED_TEXT)
+    if Nature.WORDING in found or len(found) > 2 or found == {Nature.MISSING, Nature.ADDED}:
+        return _symptom(Sort.NATURES, Nature.WORDING)
+    return _symptom(Sort.NATURES, *sorted(found))
 
 
-@lru_cache(maxsize=4096)
 def _of_texts(expected: str, actual: str, place: Place) -> Difference:
-    if edits := edits_between(expected, actual):
-        return Difference(place, edits=edits, actual=actual, reordered=is_reordered(expected, actual))
+    edits, is_reordered = text_change(expected, actual)
+    if edits:
+        return Difference(place, (), edits, actual[:_ANSWER_CHARACTERS], is_reordered)
     # Equal texts fail only by a verifier.
     return Difference(place, (_symptom(Sort.REJECTED_TEXT),))
 
@@ -150,7 +157,7 @@ def _of_lists(expected: list[Any], actual: list[Any], place: Place) -> Differenc
 
 
 def of_values(expected: Any, actual: Any, place: Place = ()) -> Difference:
-    wanted, got = (_JSON_TYPES.get(type(value), type(value)) for value in (expected, actual))
+    wanted, got = _JSON_TYPES.get(type(expected), type(expected)), _JSON_TYPES.get(type(actual), type(actual))
     general: tuple[Symptom, ...] = ()
     if wanted is not got:
         general = (_symptom(Sort.TYPE, wanted, got),)
@@ -212,26 +219,30 @@ class Kinds:
                 alone[difference.edits[0]] += count
         self.common_edits = frozenset(edit for edit, count in alone.items() if count >= enough)
         self._constants = _constant_answers(counted, enough)
-        self.ladder = lru_cache(maxsize=8192)(self._ladder)
+        ladders = {difference: self.ladder(difference) for difference in counted}
         names: Counter[Symptom] = Counter()
         for difference, count in counted.items():
-            names.update(dict.fromkeys(self.ladder(difference), count))
+            for symptom in set(ladders[difference]):
+                names[symptom] += count
         self._common = {name for name, count in names.items() if count >= enough}
-        for difference in counted:
+        for difference, (exact, *general) in ladders.items():
             # One of many variants of a message, or of an error in a number, is no cause of its own.
-            exact, *general = self.ladder(difference)
             is_variant = general and not difference.edits and difference.answer not in self._constants
             if is_variant and _VARIANTS * names[exact] < names[general[0]]:
                 self._common.discard(exact)
 
-    def _ladder(self, difference: Difference) -> tuple[Symptom, ...]:
+    def ladder(self, difference: Difference) -> tuple[Symptom, ...]:
         ladder = difference.ladder(self.common_edits)
         is_constant = difference.answer in self._constants
         return (_symptom(Sort.CONSTANT, difference.answer), ladder[-1]) if is_constant else ladder
 
-    def of(self, difference: Difference) -> Symptom:
-        ladder: tuple[Symptom, ...] = self.ladder(difference)
+    def on(self, ladder: tuple[Symptom, ...]) -> Symptom:
+        """The kind of a difference with this ladder."""
         return next(filter(self._common.__contains__, ladder), ladder[-1])
+
+    def is_mixed(self, difference: Difference) -> bool:
+        """Whether it has several edits, of which one is a cause in itself."""
+        return len(difference.edits) > 1 and not self.common_edits.isdisjoint(difference.edits)
 
     def dissolve(self, symptoms: Collection[Symptom]) -> None:
         """Differences of these kinds get a more general one from now on."""

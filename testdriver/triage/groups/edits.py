@@ -1,17 +1,17 @@
 """The words and characters that must change to turn an expected text into the actual one."""
 
 import unicodedata
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 
-from testdriver.core.alignment import align, shared_start
+from testdriver.core.alignment import align, shared_ends
 from testdriver.core.characters import run_of, tokens_of
 
 # What was expected, and what stands in its place. Either may be empty.
 Edit = tuple[str, str]
 
 
-class Nature(Enum):
+class Nature(IntEnum):
     """What sort of edit it is, whatever the language of the text. Several are named in this order."""
 
     DIGIT_SCRIPT = auto()
@@ -31,9 +31,8 @@ _MOST_ALIGNED = 200
 
 def _changed(old: list[str], new: list[str], most: int) -> list[Edit]:
     """The stretches in which two lists of pieces differ."""
-    for _ in ("start", "end"):
-        shared = shared_start(old, new)
-        old, new = old[shared:][::-1], new[shared:][::-1]
+    start, end = shared_ends(old, new)
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
     if not 1 < max(len(old), len(new)) <= most or not old or not new:
         return [("".join(old), "".join(new))] if old or new else []
     return [("".join(old[each.old]), "".join(new[each.new])) for each in align(old, new) if each.is_changed]
@@ -47,43 +46,37 @@ def _as_padding(edit: Edit) -> Edit:
     return "0" * (len(old) - len(new)), "0" * (len(new) - len(old))
 
 
-def _shared_tokens(one: str, other: str) -> tuple[int, int]:
-    """How many characters both texts start with, and how many of those are sure to be whole tokens."""
-    shared = 0
-    for character, counterpart in zip(one, other, strict=False):
-        if character != counterpart:
-            break
-        shared += 1
-    whole = shared
-    while whole and run_of(one[whole - 1]):
-        whole -= 1
-    return shared, whole
-
-
 def _middles(expected: str, actual: str) -> Edit:
     """Both texts without tokens that they share at either end. Many tests that differ alike have the same."""
-    shared, start = _shared_tokens(expected, actual)
-    _, end = _shared_tokens(expected[shared:][::-1], actual[shared:][::-1])
+    start, end = shared_ends(expected, actual)
+    while start and run_of(expected[start - 1]):
+        start -= 1
+    while end and run_of(expected[-end]):
+        end -= 1
     return expected[start : len(expected) - end], actual[start : len(actual) - end]
 
 
 @lru_cache(maxsize=4096)
-def _edits_of_tokens(old: str, new: str) -> tuple[Edit, ...]:
-    return tuple(dict.fromkeys(map(_as_padding, _changed(tokens_of(old), tokens_of(new), _MOST_ALIGNED))))
+def _change_of_tokens(old: str, new: str) -> tuple[tuple[Edit, ...], bool]:
+    old_tokens, new_tokens = tokens_of(old), tokens_of(new)
+    if len(old_tokens) == 1 == len(new_tokens) and old != new:
+        return (_as_padding((old, new)),), False
+    edits = tuple(dict.fromkeys(map(_as_padding, _changed(old_tokens, new_tokens, _MOST_ALIGNED))))
+    return edits, len(old) == len(new) and sorted(old_tokens) == sorted(new_tokens)
+
+
+def text_change(expected: str, actual: str) -> tuple[tuple[Edit, ...], bool]:
+    """Each edit once, and whether both texts have the same tokens. A long document is aligned by lines first."""
+    if len(expected) <= _MOST_ALIGNED or "\n" not in expected:
+        return _change_of_tokens(*_middles(expected, actual))
+    stretches = _changed(expected.splitlines(keepends=True), actual.splitlines(keepends=True), 5 * _MOST_ALIGNED)
+    edits = tuple(dict.fromkeys(edit for stretch in stretches for edit in _change_of_tokens(*stretch)[0]))
+    has_same_characters = len(expected) == len(actual) and sorted(expected) == sorted(actual)
+    return edits, has_same_characters and sorted(tokens_of(expected)) == sorted(tokens_of(actual))
 
 
 def edits_between(expected: str, actual: str) -> tuple[Edit, ...]:
-    """Each edit once. A long document is aligned by lines first."""
-    if len(expected) <= _MOST_ALIGNED or "\n" not in expected:
-        return _edits_of_tokens(*_middles(expected, actual))
-    stretches = _changed(expected.splitlines(keepends=True), actual.splitlines(keepends=True), 5 * _MOST_ALIGNED)
-    return tuple(dict.fromkeys(edit for stretch in stretches for edit in _edits_of_tokens(*stretch)))
-
-
-def is_reordered(expected: str, actual: str) -> bool:
-    """Whether both have the same tokens."""
-    has_same_characters = len(expected) == len(actual) and sorted(expected) == sorted(actual)
-    return has_same_characters and sorted(tokens_of(expected)) == sorted(tokens_of(actual))
+    return text_change(expected, actual)[0]
 
 
 def _only(text: str, categories: str) -> bool:
@@ -92,10 +85,9 @@ def _only(text: str, categories: str) -> bool:
 
 def nature(edit: Edit) -> Nature:
     old, new = edit
-    if _only(old + new, "ZC"):
-        return Nature.SPACING
-    if _only(old + new, "ZCP"):
-        return Nature.PUNCTUATION
+    both = old + new
+    if not both[:1].isalnum() and _only(both, "ZCP"):
+        return Nature.SPACING if _only(both, "ZC") else Nature.PUNCTUATION
     if not old or not new:
         return Nature.MISSING if old else Nature.ADDED
     if unicodedata.normalize("NFKC", old) == unicodedata.normalize("NFKC", new):

@@ -3,27 +3,30 @@
 The groups are learnt from a sample. `explain` then counts every test; `estimate` stops at the sample.
 """
 
+from array import array
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, compress
-from operator import gt, ne
+from itertools import accumulate, compress, repeat
+from operator import gt, ne, or_
 from random import Random
 from typing import Any
 
-from testdriver.core.conditions import TAGS, Condition, facts_of, in_words, meets
+from testdriver.core.conditions import Condition, facts_of, in_words, meets
 from testdriver.core.results import FAILURES, Outcome, Result
 from testdriver.record.reader import Section
-from testdriver.triage.groups.differences import Difference, Kinds, Symptom, difference_of
+from testdriver.transport.cores import in_parts, on_all_cores
+from testdriver.triage.groups.differences import Symptom
 from testdriver.triage.groups.rules import Learner
+from testdriver.triage.groups.tally import Reader, Tally, tally
 from testdriver.triage.groups.wording import group_in_words
 from testdriver.triage.identity import mask_of as mask_of
 
 
-def positions(mask: bytearray, start: int = 0, end: int | None = None) -> list[int]:
+def positions(mask: bytearray, start: int = 0, end: int | None = None) -> Sequence[int]:
     end = len(mask) if end is None else end
-    return list(compress(range(start, end), mask[start:end]))
+    return array("I", compress(range(start, end), mask[start:end]))
 
 
 def sample(section: Section, mask: bytearray, size: int, most_blocks: int) -> list[int]:
@@ -32,8 +35,8 @@ def sample(section: Section, mask: bytearray, size: int, most_blocks: int) -> li
     counts = [mask.count(1, start, end) for start, end in bounds]
     total, random = sum(counts), Random(0)
     if sum(map(bool, counts)) <= most_blocks:
-        ranks = range(total) if total <= size else set(random.sample(range(total), size))
-        return [index for rank, index in enumerate(compress(range(len(mask)), mask)) if rank in ranks]
+        marked = positions(mask)
+        return list(marked) if total <= size else sorted(random.sample(marked, size))
     running = list(accumulate(counts))
     picks = [bisect_right(running, (turn + 0.5) * total / most_blocks) for turn in range(most_blocks)]
     chosen = []
@@ -46,9 +49,6 @@ def sample(section: Section, mask: bytearray, size: int, most_blocks: int) -> li
 
 _SAMPLE, _SAMPLED_BLOCKS = 4000, 200
 _TAGS_NAMED = 4
-
-# Gives the results at some positions, which come in ascending order.
-Reader = Callable[[Iterable[int]], Iterator[Result]]
 
 
 @dataclass(frozen=True)
@@ -100,110 +100,67 @@ class Group:
         return {name: getattr(self, name) for name in names} | {"example": self.example.as_json()}
 
 
-@dataclass(eq=False)
-class _Tally:
-    """The failures of one group, as they are counted."""
+def _count_meeting(read: Reader, tests: Sequence[int], conditions: Sequence[Condition]) -> Counter[Condition]:
+    def count_part(part: Sequence[int]) -> list[int]:
+        facts = list(map(facts_of, read(part)))
+        return [sum(map(meets, facts, repeat(condition))) for condition in conditions]
 
-    condition: Condition
-    indices: list[int] = field(default_factory=list)
-    differences: Counter[Difference] = field(default_factory=Counter)
-    examples: dict[Difference, Result] = field(default_factory=dict)
-    tags: Counter[str] = field(default_factory=Counter)
-
-    def add(self, result: Result, difference: Difference, tags: Any) -> None:
-        self.indices.append(result.index)
-        self.differences[difference] += 1
-        if tags and TAGS not in result.input:
-            self.tags.update(tags)
-        if len(self.examples) < 100:
-            self.examples.setdefault(difference, result)
-
-    def as_group(self, kinds: Kinds, passing: int, failing: int) -> Group:
-        def is_mixed(difference: Difference) -> bool:
-            return len(difference.edits) > 1 and not kinds.common_edits.isdisjoint(difference.edits)
-
-        most_exact: Counter[Symptom] = Counter()
-        for difference, count in self.differences.items():
-            most_exact[kinds.ladder(difference)[0]] += count
-        first, *ladders = dict.fromkeys(map(kinds.ladder, self.differences))
-        shared = next((symptom for symptom in first if all(symptom in ladder for ladder in ladders)), first[0])
-        size = len(self.indices)
-        tags = [(tag, count) for tag, count in self.tags.most_common() if 1 < count < size]
-        return Group(
-            group_in_words(shared, most_exact),
-            in_words(self.condition),
-            self.indices,
-            passing,
-            example=self.examples[min(self.examples, key=lambda d: (len(d.edits), -self.differences[d]))],
-            mixed=sum(count for difference, count in self.differences.items() if is_mixed(difference)),
-            others=failing - size if self.condition else 0,
-            brief_condition=in_words(self.condition, brief=True),
-            tags=dict(tags[:_TAGS_NAMED]),
-            symptom=shared,
-            clauses=self.condition,
-        )
+    counts = on_all_cores(count_part, in_parts(tests) if conditions else [])
+    return Counter(dict(zip(conditions, map(sum, zip(*counts, strict=True)), strict=False)))
 
 
-def _tally(learner: Learner, failures: Iterable[Result], most: int) -> list[_Tally]:
-    """Puts each failure into one group. The largest comes first."""
-    by_kind: dict[Symptom, list[_Tally]] = defaultdict(list)
-    for rule in learner.rules(most):
-        tally = _Tally(rule.condition)
-        for kind in rule.kinds:
-            by_kind[kind].append(tally)
-    for result in failures:
-        difference, facts = difference_of(result), facts_of(result)
-        candidates = by_kind[learner.kinds.of(difference)]
-        if not candidates:
-            candidates.append(_Tally(()))
-        fitting = next((tally for tally in candidates if meets(facts, tally.condition)), None)
-        if fitting is None:
-            # A failure outside the sample has shown a condition to be too narrow.
-            fitting = min(candidates, key=lambda tally: sum(not clause.holds(facts) for clause in tally.condition))
-            fitting.condition = tuple(filter(None, (clause.widened(facts) for clause in fitting.condition)))
-        fitting.add(result, difference, facts[TAGS])
-    tallies = dict.fromkeys(tally for candidates in by_kind.values() for tally in candidates if tally.indices)
-    return sorted(tallies, key=lambda tally: -len(tally.indices))
-
-
-def _count_meeting(tests: Iterable[Result], conditions: Collection[Condition]) -> dict[Condition, int]:
-    listed = list(conditions)
-    totals = [0] * len(listed)
-    for facts in map(facts_of, tests) if listed else ():
-        for number, condition in enumerate(listed):
-            totals[number] += meets(facts, condition)
-    return dict(zip(listed, totals, strict=True))
+def _as_group(own: Tally, example: Result, passing: int, failing: int) -> Group:
+    size, shared = len(own.indices), next(iter(own.shared or own.most_exact))
+    tags = [(tag, count) for tag, count in own.tags.most_common() if 1 < count < size]
+    return Group(
+        group_in_words(shared, own.most_exact, size),
+        in_words(own.condition),
+        own.indices,
+        passing,
+        example,
+        mixed=own.mixed,
+        others=failing - size if own.condition else 0,
+        brief_condition=in_words(own.condition, brief=True),
+        tags=dict(tags[:_TAGS_NAMED]),
+        symptom=shared,
+        clauses=own.condition,
+    )
 
 
 def _groups(
-    kinds: Kinds,
-    tallies: Sequence[_Tally],
-    failures: Iterable[Result],
-    passes: Iterable[Result],
-    passed: int,
-    most: int,
+    read: Reader, tallies: Sequence[Tally], failures: Sequence[int], passes: Sequence[int], most: int
 ) -> list[Group]:
-    """`failures` are all that count against a condition, and `passed` is the number of `passes`."""
+    """`failures` and `passes` are the positions of all the tests that count for and against a condition."""
+    chosen = [own.example.position for own in tallies[:most]]
+    examples = {result.index: result for result in read(sorted(chosen))}
     tallies, rare = (tallies, []) if len(tallies) <= most else (tallies[: most - 1], tallies[most - 1 :])
-    conditions = {tally.condition for tally in tallies if tally.condition}
-    passing, failing = _count_meeting(passes, conditions), _count_meeting(failures, conditions)
-    passing[()] = passed
-    groups = [tally.as_group(kinds, passing[tally.condition], failing.get(tally.condition, 0)) for tally in tallies]
+    conditions = list(dict.fromkeys(own.condition for own in tallies if own.condition))
+    passing = _count_meeting(read, passes, conditions)
+    passing[()] = len(passes)
+    if len(failures) == len(tallies[0].indices):
+        failing = Counter(dict.fromkeys(conditions, len(failures)))
+    else:
+        failing = _count_meeting(read, failures, conditions)
+    groups = [
+        _as_group(own, examples[example], passing[own.condition], failing[own.condition])
+        for own, example in zip(tallies, chosen, strict=False)
+    ]
     if rare:
-        indices = sorted(index for tally in rare for index in tally.indices)
-        groups.append(Group("other differences", "", indices, passed, rare[0].as_group(kinds, 0, 0).example))
+        indices = sorted(index for own in rare for index in own.indices)
+        groups.append(Group("other differences", "", indices, len(passes), examples[chosen[-1]]))
     return groups
 
 
 def _learn(
     section: Section, read: Reader, failed: bytearray, passed: bytearray, size: int, blocks: int
-) -> tuple[Learner, list[Result], list[Result]]:
-    failures: list[Result] = []
-    passes: list[Result] = []
-    for result in read(sorted(sample(section, failed, size, blocks) + sample(section, passed, size, blocks))):
-        (failures if failed[result.index] else passes).append(result)
+) -> tuple[Learner, dict[int, Result]]:
+    """The learner, and its sample by position."""
+    chosen = sorted(sample(section, failed, size, blocks) + sample(section, passed, size, blocks))
+    sampled = dict(zip(chosen, read(chosen), strict=True))
+    failures = [result for index, result in sampled.items() if failed[index]]
+    passes = [result for index, result in sampled.items() if not failed[index]]
     weight = (passed.count(1) / max(1, len(passes))) / (failed.count(1) / len(failures))
-    return Learner(failures, passes, weight), failures, passes
+    return Learner(failures, passes, weight), sampled
 
 
 def failure_mask(section: Section, outcomes: Collection[Outcome] = FAILURES, skip_known: bool = False) -> bytearray:
@@ -234,15 +191,11 @@ def contrast(
     section: Section, read: Reader, marked: bytearray, bad: bytearray, good: bytearray, most: int
 ) -> list[Group]:
     """Groups the `marked` tests by what sets them apart from the `good`. They are some or all of the `bad`."""
-
-    def results(mask: bytearray) -> Iterator[Result]:
-        return read(compress(range(len(mask)), mask))
-
     if 1 not in marked:
         return []
     learner = _learn(section, read, marked, good, _SAMPLE, _SAMPLED_BLOCKS)[0]
-    tallies = _tally(learner, results(marked), most)
-    return _groups(learner.kinds, tallies, results(bad), results(good), good.count(1), most)
+    tallies = tally(read, positions(marked), learner.kinds, learner.rules(most))
+    return _groups(read, tallies, positions(bad), positions(good), most)
 
 
 def explain(section: Section, most: int = 12, mask: bytearray | None = None) -> list[Group]:
@@ -253,9 +206,10 @@ def explain(section: Section, most: int = 12, mask: bytearray | None = None) -> 
     """
     failed = failure_mask(section)
     marked = failed if mask is None else mask
-    if mask is not None:
-        for index in compress(range(len(mask)), mask):
-            failed[index] = 1
+    if 1 not in marked:
+        return []
+    if marked != failed:
+        failed = bytearray(map(or_, failed, marked))
     causes, passed = without_aftermath(section, marked), mask_of(section, [Outcome.PASS])
     aftermath = [] if causes == marked else list(compress(range(len(marked)), map(ne, causes, marked)))
     for index in aftermath:
@@ -273,5 +227,10 @@ def estimate(section: Section, size: int, most: int = 12) -> list[Group]:
     failed = without_aftermath(section, failure_mask(section, skip_known=True))
     if 1 not in failed:
         return []
-    learner, failures, passes = _learn(section, section.results_at, failed, mask_of(section, [Outcome.PASS]), size, 6)
-    return _groups(learner.kinds, _tally(learner, failures, most), failures, passes, len(passes), most)
+    learner, sampled = _learn(section, section.results_at, failed, mask_of(section, [Outcome.PASS]), size, 6)
+
+    def read(indices: Iterable[int]) -> Iterator[Result]:
+        return map(sampled.__getitem__, indices)
+
+    failures, passes = [i for i in sampled if failed[i]], [i for i in sampled if not failed[i]]
+    return _groups(read, tally(read, failures, learner.kinds, learner.rules(most)), failures, passes, most)

@@ -76,6 +76,7 @@ class Learner:
         self._failures = failures
         self._differences = [difference_of(result) for result in failures]
         self.kinds = Kinds(self._differences, self._enough)
+        self._ladders = list(map(self.kinds.ladder, self._differences))
         tests = [*failures, *passes]
         self._facts = [facts_of(test) for test in tests]
         all_failures = (1 << len(failures)) - 1
@@ -104,8 +105,8 @@ class Learner:
     def _buckets(self) -> dict[Symptom, int]:
         """The set of the failures of each kind."""
         buckets: dict[Symptom, int] = defaultdict(int)
-        for number, difference in enumerate(self._differences):
-            buckets[self.kinds.of(difference)] |= 1 << number
+        for number, ladder in enumerate(self._ladders):
+            buckets[self.kinds.on(ladder)] |= 1 << number
         return buckets
 
     def _passes_like(self, members: int) -> int:
@@ -202,9 +203,9 @@ class Learner:
     def _families(self) -> Iterator[dict[Symptom, list[Symptom]]]:
         """The kinds that share a general symptom. Each comes with the exact symptoms of its failures."""
         families: dict[Symptom, dict[Symptom, list[Symptom]]] = defaultdict(lambda: defaultdict(list))
-        for difference in dict.fromkeys(self._differences):
-            *exact, general = self.kinds.ladder(difference)
-            families[general][self.kinds.of(difference)] += exact
+        for ladder in dict.fromkeys(self._ladders):
+            *exact, general = ladder
+            families[general][self.kinds.on(ladder)] += exact
         yield from families.values()
 
     def _join_variants(self, most: int) -> None:
@@ -231,7 +232,7 @@ class Learner:
         """Related differences under one condition, such as a number that is too high or too low, are one group."""
         twins: dict[object, list[Rule]] = defaultdict(list)
         for rule in rules:
-            general = self.kinds.ladder(self._differences[rule.members.bit_length() - 1])[-1]
+            general = self._ladders[rule.members.bit_length() - 1][-1]
             on_input = frozenset(clause for clause in rule.condition if clause.path != (EXPECTED,))
             twins[(general, on_input) if on_input else rule].append(rule)
         return [

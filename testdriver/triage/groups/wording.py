@@ -105,9 +105,9 @@ def symptom_in_words(symptom: Symptom) -> str:
     return f"in {visible(path)}, {words}" if symptom.place else words
 
 
-def group_in_words(shared: Symptom, most_exact: Counter[Symptom]) -> str:
+def group_in_words(shared: Symptom, most_exact: Counter[Symptom], members: int) -> str:
     """The symptom that a group shares, with the commonest exact ones if they tell something else."""
     words = symptom_in_words(shared)
-    common = [own for own, count in most_exact.most_common() if count > 1 and count >= most_exact.total() / 5]
+    common = [own for own, count in most_exact.most_common() if count > 1 and count >= members / 5]
     typical = [text for text in map(symptom_in_words, common) if not text.startswith(words)][:2]
     return f"{words} (often {'; '.join(typical)})" if typical else words
