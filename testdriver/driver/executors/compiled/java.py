@@ -25,6 +25,7 @@ _KEYWORDS = """
     protected public return short static strictfp super switch synchronized this throw throws transient true try void
     volatile while _
 """
+_JSON_NODE = "com.fasterxml.jackson.databind.JsonNode"
 # For each type of variable, Java's type, and the one that can also be null.
 _TYPES = {
     "text": ("String", "String"),
@@ -32,10 +33,10 @@ _TYPES = {
     "integer": ("long", "Long"),
     "number": ("double", "Double"),
     "boolean": ("boolean", "Boolean"),
-    "json": ("JsonNode", "JsonNode"),
+    "json": (_JSON_NODE, _JSON_NODE),
 }
 _IMPORTS = """import java.io.*; import java.math.*; import java.util.*;
-import com.fasterxml.jackson.databind.*; import testdriver.executor.*; import static testdriver.host.Results.*;"""
+import com.fasterxml.jackson.databind.*; import testdriver.executor.Rejected; import testdriver.executor.Unsupported;"""
 _STATEMENT = r"(?:return|throw|if|for|while|do|try|synchronized)\b|\{|switch\b(?s:.*)\breturn\b"
 _METHOD = r"(?!(?:new|else|do|try|return|throw)\b)[\w<>\[\].,?\s]+?\s\w+\s*\([^()]*\)\s*(?:throws\b[^{]*)?\{"
 _MEMBER = rf"@|(?:static|public|private|protected|abstract|class|interface|enum|final\s+class)\b|{_METHOD}"
@@ -188,6 +189,8 @@ class Java(Compiled, frozen=True, kw_only=True):
         code_path = ", ".join(map(quoted, self.reject_code_path))
         return Source(
             _IMPORTS,
+            # A library may have a class of that name, which our field would hide.
+            "" if re.search(r"\.JSON\b", self.once) else "import static testdriver.host.Results.JSON;",
             *imports,
             "public final class TestdriverCode {",
             *members,
@@ -200,7 +203,7 @@ class Java(Compiled, frozen=True, kw_only=True):
             *(Piece("rejects", f"testdriverRejects.add({name}.class);") for name in self.rejects),
             f"testdriver.host.Host.serve(testdriverArguments, java.util.Map.of({about}), testdriverRejects,",
             "new testdriver.host.Host.Code() {",
-            "public Object answer(com.fasterxml.jackson.databind.JsonNode testdriverTest) throws Throwable {",
+            f"public Object answer({_JSON_NODE} testdriverTest) throws Throwable {{",
             *(f"{self.type_of(variable)} {variable.name} = {self._reading(variable)};" for variable in self.variables),
             *self._body(),
             "}});}}",
