@@ -151,7 +151,8 @@ class Build:
         import sysconfig
 
         digest = xxhash.xxh3_64_hexdigest(ascii([self.key, sysconfig.get_platform()]).encode())
-        return cache_folder().absolute() / "builds" / f"{self.name}-{digest}"
+        # Without links, since tools compare the paths that we give them with their own working folder.
+        return cache_folder().resolve() / "builds" / f"{self.name}-{digest}"
 
     def _done(self) -> _Done | None:
         try:

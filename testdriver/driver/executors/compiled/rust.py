@@ -300,7 +300,7 @@ class Rust(Compiled, frozen=True, kw_only=True):
     def compile(self, shop: Workshop) -> None:
         for name in ("Cargo.toml", "Cargo.lock"):
             shutil.copyfile(Path(self.installed.folder, name), shop.folder / name)
-        shared = Path(self.variable("CARGO_TARGET_DIR") or cache_folder() / "builds" / "cargo-target").absolute()
+        shared = Path(self.variable("CARGO_TARGET_DIR") or cache_folder() / "builds" / "cargo-target").resolve()
         failures = []
         with SharedTarget(shared / "coverage" if self.coverage else shared, self.checkouts) as target:
             for shape in self._shapes():
