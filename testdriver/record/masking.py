@@ -143,7 +143,9 @@ def hide_section(about: Mapping[str, Any], mask: Mask, start: str) -> dict[str, 
     if "executor" in about:
         hidden["executor"] = _hide_executor(about["executor"], mask, start)
     if "command" in about:
-        hidden["command"] = mask.hide_command(about["command"])
+        # As a command, `f(tree=builder)` would set a variable, whose value is then hidden wherever it occurs.
+        is_code = any(map(about.get("executor", {}).get, _CODE))
+        hidden["command"] = mask.hide_text((mask.add_code if is_code else mask.add_command)(about["command"]))
     for name in hidden.keys() - {"executor", "command", "identity", "adapter", "fingerprints", "sources"}:
         hidden[name] = mask.hide(hidden[name])
     return with_fingerprints(hidden, mask) if "executor" in about else hidden

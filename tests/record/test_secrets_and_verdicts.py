@@ -45,6 +45,12 @@ def shared_line():
     return next(line for line in text.splitlines() if line.startswith("repro")).removeprefix("repro").strip()
 
 
+def test_a_keyword_argument_in_code_is_no_secret():
+    declare('python = "dict(tree=os.path.basename) and \'os.path.basename\'"\nonce = "import os"')
+    cli("run", "--out", "run")
+    assert {result["actual"] for result in results_of("run")} == {"os.path.basename"}
+
+
 def test_an_answer_is_judged_before_it_is_masked():
     expected = {"same": SECRET, "longer": f"{SECRET}!", "stand-in": "«$TOKEN»"}
     write_suite("demo.jsonl", [{"label": label, "input": 1, "verify": value} for label, value in expected.items()])
