@@ -75,13 +75,22 @@ def _write(node: etree._Element, out: list[str], outer_namespace: str, indent: s
     out.append(f"</{name.localname}>")
 
 
+def _parsed(text: str, recover: bool = False) -> etree._Element:
+    parser = etree.XMLParser(
+        encoding="utf-8", resolve_entities="internal", no_network=True, remove_comments=True, recover=recover
+    )
+    try:
+        return etree.fromstring(text.lstrip(_SPACE).encode(), parser)
+    except etree.XMLSyntaxError as error:
+        # libxml2 refuses a namespace such as "urn:é" for not being a URI, which XML does not ask a parser to check.
+        if not recover and {entry.type_name for entry in parser.error_log.filter_from_errors()} == {"WAR_NS_URI"}:
+            return _parsed(text, recover=True)
+        raise ValueError(error.msg) from None
+
+
 def normal_xml(text: str) -> str:
     """Raises ValueError if the text is no XML document. Nothing outside the text is ever read."""
-    parser = etree.XMLParser(encoding="utf-8", resolve_entities="internal", no_network=True, remove_comments=True)
-    try:
-        root = etree.fromstring(text.lstrip(_SPACE).encode(), parser)
-    except etree.XMLSyntaxError as error:
-        raise ValueError(error.msg) from None
+    root = _parsed(text)
     out: list[str] = []
     for node in (*reversed(list(root.itersiblings(preceding=True))), root, *root.itersiblings()):
         _write(node, out, "", "", keeps_space=False)
