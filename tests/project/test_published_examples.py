@@ -33,12 +33,14 @@ def suites(shared_data):
     return shared_data / "suites"
 
 
+def with_local_copy(config, root, keys=""):
+    return re.sub(r"(?m)^use = .*", lambda use: f"{use[0]}\nroot = '{root}'\n{keys}", config)
+
+
 def run_example(folder, root, keys=""):
     """Runs an example on a local copy of its suite, with more `keys` in the table. Counts each executor's outcomes."""
     config = (ROOT / "examples" / folder / "testdriver.toml").read_text()
-    Path("testdriver.toml").write_text(
-        re.sub(r"(?m)^use = .*", lambda use: f"{use[0]}\nroot = '{root}'\n{keys}", config)
-    )
+    Path("testdriver.toml").write_text(with_local_copy(config, root, keys))
     done = cli("run", "--out", "run", "--timeout", 60, timeout=280)
     assert done.returncode in (0, 1), done.stdout + done.stderr
     counts = {}
@@ -62,10 +64,11 @@ def test_toml(suites, monkeypatch):
 
 @needs("jq")
 def test_jq(suites):
-    if shell("jq --version").stdout.strip() != "jq-1.6":
-        pytest.skip("needs jq 1.6")
+    """A later jq fails some tests of 1.6, so the count is that of this jq's own runner."""
     Path("jq").symlink_to(suites / "jq")
-    assert run_example("published/jq", "jq") == {"jq": {"pass": 321}}
+    own_runner = shell("jq -L jq/tests/modules --run-tests jq/tests/jq.test").stdout
+    passed = int(re.search(r"(\d+) of 321 tests passed", own_runner)[1])
+    assert run_example("published/jq", "jq") == {"jq": Counter({"pass": passed, "fail": 321 - passed})}
 
 
 def test_json_ld(suites):
@@ -124,14 +127,11 @@ def test_json_schema(shared_data):
     assert {result["outcome"] for result in results_of("run") if result["label"].startswith("type/")} == {"pass"}
 
 
-def test_the_readme(suites, monkeypatch):
-    libraries = Path(installed("published"))
-    Path("node_modules").symlink_to(libraries / "node_modules")
-    monkeypatch.setenv("PYTHONPATH", str(libraries / "python"))
-    Path("spec.json").symlink_to(suites / "commonmark/spec.json")
-    Path("testdriver.toml").write_text(blocks("README.md", "toml")[0])
-    install, run, *shown = blocks("README.md", "console")[0].splitlines()
-    assert install == "$ pip install markdown-it-py && npm install marked"
+def test_the_readme(suites):
+    config = blocks("README.md", "toml")[0]
+    assert config == (ROOT / "examples/published/commonmark/testdriver.toml").read_text()
+    Path("testdriver.toml").write_text(with_local_copy(config, suites / "commonmark"))
+    run, *shown = blocks("README.md", "console")[0].splitlines()
     printed = [line.split()[:5] for line in shell(run.removeprefix("$ ")).stdout.splitlines()]
     assert len(shown) == 3
     for line in shown:
