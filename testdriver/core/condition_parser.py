@@ -45,6 +45,7 @@ _OPENING = re.compile(rf"{_SUBJECT}(?:\s+(?P<verb>{_VERB})(?:\s+|$)|(?=\s+and\s|
 _NO_NAME = re.compile(rf"""[<>=!"']|\s(?:or\s|(?:-?[\d.]+|true|false|null|and|{"|".join(_PLAIN_WORDS)})$)""")
 _INTRODUCTION = re.compile(r"^\s*only where\s+")
 _AND = re.compile(r"\s*and\s+")
+_OR = re.compile(r"\s*or\s")
 _NAMED_CHARACTER = re.compile(r"<U\+((?:10|[0-9A-F])?[0-9A-F]{4})>")
 
 
@@ -89,7 +90,8 @@ def parse_condition(text: str) -> Condition:
     clauses = [clause]
     while rest.strip():
         if not (joint := _AND.match(rest)):
-            raise ValueError(f"expected 'and' before '{rest.strip()}' in the condition")
+            advice = "; there is no 'or', but 'is one of' and 'matches' allow several values" if _OR.match(rest) else ""
+            raise ValueError(f"expected 'and' before '{rest.strip()}' in the condition{advice}")
         clause, rest = _clause(rest[joint.end() :])
         clauses.append(clause)
     return tuple(clauses)

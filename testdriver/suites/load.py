@@ -40,7 +40,7 @@ def _read(source: SuiteSource) -> Iterator[tuple[Suite, bool]]:
             if source.digest() != digest:
                 raise DataError(source.tests, "the suite changed while it was being read")
             # A message about the suite names its path, which the key does not cover.
-            if suite.may_be_cached and not (suite.unverifiable or suite.info.warning or suite.info.doubts):
+            if not (suite.unverifiable or suite.info.warning or suite.info.doubts):
                 cache.store(key, suite)
     if not suite.total:
         raise DataError(source.tests, "the suite has no tests")

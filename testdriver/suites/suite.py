@@ -124,7 +124,6 @@ class Suite:
     info: SuiteInfo = field(default_factory=SuiteInfo)
     unverifiable: str = ""
     unread: Iterator[object] | None = None
-    may_be_cached: bool = True
     selected_from: list[Block] = field(default_factory=list)
 
     @property

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, cast, get_args
 
@@ -161,7 +161,8 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
             raise KeyProblem([], "a suite takes either `files`, for records, or `cases`, for a tree of files")
         for key in _FOR_RECORDS if self.cases else ():
             if getattr(self, key):
-                raise KeyProblem([key], f"`{key}` is for records, and does not go with `cases`")
+                hint = "To take a part of a tree, use `exclude` or `only`." if key in ("where", "skip_if") else ""
+                raise KeyProblem([key], f"`{key}` is for records, and does not go with `cases`", hint)
         if self.only and not self.cases:
             raise KeyProblem(["only"], "`only` goes with `cases`, not with `files`")
         if self.verifier is not None and not all(self.verifier.rpartition(":")):
@@ -250,15 +251,23 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
         self.condition("may_reject_if")
         self.condition("skip_if")
         self.condition("where")
-        paths = {"git": [self.git or ""], "root": [self.root], "files": self.files, "only": [self.only or ""]}
-        paths["cases"] = [str(value) for case in self.cases for value in astuple(case)]
-        paths["beside"] = [name for case in self.cases for name in case.beside.values()]
-        for key in (key for key, names in paths.items() if "\0" in "".join(names)):
+        for key in (key for key, names in self.paths_by_key.items() if "\0" in "".join(names)):
             raise KeyProblem([key], f"a path in `{key}` has a null character")
         for key, names in (("input", self.inputs), ("shared", self.shared)):
             for name in (name for name in RESERVED_FIELDS if name in names):
                 hint = f'Rename it: input = {{ my_{name} = "{name}" }}'
                 raise KeyProblem([key], f"`{key}`: an input cannot be called `{name}`", hint)
+
+    @property
+    def paths_by_key(self) -> dict[str, Sequence[str]]:
+        return {
+            "git": _listed(self.git),
+            "root": [self.root],
+            "files": self.files,
+            "only": _listed(self.only),
+            "cases": [str(value) for case in self.cases for value in astuple(case)],
+            "beside": [name for case in self.cases for name in case.beside.values()],
+        }
 
     @property
     def inputs(self) -> dict[str, str]:
@@ -305,6 +314,11 @@ class SuiteTable(Struct, frozen=True, omit_defaults=True):
     def result_fields(self) -> list[str]:
         """The fields that hold an expected result."""
         return [*self.fields_of_expectation.values(), *_listed(self.expect_one_of)]
+
+    @property
+    def shared_results(self) -> list[str]:
+        """The fields of `shared` that are the expectation of a record without one, and so are not sent."""
+        return [name for name in _listed(self.expect) if name in self.shared and name not in self.inputs]
 
     @property
     def fields_of_expectation(self) -> dict[str | None, str]:

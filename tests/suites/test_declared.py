@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import cli
-from support.declared import SIMPLE, cases_of, load, read, refusal, settled, write
+from support.declared import SIMPLE, cases_of, load, read, refusal, settled, skipped, write
 
 from testdriver.core.errors import UserError
 from testdriver.core.replies import judge
@@ -108,8 +108,8 @@ def test_validate_fails_on_a_doubt():
 
 
 def test_a_choice_must_suit_the_comparison():
-    with pytest.raises(UserError, match="needs a list"):
-        read("a.json", [{"n": 1, "any": [1]}], 'input = "n"\nexpect_one_of = "any"\ncompare = "unordered"\n')
+    table = 'files = "a.json"\ninput = "n"\nexpect_one_of = "any"\ncompare = "unordered"\n'
+    assert "needs a list" in load(table, {"a.json": [{"n": 1, "any": [1]}]}).info.doubts[0].cause
 
 
 @pytest.mark.parametrize("records", ["", "tests", "*.tests"])
@@ -150,6 +150,45 @@ def test_what_is_no_record_is_counted():
     items = ["# a comment", {"name": "one", "text": "a", "upper": "A"}, {"comment": "more"}, None]
     suite = load(f'files = "a.json"\n{SIMPLE}', {"a.json": items})
     assert (suite.total, suite.info.other["passed_over"]) == (1, 3)
+    assert not (suite.info.warning or suite.info.doubts)
+
+
+def test_a_single_text_under_another_name_than_a_comments_may_be_a_test():
+    table = 'files = "a.json"\ninput = "text"\ncompare = "accepted"'
+    [doubt] = load(table, {"a.json": [{"text": "a"}, {"//": "More"}, {"source": "b"}]}).info.doubts
+    assert "it is not read" in doubt.cause
+    assert 'unused = ["source"]' in doubt.remedy
+
+
+def test_shared_gives_the_expectation_that_a_whole_file_implies():
+    table = 'files = "a.json"\nlabel = "{v}"\ninput = "v"\nexpect = "valid"\nshared = { valid = true, loose = 1 }'
+    suite = load(table, {"a.json": [{"v": "a"}, {"v": "b", "valid": False}]})
+    found = {label: (case.input, case.expected) for label, case in cases_of(suite).items()}
+    assert found == {"a": ({"v": "a", "loose": 1}, True), "b": ({"v": "b", "loose": 1}, False)}
+    assert not suite.info.doubts
+    assert not load(table, {"a.json": [{"v": "a"}]}).info.doubts
+    for slip in ("vaild", "expected"):
+        assert slip in load(table, {"a.json": [{"v": "a", slip: False}]}).info.doubts[0].cause
+
+
+@pytest.mark.parametrize(
+    ("compare", "usable", "broken"), [("json", "1", "{"), ("xml", "<a/>", "<a>"), ("regex", "a", "(")]
+)
+def test_an_expectation_that_the_comparison_cannot_use_costs_only_its_test(compare, usable, broken):
+    table = f'files = "a.json"\n{SIMPLE}compare = "{compare}"\n'
+    items = [{"name": "good", "text": "a", "upper": usable}, {"name": "bad", "text": "b", "upper": broken}]
+    suite = load(table, {"a.json": items})
+    assert (suite.total, list(skipped(suite))) == (2, ["bad"])
+    assert [doubt.place for doubt in suite.info.doubts] == ["a.json: [1]"]
+    assert not load(f'{table}if_broken = "skip"').info.doubts
+    assert not load(f"""{table}skip_if = 'name is "bad"'""").info.doubts
+    [doubt] = load(f'{table}if_broken = "accept"', {"a.json": items[1:]}).info.doubts
+    assert "no test has an expectation" in doubt.cause
+
+
+def test_where_is_refused_for_a_tree():
+    with pytest.raises(UserError, match=r"`where` is for records.*\n.*`exclude`"):
+        load('cases = [{ input = "*.in", reject = true }]\nwhere = "input is set"', {"a.in": ""})
 
 
 @pytest.mark.parametrize("label", ["", 'label = "{name}"\n'])

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 import pytest
+from support import cli, results_of
 from support.declared import cases_of, load, refusal, write
 
 TABLE = "reader = 'read.py:records'\ninput = 'a'\nexpect = 'b'\n"
-MANY = """from pathlib import Path
+MANY = """import os
 import helper
 def records(path):
-    import colorsys
     print("read")
     for number in range(500):
         yield {"label": str(number), "a": path.read_text(), "b": %s}
@@ -21,20 +21,35 @@ def first(files=()):
     return case.input["a"], case.expected
 
 
-def test_it_is_cached_by_its_source_and_its_files(tmp_path, monkeypatch, capsys):
+def test_it_is_called_once_in_a_run_and_follows_its_source_and_its_files(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("TESTDRIVER_CACHE", str(tmp_path / "cache"))
     assert first({"a.txt": "x", "read.py": MANY % "helper.B", "helper.py": "B = 1"}) == first() == ("x", 1)
-    assert capsys.readouterr().out.count("read") == 1
+    assert capsys.readouterr().out.count("read") == 2
     assert first({"a.txt": "y"}) == ("y", 1)
     assert first({"helper.py": "B = 2"}) == ("y", 2)
     assert first({"read.py": MANY % "3"}) == ("y", 3)
 
 
-def test_one_that_reads_other_files_is_never_stale(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "looks_at",
+    [
+        "path.with_name('other').read_text()",
+        "path.with_name('new').exists()",
+        "os.environ['EDITION']",
+        "helper.EDITION",
+    ],
+)
+def test_it_is_never_stale_whatever_it_looks_at(looks_at, tmp_path, monkeypatch):
     monkeypatch.setenv("TESTDRIVER_CACHE", str(tmp_path / "cache"))
-    write({"a.txt": "x", "read.py": MANY % "path.with_name('other').read_text()", "helper.py": ""})
-    assert first({"other": "1"}) == ("x", "1")
-    assert first({"other": "2"}) == ("x", "2")
+    write({"a.txt": "x", "read.py": MANY % looks_at, "helper.py": "import os\nEDITION = os.environ['EDITION']"})
+    write({"testdriver.toml": f"[suites.s]\nfiles = 'a.txt'\n{TABLE}[executors.e]\npython = 'a'\n"})
+    expected = []
+    for edition, files in (("1", {"other": "1"}), ("2", {"other": "2", "new": ""})):
+        write(files)
+        monkeypatch.setenv("EDITION", edition)
+        cli("run", "--limit", 1, "--out", f"run{edition}")
+        expected.append(results_of(f"run{edition}")[0]["expected"])
+    assert expected == ([False, True] if "exists" in looks_at else ["1", "2"])
 
 
 def test_bytes_numbers_and_lines():

@@ -59,12 +59,26 @@ def test_list_prints_each_recipe_as_a_table_that_can_be_pasted():
 def test_a_local_copy_is_the_repository_or_its_folder_of_tests():
     write({"clone/specs/a.yml": "tests: [{name: one, desc: d, template: a, data: 1, partials: {}, expected: a}]"})
     for root in ("clone", "clone/specs"):
-        suite = load(f'use = "mustache"\nroot = "{root}"')
+        suite = load(f'use = "mustache"\nroot = "{root}"\ncount = 1')
         assert (list(cases_of(suite)), suite.info.doubts) == (["a/one"], [])
 
 
+@pytest.mark.parametrize("keys", ["", 'compare = "exact"', 'skip_if = "todo"'])
+def test_a_local_copy_with_fewer_tests_than_the_recipe_is_a_doubt(keys):
+    table = f'use = "commonmark"\nroot = "."\n{keys}'
+    [doubt] = load(table, {"spec.txt": SPEC}).info.doubts
+    assert "it has 2 tests, and `count` says 655" in doubt.cause
+    assert 'set count = 2 beside use = "commonmark"' in doubt.remedy
+
+
+@needs("git")
+def test_a_failed_fetch_says_how_to_use_a_local_copy():
+    with pytest.raises(UserError, match=r'give --suite url=FOLDER, or write a table with just use = "url" and root'):
+        load('use = "url"')
+
+
 def test_an_example_that_the_pattern_misses_is_a_doubt():
-    table = 'use = "commonmark"\nroot = "."'
+    table = 'use = "commonmark"\nroot = "."\ncount = 2'
     assert not load(table, {"spec.txt": SPEC}).info.doubts
     assert load(table, {"spec.txt": SPEC.replace("example\nb", "exmaple\nb")}).info.doubts
 
@@ -95,13 +109,14 @@ def test_a_mistake_is_shown_at_its_line(table, message):
 @pytest.mark.slow
 def test_suite_takes_the_projects_table_or_else_a_recipe():
     write({"copy/spec.txt": SPEC, "md.py": RENDER, "other.json": [{"in": "a", "out": "never"}]})
-    assert cli("--suite", "commonmark=copy", "--call", "python:md.py:render", "--out", "run").returncode == 1
+    assert cli("--suite", "commonmark=copy", "--call", "python:md.py:render", "--out", "run").returncode == 2
     assert sorted(outcomes_of("run").values()) == ["fail", "pass"]
-    assert cli("--rerun-failed", "run", "--out", "again").returncode == 1
+    assert cli("--rerun-failed", "run", "--out", "again").returncode == 2
     assert list(outcomes_of("again").values()) == ["fail"]
 
     other = '[suites.other]\nfiles = "other.json"\ninput = "in"\nexpect = "out"\n'
-    write({"testdriver.toml": f'[suites.commonmark]\nuse = "commonmark"\nroot = "copy"\ncompare = "exact"\n{other}'})
+    own = '[suites.commonmark]\nuse = "commonmark"\nroot = "copy"\ncount = 2\ncompare = "exact"\n'
+    write({"testdriver.toml": own + other})
     assert cli("--suite", "commonmark", "--call", "python:md.py:render", "--out", "own").returncode == 1
     assert list(outcomes_of("own").values()) == ["fail", "fail"]
 

@@ -78,6 +78,31 @@ def test_the_repository_runs_nothing_and_reaches_nothing_outside(first, monkeypa
     assert not Path("index").exists()
 
 
+def cached(name):
+    return [path.read_text() for path in Path("cache").rglob(name)]
+
+
+def test_only_the_top_folder_of_root_is_downloaded(first):
+    git("config", "uploadpack.allowFilter", "true")
+    rev = commit({"source/large": "large"})
+    # Without this file's object, the repository cannot give out its whole tree.
+    blob = git("rev-parse", "HEAD:source/large")
+    Path("origin/.git/objects", blob[:2], blob[2:]).rename("blob")
+    assert cases_of(fetched(rev, Path("origin").absolute().as_uri()))["a"].expected == "second\n"
+    assert cached("large") == []
+
+
+def test_what_a_link_or_a_path_leads_to_is_fetched_too(first):
+    Path("origin/tests/b.in").symlink_to("../other/b")
+    Path("origin/link").symlink_to("other")
+    rev = commit({"other/b": "linked", "tests/b.out": "b", "other/c.in": "c", "other/c.out": "C"})
+    assert cases_of(fetched(rev))["b"].input == {"input": "linked"}
+    table = f"git = 'origin'\nrev = '{rev}'\n"
+    assert list(cases_of(load(table + CASES.replace("tests", "link")))) == ["c"]
+    outside = 'root = "other"\ncases = [{ input = "c.in", expect = "../tests/a.out" }]'
+    assert cases_of(load(table + outside))["c"].expected == "second\n"
+
+
 def test_a_suite_that_does_not_run_is_not_fetched(first):
     config = f"[suites.here]\ngit = 'origin'\nrev = 'v1'\n{CASES}[suites.away]\ngit = 'nowhere'\nrev = 'v1'\n{CASES}"
     write({"testdriver.toml": f"{config}[executors.first]\neach = 'echo first'\nstdin = 'input'\n"})

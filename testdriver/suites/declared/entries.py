@@ -63,7 +63,6 @@ class Remarks:
     table: SuiteTable
     is_judged: bool = False
     passed_over: int = 0
-    may_be_cached: bool = True
     warnings: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     # For each cause given to `doubt_unlisted`, the position of its doubt, and the names so far.

@@ -32,6 +32,7 @@ class FieldCheck:
         by_key["label"] = [name.removeprefix("group.") for name in by_key["label"] if name not in (FILE, NUMBER)]
         # Each field that no record has had so far, with the first key that names it.
         self._unseen = {name: key for key, names in reversed(by_key.items()) for name in names}
+        self.has_seen(table.shared_results)
         self._present: dict[str, None] = {}
         deciding = [name for key, names in by_key.items() if key not in _DESCRIBING for name in names]
         # For the record itself, which is "", and for each object in it: the names that the table looks for there.
@@ -82,7 +83,7 @@ class FieldCheck:
             self._remarks.doubt_unlisted(record.place, cause, advice, "unused", [written])
 
     def look_for_expectation(self, record: Record) -> None:
-        """For a record that expects nothing, and so may pass with any result. It may have one under another name."""
+        """For a record that has no expectation of its own. It may have one under another name."""
         for name in filter(is_usual_for_expectation, record.layers[0].keys() - self._named_fields):
             cause = f"it expects nothing, but has the field '{name}'"
             advice = f"If that is its result, call it '{self._table.result_fields[0]}'. If not,"

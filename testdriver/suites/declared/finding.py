@@ -5,8 +5,8 @@ The walk follows the path in `records`, and goes into every list on its way. Eac
 - A record, if it has an expectation: a field that `expect`, `expect_one_of` or `reject_if` names.
 - A group, if it has none itself but holds records. They inherit its other fields.
 - A record without an expectation, if it has an input. The suite's comparison decides whether that will do.
-- A comment, if it holds a single text. Texts, numbers and nulls among the records are comments too, unless
-  such a text has fields as a record does: `- in:a out:A` in YAML.
+- A comment, if it holds a single text under a name such as `comment` or `title`. Texts, numbers and nulls among the
+  records are comments too, unless such a text has fields as a record does: `- in:a out:A` in YAML.
 
 Anything else is a doubt. So are tests in a field that the walk does not go into, such as `invalid` in
 `{"tests": [...], "invalid": [...]}`. The table settles either by naming those fields in `unused`, and a field
@@ -30,6 +30,9 @@ from testdriver.suites.table import SuiteTable
 
 _Fields = dict[str, Any]
 _FIELDS_SHOWN = 20
+_NAME_OF_COMMENT = re.compile(
+    r"[\W_]*(comments?|notes?|desc|description|doc|title|heading|section|group|name|todo|)[\W_\d]*", re.IGNORECASE
+)
 
 
 def _path_text(where: Where) -> str:
@@ -195,7 +198,8 @@ class Finder:
     def _is_comment(self, name: str, value: Any) -> bool:
         lines = value if isinstance(value, list) else [value]
         is_text = not any(isinstance(line, dict | list) for line in lines)
-        return is_text and not any(is_slip_of(name, field) for field in self._test_fields)
+        is_slip = any(is_slip_of(name, field) for field in self._test_fields)
+        return is_text and bool(_NAME_OF_COMMENT.fullmatch(name)) and not is_slip
 
     def _doubt_tests_in(self, fields: _Fields, where: Where, in_record: bool) -> None:
         """Looks for tests in the fields of a record or a group that the table does not name."""

@@ -1,8 +1,12 @@
 """What becomes of a test whose expectation is missing or cannot be read. The other tests run in any case."""
 
+from collections.abc import Iterable, Iterator
+
 from msgspec.structs import replace
 
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.doubts import BROKEN_EXPECTATION, NO_EXPECTATION
+from testdriver.core.exactjson import dumps_as_written, loads
 from testdriver.suites.declared.entries import REJECTED, UNJUDGED, Entry, Remarks
 from testdriver.suites.declared.fields import Flaw
 
@@ -27,6 +31,28 @@ def settle(entry: Entry, flaw: Flaw, place: str, remarks: Remarks) -> None:
         hint = flaw.hint or ("--update takes its answer." if flaw.is_missing and not remarks.table.git else "")
         remedy = f'{hint} To leave such a test out, set {key} = "skip". {_MEANINGS}'.strip()
         remarks.doubt_unjudged(place, f"a test is not run: {flaw.cause}", remedy)
+
+
+def settling_unusable(entries: Iterable[Entry], place: object, remarks: Remarks) -> Iterator[Entry]:
+    """An expectation that its comparison cannot use, such as a text that is no XML, is a broken one too."""
+    table = remarks.table
+    usual, has_usable, has_unusable = comparison_of(table.comparison), False, False
+    for entry in entries:
+        if "verify" in entry.expectation:
+            own = entry.expectation.get("compare")
+            comparison = usual if own is None else comparison_of(own)
+            try:
+                comparison.check_expected(loads(dumps_as_written(entry.expectation["verify"])))
+                has_usable |= not (entry.annotation.skip or comparison.expects_refusal)
+            except ValueError as error:
+                if entry.annotation.skip:
+                    entry.expectation = UNJUDGED
+                else:
+                    has_unusable = True
+                    settle(entry, Flaw("", str(error)), entry.place, remarks)
+        yield entry
+    if has_unusable and not has_usable:
+        doubt_if_all_lack(place, next(iter(table.result_fields), "expect"), remarks)
 
 
 def doubt_if_all_lack(place: object, name: str, remarks: Remarks) -> None:

@@ -1,5 +1,6 @@
 """Makes a test of a record: the suite's table says which fields are its label, input, expectation, tags and note."""
 
+from collections import ChainMap
 from itertools import chain
 from typing import Any
 
@@ -42,6 +43,7 @@ class FieldMapping:
     def __init__(self, table: SuiteTable, remarks: Remarks) -> None:
         self._table, self._remarks = table, remarks
         self._inputs, self._streams = table.inputs, streams_named_by(table)
+        self._shared_results = {name: table.shared[name] for name in table.shared_results}
         self._label_parts = table.label_parts
         self._has_file_in_label = FILE in self._label_parts[1::2]
         self.rejections, self.skip = Rejections(table, remarks), Mark("skip_if", table, remarks)
@@ -158,10 +160,11 @@ class FieldMapping:
         choices = field_of(record.fields, table.expect_one_of) if table.expect_one_of else None
         if choices and isinstance(choices, list):
             return {"compare": one_of_by(table.comparison), "verify": choices}
+        fields = ChainMap(*record.layers, self._shared_results) if self._shared_results else record.fields
         if isinstance(table.expect, str):
-            expected = field_of(record.fields, table.expect)
+            expected = field_of(fields, table.expect)
         else:
-            values = {name: field_of(record.fields, name) for name in table.expect or ()}
+            values = {name: field_of(fields, name) for name in table.expect or ()}
             expected = {name: value for name, value in values.items() if value is not MISSING} or MISSING
         return {} if expected is MISSING else {"verify": expected}
 

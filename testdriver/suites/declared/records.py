@@ -18,7 +18,7 @@ from testdriver.files.reading import open_data, read_bytes
 from testdriver.suites.declared.columns import Types
 from testdriver.suites.declared.entries import Entry, Remarks
 from testdriver.suites.declared.field_check import FieldCheck
-from testdriver.suites.declared.fields import Record
+from testdriver.suites.declared.fields import Record, has_any
 from testdriver.suites.declared.finding import Finder, RepeatedKey
 from testdriver.suites.declared.globs import Search, split_glob
 from testdriver.suites.declared.lacking import doubt_if_all_lack
@@ -88,10 +88,13 @@ class Records:
         return self._function or reader_for(self.root / name, self._table)
 
     def code_digest(self) -> bytes:
-        """Stands for the code of the plugins that read its files, and for the names of the files that fields name."""
-        readers = {type(self.reader_of(name)): None for name in self._names}
+        """Stands for what its readers make of the files, and for the names of the files that fields name."""
+        if self._function:
+            digests = [self._function.digest_of_records(self.root / name) for name in self._names]
+        else:
+            digests = list(map(plugin_digest, {type(self.reader_of(name)): None for name in self._names}))
         names = "\0".join(relative(path, self.root) for path in self._all_named_files)
-        return b"".join(map(plugin_digest, readers)) + names.encode(errors="surrogateescape")
+        return b"".join(digests) + names.encode(errors="surrogateescape")
 
     @cached_property
     def _all_named_files(self) -> list[Path]:
@@ -110,7 +113,7 @@ class Records:
         finder = Finder(table_of_holders(table) if table.steps else table, remarks)
         check, mapping = FieldCheck(table, remarks), FieldMapping(table, remarks)
         sequences = StepMapping(table, remarks) if table.sequence or table.steps else None
-        result_fields = table.result_fields
+        result_fields, has_shared_results = table.result_fields, bool(table.shared_results)
         for name in drafts or self._names:
             path = self.root / name
             stem = posixpath.splitext(relative(path.parent.resolve() / path.name, self._common_folder))[0]
@@ -127,7 +130,8 @@ class Records:
                     continue
                 entry = mapping.entry(record, file)
                 entry.origin = name, record.document, record.where
-                if result_fields and not entry.expectation:
+                takes_shared = has_shared_results and not has_any(record.fields, result_fields)
+                if takes_shared or (result_fields and not entry.expectation):
                     check.look_for_expectation(record)
                 if sequences:
                     sequences.make_step(entry, record, file)
@@ -136,7 +140,6 @@ class Records:
                 yield entry
             check.has_seen(shaper.typed)
             self._named_files |= shaper.types.named_files
-            remarks.may_be_cached &= not file.reader.rests_on_more
             if not shaper.count and self._has_several and remarks.passed_over == passed_over:
                 doubt_file(self.root, name, "the file is empty", remarks)
         place = self.root / table.files[0]

@@ -1,7 +1,8 @@
 """Fetches the files of a Git repository at one revision into the cache, once.
 
 The cache keeps the files and the full commit, and no `.git`. They are put together under another name and then
-renamed, so a folder that is there is whole, and later runs need neither git nor the network.
+renamed, so a folder that is there is whole, and later runs need neither git nor the network. If a suite needs only
+one folder, the content of the others is not even downloaded, as far as the server can leave it out.
 
 The user's git does the fetching, with the user's proxies and credentials. The repository has no say in it: no hook,
 filter or submodule runs, its files keep every byte, and a link that leads out of it is removed.
@@ -33,6 +34,7 @@ _SETTINGS = (
     "gc.auto=0",
     "maintenance.auto=0",
 )
+_MODE_OF_FOLDER = "040000"
 _ADDRESS = re.compile(r"[^/\\]+:")
 
 
@@ -66,39 +68,47 @@ class _Clone:
             raise _GitFailed(done.stderr.decode(errors="replace").strip())
         return done.stdout.decode(errors="replace").strip()
 
-    def check_out(self, rev: str) -> str:
-        """Returns the full commit."""
+    def fetch(self, rev: str, is_partial: bool) -> str:
+        """Returns the full commit. After a partial fetch, git downloads each file when it is checked out."""
         fetch = ("fetch", "--quiet", "--no-recurse-submodules")
         try:
-            self._git(*fetch, "--depth=1", "origin", rev)
+            self._git(*fetch, "--depth=1", *(["--filter=blob:none"] if is_partial else []), "origin", rev)
             name = "FETCH_HEAD"
         except _GitFailed:
             # A server does not know a commit by the start of its name, so that needs the history.
             self._git(*fetch, "--tags", "--filter=blob:none", "origin")
             name = rev
         try:
-            commit = self._git("rev-parse", "--verify", f"{name}^{{commit}}")
+            return self._git("rev-parse", "--verify", f"{name}^{{commit}}")
         except _GitFailed:
             raise _GitFailed("The repository has no such commit, tag or branch. Check `rev`.") from None
-        self._git("read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
-        return commit
+
+    def check_out(self, commit: str, folder: str) -> None:
+        """Writes that folder, or everything if it is none or has a link that may lead to another."""
+        read_tree = ("read-tree", "-u", "--no-recurse-submodules")
+        if folder and self._git("--literal-pathspecs", "ls-tree", commit, "--", folder).startswith(_MODE_OF_FOLDER):
+            self._git(*read_tree, f"--prefix={folder}/", f"{commit}:{folder}")
+            if not _links_out_of(self.files / folder):
+                return
+        self._git(*read_tree, "--reset", commit)
 
 
-def _remove_links_out_of(folder: Path) -> None:
-    """Such a link would make one of the user's own files a test, and put it in the record."""
+def _links_out_of(folder: Path) -> list[Path]:
     paths = (Path(parent, name) for parent, folders, files in os.walk(folder) for name in (*folders, *files))
-    links = [path for path in paths if path.is_symlink()]
-    for link in [link for link in links if not Path(os.path.realpath(link)).is_relative_to(folder)]:
-        link.unlink()
+    return [path for path in paths if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(folder)]
 
 
 @dataclass(frozen=True)
 class Repository:
-    """What `git` and `rev` name. `config_folder` is where a `git` that is a relative path starts."""
+    """What `git` and `rev` name. `config_folder` is where a `git` that is a relative path starts.
+
+    `part` is the only folder at its top that is needed, or empty if all are.
+    """
 
     git: str
     rev: str
     config_folder: Path
+    part: str
 
     @property
     def _address(self) -> str:
@@ -108,7 +118,7 @@ class Repository:
     def _entry(self) -> Path:
         address = without_credentials(self._address)
         name = re.sub(r"[^\w.-]", "_", Path(address).stem, flags=re.ASCII)[:40]
-        digest = xxhash.xxh3_64_hexdigest(f"{address} {self.rev}".encode(errors="surrogatepass"))
+        digest = xxhash.xxh3_64_hexdigest(f"{address} {self.rev} {self.part}".encode(errors="surrogatepass"))
         return cache_folder().absolute() / "repositories" / f"{name}-{digest}"
 
     @property
@@ -119,13 +129,17 @@ class Repository:
     def origin(self) -> dict[str, str]:
         return {"source": without_credentials(self.git), "commit": (self._entry / "commit").read_text("utf-8")}
 
-    def fetch(self, is_recipe: bool) -> None:
+    def fetch(self, recipe: str | None) -> None:
         """Does nothing if the cache has the files. Raises UserError."""
         if self.folder.is_dir():
             return
         problem = f"cannot fetch {without_credentials(self.git)} at {self.rev}"
-        way_out = "To read a local copy, name it in `root`, "
-        way_out += "or give --suite NAME=FOLDER." if is_recipe else "and take out `git` and `rev`."
+        way_out = "To read a local copy, name it in `root`, and take out `git` and `rev`."
+        if recipe:
+            way_out = (
+                f"To read a local copy of that commit, give --suite {recipe}=FOLDER, "
+                f'or write a table with just use = "{recipe}" and root = "FOLDER".'
+            )
         if not shutil.which("git"):
             raise UserError(f"{problem}: git is not installed", way_out)
         try:
@@ -140,6 +154,10 @@ class Repository:
         self._entry.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._entry, ignore_cleanup_errors=True) as draft:
             clone = _Clone(Path(draft).resolve(), self._address)
-            (self._entry / "commit").write_text(clone.check_out(self.rev), "utf-8")
-            _remove_links_out_of(clone.files)
+            commit = clone.fetch(self.rev, is_partial=bool(self.part))
+            clone.check_out(commit, self.part)
+            (self._entry / "commit").write_text(commit, "utf-8")
+            # Such a link would make one of the user's own files a test, and put it in the record.
+            for link in _links_out_of(clone.files):
+                link.unlink()
             clone.files.rename(self.folder)

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import msgspec
 import xxhash
 
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.declaration import Declaration
 from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
@@ -22,6 +23,7 @@ from testdriver.suites.declared.entries import Entry, Remarks
 from testdriver.suites.declared.expected_streams import doubting_bare_failures
 from testdriver.suites.declared.globs import is_glob
 from testdriver.suites.declared.labels import Labeller
+from testdriver.suites.declared.lacking import settling_unusable
 from testdriver.suites.declared.origin import origin_of, without_credentials
 from testdriver.suites.declared.records import Records
 from testdriver.suites.declared.repository import Repository
@@ -75,7 +77,17 @@ def _table(declaration: Declaration) -> SuiteTable:
 
 
 def _repository(table: SuiteTable, declaration: Declaration) -> Repository | None:
-    return Repository(table.git, table.rev, Path(declaration.folder)) if table.git and table.rev else None
+    if not (table.git and table.rev):
+        return None
+    return Repository(table.git, table.rev, Path(declaration.folder), _folder_to_fetch(table))
+
+
+def _folder_to_fetch(table: SuiteTable) -> str:
+    """The top folder of `root`, so that suites beside each other share a fetch. Empty if more may be needed."""
+    steps = PurePath(table.root).parts
+    paths = (path for key, own in table.paths_by_key.items() if key != "git" for path in own)
+    may_lead_out = table.reader or any(".." in path for path in paths)
+    return steps[0] if steps and not may_lead_out else ""
 
 
 def _root_of(table: SuiteTable, declaration: Declaration) -> Path:
@@ -133,7 +145,7 @@ class DeclaredSource(SuiteSource):
         table, surroundings = self._table, Surroundings(suites, self.other_files)
         with self._naming_suite():
             if self._repository:
-                self._repository.fetch(is_recipe=bool(table.use))
+                self._repository.fetch(table.use)
             if not table.cases:
                 return Records(self._root, table, surroundings, Path(self._declaration.folder))
             return (ArchivedTree if table.files else Tree)(self._root, table, surroundings)
@@ -223,7 +235,6 @@ class DeclaredSource(SuiteSource):
             problem = self._in_suite(suite.unverifiable.replace("('verify')", f"({looked_for})"))
             suite.unverifiable = "\n".join([problem, *doubts, _IF_ANY_RESULT_WILL_DO])
         counted = {"passed_over": remarks.passed_over} if remarks.passed_over else {}
-        suite.may_be_cached = remarks.may_be_cached
         warnings = (f"the suite '{self._declaration.name}': {warning}" for warning in remarks.warnings)
         remarks.doubts += suite.info.doubts
         suite.info = suite.info.changed(other=counted, warning="\n".join(warnings), doubts=self._doubts_in(remarks))
@@ -231,10 +242,13 @@ class DeclaredSource(SuiteSource):
 
     def _build(self, labeller: Labeller, remarks: Remarks) -> SuiteBuilder:
         table, entries = self._table, self._layout.entries(remarks)
+        if comparison_of(table.comparison).checks_expected:
+            entries = settling_unusable(entries, self.tests, remarks)
         if table.streams:
             entries = doubting_bare_failures(entries, self.tests, remarks)
         header = {} if table.comparison is None else {"compare": table.comparison}
         shared = loads_as_written(table.shared_as_written.encode()) if table.shared_as_written else table.shared
+        shared = {name: value for name, value in shared.items() if name not in table.shared_results}
         builder = SuiteBuilder(self, header, lambda at: next(islice(self.entries(), at, None)).place)
         while block := list(islice(entries, _TESTS_AT_ONCE)):
             tests = [
@@ -260,19 +274,14 @@ class DeclaredSource(SuiteSource):
             self._layout.doubt_other_files(remarks)
         if self._table.count not in (None, suite.total):
             cause = f"it has {plural(suite.total, 'test')}, and `count` says {self._table.count:,}"
-            remarks.doubt(self.tests, cause, f"If the suite has changed so, set count = {suite.total}.")
+            remedy = f"If the suite has changed so, set count = {suite.total}"
+            if self._table.use:
+                remedy = f'The copy may be of another version, or lack files. {remedy} beside use = "{self._table.use}"'
+            remarks.doubt(self.tests, cause, f"{remedy}.")
         suite.info = suite.info.changed(doubts=[*suite.info.doubts, *self._doubts_in(remarks)])
         about = suite.info.other | (self._repository.origin() if self._repository else origin_of(self.tests))
         # Only then is an object such as {"base64": ...} within an input sure to mean bytes.
         about |= {"has_bytes": True} if self._table.has_bytes or self._table.reader else {}
         about |= {"source": self._table.source} if self._table.source else {}
-        warnings = [suite.info.warning]
-        if (count := suite.info.other.get("passed_over")) and not self._table.count:
-            warnings.append(f"the suite '{self._declaration.name}': passed over {plural(count, 'item')} (not records)")
         suite.type = self._declaration.listed_as
-        suite.info = suite.info.changed(
-            other=about,
-            root=str(self._layout.root),
-            declaration=self._as_recorded(),
-            warning="\n".join(filter(None, warnings)),
-        )
+        suite.info = suite.info.changed(other=about, root=str(self._layout.root), declaration=self._as_recorded())

@@ -208,7 +208,9 @@ class SuiteBuilder:
         own = test.pop("compare", None)
         try:
             comparison = self._comparison if own is None else comparison_of(own)
-            if expected is not MISSING and comparison.checks_expected:
+            # A declared suite has checked what its own comparison judges, since there a flaw costs only its test.
+            is_checked = self._is_declared and own is None
+            if expected is not MISSING and comparison.checks_expected and not is_checked:
                 comparison.check_expected(loads(dumps_as_written(expected)))
             if own is not None and comparison.input_field:
                 comparison.check_input(loads(dumps_as_written(test)))

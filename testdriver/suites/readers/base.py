@@ -61,8 +61,6 @@ class Reader:
     has_only_text: ClassVar[bool] = False
     # Whether its documents may hold `Bytes`.
     has_bytes: ClassVar[bool] = False
-    # Set by a reader whose documents depend on more than the file, so that they are not cached.
-    rests_on_more = False
     # Whether its documents are `WholeTest`s, which need no mapping. Those of a file are the steps of one sequence.
     has_whole_tests: ClassVar[bool] = False
 

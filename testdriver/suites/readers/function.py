@@ -1,46 +1,34 @@
 """Reads a file with the user's own function, which `reader` names. It is given a path, and yields records.
 
-A suite is cached by its files and by the source of that function. A function that looks at anything else, such as a
-file beside the one that it was given, could leave a stale copy there. So Python's audit events are watched while it
-runs, and such a suite is read anew each time.
+A function may depend on anything: another file, a variable of the environment, the version of a library. So it is
+called once in each run, and a digest of its records names the suite in the cache and in the record. The records are
+kept, pickled in batches, for the readings that follow in that run.
 """
 
 import math
-import os
-import sys
-import threading
+import pickle
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
-from functools import cache
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import xxhash
 
 from testdriver.core.errors import DataError
-from testdriver.core.exactjson import number_as_written
+from testdriver.core.exactjson import dumps_as_written, number_as_written
 from testdriver.files.functions import code_files, load_function
 from testdriver.suites.readers.base import Bytes, Document, Reader
 from testdriver.suites.table import SuiteTable
 
-_LOOKS_ELSEWHERE = frozenset(
-    {"open", "os.listdir", "os.scandir", "os.system", "subprocess.Popen", "socket.connect", "sqlite3.connect"}
-)
+_RECORDS_AT_ONCE = 1024
 _END = object()
-# Its `notice` is set while a reader runs in this thread.
-_watching = threading.local()
 
 
-def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in _LOOKS_ELSEWHERE and (notice := getattr(_watching, "notice", None)):
-        # What an import opens is code, which has its own digest.
-        frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-        if not any(frame.f_code.co_filename.startswith("<frozen importlib") for frame in frames):
-            notice(arguments[0] if event == "open" else None)
-
-
-@cache
-def _start_watching() -> None:
-    sys.addaudithook(_on_audit_event)
+class _Reading(NamedTuple):
+    digest: bytes
+    batches: list[bytes]
 
 
 def _as_json(value: Any) -> Any:
@@ -68,9 +56,25 @@ class Function(Reader):
         self._reference = reference
         self._function = load_function(reference, folder, "the suite's `reader`")
         self.code_files = code_files(self._function)
-        _start_watching()
+        self._readings: dict[Path, _Reading] = {}
 
     def read(self, path: Path, table: SuiteTable) -> Iterator[Document]:
+        for batch in self._reading_of(path).batches:
+            yield from pickle.loads(batch)
+
+    def digest_of_records(self, path: Path) -> bytes:
+        return self._reading_of(path).digest
+
+    def _reading_of(self, path: Path) -> _Reading:
+        if path not in self._readings:
+            documents, digest, batches = self._documents_of(path), xxhash.xxh3_128(), []
+            while batch := list(islice(documents, _RECORDS_AT_ONCE)):
+                digest.update(dumps_as_written(batch))
+                batches.append(pickle.dumps(batch))
+            self._readings[path] = _Reading(digest.digest(), batches)
+        return self._readings[path]
+
+    def _documents_of(self, path: Path) -> Iterator[Document]:
         records = self._call(path, lambda: self._function(path))
         if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
             problem = f"the `reader` {self._reference} returns {type(records).__name__}"
@@ -89,19 +93,11 @@ class Function(Reader):
             yield line, document
 
     def _call(self, path: Path, step: Callable[[], Any]) -> Any:
-        def notice(opened: Any) -> None:
-            if not (isinstance(opened, str | os.PathLike) and Path(opened).absolute() == path.absolute()):
-                self.rests_on_more = True
-
-        _watching.notice = notice
         try:
             return step()
         except (Exception, SystemExit) as error:
-            _watching.notice = None
             own = [
                 frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) in self.code_files
             ]
             place = f" at {own[-1].filename}:{own[-1].lineno}" if own else ""
             raise DataError(path, f"the `reader` raised {type(error).__name__}{place}: {error}") from None
-        finally:
-            _watching.notice = None

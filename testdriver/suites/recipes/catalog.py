@@ -18,8 +18,8 @@ from testdriver.files.reading import line_of_key, parse_toml, read_text
 from testdriver.suites.table import SuiteTable
 
 _OWN_FOLDER = Path(__file__).with_name("tables")
-# With any other key of the user's, the suite may rightly have another number of tests than the recipe's `count`.
-_KEEP_THE_COUNT = frozenset(("use", "git", "type", "source", "shared", "compare", "verifier", "label", "tags", "note"))
+# With one of these keys the user asks for other tests than those that the recipe's `count` is about.
+_CHOOSING_TESTS = ("rev", "files", "cases", "only", "exclude", "records", "pattern", "reader", "where", "for_each")
 
 
 class Recipe:
@@ -76,7 +76,7 @@ def with_recipe(own: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     given = recipe(own["use"]).table
     # TOML has no null, so an empty text takes a key out.
     table = {key: value for key, value in (given | dict(own)).items() if value != ""}
-    if not _KEEP_THE_COUNT.issuperset(own) and "count" not in own:
+    if "count" not in own and not own.keys().isdisjoint(_CHOOSING_TESTS):
         table.pop("count", None)
     if isinstance(own.get("root"), str) and own.keys().isdisjoint(("git", "rev")):
         table.pop("git", None)
