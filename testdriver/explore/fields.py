@@ -13,6 +13,7 @@ from testdriver.core.paths import Steps, value_at
 from testdriver.core.results import MISSING
 from testdriver.core.smaller import NUMBER_TEXT, smaller, smaller_documents, smaller_lists, smaller_numbers
 from testdriver.explore.constructs import Grammar
+from testdriver.explore.lexicon import NO_SOURCE, Lexicon
 
 Input = dict[str, Any]
 
@@ -72,9 +73,9 @@ class Field:
     `largest` limits a number that is a size or a setting. The fields that are `tied` to it change along with it.
     """
 
-    def __init__(self, path: Steps, found: Sequence[Any], depth: int = 0) -> None:
+    def __init__(self, path: Steps, found: Sequence[Any], lexicon: Lexicon, depth: int = 0) -> None:
         self.path, self.name = path, ".".join(path)
-        self._depth = depth
+        self.lexicon, self._depth = lexicon, depth
         self._found = [value for value in found if value is not MISSING]
         self.is_optional = len(self._found) < len(found)
         by_text = {repr(value): value for value in self._found}
@@ -125,7 +126,7 @@ class Field:
         if self._depth >= _DEEPEST or not _are_records(self._found):
             return {}
         columns = {key: [value.get(key, MISSING) for value in self._found] for key in self.keys}
-        return {key: Field(self.path, column, self._depth + 1) for key, column in columns.items()}
+        return {key: Field(self.path, column, self.lexicon, self._depth + 1) for key, column in columns.items()}
 
     @cached_property
     def items(self) -> "Field":
@@ -134,7 +135,7 @@ class Field:
             return self
         held = [value.values() if isinstance(value, dict) else value for value in self.values]
         items = [item for own in held if not isinstance(own, str | int | float | None) for item in own]
-        field = Field(self.path, items or [0, "a"], self._depth + 1)
+        field = Field(self.path, items or [0, "a"], self.lexicon, self._depth + 1)
         field.largest = 1e308
         # Words in a list are seldom options, and text can do all that an option can.
         field.kind = Kind.TEXT if field.kind is Kind.OPTION else field.kind
@@ -232,5 +233,5 @@ def tie_together(fields: Sequence[Field], inputs: Sequence[Input]) -> None:
                 other.tied[one.path] = dict(zip(texts[other], columns[one], strict=True))
 
 
-def fields_of(inputs: Sequence[Input]) -> list[Field]:
-    return [Field(path, [value_at(each, path) for each in inputs]) for path in _paths(inputs)]
+def fields_of(inputs: Sequence[Input], lexicon: Lexicon = NO_SOURCE) -> list[Field]:
+    return [Field(path, [value_at(each, path) for each in inputs], lexicon) for path in _paths(inputs)]

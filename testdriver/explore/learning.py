@@ -10,6 +10,7 @@ from testdriver.core.results import MISSING, Case, Verdict
 from testdriver.explore.chance import Chance
 from testdriver.explore.fields import Field, Input, Kind, fields_of, is_number, tie_together, with_value
 from testdriver.explore.hits import RESULT, kind_of
+from testdriver.explore.lexicon import NO_SOURCE, Lexicon
 from testdriver.explore.pacing import in_rounds
 from testdriver.explore.panel import Panel
 from testdriver.explore.schema import InputSchema
@@ -73,10 +74,11 @@ def learn_fields(
     panel: Panel,
     deadline: float = math.inf,
     left_alone: Collection[str] = (),
+    lexicon: Lexicon = NO_SOURCE,
 ) -> list[Field]:
     """The fields other than those `left_alone`. After the deadline, a field is taken for what it looks like."""
     inputs = [case.input for case in cases]
-    fields = [field for field in fields_of(inputs) if field.path[0] not in left_alone]
+    fields = [field for field in fields_of(inputs, lexicon) if field.path[0] not in left_alone]
     trials = _Trials(panel, inputs, schema, deadline)
     annotations = {name for case in cases for name, own in (("tags", case.tags), ("note", case.note)) if own}
     labels = bookkeeping(cases) | annotations

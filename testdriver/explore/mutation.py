@@ -191,12 +191,18 @@ def _change_member(members: dict[str, Any], field: Field, chance: Chance) -> dic
     draw = chance.random()
     if not members or draw < 0.3:
         key = chance.pick(field.keys or ["a"]) if draw < 0.22 else _edge_text("", field, chance)
+        if field.lexicon and draw < 0.05:
+            key = field.lexicon.draw(chance)
         return members | {key: _new_item(field, chance)}
     key = chance.pick(list(members))
     if draw < 0.45:
         return with_value(members, (key,), MISSING)
+    if draw < 0.52:
+        # In a rule or a schema the key is the operator, which so gets the operands of another.
+        other = chance.pick(field.keys or ["a"])
+        return {other if own == key else own: item for own, item in members.items()}
     is_mixed = len({type(item) for item in field.items.values[:50]}) > 1
-    new = chance.pick(edges.SCALARS) if is_mixed and draw < 0.55 else mutated(members[key], field.items, chance)
+    new = chance.pick(edges.SCALARS) if is_mixed and draw < 0.62 else mutated(members[key], field.items, chance)
     return members | {key: new}
 
 
@@ -246,6 +252,8 @@ _MOVES: dict[type, Sequence[Move]] = {
         structure_moves.change_lines,
         structure_moves.change_lines,
         structure_moves.few_lines,
+        structure_moves.use_source,
+        structure_moves.use_source,
         structure_moves.change_sign,
         structure_moves.change_sign,
     ),

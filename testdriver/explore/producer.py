@@ -31,12 +31,13 @@ from testdriver.explore.fields import Field, Kind, fields_of
 from testdriver.explore.findings import Findings
 from testdriver.explore.hits import Referee
 from testdriver.explore.learning import learn_fields, sample_of
+from testdriver.explore.lexicon import Lexicon
 from testdriver.explore.outside import OutsideInputs
 from testdriver.explore.pacing import part_way
 from testdriver.explore.panel import Member, Panel, member_of
 from testdriver.explore.recording import Explored
 from testdriver.explore.reduction import Reducer
-from testdriver.explore.releases import in_order_of_release
+from testdriver.explore.releases import in_order_of_release, upgrade_of
 from testdriver.explore.request import DEFAULT_COUNT, ExploreOptions
 from testdriver.explore.schema import InputSchema
 from testdriver.explore.search import Search, Tally
@@ -113,6 +114,13 @@ def _how_commands_start(subject: _Subject) -> list[str]:
     """Those fields of a golden suite. With made-up arguments, a real program might write or delete files."""
     is_golden = comparison_of(subject.suite.info.compare).streams
     return [name for name in OWN_FIELDS if name != "stdin"] if is_golden else []
+
+
+def _library_folders(members: Sequence[Member]) -> list[list[Path]]:
+    """For each library, or for its oldest and its newest release. Those between them add few words."""
+    executors = [member.executor for member in members]
+    ends = [executors[0], executors[-1]] if upgrade_of(executors) else executors
+    return [executor.library_folders() for executor in ends]
 
 
 def _is_named(field: Field, names: Sequence[str]) -> bool:
@@ -232,7 +240,8 @@ class Exploration(Producer):
                 resources.enter_context(closing(outside))
                 studied = studied + [Case("", given) for given in outside.peek(_OUTSIDE_INPUTS_STUDIED)]
             left_alone = [*_unread(members), *_how_commands_start(subject)]
-            learnt = learn_fields(studied, schema, panel, part_way(deadline, _SHARE_FOR_LEARNING), left_alone)
+            lexicon = Lexicon.read(_library_folders(members), run.record.mask.hide)
+            learnt = learn_fields(studied, schema, panel, part_way(deadline, _SHARE_FOR_LEARNING), left_alone, lexicon)
             fields = self._free_fields(learnt)
             reducer = Reducer(panel, fields, schema, deadline)
             search: Search = Search(panel, reducer, deadline, lambda: progress.show(search))

@@ -97,3 +97,20 @@ def change_sign(text: str, field: Field, chance: Chance) -> str:
     if draw < 0.15 and middle:
         return text.replace(middle[0], chance.pick((sign, middle[0] * 2)))
     return before + (sign + middle if draw < 0.7 else sign + middle[1:]) + after
+
+
+def use_source(text: str, field: Field, chance: Chance) -> str:
+    """A piece of the library's source goes in, or takes the place of a word. Without any source, a sign does."""
+    lexicon = field.lexicon
+    if not lexicon:
+        return change_sign(text, field, chance)
+    tokens, draw = tokens_of(text) or [""], chance.random()
+    words = [token for token in tokens if token.isalpha()]
+    named = [word for word in words if len(word) > 1 and word in lexicon]
+    if named and draw < 0.4:
+        old = chance.pick(named)
+        return text.replace(old, lexicon.beside(old, chance))
+    if words and draw < 0.6:
+        return text.replace(chance.pick(words), lexicon.draw(chance), 1)
+    place = chance.below(len(tokens) + 1)
+    return "".join([*tokens[:place], lexicon.draw(chance), *tokens[place + chance.below(2) :]])

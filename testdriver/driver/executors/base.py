@@ -227,6 +227,10 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
         """Whether this reply to #VERSION is about the library, and not about a runtime or a build."""
         return True
 
+    def library_folders(self) -> list[Path]:
+        """Where the source of the library under test is, if it was installed for this executor. `explore` reads it."""
+        return []
+
     def source_files(self) -> list[Path]:
         """Files that may hold the user's code. Those that do not exist are passed over."""
         command = self.process or []

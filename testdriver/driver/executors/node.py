@@ -30,6 +30,9 @@ class InNode(Hosted, frozen=True):
 
         return install(shop, self)
 
+    def library_folders(self) -> list[Path]:
+        return [Path(self.installed.folder, "node_modules", self.installed.name)] if self.installed else []
+
     def open(self) -> Link:
         measured = self.with_variables({"NODE_V8_COVERAGE": str(self.coverage)}) if self.coverage else self
         return Hosted.open(measured)

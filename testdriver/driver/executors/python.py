@@ -21,6 +21,13 @@ class InPython(Hosted, frozen=True):
 
         return install(shop, self, tools=["coverage>=7"] if self.coverage else [])
 
+    def library_folders(self) -> list[Path]:
+        if not self.installed:
+            return []
+        return list(map(Path, self.installed.originals)) or list(
+            Path(self.installed.folder).glob("venv/**/site-packages")
+        )
+
     def write_coverage(self, target: Path) -> Path:
         """coverage.py's own file, with the paths of the checkout."""
         assert self.installed and self.coverage

@@ -51,6 +51,8 @@ class Installed(msgspec.Struct, frozen=True):
     folder: str = ""
     about: dict[str, str] = {}
     checkouts: tuple[str, ...] = ()
+    # The folder of a released library's source, where the language's tools keep one.
+    source: str = ""
 
 
 @dataclass
@@ -296,6 +298,9 @@ class Compiled(Code, frozen=True):
 
     def tells_version(self, reply: Mapping[str, Any]) -> bool:
         return bool(self.packages) and reply.get("platformVersion") != NO_VERSION
+
+    def library_folders(self) -> list[Path]:
+        return [Path(self.installed.source)] if self.installed.source else self.checkouts
 
     def source_files(self) -> list[Path]:
         builds = [self._packages_build().found(), *self.programs()] if self.checkouts else []

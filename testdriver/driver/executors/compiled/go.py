@@ -155,7 +155,11 @@ class Go(Compiled, frozen=True, kw_only=True):
         for first in self.packages[:1]:
             about |= {"platform": (module_of | fetched)[first], "platformVersion": versions.get(first, NO_VERSION)}
         in_checkouts = (module for module, folder in own.items() if any(map(folder.is_relative_to, self.checkouts)))
-        return Installed(about=about, checkouts=tuple(dict.fromkeys([*module_of.values(), *in_checkouts])))
+        library = [fetched[first] for first in self.packages[:1] if first in fetched]
+        source = self._go(shop, "list", "-mod=readonly", "-m", "-f", "{{.Dir}}", *library).strip() if library else ""
+        return Installed(
+            about=about, checkouts=tuple(dict.fromkeys([*module_of.values(), *in_checkouts])), source=source
+        )
 
     # The program.
 
