@@ -7,7 +7,7 @@ A *mark* is one typed fact about a difference. If one executor answers `Café 7`
 Marks leave out where in the answers that happens and how often, so one bug gives the same few marks on any input,
 and a second bug adds its own. Some marks have a *particular*, such as which sign is missing, or by how much a number
 is off. A bug that has shown three particulars of one mark is taken to vary, and then accounts for any other.
-Likewise a bug that loses or adds a piece of the input, whatever that piece is, accounts for any text on that side.
+Likewise a bug that loses or adds a piece of the input, whatever that piece is, accounts for any text in one piece.
 """
 
 import math
@@ -17,10 +17,12 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from testdriver.core.alignment import shared_start
 from testdriver.core.exactjson import canonical, equal
 
 _PARTICULARS_OF_VARYING = 3
 _FIRST, _SECOND, _ANY_TEXT = "only the first has", "only the second has", "any text"
+_SCATTERED = "it is more than one piece that is lost or added"
 _QUOTED = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|`[^`]*`|\([^)]*\))""")
 _WORD = re.compile(r"\b[A-Za-z]{3,}\b")
 _WORDS_OF_GIST = 6
@@ -57,7 +59,10 @@ def beyond(marks: Marks, known: Marks) -> Marks:
     if not others:
         return others
     any_particular = {mark[:2] for mark in varying(known)}
-    return frozenset(mark for mark in others if mark[:2] not in any_particular and _as_any_text(mark) not in known)
+    scattered = {mark for mark in others if mark.what[0] == _SCATTERED}
+    left = (mark for mark in others - scattered if mark[:2] not in any_particular)
+    # A known bug may strike in several places. But "any text" is too wide to be trusted with those, too.
+    return frozenset(mark for mark in left if scattered or _as_any_text(mark) not in known)
 
 
 def _as_any_text(mark: Mark) -> Mark | None:
@@ -103,6 +108,10 @@ def _of_texts(one: str, other: str) -> Iterator[Fact]:
     uneven = dict.fromkeys(ord(character) for characters in surplus.values() for character in characters)
     if one.translate(uneven) != other.translate(uneven):
         yield ("the rest is in another order",), None
+    if not one or not other:
+        yield ("nothing is left", not one), None
+    elif shared_start(one, other) + shared_start(one[::-1], other[::-1]) < min(len(one), len(other)):
+        yield (_SCATTERED,), None
 
 
 def _of_numbers(one: float, other: float) -> Iterator[Fact]:

@@ -255,3 +255,15 @@ def test_functions_and_commands_as_they_are():
     programs = ("--call", "python:mine.py:upper", "--each", "tr a-z A-Z")
     found = explore(*programs, "--data", "upper.jsonl", "--count", 150, status=1)
     assert any(not given["input"].isascii() and len(given["input"]) == 1 for given in inputs_of(found))
+
+
+def test_how_a_golden_test_starts_its_command_is_left_alone():
+    for name, text in (("a", "one two"), ("b", "three four")):
+        Path(f"{name}.in").write_text(text)
+        Path(f"{name}.args").write_text(f"{name}-file")
+        Path(f"{name}.out").write_text("")
+    suite = '[suites.cli]\ncases = [{ input = "*.in", args = "{stem}.args", stdout = "{stem}.out" }]\n'
+    noting = f"""each = ["sh", "-c", 'echo "$*" >> {Path("given").absolute()}', "sh", "{{args}}"]"""
+    Path("testdriver.toml").write_text(f'{suite}[executors.noting]\n{noting}\nstdin = "input"\n')
+    explore("--count", 60, status=0)
+    assert set(Path("given").read_text().splitlines()) == {"a-file", "b-file"}

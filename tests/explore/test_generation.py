@@ -94,3 +94,8 @@ def test_less_is_spent_on_what_everyone_rejects():
         for each in made:
             making.learn(each, Verdict(Outcome.ERROR) if "." in each["n"] else Verdict(Outcome.INCONCLUSIVE, "fine"))
     assert shares[-1] < 0.6 * shares[0]
+
+
+def test_constructs_are_emptied_doubled_and_nested():
+    made = {each["text"] for each in generator([{"text": text} for text in ("f(x y)", "see [a b]", "g 1")]).take(3000)}
+    assert {"f()", "f(x y)(x y)", "f((x y))", "f([a b])"} <= made

@@ -15,6 +15,7 @@ FIRST = {
     "a tab becomes a space": ("'\\t' in text", "right.replace('\\t', ' ')"),
     "the sign is lost": ("n < 0", "right[: right.rindex('-')] + str(-n)"),
     "a long text is refused": ("len(text) > 40", "{'rejected': 'too long'}"),
+    "a long text is cut": ("len(text) > 25", "text[:25].replace('&', '&amp;') + f': {n}'"),
 }
 # The first bug, and the answer that the second gives in its place.
 SECOND = {
@@ -37,6 +38,8 @@ SECOND = {
     "title case": ("the sign is lost", "wrong.title()"),
     "hyphens go": ("the sign is lost", "wrong.replace('-', ' ')"),
     "another refusal": ("a long text is refused", "{'rejected': 'out of memory'} if len(text) > 200 else wrong"),
+    "capitals vanish": ("a long text is cut", "re.sub('[A-Z]', '', wrong)"),
+    "nothing at all": ("a long text is cut", "'' if n > 100 else wrong"),
     "an empty answer": ("a long text is refused", "'' if n == 0 else wrong"),
 }
 _TEXTS = ("Green tea", "two lamps, one red", "Room 12", "a well-kept map", "bus fare", "Old kites")
