@@ -21,6 +21,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import chdir
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,7 +62,9 @@ def _write_project(library: Library, releases: Sequence[str], inputs: Sequence[I
 
 
 def _answer(result: Result) -> object:
-    """As `explore` compares them: all refusals are alike."""
+    """As `explore` compares them: all refusals are alike, and a result with no JSON form is None, for no answer."""
+    if result.protocol_error:
+        return None
     if result.actual is not MISSING:
         return canonical(result.actual)
     return result.outcome if result.outcome in (Outcome.CRASH, Outcome.TIMEOUT) else "refused"
@@ -76,13 +79,18 @@ def _answers(library: Library, releases: Sequence[str], inputs: Sequence[Input])
     return list(zip(*columns, strict=True))
 
 
+def _differ(old: object, new: object) -> bool:
+    return old is not None and new is not None and old != new
+
+
 def _changing_releases(library: Library, inputs: Sequence[Input]) -> list[set[str]]:
     """For each input, the releases that change its answer. There are none if the first and the last agree."""
-    later = list(enumerate(library.releases))[1:]
-    return [
-        {release for place, release in later if row[place] != row[place - 1]} if row[0] != row[-1] else set()
-        for row in _answers(library, library.releases, inputs)
-    ]
+    changes = []
+    for row in _answers(library, library.releases, inputs):
+        answered = [(release, answer) for release, answer in zip(library.releases, row, strict=True) if answer]
+        changed = {release for (_, before), (release, answer) in pairwise(answered) if answer != before}
+        changes.append(changed if _differ(row[0], row[-1]) else set())
+    return changes
 
 
 def _score(inputs: int, causes: set[str], findings: Sequence[set[str]]) -> Score:
@@ -113,7 +121,7 @@ def _fuzzed(library: Library, seeds: Sequence[Input], options: argparse.Namespac
 def measure(library: Library, suites: Path, options: argparse.Namespace) -> dict[str, Score]:
     ends = [library.releases[0], library.releases[-1]]
     inputs = list(library.inputs(suites))
-    differs = [old != new for old, new in _answers(library, ends, inputs)]
+    differs = [_differ(old, new) for old, new in _answers(library, ends, inputs)]
     bugs = [given for given, is_bug in zip(inputs, differs, strict=True) if is_bug]
     seeds = [given for given, is_bug in zip(inputs, differs, strict=True) if not is_bug]
 
