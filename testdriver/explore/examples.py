@@ -49,13 +49,16 @@ class Example:
         """The hit that it was shrunk from may have been counted for another example, but it is a hit itself."""
         return max(1, self.count)
 
+    def is_triggered_by(self, traits: Traits) -> bool:
+        return bool(self.trigger) and has(traits, self.trigger)
+
     def has_symptom_of(self, other: "Example") -> bool:
         return self.hit.referee.is_alone or self.hit.symptom == other.hit.symptom
 
     def shares_trigger_with(self, other: "Example") -> bool:
         """Whether one needs the other's trigger, and both show the same difference."""
         pairs = ((self, other), (other, self))
-        if not any(one.trigger and has(two.pattern, one.trigger) for one, two in pairs):
+        if not any(one.is_triggered_by(two.pattern) for one, two in pairs):
             return False
         return self.has_symptom_of(other) or any(not beyond(one.marks, two.marks) for one, two in pairs)
 

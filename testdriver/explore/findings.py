@@ -36,7 +36,6 @@ _MOST_WAITING = 2000
 _MOST_REMOVALS = 20
 # A bolder step of shrinking may well land on another bug.
 _BYTES_OF_SMALL_STEP = 8
-_IDLE_TURNS_OF_FAMILIAR = 2
 _MOST_UNCONFIRMED = 5
 
 
@@ -45,12 +44,14 @@ class _Open:
     """A hit that is not counted yet. It is `in_suite` if its input was a test of the suite.
 
     After `removals` of triggers, `hit` is what is left of it. Its `kind` is its marks without their particulars.
+    It `is_familiar` if it has the trigger of an example, and so is likely to give a mere variant.
     """
 
     hit: Hit
     traits: Traits
     in_suite: bool
     removals: int = 0
+    is_familiar: bool = False
     size: int = field(init=False)
     kind: Marks = field(init=False)
 
@@ -91,13 +92,12 @@ class Findings:
                 self.add(hit)
 
     def sort_out(self, can_afford: Callable[[bool], bool]) -> None:
-        """Counts or shrinks the open hits. `can_afford` is told whether the next one is likely to be a mere variant."""
+        """Counts or shrinks the open hits. `can_afford` is told whether the next one is familiar."""
         self._check()
         while self._to_shrink:
             next_up = min(self._to_shrink, key=self._rank)
-            is_familiar = self._idle_turns[next_up.kind] >= _IDLE_TURNS_OF_FAMILIAR
             # The first hit of its kind is shrunk whatever that costs, so that no run ends with nothing to show.
-            if not can_afford(is_familiar) and not self._is_first_of_its_kind(next_up.hit):
+            if not can_afford(next_up.is_familiar) and not self._is_first_of_its_kind(next_up.hit):
                 break
             self._to_shrink.remove(next_up)
             findings_before = len(self.all)
@@ -109,9 +109,9 @@ class Findings:
         self._to_shrink.sort(key=self._rank)
         del self._to_shrink[_MOST_WAITING:]
 
-    def _rank(self, each: _Open) -> tuple[int, int]:
-        """A kind of hit that keeps giving variants must not starve the others."""
-        return self._idle_turns[each.kind], each.size
+    def _rank(self, each: _Open) -> tuple[bool, int, int]:
+        """Hits that keep giving variants must not starve the others."""
+        return each.is_familiar, self._idle_turns[each.kind], each.size
 
     def confirm_all(self) -> None:
         """Asks new processes about all examples at once, the latest first, and drops those that they do not repeat."""
@@ -130,6 +130,7 @@ class Findings:
     def _file(self, each: _Open) -> None:
         examples, left = accounting_for(each.hit.marks, each.traits, self.examples)
         if left:
+            each.is_familiar = any(example.is_triggered_by(each.traits) for example in self.examples)
             self._to_shrink.append(each)
         elif each.removals < _MOST_REMOVALS:
             self._to_check.append((each, examples))
@@ -263,4 +264,5 @@ class Findings:
             if has(each.traits, example.pattern):
                 self._file(each)
             else:
+                each.is_familiar = each.is_familiar or example.is_triggered_by(each.traits)
                 self._to_shrink.append(each)

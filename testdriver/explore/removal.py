@@ -1,5 +1,6 @@
 """Takes a trait out of an input, and leaves the rest as it is as far as possible. No I/O."""
 
+import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
@@ -7,7 +8,17 @@ from typing import Any
 from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING
 from testdriver.explore.fields import Field, Input, Kind, is_number
-from testdriver.explore.traits import PIECES, WORDS, Sort, Trait, notes_of, notes_of_character, parts_of, symbols_of
+from testdriver.explore.traits import (
+    PIECES,
+    WORDS,
+    Sort,
+    Trait,
+    notes_of,
+    notes_of_character,
+    parts_of,
+    signs_in,
+    symbols_of,
+)
 
 _FILLERS = ("a", "0", "")
 _VALUES_TRIED = 20
@@ -27,10 +38,21 @@ def _with_row_broken(text: str, row: str, filler: str) -> str:
     return "".join(pieces)
 
 
+def _with_signs_broken(text: str, row: str, filler: str) -> str:
+    pieces = PIECES.findall(text)
+    symbols = symbols_of(pieces)[1:]
+    places = [place for place in range(len(pieces)) if signs_in(symbols[place])]
+    for found in re.finditer(f"(?={re.escape(row)})", signs_in(symbols)):
+        pieces[places[found.start() + len(row) - 1]] = filler
+    return "".join(pieces)
+
+
 def _other_texts(text: str, trait: Trait, amount: int) -> Iterator[str]:
     for filler in _FILLERS:
         if trait.sort is Sort.ROW:
             yield _with_row_broken(text, trait.detail, filler)
+        elif trait.sort is Sort.SIGNS:
+            yield _with_signs_broken(text, trait.detail, filler)
         elif trait.sort is Sort.WORD:
             yield WORDS.sub(lambda word: filler if word[0] == trait.detail else word[0], text)  # noqa: B023
         elif trait.sort in (Sort.CHARACTER, Sort.CLASS):

@@ -19,7 +19,7 @@ _FATAL_IN_A_ROUND = 2
 _UNJUDGED = Outcome.INCONCLUSIVE
 # What shrinking may cost, in inputs: for the suite's own hits, then for the first new ones, and for each new input.
 _ALLOWANCE_FOR_SUITE, _ALLOWANCE_FOR_START, _ALLOWANCE_PER_INPUT = 10_000, 15_000, 3
-# A kind of hit that has given only variants of findings is seldom news, so it gets less.
+# A hit with the trigger of an example is seldom news, so it gets less until the search ends.
 _ALLOWANCE_PER_INPUT_IF_FAMILIAR = 0.5
 # What inputs that are like a known crash or hang may cost, for each new input. One of them may show something else.
 _ALLOWANCE_FOR_FATAL = 0.05

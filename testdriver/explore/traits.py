@@ -24,6 +24,7 @@ from testdriver.explore.fields import Field, Input, Kind, is_number
 # The pieces of a text whose order counts: each run of letters and digits, and each other character.
 PIECES = re.compile(r"[^\W_]+|.", re.DOTALL)
 WORDS = re.compile(r"[A-Za-z]+|[0-9]+")
+_NO_SIGN = re.compile(r"[^\W_]|\s")
 _LONGEST_ROW = 3
 
 
@@ -42,6 +43,8 @@ class Sort(IntEnum):
     TYPE = 8
     # Pieces in a row, where `a` stands for any word and `é` for any sign outside ASCII.
     ROW = 9
+    # Signs in a row, whatever words and spaces are between them.
+    SIGNS = 10
 
 
 class Trait(NamedTuple):
@@ -59,7 +62,7 @@ Notes = dict[tuple[Sort, str], int]
 
 
 def has(traits: Traits, pattern: Traits) -> bool:
-    return all(traits.get(trait, 0) >= amount for trait, amount in pattern.items())
+    return pattern.keys() <= traits.keys() and all(traits[trait] >= amount for trait, amount in pattern.items())
 
 
 def shared(one: Traits, other: Traits) -> Traits:
@@ -112,6 +115,10 @@ def symbols_of(pieces: Sequence[str]) -> str:
     return "".join(["\n", *map(_symbol_of, pieces), "\n"])
 
 
+def signs_in(text: str) -> str:
+    return _NO_SIGN.sub("", text)
+
+
 @lru_cache(maxsize=1024)
 def _of_text(text: str) -> Notes:
     words = Counter(WORDS.findall(text))
@@ -123,8 +130,9 @@ def _of_text(text: str) -> Notes:
         for note in notes_of_character(character):
             notes[note] = notes.get(note, 0) + count
     symbols = symbols_of(PIECES.findall(text))
-    for size in range(2, _LONGEST_ROW + 1):
-        notes.update({(Sort.ROW, symbols[at : at + size]): 1 for at in range(len(symbols) - size + 1)})
+    for sort, row in ((Sort.ROW, symbols), (Sort.SIGNS, signs_in(symbols))):
+        for size in range(2, _LONGEST_ROW + 1):
+            notes.update({(sort, row[at : at + size]): 1 for at in range(len(row) - size + 1)})
     return notes
 
 

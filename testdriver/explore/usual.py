@@ -71,10 +71,10 @@ class Usual:
     def widened(self, pattern: Traits, others: Sequence[Traits]) -> Traits:
         """What the pattern shares with other inputs that show the same bug.
 
-        A bug that needs `*` or `-` would so lose both, and seem to need any sign. So an input with another character
-        counts only if no usual input has what is then left.
+        A bug that needs `*` or `-` would so lose both, and seem to need any sign. So an input with other characters, or
+        with its signs in another order, counts only if no usual input has what is then left.
         """
-        characters = [trait for trait in pattern if trait.sort is Sort.CHARACTER]
+        characters = [trait for trait in pattern if trait.sort in (Sort.CHARACTER, Sort.SIGNS)]
         for other in sorted(others, key=lambda other: sum(trait not in other for trait in characters)):
             wider = shared(pattern, other)
             keeps_characters = all(trait in wider for trait in characters if trait in pattern)
@@ -99,5 +99,7 @@ class Usual:
             trigger[trait] = pattern[trait]
             left &= having[trait]
         # Breaking a row of signs leaves more of an input than taking a sign out everywhere.
-        by_rarity = sorted(pattern, key=lambda t: (len(having[t]), t.sort is not Sort.ROW, t.sort, -len(t.place), t))
+        by_rarity = sorted(
+            pattern, key=lambda t: (len(having[t]), t.sort not in (Sort.ROW, Sort.SIGNS), t.sort, -len(t.place), t)
+        )
         return {trait: pattern[trait] for trait in by_rarity}, {} if left else trigger

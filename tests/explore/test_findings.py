@@ -1,5 +1,7 @@
 """Hits are sorted into findings. The executors are functions here, so no process is needed."""
 
+import re
+
 import pytest
 
 from testdriver.core.results import Outcome, Verdict
@@ -161,3 +163,13 @@ def test_a_trait_is_taken_out_and_the_rest_stays(suite, value, trait, amount, le
     fields, given = fields_of(suite), {trait.field: value}
     assert has(traits_of(given, fields), {trait: amount})
     assert without(given, fields, trait, amount) == {trait.field: left}
+
+
+def test_a_bug_of_usual_signs_excuses_no_other_with_those_signs():
+    def faulty(text):
+        is_unbalanced, is_nested = re.search(r"\]\([^)]*\(", text), "[[]()]()" in text
+        return f"{text}!" if is_unbalanced or is_nested else text
+
+    suite = [{"text": text} for text in ("[f](x) [g](y)", "see [a](b)", "one two")]
+    findings = sorted_out(faulty, ["[a](b(c)", "x [[]()]() y"], suite)
+    assert {"]((", "[[]()]()"} <= {example.hit.input["text"] for example in findings.examples}
