@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, permutations
 from typing import Any, TypeVar
 
 from testdriver.core.characters import CharacterClass, classes_of, tokens_of
@@ -13,6 +13,7 @@ Parts = TypeVar("Parts", str, list[Any])
 NUMBER_TEXT = re.compile(r"-?[0-9]{1,400}(\.[0-9]{1,400})?")
 # Up to this many parts, every stretch and every pair of them is left out in turn.
 _FEW_PARTS = 14
+_FEW_CHARACTERS = 5
 _NOT_PLAIN = re.compile(r"[^ab]")
 _LONGEST_ESCAPE = 6
 _BITS_OF_SMALL = 20
@@ -93,6 +94,21 @@ def smaller_texts(text: str) -> Iterator[str]:
         for start, end in combinations(range(len(tokens) + 1), 2):
             if sum(map(len, tokens[start:end])) > 1:
                 yield from ("".join([*tokens[:start], plain, *tokens[end:]]) for plain in "a0")
+    if len(text) <= _FEW_CHARACTERS:
+        yield from _in_plain_order(text)
+
+
+def _rank(text: str) -> list[tuple[int, str]]:
+    return [(_PLAIN_ORDER.find(character) % (len(_PLAIN_ORDER) + 1), character) for character in text]
+
+
+def _in_plain_order(text: str) -> Iterator[str]:
+    """Of `é a`, `a é` and `a.é`, every search should end at the same, so that the finding keeps its label."""
+    spaced = (text[:place] + " " + text[place + 1 :] for place in range(len(text)))
+    others = {*spaced, *map("".join, permutations(text))}
+    yield from sorted((other for other in others if _rank(other) < _rank(text)), key=_rank)
+    # A character may stand for a word and its end, as a letter with an accent does for some programs.
+    yield from (text.replace(own, "a ") for own in dict.fromkeys(text) if not own.isascii() and own not in _PLAIN_ORDER)
 
 
 def _smaller_integers(number: int) -> Iterator[int]:

@@ -18,7 +18,7 @@ from testdriver.core.exactjson import dumps
 from testdriver.explore.fields import Input
 from testdriver.explore.hits import Hit
 from testdriver.explore.marks import Marks, beyond
-from testdriver.explore.traits import Traits, has
+from testdriver.explore.traits import Traits, fields_in, has
 
 _NO_SIGN = re.compile(r"[^\W_]| ")
 
@@ -52,6 +52,12 @@ class Example:
     def is_triggered_by(self, traits: Traits) -> bool:
         return bool(self.trigger) and has(traits, self.trigger)
 
+    def is_extended_by(self, hit: Hit, pattern: Traits) -> bool:
+        """Whether a hit needs all that this example needs, in the same fields, and shows some of its marks too."""
+        needs_more = has(pattern, self.pattern) and fields_in(pattern) == fields_in(self.pattern)
+        has_marks = hit.kinds == self.hit.kinds and not self.marks.isdisjoint(hit.marks - hit.outline)
+        return bool(self.trigger) and needs_more and has_marks
+
     def has_symptom_of(self, other: "Example") -> bool:
         return self.hit.referee.is_alone or self.hit.symptom == other.hit.symptom
 
@@ -78,7 +84,7 @@ class Example:
 
 @dataclass(eq=False)
 class Finding:
-    """The smallest example comes first and is told. The `founder` is the earliest, with which new ones are compared."""
+    """The simplest example comes first and is told. The `founder` is the earliest, with which new ones are compared."""
 
     founder: Example
     examples: list[Example]

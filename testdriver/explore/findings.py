@@ -29,7 +29,7 @@ from testdriver.explore.marks import Marks, beyond, in_general
 from testdriver.explore.panel import Panel
 from testdriver.explore.reduction import Reducer
 from testdriver.explore.removal import without
-from testdriver.explore.traits import Traits, has, traits_of
+from testdriver.explore.traits import Traits, fields_in, has, traits_of
 from testdriver.explore.usual import Usual
 
 _MOST_WAITING = 2000
@@ -245,6 +245,9 @@ class Findings:
                 return None
             hit = confirmed
         pattern, marks = self._reducer.generalised(hit, self._usual, lambda other: bool(self._accounted(other)[1]))
+        if extended := next((other for other in self.examples if other.is_extended_by(hit, pattern)), None):
+            # It shows more of what a known trigger does. Each other setting that shows the same needs no example.
+            pattern = dict(extended.pattern)
         example = Example(hit, *self._usual.ranked(pattern), marks, is_confirmed=needs_confirming)
         if hit.is_fatal:
             self._reducer.fatal_patterns.append(example.pattern)
@@ -253,7 +256,7 @@ class Findings:
             finding = Finding(example, [])
             self.all.append(finding)
         finding.examples.append(example)
-        finding.examples.sort(key=lambda each: size_of(each.hit.input))
+        finding.examples.sort(key=lambda each: (len(fields_in(each.pattern)), size_of(each.hit.input)))
         self.examples.append(example)
         self._file_again(example)
         return example

@@ -65,6 +65,10 @@ def has(traits: Traits, pattern: Traits) -> bool:
     return pattern.keys() <= traits.keys() and all(traits[trait] >= amount for trait, amount in pattern.items())
 
 
+def fields_in(pattern: Traits) -> set[str]:
+    return {trait.field for trait in pattern}
+
+
 def shared(one: Traits, other: Traits) -> Traits:
     return {trait: min(amount, other[trait]) for trait, amount in one.items() if trait in other}
 
@@ -94,7 +98,7 @@ def _of_number(value: Any) -> Notes:
 @cache
 def notes_of_character(character: str) -> list[tuple[Sort, str]]:
     notes = [(Sort.CLASS, str(name)) for name in sorts_of(character)]
-    if character.isalpha():
+    if character.isalpha() or (character.isalnum() and not character.isascii()):
         notes.append((Sort.CLASS, "a letter"))
     if not character.isalnum() and not character.isspace():
         notes.append((Sort.CLASS, "a sign"))

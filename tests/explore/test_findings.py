@@ -89,7 +89,7 @@ def test_a_second_cause_with_the_same_marks_is_found_in_what_is_left():
 
 def test_a_second_bug_that_needs_the_known_trigger_is_an_example_of_its_own():
     findings = sorted_out(lambda text: text if text.isascii() else drop_accents(text).upper(), ["é", "naïve"])
-    assert [example.hit.input["text"] for example in findings.examples] == ["é", "éa"]
+    assert [example.hit.input["text"] for example in findings.examples] == ["é", "aé"]
 
 
 def test_one_trigger_in_several_places_is_one_finding_with_variants():

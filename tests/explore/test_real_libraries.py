@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, needs
+from support import ROOT, cli, needs
 from support.executors import installed
 from support.exploring import explore
 from support.manual import blocks, shell
@@ -36,6 +36,14 @@ suites.commonmark = { use = "commonmark", root = "copy", compare = "exact" }
 executors.markdown-it-py.call = "python:markdown_it:MarkdownIt().render"
 executors.marked.call = "node:marked:parse"
 """
+
+
+def test_the_example_stays_known_with_other_seeds(monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples/explore", "example"))
+    explore("--count", 3000, "--out", "run", status=1)
+    cli("accept", "run", "--known", "known.toml")
+    for seed in (1, 2, 3):
+        explore("--count", 3000, "--seed", seed, "--known", "known.toml", status=0)
 
 
 @needs("node")
