@@ -18,7 +18,7 @@ from testdriver.core.exactjson import dumps
 from testdriver.explore.fields import Input
 from testdriver.explore.hits import Hit
 from testdriver.explore.marks import Marks, beyond
-from testdriver.explore.traits import Traits, fields_in, has
+from testdriver.explore.traits import Sort, Traits, fields_in, has
 
 _NO_SIGN = re.compile(r"[^\W_]| ")
 
@@ -65,6 +65,10 @@ class Example:
         """Whether one needs the other's trigger, and both show the same difference."""
         pairs = ((self, other), (other, self))
         if not any(one.is_triggered_by(two.pattern) for one, two in pairs):
+            return False
+        # One class of characters holds others, whose bugs are their own.
+        classes = [{trait for trait in each.trigger if trait.sort is Sort.CLASS} for each in (self, other)]
+        if all(classes) and classes[0].isdisjoint(classes[1]):
             return False
         return self.has_symptom_of(other) or any(not beyond(one.marks, two.marks) for one, two in pairs)
 

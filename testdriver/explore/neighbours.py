@@ -16,6 +16,7 @@ from testdriver.explore.traits import PIECES, WORDS, parts_of
 
 _GAP_FILLERS = ("q", " ", "\n", ".")
 _SPACES = " \t\n\u3000"
+_OTHER_SPACES = "\x85\u2028\u00a0"
 _SIGNS = "+;%"
 _OUTSIDE_ASCII = "üñ«Žžжλ語ก€\u0308\u0323\u20d7שع𝒜🚀𠀀\u200b\u00ad\x02\x1b\u00a0\u2028"
 _OTHER_TYPES: tuple[object, ...] = (7, "q", True, None, [], {})
@@ -26,7 +27,7 @@ _LONGEST_PROBED = 40
 def _peers(character: str) -> str:
     """Other characters of its kind, and then of a wider kind."""
     if character.isspace():
-        return _SPACES
+        return _SPACES if character.isascii() else _SPACES + _OTHER_SPACES
     if character.isascii() and character.isprintable():
         return _SIGNS
     own = set(sorts_of(character))
@@ -65,13 +66,23 @@ def _near_numbers(value: Any) -> Iterator[Any]:
         yield f"{near:f}" if isinstance(value, str) else type(value)(near)
 
 
+def told_apart(items: list[Any]) -> list[Any]:
+    """A list of the same length, in which no text or integer is repeated."""
+    seen: set[str | int] = set()
+    distinct = []
+    for item in items:
+        if type(item) in (str, int):
+            while item in seen:
+                item = f"{item}{len(seen)}" if isinstance(item, str) else item + len(seen)
+            seen.add(item)
+        distinct.append(item)
+    return distinct
+
+
 def _near_containers(value: Any, field: Field) -> Iterator[Any]:
     if isinstance(value, list):
         yield [*value, field.items.values[0]]
-        if all(type(item) is int for item in value):
-            yield [item + index for index, item in enumerate(value)]
-        if all(type(item) is str for item in value):
-            yield [f"{item}{index}" for index, item in enumerate(value)]
+        yield told_apart(value)
         for item in {repr(item): item for item in value if value.count(item) > 1}.values():
             # Their being equal may be what matters.
             yield from ([near if own == item else own for own in value] for near in near_values(item, field.items))

@@ -8,6 +8,7 @@ from typing import Any
 from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING
 from testdriver.explore.fields import Field, Input, Kind, is_number
+from testdriver.explore.neighbours import told_apart
 from testdriver.explore.traits import (
     PIECES,
     WORDS,
@@ -77,7 +78,7 @@ def _replacements(value: Any, field: Field, trait: Trait, amount: int) -> Iterat
     elif isinstance(value, str):
         yield from _other_texts(value, trait, amount)
     elif isinstance(value, list):
-        yield from (list({repr(item): item for item in value}.values()), value[: amount - 1])
+        yield from (told_apart(value), list({repr(item): item for item in value}.values()), value[: amount - 1])
     elif isinstance(value, dict):
         yield {key: item for key, item in value.items() if key != trait.detail}
         yield dict(list(value.items())[: amount - 1])
