@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import cli, results_of, write_suite
+from support import cli, needs, results_of, write_suite
 from support.leaks import LEAKING_EXECUTOR, LEAKING_TESTS, leaks
 
 from testdriver import api
@@ -104,6 +104,18 @@ def test_a_run_and_all_that_is_made_of_it(project):
         assert MARK not in succeeds("repro", "first", "answer", "--exec", executor, "--markdown").stdout
     assert_clean()
     assert all(Path(name).stat().st_size for name in ("step.md", "first/known.json", ".testdriver/history.jsonl"))
+
+
+@needs("go")
+def test_compiled_code_and_its_checkout(project):
+    Path("go.mod").write_text("module mine\n")
+    Path("mine.go").write_text('package mine\nimport "os"\nfunc Leak() int { panic(os.Getenv("CANARY_H")) }\n')
+    table = f"""packages = "."\nonce = 'import "mine"'\ngo = "mine.Leak()"\nenvironment.CANARY_H = "go-{MARK}-10"\n"""
+    Path("testdriver.toml").write_text(f'data = "demo.jsonl"\n[executors.compiled]\n{table}')
+    assert cli("--out", "first", *REPORTS).returncode
+    result = str(results_of("first")[0])
+    assert "panic: «$CANARY_H»" in result and "«project»/mine.go:3" in result
+    assert_clean()
 
 
 def test_an_executor_that_goes_by_its_command(project):

@@ -29,7 +29,7 @@ from testdriver.core.exactjson import dumps
 from testdriver.core.tables import INTERNAL
 from testdriver.driver.executors.build import Build, Built, Workshop
 from testdriver.driver.executors.code import Code
-from testdriver.driver.executors.compiled.source import Complaint, DoesNotCompile, Source
+from testdriver.driver.executors.compiled.source import LINE_BREAK, Complaint, DoesNotCompile, Source
 from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.executors.toolchains import bundled_digest, copy_bundled
 from testdriver.driver.executors.variables import Variable
@@ -265,7 +265,7 @@ class Compiled(Code, frozen=True):
         first, *others = complaints[:_MOST_COMPLAINTS_SHOWN]
         lines = [first.message]
         if first.about.key != "rejects":
-            lines.append("    " + getattr(self, first.about.key).split("\n")[first.about.line - 1].strip())
+            lines.append("    " + LINE_BREAK.split(getattr(self, first.about.key))[first.about.line - 1].strip())
         lines += [f"{self.place(other.about.key, other.about.line)}: {other.message}" for other in others]
         typed = ", ".join(f"{variable.name} ({self.type_of(variable)})" for variable in self.variables)
         hint = f"Its variables are {typed}." if typed else "It mentions no field of the suite."
@@ -294,6 +294,8 @@ class Compiled(Code, frozen=True):
         """There is no `process`, and so no repro line without the driver: a checkout must be built again first."""
         from testdriver.transport.foreground import run_in_foreground
 
+        if self.problem:
+            raise UserError(self.problem)
         return run_in_foreground(self._words(), self.folder, self.environment, lines)
 
     def tells_version(self, reply: Mapping[str, Any]) -> bool:

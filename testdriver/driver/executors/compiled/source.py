@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from testdriver.core.errors import UserError
 
+LINE_BREAK = re.compile(r"\r\n|\r|\n")
 # What Go and Java may hide a bracket or a semicolon in, and then those signs themselves.
 _TOKEN = re.compile(
     r'''(?P<comment>//[^\n]*|/\*.*?\*/)
@@ -87,7 +88,7 @@ class Source:
         self._lines: list[str] = []
         self._origins: list[Piece | None] = []
         for part in parts:
-            lines = re.split(r"\r\n|\r|\n", part if isinstance(part, str) else part.text)
+            lines = LINE_BREAK.split(part if isinstance(part, str) else part.text)
             self._lines += lines
             for number, line in enumerate(lines):
                 self._origins.append(None if isinstance(part, str) else Piece(part.key, line, part.line + number))
