@@ -26,11 +26,12 @@ ACTIONS = {
     "Next keystroke": ("q", "pm 12"),
     "Filter by outcome": ("outcome", "fail"),
 }
-TIMED_INPUT = """([name, value]) => {
+TIMED_INPUT = """async ([name, value]) => {
   const control = document.forms.filters.elements[name];
   const start = performance.now();
   control.value = value;
   control.dispatchEvent(new Event("input", { bubbles: true }));
+  while (document.querySelector("[aria-busy]")) await new Promise((next) => setTimeout(next));
   document.body.getBoundingClientRect();
   return performance.now() - start;
 }"""

@@ -35,6 +35,7 @@ class Redactor:
         folder = section.info.executor.get("folder", "")
         is_elsewhere = folder.startswith("/") or PureWindowsPath(folder).drive
         self._own_folder = Mask({"…": folder} if is_elsewhere else {})
+        self.changes_values = verbatim or bool(is_elsewhere)
 
     def value(self, text: str) -> str:
         """An answer is changed as little as can be, since it is evidence."""

@@ -1,10 +1,10 @@
 """Makes one section of a run into what a site keeps: a summary, and the sheet behind it.
 
-A run may have a hundred thousand failures, but mostly with a few distinct answers. Each of those is redacted, compared
-and worded once.
+A run may have a hundred thousand failures, so what is costly is done once for each distinct message
+and each distinct difference.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from itertools import islice
 from typing import Any
@@ -12,7 +12,6 @@ from typing import Any
 import msgspec
 import xxhash
 
-from testdriver.core.block import unpack_case
 from testdriver.core.exactjson import canonical, dumps, readable_json
 from testdriver.core.mask import with_texts
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result, Verdict
@@ -20,8 +19,7 @@ from testdriver.core.text import shorten, visible, visible_lines
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import count_kinds
-from testdriver.reports.difference import difference
-from testdriver.reports.html.rows import packed_lines
+from testdriver.reports.html.differences import Differences, encodable
 from testdriver.reports.summary import version_text
 from testdriver.site.history import Summary
 from testdriver.site.privacy import Redactor
@@ -32,8 +30,6 @@ from testdriver.triage.groups.explain import contrast, failure_mask, mask_of, sa
 _LETTER_OF_CODE = bytes(ord(LETTERS[outcome]) for outcome in OUTCOMES).ljust(256)
 _LONGEST_MESSAGE = 4000
 _MOST_GROUPS, _MOST_DOUBTS = 12, 10
-# Beyond this many distinct differences, the page shows both values without marks.
-_MOST_DIFFERENCES = 10_000
 _MARKED_IN_EACH_GROUP = 100
 _SAMPLED_PASSES, _SAMPLED_BLOCKS = 4000, 30
 _VERSION_HEADERS = (("version", ""), ("icuVersion", "ICU "), ("cldrVersion", "CLDR "))
@@ -50,11 +46,6 @@ def is_measured(record: Record, section: Section) -> bool:
     return record.settings.verify and (not counts[Outcome.NOT_RUN] or any(counts[sign] for sign in _SIGNS_OF_LIFE))
 
 
-def _encodable(text: str) -> str:
-    """Inside a JSON string, Python's escape for a lone surrogate is JSON's too."""
-    return text.encode(errors="backslashreplace").decode()
-
-
 class SectionResults:
     """`tests` is the id of the section's list of tests."""
 
@@ -62,7 +53,7 @@ class SectionResults:
         self._section, self._tests = section, tests
         self._redactor = Redactor(section, verbatim)
         self._redacted_text = cache(self._redactor.message)
-        self._redacted_value = cache(self._redactor.value)
+        self._mark_of_reason = cache(self._work_out_mark_of_reason)
         self._message = cache(lambda text: visible_lines(shorten(self._redacted_text(text), _LONGEST_MESSAGE)))
         doubts = (doubt for doubt in record.doubts if doubt.executor in ("", section.executor))
         self._doubts = tuple(self._message(f"{doubt.place}: {doubt.cause}") for doubt in islice(doubts, _MOST_DOUBTS))
@@ -125,7 +116,7 @@ class SectionResults:
             yield result
 
     def _redacted(self, actual: Any) -> Any:
-        return with_texts(actual, self._redacted_value)
+        return with_texts(actual, self._redactor.value) if self._redactor.changes_values else actual
 
     def _answers(self, groups: dict[str, list[int]]) -> dict[int, Answer]:
         """Some tests of each group go first, so that a huge group cannot use up the room for differences."""
@@ -133,39 +124,33 @@ class SectionResults:
         first = {index for indices in groups.values() for index in indices[:_MARKED_IN_EACH_GROUP]}
         declined = section.indices([Outcome.UNSUPPORTED])
         rest = {*section.actuals, *section.verdicts, *section.known, *declined} - first
-        distinct: dict[Hashable, Answer] = {}
-        answers, differences = {}, 0
+        differences, answers = Differences(section.suite.info.compare), {}
         for index, request, expected in section.suite.lines([*sorted(first), *sorted(rest)]):
             outcome, verdict = OUTCOMES[section.codes[index]], section.verdicts.get(index, {})
-            actual, reason = verdict.get("actual", section.actuals.get(index, MISSING)), verdict.get("reason", "")
-            issue = self._issue(index) if index in section.known and outcome in FAILURES else None
-            plain = outcome, b"" if actual is MISSING else dumps(actual), reason, issue
-            # Past its label, the expected line is the same for all tests that expect the same.
-            marked = plain, expected.partition(b'","')[2]
-            if (answer := distinct.get(marked)) is None:
-                if (answer := distinct.get(plain)) is None:
-                    answer = distinct[plain] = self._answer(Verdict(outcome, actual, reason), issue)
-                if outcome is Outcome.FAIL and actual is not MISSING and differences < _MOST_DIFFERENCES:
-                    answer = distinct[marked] = self._with_difference(answer, actual, request, expected)
-                    differences += 1
-            if outcome is not Outcome.NOT_RUN:
-                answers[index] = answer
+            if outcome is Outcome.NOT_RUN:
+                continue
+            actual = self._redacted(verdict.get("actual", section.actuals.get(index, MISSING)))
+            reason = verdict.get("reason", "")
+            is_wrong_answer = outcome is Outcome.FAIL and actual is not MISSING
+            answers[index] = Answer(
+                self._mark(outcome, actual, reason),
+                None if actual is MISSING else encodable(readable_json(actual)),
+                differences.lines(request, expected, actual) if is_wrong_answer else None,
+                self._message(reason),
+                self._issue(index) if index in section.known and outcome in FAILURES else None,
+            )
         return answers
 
-    def _answer(self, verdict: Verdict, issue: tuple[str, str] | None) -> Answer:
-        reason, actual = self._message(verdict.reason), self._redacted(verdict.actual)
-        if verdict.outcome is Outcome.UNSUPPORTED:
-            mark = first_line(reason)
-        else:
-            value, message = answer_of(Verdict(verdict.outcome, actual, self._redacted_text(verdict.reason)))
-            mark = xxhash.xxh32_hexdigest(canonical(value) + message.encode())
-        text = None if actual is MISSING else _encodable(readable_json(actual))
-        return Answer(mark, text, reason=reason, issue=issue)
+    def _mark(self, outcome: Outcome, actual: Any, reason: str) -> str:
+        if actual is MISSING or outcome not in (Outcome.PASS, Outcome.FAIL, Outcome.INCONCLUSIVE):
+            return self._mark_of_reason(outcome, reason)
+        return xxhash.xxh32_hexdigest(canonical(actual))
 
-    def _with_difference(self, answer: Answer, actual: Any, request: bytes, expected: bytes) -> Answer:
-        case = unpack_case(request, expected, self._section.suite.info.compare)
-        lines = packed_lines(difference(case.expected, self._redacted(actual), case.compare))
-        return msgspec.structs.replace(answer, lines=tuple(tuple(map(_encodable, line)) for line in lines))
+    def _work_out_mark_of_reason(self, outcome: Outcome, reason: str) -> str:
+        if outcome is Outcome.UNSUPPORTED:
+            return first_line(self._message(reason))
+        _, message = answer_of(Verdict(outcome, reason=self._redacted_text(reason)))
+        return xxhash.xxh32_hexdigest(b"#" + message.encode())
 
     def _issue(self, index: int) -> tuple[str, str]:
         mark = self._section.known[index]

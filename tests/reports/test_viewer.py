@@ -10,10 +10,15 @@ from pathlib import Path
 import pytest
 from support import TESTDRIVER, cli, write_suite
 from support.reports import answered, ended, make_record, write_report
-from support.sites import run_on
+from support.scripted import scripted
+from support.sites import publish_runs, run_on
 
+from testdriver.core.metadata import RunSettings
 from testdriver.core.results import Case, Outcome, Verdict
+from testdriver.faults.hits import Hit
+from testdriver.faults.modes import Mode
 from testdriver.record.reader import Record
+from testdriver.record.writer import RecordWriter
 
 pytestmark = pytest.mark.slow
 
@@ -212,3 +217,46 @@ def test_a_client_of_the_proxy_has_a_line_that_runs_it_again(visitor):
     visitor.open("r.html")
     words = shlex.split(visitor.texts(f"{visitor.field('Reproduce')} pre")[0])
     assert (words[:7], words[7].endswith("-c 1/0")) == (["testdriver", *arguments[:6]], True)
+
+
+def test_a_scenario_under_faults_has_a_line_that_replays_them(visitor):
+    with RecordWriter.create(
+        Path("run"), "scenarios", RunSettings(arguments=["shop.feature"], folder=str(Path.cwd()))
+    ) as record:
+        record.add_cases("scenarios", "Shop").append([ended("order", "timeout")])
+        record.note("fault", **Hit("client 0", 102.5, "in", Mode.DROP, "receipt", "key", 1, 0.5).as_note())
+    visitor.open(write_report(Record(Path("run")), "html"))
+    line = "testdriver repro --exec scenarios --type Shop run order"
+    assert visitor.texts(f"{visitor.field('Reproduce')} pre") == [line]
+
+
+def test_a_step_shows_the_steps_before_it_in_the_report_and_on_the_site(visitor):
+    steps = [{"story": "s", "say": word, "out": "c" if word == "x" else word} for word in "abx"]
+    Path("steps.json").write_text(json.dumps(steps))
+    suite = '[suites.talk]\nfiles = "steps.json"\ninput = "say"\nexpect = "out"\nsequence = "story"\n'
+    Path("testdriver.toml").write_text(f"{suite}[executors.echo]\ncommand = {json.dumps(scripted())}\n")
+    assert cli("run", "--out", "run", "--html", "r.html").returncode == 1
+    publish_runs(Path("run"))
+    for page, fragment in [("r.html", "#outcome=fail"), ("site/tests.html", "")]:
+        visitor.open(page, fragment)
+        before = visitor.field("Before it")
+        assert visitor.words(before) == "2 earlier steps"
+        visitor.use(f"{before} summary")
+        visitor.wait_for(f"document.querySelector('{before} table')")
+        assert visitor.texts(f"{before} td:nth-child(2)") == ['{"say": "a"}', '{"say": "b"}']
+
+
+def test_the_last_of_many_distinct_failures_is_found_marked_and_reproduced(visitor):
+    write_suite("demo.jsonl", [{"label": f"it's {n}", "say": f"{n} é!", "verify": f"{n} é?"} for n in range(6000)])
+    assert cli("--exec", scripted(), "--data", "demo.jsonl", "--out", "run", "--html", "r.html").returncode == 1
+    visitor.open("r.html", "#outcome=fail")
+    assert visitor.words("#matches") == "6,000 tests"
+    visitor.type('/say="5999 é!"')
+    assert (visitor.labels(), visitor.texts("#list del"), visitor.texts("#list ins")) == (["it's 5999"], ["?"], ["!"])
+    line = visitor.texts(f"{visitor.field('Reproduce')} pre")[0]
+    assert "5999 \\u00e9!" in cli(*shlex.split(line)[1:]).stdout
+    # The link also holds in a report that has a full row for the test.
+    link = visitor.address_of(f"{visitor.field('Link')} a")
+    cli("--exec", scripted(), "--data", "demo.jsonl", "--label", "it's 5999", "--html", "r.html")
+    visitor.open("r.html", link)
+    assert (visitor.labels(), visitor.words("#notices")) == (["it's 5999"], "")

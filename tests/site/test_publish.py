@@ -258,6 +258,13 @@ def test_what_is_private_stays_out_of_a_summary_that_cuts_or_masks_a_part_of_it(
     assert not re.findall("hunter2x|/secret", all_text())
 
 
+def test_publishing_a_run_again_takes_back_what_verbatim_showed():
+    run = run_on(1, {"lib": [Verdict(Outcome.ERROR, reason="/home/user/b.py is missing")]}, TESTS[:1])
+    publish_runs(run, verbatim=True)
+    publish_runs(run)
+    assert "home/user" not in all_text()
+
+
 def test_an_executor_without_a_name_is_refused():
     with pytest.raises(UserError, match="has no name"):
         publish_runs(run_on(1, {"./run it": "...."}, command="./run it"))

@@ -6,7 +6,6 @@ A block's labels are stored by column: all first characters, then all second one
 label has ended. Numbered labels then compress to almost nothing.
 """
 
-import base64
 import gzip
 from collections.abc import Sequence
 from typing import Any
@@ -16,7 +15,7 @@ from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record
 
 _LONGEST_LABEL = 200
-_MOST_PACKED_BYTES = 250_000
+_MOST_PACKED_BYTES = 1_700_000
 _DIGITS = bytes.maketrans(bytes(range(10)), b"0123456789")
 
 
@@ -27,13 +26,13 @@ def _by_column(labels: Sequence[str]) -> dict[str, Any]:
     return {"count": len(labels), "columns": [joined[at::width] for at in range(width)]}
 
 
-def directory(record: Record) -> str:
-    """Gzipped JSON in base64. It is empty if it would make the page too large."""
+def directory(record: Record) -> bytes:
+    """Gzipped JSON. It is empty if it would make the page too large."""
     stored = {
         "longest": _LONGEST_LABEL,
         "outcomes": list(OUTCOMES),
         "suites": [[_by_column(block.labels()) for block in suite.blocks()] for suite in record.suites],
         "sections": [{"suite": s.suite.id, "codes": s.codes.translate(_DIGITS).decode()} for s in record.sections],
     }
-    packed = gzip.compress(dumps(stored), 6, mtime=0)
-    return base64.b64encode(packed).decode() if len(packed) <= _MOST_PACKED_BYTES else ""
+    packed = gzip.compress(dumps(stored), 4, mtime=0)
+    return packed if len(packed) <= _MOST_PACKED_BYTES else b""

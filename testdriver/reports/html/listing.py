@@ -13,8 +13,9 @@ from typing import Any
 from testdriver.core.results import FAILURES
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Section
-from testdriver.record.result import KNOWN, count_kinds
+from testdriver.record.result import KNOWN
 from testdriver.reports.analysis import Analysis, agreement_of, issue_of
+from testdriver.reports.html.brief_rows import BriefRows
 from testdriver.reports.html.rows import Row, baseline_fields, dispute_fields, row_of, short_fields, steps_before
 from testdriver.reports.shares import fair_share
 from testdriver.triage.changes.diff import Change, Kind, SectionDiff
@@ -23,6 +24,7 @@ from testdriver.triage.compare import Agreement, DisputedTest
 # Passes, and other outcomes that are no failures, over all sections.
 _MOST_UNREMARKABLE = 10_000
 _MOST_ADDED = 1000
+_MOST_FULL_ROWS = 2000
 _TASTE = 5
 _LONGEST_TURN = 1000
 
@@ -54,12 +56,12 @@ class Listing:
         self.sections = list(analysis.record.sections)
         self.field_names: Counter[str] = Counter()
         self._removed: dict[int, list[int]] = {}
-        self._group_of = {
-            (section.id, index): group_id
-            for group_id, parts in ((cause.id, cause.parts) for cause in analysis.causes)
-            for section, group in parts
-            for index in group.indices
-        }
+        # By section, the group of each failure.
+        self._group_of: dict[int, dict[int, str]] = defaultdict(dict)
+        for cause in analysis.causes:
+            for section, group in cause.parts:
+                self._group_of[section.id].update(dict.fromkeys(group.indices, cause.id))
+        self._brief_rows = {section.id: BriefRows(section) for section in self.sections}
         self._issue_ids = {issue[:2]: issue.id for issue in analysis.known_issues}
         self._diffs: dict[int, SectionDiff] = {}
         self._changes: dict[Key, Change] = {}
@@ -90,7 +92,7 @@ class Listing:
                 keys = {column: (section.id, result.index) for column, (section, result) in pairs if result}
                 self._disputes |= dict.fromkeys(keys.values(), (comparison.sections, dispute))
                 columns = [camp[0] for camp in reversed(dispute.camps)]
-                failing = (c for c in columns if keys[c] in self._group_of)
+                failing = (c for c in columns if keys[c][1] in self._group_of[keys[c][0]])
                 # An executor that stands alone stands for its dispute, also where it alone is right.
                 is_outlier = dispute.agreement is Agreement.OUTLIER
                 section, index = keys[columns[0] if is_outlier else next(failing, columns[0])]
@@ -125,37 +127,65 @@ class Listing:
             marks["agreement"] = agreement_of(self._disputes[key][1])
         if index in section.known:
             marks["known"] = self._issue_ids[issue_of(section.known[index])]
-        if key in self._group_of:
-            marks["group"] = self._group_of[key]
+        if index in self._group_of[section.id]:
+            marks["group"] = self._group_of[section.id][index]
         if key in self._changes:
             marks["change"] = self._changes[key].kind
         return marks
 
+    def _tallied_fields(self, section: Section, index: int) -> Row:
+        outcome = OUTCOMES[section.codes[index]]
+        kind = (
+            {"kind": KNOWN, "outcome": outcome} if index in section.known and outcome in FAILURES else {"kind": outcome}
+        )
+        return {"section": section.id, **kind, **self._marks(section, index)}
+
     def tallies(self) -> Counter[Tally]:
         """How many tests, listed or not, have each combination of values in TALLIED."""
         found: Counter[Tally] = Counter()
-        marked = {*self._group_of, *self._changes, *self._odd_ones}
-        flaky = {(section.id, index) for section in self._analysis.record.sections for index in section.flaky}
+        marked: dict[int, set[int]] = defaultdict(set)
+        for number, index in (*self._changes, *self._odd_ones):
+            marked[number].add(index)
         for section in self._analysis.record.sections:
-            marked.update((section.id, index) for index in section.known)
-            for kind, count in count_kinds([section]).items():
-                found[tally_of({"section": section.id, "kind": kind})] = count
-        for number, index in marked | flaky:
-            section = self.sections[number]
-            outcome = OUTCOMES[section.codes[index]]
-            plain = {"section": number, "kind": KNOWN if index in section.known and outcome in FAILURES else outcome}
-            found[tally_of(plain)] -= 1
-            found[tally_of(plain | self._marks(section, index) | {"flaky": (number, index) in flaky or None})] += 1
+            flaky, groups = set(section.flaky), self._group_of[section.id]
+            special = marked[section.id].union(flaky, section.known)
+            for index in special:
+                found[tally_of(self._tallied_fields(section, index) | {"flaky": index in flaky or None})] += 1
+            # The others differ only in their outcome and their group, so they are counted in bulk.
+            rest = Counter(zip(section.codes, map(groups.get, range(section.total)), strict=True))
+            rest.subtract((section.codes[index], groups.get(index)) for index in special)
+            for (code, group), count in (+rest).items():
+                found[tally_of({"section": section.id, "kind": OUTCOMES[code], "group": group})] += count
         for number, indices in self._removed.items():
             found[tally_of({"section": number, "kind": REMOVED, "change": REMOVED})] = len(indices)
         return found
 
     def rows(self) -> Iterator[Row]:
-        listed: set[Key] = set()
+        """Once there are enough full rows, plain tests come in batches."""
+        listed: dict[int, set[int]] = defaultdict(set)
         for section, indices in self._batches():
-            fresh = sorted(index for index in indices if (section.id, index) not in listed)
-            listed.update((section.id, index) for index in fresh)
-            yield from (self._removed_rows if section.id in self._removed else self._rows)(section, fresh)
+            fresh = sorted(set(indices) - listed[section.id])
+            has_room = sum(map(len, listed.values())) < _MOST_FULL_ROWS
+            listed[section.id].update(fresh)
+            if section.id in self._removed:
+                yield from self._removed_rows(section, fresh)
+            elif has_room or section.suite.sequences:
+                yield from self._rows(section, fresh)
+            else:
+                yield from self._batched_rows(section, fresh)
+
+    def _batched_rows(self, section: Section, indices: list[int]) -> Iterator[Row]:
+        groups, full = self._group_of[section.id], []
+        alike: dict[tuple[int, str | None, int], list[int]] = defaultdict(list)
+        for index in indices:
+            if (section.id, index) in self._changes or (section.id, index) in self._disputes:
+                full.append(index)
+            else:
+                # The tests of one known issue share one object.
+                alike[section.codes[index], groups.get(index), id(section.known.get(index))].append(index)
+        for own in alike.values():
+            yield from self._brief_rows[section.id].batches(self._tallied_fields(section, own[0]), own, full)
+        yield from self._rows(section, sorted(full))
 
     def _removed_rows(self, section: Section, indices: list[int]) -> Iterator[Row]:
         assert self._analysis.baseline

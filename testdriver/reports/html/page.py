@@ -38,7 +38,7 @@ _FOLDER = Path(__file__).parent
 
 def bundle(modules: Iterable[Path]) -> Markup:
     """The viewer and the modules as one. That needs each name to be used once, and each import to stand on one line."""
-    ordered = sorted([*(_FOLDER / "viewer").glob("*.js"), *modules], key=lambda p: (p.name == "main.js", p.name))
+    ordered = sorted(_FOLDER.glob("viewer/*.js")) + sorted(modules, key=lambda p: (p.name == "main.js", p.name))
     return Markup(re.sub(r"(?m)^(import .*\n|export )", "", "".join(path.read_text("utf-8") for path in ordered)))
 
 
@@ -108,7 +108,8 @@ def template_environment(*folders: Path) -> jinja2.Environment:
 def page(analysis: Analysis) -> str:
     record = analysis.record
     explored = explored_suites(record) if record.producer == "explore" else []
-    data, leaves_out = payload(analysis, FindingListing(analysis) if explored else Listing(analysis))
+    labels = directory(record)
+    data, leaves_out = payload(analysis, FindingListing(analysis) if explored else Listing(analysis), len(labels))
     context = {
         "analysis": analysis,
         "record": record,
@@ -124,6 +125,6 @@ def page(analysis: Analysis) -> str:
         "style": style(),
         "script": bundle((_FOLDER / "scripts").glob("*.js")),
         "data": Markup(data),
-        "directory": Markup(directory(record) if leaves_out else ""),
+        "directory": Markup(base64.b64encode(labels).decode() if leaves_out else ""),
     }
     return template_environment().get_template("page.html").render(context)

@@ -1,6 +1,6 @@
 """The data inside the page: gzipped JSON lines in base64, in which no text can end an element.
 
-The first line is about the run. A line for each listed test follows, until the page is full. The last
+The first line is about the run. A line for each listed test or batch of tests follows, until the page is full. The last
 line says what was left out, and names the input fields and invisible characters that occur.
 """
 
@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from testdriver.core.exactjson import compact_json
+from testdriver.core.exactjson import compact_json, readable_json
 from testdriver.core.text import is_invisible, shorten, visible
 from testdriver.faults.hits import hits_of
 from testdriver.record.reader import Record
@@ -19,10 +19,11 @@ from testdriver.record.result import BAD_KINDS, KINDS, KNOWN
 from testdriver.reports.analysis import AGREEMENT_WORDS, CHANGE_WORDS, Analysis
 from testdriver.reports.html.findings import FindingListing
 from testdriver.reports.html.listing import REMOVED, TALLIED, Listing, Tally, tally_of
+from testdriver.reports.html.rows import repro_start
 from testdriver.reports.names import short_name
 
-# With a third more for base64, the directory and the overview, this keeps the page under 5 MB.
-_MOST_PACKED_BYTES = 3_200_000
+# With a third more for base64, and the overview, this keeps the page under 5 MB.
+_MOST_PACKED_BYTES = 3_400_000
 # What a browser unpacks and searches without a noticeable wait.
 _MOST_BYTES = 60_000_000
 _MOST_ROWS = 100_000
@@ -54,7 +55,14 @@ def _about_run(analysis: Analysis, listing: Listing | FindingListing, tallies: C
     return {
         "noun": listing.noun,
         "sections": [
-            {"executor": s.executor, "name": short_name(s.executor), "type": s.type, "isData": s.is_data}
+            {
+                "executor": s.executor,
+                "name": short_name(s.executor),
+                "type": s.type,
+                "isData": s.is_data,
+                "compare": readable_json(s.suite.info.compare),
+                "repro": bool(s.info.executor) and repro_start(analysis.record, s),
+            }
             for s in listing.sections
         ],
         "outcomes": outcomes,
@@ -74,9 +82,9 @@ def character_names(characters: Iterable[str]) -> dict[str, str]:
     return {code: name for code, name in names.items() if name} | controls
 
 
-def payload(analysis: Analysis, listing: Listing | FindingListing) -> tuple[str, bool]:
-    """The data, and whether it leaves tests out."""
-    packer, packed = zlib.compressobj(wbits=_GZIP), bytearray()
+def payload(analysis: Analysis, listing: Listing | FindingListing, taken: int) -> tuple[str, bool]:
+    """The data, and whether it leaves tests out. The directory has `taken` some of the room."""
+    packer, packed = zlib.compressobj(4, wbits=_GZIP), bytearray()
     seen: set[str] = set()
     left_out = listing.tallies()
 
@@ -90,11 +98,14 @@ def payload(analysis: Analysis, listing: Listing | FindingListing) -> tuple[str,
         return len(data)
 
     size = add(_about_run(analysis, listing, left_out))
-    for number, row in enumerate(listing.rows()):
-        if number == _MOST_ROWS or size > _MOST_BYTES or len(packed) > _MOST_PACKED_BYTES:
+    listed = 0
+    for row in listing.rows():
+        if listed >= _MOST_ROWS or size > _MOST_BYTES or len(packed) + taken > _MOST_PACKED_BYTES:
             break
         size += add(row)
-        left_out[tally_of(row)] -= 1
+        tests = len(row["batch"]) if "batch" in row else 1
+        listed += tests
+        left_out[tally_of(row)] -= tests
     parts = [dict(zip(TALLIED, tally, strict=True), count=count) for tally, count in (+left_out).items()]
     fields = [name for name, _ in listing.field_names.most_common(_MOST_FIELD_NAMES) if visible(name) == name]
     add({"leftOut": parts, "fieldNames": ["label", "tag", *fields], "names": character_names(seen)})

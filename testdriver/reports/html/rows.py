@@ -10,12 +10,15 @@ from testdriver.core.exactjson import readable_json
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import input_text, shorten
 from testdriver.driver.executors.repro_line import repro_command, shared_run_folder
+from testdriver.driver.executors.shell_lines import printable
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import KNOWN
 from testdriver.reports.difference import Line, difference, difference_in
+from testdriver.reports.earlier_steps import steps_to_show
 from testdriver.reports.names import short_name
 from testdriver.reports.result_text import LONGEST_REPRO, line_to_reproduce, may_share_stderr, own_stderr, shown_details
+from testdriver.transport.system import system
 
 Row = dict[str, Any]
 
@@ -135,8 +138,9 @@ def baseline_fields(before: Result, now: Result) -> Row:
 
 def steps_before(section: Section, indices: Sequence[int]) -> dict[int, Row]:
     """For each step of a sequence that did not pass, the last few steps that ran before it."""
-    spans = {i: section.suite.earlier_steps(i) for i in indices if OUTCOMES[section.codes[i]] is not Outcome.PASS}
-    wanted = sorted({index for span in spans.values() for index in span[-_MOST_EARLIER_STEPS:]})
+    unpassed = (index for index in indices if OUTCOMES[section.codes[index]] is not Outcome.PASS)
+    before = {index: steps_to_show(section, index, _MOST_EARLIER_STEPS) for index in unpassed}
+    wanted = sorted({index for _, shown in before.values() for index in shown})
     steps = {
         result.index: {
             "label": shorten(result.label, _LEAD_IN),
@@ -147,9 +151,9 @@ def steps_before(section: Section, indices: Sequence[int]) -> dict[int, Row]:
         for result in section.results_at(wanted)
     }
     return {
-        index: {"earlier": [steps[at] for at in span[-_MOST_EARLIER_STEPS:]], "earlierCount": len(span)}
-        for index, span in spans.items()
-        if span
+        index: {"earlier": [steps[at] for at in shown], "earlierCount": ran}
+        for index, (ran, shown) in before.items()
+        if ran
     }
 
 
@@ -160,6 +164,12 @@ def _repro(record: Record, section: Section, result: Result) -> Row:
         return {"repro": line}
     command = repro_command(section, result, shared_run_folder(record))
     return {"repro": len(command) <= LONGEST_REPRO and command, "reproIsLong": True}
+
+
+def repro_start(record: Record, section: Section) -> str:
+    """The `testdriver repro` line of a test in a batch, up to its label."""
+    words = ["testdriver", "repro", "--exec", section.executor, "--type", section.type, shared_run_folder(record), "--"]
+    return printable(system.shell_line(words))
 
 
 def _take_traceback(details: dict[str, Any]) -> str:

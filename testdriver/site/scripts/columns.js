@@ -72,9 +72,9 @@ export async function placesIn(column, filters) {
   if (!filters.q?.trim()) return remembered(`tag ${column.list.id} ${filters.tag ?? ""}`, () => placesOfTag(column.list, filters.tag));
   const { tests, found, among, has } = await foundInList(column.list, filters);
   const answered = [];
-  for (const [index, { actual, reason, issue }] of await allAnswers(column)) {
+  for (const [index, answer] of await allAnswers(column)) {
     if (!among.has(index) || has.has(index)) continue;
-    const searchText = [tests[index].searchText, actual, actual?.startsWith('"') ? JSON.parse(actual) : "", reason, issue?.[0]].join("\n").toLowerCase();
+    const searchText = tests[index].searchTextWith(answer);
     answered.push(Object.create(tests[index], { searchText: { value: searchText } }));
   }
   return [...found, ...searched(answered, filters.q).map((test) => test.index)];

@@ -1,55 +1,18 @@
 // A list of tests: a suite as one or more executors ran it.
-import { membersOf, objectText } from "../../reports/html/viewer/json.js";
-import { unescaped } from "../../reports/html/viewer/search.js";
+import { RecordedTest } from "../../reports/html/viewer/recorded.js";
 import { spelled } from "../../reports/html/viewer/text.js";
 import { catalog, packPart, packText, remembered } from "./packs.js";
 
-const LABEL = /"label":("[^"\\]*(?:\\.[^"\\]*)*")/;
-// What every test's lines have, and so a search must not find.
-const BOILERPLATE = /"(?:label|result|tags|note)":|"test_type":"[^"]*"/g;
-
-// A suite may have half a million tests, so each is only taken apart as far as it is asked about.
-class ListedTest {
-  constructor(list, index, lines) {
-    Object.assign(this, { list, index, lines });
+class ListedTest extends RecordedTest {
+  constructor(list, index, recorded) {
+    super(recorded, list.compare);
+    Object.assign(this, { list, index });
   }
 
-  get label() {
-    return JSON.parse(LABEL.exec(this.lines[1])[1]);
-  }
-
-  get input() {
-    const members = membersOf(this.lines[0]);
-    members.delete("label");
-    members.delete("test_type");
-    return objectText(members);
-  }
-
+  // Its features, which are more than its own tags.
   get tags() {
     const has = (ranges) => ranges.some(([start, end]) => start <= this.index && this.index < end);
     return Object.keys(this.list.features).filter((tag) => has(this.list.features[tag]));
-  }
-
-  get searchText() {
-    const json = () => this.lines.join("\n").replace(BOILERPLATE, "");
-    return (this.text ??= (unescaped(json()) ?? json()).toLowerCase());
-  }
-
-  get sequence() {
-    return this.lines[2].includes('"sequence"') ? JSON.parse(this.lines[2]).sequence : undefined;
-  }
-
-  described() {
-    const wanted = membersOf(this.lines[1]);
-    const compare = wanted.get("compare") ?? this.list.compare;
-    const { note } = JSON.parse(this.lines[2] || this.lines[0]);
-    return {
-      label: this.label,
-      input: this.input === "{}" ? undefined : this.input,
-      note: typeof note === "string" ? note : undefined,
-      expected: wanted.get("result"),
-      compare: compare === "null" ? undefined : compare,
-    };
   }
 }
 

@@ -2,6 +2,7 @@
 import { fragmentFor, linkTo } from "../../reports/html/viewer/address.js";
 import { knownIssue } from "../../reports/html/viewer/detail.js";
 import { kindTag, make } from "../../reports/html/viewer/dom.js";
+import { simpleDifference, valueLines } from "../../reports/html/viewer/recorded.js";
 import { isolated, jsonText, spelled } from "../../reports/html/viewer/text.js";
 import { answerAt, columnOf, groupsOf, isFailure, kindAt } from "./columns.js";
 import { matchingOf, testAt } from "./lists.js";
@@ -23,14 +24,9 @@ export function executorLink(column) {
   ];
 }
 
-function valueLine(name, json) {
-  return json === undefined ? [] : [[name, `s${json.length > 400 ? `${json.slice(0, 400)}…` : json}`]];
-}
-
-// The site keeps marked lines for a limited number of distinct differences.
 function linesOf(answer, expected, kind) {
-  if (kind === "pass") return valueLine("answer", answer.actual ?? expected);
-  return answer.lines ?? (answer.actual === undefined ? undefined : [...valueLine("expected", expected), ...valueLine("actual", answer.actual)]);
+  if (kind === "pass") return valueLines("answer", answer.actual ?? expected);
+  return answer.lines ?? (answer.actual && simpleDifference(expected, answer.actual));
 }
 
 // The time of the first run from which this executor has failed the test without a break.
@@ -75,7 +71,7 @@ async function answerEntry(own, places, test, suite) {
     outcome,
     actual: answer.actual,
     reason: answer.reason ?? (outcome === "pass" ? "As expected" : undefined),
-    lines: (outcome !== "pass" || answer.actual) && linesOf(answer, undefined, outcome)?.filter(([name]) => !["expected", "nearest"].includes(name)),
+    lines: (outcome !== "pass" || answer.actual) && linesOf(answer, outcome === "fail" ? test.expected : undefined, outcome)?.filter(([name]) => !["expected", "nearest"].includes(name)),
     remarks: remarks.filter(Boolean).map((remark) => make("small", {}, remark)),
   };
 }
@@ -119,17 +115,19 @@ async function changeFields({ column, change, old, oldIndex, was }) {
 // The steps that ran before a step of a sequence. They have outcomes only if the list is about one executor.
 async function stepsBefore(listed, column) {
   const steps = [];
-  for (let index = listed.index - 1; listed.sequence && index >= 0; index--) {
+  const { sequence } = listed.annotation;
+  for (let index = listed.index - 1; listed.recorded[2] && sequence && index >= 0; index--) {
     const step = await testAt(listed.list, index);
-    if (step.sequence !== listed.sequence) break;
-    steps.push(step);
+    if (step.annotation.sequence !== sequence) break;
+    if (!step.annotation.skip) steps.push(step);
   }
   const entry = async (step) => {
     const { label, input, expected } = step.described();
     const outcome = column && kindAt(column, step.index);
     return { label, input: input ?? "{}", outcome, answer: column && ((await answerAt(column, step.index)).actual ?? (outcome === "pass" && expected)) };
   };
-  return steps.length > 0 && { earlierCount: steps.length, earlier: await Promise.all(steps.slice(0, MOST_EARLIER_STEPS).reverse().map(entry)) };
+  const changing = steps.filter((step) => !step.annotation.only_reads);
+  return steps.length > 0 && { earlierCount: steps.length, earlier: await Promise.all(changing.slice(0, MOST_EARLIER_STEPS).reverse().map(entry)) };
 }
 
 // `shown` are the columns that the list is about. `everyColumn` gives all of the suite, for the row once it is open.

@@ -80,7 +80,7 @@ async function selectTests(columns, filters) {
   const standings = await Promise.all(columns.map(standing));
   const kinds = [...new Set(Object.values(catalog.kinds))].filter((own) => own === kind || standings.some(({ counts }) => counts[own]));
   const groups = columns.length === 1 ? [...new Set((await groupsOf(columns[0])).values())] : [];
-  byId("filters").elements.kind.options[0].text = q?.trim() ? "Any outcome" : "Not passed";
+  byId("filters").elements.kind.options[0].text = label !== undefined || q?.trim() ? "Any outcome" : "Not passed";
   return {
     items: await distinctTests(standings),
     heading: label === undefined && standingsHeading(standings, filters),
@@ -146,7 +146,7 @@ async function select(asked) {
     opensAll: filters.label !== undefined,
     rows: (start, end) => Promise.all(items.slice(start, end).map((item) => rowOf(item, columns, everyColumn, filters.suite))),
     menus: { ...sharedMenus(executors, columns, filters), ...menus },
-    fieldNames: ["label", "tag", ...(items.length ? membersOf((await testAt(items[0].column.list, items[0].index)).input).keys() : [])],
+    fieldNames: ["label", "tag", ...(items.length ? membersOf((await testAt(items[0].column.list, items[0].index)).input ?? "{}").keys() : [])],
   };
 }
 

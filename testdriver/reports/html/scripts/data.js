@@ -1,13 +1,34 @@
 // The page's data is gzipped JSON lines: a row for each listed test, between two lines about the run.
 import { byId, gunzip } from "../viewer/dom.js";
+import { RecordedTest, simpleDifference, valueLines } from "../viewer/recorded.js";
 import { characterNames } from "../viewer/text.js";
 
 export const run = {};
 const rowsByKey = new Map();
 
+// A test of a batch. brief_rows.py makes those.
+class BriefRow extends RecordedTest {
+  constructor(shared, [index, request, expected, annotation, actual, reason, lines]) {
+    super([request, expected, annotation], run.sections[shared.section].compare);
+    Object.assign(this, shared, { index, actual: actual || undefined, reason: reason || undefined, lines });
+  }
+
+  asRow() {
+    const test = this.described();
+    if (this.kind === "pass") {
+      const actual = this.actual ?? test.expected;
+      return { ...this, ...test, actual, lines: valueLines("answer", actual) };
+    }
+    const label = /^[\w@%+=:,./-]+$/.test(test.label) ? test.label : `'${test.label.replaceAll("'", `'"'"'`)}'`;
+    const { repro } = run.sections[this.section];
+    return { ...this, ...test, repro: repro && `${repro} ${label}`, lines: this.lines ?? simpleDifference(test.expected, this.actual) };
+  }
+}
+
 export async function loadRun() {
-  const rows = (await gunzip(byId("data").textContent)).trimEnd().split("\n").map((line) => JSON.parse(line));
-  Object.assign(run, rows.shift(), rows.pop());
+  const lines = (await gunzip(byId("data").textContent)).trimEnd().split("\n").map((line) => JSON.parse(line));
+  Object.assign(run, lines.shift(), lines.pop());
+  const rows = lines.flatMap(({ batch, ...fields }) => batch?.map((test) => new BriefRow(fields, test)) ?? fields);
   Object.assign(characterNames, run.names);
   const rank = (row) => run.kindOrder.indexOf(row.kind);
   run.rows = rows.sort((a, b) => rank(a) - rank(b) || a.section - b.section || a.index - b.index);

@@ -97,7 +97,7 @@ export function reportSource() {
         filters,
         count: rows && chosen.length,
         noun: run.noun,
-        rows: (start, end) => chosen.slice(start, end).map((row) => presented(row, filters)),
+        rows: (start, end) => chosen.slice(start, end).map((row) => presented(row.asRow?.() ?? row, filters)),
         menus: { ...menus, outcome: run.outcomes.map(counted) },
         notices: [...notices, rows && !filters.test && leftOutNotice(filters)],
         fieldNames: run.fieldNames,

@@ -104,9 +104,9 @@ function inputFields({ input, fields }) {
 }
 
 function earlierSteps({ earlier, earlierCount: count }) {
-  const title = count > earlier.length ? `The last ${earlier.length} of ${pluralText(count, "earlier step")}` : pluralText(count, "earlier step");
+  const title = [pluralText(count, "earlier step"), count > earlier.length && `, with the last ${earlier.length} that may have changed the state`];
   const cells = (step) => [isolated(step.label), jsonText(step.input), step.outcome && kindTag(step.outcome), step.answer && jsonText(step.answer)];
-  return folded(title, () => table(["Step", "Input", "Outcome", "Answer"], earlier.filter((step) => step.outcome !== "skipped").map(cells)));
+  return folded(title, () => table(["Step", "Input", "Outcome", "Answer"], earlier.map(cells)));
 }
 
 function stderrOf({ stderr, sharesStderr }) {
