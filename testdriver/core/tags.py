@@ -5,6 +5,9 @@ from typing import Any, Self
 
 from msgspec import Struct
 
+# `explore` gives this tag to a further example of the finding that stands before it in the record.
+VARIANT = "variant"
+
 
 class Annotation(Struct, frozen=True):
     """What a suite says about a test, and the executor is not told. `skip` is the reason why it is not to run.

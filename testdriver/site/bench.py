@@ -10,7 +10,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from operator import truediv
 from pathlib import Path
 from statistics import median
@@ -66,7 +66,8 @@ def bench(
         rivals = [section for section in own if section.counts[Outcome.PASS]]
         tests = _common_tests(rivals) if len(rivals) > 1 else []
         if not tests:
-            say(f"note: {visible(suite)} is left out: it has no test that two or more executors all pass")
+            why = "it has no test outside a sequence that two or more executors all pass"
+            say(f"note: {visible(suite)} is left out: {why}")
             continue
         executors |= {s.executor: _ready(record, executor_of(s)) for s in rivals if s.executor not in executors}
         heats = _heats(record, rivals[0], [executors[s.executor] for s in rivals], tests, seconds / _FEWEST_HEATS)
@@ -77,8 +78,9 @@ def bench(
 
 
 def _common_tests(sections: Sequence[Section]) -> list[TimedTest]:
-    """Spread evenly over the suite."""
-    passed = sorted(set.intersection(*(set(section.indices([Outcome.PASS])) for section in sections)))
+    """Spread evenly over the suite. A step of a sequence cannot be sent by itself, and so is left out."""
+    steps = set(chain.from_iterable(sections[0].suite.sequences))
+    passed = sorted(set.intersection(*(set(section.indices([Outcome.PASS])) for section in sections)) - steps)
     chosen, suite = passed[:: math.ceil(len(passed) / _MOST_TESTS) or 1], sections[0].suite
     pairs = zip(suite.lines(chosen), suite.cases(chosen), strict=True)
     return [TimedTest(request, case) for (_, request, _), (_, case) in pairs]

@@ -13,7 +13,8 @@ from support.reports import answered, ended, make_record, write_report
 from support.scripted import scripted
 from support.sites import publish_runs, run_on
 
-from testdriver.core.metadata import RunSettings
+from testdriver.core.block import pack_cases
+from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.faults.hits import Hit
 from testdriver.faults.modes import Mode
@@ -189,6 +190,7 @@ def test_an_exploration_has_a_row_and_a_bug_report_for_each_finding(visitor):
     found = json.loads(cli("explore", "--count", 30, "--html", "r.html", "--json").stdout)["findings"]
     visitor.open("r.html")
     assert visitor.words("h1").startswith(f"Failed {len(found)} finding")
+    assert "Tried" in visitor.words("#explored")
     assert "%" not in visitor.words("header, #explored")
     assert sorted(visitor.labels()) == sorted(finding["label"] for finding in found)
     visitor.go(f"test={found[0]['label']}")
@@ -197,6 +199,21 @@ def test_an_exploration_has_a_row_and_a_bug_report_for_each_finding(visitor):
     visitor.use(f"{visitor.field('Bug report')} button")
     report = visitor.clipboard()
     assert all(part in report for part in [given, "`up`: `Python", "`odd`: `Python"])
+
+
+def test_variants_are_folded_under_their_finding(visitor):
+    tests = [Case("first", {"n": 1}), Case("like-it", {"n": 2}, tags=("variant",)), Case("second", {"n": 3})]
+    with RecordWriter.create(Path("run"), "explore") as record:
+        suite = record.add_suite("t", [pack_cases(tests, "t")], SuiteInfo(digest="d"))
+        for name in "ab":
+            record.add_section(name, suite, SectionInfo()).verdicts((n, Verdict(Outcome.FAIL, name)) for n in range(3))
+    visitor.open(write_report(Record(Path("run")), "html"))
+    assert (visitor.words("h1"), visitor.labels()) == ("Failed 2 findings", ["first", "second"])
+    visitor.go("test=like-it")
+    variants = visitor.field("Variants")
+    visitor.use(f"{variants} summary")
+    visitor.wait_for(f"document.querySelector('{variants} li')")
+    assert '{"n": 2}' in visitor.words(variants)
 
 
 def test_a_failing_pytest_test_shows_what_it_printed(visitor):

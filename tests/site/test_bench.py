@@ -55,6 +55,16 @@ def test_a_wrong_answer_is_never_timed(run):
     assert "nothing to time" in cli("bench", "run", "--exec", "yes").stderr
 
 
+@pytest.mark.slow
+def test_steps_of_a_sequence_are_not_sent_again(run):
+    Path("steps.json").write_text(json.dumps([{"story": "s", "n": n, "out": "yes"} for n in range(3)]))
+    suite = '[suites.talk]\nfiles = "steps.json"\ninput = "n"\nexpect = "out"\nsequence = "story"\n'
+    Path("testdriver.toml").write_text(suite + Path("testdriver.toml").read_text().partition("\n")[2])
+    assert cli("run", "--out", "steps").returncode == 0
+    Path("asked").unlink()
+    assert ("nothing to time" in cli("bench", "steps").stderr, Path("asked").exists()) == (True, False)
+
+
 def pace_of(times, most_seconds):
     """The pace of `b` against `a`, which always takes 10, and the number of heats that were not needed."""
     heats = iter([Heat([time, 10], [1, 1]) for time in times])

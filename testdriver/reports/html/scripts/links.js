@@ -39,7 +39,7 @@ function withoutAbsent(filters, notices) {
 // A label that ends in a number may only be a place in its suite, so then the input decides. Any other label is the
 // test's name: another test with an equal input is still another test.
 function linkedRows(rows, { test, input }, notices) {
-  const labelled = rows.filter((row) => row.label.toWellFormed() === test);
+  const labelled = rows.filter((row) => row.label.toWellFormed() === test || row.variants?.some(({ label }) => label === test));
   const withInput = (some) => some.filter((row) => inputMark(row) === input);
   if (!input || labelled.some((row) => !inputMark(row))) return labelled;
   if (withInput(labelled).length) return withInput(labelled);

@@ -1,7 +1,8 @@
 // The report as a source for the viewer.
 import { linkTo } from "../viewer/address.js";
+import { copyable } from "../viewer/copying.js";
 import { sideBySide } from "../viewer/detail.js";
-import { make, numberText } from "../viewer/dom.js";
+import { folded, make, numberText, pluralText } from "../viewer/dom.js";
 import { notice } from "../viewer/list.js";
 import { searched } from "../viewer/search.js";
 import { isolated } from "../viewer/text.js";
@@ -47,9 +48,18 @@ function disputeFields(row, answers, { name, type }) {
   };
 }
 
+function namedAnswers(row) {
+  return row.answers?.map((answer) => ({ ...answer, name: run.sections[answer.section].name }));
+}
+
+function variantList(variants) {
+  const item = (variant) => make("li", {}, copyable(sideBySide(variant.wanted, namedAnswers(variant)), variant.bugReport, "Copy bug report"));
+  return folded(pluralText(variants.length, "variant"), () => make("ul", { class: "rows" }, variants.map(item)));
+}
+
 function presented(row, filters) {
   const section = run.sections[row.section];
-  const answers = row.answers?.map((answer) => ({ ...answer, name: run.sections[answer.section].name }));
+  const answers = namedAnswers(row);
   return {
     ...row,
     answers,
@@ -60,7 +70,7 @@ function presented(row, filters) {
     issue: run.known[row.known],
     tagLinks: row.tags?.map((tag) => linkTo({ q: tag.includes(" ") ? `tag="${tag}"` : `tag=${tag}` }, tag)),
     groupLink: row.group && make("a", { href: addressOfGroup(row) }, isolated(run.groups[row.group])),
-    more: () => ({ timeline: timelineOfTest(row) }),
+    more: () => ({ timeline: timelineOfTest(row), variantList: row.variants?.length > 0 && variantList(row.variants) }),
     ...(filters.agreement && disputeFields(row, answers, section)),
     ...(row.bugReport && { place: isolated(section.type), gist: sideBySide(row.wanted, answers) }),
   };

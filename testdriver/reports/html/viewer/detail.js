@@ -140,6 +140,7 @@ export function detail(row) {
       ["Group", row.groupLink],
       [row.before?.name ?? "Baseline", row.before && earlierAnswer(row)],
       ["Executors", row.answers && answerTable(row.answers)],
+      ["Variants", row.variantList],
       ["Traceback", row.traceback && textBlock(row.traceback)],
       ["Steps", row.steps && stepList(row)],
       ["Timeline", row.timeline],

@@ -8,7 +8,7 @@ export function unescaped(json) {
 }
 
 function searchText(row) {
-  const details = [row.details, row.steps].map((part) => part && JSON.stringify(part));
+  const details = [row.details, row.steps, row.variants].map((part) => part && JSON.stringify(part));
   const json = [row.input, row.fields, row.expected, row.actual, ...details];
   const texts = [row.label, row.tags?.join("\n"), row.note, row.reason, row.traceback, row.stderr, row.printed];
   const marked = row.lines?.flat().filter((span) => span[0] === "n" || span[0] === "o").map((span) => span.slice(1));
