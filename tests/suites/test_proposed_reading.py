@@ -21,6 +21,9 @@ from testdriver.suites.load import load_suite
         ("a.hrx", "<=> a/input.txt\nx\n<=> a/output.txt\nX"),
         ("a.txt", "<=> a.in\nx\n<=> a.out\nX"),
         ("a.txt", "# About\nx; XX; X # why\ny; YY; Y\n"),
+        ("a.txt", "x;X;\ny;Y;\n"),
+        ("a.json", '[{"word": "x", "first": "X", "upper": "X"}, {"word": "y", "first": "Y", "upper": "Y"}]'),
+        ("a.json", '[["x", "XX", "X"], ["y", "YY", "Y"]]'),
         ("a.txt", "in|out\nx|X\n"),
         ("a.txt", "// About\nx X\ny Y\n"),
         ("a.csv", "# About, and more\nx,X\ny,Y\n"),
@@ -35,6 +38,12 @@ def test_the_proposed_table_reads_the_file(name, text, tmp_path, monkeypatch):
     suite = load(table)
     first = next(iter(cases_of(suite).values()))
     assert (list(first.input.values()), first.expected, suite.info.doubts) == (["x"], "X", [])
+
+
+def test_lines_that_only_end_in_a_separator_are_no_table():
+    write({"a.txt": "check('x','X');\ncheck('y,z','Y');\n"})
+    with pytest.raises(UserError, match="pattern = "):
+        load_suite(*find_suites([Path("a.txt")]).values())
 
 
 def test_flags_read_json_under_another_suffix():

@@ -127,7 +127,7 @@ def test_an_expectation_that_another_case_takes_as_input_is_not_lost():
     ("content", "guess"),
     [
         (TEMPLATES, {"records": "*.testcases", "input": ["variables", "0"], "expect": "1"}),
-        (["# a comment", [1, 2, 3]], {"input": ["0", "1"], "expect": "2"}),
+        (["# a comment", [1, 2, 3]], {"input": ["0"], "expect": "2"}),
         (
             {"host": [{"to": 1, "expected": 2}], "port": [{"to": 3, "expected": 4}]},
             {"records": "*", "input": ["to"], "expect": "expected"},

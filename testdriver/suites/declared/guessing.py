@@ -97,8 +97,17 @@ def _fits(key: str, name: str, records: Sequence[dict[str, Any]]) -> bool:
     return key not in ("reject_if", "skip_if") or sum(map(has_content, values)) < len(records) or len(records) == 1
 
 
-def _likeness_to_result(name: str, records: Sequence[dict[str, Any]]) -> tuple[bool, int]:
-    return not _INPUT.fullmatch(name), sum(name in record for record in records)
+def _likeness_to_result(name: str, records: Sequence[dict[str, Any]]) -> tuple[bool, bool, int]:
+    is_ever_filled = any(record.get(name, "") != "" for record in records)
+    return not _INPUT.fullmatch(name), is_ever_filled, sum(name in record for record in records)
+
+
+def _surely_input(fields: Sequence[str], records: Sequence[dict[str, Any]]) -> list[str]:
+    """The fields that are named as inputs are, and those up to the first that is not the same in all records."""
+    candidates = [name for name in fields if not _NOT_INPUT.search(name)] or list(fields)
+    is_varied = [len({repr(record.get(name)) for record in records}) > 1 for name in candidates]
+    first = is_varied.index(True) if any(is_varied) else 0
+    return [name for place, name in enumerate(candidates) if place <= first or _INPUT.fullmatch(name)]
 
 
 def guess_fields(records: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -117,6 +126,8 @@ def guess_fields(records: Sequence[dict[str, Any]]) -> dict[str, Any]:
         results = _only_in_valid(records, fields, found.get("reject_if"))
         if not 1 < len(results) < len(fields):
             results = [max(reversed(fields), key=lambda name: _likeness_to_result(name, records))]
+            # Nothing says which field is the answer, so several may be.
+            fields = _surely_input([name for name in fields if name not in results], records)
         found["expect"] = results if len(results) > 1 else results[0]
         fields = [name for name in fields if name not in results]
     inputs = [name for name in fields if not _NOT_INPUT.search(name)] or fields[:1]

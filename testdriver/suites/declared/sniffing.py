@@ -51,7 +51,7 @@ def table_layout(path: Path, is_known_table: bool) -> dict[str, Any] | None:
         return {}
     for separator in _SEPARATORS:
         rows = [re.sub(r'"[^"]*"', "q", line).split(separator) for line in lines]
-        if len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1:
+        if len(rows) > 1 and any(any(row[1:]) for row in rows) and len(set(map(len, rows))) == 1:
             keys: dict[str, Any] = {"separator": separator}
             if not _starts_with_header([line.split(separator) for line in lines[:1]]):
                 keys["header"] = False
