@@ -84,12 +84,21 @@ def cached(name):
 
 def test_only_the_top_folder_of_root_is_downloaded(first):
     git("config", "uploadpack.allowFilter", "true")
+    Path("origin/tests/link").symlink_to("a.out")
     rev = commit({"source/large": "large"})
     # Without this file's object, the repository cannot give out its whole tree.
     blob = git("rev-parse", "HEAD:source/large")
     Path("origin/.git/objects", blob[:2], blob[2:]).rename("blob")
     assert cases_of(fetched(rev, Path("origin").absolute().as_uri()))["a"].expected == "second\n"
     assert cached("large") == []
+
+
+def test_records_with_a_count_need_only_their_files(first):
+    rev = commit({"t[1]/a/x.json": [{"in": 1}], "t[1]/b/x.json": [{"in": 2}], "t[1]/b/large": "large"})
+    table = f"git = 'origin'\nrev = '{rev}'\nroot = './t[1]/'\nfiles = '**/x.json'\ncompare = 'accepted'\n"
+    suite = load(f"{table}count = 2")
+    assert (suite.total, suite.info.doubts, cached("large")) == (2, [], [])
+    assert (load(table).total, cached("large")) == (2, ["large"])
 
 
 def test_what_a_link_or_a_path_leads_to_is_fetched_too(first):

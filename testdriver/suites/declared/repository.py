@@ -1,20 +1,23 @@
 """Fetches the files of a Git repository at one revision into the cache, once.
 
 The cache keeps the files and the full commit, and no `.git`. They are put together under another name and then
-renamed, so a folder that is there is whole, and later runs need neither git nor the network. If a suite needs only
-one folder, the content of the others is not even downloaded, as far as the server can leave it out.
+renamed, so a folder that is there is whole, and later runs need neither git nor the network. Files that a suite
+cannot need are left out by a sparse checkout, and are not even downloaded if the server allows that.
 
 The user's git does the fetching, with the user's proxies and credentials. The repository has no say in it: no hook,
 filter or submodule runs, its files keep every byte, and a link that leads out of it is removed.
 """
 
+import glob
 import os
 import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import xxhash
 
@@ -24,6 +27,7 @@ from testdriver.files.locations import cache_folder
 from testdriver.files.locking import locked
 from testdriver.files.stderr import say
 from testdriver.suites.declared.origin import without_credentials
+from testdriver.suites.table import SuiteTable
 
 # These outrank the repository's own `.gitattributes`.
 _PLAIN_FILES = "* -text -eol -filter -ident -working-tree-encoding\n"
@@ -31,11 +35,33 @@ _SETTINGS = (
     "core.hooksPath=no-hooks",
     "core.fsmonitor=false",
     "core.longpaths=true",
+    "core.sparseCheckout=true",
+    "core.sparseCheckoutCone=false",
     "gc.auto=0",
     "maintenance.auto=0",
 )
-_MODE_OF_FOLDER = "040000"
+_LINK_IN_LISTING = re.compile(r"(?<![^\0])120000 [^\t]*\t([^\0]*)")
 _ADDRESS = re.compile(r"[^/\\]+:")
+
+
+class Part(NamedTuple):
+    """The files of a repository that a suite can need. All its `globs` lie in `folder`. Without any, it needs all."""
+
+    folder: str = "."
+    globs: tuple[str, ...] = ()
+
+
+def part_needed_by(table: SuiteTable) -> Part:
+    paths = (path for key, own in table.paths_by_key.items() if key != "git" for path in own)
+    if table.reader or any(".." in path or "\\" in path for path in paths):
+        return Part()
+    root = PurePosixPath(table.root)
+    top = root.parts[0] if root.parts else "."
+    # Other files serve only to doubt that a test was left out, which `count` would show.
+    if table.count and not (table.cases or table.has_type("file", "json-file")):
+        return Part(top, tuple(str(PurePosixPath(glob.escape(str(root)), files)) for files in table.files))
+    # Suites that lie beside each other share the fetch.
+    return Part(top, (glob.escape(top),)) if root.parts else Part()
 
 
 class _GitFailed(Exception):
@@ -83,14 +109,18 @@ class _Clone:
         except _GitFailed:
             raise _GitFailed("The repository has no such commit, tag or branch. Check `rev`.") from None
 
-    def check_out(self, commit: str, folder: str) -> None:
-        """Writes that folder, or everything if it is none or has a link that may lead to another."""
-        read_tree = ("read-tree", "-u", "--no-recurse-submodules")
-        if folder and self._git("--literal-pathspecs", "ls-tree", commit, "--", folder).startswith(_MODE_OF_FOLDER):
-            self._git(*read_tree, f"--prefix={folder}/", f"{commit}:{folder}")
-            if not _links_out_of(self.files / folder):
+    def check_out(self, commit: str, part: Part) -> None:
+        """Writes that part, or everything if there is a link by which the suite may reach the rest."""
+        if part.globs:
+            self._write_files(commit, part.globs)
+            listing = self._git("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", part.folder)
+            if listing and all((self.files / link).exists() for link in _LINK_IN_LISTING.findall(listing)):
                 return
-        self._git(*read_tree, "--reset", commit)
+        self._write_files(commit, ["*"])
+
+    def _write_files(self, commit: str, globs: Iterable[str]) -> None:
+        (self._git_folder / "info" / "sparse-checkout").write_bytes("".join(f"/{each}\n" for each in globs).encode())
+        self._git("read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
 
 
 def _links_out_of(folder: Path) -> list[Path]:
@@ -100,15 +130,12 @@ def _links_out_of(folder: Path) -> list[Path]:
 
 @dataclass(frozen=True)
 class Repository:
-    """What `git` and `rev` name. `config_folder` is where a `git` that is a relative path starts.
-
-    `part` is the only folder at its top that is needed, or empty if all are.
-    """
+    """What `git` and `rev` name. `config_folder` is where a `git` that is a relative path starts."""
 
     git: str
     rev: str
     config_folder: Path
-    part: str
+    part: Part
 
     @property
     def _address(self) -> str:
@@ -118,7 +145,7 @@ class Repository:
     def _entry(self) -> Path:
         address = without_credentials(self._address)
         name = re.sub(r"[^\w.-]", "_", Path(address).stem, flags=re.ASCII)[:40]
-        digest = xxhash.xxh3_64_hexdigest(f"{address} {self.rev} {self.part}".encode(errors="surrogatepass"))
+        digest = xxhash.xxh3_64_hexdigest(f"{address} {self.rev} {self.part.globs}".encode(errors="surrogatepass"))
         return cache_folder().absolute() / "repositories" / f"{name}-{digest}"
 
     @property
@@ -154,7 +181,7 @@ class Repository:
         self._entry.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._entry, ignore_cleanup_errors=True) as draft:
             clone = _Clone(Path(draft).resolve(), self._address)
-            commit = clone.fetch(self.rev, is_partial=bool(self.part))
+            commit = clone.fetch(self.rev, is_partial=bool(self.part.globs))
             clone.check_out(commit, self.part)
             (self._entry / "commit").write_text(commit, "utf-8")
             # Such a link would make one of the user's own files a test, and put it in the record.

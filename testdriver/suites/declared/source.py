@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import msgspec
 import xxhash
@@ -26,7 +26,7 @@ from testdriver.suites.declared.labels import Labeller
 from testdriver.suites.declared.lacking import settling_unusable
 from testdriver.suites.declared.origin import origin_of, without_credentials
 from testdriver.suites.declared.records import Records
-from testdriver.suites.declared.repository import Repository
+from testdriver.suites.declared.repository import Repository, part_needed_by
 from testdriver.suites.declared.surroundings import OtherSuite, Surroundings
 from testdriver.suites.declared.tree import Tree
 from testdriver.suites.edits import Edits, Wanted, cannot_update
@@ -79,15 +79,7 @@ def _table(declaration: Declaration) -> SuiteTable:
 def _repository(table: SuiteTable, declaration: Declaration) -> Repository | None:
     if not (table.git and table.rev):
         return None
-    return Repository(table.git, table.rev, Path(declaration.folder), _folder_to_fetch(table))
-
-
-def _folder_to_fetch(table: SuiteTable) -> str:
-    """The top folder of `root`, so that suites beside each other share a fetch. Empty if more may be needed."""
-    steps = PurePath(table.root).parts
-    paths = (path for key, own in table.paths_by_key.items() if key != "git" for path in own)
-    may_lead_out = table.reader or any(".." in path for path in paths)
-    return steps[0] if steps and not may_lead_out else ""
+    return Repository(table.git, table.rev, Path(declaration.folder), part_needed_by(table))
 
 
 def _root_of(table: SuiteTable, declaration: Declaration) -> Path:
