@@ -84,8 +84,14 @@ def _write(copies: dict[Path, Path]) -> None:
         shutil.copyfile(template, path)
 
 
-def _write_table(table: Path, folder: Path, place: str, missing: list[str]) -> Starter:
-    copies = {folder / "testdriver.toml": table, folder / _TABLE_SUITE: table.with_name(_TABLE_SUITE)}
+def table_files(language: str) -> dict[str, Path]:
+    """The templates of a config with a table of code, and of its suite, by the names that they get."""
+    tables = bundled("executors") / "starters" / "tables"
+    return {"testdriver.toml": tables / f"{language}.toml", _TABLE_SUITE: tables / _TABLE_SUITE}
+
+
+def _write_table(language: str, folder: Path, place: str, missing: list[str]) -> Starter:
+    copies = {folder / name: template for name, template in table_files(language).items()}
     _write(copies)
     config = [] if folder == Path() else ["--config", f"{place}/testdriver.toml"]
     return Starter(list(copies), None, system.shell_line(["testdriver", "run", *config]), "", missing)
@@ -96,9 +102,8 @@ def write_starter(name: str, folder: Path, speaks_protocol: bool) -> Starter:
     language = LANGUAGES[name]
     place = f"./{folder}" if str(folder).startswith("-") else folder.as_posix()
     missing = [program for program in language.programs if not shutil.which(program)]
-    table = bundled("executors") / "starters" / "tables" / f"{name}.toml"
-    if table.exists() and not speaks_protocol:
-        return _write_table(table, folder, place, missing)
+    if table_files(name)["testdriver.toml"].exists() and not speaks_protocol:
+        return _write_table(name, folder, place, missing)
 
     def filled(words: tuple[str, ...]) -> list[str]:
         return [word.format(place) if word.startswith("{}") else word for word in words]

@@ -5,6 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from testdriver.authoring.starters import table_files
 from testdriver.core.errors import UserError
 from testdriver.files.guard import FileKind, Target
 from testdriver.transport.system import system
@@ -72,35 +73,11 @@ _MESSAGES = """\
 {"name": "confirmation", "id": 2}
 {"name": "confirmation", "id": 1}
 """
-_CONFIG = """\
-# `testdriver` runs all that this file names. Paths start from its folder.
-format = 1
-
-# Suites, and the programs that answer them:
-# data = ["suites"]
-# [executors.mine]
-# command = "python executor.py"
-
-# Features, and the clients that publish their steps:
-# [[scenarios]]
-# paths = ["features"]
-# clients = ["python client.py"]
-
-# A server, and a link to it that steps can cut or slow:
-# [programs.db]
-# command = "redis-server --port {port}"
-# port = 0
-# [links.db]
-
-# Properties of saved or live messages:
-# [[monitors]]
-# properties = "properties.xml"
-# source = "messages.jsonl"
-"""
 KINDS = {
     "feature": {"counter.feature": _FEATURE, "counter.py": _CLIENT},
     "properties": {"properties.xml": _PROPERTIES, "messages.jsonl": _MESSAGES},
-    "config": {"testdriver.toml": _CONFIG},
+    # What it writes depends on the folder.
+    "config": {},
 }
 # No earlier file is ever ours to replace: a starter is there to be edited.
 _STARTER = FileKind("starter", rb"(?!)")
@@ -115,8 +92,18 @@ class SystemStarter:
     command: str
 
 
+def _config_files(folder: Path) -> dict[str, str]:
+    """Where there is no test data, the config gets a small suite, as in `new LANGUAGE`."""
+    from testdriver.authoring.config_starter import config_text, look_at
+
+    found = look_at(folder)
+    if found.data or found.tables:
+        return {"testdriver.toml": config_text(found)}
+    return {name: path.read_text("utf-8") for name, path in table_files(found.language or "python").items()}
+
+
 def write_system_starter(kind: str, folder: Path) -> SystemStarter:
-    texts = {folder / name: text for name, text in KINDS[kind].items()}
+    texts = {folder / name: text for name, text in (KINDS[kind] or _config_files(folder)).items()}
     if taken := [path for path in texts if os.path.lexists(path)]:
         raise UserError(f"{taken[0]} exists already, so nothing was written", "Choose another folder.")
     for path, text in texts.items():
@@ -129,5 +116,6 @@ def write_system_starter(kind: str, folder: Path) -> SystemStarter:
     elif kind == "properties":
         advice, words = "Check the messages", ["monitor", "local", *names]
     else:
-        advice, words = "Fill in the parts that you need, then check it", ["validate", *names]
+        config = [] if folder == Path() else ["--config", names[0]]
+        advice, words = "Check it, write the call of your program into it, and run it", ["run", *config]
     return SystemStarter(list(texts), advice, system.shell_line(["testdriver", *words]))

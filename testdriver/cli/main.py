@@ -43,6 +43,7 @@ _MODULES = {name: module for commands in GROUPS.values() for name, module in com
 _OWN_OPTIONS = ("--help", "-h", "--version")
 # What a shell reports for SIGPIPE.
 _OUTPUT_CLOSED = 141
+_WHOLE_SUMMARY = 1000
 
 
 class _Commands(click.Group):
@@ -71,7 +72,7 @@ class _Commands(click.Group):
         for title, names in GROUPS.items():
             commands = [(name, self.get_command(ctx, name)) for name in names]
             with formatter.section(title):
-                formatter.write_dl([(name, c.get_short_help_str(70)) for name, c in commands if c])
+                formatter.write_dl([(name, c.get_short_help_str(_WHOLE_SUMMARY)) for name, c in commands if c])
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -80,9 +81,11 @@ def cli() -> None:
     """Run one set of test data against programs in any language.
 
     \b
+      testdriver --suite commonmark --call node:marked:parse
       testdriver --exec "node executor.js" --type collation --data DIR
 
-    That is short for `testdriver run ...`; `testdriver run --help` lists its options.
+    Those are short for `testdriver run ...`, and `testdriver run --help` lists its options.
+    `testdriver new config` writes a testdriver.toml for the current folder.
     """
 
 

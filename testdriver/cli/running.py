@@ -36,10 +36,17 @@ def carry_out(request: RunRequest, options: OutputOptions, stdout_is_taken: bool
     """With `stdout_is_taken` the summary goes to stderr, unless it is JSON."""
     result = execute(request, meanwhile=partial(import_module, "testdriver.reports.console"))
     print_run(result.record, options, stdout_is_taken)
+    if request.output.in_history and not (options.as_json or options.exit_zero):
+        _say_what_next(result.record)
     if request.output.in_history and not (request.output.folder or request.output.keep_runs):
         _say_if_runs_are_large()
     # One trial may verify nothing. The sweep or the shrink judges them all.
     return result.exit_status(options.exit_zero, request.dry_run or options.trial)
+
+
+def _say_what_next(record: Record) -> None:
+    if not record.doubts and any(section.is_data and section.unexpected for section in record.sections):
+        say("Next: `testdriver explain` groups the failures, `repro` shows one again, and `accept` makes them known.")
 
 
 def _say_if_runs_are_large() -> None:

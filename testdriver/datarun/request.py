@@ -21,6 +21,11 @@ from testdriver.driver.sources import verifier_digest
 from testdriver.reports.progress import Tally
 from testdriver.suites.suite import Data
 
+THREE_REJECTS = """Three options have such a name:
+  --reject STATUS    the exit statuses by which the command of --each refuses an input
+  --rejects CLASS    the exceptions by which the function of --call refuses an input
+  --reject-if FIELD  the field that marks the records whose input must be refused"""
+
 
 class ProgramOptions(Struct, frozen=True):
     """--each and --call, and the options that go with them."""

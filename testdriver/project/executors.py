@@ -15,7 +15,7 @@ from testdriver.core.errors import DataError, KeyProblem, UserError
 from testdriver.core.identity import Identity, declared_versions
 from testdriver.core.plugins import PluginError
 from testdriver.core.text import did_you_mean
-from testdriver.datarun.request import ProgramOptions
+from testdriver.datarun.request import THREE_REJECTS, ProgramOptions
 from testdriver.driver.executors.base import Executor, Place
 from testdriver.driver.executors.command import command_executor
 from testdriver.driver.executors.kinds import executor_from_table, kind_of
@@ -160,7 +160,8 @@ def executors_from_options(options: ProgramOptions) -> list[Executor]:
             key: list(value) if isinstance(value, tuple) else value for key in keys if (value := getattr(options, key))
         }
         if given and not getattr(options, kind):
-            raise UserError(f"--{next(iter(given))} needs --{kind}")
+            key = next(iter(given))
+            raise UserError(f"--{key} needs --{kind}", THREE_REJECTS if key.startswith("reject") else "")
         executors += [
             executor_from_table(text, {kind: text, **given}, Path()) for text in dict.fromkeys(getattr(options, kind))
         ]

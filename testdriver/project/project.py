@@ -94,7 +94,7 @@ class Project(ConfigFile):
         """The project's files of known issues, but for those that `accept` has not made yet."""
         for path in self.config.known:
             if not path.exists():
-                say(f"warning: {self.path} names the known issues {path}, and there is no such file")
+                say(f"note: there are no known issues yet, since {path} does not exist; `testdriver accept` writes it")
         return tuple(path for path in self.config.known if path.exists())
 
 

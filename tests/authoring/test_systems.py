@@ -14,14 +14,14 @@ pytestmark = pytest.mark.slow
     [
         ("feature", "counter.feature", "a feature of 1 scenario"),
         ("properties", "properties.xml", "local properties: confirmed"),
-        ("config", "testdriver.toml", "a config; but it names nothing to test"),
+        ("config", "testdriver.toml", "a config"),
     ],
 )
 def test_a_starter_is_valid_and_its_command_works(kind, file, checked):
     command = cli("new", kind, "my folder").stdout.splitlines()[-1]
     done = cli(*shlex.split(command)[1:])
     assert done.returncode == 0, done.stderr
-    assert cli("validate", f"my folder/{file}").stdout == f"ok  my folder/{file}: {checked}\n"
+    assert f"ok  my folder/{file}: {checked}\n" in cli("validate", f"my folder/{file}").stdout
     assert "exists already" in cli("new", kind, "my folder").stderr
 
 

@@ -9,10 +9,13 @@ from testdriver.core.text import visible
 
 @click.command("new", epilog=f"KIND is a language ({', '.join(LANGUAGES)}), or one of {', '.join(KINDS)}.")
 @click.argument("language", type=click.Choice([*LANGUAGES, *KINDS]), metavar="KIND")
-@click.argument("folder", type=click.Path(path_type=Path, file_okay=False), metavar="DIR")
+@click.argument("folder", type=click.Path(path_type=Path, file_okay=False), metavar="[DIR]", default=".")
 @click.option("--protocol", is_flag=True, help="Write a program that speaks the protocol, in place of a table of code.")
 def command(language: str, folder: Path, protocol: bool) -> None:
-    """Write a small working executor and a suite for it; or a feature, properties or a config."""
+    """Write a config for this folder, or a small working example.
+
+    `new config` looks for test data in DIR, which is the current folder by default, and for the project's language.
+    """
     if language in KINDS:
         written = write_system_starter(language, folder)
         for path in written.files:

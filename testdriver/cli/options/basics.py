@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import click
 from msgspec import Struct
 
+from testdriver.cli.options.help_groups import grouped, shown_options
 from testdriver.core.tables import is_group
 
 S = TypeVar("S", bound=Struct)
@@ -96,6 +97,11 @@ class KeepsArguments(click.Command):
 
     def for_click(self, args: list[str]) -> list[str]:
         return args
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, options in grouped(shown_options(self, ctx)):
+            with formatter.section(title):
+                formatter.write_dl([row for option in options if (row := option.get_help_record(ctx))])
 
 
 class SeveralValues(KeepsArguments):

@@ -9,14 +9,35 @@ import msgspec
 from testdriver.cli.options.basics import PATH, option_group, timeout_option
 from testdriver.cli.options.last_run import run_option
 from testdriver.core.errors import UserError
-from testdriver.datarun.request import DataOptions, parse_variables
+from testdriver.datarun.request import THREE_REJECTS, DataOptions, parse_variables
 from testdriver.datarun.resume import is_finished
 from testdriver.driver.jobs.auto_jobs import MOST_JOBS
 from testdriver.driver.settings import DEFAULT_TIMEOUT
+from testdriver.files.stderr import say
 from testdriver.project.project import Project
 from testdriver.record.reader import Record
 
 _COUNT, _POSITIVE = click.IntRange(0), click.IntRange(1)
+
+
+def _statuses(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[int, ...]:
+    for value in values:
+        if not (str(value).isdecimal() and int(value)):
+            raise click.BadParameter(f"{value!r} is no exit status above 0. {THREE_REJECTS}")
+    return tuple(map(int, values))
+
+
+def _marking_field(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
+    """A field may have any name, so this one is not refused. If no record has it, the run has a doubt."""
+    if name and (name.isdecimal() or name.endswith(("Error", "Exception"))):
+        say(f"note: --reject-if takes {name!r} for the name of a field. {THREE_REJECTS}")
+    return name
+
+
+def _exceptions(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    if number := next((value for value in given if value.isdecimal()), None):
+        raise click.BadParameter(f"{number!r} is no exception. {THREE_REJECTS}")
+    return given
 
 
 def _shard(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[int, int] | None:
@@ -49,7 +70,9 @@ field_options = option_group(
     click.option("--input", multiple=True, metavar="FIELD...", help="Read --data as records, with these inputs."),
     click.option("--expect", multiple=True, metavar="FIELD...", help="The field of a record that is expected."),
     click.option("--expect-one-of", metavar="FIELD", help="The field that lists the results that pass."),
-    click.option("--reject-if", metavar="FIELD", help="The field that marks input to be rejected."),
+    click.option(
+        "--reject-if", callback=_marking_field, metavar="FIELD", help="The field that marks input to be rejected."
+    ),
     click.option("--records", metavar="PATH", help="The dotted path of the records. [default: the top level]"),
 )
 data_option = click.option(
@@ -167,11 +190,17 @@ program_options = option_group(
     click.option(
         "--reject",
         multiple=True,
-        type=click.IntRange(1),
+        callback=_statuses,
         metavar="STATUS...",
         help="Exit statuses by which --each refuses the input.",
     ),
     click.option("--call", multiple=True, metavar="SPEC...", help="Functions: python:MODULE:NAME, node:MODULE:NAME."),
     click.option("--args", multiple=True, metavar="FIELD...", help="The arguments of --call. [default: input, or all]"),
-    click.option("--rejects", multiple=True, metavar="CLASS...", help="Exceptions by which --call refuses the input."),
+    click.option(
+        "--rejects",
+        multiple=True,
+        callback=_exceptions,
+        metavar="CLASS...",
+        help="Exceptions by which --call refuses the input.",
+    ),
 )

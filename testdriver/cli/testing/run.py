@@ -44,7 +44,22 @@ def _resuming(folder: Path, now: RunOptions) -> tuple[RunOptions, list[str] | No
     return options, settings.arguments
 
 
-@click.command("run", cls=SeveralValues)
+_EXAMPLES = """\b
+Examples:
+  testdriver run
+      Run what testdriver.toml names.
+  testdriver run --suite commonmark --call node:marked:parse
+      Put a well-known suite to a function.
+  testdriver run --data cases.csv --input text --expect out --each ./shout
+      Start a command for each row of a table.
+  testdriver run --exec "node executor.js" --type collation
+      Stream a suite to a program that speaks the protocol.
+  testdriver run --rerun-failed
+      Run only what failed last time.
+"""
+
+
+@click.command("run", cls=SeveralValues, epilog=_EXAMPLES)
 @click.option(
     "--exec",
     "executors",

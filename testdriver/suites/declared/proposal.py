@@ -116,8 +116,21 @@ def _guessed_table(path: Path, keys: dict[str, Any]) -> dict[str, Any] | None:
     return table | ({"records": ".".join(steps)} if steps else {}) | fields | ({"columns": columns} if columns else {})
 
 
-def _suite_name(path: Path) -> str:
+def suite_name(path: Path) -> str:
     return re.sub(r"[^A-Za-z0-9_-]+", "_", path.stem)
+
+
+def table_text(name: str, table: dict[str, Any]) -> str:
+    return "\n".join([f"[suites.{name}]", *(f"{key} = {_as_toml(value)}" for key, value in table.items())])
+
+
+def guessed_table(path: Path) -> dict[str, Any] | None:
+    """None if the file cannot be read, or holds no records."""
+    try:
+        keys = _how_to_read(path)
+        return None if keys is None else _guessed_table(path, keys)
+    except (UserError, RecursionError):
+        return None
 
 
 def _proposal(path: Path, keys: dict[str, Any]) -> str | None:
@@ -126,8 +139,7 @@ def _proposal(path: Path, keys: dict[str, Any]) -> str | None:
     lines = [
         "Say how to read it in testdriver.toml. This is a guess, so check it:",
         "",
-        f"[suites.{_suite_name(path)}]",
-        *(f"{key} = {_as_toml(value)}" for key, value in table.items()),
+        *table_text(suite_name(path), table).split("\n"),
         "",
         "Its first tests would be:",
         *(f"  {test}" for test in _first_tests(table)),
@@ -159,7 +171,7 @@ def with_proposal(path: Path, error: UserError) -> UserError:
     refuse_workbook(path)
     unknown = "testdriver does not know the shape of this file"
     if (keys := _how_to_read(path)) is None:
-        hint = _FOR_OTHER_TEXT.format(name=_suite_name(path), files=visible(readable_json(path.as_posix())))
+        hint = _FOR_OTHER_TEXT.format(name=suite_name(path), files=visible(readable_json(path.as_posix())))
         return DataError(path, unknown, hint=hint)
     # `error` comes from reading the file as JSON.
     is_other_format = not keys.get("format", format_of(path)).startswith("json")

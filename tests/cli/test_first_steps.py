@@ -1,0 +1,74 @@
+"""What a newcomer meets first: the help, a config for a folder, and the run after it."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support import cli, results_of
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_help_has_whole_summaries_and_groups_every_option_of_run():
+    assert "..." not in cli("--help").stdout.partition("Run tests:")[2]
+    text = cli("run", "--help").stdout
+    headings = re.findall(r"(?m)^(\w.*):$", text)
+    assert (headings[0], headings[-1]) == ("Most often needed", "Other options")
+    assert re.findall(r"--[\w-]+", text.partition("Other options:")[2].partition("Examples:")[0]) == ["--help"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["--each", "cat", "--reject", "ValueError"],
+        ["--each", "cat", "--rejects", "ValueError"],
+        ["--call", "python:json:loads", "--rejects", "1"],
+        ["--call", "python:json:loads", "--reject", "1"],
+        ["--each", "cat", "--reject-if", "1"],
+        ["--call", "python:json:loads", "--reject-if", "ValueError"],
+    ],
+)
+def test_one_of_the_three_rejects_in_place_of_another_names_them_all(words):
+    Path("t.csv").write_text("text,out\na,a\n")
+    done = cli("run", "--data", "t.csv", "--input", "text", "--expect", "out", *words)
+    assert done.returncode == 2
+    assert [
+        flag for flag in ("--reject STATUS", "--rejects CLASS", "--reject-if FIELD") if flag not in done.stderr
+    ] == []
+
+
+def test_a_new_config_runs_the_data_of_the_folder_and_is_red_until_its_calls_are_written():
+    files = {
+        "tests/loud.csv": "text,expected\na,A\nb,B\n",
+        "tests/cli/one.txt": "one\n",
+        "tests/cli/one.out": "ONE\n",
+        "tests/settings.json": '{"retries": 3}',
+        "node_modules/x/tests/other.csv": "text,expected\nc,C\n",
+    }
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    assert cli("new", "config").returncode == 0
+    assert cli("run", "--out", "run").returncode == 1
+    assert sorted(result["type"] for result in results_of("run")) == ["cli", "loud", "loud"]
+    config = Path("testdriver.toml")
+    written = config.read_text().replace('"the call is not written yet"', "text.upper()")
+    config.write_text(written.replace('each = "wc {input:path}"', 'each = "tr a-z A-Z"'))
+    assert cli("run").returncode == 0
+
+
+def test_a_new_config_is_in_the_language_of_the_project():
+    Path("go.mod").write_text("module example.com/x\n")
+    Path("cases_test.json").write_text('[{"input": "a", "want": "A"}]')
+    cli("new", "config")
+    assert re.search(r'packages = "\."\n(#.*\n)*go = ', Path("testdriver.toml").read_text())
+
+
+def test_known_issues_need_not_exist_before_the_first_run():
+    Path("t.jsonl").write_text('{"label": "a", "text": "a", "verify": "A"}\n')
+    Path("testdriver.toml").write_text('data = "t.jsonl"\nknown = "known.toml"\n[executors.cat]\neach = "cat"\n')
+    first = cli("run")
+    assert (first.returncode, first.stderr.splitlines()[-1].startswith("Next: ")) == (1, True)
+    assert cli("accept").returncode == 0
+    second = cli("run")
+    assert (second.returncode, second.stderr) == (0, "")
