@@ -90,6 +90,7 @@ class Project(ConfigFile):
 
         return with_servers(executor, self)
 
+    @cached_property
     def existing_known_issues(self) -> tuple[Path, ...]:
         """The project's files of known issues, but for those that `accept` has not made yet."""
         for path in self.config.known:

@@ -61,7 +61,7 @@ def make_output(
     """Reads the known issues and the baseline and checks what will be written, so that a mistake costs no run."""
     if options.baseline and options.out and options.baseline.resolve() == options.out.resolve():
         raise UserError(f"--out {options.out} would overwrite the baseline")
-    known = options.known or project.existing_known_issues()
+    known = options.known or project.existing_known_issues
     expectations = Expectations(known, options.baseline, options.fail_on_stale)
     step_summary = None if caller.is_library else os.environ.get("GITHUB_STEP_SUMMARY")
     reports = ReportFiles(options.report_paths, Path(step_summary) if step_summary else None)

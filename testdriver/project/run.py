@@ -100,7 +100,7 @@ def resumed_options(first: RunOptions, now: RunOptions, given: Collection[str]) 
 def _output_options(options: RunOptions, project: Project, suites: DataRequest | None) -> OutputOptions:
     """Only `run` writes the project's reports, since only it may run the whole project."""
     given = options.output
-    known = given.known or project.config.known
+    known = given.known or project.existing_known_issues
     if suites and not all(executor.data for executor in suites.stages[0].executors):
         known += tuple(bundled_known_issues(suites.stages[0].data))
     ddt_report = {"html": path} if (path := options.ddt.html_report()) else {}

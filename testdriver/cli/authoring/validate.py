@@ -34,7 +34,7 @@ def _check_config(project: Project, path: Path) -> "Finding":
 
     project.declared_executors(project.config.executors)
     network_of(project)
-    for known in project.existing_known_issues():
+    for known in project.existing_known_issues:
         read_known(known)
     has_tests = project.own_data or project.has_other_parts or project.config.executors or project.config.links
     return Finding(path, "a config" if has_tests else "a config; but it names nothing to test")
