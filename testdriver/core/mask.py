@@ -367,7 +367,7 @@ class Mask:
         return _hidden(value, sought, is_answer) if sought else value
 
     def secrets_in(self, hidden: Any) -> list[str]:
-        """The stand-ins in a hidden value that are for more than a harmless word or setting."""
+        """The stand-ins in a hidden value that are for more than a plain setting."""
         found = map(plain_stand_in, STAND_IN.finditer(dumps(hidden).decode())) if hidden is not MISSING else ()
         return [
             each for each in found if each in self.values and not may_be_expected(variable_of(each), self.values[each])

@@ -73,7 +73,9 @@ def may_be_expected(name: str, value: str) -> bool:
     if is_secret_name(name):
         return False
     is_setting = _CHOICE.fullmatch(name) or _MEASURE.search(name)
-    return is_harmless(name, value) or bool(_ROUND_NUMBER.fullmatch(value) or (is_setting and _PLAIN.fullmatch(value)))
+    if _ROUND_NUMBER.fullmatch(value) or (is_setting and _PLAIN.fullmatch(value)):
+        return True
+    return is_harmless(name, value) and not is_sought_in_answers(name, value)
 
 
 def _is_word(value: str) -> bool:

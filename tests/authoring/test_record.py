@@ -28,7 +28,7 @@ def test_answers_become_expectations_that_are_marked_as_recorded():
 
 
 def test_a_port_is_judged_by_the_recording():
-    record([{"label": "same", "say": 1}, {"label": "differs", "do": "env"}], "--env", "SETTING=reference")
+    record([{"label": "same", "say": 1}, {"label": "differs", "do": "env"}], "--env", "SETTING=ref")
     done = cli("--exec", scripted(), "--data", "recorded", "--out", "run", "--env", "SETTING=port")
     assert done.returncode == 1
     assert outcomes_of("run") == {"same": "pass", "differs": "fail"}

@@ -202,7 +202,7 @@ def test_a_run_is_repeated_after_the_project_has_moved_to_a_path_with_a_space(co
     assert cli("--rerun-failed", "run").returncode == 0
 
 
-def test_a_word_is_hidden_in_answers_but_may_be_recorded():
+def test_a_word_is_hidden_in_answers_and_is_not_recorded():
     Path("say.sh").write_text('printf "%s" "$WORD"')
     declare('each = "sh say.sh"\nenvironment.WORD = "swordfish"')
     cli("--out", "run", "--junit", "r.xml", "--markdown", "r.md")
@@ -210,6 +210,6 @@ def test_a_word_is_hidden_in_answers_but_may_be_recorded():
     assert [
         name for name in ("run/run.jsonl", "r.xml", "r.md", "known.toml") if "swordfish" in Path(name).read_text()
     ] == []
-    assert cli("record", "--exec", "mine", "--out", "recorded").returncode == 0
-    assert cli("--data", "recorded", "--out", "again").returncode == 0
-    assert list(outcomes_of("again").values()) == ["pass"] * 4
+    done = cli("record", "--exec", "mine", "--out", "recorded")
+    assert (done.returncode, "«$WORD», which may be a secret" in done.stdout) == (2, True)
+    assert not Path("recorded").exists()
