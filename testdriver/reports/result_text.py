@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
+from testdriver.core.streams import STREAMS
 from testdriver.core.text import shorten, show_input, show_value, visible, visible_lines
 from testdriver.driver.executors.kinds import described_executor
 from testdriver.driver.executors.repro_line import repro_command, shared_line, shared_run_folder
@@ -21,6 +22,11 @@ _MOST_LINES = 60
 _MOST_CRASHES = 100
 
 
+def _changes_in(difference: str) -> str:
+    lines = difference.split("\n")
+    return "; ".join([line for line in lines if line.startswith(("- ", "+ "))] or lines)
+
+
 def headline(result: Result, limit: int = 200) -> str:
     """Why the test did not pass, in one line."""
     if result.reason:
@@ -28,12 +34,12 @@ def headline(result: Result, limit: int = 200) -> str:
     if result.actual is MISSING:
         return result.outcome.value
     fields = dict(difference_fields(difference_in(result)))
+    if not fields.keys().isdisjoint(STREAMS):
+        return shorten("; ".join(f"{stream}: {_changes_in(text)}" for stream, text in fields.items()), limit)
     both = f"expected {fields.get('expected', '(none)')}, got {fields.get('actual')}"
     if DIFFERS not in fields or ("actual" in fields and len(both) <= limit // 2):
         return shorten(both, limit)
-    lines = fields[DIFFERS].split("\n")
-    changed = [line for line in lines if line.startswith(("- ", "+ "))]
-    return shorten("; ".join(changed or lines), limit)
+    return shorten(_changes_in(fields[DIFFERS]), limit)
 
 
 def known_text(issue: dict[str, Any]) -> str:
