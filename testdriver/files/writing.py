@@ -1,11 +1,17 @@
 """Writes a file so that it appears whole or not at all."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
+
+
+def is_draft(name: str) -> bool:
+    """Whether a file of this name is one that `replacing` left behind when its process was killed."""
+    return bool(re.fullmatch(r"\..+\.[0-9a-f]{12}\.part", name))
 
 
 @contextmanager

@@ -19,6 +19,15 @@ def refuse_beside_streams(holder: object, keys: Sequence[str], place: list[str])
             raise KeyProblem(place or [key], f"`{key}` does not go with `{next(iter(streams))}`", hint)
 
 
+def check_files_of_streams(case: object) -> None:
+    """`--update` writes these files, so each must belong to one stream alone."""
+    taken = {"{name}": "input"}
+    for stream, template in streams_named_by(case).items():
+        if isinstance(template, str) and (other := taken.setdefault(template, stream)) != stream:
+            hint = """For stdout and stderr in one file, join them in the command: each = ["sh", "-c", "prog 2>&1"]"""
+            raise KeyProblem(["cases"], f"`{other}` and `{stream}` name the same file", hint if other == STDOUT else "")
+
+
 def golden_comparison(compare: Any, streams: Sequence[str], masks: Any, line_ends: str | None) -> Any:
     """The declaration for a table with these keys. Another kind in `compare` is then the comparison for stdout.
 

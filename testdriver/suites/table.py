@@ -17,7 +17,12 @@ from testdriver.core.paths import path_text
 from testdriver.core.streams import HIGHEST_STATUS
 from testdriver.core.tables import INTERNAL, Positive
 from testdriver.core.text import did_you_mean
-from testdriver.suites.golden_keys import golden_comparison, refuse_beside_streams, streams_named_by
+from testdriver.suites.golden_keys import (
+    check_files_of_streams,
+    golden_comparison,
+    refuse_beside_streams,
+    streams_named_by,
+)
 
 ColumnType = Literal[
     "text", "integer", "number", "boolean", "json", "json-values", "yaml", "lines", "words", "escaped", "code-points",
@@ -66,6 +71,7 @@ class CaseTable(Struct, frozen=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         refuse_beside_streams(self, ["expect"], ["cases"])
+        check_files_of_streams(self)
         if self.input.endswith("/"):
             hint = 'If each folder is a test, name a file in it: { input = "tests/*/main.txt", folder = ".", ... }'
             raise KeyProblem(["cases"], "`input` names files, and not folders", hint)

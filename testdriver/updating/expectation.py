@@ -20,10 +20,13 @@ from testdriver.suites.edits import Wanted
 
 # A shell reports so that it could not start a program, or that a signal ended it. Git uses 128 and 129 for itself.
 _STATUSES_OF_A_SHELL = frozenset({126, 127, *range(130, 160)})
-# How Python, Rust, Go, Java, .NET, Node and the sanitizers report an error that nothing caught.
+# How Python, Rust, Go, Java, .NET, Node and the sanitizers report an error that nothing caught, and how Python and
+# Java report that the program itself is missing.
 _UNCAUGHT = re.compile(
     r"^(?:Traceback \(most recent call last\):|thread '.*panicked at |goroutine \d+ \[running\]:"
-    r'|Exception in thread "|Unhandled exception\. |Node\.js v\d|==\d+==ERROR: |  File ".*\n.*\n.*\nSyntaxError: )',
+    r'|Exception in thread "|Unhandled exception\. |Node\.js v\d|==\d+==ERROR: |  File ".*\n.*\n.*\nSyntaxError: '
+    r"|.*\bpython[\d.]*(?:\.exe)?: (?:can't open file|No module named) "
+    r"|Error: (?:Could not find or load main class|Unable to access jarfile) )",
     re.MULTILINE,
 )
 _PART_OF_SECRET = 6
@@ -41,6 +44,7 @@ class Why(StrEnum):
     VARIES = "its answer changed between two tries; cover that part with a wildcard or a mask"
     PATH = 'its answer holds a path of this machine, which only a text under compare = "golden" can leave open'
     USES_SAVED = "its expectation names a value that an earlier step saved"
+    AFTER_FAILED_STEP = "an earlier step of its sequence went wrong, and may have left another state"
     STOPPED = "the run stopped before its second try"
     EDITED = "one of its files was edited during the run"
 
@@ -116,7 +120,7 @@ class Expectations:
             _check_ending(result, answer)
         wanted = self._without_paths(result, Wanted(result.expected, self._changed(result, answer)))
         if secret := next(self._secrets_in(result, wanted.new, answer), None):
-            raise Withheld(f"its answer holds {secret}, which may be a secret")
+            raise Withheld(f"its answer holds {secret}, which may be a secret; if it is none, write it in yourself")
         if not self._passes(result, wanted, answer):
             raise Withheld(Why.NO_ANSWER_EXPECTED)
         is_same = equal(self._hidden(result, answer), result.actual)

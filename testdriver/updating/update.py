@@ -1,18 +1,19 @@
 """`run --update`: a data run, after which the answers of its failed tests become their expectations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.errors import DataError, UserError
-from testdriver.core.results import FAILURES, Outcome, Result
+from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.datarun.plan import suites_to_run
 from testdriver.datarun.request import DataRequest
 from testdriver.files.locations import bundled, cache_folder
 from testdriver.files.writing import replacing
-from testdriver.record.reader import Record
+from testdriver.record.reader import Record, Section
 from testdriver.suites.edits import Edits, cannot_update
 from testdriver.suites.suite import SuiteSource, digest_of
 from testdriver.updating.expectation import Expectations, Why, Withheld
@@ -37,6 +38,14 @@ class Summary:
 
     def leave(self, result: Result, reason: str) -> None:
         self.left.setdefault(str(reason), []).append(result)
+
+
+def _took_another_course(step: Result) -> bool:
+    """Whether a failed step was refused or broke off, or was carried out although it had to be refused.
+
+    After an INSERT that failed, a count is wrong through no fault of its expectation.
+    """
+    return step.actual is MISSING or comparison_of(step.compare).expects_refusal
 
 
 def _digest(path: Path) -> str | None:
@@ -105,22 +114,27 @@ class UpdatingRun(RunTwice):
 
     def proposals(self, record: Record) -> list[Proposal]:
         """`record` is the finished run's, with its known issues marked."""
-        proposals = []
-        for section in (section for section in record.sections if section.id in self.tasks):
-            sources = self._sources[section.executor, section.type]
-            is_native = not any(source.declaration for source in sources)
-            expectations = Expectations(record.mask, self.tasks[section.id].settings.verifier, is_native)
-            for result in section.results(FAILURES):
-                try:
-                    if result.known:
-                        raise Withheld(Why.KNOWN)
-                    if result.outcome is not Outcome.FAIL:
-                        raise Withheld(f"it ended with the outcome '{result.outcome}'")
-                    wanted = expectations.wanted(result, self.second_tries[section.id].get(result.index))
-                    proposals.append(Proposal(section.id, result, wanted))
-                except Withheld as reason:
-                    self.summary.leave(result, str(reason))
-        return proposals
+        sections = (section for section in record.sections if section.id in self.tasks)
+        return [proposal for section in sections for proposal in self._proposals_of(section)]
+
+    def _proposals_of(self, section: Section) -> Iterator[Proposal]:
+        is_native = not any(source.declaration for source in self._sources[section.executor, section.type])
+        expectations = Expectations(section.mask, self.tasks[section.id].settings.verifier, is_native)
+        changing_steps, last_wrong_step = set(section.suite.changing_steps), -1
+        for result in section.results(FAILURES):
+            try:
+                if result.known:
+                    raise Withheld(Why.KNOWN)
+                if result.outcome is not Outcome.FAIL:
+                    raise Withheld(f"it ended with the outcome '{result.outcome}'")
+                if last_wrong_step in section.suite.earlier_steps(result.index):
+                    raise Withheld(Why.AFTER_FAILED_STEP)
+                wanted = expectations.wanted(result, self.second_tries[section.id].get(result.index))
+                yield Proposal(section.id, result, wanted)
+            except Withheld as reason:
+                self.summary.leave(result, str(reason))
+                if result.index in changing_steps and _took_another_course(result):
+                    last_wrong_step = result.index
 
     def write(self, proposals: Sequence[Proposal]) -> None:
         by_suite: dict[tuple[str, str], dict[str, Proposal]] = {}

@@ -1,12 +1,13 @@
 """What the tests of a golden tree expect, and how their commands are started."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import cli, needs
 from support.declared import write
-from support.golden import TREE, files_now, project, run
+from support.golden import TREE, changes_by, files_now, project, run
 
 FOLDERS = 'cases = [{ input = "t/*/main.sh", folder = ".", stdout = "out", stderr = "err", written = "want" }]'
 
@@ -176,3 +177,48 @@ def test_a_wrong_table_is_refused(suite, message):
     project({"t/a.sh": ""}, suite)
     done = run()
     assert (done.status, message in done.text) == (2, True), done.text
+
+
+def test_a_return_comment_gives_the_status():
+    files = {"t/a.sh": "# RETURN: 42\nexit 42", "t/b.sh": "# RETURN: 42\r\n", "t/c.sh": "# RETURN: the sum\n"}
+    project(files | {f"t/{name}.out": "" for name in "abc"})
+    assert run().outcomes == {"t/a": "pass", "t/b": "fail", "t/c": "pass"}
+    assert changes_by("--update")[1] == {}
+    write({"t/a.status": "42"})
+    assert "t/a.sh:1: both this comment and t/a.status give the status" in run().text
+
+
+@pytest.mark.parametrize("comment", ["CMD: echo other", "OUT: err 2", "OUT: txt other.txt", "OUT: out -"])
+def test_a_test_with_a_comment_of_turnt_that_is_not_followed_is_neither_run_nor_updated(comment):
+    files = {"t/a.sh": f"# why\n# {comment}\necho a", "t/a.out": "a\n", "t/new.sh": f"# {comment}\necho new"}
+    project(files | {"t/b.sh": "# OUT: eax = the sum\n", "t/b.out": ""})
+    done, changes = changes_by("--update")
+    assert (done.status, changes, done.outcomes) == (2, {}, {"t/a": "skipped", "t/b": "pass", "t/new": "skipped"})
+    assert (run().status, run("--label", "t/b").status) == (2, 0)
+    assert f"t/a.sh:2: a test is not run: turnt's {comment[:4]} comment is not followed" in done.text
+
+
+@pytest.mark.parametrize("config", ["turnt.toml", "t/turnt.toml"])
+def test_beside_its_config_the_comments_of_turnt_count_anywhere(config):
+    late = 'echo "$@"' + "\n" * 12
+    files = {"t/a.sh": late + ": ARGS: x", "t/b.sh": late + ": RETURN: 1", "t/c.sh": late + ": CMD: false"}
+    project(files | {"t/a.out": "x\n", "t/b.out": "\n", "t/c.out": "\n"})
+    assert run().outcomes == {"t/a": "fail", "t/b": "pass", "t/c": "pass"}
+    write({config: ""})
+    assert run().outcomes == {"t/a": "pass", "t/b": "fail", "t/c": "skipped"}
+
+
+@needs("git")
+def test_a_fetched_test_with_arguments_is_not_judged_without_them():
+    write({"origin/t/a.sh": '# ARGS: x\necho "$@"', "origin/t/a.out": "\n", "origin/t/b.sh": "", "origin/t/b.out": ""})
+    script = "git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a && git tag v1"
+    subprocess.run(script, shell=True, cwd="origin", check=True)
+    project({}, f'git = "origin"\nrev = "v1"\n{TREE}')
+    done = run()
+    assert (done.status, done.outcomes) == (2, {"t/a": "skipped", "t/b": "pass"})
+
+
+def test_the_message_in_junit_names_each_stream_that_differs():
+    project({"t/a.sh": "echo same; echo new; exit 3", "t/a.out": "same\nold\n"})
+    run("--junit", "junit.xml")
+    assert 'message="stdout: - old; + new; status: expected 0, actual 3"' in Path("junit.xml").read_text()

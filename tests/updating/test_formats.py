@@ -161,3 +161,18 @@ def test_after_an_update_the_run_passes_and_no_other_byte_has_changed(form, seed
         assert list(found.groups()) == [text.replace("\n", newline) for text in wrong.values()]
     else:
         assert list(map(json.loads, found.groups())) == list(wrong.values())
+
+
+def test_a_step_is_not_updated_from_the_state_that_a_failed_statement_left():
+    def script(first, count):
+        steps = ["statement ok\nCREATE TABLE t(a)", first, f"query I\nSELECT count(*) FROM t\n----\n{count}"]
+        return "\n\n".join(steps) + "\n"
+
+    files = {"refused.slt": script("statement ok\nINSERT INTO tt VALUES (1)", 1)}
+    files["taken.slt"] = script("statement error\nINSERT INTO t VALUES (1)", 0)
+    files["with-query.slt"] = script("query I\nSELECT b FROM t\n----", 7)
+    executor = """once = "import sqlite3; db = sqlite3.connect(':memory:')"\npython = "db.execute(sql).fetchall()"\n"""
+    project(files, 'files = "*.slt"', executor + 'rejects = ["sqlite3.Error"]')
+    done, changes = changes_by("--update")
+    assert changes == {"with-query.slt": files["with-query.slt"].replace("7", "0").encode()}
+    assert "may have left another state: refused/7, taken/7" in done.text

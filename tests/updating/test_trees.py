@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 from random import Random
 
@@ -46,13 +47,15 @@ def test_wildcards_masks_and_line_ends_are_kept_and_paths_get_a_wildcard():
         ("echo $API_TOKEN", "«$API_TOKEN», which may be a secret"),
         ("printf '\\377%s' $API_TOKEN", "«$API_TOKEN», which may be a secret"),
         ("echo $GIVEN >&2", "«$GIVEN», which may be a secret"),
+        ("echo hello $LOGIN", "«$LOGIN», which may be a secret"),
+        (f"'{sys.executable}' no-such.py", "that of a crash"),
+        (f"'{sys.executable}' -m no_such", "that of a crash"),
     ],
 )
 def test_what_is_never_written(script, reason, monkeypatch):
     monkeypatch.setenv("API_TOKEN", "inherited-4711")
-    project(
-        {"t/a.sh": script, "t/a.out": "old\n", "t/b.sh": "echo b"}, TREE, SHELL + '\nenvironment.GIVEN = "k3y-0815x"'
-    )
+    executor = SHELL + '\nenvironment = { GIVEN = "k3y-0815x", LOGIN = "swordfish" }'
+    project({"t/a.sh": script, "t/a.out": "old\n", "t/b.sh": "echo b"}, TREE, executor)
     done, changes = changes_by("--update", "--timeout", "0.5" if "sleep" in script else "30")
     assert (changes, reason in done.text) == ({"t/b.out": b"b\n"}, True), done.text
 
@@ -70,6 +73,47 @@ def test_neither_a_mask_over_a_part_of_a_secret_nor_bytes_around_it_let_it_throu
 def test_a_secret_under_a_wildcard_does_not_stop_an_update():
     project({"t/a.sh": "echo key $API_TOKEN; echo new", "t/a.out": "key [..]\nold\n"})
     assert changes_by("--update", "--env", "API_TOKEN=given-4711")[1] == {"t/a.out": b"key [..]\nnew\n"}
+
+
+def test_a_given_word_is_kept_if_it_is_a_setting_or_the_test_holds_it_already():
+    files = {"t/a.sh": "echo $LOGIN new", "t/a.out": "swordfish old\n", "t/b.sh": "echo $MODE"}
+    project(files, TREE, SHELL + '\nenvironment = { LOGIN = "swordfish", MODE = "verbose" }')
+    assert changes_by("--update")[1] == {"t/a.out": b"swordfish new\n", "t/b.out": b"verbose\n"}
+
+
+def test_a_link_is_followed_only_within_the_suite():
+    files = {f"p/t/{name}/main.sh": "echo new" for name in ("file", "folder", "near")}
+    files |= {"p/t/folder/out": "new\n", "p/common": "old\n", "notes/mine": "precious", "linked/main.sh": "echo new"}
+    project(files, f'root = "p"\n{FOLDERS.replace("**", "*")}')
+    write({"other/mine": "precious"})
+    links = {"file/out": "notes/mine", "folder/want": "other", "near/out": "p/common", "linked": "linked"}
+    for name, target in links.items():
+        Path("p/t", name).symlink_to(Path(target).absolute())
+    done, changes = changes_by("--update")
+    assert changes == {"p/common": b"new\n", "p/t/near/out": b"new\n", "linked/out": b"new\n"}
+    assert "out of the suite's folder: t/file/main, t/folder/main" in done.text
+
+
+def test_an_input_is_not_written_through_a_link_among_the_written_files():
+    project({"t/a/main.sh": "echo 1 > f", "t/a/out": "", "t/a/want/g": "", "t/b/main.sh": "", "t/b/out": ""}, FOLDERS)
+    Path("t/a/want/f").symlink_to("../../b/main.sh")
+    assert changes_by("--update")[1] == {}
+
+
+@pytest.mark.parametrize(
+    ("keys", "problem"),
+    [
+        ('stdout = "{stem}.out", stderr = "{stem}.out"', "`stdout` and `stderr` name the same file"),
+        ('stdout = "{name}"', "`input` and `stdout` name the same file"),
+        ('written = "."', "t/a.sh: it lies in the folder that `written` names"),
+        ('written = "../t"', "t/a.sh: it lies in the folder that `written` names"),
+        ('stdout = "want/out", written = "want"', "t/want/out: it lies in the folder that `written` names"),
+    ],
+)
+def test_a_case_whose_files_overlap_is_refused(keys, problem):
+    project({"t/a.sh": "echo 1; echo 2 >&2", "t/README": "precious"}, f'cases = [{{ input = "t/*.sh", {keys} }}]')
+    done, changes = changes_by("--update")
+    assert (done.status, changes, problem in done.text) == (2, {}, True), done.text
 
 
 def test_a_known_issue_is_left():
@@ -176,18 +220,30 @@ def test_a_review_asks_once_for_the_tests_that_changed_in_just_the_same_way(type
     assert ({Path(name).stem for name in changes}, done.status) == (set(taken), 1)
 
 
-def test_a_kill_while_writing_leaves_each_file_old_or_new(monkeypatch):
-    like_changes()
-    replace, calls = Path.replace, []
+# Runs the update, and gets a real SIGKILL when the second file's draft is about to take its place.
+KILLED_AT_SECOND_FILE = """
+import os, runpy, sys
 
-    def dying(draft, target):
-        calls.extend([target] if target.suffix == ".out" else [])
-        if len(calls) == 2:
-            raise KeyboardInterrupt
-        return replace(draft, target)
+def kill(event, arguments):
+    if event == "os.rename" and os.fspath(arguments[1]).endswith("want/g"):
+        os.kill(os.getpid(), 9)
 
-    monkeypatch.setattr(Path, "replace", dying)
-    assert changes_by("--update")[1] == {"t/a.out": b"> a\n"}
+sys.addaudithook(kill)
+sys.argv[1:] = ["run", "--update", "--out", "run"]
+runpy.run_module("testdriver", run_name="__main__")
+"""
+
+
+@pytest.mark.slow
+def test_a_kill_while_writing_leaves_each_file_old_or_new_and_the_next_update_finishes():
+    files = {"t/a/main.sh": "ls -A; echo new | tee f > g", "t/a/out": "main.sh\n"}
+    project(files | {"t/a/want/f": "old\n", "t/a/want/g": "old\n"}, FOLDERS)
+    assert subprocess.run([sys.executable, "-c", KILLED_AT_SECOND_FILE], check=False).returncode == -9
+    assert [Path("t/a/want", name).read_text() for name in "fg"] == ["new\n", "old\n"]
+    [draft] = Path("t/a/want").glob(".g.*")
+    write({f"t/a/{draft.name}": ""})
+    assert changes_by("--update")[1] == {"t/a/want/g": b"new\n"}
+    assert run().status == 0
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -27,10 +27,11 @@ def _only_asks_for_failure(expected: Any) -> bool:
 
 def doubting_bare_failures(entries: Iterable[Entry], place: object, remarks: Remarks) -> Iterator[Entry]:
     """Passes the entries on. A script that dies on import would pass a suite that only expects a failure's status."""
-    has_evidence = False
+    is_empty, has_evidence = True, False
     for entry in entries:
+        is_empty = False
         has_evidence = has_evidence or not _only_asks_for_failure(entry.expectation.get("verify"))
         yield entry
-    if not has_evidence:
+    if not (is_empty or has_evidence):
         cause = "every test only expects the command to fail, so one that cannot work at all would pass too"
         remarks.doubt(place, cause, "Expect the message with `stderr`, or add a test that succeeds.")

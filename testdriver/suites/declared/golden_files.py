@@ -20,6 +20,9 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from msgspec.structs import replace
+
+from testdriver.core.doubts import BROKEN_EXPECTATION
 from testdriver.core.errors import DataError
 from testdriver.core.streams import (
     ARGS,
@@ -36,18 +39,20 @@ from testdriver.core.streams import (
     WRITTEN,
     status_in,
 )
+from testdriver.files.writing import is_draft
 from testdriver.suites.declared.columns import file_content
 from testdriver.suites.declared.entries import Entry, FilesOfTest, Remarks
 from testdriver.suites.declared.fields import Flaw
 from testdriver.suites.declared.globs import name_beside
 from testdriver.suites.declared.lacking import settle
-from testdriver.suites.declared.own_settings import arguments_in, settings_in_comments, variables_in
+from testdriver.suites.declared.own_settings import Comment, arguments_in, comments_in, settings_in, variables_in
 from testdriver.suites.golden_keys import streams_named_by
 from testdriver.suites.table import CaseTable, SuiteTable
 
 # No test needs these, and they come and go without anybody's doing.
 _LEFT_BEHIND = (".git", ".testdriver", ".DS_Store", "__pycache__")
 _MOST_FILES = 10_000
+_TURNT_CONFIG = "turnt.toml"
 _READERS_OF_SETTINGS: dict[str, Callable[[Path], Any]] = {
     ARGS: arguments_in,
     ENVIRONMENT: variables_in,
@@ -76,11 +81,9 @@ def _with_folders(name: str) -> Iterator[str]:
 def inputs_among(names: Iterable[str], case: CaseTable) -> list[str]:
     """A glob such as `t/*` or `t/**/*.calc` also matches the files that belong to its tests."""
     found, taken = list(names), set()
-    templates = [template for template in _templates(case).values() if template != "{name}"]
+    templates = [*_templates(case).values(), *filter(None, [case.folder])]
     for name in found:
-        own = {name_beside(name, template, case) for template in templates}
-        folder = name_beside(name, case.folder, case) if case.folder else name
-        taken |= own if folder in _with_folders(name) else own | {folder}
+        taken |= {name_beside(name, template, case) for template in templates}.difference(_with_folders(name))
     return [name for name in found if taken.isdisjoint(_with_folders(name))]
 
 
@@ -103,6 +106,13 @@ class GoldenFiles:
     def _of_tests(self) -> set[str]:
         return {*self._names, *(file for own in self._names.values() for file in own.values())}
 
+    @cached_property
+    def _folders_of_turnt(self) -> set[str]:
+        """Those on the way to an input that have turnt's config."""
+        own = {posixpath.dirname(name) for name in self._names}
+        folders = {folder for name in own for folder in _with_folders(name)}
+        return {folder for folder in folders if self._is_file(f"{folder}/{_TURNT_CONFIG}")}
+
     def _is_file(self, name: str) -> bool:
         """It is asked several times for each test, and making a Path takes longer than the answer."""
         return os.path.isfile(f"{self._root}/{name}")
@@ -117,7 +127,8 @@ class GoldenFiles:
                 found.append(name)
             elif os.path.isdir(path := self._root / name) and (real := os.path.realpath(path)) not in seen:
                 seen.add(real)
-                inside = (posixpath.normpath(posixpath.join(name, entry.name)) for entry in path.iterdir())
+                entries = (entry.name for entry in path.iterdir() if not is_draft(entry.name))
+                inside = (posixpath.normpath(posixpath.join(name, entry)) for entry in entries)
                 waiting += (each for each in inside if each not in leaving_out)
             if len(found) > _MOST_FILES:
                 raise DataError(self._root / folder, f"a test's folder has more than {_MOST_FILES:,} files")
@@ -145,6 +156,7 @@ class GoldenFiles:
 
     def files(self) -> Iterator[str]:
         """Those of all tests that exist, besides the inputs."""
+        yield from sorted(posixpath.normpath(f"{folder}/{_TURNT_CONFIG}") for folder in self._folders_of_turnt)
         folders = set()
         for name, case in self._tests():
             own = self._names[name]
@@ -159,9 +171,12 @@ class GoldenFiles:
         """Gives an entry that has its input the rest of its fields, and its expectation."""
         own, folder = self._own_files(name), self._folder_of(name, case)
         settings = {key: own[key] for key in _READERS_OF_SETTINGS if key in own and self._is_file(own[key])}
-        # Whoever wrote a fetched suite must not get to choose how a program is started here.
-        if isinstance(text := entry.input["input"], str) and not self._table.git:
-            entry.input |= settings_in_comments(text, self._root / name)
+        comments = self._followed_comments(entry, name, remarks)
+        if comments:
+            entry.input |= settings_in(comments, self._root / name)
+        status = self._status_in_comments(comments, name, own.get(STATUS))
+        if status is not None:
+            own.pop(STATUS, None)
         for key, file in settings.items():
             entry.input[key] = _joined(entry.input.get(key), _READERS_OF_SETTINGS[key](self._root / file))
         if name in (settings.get(ARGS), settings.get(ENVIRONMENT)):
@@ -174,9 +189,41 @@ class GoldenFiles:
         expectations: dict[str | None, str] = {key: own[key] for key in IF_ABSENT if key in own}
         entry.origin = FilesOfTest([*entry.origin.inputs, *settings.values(), *given], expectations, own.get("reject"))
         expected = self._expected(entry, own, case)
+        if status is not None:
+            expected[STATUS] = status
         entry.expectation = {"verify": expected}
         if expected.get(STDOUT, "") is None:
             self._settle_new(entry, remarks)
+
+    def _followed_comments(self, entry: Entry, name: str, remarks: Remarks) -> list[Comment]:
+        """A test that has any other is skipped with a doubt, since it would not run as its author meant."""
+        text = entry.input["input"]
+        is_for_turnt = not self._folders_of_turnt.isdisjoint(_with_folders(name))
+        comments = comments_in(text, is_for_turnt) if isinstance(text, str) else []
+        for line, kind, _ in comments:
+            if kind in ("CMD", "OUT"):
+                cause = f"turnt's {kind}: comment is not followed"
+                remedy = "Say that with an executor or a case and delete the comment, or `exclude` the file."
+            elif self._table.git and kind != "RETURN":
+                # Whoever wrote a fetched suite must not get to choose how a program is started here.
+                cause = f"the {kind}: comment of a fetched suite is not followed"
+                remedy = "Check the suite out yourself and name it with `root`, or `exclude` the file."
+            else:
+                continue
+            entry.annotation = replace(entry.annotation, skip=BROKEN_EXPECTATION)
+            remarks.doubt_unjudged(f"{entry.place}:{line}", f"a test is not run: {cause}", remedy)
+            return []
+        return comments
+
+    def _status_in_comments(self, comments: list[Comment], name: str, status_file: str | None) -> int | None:
+        """The first `RETURN:` counts, as it does for turnt."""
+        comment = next((comment for comment in comments if comment.kind == "RETURN"), None)
+        if comment is None:
+            return None
+        if status_file and self._is_file(status_file):
+            problem = f"both this comment and {status_file} give the status"
+            raise DataError(self._root / name, problem, comment.line, "Remove one of them.")
+        return _status_in(comment.value, self._root / name, comment.line)
 
     def _expected(self, entry: Entry, own: dict[str, str], case: CaseTable) -> dict[str, Any]:
         expected: dict[str, Any] = {}
@@ -187,13 +234,22 @@ class GoldenFiles:
         if isinstance(case.status, int):
             expected[STATUS] = case.status
         elif STATUS in own and self._is_file(own[STATUS]):
-            expected[STATUS] = _status_in(self._root / own[STATUS])
+            path = self._root / own[STATUS]
+            expected[STATUS] = _status_in(str(file_content(path)), path)
         if WRITTEN in own:
+            self._check_written_folder(entry, own)
             before = entry.input[FILES] | {entry.input[INPUT_FILE]: entry.input["input"]}
             after = {_within(own[WRITTEN], file): file_content(self._root / file) for file in self._below(own[WRITTEN])}
             # A copy of a file as it was given asks that it stays so.
             expected[WRITTEN] = {file: content for file, content in after.items() if content != before.get(file)}
         return expected
+
+    def _check_written_folder(self, entry: Entry, own: dict[str, str]) -> None:
+        """`--update` removes from that folder whatever the command did not write."""
+        others = [entry.origin.inputs[0], *(file for key, file in own.items() if key != WRITTEN)]
+        if held := next((file for file in others if own[WRITTEN] in _with_folders(file)), None):
+            hint = 'It needs a folder of its own, as in written = "{stem}.written".'
+            raise DataError(self._root / held, "it lies in the folder that `written` names", hint=hint)
 
     def _settle_new(self, entry: Entry, remarks: Remarks) -> None:
         """A test without a stdout file fails as new, unless `if_missing` says what it means."""
@@ -218,9 +274,9 @@ def _joined(from_comments: Any, from_file: Any) -> Any:
     return from_comments | from_file if isinstance(from_comments, dict) else from_file
 
 
-def _status_in(path: Path) -> int:
-    status = status_in(str(file_content(path)))
+def _status_in(text: str, path: Path, line: int | None = None) -> int:
+    status = status_in(text)
     if not (isinstance(status, int) and status <= HIGHEST_STATUS):
         hint = "A signal or a timeout cannot be expected."
-        raise DataError(path, f"an expected status is a number from 0 to {HIGHEST_STATUS}", hint=hint)
+        raise DataError(path, f"an expected status is a number from 0 to {HIGHEST_STATUS}", line, hint)
     return status

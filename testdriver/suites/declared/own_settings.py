@@ -1,15 +1,20 @@
-"""Reads a golden test's own arguments, variables and stdin, from the files beside it and from its first comments.
+"""Reads a golden test's own arguments, variables, stdin and status, from the files beside it and from its comments.
 
-# ARGS: --precision 2
-# ENV: LANG=de_DE TZ=UTC
-# STDIN: yes
+    # ARGS: --precision 2
+    # ENV: LANG=de_DE TZ=UTC
+    # STDIN: yes
+    # RETURN: 1
+
+turnt also has `CMD:` and `OUT:`, for another command and other outputs. Those are found but not followed, so that such
+a test is not judged as if it had none. Since assembly and C have comments such as `; OUT: eax = the sum`, only turnt's
+own forms count. Beside a `turnt.toml` there is no such question, and all of turnt's count wherever they stand.
 """
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from testdriver.core.errors import DataError
 from testdriver.core.streams import ARGS, ENVIRONMENT, STDIN
@@ -17,8 +22,14 @@ from testdriver.core.text import show_value
 from testdriver.files.reading import read_text
 
 _COMMENT = re.compile(r"\ufeff?\s*(?:#+|//+|;+|--|%+|/?\*+|\(\*|<!--)")
-_SETTING = re.compile(r"\s*(ARGS|ENV|STDIN):[ \t]?(.*?)(?:\s*(?:\*/|\*\)|-->))?\r?")
-_ANY_SETTING = re.compile("ARGS:|ENV:|STDIN:")
+_SETTING = re.compile(r"\s*(ARGS|ENV|STDIN|RETURN|CMD|OUT):[ \t]?(.*?)(?:\s*(?:\*/|\*\)|-->))?\r?")
+_ANY_SETTING = re.compile("(?:ARGS|ENV|STDIN|RETURN|CMD|OUT):")
+_SETTING_OF_TURNT = re.compile(r"\b(ARGS|RETURN|CMD|OUT):\s+(.*)")
+_FORMS_OF_TURNT = {
+    "RETURN": re.compile(r"\d{1,9}"),
+    "CMD": re.compile(r".+"),
+    "OUT": re.compile(r"[\w.-]+\s+(?:-|2|\S*[.{]\S+)"),
+}
 # These are read whatever stands before them. Later ones count only while the file has had nothing but comments.
 _FIRST_LINES = 10
 
@@ -53,26 +64,48 @@ def variables_in(path: Path) -> dict[str, str]:
     return variables
 
 
-def _settings_in(text: str) -> Iterator[tuple[int, str, str]]:
+class Comment(NamedTuple):
+    """`# ARGS: -v` has the `kind` ARGS."""
+
+    line: int
+    kind: str
+    value: str
+
+
+def _first_comments(lines: Iterable[str]) -> Iterator[Comment]:
     has_had_code = False
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(lines, 1):
         comment = _COMMENT.match(line)
         has_had_code = has_had_code or bool(line.strip() and not comment)
         if has_had_code and number > _FIRST_LINES:
             return
         if comment and (setting := _SETTING.fullmatch(line, comment.end())):
-            yield number, setting[1], setting[2]
+            kind, value = setting.groups()
+            if kind not in _FORMS_OF_TURNT or _FORMS_OF_TURNT[kind].fullmatch(value.strip()):
+                yield Comment(number, kind, value)
 
 
-def settings_in_comments(text: str, path: Path) -> dict[str, Any]:
-    """The fields that the comments of an input give. Several comments of a kind add up."""
+def comments_in(text: str, is_for_turnt: bool) -> list[Comment]:
+    """The comments of an input that are settings, in their order."""
+    if not _ANY_SETTING.search(text):
+        return []
+    lines = text.split("\n")
+    comments = {comment.line: comment for comment in _first_comments(lines)}
+    for number, line in enumerate(lines if is_for_turnt else (), 1):
+        if setting := _SETTING_OF_TURNT.search(line):
+            comments.setdefault(number, Comment(number, setting[1], setting[2]))
+    return sorted(comments.values())
+
+
+def settings_in(comments: Iterable[Comment], path: Path) -> dict[str, Any]:
+    """The fields that say how the command is started. Several comments of a kind add up."""
     fields: dict[str, Any] = {}
-    for number, kind, value in _settings_in(text) if _ANY_SETTING.search(text) else ():
+    for number, kind, value in comments:
         if kind == "ARGS":
             fields.setdefault(ARGS, []).extend(_words(value, path, number))
         elif kind == "ENV":
             variables = (_variable(word, path, number) for word in _words(value, path, number))
             fields.setdefault(ENVIRONMENT, {}).update(variables)
-        else:
+        elif kind == "STDIN":
             fields[STDIN] = f"{fields.get(STDIN, '')}{value}\n"
     return fields

@@ -21,7 +21,8 @@ from testdriver.suites.json_text import with_value
 from testdriver.suites.table import SuiteTable
 
 _NO_TEXT = "its answer is no text, and only a .json file can hold that"
-_SHARED = "a file that it expects is also read by another test"
+_SHARED = "a file that it expects is also an input, or is read by another test"
+_LINKED_AWAY = "a link leads from its expectation out of the suite's folder"
 
 
 class _Unwritable(Exception):
@@ -56,7 +57,7 @@ def _of_streams(root: Path, files: FilesOfTest, wanted: Wanted) -> Iterator[tupl
         if is_same(old, new):
             continue
         if not (name := files.expectations.get(stream)):
-            raise _Unwritable(f"its {stream} differs, and its case names no file for that")
+            raise _Unwritable(f"its {stream} differs, and no file is named for that")
         if stream == WRITTEN:
             for file in (file for file in old | new if old.get(file) != new.get(file)):
                 yield posixpath.join(name, file), _as_bytes(new[file]) if file in new else None
@@ -76,6 +77,16 @@ def _contents(root: Path, table: SuiteTable, files: FilesOfTest, wanted: Wanted)
     return {name: _as_json(root / name, wanted) if is_json else _as_bytes(wanted.new)}
 
 
+def _is_linked_away(root: Path, name: str, input_name: str) -> bool:
+    """Whether a link leads from the file to a place outside both the tree and the real folder of the test's input."""
+    real, folder = os.path.realpath(root / name), posixpath.dirname(input_name)
+    if real.startswith(os.path.join(os.path.realpath(root), "")):  # noqa: PTH118
+        return False
+    real_folder = Path(os.path.realpath(root / folder))
+    named = os.path.normpath(real_folder / posixpath.relpath(name, folder or "."))
+    return real != named and not Path(real).is_relative_to(real_folder)
+
+
 def tree_edits(
     root: Path, table: SuiteTable, tests: Sequence[tuple[str, Entry]], wanted: Mapping[str, Wanted]
 ) -> Edits:
@@ -84,7 +95,10 @@ def tree_edits(
     changes: dict[str, dict[str, bytes | None]] = {}
     for label in wanted:
         try:
-            changes[label] = _contents(root, table, files_of[label], wanted[label])
+            contents = _contents(root, table, files_of[label], wanted[label])
+            if any(_is_linked_away(root, name, files_of[label].inputs[0]) for name in contents):
+                raise _Unwritable(_LINKED_AWAY)
+            changes[label] = contents
         except _Unwritable as reason:
             edits.refused[label] = str(reason)
     inputs = {os.path.realpath(root / name) for files in files_of.values() for name in files.inputs}
@@ -99,6 +113,11 @@ def tree_edits(
         return {file.removeprefix(name): content for file, content in own if f"{file}/".startswith(f"{name}/")}
 
     def disputed() -> Iterator[str]:
+        for label, contents in changes.items():
+            # The others are the files within a `written` folder, which may be links too.
+            within = contents.keys() - files_of[label].expectations.values()
+            if any((real := os.path.realpath(root / name)) in inputs or real in readers for name in within):
+                yield label
         for real, own in readers.items():
             if real in inputs or any(part(*reader) != part(*own[0]) for reader in own[1:]):
                 yield from (label for label, name in own if part(label, name))
