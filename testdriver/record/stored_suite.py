@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -91,6 +91,10 @@ class StoredSuite:
 
     def blocks(self) -> Iterator[Block]:
         return map(self.block, range(len(self.extents)))
+
+    def parts(self) -> "list[StoredSuite]":
+        """Each block as a suite of its own."""
+        return [replace(self, total=each["count"], starts=[0], extents=[each], _unpacked=None) for each in self.extents]
 
     def lines(self, indices: Iterable[int]) -> Iterator[tuple[int, bytes, bytes]]:
         """Each test's position, request and expected reply. Quickest in ascending order."""

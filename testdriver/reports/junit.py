@@ -5,19 +5,18 @@ Servers count `<testcase>` elements, so every test has one as long as the file s
 
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import chain
-from typing import IO
+from html import escape
+from itertools import chain, repeat, starmap
+from typing import IO, TypeVar
 
 import xxhash
-from lxml import etree
 
 from testdriver.core.results import FAILURES, Outcome, Result
 from testdriver.core.text import plural, shorten, visible, visible_lines
-from testdriver.files.xml import Element
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import BAD_KINDS, KNOWN, Headline, RunResult, count_kinds, indices_by_kind
 from testdriver.reports.earlier_steps import earlier_steps
@@ -25,6 +24,9 @@ from testdriver.reports.names import short_name
 from testdriver.reports.result_text import headline, known_text, result_text
 from testdriver.reports.summary import version_text
 from testdriver.reports.timing import noted_seconds, section_seconds
+from testdriver.transport.cores import on_all_cores
+
+T = TypeVar("T")
 
 # GitLab refuses a file of this size, or with more cases than this.
 MOST_BYTES = 30_000_000
@@ -32,7 +34,8 @@ MOST_CASES = 500_000
 # This part of the file goes to the full text of failures before any pass is listed.
 _SHARE_OF_TEXTS = 0.05
 _STEPS_SHOWN = 10
-_LONGEST_TURN = 4000
+_LONGEST_TURN, _PART_TESTS = 2000, 500
+_QUOTE = '"'
 _SHORTEST_CASE, _NAMES_IN_A_BUCKET, _CASES_IN_A_PACK = 32, 128, 256
 _SUITE_END, _ROOT_END = b"</testsuite>\n", b"</testsuites>\n"
 
@@ -55,22 +58,28 @@ def _totals(counts: dict[str, int]) -> dict[str, str]:
     return dict(zip(("tests", "failures", "errors", "skipped"), map(str, totals), strict=True))
 
 
-def _line(element: Element) -> bytes:
-    return etree.tostring(element, encoding="utf-8") + b"\n"
+def _text(text: str) -> str:
+    """Only for what `visible` gave, since XML has no way to write most control characters."""
+    return escape(text, quote=False)
 
 
-def _opening(element: Element) -> bytes:
-    """The start tag and the children so far."""
-    element.text = "\n"
-    return _line(element).rpartition(b"</")[0]
+def _attributes(**values: str) -> str:
+    return "".join([f' {name}="{_text(value).replace(_QUOTE, "&quot;")}"' for name, value in values.items()])
 
 
-def _case(suite: str, name: str, kind: str, message: str = "", body: str = "") -> Element:
-    case = etree.Element("testcase", classname=suite, name=name)
-    if element := _element_for(kind):
-        # Some servers show only the body.
-        etree.SubElement(case, element, type=kind, message=message).text = (body or message) * (kind in BAD_KINDS)
-    return case
+def _verdict(element: str | None, kind: str, message: str, body: str = "") -> str:
+    if element is None:
+        return ""
+    if element == "skipped":
+        return f"<skipped{_attributes(type=kind, message=message)}/>"
+    # Some servers show only the body.
+    return f"<{element}{_attributes(type=kind, message=message)}>{_text(body or message)}</{element}>"
+
+
+def _case(suite: str, name: str, content: str, seconds: float | None = None) -> bytes:
+    time = "" if seconds is None else f' time="{seconds:.3f}"'
+    start = f"<testcase{_attributes(classname=suite, name=name)}{time}"
+    return (f"{start}>{content}</testcase>\n" if content else f"{start}/>\n").encode()
 
 
 def _message(kind: str, result: Result) -> str:
@@ -100,14 +109,16 @@ class _Batch:
     def _noted_seconds(self) -> dict[str, float]:
         return noted_seconds(self.section)
 
+    @cached_property
+    def _element(self) -> str | None:
+        return _element_for(self.kind)
+
     def case(self, name: str, result: Result, body: str = "") -> bytes:
-        case = _case(self.suite, name, self.kind, _message(self.kind, result), body)
-        seconds = self._noted_seconds.get(result.label) if result.seconds is None else result.seconds
-        if seconds is not None:
-            case.set("time", f"{seconds:.3f}")
+        content = _verdict(self._element, self.kind, _message(self.kind, result), body)
         if result.flaky and self.kind == Outcome.PASS:
-            etree.SubElement(case, "system-out").text = "flaky: it passed only when it was run again"
-        return _line(case)
+            content = "<system-out>flaky: it passed only when it was run again</system-out>"
+        seconds = self._noted_seconds.get(result.label) if result.seconds is None else result.seconds
+        return _case(self.suite, name, content, seconds)
 
     def add(self, name: str, case: bytes) -> None:
         self.listed += 1
@@ -129,16 +140,40 @@ class _Batch:
         """One case that stands for those left out, so that no kind of result goes unseen."""
         message = f"{self.left_out:,} tests are not listed one by one; `testdriver results` prints them"
         name = f"{self.left_out:,} more tests: {self.kind}"
-        return _line(_case(self.suite, name, self.kind, message)) if self.left_out else b""
+        return _case(self.suite, name, _verdict(self._element, self.kind, message)) if self.left_out else b""
 
 
-def _in_turns(parts: Sequence[tuple[_Batch, Sequence[int]]]) -> Iterator[tuple[_Batch, Result]]:
+# Some of a batch's tests, by their places in it.
+_Turn = tuple[_Batch, range]
+
+
+def _in_turns(tests: Sequence[_Turn]) -> Iterator[_Turn]:
     """So that a huge suite cannot crowd out a small one."""
     start, end = 0, 20
-    while parts := [part for part in parts if len(part[1]) > start]:
-        for batch, indices in parts:
-            yield from ((batch, result) for result in batch.section.results_at(indices[start:end]))
+    while tests := [(batch, places) for batch, places in tests if len(places) > start]:
+        yield from ((batch, places[start:end]) for batch, places in tests)
         start, end = end, end + min(end, _LONGEST_TURN)
+
+
+def _made_in_turns(
+    make: Callable[[_Batch, int, Result], T], tests: Sequence[_Turn]
+) -> Iterator[tuple[_Batch, list[T]]]:
+    """What `make` gives for the place and the result of each test, turn by turn. It is called on all cores."""
+    parts: list[list[_Turn]] = []
+    size = _PART_TESTS
+    for turn in _in_turns(tests):
+        if size >= _PART_TESTS:
+            parts.append([])
+            size = 0
+        parts[-1].append(turn)
+        size += len(turn[1])
+
+    def made(batch: _Batch, places: range) -> list[T]:
+        results = batch.section.results_at(batch.indices[places.start : places.stop])
+        return list(map(make, repeat(batch), places, results))
+
+    for part, done in zip(parts, on_all_cores(lambda part: list(starmap(made, part)), parts), strict=True):
+        yield from ((batch, own) for (batch, _), own in zip(part, done, strict=True))
 
 
 class _Names:
@@ -169,38 +204,50 @@ class _Filler:
         self._names = _Names(min(record.total, max(0, room) // _SHORTEST_CASE))
 
     def add_cases(self, batches: Sequence[_Batch]) -> None:
-        for batch, result in _in_turns([(batch, batch.indices) for batch in batches]):
-            name = self._names.take(batch.suite, _name(result.label))
-            if len(case := batch.case(name, result)) > self._room or self._cases_left <= 0:
-                return
-            self._room -= len(case)
-            self._cases_left -= 1
-            batch.add(name, case)
+        def make(batch: _Batch, _: int, result: Result) -> tuple[str, bytes]:
+            name = _name(result.label)
+            return name, batch.case(name, result)
+
+        for batch, made in _made_in_turns(make, [(batch, range(len(batch.indices))) for batch in batches]):
+            for name, case in made:
+                free = self._names.take(batch.suite, name)
+                named = case if free == name else _renamed(case, name, free)
+                if len(named) > self._room or self._cases_left <= 0:
+                    return
+                self._room -= len(named)
+                self._cases_left -= 1
+                batch.add(free, named)
 
     def add_texts(self, batches: Sequence[_Batch], most_bytes: int) -> None:
-        kept = max(0, self._room - most_bytes)
-        for batch, result in _in_turns([(batch, batch.indices[batch.in_full : batch.listed]) for batch in batches]):
+        def make(batch: _Batch, place: int, result: Result) -> bytes:
             earlier = earlier_steps(batch.section, result.index, _STEPS_SHOWN) if result.outcome in FAILURES else ()
-            text = result_text(self._record, batch.section, result, earlier)
-            case = batch.case(batch.names[batch.in_full], result, text)
-            if (growth := len(case) - len(batch.cases[batch.in_full])) > self._room - kept:
-                return
-            self._room -= growth
-            batch.cases[batch.in_full] = case
-            batch.in_full += 1
+            return batch.case(batch.names[place], result, result_text(self._record, batch.section, result, earlier))
+
+        kept = max(0, self._room - most_bytes)
+        for batch, cases in _made_in_turns(make, [(batch, range(batch.in_full, batch.listed)) for batch in batches]):
+            for case in cases:
+                if (growth := len(case) - len(batch.cases[batch.in_full])) > self._room - kept:
+                    return
+                self._room -= growth
+                batch.cases[batch.in_full] = case
+                batch.in_full += 1
+
+
+def _renamed(case: bytes, name: str, free: str) -> bytes:
+    return case.replace(_attributes(name=name).encode(), _attributes(name=free).encode(), 1)
 
 
 def _suite_opening(record: Record, section: Section, name: str) -> bytes:
     started = datetime.fromtimestamp(record.started, UTC).strftime("%Y-%m-%dT%H:%M:%S")
     seconds = f"{section_seconds(section) or 0:.3f}"
-    suite = etree.Element("testsuite", _totals(count_kinds([section])), name=name, timestamp=started, time=seconds)
-    properties = etree.SubElement(suite, "properties")
+    attributes = _attributes(name=name, timestamp=started, time=seconds, **_totals(count_kinds([section])))
     slow = (("slowest", f"{seconds:.3f} s: {label}") for label, seconds in noted_seconds(section).items())
-    for key, value in (("version", version_text(section)), *slow):
-        if value:
-            etree.SubElement(properties, "property", name=key, value=visible(shorten(value, 200)))
-    properties.tail = "\n"
-    return _opening(suite)
+    properties = "".join(
+        f"<property{_attributes(name=key, value=visible(shorten(value, 200)))}/>"
+        for key, value in (("version", version_text(section)), *slow)
+        if value
+    )
+    return f"<testsuite{attributes}>\n<properties>{properties}</properties>\n".encode()
 
 
 def _file_opening(record: Record) -> bytes:
@@ -213,16 +260,16 @@ def _file_opening(record: Record) -> bytes:
     errors += [(f"the run ({n})" if n > 1 else "the run", "error", text) for n, text in enumerate(problems, 1)]
     totals = _totals(counts | {"error": counts.get("error", 0) + len(errors)})
     del totals["skipped"]  # The schema has no such attribute on the root.
-    root = etree.Element("testsuites", totals, name="testdriver", time=f"{record.seconds:.3f}")
-    if errors:
-        suite = etree.SubElement(root, "testsuite", _totals({"error": len(errors)}), name="testdriver", time="0.000")
-        suite.tail = "\n"
-        for name, kind, text in errors:
-            message = visible(shorten(text.split("\n")[0], 200))
-            case = _case("testdriver", name, "error", message, visible_lines(shorten(text, 4000)))
-            case[0].set("type", kind)
-            suite.append(case)
-    return b"<?xml version='1.0' encoding='utf-8'?>\n" + _opening(root)
+    root = _attributes(name="testdriver", time=f"{record.seconds:.3f}", **totals)
+    opening = f"<?xml version='1.0' encoding='utf-8'?>\n<testsuites{root}>\n".encode()
+    if not errors:
+        return opening
+    suite = _attributes(name="testdriver", time="0.000", **_totals({"error": len(errors)}))
+    lines = [opening, f"<testsuite{suite}>\n".encode()]
+    for name, kind, text in errors:
+        message, body = visible(shorten(text.split("\n")[0], 200)), visible_lines(shorten(text, 4000))
+        lines.append(_case("testdriver", name, _verdict("error", kind, message, body)))
+    return b"".join([*lines, _SUITE_END])
 
 
 def write_junit(

@@ -33,6 +33,10 @@ def headline(result: Result, limit: int = 200) -> str:
         return visible(shorten(result.reason.strip().split("\n")[0], limit))
     if result.actual is MISSING:
         return result.outcome.value
+    if result.compare is None:
+        whole = f"expected {show_value(result.expected)}, got {show_value(result.actual)}"
+        if len(whole) <= limit // 2 and "\\n" not in whole:
+            return whole
     fields = dict(difference_fields(difference_in(result)))
     if not fields.keys().isdisjoint(STREAMS):
         return shorten("; ".join(f"{stream}: {_changes_in(text)}" for stream, text in fields.items()), limit)

@@ -17,7 +17,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, compress, repeat
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import zstandard
 
@@ -30,6 +30,8 @@ from testdriver.core.results import MISSING, Outcome
 from testdriver.core.sequences import has_sequences, sequence_names
 from testdriver.record.layout import CODES
 from testdriver.record.reader import Section
+from testdriver.record.stored_suite import StoredSuite
+from testdriver.transport.cores import on_all_cores
 
 T = TypeVar("T")
 Mask = bytes | bytearray | None
@@ -50,22 +52,19 @@ class Tests(Protocol):
     def blocks(self) -> Iterable[Block]: ...
 
 
-class _Part(NamedTuple):
-    info: SuiteInfo
-    block: Block
+def by_blocks(suite: Tests, work: Callable[[Tests, Mask], T], mask: Mask = None) -> Iterator[T]:
+    """Calls `work` on each block of a recorded suite and its part of the mask, on all cores.
 
-    @property
-    def total(self) -> int:
-        return self.block.count
-
-    def blocks(self) -> Iterable[Block]:
-        return [self.block]
-
-
-def parts_of(suite: Tests) -> Sequence[Tests]:
-    """The suite in parts that can each be read alone. One with sequences stays whole, as its steps are counted."""
+    A suite with sequences stays whole, because a step's identity depends on the steps before it.
+    """
     with _reading():
-        return [suite] if has_sequences(suite.blocks()) else [_Part(suite.info, block) for block in suite.blocks()]
+        if not isinstance(suite, StoredSuite) or suite.sequences:
+            return iter([work(suite, mask)])
+    parts = [
+        (part, mask and mask[start : start + part.total])
+        for start, part in zip(suite.starts, suite.parts(), strict=True)
+    ]
+    return on_all_cores(lambda each: work(*each), parts)
 
 
 @contextmanager

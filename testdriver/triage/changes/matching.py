@@ -21,16 +21,16 @@ from typing import NamedTuple
 
 from testdriver.core.exactjson import canonical, loads
 from testdriver.core.paths import flatten
-from testdriver.transport.cores import on_all_cores
 from testdriver.triage.identity import (
+    Mask,
     Tests,
     annotations,
+    by_blocks,
     declared_bookkeeping,
     expectations,
     identities,
     is_numbered,
     labels,
-    parts_of,
 )
 from testdriver.triage.pairing import UNMATCHED, Keyed, Pairing
 
@@ -61,12 +61,12 @@ class _Columns(NamedTuple):
 
     @classmethod
     def of(cls, suite: Tests, ignore: Collection[str]) -> "_Columns":
-        def hashed(part: Tests) -> "list[array[int]]":
+        def hashed(part: Tests, _: Mask) -> "list[array[int]]":
             columns = identities(part, ignore), expectations(part), annotations(part), labels(part)
             return [array("q", map(hash, column)) for column in columns]
 
         whole = cls(*(array("q") for _ in cls._fields))
-        for columns in on_all_cores(hashed, parts_of(suite)):
+        for columns in by_blocks(suite, hashed):
             for column, part in zip(whole, columns, strict=True):
                 column.extend(part)
         return whole

@@ -21,6 +21,8 @@ _FEW_VALUES = 8
 _MOST_CHOICES = 500
 _QUOTED_CHARACTERS = 60
 _MOST_PHRASES = 200
+# Phrases are taken from the start of a document, and then looked for in all of it.
+_PHRASED_CHARACTERS = 20_000
 # Any few documents share some word, so a phrase must come from more of them than that.
 FEWEST_DOCUMENTS = 5
 _PHRASE = re.compile(r"[^\W\d_]{2,30}|[^\w\s]{2,3}")
@@ -112,7 +114,7 @@ class Column:
                 if feature[0] == "class" or not are_documents:
                     shared[feature] |= rows
         if are_documents:
-            failing = (text for text, rows in texts.items() if rows & failures)
+            failing = (text[:_PHRASED_CHARACTERS] for text, rows in texts.items() if rows & failures)
             phrases = Counter(p for text in failing for p in sorted({*_PHRASE.findall(text), *_SIGN.findall(text)}))
             for phrase, count in phrases.most_common(_MOST_PHRASES):
                 if count >= FEWEST_DOCUMENTS:

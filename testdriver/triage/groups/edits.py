@@ -26,7 +26,7 @@ class Nature(IntEnum):
 
 
 # Aligning is quadratic, so a longer stretch counts as one edit.
-_MOST_ALIGNED = 200
+_MOST_ALIGNED, _MOST_CHARACTERS = 200, 20_000
 
 
 def _changed(old: list[str], new: list[str], most: int) -> list[Edit]:
@@ -56,13 +56,22 @@ def _middles(expected: str, actual: str) -> Edit:
     return expected[start : len(expected) - end], actual[start : len(actual) - end]
 
 
+def _is_reordered(old: str, new: str) -> bool:
+    """Whether both have the same tokens. Counting a few characters spares sorting those of a long text."""
+    if len(old) != len(new) or any(old.count(character) != new.count(character) for character in set(old[:100])):
+        return False
+    return sorted(tokens_of(old)) == sorted(tokens_of(new))
+
+
 @lru_cache(maxsize=4096)
 def _change_of_tokens(old: str, new: str) -> tuple[tuple[Edit, ...], bool]:
+    if max(len(old), len(new)) > _MOST_CHARACTERS:
+        return ((old, new),), _is_reordered(old, new)
     old_tokens, new_tokens = tokens_of(old), tokens_of(new)
     if len(old_tokens) == 1 == len(new_tokens) and old != new:
         return (_as_padding((old, new)),), False
     edits = tuple(dict.fromkeys(map(_as_padding, _changed(old_tokens, new_tokens, _MOST_ALIGNED))))
-    return edits, len(old) == len(new) and sorted(old_tokens) == sorted(new_tokens)
+    return edits, _is_reordered(old, new)
 
 
 def text_change(expected: str, actual: str) -> tuple[tuple[Edit, ...], bool]:
@@ -70,9 +79,8 @@ def text_change(expected: str, actual: str) -> tuple[tuple[Edit, ...], bool]:
     if len(expected) <= _MOST_ALIGNED or "\n" not in expected:
         return _change_of_tokens(*_middles(expected, actual))
     stretches = _changed(expected.splitlines(keepends=True), actual.splitlines(keepends=True), 5 * _MOST_ALIGNED)
-    edits = tuple(dict.fromkeys(edit for stretch in stretches for edit in _change_of_tokens(*stretch)[0]))
-    has_same_characters = len(expected) == len(actual) and sorted(expected) == sorted(actual)
-    return edits, has_same_characters and sorted(tokens_of(expected)) == sorted(tokens_of(actual))
+    edits = tuple(dict.fromkeys(edit for stretch in stretches for edit in _change_of_tokens(*_middles(*stretch))[0]))
+    return edits, _is_reordered(expected, actual)
 
 
 def edits_between(expected: str, actual: str) -> tuple[Edit, ...]:

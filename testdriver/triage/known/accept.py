@@ -15,6 +15,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, compress, count
 from pathlib import Path
 
 from msgspec import to_builtins
@@ -26,9 +27,10 @@ from testdriver.files.locking import editing
 from testdriver.files.reading import parse_toml, read_text
 from testdriver.files.writing import replacing
 from testdriver.record.reader import Record, Section
+from testdriver.transport.cores import in_parts, on_all_cores
 from testdriver.triage.answers import answer_of
 from testdriver.triage.groups.explain import explain
-from testdriver.triage.identity import declared_bookkeeping, identities
+from testdriver.triage.identity import Mask, Tests, by_blocks, declared_bookkeeping, identities
 from testdriver.triage.known.file import FORMAT, KnownFile, parse_known, read_known, split_pin
 from testdriver.triage.known.issues import Claim, Issue, Pin, executor_names, fingerprint, storable
 from testdriver.triage.known.migration import upgraded
@@ -68,8 +70,12 @@ def _fingerprints(section: Section, indices: Collection[int], ignore: Collection
     mask = bytearray(section.total)
     for index in indices:
         mask[index] = True
-    found = zip(sorted(set(indices)), identities(section.suite, ignore, mask) if indices else (), strict=True)
-    return {index: fingerprint(identity) for index, identity in found if identity.startswith(b"{")}
+
+    def of_part(part: Tests, own: Mask) -> list[str]:
+        return [fingerprint(each) if each.startswith(b"{") else "" for each in identities(part, ignore, own)]
+
+    found = chain.from_iterable(by_blocks(section.suite, of_part, mask) if indices else ())
+    return {index: text for index, text in zip(compress(count(), mask), found, strict=True) if text}
 
 
 def _line(test: Result, fingerprints: dict[int, str], pin: Pin | None = None) -> Table:
@@ -165,9 +171,13 @@ class _Update:
         for group in explain(section, mask=unexplained):
             groups["", group.description, self.link] += group.indices
         fingerprints = _fingerprints(section, new, ignore)
+
+        def lines_of(part: Sequence[int]) -> str:
+            return "".join(pin_line(_line(test, fingerprints)) + "\n" for test in section.results_at(part))
+
         for (system, reason, link), members in groups.items():
             self.accepted.added += len(members)
-            pins = "".join(pin_line(_line(test, fingerprints)) + "\n" for test in section.results_at(members))
+            pins = "".join(on_all_cores(lines_of, in_parts(members)))
             keys = {"executor": section.executor, "type": section.type, "os": system, "reason": reason, "link": link}
             yield _without_empty(keys | {"ignore": ignore, "pins": pins})
 

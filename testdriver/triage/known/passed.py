@@ -33,6 +33,8 @@ from testdriver.record.layout import CODES
 from testdriver.record.reader import Record, Section
 from testdriver.triage.identity import (
     Mask,
+    Tests,
+    by_blocks,
     declared_bookkeeping,
     has_expectation,
     identities,
@@ -117,12 +119,16 @@ def is_whole(record: Record, section: Section) -> bool:
 
 def _entries_of(section: Section, ignore: Collection[str], mask: Mask) -> "array[int]":
     """The first 49 bits of each test's entry. They are 0 for the tests that the mask leaves out."""
-    entries = array("Q", [0]) * section.total
-    hashes = map(xxhash.xxh3_64_intdigest, identities(section.suite, ignore, mask))
-    positions = count() if mask is None else compress(count(), mask)
-    for index, identity, expects in zip(positions, hashes, has_expectation(section.suite, mask), strict=False):
-        entries[index] = identity & _IDENTITY | (_EXPECTS if expects else 0)
-    return entries
+
+    def of_part(part: Tests, own: Mask) -> "array[int]":
+        entries = array("Q", [0]) * part.total
+        hashes = map(xxhash.xxh3_64_intdigest, identities(part, ignore, own))
+        positions = count() if own is None else compress(count(), own)
+        for index, identity, expects in zip(positions, hashes, has_expectation(part, own), strict=False):
+            entries[index] = identity & _IDENTITY | (_EXPECTS if expects else 0)
+        return entries
+
+    return array("Q", b"".join(by_blocks(section.suite, of_part, mask)))
 
 
 def _which(label: str) -> int:
