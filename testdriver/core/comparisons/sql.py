@@ -8,6 +8,9 @@ layouts after `rowsort`:
     NULL                2 0.500
     2
     0.500
+
+sqllogictest-rs ignores the types, and its scripts often have wrong ones. They hold each row as the engine wrote it,
+such as `2 0.5`. So in its dialect a result that does not fit by the types is compared once more, as *plain* rows.
 """
 
 import base64
@@ -90,49 +93,72 @@ def _as_real(value: Any) -> str:
     return _as_text(value) if number is None else f"{Decimal(number or 0):.3f}"
 
 
+def _as_uncut_integer(value: Any) -> str:
+    number = _number_in(value)
+    return _as_text(value) if number is None or number != int(number) else str(int(number))
+
+
+def _as_plain(value: Any, after_whole_real: str) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0") + (after_whole_real if repr(value).endswith(".0") else "")
+    return (value or "(empty)") if isinstance(value, str) else _as_unicode(value)
+
+
 _Writer = Callable[[Any], str]
 _WRITERS: dict[str, _Writer] = {"T": _as_text, "I": _as_integer, "R": _as_real}
+_RS_WRITERS = _WRITERS | {"I": _as_uncut_integer}
 # A script's tables have few distinct values, which come back in thousands of results.
-_REMEMBERING = {letter: lru_cache(maxsize=4096, typed=True)(write) for letter, write in _WRITERS.items()}
+_REMEMBERING = {
+    write: lru_cache(maxsize=4096, typed=True)(write) for write in [*_WRITERS.values(), *_RS_WRITERS.values()]
+}
 
 
 def _are_lines(value: Any) -> bool:
     return type(value) is list and _TEXT.issuperset(map(type, value))
 
 
+def _rows_in(result: Any) -> list[list[Any]] | None:
+    if type(result) is not list:
+        return None
+    if _LIST.issuperset(map(type, result)):
+        return result
+    rows = [list(row.values()) if isinstance(row, dict) else row for row in result]
+    return rows if _LIST.issuperset(map(type, rows)) else None
+
+
 class Rows(Comparison):
     """The result of a query is a list of rows. A row is a list of values, or an object that has them in order.
 
-    `types` has a letter for each column. `hash_threshold` and `layout` only tell `--update` how to write a result.
+    `types` has a letter for each column. `hash_threshold` only tells `--update` how to write a result.
     """
 
-    settings_allowed = ("types", "sort", "hash_threshold", "layout")
+    settings_allowed = ("types", "sort", "hash_threshold", "dialect")
     passes_identical = True
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__(settings)
         types, self._sort = settings.get("types"), settings.get("sort", "nosort")
-        if not (types and isinstance(types, str) and _WRITERS.keys() >= set(types)):
+        if settings.get("dialect") not in (None, "rs"):
+            raise ValueError("the only `dialect` of the comparison 'sqllogictest' is \"rs\"")
+        self._is_rs = "dialect" in settings
+        if not (types and isinstance(types, str) and (self._is_rs or _WRITERS.keys() >= set(types))):
             raise ValueError("the comparison 'sqllogictest' needs `types`: one of T, I and R for each column")
         if self._sort not in SORT_MODES:
             raise ValueError(f"the `sort` of the comparison 'sqllogictest' is one of {', '.join(SORT_MODES)}")
         self._threshold = settings.get("hash_threshold")
         if not isinstance(self._threshold, int | None):
             raise ValueError("the `hash_threshold` of the comparison 'sqllogictest' is a number")
-        self._writers = [_WRITERS[letter] for letter in types]
-        self._quick_writers = [_REMEMBERING[letter] for letter in types]
-        self._unicode_writers = [_as_unicode if letter == "T" else _WRITERS[letter] for letter in types]
+        self._writers = [(_RS_WRITERS if self._is_rs else _WRITERS).get(letter, _as_text) for letter in types]
+        self._quick_writers = [_REMEMBERING[write] for write in self._writers]
+        self._unicode_writers = [_as_unicode if write is _as_text else write for write in self._writers]
         self._columns = {len(types)}
         # How many values stand on a line in the row layout.
         self._width = 1 if self._sort == "valuesort" else len(types)
 
     def _values(self, result: Any, keeps_unicode: bool = False) -> list[str] | None:
         """The texts of all values, after sorting. None if it is no list of rows with that many columns."""
-        if type(result) is not list:
-            return None
-        if not _LIST.issuperset(map(type, result)):
-            result = [list(row.values()) if isinstance(row, dict) else row for row in result]
-        if not (_LIST.issuperset(map(type, result)) and self._columns.issuperset(map(len, result))):
+        result = _rows_in(result)
+        if result is None or not self._columns.issuperset(map(len, result)):
             return None
         try:
             writers: Sequence[_Writer] = self._unicode_writers if keeps_unicode else self._quick_writers
@@ -146,14 +172,34 @@ class Rows(Comparison):
     def _rows_of(self, values: list[str]) -> Iterator[tuple[str, ...]]:
         return zip(*[iter(values)] * self._width, strict=True)
 
+    def _plain_lines(self, rows: list[list[Any]], is_to_hash: bool = False, after_whole_real: str = "") -> list[str]:
+        texts = [[_as_plain(value, after_whole_real) for value in row] for row in rows]
+        if self._sort == "valuesort":
+            texts = [[text] for text in chain.from_iterable(texts)]
+        if self._sort != "nosort":
+            texts.sort()
+        if is_to_hash:
+            return [hash_line(list(chain.from_iterable(texts)))]
+        return [_spaced(" ".join(row)) for row in texts]
+
     def normal_form(self, value: Any) -> Any:
-        values = self._values(value)
+        rows = _rows_in(value)
+        values = self._plain_lines(rows) if self._is_rs and rows else self._values(value)
         return value if values is None else values
 
     def compared(self, expected: Any, actual: Any) -> tuple[Any, Any]:
         if not _are_lines(expected):
             # It is another executor's answer.
             return self.normal_form(expected), self.normal_form(actual)
+        wanted, got = self._compared_by_types(expected, actual)
+        if not self._is_rs or (wanted == got and got is not actual) or not (rows := _rows_in(actual)):
+            return wanted, got
+        wanted = list(map(_spaced, expected))
+        # Some engines write the real 6 as `6`, and others as `6.0`.
+        forms = [self._plain_lines(rows, is_hashed(expected), ending) for ending in ("", ".0")]
+        return wanted, wanted if wanted in forms else forms[0]
+
+    def _compared_by_types(self, expected: list[str], actual: Any) -> tuple[Any, Any]:
         # SQLite's scripts have `@` for each byte beyond ASCII. Other scripts have the character itself.
         values = self._values(actual, keeps_unicode=not "".join(expected).isascii())
         if values is None:
@@ -170,15 +216,17 @@ class Rows(Comparison):
         return self.same(wanted, got, test) if got is actual else bool(wanted == got)
 
     def can_expect(self, answer: Any) -> bool:
-        return self._values(answer) is not None
+        return (_rows_in(answer) if self._is_rs else self._values(answer)) is not None
 
     def updated(self, expected: Any, actual: Any) -> Any:
-        old = expected if _are_lines(expected) else []
-        in_rows = self.settings.get("layout") == "rows"
-        values = self._values(actual, keeps_unicode=in_rows or not "".join(old).isascii()) or []
-        if is_hashed(old) if self._threshold is None else 0 < self._threshold < len(values):
+        old, rows = expected if _are_lines(expected) else [], _rows_in(actual) or []
+        is_to_hash = is_hashed(old) if self._threshold is None else 0 < self._threshold < sum(map(len, rows))
+        if self._is_rs:
+            return self._plain_lines(rows, is_to_hash)
+        if is_to_hash:
             return [hash_line(self.normal_form(actual))]
-        if has_row_layout(old, self._width) if old and not is_hashed(old) else in_rows:
+        values = self._values(actual, keeps_unicode=not "".join(old).isascii()) or []
+        if has_row_layout(old, self._width) and not is_hashed(old):
             return list(map(" ".join, self._rows_of(values)))
         return values
 
@@ -190,6 +238,7 @@ def _spaced(line: str) -> str:
 class SqlError(Rejected):
     """The engine must refuse the statement, with a message in which the expected regular expression is found.
 
+    A code in brackets, such as the SQLSTATE `(42P01)`, also fits a rejection with that code.
     With `whole`, the expected text is the message itself. Its client may put the name of an exception before that.
     """
 
@@ -208,7 +257,7 @@ class SqlError(Rejected):
                 raise ValueError(f"the expected error is no regular expression: {error}") from None
 
     def is_expected_rejection(self, expected: Any, code: str, message: str) -> bool:
-        if not isinstance(expected, str):
+        if not isinstance(expected, str) or expected == f"({code})":
             return True
         if self.settings.get("whole"):
             return message.strip() == expected or message.strip().endswith(f": {expected}")

@@ -11,7 +11,9 @@ from msgspec import Meta, Struct, field
 from testdriver.core.commands import join_words
 from testdriver.core.errors import KeyProblem
 from testdriver.core.exactjson import dumps, dumps_as_written, loads_as_written
+from testdriver.core.results import MISSING
 from testdriver.core.secrets import NAMED_VARIABLE
+from testdriver.core.text import show_value
 from testdriver.driver.executors.base import Executor, RecordedTest
 from testdriver.driver.executors.command import Command
 from testdriver.driver.executors.placeholders import Unusable, as_bytes
@@ -21,20 +23,24 @@ from testdriver.transport.link import Link
 TABLE_VARIABLE = "TESTDRIVER_HTTP"
 _FIELD = re.compile(r"(?<!\$)\{([^{}\"]+)\}")
 _REQUEST = re.compile(
-    r"(?P<method>[A-Z]+) +(?P<origin>https?://(?:\$\{\w+\}|[^\s/?#{}])+|\$\{\w+\})(?P<target>[/?](?:\{[^{}]+\}|[^\s#])*)?"
+    r"(?P<method>[A-Z]+|\{[^{}\"]+\}) +(?P<origin>https?://(?:\$\{\w+\}|[^\s/?#{}])+|\$\{\w+\})"
+    r"(?P<target>(?:[/?]|(?=\{\+))(?:\{[^{}]+\}|[^\s#])*)?"
 )
+_NOT_IN_A_HEADER = re.compile(rb"[\x00-\x08\x0a-\x1f]")
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _METHODS_WITHOUT_BODY = ("GET", "HEAD", "DELETE")
-_FORM = "application/x-www-form-urlencoded"
+_FORM = b"application/x-www-form-urlencoded"
 # What a URL may hold as it is. With `%` among them, what the user has escaped stays so.
 _URL_SIGNS = "%/:?@!$&'()*+,;=[]"
 
 
 class Request(Struct, frozen=True):
-    """`target` is the path with the query. `content_type` is that of the body, unless the table has its own."""
+    """`target` is the path with the query."""
 
+    method: str
     target: str
-    body: bytes | None = None
-    content_type: str = ""
+    headers: dict[str, bytes]
+    body: bytes | None
 
 
 def _field(test: Mapping[str, Any], name: str) -> Any:
@@ -47,6 +53,12 @@ def _escaped(value: Any) -> str:
     text = quote(as_bytes(value), safe="")
     # A server would take these for steps in the path.
     return text.replace(".", "%2E") if text in (".", "..") else text
+
+
+def _in_url(name: str, test: Mapping[str, Any]) -> str:
+    """As in RFC 6570, `{+name}` keeps the signs that divide a URL, and `{name}` escapes them."""
+    value = _field(test, name.removeprefix("+"))
+    return quote(as_bytes(value), _URL_SIGNS) if name.startswith("+") else _escaped(value)
 
 
 def _as_query(fields: Mapping[str, Any]) -> str:
@@ -77,6 +89,32 @@ def with_variables(text: str, variables: Mapping[str, str]) -> str:
     return NAMED_VARIABLE.sub(lambda found: variables[found[1]], text)
 
 
+def _header_value(name: str, template: str, test: Mapping[str, Any], variables: Mapping[str, str]) -> bytes | None:
+    """None if the test has no value for one of its fields."""
+    # Every second piece is the name of a field.
+    pieces = _FIELD.split(template)
+    if any(test.get(field) is None for field in pieces[1::2]):
+        return None
+    pieces[1::2] = [test[field] for field in pieces[1::2]]
+    pieces[::2] = [with_variables(text, variables) for text in pieces[::2]]
+    value = b"".join(map(as_bytes, pieces))
+    if _NOT_IN_A_HEADER.search(value):
+        raise Unusable(f"the header {name} cannot hold a line break or another control character")
+    return value
+
+
+def _as_body(value: Any, *, is_a_field: bool, is_form: bool) -> tuple[bytes, bytes]:
+    """Its content type and its bytes. A field that is the whole body is sent as it is, if it holds text or bytes."""
+    if isinstance(value, str):
+        return b"text/plain; charset=utf-8", as_bytes(value)
+    as_json = dumps_as_written(value)
+    if is_a_field and (content := as_bytes(value)) != as_json:
+        return b"application/octet-stream", content
+    if is_form and isinstance(value, dict):
+        return _FORM, _as_query(value).encode()
+    return b"application/json", as_json
+
+
 class Http(Executor, frozen=True):
     """A method and a URL, such as `POST http://127.0.0.1:8080/render`. The statuses in `reject` refuse the input."""
 
@@ -84,23 +122,25 @@ class Http(Executor, frozen=True):
     headers: dict[str, str] = field(default_factory=dict)
     # A placeholder, or a table with placeholders. By default, the input fields that the URL does not name.
     body: Any = None
-    # How to read the response. By default its Content-Type decides.
+    # How to read the response's body. By default its Content-Type decides.
     response: Literal["text", "json", "bytes"] | None = None
     # The path of the result in a response of JSON.
     result: str = ""
+    # `status`, and names of headers. With any, the result is an object that has them and the `body`.
+    also: tuple[str, ...] = ()
     reject: tuple[Annotated[int, Meta(ge=300, le=599)], ...] = ()
 
     def __post_init__(self) -> None:
         if not _REQUEST.fullmatch(self.http):
-            hint = 'Write it as "POST http://127.0.0.1:8080/render". Fields can stand in the path and the query only.'
+            hint = 'Write "POST http://api/{lang}/render", or "{method} http://api{+path}" if each test has its own.'
             raise KeyProblem(["http"], "`http` takes a method and a URL", hint)
         is_bare_text = isinstance(self.body, str) and not _FIELD.fullmatch(self.body)
         if is_bare_text or any(_FIELD.search(text) and not _FIELD.fullmatch(text) for text in _texts_in(self.body)):
             hint = 'Write body = "{text}" for the field itself, or body = { source = "{text}" } for JSON.'
             raise KeyProblem(["body"], "in `body`, a field must be a whole text, so that it can be escaped", hint)
-        if any(_FIELD.search(value) for value in self.headers.values()):
-            hint = "Put it in the URL or the body. For a variable, write ${NAME}."
-            raise KeyProblem(["headers"], "a header cannot hold a field of the test", hint)
+        for key, names in (("headers", self.headers), ("also", self.also)):
+            if wrong := [name for name in names if not _TOKEN.fullmatch(name) or name == "body"]:
+                raise KeyProblem([key], f"{show_value(wrong[0])} is not the name of a header")
         if self.body is not None and not self.fields_read:
             raise KeyProblem(["body"], "neither `body` nor the URL names a field, so no test would reach the service")
 
@@ -111,17 +151,14 @@ class Http(Executor, frozen=True):
         return parts
 
     @property
-    def method(self) -> str:
-        return self._parts["method"]
-
-    @property
     def origin(self) -> str:
         """The URL up to its path, with its variables still in it."""
         return self._parts["origin"]
 
     @property
     def fields_read(self) -> Sequence[str]:
-        return [name for text in (*_texts_in(self.body), self.http) for name in _FIELD.findall(text)]
+        texts = [*_texts_in(self.body), self.http, *self.headers.values()]
+        return [name.removeprefix("+") for text in texts for name in _FIELD.findall(text)]
 
     @property
     def variables_read(self) -> list[str]:
@@ -129,43 +166,39 @@ class Http(Executor, frozen=True):
 
     def request_for(self, test: Mapping[str, Any], variables: Mapping[str, str]) -> Request:
         """Raises Unusable."""
+        parts = self._parts
+        method = _filled(parts["method"], test, {})
+        if not (isinstance(method, str) and _TOKEN.fullmatch(method)):
+            raise Unusable(f"{show_value(method)} is not a method of HTTP")
+        method, target = method.upper(), self._target(parts["target"] or "/", test, variables)
+        values = {name: _header_value(name, template, test, variables) for name, template in self.headers.items()}
+        headers = {name.title(): value for name, value in values.items() if value is not None}
+        is_form = headers.get("Content-Type", b"").lower().startswith(_FORM)
+        named = self.fields_read
+        rest = {name: value for name, value in self.inputs.of_test(test).items() if name not in named}
+        if isinstance(self.body, str):
+            value, is_a_field = test.get(self.body[1:-1], MISSING), True
+        elif self.body is not None:
+            value, is_a_field = _filled(self.body, test, variables), False
+        elif rest and method in _METHODS_WITHOUT_BODY:
+            return Request(method, f"{target}{'&' if '?' in target else '?'}{_as_query(rest)}", headers, None)
+        elif len(rest) == 1 and len(set(self.inputs.order) - set(named)) <= 1 and not is_form:
+            (value,), is_a_field = rest.values(), True
+        else:
+            value, is_a_field = rest or MISSING, False
+        if value is MISSING:
+            return Request(method, target, headers, None)
+        content_type, body = _as_body(value, is_a_field=is_a_field, is_form=is_form)
+        return Request(method, target, {"Content-Type": content_type} | headers, body)
+
+    def _target(self, template: str, test: Mapping[str, Any], variables: Mapping[str, str]) -> str:
         # Every second piece is the name of a field.
-        pieces = _FIELD.split(self._parts["target"] or "/")
-        named = pieces[1::2]
-        pieces[1::2] = [_escaped(_field(test, name)) for name in named]
-        escaped = {name: _escaped(variables[name]) for name in NAMED_VARIABLE.findall(self.http)}
+        pieces = _FIELD.split(template)
+        pieces[1::2] = [_in_url(name, test) for name in pieces[1::2]]
+        escaped = {name: _escaped(variables[name]) for name in NAMED_VARIABLE.findall(template)}
         pieces[::2] = [quote(with_variables(text, escaped), _URL_SIGNS) for text in pieces[::2]]
         target = "".join(pieces)
-        target = target if target.startswith("/") else f"/{target}"
-        if self.body is not None:
-            return self._with_body(target, _filled(self.body, test, variables), is_a_field=isinstance(self.body, str))
-        rest = {name: value for name, value in self.inputs.of_test(test).items() if name not in named}
-        if not rest:
-            return Request(target)
-        if self.method in _METHODS_WITHOUT_BODY:
-            return Request(f"{target}{'&' if '?' in target else '?'}{_as_query(rest)}")
-        has_one_left = len(rest) == 1 and len(set(self.inputs.order) - set(named)) <= 1
-        if has_one_left and not self._sends_forms:
-            return self._with_body(target, *rest.values(), is_a_field=True)
-        return self._with_body(target, rest, is_a_field=False)
-
-    @property
-    def _content_type(self) -> str:
-        return next((value.lower() for name, value in self.headers.items() if name.lower() == "content-type"), "")
-
-    @property
-    def _sends_forms(self) -> bool:
-        return self._content_type.startswith(_FORM)
-
-    def _with_body(self, target: str, value: Any, *, is_a_field: bool) -> Request:
-        if self._sends_forms and isinstance(value, dict) and not is_a_field:
-            return Request(target, _as_query(value).encode())
-        as_json = dumps_as_written(value)
-        content = as_bytes(value) if is_a_field else as_json
-        content_type = "application/json" if content == as_json else "application/octet-stream"
-        if isinstance(value, str):
-            content_type = "text/plain; charset=utf-8"
-        return Request(target, content, "" if self._content_type else content_type)
+        return target if target.startswith("/") else f"/{target}"
 
     @property
     def _host(self) -> Executor:
@@ -190,8 +223,10 @@ class Http(Executor, frozen=True):
             request = self.request_for(loads_as_written(test.request), {})
         except Unusable:
             return None
-        headers = ({"Content-Type": request.content_type} if request.content_type else {}) | self.headers
-        words = ["curl", "-sSi", "--globoff", "--path-as-is", "-X", self.method]
-        words += [word for name, value in headers.items() for word in ("-H", f"{name}: {value}")]
+        # With `-X HEAD`, curl would wait for a body.
+        method = ["--head"] if request.method == "HEAD" else ["-X", request.method]
+        words = ["curl", "-sSi", "--globoff", "--path-as-is", *method]
+        for name, value in request.headers.items():
+            words += ["-H", f"{name}: {value.decode(errors='replace')}"]
         line = " ".join(map(quoted, [*words, self.origin + request.target]))
         return line if request.body is None else f"{print_bytes(request.body)} | {line} --data-binary @-"

@@ -5,8 +5,10 @@ import http.client
 import os
 import select
 import socket
+import ssl
 import sys
 import time
+from contextlib import suppress
 from typing import Any, NoReturn
 from urllib.parse import SplitResult, unquote, urlsplit
 
@@ -25,6 +27,7 @@ from testdriver.driver.replies.protocol import MAX_LINE_BYTES
 _REASON_CHARACTERS, _DETAIL_BYTES = 400, 4000
 # How long after the end of a connection its reset may come.
 _RESET_SECONDS = 0.1
+_WITHOUT_BODY = (http.HTTPStatus.NO_CONTENT, http.HTTPStatus.RESET_CONTENT)
 
 
 def _address(url: SplitResult) -> tuple[str, int | None]:
@@ -37,8 +40,32 @@ def _address(url: SplitResult) -> tuple[str, int | None]:
     return host, url.port
 
 
+class _Unread(ConnectionError):
+    """The server reset the connection before the first byte of a response.
+
+    A server may close a kept connection at any time. If it had not read the request, its system sends a reset.
+    """
+
+
+class _Response(http.client.HTTPResponse):
+    def __init__(self, sock: socket.socket, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(sock, *arguments, **keywords)
+        self._socket = sock
+
+    def begin(self) -> None:
+        try:
+            has_ended = not self.fp.peek(1)
+        except ConnectionError as error:
+            raise _Unread(error.strerror) from None
+        if has_ended:
+            time.sleep(_RESET_SECONDS)
+            if code := self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+                raise _Unread(os.strerror(code))
+        super().begin()
+
+
 class Client:
-    """Keeps its connection alive. It never sends a request again that the server may have read."""
+    """Keeps its connection alive. It sends a request again only if the server has left it unread on a kept one."""
 
     def __init__(self, table: Http) -> None:
         self._table = table
@@ -47,12 +74,13 @@ class Client:
             raise ValueError("it must start with http:// or https://")
         kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
         self._connection = kind(*_address(url))
+        self._connection.response_class = _Response
         self._prefix = url.path.rstrip("/")
         self.name = url.netloc.rpartition("@")[2]
-        self._headers = {name: with_variables(value, os.environ).encode() for name, value in table.headers.items()}
+        self._login: dict[str, bytes] = {}
         if url.username:
             login = f"{unquote(url.username)}:{unquote(url.password or '')}"
-            self._headers.setdefault("Authorization", b"Basic " + base64.b64encode(login.encode()))
+            self._login["Authorization"] = b"Basic " + base64.b64encode(login.encode())
 
     def connect(self) -> None:
         self._connection.close()
@@ -61,41 +89,32 @@ class Client:
     def reply_to(self, test: dict[str, Any]) -> Reply:
         try:
             request = self._table.request_for(test, os.environ)
-            self._send(request)
-            with self._connection.getresponse() as response:
-                return self._reply_for(response)
+            with self._response_to(request) as response:
+                return self._reply_for(request, response)
         except Unusable as problem:
             return {"unusable": str(problem)}
         except ConnectionRefusedError:
             return {"unusable": f"nothing listens at {self.name}"}
         except (OSError, http.client.HTTPException) as error:
             self._connection.close()
-            return {"crashed": f"{self.name} gave no whole response: {shorten(repr(error), _REASON_CHARACTERS)}"}
+            cause = shorten(str(error) or repr(error), _REASON_CHARACTERS)
+            return {"crashed": f"{self.name} gave no whole response: {cause}"}
 
-    def _send(self, request: Request) -> None:
+    def _response_to(self, request: Request) -> http.client.HTTPResponse:
         # An idle connection has something to read only if the server has closed it.
-        is_reused = self._connection.sock and not select.select([self._connection.sock], [], [], 0)[0]
-        if is_reused and self._is_read_by_server(request):
-            return
+        if self._connection.sock and not select.select([self._connection.sock], [], [], 0)[0]:
+            with suppress(_Unread):
+                return self._ask(request)
         self.connect()
-        self._write(request)
+        return self._ask(request)
 
-    def _is_read_by_server(self, request: Request) -> bool:
-        """A server may close a connection at any time. If it had not read the request, its system sends a reset."""
-        own = self._connection.sock
+    def _ask(self, request: Request) -> http.client.HTTPResponse:
+        headers = self._login | request.headers
         try:
-            self._write(request)
-            # The plain socket's method, since a TLS socket cannot peek.
-            if socket.socket.recv(own, 1, socket.MSG_PEEK):
-                return True
-        except ConnectionError:
-            return False
-        time.sleep(_RESET_SECONDS)
-        return not own.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
-
-    def _write(self, request: Request) -> None:
-        own = {"Content-Type": request.content_type.encode()} if request.content_type else {}
-        self._connection.request(self._table.method, self._prefix + request.target, request.body, own | self._headers)
+            self._connection.request(request.method, self._prefix + request.target, request.body, headers)
+        except (ConnectionError, ssl.SSLEOFError, ssl.SSLZeroReturnError) as error:
+            raise _Unread(error.strerror) from None
+        return self._connection.getresponse()
 
     def _body_of(self, response: http.client.HTTPResponse) -> bytes:
         body = response.read(MAX_LINE_BYTES)
@@ -107,10 +126,12 @@ class Client:
             raise http.client.IncompleteRead(body, response.length)
         return body
 
-    def _reply_for(self, response: http.client.HTTPResponse) -> Reply:
+    def _reply_for(self, request: Request, response: http.client.HTTPResponse) -> Reply:
         body, table = self._body_of(response), self._table
         if 200 <= response.status < 300:
-            return {"result": self._result(body, response)}
+            has_body = request.method != "HEAD" and response.status not in _WITHOUT_BODY
+            content = {"body": self._content(body, response)} if has_body else {}
+            return {"result": self._parts_of(response) | content if table.also else content.get("body")}
         said = body[:_DETAIL_BYTES].decode(errors="replace").strip()
         if response.status in table.reject:
             return {"rejected": str(response.status), "error_detail": said}
@@ -119,7 +140,11 @@ class Client:
         key = "crashed" if response.status == http.HTTPStatus.BAD_GATEWAY else "unusable"
         return {key: f"the status is {response.status}, which is not in `reject`: {said or response.reason}"}
 
-    def _result(self, body: bytes, response: http.client.HTTPResponse) -> Any:
+    def _parts_of(self, response: http.client.HTTPResponse) -> dict[str, Any]:
+        parts = {name: response.status if name == "status" else response.getheader(name) for name in self._table.also}
+        return {name: part for name, part in parts.items() if part is not None}
+
+    def _content(self, body: bytes, response: http.client.HTTPResponse) -> Any:
         table, headers = self._table, response.headers
         is_json = table.result or headers.get_content_subtype().rpartition("+")[2] == "json"
         form = table.response or ("json" if is_json else "bytes")
@@ -147,6 +172,10 @@ def _started(table: Http) -> Client:
     try:
         client = Client(table)
         client.connect()
+    except ssl.SSLCertVerificationError as error:
+        _give_up(f"its certificate is not trusted: {error.verify_message}. SSL_CERT_FILE can name one to trust")
+    except ssl.SSLError as error:
+        _give_up(f"it does not speak HTTPS: {error.reason or error}")
     except (ValueError, http.client.InvalidURL) as error:
         _give_up(f"its URL is not valid: {error}")
     except OSError as error:

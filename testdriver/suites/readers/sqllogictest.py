@@ -37,7 +37,9 @@ from testdriver.suites.table import SuiteTable
 _DIRECTIVES = ["statement", "query", "skipif", "onlyif", "halt", "hash-threshold"]
 _BEFORE_RESULTS = "----"
 _RECORD = re.compile(r"^[^\S\n]*\S.*(?:\n[^\S\n]*\S.*)*", re.MULTILINE)
-_SECOND_RECORD = re.compile(r"^(?:statement (?:ok|error)|query (?:error|[TIR]+))\b", re.MULTILINE)
+# Its users have types of their own, such as `B` and `?`.
+_RS_TYPES = re.compile(r"[A-Z?]+")
+_SECOND_RECORD = re.compile(r"^(?:statement (?:ok|error|count)|query (?:error|[A-Z?]+))(?!\S)", re.MULTILINE)
 # A message below `----` may have blank lines, and so ends only at two of them.
 _END_OF_MESSAGE = re.compile(r"\n[^\S\n]*\n[^\S\n]*\n|\Z")
 
@@ -84,12 +86,19 @@ class _Record(Struct, frozen=True):
     lines: list[str]
 
 
-def _without_comments(text: str, first: int) -> _Record:
+def _is_for_rs(path: Path) -> bool:
+    return path.suffix.lower() == ".slt"
+
+
+def _without_comments(text: str, first: int, is_for_rs: bool) -> _Record:
+    """For sqllogictest-rs, a result may start with `#`."""
     lines = text.split("\n")
     last = first + len(lines) - 1
     if not (text.startswith("#") or "\n#" in text):
         return _Record(first, last, range(first, last + 1), lines)
-    kept = {number: line for number, line in enumerate(lines, first) if not line.startswith("#")}
+    marks = [line.rstrip() for line in lines]
+    results = first + marks.index(_BEFORE_RESULTS) if is_for_rs and _BEFORE_RESULTS in marks else last
+    kept = {number: line for number, line in enumerate(lines, first) if number > results or not line.startswith("#")}
     return _Record(first, last, list(kept), list(kept.values()))
 
 
@@ -100,7 +109,8 @@ class _Script:
         self._path = path
         self._text = text.replace("\r\n", "\n")
         self._offset = 0
-        self._settings: dict[str, Any] = {"layout": "rows"} if path.suffix.lower() == ".slt" else {}
+        self._is_for_rs = _is_for_rs(path)
+        self._settings: dict[str, Any] = {"dialect": "rs"} if self._is_for_rs else {}
         self._running = _ALL
         self._labelled: dict[str, tuple[int, list[str], int]] = {}
         self._doubts: list[Doubt] = []
@@ -112,7 +122,7 @@ class _Script:
         while found := _RECORD.search(text, self._offset):
             number += text.count("\n", counted, found.start())
             counted, self._offset = found.span()
-            self.record = _without_comments(found[0], number)
+            self.record = _without_comments(found[0], number, self._is_for_rs)
             try:
                 test = self._take(self.record)
             except DataError:
@@ -198,8 +208,9 @@ class _Script:
     def _query(self, words: list[str], lines: list[str], engines: _Engines) -> WholeTest:
         if words[:1] == ["error"]:
             return self._error(words[1:], lines, engines)
-        types, *rest = words or [""]
-        if not types or types.strip("TIR"):
+        # sqllogictest-rs needs no types.
+        types, *rest = words or ["?" if self._is_for_rs else ""]
+        if not types or (types.strip("TIR") and not (self._is_for_rs and _RS_TYPES.fullmatch(types))):
             raise self._refuse(f"`query` takes one of T, I and R for each column, not {show_value(types)}")
         sort = rest.pop(0) if rest and rest[0] in SORT_MODES else None
         label = rest.pop(0) if rest and not rest[0].startswith("#") else None
@@ -229,14 +240,14 @@ def _hashed(results: list[str], columns: int) -> str:
     return hash_line(" ".join(results).split() if has_row_layout(results, columns) else results)
 
 
-def _with_results(lines: list[str], results: list[str], line_end: str) -> list[str]:
+def _with_results(lines: list[str], results: list[str], line_end: str, is_for_rs: bool) -> list[str]:
     """Takes the lines of a query's record, each with its end. Comments among its old results stay."""
     ends_file = not lines[-1].endswith("\n")
     lines = [*lines[:-1], lines[-1] + line_end] if ends_file else lines
     marks = [line.rstrip() for line in lines]
     if _BEFORE_RESULTS in marks:
         end = marks.index(_BEFORE_RESULTS) + 1
-        kept = lines[:end] + [line for line in lines[end:] if line.startswith("#")]
+        kept = lines[:end] + [line for line in lines[end:] if line.startswith("#") and not is_for_rs]
     else:
         kept = [*lines, _BEFORE_RESULTS + line_end]
     kept += [result + line_end for result in results]
@@ -258,5 +269,5 @@ class SqlLogicTest(Reader):
         for change in sorted(changes, key=lambda change: -change.document):
             record = records[change.document]
             own = slice(record.first - 1, record.last)
-            lines[own] = _with_results(lines[own], change.value, line_end)
+            lines[own] = _with_results(lines[own], change.value, line_end, _is_for_rs(path))
         return "".join(lines)
