@@ -43,10 +43,7 @@ def _tests_for_sqlite(script: Path) -> Iterator[WholeTest]:
 def _record(test: WholeTest, rows: list[list[str]]) -> str:
     if not test.annotation.only_reads:
         return f"statement ok\n{test.input['sql']}\n\n"
-    settings = test.expectation["compare"]
-    # sqllogictest-rs holds a real to the engine's text, whatever the column's type. For us that takes the type T.
-    has_point = ["." in "".join(column) for column in zip(*rows, strict=True)] or [False] * len(settings["types"])
-    types = "".join("T" if is_real else letter for letter, is_real in zip(settings["types"], has_point, strict=True))
+    types = test.expectation["compare"]["types"]
     lines = "".join(" ".join(row) + "\n" for row in sorted(rows))
     return f"query {types} rowsort\n{test.input['sql']}\n----\n{lines}\n"
 

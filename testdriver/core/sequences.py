@@ -17,6 +17,8 @@ from testdriver.core.tags import Annotation
 
 # The detail of a verdict that holds the saved values which its step was given.
 SAVED = "saved"
+# The detail of a step that did not run. It holds the label of the earlier step that is the cause.
+STOPPED_BY = "stopped_by"
 
 
 @lru_cache(maxsize=1024)

@@ -13,7 +13,7 @@ from testdriver.record.reader import Record, Section
 
 OK, FAILED, UNUSABLE = 0, 1, 2
 
-# A test's kind is its outcome, except that a failure excused by a known issue is `known`.
+# A test's kind is its outcome, except that a bad one excused by a known issue is `known`.
 KNOWN: Final = "known"
 # The detail that marks a test which ran, although its framework lists it as skipped.
 EXPECTED_FAILURE: Final = "expected_failure"
@@ -35,7 +35,7 @@ def indices_by_kind(section: Section) -> dict[str, Sequence[int]]:
 
 
 def _excused(section: Section) -> set[int]:
-    return {index for index in section.known if OUTCOMES[section.codes[index]] in FAILURES}
+    return {index for index in section.known if OUTCOMES[section.codes[index]] in BAD}
 
 
 def count_kinds(sections: Iterable[Section]) -> dict[str, int]:

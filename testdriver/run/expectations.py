@@ -5,7 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import UserError
-from testdriver.record.reader import Record
+from testdriver.core.results import Outcome
+from testdriver.core.sequences import STOPPED_BY
+from testdriver.record.reader import Record, Section
+
+
+def _excuse_stopped_steps(section: Section) -> None:
+    """A step that did not run because an earlier one went wrong in a known way gets the mark of that step."""
+    if not (section.known and section.counts[Outcome.NOT_RUN] and section.suite.sequences):
+        return
+    marks = {result.label: result.known for result in section.results_at(sorted(section.known))}
+    for result in section.results([Outcome.NOT_RUN]):
+        if mark := marks.get(result.details.get(STOPPED_BY, "")):
+            section.known[result.index] = marks[result.label] = mark
 
 
 class Expectations:
@@ -43,6 +55,8 @@ class Expectations:
             from testdriver.run.baseline import apply_baseline
 
             apply_baseline(self.baseline, record, report)
+        for section in record.sections:
+            _excuse_stopped_steps(section)
         record.save_known(report)
 
     def _apply_issues(self, record: Record, report: dict[str, Any]) -> None:

@@ -144,6 +144,32 @@ def test_a_known_issue_does_not_excuse_an_equal_step():
     run("--known", "known.toml", status=1)
 
 
+def test_a_known_crash_excuses_the_steps_that_it_stops_and_no_others():
+    stopped = [step("a", "add", 1), step("a", "die", 0), step("a", "add", 2), step("a", "size", 2)]
+    project(stopped)
+    run(status=1, out="first")
+    accepted = cli("accept", "first", "--known", "known.toml", "--reason", "dies")
+    assert (accepted.returncode, accepted.stderr) == (0, "")
+    reports = ["--html", "report.html", "--junit", "junit.xml", "--markdown", "report.md"]
+    found = run("--known", "known.toml", "--fail-on-stale", *reports)
+    assert list(found.values()) == ["pass", "crash", "not_run", "not_run"]
+    assert len(ElementTree.parse("junit.xml").findall(".//skipped")) == 3
+    run("--baseline", "first")
+    project([*stopped, step("b", "die", 0), step("b", "add", 1)])
+    run("--known", "known.toml", status=1)
+    assert [bool(result.known) for result in Record(Path("run")).sections[0].results()] == [0, 1, 1, 1, 0, 0]
+
+
+def test_a_known_wrong_answer_does_not_excuse_steps_that_another_step_stops():
+    project(
+        [step("a", "size", 7), step("a", "new", None) | {"keep": {"id": "name"}}, step("a", "get", 0, "${id}")],
+        TABLE + 'save = "keep"',
+    )
+    Path("known.toml").write_text('[[issue]]\nreason = "r"\nlabels = "a/1"\nactual = 0\n')
+    run("--known", "known.toml", status=1)
+    assert [bool(result.known) for result in Record(Path("run")).sections[0].results()] == [1, 0, 0]
+
+
 def test_reports_show_a_failure_after_its_earlier_steps():
     project([*(step("a", "add", size, f"<item{size}>") for size in range(1, 13)), step("a", "size", 0)])
     console = cli("run", "--junit", "junit.xml", "--markdown", "report.md").stdout

@@ -86,6 +86,42 @@ def test_what_is_nearly_right_fails(types, result, lines):
     assert not comparison_of({"kind": "sqllogictest", "types": types}).matches(lines, result, {})
 
 
+@pytest.mark.parametrize(
+    ("head", "sql", "lines", "outcome"),
+    [
+        ("R", "SELECT 12.5", "12.5", "pass"),
+        ("R", "SELECT 12.5", "12.500", "pass"),
+        ("R", "SELECT 12.5", "12.6", "fail"),
+        ("RR", "SELECT 6.0, 1 / 3.0", "6 0.3333333333333333", "pass"),
+        ("R?", "SELECT 6.0, 'é'", "6.0 é", "pass"),
+        ("I rowsort", "SELECT 9, 'a  b' UNION SELECT 10, ''", "10 (empty)\n9   a b", "pass"),
+        ("I valuesort", "SELECT 2.5, 1", hashed(1, 2.5), "pass"),
+        ("", "SELECT 'one' || char(10) || 'two'", "one two", "pass"),
+        ("B", "SELECT '#1'", "#1", "pass"),
+        ("T", "SELECT '#1' WHERE 0", "#1", "fail"),
+        ("I", "SELECT 1 / 2.0", "0", "fail"),
+        ("I", "SELECT 1, 2", "1\n2", "fail"),
+        ("T", "SELECT '6.0'", "6", "fail"),
+    ],
+)
+def test_an_slt_file_has_rows_as_the_engine_writes_them(head, sql, lines, outcome):
+    project(f"query {head}\n# Why\n{sql}\n----\n{lines}\n", "a.slt")
+    assert outcomes() == [[outcome]]
+
+
+def test_update_writes_an_slt_file_as_sqllogictest_rs_reads_it():
+    query = "query I rowsort\nSELECT 0.5, '#' UNION SELECT '#', 2.0\n----\n"
+    project(f"{query}#old\n", "a.slt")
+    cli("run", "--update")
+    assert Path("a.slt").read_text() == f"{query}# 2\n0.5 #\n"
+
+
+def test_an_expected_error_may_be_a_code_in_brackets():
+    comparison = comparison_of("sqllogictest_error")
+    assert comparison.is_expected_rejection("(42P01)", "42P01", "no such table")
+    assert not comparison.is_expected_rejection("(42P01)", "42703", "no such column")
+
+
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n\n", "\n \n").replace("\n", "\r\n")])
 def test_a_script_runs_in_order(saved):
     script = f"""# A comment

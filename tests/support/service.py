@@ -1,7 +1,11 @@
-"""A web service that tells what it was asked. A request's body or path can also make it misbehave."""
+"""A web service that tells what it was asked. A request's body or path can also make it misbehave.
+
+Its arguments are a port and, for HTTPS, a file with a certificate and its key.
+"""
 
 import json
 import os
+import ssl
 import sys
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -16,8 +20,10 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(length or len(body)))
+        self.send_header("Location", "/tell/where%20to")
         self.end_headers()
-        self.wfile.write(body)
+        if self.command != "HEAD" and status != 204:
+            self.wfile.write(body)
 
     def describe(self, body):
         path, _, query = self.path.partition("?")
@@ -51,12 +57,16 @@ class Handler(BaseHTTPRequestHandler):
         elif body != b"drop":
             self.answer(200, body.upper())
 
-    do_GET = do_POST
+    do_GET = do_HEAD = do_PUT = do_DELETE = do_POST
 
     def log_message(self, *_):
         pass
 
 
 server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler)
+if sys.argv[2:]:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(sys.argv[2])
+    server.socket = context.wrap_socket(server.socket, server_side=True)
 print(f"listening on http://127.0.0.1:{server.server_port}", flush=True)
 server.serve_forever()

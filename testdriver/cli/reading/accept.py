@@ -7,6 +7,7 @@ from testdriver.cli.options.last_run import run_argument
 from testdriver.cli.options.reading import ReadsRuns, json_option, open_run, print_json
 from testdriver.core.errors import UserError
 from testdriver.core.results import Outcome
+from testdriver.core.sequences import STOPPED_BY
 from testdriver.core.text import plural, visible
 from testdriver.project.project import DEFAULT_CONFIG, Project
 
@@ -63,7 +64,9 @@ def command(
     left = describe_stale(done.left)
     for stale in left:
         click.echo(visible(f"warning: left as it is: {stale['message']}"), err=True)
-    if not_run := record.counts[Outcome.NOT_RUN]:
+    # The steps after a crash are excused with it.
+    results = (result for section in record.sections for result in section.results([Outcome.NOT_RUN]))
+    if not_run := sum(STOPPED_BY not in result.details for result in results):
         click.echo(f"warning: {plural(not_run, 'test')} did not run, which cannot be a known issue", err=True)
     if as_json:
         counts = {name: getattr(done, name) for name in ("added", "changed", "removed", "moved", "passed", "lost")}

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from testdriver.core.results import FAILURES
+from testdriver.core.results import BAD, FAILURES
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Section
 from testdriver.record.result import KNOWN
@@ -135,9 +135,7 @@ class Listing:
 
     def _tallied_fields(self, section: Section, index: int) -> Row:
         outcome = OUTCOMES[section.codes[index]]
-        kind = (
-            {"kind": KNOWN, "outcome": outcome} if index in section.known and outcome in FAILURES else {"kind": outcome}
-        )
+        kind = {"kind": KNOWN, "outcome": outcome} if index in section.known and outcome in BAD else {"kind": outcome}
         return {"section": section.id, **kind, **self._marks(section, index)}
 
     def tallies(self) -> Counter[Tally]:

@@ -7,7 +7,7 @@ from typing import Any
 from testdriver.core.alignment import shared_start
 from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import readable_json
-from testdriver.core.results import FAILURES, MISSING, Outcome, Result
+from testdriver.core.results import BAD, MISSING, Outcome, Result
 from testdriver.core.text import input_text, shorten
 from testdriver.driver.executors.repro_line import repro_command, shared_run_folder
 from testdriver.driver.executors.shell_lines import printable
@@ -187,7 +187,7 @@ def row_of(record: Record, section: Section, result: Result) -> Row:
     details = shown_details(result)
     steps = details.pop("steps", [])
     traceback = _take_traceback(details)
-    is_excused = result.known is not None and result.outcome in FAILURES
+    is_excused = result.known is not None and result.outcome in BAD
     return _without_empty(
         {
             "section": section.id,

@@ -3,25 +3,29 @@
 import json
 import subprocess
 import sys
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
 from support import ROOT, cli, needs
-from support.programs import assert_all_pass, outcomes, results_for, run_project, write_project
+from support.programs import assert_all_pass, outcomes, results_for, run_config, run_project, write_project
 from support.servers import listening
 
+from testdriver.core.commands import join_words
 from testdriver.core.errors import DataError
 from testdriver.transport.tcp import free_port
 
 pytestmark = pytest.mark.slow
 
+SERVICE = [sys.executable, str(ROOT / "tests/support/service.py")]
 AWKWARD = "a&b=c/../%41 +?#\r\nX: é{text}"
+FORM = "application/x-www-form-urlencoded"
 MUST_BE_REFUSED = {"compare": "rejected"}
 
 
 @pytest.fixture(scope="module")
 def url():
-    with listening(program=[sys.executable, ROOT / "tests/support/service.py", "0"]) as server:
+    with listening(program=[*SERVICE, "0"]) as server:
         yield server.url
 
 
@@ -50,11 +54,67 @@ def test_fields_in_the_path_and_the_query_arrive_as_they_are(url):
             "application/x-www-form-urlencoded",
             "text=a%26b",
         ),
+        (f'body = "{{form}}"\nheaders = {{ Content-Type = "{FORM}" }}', {"form": {"a": "b c"}}, FORM, "a=b%20c"),
     ],
 )
 def test_the_body(url, keys, test, kind, body):
     seen = asked(f'http = "POST {url}/tell"\n{keys}', test)
     assert (seen["type"], seen["body"]) == (kind, body)
+
+
+def test_a_story_has_its_own_methods_paths_and_headers():
+    steps = [
+        {"method": "post", "path": "/", "body": "me", "save": {"token": "body", "at": "location"}},
+        {"method": "GET", "path": "${at}?q=a b#c", "token": "${token}", "expect": "?"},
+        {"method": "PUT", "path": "/tell", "body": {"n": 1}, "expect": "?"},
+        {"method": "HEAD", "path": "/tell", "expect": "?"},
+        {"method": "DELETE", "path": "/", "body": "204", "expect": "?"},
+        {"method": "GET", "path": "/", "token": "a\r\nB: c", "expect": "?"},
+        {"method": "GET /", "path": "/", "expect": "?"},
+    ]
+    Path("api.json").write_text(json.dumps([{"name": "story", "steps": steps}]))
+    Path("testdriver.toml").write_text(f"""
+        [suites.api]
+        files = "api.json"
+        steps = "steps"
+        save = "save"
+        input = ["method", "path", "token", "body"]
+        expect = "expect"
+        [programs.api]
+        command = {json.dumps(join_words([*SERVICE, "{port}"]))}
+        port = 0
+        [executors.it]
+        http = "{{method}} http://api{{+path}}"
+        headers = {{ Authorization = "Bearer {{token}}" }}
+        body = "{{body}}"
+        also = ["status", "location", "ETag"]
+    """)
+    results = list(run_config().results())
+    assert [result["outcome"] for result in results] == ["pass", *["fail"] * 4, "error", "error"]
+    _, got, put, head, deleted = (result["actual"] for result in results[:5])
+    parts = itemgetter("method", "steps", "query", "login", "type", "body")
+    assert parts(got["body"]) == ("GET", ["tell", "where to"], {"q": "a b#c"}, "Bearer ME", None, "")
+    assert parts(put["body"]) == ("PUT", ["tell"], {}, None, "application/json", '{"n":1}')
+    assert (head, deleted) == tuple({"status": status, "location": "/tell/where%20to"} for status in (200, 204))
+
+
+def test_a_response_without_a_body_gives_null(url):
+    assert_all_pass(f'http = "POST {url}/"\nresult = "data"', {"t": {"text": "204", "verify": None}})
+
+
+@needs("openssl")
+def test_https_takes_only_a_trusted_certificate_and_bears_closed_connections():
+    making = (
+        "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert"
+    )
+    subprocess.run(["openssl", *making.split()], check=True, capture_output=True)
+    Path("both").write_text(Path("key").read_text() + Path("cert").read_text())
+    server = f"[programs.api]\ncommand = {json.dumps(join_words([*SERVICE, '{port}', 'both']))}\nport = 0"
+    tests = {str(n): {"text": "a", "verify": "A"} for n in range(30)}
+    assert_all_pass(f'http = "POST https://api/hasty"\nenvironment = {{ SSL_CERT_FILE = "cert" }}\n{server}', tests)
+    write_project(f'http = "POST https://api/"\n{server}', tests)
+    done = cli("run")
+    assert (done.returncode, "its certificate is not trusted" in done.stdout + done.stderr) == (2, True), done.stderr
 
 
 def test_only_a_listed_status_is_a_rejection(url):
@@ -102,7 +162,8 @@ def test_a_service_that_cannot_be_asked_is_named(url, table, cause):
         'http = "GET http://{host}/"',
         """http = "POST http://127.0.0.1:1/"\nbody = '{"text": "{text}"}'""",
         'http = "POST http://127.0.0.1:1/"\nbody = { text = "text" }',
-        'http = "POST http://127.0.0.1:1/"\nheaders = { A = "{text}" }',
+        'http = "GET http://127.0.0.1:{text}"',
+        'http = "POST http://127.0.0.1:1/"\nheaders = { "A: b" = "c" }',
         'http = "POST http://127.0.0.1:1/"\nreject = [200]',
     ],
 )

@@ -13,7 +13,7 @@ from typing import Any
 
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import FAILURES, Outcome, Verdict
-from testdriver.core.sequences import read_annotation
+from testdriver.core.sequences import STOPPED_BY, read_annotation
 from testdriver.core.text import show_value
 from testdriver.driver.jobs.task import Task
 from testdriver.driver.replies.batch import Batch, label_of
@@ -80,11 +80,12 @@ class Steps:
             return Batch()
         return Batch.of(test for test in self.batch[:end].tests() if test[0] in self._without_outcome)
 
-    def stop(self, position: int, reason: str, outcome: Outcome = Outcome.NOT_RUN) -> None:
-        """Gives that outcome to the step at `position`, and to all after it."""
+    def stop(self, position: int, reason: str, cause: int | None, outcome: Outcome = Outcome.NOT_RUN) -> None:
+        """Gives that outcome to the step at `position`, and to all after it. `cause` is the position to blame."""
         later = self.batch.indices[position : self.end]
         self.end = min(self.end, position)
-        verdict = Verdict(outcome, reason=reason)
+        details = {} if cause is None else {STOPPED_BY: label_of(self.batch.expected[cause])}
+        verdict = Verdict(outcome, reason=reason, details=details)
         self._task.sink.verdicts((index, verdict) for index in later)
         self._task.finished(self._strike_off(later), 0)
 
@@ -93,7 +94,7 @@ class Steps:
         judged, position = Judged(), self.position_of(index)
         judged.verdicts([(index, verdict)])
         self.record(judged)
-        self.stop(position + 1, f"the earlier step {self.name_at(position)} got no reply")
+        self.stop(position + 1, f"the earlier step {self.name_at(position)} got no reply", position)
 
     def record(self, judged: Judged) -> int:
         """Passes on what counts of it. Returns how many steps got their first outcome."""
@@ -142,13 +143,13 @@ class Steps:
         """Stops the sequence if this outcome of a step calls for that, and returns whether it does."""
         is_setup = self.annotations[position].setup
         if outcome is Outcome.CRASH:
-            self.stop(position + 1, f"the earlier step {self.name_at(position)} crashed")
+            self.stop(position + 1, f"the earlier step {self.name_at(position)} crashed", position)
         elif outcome is Outcome.TIMEOUT:
-            self.stop(position + 1, f"the earlier step {self.name_at(position)} timed out")
+            self.stop(position + 1, f"the earlier step {self.name_at(position)} timed out", position)
         elif is_setup and outcome in FAILURES:
-            self.stop(position + 1, f"the set-up step {self.name_at(position)} failed")
+            self.stop(position + 1, f"the set-up step {self.name_at(position)} failed", position)
         elif is_setup and outcome is Outcome.UNSUPPORTED:
-            self.stop(position + 1, f"the set-up step {self.name_at(position)} is unsupported", outcome)
+            self.stop(position + 1, f"the set-up step {self.name_at(position)} is unsupported", position, outcome)
         else:
             return False
         return True

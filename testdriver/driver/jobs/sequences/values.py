@@ -56,7 +56,7 @@ class Values:
         steps, values = self._steps, {}
         for name, source in self._sources[position].items():
             if source is None:
-                steps.stop(position, f"the step that saves '{name}' was left out")
+                steps.stop(position, f"the step that saves '{name}' was left out", None)
                 return Batch()
             if source not in self._results:
                 return Batch()
@@ -64,7 +64,8 @@ class Values:
             values[name] = value_at(result, parse_path(path)) if path else result
             if values[name] is MISSING:
                 lacking = "result" if result is MISSING else f"'{path}' in its result"
-                steps.stop(position, f"the earlier step {steps.name_at(source)} had no {lacking} to save as '{name}'")
+                reason = f"the earlier step {steps.name_at(source)} had no {lacking} to save as '{name}'"
+                steps.stop(position, reason, source)
                 return Batch()
         index, request, expected_reply = steps.batch.test(position)
         request, expected_reply = filled_lines(request, expected_reply, values)
