@@ -13,13 +13,15 @@ from support.reports import answered, ended, make_record, write_report
 from support.scripted import scripted
 from support.sites import publish_runs, run_on
 
-from testdriver.core.block import pack_cases
+from testdriver.core.block import expected_line, pack_cases, pack_lines, request_line
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.faults.hits import Hit
 from testdriver.faults.modes import Mode
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
+from testdriver.reports.analysis import Analysis
+from testdriver.reports.html.findings import FindingListing
 
 pytestmark = pytest.mark.slow
 
@@ -214,6 +216,17 @@ def test_variants_are_folded_under_their_finding(visitor):
     visitor.use(f"{variants} summary")
     visitor.wait_for(f"document.querySelector('{variants} li')")
     assert '{"n": 2}' in visitor.words(variants)
+
+
+def test_the_bug_report_of_a_step_has_the_steps_before_it():
+    steps = [Case("finding/1", {"op": "open"}), Case("finding", {"op": "close"})]
+    lines = [request_line(step, "t") for step in steps], list(map(expected_line, steps)), [b'{"sequence":"s"}'] * 2
+    with RecordWriter.create(Path("run"), "explore") as record:
+        suite = record.add_suite("t", [pack_lines(*lines)], SuiteInfo(digest="d"))
+        verdicts = [Verdict(Outcome.INCONCLUSIVE, 1), Verdict(Outcome.CRASH)]
+        record.add_section("a", suite, SectionInfo()).verdicts(enumerate(verdicts))
+    (row,) = FindingListing(Analysis(Record(Path("run")))).rows()
+    assert (row["earlierCount"], '{"op": "open"}' in row["bugReport"]) == (1, True)
 
 
 def test_a_failing_pytest_test_shows_what_it_printed(visitor):

@@ -12,7 +12,7 @@ from testdriver.record.result import KNOWN
 from testdriver.reports.analysis import Analysis, issue_of
 from testdriver.reports.bug_report import bug_report
 from testdriver.reports.html.listing import Tally, tally_of
-from testdriver.reports.html.rows import Row, dispute_fields, row_of, short_fields
+from testdriver.reports.html.rows import Row, dispute_fields, row_of, short_fields, steps_before
 
 _LONGEST_INPUT_LINE = 400
 
@@ -77,7 +77,9 @@ class FindingListing:
             row.pop(name, None)
         self.field_names.update(name for name, _ in short_fields(result.input))
         given = ["input", "s" + shorten(input_text(result), _LONGEST_INPUT_LINE)]
-        return row | {"wanted": [given], "bugReport": bug_report(self._record, ranked)}
+        earlier = [case.input for _, case in section.suite.cases(section.suite.earlier_steps(result.index))]
+        row |= steps_before(section, [result.index]).get(result.index, {})
+        return row | {"wanted": [given], "bugReport": bug_report(self._record, ranked, earlier)}
 
     def rows(self) -> Iterator[Row]:
         return iter(self._rows)
