@@ -1,4 +1,4 @@
-"""What a plugin builds on. Public API: docs/plugins.md shows how to add a row to each of testdriver's tables."""
+"""What a plugin builds on. It is public API, which docs/reference/plugins.md describes."""
 
 from testdriver.core.comparisons import Comparison
 from testdriver.core.doubts import Doubt

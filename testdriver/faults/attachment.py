@@ -31,7 +31,7 @@ def doubt_of(injector: Injector) -> Doubt | None:
         return None
     remedy = "Each connection starts healthy, and these ended before a burst met a message. Lower the MTBF."
     if not injector.has_had_links:
-        remedy = "No connection came through a link. For those that do, see 'Existing tests' in docs/faults.md."
+        remedy = "No connection came through a link. For those that do, see 'Existing tests' in docs/systems/faults.md."
     cause = "no fault hit a message, so nothing was verified about faults"
     return Doubt(f"the failure model {plan.model}", cause, remedy, unless_failed=True)
 

@@ -1,4 +1,4 @@
-"""The files of a run directory. docs/record.md describes their contents."""
+"""The files of a run directory. docs/reference/record.md describes their contents."""
 
 from pathlib import Path
 

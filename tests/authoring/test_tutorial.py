@@ -13,7 +13,8 @@ STEADY = re.compile(
 
 
 def test_the_tutorial_prints_what_it_shows():
-    page = (ROOT / "docs/writing-an-executor.md").read_text(encoding="utf-8")
+    names = ("guides/write-an-executor.md", "reference/executor-tools.md")
+    page = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in names)
     compared = 0
     for kind, block in re.findall(r"(?s)```(sh|console)\n(.*?)```", page):
         if kind == "sh":

@@ -64,7 +64,7 @@ def test_only_what_the_reports_excuse_becomes_known_and_the_script_publishes_it(
     listed |= {"known error": REPLIES["known error"], "listed with another answer": {"result": "other"}}
     write_report("rust", "ICU4X", listed)
     write_report("node", "NodeJS", {"listed for another platform": {"result": "wrong"}})
-    script, carrying_over = blocks("docs/ddt.md", "bash")
+    script, carrying_over = blocks("docs/coming-from/ddt.md", "bash")
     assert script == (ROOT / "examples/ddt/run_and_publish.sh").read_text()
     assert "2 added" in shell(f"set +e\n{carrying_over}").stdout
     assert "NBSP instead of ASCII Space" in Path("known.toml").read_text()

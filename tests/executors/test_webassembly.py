@@ -25,7 +25,7 @@ def test_a_build_for_wasi_is_an_executor():
 @needs("node")
 def test_a_module_is_called_from_node():
     Path("add.wasm").write_bytes(ADD)
-    table = re.search(r"\[executors\.adder\][^`]*", (ROOT / "docs/writing-an-executor.md").read_text("utf-8"))[0]
+    table = re.search(r"\[executors\.adder\][^`]*", (ROOT / "docs/reference/executor-tools.md").read_text("utf-8"))[0]
     Path("testdriver.toml").write_text(f'data = "sums.jsonl"\n{table}')
     small, large = {"a": 1, "b": 2, "verify": 3}, {"a": 2**31 - 1, "b": 1, "verify": 2**31}
     write_suite("sums.jsonl", [{"label": "small", **small}, {"label": "large", **large}])

@@ -27,7 +27,7 @@ def test_the_manuals_example_prints_what_it_shows():
         return re.sub(r"\d+ hits|Python [\d.]+|[\d.]+ s\n|Record: .*", "", text).split()
 
     shutil.copytree(ROOT / "examples/explore", "examples/explore")
-    command, shown = blocks("docs/explore.md", "console")[0].removeprefix("$ ").split("\n", 1)
+    command, shown = blocks("docs/reference/explore.md", "console")[0].removeprefix("$ ").split("\n", 1)
     assert words(shell(command).stdout) == words(shown)
 
 

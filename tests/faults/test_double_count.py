@@ -54,7 +54,7 @@ def test_on_a_shared_clock_most_new_connections_fail():
 def test_scenarios_cut_and_slow_the_link_and_stop_the_server():
     shutil.copytree(ROOT / "examples" / "double_count", "examples/double_count")
     Path("steps.py").unlink()
-    [line] = [block for block in blocks("docs/network.md", "sh") if "scenarios" in block]
+    [line] = [block for block in blocks("docs/systems/network.md", "sh") if "scenarios" in block]
     done = shell(f"{line.strip()} --out run --json")
     assert (done.returncode, json.loads(done.stdout)["counts"]["pass"]) == (0, 3)
     periods = [note["message"] for note in Record(Path("run")).notes("fault_burst")]
@@ -110,7 +110,7 @@ def test_the_control_server_cuts_slows_and_restores(command):
 
 
 def test_the_python_of_the_manual():
-    [code] = blocks("docs/network.md", "python")
+    [code] = blocks("docs/systems/network.md", "python")
     Path("test_outage.py").write_text(code)
     done = shell(f"{sys.executable} -m pytest -q test_outage.py")
     assert "1 passed" in done.stdout, done.stdout

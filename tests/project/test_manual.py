@@ -27,7 +27,7 @@ def break_the_code_under_test():
 
 
 @needs("node")
-@pytest.mark.parametrize("page", ["cli", "suites", "ddt", "scale"])
+@pytest.mark.parametrize("page", ["reference/cli", "reference/suites", "coming-from/ddt", "reference/scale"])
 def test_commands(page):
     script = "".join(blocks(f"docs/{page}.md", "sh"))
     assert "testdriver" in script
@@ -36,8 +36,8 @@ def test_commands(page):
 
 
 def test_one_file_runs_four_kinds_of_test_into_one_report_and_one_status():
-    assert blocks("docs/batch.md", "toml") == [(EVERYTHING / "testdriver.toml").read_text()]
-    command = blocks("docs/batch.md", "sh")[0].strip() + " --json --out run"
+    assert blocks("docs/reference/batch.md", "toml") == [(EVERYTHING / "testdriver.toml").read_text()]
+    command = blocks("docs/reference/batch.md", "sh")[0].strip() + " --json --out run"
     done = shell(command)
     assert done.returncode == 0, done.stderr
     assert [section["counts"]["pass"] > 0 for section in json.loads(done.stdout)["sections"]] == 4 * [True]
@@ -52,7 +52,7 @@ def test_one_file_runs_four_kinds_of_test_into_one_report_and_one_status():
 
 
 def test_the_python_examples():
-    *api, plugin = blocks("docs/batch.md", "python")
+    *api, plugin = blocks("docs/reference/batch.md", "python")
     Path("script.py").write_text("".join(api))
     assert shell("python script.py").returncode == 0
     (EVERYTHING / "test_suite.py").write_text(plugin)
@@ -60,7 +60,7 @@ def test_the_python_examples():
 
 
 def recipe(number, schema):
-    text = blocks("docs/batch.md", "yaml")[number]
+    text = blocks("docs/reference/batch.md", "yaml")[number]
     Path("recipe.yml").write_text(text)
     done = shell(f"{sys.executable} -m check_jsonschema --builtin-schema vendor.{schema} recipe.yml")
     assert done.returncode == 0, done.stdout
@@ -82,7 +82,7 @@ def test_the_gitlab_recipe(is_broken):
 
 
 def test_every_link_between_pages_leads_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
         prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
         for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / name if name else page

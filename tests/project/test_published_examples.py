@@ -13,6 +13,7 @@ import pytest
 from support import ROOT, cli, needs, results_of
 from support.executors import installed
 from support.manual import blocks, shell
+from support.transcripts import assert_prints_what_it_shows
 
 pytestmark = [pytest.mark.slow, needs("node", "npm")]
 
@@ -128,11 +129,10 @@ def test_json_schema(shared_data):
 
 
 def test_the_readme(suites):
-    config = blocks("README.md", "toml")[0]
-    assert config == (ROOT / "examples/published/commonmark/testdriver.toml").read_text()
-    Path("testdriver.toml").write_text(with_local_copy(config, suites / "commonmark"))
-    run, *shown = blocks("README.md", "console")[0].splitlines()
-    printed = [line.split()[:5] for line in shell(run.removeprefix("$ ")).stdout.splitlines()]
-    assert len(shown) == 3
-    for line in shown:
-        assert line.split() in printed
+    local = f"commonmark={suites / 'commonmark'}"
+    Path("page.md").write_text("".join(f"```console\n{block}```\n" for block in blocks("README.md", "console")[:1]))
+    assert_prints_what_it_shows(Path("page.md"), lambda command: command.replace("commonmark", local))
+    Path("testdriver.toml").write_text(with_local_copy(blocks("README.md", "toml")[0], suites / "commonmark"))
+    cli("run", "--out", "run", "--timeout", 60, timeout=280)
+    passes = Counter(result["executor"] for result in results_of("run") if result["outcome"] == "pass")
+    assert passes == {"markdown-it-py": 655, "marked": 649, "goldmark": 581}

@@ -20,8 +20,8 @@ def run_example(name):
 
 
 def test_the_first_example_of_the_manual():
-    Path("testdriver.toml").write_text(blocks("docs/sequences.md", "toml")[0])
-    Path("cart.json").write_text(blocks("docs/sequences.md", "json")[0])
+    Path("testdriver.toml").write_text(blocks("docs/reference/sequences.md", "toml")[0])
+    Path("cart.json").write_text(blocks("docs/reference/sequences.md", "json")[0])
     assert cli("run", "--out", "run").returncode == 0
     assert list(outcomes_of("run")) == ["fill/1", "fill/2", "empty/1"]
 

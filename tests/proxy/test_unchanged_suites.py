@@ -128,7 +128,7 @@ def test_run_tests_takes_the_projects_links_and_a_replay_keeps_the_selection():
 
 def test_the_manuals_suite_with_a_server_on_a_free_port():
     copy_of_the_examples()
-    [script] = [block for block in blocks("docs/faults.md", "sh") if "run-tests pytest" in block]
+    [script] = [block for block in blocks("docs/systems/faults.md", "sh") if "run-tests pytest" in block]
     done = shell(script)
     assert done.returncode == 1, done.stderr
     assert "test_each_deposit_is_booked_once" in done.stdout

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 
 @needs("node")
 def test_the_manual():
-    done = shell(*blocks("docs/site.md", "sh"))
+    done = shell(*blocks("docs/reference/site.md", "sh"))
     assert done.returncode == 0, done.stderr
     assert sorted(published()) == ["node", "python"]
 
@@ -42,7 +42,7 @@ def test_libraries(shared_data):
 
 @needs("go", "cargo", "mvn")
 def test_the_manuals_compiled_libraries_give_the_counts_of_commonmarks_own_runner(shared_data):
-    write_config(blocks("docs/compiled-libraries.md", "toml")[0], shared_data)
+    write_config(blocks("docs/reference/compiled-libraries.md", "toml")[0], shared_data)
     assert cli("run", "--out", "run").returncode == 1
     passes = Counter(result["executor"] for result in results_of("run") if result["outcome"] == "pass")
     assert passes == {"goldmark": 581, "pulldown": 634, "commonmark-java": 640}

@@ -18,7 +18,7 @@ from support.sites import run_on
 pytestmark = pytest.mark.slow
 
 ACTION = YAML(typ="safe").load(ROOT / "action.yml")
-WORKFLOWS = blocks("docs/github.md", "yaml")
+WORKFLOWS = blocks("docs/reference/github.md", "yaml")
 
 
 def run_step(name, values, **variables):

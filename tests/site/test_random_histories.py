@@ -1,7 +1,8 @@
 """Every count on a site equals one worked out from the runs' results, and its link lists just those tests.
 
 The histories have partial, failed, repeated and late runs, and tests and support that come and go. What is expected
-comes from `Record.results`, which `testdriver results` prints, and from the rules in docs/site.md and docs/triage.md.
+comes from `Record.results`, which `testdriver results` prints, and from the rules in the manual's pages on the
+site and on triage.
 """
 
 import shutil

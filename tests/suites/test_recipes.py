@@ -46,7 +46,7 @@ def test_a_recipe_is_pinned_and_says_what_its_inputs_are(name):
     assert re.fullmatch("[0-9a-f]{40}", table.rev)
     assert table.count
     assert not table.inputs or list(table.inputs) == list(found.fields)
-    assert f"| `{name}` |" in (ROOT / "docs/recipes.md").read_text()
+    assert f"| `{name}` |" in (ROOT / "docs/reference/recipes.md").read_text()
 
 
 def test_list_prints_each_recipe_as_a_table_that_can_be_pasted():

@@ -297,7 +297,12 @@ def test_a_meaning_for_lacking_expectations_hides_no_slip():
 
 
 def test_the_manual_reads_the_tests_of_text_boundaries():
-    table = (ROOT / "docs/reading-files.md").read_text("utf-8").partition("[suites.graphemes]")[2].partition("```")[0]
+    table = (
+        (ROOT / "docs/reference/reading-files.md")
+        .read_text("utf-8")
+        .partition("[suites.graphemes]")[2]
+        .partition("```")[0]
+    )
     suite = load(table, {"GraphemeBreakTest.txt": "# About\n÷ 0041 × 0308 ÷ 000A ÷\t#  ÷ [0.2] A ÷ [0.3]\n"})
     [case] = cases_of(suite).values()
     assert (case.input, case.expected, suite.info.doubts) == ({"text": "A\u0308\n"}, ["A\u0308", "\n"], [])

@@ -16,7 +16,7 @@ def words(text):
 
 def test_the_manuals_commands_print_what_it_shows():
     Path("examples").symlink_to(ROOT / "examples")
-    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/triage.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/reference/triage.md").read_text(), re.DOTALL)
     steps = [step.split("\n", 1) for block in blocks for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]]
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     assert steps

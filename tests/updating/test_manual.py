@@ -1,4 +1,4 @@
-"""The walk through the example in docs/golden-tests.md runs as written, and other commands take golden tests."""
+"""The walk through the example in docs/guides/golden-files.md runs as written, and other commands take golden tests."""
 
 import re
 import shutil
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 def test_each_command_prints_the_lines_that_the_page_shows():
     shutil.copytree(ROOT / "examples/golden", "examples/golden")
-    steps = re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", "".join(blocks("docs/golden-tests.md", "console")))
+    steps = re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", "".join(blocks("docs/guides/golden-files.md", "console")))
     assert len(steps) == 9
     for number, (command, shown) in enumerate(steps):
         done = shell(command, cwd="my-calc" if number else None)

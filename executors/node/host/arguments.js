@@ -1,4 +1,4 @@
-// Chooses the fields of a test that become the function's arguments, by the rules in docs/programs.md.
+// Chooses the fields of a test that become the function's arguments, by the rules in docs/reference/programs.md.
 
 // A comment, a string, a word, or any other character.
 const TOKEN = /\/\/.*|\/\*[^]*?\*\/|(["'`])(?:\\[^]|(?!\1)[^\\])*\1|[\p{ID_Continue}$]+|\S/gu;

@@ -1,4 +1,4 @@
-// The JSON forms of arguments and results, as docs/libraries.md gives them.
+// The JSON forms of arguments and results, as docs/reference/libraries.md gives them.
 import { types } from "node:util";
 
 import { hasToJson, stringify } from "../library/json.js";

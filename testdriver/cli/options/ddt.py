@@ -37,7 +37,9 @@ def _without_effect(name: str) -> Callable[[Any], Any]:
 
 
 layout_options = option_group(
-    click.option("--file_base", "--file-base", type=PATH, metavar="DIR", help="A DDT folder; see docs/ddt.md."),
+    click.option(
+        "--file_base", "--file-base", type=PATH, metavar="DIR", help="A DDT folder; see docs/coming-from/ddt.md."
+    ),
     click.option("--input_path", default="testData", hidden=True),
     click.option("--output_path", hidden=True),
     click.option("--report_path", hidden=True),

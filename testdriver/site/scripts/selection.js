@@ -1,4 +1,4 @@
-// The site as a source for the viewer. docs/site.md lists its filters.
+// The site as a source for the viewer. docs/reference/site.md lists its filters.
 import { linkTo } from "../../reports/html/viewer/address.js";
 import { byId, make, numberText } from "../../reports/html/viewer/dom.js";
 import { membersOf } from "../../reports/html/viewer/json.js";

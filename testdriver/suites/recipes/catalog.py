@@ -23,7 +23,7 @@ _CHOOSING_TESTS = ("rev", "files", "cases", "only", "exclude", "records", "patte
 
 
 class Recipe:
-    """A plugin's recipe. A subclass sets `file` to a TOML file in its package; docs/recipes.md has the keys."""
+    """A plugin's recipe. A subclass sets `file` to a TOML file in its package; see docs/reference/recipes.md."""
 
     file: ClassVar[Path]
 

@@ -76,7 +76,7 @@ def fits(name: str, pattern: str) -> bool:
 
 
 class Pin(Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
-    """The one way in which a test may go wrong. The fields are keys of the file, which docs/triage.md explains."""
+    """The one way in which a test may go wrong. The fields are keys of the file; see docs/reference/triage.md."""
 
     outcome: str | Annotated[list[str], Meta(min_length=1)] = "fail"
     actual: Any = MISSING

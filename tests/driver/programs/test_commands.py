@@ -149,5 +149,5 @@ def test_the_node_starter_keeps_a_traceback():
 
 
 def test_the_manuals_commands():
-    done = run_script("".join(blocks("docs/programs.md", "sh")))
+    done = run_script("".join(blocks("docs/reference/programs.md", "sh")))
     assert (done.returncode, done.stdout.count("2 tests: 2 pass")) == (0, 2), done.stderr

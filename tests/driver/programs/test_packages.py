@@ -204,7 +204,7 @@ def test_coverage_needs_a_checkout():
 @needs("node", "npm")
 def test_the_documented_libraries_give_their_known_counts(shared_data):
     """The counts are those of CommonMark's examples, compared byte for byte."""
-    tables = (ROOT / "docs" / "libraries.md").read_text().split("```toml\n")[1].split("```")[0]
+    tables = (ROOT / "docs/reference/libraries.md").read_text().split("```toml\n")[1].split("```")[0]
     shutil.copy(shared_data / "suites" / "commonmark" / "spec.json", ".")
     Path("testdriver.toml").write_text(tables)
     cli("--out", "run")

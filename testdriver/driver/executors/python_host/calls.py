@@ -29,7 +29,7 @@ def _is_annotation(name: str, value: Any) -> bool:
 
 
 class Caller:
-    """Calls a function with a test's fields, by the rules in docs/programs.md.
+    """Calls a function with a test's fields, by the rules in docs/reference/programs.md.
 
     `args` names the fields. Without it, `order` has the inputs as the suite declares them, and `aside` those of `tags`
     and `note` that are no input.

@@ -38,7 +38,7 @@ def json_text(value: Any) -> str:
 
 
 def as_json(value: Any) -> Any:
-    """The value in the JSON form that docs/libraries.md gives."""
+    """The value in the JSON form that docs/reference/libraries.md gives."""
     if isinstance(value, enum.Enum):
         return as_json(value.value)
     if value is None or isinstance(value, (str, int)):
