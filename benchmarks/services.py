@@ -58,7 +58,7 @@ def cases_for(count: int, port: str) -> dict[str, Case]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tests", type=int, nargs="+", default=[100, 10_000])
+    parser.add_argument("--tests", type=int, nargs="+", default=[100, 5000])
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with scratch_folder(), subprocess.Popen(["node", "-e", SERVER], stdout=subprocess.PIPE, text=True) as server:

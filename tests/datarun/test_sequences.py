@@ -232,11 +232,25 @@ def test_update_writes_into_a_list_of_steps_and_leaves_saved_values_alone():
     assert json.loads(Path("cart.json").read_text()) == tests(2)
 
 
-def test_a_name_that_no_earlier_step_saves_is_a_doubt():
-    project({"before": [], "tests": [{"steps": [NEW, {"op": "size", "item": "${paer}", "out": 0}]}]}, LISTS)
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        ("${paer}", "no earlier step of its sequence saves 'paer'"),
+        ("${fruit}", "no earlier step of its sequence saves 'fruit'"),
+        ("/{{ pear }}", "{ pear } is sent as it stands"),
+        ("${pear.id}", "${pear.id} is sent as it stands"),
+    ],
+)
+def test_a_name_that_gets_no_value_is_a_doubt(text, doubt):
+    project({"before": [], "tests": [{"steps": [NEW, {"op": "size", "item": text, "out": 0}]}]}, LISTS)
     done = cli("run")
     assert done.returncode == 2
-    assert "tests[0].steps[1]: no earlier step of its sequence saves 'paer'" in done.stdout + done.stderr
+    assert f"tests[0].steps[1]: {doubt}" in done.stdout + done.stderr
+
+
+def test_other_words_in_braces_are_text():
+    project({"before": [], "tests": [{"steps": [NEW, GET, {"op": "size", "item": "${HOME} {a}", "out": 0}]}]}, LISTS)
+    run()
 
 
 @pytest.mark.parametrize("record", [{"name": "lost"}, {"name": "lost", "steps": []}, {"name": "lost", "stpes": [GET]}])

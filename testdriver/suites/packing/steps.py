@@ -15,6 +15,8 @@ from testdriver.suites.misspelling import is_slip_of
 
 # What a step expects that only sets up or saves, unless its suite says more.
 ANY_RESULT = {"compare": "accepted"}
+# `${id}`, and what other tools have in its place: `{id}`, `{{ id }}` and `${id.part}`.
+_NAME_IN_BRACES = re.compile(rf"\$?\{{ *({NAME})(?:[.\[][\w.\[\]-]*)? *\}}")
 
 
 def values_to_save(written: Any) -> dict[str, str]:
@@ -52,26 +54,37 @@ class SavedNames:
 
     def __init__(self) -> None:
         self._names: dict[str, set[str]] = {}
-        # The position of the first step that has each `${name}` which was not saved, and its sequence.
-        self._unsaved: dict[tuple[str, str], int] = {}
+        self._used: set[str] = set()
+        # By its sequence, its name and its text, the first position of each name in braces that gets no value.
+        self._unfilled: dict[tuple[str, str, str], int] = {}
 
     def link(self, position: int, test: dict[str, Any], annotation: Annotation) -> Annotation:
         """The step's annotation, with the values that it `uses`."""
         sequence = annotation.sequence
         if self._names or annotation.save:
-            named = set(PLACEHOLDER.findall(dumps_as_written(test | {"label": ""}).decode(errors="replace")))
-            saved = self._names.setdefault(sequence, set())
-            for name in named - saved:
-                self._unsaved.setdefault((sequence, name), position)
-            annotation = replace(annotation, uses=tuple(sorted(named & saved)))
+            saved, uses = self._names.setdefault(sequence, set()), set()
+            for found in _NAME_IN_BRACES.finditer(dumps_as_written(test | {"label": ""}).decode(errors="replace")):
+                if found[1] in saved and PLACEHOLDER.fullmatch(found[0]):
+                    uses.add(found[1])
+                elif found[1] in saved or PLACEHOLDER.fullmatch(found[0]):
+                    self._unfilled.setdefault((sequence, found[1], found[0]), position)
+            annotation = replace(annotation, uses=tuple(sorted(uses)))
+            self._used |= uses
             saved.update(annotation.save)
         return annotation
 
     def doubts(self, locate: Callable[[int], str]) -> list[Doubt]:
-        """Any other `${name}` is sent as it is. That is doubted where it looks like the name of a saved value."""
+        """What gets no value is sent as it is. A test that expects a refusal would pass for that, so it is doubted
+        wherever it may be meant for a saved value.
+        """
         everywhere = set().union(*self._names.values())
-        for (sequence, name), position in self._unsaved.items():
-            if name in everywhere or any(is_slip_of(name, saved) for saved in self._names[sequence]):
-                cause = f"no earlier step of its sequence saves '{name}', so ${{{name}}} is sent as it stands"
+        for (sequence, name, text), position in self._unfilled.items():
+            own = self._names[sequence]
+            if not PLACEHOLDER.fullmatch(text):
+                cause = f"{text} is sent as it stands, although an earlier step saves '{name}'"
+                remedy = f"Write ${{{name}}}; `save` can take a part. If the text is meant, save under another name."
+                return [Doubt(locate(position), cause, remedy)]
+            if name in everywhere or own - self._used or any(is_slip_of(name, saved) for saved in own):
+                cause = f"no earlier step of its sequence saves '{name}', so {text} is sent as it stands"
                 return [Doubt(locate(position), cause, "Correct the name, or save the value in an earlier step.")]
         return []
