@@ -41,6 +41,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"] or 0))
         self.close_connection = self.path == "/hasty" or body in (b"drop", b"cut")
+        if self.path == "/early":
+            self.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>; rel=preload\r\n\r\n")
         if self.path.startswith("/tell"):
             self.answer(200, json.dumps(self.describe(body)).encode(), "application/json")
         elif body == b"die":

@@ -62,6 +62,10 @@ class _Response(http.client.HTTPResponse):
             if code := self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
                 raise _Unread(os.strerror(code))
         super().begin()
+        # http.client skips only the status 100. After another interim one, the next test would get the real response.
+        while http.HTTPStatus.PROCESSING <= self.status < http.HTTPStatus.OK:
+            self.headers = None  # type: ignore[assignment]
+            super().begin()
 
 
 class Client:

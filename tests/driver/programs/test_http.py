@@ -98,6 +98,10 @@ def test_a_story_has_its_own_methods_paths_and_headers():
     assert (head, deleted) == tuple({"status": status, "location": "/tell/where%20to"} for status in (200, 204))
 
 
+def test_an_interim_response_is_passed_over(url):
+    assert_all_pass(f'http = "POST {url}/early"', {text: {"text": text, "verify": text.upper()} for text in "abc"})
+
+
 def test_a_response_without_a_body_gives_null(url):
     assert_all_pass(f'http = "POST {url}/"\nresult = "data"', {"t": {"text": "204", "verify": None}})
 
