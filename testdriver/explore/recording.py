@@ -13,7 +13,7 @@ from testdriver.core.exactjson import canonical
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
 from testdriver.core.sequences import read_annotation
-from testdriver.core.tags import Annotation
+from testdriver.core.tags import VARIANT, Annotation
 from testdriver.core.text import plural
 from testdriver.driver.executors.kinds import describe_executor
 from testdriver.explore.examples import Example, Finding
@@ -25,7 +25,7 @@ from testdriver.explore.search import Tally
 from testdriver.record.writer import RecordWriter
 from testdriver.triage.groups.wording import symptom_in_words
 
-AGREED, VARIANT = "agreed", "variant"
+AGREED = "agreed"
 # A test of the record: its three lines, and the verdict of each executor.
 _Written = tuple[bytes, bytes, bytes, list[Verdict]]
 

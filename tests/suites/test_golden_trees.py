@@ -120,6 +120,12 @@ def test_a_bad_comment_is_named_with_its_line():
     assert "t/a.sh:2: it cannot be split into words" in run().text
 
 
+def test_a_file_that_says_it_is_deleted_is_not():
+    files = {"main.sh": "echo '[deleted]' > old", "old": "", "out": "", "want/old": "[deleted]\n"}
+    project({f"t/a/{name}": text for name, text in files.items()}, FOLDERS)
+    assert run().status == 1
+
+
 def test_a_folder_runs_in_a_fresh_copy_without_its_expectations():
     script = 'ls; ./tools/copy; rm old; echo more >> log; echo "$PWD/log $PWD"'
     files = {"main.sh": script, "tools/copy": "#!/bin/sh\nmkdir d; cp log d/new", "old": "", "log": "a\n"}

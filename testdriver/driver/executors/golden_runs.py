@@ -17,6 +17,7 @@ OWN_FIELDS = (ARGS, ENVIRONMENT, STDIN, FILES, INPUT_FILE)
 _ARGS_IN_COMMAND = re.compile(rf"(?<![${{])\{{{ARGS}\}}")
 # Stands for {args} while the other placeholders are filled. No field can put a NUL into a word.
 _ARGS_MARK = "\0\0"
+_STANDS_FOR_NO_FILE = re.compile(rb"\[(?:deleted|link to .*)\]\r?\n")
 
 
 class OwnSettings(Struct, frozen=True):
@@ -112,6 +113,8 @@ def written_in(folder: Path, given: Mapping[Path, bytes], most_bytes: int) -> di
             if content == given.get(path):
                 del written[path]
                 continue
+            if not path.is_symlink() and _STANDS_FOR_NO_FILE.fullmatch(content):
+                raise Unusable(f"the text of {path.name} is one that stands for a removed file or a link")
             written[path] = content
             most_bytes -= len(content)
             if most_bytes < 0:

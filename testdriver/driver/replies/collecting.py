@@ -1,5 +1,6 @@
 """Collects the replies to some requests, for callers that need no verdicts."""
 
+import weakref
 from collections.abc import Mapping, Sequence
 
 from testdriver.core.exactjson import dumps
@@ -30,7 +31,8 @@ class Replies:
         self.by_label: dict[str, Reply] = {}
         self._strays: list[Reply | Unreadable] = []
         self._stray_count = 0
-        self._pending = PendingTests(self, lambda diagnostic: None)
+        # A cycle would keep the lines of many exchanges in memory until the next collection.
+        self._pending = PendingTests(weakref.proxy(self), lambda diagnostic: None)
         expected = [b'{"label":%b}' % dumps(label) for label in self.labels]
         self._pending.add(Batch(list(range(len(requests))), list(requests.values()), expected))
 
