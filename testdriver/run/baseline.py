@@ -10,6 +10,7 @@ from testdriver.core.text import plural
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.run.joining import run_differences
+from testdriver.run.stopped_steps import excuse_stopped_steps
 from testdriver.triage.bookkeeping import bookkeeping
 from testdriver.triage.changes.diff import Diff, SectionDiff, diff
 from testdriver.triage.changes.matching import match_tests
@@ -87,6 +88,7 @@ def apply_baseline(baseline: Record, record: Record, report: dict[str, Any]) -> 
         if (section := part.new) is None:
             continue
         section.known = dict.fromkeys(part.still_failing, mark) | section.known
+        excuse_stopped_steps(section, but_not={change.new for change in part.changes if change.regression})
         regressed = Counter(OUTCOMES[section.codes[c.new]] for c in part.changes if c.regression and c.new is not None)
         # A bad outcome fails the run by itself.
         for outcome in sorted(regressed.keys() - BAD):

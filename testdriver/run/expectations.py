@@ -5,19 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import UserError
-from testdriver.core.results import Outcome
-from testdriver.core.sequences import STOPPED_BY
-from testdriver.record.reader import Record, Section
-
-
-def _excuse_stopped_steps(section: Section) -> None:
-    """A step that did not run because an earlier one went wrong in a known way gets the mark of that step."""
-    if not (section.known and section.counts[Outcome.NOT_RUN] and section.suite.sequences):
-        return
-    marks = {result.label: result.known for result in section.results_at(sorted(section.known))}
-    for result in section.results([Outcome.NOT_RUN]):
-        if mark := marks.get(result.details.get(STOPPED_BY, "")):
-            section.known[result.index] = marks[result.label] = mark
+from testdriver.record.reader import Record
+from testdriver.run.stopped_steps import excuse_stopped_steps
 
 
 class Expectations:
@@ -55,8 +44,6 @@ class Expectations:
             from testdriver.run.baseline import apply_baseline
 
             apply_baseline(self.baseline, record, report)
-        for section in record.sections:
-            _excuse_stopped_steps(section)
         record.save_known(report)
 
     def _apply_issues(self, record: Record, report: dict[str, Any]) -> None:
@@ -69,6 +56,7 @@ class Expectations:
         marks = {issue: issue.as_mark() for issue in self._issues}
         for section in record.sections:
             section.known = {index: marks[issue] for index, issue in found.excused[section.id].items()}
+            excuse_stopped_steps(section)
         # One file serves many runs, so entries for what did not run are news only to those who are tidying up.
         idle = [issue for issue in found.idle if self._fail_on_stale or any(map(issue.names, record.sections))]
         report["idle"] = [issue.place for issue in idle]

@@ -155,6 +155,9 @@ def test_a_known_crash_excuses_the_steps_that_it_stops_and_no_others():
     assert list(found.values()) == ["pass", "crash", "not_run", "not_run"]
     assert len(ElementTree.parse("junit.xml").findall(".//skipped")) == 3
     run("--baseline", "first")
+    # The step that had passed is lost.
+    project([stopped[1], stopped[0], *stopped[2:]])
+    run("--baseline", "first", status=1)
     project([*stopped, step("b", "die", 0), step("b", "add", 1)])
     run("--known", "known.toml", status=1)
     assert [bool(result.known) for result in Record(Path("run")).sections[0].results()] == [0, 1, 1, 1, 0, 0]
