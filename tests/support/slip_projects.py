@@ -145,7 +145,7 @@ def example(folder, *names):
 
 def published(folder, files, plants, executor):
     """An example's recipe on a few tests in the shape of its suite, and a program in place of its library."""
-    table = example(folder)[CONFIG].partition("[executors")[0] + 'root = "copy"\n'
+    table = example(folder)[CONFIG].partition("[executors")[0] + 'root = "copy"\ncount = ""\n'
     return Project({CONFIG: table + executor, **files}, plants)
 
 
