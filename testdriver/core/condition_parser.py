@@ -11,7 +11,7 @@ import re
 from typing import Any
 
 from testdriver.core.characters import CharacterClass
-from testdriver.core.conditions import Clause, Condition, key_of
+from testdriver.core.conditions import ABOUT_EMPTINESS, Clause, Condition, key_of
 from testdriver.core.exactjson import STRICT_DECODER
 from testdriver.core.paths import parse_path
 
@@ -19,6 +19,7 @@ from testdriver.core.paths import parse_path
 _VERBS: dict[str, tuple[str, Any]] = {
     "is set": ("set", None),
     "is not set": ("unset", None),
+    **{verb: (test, None) for (test, _), verb in ABOUT_EMPTINESS.items()},
     "is one of": ("in", list),
     **dict.fromkeys(("is other than", "is not", "!="), ("not", object)),
     **dict.fromkeys(("is at least", ">="), ("least", int | float)),
@@ -68,6 +69,9 @@ def _clause(text: str) -> tuple[Clause, str]:
     of_size, verb = bool(opening["size"]), opening["verb"]
     if not verb:
         return Clause(path, "yes"), text[opening.end() :]
+    for (test, bound), words in ABOUT_EMPTINESS.items():
+        if verb == words:
+            return Clause(path, test, bound, of_size=True), text[opening.end() :]
     test, kind = (_VERBS | _PLAIN_WORDS)[verb]
     if kind is None:
         return Clause(path, test, verb.removeprefix("has ") if test == "class" else None), text[opening.end() :]

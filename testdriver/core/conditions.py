@@ -41,6 +41,8 @@ VERBS = {
     "includes": "includes",
     "part": "has the part",
 }
+# Bounds on a length that have a plainer name.
+ABOUT_EMPTINESS = {("least", 1): "is not empty", ("most", 0): "is empty"}
 SCANNED_CHARACTERS = 200
 _VALUES_NAMED = 4
 _NEEDS_BACKTICKS = re.compile(r" (?:is|and|has|[<>=!]+)(?: |$)")
@@ -164,6 +166,8 @@ class Clause:
         name = visible(path_text(self.path))
         name = f"`{name}`" if _NEEDS_BACKTICKS.search(name) else name
         subject = f"the length of {name}" if self.of_size else name
+        if self.of_size and (self.test, self.operand) in ABOUT_EMPTINESS:
+            return f"{name} {ABOUT_EMPTINESS[self.test, self.operand]}"
         match self.test:
             case "yes":
                 return subject

@@ -1,13 +1,17 @@
 """Makes text from tests and executors safe to read: nothing invisible, and no terminal control."""
 
 import unicodedata
+from itertools import islice
 from typing import Any
+
+from msgspec.structs import replace
 
 from testdriver.core.exactjson import readable_json, with_numbers_of
 from testdriver.core.results import MISSING, Result
 
 # Letters, symbols and marks by category, which nevertheless draw nothing.
 _BLANKS = frozenset("\u034f\u115f\u1160\u2800\u3164\uffa0")
+_MOST_DOCUMENTS, _MOST_DOCUMENT_LINES = 3, 20
 
 
 def is_invisible(character: str) -> bool:
@@ -49,6 +53,35 @@ def input_text(result: Result) -> str:
 
 def show_input(result: Result, limit: int = 400) -> str:
     return visible(shorten(input_text(result), limit))
+
+
+def is_document(value: Any) -> bool:
+    """Whether it is a text of several lines."""
+    return isinstance(value, str) and value.find("\n", 0, -1) >= 0
+
+
+def document_lines(text: str, limit: int) -> list[str]:
+    """Each line behind a bar, which shows blank lines and indentation."""
+    lines = text[:limit].removesuffix("\n").split("\n")[:_MOST_DOCUMENT_LINES]
+    left_out = len(text) - sum(len(line) + 1 for line in lines)
+    shown = [f"| {visible(line)}" if line else "|" for line in lines]
+    if left_out > 0:
+        return [*shown, f"… ({plural(left_out, 'more character')})"]
+    return shown if text.endswith("\n") else [*shown, "(no newline at the end)"]
+
+
+def input_in_lines(result: Result, limit: int = 400) -> str:
+    """Like `show_input`, but each field that is a document comes after the others, line by line."""
+    documents = {name: value for name, value in result.input.items() if is_document(value)}
+    if not documents:
+        return show_input(result, limit)
+    others = {name: value for name, value in result.input.items() if name not in documents}
+    lines = [show_input(replace(result, input=others), limit)] if others else []
+    for name, text in islice(documents.items(), _MOST_DOCUMENTS):
+        lines += [f"{visible(shorten(name, limit))}:", *document_lines(text, limit)]
+    if len(documents) > _MOST_DOCUMENTS:
+        lines.append(f"… ({plural(len(documents) - _MOST_DOCUMENTS, 'more field')})")
+    return "\n".join(lines)
 
 
 def plural(count: int, noun: str) -> str:

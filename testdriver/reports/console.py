@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from testdriver.core.results import FAILURES, Outcome, Result
-from testdriver.core.text import plural, shorten, show_input, visible, visible_lines
+from testdriver.core.text import input_in_lines, plural, shorten, visible, visible_lines
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import Headline, RunResult
 from testdriver.reports.names import short_name
@@ -72,10 +72,25 @@ def label_of(result: Result) -> str:
     return visible(shorten(result.label, 200))
 
 
-def print_result(console: Console, result: Result, shares_stderr: bool = False, earlier: Sequence[str] = ()) -> None:
+def print_result(
+    console: Console,
+    result: Result,
+    shares_stderr: bool = False,
+    earlier: Sequence[str] = (),
+    printed: dict[str, str] | None = None,
+) -> None:
+    """`printed` has the tracebacks that stand further up, each with its test's label. They are not printed again."""
     from testdriver.core.tracebacks import traceback_of
     from testdriver.reports.difference import difference_in
     from testdriver.reports.result_text import SHARED_STDERR
+
+    def once(text: str) -> str:
+        if printed is None or "\n" not in text:
+            return text
+        if text in printed:
+            return f"the same as for {printed[text]}"
+        printed[text] = label_of(result)
+        return text
 
     title = f" {title_of(result)} · {label_of(result)}"
     console.print(Text.assemble((result.outcome.upper(), f"bold {style_of(result.outcome)}"), (title, "bold")))
@@ -86,16 +101,17 @@ def print_result(console: Console, result: Result, shares_stderr: bool = False, 
     if earlier:
         print_field(console, "after", "\n".join(earlier))
     if result.input:
-        print_field(console, "input", show_input(result, 600))
+        print_field(console, "input", input_in_lines(result, 600))
     print_difference(console, difference_in(result))
     if result.reason:
         print_field(console, "reason", visible_lines(shorten(result.reason, 2000)))
     for line in result.diagnostics[:5]:
         print_field(console, "printed", visible(shorten(line, 300)))
     if trace := traceback_of(result):
-        print_field(console, "trace", visible_lines(trace))
+        print_field(console, "trace", once(visible_lines(trace)))
     if result.stderr:
-        print_field(console, "stderr", f"{SHARED_STDERR}\n" * shares_stderr + _stderr_tail(result.stderr))
+        remark = f"{SHARED_STDERR}\n" if shares_stderr else ""
+        print_field(console, "stderr", remark + once(_stderr_tail(result.stderr)))
     console.print()
 
 
@@ -112,11 +128,12 @@ def print_failures(console: Console, record: Record, most: int) -> None:
 
     by_section = [list(_first_unexpected(section, most)) for section in record.sections]
     turns = sorted((turn, number) for number, found in enumerate(by_section) for turn in range(len(found)))
+    printed: dict[str, str] = {}
     for turn, number in sorted(turns[:most], key=lambda pair: pair[::-1]):
         section, result = record.sections[number], by_section[number][turn]
         result.stderr = own_stderr(section, result)
         earlier = earlier_steps(section, result.index, _STEPS_SHOWN)
-        print_result(console, result, may_share_stderr(section, result), earlier)
+        print_result(console, result, may_share_stderr(section, result), earlier, printed)
 
 
 def _table(record: Record, sections: Sequence[Section], is_narrow: bool) -> Table:

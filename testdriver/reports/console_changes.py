@@ -9,7 +9,7 @@ from rich.text import Text
 
 from testdriver.core.exactjson import equal, readable_json
 from testdriver.core.results import MISSING, Outcome, Result
-from testdriver.core.text import plural, shorten, show_input, show_value, visible
+from testdriver.core.text import input_in_lines, plural, shorten, show_value, visible
 from testdriver.reports.console import changes_text, label_of, print_difference, print_field, style_of, title_of
 from testdriver.reports.difference import Line, difference, difference_in
 from testdriver.reports.names import short_name
@@ -136,7 +136,7 @@ def _print_dispute(console: Console, comparison: SideBySide, dispute: DisputedTe
     test = dispute.test
     console.print(f"{_AGREEMENTS[dispute.agreement].partition(':')[0]} · {label_of(test)}", style="bold")
     if test.input:
-        print_field(console, "input", show_input(test, 300))
+        print_field(console, "input", input_in_lines(test, 300))
     _print_expectations(console, comparison, dispute)
     for camp in dispute.camps:
         result = dispute.answer_of(camp)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from testdriver.core.text import percent, plural, shorten, show_input, visible, visible_lines
+from testdriver.core.text import input_in_lines, percent, plural, shorten, visible, visible_lines
 from testdriver.record.reader import Record, Section
 from testdriver.reports.console import label_of, print_difference, print_field, title_of
 from testdriver.reports.difference import difference_in
@@ -17,11 +17,14 @@ _SAMPLE = 800
 
 
 def _rate(group: Group) -> str:
+    if not group.condition:
+        return f"{group.count:,} fail in this way, and {group.passing:,} pass"
     tests = group.failing + group.passing
-    otherwise = f", {group.others:,} failing otherwise" * bool(group.others)
-    rate = f"{percent(group.failing / tests, 0)}: {group.count:,} like this{otherwise} and {group.passing:,} passing"
-    mixed = f"; {group.mixed:,} also show another group's difference" * bool(group.mixed)
-    return rate + " under this condition" * bool(group.condition) + mixed
+    share = f"{group.failing:,} of the {tests:,}" if group.passing else f"all {tests:,}"
+    rate = f"{share} tests that meet this condition fail"
+    if group.passing:
+        rate += f" ({percent(group.rate, 0)})"
+    return f"{rate}: {group.count:,} in this way, and {group.others:,} in another" if group.others else rate
 
 
 def print_groups(console: Console, section: Section, groups: Sequence[Group], noun: str) -> None:
@@ -34,10 +37,13 @@ def print_groups(console: Console, section: Section, groups: Sequence[Group], no
         if group.condition != group.brief_condition:
             print_field(console, "where", group.condition)
         print_field(console, "rate", _rate(group))
+        if group.mixed:
+            print_field(console, "overlap", f"another group's difference also shows in {group.mixed:,} of these")
         if group.tags:
             tags = (f"{shorten(tag, 60)} {count:,}" for tag, count in group.tags.items())
             print_field(console, "tags", visible(", ".join(tags)))
-        print_field(console, "example", f"{label_of(example)}  {show_input(example, 300) * bool(example.input)}")
+        shown = input_in_lines(example, 300) if example.input else ""
+        print_field(console, "example", label_of(example) + ("\n" if "\n" in shown else "  ") + shown)
         print_difference(console, difference_in(example))
         if example.reason:
             print_field(console, "reason", visible_lines(shorten(example.reason, 400)))

@@ -14,7 +14,7 @@ from testdriver.core.comparisons import Comparison, comparison_to_show
 from testdriver.core.exactjson import equal, normal_form, readable_json
 from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.core.streams import WRITTEN
-from testdriver.core.text import is_invisible, plural, shorten, visible
+from testdriver.core.text import is_document, is_invisible, plural, shorten, visible
 from testdriver.triage.groups.wording import edit_in_words
 
 DIFFERS = "differs"
@@ -136,7 +136,7 @@ def _marked(old: Any, new: Any) -> tuple[Spans, Spans, list[Spans]]:
 
 
 def _are_documents(old: Any, new: Any) -> bool:
-    return isinstance(old, str) and isinstance(new, str) and ("\n" in old[:-1] or "\n" in new[:-1])
+    return isinstance(old, str) and isinstance(new, str) and (is_document(old) or is_document(new))
 
 
 def _lines_of(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.streams import STREAMS
-from testdriver.core.text import shorten, show_input, show_value, visible, visible_lines
+from testdriver.core.text import input_in_lines, shorten, show_value, visible, visible_lines
 from testdriver.driver.executors.kinds import described_executor
 from testdriver.driver.executors.repro_line import repro_command, shared_line, shared_run_folder
 from testdriver.driver.executors.shell_lines import naming_variables, printable
@@ -103,7 +103,7 @@ def _fields(section: Section, result: Result) -> Iterator[tuple[str, str]]:
     yield "tags", shorten(", ".join(result.tags), 1000)
     yield "note", shorten(result.note, 1000)
     if result.input:
-        yield "input", show_input(result, 1000)
+        yield "input", input_in_lines(result, 1000)
     yield from difference_fields(difference_in(result))
     yield "reason", shorten(result.reason, 4000)
     if result.known:

@@ -23,6 +23,8 @@ CONDITIONS = {
     "n is null": "d",
     "n is one of [3, 10]": "ab",
     "n is other than 3": "bcd",
+    "text is empty": "c",
+    "text is not empty and the length of text is at least 1": "abd",
     "xs.0 is 8": "ad",
     "xs includes 8 and the length of xs is 2": "ab",
     'o.style is "long"': "ac",

@@ -75,7 +75,7 @@ def test_what_the_eye_would_miss_is_named():
         '"12" became "0"',
         "U+0020 SPACE became U+202F NARROW NO-BREAK SPACE",
     ]
-    assert "U+000A is missing" in shown("a\nb\n", "a\nb")[-1]
+    assert "a newline is missing" in shown("a\nb\n", "a\nb")[-1]
     assert "U+0020 SPACE was added" in shown("a\nb\n", "a \nb\n")[-2]
     assert marks("cafe\u0301s", "cafes") == (["e\u0301"], ["e"])
 

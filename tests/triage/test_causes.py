@@ -88,7 +88,8 @@ def test_the_rate_counts_the_failures_of_other_groups():
     outcomes = {"a": ["crash"] * 30 + ["timeout"] * 60 + ["pass"] * 10, "b": ["pass"] * 100}
     rows = [row(f"{kind}{n}", outcome, kind=kind) for kind in "ab" for n, outcome in enumerate(outcomes[kind])]
     assert [(group.count, group.others, group.rate) for group in groups_of(rows)] == [(60, 30, 0.9), (30, 60, 0.9)]
-    assert "90%: 30 like this, 60 failing otherwise and 10 passing" in cli("explain", "run").stdout
+    rate = "90 of the 100 tests that meet this condition fail (90%): 30 in this way, and 60 in another"
+    assert rate in cli("explain", "run").stdout
 
 
 @pytest.mark.parametrize(

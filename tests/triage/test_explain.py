@@ -80,7 +80,7 @@ def test_groups_partition_the_failures_and_their_claims_are_true(seed):
         ([("1", 1), ("2", 2)], "text became a number"),
         ([([1, 2], [2, 1]), ([3, 4], [4, 3])], "the items come in another order"),
         ([({"a": 1, "b": 1}, {"a": 1}), ({"a": 2, "b": 2}, {"a": 2})], 'the key "b" is missing'),
-        ([({"a": [True]}, {"a": [False]})] * 2, "in a[], true became false"),
+        ([({"a": [True]}, {"a": [False]})] * 2, "in an item of a, true became false"),
         ([("02:10", "2:10"), ("05:30", "5:30"), ("00:00", "0:00")], '"0" is missing'),
         ([("one", "ONE"), ("two", "TWO")], "letter case differs"),
         ([("12", "١٢"), ("3 m", "٣ m")], "digits are in another script"),

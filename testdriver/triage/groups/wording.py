@@ -3,16 +3,19 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
+from itertools import pairwise
 
 from testdriver.core.results import Outcome
 from testdriver.core.text import is_invisible, plural, shorten, show_value, visible
-from testdriver.triage.groups.differences import Sort, Symptom
+from testdriver.triage.groups.differences import Place, Sort, Symptom
 from testdriver.triage.groups.edits import Edit, Nature
 
 _QUOTED_CHARACTERS = 40
 _CODE_POINTS_NAMED = 8
 _RELATED_SCRIPTS = frozenset(["LATIN", "GREEK", "CYRILLIC"])
 _TYPES = {str: "text", bool: "a boolean", float: "a number", list: "a list", dict: "an object", type(None): "null"}
+_EVERYDAY_NAMES = {"\n": "a newline", "\r": "a carriage return", "\t": "a tab"}
+_EMPTY_VALUES = {"[]": "an empty list", "{}": "an empty object"}
 _NATURES = {
     Nature.DIGIT_SCRIPT: "digits are in another script",
     Nature.DIGITS: "digits differ",
@@ -27,7 +30,9 @@ _NATURES = {
 
 
 def quote(text: str) -> str:
-    """A lone character that is easily mistaken goes by its code point and name."""
+    """A lone character that is easily mistaken goes by its everyday name, or else by its code point and name."""
+    if text in _EVERYDAY_NAMES:
+        return _EVERYDAY_NAMES[text]
     if len(text) == 1 and (text == " " or is_invisible(text) or not (text.isascii() or text.isalnum())):
         return f"U+{ord(text):04X} {unicodedata.name(text, '')}".rstrip()
     return show_value(text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "…")
@@ -61,7 +66,7 @@ def edit_in_words(edit: Edit) -> str:
 
 
 def _value(json_text: str) -> str:
-    return visible(shorten(json_text, _QUOTED_CHARACTERS))
+    return _EMPTY_VALUES.get(json_text) or visible(shorten(json_text, _QUOTED_CHARACTERS))
 
 
 def _message(outcome: Outcome, message: str) -> str:
@@ -76,6 +81,11 @@ def _number(is_high: bool, by: int | None = None) -> str:
 
 def _length(is_long: bool, by: int | None = None) -> str:
     return f"the list is too {'long' if is_long else 'short'}" + (f" by {plural(by, 'item')}" if by else "")
+
+
+def _not_allowed(answer: str = "") -> str:
+    named = f" {visible(shorten(answer, _QUOTED_CHARACTERS))}" if answer else ""
+    return f"the answer{named} is not allowed"
 
 
 _WORDS: dict[Sort, Callable[..., str]] = {
@@ -94,15 +104,25 @@ _WORDS: dict[Sort, Callable[..., str]] = {
     Sort.REORDERED_ITEMS: lambda: "the items come in another order",
     Sort.KEY: lambda key, is_missing: f"the key {quote(key)} {'is missing' if is_missing else 'was added'}",
     Sort.KEYS: lambda: "the keys differ",
-    Sort.NOT_ALLOWED: lambda *answer: " ".join(["the answer", *map(_value, answer), "is not allowed"]),
+    Sort.NOT_ALLOWED: _not_allowed,
     Sort.MESSAGE: _message,
 }
 
 
+def _place_in_words(place: Place) -> str:
+    """`("rows", None, "price")` is "price of an item of rows"."""
+    parts = ["the list"] if place[0] is None else []
+    for before, step in pairwise([None, *place]):
+        if step is None or before is None:
+            parts.append("an item" if step is None else step)
+        else:
+            parts[-1] += f".{step}"
+    return visible(" of ".join(reversed(parts)))
+
+
 def symptom_in_words(symptom: Symptom) -> str:
     words = _WORDS[symptom.sort](*symptom.details)
-    path = "".join("[]" if step is None else f".{step}" for step in symptom.place).removeprefix(".")
-    return f"in {visible(path)}, {words}" if symptom.place else words
+    return f"in {_place_in_words(symptom.place)}, {words}" if symptom.place else words
 
 
 def group_in_words(shared: Symptom, most_exact: Counter[Symptom], members: int) -> str:
