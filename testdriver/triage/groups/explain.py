@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate, compress, repeat
 from operator import gt, ne, or_
 from random import Random
@@ -51,6 +52,31 @@ _SAMPLE, _SAMPLED_BLOCKS = 4000, 200
 _TAGS_NAMED = 4
 
 
+@dataclass
+class _Census:
+    """Counts the tests that meet each condition. That means reading them all, so it waits until someone asks."""
+
+    read: Reader
+    failed: bytearray
+    passed: bytearray
+    conditions: Sequence[Condition] = ()
+
+    @cached_property
+    def failing(self) -> Counter[Condition]:
+        return self._count(self.failed)
+
+    @cached_property
+    def passing(self) -> Counter[Condition]:
+        return self._count(self.passed)
+
+    def _count(self, mask: bytearray) -> Counter[Condition]:
+        def count_part(part: Sequence[int]) -> Counter[Condition]:
+            facts = list(map(facts_of, self.read(part)))
+            return Counter({condition: sum(map(meets, facts, repeat(condition))) for condition in self.conditions})
+
+        return sum(on_all_cores(count_part, in_parts(positions(mask))), Counter())
+
+
 @dataclass(frozen=True)
 class Group:
     """Failures with one likely cause: they share a `symptom`, and all meet the `clauses`.
@@ -66,10 +92,9 @@ class Group:
     difference: str
     condition: str
     indices: list[int]
-    passing: int
     example: Result
+    census: _Census = field(repr=False, compare=False)
     mixed: int = 0
-    others: int = 0
     brief_condition: str = ""
     tags: dict[str, int] = field(default_factory=dict)
     symptom: Symptom | None = None
@@ -86,6 +111,15 @@ class Group:
         return len(self.indices)
 
     @property
+    def passing(self) -> int:
+        return self.census.passing[self.clauses] if self.clauses else self.census.passed.count(1)
+
+    @property
+    def others(self) -> int:
+        has_others = self.clauses and self.census.failed.count(1) > self.count
+        return self.census.failing[self.clauses] - self.count if has_others else 0
+
+    @property
     def failing(self) -> int:
         """The failures that meet the condition, of whichever group."""
         return self.count + self.others
@@ -100,26 +134,16 @@ class Group:
         return {name: getattr(self, name) for name in names} | {"example": self.example.as_json()}
 
 
-def _count_meeting(read: Reader, tests: Sequence[int], conditions: Sequence[Condition]) -> Counter[Condition]:
-    def count_part(part: Sequence[int]) -> list[int]:
-        facts = list(map(facts_of, read(part)))
-        return [sum(map(meets, facts, repeat(condition))) for condition in conditions]
-
-    counts = on_all_cores(count_part, in_parts(tests) if conditions else [])
-    return Counter(dict(zip(conditions, map(sum, zip(*counts, strict=True)), strict=False)))
-
-
-def _as_group(own: Tally, example: Result, passing: int, failing: int) -> Group:
+def _as_group(own: Tally, example: Result, census: _Census) -> Group:
     size, shared = len(own.indices), next(iter(own.shared or own.most_exact))
     tags = [(tag, count) for tag, count in own.tags.most_common() if 1 < count < size]
     return Group(
         group_in_words(shared, own.most_exact, size),
         in_words(own.condition),
         own.indices,
-        passing,
         example,
+        census,
         mixed=own.mixed,
-        others=failing - size if own.condition else 0,
         brief_condition=in_words(own.condition, brief=True),
         tags=dict(tags[:_TAGS_NAMED]),
         symptom=shared,
@@ -127,27 +151,16 @@ def _as_group(own: Tally, example: Result, passing: int, failing: int) -> Group:
     )
 
 
-def _groups(
-    read: Reader, tallies: Sequence[Tally], failures: Sequence[int], passes: Sequence[int], most: int
-) -> list[Group]:
-    """`failures` and `passes` are the positions of all the tests that count for and against a condition."""
+def _groups(read: Reader, tallies: Sequence[Tally], failed: bytearray, passed: bytearray, most: int) -> list[Group]:
+    """`failed` and `passed` mark all the tests that count for and against a condition."""
     chosen = [own.example.position for own in tallies[:most]]
     examples = {result.index: result for result in read(sorted(chosen))}
     tallies, rare = (tallies, []) if len(tallies) <= most else (tallies[: most - 1], tallies[most - 1 :])
-    conditions = list(dict.fromkeys(own.condition for own in tallies if own.condition))
-    passing = _count_meeting(read, passes, conditions)
-    passing[()] = len(passes)
-    if len(failures) == len(tallies[0].indices):
-        failing = Counter(dict.fromkeys(conditions, len(failures)))
-    else:
-        failing = _count_meeting(read, failures, conditions)
-    groups = [
-        _as_group(own, examples[example], passing[own.condition], failing[own.condition])
-        for own, example in zip(tallies, chosen, strict=False)
-    ]
+    census = _Census(read, failed, passed, list(dict.fromkeys(own.condition for own in tallies if own.condition)))
+    groups = [_as_group(own, examples[own.example.position], census) for own in tallies]
     if rare:
         indices = sorted(index for own in rare for index in own.indices)
-        groups.append(Group("other differences", "", indices, len(passes), examples[chosen[-1]]))
+        groups.append(Group("other differences", "", indices, examples[chosen[-1]], census))
     return groups
 
 
@@ -195,7 +208,7 @@ def contrast(
         return []
     learner = _learn(section, read, marked, good, _SAMPLE, _SAMPLED_BLOCKS)[0]
     tallies = tally(read, positions(marked), learner.kinds, learner.rules(most))
-    return _groups(read, tallies, positions(bad), positions(good), most)
+    return _groups(read, tallies, bad, good, most)
 
 
 def explain(section: Section, most: int = 12, mask: bytearray | None = None) -> list[Group]:
@@ -218,7 +231,9 @@ def explain(section: Section, most: int = 12, mask: bytearray | None = None) -> 
     if aftermath:
         example = next(section.results_at(aftermath[:1]))
         words = "after an earlier failure in the same sequence"
-        groups.append(Group(words, "", aftermath, passed.count(1), example, is_aftermath=True))
+        groups.append(
+            Group(words, "", aftermath, example, _Census(section.results_at, failed, passed), is_aftermath=True)
+        )
     return groups
 
 
@@ -232,5 +247,13 @@ def estimate(section: Section, size: int, most: int = 12) -> list[Group]:
     def read(indices: Iterable[int]) -> Iterator[Result]:
         return map(sampled.__getitem__, indices)
 
-    failures, passes = [i for i in sampled if failed[i]], [i for i in sampled if not failed[i]]
-    return _groups(read, tally(read, failures, learner.kinds, learner.rules(most)), failures, passes, most)
+    failures, passes = bytearray(section.total), bytearray(section.total)
+    for index in sampled:
+        (failures if failed[index] else passes)[index] = True
+    return _groups(
+        read,
+        tally(read, [index for index in sampled if failed[index]], learner.kinds, learner.rules(most)),
+        failures,
+        passes,
+        most,
+    )
