@@ -18,7 +18,7 @@ _SAMPLE = 800
 
 def _rate(group: Group) -> str:
     if not group.condition:
-        return f"{group.count:,} fail in this way, and {group.passing:,} pass"
+        return f"{group.count:,} failed in this way, and {group.passing:,} passed"
     tests = group.failing + group.passing
     share = f"{group.failing:,} of the {tests:,}" if group.passing else f"all {tests:,}"
     rate = f"{share} tests that meet this condition fail"
