@@ -69,7 +69,8 @@ def test_executors_that_fail_alike_share_a_group(visit):
     group.locator(".size").click()
     page.get_by_label("Executor", exact=True).select_option("java")
     assert words(group.locator(".size")) == "60 failures"
-    assert words(group.locator(".cause small")) == "node, java · clock · 60 of the 60 tests that meet this condition fail"
+    rate = "60 of the 60 tests that meet this condition fail"
+    assert words(group.locator(".cause small")) == f"node, java · clock · {rate}"
     assert words(page.locator("#matches")) == "30 tests"
 
 
