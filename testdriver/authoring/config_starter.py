@@ -4,11 +4,12 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import chdir, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from testdriver.authoring.starters import table_files
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import readable_json
 from testdriver.suites.catalog import find_suites
@@ -36,6 +37,19 @@ _NAMES_OF_TEST_DATA = ("test", "spec", "case", "fixture", "golden", "vector", "s
 _NOT_THE_USERS = ("node_modules", "target", "build", "dist", "vendor", "venv", "__pycache__")
 _MOST_FILES, _MOST_SUITES, _LARGEST_FILE = 20_000, 8, 20 << 20
 _GOLDEN_SUFFIXES = (".out", ".stdout", ".golden", ".expected")
+_FIRST_SUITE = Path("cases.jsonl")
+_FIRST_TEST = '{"label": "first", "text": "write an input here", "verify": "and its expected result here"}\n'
+_OTHER_SUITES = """\
+# For a well-known suite, take out `data` and `types`, and name one that `testdriver list` shows:
+# [suites.commonmark]
+# use = "commonmark"
+
+# For golden tests of a command, these two tables are the whole config:
+# [suites.cli]
+# cases = [{ input = "tests/*.txt", stdout = "{stem}.out", stderr = "{stem}.err", status = "{stem}.status" }]
+# [executors.command]
+# each = "./tool {input:path}"
+"""
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,10 @@ class Found:
     language: str | None
     data: dict[str, Path]
     tables: dict[str, dict[str, Any]]
+
+    @property
+    def suites(self) -> list[str]:
+        return [*self.data, *self.tables]
 
 
 def _files() -> Iterator[Path]:
@@ -118,7 +136,7 @@ def _command_executor(suites: list[str]) -> str:
     return f'[executors.command]\ntypes = {readable_json(suites)}\n{advice}\neach = "wc {{input:path}}"'
 
 
-def config_text(found: Found) -> str:
+def _config_text(found: Found) -> str:
     """Its executors give wrong answers until the user has filled them in, so that a first run cannot be green."""
     head = ["# `testdriver` runs all that this file names. Paths start from its folder.", 'jobs = "auto"']
     if found.data:
@@ -126,9 +144,20 @@ def config_text(found: Found) -> str:
     parts = ["\n".join(head)]
     parts += [f"# This table is a guess, so check it.\n{table_text(name, own)}" for name, own in found.tables.items()]
     golden = [name for name, table in found.tables.items() if "cases" in table]
-    others = [*found.data, *(name for name in found.tables if name not in golden)]
+    others = [name for name in found.suites if name not in golden]
     if others:
         parts.append(_code_executor(found, others))
     if golden:
         parts.append(_command_executor(golden))
     return "\n\n".join(parts) + "\n"
+
+
+def config_files(found: Found) -> dict[str, str]:
+    """The text of each file to write, with the config first."""
+    if found.suites:
+        return {"testdriver.toml": _config_text(found)}
+    if found.language:
+        # An example that passes would make the project look tested, although none of its code has run.
+        config = _config_text(replace(found, data={_FIRST_SUITE.stem: _FIRST_SUITE}))
+        return {"testdriver.toml": f"{config}\n{_OTHER_SUITES}", _FIRST_SUITE.name: _FIRST_TEST}
+    return {name: path.read_text("utf-8") for name, path in table_files("python").items()}

@@ -5,7 +5,6 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from testdriver.authoring.starters import table_files
 from testdriver.core.errors import UserError
 from testdriver.files.guard import FileKind, Target
 from testdriver.transport.system import system
@@ -92,30 +91,41 @@ class SystemStarter:
     command: str
 
 
-def _config_files(folder: Path) -> dict[str, str]:
-    """Where there is no test data, the config gets a small suite, as in `new LANGUAGE`."""
-    from testdriver.authoring.config_starter import config_text, look_at
-
-    found = look_at(folder)
-    if found.data or found.tables:
-        return {"testdriver.toml": config_text(found)}
-    return {name: path.read_text("utf-8") for name, path in table_files(found.language or "python").items()}
-
-
-def write_system_starter(kind: str, folder: Path) -> SystemStarter:
-    texts = {folder / name: text for name, text in (KINDS[kind] or _config_files(folder)).items()}
+def _write_new(folder: Path, files: dict[str, str]) -> list[Path]:
+    texts = {folder / name: text for name, text in files.items()}
     if taken := [path for path in texts if os.path.lexists(path)]:
         raise UserError(f"{taken[0]} exists already, so nothing was written", "Choose another folder.")
     for path, text in texts.items():
         Target(path, _STARTER).write(text.encode())
-    names = [f"./{path}" if str(path).startswith("-") else str(path) for path in texts]
+    return list(texts)
+
+
+def _as_argument(path: Path) -> str:
+    return f"./{path}" if str(path).startswith("-") else str(path)
+
+
+def _write_config(folder: Path) -> SystemStarter:
+    from testdriver.authoring.config_starter import config_files, look_at
+
+    found = look_at(folder)
+    paths = _write_new(folder, config_files(found))
+    if found.suites:
+        advice = "Check the config, write the call of your program into it, and run it"
+    else:
+        advice = f"No test data was found. Write your tests into {paths[1]} and your call into the config, and run it"
+    config = [] if folder == Path() else ["--config", _as_argument(paths[0])]
+    return SystemStarter(paths, advice, system.shell_line(["testdriver", "run", *config]))
+
+
+def write_system_starter(kind: str, folder: Path) -> SystemStarter:
+    if kind == "config":
+        return _write_config(folder)
+    paths = _write_new(folder, KINDS[kind])
+    names = list(map(_as_argument, paths))
     if kind == "feature":
         # This interpreter is the one that is sure to have testdriver.steps.
         client = system.shell_line([sys.executable, names[1]])
         advice, words = "Run the feature", ["scenarios", names[0], "--client", client, "--port", "0"]
-    elif kind == "properties":
-        advice, words = "Check the messages", ["monitor", "local", *names]
     else:
-        config = [] if folder == Path() else ["--config", names[0]]
-        advice, words = "Check it, write the call of your program into it, and run it", ["run", *config]
-    return SystemStarter(list(texts), advice, system.shell_line(["testdriver", *words]))
+        advice, words = "Check the messages", ["monitor", "local", *names]
+    return SystemStarter(paths, advice, system.shell_line(["testdriver", *words]))

@@ -11,12 +11,14 @@ import click
 import msgspec
 
 from testdriver.cli.options.reading import print_json
+from testdriver.core.comparisons import comparison_to_show
+from testdriver.core.results import BAD, Outcome
 from testdriver.core.text import plural, shorten, visible
 from testdriver.files.stderr import say
 from testdriver.project.request import OutputOptions
 from testdriver.record.layout import RUNS
 from testdriver.record.pruning import LARGE_BYTES, size_of_runs
-from testdriver.record.reader import Record
+from testdriver.record.reader import Record, Section
 from testdriver.reports.summary import summary
 from testdriver.run.execute import execute
 from testdriver.run.request import RunRequest
@@ -45,8 +47,19 @@ def carry_out(request: RunRequest, options: OutputOptions, stdout_is_taken: bool
 
 
 def _say_what_next(record: Record) -> None:
-    if not record.doubts and any(section.is_data and section.unexpected for section in record.sections):
+    failed = [section for section in record.sections if section.is_data and section.unexpected]
+    if record.doubts or not failed:
+        return
+    if all(map(_has_only_other_output, failed)):
+        say("Next: if the output is right, `testdriver run --update` takes it. `--review` asks about each change.")
+    else:
         say("Next: `testdriver explain` groups the failures, `repro` shows one again, and `accept` makes them known.")
+
+
+def _has_only_other_output(section: Section) -> bool:
+    """Whether these are golden tests, none of which ended in a way that --update cannot take, such as a timeout."""
+    ended_badly = any(section.counts[outcome] for outcome in BAD if outcome is not Outcome.FAIL)
+    return bool(comparison_to_show(section.suite.info.compare).streams) and not ended_badly
 
 
 def _say_if_runs_are_large() -> None:

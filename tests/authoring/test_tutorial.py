@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from support import ROOT
+from support import ROOT, needs
 from support.manual import shell
 
 pytestmark = pytest.mark.slow
@@ -12,6 +12,7 @@ STEADY = re.compile(
 )
 
 
+@needs("perl")
 def test_the_tutorial_prints_what_it_shows():
     names = ("guides/write-an-executor.md", "reference/executor-tools.md")
     page = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in names)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import cli, results_of
+from support import cli, needs, results_of
 
 pytestmark = pytest.mark.slow
 
@@ -62,6 +62,27 @@ def test_a_new_config_is_in_the_language_of_the_project():
     Path("cases_test.json").write_text('[{"input": "a", "want": "A"}]')
     cli("new", "config")
     assert re.search(r'packages = "\."\n(#.*\n)*go = ', Path("testdriver.toml").read_text())
+
+
+@needs("node")
+def test_a_project_without_test_data_is_told_so_and_is_red_until_it_has_a_test_of_its_own():
+    Path("package.json").write_text('{"name": "loud", "version": "1.0.0", "main": "index.js"}')
+    Path("index.js").write_text("module.exports = (text) => text.toUpperCase();\n")
+    assert "No test data was found" in cli("new", "config").stdout
+    assert cli("run").returncode == 1
+    Path("cases.jsonl").write_text('{"label": "a", "text": "a", "verify": "A"}\n')
+    config = Path("testdriver.toml")
+    written = config.read_text().replace('"the call is not written yet"', "loud(text)")
+    config.write_text(re.sub(r"# once = .*", "once = \"import loud from 'loud'\"", written))
+    assert cli("run").returncode == 0
+
+
+@pytest.mark.parametrize(("command", "advised"), [("cat", "--update"), ("sh -c 'kill -9 $$'", "explain")])
+def test_after_golden_tests_fail_the_next_step_is_to_update_unless_the_command_died(command, advised):
+    Path("a.txt").write_text("a\n")
+    suite = '[suites.cli]\ncases = [{ input = "*.txt", stdout = "{stem}.out" }]\n'
+    Path("testdriver.toml").write_text(f'{suite}[executors.tool]\neach = "{command}"\n')
+    assert advised in cli("run").stderr.splitlines()[-1]
 
 
 def test_known_issues_need_not_exist_before_the_first_run():

@@ -20,7 +20,7 @@ def command(language: str, folder: Path, protocol: bool) -> None:
         written = write_system_starter(language, folder)
         for path in written.files:
             click.echo(visible(f"Wrote {path}"))
-        click.echo(f"\n{written.advice}:\n  {visible(written.command)}")
+        click.echo(f"\n{visible(written.advice)}:\n  {visible(written.command)}")
         return
     starter = write_starter(language, folder, protocol)
     for path in starter.files:
