@@ -40,6 +40,7 @@ def _integer(text: str) -> float:
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_no_json_form).encode
 _decode = json.JSONDecoder().raw_decode
 _decode_with_negative_zero = json.JSONDecoder(parse_int=_integer).raw_decode
+_COMMAND_MARK = ord("#")
 
 
 class Unsupported(Exception):
@@ -118,15 +119,16 @@ def _converse(
 ) -> None:
     for raw in requests:
         line = raw.strip()
-        if line.startswith(b"#EXIT"):
-            return
-        if line.startswith(b"#"):
-            reply = _encode(about()) if line == b"#VERSION" else "# unknown command"
-        elif line:
-            reply = reply_to(line)
-        else:
+        if not line:
             continue
+        if line[0] != _COMMAND_MARK:
+            reply = reply_to(line)
+        elif line.startswith(b"#EXIT"):
+            return
+        else:
+            reply = _encode(about()) if line == b"#VERSION" else "# unknown command"
         replies.write(f"{reply}\n".encode())
+        # At once, so that a slow test or a crash is put down to the right test.
         replies.flush()
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import sys
 from collections.abc import Callable
+from functools import lru_cache
 from json import dumps
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,10 @@ def _is_annotation(name: str, value: Any) -> bool:
     return value is None or all(isinstance(text, str) for text in texts)
 
 
+class _Field(str):
+    """The name of a field, where it stands for that field's value among the arguments."""
+
+
 class Caller:
     """Calls a function with a test's fields, by the rules in docs/reference/programs.md.
 
@@ -39,13 +44,15 @@ class Caller:
         self._function = function
         self._args: list[str] | None = call["args"]
         self._order: list[str] = call["order"]
-        self._aside: list[str] = call["aside"]
+        self._aside: list[str] = call["aside"] if self._args is None else []
         # Each parameter's default, or None if it has none.
         self._positional: dict[str, Any] = {}
         self._keyword_only: list[str] = []
         self._required: list[str] = []
         if self._args is None:
             self._read_signature()
+        # Most tests have the same fields as the one before.
+        self._arrangement = lru_cache(maxsize=256)(self._arrange)
 
     def _read_signature(self) -> None:
         import inspect
@@ -67,14 +74,21 @@ class Caller:
 
     def arguments(self, test: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         """The positional arguments and the keywords. Raises Unusable."""
+        names = tuple(test)
+        for aside in self._aside:
+            if aside in test and _is_annotation(aside, test[aside]):
+                names = tuple(name for name in names if name != aside)
+        positional, keywords = self._arrangement(names)
+        values = [as_argument(test[each]) if type(each) is _Field else each for each in positional]
+        return values, keywords and {name: each and as_argument(test[each]) for name, each in keywords.items()}
+
+    def _arrange(self, names: tuple[str, ...]) -> tuple[list[Any], dict[str, Any]]:
+        """The arguments for any test that has these fields. Each is a `_Field`, a parameter's default, or None."""
         if self._args is not None:
-            if self._args and test.keys().isdisjoint(self._args):
-                raise Unusable(f"the test has no field '{self._args[0]}'; it has {', '.join(test)}")
-            return [as_argument(test.get(name)) for name in self._args], {}
-        own = {name: as_argument(value) for name, value in test.items() if name not in ("label", "test_type")}
-        for name in self._aside:
-            if name in own and _is_annotation(name, own[name]):
-                del own[name]
+            if self._args and set(names).isdisjoint(self._args):
+                raise Unusable(f"the test has no field '{self._args[0]}'; it has {', '.join(names)}")
+            return [_Field(name) if name in names else None for name in self._args], {}
+        own = {name: _Field(name) for name in names if name not in ("label", "test_type")}
         if not own and self._required:
             raise Unusable("the test has no input")
         parameters = {*self._positional, *self._keyword_only}

@@ -29,6 +29,13 @@ class NoJsonForm(Exception):
 
 def json_text(value: Any) -> str:
     """The JSON of a result. Most are plain already, and for those the encoder alone is many times as fast."""
+    # For anything but a text, the encoder first sets itself up, which takes longer than many a test.
+    if type(value) is str:
+        return _encode(value)
+    if type(value) is int:
+        return str(value)
+    if type(value) is bool:
+        return "true" if value else "false"
     try:
         text = _encode(value)
     except (TypeError, ValueError):
