@@ -17,6 +17,7 @@ from testdriver.core.yes_and_no import yes_or_no
 from testdriver.suites.declared.fields import as_text
 from testdriver.suites.readers.base import Bytes, as_text_if_possible
 from testdriver.suites.readers.json_documents import json_values, loads_noting_repeats
+from testdriver.suites.repeated_keys import repeated_key
 from testdriver.suites.suite import MAX_TEST_BYTES
 from testdriver.suites.table import ColumnType
 
@@ -30,7 +31,7 @@ _ESCAPE = re.compile(r"\\(?:[ux]\{([0-9A-Fa-f]{1,6})\}|(x[0-9A-Fa-f]{2}|u[0-9A-F
 _ESCAPED_LETTERS = dict(zip("0abfnrtv\\\"'", "\0\a\b\f\n\r\t\v\\\"'", strict=True))
 _CODE_POINT = re.compile(r"(?:U\+|0x)?([0-9A-F]{1,6})", re.IGNORECASE)
 # The types that have no empty value. An empty text of such a type stands for an absent field.
-NEVER_EMPTY = frozenset({"integer", "number", "boolean", "json", "yaml", "file", "json-file"})
+_NEVER_EMPTY = frozenset({"integer", "number", "boolean", "json", "yaml", "file", "json-file"})
 
 
 class NoSuchFile(ValueError):
@@ -150,6 +151,10 @@ def _code_points(value: Any) -> str:
     return _with_pairs_joined("".join(characters))
 
 
+def is_absent(value: Any, kinds: Sequence[ColumnType]) -> bool:
+    return isinstance(value, str) and not value.strip() and not _NEVER_EMPTY.isdisjoint(kinds)
+
+
 def hint_for(kinds: Sequence[ColumnType], value: Any) -> str:
     """For a value that is not of its type."""
     is_number = kinds[-1] in ("integer", "number")
@@ -198,6 +203,15 @@ class Types:
         value = None if value is None else self._functions[kinds[0]](value)
         return self.convert(value, kinds[1:], place) if len(kinds) > 1 else value
 
+    def convert_column(self, values: list[Any], kinds: Sequence[ColumnType]) -> list[Any]:
+        """Converts values whose places are unknown. Raises ValueError if there is anything to say about one of them."""
+        if "file" in kinds or "json-file" in kinds or any(is_absent(value, kinds) for value in values):
+            raise ValueError
+        converted = [self.convert(value, kinds, "") for value in values]
+        if repeated_key(converted) is not None:
+            raise ValueError
+        return converted
+
     def _file(self, name: Any) -> str | Bytes:
         path = self._path.parent / _text(name).strip()
         if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
@@ -217,11 +231,17 @@ class Types:
         text = value.strip()
         number = number_as_written(text.replace(",", "."))
         if "," in text:
-            self._first_with.setdefault(",", (self._place, text))
+            self._note_mark(",", text)
             self._has_plain_comma |= not _MAY_BE_THOUSANDS.fullmatch(text)
         elif "." in text:
-            self._first_with.setdefault(".", (self._place, text))
+            self._note_mark(".", text)
         return number
+
+    def _note_mark(self, mark: str, text: str) -> None:
+        if mark not in self._first_with:
+            if not self._place:
+                raise ValueError("the first number with each mark needs its place")
+            self._first_with[mark] = self._place, text
 
     def finish(self) -> None:
         if "," not in self._first_with:

@@ -29,6 +29,15 @@ class FilesOfTest(NamedTuple):
     marker: str | None = None
 
 
+class Followers(NamedTuple):
+    """The tests after an entry that differ from it only in their values, as columns; see alike.py."""
+
+    names: list[str]
+    inputs: dict[str, list[Any]]
+    expected: list[Any]
+    annotations: list[Annotation]
+
+
 @dataclass(slots=True)
 class Entry:
     """A test as it was found. Its `name` may be repeated or empty, and `expectation` has `verify` and `compare`.
@@ -44,6 +53,7 @@ class Entry:
     annotation: Annotation = NO_ANNOTATION
     from_header: Collection[str] = ()
     origin: Any = None
+    followers: Followers | None = None
 
     @property
     def identity(self) -> dict[str, Any]:

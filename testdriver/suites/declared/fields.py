@@ -33,13 +33,15 @@ class Record:
     """One test as its file has it. `layers` are its own fields, then those of each group around it.
 
     It stands at `where` in the file's `document` of that number. `number` counts the records of the file from 1.
+    `followers` are the objects with the same keys that come next, if it leads a run; see alike.py.
     """
 
-    __slots__ = ("document", "fields", "flaws", "layers", "number", "place", "where")
+    __slots__ = ("document", "fields", "flaws", "followers", "layers", "number", "place", "where")
 
     def __init__(self, place: str, layers: list[dict[str, Any]], where: Where = ()) -> None:
         self.place, self.document, self.where, self.number = place, 0, where, 0
         self.flaws: Sequence[Flaw] = ()
+        self.followers: list[dict[str, Any]] = []
         self.set_layers(layers)
 
     def set_layers(self, layers: list[dict[str, Any]]) -> None:

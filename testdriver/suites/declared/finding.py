@@ -21,6 +21,7 @@ from typing import Any
 from testdriver.core.errors import DataError
 from testdriver.core.paths import parse_path
 from testdriver.core.text import did_you_mean, show_value
+from testdriver.suites.declared.alike import Runs
 from testdriver.suites.declared.entries import Remarks
 from testdriver.suites.declared.fields import KEY, WHOLE, Header, Record, Where, has_any, row_as_record
 from testdriver.suites.misspelling import in_another_case, is_slip_of
@@ -48,8 +49,8 @@ class Finder:
     `where` is its path in the document, such as `("tests", 3)`.
     """
 
-    def __init__(self, table: SuiteTable, remarks: Remarks) -> None:
-        self._table, self._remarks = table, remarks
+    def __init__(self, table: SuiteTable, remarks: Remarks, runs: Runs | None = None) -> None:
+        self._table, self._remarks, self.runs = table, remarks, runs
         self._steps = parse_path(table.records) if table.records else ()
         self._inputs = table.with_sources(table.inputs.values())
         self._outcome_fields = table.with_sources(table.outcome_fields)
@@ -107,7 +108,7 @@ class Finder:
                 yield from self._record_or_group(self._respelt(value), outer, where)
         elif isinstance(value, list | LongList):
             read, rest = (self._descend, steps[1:]) if steps and steps[0] == "*" else (self._item, steps)
-            for number, item in enumerate(value):
+            for number, item in self.runs.numbered(value) if self.runs else enumerate(value):
                 yield from read(item, rest, outer, (*where, number))
         elif isinstance(value, str) and self._spells_record(value):
             remedy = "Correct its punctuation. If it is a comment, word it otherwise."
@@ -151,7 +152,10 @@ class Finder:
                 yield from self._descend(part, (), [*keyed, group, *outer], (*where, name))
         elif expects or self._has_input(value) or has_any(value, self._where_fields):
             self._doubt_tests_in(value, where, in_record=True)
-            yield Record(self._place(where), [value, *outer], where)
+            record = Record(self._place(where), [value, *outer], where)
+            if self.runs and value is self.runs.leader:
+                record.followers = self.runs.followers
+            yield record
         else:
             self._pass_over(value, where)
 

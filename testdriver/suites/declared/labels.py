@@ -2,6 +2,7 @@
 
 from array import array
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -52,9 +53,19 @@ class Labeller:
         self._hashes[hash(label) % _BUCKETS].append(hash(label))
         return label
 
+    def label_all(self, names: list[str], inputs: Iterable[dict[str, Any]]) -> list[str]:
+        """As `label` for each. In most suites every test has a name of its own, and no input is looked at."""
+        if self._repeated or "" in names or "/\n" in "\n".join([*names, ""]):
+            return list(map(self.label, names, inputs))
+        buckets = self._hashes
+        for value in map(hash, names):
+            buckets[value % _BUCKETS].append(value)
+        return names
+
     def learn_repeats(self) -> bool:
         """Ends a reading. Returns whether it gave a label twice."""
-        found = {value for bucket in self._hashes for value, uses in Counter(bucket).items() if uses > 1}
+        with_repeats = (bucket for bucket in self._hashes if len(set(bucket)) < len(bucket))
+        found = {value for bucket in with_repeats for value, uses in Counter(bucket).items() if uses > 1}
         found -= self._repeated
         self._repeated |= found
         self._begin()

@@ -65,16 +65,10 @@ class FieldMapping:
         self._inner_not_input = [parse_path(name) for name in about_tests if "." in name]
 
     def entry(self, record: Record, file: RecordFile) -> Entry:
-        label, tags = self._label(record, file.stem), []
-        if file.is_one_of_several and self._has_file_in_label:
-            tags = [file.stem]
-        elif file.is_one_of_several:
-            label = f"{file.stem}/{label}"
+        name, annotation = self.name_of(record, file), self.annotation_of(record, file)
         from_header = () if self._inputs else _from_header(record)
         expectation = self._expectation(record)
-        entry = Entry(
-            record.place, label, self._input(record), expectation, self._annotation(record, tags), from_header
-        )
+        entry = Entry(record.place, name, self._input(record), expectation, annotation, from_header)
         if self.rejections.is_in_use or self.skip.condition:
             self._apply_marks(entry, record, file.reader.has_only_text)
         if entry.annotation.skip:
@@ -128,6 +122,17 @@ class FieldMapping:
         if self.skip.holds(facts, record.place, has_only_text, self._needs_expectation and not entry.expectation):
             entry.annotation = Annotation(tags, note, self.skip.reason(facts))
 
+    def name_of(self, record: Record, file: RecordFile) -> str:
+        return self._start_of_names(file) + self._label(record, file.stem)
+
+    def names_from(self, texts: list[str], file: RecordFile) -> list[str]:
+        """The names of records whose label is just one field, which holds these texts."""
+        start = self._start_of_names(file)
+        return [start + text.strip() for text in texts]
+
+    def _start_of_names(self, file: RecordFile) -> str:
+        return f"{file.stem}/" if file.is_one_of_several and not self._has_file_in_label else ""
+
     def _label(self, record: Record, stem: str) -> str:
         """Empty if the record has none of the label's fields."""
         groups = record.layers[1:]
@@ -168,8 +173,9 @@ class FieldMapping:
             expected = {name: value for name, value in values.items() if value is not MISSING} or MISSING
         return {} if expected is MISSING else {"verify": expected}
 
-    def _annotation(self, record: Record, tags: list[str]) -> Annotation:
+    def annotation_of(self, record: Record, file: RecordFile) -> Annotation:
         table = self._table
+        tags = [file.stem] if file.is_one_of_several and self._has_file_in_label else []
         if not (table.tags or table.note or tags):
             return NO_ANNOTATION
         for value in (field_of(layer, name) for layer in record.layers for name in table.tags):

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from testdriver.core.errors import DataError
 from testdriver.core.results import MISSING
 from testdriver.files.locations import relative
 from testdriver.files.reading import open_data, read_bytes
+from testdriver.suites.declared.alike import RunMapping, Runs, allows_runs
 from testdriver.suites.declared.columns import Types
 from testdriver.suites.declared.entries import Entry, Remarks
 from testdriver.suites.declared.field_check import FieldCheck
@@ -107,11 +109,18 @@ class Records:
         """What else the tests rest on: the code of the `reader`, and the files that fields name."""
         return [*(self._function.code_files if self._function else ()), *self._all_named_files]
 
-    def entries(self, remarks: Remarks, drafts: Mapping[str, Path] | None = None) -> Iterator[Entry]:
-        """With `drafts`, only the files of those names are read, each from the path given."""
+    def entries(
+        self, remarks: Remarks, drafts: Mapping[str, Path] | None = None, in_runs: bool = False
+    ) -> Iterator[Entry]:
+        """With `drafts`, only the files of those names are read, each from the path given.
+
+        With `in_runs`, the tests after an entry may come as its `followers`.
+        """
         table = self._table
-        finder = Finder(table_of_holders(table) if table.steps else table, remarks)
+        runs = Runs() if in_runs and allows_runs(table) else None
+        finder = Finder(table_of_holders(table) if table.steps else table, remarks, runs)
         check, mapping = FieldCheck(table, remarks), FieldMapping(table, remarks)
+        run_mapping = RunMapping(table, mapping)
         sequences = StepMapping(table, remarks) if table.sequence or table.steps else None
         result_fields, has_shared_results = table.result_fields, bool(table.shared_results)
         for name in drafts or self._names:
@@ -137,6 +146,9 @@ class Records:
                     sequences.make_step(entry, record, file)
                 if not entry.expectation:
                     mapping.settle_if_missing(entry)
+                if record.followers and (followers := run_mapping.take_followers(record, entry, file, shaper.types)):
+                    entry.followers = followers
+                    shaper.count += len(followers.names)
                 yield entry
             check.has_seen(shaper.typed)
             self._named_files |= shaper.types.named_files
@@ -156,7 +168,8 @@ class Records:
         has_other_suite = partial(self._surroundings.has_suite_for, path)
         documents = documents_of(path, reader, self._table, remarks.doubts)
         with explaining_errors(path):
-            for number, (line, document) in enumerate(documents):
+            numbered = finder.runs.numbered(documents, itemgetter(1)) if finder.runs else enumerate(documents)
+            for number, (line, document) in numbered:
                 if self._table.carry and (document := shaper.with_carried(document)) is MISSING:
                     continue
                 place = str(path) if line is None else f"{path}:{line}"

@@ -22,7 +22,7 @@ from testdriver.core.exactjson import readable_json
 from testdriver.core.paths import Steps, parse_path
 from testdriver.core.results import MISSING
 from testdriver.core.text import show_value
-from testdriver.suites.declared.columns import NEVER_EMPTY, NoSuchFile, Types, hint_for
+from testdriver.suites.declared.columns import NoSuchFile, Types, hint_for, is_absent
 from testdriver.suites.declared.entries import Remarks
 from testdriver.suites.declared.fields import Flaw, Record, field_of, filled_in
 from testdriver.suites.declared.marks import Mark
@@ -129,7 +129,8 @@ class Shaper:
 
     def shaped(self, records: Iterable[Record]) -> Iterator[Record]:
         table = self._table
-        for self.count, found in enumerate(records, 1):
+        for found in records:
+            self.count += 1
             found.number = self.count
             if table.fallback:
                 self._fall_back(found)
@@ -206,7 +207,7 @@ class Shaper:
     def _typed_value(self, name: str, kinds: Sequence[ColumnType], record: Record, value: Any) -> Any:
         """A value that is not of its type stays, so that a condition can still leave its record out."""
         self.typed.add(name)
-        if isinstance(value, str) and not value.strip() and not NEVER_EMPTY.isdisjoint(kinds):
+        if is_absent(value, kinds):
             return MISSING
         try:
             return self.types.convert(value, kinds, record.place)

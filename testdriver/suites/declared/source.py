@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import xxhash
@@ -16,10 +17,12 @@ from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import MAX_NESTING, dumps_ascii, loads_as_written
 from testdriver.core.metadata import SuiteInfo
+from testdriver.core.tags import Annotation
 from testdriver.core.text import plural
 from testdriver.files.functions import with_imported_files
+from testdriver.suites.declared.alike import as_objects
 from testdriver.suites.declared.archived_tree import ArchivedTree
-from testdriver.suites.declared.entries import Entry, Remarks
+from testdriver.suites.declared.entries import Entry, Followers, Remarks
 from testdriver.suites.declared.expected_streams import doubting_bare_failures
 from testdriver.suites.declared.globs import is_glob
 from testdriver.suites.declared.labels import Labeller
@@ -99,6 +102,16 @@ def input_file(info: SuiteInfo, label: str, run_folder: Path = Path()) -> Path |
 
 def _files_of(declaration: Declaration) -> Iterable[Path]:
     return source_of(declaration).files()
+
+
+def _tests_after(
+    leader: Entry, followers: Followers, labeller: Labeller, shared: Mapping[str, Any]
+) -> Iterator[dict[str, Any]]:
+    count = len(followers.names)
+    identities = as_objects({name: followers.inputs[name] for name in leader.identity}, count)
+    labels = labeller.label_all(followers.names, identities)
+    same = {name: repeat(value) for name, value in shared.items()}
+    return as_objects({"label": labels, **same, **followers.inputs, "verify": followers.expected}, count)
 
 
 @dataclass(frozen=True)
@@ -233,26 +246,31 @@ class DeclaredSource(SuiteSource):
         yield suite
 
     def _build(self, labeller: Labeller, remarks: Remarks) -> SuiteBuilder:
-        table, entries = self._table, self._layout.entries(remarks)
+        table, layout = self._table, self._layout
         if comparison_of(table.comparison).checks_expected:
-            entries = settling_unusable(entries, self.tests, remarks)
+            # Not in runs, since each entry has to be looked at.
+            entries = settling_unusable(layout.entries(remarks), self.tests, remarks)
+        else:
+            entries = layout.entries(remarks, in_runs=True) if isinstance(layout, Records) else layout.entries(remarks)
         if table.streams:
             entries = doubting_bare_failures(entries, self.tests, remarks)
         header = {} if table.comparison is None else {"compare": table.comparison}
         shared = loads_as_written(table.shared_as_written.encode()) if table.shared_as_written else table.shared
         shared = {name: value for name, value in shared.items() if name not in table.shared_results}
         builder = SuiteBuilder(self, header, lambda at: next(islice(self.entries(), at, None)).place)
-        while block := list(islice(entries, _TESTS_AT_ONCE)):
-            tests = [
-                {
-                    "label": labeller.label(entry.name, entry.identity),
-                    **shared,
-                    **entry.input,
-                    **entry.expectation,
-                }
-                for entry in block
-            ]
-            builder.add(tests, [entry.annotation for entry in block])
+        tests: list[dict[str, Any]] = []
+        annotations: list[Annotation] = []
+        for entry in entries:
+            label = labeller.label(entry.name, entry.identity)
+            tests.append({"label": label, **shared, **entry.input, **entry.expectation})
+            annotations.append(entry.annotation)
+            if entry.followers:
+                tests += _tests_after(entry, entry.followers, labeller, shared)
+                annotations += entry.followers.annotations
+            while len(tests) >= _TESTS_AT_ONCE:
+                builder.add(tests[:_TESTS_AT_ONCE], annotations[:_TESTS_AT_ONCE])
+                del tests[:_TESTS_AT_ONCE], annotations[:_TESTS_AT_ONCE]
+        builder.add(tests, annotations)
         return builder
 
     def _as_recorded(self) -> Declaration:

@@ -49,6 +49,8 @@ def _lines(values: Sequence[Any]) -> bytes:
 
 def _annotation_lines(annotations: Sequence[Annotation]) -> list[bytes]:
     """Most tests share their annotation with others, as the very same object."""
+    if annotations and annotations.count(annotations[0]) == len(annotations):
+        return [annotation_line(annotations[0])] * len(annotations)
     distinct = {id(annotation): annotation for annotation in annotations}
     lines = {key: annotation_line(annotation) for key, annotation in distinct.items()}
     return [lines[id(annotation)] for annotation in annotations]
@@ -127,9 +129,9 @@ class SuiteBuilder:
         labels = self._labels_of(tests)
         if not self._is_declared:
             self._doubt_misspelt_keys(tests)
+            self._shape.learn(tests)
         if any(annotation.sequence for annotation in annotations):
             annotations = list(map(self._saved.link, count(self.count), tests, annotations))
-        self._shape.learn(tests)
         self._modernize(tests)
         expectations = self._modernized([test.pop("verify", MISSING) for test in tests])
         if self._checks_each or MISSING in expectations or any("compare" in test for test in tests):
@@ -159,7 +161,9 @@ class SuiteBuilder:
         self._check_size(requests, len(labels))
         self._check_size(expected_lines, len(labels))
         self._check_inputs(requests, expected_lines)
-        self._order.add(labels)
+        # A declared suite makes its labels unique itself.
+        if not self._is_declared:
+            self._order.add(labels)
         self.suite.blocks.append(self._spool.keep(pack(len(labels), requests, expected_lines, annotations)))
         self.count += len(labels)
 

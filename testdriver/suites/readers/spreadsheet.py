@@ -84,7 +84,12 @@ class Csv(Reader):
         width = len(names)
         # Without `input` every column is sent, and one without a name cannot be.
         unnamed = [] if table.inputs else [position for position, name in enumerate(names) if not name]
+        has_plain_rows = width > 1 and all(names) and not table.trim
         for line, cells, lines in rows:
+            # None of the checks below concerns a full row on one line.
+            if has_plain_rows and len(cells) == width and len(lines) == 1 and any(cells):
+                yield line, dict(zip(names, cells))  # noqa: B905 (`strict` would cost a tenth of the reading)
+                continue
             if table.trim:
                 cells = [cell.strip(" \t") for cell in cells]
             if _is_blank(cells, lines, width or 2, table):
