@@ -20,6 +20,7 @@ CHOICES = {
     "tags": [None, None, ["size"], ["mode"]],
     "note": [None, None, "text"],
     "shared": [None, None, {"locale": "de"}],
+    "compare": [None, None, None, "subset", "regex"],
     "skip_if": [None, None, None, None, 'text is "word 7"'],
 }
 ODDITIES = [
