@@ -11,21 +11,35 @@ from testdriver.driver.jobs.scheduler import run_tasks
 from testdriver.driver.replies.judging import say_the_same
 
 
-def jobs_reached(rate_of, busy=0.1, tests=10**9):
-    """After a minute of a run in which `rate_of(jobs)` tests finish in a second."""
-    auto, done = AutoJobs(1, most=16), 0.0
-    for tick in range(1200):
-        done = min(tests, done + rate_of(auto.jobs) * 0.05)
-        auto.observe(Reading(tick * 0.05, tick * 0.05 * busy, int(done), tests - int(done), startup=0.1))
-    return auto.jobs
+def simulated_run(tests, test_seconds, startup, driver_seconds=0.0, jobs=1):
+    """The jobs at the end of a run on 16 cores that begins with `jobs`, and the seconds that it takes."""
+    auto, ready_at, done, now, tick = AutoJobs(jobs, most=16), [], 0.0, 0.0, 0.011
+    while done < tests:
+        auto.observe(Reading(now, done * driver_seconds, int(done), tests - int(done), startup))
+        ready_at += [now + startup] * (auto.jobs - len(ready_at))
+        done += sum(now >= moment for moment in ready_at) * tick / test_seconds
+        now += tick
+    return auto.jobs, now
 
 
-def test_auto_adds_jobs_only_while_that_helps():
-    assert jobs_reached(lambda jobs: 1000 * jobs) == 16
-    assert jobs_reached(lambda jobs: 1000) == 2
-    assert 3 <= jobs_reached(lambda jobs: 1000 * min(jobs, 3)) <= 5
-    assert jobs_reached(lambda jobs: 1000 * jobs, busy=0.95) == 1
-    assert jobs_reached(lambda jobs: 1000 * jobs, tests=300) == 1
+@pytest.mark.parametrize(
+    ("tests", "test_seconds", "startup"), [(16_000, 0.001, 0), (160, 0.1, 0), (10**6, 16e-6, 0.04)]
+)
+def test_auto_keeps_up_with_a_fixed_number_on_a_run_of_one_second(tests, test_seconds, startup):
+    jobs, seconds = simulated_run(tests, test_seconds, startup)
+    assert jobs == 16
+    assert seconds < 1.1 * simulated_run(tests, test_seconds, startup, jobs=16)[1]
+
+
+def test_auto_adds_no_job_that_cannot_help():
+    assert simulated_run(10_000, 0.0001, startup=2)[0] == 1
+    assert simulated_run(10_000, 0.001, startup=0.1, driver_seconds=0.00095)[0] == 1
+    assert 3 <= simulated_run(100_000, 0.001, startup=0.1, driver_seconds=0.0002)[0] <= 5
+
+
+def test_auto_does_not_wait_for_the_first_of_some_slow_tests():
+    jobs, seconds = simulated_run(16, 5, startup=0.1)
+    assert (jobs, seconds < 6) == (16, True)
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,11 @@ from msgspec import Struct
 from testdriver.transport.system import system
 
 MOST_JOBS = 256
-_LEAST_GAIN = 1.1
+MEASURE_SECONDS = 0.01
 # Jobs are threads of one interpreter, so a driver that is this busy cannot feed another process.
 _BUSY_SHARE = 0.7
-_SHORTEST_MEASURE, _LONGEST_MEASURE = 0.1, 2.0
-_TESTS_TO_MEASURE = 4
-_LEAST_WORK_LEFT = 0.3
-_START_UPS_OF_WORK_LEFT = 4
+# A job is worth having if it gets this many times as much work as its start costs.
+_START_UPS_OF_WORK = 2
 
 
 def _quota(group: Path) -> float:
@@ -57,31 +55,33 @@ class Reading(Struct, frozen=True):
 
 
 class AutoJobs:
-    """Adds jobs in steps. After a step that did not make tests finish faster, it adds no more."""
+    """Raises the number of jobs to as many as the work that is left can occupy, and as the driver can feed.
+
+    It decides after a moment and in one step, so that even a run of one second gets its jobs in time. A short suite
+    does not start many copies of a program that is slow to start.
+    """
 
     def __init__(self, jobs: int, most: int) -> None:
         self.jobs = jobs
         self._most = most
         self._first: Reading | None = None
         self._warm_at = 0.0
-        self._rate_before = 0.0
 
     def observe(self, now: Reading) -> None:
         first = self._first
-        if first is None or now.time < self._warm_at:
+        # The time in which processes start says nothing about the tests.
+        if first is None or not first.waiting or now.time < self._warm_at or (now.done and not first.done):
             self._first = now
             return
         seconds, finished = now.time - first.time, now.done - first.done
-        enough = _SHORTEST_MEASURE if finished >= _TESTS_TO_MEASURE * self.jobs else _LONGEST_MEASURE
-        if seconds < enough or self.jobs >= self._most:
+        if seconds < MEASURE_SECONDS + (0 if finished else 2 * now.startup):
             return
-        self._first, rate = now, finished / seconds
-        if 0 < rate < _LEAST_GAIN * self._rate_before:
-            self._most = self.jobs
-            return
-        self._rate_before = 0.0
-        has_work = now.waiting > rate * max(_LEAST_WORK_LEFT, _START_UPS_OF_WORK_LEFT * now.startup)
-        if has_work and now.busy - first.busy < _BUSY_SHARE * seconds:
-            self.jobs = min(self._most, math.ceil(1.5 * self.jobs))
-            self._rate_before = rate
-            self._warm_at = now.time + 2 * now.startup + _SHORTEST_MEASURE
+        if finished:
+            self._first = now
+        # If no test has finished, each takes at least as long as the wait so far.
+        work_left = now.waiting * self.jobs * seconds / max(finished, 1)
+        occupied = int(work_left / (_START_UPS_OF_WORK * now.startup + MEASURE_SECONDS))
+        busy_share = (now.busy - first.busy) / seconds
+        fed = math.ceil(self.jobs * _BUSY_SHARE / busy_share) if busy_share > 0 else self._most
+        if (jobs := min(self._most, occupied, fed)) > self.jobs:
+            self.jobs, self._first, self._warm_at = jobs, now, now.time + 2 * now.startup

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.tags import all_tags
-from testdriver.driver.jobs.auto_jobs import AutoJobs, Reading
+from testdriver.driver.jobs.auto_jobs import MEASURE_SECONDS, AutoJobs, Reading
 from testdriver.driver.jobs.job import Job
 from testdriver.driver.jobs.session import TICK_SECONDS
 from testdriver.driver.jobs.task import RunContext, Task
@@ -57,7 +57,7 @@ class _Scheduler:
             self._run.clock(),
             time.process_time(),
             done=sum(task.done for task in self._tasks),
-            waiting=sum(task.unfinished for task in self._tasks if not task.halted),
+            waiting=sum(task.unfinished for task in self._tasks if task.state.is_ready and not task.halted),
             startup=max((task.state.buffering.startup for task in self._tasks if task.jobs), default=0.0),
         )
 
@@ -104,7 +104,7 @@ def run_tasks(tasks: Sequence[Task], run: RunContext) -> None:
         if not (working := [thread for thread in threads if thread.is_alive()]):
             break
         # A signal may wake another thread, while only this one can run its handler.
-        working[0].join(TICK_SECONDS)
+        working[0].join(MEASURE_SECONDS if wanted.jobs < most else TICK_SECONDS)
         try:
             run.meanwhile()
         except Exception as error:
