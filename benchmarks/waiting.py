@@ -10,6 +10,7 @@ collation pair. each.py and golden.py say how to install toml-test and turnt. A 
 import argparse
 import json
 import math
+import os
 import random
 import shutil
 import subprocess
@@ -62,6 +63,7 @@ ROWS = {
     "json": Row("A declared JSON suite, first run", "a plain script", 2),
     "csv": Row("A CSV of a million rows, first read", "earlier first read", 1 / 3),
     "toml-test": Row("toml-test through `each`, with `--jobs auto`", "its own runner", 1.1),
+    "auto": Row("A Python `call` with `--jobs auto`", "a job for each core", 1.05),
     "golden": Row("1,000 golden tests of `tr`, with two jobs", "turnt -j", 0.65),
     "collation": Row("The first run of DDT's collation pair", "bare pipe", 1.2),
 }
@@ -178,6 +180,8 @@ def cases(earlier: str, folder: Path) -> dict[str, Case]:
         "csv": lambda: testdriver(*csv(), first_read=True),
         "its own runner": lambda: timed("toml-test test -toml=1.0 -decoder=toml-test-decoder -timeout=10s || true"),
         "toml-test": lambda: testdriver("--config", toml_tests(), "--jobs", "auto", "--exit-zero"),
+        "a job for each core": lambda: testdriver(*called(SOUND), "--jobs", len(os.sched_getaffinity(0))),
+        "auto": lambda: testdriver(*called(SOUND), "--jobs", "auto"),
         "turnt -j": lambda: timed(["turnt", "-j", *golden_tests()]),
         "golden": of_golden_tests,
         "bare pipe": lambda: timed(f"{NODE} < {collation(folder, 'requests')}"),
