@@ -126,6 +126,7 @@ def _code_executor(found: Found, suites: list[str]) -> str:
     lines += [
         f"# once = {readable_json(_IMPORTS[language])}",
         "# Write the call of your library here. The input fields of a test are its variables.",
+        '# A field such as "max-depth" is the variable max_depth, and a position such as "0" is _0.',
         f"{language} = '\"the call is not written yet\"'",
     ]
     return "\n".join(lines)
@@ -142,6 +143,8 @@ def _config_text(found: Found) -> str:
     if found.data:
         head.append(f"data = {readable_json([file.as_posix() for file in found.data.values()])}")
     parts = ["\n".join(head)]
+    if found.tables:
+        parts.append("# If this data is a well-known suite, `testdriver list` may show a ready-made table for it.")
     parts += [f"# This table is a guess, so check it.\n{table_text(name, own)}" for name, own in found.tables.items()]
     golden = [name for name, table in found.tables.items() if "cases" in table]
     others = [name for name in found.suites if name not in golden]
