@@ -42,7 +42,7 @@ def timeout_option(limits: str, default: object, flag: str = "--timeout") -> Cal
     return click.option(flag, type=float, callback=_check_limit, metavar="SECONDS", help=text)
 
 
-config_option = click.option("--config", type=PATH, metavar="FILE", help="The project. [default: testdriver.toml]")
+config_option = click.option("--config", type=PATH, metavar="FILE", help="The config. [default: testdriver.toml]")
 
 
 def options_as(kind: type[S], params: Mapping[str, Any]) -> S:

@@ -80,7 +80,7 @@ data_option = click.option(
     multiple=True,
     type=PATH,
     metavar="PATH...",
-    help="Suite files, or folders of them. [default: the bundled suites]",
+    help="Suite files, or folders of them. [default: the config's, or else the bundled suites]",
 )
 test_timeout_option = timeout_option("one test", f"{DEFAULT_TIMEOUT:g}")
 
@@ -123,7 +123,9 @@ verifier_option = click.option(
 
 rerun_options = option_group(
     run_option("--rerun-failed", "Only the tests that failed in that run."),
-    click.option("--select-file", type=PATH, metavar="FILE", help='Only a JSON list of {"type", "label"}.'),
+    click.option(
+        "--select-file", type=PATH, metavar="FILE", help='Only the tests in this JSON list of {"type", "label"}.'
+    ),
     run_option("--resume", "Finish a run that was interrupted.", _require_unfinished),
     click.option(
         "--watch",
@@ -159,7 +161,12 @@ driver_options = option_group(
     test_timeout_option,
     jobs_option,
     click.option("--max-fail", type=_POSITIVE, metavar="N", help="Stop after N failures."),
-    click.option("--retries", type=_COUNT, metavar="N", help="Run a failed test up to N more times; a pass is flaky."),
+    click.option(
+        "--retries",
+        type=_COUNT,
+        metavar="N",
+        help="Run a failed test up to N more times. If it then passes, it is marked flaky.",
+    ),
     click.option(
         "--per-process", "--per_execution", type=_POSITIVE, metavar="N", help="Restart the executor every N tests."
     ),

@@ -30,7 +30,7 @@ fault_options = option_group(
     ),
     click.option("--same-schedule", is_flag=True, help="Give every connection the same bursts."),
     click.option("--seeds", metavar="A..B", callback=_seeds, help="Run once for each seed, and list those that fail."),
-    run_option("--replay-faults", "Hit the messages that were hit in that run."),
+    run_option("--replay-faults", "Inject the faults of that run again, on the same messages."),
 )
 
 # Not for executors, whose schedule starts with their replies.

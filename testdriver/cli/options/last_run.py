@@ -91,5 +91,5 @@ def run_option(flag: str, text: str, check_last: Callable[[Path], None] = lambda
         is_flag=False,
         flag_value=_LAST,
         metavar="[RUN]",
-        help=f"{text} [alone: the last run]",
+        help=f"{text} Without RUN, the last run.",
     )

@@ -19,14 +19,17 @@ from testdriver.project.project import DEFAULT_CONFIG, Project
     type=PATH,
     multiple=True,
     metavar="FILE",
-    help="The file to write; of several, the last. [default: those of testdriver.toml]",
+    help="The file to write. If several are named, the last is written. [default: those of testdriver.toml]",
 )
-@click.option("--reason", default="", metavar="TEXT", help="Why the new failures happen. [default: as explained]")
+@click.option(
+    "--reason", default="", metavar="TEXT", help="Why the new failures happen. [default: what `explain` says]"
+)
 @click.option("--link", default="", metavar="URL", help="Where they are tracked.")
 @click.option(
     "--passed/--no-passed",
     default=None,
-    help="Also keep what passed, so that losing it fails a run. [default: in a new file, and in one that has it]",
+    help="Also list the tests that passed, so that a run fails if one is lost. "
+    "[default: yes, unless the file exists without such a list]",
 )
 @click.option(
     "--ddt-reports",

@@ -86,7 +86,9 @@ def _run_and_label(first: str | None, second: str | None) -> tuple[Path, str | N
 @click.argument("label", required=False)
 @section_options
 @click.option("--no-search", is_flag=True, help="Run nothing; print the line for the test alone.")
-@click.option("--shrink", is_flag=True, help="Find the least input or steps with the same crash, hang or disagreement.")
+@click.option(
+    "--shrink", is_flag=True, help="Find the smallest input or steps with the same crash, hang or disagreement."
+)
 @click.option("--markdown", is_flag=True, help="Print a bug report, with the input, the answers and the versions.")
 @click.option("--debug", is_flag=True, help="Run the test here with no time limit, so that a debugger works.")
 @click.option("--send", type=PATH, metavar="FILE", help="With --debug: send these lines in place of the test.")

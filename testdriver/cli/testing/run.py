@@ -49,7 +49,7 @@ Examples:
   testdriver run
       Run what testdriver.toml names.
   testdriver run --suite commonmark --call node:marked:parse
-      Put a well-known suite to a function.
+      Test a function against a well-known suite.
   testdriver run --data cases.csv --input text --expect out --each ./shout
       Start a command for each row of a table.
   testdriver run --exec "node executor.js" --type collation
@@ -65,7 +65,8 @@ Examples:
     "executors",
     multiple=True,
     metavar="CMD...",
-    help="Shell commands, or names: python, node, rust, java, cpp, chromium. [default: python and node]",
+    help="Shell commands, executors of the config, or bundled ones: python, node, rust, java, cpp, chromium. "
+    "[default: the config's, or else python and node]",
 )
 @program_options
 @run_options.type_option
