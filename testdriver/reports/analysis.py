@@ -10,46 +10,24 @@ import xxhash
 
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps
-from testdriver.core.results import FAILURES, Outcome
 from testdriver.record.order import by_implementation
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import RunResult
 from testdriver.reports.summary import version_text
 from testdriver.triage.changes.diff import Diff, Kind, diff
-from testdriver.triage.compare import Agreement, DisputedTest, SideBySide, compare
+from testdriver.triage.compare import Agreement, SideBySide, compare
 from testdriver.triage.groups.explain import Group, explain, failure_mask
 
 CHANGE_WORDS = {kind: kind.words for kind in Kind}
-# An executor that stands alone against the others is no outlier if it alone passes the test.
-ONE_RIGHT = "one_right"
-AGREEMENT_WORDS: dict[str, str] = {
+AGREEMENT_WORDS = {
     Agreement.AGREE: "all agree",
-    ONE_RIGHT: "only one right",
+    Agreement.ONE_RIGHT: "only one right",
     Agreement.OUTLIER: "one outlier",
     Agreement.SPLIT: "split",
     Agreement.AGAINST_EXPECTATION: "all against the test",
     Agreement.FAIL_ALIKE: "all fail alike",
     Agreement.TOO_FEW_ANSWERS: "too few answers",
 }
-
-
-def agreement_of(dispute: DisputedTest) -> str:
-    """A key of AGREEMENT_WORDS."""
-    outcomes = [dispute.answer_of(camp).outcome for camp in dispute.camps]
-    is_right = dispute.agreement is Agreement.OUTLIER and outcomes[0] in FAILURES and outcomes[1] is Outcome.PASS
-    return ONE_RIGHT if is_right else dispute.agreement
-
-
-def standing_alone(comparison: SideBySide, agreement: str) -> Counter[str]:
-    """How often each executor is the outlier, or the one that is right."""
-    return Counter(comparison.names[d.camps[1][0]] for d in comparison.disputes if agreement_of(d) == agreement)
-
-
-def agreement_counts(comparison: SideBySide) -> Counter[str]:
-    right = standing_alone(comparison, ONE_RIGHT).total()
-    counts: Counter[str] = Counter({agreement.value: count for agreement, count in comparison.counts.items()})
-    counts.update({ONE_RIGHT: right, Agreement.OUTLIER: -right})
-    return counts
 
 
 def _id_for(letter: str, *about: object) -> str:

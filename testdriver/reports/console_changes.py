@@ -26,6 +26,7 @@ _GROUPS_NAMED = 5
 _CAUSES = {"data": " (the data changed)", "both": " (the data and the answer changed)"}
 _AGREEMENTS = {
     Agreement.AGREE: "all agree",
+    Agreement.ONE_RIGHT: "only one right",
     Agreement.OUTLIER: "one outlier",
     Agreement.SPLIT: "split",
     Agreement.AGAINST_EXPECTATION: "all agree against the expectation: the test is probably wrong",
@@ -152,20 +153,27 @@ def _print_dispute(console: Console, comparison: SideBySide, dispute: DisputedTe
     console.print()
 
 
+def _who_stands_alone(comparison: SideBySide, agreement: Agreement) -> str:
+    if agreement not in (Agreement.OUTLIER, Agreement.ONE_RIGHT):
+        return ""
+    alone = comparison.standing_alone(agreement).most_common()
+    return " (" + ", ".join(f"{short_name(name, 80)} {count:,}" for name, count in alone) + ")"
+
+
 def print_comparison(console: Console, comparison: SideBySide, most: int) -> None:
     names = _names(comparison, range(len(comparison.names)))
     console.print(f"{visible(comparison.type)}: {plural(comparison.counts.total(), 'test')} of {names}", style="bold")
-    alone = ", ".join(f"{short_name(name, 80)} {count:,}" for name, count in comparison.outliers.most_common())
     for agreement, words in _AGREEMENTS.items():
         if count := comparison.counts[agreement]:
-            console.print(visible(f"{count:>9,}  {words}" + f" ({alone})" * (agreement is Agreement.OUTLIER)))
+            console.print(visible(f"{count:>9,}  {words}{_who_stands_alone(comparison, agreement)}"))
     console.print()
     groups = comparison.groups() if most else []
     for agreement, words in _AGREEMENTS.items():
         own = [entry for entry in groups if entry.agreement is agreement]
         if sum(entry.group.count for entry in own) > most:
             console.print(f"{words.partition(':')[0]}, in {plural(len(own), 'group')}", style="bold")
-            named = [(f"{_names(comparison, c[-1])}: " * (len(c) > 1), group) for _, c, group in own]
+            odd = 0 if agreement is Agreement.ONE_RIGHT else -1
+            named = [(f"{_names(comparison, c[odd])}: " if len(c) > 1 else "", group) for _, c, group in own]
             _print_groups(console, named, max(most, _GROUPS_NAMED))
             console.print()
         for dispute in comparison.disputed_tests([agreement], most):

@@ -12,7 +12,7 @@ from itertools import islice
 from testdriver.core.results import FAILURES, Outcome
 from testdriver.core.text import plural, shorten, visible, visible_lines
 from testdriver.record.result import count_bad, count_kinds, counts_text
-from testdriver.reports.analysis import AGREEMENT_WORDS, Analysis, agreement_counts, what_changed
+from testdriver.reports.analysis import AGREEMENT_WORDS, Analysis, what_changed
 from testdriver.reports.earlier_steps import earlier_steps
 from testdriver.reports.names import short_name
 from testdriver.reports.result_text import headline, result_text
@@ -161,7 +161,7 @@ def _extras(analysis: Analysis) -> Iterator[str]:
     ]:
         yield _folded(plural(len(issues), "known issue"), markdown_table(["Tests:", "Reason", "Link"], issues, 20))
     rows = [
-        [code_span(found.type, 60), *map(_number, map(agreement_counts(found).__getitem__, AGREEMENT_WORDS))]
+        [code_span(found.type, 60), *map(_number, map(found.counts.__getitem__, AGREEMENT_WORDS))]
         for found in analysis.comparisons
     ]
     if rows:

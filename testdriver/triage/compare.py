@@ -36,10 +36,14 @@ _ANSWERED = frozenset(CODES[outcome] for outcome in (*FAILURES, Outcome.PASS, Ou
 
 
 class Agreement(StrEnum):
-    """Executors that all fail in one way are `AGAINST_EXPECTATION` only if that casts doubt on the test."""
+    """Executors that all fail in one way are `AGAINST_EXPECTATION` only if that casts doubt on the test.
+
+    One that stands alone against all the others is an `OUTLIER`, or the `ONE_RIGHT` if it passes and they fail.
+    """
 
     AGAINST_EXPECTATION = "against_expectation"
     OUTLIER = "outlier"
+    ONE_RIGHT = "one_right"
     SPLIT = "split"
     FAIL_ALIKE = "fail_alike"
     AGREE = "agree"
@@ -64,7 +68,10 @@ class DisputedTest(Disagreement[Result | None]):
 
 
 class DisputeGroup(NamedTuple):
-    """Disputes with the same camps. `group` tells how the last camp's answers differ, and for which inputs."""
+    """Disputes with the same camps. `group` tells how the last camp's answers differ, and for which inputs.
+
+    If the last camp alone is right, it tells that of the first.
+    """
 
     agreement: Agreement
     camps: list[list[int]]
@@ -108,7 +115,7 @@ class SideBySide:
 
     @property
     def disagreements(self) -> int:
-        return self.counts[Agreement.OUTLIER] + self.counts[Agreement.SPLIT]
+        return self.counts[Agreement.OUTLIER] + self.counts[Agreement.ONE_RIGHT] + self.counts[Agreement.SPLIT]
 
     @cached_property
     def _renamed(self) -> list[dict[str, str]]:
@@ -158,6 +165,8 @@ class SideBySide:
 
     def _explained(self, dispute: Dispute) -> list[Group]:
         usual, odd = dispute.camps[0][0], dispute.camps[-1][0]
+        if dispute.agreement is Agreement.ONE_RIGHT:
+            usual, odd = odd, usual
         section, marked = self.sections[odd], self._mask(odd, self.rows[dispute])
         row_of = _inverse(self.positions[odd], section.total)
 
@@ -171,12 +180,11 @@ class SideBySide:
         agreed = self._mask(odd, self.rows.get(Dispute(Agreement.AGREE), ()))
         return contrast(section, read, marked, marked, agreed, _MOST_GROUPS)
 
-    @property
-    def outliers(self) -> Counter[str]:
-        """How often each executor stands alone against all the others."""
+    def standing_alone(self, wanted: Agreement) -> Counter[str]:
+        """How often each executor is the outlier, or the one that is right."""
         alone: Counter[str] = Counter()
         for (agreement, camps), rows in self.rows.items():
-            if agreement is Agreement.OUTLIER:
+            if agreement == wanted:
                 alone[self.names[camps[1][0]]] += len(rows)
         return alone
 
@@ -194,7 +202,8 @@ class SideBySide:
             "type": self.type,
             "executors": self.names,
             "counts": {agreement.value: self.counts[agreement] for agreement in Agreement},
-            "outliers": self.outliers,
+            "outliers": self.standing_alone(Agreement.OUTLIER),
+            "one_right": self.standing_alone(Agreement.ONE_RIGHT),
             "disputes": disputes,
             "groups": [
                 {
@@ -293,15 +302,18 @@ def _doubts_the_test(results: Sequence[Result], sections: Sequence[Section]) -> 
     return are_answers and was_judged and len(names) > 1 and (len(platforms) > 1 or are_programs)
 
 
-def _between_camps(camps: Sequence[Sequence[int]]) -> Dispute:
-    stands_alone = len(camps) == 2 and len(camps[0]) > 1 == len(camps[1])
-    return Dispute(Agreement.OUTLIER if stands_alone else Agreement.SPLIT, tuple(map(tuple, camps)))
+def _between_camps(camps: Sequence[Sequence[int]], outcomes: Sequence[Outcome | None]) -> Dispute:
+    agreement = Agreement.SPLIT
+    if len(camps) == 2 and len(camps[0]) > 1 == len(camps[1]):
+        is_right = outcomes[camps[0][0]] in FAILURES and outcomes[camps[1][0]] is Outcome.PASS
+        agreement = Agreement.ONE_RIGHT if is_right else Agreement.OUTLIER
+    return Dispute(agreement, tuple(map(tuple, camps)))
 
 
 def _by_answers(results: Sequence[Result | None], sections: Sequence[Section], verifier: Verifier | None) -> Dispute:
     camps = _camps(results, verifier)
     if len(camps) > 1:
-        return _between_camps(camps)
+        return _between_camps(camps, [result.outcome if result else None for result in results])
     answers = [result for column, result in enumerate(results) if result and column in camps[0]]
     outcomes = {result.outcome for result in answers}
     if Outcome.PASS in outcomes or outcomes.isdisjoint(FAILURES):
@@ -315,13 +327,14 @@ def _by_outcomes(expects_otherwise: int, *codes: int) -> Dispute | None:
     answered = [column for column, code in enumerate(codes) if code in _ANSWERED]
     if len(answered) < 2:
         return Dispute(Agreement.TOO_FEW_ANSWERS)
-    passing = [column for column in answered if OUTCOMES[codes[column]] is Outcome.PASS]
-    failing = [column for column in answered if OUTCOMES[codes[column]] in FAILURES]
+    outcomes = [OUTCOMES[code] for code in codes]
+    passing = [column for column in answered if outcomes[column] is Outcome.PASS]
+    failing = [column for column in answered if outcomes[column] in FAILURES]
     if expects_otherwise or len(failing) > 1 or len(passing) + len(failing) < len(answered):
         return None
     if not failing:
         return Dispute(Agreement.AGREE)
-    return _between_camps(sorted([passing, failing], key=lambda camp: (-len(camp), camp[0])))
+    return _between_camps(sorted([passing, failing], key=lambda camp: (-len(camp), camp[0])), outcomes)
 
 
 def _stand_ins_apart(sections: Sequence[Section]) -> list[dict[str, str]]:

@@ -13,7 +13,7 @@ from testdriver.triage.compare import Agreement, compare
     [
         ([("pass",), ("pass",), ("pass",)], "agree", {}),
         ([("pass",), ("fail", "x"), ("pass",)], "outlier", {"e1": 1}),
-        ([("pass",), ("fail", "x"), ("fail", "x")], "outlier", {"e0": 1}),
+        ([("pass",), ("fail", "x"), ("fail", "x")], "one_right", {}),
         ([("pass",), ("pass",), ("crash",)], "outlier", {"e2": 1}),
         ([("fail", "x"), ("fail", "x"), ("unsupported",)], "against_expectation", {}),
         ([("fail", "x"), ("inconclusive", "x")], "against_expectation", {}),
@@ -26,7 +26,7 @@ from testdriver.triage.compare import Agreement, compare
 )
 def test_executors_are_set_apart_by_value(answers, agreement, outliers):
     (found,) = compare([record_of(*(part([row("a", *answer)], f"e{n}") for n, answer in enumerate(answers)))])
-    assert (found.counts, found.outliers) == ({agreement: 1}, outliers)
+    assert (found.counts, found.standing_alone(Agreement.OUTLIER)) == ({agreement: 1}, outliers)
 
 
 def test_runs_without_expectations_are_compared_by_input():

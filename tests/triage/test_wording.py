@@ -1,13 +1,19 @@
 """What people read about a failure is in plain words."""
 
+from collections import Counter
+from pathlib import Path
+
 import pytest
 from support import cli
-from support.triage import record_of, row
+from support.triage import part, record_of, row
 
 from testdriver.core.condition_parser import parse_condition
 from testdriver.core.results import Outcome, Verdict
 from testdriver.reports.console import make_console, print_failures
+from testdriver.triage.groups.differences import Sort, Symptom
+from testdriver.triage.groups.edits import Nature
 from testdriver.triage.groups.explain import explain
+from testdriver.triage.groups.wording import group_in_words
 
 
 @pytest.mark.parametrize(
@@ -50,3 +56,30 @@ def test_a_traceback_and_its_message_are_printed_once():
         print_failures(console, record_of([raising("a"), raising("b")]), 3)
     text = captured.get()
     assert [text.count(part) for part in ('File "m.py"', "bad a", "bad b", "the same as for a")] == [1, 1, 1, 1]
+
+
+def test_an_answer_that_many_members_give_is_not_called_both_often_and_always():
+    rows = [row(f"a{n}", "fail", "", expected=word) for n, word in enumerate(["ant", "bee", "cat", "dog"])]
+    (section,) = record_of(rows).sections
+    (group,) = explain(section)
+    missing = Symptom(Sort.NATURES, (Nature.MISSING,))
+    assert group.description == 'the answer is always ""'
+    assert group_in_words(missing, Counter({group.symptom: 4}), 8) == 'text is missing (often the answer is "")'
+
+
+def test_golden_tests_without_expected_output_are_called_new():
+    Path("testdriver.toml").write_text(
+        '[suites.cli]\ncases = [{ input = "*.in", stdout = "{stem}.out" }]\n[executors.cat]\neach = "cat {input:path}"'
+    )
+    for name in "ab":
+        Path(f"{name}.in").write_text(name)
+    cli("run", "--out", "run")
+    assert "2 failures: the test is new" in cli("explain", "run").stdout
+
+
+def test_the_executor_that_alone_passes_is_named_as_right_and_the_group_is_about_the_others():
+    wrong = [row(label, "fail", "RIGHT") for label in "abcd"]
+    record_of(part([row(label) for label in "abcd"], "good"), part(wrong, "bad"), part(wrong, "worse"))
+    done = cli("compare", "run", "--fail-on-disagreement")
+    assert "4  only one right (good 4)" in done.stdout and '4  bad, worse: "right" became "RIGHT"' in done.stdout
+    assert done.returncode == 1 and "outlier" not in done.stdout

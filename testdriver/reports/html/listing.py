@@ -14,7 +14,7 @@ from testdriver.core.results import BAD, FAILURES
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Section
 from testdriver.record.result import KNOWN
-from testdriver.reports.analysis import Analysis, agreement_of, issue_of
+from testdriver.reports.analysis import Analysis, issue_of
 from testdriver.reports.html.brief_rows import BriefRows
 from testdriver.reports.html.rows import Row, baseline_fields, dispute_fields, row_of, short_fields, steps_before
 from testdriver.reports.shares import fair_share
@@ -94,10 +94,10 @@ class Listing:
                 columns = [camp[0] for camp in reversed(dispute.camps)]
                 failing = (c for c in columns if keys[c][1] in self._group_of[keys[c][0]])
                 # An executor that stands alone stands for its dispute, also where it alone is right.
-                is_outlier = dispute.agreement is Agreement.OUTLIER
-                section, index = keys[columns[0] if is_outlier else next(failing, columns[0])]
+                is_alone = dispute.agreement in (Agreement.OUTLIER, Agreement.ONE_RIGHT)
+                section, index = keys[columns[0] if is_alone else next(failing, columns[0])]
                 self._odd_ones.add((section, index))
-                self._remarkable[section, agreement_of(dispute)].append(index)
+                self._remarkable[section, dispute.agreement].append(index)
 
     def _tiers(self) -> list[list[Queue]]:
         sections, causes = self._analysis.record.sections, self._analysis.causes
@@ -124,7 +124,7 @@ class Listing:
         key = section.id, index
         marks: Row = {}
         if key in self._odd_ones:
-            marks["agreement"] = agreement_of(self._disputes[key][1])
+            marks["agreement"] = self._disputes[key][1].agreement
         if index in section.known:
             marks["known"] = self._issue_ids[issue_of(section.known[index])]
         if index in self._group_of[section.id]:

@@ -20,8 +20,6 @@ from testdriver.reports.analysis import (
     AGREEMENT_WORDS,
     CHANGE_WORDS,
     Analysis,
-    agreement_counts,
-    standing_alone,
     what_changed,
 )
 from testdriver.reports.html.directory import directory
@@ -93,8 +91,6 @@ def template_environment(*folders: Path) -> jinja2.Environment:
         link=_link,
         theme=Markup((_FOLDER / "theme.js").read_text("utf-8")),
         release=__version__,
-        agreement_counts=agreement_counts,
-        standing_alone=standing_alone,
         count_kinds=count_kinds,
         section_seconds=timing.section_seconds,
         version_text=version_text,

@@ -187,6 +187,8 @@ def difference_of(result: Result) -> Difference:
     expected, actual, comparison = result.expected, result.actual, comparison_to_show(result.compare)
     if result.outcome is not Outcome.FAIL or expected is MISSING or actual is MISSING or comparison.expects_refusal:
         return _of_message(result.outcome, result.reason)
+    if comparison.streams and isinstance(expected, dict) and expected.get("stdout", "") is None:
+        return _of_message(Outcome.FAIL, "the test is new, and has no expected output yet")
     if type(expected) is type(actual) is bool:
         return _of_booleans(expected, actual)
     if not comparison.expects_answer:

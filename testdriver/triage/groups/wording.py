@@ -125,9 +125,16 @@ def symptom_in_words(symptom: Symptom) -> str:
     return f"in {_place_in_words(symptom.place)}, {words}" if symptom.place else words
 
 
+def _typical_in_words(symptom: Symptom) -> str:
+    """It follows "often", so it cannot say "always"."""
+    if symptom.sort is Sort.CONSTANT:
+        return f"the answer is {visible(symptom.details[0])}"
+    return symptom_in_words(symptom)
+
+
 def group_in_words(shared: Symptom, most_exact: Counter[Symptom], members: int) -> str:
     """The symptom that a group shares, with the commonest exact ones if they tell something else."""
     words = symptom_in_words(shared)
     common = [own for own, count in most_exact.most_common() if count > 1 and count >= members / 5]
-    typical = [text for text in map(symptom_in_words, common) if not text.startswith(words)][:2]
+    typical = [_typical_in_words(own) for own in common if not symptom_in_words(own).startswith(words)][:2]
     return f"{words} (often {'; '.join(typical)})" if typical else words
