@@ -5,7 +5,6 @@ late in a file still gives an error and no result.
 """
 
 import gc
-import sys
 import threading
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,10 +17,6 @@ from testdriver.driver.jobs.queue import TestQueue
 from testdriver.driver.settings import ResultSink
 from testdriver.suites.suite import Suite
 from testdriver.transport.signals import Stop
-
-# After each system call a job waits this long for the interpreter, while the reader has it. At Python's usual 5 ms,
-# the executor would run out of tests.
-_SWITCH_SECONDS = 0.0002
 
 
 class HeldResults:
@@ -71,8 +66,6 @@ def reading_on(
     def read() -> None:
         # Millions of short-lived objects and no cycles: collecting would only cost time.
         gc.disable()
-        usual_switch_seconds = sys.getswitchinterval()
-        sys.setswitchinterval(_SWITCH_SECONDS)
         try:
             for suite in suites:
                 own = [queue for queue in queues if queue.blocks is suite.blocks]
@@ -88,7 +81,6 @@ def reading_on(
             for queue in queues:
                 queue.close()
         finally:
-            sys.setswitchinterval(usual_switch_seconds)
             gc.enable()
 
     if not any(suite.unread for suite in suites):
