@@ -199,16 +199,15 @@ def report(given: argparse.Namespace) -> None:
     names = [name for name in given.rows if has.get(ROWS[name].against.split()[0], True)]
     needed = {*names, *(ROWS[name].against for name in names)}
     of = in_turns({n: case for n, case in cases(given.earlier, given.collation).items() if n in needed}, given.rounds)
-    print("| Case | Seconds | Against | Ratio | MB | At most |\n|---|--:|---|--:|--:|---|")
+    print("| Case | Seconds | Against | Ratio | CPU ratio | MB | At most |\n|---|--:|---|--:|--:|--:|---|")
     for name in names:
         row, ours = ROWS[name], of[name]
         ratio = ours.seconds / of[row.against].seconds
-        target = f"{row.ratio:.2g}" + (f"; {row.megabytes} MB" if row.megabytes < math.inf else "")
+        target = f"{row.ratio:.3g}" + (f"; {row.megabytes} MB" if row.megabytes < math.inf else "")
         verdict = "" if ratio <= row.ratio and ours.megabytes <= row.megabytes else " **missed**"
         against = f"{row.against}, {of[row.against].seconds:.2f} s"
-        print(
-            f"| {row.title} | {ours.seconds:.2f} | {against} | {ratio:.2f} | {ours.megabytes:.0f} | {target}{verdict} |"
-        )
+        figures = f"{ratio:.2f} | {ours.cpu_seconds / of[row.against].cpu_seconds:.2f} | {ours.megabytes:.0f}"
+        print(f"| {row.title} | {ours.seconds:.2f} | {against} | {figures} | {target}{verdict} |")
 
 
 if __name__ == "__main__":
