@@ -1,5 +1,6 @@
 """Asks an executor for its version before it gets any test, so that the reply cannot mix with results."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -106,7 +107,7 @@ def _ask(executor: Executor, timeout: float, stop: Stop, keep_link: bool) -> Pro
         return Probe(problem=str(error))
     with exchange:
         exchange.send(protocol.VERSION)
-        exchange.wait(has_version, limit, _EXIT_AFTER_SECONDS)
+        exchange.wait(has_version, limit, math.inf if executor.always_answers_version else _EXIT_AFTER_SECONDS)
         stderr = exchange.stderr[-_STDERR_BYTES:].decode(errors="replace").strip()
         probe = Probe(protocol.parse_version(exchange.output) or {}, exchange.status, stderr, exchange.seconds)
         if keep_link and probe.version and probe.status is None and not exchange.input_ended:

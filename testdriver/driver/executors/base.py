@@ -97,6 +97,8 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     speaks_protocol: ClassVar[bool] = False
     # Whether replies may wait in a buffer until the input ends.
     may_buffer: ClassVar[bool] = False
+    # Whether #VERSION is sure of a reply once it has started, however long that takes.
+    always_answers_version: ClassVar[bool] = False
     # Whether it connects to the driver, and so has no stdin that could end.
     dials_in: ClassVar[bool] = False
     # Whether each test gets a process of its own, so that tests share neither state nor stderr.

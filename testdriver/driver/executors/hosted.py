@@ -52,6 +52,7 @@ class Hosted(Code, frozen=True):
     # If one of several versions cannot be installed, this says why, and the others still run.
     problem: Annotated[str, INTERNAL] = ""
 
+    always_answers_version: ClassVar[bool] = True
     interpreter: ClassVar[str]
     host: ClassVar[Path]
     # The files by which a folder is known for a project.

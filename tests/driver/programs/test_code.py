@@ -173,6 +173,12 @@ def test_a_plain_run_needs_one_process(table):
     assert Path("starts").read_text() == "x"
 
 
+def test_code_that_is_slow_to_start_starts_only_once():
+    table = 'once = \'import time; time.sleep(0.5); open("starts", "a").write("x")\'\npython = "x"'
+    assert_all_pass(table, {"a": {"x": 1, "verify": 1}})
+    assert Path("starts").read_text() == "x"
+
+
 def test_code_in_a_chain():
     tables = """chain = ["write", "read"]
 between = "text"
