@@ -9,8 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from io import TextIOWrapper
-from itertools import filterfalse, islice, repeat
-from operator import contains
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -131,11 +130,15 @@ def _find_first_row(head: Sequence[str], separators: Sequence[str], path: Path) 
 def rows_of(path: Path, table: SuiteTable, layout: Layout) -> Iterator[tuple[int, list[str], list[str]]]:
     """From the header on: the line on which each row starts, its cells, and the lines that it was made of."""
     taken: list[str] = []
-    # `append` returns None, so every line passes.
-    lines = filterfalse(taken.append, islice(_lines(path, table), layout.header - 1, None))
+
+    def taking() -> Iterator[str]:
+        for line in islice(_lines(path, table), layout.header - 1, None):
+            taken.append(line)
+            yield line
+
     number = layout.header
     try:
-        for cells in layout.reader(lines):
+        for cells in layout.reader(taking()):
             yield number, cells, taken
             number += len(taken)
             taken.clear()
@@ -152,7 +155,7 @@ def look_like_rows(lines: Sequence[str], separator: str, width: int) -> bool:
 
 def _uses_quotes(path: Path, table: SuiteTable, layout: Layout) -> bool:
     """Whether all the quotes in a file are where a spreadsheet puts them. Other programs quote nothing."""
-    if not any(map(contains, _lines(path, table), repeat('"'))):
+    if not any('"' in line for line in _lines(path, table)):
         return False
     quoted_cell = re.compile(rf'(?:^|(?<={re.escape(layout.separator)})) *"[^"]*(?:""[^"]*)*"')
     width = 0
