@@ -1,6 +1,7 @@
 """`new config`: looks at a folder, and writes the text of a config for the test data and the language that it finds."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import chdir, suppress
@@ -59,6 +60,7 @@ class Found:
     language: str | None
     data: dict[str, Path]
     tables: dict[str, dict[str, Any]]
+    has_library: bool = False
 
     @property
     def suites(self) -> list[str]:
@@ -91,6 +93,13 @@ def _native_types(file: Path) -> list[str]:
     return []
 
 
+def _has_library(language: str | None) -> bool:
+    """Cargo refuses to depend on a crate that is only a program."""
+    if language == "rust" and not Path("src/lib.rs").is_file():
+        return bool(re.search(rb"(?m)^\s*\[(lib|workspace)\]", Path("Cargo.toml").read_bytes()))
+    return language is not None
+
+
 def _look_here() -> Found:
     by_folder: dict[Path, list[Path]] = defaultdict(list)
     for file in islice(filter(Path.is_file, _files()), _MOST_FILES):
@@ -108,7 +117,7 @@ def _look_here() -> Found:
             elif (table := guessed_table(file)) and table.keys() & {"expect", "expect_one_of", "reject_if"}:
                 tables.setdefault(suite_name(file), table)
     language = next((language for name, language in _MANIFESTS.items() if Path(name).is_file()), None)
-    return Found(language, data, dict(islice(tables.items(), _MOST_SUITES)))
+    return Found(language, data, dict(islice(tables.items(), _MOST_SUITES)), _has_library(language))
 
 
 def look_at(folder: Path) -> Found:
@@ -121,8 +130,10 @@ def look_at(folder: Path) -> Found:
 def _code_executor(found: Found, suites: list[str]) -> str:
     language = found.language or "python"
     lines = ["[executors.mine]", f"types = {readable_json(suites)}"]
-    if found.language:
+    if found.has_library:
         lines.append('packages = "."')
+    elif found.language:
+        lines.append("# This project has no library. To test its program, replace `once` and the code with `each`.")
     lines += [
         f"# once = {readable_json(_IMPORTS[language])}",
         "# Write the call of your library here. The input fields of a test are its variables.",
@@ -139,7 +150,7 @@ def _command_executor(suites: list[str]) -> str:
 
 def _config_text(found: Found) -> str:
     """Its executors give wrong answers until the user has filled them in, so that a first run cannot be green."""
-    head = ["# `testdriver` runs all that this file names. Paths start from its folder.", 'jobs = "auto"']
+    head = ["# `testdriver run` runs all that this file names. Paths start from its folder.", 'jobs = "auto"']
     if found.data:
         head.append(f"data = {readable_json([file.as_posix() for file in found.data.values()])}")
     parts = ["\n".join(head)]

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 from support import cli, needs, results_of
+from support.packages import write_files
+
+from testdriver.record.reader import Record
 
 pytestmark = pytest.mark.slow
 
@@ -57,11 +60,26 @@ def test_a_new_config_runs_the_data_of_the_folder_and_is_red_until_its_calls_are
     assert cli("run").returncode == 0
 
 
-def test_a_new_config_is_in_the_language_of_the_project():
-    Path("go.mod").write_text("module example.com/x\n")
-    Path("cases_test.json").write_text('[{"input": "a", "want": "A"}]')
+CRATE = '[package]\nname = "x"\nversion = "1.0.0"\nedition = "2021"\n'
+POM = "<project><modelVersion>4.0.0</modelVersion><groupId>x</groupId><artifactId>x</artifactId><version>1</version>"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("files", "platform"),
+    [
+        pytest.param({"go.mod": "module example.com/x\n", "x.go": "package x"}, "example.com/x", marks=needs("go")),
+        pytest.param({"Cargo.toml": CRATE, "src/lib.rs": ""}, "x", marks=needs("cargo")),
+        pytest.param({"Cargo.toml": CRATE, "src/main.rs": "fn main() {}"}, "Rust", marks=needs("cargo")),
+        pytest.param({"pom.xml": f"{POM}</project>"}, "x:x", marks=needs("mvn")),
+    ],
+)
+def test_a_new_config_builds_in_the_language_of_the_project(files, platform):
+    write_files(".", files | {"tests.csv": "text,expected\na,A\n"})
     cli("new", "config")
-    assert re.search(r'packages = "\."\n(#.*\n)*go = ', Path("testdriver.toml").read_text())
+    assert cli("run", "--out", "run").returncode == 1
+    assert [result["actual"] for result in results_of("run")] == ["the call is not written yet"]
+    assert Record(Path("run")).sections[0].version["platform"] == platform
 
 
 @needs("node")
