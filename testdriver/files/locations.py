@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -25,6 +26,15 @@ def relative(path: Path | str, start: Path | str = ".") -> str:
         return Path(os.path.relpath(path, start)).as_posix()
     except ValueError:
         return Path(path).absolute().as_posix()
+
+
+def is_own_stream(path: Path) -> bool:
+    """Return whether our stdout or stderr has been sent to this file."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(descriptor), path.stat()):
+                return True
+    return False
 
 
 def cache_folder() -> Path:

@@ -9,7 +9,7 @@ from pathlib import Path
 import watchfiles
 
 from testdriver.driver.sources import SCRIPT_SUFFIXES, file_digest
-from testdriver.files.locations import relative
+from testdriver.files.locations import is_own_stream, relative
 from testdriver.files.stderr import say
 
 _QUIET_MILLISECONDS = 200
@@ -32,7 +32,6 @@ class Changes:
         self._paths = [path.resolve() for path in paths]
         self._outputs = [path.resolve() for path in outputs]
         self._filter = watchfiles.DefaultFilter(ignore_dirs=(*watchfiles.DefaultFilter.ignore_dirs, ".testdriver"))
-        self._streams = _output_streams()
         # An editor may save by replacing the file, which would end a watch on the file itself.
         folders = {path if path.is_dir() else path.parent for path in self._paths}
         self._events = watchfiles.watch(
@@ -99,7 +98,7 @@ class Changes:
         return {path for path in paths if self._matters(path) and not path.is_dir()}
 
     def _matters(self, path: Path) -> bool:
-        if any(map(path.is_relative_to, self._outputs)) or _identity(path) in self._streams:
+        if any(map(path.is_relative_to, self._outputs)) or is_own_stream(path):
             return False
         below = [path.relative_to(watched) for watched in self._paths if path.is_relative_to(watched)]
         return any(self._filter(watchfiles.Change.modified, str(part)) for part in below)
@@ -121,15 +120,3 @@ def _digest(path: Path) -> str:
     with suppress(OSError):
         return file_digest(path)
     return ""
-
-
-def _identity(file: Path | int) -> tuple[int, int] | None:
-    with suppress(OSError):
-        status = os.stat(file)  # noqa: PTH116
-        return status.st_dev, status.st_ino
-    return None
-
-
-def _output_streams() -> set[tuple[int, int]]:
-    """Our stdout and stderr, which may have been sent to a watched file."""
-    return set(filter(None, map(_identity, (1, 2))))

@@ -26,15 +26,18 @@ EVERY_KIND = pytest.mark.parametrize("kind", [*list(KINDS)[:-1], pytest.param("n
 
 
 def parser(kind, works):
-    """The table of a parser of integers. One that does not work fails on an import, whatever its input."""
+    """The table of a parser of integers. One that does not work misses a file of its own, whatever its input."""
+    needed = "lib.py" if works else "no-such-file"
     Path("lib.py").write_text(
-        f"def parse(text):\n    import {'os' if works else 'no_such_module'}\n    return int(text)\n"
+        f"def parse(text):\n    open('{needed}').close()\n    return int(text)\n"
         "if __name__ == '__main__': print(parse(input()))"
     )
     Path("own.py").write_text(
         "import lib, testdriver.executor as e\ne.serve(lambda test: lib.parse(test['text']), rejects=Exception)"
     )
-    Path("lib.mjs").write_text(f"export const parse = (text) => {'JSON' if works else 'undeclared'}.parse(text);")
+    Path("lib.mjs").write_text(
+        f"import fs from 'fs'; export const parse = (text) => fs.statSync('{needed}') && JSON.parse(text);"
+    )
     return KINDS[kind]
 
 

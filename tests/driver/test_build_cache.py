@@ -129,3 +129,20 @@ def test_a_build_is_stale_without_one_that_it_uses_and_at_another_revision():
     assert top.found() and not replace(top, revision="b").found()
     shutil.rmtree(base.home)
     assert not top.found() and Path(top.run().facts["base"]).is_dir()
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "https://SECRET@host:1",
+        "https://me:SECRET@x@host:1/",
+        "http://host:1/SECRET/npm/@a/b",
+        "https://host:1?k=SECRET",
+    ],
+)
+def test_a_tools_words_keep_only_the_host_of_an_address(address):
+    build = running("the tool", f"raise SystemExit('GET ({address}) failed')")
+    with pytest.raises(ToolFailed) as failure:
+        build.run()
+    for text in (str(failure.value), (build.home / "build.log").read_text()):
+        assert "SECRET" not in text and "://host:1" in text and ") failed" in text

@@ -225,3 +225,14 @@ def test_a_once_that_fails_is_told_from_a_test_that_crashes():
     done = cli("run", "--out", "run", env={"FAIL": "1"})
     assert done.returncode == 2 and "it cannot start" in done.stderr and "no set-up" in done.stderr
     assert set(outcomes_of("run").values()) == {"not_run"}
+
+
+@java
+@pytest.mark.parametrize(
+    ("rejects", "of_null"), [('"Throwable"', "error"), ('["Exception", "NullPointerException"]', "pass")]
+)
+def test_a_base_class_does_not_make_a_breakdown_of_java_a_rejection(rejects, of_null):
+    code = 'text.equals("deep") ? deep() : text.equals("null") ? ((String) null).length() : Integer.parseInt(text)'
+    tests = NUMBERS | {text: {"text": text, "compare": "rejected"} for text in ("deep", "null")}
+    results = results_for(table("java", code, "int deep() { return deep(); }", f"rejects = {rejects}"), tests)
+    assert outcomes(results) == {"good": "pass", "bad": "pass", "deep": "error", "null": of_null}

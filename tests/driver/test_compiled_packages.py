@@ -278,3 +278,18 @@ def test_java_sources_without_a_pom_are_a_checkout_too():
     assert outcomes(results_for('packages = "."\njava = "Lib.data()"', tests)) == {"one": "pass"}
     Path("src/main/resources/data").write_text("2")
     assert outcomes(results_for('packages = "."\njava = "Lib.data()"', tests)) == {"one": "fail"}
+
+
+@needs("cargo")
+def test_a_crate_is_built_again_when_a_variable_that_it_reads_changes(monkeypatch):
+    script = """fn main() {
+        println!("cargo:rerun-if-env-changed=SECOND");
+        println!("cargo:rustc-env=PASSED_ON={}", std::env::var("SECOND").unwrap());
+    }"""
+    manifest = '[package]\nname = "reader"\nversion = "1.0.0"\nedition = "2021"\n'
+    source = 'pub const BOTH: &str = concat!(env!("FIRST"), env!("PASSED_ON"));'
+    write_files({"Cargo.toml": manifest, "build.rs": script, "src/lib.rs": source})
+    for first, second in ("ab", "cb", "cd"):
+        monkeypatch.setenv("FIRST", first)
+        table = f'packages = "."\nrust = "reader::BOTH"\nenvironment = {{ SECOND = "{second}" }}'
+        assert outcomes(results_for(table, {"one": {"verify": first + second}})) == {"one": "pass"}

@@ -11,7 +11,7 @@ import { callWork } from "./calls.js";
 import { jsonForm, withBytes } from "./forms.js";
 import { local, packageAt, placeOfPackage } from "./loading.js";
 import { CannotStart, Unusable } from "./mistakes.js";
-import { checkRejects, codeOf, rejectionTest } from "./rejects.js";
+import { checkRejects, codeOf, isError, rejectionTest } from "./rejects.js";
 import { codeWork, provideNames, runOnce } from "./snippets.js";
 
 const CANNOT_START = 127;
@@ -28,7 +28,7 @@ async function load(settings) {
   if (settings.code || settings.once) provideNames(local);
   const { evaluate, imported } = await runOnce(settings.once, installed);
   const work = settings.call ? await callWork(settings.call, installed) : codeWork(settings, evaluate);
-  if (settings.rejects_at) await checkRejects(settings.rejects, evaluate, settings.rejects_at);
+  await checkRejects(settings.rejects, evaluate, settings.rejects_at);
   const place = work.place ?? imported.map(placeOfPackage).find(Boolean);
   const about = versionOf(settings.installed ?? (place && packageAt(place)));
   const run = settings.has_bytes ? (test) => work.run(withBytes(test)) : work.run;
@@ -52,9 +52,8 @@ function raisedLine(host, test, thrown) {
   if (error instanceof Unusable) return stringify({ label, unusable: error.message });
   if (error instanceof Unsupported) return stringify({ label, unsupported: error.message || true });
   if (error instanceof Rejected) return stringify({ label, rejected: error.message || true });
-  const isError = error instanceof Error || types.isNativeError(error);
-  const [name, detail] = isError ? [String(error.name || "Error"), String(error.message)] : ["thrown", inspect(error)];
-  const lines = isError ? inspect(error).split("\n") : [];
+  const [name, detail] = isError(error) ? [String(error.name || "Error"), String(error.message)] : ["thrown", inspect(error)];
+  const lines = isError(error) ? inspect(error).split("\n") : [];
   const traceback = lines.filter((line) => !line.includes(OWN_FILES)).join("\n") || undefined;
   const outcome = host.isRejection(error) ? { rejected: codeOf(error, host.codePath) || name } : { error: name };
   return stringify({ label, ...outcome, error_detail: detail, traceback });

@@ -1,7 +1,19 @@
 // Tells the errors that `rejects` names from all others.
+import { types } from "node:util";
+
 import { CannotStart } from "./mistakes.js";
 
 const NAME = /^[\p{ID_Continue}$]+(\.[\p{ID_Continue}$]+)*$/u;
+// The engine throws the same classes as libraries do, so only its wording tells that code has broken down.
+const FAULT = new RegExp(
+  "^(?:ReferenceError: " +
+    "|RangeError: Maximum call stack size exceeded" +
+    "|Error: Cannot find (?:module|package) '" +
+    "|TypeError: Cannot (?:read propert|set propert|destructure |use 'in' operator|convert undefined or null)" +
+    "|TypeError: (?:\\S+|.*\\(intermediate value\\)\\S*|\\(0 ?, \\S+) is not (?:a function|a constructor|iterable))",
+);
+
+export const isError = (thrown) => thrown instanceof Error || types.isNativeError(thrown);
 
 function classIn(evaluate, name) {
   try {
@@ -19,13 +31,18 @@ function classNames(error) {
 }
 
 /**
- * Gives the test for a thrown value. A name stands for the errors that are called so, and for the class that it gives
- * in the scope of `once`.
+ * Gives the test for a thrown value. A name that `once` has declared stands for that class. Any other stands for all
+ * errors that are called so. `Object` stands for the objects that are no errors.
  */
 export function rejectionTest(names, evaluate) {
-  const classes = names.map((name) => classIn(evaluate, name)).filter(Boolean);
-  return (error) =>
-    classes.some((kind) => error instanceof kind) || classNames(error).some((name) => names.includes(name));
+  const tests = names.map((name) => {
+    const kind = classIn(evaluate, name);
+    if (name === "Object") return (thrown) => Object(thrown) === thrown && !isError(thrown);
+    if (kind && kind !== globalThis[name]) return (thrown) => thrown instanceof kind;
+    return (thrown) => classNames(thrown).includes(name);
+  });
+  const isFault = (thrown) => isError(thrown) && FAULT.test(`${thrown.constructor?.name}: ${thrown.message}`);
+  return (thrown) => !isFault(thrown) && tests.some((test) => test(thrown));
 }
 
 /** The text or number that the steps of `reject_code` lead to. */

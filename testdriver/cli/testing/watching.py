@@ -68,8 +68,12 @@ def _checkouts(options: RunOptions, watched: Sequence[Path]) -> list[Path]:
     config, names = options.output.config, options.data_options.executors
     project = Project() if config and config.suffix == ".json" else Project.open(config)
     executors = project.declared_executors(names) if names else project.usable_executors()
-    checkouts = (checkout for executor in executors for checkout in executor.checkouts if checkout.exists())
-    return [Path(relative(own)) for own in checkouts if not any(own.is_relative_to(path.resolve()) for path in watched)]
+    paths = list(watched)
+    # Sorted, a workspace comes before its members.
+    for own in sorted(project for executor in executors for project in executor.projects_to_watch()):
+        if own.exists() and not any(own.is_relative_to(path.resolve()) for path in paths):
+            paths.append(Path(relative(own)))
+    return paths[len(watched) :]
 
 
 def _changed_suites(options: RunOptions, before: dict[Path, str]) -> set[Path]:

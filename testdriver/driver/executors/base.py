@@ -244,8 +244,12 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
 
     @property
     def checkouts(self) -> list[Path]:
-        """The user's projects that it is built from. --watch watches them, and --coverage measures them."""
+        """The user's projects that it is built from. --coverage measures them."""
         return [checkout for member in self.members for checkout in member.checkouts]
+
+    def projects_to_watch(self) -> list[Path]:
+        """Its checkouts, and the user's other projects that those are built with."""
+        return [project for member in self.members for project in member.projects_to_watch()]
 
     def measured(self, scratch: Path) -> Self:
         """The executor, with each process leaving data on the coverage of its checkouts in that folder."""

@@ -21,7 +21,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +77,8 @@ class _Done(msgspec.Struct):
     sources: list[Source]
     digest: str
     revision: str = ""
+    # Only digests of their values, which may be secret.
+    variables: dict[str, str] = {}
 
 
 class Workshop:
@@ -86,6 +88,7 @@ class Workshop:
         self.folder = folder
         self.kept = folder.with_name("kept")
         self.sources: set[Source] = set()
+        self.variables: set[str] = set()
         self._tools = tools
 
     def run(
@@ -103,6 +106,10 @@ class Workshop:
     def depends_on(self, path: Path, pattern: str = "") -> None:
         """Make the build stale when this file changes, or those that match `pattern` in this folder."""
         self.sources.add(Source(str(path.absolute()), pattern))
+
+    def depends_on_variable(self, name: str) -> None:
+        """Make the build stale when this variable of its environment changes."""
+        self.variables.add(name)
 
     def use(self, other: "Build") -> Built:
         """Return another build, which this one needs. If that is removed or made anew, this one is stale."""
@@ -137,7 +144,8 @@ class Build:
     `name` starts the name of its folder, and `title` is for people: a build without one is too quick to tell of.
     `key` is JSON with all that was asked for.
     `make` fills the workshop's folder, and returns facts to keep with it, as JSON. A build of another `revision` is
-    stale, and is replaced where another key would be kept beside it.
+    stale, and is replaced where another key would be kept beside it. `environment` has what its tools get on top of
+    our own variables.
     """
 
     name: str
@@ -145,6 +153,7 @@ class Build:
     key: Any
     make: Callable[[Workshop], dict[str, Any]]
     revision: str = ""
+    environment: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def home(self) -> Path:
@@ -160,10 +169,16 @@ class Build:
         except (OSError, msgspec.DecodeError):
             return None
 
+    def _digests_of_variables(self, names: Iterable[str]) -> dict[str, str]:
+        values = {name: self.environment.get(name, os.environ.get(name)) for name in names}
+        return {name: xxhash.xxh3_64_hexdigest(ascii(value).encode()) for name, value in values.items()}
+
     def found(self) -> Built | None:
         """Return the build if it is finished and its sources have not changed since."""
         done = self._done()
         if not done or done.revision != self.revision or digest_of(done.sources) != done.digest:
+            return None
+        if self._digests_of_variables(done.variables) != done.variables:
             return None
         folder = self.home / str(done.number)
         return Built(folder, done.facts, done.sources) if folder.is_dir() else None
@@ -188,7 +203,8 @@ class Build:
             if built := self._make(digests):
                 tell(f"Built {self.title} in {time.monotonic() - started:.0f} s.")
                 return built
-        raise UserError(f"the sources of {self.title} change during every build")
+        hint = "If the output of the run goes to a file in the checkout, end its name with .log."
+        raise UserError(f"the sources of {self.title} change during every build", hint)
 
     def _make(self, digests: list[str]) -> Built | None:
         """Return None if a source was saved meanwhile, since the tool may have read it before or after.
@@ -209,7 +225,8 @@ class Build:
             shop.kept.mkdir(exist_ok=True)
             facts = self.make(shop)
             sources = sorted(shop.sources)
-            done = _Done(number, facts, sources, digest_of(sources), self.revision)
+            variables = self._digests_of_variables(shop.variables)
+            done = _Done(number, facts, sources, digest_of(sources), self.revision, variables)
             if done.digest not in digests[-1:] and _any_saved(sources, started, time.time_ns()):
                 digests.append(done.digest)
                 return None

@@ -1,5 +1,6 @@
 """Runs the tools of installs and builds: several builds side by side, under one display of their progress."""
 
+import re
 import subprocess
 import tempfile
 import threading
@@ -25,6 +26,8 @@ _LOG_LINES_SHOWN = 15
 _SECONDS_BETWEEN_LINES = 10
 _POLL_SECONDS = 0.02
 _TAIL_BYTES = 4000
+_ADDRESS = re.compile(r"(?P<scheme>(?:https?|ssh)://)(?:[^\s/]*@)?(?P<host>[^\s/?#\"')]*)(?P<rest>[^\s\"')]*)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 # Ctrl-C reaches only the main thread. Each thread that builds side by side has an event that passes it on.
 _worker = threading.local()
@@ -106,8 +109,18 @@ def _text_from(file: IO[bytes], offset: int) -> str:
     return file.read().decode(errors="replace")
 
 
+def _without_credentials(text: str) -> str:
+    """Cut each address down to its host.
+
+    Tools print the address of the user's registry, from settings that we never see. Its token may be the user, the
+    password, a part of the path or the query.
+    """
+    return _ADDRESS.sub(lambda found: found["scheme"] + found["host"] + ("/..." if found["rest"] else ""), text)
+
+
 def _last_lines(text: str, count: int) -> list[str]:
-    return [line for line in text.splitlines() if line.strip()][-count:]
+    lines = [line for line in _COLOUR.sub("", text).splitlines() if line.strip()]
+    return [_without_credentials(line) for line in lines[-count:]]
 
 
 class Tools(ExitStack):
@@ -121,15 +134,22 @@ class Tools(ExitStack):
 
     def __enter__(self) -> Self:
         self._log.write_bytes(b"")
+        self.callback(self._clean_log)
         self._is_displayed = self.enter_context(_DISPLAY.showing(self._progress))
         return self
+
+    def _clean_log(self) -> None:
+        self._log.write_bytes(_without_credentials(self._logged_since(0)).encode())
 
     def _logged_since(self, offset: int) -> str:
         with self._log.open("rb") as log:
             return _text_from(log, offset)
 
     def _progress(self) -> str:
-        latest = "".join(_last_lines(self._logged_since(max(0, self._log.stat().st_size - _TAIL_BYTES)), 1))
+        start = max(0, self._log.stat().st_size - _TAIL_BYTES)
+        tail = self._logged_since(start)
+        # A line without its start could show the end of an address.
+        latest = "".join(_last_lines(tail.partition("\n")[2] if start else tail, 1))
         return visible(f"{self._title}  {time.monotonic() - self._started:3.0f} s  {latest.strip()}")
 
     def _wait(self, process: subprocess.Popen[bytes]) -> int:

@@ -14,16 +14,24 @@ from pathlib import Path
 import xxhash
 
 from testdriver.driver.executors.build import Build, Built, Workshop
-from testdriver.files.locations import cache_folder
+from testdriver.files.locations import cache_folder, is_own_stream
 from testdriver.record.layout import JOURNAL
 
 _LEFT_BY_TOOLS = re.compile(r"node_modules|__pycache__|.*\.egg-info|\.(?!cargo$|config$).*")
 # The files by which an environment, a cache and the record of a run are known.
 _MARKS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", JOURNAL})
-# Logs and reports are written during a run, mostly at the top of the project, and must not make its build stale.
-_OUTPUT_SUFFIXES = ("", ".out", ".txt", ".xml", ".html", ".md", ".csv", ".tap", ".jsonl")
-_NEVER_SOURCES = ("testdriver.toml", ".coverage", "lcov.info")
-_BUILD_FILES = ("requirements", "CMakeLists", "Makefile", "VERSION", ".babelrc", ".swcrc", ".npmrc")
+# Logs and reports are written during a run, and must not make its build stale. They are not copied either, so a
+# library that does need such a file fails, and never answers from an old one.
+_OUTPUT = re.compile(r"testdriver\.toml|\.coverage|lcov\.info|nohup\.out")
+_REPORT = re.compile(r"(.*[-_.])?(log|out|output|stdout|stderr|report|results?|junit|summary)([-_.].*)?", re.IGNORECASE)
+_REPORT_SUFFIXES = ("", ".log", ".out", ".txt", ".xml", ".html", ".md", ".csv", ".tap", ".jsonl")
+
+
+def _is_output(checkout: Path, file: Path) -> bool:
+    if file.suffix == ".log" or _OUTPUT.fullmatch(file.name):
+        return True
+    may_be_report = len(file.parts) == 1 and file.suffix in _REPORT_SUFFIXES
+    return may_be_report and (bool(_REPORT.fullmatch(file.name)) or is_own_stream(checkout / file))
 
 
 def files_of(checkout: Path) -> list[Path]:
@@ -37,15 +45,11 @@ def files_of(checkout: Path) -> list[Path]:
             continue
         subfolders[:] = [name for name in subfolders if not _LEFT_BY_TOOLS.fullmatch(name)]
         files += [(here / name).relative_to(checkout) for name in names if (here / name).is_file()]
-    return sorted(files)
+    return sorted(file for file in files if not _is_output(checkout, file))
 
 
 def _sources_of(checkout: Path) -> list[Path]:
-    def is_output(file: Path) -> bool:
-        is_named_so = file.suffix in _OUTPUT_SUFFIXES and not file.name.startswith(_BUILD_FILES)
-        return file.name in _NEVER_SOURCES or file.suffix == ".log" or (len(file.parts) == 1 and is_named_so)
-
-    return [checkout / file for file in files_of(checkout) if not is_output(file)]
+    return [checkout / file for file in files_of(checkout)]
 
 
 def copy_checkout(checkout: Path, copy: Path, without: Sequence[str] = ()) -> None:

@@ -12,22 +12,37 @@ known. `for_suite` finds the variables. Tests then reach the code as data, throu
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import msgspec
 
 from testdriver.core.block import Block
-from testdriver.core.errors import DataError, KeyProblem
+from testdriver.core.errors import DataError, KeyProblem, UserError
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.tables import INTERNAL
 from testdriver.driver.executors.base import Executor, Place
 from testdriver.driver.executors.variables import Variable, name_of, variables_of, words_in
 
+if TYPE_CHECKING:
+    from testdriver.driver.executors.build import Build
+
 # `.`, `..`, or what starts like a path. No registry has such names.
 _PATH = re.compile(r"\.{1,2}($|[/\\])|[/\\]|[A-Za-z]:[/\\]")
 # As in pip's `.[test]`.
 _EXTRAS = re.compile(r"\[[^\]]*\]$")
+# pip and npm also take a path as an address, with or without the package's name before it.
+_FILE_ADDRESS = re.compile(r"(?:@?[\w./-]+(?:\[[^\]]*\])? *@ *)?(?P<address>file:.+)")
+# Seven digits or more are a commit.
+_PART_OF_VERSION = re.compile(r"v?\d{1,6}(\.\d+)?")
+_MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pom.xml")
+
+
+def whole_version(version: str) -> str:
+    """Fill up `15` to `15.0.0`, as pip reads it. To npm, Go and Cargo it would be a range."""
+    parts = version.split(".")
+    return ".".join([*parts, "0", "0"][:3]) if _PART_OF_VERSION.fullmatch(version) else version
 
 
 class Code(Executor, frozen=True):
@@ -108,9 +123,18 @@ class Code(Executor, frozen=True):
 
     # Its packages.
 
+    def packages_build(self) -> "Build":
+        """The build that installs them."""
+        raise NotImplementedError
+
     def checkout(self, package: str) -> Path | None:
         """The absolute path that one of `packages` names, if it is a path."""
         name = _EXTRAS.sub("", package)
+        if found := _FILE_ADDRESS.fullmatch(name):
+            from urllib.parse import urlsplit
+            from urllib.request import url2pathname
+
+            return ((self.folder or Path()) / url2pathname(urlsplit(found["address"]).path)).resolve()
         path = (self.folder or Path()) / name
         # Registries have names with a slash too, such as `@scope/name` and `github.com/owner/name`.
         is_path = _PATH.match(name) or ("/" in name and os.path.isdir(path))  # noqa: PTH112
@@ -119,6 +143,15 @@ class Code(Executor, frozen=True):
     @property
     def checkouts(self) -> list[Path]:
         return [path for package in self.packages if (path := self.checkout(package))]
+
+    def projects_to_watch(self) -> list[Path]:
+        """Only the language's tool knows the other projects that a checkout needs, so this installs the packages."""
+        projects = self.checkouts
+        # If that fails, the run says why.
+        with suppress(UserError):
+            files = [Path(source.path) for source in self.packages_build().run().sources] if projects else []
+            projects += [file.parent for file in files if file.name in _MANIFESTS and file.is_file()]
+        return projects
 
     def measured(self, scratch: Path) -> Self:
         return self.changed(coverage=scratch)

@@ -76,7 +76,7 @@ class Hosted(Code, frozen=True):
             hint = f'Write "./{package}" for the folder, or give a version for the release.'
             raise self.problem_at("packages", 1, f"'{package}' could be a folder here or a released package", hint)
 
-    def _installation(self) -> Install:
+    def packages_build(self) -> Install:
         for package in self.packages:
             self._check_package(package)
         try:
@@ -93,13 +93,13 @@ class Hosted(Code, frozen=True):
         return Install(self.interpreter, title, key, self.install)
 
     def needs_build(self) -> bool:
-        return bool(self.packages) and self._installation().found() is None
+        return bool(self.packages) and self.packages_build().found() is None
 
     def prepared(self, optimised: bool = False) -> Self:
         if not self.packages:
             return self
         try:
-            built = self._installation().run()
+            built = self.packages_build().run()
         except UserError as error:
             if self.required_version:
                 return self.changed(installed=None, problem=str(error))
@@ -140,12 +140,13 @@ class Hosted(Code, frozen=True):
             "code": self._source(self.key, self.code),
             "names": [word for word in words_in(self.code) if word.isidentifier() and word not in self.reserved],
             "fields": {variable.name: variable.field for variable in hidden},
-            "rejects_at": self.place("rejects"),
         }
 
     @property
     def process(self) -> list[str]:
         settings = {**self.work(), "rejects": self.rejects}
+        if self.rejects:
+            settings["rejects_at"] = self.place("rejects") if "rejects" in self.places else "--rejects"
         if self.inputs.has_bytes:
             settings["has_bytes"] = True
         if self.reject_code_path:

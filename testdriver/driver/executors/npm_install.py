@@ -9,16 +9,16 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import xxhash
 
 from testdriver.core.errors import DataError
-from testdriver.driver.executors.build import Workshop
+from testdriver.driver.executors.build import Source, Workshop, digest_of
 from testdriver.driver.executors.checkouts import copy_checkout, depend_on_all
-from testdriver.driver.executors.code import Code
+from testdriver.driver.executors.code import Code, whole_version
 from testdriver.files.reading import read_json
 
 # The first of these that a checkout has is its build.
@@ -51,11 +51,22 @@ def _link_or_copy(source: str, target: str) -> None:
 
 
 def _add_modules(
-    shop: Workshop, executor: Code, folder: Path, files: Mapping[str, bytes], words: Sequence[str]
+    shop: Workshop,
+    executor: Code,
+    folder: Path,
+    files: Mapping[str, bytes],
+    words: Sequence[str],
+    paths: Iterable[Path],
 ) -> Path:
-    """Give `folder` the node_modules that npm makes of these files and words. Returns where npm has run."""
-    archives = [Path(word).read_bytes() for word in words if Path(word).is_absolute()]
-    kept = shop.kept / xxhash.xxh3_64_hexdigest(ascii([files, words, archives]).encode())
+    """Give `folder` the node_modules that npm makes of these files and words. Returns where npm has run.
+
+    `paths` are the packages on this machine that they name. npm links a folder, and unpacks an archive.
+    """
+    archives = [path for path in paths if path.is_file()]
+    for archive in archives:
+        shop.depends_on(archive)
+    digest = digest_of(Source(str(archive)) for archive in archives)
+    kept = shop.kept / xxhash.xxh3_64_hexdigest(ascii([files, words, digest]).encode())
     if not (kept / "done").exists():
         shutil.rmtree(kept, ignore_errors=True)
         kept.mkdir()
@@ -111,6 +122,19 @@ def _needs(folder: Path, is_built: bool) -> dict[str, Any]:
     return {key: manifest[key] for key in _ABOUT_DEPENDENCIES if key in manifest} | dependencies
 
 
+def _local_dependencies(folder: Path) -> list[Path]:
+    """The folders and archives that its package.json names by their paths."""
+    specs = (spec for group in _DEPENDENCIES for spec in (_manifest(folder).get(group) or {}).values())
+    return [(folder / other[1]).resolve() for spec in specs if (other := _OTHER_FOLDER.fullmatch(spec))]
+
+
+def _projects_of(checkout: Path) -> list[Path]:
+    """The root of its workspace, and the projects outside that which it depends on by their paths."""
+    folders = _workspace_of(checkout)
+    others = (path for folder in folders for path in _local_dependencies(folder))
+    return [folders[0], *(other for other in others if other.is_dir() and not other.is_relative_to(folders[0]))]
+
+
 def _build_copy(shop: Workshop, executor: Code, folders: Sequence[Path], copy: Path) -> None:
     """Copy a project, give it its dependencies, and build it. `folders` are its root and its workspace's members."""
     root = folders[0]
@@ -125,7 +149,8 @@ def _build_copy(shop: Workshop, executor: Code, folders: Sequence[Path], copy: P
             str(folder.relative_to(root) / "package.json"): json.dumps(needs[folder]).encode() for folder in folders
         }
         files |= {lock: (root / lock).read_bytes() for lock in _LOCKS if (root / lock).exists()}
-        _add_modules(shop, executor, copy, files, ["--include=dev"])
+        paths = (path for folder in folders for path in _local_dependencies(folder))
+        _add_modules(shop, executor, copy, files, ["--include=dev"], paths)
     if is_native:
         shop.run(["npm", "rebuild", *_QUIET], copy, executor.environment)
     for folder, script in scripts.items():
@@ -151,9 +176,15 @@ def _add_checkout(shop: Workshop, executor: Code, checkout: Path) -> str:
     return name
 
 
+def _exact(package: str) -> str:
+    name, at, version = package.rpartition("@")
+    return f"{name}{at}{whole_version(version)}" if name else package
+
+
 def _add_released(shop: Workshop, executor: Code, specs: Sequence[str]) -> list[str]:
     """Returns the names of the packages, with that of the first spec first."""
-    ran_in = _add_modules(shop, executor, shop.folder, {"package.json": b"{}"}, ["--save", "--save-exact", *specs])
+    words = ["--save", "--save-exact", *specs]
+    ran_in = _add_modules(shop, executor, shop.folder, {"package.json": b"{}"}, words, executor.checkouts)
     saved: dict[str, str] = read_json(ran_in / "package.json")["dependencies"]
 
     def is_first(name: str) -> bool:
@@ -169,9 +200,7 @@ def install(shop: Workshop, executor: Code) -> dict[str, Any]:
     """Install the executor's packages. Returns the facts of `Installed`."""
     paths = {package: executor.checkout(package) for package in executor.packages}
     checkouts = [path for path in paths.values() if path and path.is_dir()]
-    for archive in (path for path in paths.values() if path and path.is_file()):
-        shop.depends_on(archive)
-    specs = [str(path or package) for package, path in paths.items() if path not in checkouts]
+    specs = [str(path or _exact(package)) for package, path in paths.items() if path not in checkouts]
     released = _add_released(shop, executor, specs) if specs else []
     own = {_add_checkout(shop, executor, checkout): checkout for checkout in checkouts}
     names = [*own, *released] if paths[executor.packages[0]] in checkouts else [*released, *own]
@@ -181,5 +210,5 @@ def install(shop: Workshop, executor: Code) -> dict[str, Any]:
         "name": library.get("name", names[0]),
         "version": library.get("version", ""),
         "originals": {str((modules / name).resolve()): str(checkout) for name, checkout in own.items()},
-        **depend_on_all(shop, [_workspace_of(checkout)[0] for checkout in checkouts]),
+        **depend_on_all(shop, [project for checkout in checkouts for project in _projects_of(checkout)]),
     }

@@ -53,7 +53,7 @@ def _requirement(shop: Workshop, executor: Code, number: int) -> str:
     package = executor.packages[number]
     if (checkout := executor.checkout(package)) is None:
         return package
-    extras = package[package.rindex("[") :] if package.endswith("]") else ""
+    extras = "".join(re.findall(r"\[[^\]]*\](?= *@|$)", package))
     if checkout.is_file():
         shop.depends_on(checkout)
         return f"{checkout}{extras}"
@@ -126,21 +126,28 @@ class _Checkout:
             # Only empty folders and bytecode are left, unless another package shares the namespace.
             if not any(file.suffix != ".pyc" and file.is_file() for file in (self.site / name).rglob("*")):
                 shutil.rmtree(self.site / name, ignore_errors=True)
-        manifests = [self.folder / name for name in manifest_names]
-        for file in [*manifests, *self.folder.glob("requirements*.txt"), *self._files_with_version(root, manifests)]:
+        for file in [*(self.folder / name for name in manifest_names), *self.folder.glob("requirements*.txt")]:
             shop.depends_on(file)
 
-    def _files_with_version(self, root: Path, manifests: Sequence[Path]) -> list[Path]:
-        """Where the version may come from, if the manifest does not state it."""
+    def depend_on_version(self, shop: Workshop, root: Path, manifest_names: Sequence[str]) -> None:
+        """Make the build stale when the version may have changed, so that the record never has an old one."""
+        # In quotes, or alone to the end of its line. `setuptools>=61.0` does not state the version 1.0.
+        stated = re.compile(rf"""(?m)(^|["']|\b(?i:version) *= *){re.escape(self.distribution.version)}(["']|\s*$)""")
 
         def has_version(file: Path) -> bool:
-            return file.is_file() and self.distribution.version.encode() in file.read_bytes()
+            return file.is_file() and bool(stated.search(file.read_text("utf-8", errors="replace")))
 
-        if any(map(has_version, manifests)):
-            return []
-        candidates = [*(root / file for file in self.files), *self.folder.glob("VERSION*")]
-        # The log of Git's HEAD grows with each commit, which may change a version that comes from the tags.
-        return list(filter(has_version, candidates)) or [self.folder / ".git" / "logs" / "HEAD"]
+        if any(has_version(self.folder / name) for name in manifest_names):
+            return
+        # A file that a build from Git's tags has left behind has the version too.
+        sources = (root / file for file in self.files if file.suffix == ".py" and file.name != "_version.py")
+        holders = list(filter(has_version, [*sources, *self.folder.glob("VERSION*")]))
+        for file in holders or [root / file for file in self.files if "version" in file.name]:
+            shop.depends_on(file)
+        if not holders:
+            # The log of HEAD grows with each commit.
+            for pattern in ("logs/HEAD", "packed-refs", "refs/tags/**/*"):
+                shop.depends_on(self.folder / ".git", pattern)
 
 
 def install(shop: Workshop, executor: Hosted, tools: Sequence[str]) -> dict[str, Any]:
@@ -162,6 +169,7 @@ def install(shop: Workshop, executor: Hosted, tools: Sequence[str]) -> dict[str,
             continue
         checkout = _Checkout(folder, _distribution(requirements[number], installed), site)
         root, names = checkout.root(), checkout.top_names
+        checkout.depend_on_version(shop, root or folder, executor.manifests)
         if root and checkout.is_installed_as_it_is(root):
             checkout.use_in_place(shop, root, executor.manifests)
             originals |= {str(root / name): str(root / name) for name in names}

@@ -221,3 +221,54 @@ def test_declared_bytes_are_bytes_within_a_list(table):
 @in_both("python = 'data[0][\"base64\"]'", "node = 'data[0].base64'")
 def test_other_data_that_looks_like_bytes_stays_as_it_is(table):
     assert_all_pass(table, {"a": {"data": [{"base64": "YQ=="}], "verify": "YQ=="}})
+
+
+def outcomes_for_invalid(table, cases):
+    """The code gets each of `cases` as `how`, in a test that expects a rejection. It accepts an empty `how`."""
+    tests = {"sound": {"how": "", "verify": True}} | {how: {"how": how, "compare": "rejected"} for how in cases}
+    found = outcomes(results_for(table, tests))
+    assert found.pop("sound") == "pass"
+    return found
+
+
+@pytest.mark.parametrize(
+    ("rejects", "passing"),
+    [("'Exception'", {"int('x')", "{}[0]"}), ("['RuntimeError', 'ImportError']", {"__import__('absent')"})],
+)
+def test_a_base_class_does_not_make_a_breakdown_of_python_a_rejection(rejects, passing):
+    cases = ["int('x')", "{}[0]", "None.strip()", "__import__('absent')", "deep()"]
+    table = f"once = 'deep = lambda: deep()'\npython = 'not how or eval(how)'\nrejects = {rejects}"
+    assert outcomes_for_invalid(table, cases) == {how: "pass" if how in passing else "error" for how in cases}
+
+
+@with_node
+@pytest.mark.parametrize("rejects", ["'Error'", "['TypeError', 'RangeError']"])
+def test_a_breakdown_of_node_is_no_rejection(rejects):
+    refusals = ["new URL('x')", "'a'.repeat(-1)", "throw new TypeError('the argument is not a function')"]
+    faults = ["null.a", "how.absent()", "({}).a()", "[...1]", "const { a } = null", "deep()", "require('absent')"]
+    table = f"once = 'const deep = () => deep()'\nnode = '!how || eval(how)'\nrejects = {rejects}"
+    expected = dict.fromkeys(refusals, "pass") | dict.fromkeys(faults, "error")
+    assert outcomes_for_invalid(table, expected) == expected
+
+
+@with_node
+def test_object_does_not_stand_for_errors():
+    expected = {"throw {}": "pass", "throw new Error('x')": "error"}
+    assert outcomes_for_invalid("node = '!how || eval(how)'\nrejects = 'Object'", expected) == expected
+
+
+@in_both(
+    "once = 'from csv import Error as Bad; other = type(\"Bad\", (Exception,), {})'\n"
+    'python = "if how: raise eval(how)()\\nreturn True"',
+    "once = 'class Bad extends Error {}; const other = class Bad extends Error {}'\n"
+    "node = 'if (how) throw new (eval(how))(); return true'",
+)
+def test_a_name_from_once_does_not_stand_for_another_class_of_that_name(table):
+    assert outcomes_for_invalid(f"{table}\nrejects = 'Bad'", ["Bad", "other"]) == {"Bad": "pass", "other": "error"}
+
+
+@in_both("call = 'python:json:loads'", "call = 'node:url:URL'")
+def test_a_call_does_not_start_with_a_name_that_nothing_has(table):
+    write_project(f"{table}\nrejects = 'NotThere'", {"a": {"text": "1", "verify": 1}})
+    done = cli("run")
+    assert done.returncode == 2 and "testdriver.toml:4: `rejects` has NotThere" in done.stderr

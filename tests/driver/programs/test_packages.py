@@ -1,6 +1,8 @@
 """`packages` with the real pip and npm."""
 
+import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -73,7 +75,7 @@ def test_releases(language, tmp_path, monkeypatch):
         first = cli("--out", "run")
     assert first.stderr.count("Building") == 2
     second = cli("--out", "run")
-    assert (second.returncode, second.stderr) == (1, "")
+    assert second.returncode == 1 and "Building" not in second.stderr
     assert [result["outcome"] for result in results_of("run")] == ["pass", "fail", "fail"]
     name = "Loud-Lib" if language == "python" else "loud"
     assert versions_in("run") == [(name, "1.0.0"), (name, "1.1.0"), (name, "1.1.0")]
@@ -159,9 +161,17 @@ def test_a_python_without_pip(tmp_path, monkeypatch):
 
 
 @needs("node", "npm")
-def test_watch_follows_a_checkout_that_it_was_not_given(tmp_path):
-    source = node_checkout("../lib", is_built=False)
-    write_project(f"{CODE['node']}\npackages = '../lib'", TESTS)
+def test_watch_follows_a_checkout_that_it_was_not_given_and_its_siblings(tmp_path):
+    files = {
+        "package.json": '{"private": true, "workspaces": ["core", "loud"]}',
+        "core/package.json": '{"name": "core", "version": "1.0.0"}',
+        "core/index.js": node_source("toUpperCase"),
+        "loud/package.json": '{"name": "loud", "version": "2.0.0", "dependencies": {"core": "^1.0.0"}}',
+        "loud/index.js": "exports.loud = require('core').loud;",
+    }
+    write_files("../all", files)
+    source = Path("../all/core/index.js")
+    write_project(f"{CODE['node']}\npackages = '../all/loud'", TESTS)
     log = tmp_path / "log"
     with log.open("w") as output:
         watching = subprocess.Popen([*TESTDRIVER, "--watch", "demo.jsonl"], stdout=output, stderr=output)
@@ -210,3 +220,57 @@ def test_the_documented_libraries_give_their_known_counts(shared_data):
     cli("--out", "run")
     passes = {section.executor: section.counts["pass"] for section in Record(Path("run")).sections}
     assert passes == {"markdown-it-py": 652, "marked@15.0.12": 478, "marked@18.4.4": 521}
+
+
+@in_both
+def test_a_part_of_a_version_is_no_range(language, tmp_path, monkeypatch):
+    with releases(language, tmp_path, monkeypatch) as package:
+        write_project(f"{CODE[language]}\npackages = '{package.format(version='1')}'", TESTS)
+        assert cli("--out", "run").returncode == 0
+    assert versions_in("run")[0][1] == "1.0.0"
+
+
+@in_both
+def test_a_file_address_is_a_checkout(language):
+    source = CHECKOUTS[language]("my lib", is_built=True)
+    package = f"loud-lib @ {Path('my lib').absolute().as_uri()}" if language == "python" else "file:my lib"
+    write_project(f"{CODE[language]}\npackages = '{package}'", TESTS)
+    assert cli("run").returncode == 0
+    break_library(source)
+    assert cli("run").returncode == 1
+
+
+@needs("node", "npm")
+def test_data_at_the_top_of_a_checkout_and_a_dependency_that_is_built_in_are_sources():
+    about = {"name": "loud", "dependencies": {"helper": "file:../helper"}}
+    about["scripts"] = {"build": "cp node_modules/helper/part built-in"}
+    read = "const read = (name) => require('fs').readFileSync(`${__dirname}/${name}`, 'utf8');"
+    source = f"{read} exports.loud = () => read('words.txt') + read('built-in');"
+    write_files(".", {"package.json": json.dumps(about), "index.js": source})
+    write_files("../helper", {"package.json": '{"name": "helper", "version": "1.0.0"}'})
+    for words, part in ("ab", "cb", "cd"):
+        write_files(".", {"words.txt": words, "../helper/part": part})
+        write_project(f"{CODE['node']}\npackages = '.'", {"both": {"text": "", "verify": words + part}})
+        # Outside the checkout, so that the new expectation is not what calls for the build.
+        Path("demo.jsonl").replace("../demo.jsonl")
+        assert cli("--data", "../demo.jsonl").returncode == 0
+
+
+@needs("git")
+@pytest.mark.parametrize("is_built", [False, True])
+def test_a_version_from_a_new_tag_is_recorded(is_built):
+    def git(*words):
+        subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", *words], check=True, capture_output=True)
+
+    python_checkout("lib", is_built)
+    backend, manifest = Path("lib/backend.py"), Path("lib/pyproject.toml")
+    from_tags = "version = __import__('subprocess').getoutput('git tag').split()[-1]"
+    backend.write_text(re.sub(r"version = tomllib.*", from_tags, backend.read_text()))
+    manifest.write_text(manifest.read_text().replace('version = "3.1"', 'requires-python = ">=3.10"'))
+    write_project(f"{CODE['python']}\npackages = './lib'", TESTS)
+    git("-C", "lib", "init")
+    git("-C", "lib", "commit", "--allow-empty", "-m", "first")
+    for tag in ("3.1", "3.2"):
+        git("-C", "lib", "tag", tag)
+        assert cli("--out", "run").returncode == 0
+        assert versions_in("run")[0][1] == tag

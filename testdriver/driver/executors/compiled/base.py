@@ -187,7 +187,7 @@ class Compiled(Code, frozen=True):
         copies = shop.use(self._host_build()).folder
         return copies / "hosts" / self.key, copies / self.key / "library"
 
-    def _packages_build(self) -> Build:
+    def packages_build(self) -> Build:
         key = [
             [(package, str(self.checkout(package))) for package in self.packages],
             [str(Path(self.tool(name)).resolve()) for name in self.tools],
@@ -207,12 +207,12 @@ class Compiled(Code, frozen=True):
 
     def needs_build(self) -> bool:
         if self.inputs.variables is None or not self.installed.folder:
-            return self._packages_build().found() is None
+            return self.packages_build().found() is None
         return self._program_build().found() is None
 
     def prepared(self, optimised: bool = False) -> Self:
         try:
-            built = self._packages_build().run()
+            built = self.packages_build().run()
             _PROGRAMS.pop(str(built.folder), None)
             ready = self.changed(installed=msgspec.convert({**built.facts, "folder": str(built.folder)}, Installed))
             ready = ready.changed(problem="")
@@ -235,7 +235,7 @@ class Compiled(Code, frozen=True):
             return {}
 
         key = [packages.name, self.draft().encoded(), self.code, self.once]
-        return Build(self.key, f"the executor '{self.name}'", key, make, revision=self.installed.folder)
+        return Build(self.key, f"the executor '{self.name}'", key, make, self.installed.folder, self.environment)
 
     def _program(self) -> Built:
         build = self._program_build()
@@ -305,6 +305,6 @@ class Compiled(Code, frozen=True):
         return [Path(self.installed.source)] if self.installed.source else self.checkouts
 
     def source_files(self) -> list[Path]:
-        builds = [self._packages_build().found(), *self.programs()] if self.checkouts else []
+        builds = [self.packages_build().found(), *self.programs()] if self.checkouts else []
         files = {file for built in builds if built for source in built.sources for file in source.files()}
         return sorted(file for file in files if any(map(file.is_relative_to, self.checkouts)))

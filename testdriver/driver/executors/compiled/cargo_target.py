@@ -7,13 +7,15 @@ file has changed without becoming newer than the last build, Cargo's copy of the
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from testdriver.driver.executors.build import Source, digest_of, taking_turn
 from testdriver.files.writing import replacing
+
+_VARIABLE = re.compile(r"^(?:# env-dep:|cargo::?rerun-if-env-changed=)([^=\s]+)", re.MULTILINE)
 
 
 def files_in_dep_info(path: Path) -> Iterator[Path]:
@@ -22,6 +24,17 @@ def files_in_dep_info(path: Path) -> Iterator[Path]:
     for name in re.findall(r"(?:\\ |\S)+", names):
         source = Path(name.replace("\\ ", " "))
         yield from (file for file in source.rglob("*") if file.is_file()) if source.is_dir() else [source]
+
+
+def variables_read(message: Mapping[str, Any]) -> list[str]:
+    """The variables that a crate has read with `env!`, or that its build script names, by a message of Cargo's."""
+    if message["reason"] == "build-script-executed":
+        notes = [Path(message["out_dir"]).with_name("output")]
+    else:
+        files = map(Path, message.get("filenames", ()))
+        notes = [file.with_name(file.stem.removeprefix("lib") + ".d") for file in files]
+    texts = (note.read_text("utf-8", errors="replace") for note in notes if note.is_file())
+    return [name for text in texts for name in _VARIABLE.findall(text)]
 
 
 def _digest(file: Path) -> str:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.driver.executors.build import ToolFailed, Workshop
+from testdriver.driver.executors.code import whole_version
 from testdriver.driver.executors.compiled.base import NO_VERSION, Compiled, Installed, quoted
 from testdriver.driver.executors.compiled.source import Complaint, DoesNotCompile, Piece, Source, statements
 from testdriver.driver.executors.variables import Variable
@@ -47,7 +48,8 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
 
 def _asked(package: str) -> tuple[str, str]:
     """The path and the version. Go's versions start with a `v`, which is easy to leave out."""
-    path, _, version = package.partition("@")
+    path, _, given = package.partition("@")
+    version = whole_version(given)
     return path, f"v{version}" if re.match(r"\d+\.", version) else version or "latest"
 
 

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 
 from testdriver.core.errors import UserError
 from testdriver.driver.executors.build import ToolFailed, Workshop
+from testdriver.driver.executors.code import whole_version
 from testdriver.driver.executors.compiled.base import Compiled, Installed, own_files
-from testdriver.driver.executors.compiled.cargo_target import SharedTarget, files_in_dep_info
+from testdriver.driver.executors.compiled.cargo_target import SharedTarget, files_in_dep_info, variables_read
 from testdriver.driver.executors.compiled.source import Complaint, DoesNotCompile, Piece, Source
 from testdriver.driver.executors.variables import Variable
 from testdriver.files.locations import cache_folder
@@ -162,7 +163,7 @@ class Rust(Compiled, frozen=True, kw_only=True):
                 if not re.fullmatch(r"[\w-]+", asked["name"]):
                     raise self.problem_at("packages", 1, f"'{package}' is not a crate", "Write NAME@VERSION.")
                 # To Cargo a bare version means that one or any later one that is compatible.
-                version = re.sub(r"^v?(?=\d)", "=", asked["version"] or "*")
+                version = re.sub(r"^v?(?=\d)", "=", whole_version(asked["version"] or "*"))
                 dependencies[asked["name"]] = {"version": version, **features}
         # Traces get line numbers for the user's own code.
         own = [_CRATE, *(name for name, source in dependencies.items() if "path" in source)]
@@ -272,6 +273,8 @@ class Rust(Compiled, frozen=True, kw_only=True):
         messages = list(_messages(output))
         program = Path(next(message["executable"] for message in messages if message.get("executable")))
         shutil.copy(program, shop.folder / _PROGRAM)
+        for name in (name for message in messages for name in variables_read(message)):
+            shop.depends_on_variable(name)
         if self.installed.checkouts:
             files = {*files_in_dep_info(program.with_suffix(".d")), *self._read_by_build_scripts(messages)}
             target.note([file for file in files if not any(map(file.is_relative_to, (shop.folder, target.folder)))])

@@ -9,6 +9,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+# Python raises these when code breaks down. They say nothing of the input, so a base class does not stand for them.
+_FAULTS = frozenset(
+    {
+        AttributeError,
+        ImportError,
+        MemoryError,
+        ModuleNotFoundError,
+        NameError,
+        RecursionError,
+        SystemError,
+        SystemExit,
+        UnboundLocalError,
+    }
+)
+
 
 def _has_name(kind: type, name: str) -> bool:
     """`json.JSONDecodeError` names the class too, though it is defined in `json.decoder`."""
@@ -37,15 +52,17 @@ def _class_in(scope: dict[str, Any], name: str) -> type | None:
 
 
 class Rejects:
-    """A name stands for the classes that are called so, and for the one that it gives in `scope`, as an alias may."""
+    """A name that `once` has defined in `scope` stands for that class. Any other stands for all that are called so."""
 
     def __init__(self, names: list[str], scope: dict[str, Any]) -> None:
         self._classes = {name: _class_in(scope, name) for name in names}
+        self._loose_names = [name for name in names if not (name in scope and self._classes[name])]
+
+    def _is_named(self, kind: type) -> bool:
+        return kind in self._classes.values() or any(_has_name(kind, name) for name in self._loose_names)
 
     def includes(self, kind: type) -> bool:
-        return any(
-            base is named or _has_name(base, name) for name, named in self._classes.items() for base in kind.__mro__
-        )
+        return any(self._is_named(base) for base in kind.__mro__ if kind not in _FAULTS or base in _FAULTS)
 
     def unknown(self) -> list[str]:
         """The names that no exception has."""

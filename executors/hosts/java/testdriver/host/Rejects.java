@@ -7,6 +7,10 @@ import java.util.Optional;
 
 /** The exceptions that refuse the input, with their subclasses, and the names that lead from one to its code. */
 public final class Rejects {
+  /** The JVM throws these when code breaks down. They say nothing of the input, so no base class stands for them. */
+  private static final List<Class<?>> FAULTS =
+      List.of(NullPointerException.class, ClassCastException.class, VirtualMachineError.class, LinkageError.class);
+
   private final List<Class<? extends Throwable>> kinds = new ArrayList<>();
   private final List<String> codePath;
 
@@ -19,7 +23,8 @@ public final class Rejects {
   }
 
   boolean has(Throwable thrown) {
-    return kinds.stream().anyMatch(kind -> kind.isInstance(thrown));
+    Class<?> widest = FAULTS.stream().filter(fault -> fault.isInstance(thrown)).findAny().orElse(Throwable.class);
+    return kinds.stream().anyMatch(kind -> kind.isInstance(thrown) && widest.isAssignableFrom(kind));
   }
 
   Optional<String> codeOf(Throwable thrown) {
