@@ -101,7 +101,7 @@ jobs_option = click.option(
     "-j",
     type=_Jobs(),
     metavar="N|auto",
-    help="Executor processes at once. auto adds them while that helps. [default: 1]",
+    help="Executor processes at once. auto takes more if cores are idle. [default: 1]",
 )
 
 env_option = click.option(

@@ -30,6 +30,9 @@ _NAME_OR_PATH = re.compile(r"\.{1,2}/[\w./-]{1,200}|\w{1,200}")
 _OF_TOOLS = re.compile("PIP_|NPM_CONFIG_", re.IGNORECASE)
 _CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts")
 
+# They change the native code that a package builds.
+_COMPILER_SETTINGS = ("CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "RUSTFLAGS")
+
 
 class Installed(Struct, frozen=True, omit_defaults=True):
     """The packages in the cache's `folder`, and the library's `name` and `version` as they were resolved.
@@ -90,7 +93,12 @@ class Hosted(Code, frozen=True):
         title = " ".join(str(self.checkout(package) or package) for package in self.packages)
         # An address may hold a password.
         title = f"the packages of '{self.name}'" if "://" in title else title
-        return Install(self.interpreter, title, key, self.install)
+        return Install(self.interpreter, title, key, self._install_with_settings)
+
+    def _install_with_settings(self, shop: Workshop) -> dict[str, Any]:
+        for name in _COMPILER_SETTINGS:
+            shop.depends_on_variable(name)
+        return self.install(shop)
 
     def needs_build(self) -> bool:
         return bool(self.packages) and self.packages_build().found() is None

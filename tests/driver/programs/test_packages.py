@@ -115,6 +115,8 @@ def test_a_checkout_never_answers_with_old_code(language, is_built):
     assert files_here() == before
     Path("log.txt").write_text("no source")
     assert cli("--out", "run").stderr == ""
+    if is_built:
+        assert "Building" in cli("--out", "run", env={"CFLAGS": "-DOTHER"}).stderr
     break_library(source)
     done = cli("--out", "run")
     assert [result.get("actual") for result in results_of("run")] == ["ab"]
