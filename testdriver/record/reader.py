@@ -111,12 +111,17 @@ class Section:
     def results(self, outcomes: Collection[Outcome] | None = None) -> Iterator[Result]:
         return self.results_at(range(self.total) if outcomes is None else self.indices(outcomes))
 
-    def results_at(self, indices: Iterable[int]) -> Iterator[Result]:
-        test_type, compare, not_run = self.type, self.suite.info.compare, Outcome.NOT_RUN
-        reveal = self.mask.reveal
+    def lines_as_sent(self, indices: Iterable[int]) -> Iterator[tuple[int, bytes, bytes, bytes]]:
+        """The suite's annotated lines, with the values that earlier steps saved in their places."""
         for index, request, expected_reply, annotation in self.suite.annotated_lines(indices):
             if annotation and (saved := self.verdicts.get(index, {}).get("details", {}).get(SAVED)):
                 request, expected_reply = filled_lines(request, expected_reply, saved)
+            yield index, request, expected_reply, annotation
+
+    def results_at(self, indices: Iterable[int]) -> Iterator[Result]:
+        test_type, compare, not_run = self.type, self.suite.info.compare, Outcome.NOT_RUN
+        reveal = self.mask.reveal
+        for index, request, expected_reply, annotation in self.lines_as_sent(indices):
             case = unpack_case(request, expected_reply, compare, annotation)
             result = Result(
                 OUTCOMES[self.codes[index]],

@@ -4,7 +4,7 @@ That definition is put into `TABLE`, by which the page's script also lists the t
 characters: the test's letter before, its letter after, and how the two compare. `ff!` is a test that fails in both
 with different answers, and `+p=` is a new test that passes.
 
-A result that was not measured is no change. The table has no key with the letter for `not_run`, and that letter also
+A result that was not measured is no change. The table has no key with the letter `UNMEASURED`, which also
 stands for a test that a selection left out.
 """
 
@@ -18,7 +18,7 @@ from testdriver.core.identity import Identity
 from testdriver.core.results import FAILURES, Outcome
 from testdriver.reports.analysis import what_changed
 from testdriver.site.archive import Archive
-from testdriver.site.sheets import LETTERS, NOT_RUN, Answer, read_answers, read_letters
+from testdriver.site.sheets import LETTERS, UNMEASURED, Answer, read_answers, read_letters
 from testdriver.site.timeline import Figure
 from testdriver.triage.changes.diff import Kind, is_regression, kind_of_change
 
@@ -35,11 +35,10 @@ class Entry(NamedTuple):
 
 
 def _entries() -> Iterator[tuple[str, Entry]]:
-    measured = [outcome for outcome in Outcome if outcome is not Outcome.NOT_RUN]
-    for outcome in measured:
+    for outcome in Outcome:
         yield ABSENT + LETTERS[outcome] + SAME, Entry(Kind.ADDED, None, outcome, is_regression(None, outcome))
         yield LETTERS[outcome] + ABSENT + SAME, Entry(Kind.REMOVED, outcome, None, False)
-    for before, after, relation in product(measured, measured, (SAME, OTHER_ANSWER, OTHER_INPUT)):
+    for before, after, relation in product(Outcome, Outcome, (SAME, OTHER_ANSWER, OTHER_INPUT)):
         kind = kind_of_change(before, after, relation != OTHER_ANSWER)
         if relation == OTHER_INPUT and after in FAILURES:
             kind = Kind.NEWLY_FAILING
@@ -67,19 +66,20 @@ def _count(archive: Archive, old: Figure, new: Figure) -> dict[str, int]:
         counts[was + now + relation] += count
         old_single[was] -= count
         new_single[now] -= count
-    not_in_old, not_in_new = (chr(NOT_RUN) if figure.is_selection else ABSENT for figure in (old, new))
+    not_in_old, not_in_new = (chr(UNMEASURED) if figure.is_selection else ABSENT for figure in (old, new))
     counts.update({not_in_old + now + SAME: count for now, count in new_single.items()})
     counts.update({was + not_in_new + SAME: count for was, count in old_single.items()})
     return {key: count for key, count in sorted(counts.items()) if count and key in TABLE}
 
 
 class Tally(NamedTuple):
-    """The changes of one kind. `sources` counts them by the outcome that the tests had before."""
+    """The changes of one kind. `before` and `after` count them by their outcomes."""
 
     kind: Kind
     tests: int
     regressions: int
-    sources: Counter[Outcome | None]
+    before: Counter[Outcome | None]
+    after: Counter[Outcome | None]
 
 
 @dataclass(frozen=True)
@@ -107,12 +107,14 @@ class Change:
         found = []
         for kind in Kind:
             own = [(TABLE[key], count) for key, count in self.counts.items() if TABLE[key].kind is kind]
-            sources: Counter[Outcome | None] = Counter()
+            before: Counter[Outcome | None] = Counter()
+            after: Counter[Outcome | None] = Counter()
             for entry, count in own:
-                sources[entry.before] += count
+                before[entry.before] += count
+                after[entry.after] += count
             if own:
                 regressions = sum(count for entry, count in own if entry.is_regression)
-                found.append(Tally(kind, sources.total(), regressions, sources))
+                found.append(Tally(kind, before.total(), regressions, before, after))
         return found
 
     @property

@@ -42,7 +42,7 @@ def _result(site: Site, series: Series) -> dict[str, Any]:
         "version": series.identity.version,
         "suite": series.suite,
         **_figure(series.latest),
-        "stale": site.is_stale(series.latest.last),
+        "stale": site.is_stale(series.confirmed),
         "features": site.details(series).features,
         "earlier": [_figure(figure) for figure in series.figures[:-1]],
     }
@@ -88,7 +88,7 @@ def _table(site: Site, league: League) -> str:
         if not (series := standing.series.get(suite)):
             return ""
         figure = series.latest
-        remarks = {"(partial)": figure.partial, "(stale)": site.is_stale(figure.last)}
+        remarks = {"(partial)": figure.partial, "(stale)": site.is_stale(series.confirmed)}
         return " ".join([percent(figure.share), *(remark for remark, holds in remarks.items() if holds)])
 
     headings = ["Implementation", "Version", *(f"{code_span(suite)}:" for suite in league.suites)]

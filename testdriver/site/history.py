@@ -22,7 +22,8 @@ class Summary(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     `tests` is the id of the list of tests. It is empty for old results of which a site of format 1 kept only the
     counts. `data` is the suite's digest, and `data_version` what its header says. `told` is the executor's reply to
-    #VERSION, as text. `is_selection` says that the list lacks tests of the suite.
+    #VERSION, as text. `is_selection` says that the list lacks tests of the suite. `stopped` says how many of the
+    tests that count as `not_run` were stopped by an earlier step of their sequence. Those were measured.
     """
 
     counts: dict[str, int]
@@ -31,6 +32,7 @@ class Summary(Struct, frozen=True, omit_defaults=True, kw_only=True):
     data_version: str = ""
     told: str = ""
     is_selection: bool = False
+    stopped: int = 0
     doubts: tuple[str, ...] = ()
 
     @property
@@ -39,7 +41,7 @@ class Summary(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     @property
     def measured(self) -> int:
-        return self.total - self.counts.get("not_run", 0)
+        return self.total - self.counts.get("not_run", 0) + self.stopped
 
     @property
     def passed(self) -> int:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from testdriver.core.results import FAILURES
 from testdriver.reports.analysis import CHANGE_WORDS
+from testdriver.reports.console import changes_text
 from testdriver.reports.html.page import bundle, style, template_environment
 from testdriver.reports.html.payload import character_names
 from testdriver.site import chart
@@ -95,6 +96,7 @@ def render_site(site: Site) -> dict[str, bytes]:
         history=site.history,
         tests_page=_tests_page,
         changes_page=_changes_page,
+        changes_text=changes_text,
         page_of=_page_of,
         chart=chart,
         style=style() + Markup((_FOLDER / "site.css").read_text("utf-8")),

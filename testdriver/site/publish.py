@@ -16,7 +16,7 @@ from testdriver.site.identities import identities_of
 from testdriver.site.listing import list_id, store_list
 from testdriver.site.migration import from_format_1
 from testdriver.site.pages import render_site
-from testdriver.site.results import SectionResults, is_measured
+from testdriver.site.results import SectionResults, why_unmeasured
 from testdriver.site.speed import read_speeds
 from testdriver.site.standings import Site
 
@@ -63,11 +63,11 @@ def _sections_of(record: Record) -> list[tuple[Identity, Section]]:
         say(f"note: of {record.folder}, only the results of suites are published")
     measured = []
     for section in sections:
-        if is_measured(record, section):
-            measured.append(section)
-        else:
+        if why := why_unmeasured(record, section):
             what = visible(f"{section.executor} on {section.type}")
-            say(f"note: {what} is left out of the site, because {record.folder} verified none of its answers")
+            say(f"note: {what} is left out of the site, because {record.folder} {why}")
+        else:
+            measured.append(section)
     identities = identities_of(measured)
     return [(identities[section.executor], section) for section in measured]
 

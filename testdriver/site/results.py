@@ -12,22 +12,24 @@ from typing import Any
 import msgspec
 import xxhash
 
+from testdriver.core.block import unpack_case
+from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import canonical, dumps, readable_json
 from testdriver.core.mask import with_texts
-from testdriver.core.results import FAILURES, MISSING, Outcome, Result, Verdict
+from testdriver.core.results import BAD, FAILURES, MISSING, Outcome, Result, Verdict
+from testdriver.core.sequences import STOPPED_BY
 from testdriver.core.text import shorten, visible, visible_lines
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
-from testdriver.record.result import count_kinds
 from testdriver.reports.html.differences import Differences, encodable
 from testdriver.reports.summary import version_text
 from testdriver.site.history import Summary
 from testdriver.site.privacy import Redactor
-from testdriver.site.sheets import LETTERS, Answer, Sheet
+from testdriver.site.sheets import LETTERS, UNMEASURED, Answer, Sheet, count_letters, count_stopped
 from testdriver.triage.answers import answer_of, first_line, stable_message
 from testdriver.triage.groups.explain import contrast, failure_mask, mask_of, sample
 
-_LETTER_OF_CODE = bytes(ord(LETTERS[outcome]) for outcome in OUTCOMES).ljust(256)
+_LETTER_OF_CODE = bytes(UNMEASURED if own is Outcome.NOT_RUN else ord(LETTERS[own]) for own in OUTCOMES).ljust(256)
 _LONGEST_MESSAGE = 4000
 _MOST_GROUPS, _MOST_DOUBTS = 12, 10
 _MARKED_IN_EACH_GROUP = 100
@@ -36,14 +38,24 @@ _VERSION_HEADERS = (("version", ""), ("icuVersion", "ICU "), ("cldrVersion", "CL
 _SIGNS_OF_LIFE = (Outcome.PASS, Outcome.FAIL, Outcome.INCONCLUSIVE)
 
 
-def is_measured(record: Record, section: Section) -> bool:
-    """Whether the section says anything about its executor.
+def _stopped_steps(section: Section) -> list[int]:
+    """The steps that did not run because of what an earlier step did."""
+    not_run = section.indices([Outcome.NOT_RUN]) if section.verdicts else ()
+    return [index for index in not_run if STOPPED_BY in section.verdicts.get(index, {}).get("details", {})]
 
-    One that could not start does not, although the suite may have skipped some of its tests. Nor does a run in which
-    no answer was verified.
+
+def why_unmeasured(record: Record, section: Section) -> str:
+    """Why the section says nothing about its executor, as words about its run. They are empty if it does.
+
+    An executor that could not start says nothing, although the suite may have skipped some of its tests.
     """
+    if record.notes("faults"):
+        return "had injected faults"
     counts = section.counts
-    return record.settings.verify and (not counts[Outcome.NOT_RUN] or any(counts[sign] for sign in _SIGNS_OF_LIFE))
+    has_gaps = counts[Outcome.NOT_RUN] > len(_stopped_steps(section))
+    if not record.settings.verify or (has_gaps and not any(counts[sign] for sign in _SIGNS_OF_LIFE)):
+        return "verified none of its answers"
+    return ""
 
 
 class SectionResults:
@@ -63,14 +75,26 @@ class SectionResults:
         section, header = self._section, self._section.suite.info.other
         versions = [f"{prefix}{header[key]}" for key, prefix in _VERSION_HEADERS if header.get(key)]
         return Summary(
-            counts=count_kinds([section]),
+            counts=count_letters(self._letters),
             data=section.suite.info.digest,
             tests=self._tests,
             data_version=visible(shorten(", ".join(versions), 60)),
             told=self._message(version_text(section)),
             is_selection=section.is_partial,
+            stopped=count_stopped(self._letters),
             doubts=self._doubts,
         )
+
+    @cached_property
+    def _letters(self) -> bytearray:
+        section = self._section
+        letters = section.codes.translate(_LETTER_OF_CODE)
+        for index in _stopped_steps(section):
+            letters[index] = ord(LETTERS[Outcome.NOT_RUN])
+        for index in section.known:
+            if OUTCOMES[section.codes[index]] in BAD and letters[index] != UNMEASURED:
+                letters[index] = ord(chr(letters[index]).upper())
+        return letters
 
     @cached_property
     def id(self) -> str:
@@ -86,13 +110,9 @@ class SectionResults:
 
     def sheet(self) -> Sheet:
         section = self._section
-        letters = section.codes.translate(_LETTER_OF_CODE)
-        for index in section.known:
-            if OUTCOMES[section.codes[index]] in FAILURES:
-                letters[index] = ord(chr(letters[index]).upper())
         groups = self._groups()
         command = visible(self._redactor.value(section.info.command)) if self._redactor.verbatim else ""
-        return Sheet(letters, groups, self._answers(groups), command)
+        return Sheet(self._letters, groups, self._answers(groups), command)
 
     def _groups(self) -> dict[str, list[int]]:
         """A site does not say how many other tests meet a group's condition, so it need not count them."""
@@ -125,21 +145,29 @@ class SectionResults:
         declined = section.indices([Outcome.UNSUPPORTED])
         rest = {*section.actuals, *section.verdicts, *section.known, *declined} - first
         differences, answers = Differences(section.suite.info.compare), {}
-        for index, request, expected in section.suite.lines([*sorted(first), *sorted(rest)]):
+        for index, request, expected, _ in section.lines_as_sent([*sorted(first), *sorted(rest)]):
             outcome, verdict = OUTCOMES[section.codes[index]], section.verdicts.get(index, {})
-            if outcome is Outcome.NOT_RUN:
+            if self._letters[index] == UNMEASURED:
                 continue
             actual = self._redacted(verdict.get("actual", section.actuals.get(index, MISSING)))
             reason = verdict.get("reason", "")
             is_wrong_answer = outcome is Outcome.FAIL and actual is not MISSING
             answers[index] = Answer(
-                self._mark(outcome, actual, reason),
+                self._mark(outcome, self._essence(request, expected, actual) if is_wrong_answer else actual, reason),
                 None if actual is MISSING else encodable(readable_json(actual)),
                 differences.lines(request, expected, actual) if is_wrong_answer else None,
                 self._message(reason),
-                self._issue(index) if index in section.known and outcome in FAILURES else None,
+                self._issue(index) if index in section.known and outcome in BAD else None,
             )
         return answers
+
+    def _essence(self, request: bytes, expected: bytes, actual: Any) -> Any:
+        """What `diff` goes by to tell whether a wrong answer has changed."""
+        compare = self._section.suite.info.compare
+        if not compare and b'"compare"' not in expected:
+            return actual
+        case = unpack_case(request, expected, compare)
+        return comparison_to_show(case.compare).essence(case.expected, actual)
 
     def _mark(self, outcome: Outcome, actual: Any, reason: str) -> str:
         if actual is MISSING or outcome not in (Outcome.PASS, Outcome.FAIL, Outcome.INCONCLUSIVE):

@@ -12,26 +12,29 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from testdriver.core.results import FAILURES, Outcome
+from testdriver.core.results import BAD, Outcome
 from testdriver.record.result import KINDS, KNOWN
 from testdriver.site.folder import SiteFolder
 from testdriver.site.listing import StoredList
 
-# These letters are part of the stored format. A capital marks a failure that a known issue excuses.
+# These letters are part of the stored format. A capital marks a result that a known issue excuses.
+# The letter for `not_run` is that of a step that an earlier step of its sequence stopped. This is a result of the
+# executor's own making, whereas a test that the run did not reach is `UNMEASURED`.
 LETTERS = {
     Outcome.PASS: "p",
     Outcome.FAIL: "f",
     Outcome.ERROR: "e",
     Outcome.TIMEOUT: "t",
     Outcome.CRASH: "c",
-    Outcome.NOT_RUN: "n",
+    Outcome.NOT_RUN: "b",
     Outcome.UNSUPPORTED: "u",
     Outcome.INCONCLUSIVE: "i",
     Outcome.SKIPPED: "s",
 }
+UNMEASURED = ord("n")
 KIND_OF_LETTER = {letter: outcome.value for outcome, letter in LETTERS.items()}
-KIND_OF_LETTER |= {LETTERS[outcome].upper(): KNOWN for outcome in sorted(FAILURES)}
-NOT_RUN = ord(LETTERS[Outcome.NOT_RUN])
+KIND_OF_LETTER |= {LETTERS[outcome].upper(): KNOWN for outcome in sorted(BAD)}
+KIND_OF_LETTER[chr(UNMEASURED)] = Outcome.NOT_RUN.value
 _MOST_REASONS = 50
 
 
@@ -88,6 +91,10 @@ def count_letters(letters: bytes | bytearray) -> dict[str, int]:
     for letter, kind in KIND_OF_LETTER.items():
         counts[kind] += letters.count(ord(letter))
     return {kind: count for kind, count in counts.items() if count}
+
+
+def count_stopped(letters: bytes | bytearray) -> int:
+    return letters.count(ord(LETTERS[Outcome.NOT_RUN]))
 
 
 def read_letters(folder: SiteFolder, sheet_id: str) -> bytearray:

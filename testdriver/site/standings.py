@@ -68,7 +68,7 @@ class Standing:
     @property
     def last(self) -> float:
         """When the least recent of its figures was last confirmed."""
-        return min(series.latest.last for series in self.series.values())
+        return min(series.confirmed for series in self.series.values())
 
     @property
     def told(self) -> str:

@@ -22,7 +22,9 @@ from testdriver.site.archive import Archive
 from testdriver.site.folder import id_of
 from testdriver.site.history import Runs, Summary
 from testdriver.site.listing import Lines, StoredList, store_lines, with_compare
-from testdriver.site.sheets import NOT_RUN, Sheet, count_letters, read_sheet
+from testdriver.site.sheets import UNMEASURED, Sheet, count_letters, count_stopped, read_sheet
+
+_MIXED = "{} for some tests, and another version for the rest"
 
 
 class Figure(Summary, frozen=True, kw_only=True):
@@ -38,11 +40,15 @@ class Figure(Summary, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class Series:
-    """One executor's figures for one suite, oldest first."""
+    """One executor's figures for one suite, oldest first.
+
+    `confirmed` is the time of its last whole run, or of its last run if none was whole.
+    """
 
     identity: Identity
     suite: str
     figures: list[Figure]
+    confirmed: float
 
     @property
     def latest(self) -> Figure:
@@ -71,14 +77,14 @@ def _carry(source: Sheet, target: Sheet, places: dict[int, int]) -> None:
 def _measured(tests: StoredList, sheet: Sheet, into: StoredList) -> Iterator[tuple[int, str, Lines]]:
     """The position, label and lines of each test that has a result, with the lines as the list `into` needs them."""
     for index, (label, lines) in zip(count(), tests.lines()):
-        if sheet.letters[index] != NOT_RUN:
+        if sheet.letters[index] != UNMEASURED:
             is_alike = tests.info.compare == into.info.compare
             yield index, label, lines if is_alike else with_compare(lines, tests.info.compare)
 
 
 def _fill_gaps(old_tests: StoredList, old: Sheet, tests: StoredList, new: Sheet) -> None:
     """Gives a test that was not run its earlier result, if it is still the same test."""
-    gaps = {lines[:2]: index for index, (_, lines) in enumerate(tests.lines()) if new.letters[index] == NOT_RUN}
+    gaps = {lines[:2]: index for index, (_, lines) in enumerate(tests.lines()) if new.letters[index] == UNMEASURED}
     found = _measured(old_tests, old, tests)
     _carry(old, new, {index: gaps[lines[:2]] for index, _, lines in found if lines[:2] in gaps})
 
@@ -96,7 +102,7 @@ def _lay_over(archive: Archive, tests: StoredList, old: Sheet, new_tests: Stored
     for index, lines in measured.values():
         places[index] = len(listed)
         listed.append(lines)
-        old.letters.append(NOT_RUN)
+        old.letters.append(UNMEASURED)
     _carry(new, old, places)
     return store_lines(archive.folder, listed, tests.info) if is_edited or measured else tests.id
 
@@ -114,11 +120,14 @@ def _combine(archive: Archive, old_id: str, new_id: str) -> str:
     if later.is_selection:
         tests = _lay_over(archive, old_tests, old, new_tests, new)
         doubts = tuple(dict.fromkeys(earlier.doubts + later.doubts))
-        sheet, summary = old, replace(earlier, tests=tests, told=later.told, doubts=doubts)
+        sheet, summary = old, replace(earlier, tests=tests, doubts=doubts)
     else:
         _fill_gaps(old_tests, old, new_tests, new)
         sheet, summary = new, later
-    summary = replace(summary, counts=count_letters(sheet.letters))
+    summary = replace(summary, counts=count_letters(sheet.letters), stopped=count_stopped(sheet.letters))
+    # A figure must not pass for that of a version which gave only a few of its results.
+    is_mixed = later.told != earlier.told and summary.measured > later.measured
+    summary = replace(summary, told=_MIXED.format(later.told or "this version") if is_mixed else later.told)
     if summary == earlier and (sheet.letters, _marks(sheet)) == before:
         return old_id
     archive.add_sheet(combined := id_of(old_id, new_id), summary, sheet)
@@ -142,7 +151,8 @@ def series_of(archive: Archive, runs: Runs, identity: Identity) -> Series:
         elif not results[run_id].has_gaps:
             # Only a whole run confirms a figure.
             figures[-1] = replace(figures[-1], last=time)
-    return Series(identity, runs.suite, figures)
+    whole = [time for time, run_id in runs.times if not results[run_id].has_gaps]
+    return Series(identity, runs.suite, figures, whole[-1] if whole else runs.times[-1][0])
 
 
 def all_series(archive: Archive) -> list[Series]:

@@ -5,6 +5,7 @@ comes from `Record.results`, which `testdriver results` prints, and from the rul
 site and on triage.
 """
 
+import re
 import shutil
 from collections import Counter
 from itertools import pairwise
@@ -12,9 +13,8 @@ from pathlib import Path
 from random import Random
 from urllib.parse import parse_qsl
 
-import lxml.html
 import pytest
-from support.sites import VERDICTS, publish_runs, published, run_on
+from support.sites import VERDICTS, counted_links, publish_runs, published, run_on
 
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.record.reader import Record
@@ -103,21 +103,12 @@ def expected_labels(states, filters):
     now = state(filters["of"], "at")
     if "from" in filters:
         changes = changes_between(state(filters["from"], "then"), now).items()
-        return {k for k, (kind, was) in changes if kind == filters["change"] and was == filters.get("was", was)}
+        chosen = {k for k, (kind, was) in changes if kind == filters["change"] and was == filters.get("was", was)}
+        return {label for label in chosen if "now" not in filters or now[1][label][0] == filters["now"]}
     if "group" in filters:
         return None
     chosen = {label: own for label, own in now[1].items() if own[0] == filters["kind"]}
     return {label for label, own in chosen.items() if own == chosen.get(filters.get("like"), own)}
-
-
-def counted_links():
-    """The fragment of each link whose text is a count, with that count."""
-    found = {}
-    for page in [Path("site/index.html"), *Path("site/implementations").iterdir()]:
-        for link in lxml.html.fromstring(page.read_text("utf-8")).xpath("//a[contains(@href, 'tests.html#')]"):
-            if (number := link.text_content().strip("(").split()[0]).isdecimal():
-                found[link.get("href").partition("#")[2]] = int(number)
-    return found
 
 
 def pages():
@@ -141,7 +132,7 @@ def test_the_figures_are_those_of_the_results_in_any_order_of_publishing(seed):
     for suite in ("maths", "more"):
         steps += pairwise(states[key][-1] for v in (1, 2, 10) if (key := (f"lib@{v}", suite)) in states)
     wanted = [count for pair in steps for count in Counter(k for k, _ in changes_between(*pair).values()).values()]
-    shown = [count for link, count in counted_links().items() if "change=" in link and "was=" not in link]
+    shown = [count for link, count in counted_links().items() if "change=" in link and not re.search("was=|now=", link)]
     assert sorted(shown) == sorted(wanted)
     shutil.rmtree("site")
     late = random.sample(runs, len(runs)) + runs[:1]

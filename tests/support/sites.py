@@ -58,3 +58,13 @@ def published(suite=None):
 def texts(page, xpath):
     tree = lxml.html.fromstring(Path("site", page).read_text("utf-8"))
     return [" ".join(" ".join(element.itertext()).split()) for element in tree.xpath(xpath)]
+
+
+def counted_links():
+    """The fragment of each link whose text is a count, with that count."""
+    found = {}
+    for page in [Path("site/index.html"), *Path("site/implementations").iterdir()]:
+        for link in lxml.html.fromstring(page.read_text("utf-8")).xpath("//a[contains(@href, 'tests.html#')]"):
+            if (number := link.text_content().strip("(").split()[0]).isdecimal():
+                found[link.get("href").partition("#")[2]] = int(number)
+    return found

@@ -90,9 +90,13 @@ class Comparison:
         """Whether this is the error that a test expects. None if it expects no error."""
         return None
 
+    def essence(self, expected: Any, answer: Any) -> Any:
+        """An answer to a test, without what cannot matter."""
+        return self.normal_form(answer)
+
     def are_one_answer(self, expected: Any, one: Any, other: Any) -> bool:
         """Whether two answers to a test differ only in what cannot matter. Known issues and baselines go by that."""
-        return equal(self.normal_form(one), self.normal_form(other))
+        return equal(self.essence(expected, one), self.essence(expected, other))
 
     def updated(self, expected: Any, actual: Any) -> Any:
         """What `--update` writes for the parts that differ. `expected` is MISSING for a new test."""

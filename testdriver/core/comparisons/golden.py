@@ -8,7 +8,6 @@ from typing import Any
 from testdriver.core import wildcards
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.comparisons.base import Comparison
-from testdriver.core.exactjson import equal
 from testdriver.core.mask import with_texts
 from testdriver.core.results import MISSING
 from testdriver.core.streams import HIGHEST_STATUS, NOT_ZERO, STATUS, STDERR, STDOUT, STREAMS, WRITTEN
@@ -147,9 +146,9 @@ class Golden(Comparison):
                 wanted[name], got[name] = old, old if comparison.same(old, new, {}) else new
         return wanted, got
 
-    def are_one_answer(self, expected: Any, one: Any, other: Any) -> bool:
+    def essence(self, expected: Any, answer: Any) -> Any:
         """What a wildcard or a mask covers may vary, also in a test that fails elsewhere."""
-        return equal(self.compared(expected, one)[1], self.compared(expected, other)[1])
+        return self.compared(expected, answer)[1]
 
     def updated(self, expected: Any, actual: Any) -> Any:
         new = self._compared_values(*self._checked_streams(expected, actual))[1]

@@ -23,7 +23,7 @@ export async function changesBetween(old, column, filters) {
     const change = catalog.changes[was + now + relation];
     if (!change) return;
     const place = index >= 0 ? { column, index } : { column: old, index: oldIndex };
-    changes.push({ ...place, change, old, oldIndex, was: catalog.kinds[was], group: groups.get(index) ?? oldGroups.get(oldIndex) });
+    changes.push({ ...place, change, old, oldIndex, was: catalog.kinds[was], now: catalog.kinds[now], group: groups.get(index) ?? oldGroups.get(oldIndex) });
   };
   for (const index of await placesIn(column, filters)) add(back.at(index), index);
   for (const oldIndex of await placesIn(old, filters)) if (forth.at(oldIndex) < 0) add(oldIndex, -1);

@@ -18,7 +18,8 @@ function standingRow({ column, counts, total }, { suite, tag, q, at }) {
   const meter = kinds.map((kind) => make("i", { "data-kind": kind, style: `flex-grow:${counts[kind]}` }));
   const tally = (kind) => linkTo({ suite, tag, q, of: column.name, at, kind }, `${numberText(counts[kind])} ${kind.replace("_", " ")}`, { "data-kind": kind });
   const share = make("div", {}, make("b", {}, shareText((counts.pass ?? 0) / total)), make("span", { class: "meter" }, meter));
-  const name = make("th", { scope: "row" }, executorLink(column), make("small", {}, isolated(column.told)));
+  const tellsMore = column.told !== `${column.implementation} ${column.version}`;
+  const name = make("th", { scope: "row" }, executorLink(column), tellsMore && make("small", {}, isolated(column.told)));
   return make("tr", {}, name, make("td", { class: "overall" }, share, make("small", {}, kinds.map((kind) => [tally(kind), " "]))));
 }
 
@@ -43,7 +44,7 @@ export function standingsHeading(standings, filters) {
 }
 
 export function changesHeading(old, column, changes, filters) {
-  const narrowed = (more) => ({ ...filters, change: undefined, was: undefined, group: undefined, page: undefined, ...more });
+  const narrowed = (more) => ({ ...filters, change: undefined, was: undefined, now: undefined, group: undefined, page: undefined, ...more });
   const groupItem = (change) => ([group, own]) => make("small", {}, linkTo(narrowed({ change, group }), numberText(own.length)), " ", isolated(group));
   const item = ([change, own]) => {
     const groups = [...Map.groupBy(own, ({ group }) => group)].filter(([group]) => group !== undefined);

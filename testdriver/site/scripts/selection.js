@@ -64,23 +64,26 @@ async function distinctTests(chosen) {
 
 async function selectTests(columns, filters) {
   const { kind, label, q } = filters;
-  // A search is for any test. Without one, those that pass everywhere would bury the rest.
-  const wanted = kind ?? (label !== undefined || q?.trim() ? "all" : undefined);
+  const places = new Map(await Promise.all(columns.map(async (column) => [column, await placesIn(column, filters)])));
+  // The tests that pass everywhere would bury the rest, so they are listed only for a search, or if there is no other.
+  const allPass = () => columns.every((column) => places.get(column).every((index) => kindAt(column, index) === "pass"));
+  const listsAll = label !== undefined || q?.trim() || allPass();
+  const wanted = kind ?? (listsAll ? "all" : undefined);
   const isWanted = (own) => wanted === "all" || (wanted ? own === wanted : own !== "pass");
   const standing = async (column) => {
-    const [places, isAmong] = await Promise.all([placesIn(column, filters), narrower(column, filters)]);
+    const isAmong = await narrower(column, filters);
     const [counts, indices] = [{}, []];
-    for (const index of places) {
+    for (const index of places.get(column)) {
       const own = kindAt(column, index);
       counts[own] = (counts[own] ?? 0) + 1;
       if (isWanted(own) && isAmong(index)) indices.push(index);
     }
-    return { column, counts, indices, total: places.length };
+    return { column, counts, indices, total: places.get(column).length };
   };
   const standings = await Promise.all(columns.map(standing));
   const kinds = [...new Set(Object.values(catalog.kinds))].filter((own) => own === kind || standings.some(({ counts }) => counts[own]));
   const groups = columns.length === 1 ? [...new Set((await groupsOf(columns[0])).values())] : [];
-  byId("filters").elements.kind.options[0].text = label !== undefined || q?.trim() ? "Any outcome" : "Not passed";
+  byId("filters").elements.kind.options[0].text = listsAll ? "Any outcome" : "Not passed";
   return {
     items: await distinctTests(standings),
     heading: label === undefined && standingsHeading(standings, filters),
@@ -93,7 +96,7 @@ async function selectChanges(old, column, filters) {
   const counted = ([change, own]) => [change, `${catalog.changeWords[change]} (${numberText(own.length)})`];
   const groups = new Set(changes.map(({ group }) => group).filter(Boolean));
   return {
-    items: changes.filter((item) => ["change", "was", "group"].every((name) => !filters[name] || item[name] === filters[name])),
+    items: changes.filter((item) => ["change", "was", "now", "group"].every((name) => !filters[name] || item[name] === filters[name])),
     heading: changesHeading(old, column, changes, filters),
     menus: { change: Array.from(Map.groupBy(changes, ({ change }) => change), counted), group: Array.from(groups, (group) => [group, group]) },
   };
@@ -151,13 +154,13 @@ async function select(asked) {
 }
 
 // The filters that lose their meaning when a control changes.
-const DEPENDENTS = { of: ["at", "then", "group", "like"], from: ["at", "then", "kind", "change", "was", "group", "like"], kind: ["like"], group: ["like"], change: ["was"] };
+const DEPENDENTS = { of: ["at", "then", "group", "like"], from: ["at", "then", "kind", "change", "was", "now", "group", "like"], kind: ["like"], group: ["like"], change: ["was", "now"] };
 
 export const siteSource = {
   select,
   refined(filters, name, value) {
     if (name === "suite") return { suite: value };
-    const dropped = ["label", "page", ...(DEPENDENTS[name] ?? []), ...(name === "of" && !value ? ["from", "change", "was"] : [])];
+    const dropped = ["label", "page", ...(DEPENDENTS[name] ?? []), ...(name === "of" && !value ? ["from", "change", "was", "now"] : [])];
     return { ...Object.fromEntries(Object.entries(filters).filter(([own]) => !dropped.includes(own))), [name]: value };
   },
   cleared: ({ suite }) => ({ suite }),

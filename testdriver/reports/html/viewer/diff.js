@@ -3,6 +3,7 @@ import { make } from "./dom.js";
 import { quotesIsolated, revealed } from "./text.js";
 
 const WORDS = "w";
+const NAMES_OF_A_WHOLE = ["", "answer", "actual", "expected", "nearest", "differs"];
 const MARK_TAGS = { o: "del", n: "ins" };
 
 // The spans between two of our own words are one value, which reads in its own direction unless it is JSON.
@@ -38,7 +39,8 @@ export function difference(lines) {
   return lines && make("span", { class: "difference" }, namedLines(lines));
 }
 
-// Without their names, for a place that has a name already.
+// Without their names, for a place that has a name already. The names of an answer's parts, such as stdout, stay.
 export function bareLines(lines) {
+  if (lines.some(([name]) => !NAMES_OF_A_WHOLE.includes(name))) return difference(lines);
   return make("span", {}, lines.map(([, ...spans]) => lineOf(spans)));
 }
