@@ -28,6 +28,8 @@ export async function changesBetween(old, column, filters) {
   for (const index of await placesIn(column, filters)) add(back.at(index), index);
   for (const oldIndex of await placesIn(old, filters)) if (forth.at(oldIndex) < 0) add(oldIndex, -1);
   const byKind = Map.groupBy(changes, ({ change }) => change);
-  const grouped = (own) => [...Map.groupBy(own, ({ group }) => group).values()].sort((a, b) => b.length - a.length).flat();
+  // Tests without a group come last, so that a crash stands before the steps that it stopped.
+  const largestFirst = (a, b) => !a[0].group - !b[0].group || b.length - a.length;
+  const grouped = (own) => [...Map.groupBy(own, ({ group }) => group).values()].sort(largestFirst).flat();
   return Object.keys(catalog.changeWords).flatMap((kind) => grouped(byKind.get(kind) ?? []));
 }
