@@ -30,6 +30,9 @@ _VERSION = re.compile(r"v?\d{1,4}(?:\.\d{1,4})+(?:[-+.]?[A-Za-z]{1,8}[.\d]{0,4})
 _SWITCHES = ("true", "false", "none", "null")
 _SHORTEST_VALUE, _SHORTEST_SECRET, _LONGEST_WORD = 6, 4, 11
 
+# A step of a path such as `draft2020-12` is shorter.
+_SHORTEST_TOKEN = 14
+
 _VALUE = r"""(?:'(?P<single>[^']+)'|"(?P<double>[^"$`\\]+)"|(?P<bare>[^\s;&|()<>'"$`\\]+)(?![^\s;&|()<>'"]))"""
 _ASSIGNMENT = re.compile(rf"(?<![\w.$-])(?P<name>[A-Za-z_][\w.]*)={_VALUE}")
 _QUOTED_IN_CODE = re.compile(
@@ -102,6 +105,12 @@ def keylike_words(text: str) -> list[str]:
     """The long words of letters and digits in a command, apart from paths and versions."""
     words = re.findall(r"(?<![\w./-])\w[\w+-]{11,}(?![\w./=-])", text, re.ASCII)
     return [word for word in words if re.search(r"\d", word) and re.search("[A-Za-z]", word)]
+
+
+def tokens_in_path(address: str) -> list[str]:
+    """The steps of a URL's path that look like keys. Some registries and services take their token there."""
+    path = address.partition("://")[2].partition("?")[0]
+    return [step for step in path.split("/")[1:] if keylike_words(step) == [step] and len(step) >= _SHORTEST_TOKEN]
 
 
 class Found(NamedTuple):

@@ -15,7 +15,7 @@ from testdriver.core.block import Block, pack_lines
 from testdriver.core.exactjson import dumps, dumps_as_written, loads_as_written, request_as_written
 from testdriver.core.mask import Mask, with_texts
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
-from testdriver.core.secrets import NAMED_VARIABLE, is_secret_name
+from testdriver.core.secrets import NAMED_VARIABLE, is_secret_name, tokens_in_path
 from testdriver.record.fingerprints import with_fingerprints
 from testdriver.record.folders import find_folders, folder_digests, folders_of_run, path_of_run
 
@@ -29,6 +29,7 @@ _FIXED_IN_EXECUTORS = ("kind", "identity", "required_version", "types", "without
 _CODE = ("once", "python", "node", "go", "rust", "java")
 _SCHEME = re.compile(r"^(?:Bearer|Basic|token) +", re.IGNORECASE)
 _FIELD = re.compile(r"\{[a-z_]+\}")
+_ADDRESSES = ("packages", "http")
 _VARIABLE_FLAGS = {"--env": None, "--environment": ";"}
 
 
@@ -81,6 +82,9 @@ def add_table(table: Any, mask: Mask, key: str = "") -> Any:
     if key == "environment":
         return _added_settings(table, ";", mask)
     _add_named_variables(table, mask)
+    if key in _ADDRESSES:
+        for token in tokens_in_path(table):
+            mask.add_variable("TOKEN", token)
     if is_secret_name(key):
         secret = _SCHEME.sub("", table)
         if not (secret == "" or NAMED_VARIABLE.fullmatch(secret) or _FIELD.fullmatch(secret)):

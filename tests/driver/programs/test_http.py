@@ -182,6 +182,7 @@ def test_a_table_that_could_send_the_wrong_request_is_refused(table):
         'http = "POST {url}/tell"\nheaders = {{ Authorization = "Bearer ${{CREW}}" }}',
         'http = "POST {url}/tell"\nheaders = {{ Authorization = "Bearer {secret}" }}',
         'http = "POST {url}/tell?api_key={secret}"',
+        'http = "POST {url}/tell/{secret}/x"',
         'http = "POST {url}/tell?who=${{CREW}}"',
         'http = "POST {url}/tell"\nbody = {{ text = "{{text}}", password = "{secret}" }}',
     ],
