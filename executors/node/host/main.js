@@ -28,7 +28,7 @@ async function load(settings) {
   if (settings.code || settings.once) provideNames(local);
   const { evaluate, imported } = await runOnce(settings.once, installed);
   const work = settings.call ? await callWork(settings.call, installed) : codeWork(settings, evaluate);
-  await checkRejects(settings.rejects, evaluate, settings.rejects_at);
+  if (settings.rejects_at) await checkRejects(settings.rejects, evaluate, settings.rejects_at);
   const place = work.place ?? imported.map(placeOfPackage).find(Boolean);
   const about = versionOf(settings.installed ?? (place && packageAt(place)));
   const run = settings.has_bytes ? (test) => work.run(withBytes(test)) : work.run;

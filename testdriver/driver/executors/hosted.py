@@ -148,13 +148,13 @@ class Hosted(Code, frozen=True):
             "code": self._source(self.key, self.code),
             "names": [word for word in words_in(self.code) if word.isidentifier() and word not in self.reserved],
             "fields": {variable.name: variable.field for variable in hidden},
+            # A `call` has no such check, since its module may load the library only when it is called.
+            "rejects_at": self.place("rejects"),
         }
 
     @property
     def process(self) -> list[str]:
         settings = {**self.work(), "rejects": self.rejects}
-        if self.rejects:
-            settings["rejects_at"] = self.place("rejects") if "rejects" in self.places else "--rejects"
         if self.inputs.has_bytes:
             settings["has_bytes"] = True
         if self.reject_code_path:

@@ -54,7 +54,8 @@ class _Response(http.client.HTTPResponse):
 
     def begin(self) -> None:
         try:
-            has_ended = not self.fp.peek(1)
+            # The plain socket is asked first, since TLS would report a reset as an ordinary end.
+            has_ended = not (socket.socket.recv(self._socket, 1, socket.MSG_PEEK) and self.fp.peek(1))
         except ConnectionError as error:
             raise _Unread(error.strerror) from None
         if has_ended:

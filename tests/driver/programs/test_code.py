@@ -267,8 +267,9 @@ def test_a_name_from_once_does_not_stand_for_another_class_of_that_name(table):
     assert outcomes_for_invalid(f"{table}\nrejects = 'Bad'", ["Bad", "other"]) == {"Bad": "pass", "other": "error"}
 
 
-@in_both("call = 'python:json:loads'", "call = 'node:url:URL'")
-def test_a_call_does_not_start_with_a_name_that_nothing_has(table):
-    write_project(f"{table}\nrejects = 'NotThere'", {"a": {"text": "1", "verify": 1}})
-    done = cli("run")
-    assert done.returncode == 2 and "testdriver.toml:4: `rejects` has NotThere" in done.stderr
+def test_a_call_may_name_an_exception_that_is_loaded_only_when_it_is_called():
+    Path("late.py").write_text("class Refusal(Exception): pass")
+    Path("lib.py").write_text("def f(text):\n    import late\n    if text: raise late.Refusal\n    return 1")
+    tests = {"valid": {"text": "", "verify": 1}, "invalid": {"text": "x", "compare": "rejected"}}
+    write_project('call = "python:lib.py:f"\nrejects = "Refusal"', tests)
+    assert cli("run").returncode == 0

@@ -45,7 +45,7 @@ class Host:
         imported = self._run_once(Snippet(settings["once"]), scope) if "once" in settings else []
         self._work: Work = Call(settings["call"], imports) if "call" in settings else Code(settings, scope, imported)
         self._rejects = Rejects(settings["rejects"], scope)
-        for name in self._rejects.unknown():
+        for name in self._rejects.unknown() if "rejects_at" in settings else ():
             with imports.standard():
                 similar = similar_exception(name)
             hint = f"did you mean {similar}?" if similar else "if it is defined later, import it in `once`"
