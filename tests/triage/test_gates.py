@@ -94,6 +94,15 @@ def test_looking_into_a_regression_does_not_make_it_the_baseline(look):
     assert status("--baseline") == 0
 
 
+def test_a_selection_that_passes_against_the_baseline_does_not_end_a_regression():
+    project(30)
+    write_amounts(10, 20)
+    assert status("--out", "good") == 0
+    project(15)
+    assert status("--baseline") == 1
+    assert [status("--label", "0", "--baseline"), status("--label", "1"), status("--baseline")] == [0, 1, 1]
+
+
 def test_a_test_that_the_suite_now_skips_is_a_change_of_the_data():
     table = '[suites.pay]\nfiles = "pay.json"\ninput = "amount"\nexpect = "fine"\n'
     project(30, table)

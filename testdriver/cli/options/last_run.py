@@ -35,18 +35,23 @@ def last_run() -> Path:
 
 
 def _is_only_a_look(record: "Record") -> bool:
-    """Whether the run was of a selection, and had no baseline."""
-    return record.producer == "run" and not record.settings.scope and "baseline" not in record.known_report
+    """Whether the run was of a selection, and did not fail against a baseline."""
+    return record.producer == "run" and not record.settings.scope and not _failed_against_baseline(record)
+
+
+def _failed_against_baseline(record: "Record") -> bool:
+    from testdriver.record.result import OK, RunResult
+
+    return "baseline" in record.known_report and RunResult(record).exit_status() != OK
 
 
 def last_baseline() -> Path:
     """Return the last run, unless a regression would excuse itself there.
 
-    After a run that failed against a baseline, that baseline is taken again. Runs of a few tests without a baseline,
+    After a run that failed against a baseline, that baseline is taken again. Other runs of a few tests,
     such as `--rerun-failed`, are how the regression is looked into, so they do not take its place.
     """
     from testdriver.record.reader import Record
-    from testdriver.record.result import OK, RunResult
 
     runs = last_runs()
     # A run that was killed was never judged, and may hold a regression too.
@@ -55,7 +60,8 @@ def last_baseline() -> Path:
         raise UserError("no run was made in this folder", "Name the folder of a run.")
     if any((folder / KNOWN).exists() for folder in runs):
         gate = next(dropwhile(_is_only_a_look, chain([last], records)), last)
-        if (baseline := gate.known_report.get("baseline")) and RunResult(gate).exit_status() != OK:
+        if _failed_against_baseline(gate):
+            baseline = gate.known_report["baseline"]
             say(f"Taking the baseline of {gate.folder}, which did not pass: {baseline['record']}")
             return Path(gate.mask.reveal_folders(baseline["record"]))
     say(f"Taking the last run: {last.folder}")
