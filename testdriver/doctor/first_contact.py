@@ -11,6 +11,7 @@ from testdriver.doctor.finding import Finding, fault
 from testdriver.doctor.probed import ProbedExecutor
 from testdriver.driver.exchange import Exchange
 from testdriver.driver.replies import protocol
+from testdriver.transport.link import SHELL_CANNOT_RUN
 from testdriver.transport.process import describe_status
 
 Test = dict[str, Any]
@@ -28,7 +29,9 @@ def _refuse_if_it_cannot_start(probed: ProbedExecutor, asked: Exchange) -> None:
     if asked.status and not asked.output:
         idle = probed.await_exit(b"", end_input=True)
         # One that merely chokes on its input has something else to say when it gets none.
-        if (idle.status, idle.stderr) == (asked.status, asked.stderr) and (idle.stderr or asked.status in (126, 127)):
+        if (idle.status, idle.stderr) == (asked.status, asked.stderr) and (
+            idle.stderr or asked.status in SHELL_CANNOT_RUN
+        ):
             message = f"{probed.executor.name} cannot start: it {describe_status(asked.status)}"
             raise UserError(message, asked.stderr.decode(errors="replace").strip())
 

@@ -10,7 +10,7 @@ from testdriver.driver.exchange import Exchange
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.replies import protocol
-from testdriver.transport.link import Link
+from testdriver.transport.link import SHELL_CANNOT_RUN, Link
 from testdriver.transport.signals import Stop
 
 
@@ -40,7 +40,6 @@ def is_unconfirmed(executor: Executor, reply: Mapping[str, Any]) -> bool:
 
 
 _STDERR_BYTES = 2000
-_SHELL_CANNOT_RUN = (126, 127)
 _SHORTEST_WAIT, _WAIT_WITHOUT_TIMEOUT = 5.0, 30.0
 # Only when the output stays without a version is the executor told to exit, since some drop
 # unwritten output on #EXIT.
@@ -113,7 +112,7 @@ def _ask(executor: Executor, timeout: float, stop: Stop, keep_link: bool) -> Pro
         if keep_link and probe.version and probe.status is None and not exchange.input_ended:
             probe.open_links.append(exchange.detach())
             probe.inputs = executor.inputs
-    if not probe.version and probe.status in _SHELL_CANNOT_RUN:
+    if not probe.version and probe.status in SHELL_CANNOT_RUN:
         probe.problem = probe.stderr.splitlines()[-1] if probe.stderr else f"it exited with status {probe.status}"
     probe.problem = probe.problem or wrong_version(executor, probe.version)
     return probe

@@ -27,8 +27,7 @@ from testdriver.driver.verifier import verifier_of
 from testdriver.explore import keeping, state
 from testdriver.explore.console import SearchProgress
 from testdriver.explore.examples import Finding
-from testdriver.explore.fields import Field, Kind, fields_of
-from testdriver.explore.findings import Findings
+from testdriver.explore.fields import Field, Input, Kind, fields_of
 from testdriver.explore.hits import Referee
 from testdriver.explore.learning import learn_fields, sample_of
 from testdriver.explore.lexicon import Lexicon
@@ -136,10 +135,11 @@ def _unconfirmed(search: Search, panel: Panel) -> Iterator[str]:
         yield f"{name} {death} after earlier inputs, but not in new processes"
 
 
-def _unsorted(findings: Findings) -> str:
+def _unsorted(count: int, examples: Sequence[Input] = ()) -> str:
     """Nothing shows that such hits have a known cause, so they fail the run."""
-    such_as = f", such as {show_value(findings.waiting[0])}" if findings.waiting else ""
-    return f"the search ended with {plural(findings.unsorted, 'hit')} not sorted into a finding{such_as}"
+    such_as = f", such as {show_value(examples[0])}" if examples else ""
+    hits = f"{plural(count, 'hit')} not sorted into a finding{such_as}"
+    return f"the search ended with {hits}; the cause may be a new one"
 
 
 def _left_out(tally: Tally, names: Sequence[str]) -> Iterator[str]:
@@ -226,8 +226,7 @@ class Exploration(Producer):
             finally:
                 self._write(subject, members, steps.tally, steps.findings, steps.unsorted, run, started)
             if steps.unsorted:
-                problem = f"the search ended with {plural(steps.unsorted, 'hit')} not sorted into a finding"
-                run.record.note("failure", message=f"{suite.type}: {problem}; the cause may be a new one")
+                run.record.note("failure", message=f"{suite.type}: {_unsorted(steps.unsorted)}")
             return
         inputs = [case.input for case in subject.cases]
         schema = InputSchema.of(subject.sent_type, suite.info.files, inputs)
@@ -302,7 +301,7 @@ class Exploration(Producer):
             advice = "`testdriver doctor` finds answers that depend on earlier tests"
             record.note("failure", message=f"{suite.type}: {problem}; {advice}")
         if explored.unsorted and not (search.findings.unconfirmed or run.stop.requested):
-            record.note("failure", message=f"{suite.type}: {_unsorted(search.findings)}; the cause may be a new one")
+            record.note("failure", message=f"{suite.type}: {_unsorted(found.unsorted, found.waiting)}")
         if search.is_hopeless:
             record.note("failure", message=f"{suite.type}: the search ended early, since too many inputs were fatal")
         elif not (search.tally.compared or run.stop.requested):

@@ -13,6 +13,7 @@ from testdriver.proxy.network import Network, NetworkPlan
 from testdriver.proxy.switchboard import Switchboard
 from testdriver.run.producer import Producer, Run, errors_as_notes
 from testdriver.transport.dialer import URL_VARIABLE
+from testdriver.transport.link import SHELL_CANNOT_RUN
 from testdriver.transport.process import describe_status
 from testdriver.transport.server_policy import ServerPolicy
 from testdriver.transport.service import Service
@@ -21,7 +22,6 @@ CONTROL_VARIABLE = "TESTDRIVER_CONTROL_URL"
 DEFAULT_CLIENT_SECONDS = 60.0
 _POLL_SECONDS = 0.02
 # The shell's statuses for a command that it cannot run.
-_CANNOT_START = (126, 127)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ async def _run_client(
         await asyncio.to_thread(client.stop)
     output = [line for line in client.last_lines if line.strip()]
     verdict = Verdict(Outcome.PASS, seconds=seconds)
-    if status in _CANNOT_START:
+    if status in SHELL_CANNOT_RUN:
         record.note("error", message=f"the client cannot start: {' '.join(output[-1:])}")
         return
     if status is None:

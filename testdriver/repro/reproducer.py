@@ -43,6 +43,7 @@ from testdriver.record.reader import Record, Section
 from testdriver.repro.steps import requests_of, steps_up_to
 from testdriver.run.joining import timeout_of
 from testdriver.suites.declared.source import input_file
+from testdriver.transport.link import SHELL_CANNOT_RUN
 from testdriver.transport.signals import Stop
 from testdriver.transport.system import system
 from testdriver.triage.answers import same_answer
@@ -216,7 +217,7 @@ class Reproducer:
                 trial.say_exit()
                 # An executor that never exits is not waited for.
                 trial.wait(lambda so_far: so_far.replies.count >= len(requests), self._timeout)
-            if trial.status in (126, 127) and not trial.replies.count:
+            if trial.status in SHELL_CANNOT_RUN and not trial.replies.count:
                 raise OSError(f"the shell cannot run {self._executor.text}")
         except OSError as error:
             raise UserError(f"{self._section.executor} cannot start here: {error}", hint) from None

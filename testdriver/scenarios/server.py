@@ -18,7 +18,7 @@ from testdriver.transport.channel import Channel, ChannelInfo, ChannelWrapper
 from testdriver.transport.chromium import BrowserLink
 from testdriver.transport.devtools import DEVTOOLS_FLAG, BrowserError, has_websocket
 from testdriver.transport.dialer import start_dialer
-from testdriver.transport.link import Ended, Link, Output, Stderr
+from testdriver.transport.link import SHELL_CANNOT_RUN, Ended, Link, Output, Stderr
 from testdriver.transport.process import describe_status
 from testdriver.transport.program import Program
 from testdriver.transport.server_policy import ServerPolicy
@@ -29,7 +29,6 @@ _POLL_SECONDS = 0.05
 _OUTPUT_BYTES = 4000
 # For a page that is connecting, what it threw may be harmless.
 _SECONDS_AFTER_A_THROW = 2.0
-_SHELL_CANNOT_RUN = (126, 127)
 # SIGINT, SIGKILL and SIGTERM, as the system and as a shell report them. A scenario may kill a client to test another.
 _KILLED_ON_PURPOSE = (-2, -9, -15, 130, 137, 143)
 
@@ -184,7 +183,7 @@ class StepServer:
 
     def _check_clients(self, whom: str) -> None:
         for client in self._launched:
-            if client.status in _SHELL_CANNOT_RUN:
+            if client.status in SHELL_CANNOT_RUN:
                 raise UserError(f"the client `{client.command}` cannot start", self.take_output())
             if client.status:
                 problem = f"waited for {whom}, but `{client.command}` {describe_status(client.status)}"

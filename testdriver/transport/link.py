@@ -39,6 +39,9 @@ class Ended(Struct, frozen=True):
 
 # The status of a process that SIGKILL ended. An injected crash has it on every system.
 KILLED = -9
+# A shell's statuses for a program that it cannot run. With one of them, the last line on stderr says why.
+CANNOT_START = 127
+SHELL_CANNOT_RUN = (126, CANNOT_START)
 
 Event = Output | Stderr | Lost | Starting | Ended
 

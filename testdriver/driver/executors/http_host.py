@@ -21,8 +21,9 @@ from testdriver.driver.executors.each import read_output
 from testdriver.driver.executors.http import TABLE_VARIABLE, Http, Request, with_variables
 from testdriver.driver.executors.kinds import executor_from_json
 from testdriver.driver.executors.placeholders import Unusable
-from testdriver.driver.executors.servers import CANNOT_START, link_variable, port_variable
+from testdriver.driver.executors.servers import link_variable, port_variable
 from testdriver.driver.replies.protocol import MAX_LINE_BYTES
+from testdriver.transport.link import CANNOT_START
 
 _REASON_CHARACTERS, _DETAIL_BYTES = 400, 4000
 # How long after the end of a connection its reset may come.

@@ -24,8 +24,8 @@ import msgspec
 
 from testdriver.core.commands import join_words
 from testdriver.core.errors import UserError
-from testdriver.driver.executors.servers import CANNOT_START, Servers, port_variable
-from testdriver.transport.link import Ended, Event, Link, Output, Starting, Stderr
+from testdriver.driver.executors.servers import Servers, port_variable
+from testdriver.transport.link import CANNOT_START, Ended, Event, Link, Output, Starting, Stderr
 from testdriver.transport.process import describe_status
 from testdriver.transport.program import Program
 from testdriver.transport.programs import Programs

@@ -8,9 +8,6 @@ from msgspec import Struct
 
 from testdriver.transport.program import Program
 
-# A shell's status for a program that it cannot run. With it, the last line on stderr says why an executor cannot start.
-CANNOT_START = 127
-
 
 def _variable(prefix: str, name: str) -> str:
     return prefix + re.sub(r"\W", "_", name, flags=re.ASCII).upper()
