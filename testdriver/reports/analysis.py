@@ -15,7 +15,8 @@ from testdriver.record.reader import Record, Section
 from testdriver.record.result import RunResult
 from testdriver.reports.summary import version_text
 from testdriver.triage.changes.diff import Diff, Kind, diff
-from testdriver.triage.compare import Agreement, SideBySide, compare
+from testdriver.triage.compare import SideBySide, compare
+from testdriver.triage.disputes import Agreement
 from testdriver.triage.groups.explain import Group, explain, failure_mask
 
 CHANGE_WORDS = {kind: kind.words for kind in Kind}

@@ -18,7 +18,7 @@ from testdriver.reports.names import short_name
 from testdriver.reports.summary import version_text
 
 if TYPE_CHECKING:
-    from testdriver.reports.difference import Line
+    from testdriver.reports.difference.spans import Line
 
 STYLES = {Outcome.PASS: "green", Outcome.NOT_RUN: "red"} | dict.fromkeys(FAILURES, "red")
 _STEPS_SHOWN = 3
@@ -52,7 +52,7 @@ def print_field(console: Console, name: str, text: str) -> None:
 
 
 def print_difference(console: Console, lines: Sequence["Line"]) -> None:
-    from testdriver.reports.difference import Role
+    from testdriver.reports.difference.spans import Role
 
     marks = {Role.OLD: "underline green", Role.NEW: "underline red"}
     for name, spans in lines:

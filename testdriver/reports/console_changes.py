@@ -11,13 +11,15 @@ from testdriver.core.exactjson import equal, readable_json
 from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.core.text import input_in_lines, plural, shorten, show_value, visible
 from testdriver.reports.console import changes_text, label_of, print_difference, print_field, style_of, title_of
-from testdriver.reports.difference import Line, difference, difference_in
+from testdriver.reports.difference import difference, difference_in
+from testdriver.reports.difference.spans import Line
 from testdriver.reports.names import short_name
 from testdriver.reports.summary import version_text
 from testdriver.triage.answers import stable_message
 from testdriver.triage.changes.diff import Diff, Kind, SectionDiff
 from testdriver.triage.changes.turns import Turn
-from testdriver.triage.compare import Agreement, DisputedTest, SideBySide
+from testdriver.triage.compare import SideBySide
+from testdriver.triage.disputes import Agreement, DisputedTest
 from testdriver.triage.groups.explain import Group
 
 # Longer values are not read side by side, so their difference is shown as well.

@@ -6,7 +6,8 @@ import pytest
 
 from testdriver.core.alignment import hunks_between
 from testdriver.core.results import MISSING
-from testdriver.reports.difference import Role, difference, difference_text
+from testdriver.reports.difference import difference, difference_text
+from testdriver.reports.difference.spans import Role
 
 
 def shown(*arguments):

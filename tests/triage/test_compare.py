@@ -5,7 +5,8 @@ from support import cli
 from support.triage import part, record_of, row
 
 from testdriver.core.results import MISSING
-from testdriver.triage.compare import Agreement, compare
+from testdriver.triage.compare import compare
+from testdriver.triage.disputes import Agreement
 
 
 @pytest.mark.parametrize(

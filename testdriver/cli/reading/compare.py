@@ -73,7 +73,8 @@ def command(
     from testdriver.reports.console import make_console
     from testdriver.reports.console_changes import print_comparison, print_turns
     from testdriver.triage.changes.turns import turns_in
-    from testdriver.triage.compare import Agreement, compare
+    from testdriver.triage.compare import compare
+    from testdriver.triage.disputes import Agreement
 
     # A run that is named twice must not outvote the others.
     distinct = {run.resolve(): run for run in runs or [last_run()]}.values()

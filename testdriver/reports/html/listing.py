@@ -19,7 +19,7 @@ from testdriver.reports.html.brief_rows import BriefRows
 from testdriver.reports.html.rows import Row, baseline_fields, dispute_fields, row_of, short_fields, steps_before
 from testdriver.reports.shares import fair_share
 from testdriver.triage.changes.diff import Change, Kind, SectionDiff
-from testdriver.triage.compare import Agreement, DisputedTest
+from testdriver.triage.disputes import Agreement, DisputedTest
 
 # Passes, and other outcomes that are no failures, over all sections.
 _MOST_UNREMARKABLE = 10_000

@@ -14,7 +14,8 @@ from testdriver.driver.executors.shell_lines import printable
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import KNOWN
-from testdriver.reports.difference import Line, difference, difference_in
+from testdriver.reports.difference import difference, difference_in
+from testdriver.reports.difference.spans import Line
 from testdriver.reports.earlier_steps import steps_to_show
 from testdriver.reports.names import short_name
 from testdriver.reports.result_text import LONGEST_REPRO, line_to_reproduce, may_share_stderr, own_stderr, shown_details

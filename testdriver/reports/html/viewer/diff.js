@@ -1,4 +1,4 @@
-// Draws the lines of a difference. reports/difference.py makes them, for this page as for every other report.
+// Draws the lines of a difference. reports/difference/ makes them, for this page as for every other report.
 import { make } from "./dom.js";
 import { quotesIsolated, revealed } from "./text.js";
 
