@@ -10,6 +10,7 @@ import pytest
 from ruamel.yaml import YAML
 from support import ROOT, needs, results_of
 from support.manual import blocks, copy_of_the_examples, shell
+from support.transcripts import assert_prints_what_it_shows
 
 pytestmark = pytest.mark.slow
 
@@ -27,12 +28,17 @@ def break_the_code_under_test():
 
 
 @needs("node")
-@pytest.mark.parametrize("page", ["reference/cli", "reference/suites", "coming-from/ddt", "reference/scale"])
+@pytest.mark.parametrize("page", ["reference/cli", "coming-from/ddt", "reference/scale"])
 def test_commands(page):
     script = "".join(blocks(f"docs/{page}.md", "sh"))
     assert "testdriver" in script
     done = shell(script)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("page", ["suites", "reading-files"])
+def test_a_page_of_the_reference_prints_what_it_shows(page):
+    assert_prints_what_it_shows(ROOT / f"docs/reference/{page}.md")
 
 
 def test_one_file_runs_four_kinds_of_test_into_one_report_and_one_status():

@@ -1,5 +1,9 @@
 """Finds the condition that best separates some tests from others, and keeps what holds on tests held out.
 
+The search adds the most telling clause, up to three times. A clause may fit the members by luck, so the condition is
+then learnt four more times, each without a quarter of them. A clause is dropped if more than about a tenth of the
+members that were held out miss it.
+
 A set of tests is an integer with one bit for each.
 """
 
