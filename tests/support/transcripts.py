@@ -11,7 +11,9 @@ from support.manual import shell
 
 _BLOCK = re.compile(r"(?ms)(?:(Add this to\s+)?`([\w.]+)`:\n\n)?^```(\w+)\n(.*?)^```")
 _COMMAND = re.compile(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)")
-_VARYING = re.compile(r"\d+\.\d+ s\b|\.testdriver/runs/[\d-]+|─+|(?:Python |NodeJS v)[\d.]+|\([\d,]+ hits?\)")
+_VARYING = re.compile(
+    r"\d+\.\d+ s\b|\.testdriver/runs/[\d-]+|─+|(?:Python |NodeJS v)[\d.]+|\([\d,]+ hits?\)|\d{4}-\d\d-\d\dT[\d:.+]+"
+)
 
 
 def steady(line):

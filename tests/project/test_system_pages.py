@@ -1,0 +1,14 @@
+"""The pages about whole systems print what they show."""
+
+import pytest
+from support import ROOT, needs
+from support.manual import copy_of_the_examples
+from support.transcripts import assert_prints_what_it_shows
+
+pytestmark = [pytest.mark.slow, needs("node")]
+
+
+@pytest.mark.parametrize("page", ["systems/monitors", "systems/scenarios", "coming-from/chorus"])
+def test_a_page_prints_what_it_shows(page):
+    copy_of_the_examples()
+    assert_prints_what_it_shows(ROOT / "docs" / f"{page}.md")
