@@ -12,3 +12,9 @@ pytestmark = [pytest.mark.slow, needs("node")]
 def test_a_page_prints_what_it_shows(page):
     copy_of_the_examples()
     assert_prints_what_it_shows(ROOT / "docs" / f"{page}.md")
+
+
+def test_the_page_of_the_adapters(monkeypatch):
+    copy_of_the_examples()
+    monkeypatch.chdir("examples/unit_tests")
+    assert_prints_what_it_shows(ROOT / "docs/systems/adapters.md")
