@@ -36,7 +36,7 @@ def test_commands(page):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("page", ["suites", "reading-files"])
+@pytest.mark.parametrize("page", ["suites", "reading-files", "sequences"])
 def test_a_page_of_the_reference_prints_what_it_shows(page):
     assert_prints_what_it_shows(ROOT / f"docs/reference/{page}.md")
 
