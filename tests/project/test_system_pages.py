@@ -1,4 +1,4 @@
-"""The pages about whole systems print what they show."""
+"""The pages about whole systems and the record print what they show."""
 
 import pytest
 from support import ROOT, needs
@@ -8,7 +8,7 @@ from support.transcripts import assert_prints_what_it_shows
 pytestmark = [pytest.mark.slow, needs("node")]
 
 
-@pytest.mark.parametrize("page", ["systems/monitors", "systems/scenarios", "coming-from/chorus"])
+@pytest.mark.parametrize("page", ["systems/monitors", "systems/scenarios", "coming-from/chorus", "reference/record"])
 def test_a_page_prints_what_it_shows(page):
     copy_of_the_examples()
     assert_prints_what_it_shows(ROOT / "docs" / f"{page}.md")
