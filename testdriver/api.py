@@ -23,6 +23,7 @@ from testdriver.project.private import run_mask
 from testdriver.project.project import Project
 from testdriver.project.request import settings_here
 from testdriver.project.run import RunOptions, resumed_options, run_request, stored_options
+from testdriver.record.history import note_start
 from testdriver.record.next_run import announcing
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
@@ -62,6 +63,8 @@ def _in_memory(tests: _Tests | Mapping[str, _Tests], options: RunOptions) -> lis
 
 def _carry_out(options: RunOptions, caller: Caller) -> Record:
     with announcing(None if options.resume else options.output.out, "run", settings_here()):
+        if not options.resume:
+            note_start(options.output.out)
         request = run_request(options, None, caller)
         if not request.sweep:
             return execute_as_library(request).record

@@ -60,11 +60,50 @@ def test_options_without_a_value_take_the_last_run():
     assert outcomes_of("fourth") == {"t0": "fail", "t4": "fail"}
 
 
-def test_a_refused_run_is_not_the_last_and_shards_merge():
+def test_shards_merge_although_a_run_between_them_was_refused():
     write_tests()
     api.run(scripted(), data="demo.jsonl", out="all")
-    for number in (1, 2):
-        cli(*RUN, "--shard", f"{number}/2", "--out", f"s{number}")
+    cli(*RUN, "--shard", "1/2", "--out", "s1")
     assert cli(*RUN, "--label", "none", "--out", "all").returncode == 2
+    cli(*RUN, "--shard", "2/2", "--out", "s2")
     done = cli("merge", "--out", "all")
     assert (done.returncode, "Taking the last runs: s1, s2" in done.stderr) == (0, True)
+
+
+NO_RECORD = "the last run did not get as far as writing a record"
+
+
+def test_no_command_takes_the_run_before_one_that_was_refused():
+    write_tests("t2")
+    cli(*RUN, "--out", "earlier")
+    Path("bad.toml").write_text("jobs = [")
+    assert cli(*RUN, "--config", "bad.toml").returncode == 2
+    for words in ["accept --known known.toml", "results", "report", "publish --into site", "repro", "--rerun-failed"]:
+        done = cli(*words.split())
+        assert (done.returncode, NO_RECORD in done.stderr, "name that: earlier" in done.stderr) == (2, True, True), done
+    assert not Path("known.toml").exists()
+    assert cli("accept", "earlier", "--known", "known.toml").returncode == 0
+    assert "Taking the last run: earlier" in cli(*RUN, "--baseline", "--out", "later").stderr
+    assert "Taking the last run: later" in cli("results").stderr
+
+
+@pytest.mark.parametrize("out", [None, "earlier"])
+def test_a_refused_run_of_the_api_counts_too(out):
+    write_tests()
+    api.run(scripted(), data="demo.jsonl", out="earlier")
+    with pytest.raises(api.Error):
+        api.run(scripted(), data="absent.jsonl", out=out)
+    assert NO_RECORD in cli("results").stderr
+
+
+def test_a_missing_executor_does_not_let_accept_take_the_run_before():
+    write_tests("t2")
+    cli(*RUN, "--out", "earlier")
+    assert cli("--exec", "no-such-program", "--data", "demo.jsonl").returncode == 2
+    done = cli("accept", "--known", "known.toml")
+    assert (done.returncode, Path("known.toml").exists()) == (2, False), done
+
+
+def test_a_refused_run_leaves_no_file_where_none_was_made_before():
+    assert cli(*RUN).returncode == 2
+    assert not list(Path().iterdir())

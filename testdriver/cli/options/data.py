@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from testdriver.cli.options.basics import PATH, option_group, timeout_option
-from testdriver.cli.options.last_run import run_option
+from testdriver.cli.options.last_run import run_option, take_last_runs
 from testdriver.core.errors import UserError
 from testdriver.datarun.request import THREE_REJECTS, DataOptions, parse_variables
 from testdriver.datarun.resume import is_finished
@@ -49,10 +49,11 @@ def _shard(context: click.Context, parameter: click.Parameter, value: str | None
     return int(number), int(shards)
 
 
-def _require_unfinished(last: Path) -> None:
-    """A run that was killed before it made its folder leaves no trace, and the one before it must not stand in."""
+def _last_unfinished_run() -> Path:
+    (last,) = take_last_runs(1, to_resume=True)
     if is_finished(Record(last)):
         raise UserError(f"the last run, {last}, has finished, so there is nothing to resume")
+    return last
 
 
 type_option = click.option(
@@ -126,7 +127,7 @@ rerun_options = option_group(
     click.option(
         "--select-file", type=PATH, metavar="FILE", help='Only the tests in this JSON list of {"type", "label"}.'
     ),
-    run_option("--resume", "Finish a run that was interrupted.", _require_unfinished),
+    run_option("--resume", "Finish a run that was interrupted.", _last_unfinished_run),
     click.option(
         "--watch",
         "watched",

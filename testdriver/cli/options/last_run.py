@@ -10,8 +10,8 @@ import click
 from testdriver.cli.options.basics import F
 from testdriver.core.errors import UserError
 from testdriver.files.stderr import say
-from testdriver.record.history import last_runs
-from testdriver.record.layout import KNOWN
+from testdriver.record.history import last_runs, latest_run_has_no_record
+from testdriver.record.layout import KNOWN, NEXT_RUN
 
 if TYPE_CHECKING:
     from testdriver.record.reader import Record
@@ -20,12 +20,18 @@ if TYPE_CHECKING:
 _LAST = "\0last"
 
 
-def take_last_runs(count: int) -> list[Path]:
-    """The last runs that were made in this folder, the latest last. Says which they are."""
+def take_last_runs(count: int, to_resume: bool = False) -> list[Path]:
+    """The last runs that were made in this folder, the latest last. Says which they are.
+
+    If the latest run was killed before it could replace the record in its --out, it can only be resumed.
+    """
     runs = last_runs()[:count][::-1]
     if len(runs) < count:
         problem = "too few runs were made" if runs else "no run was made"
         raise UserError(f"{problem} in this folder", "Name the folder of a run.")
+    if latest_run_has_no_record() and not (to_resume and (runs[-1] / NEXT_RUN).exists()):
+        hint = f"To take what was recorded before it, name that: {' '.join(map(str, runs))}"
+        raise UserError("the last run did not get as far as writing a record", hint)
     say(f"Taking the last {'run' if count == 1 else 'runs'}: {', '.join(map(str, runs))}")
     return runs
 
@@ -69,17 +75,16 @@ def last_baseline() -> Path:
 
 
 class _RunOrLast(click.Path):
-    def __init__(self, check_last: Callable[[Path], None] = lambda run: None) -> None:
+    def __init__(self, take_last: Callable[[], Path] = last_run) -> None:
         super().__init__(path_type=Path, exists=True, file_okay=False)
-        self._check_last = check_last
+        self._take_last = take_last
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if value != _LAST:
             return super().convert(value, param, ctx)
         if not (ctx and param) or ctx.resilient_parsing:
             return None
-        run = last_baseline() if param.name == "baseline" else last_run()
-        self._check_last(run)
+        run = self._take_last()
         if "arguments" in ctx.meta:
             # A line that repeats this command must mean the same run later on.
             ctx.meta["arguments"] = [f"{word}={run}" if word in param.opts else word for word in ctx.meta["arguments"]]
@@ -89,11 +94,11 @@ class _RunOrLast(click.Path):
 run_argument = click.argument("run", type=_RunOrLast(), default=_LAST)
 
 
-def run_option(flag: str, text: str, check_last: Callable[[Path], None] = lambda run: None) -> Callable[[F], F]:
-    """An option whose value is a run; given without one, the last run, which `check_last` may refuse."""
+def run_option(flag: str, text: str, take_last: Callable[[], Path] = last_run) -> Callable[[F], F]:
+    """An option whose value is a run. Given without one, it means the run that `take_last` picks."""
     return click.option(
         flag,
-        type=_RunOrLast(check_last),
+        type=_RunOrLast(take_last),
         is_flag=False,
         flag_value=_LAST,
         metavar="[RUN]",

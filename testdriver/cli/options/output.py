@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from testdriver.cli.options.basics import PATH, config_option, option_group
-from testdriver.cli.options.last_run import run_option
+from testdriver.cli.options.last_run import last_baseline, run_option
 from testdriver.core.metadata import RunSettings
-from testdriver.record.history import remember
+from testdriver.record.history import note_start
 from testdriver.record.next_run import announcing
 
 
@@ -23,11 +23,13 @@ def _announced(callback: Callable[..., None]) -> Callable[..., None]:
         name = context.command.name or ""
         # Only `run` can be resumed, and the arguments of a server may hold its token.
         settings = RunSettings(arguments=context.meta["arguments"] if name == "run" else None, folder=str(Path.cwd()))
-        out = None if params.get("resume") or params.get("watched") else params["out"]
+        # A resumed run keeps its record, and under --watch each run is a command of its own.
+        is_new_run = not (params.get("resume") or params.get("watched"))
+        out = params["out"] if is_new_run else None
         ending = None
         with announcing(out, name, settings):
-            if out and out.is_dir():
-                remember(out)
+            if is_new_run:
+                note_start(out)
             try:
                 callback(**params)
             except (click.exceptions.Exit, click.ClickException) as error:
@@ -56,7 +58,7 @@ out_option = click.option(
 expectation_options = option_group(
     click.option("--known", type=PATH, multiple=True, metavar="FILE", help="Known issues, which do not fail the run."),
     click.option("--fail-on-stale", is_flag=True, help="Fail if a known issue now passes, or matches nothing."),
-    run_option("--baseline", "Fail only on what is worse than in that run."),
+    run_option("--baseline", "Fail only on what is worse than in that run.", last_baseline),
 )
 
 report_options = option_group(

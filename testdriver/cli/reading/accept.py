@@ -61,6 +61,8 @@ def command(
         raise UserError("give either --reason or --ddt-reports, which has reasons of its own")
     *others, path = known
     record = open_run(run)
+    if record.counts[Outcome.NOT_RUN] == record.total:
+        raise UserError(f"no test ran in {run}, so there is nothing to accept")
     done = accept(
         record, path, others, DdtKnownIssues.read(ddt_reports).reason_for if ddt_reports else reason, link, passed
     )
