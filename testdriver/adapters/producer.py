@@ -16,7 +16,9 @@ from testdriver.adapters.model import Entry, Output, Reported, Request
 from testdriver.adapters.protocol import VERSION, parse_entries, read_request
 from testdriver.adapters.recorder import NOTE, record_results, what_to_repeat
 from testdriver.adapters.targets import REPORT_KIND
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
+from testdriver.core.exactjson import dumps
 from testdriver.core.results import BAD, FAILURES, Outcome, Verdict
 from testdriver.core.text import plural
 from testdriver.files.guard import Target
@@ -31,7 +33,10 @@ _NAMES_SHOWN = 50
 
 @dataclass(frozen=True)
 class AdapterRequest:
-    """A framework to run in `folder`. `tests` are entries as in TEP_TESTS_TO_RUN, beside those of `request`."""
+    """A framework to run in `folder`. `tests` are entries as in TEP_TESTS_TO_RUN, beside those of `request`.
+
+    `is_strict` is the user's word that the adapter fails if a selected test does not run.
+    """
 
     adapter: str
     extra_args: tuple[str, ...] = ()
@@ -39,6 +44,7 @@ class AdapterRequest:
     folder: Path = Path()
     request: Request = Request()  # noqa: RUF009 (it is frozen)
     stdout_is_taken: bool = False
+    is_strict: bool = False
 
 
 @dataclass(frozen=True)
@@ -153,14 +159,22 @@ def _unproven(output: Output, ended: str) -> list[str]:
     return list(output.unproven)
 
 
+def _unchecked_selection(adapter: str) -> Doubt:
+    """Many frameworks exit with 0 if a selection matches nothing, so that status does not show that a test ran."""
+    cause = "it does not say which tests ran, so its status 0 does not show that the selected ones did"
+    line = f"strict_adapters = [{dumps(adapter).decode()}]"
+    remedy = f"If it fails whenever a selected test does not run, say so at the top of testdriver.toml: {line}"
+    return Doubt(f"the adapter {adapter}", cause, remedy, executor=adapter)
+
+
 def _record(options: AdapterRequest, request: Request, output: Output, run: Run, seconds: float) -> AdapterEnding:
     adapter, record, stop = options.adapter, run.record, run.stop
     ended = f"{adapter} exited with status {output.exit_code}"
     if output.results is None:
         verdict = Verdict(Outcome.FAIL, reason=ended) if output.exit_code else Verdict(Outcome.PASS)
         account = account_for((), [] if stop.requested else [Reported("(whole run)", verdict)])
-        if request.tests:
-            record.note("warning", message=f"{adapter} does not say which tests ran, so the selection is unchecked")
+        if request.tests and not (output.exit_code or options.is_strict or stop.requested):
+            record.doubt(_unchecked_selection(adapter))
     else:
         account = account_for(request.tests, output.results)
     repro = partial(_repro, options) if output.results is not None else lambda _: None

@@ -66,6 +66,7 @@ class Config(Struct):
     scenarios: tuple[ScenariosTable, ...] = ()
     monitors: tuple[MonitorTable, ...] = ()
     frameworks: tuple[FrameworkTable, ...] = ()
+    strict_adapters: tuple[str, ...] = ()
     programs: dict[str, Program] = {}
     links: dict[str, LinkTable] = {}
     serve: dict[str, Program] = {}

@@ -37,7 +37,8 @@ class FrameworkOptions(Struct, frozen=True):
         if self.output.trial:
             # A trial must not overwrite the user's report.
             asked = replace(asked, request=replace(asked.request, report_format=None))
-        return replace(asked, tests=self.tests)
+        is_strict = self.adapter in Project.open(self.output.config).config.strict_adapters
+        return replace(asked, tests=self.tests, is_strict=is_strict)
 
     def request(self, arguments: Sequence[str] | None) -> RunRequest:
         log = Log(self.log_level)

@@ -22,7 +22,10 @@ def _framework(table: FrameworkTable, project: Project, stdout_is_taken: bool) -
     from testdriver.project.frameworks import ProjectFramework
 
     folder = table.folder or project.folder
-    request = AdapterRequest(table.adapter, table.arguments, table.tests, folder, stdout_is_taken=stdout_is_taken)
+    is_strict = table.adapter in project.config.strict_adapters
+    request = AdapterRequest(
+        table.adapter, table.arguments, table.tests, folder, stdout_is_taken=stdout_is_taken, is_strict=is_strict
+    )
     return ProjectFramework(AdapterRun(request), project)
 
 

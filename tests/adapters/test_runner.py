@@ -189,7 +189,24 @@ def test_javascript_adapters_get_the_originals_arguments(name, files):
     tests = [{"testName": "t"}, {"testName": "t", "suiteName": "S", "filepath": "d/f"}]
     context = {"cwd": str(Path.cwd()), "extraArgs": ["1.10"], "logLevel": "warn"}
     assert given() == [{"testsToRun": tests, "reportFormat": "default"}, context]
-    assert "the selection is unchecked" in run.stderr
+
+
+@pytest.mark.parametrize("way", ["run-tests", "run"])
+def test_status_0_without_results_passes_a_selection_only_if_the_adapter_is_called_strict(way):
+    Path("echo.py").write_text(ECHO.replace("Output(7)", "Output(0)"))
+    config, table = Path("testdriver.toml"), '[[frameworks]]\nadapter = "./echo.py"\ntests = ["no_such_test"]\n'
+    words = ["run-tests", "./echo.py", "--tests", "no_such_test"] if way == "run-tests" else ["run"]
+    config.write_text(f'strict_adapters = ["./other.py"]\n{table}')
+    done = cli(*words, "--exit-zero")
+    line = 'strict_adapters = ["./echo.py"]'
+    assert (done.returncode, line in done.stderr) == (2, True), done
+    config.write_text(f"{line}\n{table}")
+    assert cli(*words).returncode == 0
+
+
+def test_status_0_without_results_passes_a_run_of_all_tests():
+    Path("echo.py").write_text(ECHO.replace("Output(7)", "Output(0)"))
+    assert run_tests("./echo.py").status == 0
 
 
 def test_an_installed_adapter_can_report_through_junit():
