@@ -9,7 +9,9 @@ property, and at the end of the stream it raises a doubt in these cases:
 - A pass rests on the value of a field that no message of the event had.
 - A pass rests on a number that was other text in some message.
 
-A forbidden message that never comes is no such sign, and neither is a field that is only tested for existence.
+A forbidden message that never comes is no such sign, since every correct run lacks it. Neither is a field that is only
+tested for existence.
+
 Once a header or a field has been seen, the lookout spends no more time on it. Only numbers are checked throughout.
 """
 
