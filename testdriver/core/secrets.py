@@ -49,6 +49,21 @@ _HEADER = re.compile(
 )
 _QUERY = re.compile(r"[?&](?P<name>[\w-]+)=(?P<bare>[^\s&#'\"$`]+)(?![^\s&#'\"])")
 _USER = re.compile(r"://(?:[^\s/:@'\"]*:(?P<password>[^\s/'\"$`]+)|(?P<token>[^\s/:@'\"$`]{12,}))@")
+# What `-p` means depends on the program. Each of these takes a password with the flag beside it.
+_PASSWORD_FLAGS = {
+    # After a space, the word is the name of a database.
+    r"mysql\w*|mariadb[\w-]*|7z[ar]?": "-p",
+    r"sshpass(?= +-p)|mongo\w*|cqlsh|cypher-shell|(?:docker|podman|registry|oc|az) +login": "-p *",
+    r"sqlcmd|mosquitto_[ps]ub|zip|unzip": "-P *",
+    r"(?:redis|valkey)-cli": "-a +",
+    r"ldap(?:search|add|modify|delete|whoami)": "-w +",
+}
+_SIMPLE_COMMAND = r"""(?:'[^']*'|"[^"]*"|[^;&|\n])+"""
+_USER_FLAG = r"(?:-[uU] +|--(?:proxy-)?user(?:name)?[= ] *)"
+_PORTS_OR_PATH = (
+    r"(?:[\d.]{7,15}:)?\d{1,5}(?:[:-]\d{1,5})*(?:/.*)?|[.~]{0,2}[/\\].*|[\w.-]+(?:/[\w-]+)*/[\w-]*\.\w{1,5}"
+)
+_COMMON_GROUPS = ("root", "staff", "users", "wheel", "nobody", "nogroup", "docker", "www-data")
 NAMED_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%\w+%|«")
 
@@ -121,10 +136,14 @@ class Found(NamedTuple):
     name: str
 
 
-def _found(match: re.Match[str]) -> Found:
+def _value_in(match: re.Match[str], name: str) -> Found:
     group = next(group for group in ("single", "double", "bare") if match.groupdict().get(group))
+    return Found(match.start(group), match[group], name)
+
+
+def _found(match: re.Match[str]) -> Found:
     name = match["name"] if match.re is _ASSIGNMENT and match["name"].isidentifier() else match["name"].upper()
-    return Found(match.start(group), match[group], re.sub(r"\W", "_", name))
+    return _value_in(match, re.sub(r"\W", "_", name))
 
 
 def secrets_in_addresses(text: str) -> Iterator[Found]:
@@ -147,14 +166,61 @@ def _assignments(text: str) -> Iterator[Found]:
             yield found
 
 
+def _program_in(command: str, names: str) -> re.Match[str] | None:
+    return re.search(rf"(?<![\w.-])(?:{names})(?:\.exe)?(?=\s)", command)
+
+
+def _value_after(flag: str, command: str, start: int = 0) -> Iterator[Found]:
+    """Only the flag's first use counts. A later one may be another program's, as in `sshpass -p SECRET ssh -p 22`."""
+    used = re.compile(rf"(?<!\S){flag}").search(command, start)
+    if used and (value := re.compile(f"(?!-){_VALUE}").match(command, used.end())):
+        yield _value_in(value, "PASSWORD")
+
+
+def _password_flag(command: str) -> Iterator[Found]:
+    """The value of a short flag, where the program is known, or where `-u NAME` shows what `-p` is for."""
+    known = [(program, flag) for names, flag in _PASSWORD_FLAGS.items() if (program := _program_in(command, names))]
+    for program, flag in known:
+        yield from _value_after(flag, command, program.end())
+    if not known and re.search(rf"(?<!\S){_USER_FLAG}\w[\w@-]*(?!\S)", command):
+        yield from (found for found in _value_after("-p +", command) if not re.fullmatch(_PORTS_OR_PATH, found.value))
+
+
+def _passwords_of_users(command: str) -> Iterator[Found]:
+    """The second part of `-u NAME:PASSWORD`. Other programs than curl also take a group, a port or a path there."""
+    curl = _program_in(command, "curl")
+    flag = rf"(?:{_USER_FLAG}|-[fiksLSv]*[uU] *)" if curl else _USER_FLAG
+    for match in re.finditer(rf"(?<!\S){flag}(?:(?P<user>[\w.@+-]*):)?{_VALUE}", command):
+        found, user = _value_in(match, "PASSWORD"), match["user"]
+        if user is None:
+            user, colon, password = found.value.partition(":")
+            if colon and not password and keylike_words(user):
+                # Some services take a key as the user's name, with an empty password.
+                yield Found(found.start, user, "TOKEN")
+            found = Found(found.start + len(user + colon), password, found.name)
+        is_something_else = found.value in (user, *_COMMON_GROUPS) or re.fullmatch(_PORTS_OR_PATH, found.value)
+        if found.value and (curl or not is_something_else):
+            yield found
+
+
+def _logins(text: str) -> Iterator[Found]:
+    # Most commands have none of these flags, and are spared the time that it takes to compile the patterns.
+    if not re.search(r"(?<!\S)-(?:[pPaw]|[fiksLSv]*[uU]|-user|-proxy-user)", text):
+        return
+    for command in re.finditer(_SIMPLE_COMMAND, text):
+        for found in (*_password_flag(command[0]), *_passwords_of_users(command[0])):
+            yield found._replace(start=command.start() + found.start)
+
+
 def secrets_in_command(text: str) -> list[Found]:
-    """The values in `NAME=VALUE program`, `--password VALUE`, `Authorization: VALUE` and URLs, in their order.
+    """The values in `NAME=VALUE program`, `--password VALUE`, `-u NAME:VALUE`, headers and URLs, in their order.
 
     A value that the shell or the driver fills in, such as `$TOKEN` or `{token}`, is not a secret itself.
     """
     named = (match for pattern in (_FLAG, _HEADER) for match in pattern.finditer(text))
     candidates = [
         *secrets_in_addresses(text),
+        *_logins(text),
         *(_assignments(text) if "=" in text else ()),
         *(_found(match) for match in named if is_secret_name(match["name"])),
     ]

@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def _added_settings(text: str, separator: str | None, mask: Mask) -> str:
 def add_arguments(words: Sequence[str], mask: Mask) -> list[str]:
     """Tells the mask the secrets in a command line of ours, and returns it with their stand-ins."""
     added, flag = [], ""
-    for word in words:
+    for before, word in pairwise(["", *words]):
         lead, value = "", word
         if word.startswith("--"):
             flag, equals, value = word.partition("=")
@@ -54,8 +55,10 @@ def add_arguments(words: Sequence[str], mask: Mask) -> list[str]:
             value = _added_settings(value, _VARIABLE_FLAGS[flag], mask)
         elif value and is_secret_name(flag) and not flag.startswith("--no-") and not value.startswith("-"):
             value, flag = mask.add_variable(flag[2:].upper().replace("-", "_"), value), ""
-        else:
-            value = mask.add_command(value)
+        elif value:
+            # The value of `-u` or `--user=` is only known by its flag.
+            user_flag = "--user " if (lead or before) in ("-u", "--user", "--user=") else ""
+            value = mask.add_command(user_flag + value).removeprefix(user_flag)
         added.append(lead + value)
     return added
 

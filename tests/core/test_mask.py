@@ -9,6 +9,7 @@ from urllib.parse import quote
 import pytest
 
 from testdriver.core.mask import HOME, PROJECT, Mask
+from testdriver.record.masking import add_arguments
 
 
 def mask_with(**variables):
@@ -188,3 +189,59 @@ def test_a_set_up_command_and_the_keys_in_it():
 )
 def test_an_ordinary_command_stays(command):
     assert Mask().hide_command(command) == command
+
+
+@pytest.mark.parametrize(
+    ("command", "secret"),
+    [
+        ("curl -u bob:{} localhost", "hunter2"),
+        ("curl -fsSu bob:{} localhost", "1234"),
+        ("curl -ubob@example.org:{} localhost", "hun:ter2"),
+        ("curl --proxy-user 'bob:{}' localhost", "two; words"),
+        ("curl -u {}: localhost", "sk_test_4eC39HqLyjWD"),
+        ("./client --user=bob:{} -p 8080", "hunter2"),
+        ("./client --user bob:'{}'", "a$b c"),
+        ('./client -u "bob:{}"', "hunter2"),
+        ("./client -u bob -p {} in.txt", "hunter2"),
+        ("./client --password {} --port 80", "hunter2"),
+        ("psql postgres://bob:{}@localhost:5432/shop", "p@ss"),
+        ("cd db && /usr/bin/mysql -u root -P 3306 -p{} shop; mkdir -pv out", "hunter2"),
+        ("docker exec db mariadb-dump -p'{}' shop", "a&b"),
+        ("sshpass -p {} ssh -p 22 localhost", "4711"),
+        ("docker login -p {} localhost:5000", "hunter2"),
+        ("redis-cli -p 6379 -a {} ping", "hunter2"),
+        ("sqlcmd -U sa -P {}", "hunter2"),
+    ],
+)
+def test_the_password_of_a_login(command, secret):
+    mask = Mask()
+    hidden = mask.hide_command(command.format(secret))
+    assert hidden == command.format("«$TOKEN»" if secret.startswith("sk_") else "«$PASSWORD»")
+    assert mask.hide_command(hidden) == hidden
+    assert mask.reveal(hidden) == command.format(secret)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "docker run -u 1000:1000 -p 8080:80 image",
+        "docker run --user node:node -u app:staff image",
+        "docker run -u root -p 127.0.0.1:53:53/udp image",
+        "./client -u localhost:8080/api -u http://localhost -u C:/work/a.txt",
+        "./client -u bob -p ./profile -p /etc/profile -p conf/profile.json",
+        "python3 -u run.py -p fast",
+        "python3 -u -m pytest -p no:cacheprovider",
+        "psql -U bob -p 5432",
+        "mysql -u root -p shop",
+        "sshpass -e ssh -p 22 localhost",
+        "mkdir -p build && cargo test -p parser",
+        'curl -u "bob:$PASSWORD" -u bob:{password} -u bob localhost:80',
+    ],
+)
+def test_ports_paths_and_groups_are_no_passwords(command):
+    assert Mask().hide_command(command) == command
+
+
+def test_a_login_among_the_arguments_of_a_framework():
+    words = ["-u", "bob:hunter2", "--user=eve:hunter3", "-k", "a:b"]
+    assert add_arguments(words, Mask()) == ["-u", "bob:«$PASSWORD»", "--user=eve:«$PASSWORD#2»", "-k", "a:b"]
