@@ -173,8 +173,11 @@ def test_a_plain_run_needs_one_process(table):
     assert Path("starts").read_text() == "x"
 
 
-def test_code_that_is_slow_to_start_starts_only_once():
-    table = 'once = \'import time; time.sleep(0.5); open("starts", "a").write("x")\'\npython = "x"'
+@in_both(
+    'once = \'import time; time.sleep(0.5); open("starts", "a").write("x")\'\npython = "x"',
+    'once = \'require("child_process").execSync("sleep 0.5; printf x >> starts")\'\nnode = "x"',
+)
+def test_code_that_is_slow_to_start_starts_only_once(table):
     assert_all_pass(table, {"a": {"x": 1, "verify": 1}})
     assert Path("starts").read_text() == "x"
 
