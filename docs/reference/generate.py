@@ -4,6 +4,7 @@ The keys and their types come from the structs that read testdriver.toml, and th
 """
 
 import json
+import re
 import sys
 import tomllib
 from collections.abc import Iterator
@@ -37,10 +38,22 @@ TABLES: dict[str, tuple[str, type[Struct]]] = {
     "monitors": ("`[[monitors]]`", MonitorTable),
     "frameworks": ("`[[frameworks]]`", FrameworkTable),
 }
+# The sentences with which each table's section of keys.md opens.
+INTRODUCTIONS = MEANINGS["introductions"]
 Schema = dict[str, Any]
 _TEXT: Schema = {"type": "string"}
 _SIMPLE = {inspect.BoolType: "boolean", inspect.IntType: "integer", inspect.FloatType: "number"}
 _IN_WORDS = {"string": "text", "boolean": "true or false", "array": "list", "object": "table"}
+_NOTES = {
+    r"default: ([a-z][^] ]*)": r"The default is `\1`.",
+    r"default: ([^]]+)": r"The default is \1.",
+    "x>=0": "",
+    r"x>=(\d+)": r"The minimum is \1.",
+    r"x>(\d+)": r"The value must be more than \1.",
+    r"(\d+)<=x<=(\d+)": r"The range is \1 to \2.",
+    r"variable: (\w+)": r"The variable `\1` sets it too.",
+    "required": "It is required.",
+}
 
 
 def _one_or_list(item: Schema) -> Schema:
@@ -131,20 +144,22 @@ def _row(*cells: str) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
+def _listed(names: list[str], conjunction: str) -> str:
+    *first, last = (f"`{name}`" for name in names)
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
+
+
 def _kinds_with(key: str) -> str:
     kinds = [kind for kind in KINDS.own if key in keys_of(KINDS[kind])]
     is_for_some = kinds and key not in KINDS.own and len(kinds) < len(KINDS.own)
-    return f" For {', '.join(f'`{kind}`' for kind in kinds)}." if is_for_some else ""
+    return f" It goes with {_listed(kinds, 'or')}." if is_for_some else ""
 
 
 def keys_page() -> Iterator[str]:
     yield "# Keys of testdriver.toml\n"
-    yield "Paths start from the file's folder. Where a key takes a list, a single value stands for a list of one."
-    yield "An executor's table has one of its first ten keys, and that key chooses its kind.\n"
-    yield "An editor with a TOML language server completes and checks the file if its first line names"
-    yield "[the schema](../../schemas/config.schema.json), as in `#:schema ./config.schema.json` for a copy beside it."
+    yield INTRODUCTIONS["page"]
     for section, (heading, _) in TABLES.items():
-        yield f"\n## {heading}\n\n| Key | Takes | Meaning |\n|---|---|---|"
+        yield f"\n## {heading}\n\n{INTRODUCTIONS[section]}\n\n| Key | Takes | Meaning |\n|---|---|---|"
         for name, schema in properties_of(section).items():
             default = f" The default is `{json.dumps(schema['default'])}`." if "default" in schema else ""
             meaning = schema["description"] + default + (_kinds_with(name) if section == "executors" else "")
@@ -159,25 +174,46 @@ def _commands(group: click.Group, context: click.Context) -> Iterator[tuple[clic
         yield from _commands(command, own) if isinstance(command, click.Group) else [(command, own)]
 
 
+def _in_sentences(help_text: str) -> str:
+    """Spells out the notes that click puts in brackets, such as `[x>=1]`."""
+    for note, sentence in _NOTES.items():
+        help_text = re.sub(rf" +\[{note}\]", f" {sentence}".rstrip(), help_text)
+    return help_text.replace("<", "&lt;")
+
+
+def _table(title: str, rows: list[tuple[str, str]]) -> Iterator[str]:
+    yield f"\n| {title} | Meaning |\n|---|---|"
+    yield from (_row(f"`{flags}`", _in_sentences(text)) for flags, text in rows)
+
+
+def _help_of(options: list[click.Option], context: click.Context) -> dict[str, tuple[str, str]]:
+    """For each option's first flag, all its flags and its text."""
+    records = {option.opts[0]: option.get_help_record(context) for option in options}
+    return {flag: record for flag, record in records.items() if record and "--help" not in record[0]}
+
+
 def options_page() -> Iterator[str]:
     yield "# Commands and options\n"
-    yield "`testdriver COMMAND --help` prints the same. An option whose value ends in `...` takes several values."
+    yield "This page lists every command and option, as `testdriver COMMAND --help` does. An option whose value ends in"
+    yield "`...` takes several values, as in `--type collation list_fmt`. [The command line](cli.md) explains how a run"
+    yield "selects its tests, what it prints, and its exit status."
     of_run: dict[str, str] = {}
     for command, context in _commands(cli, click.Context(cli, info_name="testdriver")):
-        usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
+        usage = " ".join([context.command_path, *command.collect_usage_pieces(context)]).strip()
         yield f"\n## {context.command_path}\n\n`{usage}`\n\n{command.get_short_help_str(1000)}"
-        shared = []
-        for title, options in grouped(shown_options(command, context)):
-            records = {option.opts[0]: option.get_help_record(context) for option in options}
-            rows = {flag: record for flag, record in records.items() if record and "--help" not in record[0]}
-            shared += [flag for flag, (_, text) in rows.items() if of_run.get(flag) == text]
-            if own := [row for flag, row in rows.items() if flag not in shared]:
-                yield f"\n| {title} | Meaning |\n|---|---|"
-                yield from (_row(f"`{flags}`", text.replace("<", "&lt;")) for flags, text in own)
-            if context.info_name == "run":
-                of_run |= {flag: text for flag, (_, text) in rows.items()}
+        groups = {title: _help_of(options, context) for title, options in grouped(shown_options(command, context))}
+        rows = {flag: row for group in groups.values() for flag, row in group.items()}
+        if context.info_name == "run":
+            of_run = {flag: text for flag, (_, text) in rows.items()}
+            for title, group in groups.items():
+                yield from _table(title, list(group.values())) if group else ()
+            continue
+        # Without the options that it shares with `run`, a command has too few for headings.
+        shared = [flag for flag, (_, text) in rows.items() if of_run.get(flag) == text]
+        if own := [row for flag, row in rows.items() if flag not in shared]:
+            yield from _table("Option", own)
         if shared:
-            yield f"\nIt shares these with [`run`](#testdriver-run): {', '.join(f'`{flag}`' for flag in shared)}."
+            yield f"\nIt also takes these options of [`run`](#testdriver-run): {_listed(shared, 'and')}."
 
 
 def generated() -> dict[Path, str]:

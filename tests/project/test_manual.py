@@ -28,7 +28,7 @@ def break_the_code_under_test():
 
 
 @needs("node")
-@pytest.mark.parametrize("page", ["reference/cli", "coming-from/ddt", "reference/scale"])
+@pytest.mark.parametrize("page", ["coming-from/ddt", "reference/scale"])
 def test_commands(page):
     script = "".join(blocks(f"docs/{page}.md", "sh"))
     assert "testdriver" in script
@@ -36,9 +36,14 @@ def test_commands(page):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("page", ["suites", "reading-files", "sequences"])
+@pytest.mark.parametrize("page", ["suites", "reading-files", "sequences", "published-suites", "programs", "tags"])
 def test_a_page_of_the_reference_prints_what_it_shows(page):
     assert_prints_what_it_shows(ROOT / f"docs/reference/{page}.md")
+
+
+@needs("node")
+def test_the_page_on_the_command_line_prints_what_it_shows():
+    assert_prints_what_it_shows(ROOT / "docs/reference/cli.md")
 
 
 def test_one_file_runs_four_kinds_of_test_into_one_report_and_one_status():

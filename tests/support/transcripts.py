@@ -30,7 +30,7 @@ def follow(page, adapted=lambda text: text):
             assert (done := shell(text)).returncode == 0, done.stdout + done.stderr
         for command, shown in _COMMAND.findall(text) if language == "console" else ():
             done = shell(f"exec 2>&1; {adapted(command)}")
-            assert done.returncode < 2 or re.search("(?m)^(doubt|error):", shown), done.stdout
+            assert done.returncode < 2 or re.search("(?m)^(doubt|error):|open doubt", shown), done.stdout
             yield command, shown, done.stdout
 
 

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pytest
 from support import cli, needs, outcomes_of, write_suite
-from support.manual import blocks
-from support.manual import shell as run_script
 from support.programs import results_for, write_project
 
 from testdriver import api
@@ -146,8 +144,3 @@ def test_the_node_starter_keeps_a_traceback():
     cli("new", "--protocol", "node", "mine")
     done = cli("run", "--data", "words.jsonl", "--exec", "node mine/executor.mjs")
     assert "words (" in done.stdout
-
-
-def test_the_manuals_commands():
-    done = run_script("".join(blocks("docs/reference/programs.md", "sh")))
-    assert (done.returncode, done.stdout.count("2 tests: 2 pass")) == (0, 2), done.stderr
