@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from testdriver.adapters.model import Entry, Reported
 from testdriver.core.errors import UserError
-from testdriver.core.mask import STAND_IN
 from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import BAD, Case, Verdict
+from testdriver.core.stand_ins import STAND_IN
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriter
 

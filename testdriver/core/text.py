@@ -1,6 +1,7 @@
 """Makes text from tests and executors safe to read: nothing invisible, and no terminal control."""
 
 import unicodedata
+from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
@@ -100,3 +101,14 @@ def percent(share: float, decimals: int = 1) -> str:
     step = 0.01 / 10**decimals
     kept_inside = min(max(share, step), 1 - step) if 0 < share < 1 else share
     return f"{kept_inside:.{decimals}%}".replace(".0%", "%")
+
+
+def with_texts(value: Any, change: Callable[[str], str], also_keys: bool = False) -> Any:
+    """A JSON value with each of its texts changed."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list | tuple):
+        return [with_texts(item, change, also_keys) for item in value]
+    if isinstance(value, dict):
+        return {change(key) if also_keys else key: with_texts(item, change, also_keys) for key, item in value.items()}
+    return value

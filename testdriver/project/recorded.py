@@ -17,8 +17,10 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import UserError
-from testdriver.core.mask import Mask, filled, variable_of, with_texts
+from testdriver.core.mask import Mask
 from testdriver.core.secrets import is_harmless, is_secret_name, keylike_words, secrets_in_command
+from testdriver.core.stand_ins import filled, variable_of
+from testdriver.core.text import with_texts
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.kinds import executor_from_json, recorded_executor
 from testdriver.driver.executors.shell_lines import with_folders

@@ -15,8 +15,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from testdriver.core.mask import STAND_IN, Mask, plain_stand_in, variable_of, with_texts
+from testdriver.core.mask import Mask
 from testdriver.core.secrets import is_secret_name, secrets_in_command
+from testdriver.core.stand_ins import STAND_IN, plain_stand_in, variable_of
+from testdriver.core.text import with_texts
 from testdriver.files.locations import cache_folder
 from testdriver.files.locking import editing
 

@@ -13,7 +13,7 @@ from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 import xxhash
 
-from testdriver.core.mask import HOME, PROJECT, START
+from testdriver.core.stand_ins import HOME, PROJECT, START
 from testdriver.files.locations import cache_folder
 from testdriver.files.writing import replacing
 

@@ -14,9 +14,10 @@ from typing import Any
 
 from testdriver.core.block import Block, pack_lines
 from testdriver.core.exactjson import dumps, dumps_as_written, loads_as_written, request_as_written
-from testdriver.core.mask import Mask, with_texts
+from testdriver.core.mask import Mask
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
 from testdriver.core.secrets import NAMED_VARIABLE, is_secret_name, tokens_in_path
+from testdriver.core.text import with_texts
 from testdriver.record.fingerprints import with_fingerprints
 from testdriver.record.folders import find_folders, folder_digests, folders_of_run, path_of_run
 

@@ -11,11 +11,11 @@ import msgspec
 
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import loads
-from testdriver.core.mask import PROJECT
 from testdriver.core.replies import judge
 from testdriver.core.results import FAILURES, MISSING, Case, Outcome, Result, Verdict
 from testdriver.core.sequences import SAVED, read_annotation
 from testdriver.core.shrink import shrink
+from testdriver.core.stand_ins import PROJECT
 from testdriver.core.text import plural
 from testdriver.driver.exchange import SEARCH_BUDGET, Exchange
 from testdriver.driver.executors.base import Executor

@@ -11,9 +11,8 @@ from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
 from testdriver.core.exactjson import dumps, loads
-from testdriver.core.mask import with_texts
 from testdriver.core.metadata import RunSettings, SectionInfo
-from testdriver.core.text import show_value
+from testdriver.core.text import show_value, with_texts
 from testdriver.record.fingerprints import are_same, stand_ins_in
 
 START_AFRESH = "Results from before and after a change cannot be mixed; start a new run."

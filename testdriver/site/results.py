@@ -15,10 +15,9 @@ import xxhash
 from testdriver.core.block import unpack_case
 from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import canonical, dumps, readable_json
-from testdriver.core.mask import with_texts
 from testdriver.core.results import BAD, FAILURES, MISSING, Outcome, Result, Verdict
 from testdriver.core.sequences import STOPPED_BY
-from testdriver.core.text import shorten, visible, visible_lines
+from testdriver.core.text import shorten, visible, visible_lines, with_texts
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.reports.html.differences import Differences, encodable

@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from testdriver.core.mask import STAND_IN, plain_stand_in, with_texts
 from testdriver.core.replies import Verifier
 from testdriver.core.results import MISSING, Outcome, Result
+from testdriver.core.stand_ins import STAND_IN, plain_stand_in
+from testdriver.core.text import with_texts
 from testdriver.record.fingerprints import are_same
 from testdriver.record.layout import CODES
 from testdriver.record.reader import Record, Section

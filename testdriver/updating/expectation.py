@@ -11,11 +11,13 @@ from typing import Any
 from testdriver.core import wildcards
 from testdriver.core.comparisons import Comparison, comparison_of
 from testdriver.core.exactjson import dumps, equal
-from testdriver.core.mask import HOME, PROJECT, START, Mask, with_texts
+from testdriver.core.mask import Mask
 from testdriver.core.replies import Verifier, judge
 from testdriver.core.results import MISSING, Case, Outcome, Result, Verdict
 from testdriver.core.sequences import SAVED
+from testdriver.core.stand_ins import HOME, PROJECT, START
 from testdriver.core.streams import NOT_ZERO, STATUS, STDERR
+from testdriver.core.text import with_texts
 from testdriver.suites.edits import Wanted
 
 # A shell reports so that it could not start a program, or that a signal ended it. Git uses 128 and 129 for itself.

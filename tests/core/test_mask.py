@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 import pytest
 
-from testdriver.core.mask import HOME, PROJECT, Mask
+from testdriver.core.mask import Mask
+from testdriver.core.stand_ins import HOME, PROJECT
 from testdriver.record.masking import add_arguments
 
 

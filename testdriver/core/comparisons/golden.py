@@ -8,10 +8,9 @@ from typing import Any
 from testdriver.core import wildcards
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.comparisons.base import Comparison
-from testdriver.core.mask import with_texts
 from testdriver.core.results import MISSING
 from testdriver.core.streams import HIGHEST_STATUS, NOT_ZERO, STATUS, STDERR, STDOUT, STREAMS, WRITTEN
-from testdriver.core.text import show_value
+from testdriver.core.text import show_value, with_texts
 
 _MASKS_HINT = """'masks' must give each name a regular expression, as in { TIME = '\\d+ ms' }"""
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from testdriver.core.block import request_line
 from testdriver.core.exactjson import compact_json
-from testdriver.core.mask import PROJECT, STAND_IN, START, variable_of
 from testdriver.core.results import Case, Result
+from testdriver.core.stand_ins import PROJECT, STAND_IN, START, variable_of
 from testdriver.driver.executors.base import Executor, RecordedTest
 from testdriver.driver.executors.kinds import described_executor
 from testdriver.driver.executors.shell_lines import naming_variables, printable

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
-from testdriver.core.mask import HOME, PROJECT, STAND_IN, START, variable_of
+from testdriver.core.stand_ins import HOME, PROJECT, STAND_IN, START, variable_of
 from testdriver.core.text import is_invisible, visible
 from testdriver.transport.system import system
 
