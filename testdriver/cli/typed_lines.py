@@ -17,7 +17,7 @@ from testdriver.project.frameworks import FrameworkOptions
 from testdriver.project.run import RunOptions
 from testdriver.project.systems import ProxyOptions, ScenarioOptions
 from testdriver.project.trials import Invocation
-from testdriver.record.masking import add_arguments
+from testdriver.record.declared_secrets import add_arguments
 from testdriver.transport.system import system
 
 _OPTIONS: dict[str, Any] = {

@@ -4,7 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+# What a setting holds, which decides how a secret in it is found. `words` are names of fields and choices, which hold
+# none, and `executors` are the names of executors.
+Content = Literal["command", "code", "address", "words", "executors"]
 
 _SECRET_WORD = r"token|secret|passw(?:or)?d|passphrase|credential"
 _SECRET_NAME = re.compile(

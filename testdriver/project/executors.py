@@ -103,6 +103,10 @@ class DeclaredExecutors:
             identity=identity, required_version=identity.version if identity else ""
         )
 
+    def as_declared(self) -> list[Executor]:
+        """All but those of a broken plugin, whether or not they could start, and without their members."""
+        return [executor for executor in self._executors.values() if isinstance(executor, Executor)]
+
     def names_for(self, text: str) -> list[str]:
         """The name of each executor that `text` stands for."""
         return (

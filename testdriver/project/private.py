@@ -11,7 +11,8 @@ from testdriver.core.mask import Mask
 from testdriver.core.metadata import RunSettings
 from testdriver.project.caller import COMMAND_LINE, Caller
 from testdriver.project.project import DEFAULT_CONFIG, Project
-from testdriver.record.masking import add_arguments, add_table, mask_of
+from testdriver.record.declared_secrets import add_arguments, add_executor, add_table
+from testdriver.record.masking import mask_of
 
 
 def project_of(settings: RunSettings) -> Project:
@@ -21,15 +22,17 @@ def project_of(settings: RunSettings) -> Project:
 
 
 def _tables(project: Project) -> Iterator[Any]:
-    """Those that start programs or name addresses."""
+    """Besides the executors, those that start programs or name addresses."""
     config = project.config
-    for named in (config.executors, config.programs, config.links):
+    for named in (config.programs, config.links):
         yield from named.values()
     yield from (*config.scenarios, *config.monitors)
 
 
 def add_project(project: Project, mask: Mask) -> None:
     """Also the executors that do not run, so that a stand-in is the same whichever are chosen."""
+    for executor in project.executors_as_declared():
+        add_executor(executor.as_json(), mask)
     for table in _tables(project):
         add_table(msgspec.to_builtins(table, enc_hook=str), mask)
     for framework in project.config.frameworks:

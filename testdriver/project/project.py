@@ -70,6 +70,9 @@ class Project(ConfigFile):
         names = (name for text in texts for name in self._executors.names_for(text))
         return list(map(self.declared_executor, dict.fromkeys(names)))
 
+    def executors_as_declared(self) -> list[Executor]:
+        return self._executors.as_declared()
+
     def usable_executors(self) -> list[Executor]:
         """All of the config's, but for those that could not be run, such as one whose plugin is missing."""
         usable = []

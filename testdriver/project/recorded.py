@@ -27,8 +27,8 @@ from testdriver.driver.executors.shell_lines import with_folders
 from testdriver.files.stderr import say
 from testdriver.project.private import add_project, project_of
 from testdriver.project.project import Project
+from testdriver.record.declared_secrets import add_executor
 from testdriver.record.fingerprints import are_same, fingerprint
-from testdriver.record.masking import add_table
 from testdriver.record.reader import Record, Section
 
 
@@ -90,7 +90,7 @@ class RecordedValues:
         with suppress(UserError):
             own = [executor for executor in self._of_run_config if executor.name == name]
             executor = own[0] if own else self._project.declared_executor(name)
-            add_table(executor.as_json(), mask)
+            add_executor(executor.as_json(), mask)
         return mask
 
     def _find(self, stand_in: str, recorded: str, declared: Mask) -> tuple[str, bool] | None:

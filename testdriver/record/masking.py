@@ -4,11 +4,8 @@ The writer calls this for each new line, and the reader for each line of a recor
 unmasked. What the journal itself is made of, such as kinds, outcomes, types and positions, is never touched.
 """
 
-import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +13,8 @@ from testdriver.core.block import Block, pack_lines
 from testdriver.core.exactjson import dumps, dumps_as_written, loads_as_written, request_as_written
 from testdriver.core.mask import Mask
 from testdriver.core.metadata import RunSettings, SectionInfo, SuiteInfo
-from testdriver.core.secrets import NAMED_VARIABLE, is_secret_name, tokens_in_path
 from testdriver.core.text import with_texts
+from testdriver.record.declared_secrets import add_arguments, add_table, content_of
 from testdriver.record.fingerprints import with_fingerprints
 from testdriver.record.folders import find_folders, folder_digests, folders_of_run, path_of_run
 
@@ -27,80 +24,6 @@ _PATHS_IN_SUITES = ("files", "root", "declaration")
 _PATHS_IN_EXECUTORS = ("folder", "data")
 _TOLD_OF_SUITES = ("warning", "doubts", "source")
 _FIXED_IN_NOTES = ("kind", "topic", "type", "mode", "direction", "key", "adapter")
-_FIXED_IN_EXECUTORS = ("kind", "identity", "required_version", "types", "without", "args", "stdin", "stdout")
-_CODE = ("once", "python", "node", "go", "rust", "java")
-_SCHEME = re.compile(r"^(?:Bearer|Basic|token) +", re.IGNORECASE)
-_FIELD = re.compile(r"\{[a-z_]+\}")
-_ADDRESSES = ("packages", "http")
-_VARIABLE_FLAGS = {"--env": None, "--environment": ";"}
-
-
-def _added_settings(text: str, separator: str | None, mask: Mask) -> str:
-    """`NAME=VALUE`, or several of them."""
-    settings = []
-    for setting in text.split(separator) if separator else [text]:
-        name, equals, value = setting.partition("=")
-        settings.append(f"{name}={mask.add_variable(name.strip(), value)}" if equals else setting)
-    return (separator or "").join(settings)
-
-
-def add_arguments(words: Sequence[str], mask: Mask) -> list[str]:
-    """Tells the mask the secrets in a command line of ours, and returns it with their stand-ins."""
-    added, flag = [], ""
-    for before, word in pairwise(["", *words]):
-        lead, value = "", word
-        if word.startswith("--"):
-            flag, equals, value = word.partition("=")
-            lead = flag + equals
-        if value and flag in _VARIABLE_FLAGS:
-            value = _added_settings(value, _VARIABLE_FLAGS[flag], mask)
-        elif value and is_secret_name(flag) and not flag.startswith("--no-") and not value.startswith("-"):
-            value, flag = mask.add_variable(flag[2:].upper().replace("-", "_"), value), ""
-        elif value:
-            # The value of `-u` or `--user=` is only known by its flag.
-            user_flag = "--user " if (lead or before) in ("-u", "--user", "--user=") else ""
-            value = mask.add_command(user_flag + value).removeprefix(user_flag)
-        added.append(lead + value)
-    return added
-
-
-def add_table(table: Any, mask: Mask, key: str = "") -> Any:
-    """Tells the mask the secrets in a table of the config or of options, and returns it with their stand-ins.
-
-    The keys are known by their names, so that this also serves the executor kinds of plugins.
-    """
-    if key in _FIXED_IN_EXECUTORS:
-        return table
-    if isinstance(table, dict) and key in ("environment", "env"):
-        return {name: mask.add_variable(name, str(value)) for name, value in table.items()}
-    if isinstance(table, dict):
-        return {name: add_table(value, mask, str(name)) for name, value in table.items()}
-    if isinstance(table, list | tuple):
-        return [add_table(item, mask, key) for item in table]
-    if not (isinstance(table, str) and table):
-        return table
-    if key == "setup":
-        return mask.add_setup(table)
-    if key in _CODE:
-        return mask.add_code(table)
-    if key == "environment":
-        return _added_settings(table, ";", mask)
-    _add_named_variables(table, mask)
-    if key in _ADDRESSES:
-        for token in tokens_in_path(table):
-            mask.add_variable("TOKEN", token)
-    if is_secret_name(key):
-        secret = _SCHEME.sub("", table)
-        if not (secret == "" or NAMED_VARIABLE.fullmatch(secret) or _FIELD.fullmatch(secret)):
-            return table.removesuffix(secret) + mask.add_variable(key.upper().replace("-", "_"), secret)
-    return mask.add_command(table)
-
-
-def _add_named_variables(text: str, mask: Mask) -> None:
-    """A value that a table takes from the environment, with `${NAME}`, is as private as one that it sets."""
-    for name in NAMED_VARIABLE.findall(text):
-        if (value := os.environ.get(name)) and not os.path.lexists(value):
-            mask.add_variable(name, value)
 
 
 def mask_of(settings: RunSettings) -> Mask:
@@ -132,16 +55,17 @@ def _hide_executor(executor: Mapping[str, Any], mask: Mask, start: str) -> dict[
 
     hidden = {}
     for key, value in executor.items():
-        if key in _FIXED_IN_EXECUTORS:
+        content = content_of(executor, key)
+        if content == "words":
             hidden[key] = value
-        elif key in ("name", "chain"):
+        elif content == "executors":
             hidden[key] = with_texts(value, mask.hide_name)
         elif key in _PATHS_IN_EXECUTORS:
             hidden[key] = with_texts(value, from_start)
         elif key == "members":
             hidden[key] = [_hide_executor(member, mask, start) for member in value]
         else:
-            hidden[key] = with_texts(add_table(value, mask, key), mask.hide_text)
+            hidden[key] = with_texts(add_table(value, mask, key, content), mask.hide_text)
     return hidden
 
 
@@ -152,7 +76,8 @@ def hide_section(about: Mapping[str, Any], mask: Mask, start: str) -> dict[str, 
         hidden["executor"] = _hide_executor(about["executor"], mask, start)
     if "command" in about:
         # As a command, `f(tree=builder)` would set a variable, whose value is then hidden wherever it occurs.
-        is_code = any(map(about.get("executor", {}).get, _CODE))
+        executor = about.get("executor", {})
+        is_code = content_of(executor, executor.get("kind", "")) == "code"
         hidden["command"] = mask.hide_text((mask.add_code if is_code else mask.add_command)(about["command"]))
     for name in hidden.keys() - {"executor", "command", "identity", "adapter", "fingerprints", "sources"}:
         hidden[name] = mask.hide(hidden[name])

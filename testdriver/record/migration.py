@@ -15,9 +15,10 @@ from testdriver.core.doubts import Doubt
 from testdriver.core.exactjson import loads
 from testdriver.core.mask import Mask
 from testdriver.core.metadata import RunSettings
-from testdriver.record.masking import add_table
+from testdriver.record.declared_secrets import add_executor
 
 _COMMON_KEYS = ("identity", "required_version", "data", "folder", "environment", "setup", "timeout", "without")
+_KEY_CONTENTS = {"chain": "executors", "stdin": "words", "stdout": "words", "args": "words"}
 
 
 def _kind_of(old: dict[str, Any]) -> dict[str, Any]:
@@ -37,7 +38,14 @@ def _kind_of(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _executor(name: str, old: dict[str, Any]) -> dict[str, Any]:
-    return {**_kind_of(old), "name": name, **{key: old[key] for key in _COMMON_KEYS if old.get(key) is not None}}
+    own = _kind_of(old)
+    contents = {key: content for key, content in _KEY_CONTENTS.items() if key in own}
+    return {
+        **own,
+        "name": name,
+        "key_contents": contents,
+        **{key: old[key] for key in _COMMON_KEYS if old.get(key) is not None},
+    }
 
 
 def _section(line: dict[str, Any], sources: dict[str, str]) -> None:
@@ -92,4 +100,4 @@ def add_executors_of_format_1(journal: Path, mask: Mask) -> None:
             if b'"section"' in line[:20]:
                 # A damaged line is reported when the reader gets to it.
                 with suppress(ValueError, LookupError, TypeError, AttributeError):
-                    add_table(from_format_1(loads(line), RunSettings())["about"].get("executor"), mask)
+                    add_executor(from_format_1(loads(line), RunSettings())["about"].get("executor", {}), mask)

@@ -18,7 +18,19 @@ from testdriver.record.fingerprints import are_same, stand_ins_in
 START_AFRESH = "Results from before and after a change cannot be mixed; start a new run."
 
 # What an executor's description says about the machine, or about which tests ran. Every other field is a setting.
-_NOT_SETTINGS = ("name", "places", "installed", "coverage", "launch", "problem", "timeout", "types", "kind", "inputs")
+_NOT_SETTINGS = (
+    "name",
+    "kind",
+    "key_contents",
+    "places",
+    "installed",
+    "coverage",
+    "launch",
+    "problem",
+    "timeout",
+    "types",
+    "inputs",
+)
 _NUMBER_OF_STAND_IN = re.compile(r"#\d+(?=(?::[\w -]+)?»)")
 
 

@@ -61,6 +61,15 @@ def test_a_failure_is_shown_and_repeated_like_any_other(monkeypatch):
     assert "HULLO" in Path("report.md").read_text()
 
 
+def test_a_secret_in_a_plugins_code_reaches_no_file():
+    query = "password FROM (SELECT 'hunter2hunter2' AS password) WHERE password = 'hunter2hunter2'"
+    edit("testdriver.toml", "upper(:text)", query)
+    assert cli("run", "--out", "run", "--markdown", "report.md").returncode == 1
+    for written in ("run/run.jsonl", "report.md"):
+        text = Path(written).read_text("utf-8")
+        assert "hunter2" not in text and "PASSWORD" in text
+
+
 def test_a_readers_doubt_gives_status_2_and_the_other_tests_still_run():
     edit("words.ini", "[accents]", "[forgotten]\n[accents]")
     done = cli("run", "--out", "run", "--exit-zero")

@@ -10,7 +10,7 @@ import pytest
 
 from testdriver.core.mask import Mask
 from testdriver.core.stand_ins import HOME, PROJECT
-from testdriver.record.masking import add_arguments
+from testdriver.record.declared_secrets import add_arguments
 
 
 def mask_with(**variables):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from testdriver.plugins import Comparison, Doubt, Executor, Reader, Report, Run
+from testdriver.plugins import Comparison, Content, Doubt, Executor, Reader, Report, Run
 
 
 class Ini(Reader):
@@ -29,6 +29,9 @@ class Sql(Executor, frozen=True):
     """`sql = "SELECT upper(:text)"` puts each test to a query in SQLite. The test's fields are its parameters."""
 
     sql: str
+
+    def key_contents(self) -> dict[str, Content]:
+        return {"sql": "code"}
 
     @property
     def process(self) -> list[str]:

@@ -15,6 +15,7 @@ from testdriver.core.errors import UserError
 from testdriver.core.identity import Identity
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.rejection_codes import code_path
+from testdriver.core.secrets import Content
 from testdriver.core.tables import INTERNAL, Seconds
 from testdriver.driver.executors.inputs import Inputs
 from testdriver.driver.executors.servers import Servers
@@ -143,8 +144,16 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
         """The executor that runs this suite. One that speaks the protocol gets whole tests, and so stays as it is."""
         return self if self.speaks_protocol else self.changed(inputs=Inputs.of(info, blocks))
 
+    def key_contents(self) -> dict[str, Content]:
+        """What the keys of this kind hold, so that their secrets can be hidden. Any other is read as a command."""
+        return {}
+
     def as_json(self) -> dict[str, Any]:
         stored: dict[str, Any] = msgspec.to_builtins(self, enc_hook=lambda path: str(path.absolute()))
+        if self.members:
+            stored["members"] = [member.as_json() for member in self.members]
+        if contents := {key: content for key, content in self.key_contents().items() if key in stored}:
+            stored["key_contents"] = contents
         return stored
 
     # How it is started.

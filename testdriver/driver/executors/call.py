@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 from testdriver.core.block import Block
 from testdriver.core.errors import KeyProblem
 from testdriver.core.metadata import SuiteInfo
+from testdriver.core.secrets import Content
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.hosted import Hosted
 from testdriver.driver.executors.inputs import Inputs
@@ -32,6 +33,9 @@ class Call(Hosted, frozen=True, kw_only=True):
     @classmethod
     def class_for(cls, table: Mapping[str, Any]) -> type[Executor]:
         return NodeCall if str(table.get("call")).startswith("node:") else PythonCall
+
+    def key_contents(self) -> dict[str, Content]:
+        return super().key_contents() | {"args": "words"}
 
     def _parts(self) -> dict[str, str]:
         if not (found := _SPEC.fullmatch(self.call)):

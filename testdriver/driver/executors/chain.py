@@ -15,6 +15,7 @@ from testdriver.core.exactjson import dumps, loads_as_written, request_as_writte
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.replies import Reply, judge, rejection_in
 from testdriver.core.results import Case, Outcome, Verdict
+from testdriver.core.secrets import Content
 from testdriver.driver.executors.base import Executor, RecordedTest
 from testdriver.driver.executors.inputs import DRIVERS_FIELDS, Inputs
 from testdriver.driver.executors.variables import Variable, name_of
@@ -50,6 +51,9 @@ class Chain(Executor, frozen=True):
             raise KeyProblem([], _TWO_NAMES)
         pairs = product(*(side if isinstance(side, list) else [side] for side in sides))
         return {".".join(map(str, (name, *pair))): {**table, "chain": list(pair)} for pair in pairs}
+
+    def key_contents(self) -> dict[str, Content]:
+        return {"chain": "executors"}
 
     def member_names(self) -> Sequence[str]:
         return self.chain

@@ -21,6 +21,7 @@ import msgspec
 from testdriver.core.block import Block
 from testdriver.core.errors import DataError, KeyProblem, UserError
 from testdriver.core.metadata import SuiteInfo
+from testdriver.core.secrets import Content
 from testdriver.core.tables import INTERNAL
 from testdriver.driver.executors.base import Executor, Place
 from testdriver.driver.executors.variables import Variable, name_of, variables_of, words_in
@@ -84,6 +85,9 @@ class Code(Executor, frozen=True):
     @property
     def text(self) -> str:
         return " ".join(self.code.split())
+
+    def key_contents(self) -> dict[str, Content]:
+        return {self.key: "code", "once": "code", "packages": "address"}
 
     # Where it is written.
 

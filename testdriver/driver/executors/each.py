@@ -22,6 +22,7 @@ from testdriver.core.errors import KeyProblem
 from testdriver.core.exactjson import MAX_NESTING, dumps, loads, loads_as_written, too_deep
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.replies import Reply
+from testdriver.core.secrets import Content
 from testdriver.core.streams import HIGHEST_STATUS, STATUS, STDERR, WRITTEN
 from testdriver.core.text import shorten, show_value
 from testdriver.driver.executors.base import Executor, RecordedTest
@@ -81,6 +82,9 @@ class Each(Executor, frozen=True):
             raise KeyProblem([], "`each` must start with a program")
         if 0 in self.reject:
             raise KeyProblem([], "`reject` cannot hold 0, which is the status of a result")
+
+    def key_contents(self) -> dict[str, Content]:
+        return {"stdin": "words", "stdout": "words"}
 
     @property
     def words(self) -> Sequence[str]:

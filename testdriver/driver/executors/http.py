@@ -12,7 +12,7 @@ from testdriver.core.commands import join_words
 from testdriver.core.errors import KeyProblem
 from testdriver.core.exactjson import dumps, dumps_as_written, loads_as_written
 from testdriver.core.results import MISSING
-from testdriver.core.secrets import NAMED_VARIABLE
+from testdriver.core.secrets import NAMED_VARIABLE, Content
 from testdriver.core.text import show_value
 from testdriver.driver.executors.base import Executor, RecordedTest
 from testdriver.driver.executors.command import Command
@@ -143,6 +143,9 @@ class Http(Executor, frozen=True):
                 raise KeyProblem([key], f"{show_value(wrong[0])} is not the name of a header")
         if self.body is not None and not self.fields_read:
             raise KeyProblem(["body"], "neither `body` nor the URL names a field, so no test would reach the service")
+
+    def key_contents(self) -> dict[str, Content]:
+        return {"http": "address"}
 
     @property
     def _parts(self) -> re.Match[str]:

@@ -22,7 +22,8 @@ from testdriver.driver.jobs.task import ExecutorState, RunContext, Task
 from testdriver.driver.probe import Probe, probe_version
 from testdriver.driver.replies.batch import Test
 from testdriver.driver.settings import DriverSettings
-from testdriver.record.masking import add_table, hide_note, hide_verdict
+from testdriver.record.declared_secrets import add_executor
+from testdriver.record.masking import hide_note, hide_verdict
 from testdriver.transport.signals import Stop
 
 _DIAGNOSTICS_KEPT = 200
@@ -114,7 +115,7 @@ def probe_here(setup: WorkerSetup) -> Probe:
 def _hide_what_is_private_here(results: ChunkResults, executor: Executor, block: Block) -> None:
     """The driver knows neither what a worker inherits, nor what the set-up command exports there."""
     mask = Mask()
-    add_table(executor.as_json(), mask)
+    add_executor(executor.as_json(), mask)
     if not mask.may_be_in(repr([results.calls, results.notes]).encode(errors="backslashreplace")):
         return
     tests = [b"\n".join(pair) for pair in zip(block.requests(), block.expected(), strict=True)]
