@@ -139,7 +139,8 @@ def with_numbers_of(line: bytes, text: str) -> str:
 def dumps(value: Any) -> bytes:
     """Compact UTF-8 on one line."""
     try:
-        return orjson.dumps(value)
+        # A copy, since the library's result keeps its whole buffer of 4 KB, and callers hold results by the million.
+        return b"%b" % orjson.dumps(value)
     except TypeError:
         return dumps_ascii(value)
 
@@ -237,7 +238,7 @@ def canonical(value: Any) -> bytes:
         return b""
     # Most values only need their keys sorted, which the library does several times as fast.
     try:
-        written = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+        written = b"%b" % orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
     except TypeError:
         return dumps(normal_form(loads(dumps_as_written(value))))
     kind = type(value)

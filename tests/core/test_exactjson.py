@@ -1,10 +1,11 @@
 import json
+import tracemalloc
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from testdriver.core.exactjson import dumps, equal, escape_non_ascii, loads
+from testdriver.core.exactjson import canonical, dumps, equal, escape_non_ascii, loads
 from testdriver.driver.replies.protocol import as_raw_utf8
 
 TRICKY = st.sampled_from(
@@ -62,3 +63,14 @@ def test_what_is_not_json_is_refused(text):
 )
 def test_equality_is_that_of_json(left, right, same):
     assert equal(loads(left.encode()), loads(right.encode())) is same
+
+
+@pytest.mark.parametrize("write", [dumps, canonical])
+def test_a_short_line_takes_little_memory(write):
+    tracemalloc.start()
+    try:
+        lines = [write({"n": number}) for number in range(1000)]
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert held / len(lines) < 200
