@@ -1,7 +1,9 @@
+import gc
 import os
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,17 @@ NO_PUBLIC_DATA = "needs the public data: see docs/architecture.md"
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
 # A background job starts with SIGINT ignored, and would pass that on to the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """Each full collection would else walk all modules and test items again."""
+    gc.freeze()
+
+
+@pytest.fixture
+def tmp_path(request, tmp_path_factory):
+    """pytest's own lists all earlier folders to number the next, which costs more than most tests do."""
+    return Path(tempfile.mkdtemp(prefix=request.node.originalname[:24], dir=tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture(autouse=True)

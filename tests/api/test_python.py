@@ -52,6 +52,7 @@ def run_pytest(executor, *options, data="demo.jsonl"):
     return done, {case.get("name"): [part.get("type") or part.tag for part in case] for case in cases}
 
 
+@pytest.mark.slow
 def test_each_test_is_a_pytest_item():
     done, items = run_pytest(scripted())
     assert items == {
@@ -65,12 +66,14 @@ def test_each_test_is_a_pytest_item():
     assert "last words of t2" in done.stdout
 
 
+@pytest.mark.slow
 def test_only_the_selected_items_reach_the_executor():
     done, _ = run_pytest(scripted(), "-k", "t0")
     assert done.returncode == 0
     assert logged("project/tests.log") == ["t0"]
 
 
+@pytest.mark.slow
 def test_a_missing_executor_or_suite_is_not_green():
     assert list(run_pytest("no-such-program")[1].values()) == 5 * [["failure"]]
     done, _ = run_pytest(scripted(), data="missing.jsonl")

@@ -55,6 +55,7 @@ def test_a_thread_of_ours_that_dies_aborts_the_run(monkeypatch):
     assert (api.open_run("run").exit_status, threading.excepthook) == (2, hook)
 
 
+@pytest.mark.slow
 def test_a_bug_is_an_internal_error_to_pytest():
     declaration = f"from testdriver.pytest_plugin import suite\ntest_demo = suite({scripted()!r}, 'demo.jsonl')\n"
     Path("test_demo.py").write_text(BREAK_THE_RUN + declaration)

@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import cli, outcomes_of, write_suite
+from support import cli_here, outcomes_of, write_suite
 
 from testdriver.record.reader import Record
 from testdriver.triage.identity import identities
@@ -55,7 +55,7 @@ def stories(names="abcdef"):
 
 
 def run(*arguments, status=0, out="run"):
-    done = cli("run", "--out", out, *arguments)
+    done = cli_here("run", "--out", out, *arguments)
     assert done.returncode == status, done.stdout + done.stderr
     return outcomes_of(out)
 
@@ -91,9 +91,9 @@ def test_a_selected_step_brings_those_before_it(options):
 
 def test_shards_hold_whole_sequences_and_merge_with_their_reasons():
     project([*stories(), step("z", "die", 0), step("z", "add", 1)])
-    statuses = [cli("run", "--shard", f"{number}/2", "--out", f"s{number}").returncode for number in (1, 2)]
+    statuses = [cli_here("run", "--shard", f"{number}/2", "--out", f"s{number}").returncode for number in (1, 2)]
     assert sorted(statuses) == [0, 1]
-    assert cli("merge", "s1", "s2", "--out", "run").returncode == 1
+    assert cli_here("merge", "s1", "s2", "--out", "run").returncode == 1
     assert outcomes_of("run") == whole("abcdef") | {"z/1": "crash", "z/2": "not_run"}
     assert list(Record(Path("run")).results())[-1].reason == 'the earlier step "z/1" crashed'
 
@@ -108,7 +108,7 @@ def test_a_failure_runs_again_after_its_earlier_steps():
 def test_a_resumed_sequence_starts_at_its_first_step():
     project([step("a", "add", 1), step("a", "size", 9), step("a", "add", 2), *stories("b")])
     assert run("--max-fail", "1", status=1)["a/3"] == "not_run"
-    cli("run", "--resume", "run", "--max-fail", "5")
+    cli_here("run", "--resume", "run", "--max-fail", "5")
     assert outcomes_of("run") == whole("ab") | {"a/2": "fail"}
 
 
@@ -138,7 +138,7 @@ def test_equal_steps_have_different_identities_that_survive_an_insertion():
 def test_a_known_issue_does_not_excuse_an_equal_step():
     project([step("a", "size", 7), step("a", "size", 0)])
     run(status=1)
-    assert cli("accept", "run", "--known", "known.toml", "--reason", "counts wrongly").returncode == 0
+    assert cli_here("accept", "run", "--known", "known.toml", "--reason", "counts wrongly").returncode == 0
     run("--known", "known.toml")
     project([step("a", "size", 7), step("a", "size", 7)])
     run("--known", "known.toml", status=1)
@@ -148,7 +148,7 @@ def test_a_known_crash_excuses_the_steps_that_it_stops_and_no_others():
     stopped = [step("a", "add", 1), step("a", "die", 0), step("a", "add", 2), step("a", "size", 2)]
     project(stopped)
     run(status=1, out="first")
-    accepted = cli("accept", "first", "--known", "known.toml", "--reason", "dies")
+    accepted = cli_here("accept", "first", "--known", "known.toml", "--reason", "dies")
     assert (accepted.returncode, accepted.stderr) == (0, "")
     reports = ["--html", "report.html", "--junit", "junit.xml", "--markdown", "report.md"]
     found = run("--known", "known.toml", "--fail-on-stale", *reports)
@@ -175,7 +175,7 @@ def test_a_known_wrong_answer_does_not_excuse_steps_that_another_step_stops():
 
 def test_reports_show_a_failure_after_its_earlier_steps():
     project([*(step("a", "add", size, f"<item{size}>") for size in range(1, 13)), step("a", "size", 0)])
-    console = cli("run", "--junit", "junit.xml", "--markdown", "report.md").stdout
+    console = cli_here("run", "--junit", "junit.xml", "--markdown", "report.md").stdout
     junit = ElementTree.parse("junit.xml").find(".//failure").text
     markdown = Path("report.md").read_text("utf-8").partition("After ")[2]
     for text, first in ((console, 10), (junit, 3), (markdown, 3)):
@@ -190,9 +190,9 @@ def test_explain_counts_no_aftermath_as_a_cause():
         [record for name in "ab" for record in (step(name, "add", 2), step(name, "size", "x"), step(name, "die", 0))]
     )
     run(status=1)
-    explained = json.loads(cli("explain", "run", "--json").stdout)
+    explained = json.loads(cli_here("explain", "run", "--json").stdout)
     assert ([group["count"] for group in explained["sections"][0]["groups"]], explained["aftermath"]) == ([2], 4)
-    assert cli("accept", "run", "--known", "known.toml").returncode == 0
+    assert cli_here("accept", "run", "--known", "known.toml").returncode == 0
     run("--known", "known.toml")
 
 
@@ -231,7 +231,7 @@ def test_update_writes_into_a_list_of_steps_and_leaves_saved_values_alone():
         return {"before": [], "tests": [{"steps": [{"op": "add", "out": 1}, NEW, GET, {"op": "add", "out": size}]}]}
 
     project(tests(7), LISTS)
-    cli("run", "--update")
+    cli_here("run", "--update")
     assert json.loads(Path("cart.json").read_text()) == tests(2)
 
 
@@ -246,7 +246,7 @@ def test_update_writes_into_a_list_of_steps_and_leaves_saved_values_alone():
 )
 def test_a_name_that_gets_no_value_is_a_doubt(text, doubt):
     project({"before": [], "tests": [{"steps": [NEW, {"op": "size", "item": text, "out": 0}]}]}, LISTS)
-    done = cli("run")
+    done = cli_here("run")
     assert done.returncode == 2
     assert f"tests[0].steps[1]: {doubt}" in done.stdout + done.stderr
 
@@ -259,21 +259,21 @@ def test_other_words_in_braces_are_text():
 @pytest.mark.parametrize("record", [{"name": "lost"}, {"name": "lost", "steps": []}, {"name": "lost", "stpes": [GET]}])
 def test_a_record_without_steps_is_a_doubt(record):
     project({"before": [], "tests": [{"steps": [NEW]}, record]}, LISTS)
-    done = cli("run")
+    done = cli_here("run")
     assert done.returncode == 2
     assert "doubt: cart.json: tests[1]" in done.stderr
 
 
 def test_a_record_without_its_sequence_is_refused():
     project([step("a", "add", 1), {"stroy": "a", "op": "add", "out": 2}])
-    done = cli("run")
+    done = cli_here("run")
     assert done.returncode == 2
     assert "cart.json: [1]: the record has no 'story'" in done.stderr
 
 
 def test_record_writes_no_steps_as_independent_tests():
     project(stories("a"))
-    done = cli("record", "--exec", "python3 cart.py", "--out", "recorded")
+    done = cli_here("record", "--exec", "python3 cart.py", "--out", "recorded")
     assert done.returncode == 2
     assert "--update" in done.stderr
     assert not Path("recorded").exists()

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli
+from support import ROOT, cli_here
 from support.monitors import PING, Checked, book, event, fee, info, message, prop, write_properties
 
 from testdriver.repro.faults import same_failure
@@ -27,8 +27,8 @@ def test_without_a_key_other_traffic_does_not_rename_a_failure():
     bad = book(3) + info(1) + PING
     for name, stream in {"old": bad, "new": PING + book(1) + info(50) + bad}.items():
         Path(f"{name}.xml").write_text(stream)
-        assert cli("monitor", "local", "properties.xml", f"{name}.xml", "--out", name).returncode == 1
-    done = cli("diff", "old", "new")
+        assert cli_here("monitor", "local", "properties.xml", f"{name}.xml", "--out", name).returncode == 1
+    done = cli_here("diff", "old", "new")
     assert done.returncode == 0, done.stdout
     assert "p (fail 1)" not in done.stdout
 
@@ -41,7 +41,7 @@ def test_a_known_issue_with_a_message_number_still_excuses_that_failure(known):
     write_properties(fee())
     amount = "1" * 70 if known.stem == "long" else 1
     Path("in.xml").write_text(PING + book(amount) + info(amount) * 2 + book(3) + info(1) + PING)
-    done = cli("monitor", "local", "properties.xml", "in.xml", "--known", known, "--json")
+    done = cli_here("monitor", "local", "properties.xml", "in.xml", "--known", known, "--json")
     summary = json.loads(done.stdout)
     assert (summary["known"], summary["unexpected"], summary["stale"]) == (1, 1, [])
 
@@ -50,8 +50,8 @@ def test_a_record_of_the_first_release_is_compared_by_its_message_numbers():
     shutil.copytree(ROOT / "tests/released/fixtures/47286e6/records/monitor", "old")
     write_properties(fee(name="fee"))
     Path("in.xml").write_text(book(1) + info(1) + PING)
-    cli("monitor", "local", "properties.xml", "in.xml", "--out", "new")
-    assert "1 newly failing" in cli("diff", "old", "new").stdout
+    cli_here("monitor", "local", "properties.xml", "in.xml", "--out", "new")
+    assert "1 newly failing" in cli_here("diff", "old", "new").stdout
 
 
 def test_shrinking_keeps_any_failure_of_the_same_property():

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import cli, write_suite
+from support import cli_here, write_suite
 from support.scripted import scripted, sound_tests
 
 
@@ -11,13 +11,13 @@ from support.scripted import scripted, sound_tests
 def test_a_project_that_names_no_tests_needs_data(text):
     Path("testdriver.toml").write_text(text)
     for command in ("run", "validate"):
-        done = cli(command)
+        done = cli_here(command)
         assert done.returncode == 2
         assert "testdriver.toml: " in done.stderr
-    assert cli("--exec", scripted(), "--data", write_suite("demo.jsonl", sound_tests(1))).returncode == 0
+    assert cli_here("--exec", scripted(), "--data", write_suite("demo.jsonl", sound_tests(1))).returncode == 0
 
 
 def test_a_project_without_data_says_that_the_bundled_suites_run():
     Path("testdriver.toml").write_text("timeout = 60\n")
-    done = cli("--exec", scripted(), "--type", "collation", "--limit", "1")
+    done = cli_here("--exec", scripted(), "--type", "collation", "--limit", "1")
     assert "has no 'data', so the bundled suites are used" in done.stderr

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import cli, results_of, write_suite
+from support import cli_here, results_of, write_suite
 
 from testdriver.core.identity import Identity, version_order
 from testdriver.driver.executors.base import Executor
@@ -65,11 +65,11 @@ def test_a_declared_version_must_be_told(declared, told, fits):
 
 def test_exec_takes_all_versions_or_one():
     project()
-    assert cli("--exec", "lib", "--out", "run").returncode == 1
+    assert cli_here("--exec", "lib", "--out", "run").returncode == 1
     assert outcomes() == [("lib@1.9", "fail"), ("lib@1.10", "pass")]
     assert identities() == [Identity("lib", "1.9"), Identity("lib", "1.10")]
-    assert cli("--exec", "lib@1.10").returncode == 0
-    refused = cli("--exec", "lib@3")
+    assert cli_here("--exec", "lib@1.10").returncode == 0
+    refused = cli_here("--exec", "lib@3")
     assert (refused.returncode, "lib@1.9, lib@1.10" in refused.stderr) == (2, True)
 
 
@@ -77,9 +77,9 @@ def test_a_version_has_its_own_data_also_in_a_rerun():
     project(more='data = "data{major}"\n[executors."lib@1.9"]\ndata = "old"\n')
     write_suite("data1/demo.jsonl", [{"label": "a", "verify": "1.10"}])
     write_suite("old/demo.jsonl", [{"label": "a", "verify": "1.9"}, {"label": "b", "verify": "?"}])
-    cli("run", "--out", "run")
+    cli_here("run", "--out", "run")
     assert outcomes() == [("lib@1.9", "pass"), ("lib@1.9", "fail"), ("lib@1.10", "pass")]
-    cli("run", "--rerun-failed", "run", "--out", "again")
+    cli_here("run", "--rerun-failed", "run", "--out", "again")
     assert [(result["executor"], result["label"]) for result in results_of("again")] == [("lib@1.9", "b")]
 
 
@@ -93,14 +93,16 @@ def test_a_version_has_its_own_data_also_in_a_rerun():
 )
 def test_a_version_that_is_not_there_gets_no_test_and_stops_no_other(setup, installed, cause):
     project(setup, installed)
-    done = cli("run", "--out", "run")
+    done = cli_here("run", "--out", "run")
     assert done.returncode == 2
     assert cause in " ".join((done.stdout + done.stderr).split())
     assert outcomes() == [("lib@1.9", "not_run"), ("lib@1.10", "pass")]
 
 
 def test_a_bundled_version_that_cannot_be_built_stops_no_other():
-    done = cli("--exec", "java@0.1", "python", "--type", "list_fmt", "--limit", "1", "--out", "run", env={"PATH": ""})
+    done = cli_here(
+        "--exec", "java@0.1", "python", "--type", "list_fmt", "--limit", "1", "--out", "run", env={"PATH": ""}
+    )
     assert done.returncode == 2
     assert outcomes() == [("java@0.1", "not_run"), ("python", "pass")]
 
@@ -114,5 +116,5 @@ def test_the_entries_of_a_ddt_config_have_identities():
         for version, icu in [("20.1", "icu73"), ("22.1", "icu75"), ("22.1", "icu76"), ("", "icu78")]
     ]
     Path("run_config.json").write_text(json.dumps(entries))
-    cli("--config", "run_config.json", "--data", "data", "--out", "run")
+    cli_here("--config", "run_config.json", "--data", "data", "--out", "run")
     assert [identity.version for identity in identities()] == ["20.1", "22.1+icu75", "22.1+icu76", "icu78"]

@@ -55,6 +55,7 @@ def test_the_size_counts_only_records_that_we_named():
     assert size_of_runs() == journal.stat().st_size
 
 
+@pytest.mark.slow
 def test_a_project_asks_for_it():
     Path("testdriver.toml").write_text('keep_runs = 2\njobs = "auto"\n')
     old = [make_run(f"2020010{day}-000000").name for day in (1, 2, 3)]
@@ -64,6 +65,7 @@ def test_a_project_asks_for_it():
     assert names()[0] == old[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("executor", ["./no-such-program", "python3 no-such-script.py"])
 def test_runs_whose_executor_cannot_start_push_out_only_their_like(executor):
     Path("testdriver.toml").write_text("keep_runs = 1\n")

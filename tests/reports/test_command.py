@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from lxml import etree
-from support import cli, write_suite
+from support import cli_here, write_suite
 from support.reports import HOSTILE, HOSTILE_SHOWN, answered, make_record
 from support.scripted import scripted
 
@@ -13,7 +13,7 @@ ALL = ["--html", "{}/r.html", "--junit", "{}/r.xml", "--markdown", "{}/r.md", "-
 
 def run(*options, env=None):
     write_suite("demo.jsonl", [{"label": "a", "say": 1, "verify": 1}, {"label": "b", "say": HOSTILE, "verify": ""}])
-    return cli("--exec", scripted(), "--data", "demo.jsonl", "--out", "run", *options, env=env)
+    return cli_here("--exec", scripted(), "--data", "demo.jsonl", "--out", "run", *options, env=env)
 
 
 def contents(folder):
@@ -23,7 +23,7 @@ def contents(folder):
 def test_a_run_and_a_later_report_write_the_same_files():
     done = run(*(word.format("now/deep") for word in ALL), env={"GITHUB_STEP_SUMMARY": "summary.md"})
     assert done.returncode == 1
-    assert cli("report", "run", *(word.format("later") for word in ALL)).returncode == 0
+    assert cli_here("report", "run", *(word.format("later") for word in ALL)).returncode == 0
     assert len(contents("now")) == 4
     assert contents("now") == contents("later")
     assert Path("summary.md").read_bytes() == contents("now")["r.md"]
@@ -34,7 +34,7 @@ def test_a_run_and_a_later_report_write_the_same_files():
 
 def test_report_alone_writes_the_page_into_the_record():
     make_record({("e", "t"): [answered("a", 1, 1)]})
-    assert cli("report", "run").stderr == "Wrote run/report.html\n"
+    assert cli_here("report", "run").stderr == "Wrote run/report.html\n"
     assert "<title>Passed: 1 test" in Path("run/report.html").read_text()
 
 
@@ -44,13 +44,13 @@ def test_known_issues_and_a_baseline_excuse_failures():
     make_record({("e", "t"): [answered("a", 1, 2), answered("b", 1, 2), answered("c", 1, 2)]})
 
     def failing(*options):
-        assert cli("report", "run", "--junit", "r.xml", "--markdown", "r.md", *options).returncode == 0
+        assert cli_here("report", "run", "--junit", "r.xml", "--markdown", "r.md", *options).returncode == 0
         return etree.parse("r.xml").xpath("//testcase[failure]/@name")
 
     assert failing("--baseline", "old") == ["b", "c"]
     assert failing() == ["b", "c"]
     assert "**2 regressions** since `old`" in Path("r.md").read_text()
-    assert cli("accept", "middle", "--known", "known.toml").returncode == 0
+    assert cli_here("accept", "middle", "--known", "known.toml").returncode == 0
     assert failing("--known", "known.toml") == ["c"]
 
 
@@ -71,11 +71,11 @@ def test_a_bad_path_is_refused_before_the_run(options, message):
 
 def test_the_step_summary_never_decides_the_status_and_is_written_once():
     make_record({("e", "t"): [answered("a", 1, 1)]})
-    done = cli("report", "run", "--junit", "r.xml", env={"GITHUB_STEP_SUMMARY": "gone/summary.md"})
+    done = cli_here("report", "run", "--junit", "r.xml", env={"GITHUB_STEP_SUMMARY": "gone/summary.md"})
     assert done.returncode == 0
     assert "warning: cannot add to the step summary" in done.stderr
     Path("summary.md").write_text("earlier")
-    cli("report", "run", "--markdown", "summary.md", env={"GITHUB_STEP_SUMMARY": "summary.md"})
+    cli_here("report", "run", "--markdown", "summary.md", env={"GITHUB_STEP_SUMMARY": "summary.md"})
     text = Path("summary.md").read_text()
     assert (text[:7], text.count("testdriver: Passed")) == ("earlier", 1)
 
@@ -83,5 +83,5 @@ def test_the_step_summary_never_decides_the_status_and_is_written_once():
 def test_report_warns_of_stale_known_issues():
     make_record({("e", "t"): [answered("a", 1, 1)]})
     Path("known.toml").write_text('[[issue]]\nreason = "old"\nlabels = "a"\nactual = 2\n')
-    done = cli("report", "run", "--known", "known.toml", "--junit", "r.xml")
+    done = cli_here("report", "run", "--known", "known.toml", "--junit", "r.xml")
     assert 'warning: known.toml:1: a known issue now passes for "a"' in done.stderr

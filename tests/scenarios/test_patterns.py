@@ -73,6 +73,7 @@ def disagreements(command, patterns, texts):
     ]
 
 
+@pytest.mark.slow
 @needs("java")
 def test_java_patterns_mean_what_java_says():
     Path("Ask.java").write_text(ASK_JAVA)

@@ -30,6 +30,7 @@ def test_it_is_called_once_in_a_run_and_follows_its_source_and_its_files(tmp_pat
     assert first({"read.py": MANY % "3"}) == ("y", 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "looks_at",
     [

@@ -3,7 +3,7 @@
 import tomllib
 
 import pytest
-from support import cli
+from support import cli_here
 from support.declared import cases_of, doubts, load, read, skipped, write
 
 from testdriver.core.errors import UserError
@@ -140,6 +140,6 @@ def test_an_expectation_that_another_case_takes_as_input_is_not_lost():
 )
 def test_the_proposed_table_reads_the_whole_file(content, guess):
     write({"a.json": content})
-    message = cli("run", "--call", "python:json:loads", "--data", "a.json").stderr
+    message = cli_here("run", "--call", "python:json:loads", "--data", "a.json").stderr
     proposed = message[message.index("[suites.a]") : message.index("Its first tests")]
     assert tomllib.loads(proposed)["suites"]["a"] == {"files": "a.json", **guess}

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import cli, needs, outcomes_of, results_of, write_suite
+from support import cli_here, needs, outcomes_of, results_of, write_suite
 from support.scripted import scripted
 
 GOOD = '{"label": "a", "say": 1, "verify": 1}\n'
@@ -10,7 +10,7 @@ OTHER = '{"label": "b", "say": "é", "verify": 2}\n'
 
 
 def run(*options):
-    return cli("--exec", scripted(), "--data", ".", "--out", "run", *options)
+    return cli_here("--exec", scripted(), "--data", ".", "--out", "run", *options)
 
 
 def write_pair(tests_name, verify_name, tests, verifications, **header):
@@ -88,7 +88,7 @@ def test_the_older_spellings_of_collation():
     write_pair(
         "coll_test_shift.json", "coll_verify_shift.json", tests, verifications, **{"Test scenario": "coll_shift_short"}
     )
-    cli("--exec", "node", "--type", "coll_shift_short", "--data", ".", "--out", "run")
+    cli_here("--exec", "node", "--type", "coll_shift_short", "--data", ".", "--out", "run")
     assert outcomes_of("run") == {"1": "pass", "2": "pass"}
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli
+from support import ROOT, cli_here
 from support.declared import cases_of, doubts, load, read, refusal, settled, skipped, write
 
 from testdriver.core.errors import UserError
@@ -71,7 +71,7 @@ def test_bytes_reach_a_function_as_bytes():
     config = f"[suites.s]\n{tree}[executors.py]\ncall = 'python:twice.py:twice'\n"
     write({"a.in": "a", "a.out": "6161\n", "b.in": b"\xff", "b.out": "ffff", "testdriver.toml": config})
     write({"twice.py": "def twice(data):\n    return b''.join([data, data])\n"})
-    assert "2 tests: 2 pass" in cli("run").stdout
+    assert "2 tests: 2 pass" in cli_here("run").stdout
 
 
 def test_bytes_within_an_input_reach_a_function_as_bytes():
@@ -79,7 +79,7 @@ def test_bytes_within_an_input_reach_a_function_as_bytes():
         f"[suites.s]\nfiles = 'a.json'\n{PLAIN}columns = {{ a = 'hex' }}\n[executors.py]\ncall = 'python:j.py:join'\n"
     )
     write({"a.json": [{"a": ["61", "62"], "b": "ab"}], "j.py": "join = b''.join\n", "testdriver.toml": config})
-    assert "1 pass" in cli("run").stdout
+    assert "1 pass" in cli_here("run").stdout
 
 
 def test_fields_that_name_files(tmp_path, monkeypatch):
@@ -233,11 +233,11 @@ def test_the_run_goes_on_and_is_not_green(shape):
         "a" if "files" in table else "input"
     )
     write({**files, "testdriver.toml": f"[suites.s]\n{table}{executor}"})
-    run = cli("run")
+    run = cli_here("run")
     assert run.returncode == 2
     assert "1 pass, 2 skipped" in run.stdout
-    assert [cli("run", "--skip", *labels).returncode for labels in (["none"], ["none", "bad"])] == [2, 0]
-    unjudged = cli("run", "--no-verify")
+    assert [cli_here("run", "--skip", *labels).returncode for labels in (["none"], ["none", "bad"])] == [2, 0]
+    unjudged = cli_here("run", "--no-verify")
     assert "skipped" not in unjudged.stdout
     assert "doubt" not in unjudged.stdout + unjudged.stderr
 

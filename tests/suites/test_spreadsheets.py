@@ -4,7 +4,7 @@ import io
 import zipfile
 
 import pytest
-from support import cli
+from support import cli_here
 from support.declared import cases_of, doubts, load, read, refusal, settled, write
 
 TABLE = 'input = "text"\nexpect = "out"\n'
@@ -98,7 +98,7 @@ def test_a_workbook_is_named_as_one(name):
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as workbook:
         workbook.writestr("xl/workbook.xml", bytes(range(256)))
     assert "is a workbook" in refusal(name, packed.getvalue(), TABLE)
-    assert "is a workbook" in cli("--each", "cat", "--data", name).stderr
+    assert "is a workbook" in cli_here("--each", "cat", "--data", name).stderr
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
@@ -133,7 +133,7 @@ def test_another_encoding_is_one_key(name, content, encoding):
 )
 def test_the_proposed_table_sends_the_input_and_not_the_answer(name, content):
     write({name: content})
-    message = cli("--each", "cat", "--data", name).stderr
+    message = cli_here("--each", "cat", "--data", name).stderr
     proposed = message.partition("[suites.a]\n")[2].partition("\n\n")[0].partition("\n")[2]
     for case in read(name, content, proposed).values():
         assert (list(case.input.values()), case.expected) == (["a"], "A")

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import cli, outcomes_of
+from support import cli_here, outcomes_of
 from support.declared import doubts, load, refusal
 
 from testdriver.core.comparisons import comparison_of
@@ -31,7 +31,7 @@ def project(script, name="a.test", executors=("sqlite",)):
 
 
 def outcomes(*options):
-    done = cli("run", "--out", "run", *options)
+    done = cli_here("run", "--out", "run", *options)
     assert done.returncode in (0, 1), done.stdout + done.stderr
     return [[result.outcome.value for result in section.results()] for section in Record(Path("run")).sections]
 
@@ -112,7 +112,7 @@ def test_an_slt_file_has_rows_as_the_engine_writes_them(head, sql, lines, outcom
 def test_update_writes_an_slt_file_as_sqllogictest_rs_reads_it():
     query = "query I rowsort\nSELECT 0.5, '#' UNION SELECT '#', 2.0\n----\n"
     project(f"{query}#old\n", "a.slt")
-    cli("run", "--update")
+    cli_here("run", "--update")
     assert Path("a.slt").read_text() == f"{query}# 2\n0.5 #\n"
 
 
@@ -225,7 +225,7 @@ def test_only_a_failed_statement_has_an_aftermath():
     wrong = "query I\nSELECT 1\n----\n2\n\n"
     project(f"{wrong}{wrong}statement ok\nCREATE TABEL t(a)\n\nquery I\nSELECT * FROM t\n")
     assert outcomes() == [["fail"] * 4]
-    assert json.loads(cli("explain", "run", "--json").stdout)["aftermath"] == 1
+    assert json.loads(cli_here("explain", "run", "--json").stdout)["aftermath"] == 1
 
 
 def test_a_script_with_another_suffix_is_doubted_and_other_files_are_not():
@@ -251,9 +251,9 @@ def test_update_writes_results_and_nothing_else(line_end):
     ]
     before, after = (TABLE_T + "\n".join(each[0] + each[side] for each in records) for side in (1, 2))
     project(before.replace("\n", line_end))
-    assert cli("run", "--update").returncode != 0
+    assert cli_here("run", "--update").returncode != 0
     assert Path("a.test").read_bytes().decode() == after.replace("\n", line_end)
-    assert cli("run", "--update").returncode == 0
+    assert cli_here("run", "--update").returncode == 0
 
 
 @pytest.mark.slow
@@ -261,7 +261,7 @@ def test_sqlite_gives_the_reference_counts(shared_data):
     root = (shared_data / "suites/sqllogictest/test").as_posix()
     config = f'[suites.sql]\nuse = "sqllogictest"\nroot = "{root}"\n'
     Path("testdriver.toml").write_text(f"{config}[executors.sqlite]{SQLITE}")
-    assert cli("run", "--out", "run").returncode == 1
+    assert cli_here("run", "--out", "run").returncode == 1
     counts = Counter((label.rpartition("/")[0], outcome) for label, outcome in outcomes_of("run").items())
     assert counts.total() == recipe("sqllogictest").table["count"]
     assert [key for key in counts if key[1] not in ("pass", "skipped")] == [("evidence/slt_lang_aggfunc", "fail")]

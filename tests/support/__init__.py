@@ -3,13 +3,20 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 import pytest
+from click.testing import CliRunner
+
+from testdriver.cli import main
+from testdriver.core.exactjson import dumps
+from testdriver.record.reader import Record
 
 ROOT = Path(__file__).resolve().parents[2]
 TESTDRIVER = [sys.executable, "-m", "testdriver"]
@@ -33,10 +40,28 @@ def cli(*arguments, cwd=None, env=None, stdin=None, timeout=300):
     return done
 
 
+def cli_here(*arguments, env=None):
+    """Like `cli`, but in this process, which saves the start of Python and the imports. Executors are still real.
+
+    It is not for tests of signals, of the streams themselves, or of what one command leaves in memory for the next.
+    """
+    words, on_sigterm = ["testdriver", *map(str, arguments)], signal.getsignal(signal.SIGTERM)
+    with CliRunner().isolation(env=env) as (stdout, stderr, _), patch.object(sys, "argv", words):
+        try:
+            main.run_guarded(lambda: main.invoke(main.cli, "testdriver"))
+        except SystemExit as leaving:
+            status = leaving.code
+        finally:
+            signal.signal(signal.SIGTERM, on_sigterm)
+        sys.stderr.flush()
+        done = subprocess.CompletedProcess(words, status, stdout.getvalue().decode(), stderr.getvalue().decode())
+    assert "Traceback (most recent call last)" not in done.stderr, done.stderr
+    return done
+
+
 def results_of(run):
-    done = cli("results", run)
-    assert done.returncode == 0, done.stderr
-    return [json.loads(line) for line in done.stdout.split("\n") if line]
+    """What `testdriver results` prints."""
+    return [json.loads(dumps(result.as_json())) for result in Record(Path(run)).results()]
 
 
 def outcomes_of(run):

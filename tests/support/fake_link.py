@@ -72,15 +72,13 @@ class FakeLink:
     def receive(self, seconds):
         if "drops-work" in self._world.habits and b"#EXIT" in self._lines:
             self._events.append(Ended(0))
-        while self._lines and not self._has_ended() and self._step():
-            pass
+        has_ended = any(isinstance(event, Ended) for event in self._events)
+        while self._lines and not has_ended and self._step():
+            has_ended = bool(self._events) and isinstance(self._events[-1], Ended)
         events, self._events, self._told_late = self._events, self._told_late, []
         if not events:
             self._world.clock.now += seconds
         return events
-
-    def _has_ended(self):
-        return any(isinstance(event, Ended) for event in self._events)
 
     def _step(self):
         """Takes the next line. False if it is still busy with it."""

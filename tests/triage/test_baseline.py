@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import cli_here
 from support.triage import excused, gated, part, record_of, row, status_of
 
 from testdriver.record.reader import Record
@@ -45,7 +45,7 @@ def test_two_renamed_executors_cannot_lose_support_unnoticed():
     record_of(part(passing, "one"), part(passing, "two"), folder="old")
     new = gated(record_of(part(declining, "uno"), part(declining, "dos")), baseline=OLD)
     assert (RunResult(new).exit_status(), new.known_report["baseline"]["regressions"]) == (1, 2)
-    done = cli("diff", "old", "run")
+    done = cli_here("diff", "old", "run")
     assert (done.returncode, "uno on demo has no counterpart in old" in done.stderr) == (1, True)
     assert status_of(record_of(part(passing, "uno"), part(passing, "dos")), baseline=OLD) == 0
 
@@ -93,7 +93,7 @@ def test_a_baseline_without_a_result_for_a_declined_test_is_a_doubt(parts, setti
     assert status_of(record_of([row("a"), row("b")], scope="all"), baseline=OLD) == 0
     new = gated(record_of([row("a"), row("b", "unsupported")], scope="all"), baseline=OLD)
     assert RunResult(new).exit_status() == 2 and "does not verify 1 test of demo" in new.doubts[0].cause
-    assert cli("diff", "old", "run").returncode == 2
+    assert cli_here("diff", "old", "run").returncode == 2
 
 
 def test_a_new_test_or_suite_that_is_declined_is_no_doubt():
@@ -105,15 +105,15 @@ def test_a_new_test_or_suite_that_is_declined_is_no_doubt():
 def test_diff_cannot_clear_a_run_that_may_lack_tests():
     record_of([row("a"), row("b")], folder="old")
     record_of([row("a")])
-    assert cli("diff", "old", "run").returncode == 0
+    assert cli_here("diff", "old", "run").returncode == 0
     with RecordWriter.reopen(Record(Path("run"))) as writer:
         writer.note("doubt", place="b.in", cause="it was not read")
         writer.end("complete")
-    done = cli("diff", "old", "run")
+    done = cli_here("diff", "old", "run")
     assert (done.returncode, "b.in: it was not read" in done.stderr) == (2, True)
 
 
 def test_a_run_is_not_its_own_baseline():
     record_of([row("a", "fail", "x")])
-    assert cli("report", "run", "--baseline", "run").returncode == 2
+    assert cli_here("report", "run", "--baseline", "run").returncode == 2
     assert not Path("run/known.json").exists()

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import cli
+from support import cli_here
 from support.triage import part, record_of, row
 
 from testdriver.core.results import MISSING
@@ -40,11 +40,11 @@ def test_runs_without_expectations_are_compared_by_input():
     run("one", [("ant", "A"), ("bee", "B")])
     run("two", [("bee", "B"), ("ant", "A")])
     run("odd", [("bee", "b"), ("ant", "A"), ("cat", "C")])
-    (found,) = json.loads(cli("compare", "one", "two", "odd", "./odd", "--json").stdout)["types"]
+    (found,) = json.loads(cli_here("compare", "one", "two", "odd", "./odd", "--json").stdout)["types"]
     assert found["counts"] == dict.fromkeys(Agreement, 0) | {"agree": 1, "outlier": 1, "too_few_answers": 1}
     assert [dispute["camps"] for dispute in found["disputes"]] == [[["one", "two"], ["odd"]]]
-    assert '  one, two: "B"\n  odd: "b"\n' in cli("compare", "one", "two", "odd").stdout
-    alone = cli("compare", "one")
+    assert '  one, two: "B"\n  odd: "b"\n' in cli_here("compare", "one", "two", "odd").stdout
+    alone = cli_here("compare", "one")
     assert alone.returncode == 2 and "two executors" in alone.stderr
 
 
@@ -61,13 +61,13 @@ def test_only_answers_of_different_implementations_cast_doubt_on_a_test(answer, 
     rows = [row("a", *answer, expected=expected)]
     record = record_of(*(part(rows, f"e{n}", version={"platform": name}) for n, name in enumerate(platforms)))
     assert compare([record])[0].counts == {agreement: 1}
-    assert ("probably wrong" in cli("compare", "run").stdout) == (agreement == "against_expectation")
+    assert ("probably wrong" in cli_here("compare", "run").stdout) == (agreement == "against_expectation")
 
 
 def test_each_version_of_the_data_shows_its_expectation():
     record_of(part([row("a", "pass", expected="x")], "one"), folder="one")
     record_of(part([row("a", "pass", expected="y")], "two"), folder="two")
-    assert '  expected "x" of one\n  expected "y" of two\n' in cli("compare", "one", "two").stdout
+    assert '  expected "x" of one\n  expected "y" of two\n' in cli_here("compare", "one", "two").stdout
 
 
 def test_disputes_are_grouped_selected_and_can_fail_the_command():
@@ -77,10 +77,10 @@ def test_disputes_are_grouped_selected_and_can_fail_the_command():
 
     names = ("one", "two", "odd")
     record_of(*(part(rows(name == "odd" and kind == "x"), name, kind) for name in names for kind in "xy"))
-    done = cli("compare", "run")
+    done = cli_here("compare", "run")
     assert done.returncode == 0 and '       10  odd: "PM" became "pm", only where kind is 0\n' in done.stdout
     statuses = [
-        cli("compare", "--fail-on-disagreement", *words, "run").returncode
+        cli_here("compare", "--fail-on-disagreement", *words, "run").returncode
         for words in ([], ["--type", "y"], ["--exec", "one", "two"], ["--type", "z"])
     ]
     assert statuses == [1, 0, 0, 2]

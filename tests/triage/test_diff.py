@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import cli_here
 from support.triage import excused, gated, part, record_of, row, status_of
 
 from testdriver.triage.changes.diff import diff
@@ -107,21 +107,21 @@ def test_a_known_issue_excuses_a_regression():
 def test_the_command_fails_on_regressions_only():
     record_of(part([row("a"), row("b")], version={"platform": "P", "platformVersion": "1"}), folder="old")
     record_of(part([row("a", "fail", "x"), row("b")], version={"platform": "P", "platformVersion": "2"}), folder="new")
-    worse = cli("diff", "old", "new")
+    worse = cli_here("diff", "old", "new")
     assert worse.returncode == 1
     assert "the same data; the implementation changed (P 1 → P 2)" in worse.stdout
     assert 'a: pass "right" → fail "x"' in worse.stdout
-    better = cli("diff", "new", "old", "--json")
+    better = cli_here("diff", "new", "old", "--json")
     (change,) = json.loads(better.stdout)["sections"][0]["changes"]
     assert (better.returncode, change["kind"], change["old"]["actual"]) == (0, "fixed", "x")
     record_of(folder="empty")
-    assert cli("diff", "old", "empty").returncode == 2
+    assert cli_here("diff", "old", "empty").returncode == 2
 
 
 def test_a_run_that_verified_nothing_is_not_green_and_no_other_implementation():
     record_of([row("a"), row("b", "fail", "x")], folder="old")
     record_of([row("a", "inconclusive", "right"), row("b", "inconclusive", "x")], folder="new")
-    done = cli("diff", "old", "new")
+    done = cli_here("diff", "old", "new")
     assert done.returncode == 2
     assert "the same implementation" in done.stdout
     assert "new: it verified nothing" in done.stderr
@@ -141,11 +141,11 @@ def test_a_changed_expectation_is_shown_with_both_values_and_grouped():
 
     record_of([*rows(" "), row("mended", "crash"), row("gone")], folder="old")
     record_of([*rows("_"), row("mended")], folder="new")
-    printed = cli("diff", "old", "new").stdout
+    printed = cli_here("diff", "old", "new").stdout
     assert 't0: pass "0 PM" → fail "0 PM" (the data changed)\n      expected "0 PM"\n      now      "0_PM"\n' in printed
     assert '        8  "_" became U+0020 SPACE, only where early is true\n' in printed
     assert printed.endswith("8 regressions: 8 newly failing; other changes: 1 fixed, 1 removed\n")
-    (group,) = json.loads(cli("diff", "old", "new", "--json").stdout)["sections"][0]["groups"]
+    (group,) = json.loads(cli_here("diff", "old", "new", "--json").stdout)["sections"][0]["groups"]
     assert (group["kind"], group["count"]) == ("newly_failing", 8)
 
 

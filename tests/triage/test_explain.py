@@ -3,7 +3,7 @@ from itertools import product
 from random import Random
 
 import pytest
-from support import cli
+from support import cli_here
 from support.triage import gated, record_of, row
 
 from testdriver.core.condition_parser import parse_condition
@@ -94,13 +94,13 @@ def test_kinds_of_difference(pairs, words):
 
 def test_the_command_leaves_out_known_failures_unless_asked():
     def counts(*options):
-        found = json.loads(cli("explain", "run", "--json", *options).stdout)
+        found = json.loads(cli_here("explain", "run", "--json", *options).stdout)
         return [group["count"] for section in found["sections"] for group in section["groups"]], found["known"]
 
     gated(record_of(shop(planted)), '[[issue]]\nreason = "r"\nlabels = "*"\nreplace = {" net" = "\\u00A0net"}\n')
     assert counts() == ([30], 80)
     assert counts("--include-known", "--outcome", "fail") == ([80], 0)
-    mistyped = cli("explain", "run", "--type", "demi")
+    mistyped = cli_here("explain", "run", "--type", "demi")
     assert mistyped.returncode == 2 and "Did you mean 'demo'?" in mistyped.stderr
 
 
@@ -120,7 +120,7 @@ def test_many_variants_of_one_bug_are_one_group_but_many_bugs_are_not():
 
 def test_tests_that_did_not_run_are_not_passed_over():
     record_of([row("a"), row("b", "not_run")])
-    assert "1 test did not run (--outcome not_run says why)." in cli("explain", "run").stdout
+    assert "1 test did not run (--outcome not_run says why)." in cli_here("explain", "run").stdout
 
 
 def must_be_rejected(rows):

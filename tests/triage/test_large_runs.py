@@ -4,8 +4,11 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
 from support import cli
 from support.triage import issues_in
+
+pytestmark = pytest.mark.slow
 
 TESTS = 20_000
 PROGRAM = """

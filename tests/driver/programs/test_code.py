@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import cli, needs, outcomes_of
+from support import cli_here, needs, outcomes_of
 from support.programs import assert_all_pass, outcomes, results_for, run_config, run_project, version_in, write_project
 
 from testdriver.core.block import pack_lines
@@ -55,7 +55,7 @@ def test_two_fields_never_share_a_name():
 @in_both("python = '[input, type]'", "once = 'const type = 9'\nnode = '[input, type]'")
 def test_a_field_that_a_test_lacks_is_nothing_even_if_only_that_test_runs(table):
     write_project(table, {"both": {"input": 1, "type": 2, "verify": [1, 2]}, "one": {"input": 1, "verify": [1, None]}})
-    assert cli("--label", "one", "--out", "run").returncode == 0
+    assert cli_here("--label", "one", "--out", "run").returncode == 0
 
 
 @in_both("python = 'text if sound else txet'\nrejects = 'Exception'", "node = 'sound ? text : txet'\nrejects = 'Error'")
@@ -97,7 +97,7 @@ def test_a_field_that_hides_an_import_is_named(table):
 )
 def test_a_mistake_in_the_table_is_told_with_its_line(table, message):
     write_project(table, {"a": {"verify": 1}})
-    done = cli("run")
+    done = cli_here("run")
     assert done.returncode == 2 and message in done.stderr
 
 
@@ -173,6 +173,7 @@ def test_a_plain_run_needs_one_process(table):
     assert Path("starts").read_text() == "x"
 
 
+@pytest.mark.slow
 @in_both(
     'once = \'import time; time.sleep(0.5); open("starts", "a").write("x")\'\npython = "x"',
     'once = \'require("child_process").execSync("sleep 0.5; printf x >> starts")\'\nnode = "x"',
@@ -195,11 +196,11 @@ python = "int(text) * times"
 
 def test_shards_of_a_config_whose_lines_have_moved_still_merge():
     write_project("python = 'x'", {"a": {"x": 1, "verify": 1}, "b": {"x": 2, "verify": 2}})
-    cli("--shard", "1/2", "--out", "one")
+    cli_here("--shard", "1/2", "--out", "one")
     config = Path("testdriver.toml")
     config.write_text(f"\n{config.read_text()}")
-    cli("--shard", "2/2", "--out", "two")
-    assert cli("merge", "one", "two", "--out", "both").returncode == 0
+    cli_here("--shard", "2/2", "--out", "two")
+    assert cli_here("merge", "one", "two", "--out", "both").returncode == 0
     assert outcomes_of("both") == {"a": "pass", "b": "pass"}
 
 
@@ -275,4 +276,4 @@ def test_a_call_may_name_an_exception_that_is_loaded_only_when_it_is_called():
     Path("lib.py").write_text("def f(text):\n    import late\n    if text: raise late.Refusal\n    return 1")
     tests = {"valid": {"text": "", "verify": 1}, "invalid": {"text": "x", "compare": "rejected"}}
     write_project('call = "python:lib.py:f"\nrejects = "Refusal"', tests)
-    assert cli("run").returncode == 0
+    assert cli_here("run").returncode == 0

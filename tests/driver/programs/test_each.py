@@ -75,6 +75,7 @@ def test_output_that_goes_through_a_child_is_waited_for_and_a_background_child_i
     assert_all_pass('each = "bash"\nstdin = "script"', tests)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_proc", [True, False])
 def test_output_that_may_be_cut_is_not_judged(has_proc, monkeypatch):
     from testdriver.transport import stragglers
