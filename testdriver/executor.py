@@ -38,6 +38,7 @@ def _integer(text: str) -> float:
 
 # Our own, since the library under test may change the functions and the defaults of the module.
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_no_json_form).encode
+_encode_text = json.encoder.encode_basestring_ascii
 _decode = json.JSONDecoder().raw_decode
 _decode_with_negative_zero = json.JSONDecoder(parse_int=_integer).raw_decode
 _COMMAND_MARK = ord("#")
@@ -74,8 +75,8 @@ def _answer(test: dict[str, Any], handlers: Handler | Mapping[str, Handler], rej
         return {key: f"{type(error).__name__}: {error}", "traceback": _traceback(error)}
 
 
-def _reply(line: bytes, answer: Handler, as_text: Callable[[Any], str] = _encode) -> str:
-    """The reply line for a stripped line that should be a test.
+def _reply(line: bytes, answer: Handler, as_text: Callable[[Any], str]) -> str:
+    """The reply line, with its line end, for a stripped line that should be a test.
 
     `answer` gives the reply's fields, apart from the label, and `as_text` gives the JSON of a result.
     """
@@ -86,21 +87,22 @@ def _reply(line: bytes, answer: Handler, as_text: Callable[[Any], str] = _encode
             raise ValueError("there is more after the JSON")
         label = test["label"]
     except (ValueError, LookupError, TypeError, RecursionError) as error:
-        return f"! not a test: {_encode(repr(error))}"
+        return f"! not a test: {_encode(repr(error))}\n"
     fields = answer(test)
     try:
         if "result" in fields:
-            return f'{{"label":{_encode(label)},"result":{as_text(fields["result"])}}}'
-        return _encode({"label": label, **fields})
+            written = _encode_text(label) if type(label) is str else _encode(label)
+            return f'{{"label":{written},"result":{as_text(fields["result"])}}}\n'
+        return _encode({"label": label, **fields}) + "\n"
     except Exception as error:
         # Not an error, which a test may expect: the implementation accepted the input.
-        return _encode({"label": label, "unusable": f"the result has no JSON form: {error}"})
+        return _encode({"label": label, "unusable": f"the result has no JSON form: {error}"}) + "\n"
 
 
 @contextmanager
 def _own_streams() -> Iterator[tuple[BinaryIO, BinaryIO]]:
     """Moves the protocol to descriptors that no child inherits. Others now read nothing, and print to stderr."""
-    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb") as replies:
+    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb", buffering=0) as replies:
         with open(os.devnull, "rb") as nothing:  # noqa: PTH123
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
@@ -115,21 +117,18 @@ def _own_streams() -> Iterator[tuple[BinaryIO, BinaryIO]]:
 
 
 def _converse(
-    requests: BinaryIO, replies: BinaryIO, about: Callable[[], object], reply_to: Callable[[bytes], str]
+    requests: BinaryIO, replies: BinaryIO, about: Callable[[], object], answer: Handler, as_text: Callable[[Any], str]
 ) -> None:
-    for raw in requests:
-        line = raw.strip()
-        if not line:
-            continue
+    for line in filter(None, map(bytes.strip, requests)):
         if line[0] != _COMMAND_MARK:
-            reply = reply_to(line)
+            unsent = _reply(line, answer, as_text).encode()
         elif line.startswith(b"#EXIT"):
             return
         else:
-            reply = _encode(about()) if line == b"#VERSION" else "# unknown command"
-        replies.write(f"{reply}\n".encode())
-        # At once, so that a slow test or a crash is put down to the right test.
-        replies.flush()
+            unsent = f"{_encode(about())}\n".encode() if line == b"#VERSION" else b"# unknown command\n"
+        # At once, so that a slow test or a crash is put down to the right test. A signal can cut a long write short.
+        while unsent:
+            unsent = unsent[replies.write(unsent) :]
 
 
 def serve(
@@ -155,4 +154,4 @@ def serve(
     with _own_streams() as (requests, replies):
         # A library may have left a line unfinished when it was imported.
         replies.write(b"\n")
-        _converse(requests, replies, lambda: about, lambda line: _reply(line, answer))
+        _converse(requests, replies, lambda: about, answer, _encode)

@@ -52,7 +52,7 @@ class Caller:
         if self._args is None:
             self._read_signature()
         # Most tests have the same fields as the one before.
-        self._arrangement = lru_cache(maxsize=256)(self._arrange)
+        self._way_to_call = lru_cache(maxsize=256)(self._find_way)
 
     def _read_signature(self) -> None:
         import inspect
@@ -72,15 +72,25 @@ class Caller:
             else:
                 self._positional[name] = None if is_required else parameter.default
 
-    def arguments(self, test: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
-        """The positional arguments and the keywords. Raises Unusable."""
+    def call(self, function: Callable[..., Any], test: dict[str, Any]) -> Any:
+        """Calls the function, or one that stands in for it, with the test's arguments. Raises Unusable."""
         names = tuple(test)
-        for aside in self._aside:
-            if aside in test and _is_annotation(aside, test[aside]):
-                names = tuple(name for name in names if name != aside)
-        positional, keywords = self._arrangement(names)
-        values = [as_argument(test[each]) if type(each) is _Field else each for each in positional]
-        return values, keywords and {name: each and as_argument(test[each]) for name, each in keywords.items()}
+        if "tags" in test or "note" in test:
+            names = tuple(name for name in names if not (name in self._aside and _is_annotation(name, test[name])))
+        return self._way_to_call(names)(function, test)
+
+    def _find_way(self, names: tuple[str, ...]) -> Callable[[Callable[..., Any], dict[str, Any]], Any]:
+        positional, keywords = self._arrange(names)
+        if not keywords and all(type(each) is _Field for each in positional):
+            # The usual cases, which need no look at each argument.
+            fields = list(map(str, positional))
+            if len(fields) == 1:
+                return lambda function, test: function(as_argument(test[fields[0]]))
+            return lambda function, test: function(*map(as_argument, map(test.get, fields)))
+        return lambda function, test: function(
+            *[as_argument(test[each]) if type(each) is _Field else each for each in positional],
+            **{name: each and as_argument(test[each]) for name, each in keywords.items()},
+        )
 
     def _arrange(self, names: tuple[str, ...]) -> tuple[list[Any], dict[str, Any]]:
         """The arguments for any test that has these fields. Each is a `_Field`, a parameter's default, or None."""
@@ -127,8 +137,7 @@ class Call(Work):
             self._caller = Caller(self._function, call)
 
     def run(self, test: dict[str, Any]) -> Any:
-        arguments, keywords = self._caller.arguments(test)
-        return self._function(*arguments, **keywords)
+        return self._caller.call(self._function, test)
 
     def own_mistake(self, error: Exception, test: dict[str, Any]) -> str:
         """Python's refusal to make the call must not pass for the library's."""
@@ -141,9 +150,8 @@ class Call(Work):
                 signature = inspect.signature(self._function, follow_wrapped=False)
             except (TypeError, ValueError):
                 return ""
-        arguments, keywords = self._caller.arguments(test)
         try:
-            signature.bind(*arguments, **keywords)
+            self._caller.call(signature.bind, test)
         except TypeError as misfit:
             return f"the test's fields do not fit the function: {misfit}; name them in `args`"
         return ""

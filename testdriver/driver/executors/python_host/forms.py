@@ -11,6 +11,7 @@ import re
 import sys
 from collections.abc import Iterator, Mapping, MappingView, Sequence, Set
 from json import JSONEncoder, dumps
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
 
@@ -31,7 +32,7 @@ def json_text(value: Any) -> str:
     """The JSON of a result. Most are plain already, and for those the encoder alone is many times as fast."""
     # For anything but a text, the encoder first sets itself up, which takes longer than many a test.
     if type(value) is str:
-        return _encode(value)
+        return encode_basestring_ascii(value)
     if type(value) is int:
         return str(value)
     if type(value) is bool:
@@ -99,7 +100,7 @@ def _as_key(key: Any) -> str:
 
 
 def as_argument(value: Any) -> Any:
-    if isinstance(value, dict) and list(value) == ["base64"]:
+    if type(value) is dict and len(value) == 1 and "base64" in value:
         try:
             return base64.b64decode(value["base64"], validate=True)
         except (TypeError, ValueError):

@@ -177,7 +177,7 @@ def answer_one(host: Host, line: bytes) -> None:
             print(reply.pop("traceback"), file=sys.stderr)
         return reply
 
-    print(protocol._reply(line.strip(), answer, json_text))
+    print(protocol._reply(line.strip(), answer, json_text), end="")
 
 
 def main(at_start: AtStart) -> None:
@@ -191,4 +191,4 @@ def main(at_start: AtStart) -> None:
     # Before the code starts, since that may print.
     with protocol._own_streams() as (requests, replies):
         host = start(settings, at_start)
-        protocol._converse(requests, replies, host.version, lambda line: protocol._reply(line, host.reply, json_text))
+        protocol._converse(requests, replies, host.version, host.reply, json_text)
