@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from io import FileIO
 from pathlib import Path
 
 import xxhash
@@ -18,19 +19,23 @@ from testdriver.suites.types import current_name
 
 SUITE_FORMAT = 1
 MAX_TEST_BYTES = 16 << 20
+_READ_BYTES = 1 << 16
+
+
+def add_content(digest: xxhash.xxh3_128, path: Path | str) -> None:
+    try:
+        with FileIO(path) as file:
+            while data := file.read(_READ_BYTES):
+                digest.update(data)
+    except OSError as error:
+        raise DataError(Path(path), error.strerror or str(error)) from None
+    digest.update(b"\0")
 
 
 def digest_of(files: Iterable[Path]) -> str:
     digest = xxhash.xxh3_128()
-    buffer = memoryview(bytearray(1 << 18))
     for path in files:
-        try:
-            with path.open("rb", buffering=0) as file:
-                while size := file.readinto(buffer):
-                    digest.update(buffer[:size])
-        except OSError as error:
-            raise DataError(path, error.strerror or str(error)) from None
-        digest.update(b"\0")
+        add_content(digest, path)
     return digest.hexdigest()
 
 

@@ -8,6 +8,7 @@ import base64
 import os
 import re
 from collections.abc import Callable, Sequence
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
@@ -38,15 +39,15 @@ class NoSuchFile(ValueError):
     """A field names a file that is not there."""
 
 
-def file_content(path: Path) -> str | Bytes:
+def file_content(path: Path | str) -> str | Bytes:
     """Every byte of a file: its text, or Bytes if it is not UTF-8."""
     try:
-        if path.stat().st_size > MAX_TEST_BYTES:
-            raise DataError(path, f"the file is larger than the limit of {MAX_TEST_BYTES >> 20} MiB")
-        with path.open("rb", buffering=0) as file:
-            data = file.read()
+        with FileIO(path) as file:
+            if os.fstat(file.fileno()).st_size > MAX_TEST_BYTES:
+                raise DataError(Path(path), f"the file is larger than the limit of {MAX_TEST_BYTES >> 20} MiB")
+            data = file.readall()
     except OSError as error:
-        raise DataError(path, error.strerror or str(error)) from None
+        raise DataError(Path(path), error.strerror or str(error)) from None
     return as_text_if_possible(data)
 
 

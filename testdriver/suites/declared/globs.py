@@ -187,15 +187,27 @@ class Search:
                 raise DataError(self._root / name, "it is no ordinary file, or a link that leads nowhere")
 
 
+@lru_cache(maxsize=256)
+def _fixed_folder(pattern: str) -> str:
+    return split_glob(pattern)[0]
+
+
+@lru_cache(maxsize=1)
+def _stem(file: str) -> str:
+    """It is asked for each of an input's templates in turn."""
+    return posixpath.splitext(file)[0]
+
+
 def name_beside(name: str, template: str, case: CaseTable) -> str:
     """The name that a template such as `{stem}.out` gives for an input of that case.
 
     One with `{path}` is for a tree beside the inputs: for `in/**/*.a`, `out/{path}.b` leads from `in/x/y.a` to
     `out/x/y.b`.
     """
-    folder, file = posixpath.split(name)
+    file = name.rpartition("/")[2]
+    folder = name.removesuffix(file)
     if "{path}" in template:
-        below = name.removeprefix(split_glob(case.input)[0]).removeprefix("/")
+        below = name.removeprefix(_fixed_folder(case.input)).removeprefix("/")
         folder, template = "", template.replace("{path}", posixpath.splitext(below)[0])
-    other = template.replace("{stem}", posixpath.splitext(file)[0]).replace("{name}", file)
-    return posixpath.normpath(posixpath.join(folder, other))
+    other = template.replace("{stem}", _stem(file)).replace("{name}", file)
+    return posixpath.normpath(other if other.startswith("/") else folder + other)

@@ -92,13 +92,16 @@ class GoldenFiles:
 
     def __init__(self, root: Path, table: SuiteTable, tests: Callable[[], Iterable[tuple[str, CaseTable]]]) -> None:
         self._root, self._table, self._tests = root, table, tests
+        # For a small file, making a Path takes longer than reading it.
+        self._prefix = f"{root}/"
         self._given: dict[str, list[str]] = {}
 
     @cached_property
     def _names(self) -> dict[str, dict[str, str]]:
         """For each input, the names that its own files would have, by their keys."""
+        templates = {id(case): _templates(case).items() for case in self._table.cases}
         return {
-            name: {key: name_beside(name, template, case) for key, template in _templates(case).items()}
+            name: {key: name_beside(name, template, case) for key, template in templates[id(case)]}
             for name, case in self._tests()
         }
 
@@ -114,8 +117,7 @@ class GoldenFiles:
         return {folder for folder in folders if self._is_file(f"{folder}/{_TURNT_CONFIG}")}
 
     def _is_file(self, name: str) -> bool:
-        """It is asked several times for each test, and making a Path takes longer than the answer."""
-        return os.path.isfile(f"{self._root}/{name}")
+        return os.path.isfile(self._prefix + name)
 
     def _below(self, folder: str, leaving_out: Iterable[str] = ()) -> list[str]:
         """The files in a folder at any depth, by their names in the tree."""
@@ -229,7 +231,7 @@ class GoldenFiles:
         expected: dict[str, Any] = {}
         for stream in (stream for stream in (STDOUT, STDERR) if stream in own):
             name = own[stream]
-            expected[stream] = file_content(self._root / name) if self._is_file(name) else IF_ABSENT[stream]
+            expected[stream] = file_content(self._prefix + name) if self._is_file(name) else IF_ABSENT[stream]
         expected[STATUS] = NOT_ZERO if case.reject is True or "reject" in own else 0
         if isinstance(case.status, int):
             expected[STATUS] = case.status

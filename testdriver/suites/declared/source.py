@@ -1,5 +1,6 @@
 """Declared suites: those that a `[suites.NAME]` table describes, and that are read where they lie."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -34,7 +35,7 @@ from testdriver.suites.declared.surroundings import OtherSuite, Surroundings
 from testdriver.suites.declared.tree import Tree
 from testdriver.suites.edits import Edits, Wanted, cannot_update
 from testdriver.suites.packing.prepare import SuiteBuilder
-from testdriver.suites.suite import Suite, SuiteSource
+from testdriver.suites.suite import Suite, SuiteSource, add_content
 from testdriver.suites.table import SuiteTable
 from testdriver.suites.types import current_name
 
@@ -178,8 +179,17 @@ class DeclaredSource(SuiteSource):
         return None
 
     def digest(self) -> str:
+        """It covers the content of the files, and the recipe: the keys that shape the tests, and the files' names."""
+        shaping = {key: value for key, value in self._declaration.table.items() if key not in _NOT_SHAPING}
+        recipe, content = xxhash.xxh3_128(dumps_ascii(shaping)), xxhash.xxh3_128()
         with self._naming_suite():
-            return xxhash.xxh3_128_hexdigest(self._recipe() + super().digest().encode())
+            for name in self._layout.files():
+                recipe.update(name.encode(errors="surrogateescape") + b"\0")
+                add_content(content, os.path.join(self._root, name))  # noqa: PTH118 (a Path costs more)
+            recipe.update(self._layout.code_digest())
+            for path in self._other_files():
+                add_content(content, path)
+        return xxhash.xxh3_128_hexdigest(recipe.digest() + content.hexdigest().encode())
 
     def context(self) -> str:
         # Tests in a field that this suite does not read are a doubt or not, by what the others read.
@@ -190,19 +200,13 @@ class DeclaredSource(SuiteSource):
 
     def files(self) -> Iterator[Path]:
         yield from (self._root / name for name in self._layout.files())
+        yield from self._other_files()
+
+    def _other_files(self) -> Iterator[Path]:
         if isinstance(self._layout, Records):
             yield from self._layout.other_files
         if file := self._declaration.verifier_file:
             yield from with_imported_files(file)
-
-    def _recipe(self) -> bytes:
-        """A digest of what shapes the tests, besides the files' content. It does not depend on where they lie."""
-        shaping = {key: value for key, value in self._declaration.table.items() if key not in _NOT_SHAPING}
-        digest = xxhash.xxh3_128(dumps_ascii(shaping))
-        for name in self._layout.files():
-            digest.update(name.encode(errors="surrogateescape") + b"\0")
-        digest.update(self._layout.code_digest())
-        return digest.digest()
 
     def entries(self) -> Iterator[Entry]:
         return self._layout.entries(Remarks(self._table))

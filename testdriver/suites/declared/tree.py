@@ -1,7 +1,8 @@
 """A suite that is a tree of files: each input is one file, and its expectation lies beside it."""
 
-# The tests of os.path say no where those of Path raise, as for a name that is too long.
-# ruff: noqa: PTH112, PTH113
+# The tests of os.path say no where those of Path raise, as for a name that is too long. And for a small file, making a
+# Path takes longer than reading it.
+# ruff: noqa: PTH112, PTH113, PTH118
 
 import glob
 import os
@@ -56,7 +57,7 @@ def _rejection_file(name: str, case: CaseTable) -> str | None:
 
 def _expectation_file(root: Path, name: str, case: CaseTable) -> str:
     """The file that says what an input must give. Empty if there is to be none."""
-    if (marker := _rejection_file(name, case)) and os.path.isfile(root / marker):
+    if (marker := _rejection_file(name, case)) and os.path.isfile(os.path.join(root, marker)):
         return marker
     return name_beside(name, case.expect, case) if case.expect else ""
 
@@ -116,7 +117,7 @@ class Tree:
 
     def files(self) -> Iterator[str]:
         # An expectation may be missing.
-        yield from (name for name in self._index.files() if os.path.isfile(os.path.join(self.root, name)))  # noqa: PTH118
+        yield from (name for name in self._index.files() if os.path.isfile(os.path.join(self.root, name)))
         if any(case.beside for case in self._cases):
             for name, number, _, _ in self._index:
                 yield from self._more_inputs(name, self._cases[number]).values()
@@ -177,15 +178,18 @@ class Tree:
 
     def _value(self, field: str, name: str) -> Any:
         """The content of a file, as the value of that field. Raises ValueError, or DataError from a reader."""
-        path, kinds = self.root / name, self._columns.get(field)
+        kinds = self._columns.get(field)
         if field == "expect" and self._table.format and not kinds:
-            return self._document(path)
+            return self._document(self.root / name)
         if not kinds and field != "input" and name.lower().endswith(".json"):
             kinds = ["json"]
-        value: Any = file_content(path)
+        value: Any = file_content(os.path.join(self.root, name))
         if self._table.replace and isinstance(value, str):
             value = replacer(self._table.replacements_in(field))(value)
-        return Types(path, self.root).convert(value, kinds, str(path)) if kinds else value
+        if not kinds:
+            return value
+        path = self.root / name
+        return Types(path, self.root).convert(value, kinds, str(path))
 
     def _document(self, path: Path) -> Any:
         documents = [value for _, value in documents_of(path, reader_for(path, self._table), self._table, [])]
@@ -209,19 +213,19 @@ class Tree:
 
     def _add_expectation(self, entry: Entry, name: str, beside: str, remarks: Remarks) -> bool:
         """Returns whether the file could be read."""
-        path = self.root / beside
-        if not os.path.isfile(path):
+        if not os.path.isfile(os.path.join(self.root, beside)):
             settle(entry, Flaw("expect", f"there is no file {beside}", is_missing=True), entry.place, remarks)
             return False
         try:
             expected = self._value("expect", beside)
         except (ValueError, DataError) as error:
+            path = self.root / beside
             place = f"{path}:{error.lineno}" if isinstance(error, JSONDecodeError) else str(path)
             settle(entry, _flaw(error), place, remarks)
             return False
         if key := repeated_key(expected):
             cause = f"the key {show_value(key)} is given twice, and only the last is read"
-            remarks.doubt_unlisted(path, cause, "Remove one, or", "exclude", [glob.escape(name)])
+            remarks.doubt_unlisted(self.root / beside, cause, "Remove one, or", "exclude", [glob.escape(name)])
         entry.expectation = {"verify": as_result(expected) if self._may_expect_bytes else expected}
         return True
 
