@@ -15,6 +15,8 @@ from pathlib import Path
 from statistics import median
 
 ROOT = Path(__file__).resolve().parents[1]
+# Other installed plugins would add their own start to every figure.
+PYTEST = ("env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", sys.executable, "-m", "pytest", "-q", "-p", "pytest_testdriver")
 _REPORTING_ITS_PEAK = """
 from testdriver.cli.main import main
 try:
@@ -55,10 +57,15 @@ def timed(command: str | Sequence[str], status: int = 0) -> Sample:
     return Sample(seconds, sum(after[2:4]) - sum(before[2:4]))
 
 
+def use_cache(is_empty: bool) -> None:
+    """Chooses the cache of suites for the commands that follow."""
+    shutil.rmtree("fresh-cache", ignore_errors=True)
+    os.environ["TESTDRIVER_CACHE"] = "fresh-cache" if is_empty else "cache"
+
+
 def testdriver(*arguments: object, first_read: bool = False, status: int = 0) -> Sample:
     """Runs testdriver; for a `first_read`, with an empty cache."""
-    shutil.rmtree("fresh-cache", ignore_errors=True)
-    os.environ["TESTDRIVER_CACHE"] = "fresh-cache" if first_read else "cache"
+    use_cache(is_empty=first_read)
     sample = timed([sys.executable, "-c", _REPORTING_ITS_PEAK, *map(str, arguments)], status)
     peak = Path("status").read_text(encoding="utf-8").split("VmHWM:")[1].split()[0]
     sample.megabytes = int(peak) * 1024 / 1e6

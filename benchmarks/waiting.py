@@ -4,7 +4,7 @@
 
 Most rows use 200,000 short texts with unnumbered labels, and a function that turns them into capitals. In the failing
 run, 55% fail for one cause. `--earlier` is release 611f33d, which some rows are held against. FOLDER has DDT's
-collation pair. each.py and golden.py say how to install toml-test and turnt. A row that lacks one is left out.
+collation pair. alternatives.py says how to install toml-test and turnt. A row that lacks one is left out.
 """
 
 import argparse
@@ -13,17 +13,15 @@ import math
 import os
 import random
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-import each
-import golden
 import growth
 from measuring import Case, Sample, in_turns, scratch_folder, testdriver, timed
+from peers import toml_test, turnt
 from workloads import NODE, collation, csv_project, null, run
 
 TESTS, MILLION = 200_000, 1_000_000
@@ -64,7 +62,7 @@ ROWS = {
     "csv": Row("A CSV of a million rows, first read", "earlier first read", 1 / 3),
     "toml-test": Row("toml-test through `each`, with `--jobs auto`", "its own runner", 1.1),
     "auto": Row("A Python `call` with `--jobs auto`", "a job for each core", 1.05),
-    "golden": Row("1,000 golden tests of `tr`, with two jobs", "turnt -j", 0.65),
+    "golden": Row("1,000 golden tests of `tr`, with a job for each core", "turnt -j", 0.65),
     "collation": Row("The first run of DDT's collation pair", "bare pipe", 1.2),
 }
 
@@ -118,23 +116,6 @@ def large_answers() -> list[str]:
     return ["--call", WRONG, "--data", "large.jsonl", "--out", "run"]
 
 
-@cache
-def toml_tests() -> str:
-    subprocess.run(["toml-test", "copy", "-toml=1.0", "toml/tests"], check=True, capture_output=True)
-    Path("toml/testdriver.toml").write_text(each.CONFIG, encoding="utf-8")
-    return "toml/testdriver.toml"
-
-
-@cache
-def golden_tests() -> list[str]:
-    inputs = golden.write_tests(1000, are_right=True)
-    for name in inputs:
-        Path(name).with_suffix(".out").write_bytes(Path(name).read_bytes().upper())
-    Path("golden.toml").write_text(golden.CONFIG.replace("cat {input:path}", "tr a-z A-Z"), encoding="utf-8")
-    Path("turnt.toml").write_text('command = "tr a-z A-Z < {filename}"\n', encoding="utf-8")
-    return inputs
-
-
 def cases(earlier: str, folder: Path) -> dict[str, Case]:
     def by_earlier(arguments: Callable[[], list[str]], status: int = 0, first_read: bool = False) -> Sample:
         words = arguments()
@@ -151,10 +132,6 @@ def cases(earlier: str, folder: Path) -> dict[str, Case]:
 
     def csv() -> list[str]:
         return ["--config", csv_project(MILLION), "--exec", null("text"), "--out", "run"]
-
-    def of_golden_tests() -> Sample:
-        golden_tests()
-        return testdriver("--config", "golden.toml", "--jobs", 2, "--out", "run")
 
     return {
         "earlier failing run": lambda: by_earlier(partial(called, WRONG, "earlier-run"), status=1),
@@ -178,12 +155,12 @@ def cases(earlier: str, folder: Path) -> dict[str, Case]:
         "json": lambda: testdriver(*called(SOUND)[:2], "--data", "texts.json", *DECLARED, first_read=True),
         "earlier first read": lambda: by_earlier(csv, first_read=True),
         "csv": lambda: testdriver(*csv(), first_read=True),
-        "its own runner": lambda: timed("toml-test test -toml=1.0 -decoder=toml-test-decoder -timeout=10s || true"),
-        "toml-test": lambda: testdriver("--config", toml_tests(), "--jobs", "auto", "--exit-zero"),
+        "its own runner": lambda: toml_test.contest().theirs(),
+        "toml-test": lambda: toml_test.contest().ours(),
         "a job for each core": lambda: testdriver(*called(SOUND), "--jobs", len(os.sched_getaffinity(0))),
         "auto": lambda: testdriver(*called(SOUND), "--jobs", "auto"),
-        "turnt -j": lambda: timed(["turnt", "-j", *golden_tests()]),
-        "golden": of_golden_tests,
+        "turnt -j": turnt.contest(1000).theirs,
+        "golden": turnt.contest(1000).ours,
         "bare pipe": lambda: timed(f"{NODE} < {collation(folder, 'requests')}"),
         "collation": lambda: run("node", folder / "collation_test.json", first_read=True),
     }
