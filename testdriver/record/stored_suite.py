@@ -69,11 +69,15 @@ class StoredSuite:
         annotations = enumerate(map(read_annotation, lines))
         return [index for index, annotation in annotations if annotation.sequence and not annotation.only_reads]
 
-    def earlier_steps(self, index: int) -> range:
-        """The positions of the steps that run before this test in its process. Empty for an independent test."""
+    def sequence_at(self, index: int) -> range:
+        """The positions of all steps of this test's sequence. Empty for an independent test."""
         number = bisect_right(self.sequences, index, key=lambda span: span.start) - 1
         is_step = number >= 0 and index in self.sequences[number]
-        return range(self.sequences[number].start if is_step else index, index)
+        return self.sequences[number] if is_step else range(index, index)
+
+    def earlier_steps(self, index: int) -> range:
+        """The positions of the steps that run before this test in its process."""
+        return range(self.sequence_at(index).start, index)
 
     def places(self) -> Iterator[int]:
         """For a shard, the position of each test in the unsharded run."""

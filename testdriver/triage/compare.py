@@ -26,6 +26,7 @@ from testdriver.transport.cores import in_parts, on_all_cores
 from testdriver.triage.changes.matching import UNMATCHED, match_tests
 from testdriver.triage.disputes import Agreement, Dispute, DisputedTest, dispute_by_answers, dispute_by_outcomes
 from testdriver.triage.groups.explain import Group, contrast
+from testdriver.triage.saved_values import Counterparts
 
 _MOST_GROUPS = 6
 
@@ -244,10 +245,18 @@ def _fill(comparison: SideBySide, verifier: Verifier | None) -> None:
     for row, rows in enumerate(map(rows_like, zip(expects_otherwise, *columns, strict=True))):
         rows.append(row)
 
+    @cache
+    def saved_in(one: int, sequence: range, other: int, other_sequence: range) -> Counterparts | None:
+        return Counterparts.between(sections[one], sequence, sections[other], other_sequence)
+
+    def saved_at(one: int, index: int, other: int, other_index: int) -> Counterparts | None:
+        sequence = sections[one].suite.sequence_at(index)
+        return saved_in(one, sequence, other, sections[other].suite.sequence_at(other_index)) if sequence else None
+
     def judge(part: Sequence[int]) -> dict[Dispute, list[int]]:
         found = defaultdict(list)
         for row, results in zip(part, comparison.results_in(part), strict=True):
-            found[dispute_by_answers(results, sections, verifier)].append(row)
+            found[dispute_by_answers(results, sections, saved_at, verifier)].append(row)
         return found
 
     unsettled, joined = in_parts(by_dispute.pop(None, ())), set()

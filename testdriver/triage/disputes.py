@@ -1,22 +1,27 @@
 """How far several executors agree on one recorded test, and which of them are in each camp."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 from testdriver.core.comparisons import comparison_to_show
-from testdriver.core.exactjson import canonical
+from testdriver.core.exactjson import canonical, equal
 from testdriver.core.replies import Verifier, rejection_in
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
+from testdriver.core.sequences import SAVED
 from testdriver.driver.executors.kinds import described_executor
 from testdriver.record.layout import CODES, OUTCOMES
 from testdriver.record.reader import Section
 from testdriver.triage.answers import answer_of
 from testdriver.triage.disagreement import Disagreement, are_alike, camps_of
+from testdriver.triage.saved_values import Counterparts
 
 _ANSWERED = frozenset(CODES[outcome] for outcome in (*FAILURES, Outcome.PASS, Outcome.INCONCLUSIVE))
+
+# Takes two columns with a position in each, and gives what they saved in the sequence there, if that differs.
+CounterpartsAt = Callable[[int, int, int, int], Counterparts | None]
 
 
 class Agreement(StrEnum):
@@ -71,18 +76,26 @@ def _key(result: Result) -> object:
         asks_for_text = comparison_to_show(result.compare).expects_refusal and isinstance(result.expected, str)
         return "rejected", why if asks_for_text else ""
     value, _ = answer_of(result)
-    return result.outcome if value is MISSING else canonical(value)
+    if value is MISSING:
+        return result.outcome
+    # One value may be the right id for one executor, and the wrong one for another.
+    return (result.outcome, canonical(value)) if SAVED in result.details else canonical(value)
 
 
-def _are_alike(one: Result, other: Result, verifier: Verifier | None) -> bool:
+def _are_alike(one: Result, other: Result, saved: Counterparts | None, verifier: Verifier | None) -> bool:
     """Whether two values are one answer. A value that passed is never like one that failed."""
     outcomes = {one.outcome, other.outcome}
     if MISSING in (answer_of(one)[0], answer_of(other)[0]) or outcomes == {Outcome.PASS, Outcome.FAIL}:
         return False
-    return are_alike(one.actual, other.actual, one.input, one.compare, verifier)
+    actual = other.actual
+    if saved:
+        actual = saved.in_terms_of(one.actual, actual)
+        if outcomes == {Outcome.PASS} and equal(one.expected, saved.in_terms_of(one.expected, other.expected)):
+            return True
+    return are_alike(one.actual, actual, one.input, one.compare, verifier)
 
 
-def _camps(results: Sequence[Result | None], verifier: Verifier | None) -> list[list[int]]:
+def _camps(results: Sequence[Result | None], saved_at: CounterpartsAt, verifier: Verifier | None) -> list[list[int]]:
     answers = {c: r for c, r in enumerate(results) if r and CODES[r.outcome] in _ANSWERED}
     keys = {column: _key(result) for column, result in answers.items()}
     # Values that pass one expectation, such as two within a tolerance, are one answer.
@@ -92,7 +105,12 @@ def _camps(results: Sequence[Result | None], verifier: Verifier | None) -> list[
     camps: dict[object, list[int]] = defaultdict(list)
     for column, key in keys.items():
         camps[Outcome.PASS if key in alike else key].append(column)
-    return camps_of(camps.values(), lambda one, other: _are_alike(answers[one], answers[other], verifier))
+
+    def agree(one: int, other: int) -> bool:
+        saved = saved_at(one, answers[one].index, other, answers[other].index)
+        return _are_alike(answers[one], answers[other], saved, verifier)
+
+    return camps_of(camps.values(), agree)
 
 
 def _doubts_the_test(results: Sequence[Result], sections: Sequence[Section]) -> bool:
@@ -116,9 +134,9 @@ def _between_camps(camps: Sequence[Sequence[int]], outcomes: Sequence[Outcome | 
 
 
 def dispute_by_answers(
-    results: Sequence[Result | None], sections: Sequence[Section], verifier: Verifier | None
+    results: Sequence[Result | None], sections: Sequence[Section], saved_at: CounterpartsAt, verifier: Verifier | None
 ) -> Dispute:
-    camps = _camps(results, verifier)
+    camps = _camps(results, saved_at, verifier)
     if len(camps) > 1:
         return _between_camps(camps, [result.outcome if result else None for result in results])
     answers = [result for column, result in enumerate(results) if result and column in camps[0]]

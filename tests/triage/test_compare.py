@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import cli_here
+from support import cli, cli_here
 from support.triage import part, record_of, row
 
 from testdriver.core.results import MISSING
@@ -84,3 +84,55 @@ def test_disputes_are_grouped_selected_and_can_fail_the_command():
         for words in ([], ["--type", "y"], ["--exec", "one", "two"], ["--type", "z"])
     ]
     assert statuses == [1, 0, 0, 2]
+
+
+SHOP = """
+[suites.shop]
+files = "steps.json"
+sequence = "{story}"
+input = ["op", "id"]
+expect = "out"
+save = "save"
+"""
+SHOP_EXECUTOR = """
+[executors.{name}]
+once = "own = {own}"
+python = '''
+answers = {{
+    "make": {{"id": own}},
+    "link": {{"url": f"/v1/orders/{{id}}", "by_id": {{str(id): [id]}}, "state": "wrong"}},
+    "list": [own],
+    "near": f"/orders/{{own}}5",
+    "version": {{"version": own + 1}},
+    "echo": {echo},
+}}
+return answers[op]
+'''
+"""
+
+
+@pytest.mark.slow
+def test_values_that_each_executor_saved_for_itself_are_no_disagreement(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    steps = [
+        {"op": "make", "save": {"id": "id"}},
+        {"op": "link", "id": "${id}", "out": {"url": "/v1/orders/${id}", "state": "right"}},
+        {"op": "list", "out": []},
+        {"op": "near", "out": ""},
+        {"op": "version", "out": {"version": 0}, "save": {"version": "version"}},
+        {"op": "echo", "id": ["${id}", "${version}"], "out": "${id}"},
+    ]
+    (tmp_path / "steps.json").write_text(json.dumps([{"story": "s", "id": "", "save": {}, **step} for step in steps]))
+    executors = (("a", 1, "own"), ("b", 9, "own"), ("c", 40, 1), ("d", 70, 1))
+    tables = (SHOP_EXECUTOR.format(name=name, own=own, echo=echo) for name, own, echo in executors)
+    (tmp_path / "testdriver.toml").write_text(SHOP + "".join(tables))
+
+    def camps(*options):
+        done = cli("run", "--out", "run", "--exit-zero", *options)
+        assert done.returncode == 0, done.stdout + done.stderr
+        (found,) = json.loads(cli("compare", "run", "--json").stdout)["types"]
+        return {dispute["label"]: ["".join(camp) for camp in dispute["camps"]] for dispute in found["disputes"]}
+
+    apart = ["a", "b", "c", "d"]
+    assert camps() == {"s/2": ["abcd"], "s/3": ["abcd"], "s/4": apart, "s/5": apart, "s/6": ["ab", "cd"]}
+    assert camps("--no-verify").keys() == {"s/4", "s/6"}
