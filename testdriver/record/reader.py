@@ -234,6 +234,10 @@ class Record:
     def verified(self) -> int:
         return sum(number for outcome, number in self.counts.items() if outcome in FAILURES | {Outcome.PASS})
 
+    def time_limit(self, section: Section) -> float:
+        """The seconds that a test of the section could take, or 0 if the record does not say."""
+        return float(section.info.executor.get("timeout", self.settings.timeout) or 0)
+
     def notes(self, topic: str | None = None) -> list[dict[str, Any]]:
         """The run's own notes, then those that known issues or a baseline gave."""
         return [note for note in self._notes + self.known_report.get("notes", []) if topic in (None, note["topic"])]

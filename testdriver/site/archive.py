@@ -44,17 +44,21 @@ class Archive:
             self.folder.write_pack(matches_id(first, second), [match_lists(self.tests(first), self.tests(second))])
             self.history.matchings.append((first, second))
 
-    def pairs(self, one: str, other: str) -> Iterator[tuple[int, int, bool]]:
-        """For each test that two lists share: its position in each, and whether its input differs."""
+    def pairs(self, one: str, other: str) -> Iterator[tuple[int, int, bool, bool]]:
+        """For each test that two lists share: its two positions, whether its input differs, and whether it expects
+        something in `one` alone.
+        """
         if one == other:
-            yield from ((index, index, False) for index in range(self.tests(one).total))
+            yield from ((index, index, False, False) for index in range(self.tests(one).total))
             return
         self.match(one, other)
         matches = self.folder.read_part(matches_id(*sorted((one, other))), Matches)
         edited = set(matches.other_input)
+        lost = set(matches.only_first_expects if one < other else matches.only_second_expects)
         for first, second, length in matches.spans:
             for at, partner in zip(range(first, first + length), range(second, second + length), strict=True):
-                yield (at, partner, at in edited) if one < other else (partner, at, at in edited)
+                is_edited, is_lost = at in edited, at in lost
+                yield (at, partner, is_edited, is_lost) if one < other else (partner, at, is_edited, is_lost)
 
     def tidy(self, shown: set[str]) -> set[str]:
         """Forgets what neither a run nor the `shown` results need, and returns the ids of the packs that remain."""

@@ -2,7 +2,8 @@
 
 That definition is put into `TABLE`, by which the page's script also lists the tests behind each count. A key has three
 characters: the test's letter before, its letter after, and how the two compare. `ff!` is a test that fails in both
-with different answers, and `+p=` is a new test that passes.
+with different answers, `+p=` is a new test that passes, `pp-` is a pass that has lost its expectation, and `tt>` is a
+test that times out again although it had more time.
 
 A result that was not measured is no change. The table has no key with the letter `UNMEASURED`, which also
 stands for a test that a selection left out.
@@ -20,14 +21,17 @@ from testdriver.reports.analysis import what_changed
 from testdriver.site.archive import Archive
 from testdriver.site.sheets import LETTERS, UNMEASURED, Answer, read_answers, read_letters
 from testdriver.site.timeline import Figure
-from testdriver.triage.changes.diff import Kind, is_regression, kind_of_change
+from testdriver.triage.changes.diff import Kind, Pair, is_regression, judge_pair
 
-ABSENT, SAME, OTHER_ANSWER, OTHER_INPUT = "+", "=", "!", "?"
+ABSENT, SAME, OTHER_ANSWER, OTHER_INPUT, LOST_EXPECTATION, MORE_TIME = "+", "=", "!", "?", "-", ">"
+_PASS = LETTERS[Outcome.PASS]
 # Only with these outcomes does a test have an answer of its own, which may change while the outcome stays.
 WITH_OWN_ANSWER = "".join(sorted(LETTERS[outcome] for outcome in (*FAILURES, Outcome.INCONCLUSIVE)))
 
 
 class Entry(NamedTuple):
+    """`before` is None for an added test. `after` is None for one that was removed, or has lost its expectation."""
+
     kind: Kind
     before: Outcome | None
     after: Outcome | None
@@ -38,15 +42,26 @@ def _entries() -> Iterator[tuple[str, Entry]]:
     for outcome in Outcome:
         yield ABSENT + LETTERS[outcome] + SAME, Entry(Kind.ADDED, None, outcome, is_regression(None, outcome))
         yield LETTERS[outcome] + ABSENT + SAME, Entry(Kind.REMOVED, outcome, None, False)
-    for before, after, relation in product(Outcome, Outcome, (SAME, OTHER_ANSWER, OTHER_INPUT)):
-        kind = kind_of_change(before, after, relation != OTHER_ANSWER)
-        if relation == OTHER_INPUT and after in FAILURES:
-            kind = Kind.NEWLY_FAILING
-        if kind:
-            yield LETTERS[before] + LETTERS[after] + relation, Entry(kind, before, after, is_regression(before, after))
+    for before, after, relation in (
+        *product(Outcome, Outcome, (SAME, OTHER_ANSWER, OTHER_INPUT)),
+        (Outcome.PASS, Outcome.PASS, LOST_EXPECTATION),
+        (Outcome.TIMEOUT, Outcome.TIMEOUT, MORE_TIME),
+    ):
+        is_lost = relation == LOST_EXPECTATION
+        pair = Pair(before, after, relation != OTHER_ANSWER, relation == OTHER_INPUT, is_lost, is_lost)
+        judged = judge_pair(pair, is_data=True, unproven=[before] if relation == MORE_TIME else [])
+        if judged.kind:
+            now = None if is_lost else after
+            yield LETTERS[before] + LETTERS[after] + relation, Entry(judged.kind, before, now, judged.is_worse)
 
 
 TABLE = dict(_entries())
+
+
+def _relation_of(old: Answer, new: Answer) -> str:
+    if old.mark and new.mark and old.mark != new.mark:
+        return OTHER_ANSWER
+    return MORE_TIME if 0 < old.limit < new.limit else SAME
 
 
 def _count(archive: Archive, old: Figure, new: Figure) -> dict[str, int]:
@@ -56,11 +71,12 @@ def _count(archive: Archive, old: Figure, new: Figure) -> dict[str, int]:
     counts: Counter[str] = Counter()
     old_single, new_single, nothing = Counter(before), Counter(after), Answer()
     compared: Counter[tuple[str, str, str]] = Counter()
-    for old_index, index, is_edited in archive.pairs(old.tests, new.tests):
+    for old_index, index, is_edited, is_lost in archive.pairs(old.tests, new.tests):
         was, now, relation = before[old_index], after[index], OTHER_INPUT if is_edited else SAME
         if was == now and now in WITH_OWN_ANSWER and not is_edited:
-            old_mark, mark = old_answers.get(old_index, nothing).mark, new_answers.get(index, nothing).mark
-            relation = OTHER_ANSWER if old_mark and mark and old_mark != mark else SAME
+            relation = _relation_of(old_answers.get(old_index, nothing), new_answers.get(index, nothing))
+        elif is_lost and was == now == _PASS:
+            relation = LOST_EXPECTATION
         compared[was, now, relation] += 1
     for (was, now, relation), count in compared.items():
         counts[was + now + relation] += count

@@ -31,7 +31,7 @@ def _hardest(archive: Archive, newest: Sequence[Series]) -> list[HardTest]:
             places = list(compress(count(), failed))
         else:
             pairs = archive.pairs(series.latest.tests, usual)
-            places = [place for index, place, is_edited in pairs if failed[index] and not is_edited]
+            places = [place for index, place, is_edited, _ in pairs if failed[index] and not is_edited]
         for place in places:
             failing[place].append(series.identity.implementation)
     shared = (place for place, names in failing.items() if len(names) > 1)

@@ -51,12 +51,15 @@ class Matches(Struct, frozen=True):
     """The tests that two lists share.
 
     Each of `spans` has a position in the first list, one in the second, and the number of tests that follow in both.
-    `other_input` and `other_expectation` have positions in the first list.
+    The other fields have positions in the first list. `only_first_expects` and `only_second_expects` are the tests that
+    have no expectation in one of the two lists.
     """
 
     spans: list[list[int]]
     other_input: list[int]
     other_expectation: list[int]
+    only_first_expects: list[int] = []
+    only_second_expects: list[int] = []
 
 
 class StoredList:
@@ -184,5 +187,5 @@ def match_lists(first: StoredList, second: StoredList) -> Matches:
             spans[-1][2] += 1
         else:
             spans.append([own, other, 1])
-    edits = (list(compress(count(), mask)) for mask in (matching.other_input, matching.other_expectation))
-    return Matches(spans, *edits)
+    masks = matching.other_input, matching.other_expectation, matching.gained_expectation, matching.lost_expectation
+    return Matches(spans, *(list(compress(count(), mask)) for mask in masks))

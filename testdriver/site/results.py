@@ -62,6 +62,7 @@ class SectionResults:
 
     def __init__(self, record: Record, section: Section, tests: str, verbatim: bool) -> None:
         self._section, self._tests = section, tests
+        self._time_limit = record.time_limit(section)
         self._redactor = Redactor(section, verbatim)
         self._redacted_text = cache(self._redactor.message)
         self._mark_of_reason = cache(self._work_out_mark_of_reason)
@@ -105,6 +106,8 @@ class SectionResults:
         digest = xxhash.xxh3_64(msgspec.json.encode([self.summary, self._redactor.verbatim]))
         digest.update(section.codes)
         digest.update(dumps([answered, list(map(section.actuals.__getitem__, answered)), verdicts, known]))
+        if section.counts[Outcome.TIMEOUT]:
+            digest.update(dumps(self._time_limit))
         return digest.hexdigest()
 
     def sheet(self) -> Sheet:
@@ -157,6 +160,7 @@ class SectionResults:
                 differences.lines(request, expected, actual) if is_wrong_answer else None,
                 self._message(reason),
                 self._issue(index) if index in section.known and outcome in BAD else None,
+                limit=self._time_limit if outcome is Outcome.TIMEOUT else 0,
             )
         return answers
 

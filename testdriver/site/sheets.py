@@ -43,7 +43,7 @@ class Answer(Struct, frozen=True, omit_defaults=True, gc=False):
 
     `actual` is JSON text, and `lines` show its difference from the expectation. Two answers that `diff` calls the same
     have the same `mark`. For an unsupported test, that is the first line of its reason. `issue` has the reason and the
-    link of a known issue.
+    link of a known issue. A timeout has the `limit` that it ran into, in seconds.
 
     A failure from a site of format 1 has no mark, and has the time `since` which its test had failed.
     """
@@ -54,6 +54,7 @@ class Answer(Struct, frozen=True, omit_defaults=True, gc=False):
     reason: str = ""
     issue: tuple[str, str] | None = None
     since: int | None = None
+    limit: float = 0
 
 
 class Reason(Struct, frozen=True):

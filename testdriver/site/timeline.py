@@ -107,8 +107,8 @@ def _lay_over(archive: Archive, tests: StoredList, old: Sheet, new_tests: Stored
     return store_lines(archive.folder, listed, tests.info) if is_edited or measured else tests.id
 
 
-def _marks(sheet: Sheet) -> dict[int, tuple[str, object]]:
-    return {index: (answer.mark, answer.issue) for index, answer in sheet.answers.items()}
+def _marks(sheet: Sheet) -> dict[int, tuple[str, object, float]]:
+    return {index: (answer.mark, answer.issue, answer.limit) for index, answer in sheet.answers.items()}
 
 
 def _combine(archive: Archive, old_id: str, new_id: str) -> str:

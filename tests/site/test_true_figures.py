@@ -1,6 +1,7 @@
 """A site's figures, where a run's own failures, its settings or its comparison could make them untrue."""
 
 import json
+import shutil
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -129,6 +130,48 @@ def test_changes_are_counted_as_diff_counts_them(seed):
     publish_runs(old := run(1), new := run(2))
     assert counted_changes() == changes_of_diff(old, new)
     assert len(counted_changes()) == 7
+
+
+def limited_run(name, tests, limit):
+    Path("naps.jsonl").write_text("".join(json.dumps(test) + "\n" for test in tests))
+    Path("testdriver.toml").write_text(
+        'data = "naps.jsonl"\n[executors.lib]\nonce = "import time"\npython = "time.sleep(nap) or 1"\n'
+    )
+    done = cli("run", "--out", name, "--exit-zero", "--timeout", limit)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return Path(name)
+
+
+def test_a_timeout_under_a_longer_limit_is_newly_failing(visitor):
+    tests = [{"label": "quick", "nap": 0, "verify": 1}, {"label": "slow", "nap": 60, "verify": 1}]
+    runs = [limited_run(name, tests, limit) for name, limit in (("a", "1"), ("b", "1.5"), ("c", "1"))]
+    publish_runs(*runs[:2])
+    assert counted_changes() == changes_of_diff(*runs[:2]) == {"newly_failing": 1}
+    visitor.open("site/index.html")
+    visitor.open("site/tests.html", visitor.address_of("#changes a", "1 newly failing"))
+    assert visitor.labels() == ["slow"]
+    shutil.rmtree("site")
+    publish_runs(*runs[1:])
+    assert counted_changes() == changes_of_diff(*runs[1:]) == {}
+
+
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_pass_that_loses_its_expectation_is_a_change_and_one_that_gains_it_is_none(visitor, names):
+    """The site matches two lists in one direction, so each of them is the older one once."""
+
+    def run(day, without):
+        tests = [Case(n, {"n": n}, compare="accepted") if n == without else Case(n, {"n": n}, 1) for n in "abc"]
+        verdicts = [Verdict(Outcome.PASS, 1), Verdict(Outcome.PASS, 1), Verdict(Outcome.PASS, 1)]
+        if day == 1:
+            verdicts[2] = Verdict(Outcome.UNSUPPORTED)
+        return run_on(day, {"lib": verdicts}, tests, f"d{day}")
+
+    publish_runs(old := run(1, names[0]), new := run(2, names[1]))
+    assert counted_changes() == changes_of_diff(old, new) == {"other_outcome": 2}
+    for words, label in (("(1 now without an expectation)", names[1]), ("(1 now passing)", "c")):
+        visitor.open("site/index.html")
+        visitor.open("site/tests.html", visitor.address_of("#changes a", words))
+        assert visitor.labels() == [label]
 
 
 def test_a_figure_of_which_all_pass_opens_its_tests(visitor):

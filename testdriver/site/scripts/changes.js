@@ -9,6 +9,11 @@ function letterAt(column, index) {
   return column.isSelection ? "n" : "+";
 }
 
+function relationOf(old = {}, answer = {}) {
+  if (old.mark && answer.mark && old.mark !== answer.mark) return "!";
+  return old.limit < answer.limit ? ">" : "=";
+}
+
 export async function changesBetween(old, column, filters) {
   const [back, forth] = await Promise.all([matchingOf(column.list, old.list), matchingOf(old.list, column.list)]);
   const [oldAnswers, answers, oldGroups, groups] = await Promise.all([allAnswers(old), allAnswers(column), groupsOf(old), groupsOf(column)]);
@@ -17,13 +22,14 @@ export async function changesBetween(old, column, filters) {
     const [was, now] = [letterAt(old, oldIndex), letterAt(column, index)];
     let relation = index >= 0 && oldIndex >= 0 && back.hasOtherInput(index) ? "?" : "=";
     if (relation === "=" && was === now && catalog.withOwnAnswer.includes(now)) {
-      const [oldMark, mark] = [oldAnswers.get(oldIndex)?.mark, answers.get(index)?.mark];
-      if (oldMark && mark && oldMark !== mark) relation = "!";
+      relation = relationOf(oldAnswers.get(oldIndex), answers.get(index));
+    } else if (was === "p" && now === "p" && back.hasLostExpectation(index)) {
+      relation = "-";
     }
     const change = catalog.changes[was + now + relation];
     if (!change) return;
     const place = index >= 0 ? { column, index } : { column: old, index: oldIndex };
-    changes.push({ ...place, change, old, oldIndex, was: catalog.kinds[was], now: catalog.kinds[now], group: groups.get(index) ?? oldGroups.get(oldIndex) });
+    changes.push({ ...place, change, old, oldIndex, was: catalog.kinds[was], now: relation === "-" ? "unchecked" : catalog.kinds[now], group: groups.get(index) ?? oldGroups.get(oldIndex) });
   };
   for (const index of await placesIn(column, filters)) add(back.at(index), index);
   for (const oldIndex of await placesIn(old, filters)) if (forth.at(oldIndex) < 0) add(oldIndex, -1);

@@ -58,7 +58,7 @@ export function placesOfTag(list, tag) {
 
 // Finds the tests of one list in another. `at` gives -1 for a test that the other lacks.
 export function matchingOf(list, other) {
-  if (list === other) return { at: (index) => index, hasOtherInput: () => false, sameAt: (index) => index };
+  if (list === other) return { at: (index) => index, hasOtherInput: () => false, hasLostExpectation: () => false, sameAt: (index) => index };
   return remembered(`matching ${list.id} ${other.id}`, async () => {
     const isFirst = list.id < other.id;
     const pack = catalog.matchings[isFirst ? `${list.id} ${other.id}` : `${other.id} ${list.id}`];
@@ -73,7 +73,8 @@ export function matchingOf(list, other) {
       return (index) => set.has(isFirst ? index : places[index]);
     };
     const [hasOtherInput, hasOtherExpectation] = [matches.other_input, matches.other_expectation].map(marked);
+    const hasLostExpectation = marked(isFirst ? matches.only_second_expects : matches.only_first_expects);
     const sameAt = (index) => (hasOtherInput(index) || hasOtherExpectation(index) ? -1 : places[index]);
-    return { at: (index) => places[index], hasOtherInput, sameAt };
+    return { at: (index) => places[index], hasOtherInput, hasLostExpectation, sameAt };
   });
 }

@@ -1,8 +1,8 @@
 """What changed between two runs, and whether the data or the implementation did it.
 
 `pair_sections` finds the old counterpart of each executor and suite, and `matching.py` that of each test. Then
-`kind_of_change` and `is_regression` judge each pair. These two are the definition of "what changed". They take only
-outcomes, so that whatever keeps results without a record can use them too.
+`judge_pair` judges each pair. It is the definition of "what changed". It takes only outcomes and a few marks, so that
+whatever keeps results without a record can use it too.
 
 Nearly all tests pass in both runs, or fail with the same value. The journals alone show that, so such tests are never
 unpacked.
@@ -70,7 +70,7 @@ class Kind(StrEnum):
         return self.replace("_", " ")
 
 
-def kind_of_change(before: Outcome, after: Outcome, is_same_answer: bool) -> Kind | None:
+def _kind_of_change(before: Outcome, after: Outcome, is_same_answer: bool) -> Kind | None:
     """How a test that both runs have has changed, if at all. The answers count only if the outcomes are equal."""
     if before is after:
         return None if is_same_answer else Kind.CHANGED_ANSWER
@@ -223,7 +223,7 @@ def _with_same_answer(old: Section, new: Section, indices: Iterable[int], old_of
     return same.union(*on_all_cores(read, in_parts(unread)))
 
 
-class _Pair(NamedTuple):
+class Pair(NamedTuple):
     """All that decides how a test has changed. Very many tests have the same."""
 
     before: Outcome
@@ -242,10 +242,11 @@ class _Judgement(NamedTuple):
     answers_otherwise: bool = False
 
 
-def _judge(pair: _Pair, is_data: bool, unproven: Collection[Outcome]) -> _Judgement:
+def judge_pair(pair: Pair, is_data: bool, unproven: Collection[Outcome]) -> _Judgement:
+    """An old failure with an `unproven` outcome does not show that the test failed."""
     before, after = outcomes = pair.before, pair.after
     # Another question may well have another answer.
-    kind = kind_of_change(before, after, pair.is_same_answer or pair.other_input)
+    kind = _kind_of_change(before, after, pair.is_same_answer or pair.other_input)
     is_worse = is_regression(before, after)
     if after in FAILURES and (pair.other_input or (not kind and before in unproven)):
         kind = Kind.NEWLY_FAILING
@@ -287,7 +288,7 @@ def _add_changes(
 
     @cache
     def judged(before: int, after: int, *marks: int) -> _Judgement:
-        return _judge(_Pair(OUTCOMES[before], OUTCOMES[after], *map(bool, marks)), new.is_data, unproven)
+        return judge_pair(Pair(OUTCOMES[before], OUTCOMES[after], *map(bool, marks)), new.is_data, unproven)
 
     for index in unsettled:
         old_index, code = old_of[index], new_codes[index]
@@ -324,9 +325,7 @@ def _unproven(old: Record, before: Section, new: Record, after: Section) -> Coll
     """The failures that the old run's own harshness may have caused: injected faults, or a shorter time limit."""
     if old.notes("fault") and not new.notes("faults"):
         return FAILURES
-    old_limit, new_limit = (
-        section.info.executor.get("timeout", run.settings.timeout) for run, section in ((old, before), (new, after))
-    )
+    old_limit, new_limit = old.time_limit(before), new.time_limit(after)
     return [Outcome.TIMEOUT] if old_limit and new_limit and old_limit < new_limit else []
 
 

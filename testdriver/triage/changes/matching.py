@@ -42,7 +42,8 @@ class Matching(Pairing):
 
     def __init__(self, old_total: int, new_total: int) -> None:
         super().__init__(old_total, new_total)
-        self.renumbered = self.other_input = self.other_expectation = self.lost_expectation = bytes(new_total)
+        self.renumbered = self.other_input = self.other_expectation = bytes(new_total)
+        self.lost_expectation = self.gained_expectation = bytes(new_total)
 
     def differs(self, old: Sequence[int], new: Sequence[int]) -> bytes:
         """Marks the pairs whose values in two columns differ."""
@@ -138,4 +139,6 @@ def match_tests(old: Tests, new: Tests, by_label_too: bool = True, ignore: Colle
     if any(matching.other_expectation):
         changed = zip(matching.other_expectation, after.expectation, strict=True)
         matching.lost_expectation = bytes(differs and not expectation for differs, expectation in changed)
+        earlier = zip(matching.other_expectation, matching.old_of, strict=True)
+        matching.gained_expectation = bytes(differs and not before.expectation[at] for differs, at in earlier)
     return matching
