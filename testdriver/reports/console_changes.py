@@ -11,7 +11,7 @@ from testdriver.core.exactjson import equal, readable_json
 from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.core.text import input_in_lines, plural, shorten, show_value, visible
 from testdriver.reports.console import changes_text, label_of, print_difference, print_field, style_of, title_of
-from testdriver.reports.difference import difference, difference_in
+from testdriver.reports.difference import difference, difference_in, without
 from testdriver.reports.difference.spans import Line
 from testdriver.reports.names import short_name
 from testdriver.reports.summary import version_text
@@ -151,7 +151,7 @@ def _print_dispute(console: Console, comparison: SideBySide, dispute: DisputedTe
         if result is not test and _are_long(test, result):
             print_difference(console, difference(test.actual, result.actual, names=("first", "this")))
     if len(dispute.camps) == 1 and test.expected is not MISSING and len(show_value(test.actual)) > _SHORT:
-        print_difference(console, [line for line in difference_in(test) if line.name not in ("expected", "actual")])
+        print_difference(console, list(without(difference_in(test), "expected", "actual")))
     console.print()
 
 

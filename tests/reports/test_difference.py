@@ -64,6 +64,11 @@ def test_a_document_is_compared_by_lines():
     ]
 
 
+def test_a_line_break_among_other_changes_is_only_a_line_break():
+    lines = difference("a{x}:\n  1\n", "a:\n  x: 1\n  y: 2\n")
+    assert [line.text for line in lines[1:]] == ["- a{x}:", "-   1", "+ a:", "+   x: 1", "+   y: 2"]
+
+
 def test_joined_lines_mark_the_line_break_and_added_text_marks_nothing_in_the_expected():
     assert marks("<li>\n<p>a</p>\n</li>\n", "<li><p>a</p>\n</li>\n") == (["\n"], [])
     assert marks("a\nc\n", "a\nb\nc\n") == ([], ["b"])

@@ -20,6 +20,8 @@ from testdriver.triage.groups.wording import group_in_words
     ("expected", "actual", "words"),
     [
         ("a\n", "a", "a newline is missing"),
+        ('"a', "a", "a quotation mark is missing"),
+        ('""[3]', "[3]", '`""` is missing'),
         ("a b", "a\tb", "U+0020 SPACE became a tab"),
         ([[]], [{}], "in an item of the list, an empty list became an empty object"),
         ({"a": {"rows": [{"n": 1}]}}, {"a": {"rows": [{"n": 2}]}}, "in n of an item of a.rows, 1 became 2"),
@@ -58,13 +60,21 @@ def test_a_traceback_and_its_message_are_printed_once():
     assert [text.count(part) for part in ('File "m.py"', "bad a", "bad b", "the same as for a")] == [1, 1, 1, 1]
 
 
-def test_an_answer_that_many_members_give_is_not_called_both_often_and_always():
-    rows = [row(f"a{n}", "fail", "", expected=word) for n, word in enumerate(["ant", "bee", "cat", "dog"])]
+def test_an_expected_document_beside_an_error_is_shown_as_lines():
+    console = make_console()
+    with console.capture() as captured:
+        print_failures(console, record_of([row("a", "error", expected="one\n  two\n")]), 1)
+    assert "  expected | one\n           |   two\n" in captured.get()
+
+
+@pytest.mark.parametrize(("answer", "words"), [("", "the empty text"), ('""', 'the text `""`'), ("x", '"x"')])
+def test_an_answer_that_many_members_give_is_not_called_both_often_and_always(answer, words):
+    rows = [row(f"a{n}", "fail", answer, expected=word) for n, word in enumerate(["ant", "bee", "cat", "dog"])]
     (section,) = record_of(rows).sections
     (group,) = explain(section)
     missing = Symptom(Sort.NATURES, (Nature.MISSING,))
-    assert group.description == 'the answer is always ""'
-    assert group_in_words(missing, Counter({group.symptom: 4}), 8) == 'text is missing (often the answer is "")'
+    assert group.description == f"the answer is always {words}"
+    assert group_in_words(missing, Counter({group.symptom: 4}), 8) == f"text is missing (often the answer is {words})"
 
 
 def test_golden_tests_without_expected_output_are_called_new():

@@ -10,8 +10,9 @@ from typing import Any
 from testdriver.core.comparisons import Comparison, comparison_to_show
 from testdriver.core.exactjson import equal, readable_json
 from testdriver.core.results import MISSING, Outcome, Result
+from testdriver.core.text import document_lines, is_document
 from testdriver.reports.difference.documents import are_documents, by_lines
-from testdriver.reports.difference.spans import LONGEST_WHOLE, Line, Role, Spans, under_name, whole_value, words
+from testdriver.reports.difference.spans import LONGEST_WHOLE, Line, Role, Span, Spans, under_name, whole_value, words
 from testdriver.reports.difference.streams import by_streams
 from testdriver.reports.difference.structures import as_key, by_paths, differing_places, unordered_places
 from testdriver.reports.difference.texts import marked_values
@@ -42,6 +43,8 @@ def _named(names: tuple[str, str], old: Spans, new: Spans) -> list[Line]:
 
 
 def _unmarked(old: Any, new: Any, compare: Comparison, names: tuple[str, str], role: Role = Role.SAME) -> list[Line]:
+    if new is MISSING and is_document(old) and _expectation(old, compare) == whole_value(old):
+        return under_name(names[0], ([Span(Role.SAME, line)] for line in document_lines(old, 2 * LONGEST_WHOLE)))
     return _named(names, _expectation(old, compare), [] if new is MISSING else whole_value(new, role))
 
 
@@ -95,6 +98,14 @@ def difference_in(result: Result) -> list[Line]:
     if result.outcome is Outcome.FAIL:
         return difference(result.expected, result.actual, result.compare)
     return _unmarked(result.expected, result.actual, comparison_to_show(result.compare), ("expected", "actual"))
+
+
+def without(lines: Iterable[Line], *names: str) -> Iterator[Line]:
+    """Leaves out the lines with these names, and those that continue them."""
+    name = ""
+    for line in lines:
+        if (name := line.name or name) not in names:
+            yield line
 
 
 def difference_fields(lines: Iterable[Line]) -> list[tuple[str, str]]:

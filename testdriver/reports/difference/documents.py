@@ -41,8 +41,12 @@ def _changed_lines(old: list[str], new: list[str], as_git: bool = False) -> Iter
     """`as_git` shows no line ends, and says so where the last line has none."""
     hunks = hunks_between("".join(old[:MOST_LINES]), "".join(new[:MOST_LINES]))
     most = MOST_LINES // 3
+    is_last_end_changed = len({lines[-1].endswith("\n") for lines in (old, new) if lines}) > 1
     for sign, role, lines in (("- ", Role.OLD, old), ("+ ", Role.NEW, new)):
-        for line in islice(_split_into_lines(hunks, role, shows_ends=not as_git), most):
+        # Beside other marks, the lines themselves show where they end.
+        changes = "".join(hunk.old if role is Role.OLD else hunk.new for hunk in hunks if hunk.is_changed)
+        shows_ends = not as_git and (is_last_end_changed or not changes.strip())
+        for line in islice(_split_into_lines(hunks, role, shows_ends), most):
             yield [words(sign), *one_side(line, role)]
         if len(lines) > most:
             yield [words(f"{sign}…and {plural(len(lines) - most, 'more line')}")]

@@ -14,7 +14,7 @@ from testdriver.driver.executors.shell_lines import printable
 from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
 from testdriver.record.result import KNOWN
-from testdriver.reports.difference import difference, difference_in
+from testdriver.reports.difference import difference, difference_in, without
 from testdriver.reports.difference.spans import Line
 from testdriver.reports.earlier_steps import steps_to_show
 from testdriver.reports.names import short_name
@@ -114,7 +114,7 @@ def _answer(section: Section, result: Result, commonest: Any) -> Row:
     lines = _shown(result)
     if result.expected is MISSING and result.actual is not MISSING and result.compare is None:
         lines = difference(commonest, result.actual, names=("others", "actual"))
-    lines = [line for line in lines if line.name not in ("expected", "nearest", "others")]
+    lines = list(without(lines, "expected", "nearest", "others"))
     reason = shorten(result.reason, 200)
     actual = "" if result.actual is MISSING else readable_json(result.actual)
     answer = {"section": section.id, "outcome": result.outcome, "lines": packed_lines(lines), "reason": reason}

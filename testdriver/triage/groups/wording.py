@@ -1,5 +1,6 @@
 """Puts symptoms and edits into words for people. No result depends on these words."""
 
+import json
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
@@ -14,7 +15,7 @@ _QUOTED_CHARACTERS = 40
 _CODE_POINTS_NAMED = 8
 _RELATED_SCRIPTS = frozenset(["LATIN", "GREEK", "CYRILLIC"])
 _TYPES = {str: "text", bool: "a boolean", float: "a number", list: "a list", dict: "an object", type(None): "null"}
-_EVERYDAY_NAMES = {"\n": "a newline", "\r": "a carriage return", "\t": "a tab"}
+_EVERYDAY_NAMES = {"\n": "a newline", "\r": "a carriage return", "\t": "a tab", '"': "a quotation mark"}
 _EMPTY_VALUES = {"[]": "an empty list", "{}": "an empty object"}
 _NATURES = {
     Nature.DIGIT_SCRIPT: "digits are in another script",
@@ -29,13 +30,20 @@ _NATURES = {
 }
 
 
+def _between_backticks(text: str) -> str:
+    """For a text that JSON would fill with backslashes, such as two quotation marks. It is empty for any other."""
+    is_plain = visible(text) == text and text.isprintable() and "`" not in text
+    return f"`{text}`" if is_plain and ('"' in text or "\\" in text) else ""
+
+
 def quote(text: str) -> str:
     """A lone character that is easily mistaken goes by its everyday name, or else by its code point and name."""
     if text in _EVERYDAY_NAMES:
         return _EVERYDAY_NAMES[text]
     if len(text) == 1 and (text == " " or is_invisible(text) or not (text.isascii() or text.isalnum())):
         return f"U+{ord(text):04X} {unicodedata.name(text, '')}".rstrip()
-    return show_value(text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "…")
+    start = text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "…"
+    return _between_backticks(start) or show_value(start)
 
 
 def _look_alike(one: str, other: str) -> bool:
@@ -50,7 +58,7 @@ def _look_alike(one: str, other: str) -> bool:
 def _spelled(text: str, other: str) -> str:
     """The quotation, with the code points that tell it from the other if the eye cannot."""
     quoted = quote(text)
-    if not quoted.startswith('"') or not _look_alike(text, other):
+    if not quoted.startswith(('"', "`")) or not _look_alike(text, other):
         return quoted
     own = [c for c, paired in zip(text, other, strict=True) if c != paired] if len(text) == len(other) else text
     points = [f"U+{ord(character):04X}" for character in own[:_CODE_POINTS_NAMED]]
@@ -67,6 +75,14 @@ def edit_in_words(edit: Edit) -> str:
 
 def _value(json_text: str) -> str:
     return _EMPTY_VALUES.get(json_text) or visible(shorten(json_text, _QUOTED_CHARACTERS))
+
+
+def _answer(json_text: str) -> str:
+    if json_text == '""':
+        return "the empty text"
+    if json_text.startswith('"') and (text := _between_backticks(json.loads(json_text))):
+        return f"the text {text}"
+    return _EMPTY_VALUES.get(json_text) or visible(json_text)
 
 
 def _message(outcome: Outcome, message: str) -> str:
@@ -93,7 +109,7 @@ _WORDS: dict[Sort, Callable[..., str]] = {
     Sort.NATURES: lambda *natures: " and ".join(map(_NATURES.__getitem__, natures)),
     Sort.REORDERED_TEXT: lambda: "the same parts come in another order",
     Sort.WITH_ANSWER: lambda general, answer: f"{symptom_in_words(general)}: the answer is {quote(answer)}",
-    Sort.CONSTANT: lambda answer: f"the answer is always {visible(answer)}",
+    Sort.CONSTANT: lambda answer: f"the answer is always {_answer(answer)}",
     Sort.REJECTED_TEXT: lambda: "the expected text was rejected",
     Sort.BECAME: lambda expected, actual: f"{_value(expected)} became {_value(actual)}",
     Sort.TYPE: lambda expected, actual: f"{_TYPES[expected]} became {_TYPES[actual]}",
@@ -128,7 +144,7 @@ def symptom_in_words(symptom: Symptom) -> str:
 def _typical_in_words(symptom: Symptom) -> str:
     """It follows "often", so it cannot say "always"."""
     if symptom.sort is Sort.CONSTANT:
-        return f"the answer is {visible(symptom.details[0])}"
+        return f"the answer is {_answer(symptom.details[0])}"
     return symptom_in_words(symptom)
 
 
