@@ -27,6 +27,7 @@ def test_the_help_has_whole_summaries_and_groups_every_option_of_run():
         ["--each", "cat", "--rejects", "ValueError"],
         ["--call", "python:json:loads", "--rejects", "1"],
         ["--call", "python:json:loads", "--reject", "1"],
+        ["--call", "python:json:loads", "--rejects", "must_fail", "--label", "none"],
         ["--each", "cat", "--reject-if", "1"],
         ["--call", "python:json:loads", "--reject-if", "ValueError"],
     ],

@@ -37,6 +37,9 @@ def _marking_field(context: click.Context, parameter: click.Parameter, name: str
 def _exceptions(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
     if number := next((value for value in given if value.isdecimal()), None):
         raise click.BadParameter(f"{number!r} is no exception. {THREE_REJECTS}")
+    # Python has classes such as `re.error`, so a name in small letters is not refused.
+    if field := next((value for value in given if value.islower() and value != "error" and "." not in value), None):
+        say(f"note: --rejects takes {field!r} for the name of an exception. {THREE_REJECTS}")
     return given
 
 
