@@ -1,9 +1,7 @@
 """`new config`: looks at a folder, and writes the text of a config for the test data and the language that it finds."""
 
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import chdir, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -13,9 +11,13 @@ from typing import Any
 from testdriver.authoring.starters import table_files
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import readable_json
+from testdriver.core.text import plural
 from testdriver.suites.catalog import find_suites
-from testdriver.suites.declared.proposal import guessed_table, suite_name, table_text
-from testdriver.suites.declared.sniffing import guess_case
+from testdriver.suites.guessing.copies import copies_at
+from testdriver.suites.guessing.proposal import table_text
+from testdriver.suites.guessing.reading import what_it_reads
+from testdriver.suites.guessing.tables import Guess, files_below, guess_folder, suite_name
+from testdriver.suites.guessing.trees import guess_case
 
 # The first of these files that the folder has names its language.
 _MANIFESTS = {
@@ -33,10 +35,9 @@ _IMPORTS = {
     "rust": "use my_library::parse;",
     "java": "import com.example.MyLibrary;",
 }
-_DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv")
+_REFUSALS = {"python": "ValueError", "node": "SyntaxError", "java": "IllegalArgumentException"}
 _NAMES_OF_TEST_DATA = ("test", "spec", "case", "fixture", "golden", "vector", "suite", "example")
-_NOT_THE_USERS = ("node_modules", "target", "build", "dist", "vendor", "venv", "__pycache__")
-_MOST_FILES, _MOST_SUITES, _LARGEST_FILE = 20_000, 8, 20 << 20
+_MOST_SUITES, _MOST_FOLDERS, _DEEPEST_COPY = 8, 40, 3
 _GOLDEN_SUFFIXES = (".out", ".stdout", ".golden", ".expected")
 _FIRST_SUITE = Path("cases.jsonl")
 _FIRST_TEST = '{"label": "first", "text": "write an input here", "verify": "and its expected result here"}\n'
@@ -55,24 +56,25 @@ _OTHER_SUITES = """\
 
 @dataclass(frozen=True)
 class Found:
-    """What a folder holds: its language if it has a manifest, native suites by type, and tables for other test data."""
+    """What a folder holds: its language if it has a manifest, native suites by type, and tables for other test data.
+
+    The tables are texts, by the names of their suites. `golden` are those for a command. `more_suites` got no table.
+    """
 
     language: str | None
     data: dict[str, Path]
-    tables: dict[str, dict[str, Any]]
+    tables: dict[str, str]
+    golden: dict[str, str]
     has_library: bool = False
+    more_suites: int = 0
 
     @property
     def suites(self) -> list[str]:
-        return [*self.data, *self.tables]
+        return [*self.data, *self.tables, *self.golden]
 
 
-def _files() -> Iterator[Path]:
-    """Those under the current folder whose path suggests test data."""
-    for folder, subfolders, names in os.walk("."):
-        subfolders[:] = sorted(name for name in subfolders if name not in _NOT_THE_USERS and not name.startswith("."))
-        paths = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-        yield from (path for path in paths if any(word in path.as_posix().lower() for word in _NAMES_OF_TEST_DATA))
+def _suggests_test_data(path: Path) -> bool:
+    return any(word in Path(Path.cwd().name, path).as_posix().lower() for word in _NAMES_OF_TEST_DATA)
 
 
 def _golden_table(folder: Path, files: list[Path]) -> dict[str, Any] | None:
@@ -102,27 +104,53 @@ def _has_library(language: str | None) -> bool:
 
 def _look_here() -> Found:
     by_folder: dict[Path, list[Path]] = defaultdict(list)
-    for file in islice(filter(Path.is_file, _files()), _MOST_FILES):
+    # A suite's own repository may have its data at the top under any name.
+    for file in files_below(Path(), lambda path: len(path.parts) == 1 or _suggests_test_data(path)):
         by_folder[file.parent].append(file)
     data: dict[str, Path] = {}
-    tables: dict[str, dict[str, Any]] = {}
+    golden: dict[str, dict[str, Any]] = {}
+    others: list[Path] = []
     for folder, files in by_folder.items():
         if table := _golden_table(folder, files):
-            tables.setdefault(suite_name(folder.absolute()), table)
+            golden.setdefault(suite_name(folder.absolute()), table)
             continue
-        readable = [file for file in files if file.suffix in _DATA_SUFFIXES and file.stat().st_size <= _LARGEST_FILE]
-        for file in readable[:_MOST_SUITES]:
+        for file in files:
             if types := _native_types(file):
                 data.setdefault(types[0], file)
-            elif (table := guessed_table(file)) and table.keys() & {"expect", "expect_one_of", "reject_if"}:
-                tables.setdefault(suite_name(file), table)
+            else:
+                others.append(file)
+    guesses = [guess for guess in _guesses(others) if guess.name not in golden]
+    tables = {guess.name: _commented(guess.name, guess.table, what_it_reads(guess)) for guess in guesses[:_MOST_SUITES]}
+    commands = {name: _commented(name, own, []) for name, own in islice(golden.items(), _MOST_SUITES)}
     language = next((language for name, language in _MANIFESTS.items() if Path(name).is_file()), None)
-    return Found(language, data, dict(islice(tables.items(), _MOST_SUITES)), _has_library(language))
+    return Found(language, data, tables, commands, _has_library(language), more_suites=len(guesses) - len(tables))
+
+
+def _guesses(files: list[Path]) -> list[Guess]:
+    """The recipes for copies of well-known suites, and guesses for the test data outside those."""
+    if copies := copies_at(Path()):
+        return copies
+    folders = {parent for file in files for parent in file.parents if 0 < len(parent.parts) <= _DEEPEST_COPY}
+    copied: list[Path] = []
+    for folder in sorted(folders, key=lambda path: (len(path.parts), path))[:_MOST_FOLDERS]:
+        if not any(map(folder.is_relative_to, copied)) and (found := copies_at(folder)):
+            copied.append(folder)
+            copies += found
+    guesses = guess_folder(Path(), [file for file in files if not any(map(file.is_relative_to, copied))])
+    # The settings of a tool, at the top of a project, can look like a test too.
+    return copies + [
+        each for each in guesses if _suggests_test_data(each.files[0]) or (each.is_evident and each.size > 1)
+    ]
+
+
+def _commented(name: str, table: dict[str, Any], remarks: list[str]) -> str:
+    lines = remarks if "use" in table else ["This table is a guess, so check it.", *remarks]
+    return "".join(f"# {line}\n" for line in lines) + table_text(name, table)
 
 
 def look_at(folder: Path) -> Found:
     if not folder.is_dir():
-        return Found(None, {}, {})
+        return Found(None, {}, {}, {})
     with chdir(folder):
         return _look_here()
 
@@ -130,6 +158,8 @@ def look_at(folder: Path) -> Found:
 def _code_executor(found: Found, suites: list[str]) -> str:
     language = found.language or "python"
     lines = ["[executors.mine]", f"types = {readable_json(suites)}"]
+    if len(suites) > 1:
+        lines.insert(1, "# If these suites need different calls, copy this table for each, under a name of its own.")
     if found.has_library:
         lines.append('packages = "."')
     elif found.language:
@@ -140,6 +170,8 @@ def _code_executor(found: Found, suites: list[str]) -> str:
         '# A field such as "max-depth" is the variable max_depth, and a position such as "0" is _0.',
         f"{language} = '\"the call is not written yet\"'",
     ]
+    if language in _REFUSALS:
+        lines += ["# The exceptions by which the library refuses an input.", f'# rejects = "{_REFUSALS[language]}"']
     return "\n".join(lines)
 
 
@@ -154,15 +186,14 @@ def _config_text(found: Found) -> str:
     if found.data:
         head.append(f"data = {readable_json([file.as_posix() for file in found.data.values()])}")
     parts = ["\n".join(head)]
-    if found.tables:
-        parts.append("# If this data is a well-known suite, `testdriver list` may show a ready-made table for it.")
-    parts += [f"# This table is a guess, so check it.\n{table_text(name, own)}" for name, own in found.tables.items()]
-    golden = [name for name, table in found.tables.items() if "cases" in table]
-    others = [name for name in found.suites if name not in golden]
-    if others:
+    parts += [*found.tables.values(), *found.golden.values()]
+    if found.more_suites:
+        more = plural(found.more_suites, "smaller suite")
+        parts.append(f"# This leaves out {more}. `testdriver run --data PATH` proposes a table for any of them.")
+    if others := [*found.data, *found.tables]:
         parts.append(_code_executor(found, others))
-    if golden:
-        parts.append(_command_executor(golden))
+    if found.golden:
+        parts.append(_command_executor(list(found.golden)))
     return "\n\n".join(parts) + "\n"
 
 

@@ -112,7 +112,10 @@ def _write_config(folder: Path) -> SystemStarter:
     if found.suites:
         advice = "Check the config, write the call of your program into it, and run it"
     else:
-        advice = f"No test data was found. Write your tests into {paths[1]} and your call into the config, and run it"
+        advice = (
+            "No test data was found. If you have some, `testdriver run --data PATH` says how to read it.\n"
+            f"Otherwise write your tests into {paths[1]} and your call into the config, and run it"
+        )
     config = [] if folder == Path() else ["--config", _as_argument(paths[0])]
     return SystemStarter(paths, advice, system.shell_line(["testdriver", "run", *config]))
 

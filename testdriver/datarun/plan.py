@@ -88,7 +88,7 @@ def _require_expectations(suite: Suite) -> None:
     if suite.unverifiable:
         hint = "Add one, pass --update to take its answer, or --no-verify to collect results without judging them."
         if len(suite.info.files) == 1 and not suite.info.declaration:
-            from testdriver.suites.declared.proposal import proposal_for
+            from testdriver.suites.guessing.proposal import proposal_for
 
             # The file may have its expectations under another name.
             hint = f"{hint}\n{proposal_for(Path(suite.info.files[0]))}".strip()

@@ -14,7 +14,7 @@ def _table(path: Path, fields: FieldOptions) -> SuiteTable:
     if not path.is_file():
         problem = "--input and --expect need a file" if path.exists() else "no such file"
         raise DataError(path, problem, hint="Several files make one suite in a [suites.NAME] table.")
-    from testdriver.suites.declared.sniffing import format_by_content
+    from testdriver.suites.guessing.formats import format_by_content
     from testdriver.suites.readers.formats import READERS, format_of
 
     try:

@@ -103,7 +103,7 @@ def _source_of(path: Path) -> SuiteSource:
         # A DDT file that the user names may be called anything.
         return native.source_of(path) if native.claims(path) else ddt.source_of(path)
     except UserError as error:
-        from testdriver.suites.declared.proposal import with_proposal
+        from testdriver.suites.guessing.proposal import with_proposal
 
         raise with_proposal(path, error) from None
 
@@ -118,6 +118,15 @@ def _mention(file: LeftOut, types: Sequence[str]) -> None:
     if not types or "ALL" in types or current_name(file.type) in (current_name(name.lower()) for name in types):
         raise DataError(file.path, file.problem)
     _warn_once(f"{file.path}: {file.problem}")
+
+
+def _advice_for_folder(folder: Path) -> str:
+    from testdriver.suites.guessing.proposal import proposal_for_folder
+
+    own_formats = "A suite in testdriver's own formats is <type>.jsonl, or <type>_test.json with <type>_verify.json."
+    if below := ", ".join(suite.parent.name for suite in suites_below(folder)):
+        return f"{own_formats} There are some in the folders {below}."
+    return f"{own_formats}\n{proposal_for_folder(folder)}".strip()
 
 
 def _sources_in(path: Data, types: Sequence[str] = ()) -> list[SuiteSource]:
@@ -137,9 +146,7 @@ def _sources_in(path: Data, types: Sequence[str] = ()) -> list[SuiteSource]:
     for file in left_out(entries, sources):
         _mention(file, types)
     if not sources:
-        folders = ", ".join(entry.name for entry in visible if entry.is_dir())
-        hint = "A suite is <type>.jsonl, or <type>_test.json with <type>_verify.json."
-        raise DataError(path, "no suites here", hint=f"{hint} It has the folders {folders}." if folders else hint)
+        raise DataError(path, "no suites here", hint=_advice_for_folder(path))
     return sources
 
 

@@ -55,7 +55,7 @@ def _begin(source: SuiteSource) -> Suite:
     try:
         suite, is_whole = next(steps)
     except UserError as error:
-        from testdriver.suites.declared.proposal import with_proposal
+        from testdriver.suites.guessing.proposal import with_proposal
 
         raise (error if source.declaration else with_proposal(source.tests, error)) from None
     suite.unread = None if is_whole else steps

@@ -336,6 +336,6 @@ def test_the_table_proposed_for_an_unknown_file_reads_it(name, content):
     write({name: content})
     with pytest.raises(UserError) as raised:
         load_suite(*find_suites([Path(name)]).values())
-    assert '{"label":"one","text":"a","verify":"A"}' in raised.value.hint
+    assert '1 with one right answer, such as {"text": "a"} → "A"' in raised.value.hint
     proposed = raised.value.hint.split("\n\n")[1].removeprefix("[suites.a]\n")
     assert cases_of(load(proposed))["one"].expected == "A"

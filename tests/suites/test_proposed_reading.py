@@ -1,11 +1,13 @@
 """The table that is proposed for a file whose suffix does not say how to read it."""
 
+import re
 from pathlib import Path
 
 import pytest
 from support import cli
 from support.declared import cases_of, load, write
 
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.errors import UserError
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.load import load_suite
@@ -50,3 +52,165 @@ def test_flags_read_json_under_another_suffix():
     write({"a.test": [{"a": "x", "b": "X"}]})
     run = cli("--data", "a.test", "--input", "a", "--expect", "b", "--call", "python:builtins:str.upper")
     assert "1 pass" in run.stdout
+
+
+def proposed(path):
+    """The first table that is proposed for a file or a folder, and the whole proposal."""
+    with pytest.raises(UserError) as raised:
+        load_suite(*find_suites([Path(path)]).values())
+    return re.search(r"(?s)\[suites\..*?\]\n(.*?)\n\n", raised.value.hint)[1], raised.value.hint
+
+
+def read_as_proposed(path):
+    """For the input of each test, what it expects."""
+    suite = load(proposed(path)[0])
+    assert suite.info.doubts == []
+    found = {}
+    for case in cases_of(suite).values():
+        (given,) = case.input.values()
+        comparison = comparison_of(case.compare)
+        if comparison.expects_refusal or comparison.takes_any_result:
+            found[given] = "refused" if comparison.expects_refusal else "accepted"
+        else:
+            found[given] = set(case.expected) if comparison.choices(case.expected) else case.expected
+    return found
+
+
+VALID = [{"text": "a", "expected": "A"}, {"text": "b", "expected": "B"}]
+RESULTS = {"a": "A", "b": "B"}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"shouldError": True, "expected": None},
+        {"must-fail": True},
+        {"expErrors": [{"type": "syntax"}]},
+        {"error": "no letter"},
+        {"expected_error": "no letter"},
+        {"valid": False},
+        {"status": "error"},
+        {"expected": {"error": "no letter"}},
+        {"expected": None},
+        {"expected": False},
+        {"expected": "ERROR"},
+        {"expected": "SyntaxError"},
+        {"expected": "error: no letter"},
+    ],
+    ids=str,
+)
+def test_a_guess_finds_the_inputs_to_refuse(fields):
+    write({"a.json": [*VALID, {"text": "?", **fields}]})
+    assert read_as_proposed("a.json") == RESULTS | {"?": "refused"}
+
+
+def test_a_guess_finds_an_invalid_input_after_thousands_of_valid_ones():
+    write({"a.json": [*({"text": str(n), "expected": "n"} for n in range(3000)), {"text": "?", "invalid": True}]})
+    table, proposal = proposed("a.json")
+    assert 'reject_if = "invalid"' in table
+    assert '3,000 with one right answer, such as {"text": "0"} → "n"\n  1 to refuse, such as {"text": "?"}' in proposal
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "text,expected,fails\na,A,no\nb,B,no\n?,,yes\n"),
+        ("a.json", {"valid": VALID, "invalid": [{"text": "?"}]}),
+        ("a.json", [["a", "A"], ["b", "B"], ["?", False]]),
+    ],
+)
+def test_a_guess_finds_them_in_other_layouts(name, content):
+    write({name: content})
+    assert read_as_proposed(name) == RESULTS | {"?": "refused"}
+
+
+@pytest.mark.parametrize(
+    "fields", [{"results": ["CD", "DC"]}, {"expected": ["CD", "DC"]}, {"expectedOneOf": ["CD", "DC"]}], ids=str
+)
+def test_a_guess_finds_lists_of_right_answers(fields):
+    write({"a.json": [*VALID, {"text": "c", **fields}]})
+    assert read_as_proposed("a.json") == RESULTS | {"c": {"CD", "DC"}}
+
+
+@pytest.mark.parametrize(
+    ("field", "results"),
+    [
+        ("results", {"a b": ["a", "b"], "c": ["c"]}),
+        ("expected", {"1": 1, "null": None, "'a'": "a", "['a']": ["a"], "false": False}),
+        ("expected", {"a": "A", "b": "B", "error": "ERROR"}),
+        ("expected", {"1": "valid", "?": "invalid"}),
+        ("expected", {"a": "a", "b": "b", "a,b": ["a", "b"]}),
+        ("valid", {"1": True, "?": False}),
+    ],
+)
+def test_a_guess_takes_no_ordinary_result_for_a_refusal_or_a_choice(field, results):
+    write({"a.json": [{"text": text, field: result} for text, result in results.items()]})
+    assert read_as_proposed("a.json") == results
+
+
+def test_a_file_whose_name_says_so_has_only_inputs_to_refuse():
+    write({"invalid.json": [{"name": "sign", "text": "?", "description": "no letter"}]})
+    assert 'compare = "rejected"' in proposed("invalid.json")[0]
+    assert '1 to refuse, such as {"text": "?"}' in proposed("invalid.json")[1]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"letters.json": VALID, "signs.json": [{"text": "?", "shouldError": True}]}, RESULTS),
+        ({"valid/a.x": "a", "valid/a.json": '"A"', "invalid/q.x": "?"}, {"a": "A"}),
+        ({"ok/a.x": "a", "ok/a.y": "A", "bad/q.x": "?", "errors/r.x": "!"}, {"a": "A", "!": "refused"}),
+        ({"input/a.x": "a", "expected/a.y": "A", "input/q_fail.x": "?"}, {"a": "A"}),
+    ],
+)
+def test_a_folder_gets_one_table_for_all_its_files(files, expected):
+    write({f"suite/{name}": content for name, content in files.items()})
+    assert read_as_proposed("suite") == expected | {"?": "refused"}
+
+
+def test_a_folder_that_gives_no_clue_is_shown_how_to_name_its_files():
+    write({"suite/positive-1.x": "1", "suite/negative-1.x": "-1", "suite/negative-2.x": "-2"})
+    assert '"**/*.bad", reject = true' in proposed("suite")[0]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"deep/pass/a.x": "a", "deep/fail/q.x": "?"},
+        {"y_a.x": "a", "n_q.x": "?", "n_r.x": "?"},
+        {"a.json": [{"text": "a", "title": "A"}, {"text": "?", "invalid": True}]},
+    ],
+)
+def test_only_the_user_can_say_that_any_answer_passes(files):
+    write({f"suite/{name}": content for name, content in files.items()})
+    table, proposal = proposed("suite")
+    assert 'add if_missing = "accept"' in proposal
+    write({"lib.py": "def parse(text):\n    return {'a': 'wrong'}[text]\n"})
+    for added, status in (("", 2), ('if_missing = "accept"', 0)):
+        write({"testdriver.toml": f"[suites.s]\n{table}\n{added}\n"})
+        assert cli("--call", "python:lib:parse", "--rejects", "KeyError").returncode == status
+
+
+def test_a_guess_expects_every_part_of_a_result():
+    write({"a.json": [{"url": "a:1", "expected_host": "a", "expected_port": 1}]})
+    assert read_as_proposed("a.json") == {"a:1": {"expected_host": "a", "expected_port": 1}}
+
+
+def test_a_guess_skips_no_test_for_an_input_called_skip():
+    write({"a.json": [{"text": "ab", "skip": 1, "expected": "b"}, {"text": "ab", "skip": 0, "expected": "ab"}]})
+    assert 'input = ["text", "skip"]' in proposed("a.json")[0]
+
+
+def test_a_guess_does_not_leave_out_a_broken_file():
+    write({"suite/a.json": VALID, "suite/b.json": VALID[:1], "suite/c.json": '[{"text": '})
+    assert "It does not work as it is: suite/c.json" in proposed("suite")[1]
+
+
+@pytest.mark.parametrize(("count", "is_copy"), [(703, True), (702, False)])
+def test_a_copy_of_a_well_known_suite_gets_its_recipe(count, is_copy):
+    valid = {"document": 1, "result": [1], "tags": []}
+    tests = [{"name": str(n), "selector": "$", **valid} for n in range(count)]
+    write({"tests/cts/cts.json": {"tests": tests}})
+    cli("new", "config")
+    for proposal in (proposed("tests/cts")[1], proposed("tests/cts/cts.json")[1], Path("testdriver.toml").read_text()):
+        assert ('use = "jsonpath"\nroot = "tests/cts"' in proposal) == is_copy

@@ -123,11 +123,14 @@ def test_an_expectation_that_another_case_takes_as_input_is_not_lost():
     assert expectations(cases) == {"a.txt": 1, "a.json": "one", "b": "rejected"}
 
 
+ROW_MARKS = {"expect": "1", "reject_if": "1 is false"}
+
+
 @pytest.mark.parametrize(
     ("content", "guess"),
     [
-        (TEMPLATES, {"records": "*.testcases", "input": ["variables", "0"], "expect": "1"}),
-        (["# a comment", [1, 2, 3]], {"input": ["0"], "expect": "2"}),
+        (TEMPLATES, {"records": "*.testcases", "input": {"variables": "variables", "input": "0"}} | ROW_MARKS),
+        (["# a comment", [1, 2, 3]], {"input": {"input": "0"}, "expect": "2"}),
         (
             {"host": [{"to": 1, "expected": 2}], "port": [{"to": 3, "expected": 4}]},
             {"records": "*", "input": ["to"], "expect": "expected"},
@@ -141,5 +144,5 @@ def test_an_expectation_that_another_case_takes_as_input_is_not_lost():
 def test_the_proposed_table_reads_the_whole_file(content, guess):
     write({"a.json": content})
     message = cli_here("run", "--call", "python:json:loads", "--data", "a.json").stderr
-    proposed = message[message.index("[suites.a]") : message.index("Its first tests")]
+    proposed = message[message.index("[suites.a]") : message.index("It reads")]
     assert tomllib.loads(proposed)["suites"]["a"] == {"files": "a.json", **guess}

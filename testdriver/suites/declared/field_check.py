@@ -12,7 +12,7 @@ from testdriver.core.results import MISSING
 from testdriver.core.text import did_you_mean
 from testdriver.suites.declared.entries import Remarks
 from testdriver.suites.declared.fields import FILE, NUMBER, Record, field_of
-from testdriver.suites.declared.guessing import is_usual_for_expectation
+from testdriver.suites.declared.usual_names import is_usual_for_expectation
 from testdriver.suites.misspelling import is_slip_of
 from testdriver.suites.table import SuiteTable
 

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePosixPath
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from testdriver.files.reading import open_data
-from testdriver.suites.archives import txtar_members
-from testdriver.suites.declared.guessing import is_usual_for_expectation, is_usual_for_input
+from testdriver.suites.archives import ARCHIVES, txtar_members
+from testdriver.suites.declared.usual_names import is_usual_for_expectation, is_usual_for_input
+from testdriver.suites.readers.formats import READERS, format_of
 
 _PEEK_BYTES = 1 << 16
 _COMMENT_MARKS = ("#", "//")
@@ -41,7 +41,7 @@ def _starts_with_header(rows: list[list[str]]) -> bool:
     return is_usual and all(map(_NAME.fullmatch, filter(None, names)))
 
 
-def table_layout(path: Path, is_known_table: bool) -> dict[str, Any] | None:
+def _table_layout(path: Path, is_known_table: bool) -> dict[str, Any] | None:
     """The keys for a table whose rows all have as many cells, or None if the file is none."""
     lines = [line for line in _head(path).decode(errors="replace").splitlines() if line.strip()]
     marks = [mark for mark in _COMMENT_MARKS if any(re.match(rf"{mark}(\s|{mark}|$)", line) for line in lines)]
@@ -59,21 +59,13 @@ def table_layout(path: Path, is_known_table: bool) -> dict[str, Any] | None:
     return {} if is_known_table else None
 
 
-def guess_case(names: Iterable[str]) -> dict[str, str] | None:
-    """One of `cases` for a tree that has these files. Tests are folders, or else files that differ in their suffix."""
-    paths = list(map(PurePosixPath, names))
-    for parts, glob, beside in (
-        (Counter(path.name for path in paths), "**/", ""),
-        (Counter(path.suffix for path in paths if path.suffix), "**/*", "{stem}"),
-    ):
-        words = {part: PurePosixPath(part.lstrip(".")).stem for part, _ in parts.most_common()}
-        expect = next((part for part, word in words.items() if is_usual_for_expectation(word)), None)
-        reject = next((part for part, word in words.items() if word in ("error", "err")), None)
-        others = [part for part in words if part not in (expect, reject)]
-        if expect and others:
-            given = next((part for part in others if is_usual_for_input(words[part])), others[0])
-            return {"input": glob + given, "expect": beside + expect} | ({"reject": beside + reject} if reject else {})
-    return None
+def how_to_read(path: Path) -> dict[str, Any] | None:
+    """The keys that make a reader take the file. None if it is in no format that can be told."""
+    if (suffix := format_of(path)) in ("csv", "tsv"):
+        return _table_layout(path, is_known_table=True)
+    if suffix in READERS or suffix in ARCHIVES:
+        return {}
+    return {"format": name} if (name := format_by_content(path)) else _table_layout(path, is_known_table=False)
 
 
 def type_of_named_files(field: str, records: Sequence[dict[str, Any]], folder: Path) -> str | None:

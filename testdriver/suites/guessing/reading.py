@@ -1,0 +1,87 @@
+"""Reads tests as a proposed table would, and sums them up, so that a user can check the table."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from testdriver.core.comparisons import comparison_of
+from testdriver.core.errors import UserError
+from testdriver.core.exactjson import dumps_as_written, loads, readable_json
+from testdriver.core.tables import convert_table
+from testdriver.core.text import plural, shorten, visible
+from testdriver.suites.declared.archived_tree import ArchivedTree
+from testdriver.suites.declared.entries import Entry, Remarks
+from testdriver.suites.declared.records import Records
+from testdriver.suites.declared.surroundings import Surroundings
+from testdriver.suites.declared.tree import Tree
+from testdriver.suites.guessing.records import SAMPLED_RECORDS
+from testdriver.suites.guessing.tables import Guess
+from testdriver.suites.recipes.catalog import recipe
+from testdriver.suites.table import SuiteTable
+
+_SHOWN_CHARACTERS = 80
+_UNJUDGED = "without an expectation"
+
+
+def entries_of(keys: dict[str, Any]) -> Iterator[Entry]:
+    table = convert_table(keys, SuiteTable)
+    tree = ArchivedTree if table.files else Tree
+    layout = tree if table.cases else Records
+    yield from layout(Path(table.root), table, Surroundings()).entries(Remarks(table))
+
+
+def tests_in(entry: Entry) -> int:
+    return 1 + len(entry.followers.names if entry.followers else ())
+
+
+def _shown(value: Any) -> str:
+    # A reader keeps some numbers as they were written, which only `dumps_as_written` can print.
+    text = readable_json(loads(dumps_as_written(value)))
+    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…"
+
+
+def _kind(entry: Entry, compare: Any) -> str:
+    """What sort of test it is, in words that follow a count."""
+    comparison = comparison_of(entry.expectation.get("compare", compare))
+    if entry.annotation.skip:
+        return "to skip"
+    if comparison.expects_refusal:
+        return "to refuse"
+    if "verify" not in entry.expectation:
+        return _UNJUDGED
+    return "with several right answers" if comparison.choices(entry.expectation["verify"]) else "with one right answer"
+
+
+def _summary(keys: dict[str, Any]) -> Iterator[str]:
+    counts, examples = Counter[str](), dict[str, str]()
+    for entry in entries_of(keys):
+        kind = _kind(entry, keys.get("compare"))
+        counts[kind] += tests_in(entry)
+        if kind not in examples:
+            answer = f" → {_shown(entry.expectation['verify'])}" if kind.startswith("with ") else ""
+            examples[kind] = _shown(entry.input) + answer
+        if counts.total() >= SAMPLED_RECORDS:
+            break
+    yield f"It reads {'at least ' if counts.total() >= SAMPLED_RECORDS else ''}{plural(counts.total(), 'test')}:"
+    yield from (f"  {count:,} {kind}, such as {examples[kind]}" for kind, count in counts.items())
+    if _UNJUDGED in counts:
+        # It is never guessed: with an expectation that the guess has overlooked, every answer would pass.
+        yield 'If a test without an expectation must only be accepted, add if_missing = "accept".'
+
+
+def _about_recipe(name: str) -> list[str]:
+    found = recipe(name)
+    inputs = [f"  Input `{field}`: {meaning}" for field, meaning in found.fields.items()]
+    return [f"{found.about}: {plural(found.table['count'], 'test')}", *inputs, f"  Result: {found.result}"]
+
+
+def what_it_reads(guess: Guess) -> list[str]:
+    """How many tests of each kind the table would read, with an example of each."""
+    try:
+        lines = _about_recipe(guess.table["use"]) if "use" in guess.table else list(_summary(guess.table))
+    except UserError as error:
+        lines = [f"It does not work as it is: {error.message}"]
+    if guess.left_out:
+        lines.append(f"Fields that it does not use: {shorten(', '.join(guess.left_out), 200)}")
+    return list(map(visible, lines))

@@ -1,0 +1,68 @@
+"""Guesses where the records are in a document."""
+
+import re
+from collections import Counter
+from itertools import islice
+from typing import Any
+
+from testdriver.suites.declared.fields import KEY, row_as_record
+from testdriver.suites.guessing.names import ACCEPTED, has_word, names_refused_inputs
+from testdriver.suites.readers.json_documents import LongList
+
+# Suites tend to have their invalid inputs last, so the sample is the whole of nearly any suite.
+SAMPLED_RECORDS = 20_000
+_DEEPEST_LIST = 4
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict | list) for item in value)
+
+
+def _by_verdict(document: dict[str, Any]) -> list[Any]:
+    """Its lists of records, if they are called `valid` and `invalid` or the like. Each record gets that as `key`."""
+    lists = {name: part for name, part in document.items() if _holds_records(part)}
+    if not (any(map(names_refused_inputs, lists)) and any(has_word(name, ACCEPTED) for name in lists)):
+        return []
+    return [[{KEY: name} | item for item in part if isinstance(item, dict)] for name, part in lists.items()]
+
+
+def _keyed_parts(document: dict[str, Any]) -> list[Any]:
+    """Its values, if its keys only name records or groups, or name several lists of like records."""
+    if by_verdict := _by_verdict(document):
+        return by_verdict
+    values = list(document.values())
+    if all(isinstance(value, dict) for value in values) or (all(map(_holds_records, values)) and len(values) > 2):
+        return values
+    lists = list(filter(_holds_records, values))
+    fields = [{name for item in each if isinstance(item, dict) for name in item} for each in lists]
+    return lists if len(lists) > 1 and len(set.intersection(*fields)) > 1 else []
+
+
+def _holds_keyed_records(value: Any) -> bool:
+    return isinstance(value, dict) and bool(value) and all(isinstance(item, dict) for item in value.values())
+
+
+def find_records(values: list[Any], depth: int = 0) -> tuple[list[str], list[dict[str, Any]]]:
+    """The path to the objects or rows that are most likely the tests, and some of them."""
+    items = (item for value in values for item in (value if isinstance(value, list | LongList) else [value]))
+    sample = list(islice((item for item in items if isinstance(item, dict | list)), SAMPLED_RECORDS))
+    objects = [item for item in sample if isinstance(item, dict)]
+    if not objects:
+        return [], [row_as_record(row) for row in sample if isinstance(row, list) and row]
+    if depth >= _DEEPEST_LIST:
+        return [], objects
+    if all(isinstance(value, dict) for value in values) and all(map(_keyed_parts, objects)):
+        steps, records = find_records([part for each in objects for part in _keyed_parts(each)], depth + 1)
+        if any(len(record) > 1 for record in records):
+            return ["*", *steps], records
+    sizes: Counter[str] = Counter()
+    for each in objects:
+        sizes.update({n: len(part) for n, part in each.items() if _holds_records(part) or _holds_keyed_records(part)})
+    is_header = len(objects) == 1 and isinstance(values[0], dict)
+    for name, _ in sizes.most_common():
+        if is_header or re.search("test|case|example|vector", name, re.IGNORECASE):
+            steps, records = find_records([each[name] for each in objects if name in each], depth + 1)
+            # What a group gives its tests, such as a schema, is input too. A file's own header is not.
+            group = {} if is_header and not depth else {key: part for key, part in objects[0].items() if key != name}
+            return [name, *steps], [group | record for record in records]
+    return [], objects

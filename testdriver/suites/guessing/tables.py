@@ -1,0 +1,205 @@
+"""Guesses whole tables: one for a file, and those for all the test data below a folder.
+
+In a folder, each data file is first guessed by itself. Files that are alike then become one suite, which is guessed
+again from the records of them all. So a file without any invalid input gets the `reject_if` of the others.
+"""
+
+import glob
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from testdriver.core.errors import UserError
+from testdriver.core.tables import convert_table
+from testdriver.files.reading import read_bytes
+from testdriver.suites import ddt
+from testdriver.suites.archives import ARCHIVES, files_in
+from testdriver.suites.guessing.fields import guess_fields
+from testdriver.suites.guessing.formats import how_to_read, type_of_named_files
+from testdriver.suites.guessing.records import SAMPLED_RECORDS, find_records
+from testdriver.suites.guessing.trees import guess_case, guess_tree
+from testdriver.suites.readers.formats import READERS, documents_of, format_of, reader_for
+from testdriver.suites.table import SuiteTable
+
+_DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv")
+_NOT_THE_USERS = ("node_modules", "target", "build", "dist", "vendor", "venv", "__pycache__")
+_NO_TEST_DATA = {"schema", "testdriver", "package", "package-lock", "tsconfig", "pyproject", "Cargo"}
+_MOST_FILES, _MOST_BYTES = 20_000, 20 << 20
+_KEYS_OF_LAYOUT = ("format", "separator", "header", "comment", "records")
+
+
+@dataclass
+class Guess:
+    """A table for the tests in these `files`. It is evident if their names or those of their fields speak for it."""
+
+    name: str
+    table: dict[str, Any]
+    files: list[Path]
+    is_evident: bool = True
+    records: list[dict[str, Any]] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return len(self.records) or len(self.files)
+
+    @property
+    def layout(self) -> dict[str, Any]:
+        return {key: self.table[key] for key in _KEYS_OF_LAYOUT if key in self.table}
+
+
+def suite_name(path: Path) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", path.stem)
+
+
+def _is_ours(path: Path, steps: list[str], records: list[dict[str, Any]]) -> bool:
+    """Whether the records are native or DDT tests, whose own error says more than a proposal would."""
+    if path.suffix == ".jsonl":
+        return any({"verify", "suite"} & record.keys() for record in records)
+    is_ddt = format_of(path) not in READERS.own.keys() - {"json"} and steps in (["tests"], ["verifications"])
+    return is_ddt and (ddt.claims(path) or any("verify" in record for record in records))
+
+
+def _of_records(named_after: Path, files: list[Path], start: dict[str, Any], records: list[dict[str, Any]]) -> Guess:
+    """`start` has the keys that lead to the records."""
+    keys, is_evident, left_out = guess_fields(records, named_after.stem)
+    if start.get("header") is False:
+        # Nothing tells the columns apart, and any but the first may hold an answer.
+        keys["input"] = {"text": "0"}
+    named = [*keys["input"], *([keys["expect"]] if isinstance(keys.get("expect"), str) else [])]
+    columns = {name: kind for name in named if (kind := type_of_named_files(name, records, files[0].parent))}
+    table = start | keys | ({"columns": columns} if columns else {})
+    return Guess(suite_name(named_after), table, files, is_evident, records, left_out)
+
+
+def guess_file(path: Path, keys: dict[str, Any]) -> Guess | None:
+    """`keys` say how to read the file. None if it holds no tests."""
+    table = {"files": path.as_posix(), **keys}
+    if (name := keys.get("format", format_of(path))) in ARCHIVES:
+        case = guess_case(files_in(read_bytes(path), name, path))
+        return Guess(suite_name(path), table | {"cases": [case]}, [path]) if case else None
+    bare = convert_table(table, SuiteTable)
+    reader = reader_for(path, bare)
+    documents = [value for _, value in islice(documents_of(path, reader, bare, []), SAMPLED_RECORDS)]
+    steps, records = find_records(
+        [documents] if reader.has_record_in_each_document or len(documents) > 1 else documents
+    )
+    if not any(records) or _is_ours(path, steps, records):
+        return None
+    return _of_records(path, [path], table | ({"records": ".".join(steps)} if steps else {}), records)
+
+
+def _guess_in_folder(path: Path) -> Guess | None:
+    """None for a file that is a schema or a config, or whose records expect nothing."""
+    if path.suffix not in _DATA_SUFFIXES or not _NO_TEST_DATA.isdisjoint(path.name.split(".")):
+        return None
+    guess = None if (keys := how_to_read(path)) is None else guess_file(path, keys)
+    if guess and guess.size == 1 and not guess.is_evident:
+        return None
+    return guess if guess and guess.table.keys() & {"expect", "expect_one_of", "reject_if", "compare"} else None
+
+
+def _are_alike(one: Guess, other: Guess) -> bool:
+    if one.files[0].suffix != other.files[0].suffix or one.layout != other.layout:
+        return False
+    results = [guess.table["expect"] for guess in (one, other) if "expect" in guess.table]
+    return (
+        one.table.get("compare") == other.table.get("compare")
+        and not set(one.table["input"]).isdisjoint(other.table["input"])
+        and all(result == results[0] for result in results)
+    )
+
+
+def _joined(alike: Sequence[Guess], neighbours: Sequence[Path]) -> Guess:
+    """One table for files of one folder. It has a glob if they are most of the `neighbours` with their suffix."""
+    if len(alike) == 1:
+        return alike[0]
+    files = [guess.files[0] for guess in alike]
+    others = sorted({path for path in neighbours if path.suffix == files[0].suffix}.difference(files))
+    start: dict[str, Any] = {"files": [glob.escape(path.as_posix()) for path in files]}
+    if len(others) < len(files):
+        start["files"] = Path(glob.escape(str(files[0].parent)), f"*{files[0].suffix}").as_posix()
+        start |= {"exclude": [glob.escape(path.as_posix()) for path in others]} if others else {}
+    records = [record for guess in alike for record in guess.records]
+    named_after = files[0] if "compare" in alike[0].table else files[0].absolute().parent
+    return _of_records(named_after, files, start | alike[0].layout, records)
+
+
+def _of_data_files(files: Sequence[Path]) -> list[Guess]:
+    groups: list[list[Guess]] = []
+    # A suite may come in two formats, as `valid.json` and `valid.yml`.
+    guesses: dict[tuple[str, int], Guess] = {}
+    # A broken file may hold tests, so no table excludes it.
+    readable = []
+    for path in files:
+        with suppress(UserError, RecursionError):
+            if guess := _guess_in_folder(path):
+                guesses[path.stem, guess.size] = guess
+            readable.append(path)
+    # Files that expect results come first, so that the first of a group says which field those are in.
+    for guess in sorted(guesses.values(), key=lambda guess: "expect" not in guess.table):
+        if group := next((group for group in groups if _are_alike(guess, group[0])), None):
+            group.append(guess)
+        else:
+            groups.append([guess])
+    return [_joined(group, readable) for group in groups]
+
+
+def _of_tree(folder: Path, files: list[Path]) -> Guess | None:
+    depth = len(folder.parts)
+    keys = guess_tree([PurePosixPath(*path.parts[depth:]) for path in files])
+    if not keys:
+        return None
+    root = {} if folder == Path() else {"root": folder.as_posix()}
+    return Guess(suite_name(folder.absolute()), root | keys, files)
+
+
+def files_below(folder: Path, is_wanted: Callable[[Path], bool] = lambda _: True) -> list[Path]:
+    """Without hidden files, and without what a build or a package manager has left."""
+
+    def walk() -> Iterator[Path]:
+        for parent, subfolders, names in os.walk(folder):
+            subfolders[:] = sorted(name for name in subfolders if name not in _NOT_THE_USERS and name[0] != ".")
+            yield from (Path(parent, name) for name in sorted(names) if name[0] != ".")
+
+    return list(islice((path for path in walk() if is_wanted(path) and path.is_file()), _MOST_FILES))
+
+
+def _guesses_by_folder(top: Path, files: list[Path]) -> Iterator[list[Guess]]:
+    waiting, bytes_left = [(top, files)], _MOST_BYTES
+    for folder, below in waiting:
+        by_subfolder: dict[str, list[Path]] = {}
+        for path in below:
+            by_subfolder.setdefault("" if path.parent == folder else path.parts[len(folder.parts)], []).append(path)
+        own, guesses = by_subfolder.pop("", []), []
+        if (size := sum(path.stat().st_size for path in own if path.suffix in _DATA_SUFFIXES)) <= bytes_left:
+            bytes_left -= size
+            guesses = _of_data_files(own)
+        # A tree's own files may be JSON too, but few of them will look like lists of tests.
+        with_tests = sum(len(guess.files) for guess in guesses if guess.is_evident and guess.size > len(guess.files))
+        if 2 * with_tests <= len(own) and (tree := _of_tree(folder, below)):
+            yield [tree]
+        else:
+            yield guesses
+            waiting += [(folder / name, paths) for name, paths in by_subfolder.items()]
+
+
+def guess_folder(folder: Path, files: list[Path]) -> list[Guess]:
+    """The suites among these files below the folder, largest first, and each with a name of its own.
+
+    Any list of objects can be read as tests. So if some folders have evident suites, the others are left out.
+    """
+    by_folder = list(_guesses_by_folder(folder, files))
+    evident = [guesses for guesses in by_folder if any(guess.is_evident for guess in guesses)]
+    found = sorted((guess for guesses in evident or by_folder for guess in guesses), key=lambda guess: -guess.size)
+    names = [guess.name for guess in found]
+    for guess in found:
+        if names.count(guess.name) > 1:
+            place = Path(guess.table.get("root", guess.files[0])).as_posix()
+            guess.name = suite_name(Path(re.sub(r"[./]+", "_", place).strip("_")))
+    return found
