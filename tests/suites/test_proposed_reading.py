@@ -214,3 +214,10 @@ def test_a_copy_of_a_well_known_suite_gets_its_recipe(count, is_copy):
     cli("new", "config")
     for proposal in (proposed("tests/cts")[1], proposed("tests/cts/cts.json")[1], Path("testdriver.toml").read_text()):
         assert ('use = "jsonpath"\nroot = "tests/cts"' in proposal) == is_copy
+
+
+def test_a_copy_that_a_glob_finds_from_above_gets_its_own_folder_as_root():
+    tests = [{"description": str(n), "rule": n, "data": None, "result": n} for n in range(1138)]
+    write({"tests/logic/a.json": tests[:1], "tests/logic/more/b.json": tests[1:]})
+    cli("new", "config")
+    assert 'use = "jsonlogic"\nroot = "tests/logic"' in Path("testdriver.toml").read_text()

@@ -1,6 +1,7 @@
 """Recognises a copy of a well-known suite, for which the recipe is better than any guess."""
 
 from itertools import islice
+from os.path import commonpath
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,28 @@ from testdriver.suites.guessing.tables import Guess
 from testdriver.suites.recipes.catalog import recipe, recipe_names, with_recipe
 
 
-def _is_whole_suite(keys: dict[str, Any]) -> bool:
-    """Many files are called `tests.json`. It takes the recipe's fields and its very number of tests to be a copy."""
+def _places_if_whole(name: str, folder: Path) -> list[str]:
+    """Where the tests are, if the folder has the recipe's suite.
+
+    Many files are called `tests.json`. It takes the recipe's fields and its very number of tests to be a copy.
+    """
+    keys = with_recipe({"use": name, "root": folder.as_posix()}, Path())
     if "count" not in keys or "reader" in keys:
-        return False
+        return []
     try:
-        return sum(map(tests_in, islice(entries_of(keys), keys["count"] + 1))) == keys["count"]
+        found = [(entry.place, tests_in(entry)) for entry in islice(entries_of(keys), keys["count"] + 1)]
     except (UserError, RecursionError):
-        return False
+        return []
+    return [place for place, _ in found] if sum(tests for _, tests in found) == keys["count"] else []
+
+
+def _root_of_copy(name: str, folder: Path) -> Path | None:
+    """A glob such as `**/*.json` finds a copy from far above it, where it would also take the project's later files."""
+    if not (places := _places_if_whole(name, folder)):
+        return None
+    below = Path(commonpath(places))
+    is_read_from_above = below != folder and below != folder / recipe(name).table.get("root", "")
+    return below if is_read_from_above and below.is_dir() and _places_if_whole(name, below) else folder
 
 
 def _reads(given: dict[str, Any], file: Path) -> bool:
@@ -29,5 +44,5 @@ def copies_at(path: Path) -> list[Guess]:
     """A table for each recipe whose suite is in this folder, or has this file by name."""
     folder = path if path.is_dir() else path.parent
     names = [name for name in recipe_names() if path == folder or _reads(recipe(name).table, path)]
-    tables = ({"use": name, "root": folder.as_posix()} for name in names)
-    return [Guess(own["use"].replace(".", "_"), own, []) for own in tables if _is_whole_suite(with_recipe(own, Path()))]
+    roots = {name: root for name in names if (root := _root_of_copy(name, folder))}
+    return [Guess(name.replace(".", "_"), {"use": name, "root": root.as_posix()}, []) for name, root in roots.items()]
