@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,9 @@ from testdriver.transport.system import system
 
 if TYPE_CHECKING:
     from testdriver.project.trials import CommandOptions, SeedRun
+
+_KINDS_THAT_THROW = ("call", "python", "node", "java")
+_ERRORS_LOOKED_AT = 100
 
 
 def run_or_sweep(options: "CommandOptions", arguments: Sequence[str] | None) -> int:
@@ -52,6 +56,8 @@ def _say_what_next(record: Record) -> None:
         return
     if all(map(_has_only_other_output, failed)):
         say("Next: if the output is right, `testdriver run --update` takes it. `--review` asks about each change.")
+    elif any(map(_may_lack_rejects, failed)):
+        say("Next: invalid inputs raised exceptions. Name those that mean a refusal in `rejects`, or with --rejects.")
     else:
         say("Next: `testdriver explain` groups the failures, `repro` shows one again, and `accept` makes them known.")
 
@@ -60,6 +66,15 @@ def _has_only_other_output(section: Section) -> bool:
     """Whether these are golden tests, none of which ended in a way that --update cannot take, such as a timeout."""
     ended_badly = any(section.counts[outcome] for outcome in BAD if outcome is not Outcome.FAIL)
     return bool(comparison_to_show(section.suite.info.compare).streams) and not ended_badly
+
+
+def _may_lack_rejects(section: Section) -> bool:
+    """Whether a library that works throws on invalid inputs, and its table does not say how it refuses one."""
+    executor = section.info.executor
+    if executor.get("kind") not in _KINDS_THAT_THROW or executor.get("rejects") or not section.counts[Outcome.PASS]:
+        return False
+    errors = islice(section.results([Outcome.ERROR]), _ERRORS_LOOKED_AT)
+    return any(error.unexpected and comparison_to_show(error.compare).expects_refusal for error in errors)
 
 
 def _say_if_runs_are_large() -> None:

@@ -112,3 +112,21 @@ def test_known_issues_need_not_exist_before_the_first_run():
     assert cli("accept").returncode == 0
     second = cli("run")
     assert (second.returncode, second.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("table", "is_advised"),
+    [
+        ('python = "int(text)"', True),
+        ('call = "python:builtins:int"', True),
+        ('python = "int(text)"\nrejects = "KeyError"', False),
+        ('python = "itn(text)"', False),
+    ],
+)
+def test_an_exception_on_invalid_input_leads_to_rejects_if_the_table_lacks_it(table, is_advised):
+    tests = '{"label": "a", "text": "1", "verify": 1}\n{"label": "b", "text": "?", "compare": "rejected"}\n'
+    Path("t.jsonl").write_text(tests)
+    Path("testdriver.toml").write_text(f'data = "t.jsonl"\n[executors.mine]\n{table}\n')
+    run = cli("run")
+    assert run.returncode != 0
+    assert ("`rejects`" in run.stderr.splitlines()[-1]) == is_advised

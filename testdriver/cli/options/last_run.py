@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # No argument can hold a NUL, so this is never a folder's name.
 _LAST = "\0last"
+_WITHOUT_A_RUN = "Make one with `testdriver run`, or name the folder of a run."
 
 
 def take_last_runs(count: int, to_resume: bool = False) -> list[Path]:
@@ -28,7 +29,7 @@ def take_last_runs(count: int, to_resume: bool = False) -> list[Path]:
     runs = last_runs()[:count][::-1]
     if len(runs) < count:
         problem = "too few runs were made" if runs else "no run was made"
-        raise UserError(f"{problem} in this folder", "Name the folder of a run.")
+        raise UserError(f"{problem} in this folder", _WITHOUT_A_RUN)
     if latest_run_has_no_record() and not (to_resume and (runs[-1] / NEXT_RUN).exists()):
         hint = f"To take what was recorded before it, name that: {' '.join(map(str, runs))}"
         raise UserError("the last run did not get as far as writing a record", hint)
@@ -63,7 +64,7 @@ def last_baseline() -> Path:
     # A run that was killed was never judged, and may hold a regression too.
     records = (record for record in map(Record, runs) if record.status != "cut_off")
     if not (last := next(records, None)):
-        raise UserError("no run was made in this folder", "Name the folder of a run.")
+        raise UserError("no run was made in this folder", _WITHOUT_A_RUN)
     if any((folder / KNOWN).exists() for folder in runs):
         gate = next(dropwhile(_is_only_a_look, chain([last], records)), last)
         if _failed_against_baseline(gate):
