@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -30,10 +31,16 @@ def _settable(shape: inspect.StructType) -> dict[str, inspect.Type]:
     return {field.name: field.type for field in shape.fields if not _has_mark(field.type, "internal")}
 
 
-def keys_of(kind: type[Struct]) -> list[str]:
+# Working it out takes longer than all else that is done with a table.
+@cache
+def _shape_of(kind: type[Struct]) -> inspect.StructType:
     shape = inspect.type_info(kind)
     assert isinstance(shape, inspect.StructType)
-    return list(_settable(shape))
+    return shape
+
+
+def keys_of(kind: type[Struct]) -> list[str]:
+    return list(_settable(_shape_of(kind)))
 
 
 def unknown_key(keys: Sequence[str], known: Sequence[str]) -> UnknownKey:
@@ -72,7 +79,7 @@ def convert_table(table: Mapping[str, Any], kind: type[S], folder: Path = Path()
         return folder / value
 
     try:
-        return msgspec.convert(_tidy(dict(table), inspect.type_info(kind), ()), kind, dec_hook=to_path)
+        return msgspec.convert(_tidy(dict(table), _shape_of(kind), ()), kind, dec_hook=to_path)
     except msgspec.ValidationError as error:
         keys = re.findall(r"\.(\w+)", str(error).partition(" - at ")[2])
         raise KeyProblem(keys, str(error).replace("$.", "")) from None
