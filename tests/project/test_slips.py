@@ -14,7 +14,8 @@ from tempfile import mkdtemp
 import pytest
 from support import ROOT, needs
 from support.declared import write
-from support.slip_projects import PROGRAMS, PROJECTS
+from support.slip_programs import PROGRAMS
+from support.slip_projects import PROJECTS
 from support.slips import slips_of
 
 from testdriver import api
