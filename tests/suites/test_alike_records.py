@@ -8,8 +8,7 @@ import msgspec
 import pytest
 
 from testdriver.core.errors import UserError
-from testdriver.suites.declared import alike, records
-from testdriver.suites.declared.source import declare
+from testdriver.suites.declared import alike, records, source
 from testdriver.suites.table import SuiteTable
 
 CHOICES = {
@@ -64,9 +63,9 @@ def write_file(chance, path, found):
 
 
 def reading(table, folder):
-    (source,) = declare({"words": table}, folder)
+    (words,) = source.declare({"words": table}, folder)
     try:
-        *_, suite = source.read()
+        *_, suite = words.read()
     except UserError as error:
         return str(error)
     return [(b.requests(), b.expected(), b.annotations()) for b in suite.blocks], suite.info, suite.unverifiable
@@ -76,10 +75,13 @@ def reading(table, folder):
 def test_runs_change_nothing(suffix, tmp_path, monkeypatch):
     chance, taken, build = random.Random(suffix), [], alike.Followers
     monkeypatch.setattr(alike, "Followers", lambda *columns: taken.append(1) or build(*columns))
+    # With lower limits, a file of 130 records has as many seams as a real one of 2,100.
+    monkeypatch.setattr(alike, "_LONGEST_RUN", 64)
+    monkeypatch.setattr(source, "_TESTS_AT_ONCE", 64)
     for number in range(250):
         names = [f"{number}{letter}.{suffix}" for letter in chance.choice(["a", "a", "ab"])]
         for name in names:
-            write_file(chance, tmp_path / name, some_records(chance, 2100 if number % 50 == 0 else 30))
+            write_file(chance, tmp_path / name, some_records(chance, 130 if number % 50 == 0 else 30))
         keys = {key: value for key, values in CHOICES.items() if (value := chance.choice(values))}
         table = msgspec.convert({"files": names, **keys}, SuiteTable)
         with monkeypatch.context() as patch:
