@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from testdriver.core.errors import UserError
 from testdriver.driver.exchange import Exchange
 from testdriver.driver.executors.base import Executor
 from testdriver.suites.suite import Suite
@@ -38,10 +37,8 @@ class ProbedExecutor:
         return self._converse(lines, lambda _: False, end_input=end_input)
 
     def _converse(self, lines: bytes, until: Condition, force_flush: bool = False, end_input: bool = False) -> Exchange:
-        try:
+        with self.executor.must_start():
             exchange = Exchange(self.executor)
-        except OSError as error:
-            raise UserError(f"{self.executor.name} cannot start: {error}") from None
         with exchange:
             exchange.send(lines)
             if end_input:

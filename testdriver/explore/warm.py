@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from testdriver.core.errors import UserError
 from testdriver.core.replies import Reply, judge
 from testdriver.core.results import Case, Outcome, Verdict
 from testdriver.driver.exchange import Exchange
@@ -90,10 +89,8 @@ class WarmExecutor:
         return answers
 
     def _start(self) -> Exchange:
-        try:
+        with self.executor.must_start():
             exchange = Exchange(self.executor)
-        except OSError as error:
-            raise UserError(f"{self.executor.name} cannot start: {error}") from None
         if self._tells_version and not self.buffers:
             # Its reply shows that the start is over, so a hang need not be given that time too.
             exchange.send(protocol.VERSION)

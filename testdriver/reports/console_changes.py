@@ -10,6 +10,7 @@ from rich.text import Text
 from testdriver.core.exactjson import equal, readable_json
 from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.core.text import input_in_lines, plural, shorten, show_value, visible
+from testdriver.reports.analysis import AGREEMENT_WORDS
 from testdriver.reports.console import changes_text, label_of, print_difference, print_field, style_of, title_of
 from testdriver.reports.difference import difference, difference_in, without
 from testdriver.reports.difference.spans import Line
@@ -26,11 +27,8 @@ from testdriver.triage.groups.explain import Group
 _SHORT = 60
 _GROUPS_NAMED = 5
 _CAUSES = {"data": " (the data changed)", "both": " (the data and the answer changed)"}
-_AGREEMENTS = {
-    Agreement.AGREE: "all agree",
-    Agreement.ONE_RIGHT: "only one right",
-    Agreement.OUTLIER: "one outlier",
-    Agreement.SPLIT: "split",
+# A line has more room than the heading of a column.
+_AGREEMENTS = AGREEMENT_WORDS | {
     Agreement.AGAINST_EXPECTATION: "all agree against the expectation: the test is probably wrong",
     Agreement.FAIL_ALIKE: "all fail alike: with no value, or as versions of one implementation",
     Agreement.TOO_FEW_ANSWERS: "fewer than two answers",

@@ -31,10 +31,8 @@ class Stopwatch:
         self._executor, self._verifier = executor, verifier
         self._timeout = (timeout if executor.timeout is None else executor.timeout) or math.inf
         self._opened = time.perf_counter()
-        try:
+        with executor.must_start():
             self._link = executor.open_with_servers()
-        except OSError as error:
-            raise UserError(f"{executor.name} cannot start: {error}") from None
 
     def __enter__(self) -> Self:
         return self

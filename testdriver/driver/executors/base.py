@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -193,6 +194,14 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
         from testdriver.driver.executors.served import ServedLink
 
         return ServedLink(self.servers, lambda addresses: self.with_variables(addresses).open())
+
+    @contextmanager
+    def must_start(self) -> Iterator[None]:
+        """For callers that cannot go on without the program: an OSError within becomes a UserError."""
+        try:
+            yield
+        except OSError as error:
+            raise UserError(f"{self.name} cannot start: {error}") from None
 
     def find_program(self, word: str) -> str:
         """The absolute path of the program that `word` names, for this executor. Raises OSError."""

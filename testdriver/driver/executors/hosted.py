@@ -82,10 +82,8 @@ class Hosted(Code, frozen=True):
     def packages_build(self) -> Install:
         for package in self.packages:
             self._check_package(package)
-        try:
+        with self.must_start():
             interpreter = Path(self.find_program(self.interpreter)).resolve()
-        except OSError as error:
-            raise UserError(f"{self.name} cannot start: {error}") from None
         packages = [[package, str(self.checkout(package) or "")] for package in self.packages]
         # Any variable may steer the build of a checkout. For a release, only those count that say where it is from.
         variables = {name: value for name, value in self.environment.items() if self.checkouts or _OF_TOOLS.match(name)}
