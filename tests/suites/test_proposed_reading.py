@@ -181,6 +181,7 @@ def test_a_folder_that_gives_no_clue_is_shown_how_to_name_its_files():
         {"a.json": [{"text": "a", "title": "A"}, {"text": "?", "invalid": True}]},
     ],
 )
+@pytest.mark.slow
 def test_only_the_user_can_say_that_any_answer_passes(files):
     write({f"suite/{name}": content for name, content in files.items()})
     table, proposal = proposed("suite")
@@ -207,6 +208,7 @@ def test_a_guess_does_not_leave_out_a_broken_file():
 
 
 @pytest.mark.parametrize(("count", "is_copy"), [(703, True), (702, False)])
+@pytest.mark.slow
 def test_a_copy_of_a_well_known_suite_gets_its_recipe(count, is_copy):
     valid = {"document": 1, "result": [1], "tags": []}
     tests = [{"name": str(n), "selector": "$", **valid} for n in range(count)]
@@ -216,6 +218,7 @@ def test_a_copy_of_a_well_known_suite_gets_its_recipe(count, is_copy):
         assert ('use = "jsonpath"\nroot = "tests/cts"' in proposal) == is_copy
 
 
+@pytest.mark.slow
 def test_a_copy_that_a_glob_finds_from_above_gets_its_own_folder_as_root():
     tests = [{"description": str(n), "rule": n, "data": None, "result": n} for n in range(1138)]
     write({"tests/logic/a.json": tests[:1], "tests/logic/more/b.json": tests[1:]})
