@@ -77,6 +77,11 @@ def test_an_answer_that_many_members_give_is_not_called_both_often_and_always(an
     assert group_in_words(missing, Counter({group.symptom: 4}), 8) == f"text is missing (often the answer is {words})"
 
 
+def test_a_group_of_like_errors_gives_their_message_once():
+    shared, exact = (Symptom(Sort.MESSAGE, (Outcome.ERROR, f"no token at {place}")) for place in ("…", "1:8"))
+    assert group_in_words(shared, Counter({exact: 4}), 8) == "error: no token at …"
+
+
 def test_golden_tests_without_expected_output_are_called_new():
     Path("testdriver.toml").write_text(
         '[suites.cli]\ncases = [{ input = "*.in", stdout = "{stem}.out" }]\n[executors.cat]\neach = "cat {input:path}"'

@@ -151,6 +151,9 @@ def _typical_in_words(symptom: Symptom) -> str:
 def group_in_words(shared: Symptom, most_exact: Counter[Symptom], members: int) -> str:
     """The symptom that a group shares, with the commonest exact ones if they tell something else."""
     words = symptom_in_words(shared)
+    if shared.sort is Sort.MESSAGE:
+        # The exact messages would repeat all its words, and the group's example shows one of them.
+        return words
     common = [own for own, count in most_exact.most_common() if count > 1 and count >= members / 5]
     typical = [_typical_in_words(own) for own in common if not symptom_in_words(own).startswith(words)][:2]
     return f"{words} (often {'; '.join(typical)})" if typical else words
