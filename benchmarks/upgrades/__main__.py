@@ -62,9 +62,9 @@ def _write_project(library: Library, releases: Sequence[str], inputs: Sequence[I
 
 
 def _answer(result: Result) -> object:
-    """As `explore` compares them: all refusals are alike, and a result with no JSON form is None, for no answer."""
+    """As `explore` compares them: all refusals are alike, and so are all results with no JSON form."""
     if result.protocol_error:
-        return None
+        return "unusable"
     if result.actual is not MISSING:
         return canonical(result.actual)
     return result.outcome if result.outcome in (Outcome.CRASH, Outcome.TIMEOUT) else "refused"
@@ -79,17 +79,13 @@ def _answers(library: Library, releases: Sequence[str], inputs: Sequence[Input])
     return list(zip(*columns, strict=True))
 
 
-def _differ(old: object, new: object) -> bool:
-    return old is not None and new is not None and old != new
-
-
 def _changing_releases(library: Library, inputs: Sequence[Input]) -> list[set[str]]:
     """For each input, the releases that change its answer. There are none if the first and the last agree."""
     changes = []
     for row in _answers(library, library.releases, inputs):
-        answered = [(release, answer) for release, answer in zip(library.releases, row, strict=True) if answer]
+        answered = zip(library.releases, row, strict=True)
         changed = {release for (_, before), (release, answer) in pairwise(answered) if answer != before}
-        changes.append(changed if _differ(row[0], row[-1]) else set())
+        changes.append(changed if row[0] != row[-1] else set())
     return changes
 
 
@@ -121,7 +117,7 @@ def _fuzzed(library: Library, seeds: Sequence[Input], options: argparse.Namespac
 def measure(library: Library, suites: Path, options: argparse.Namespace) -> dict[str, Score]:
     ends = [library.releases[0], library.releases[-1]]
     inputs = list(library.inputs(suites))
-    differs = [_differ(old, new) for old, new in _answers(library, ends, inputs)]
+    differs = [old != new for old, new in _answers(library, ends, inputs)]
     bugs = [given for given, is_bug in zip(inputs, differs, strict=True) if is_bug]
     seeds = [given for given, is_bug in zip(inputs, differs, strict=True) if not is_bug]
 

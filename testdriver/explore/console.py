@@ -10,7 +10,7 @@ from rich.text import Text
 
 from testdriver.core.results import FAILURES
 from testdriver.core.text import plural, shorten, show_value, visible
-from testdriver.explore.examples import Finding
+from testdriver.explore.grouping import Finding
 from testdriver.explore.recording import Explored, label_of
 from testdriver.explore.search import Search
 from testdriver.files.stderr import say
@@ -61,7 +61,7 @@ def _described(explored: Explored, unexpected: Collection[tuple[str, str]]) -> I
         new = [each for each in finding.examples if (explored.type, label_of(each.hit)) in unexpected]
         known = [each for each in finding.examples if each not in new]
         for examples in filter(None, (new, known)):
-            yield explored.described(Finding(examples[0], examples)) | {"known": examples is known}
+            yield explored.described(Finding(examples)) | {"known": examples is known}
 
 
 def summary_of(explored: Sequence[Explored], record: Record) -> dict[str, Any]:

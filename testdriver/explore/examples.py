@@ -1,26 +1,22 @@
-"""What has been learnt from the hits so far: examples, and the findings that tell them. No I/O.
+"""The examples that the hits have been shrunk to, and which of them account for a later hit. No I/O.
 
 An *example* is a shrunk hit with its pattern and its marks. It is the unit of evidence: it has a test of its own in
-the record, and only a known issue for that test excuses the hits that are counted for it.
-
-A *finding* is the unit of telling. A lone carriage return may break a parser in five places, which gives five
-examples with five patterns. All have one thing that the suite lacks, the carriage return, and that is their *trigger*.
-Examples with one symptom are told as one finding if they share a trigger or most of their input.
-The smallest is told, and the others are its *variants*. That is a guess, but a wrong guess excuses nothing.
+the record, and only a known issue for that test excuses the hits that are counted for it. Its *trigger* is the part of
+its pattern that no test of the suite has, such as a carriage return.
 """
 
-import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from testdriver.core.characters import tokens_of
 from testdriver.core.exactjson import dumps
+from testdriver.core.results import MISSING
 from testdriver.explore.fields import Input
 from testdriver.explore.hits import Hit
 from testdriver.explore.marks import Marks, beyond
-from testdriver.explore.traits import Sort, Traits, fields_in, has
-
-_NO_SIGN = re.compile(r"[^\W_]| ")
+from testdriver.explore.traits import Trait, Traits, fields_in, has
 
 
 def size_of(given: Input) -> tuple[int, bytes]:
@@ -28,12 +24,16 @@ def size_of(given: Input) -> tuple[int, bytes]:
     return len(text), text
 
 
+def _text_of(value: object) -> str:
+    return value if isinstance(value, str) else dumps(value).decode()
+
+
 @dataclass(eq=False)
 class Example:
     """`pattern` has the traits that it needs, the rarest first.
 
     `count` is how many hits it stands for. It is `in_suite` if one of them was a test of the suite, and `is_confirmed`
-    once new processes have repeated it.
+    once new processes have repeated it. One step of shrinking turns it into a hit of each of its `relatives`.
     """
 
     hit: Hit
@@ -43,6 +43,7 @@ class Example:
     is_confirmed: bool = False
     count: int = 0
     in_suite: bool = False
+    relatives: list["Example"] = field(default_factory=list)
 
     @property
     def hits(self) -> int:
@@ -58,80 +59,72 @@ class Example:
         has_marks = hit.kinds == self.hit.kinds and not self.marks.isdisjoint(hit.marks - hit.outline)
         return bool(self.trigger) and needs_more and has_marks
 
-    def has_symptom_of(self, other: "Example") -> bool:
-        return self.hit.referee.is_alone or self.hit.symptom == other.hit.symptom
-
-    def shares_trigger_with(self, other: "Example") -> bool:
-        """Whether one needs the other's trigger, and both show the same difference."""
-        pairs = ((self, other), (other, self))
-        if not any(one.is_triggered_by(two.pattern) for one, two in pairs):
-            return False
-        # One class of characters holds others, whose bugs are their own.
-        classes = [{trait for trait in each.trigger if trait.sort is Sort.CLASS} for each in (self, other)]
-        if all(classes) and classes[0].isdisjoint(classes[1]):
-            return False
-        return self.has_symptom_of(other) or any(not beyond(one.marks, two.marks) for one, two in pairs)
-
-    def covers(self, other: "Example") -> bool:
-        """Whether the other needs all that this one needs."""
-        return bool(self.trigger) and has(other.pattern, self.pattern)
+    @cached_property
+    def complexity(self) -> tuple[int, tuple[int, bytes]]:
+        """A bug that needs fewer fields is the simpler one, and then that with the smaller input."""
+        return len(fields_in(self.pattern)), size_of(self.hit.input)
 
     @cached_property
-    def _signs(self) -> str:
-        texts = (value if isinstance(value, str) else "" for value in self.hit.input.values())
-        return _NO_SIGN.sub("", "".join(texts))
+    def tokens(self) -> list[str]:
+        """Those of the fields that matter. Shrinking leaves the others alike in all examples."""
+        mattering = {name.partition(".")[0] for name in fields_in(self.pattern)}
+        values = (value for name, value in self.hit.input.items() if name.partition(".")[0] in mattering)
+        return tokens_of("\0".join(map(_text_of, values)))
 
-    def has_signs_of(self, other: "Example") -> bool:
-        """Whether the texts of the two inputs differ only in words and spaces, as `[a]:)` and `[0]: )` do."""
-        return len(self._signs) > 1 and self._signs == other._signs
-
-
-@dataclass(eq=False)
-class Finding:
-    """The simplest example comes first and is told. The `founder` is the earliest, with which new ones are compared."""
-
-    founder: Example
-    examples: list[Example]
-
-    @property
-    def hit(self) -> Hit:
-        return self.examples[0].hit
-
-    @property
-    def count(self) -> int:
-        return sum(example.hits for example in self.examples)
-
-    @property
-    def in_suite(self) -> bool:
-        return any(example.in_suite for example in self.examples)
+    @cached_property
+    def uneven_tokens(self) -> set[tuple[int, str]]:
+        """Each token that one of two answers has more often than the other, with the column of that answer."""
+        said = [answer.message if answer.actual is MISSING else answer.actual for answer in self.hit.answers]
+        counts = [Counter(tokens_of(_text_of(each))) for each in said]
+        sides = (side for pair in self.hit.kinds for side in (pair, pair[::-1]))
+        return {(one, token) for one, other in sides for token in counts[one] - counts[other]}
 
 
-def finding_for(example: Example, relatives: Collection[Example], findings: Sequence[Finding]) -> Finding | None:
-    """The finding of which a new example is a variant. A small step of shrinking turns it into its `relatives`."""
-    comparable = [finding for finding in findings if finding.hit.kinds == example.hit.kinds]
-    for finding in comparable:
-        is_near = any(own in relatives or own.has_signs_of(example) for own in finding.examples)
-        if (is_near and finding.founder.has_symptom_of(example)) or finding.founder.shares_trigger_with(example):
-            return finding
-    # One bug may have another symptom in another setting.
-    return next((each for each in comparable if each.founder.covers(example) or example.covers(each.founder)), None)
+class Examples:
+    """The examples of one suite, in the order in which they were made."""
 
+    def __init__(self) -> None:
+        self.all: list[Example] = []
+        # An input can have a pattern only if it has its rarest trait. None stands for an empty pattern.
+        self._by_rarest_trait: dict[Trait | None, list[Example]] = defaultdict(list)
 
-def accounting_for(marks: Marks, traits: Traits, examples: Sequence[Example]) -> tuple[list[Example], Marks]:
-    """The examples whose patterns an input has and that account for some of its marks, and the marks that are left.
+    def __iter__(self) -> Iterator[Example]:
+        return iter(self.all)
 
-    An example with a larger pattern is asked first, and no more examples are named than it takes.
-    """
-    matching = [example for example in examples if has(traits, example.pattern)]
-    matching.sort(key=lambda example: (len(beyond(marks, example.marks)), -len(example.pattern)))
-    needed: list[Example] = []
-    left = marks
-    known: Marks = frozenset()
-    for example in matching:
-        if not left:
-            break
-        known |= example.marks
-        if (fewer := beyond(marks, known)) != left:
-            left = fewer
-            needed.append(example)
-    return needed, left
+    def add(self, example: Example) -> None:
+        self.all.append(example)
+        self._with_same_rarest_trait(example).append(example)
+
+    def remove(self, example: Example) -> None:
+        self.all.remove(example)
+        self._with_same_rarest_trait(example).remove(example)
+
+    def widen(self, example: Example, pattern: Traits) -> None:
+        """The dictionary stays the same one, since the list of fatal patterns may hold it too."""
+        self._with_same_rarest_trait(example).remove(example)
+        example.pattern.clear()
+        example.pattern.update(pattern)
+        self._with_same_rarest_trait(example).append(example)
+
+    def _with_same_rarest_trait(self, example: Example) -> list[Example]:
+        return self._by_rarest_trait[next(iter(example.pattern), None)]
+
+    def accounting_for(self, marks: Marks, traits: Traits) -> tuple[list[Example], Marks]:
+        """The examples whose patterns an input has and that account for some of its marks, and the marks that are left.
+
+        An example with a larger pattern is asked first, and no more examples are named than it takes.
+        """
+        possible = (example for trait in (None, *traits) for example in self._by_rarest_trait.get(trait, ()))
+        matching = [example for example in possible if has(traits, example.pattern)]
+        matching.sort(key=lambda each: (len(beyond(marks, each.marks)), -len(each.pattern), each.complexity))
+        needed: list[Example] = []
+        left = marks
+        known: Marks = frozenset()
+        for example in matching:
+            if not left:
+                break
+            known |= example.marks
+            if (fewer := beyond(marks, known)) != left:
+                left = fewer
+                needed.append(example)
+        return needed, left

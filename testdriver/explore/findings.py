@@ -22,14 +22,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from testdriver.core.results import Outcome
-from testdriver.explore.examples import Example, Finding, accounting_for, finding_for, size_of
+from testdriver.explore.examples import Example, Examples, size_of
 from testdriver.explore.fields import Input
+from testdriver.explore.grouping import Finding, Grouping
 from testdriver.explore.hits import Hit
 from testdriver.explore.marks import Marks, beyond, in_general
 from testdriver.explore.panel import Panel
 from testdriver.explore.reduction import Reducer
 from testdriver.explore.removal import without
-from testdriver.explore.traits import Traits, fields_in, has, traits_of
+from testdriver.explore.traits import Traits, has, traits_of
 from testdriver.explore.usual import Usual
 
 _MOST_WAITING = 2000
@@ -64,16 +65,20 @@ class Findings:
 
     def __init__(self, panel: Panel, reducer: Reducer, usual: Usual) -> None:
         self._panel, self._reducer, self._usual = panel, reducer, usual
-        self.examples: list[Example] = []
+        self.examples = Examples()
+        self._grouping = Grouping()
         # Open hits that some examples seem to account for, and those that have to be shrunk.
         self._to_check: list[tuple[_Open, list[Example]]] = []
         self._to_shrink: list[_Open] = []
         # For each kind of hit, how often shrinking one gave no new finding.
         self._idle_turns: Counter[Marks] = Counter()
         self._failed_confirmations: Counter[Marks] = Counter()
-        self.all: list[Finding] = []
         self.unconfirmed: list[Hit] = []
         self.unsorted = 0
+
+    @property
+    def all(self) -> list[Finding]:
+        return self._grouping.findings
 
     @property
     def waiting(self) -> list[Input]:
@@ -115,20 +120,18 @@ class Findings:
 
     def confirm_all(self) -> None:
         """Asks new processes about all examples at once, the latest first, and drops those that they do not repeat."""
-        examples = [example for example in reversed(self.examples) if not example.is_confirmed]
+        examples = [example for example in reversed(self.examples.all) if not example.is_confirmed]
         self._panel.restart()
         for example, hit in zip(examples, self._hits([example.hit.input for example in examples]), strict=True):
             if not hit:
                 self._note_unconfirmed(example.hit)
                 self.examples.remove(example)
-        for finding in self.all:
-            finding.examples = [example for example in finding.examples if example in self.examples]
-        self.all = [finding for finding in self.all if finding.examples]
+        self._grouping.regroup(self.examples.all)
 
     # Counting on evidence.
 
     def _file(self, each: _Open) -> None:
-        examples, left = accounting_for(each.hit.marks, each.traits, self.examples)
+        examples, left = self.examples.accounting_for(each.hit.marks, each.traits)
         if left:
             each.is_familiar = any(example.is_triggered_by(each.traits) for example in self.examples)
             self._to_shrink.append(each)
@@ -178,7 +181,7 @@ class Findings:
         return all(set(finding.hit.kinds.values()) != set(hit.kinds.values()) for finding in self.all)
 
     def _accounted(self, hit: Hit) -> tuple[list[Example], Marks]:
-        return accounting_for(hit.marks, traits_of(hit.input, self._reducer.fields), self.examples)
+        return self.examples.accounting_for(hit.marks, traits_of(hit.input, self._reducer.fields))
 
     def _shrink(self, each: _Open) -> None:
         if self._failed_confirmations[each.hit.outline] >= _MOST_UNCONFIRMED:
@@ -200,7 +203,7 @@ class Findings:
         least = size_of(small.input)[0] - _BYTES_OF_SMALL_STEP
         steps = [new for old, new in known_steps if old is small and size_of(new.input)[0] >= least]
         relatives = [self._accounted(new)[0][0] for new in steps]
-        example = self._widened(relatives, small) or self._make_example(small, relatives)
+        example = self._widened(relatives, small) or self._make_example(small)
         if not example and small is not each.hit:
             example = self._make_example(each.hit)
         if example:
@@ -223,8 +226,7 @@ class Findings:
             wider = {trait: amount for trait, amount in example.pattern.items() if traits.get(trait, 0) >= amount}
             is_same = small.kinds == example.hit.kinds and not beyond(small.marks, example.marks)
             if is_same and wider and not self._usual.disproves(wider, small):
-                example.pattern.clear()
-                example.pattern.update(wider)
+                self.examples.widen(example, wider)
                 self._file_again(example)
                 return example
         return None
@@ -233,8 +235,8 @@ class Findings:
         if all(other.kinds != hit.kinds for other in self.unconfirmed):
             self.unconfirmed.append(hit)
 
-    def _make_example(self, hit: Hit, relatives: Sequence[Example] = ()) -> Example | None:
-        """None if new processes do not repeat the hit. A small step of shrinking turns it into its `relatives`.
+    def _make_example(self, hit: Hit) -> Example | None:
+        """None if new processes do not repeat the hit.
 
         New processes are dear, so only a crash, a hang and the first hit of its kind get their own.
         """
@@ -251,13 +253,10 @@ class Findings:
         example = Example(hit, *self._usual.ranked(pattern), marks, is_confirmed=needs_confirming)
         if hit.is_fatal:
             self._reducer.fatal_patterns.append(example.pattern)
-        finding = finding_for(example, relatives, self.all)
-        if not finding:
-            finding = Finding(example, [])
-            self.all.append(finding)
-        finding.examples.append(example)
-        finding.examples.sort(key=lambda each: (len(fields_in(each.pattern)), size_of(each.hit.input)))
-        self.examples.append(example)
+        for smaller in self._reducer.smaller_hits(hit):
+            example.relatives += self._accounted(smaller)[0][:1]
+        self.examples.add(example)
+        self._grouping.add(example)
         self._file_again(example)
         return example
 

@@ -16,21 +16,25 @@ from testdriver.explore.marks import Mark, Marks, Pair, facts_of_results, gist_o
 from testdriver.triage.disagreement import FATAL, Disagreement, are_alike, camps_of
 from testdriver.triage.groups.differences import Symptom, of_values
 
-RESULT, REFUSAL, NO_ANSWER = "result", "refusal", "no answer"
+RESULT, REFUSAL, UNUSABLE, NO_ANSWER = "result", "refusal", "unusable", "no answer"
 
 
 def kind_of(answer: Verdict) -> str:
-    """RESULT, REFUSAL, NO_ANSWER, `crash` or `timeout`."""
+    """RESULT, REFUSAL, UNUSABLE, NO_ANSWER, `crash` or `timeout`."""
     if answer.refuses:
         return REFUSAL
     if answer.outcome in FATAL:
         return answer.outcome.value
+    if answer.protocol_error:
+        return UNUSABLE
     return RESULT if answer.outcome is Outcome.INCONCLUSIVE else NO_ANSWER
 
 
 def _message_of(answer: Verdict) -> str:
     if answer.outcome is Outcome.CRASH:
         return answer.stderr.rpartition("\n")[2] or answer.message
+    if kind_of(answer) == UNUSABLE:
+        return answer.reason
     return answer.message.strip().partition("\n")[0] if answer.refuses else ""
 
 
@@ -46,6 +50,11 @@ class Hit(Disagreement[Verdict]):
     @property
     def earlier_inputs(self) -> list[Input]:
         return [unpack_case(request, expected_reply).input for request, expected_reply, _ in self.steps[:-1]]
+
+    @property
+    def majority(self) -> list[int]:
+        """Unusable replies may have nothing else in common."""
+        return [column for column in super().majority if kind_of(self.answers[column]) != UNUSABLE]
 
     @cached_property
     def kinds(self) -> dict[Pair, tuple[str, str]]:

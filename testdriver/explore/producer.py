@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.comparisons import comparison_of
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.core.results import Case
 from testdriver.core.sequences import has_sequences, read_annotation
@@ -26,8 +27,8 @@ from testdriver.driver.replies.batch import label_of
 from testdriver.driver.verifier import verifier_of
 from testdriver.explore import keeping, state
 from testdriver.explore.console import SearchProgress
-from testdriver.explore.examples import Finding
 from testdriver.explore.fields import Field, Input, Kind, fields_of
+from testdriver.explore.grouping import Finding
 from testdriver.explore.hits import Referee
 from testdriver.explore.learning import learn_fields, sample_of
 from testdriver.explore.lexicon import Lexicon
@@ -142,14 +143,16 @@ def _unsorted(count: int, examples: Sequence[Input] = ()) -> str:
     return f"the search ended with {hits}; the cause may be a new one"
 
 
-def _left_out(tally: Tally, names: Sequence[str]) -> Iterator[str]:
-    """Where an executor was not compared, although it took part."""
-    for column, name in enumerate(names):
-        if column in tally.unusable:
-            given, reason = tally.unusable[column]
-            yield f"{name} gave no usable reply to some inputs, such as {show_value(given)}: {reason}"
-        elif tally.compared and column not in tally.answering:
-            yield f"{name} answered no new input, so nothing is known of it"
+def _doubts(explored: Explored) -> Iterator[Doubt]:
+    """Where an executor or a whole suite was not compared, although it took part."""
+    tally, remedy = explored.tally, "Choose other executors or types, or give the search more time."
+    if not tally.compared:
+        yield Doubt(explored.type, "no new input got two answers", remedy, unless_failed=True)
+        return
+    for column, name in enumerate(explored.names):
+        if column not in tally.answering:
+            cause = f"{name} answered no new input, so nothing is known of it"
+            yield Doubt(explored.type, cause, "Leave it out with --exec.", name, unless_failed=True)
 
 
 class Exploration(Producer):
@@ -288,8 +291,12 @@ class Exploration(Producer):
         explored = Explored(subject.suite.type, subject.sent_type, info, members, tally, findings, unsorted)
         self.explored.append(explored)
         explored.write(run.record, self._request.settings.raw_utf8, time.monotonic() - started)
-        for problem in _left_out(tally, explored.names):
-            run.record.note("warning", message=f"{explored.type}: {problem}")
+        for doubt in () if run.stop.requested else _doubts(explored):
+            run.record.note(**doubt.as_note())
+        if tally.first_unusable:
+            given, reason = tally.first_unusable
+            problem = f"nobody gave a usable reply to {plural(tally.unusable, 'input')}, such as {show_value(given)}"
+            run.record.note("warning", message=f"{explored.type}: {problem}: {reason}")
         return explored
 
     def _conclude(self, subject: _Subject, panel: Panel, search: Search, run: Run, started: float) -> None:
@@ -304,8 +311,6 @@ class Exploration(Producer):
             record.note("failure", message=f"{suite.type}: {_unsorted(found.unsorted, found.waiting)}")
         if search.is_hopeless:
             record.note("failure", message=f"{suite.type}: the search ended early, since too many inputs were fatal")
-        elif not (search.tally.compared or run.stop.requested):
-            record.note("warning", message=f"{suite.type}: no new input got two answers")
         if options.keep:
             self._keep(options.keep, explored, suite, record)
 

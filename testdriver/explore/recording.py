@@ -16,9 +16,10 @@ from testdriver.core.sequences import read_annotation
 from testdriver.core.tags import VARIANT, Annotation
 from testdriver.core.text import plural
 from testdriver.driver.executors.kinds import describe_executor
-from testdriver.explore.examples import Example, Finding
+from testdriver.explore.examples import Example
 from testdriver.explore.fields import Input
-from testdriver.explore.hits import NO_ANSWER, REFUSAL, RESULT, Hit, kind_of
+from testdriver.explore.grouping import Finding
+from testdriver.explore.hits import NO_ANSWER, REFUSAL, RESULT, UNUSABLE, Hit, kind_of
 from testdriver.explore.panel import Member
 from testdriver.explore.releases import changed_in, upgrade_of
 from testdriver.explore.search import Tally
@@ -65,6 +66,8 @@ def as_reply(answer: Verdict) -> dict[str, Any]:
     """An answer with one key that says what it is, as in the protocol."""
     if kind_of(answer) == RESULT:
         return {"result": answer.actual}
+    if kind_of(answer) == UNUSABLE:
+        return {"unusable": answer.reason}
     key = "rejected" if answer.outcome is Outcome.INCONCLUSIVE else answer.outcome.value
     return {key: answer.message or answer.reason or True} | ({"stderr": answer.stderr} if answer.stderr else {})
 
@@ -78,6 +81,8 @@ def headline_of(hit: Hit, is_upgrade: bool = False) -> str:
         return f"no longer {what}" if is_mended else what
     if hit.referee.is_alone:
         return "the answer changes when asked again"
+    if UNUSABLE in kinds:
+        return "no usable reply"
     if REFUSAL in kinds and is_upgrade:
         before, _ = next(pair for pair in hit.kinds.values() if REFUSAL in pair)
         return "now accepted" if before == REFUSAL else "now refused"

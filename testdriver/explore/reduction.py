@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from testdriver.core.paths import value_at
 from testdriver.core.results import Outcome
@@ -28,6 +28,8 @@ _ALTERNATIVES = {1: 8, _COST_OF_CRASH: 3, _COST_OF_HANG: 1}
 _NEIGHBOURS = {1: 200, _COST_OF_CRASH: 30, _COST_OF_HANG: 12}
 _MOST_VALUES = 32
 _MOSTLY = 0.75
+_MOST_SMALLER = 150
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 20_000, 200
 
 
 def cost_of(hit: Hit | None) -> int:
@@ -49,6 +51,8 @@ class Reducer:
         self.spent = 0
         # The pattern of each crash or hang that was found. Each of those costs a process, or a long wait.
         self.fatal_patterns: list[Traits] = []
+        # Shrinking comes to the same few small inputs again and again.
+        self._remembered: dict[str, Hit | None] = {}
 
     def is_known_to_be_fatal(self, given: Input) -> bool:
         if not self.fatal_patterns:
@@ -59,9 +63,31 @@ class Reducer:
 
     def _ask(self, inputs: Sequence[Input], expects_fatal: bool) -> list[Hit | None]:
         """For the first few inputs at least. Among others, a fatal one would have to be sent again to be blamed."""
-        found = self._panel.hits(inputs[:1] if expects_fatal else inputs)
-        self.spent += sum(map(cost_of, found))
+        texts = [repr(given) for given in (inputs[:1] if expects_fatal else inputs)]
+        found = {text: self._remembered[text] for text in texts if text in self._remembered}
+        new = {text: given for text, given in zip(texts, inputs, strict=False) if text not in found}
+        if len(self._remembered) > _MOST_REMEMBERED:
+            self._remembered.clear()
+        for text, hit in zip(new, self._panel.hits(list(new.values())), strict=False):
+            self.spent += cost_of(hit)
+            found[text] = hit
+            # A late reply may come in time once the panel is more patient.
+            if len(text) <= _LONGEST_REMEMBERED and cost_of(hit) != _COST_OF_HANG:
+                self._remembered[text] = hit
+        return [found[text] for text in takewhile(found.__contains__, texts)]
+
+    def _ask_all(self, inputs: Sequence[Input], expects_fatal: bool) -> list[Hit | None]:
+        found: list[Hit | None] = []
+        while len(found) < len(inputs):
+            found += self._ask(inputs[len(found) :], expects_fatal)
         return found
+
+    def smaller_hits(self, hit: Hit) -> list[Hit]:
+        """The hits that one step of shrinking gives, whatever their cause."""
+        ways = () if hit.is_fatal else ways_to_shrink(self.fields)
+        inputs = [given for way in ways for given in islice(way(hit.input), _MOST_SMALLER)]
+        usable = [given for given in inputs if self.schema.allows(given) and not self.is_known_to_be_fatal(given)]
+        return [other for other in self._ask_all(usable, expects_fatal=False) if other]
 
     def _worth_asking(self, given: Input, near: Hit) -> bool:
         return near.is_fatal or not self.is_known_to_be_fatal(given)
@@ -94,10 +120,7 @@ class Reducer:
         """What becomes of the hit with each of these values in the field, where the schema allows it."""
         inputs = [field.put(hit.input, value) for value in {repr(value): value for value in values}.values()]
         inputs = [given for given in inputs if self.schema.allows(given) and self._worth_asking(given, hit)]
-        found: list[Hit | None] = []
-        while len(found) < len(inputs):
-            found += self._ask(inputs[len(found) :], hit.is_fatal)
-        return found
+        return self._ask_all(inputs, hit.is_fatal)
 
     def _is_indifferent(self, hit: Hit, field: Field, is_same: Callable[[Hit | None], bool]) -> bool:
         """Whether the bug mostly shows with the suite's other values of the field too."""

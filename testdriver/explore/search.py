@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from testdriver.core.results import MISSING, Outcome, Verdict
 from testdriver.explore.fields import Input
 from testdriver.explore.findings import Findings
-from testdriver.explore.hits import NO_ANSWER, kind_of
+from testdriver.explore.hits import NO_ANSWER, UNUSABLE, kind_of
 from testdriver.explore.pacing import in_rounds, part_way, round_sizes
 from testdriver.explore.panel import Panel
 from testdriver.explore.reduction import Reducer, cost_of
@@ -26,6 +26,8 @@ _ALLOWANCE_FOR_FATAL = 0.05
 _MOST_FATAL_UNEXPLAINED = 200
 # In the last part of --time, sorting comes before new inputs.
 _SHARE_FOR_FINISHING = 0.15
+# The suite's own tests and their hits must leave time for new inputs.
+_SHARE_FOR_SUITE = 0.5
 
 
 @dataclass
@@ -33,8 +35,8 @@ class Tally:
     """`total` inputs were tried. Of those, some were `avoided`, and `compared` ones got at least two answers.
 
     `hits` are those of the compared ones on which the executors did not agree. `agreed` is one input to which all gave
-    the same result, with their answers. By column, `answering` are those that answered at all, and `unusable` has the
-    first input whose reply was of no use, with the reason.
+    the same result, with their answers. `answering` are the columns that answered at all. `unusable` counts the inputs
+    to which nobody gave a usable reply, and `first_unusable` is one of them with the reason.
     """
 
     total: int = 0
@@ -43,14 +45,16 @@ class Tally:
     hits: int = 0
     agreed: tuple[Input, Sequence[Verdict]] | None = None
     answering: set[int] = field(default_factory=set)
-    unusable: dict[int, tuple[Input, str]] = field(default_factory=dict)
+    unusable: int = 0
+    first_unusable: tuple[Input, str] | None = None
 
     def note_who_answered(self, given: Input, answers: Sequence[Verdict]) -> None:
-        for column, answer in enumerate(answers):
-            if kind_of(answer) != NO_ANSWER:
-                self.answering.add(column)
-            elif answer.protocol_error:
-                self.unusable.setdefault(column, (given, answer.reason))
+        kinds = list(map(kind_of, answers))
+        answering = [column for column, kind in enumerate(kinds) if kind not in (NO_ANSWER, UNUSABLE)]
+        self.answering.update(answering)
+        if not answering and UNUSABLE in kinds:
+            self.unusable += 1
+            self.first_unusable = self.first_unusable or (given, answers[kinds.index(UNUSABLE)].reason)
 
 
 class Search:
@@ -90,13 +94,13 @@ class Search:
         accepted: list[Input] = []
         refused: list[Input] = []
         self._usual.expect(len(inputs))
-        tried = 0
-        for some in in_rounds(inputs, part_way(self._deadline, 0.5)):
+        tried, end = 0, part_way(self._deadline, _SHARE_FOR_SUITE)
+        for some in in_rounds(inputs, end):
             tried += len(some)
             for given, answer in self._put(some, self.suite_tally):
                 (refused if answer.actual is MISSING else accepted).append(given)
         self.findings.adopt(kept)
-        self.findings.sort_out(self._can_afford)
+        self.findings.sort_out(lambda is_familiar: self._can_afford(is_familiar) and time.monotonic() < end)
         self._first_allowance = self._reducer.spent + _ALLOWANCE_FOR_START
         accepted += inputs[tried:]
         return accepted + refused[:: 4 * len(refused) // (len(accepted) + 1) + 1] if accepted else list(inputs)
@@ -116,9 +120,9 @@ class Search:
             for source in sources:
                 for given, answer in agreed:
                     source.learn(given, answer)
-                for example in self.findings.examples[followed_up:]:
+                for example in self.findings.examples.all[followed_up:]:
                     source.follow_up(example.hit.input)
-            followed_up = len(self.findings.examples)
+            followed_up = len(self.findings.examples.all)
             self._on_round()
         self.findings.sort_out(lambda _: self._can_afford(is_familiar=False))
 
@@ -182,7 +186,7 @@ class Search:
             self._fatal_hits += hit.is_fatal
             self.findings.add(hit, in_suite=tally is self.suite_tally)
             return None
-        elif len(present := [answer for answer in answers if kind_of(answer) != NO_ANSWER]) < 2:
+        elif len(present := [answer for answer in answers if kind_of(answer) not in (NO_ANSWER, UNUSABLE)]) < 2:
             return None
         tally.compared += 1
         if not tally.agreed and present[0].actual is not MISSING:

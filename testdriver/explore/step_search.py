@@ -15,7 +15,8 @@ from testdriver.core.exactjson import canonical
 from testdriver.core.sequences import read_annotation
 from testdriver.core.shrink import Budget
 from testdriver.driver.jobs.sequences.alone import Step
-from testdriver.explore.examples import Example, Finding
+from testdriver.explore.examples import Example
+from testdriver.explore.grouping import Finding
 from testdriver.explore.hits import RESULT, Hit, kind_of
 from testdriver.explore.search import Tally
 from testdriver.explore.step_panel import StepPanel
@@ -76,7 +77,7 @@ class StepSearch:
         for _, example in sorted(self._examples.items(), key=lambda each: sum(map(len, each[0]))):
             words = sorted(map(self._first_word, example.hit.steps))
             groups.setdefault((*example.hit.kinds.items(), example.hit.symptom, *words), []).append(example)
-        return [Finding(examples[0], examples) for examples in groups.values()]
+        return [Finding(examples) for examples in groups.values()]
 
     def _first_word(self, step: Step) -> str:
         return str(next(iter(self._panel.case_of(step).input.values()), "")).strip().partition(" ")[0]

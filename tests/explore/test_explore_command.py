@@ -101,14 +101,39 @@ def test_one_side_accepts_what_the_other_rejects(good):
     assert finding["answers"] == {good: {"result": -2}, strict: {"rejected": "below zero: -1"}}
 
 
-def test_an_empty_reply_is_a_finding_and_an_executor_that_is_left_out_a_warning(good):
-    empty = executor("empty", "return {} if t['n'] < 0 else 2 * t['n']")
-    garbled = executor("garbled", "return {'unusable': 'not JSON'} if t['n'] == 0 else 2 * t['n']")
+@pytest.mark.parametrize("reply", ["{}", "{'unusable': 'not JSON'}"])
+def test_an_empty_or_unusable_reply_beside_a_result_is_a_finding(good, reply):
+    broken = executor("broken", f"return {reply} if t['n'] < 0 else 2 * t['n']")
+    (finding,) = explore("--exec", good, executor("also", "return 2 * t['n']"), broken, *DATA, status=1)["findings"]
+    assert (finding["input"]["n"], finding["odd_one_out"]) == (-1, broken)
+
+
+def test_unusable_replies_make_no_majority_and_can_be_known_issues(good):
+    broken = [executor(name, "return {'unusable': 'NaN'} if t['n'] < 0 else 2 * t['n']") for name in ("one", "two")]
+    found = explore("--exec", good, *broken, *DATA, status=1)
+    (finding,) = found["findings"]
+    assert (finding["odd_one_out"], finding["answers"][broken[0]]) == (None, {"unusable": "NaN"})
+    assert cli("accept", found["record"], "--known", "known.toml", "--reason", "NaN").returncode == 0
+    assert explore("--exec", good, *broken, *DATA, "--known", "known.toml", status=0)["findings"][0]["known"]
+
+
+def test_inputs_without_any_usable_reply_do_not_count_as_compared():
+    broken = [executor(name, "return {'unusable': 'NaN'} if t['n'] < 0 else 2 * t['n']") for name in ("one", "two")]
+    found = explore("--exec", *broken, *DATA, status=0)
+    assert f"nobody gave a usable reply to {found['total'] - found['compared']} inputs" in found["warnings"][0]
+
+
+def test_an_executor_that_answers_nothing_is_a_doubt(good):
     idle = executor("idle", "return {'unsupported': True}")
-    found = explore("--exec", good, empty, garbled, idle, *DATA, status=1)
-    assert [(each["input"]["n"], each["odd_one_out"]) for each in found["findings"]] == [(-1, empty)]
-    assert f"{garbled} gave no usable reply" in found["warnings"][0]
-    assert f"{idle} answered no new input" in found["warnings"][1]
+    (doubt,) = explore("--exec", good, executor("also", "return 2 * t['n']"), idle, *DATA, status=2)["doubts"]
+    assert f"{idle} answered no new input" in doubt["cause"]
+
+
+def test_a_suite_in_which_nothing_was_compared_is_a_doubt(good):
+    write_suite("other.jsonl", [{"label": "a", "n": 1, "other": True, "verify": 2}])
+    picky = executor("picky", "return {'unsupported': True} if 'other' in t else 2 * t['n']")
+    (doubt,) = explore("--exec", good, picky, "--data", "twice.jsonl", "other.jsonl", "--count", 99, status=2)["doubts"]
+    assert (doubt["place"], doubt["cause"]) == ("other", "no new input got two answers")
 
 
 @pytest.mark.parametrize("reply", ["{'unsupported': True}", "{'error': 'unknown test type'}"])

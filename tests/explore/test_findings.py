@@ -65,7 +65,7 @@ def drop_accents(text):
 
 def test_hits_of_one_cause_make_one_small_finding():
     findings = sorted_out(drop_accents, ["Café au lait", "naïve", "so übel, so gut", "中文"])
-    assert (told(findings), len(findings.examples), findings.unsorted) == ({"é": 4}, 1, 0)
+    assert (told(findings), len(findings.examples.all), findings.unsorted) == ({"é": 4}, 1, 0)
 
 
 def test_a_hit_is_counted_only_once_the_executors_agree_without_the_trigger():
