@@ -1,6 +1,6 @@
 """Makes text from tests and executors safe to read: nothing invisible, and no terminal control."""
 
-import unicodedata
+import re
 from collections.abc import Callable
 from itertools import islice
 from typing import Any
@@ -10,26 +10,31 @@ from msgspec.structs import replace
 from testdriver.core.exactjson import readable_json, with_numbers_of
 from testdriver.core.results import MISSING, Result
 
-# Letters, symbols and marks by category, which nevertheless draw nothing.
-_BLANKS = frozenset("\u034f\u115f\u1160\u2800\u3164\uffa0")
+# Letters, symbols and marks by category, which nevertheless draw nothing: fillers, and the variation selectors.
+_BLANK = re.compile("[\u034f\u115f\u1160\u2800\u3164\uffa0\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+_BEYOND_PLAIN_ASCII = re.compile("[^ -~]")
 _MOST_DOCUMENTS, _MOST_DOCUMENT_LINES = 3, 20
 
 
-def is_invisible(character: str) -> bool:
-    if character == " ":
-        return False
-    return (
-        unicodedata.category(character)[0] in "CZ"
-        or character in _BLANKS
-        or "VARIATION SELECTOR" in unicodedata.name(character, "")
-    )
+def has_invisible(text: str) -> bool:
+    """Whether it has a control, a separator other than the space, or another character that draws nothing."""
+    return not text.isprintable() or not (text.isascii() or _BLANK.search(text) is None)
+
+
+def spelling_invisible(text: str, spell: Callable[[str], str]) -> str:
+    """The text with what `spell` gives for each invisible character."""
+    if not has_invisible(text):
+        return text
+    return _BEYOND_PLAIN_ASCII.sub(lambda found: spell(found[0]) if has_invisible(found[0]) else found[0], text)
+
+
+def _code_point(character: str) -> str:
+    return f"<U+{ord(character):04X}>"
 
 
 def visible(text: str) -> str:
     """One line, with each invisible character shown as its code point: `<U+202F>`."""
-    if text.isascii() and text.isprintable():
-        return text
-    return "".join(f"<U+{ord(c):04X}>" if is_invisible(c) else c for c in text)
+    return text if text.isascii() and text.isprintable() else spelling_invisible(text, _code_point)
 
 
 def visible_lines(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.exactjson import readable_json
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
-from testdriver.core.text import input_text, is_invisible, visible_lines
+from testdriver.core.text import input_text, spelling_invisible, visible_lines
 from testdriver.record.reader import Record, Section
 from testdriver.reports.markdown import code_span, fenced
 from testdriver.reports.result_text import SHARED_STDERR, may_share_stderr, own_stderr
@@ -33,7 +33,7 @@ def same_test_everywhere(record: Record, section: Section, result: Result) -> li
 
 def _exact(json_text: str) -> str:
     """Whole and exact, with escapes for what a tracker would hide or change."""
-    return "".join(_escaped(c) if is_invisible(c) else c for c in json_text)
+    return spelling_invisible(json_text, _escaped)
 
 
 def _escaped(character: str) -> str:

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from testdriver.core.stand_ins import HOME, PROJECT, STAND_IN, START, variable_of
-from testdriver.core.text import is_invisible, visible
+from testdriver.core.text import has_invisible, spelling_invisible, visible
 from testdriver.transport.system import system
 
 # Stands for a temporary folder in a word, since no argument can hold a NUL. The shell has that folder in $files.
@@ -24,7 +24,7 @@ def print_bytes(content: bytes) -> str:
     """The command that prints exactly these bytes."""
 
     def spelled(character: str) -> str:
-        is_hidden = is_invisible(character) or _RAW_BYTE.match(character)
+        is_hidden = has_invisible(character) or _RAW_BYTE.match(character)
         return _ESCAPES.get(character) or (_octal(character) if is_hidden else character)
 
     text = "".join(map(spelled, content.decode(errors="surrogateescape")))
@@ -54,8 +54,7 @@ def printable(line: str) -> str:
 
     if not system.HAS_POSIX_SHELL:
         return visible(line)
-    is_plain = line.isascii() and line.isprintable()
-    return line if is_plain else "".join(spelled(c) if is_invisible(c) and c != "\n" else c for c in line)
+    return spelling_invisible(line, lambda character: character if character == "\n" else spelled(character))
 
 
 def _expansion(stand_in: str) -> str:

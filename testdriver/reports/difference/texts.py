@@ -6,7 +6,7 @@ from typing import Any
 
 from testdriver.core.alignment import Hunk, hunks_between
 from testdriver.core.exactjson import readable_json
-from testdriver.core.text import is_invisible, plural
+from testdriver.core.text import has_invisible, plural
 from testdriver.reports.difference.spans import (
     AROUND,
     LONGEST_CHANGE,
@@ -53,7 +53,7 @@ def _quoted(spans: Spans) -> Spans:
 def _is_easily_missed(hunk: Hunk) -> bool:
     """Spaces, invisible characters, look-alikes and accents."""
     changed = hunk.old + hunk.new
-    return len(changed) <= 3 and (not changed.isascii() or changed.isspace() or any(map(is_invisible, changed)))
+    return len(changed) <= 3 and (not changed.isascii() or changed.isspace() or has_invisible(changed))
 
 
 def named_changes(hunks: list[Hunk], is_long: bool) -> Iterator[Spans]:

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from testdriver.core.exactjson import compact_json, readable_json
-from testdriver.core.text import is_invisible, shorten, visible
+from testdriver.core.text import has_invisible, shorten, visible
 from testdriver.faults.hits import hits_of
 from testdriver.record.reader import Record
 from testdriver.record.result import BAD_KINDS, KINDS, KNOWN
@@ -77,7 +77,7 @@ def _about_run(analysis: Analysis, listing: Listing | FindingListing, tallies: C
 
 def character_names(characters: Iterable[str]) -> dict[str, str]:
     """The names of the invisible ones, by code point."""
-    names = {str(ord(c)): unicodedata.name(c, "") for c in sorted(filter(is_invisible, characters))}
+    names = {str(ord(c)): unicodedata.name(c, "") for c in sorted(filter(has_invisible, characters))}
     controls = {"0": "NULL", "9": "TAB", "10": "LINE FEED", "13": "CARRIAGE RETURN", "27": "ESCAPE"}
     return {code: name for code, name in names.items() if name} | controls
 

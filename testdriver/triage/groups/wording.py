@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from testdriver.core.results import Outcome
-from testdriver.core.text import is_invisible, plural, shorten, show_value, visible
+from testdriver.core.text import has_invisible, plural, shorten, show_value, visible
 from testdriver.triage.groups.differences import Place, Sort, Symptom
 from testdriver.triage.groups.edits import Edit, Nature
 
@@ -40,7 +40,7 @@ def quote(text: str) -> str:
     """A lone character that is easily mistaken goes by its everyday name, or else by its code point and name."""
     if text in _EVERYDAY_NAMES:
         return _EVERYDAY_NAMES[text]
-    if len(text) == 1 and (text == " " or is_invisible(text) or not (text.isascii() or text.isalnum())):
+    if len(text) == 1 and (text == " " or has_invisible(text) or not (text.isascii() or text.isalnum())):
         return f"U+{ord(text):04X} {unicodedata.name(text, '')}".rstrip()
     start = text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "…"
     return _between_backticks(start) or show_value(start)

@@ -12,7 +12,7 @@ from difflib import SequenceMatcher
 from itertools import chain
 from typing import Any
 
-from testdriver.core.text import is_invisible
+from testdriver.core.text import spelling_invisible
 from testdriver.triage.known.issues import storable
 
 Table = dict[str, Any]
@@ -28,8 +28,7 @@ def _json(value: Any, astral_escape: str = "") -> str:
             return f"\\u{ord(character):04X}"
         return astral_escape.format(ord(character)) or json.dumps(character)[1:-1]
 
-    text = _encode(value)
-    return text if text.isascii() and text.isprintable() else "".join(escape(c) if is_invisible(c) else c for c in text)
+    return spelling_invisible(_encode(value), escape)
 
 
 def pin_line(pin: Table) -> str:
