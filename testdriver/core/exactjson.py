@@ -194,14 +194,24 @@ def _as_written(number: float) -> int:
     return int(Decimal(repr(number)))
 
 
+def _are_written_alike(left: Any, right: Any) -> bool:
+    """Tells `true` from `1`, which `==` does not, without a walk in Python."""
+    try:
+        return orjson.dumps(left, option=orjson.OPT_SORT_KEYS) == orjson.dumps(right, option=orjson.OPT_SORT_KEYS)
+    except TypeError:
+        return False
+
+
 def equal(left: Any, right: Any) -> bool:
     """Equality as JSON means it: `true` is not `1`, `1.0` is `1`, and key order is free.
 
     A large double equals two integers: its exact value, and its shortest decimal, which JavaScript and Go print.
     """
-    if isinstance(left, list):
-        return isinstance(right, list) and len(left) == len(right) and all(map(equal, left, right))
-    if isinstance(left, dict):
+    if isinstance(left, _HOLDERS):
+        if left == right and _are_written_alike(left, right):
+            return True
+        if isinstance(left, list):
+            return isinstance(right, list) and len(left) == len(right) and all(map(equal, left, right))
         has_same_keys = isinstance(right, dict) and left.keys() == right.keys()
         return has_same_keys and all(equal(value, right[key]) for key, value in left.items())
     if left == right:

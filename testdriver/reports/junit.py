@@ -99,7 +99,6 @@ class _Batch:
     suite: str
     kind: str
     indices: Sequence[int]
-    names: list[str] = field(default_factory=list)
     packs: list[bytes] = field(default_factory=list)
     cases: list[bytes] = field(default_factory=list)
     listed: int = 0
@@ -113,19 +112,17 @@ class _Batch:
     def _element(self) -> str | None:
         return _element_for(self.kind)
 
-    def case(self, name: str, result: Result, body: str = "") -> bytes:
-        content = _verdict(self._element, self.kind, _message(self.kind, result), body)
+    def case(self, name: str, result: Result) -> bytes:
+        content = _verdict(self._element, self.kind, _message(self.kind, result))
         if result.flaky and self.kind == Outcome.PASS:
             content = "<system-out>flaky: it passed only when it was run again</system-out>"
         seconds = self._noted_seconds.get(result.label) if result.seconds is None else result.seconds
         return _case(self.suite, name, content, seconds)
 
-    def add(self, name: str, case: bytes) -> None:
+    def add(self, case: bytes) -> None:
         self.listed += 1
         self.cases.append(case)
-        if self.kind in BAD_KINDS:
-            self.names.append(name)
-        elif len(self.cases) == _CASES_IN_A_PACK:
+        if self.kind not in BAD_KINDS and len(self.cases) == _CASES_IN_A_PACK:
             self.packs.append(zlib.compress(b"".join(self.cases), 1))
             self.cases.clear()
 
@@ -216,12 +213,12 @@ class _Filler:
                     return
                 self._room -= len(named)
                 self._cases_left -= 1
-                batch.add(free, named)
+                batch.add(named)
 
     def add_texts(self, batches: Sequence[_Batch], most_bytes: int) -> None:
         def make(batch: _Batch, place: int, result: Result) -> bytes:
             earlier = earlier_steps(batch.section, result.index, _STEPS_SHOWN) if result.outcome in FAILURES else ()
-            return batch.case(batch.names[place], result, result_text(self._record, batch.section, result, earlier))
+            return _with_body(batch.cases[place], result_text(self._record, batch.section, result, earlier))
 
         kept = max(0, self._room - most_bytes)
         for batch, cases in _made_in_turns(make, [(batch, range(batch.in_full, batch.listed)) for batch in batches]):
@@ -231,6 +228,13 @@ class _Filler:
                 self._room -= growth
                 batch.cases[batch.in_full] = case
                 batch.in_full += 1
+
+
+def _with_body(case: bytes, body: str) -> bytes:
+    """A failed case with another text in its verdict. Only its tags have angle brackets, since the rest is escaped."""
+    start_tags = case.split(b">", 2)[:2]
+    end_tags = case.rsplit(b"<", 2)[1:]
+    return b"%b>%b>%b<%b<%b" % (*start_tags, _text(body).encode(), *end_tags) if body else case
 
 
 def _renamed(case: bytes, name: str, free: str) -> bytes:

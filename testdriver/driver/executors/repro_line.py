@@ -85,9 +85,9 @@ def _through_driver(record: Record, section: Section, result: Result, executor: 
     return printable(line)
 
 
-def _can_be_named(executor: Executor) -> bool:
-    """Whether a shell can stand in for each of its stand-ins. It has neither set-up commands nor other spellings."""
-    stand_ins = STAND_IN.finditer(compact_json(executor.as_json()))
+def _can_be_named(section: Section) -> bool:
+    """Whether a shell can stand in for the executor's stand-ins. It has neither set-up commands nor other spellings."""
+    stand_ins = STAND_IN.finditer(compact_json(section.info.executor))
     return all(not found["name"] or (variable_of(found[0]) and not found["spelling"]) for found in stand_ins)
 
 
@@ -107,7 +107,7 @@ def shared_line(record: Record, section: Section, result: Result) -> str | None:
         return naming_variables(record.mask.hide_folders(line, public=given), given, changes_folder=folder != ".")
 
     is_alone = not section.suite.earlier_steps(result.index)
-    if executor and is_alone and not executor.servers and _can_be_named(executor):
+    if executor and is_alone and not executor.servers and _can_be_named(section):
         line = _joined(executor, recorded_test(section, result), line_of)
         if line:
             return line

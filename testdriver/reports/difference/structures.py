@@ -6,7 +6,7 @@ from typing import Any
 
 from testdriver.core.alignment import align
 from testdriver.core.comparisons import Comparison
-from testdriver.core.exactjson import normal_form, readable_json
+from testdriver.core.exactjson import equal, normal_form, readable_json
 from testdriver.core.results import MISSING
 from testdriver.core.text import plural, shorten
 from testdriver.reports.difference.documents import are_documents, by_lines
@@ -48,6 +48,8 @@ def _list_places(old: list[Any], new: list[Any], compare: Comparison, path: str)
 
 def differing_places(old: Any, new: Any, compare: Comparison, path: str = "") -> Iterator[_Place]:
     """The smallest parts that differ by more than the comparison allows."""
+    if equal(old, new):
+        return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             step = f".{key}" if key.replace("-", "_").isidentifier() else f"[{readable_json(key)}]"
