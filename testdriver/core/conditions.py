@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -79,9 +80,9 @@ def size_of(value: Any) -> int | None:
 @lru_cache(maxsize=4096)
 def features(text: str) -> frozenset[tuple[str, str]]:
     """The `class` and `part` clauses that hold for a text, each as its test and its operand."""
-    classes = frozenset[str]().union(*map(classes_of, set(text)))
+    classes = frozenset[str]().union(*set(map(classes_of, set(text))))
     parts = tokens_of(text) if len(text) <= SCANNED_CHARACTERS else []
-    return frozenset([*(("class", name) for name in classes), *(("part", part) for part in parts)])
+    return frozenset([*zip(repeat("class"), classes), *zip(repeat("part"), parts)])
 
 
 def _show(key: Key) -> str:

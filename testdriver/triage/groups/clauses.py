@@ -73,15 +73,15 @@ class Column:
     of_size: bool
     values: dict[Key, int] = field(default_factory=lambda: defaultdict(int))
     items: dict[Key, int] = field(default_factory=lambda: defaultdict(int))
+    present: int = 0
+    # The tests within each bound that was tried. Searches among like members come to the same bounds.
+    _within: dict[Clause, int] = field(default_factory=dict)
 
     def add(self, value: Any, bit: int) -> None:
+        self.present |= bit
         self.values[key_of(value)] |= bit
         for item in value if isinstance(value, list) else ():
             self.items[key_of(item)] |= bit
-
-    @property
-    def present(self) -> int:
-        return sum(self.values.values())
 
     @property
     def holds_documents(self) -> bool:
@@ -107,36 +107,43 @@ class Column:
 
     def _text_clauses(self, failures: int) -> Iterator[Candidate]:
         texts = {key: rows for key, rows in self.values.items() if isinstance(key, str)}
-        shared: dict[tuple[str, str], int] = defaultdict(int)
+        shared: dict[tuple[str, str], int] = {}
+        # What only one value has says no more than that value does.
+        telling = set()
         are_documents = self.holds_documents
         for text, rows in texts.items():
             for feature in features(text) if are_documents else _short_text_features(text):
-                if feature[0] == "class" or not are_documents:
+                if feature in shared:
                     shared[feature] |= rows
+                    telling.add(feature)
+                elif feature[0] == "class" or not are_documents:
+                    shared[feature] = rows
         if are_documents:
             failing = (text[:_PHRASED_CHARACTERS] for text, rows in texts.items() if rows & failures)
             phrases = Counter(p for text in failing for p in sorted({*_PHRASE.findall(text), *_SIGN.findall(text)}))
             for phrase, count in phrases.most_common(_MOST_PHRASES):
                 if count >= FEWEST_DOCUMENTS:
                     shared["contains", phrase] = sum(rows for text, rows in texts.items() if phrase in text)
-        # What only one value has says no more than that value does.
-        single_values = set(self.values.values())
-        telling = {feature for feature, rows in shared.items() if rows not in single_values}
+                    telling.add(("contains", phrase))
+        # A text may end with another's last token although its own is longer.
+        for length in {len(ending) for test, ending in telling if test == "ends"}:
+            for text, rows in texts.items():
+                if (feature := ("ends", text[-length:])) in telling:
+                    shared[feature] |= rows
         for feature in sorted(telling - _TOO_FINE):
-            if feature[0] == "ends":
-                shared[feature] = sum(rows for text, rows in texts.items() if text.endswith(feature[1]))
             if shared[feature] & failures:
                 yield Clause(self.path, *feature), shared[feature]
 
     def fitted_clauses(self, members: int) -> Iterator[Candidate]:
         """Those that are cut to hold for all of `members`."""
+        if members & ~self.present or self.path == (TAGS,):
+            return
         keys = [key for key, rows in self.values.items() if rows & members]
-        chosen = sum(self.values[key] for key in keys)
-        if len(keys) < 2 - self.of_size or members & ~chosen or self.path == (TAGS,):
+        if len(keys) < 2 - self.of_size:
             return
         is_choice = len(keys) <= min(_MOST_CHOICES, members.bit_count() // 3) and all(map(_is_quotable, keys))
         if is_choice and not self.of_size:
-            yield Clause(self.path, "in", tuple(sorted(keys, key=str))), chosen
+            yield Clause(self.path, "in", tuple(sorted(keys, key=str))), sum(self.values[key] for key in keys)
         bounds: list[tuple[str, Key]] = []
         if len(numbers := [key for key in keys if isinstance(key, int | float)]) == len(keys):
             bounds = [("least", min(numbers)), ("most", max(numbers))]
@@ -144,4 +151,6 @@ class Column:
             bounds = [(test, edge) for test in ("starts", "ends") if (edge := _common_edge(texts, test))]
         for test, operand in bounds:
             clause = Clause(self.path, test, operand, self.of_size)
-            yield clause, sum(rows for key, rows in self.values.items() if clause.accepts(key))
+            if clause not in self._within:
+                self._within[clause] = sum(rows for key, rows in self.values.items() if clause.accepts(key))
+            yield clause, self._within[clause]
