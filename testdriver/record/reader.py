@@ -88,9 +88,14 @@ class Section:
         return {outcome: self.codes.count(CODES[outcome]) for outcome in Outcome}
 
     @property
+    def excused(self) -> dict[Outcome, int]:
+        """How many tests of each bad outcome are known issues."""
+        codes = bytes(map(self.codes.__getitem__, self.known))
+        return {outcome: codes.count(CODES[outcome]) for outcome in BAD}
+
+    @property
     def unexpected(self) -> int:
-        excused = sum(OUTCOMES[self.codes[index]] in BAD for index in self.known)
-        return sum(self.codes.count(CODES[outcome]) for outcome in BAD) - excused
+        return sum(self.codes.count(CODES[outcome]) - known for outcome, known in self.excused.items())
 
     @property
     def flaky(self) -> list[int]:

@@ -25,7 +25,7 @@ Tone = Literal["good", "bad", "neutral"]
 
 def indices_by_kind(section: Section) -> dict[str, Sequence[int]]:
     """Only the kinds that occur, in the order of KINDS."""
-    excused = _excused(section)
+    excused = {index for index in section.known if OUTCOMES[section.codes[index]] in BAD}
     found: dict[str, Sequence[int]] = {KNOWN: sorted(excused)}
     for outcome, count in section.counts.items():
         if count:
@@ -34,19 +34,15 @@ def indices_by_kind(section: Section) -> dict[str, Sequence[int]]:
     return {kind: found[kind] for kind in KINDS if found.get(kind)}
 
 
-def _excused(section: Section) -> set[int]:
-    return {index for index in section.known if OUTCOMES[section.codes[index]] in BAD}
-
-
 def count_kinds(sections: Iterable[Section]) -> dict[str, int]:
     """Only the kinds that occur, in the order of KINDS. The counts add up to the total."""
     counts = dict.fromkeys(KINDS, 0)
     for section in sections:
         for outcome, count in section.counts.items():
             counts[outcome] += count
-        for index in _excused(section):
-            counts[OUTCOMES[section.codes[index]]] -= 1
-            counts[KNOWN] += 1
+        for outcome, count in section.excused.items():
+            counts[outcome] -= count
+            counts[KNOWN] += count
     return {kind: count for kind, count in counts.items() if count}
 
 

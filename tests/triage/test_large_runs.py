@@ -47,6 +47,11 @@ def test_every_command_counts_every_failure():
     cli("accept", "new", "--known", "known.toml")
     assert [len(issue["pins"]) for issue in issues_in(Path("known.toml"))] == [10_000, 2_000, 1]
     assert cli("--config", "one.toml", "--data", "s.jsonl", "--known", "known.toml").returncode == 0
+    printed = [json.loads(line) for line in cli("results", "new").stdout.splitlines()]
+    assert [line["label"] for line in printed] == [f"t{n}" for n in range(TESTS)]
+    assert cli("results", "new", "--outcome", "error").stdout.count('"size":9}') == 2_000
+    run("wrong", "renumbered", reversed(range(TESTS)))
+    assert cli("--config", "one.toml", "--data", "s.jsonl", "--known", "known.toml").returncode == 0
     cli("report", "new", "--junit", "r.xml")
     cases = {case.get("name"): [child.tag for child in case] for case in ElementTree.parse("r.xml").iter("testcase")}
     wanted = [["failure"]] * 5 + [[]] * 4 + [["error"]]

@@ -1,4 +1,7 @@
 import sys
+from array import array
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import click
@@ -7,7 +10,12 @@ from testdriver.cli.options.last_run import run_argument
 from testdriver.cli.options.reading import ReadsRuns
 from testdriver.core.exactjson import dumps, escape_non_ascii
 from testdriver.core.results import Outcome
-from testdriver.record.reader import Record
+from testdriver.record.reader import Record, Section
+from testdriver.transport.cores import in_parts, on_all_cores
+
+
+def _lines(section: Section, indices: Sequence[int]) -> bytes:
+    return escape_non_ascii(b"".join([dumps(result.as_json()) + b"\n" for result in section.results_at(indices)]))
 
 
 @click.command("results", cls=ReadsRuns)
@@ -24,5 +32,6 @@ def command(run: Path, outcomes: tuple[str, ...]) -> None:
     record = Record(run)
     if record.status == "cut_off":
         click.echo("warning: the run was cut off; tests without a result are not_run", err=True)
-    for result in record.results([Outcome(name) for name in outcomes] or None):
-        sys.stdout.buffer.write(escape_non_ascii(dumps(result.as_json())) + b"\n")
+    for section in record.sections:
+        chosen = array("I", section.indices(set(map(Outcome, outcomes)))) if outcomes else range(section.total)
+        sys.stdout.buffer.writelines(on_all_cores(partial(_lines, section), in_parts(chosen)))

@@ -81,6 +81,8 @@ def _pin(table: Any, issue: Issue) -> Pin:
         with suppress(TypeError, ValueError):
             convert_table(table, Pin)
         raise KeyProblem([], str(error)) from None
+    if pin.is_plain:
+        return pin
     if pin.actual_json is not None:
         if pin.actual is not MISSING:
             raise KeyProblem(["actual_json"], "give either 'actual' or 'actual_json'")
@@ -107,8 +109,8 @@ def split_pin(line: str) -> tuple[dict[str, Any], str]:
         value, end = STRICT_DECODER.raw_decode(line, len(line) - len(line.lstrip()))
     except (ValueError, RecursionError) as error:
         raise KeyProblem([], f"invalid JSON: {getattr(error, 'msg', error)}") from None
-    has_name = isinstance(value, dict) and isinstance(value.get("label", value.get("note")), str)
-    if not has_name or line[end:].lstrip()[:1] not in ("", "#"):
+    has_name = isinstance(value, dict) and isinstance(value["label"] if "label" in value else value.get("note"), str)
+    if not has_name or (end < len(line) and line[end:].lstrip()[:1] not in ("", "#")):
         raise KeyProblem([], 'a pin must be one JSON object on a line, with a string as its "label"')
     return value, line[end:]
 

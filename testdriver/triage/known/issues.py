@@ -100,9 +100,10 @@ class Pin(Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     def pins_message(self) -> bool:
         return self.message is not None or self.message_pattern is not None
 
-    def is_just(self, value: Any) -> bool:
-        """Whether it pins a `fail` with this value, and nothing else."""
-        return value is not MISSING and self == Pin(actual=self.actual, input=self.input) and equal(self.actual, value)
+    @property
+    def is_plain(self) -> bool:
+        """Whether it pins a `fail` with a value, and nothing else. Most of what `accept` writes is so."""
+        return self.actual is not MISSING and self == Pin(actual=self.actual, input=self.input)
 
     def holds(self, result: Result) -> bool:
         """Whether the test goes wrong in this way. `input` is not checked: it serves to find the test."""

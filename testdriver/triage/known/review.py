@@ -15,12 +15,13 @@ from enum import StrEnum
 from itertools import chain, compress, count
 from typing import Any, Literal
 
+from testdriver.core.exactjson import equal
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.text import shorten, show_value
 from testdriver.record.layout import CODES
 from testdriver.record.reader import Record, Section
 from testdriver.triage.answers import recorded_value
-from testdriver.triage.identity import identities, labels, mask_of
+from testdriver.triage.identity import Mask, Tests, by_blocks, identities, labels, mask_of
 from testdriver.triage.known.issues import Claim, Issue, fingerprint, fits, storable
 from testdriver.triage.known.passed import is_whole
 
@@ -79,16 +80,20 @@ def _find_tests(section: Section, claims: Sequence[Claim], ignore: Collection[st
     for claim in claims:
         waiting.setdefault((claim.label, claim.pin.input or ""), []).append(claim)
     failed, others = mask_of(section, FAILURES), list[tuple[int, str, str]]()
+
+    def names_in(part: Tests, mask: Mask) -> list[tuple[str, str]]:
+        inputs = map(fingerprint, identities(part, ignore, mask))
+        return list(zip(map(storable, labels(part, mask)), inputs, strict=True))
+
     # Mostly each claim finds its test among the failures, and the other tests are never read.
     for mask in (failed, mask_of(section, set(Outcome) - FAILURES)):
-        wanted = set(chain.from_iterable(waiting))
-        inputs = map(fingerprint, identities(section.suite, ignore, mask)) if waiting else ()
-        names = map(storable, labels(section.suite, mask))
-        for input, index, label in zip(inputs, compress(count(), mask), names, strict=False):
-            if own := waiting.pop((label, input), None):
+        wanted: set[str] = set()
+        names = chain.from_iterable(by_blocks(section.suite, names_in, mask) if waiting else ())
+        for name, index in zip(names, compress(count(), mask), strict=False):
+            if own := waiting.pop(name, None):
                 yield own, index, "in place"
-            elif label in wanted or input in wanted:
-                others.append((index, label, input))
+            elif waiting and not (wanted := wanted or set(chain.from_iterable(waiting))).isdisjoint(name):
+                others.append((index, *name))
     by_input: dict[str, list[int]] = defaultdict(list)
     for index, _, input in reversed(others):
         by_input[input].append(index)
@@ -109,16 +114,16 @@ def _excuse(section: Section, claims: Sequence[Claim], found: Review) -> Iterato
     """Notes what the claims excuse in one section, and yields those that excuse something."""
     excused, tests = found.excused.setdefault(section.id, {}), found.tests.setdefault(section.id, {})
     rules, pins = [c for c in claims if c.pin.input is None], [c for c in claims if c.pin.input is not None]
-    unread = {}
+    unread, wrong_answer = {}, CODES[Outcome.FAIL]
     for ignore in dict.fromkeys(claim.issue.entry.ignore for claim in pins):
         for alike, index, how in _find_tests(section, [c for c in pins if c.issue.entry.ignore == ignore], ignore):
-            value = recorded_value(section, index) if section.codes[index] == CODES[Outcome.FAIL] else MISSING
+            value = recorded_value(section, index) if section.codes[index] == wrong_answer else MISSING
             for claim in alike:
                 tests[claim] = index
                 if how == "moved":
                     found.moved.add(claim)
                 # Most pins are just a wrong value, for which the test need not be unpacked.
-                if how != "edited" and claim.pin.is_just(value) and not claim.issue.where:
+                if how != "edited" and claim.pin.is_plain and equal(claim.pin.actual, value) and not claim.issue.where:
                     excused.setdefault(index, claim.issue)
                     yield claim
                 elif how != "edited":
