@@ -50,7 +50,7 @@ RUNS = {
         "A tree of files, with a tenth of the tests",
         suite='cases = [{ input = "tree/*.url", expect = "{stem}.json" }]',
     ),
-    "where": Run("`--where`", options={"where": 'url ~ "*news*"'}),
+    "where": Run("`--where`", options={"where": 'url contains "news"'}),
     "subset": Run('`compare = "subset"`', suite=f'{JSON}compare = "subset"'),
     "verifier": Run("A `verifier`", suite=f'{JSON}verifier = "links.py:judge"'),
     "sequences": Run("Sequences of up to 1,000 steps", suite=f'{JSON}sequence = "{{story}}"'),
@@ -102,7 +102,7 @@ COMMANDS = {
     "validate": Command("validate native.jsonl"),
     "validate-record": Command("validate faulty"),
     "list": Command("list --config fail.toml"),
-    "doctor": Command("doctor --config pass.toml"),
+    "doctor": Command("doctor --call python:links.py:parse --data native.jsonl"),
     "explore": Command("explore --config pass.toml --count 2000 --seed 1 --out made/run"),
 }
 
@@ -153,7 +153,9 @@ def run_by_api(name: str) -> Sample:
 
 def run_by_pytest(name: str) -> Sample:
     use_cache(RUNS[name].first_read)
-    return timed([*PYTEST, f"test_{name}.py"], RUNS[name].status)
+    shutil.rmtree(".pytest_cache", ignore_errors=True)
+    # With its default style, pytest searches the reports of all items once for each failure.
+    return timed([*PYTEST, "--tb=line", f"test_{name}.py"], RUNS[name].status)
 
 
 def ways_in(name: str) -> dict[str, Case]:
@@ -202,7 +204,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", nargs="+", choices=[*RUNS, *COMMANDS], default=[*RUNS, *COMMANDS])
     parser.add_argument("--ways", nargs="+", choices=("CLI", "API", "pytest"), default=["CLI", "API", "pytest"])
-    parser.add_argument("--tests", type=int, default=30_000, help="the size of the large suite")
+    parser.add_argument("--tests", type=int, default=10_000, help="the size of the large suite")
     parser.add_argument("--rounds", type=int, default=1)
     given = parser.parse_args()
     with scratch_folder():
