@@ -2,7 +2,7 @@ import json
 
 import pytest
 from jsonschema import Draft202012Validator
-from support import ROOT, cli, write_suite
+from support import ROOT, cli_here, write_suite
 
 from testdriver.suites.catalog import find_suites
 
@@ -36,7 +36,7 @@ def test_each_schema_refuses_wrong_inputs_and_results_and_nothing_else():
         sound = {"label": "sound", "verify": "text"} | fields
         wrong = [sound | wrong_field | {"label": "input"}, sound | {"label": "result", "verify": wrong_result}]
         write_suite(f"suites/{name}.jsonl", [sound, *wrong, {"label": "empty", "verify": sound["verify"]}])
-    files = json.loads(cli("validate", "suites", "--json").stdout)["files"]
+    files = json.loads(cli_here("validate", "suites", "--json").stdout)["files"]
     refused = {file["path"]: [problem.split('"')[1] for problem in file["problems"]] for file in files}
     assert refused == {f"suites/{name}.jsonl": ["input", "result", "empty"] for name in EXAMPLES}
 

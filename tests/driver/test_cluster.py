@@ -12,13 +12,17 @@ from support.scripted import logged, scripted, sound_tests
 
 pytestmark = pytest.mark.slow
 
-distributed = pytest.importorskip("distributed")
-
 OUTCOME_OF = {None: "pass", "exit": "crash", "error": "error", "echo": "fail", "twice": "error"}
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def distributed():
+    """Its import takes half a second, which a run of the quick tests should not pay."""
+    return pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def cluster(tmp_path, distributed):
     """Starts a scheduler and one worker for each set of variables. Each worker has a folder of its own."""
     processes = []
 
@@ -82,7 +86,7 @@ def test_only_the_workers_need_testdriver(cluster, tmp_path):
     assert done.stderr.count("refused the worker") == 1 and "not installed here" in done.stderr
 
 
-def test_a_worker_stays_in_touch_during_a_long_setup(cluster, tmp_path):
+def test_a_worker_stays_in_touch_during_a_long_setup(cluster, distributed, tmp_path):
     write_suite("demo.jsonl", sound_tests(3))
     setup = f"touch {tmp_path}/began; until [ -e {tmp_path}/go ]; do sleep 0.05; done"
     table = f"[executors.slow]\ncommand = {json.dumps(scripted())}\nsetup = {json.dumps(setup)}\n"
@@ -100,7 +104,7 @@ def test_a_worker_stays_in_touch_during_a_long_setup(cluster, tmp_path):
     assert status == 0
 
 
-def test_a_local_cluster_runs_a_bundled_executor():
+def test_a_local_cluster_runs_a_bundled_executor(distributed):
     options = ["--exec", "python", "--type", "plural_rules"]
     assert cli(*options, "--cluster", "local", "--jobs", 2, "--out", "run").returncode == 0
     cli(*options, "--out", "local")

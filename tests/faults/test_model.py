@@ -4,7 +4,7 @@ import statistics
 from itertools import islice, pairwise
 
 import pytest
-from support import cli
+from support import cli_here
 
 from testdriver.core.errors import UserError
 from testdriver.faults.drawing import draw
@@ -117,13 +117,13 @@ def test_drawing():
 
 
 def test_the_command_prints_the_schedule():
-    printed = json.loads(cli("faults", "(42, 2000, 100)", "--count", 3, "--json").stdout)
+    printed = json.loads(cli_here("faults", "(42, 2000, 100)", "--count", 3, "--json").stdout)
     assert [(b["start_ms"], b["end_ms"]) for b in printed["bursts"]] == list(
         islice(FailureModel(42, 2000, 100).bursts(), 3)
     )
-    table = cli("faults", "--count", 2, env={"WS_FAILURE_MODEL": "(42, 2000, 100)"}).stdout.splitlines()
+    table = cli_here("faults", "--count", 2, env={"WS_FAILURE_MODEL": "(42, 2000, 100)"}).stdout.splitlines()
     assert "4.8%" in table[0]
     assert table[2].split() == ["1", "2446.4", "2514.1", "67.7"]
     assert len(table) == 4
-    assert cli("faults", "(42, 2000, 100)", "--count", 1, "--draw").stdout.splitlines()[1].endswith("..+##")
-    assert cli("faults").returncode == 2
+    assert cli_here("faults", "(42, 2000, 100)", "--count", 1, "--draw").stdout.splitlines()[1].endswith("..+##")
+    assert cli_here("faults").returncode == 2

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import cli_here
 from support.monitors import PING, Checked, event, message, prop, write_properties
 
 from testdriver.monitor.spelling import is_slip
@@ -75,14 +75,14 @@ def test_a_positive_property_fails_for_a_missing_field_without_a_doubt():
 
 def test_the_doubt_gives_status_2():
     Path("trace.xml").write_text(ORDER + NAMESPACED)
-    done = cli("monitor", "local", write_properties(forbid(TOO_DEAR)), "trace.xml")
+    done = cli_here("monitor", "local", write_properties(forbid(TOO_DEAR)), "trace.xml")
     assert done.returncode == 2
     assert "properties.xml:4: 'p' reads price" in done.stderr
 
 
 def test_a_run_that_shows_its_properties_nothing_is_not_green():
     Path("a.feature").write_text("Uses: Chorus Context\nFeature: F\nScenario: S\nGiven the context is empty")
-    done = cli("scenarios", "a.feature", "--properties", write_properties(forbid(TOO_DEAR)))
+    done = cli_here("scenarios", "a.feature", "--properties", write_properties(forbid(TOO_DEAR)))
     assert done.returncode == 2
     assert "properties.xml: no message was observed" in done.stdout + done.stderr
 

@@ -3,7 +3,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 import pytest
-from support import cli, results_of
+from support import cli_here, results_of
 from support.monitors import EXAMPLES, event, fee, prop, write_properties
 
 from testdriver.core.errors import DataError
@@ -165,7 +165,9 @@ def test_z3_agrees_with_walking_every_path():
 
 
 def test_the_command_takes_prop_testers_arguments():
-    done = cli("monitor", "check", EXAMPLES / "fee.xml", EXAMPLES / "hotel-model.xml", 8, "/bin/z3", "--out", "run")
+    done = cli_here(
+        "monitor", "check", EXAMPLES / "fee.xml", EXAMPLES / "hotel-model.xml", 8, "/bin/z3", "--out", "run"
+    )
     assert (done.returncode, done.stdout.startswith("fee ===> violated")) == (1, True)
     (result,) = results_of("run")
     assert result["input"] == {"depth": 8}

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import pytest
 from lxml import etree
 from support import cli, outcomes_of, wait_until
 from support.monitors import PING, book, event, fee, info, message, prop, started, verdicts_in, write_properties
@@ -28,6 +29,7 @@ client.run()
 """
 
 
+@pytest.mark.slow
 def test_a_scenario_run_checks_a_property_across_its_links():
     Path("shop.py").write_text(SHOP)
     steps = ["front hears of order 1", "bank hears of order 1", "front hears of order 2", "front hears of order 3"]

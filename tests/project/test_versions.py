@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import cli_here, results_of, write_suite
+from support import cli, cli_here, results_of, write_suite
 
 from testdriver.core.identity import Identity, version_order
 from testdriver.driver.executors.base import Executor
@@ -100,9 +100,7 @@ def test_a_version_that_is_not_there_gets_no_test_and_stops_no_other(setup, inst
 
 
 def test_a_bundled_version_that_cannot_be_built_stops_no_other():
-    done = cli_here(
-        "--exec", "java@0.1", "python", "--type", "list_fmt", "--limit", "1", "--out", "run", env={"PATH": ""}
-    )
+    done = cli("--exec", "java@0.1", "python", "--type", "list_fmt", "--limit", "1", "--out", "run", env={"PATH": ""})
     assert done.returncode == 2
     assert outcomes() == [("java@0.1", "not_run"), ("python", "pass")]
 

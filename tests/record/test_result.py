@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import cli, write_suite
+from support import cli_here, write_suite
 from support.reports import ended, make_record
 from support.scripted import scripted
 
@@ -36,7 +36,7 @@ def test_the_headline_and_the_status(outcomes, ending, topic, word, status):
 def stopped_by_a_known_failure(*options):
     write_suite("demo.jsonl", [{"label": "a", "say": 1, "verify": 1}, {"label": "b", "say": "wrong", "verify": 1}])
     Path("k.toml").write_text(KNOWN)
-    done = cli(*options, "--known", "k.toml", "--max-fail", 1, "--markdown", "r.md", "--junit", "r.xml")
+    done = cli_here(*options, "--known", "k.toml", "--max-fail", 1, "--markdown", "r.md", "--junit", "r.xml")
     return done.returncode, Path("r.md").read_text().split("\n")[0].split()[-1], ElementTree.parse("r.xml").getroot()
 
 

@@ -99,6 +99,7 @@ def test_shards_merge():
     assert outcomes_of("run") == OUTCOMES
 
 
+@pytest.mark.slow
 def test_a_records_failures_run_again():
     copy_of("47286e6")
     assert cli("--rerun-failed", "records/data", "--out", "run").returncode == 1

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import cli_here
 from support.declared import SIMPLE, cases_of, load, read, refusal, settled, skipped, write
 
 from testdriver.core.errors import UserError
@@ -102,7 +102,7 @@ def test_the_digest_covers_what_the_verifier_imports(helper):
 
 def test_validate_fails_on_a_doubt():
     load(f'files = "a.json"\n{SIMPLE}reject_if = "of"', {"a.json": [{"name": "a", "text": 1, "upper": 1}]})
-    done = cli("validate", "testdriver.toml")
+    done = cli_here("validate", "testdriver.toml")
     assert done.returncode == 2
     assert "no record has the field 'of'" in done.stdout + done.stderr
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import cli, write_suite
+from support import cli_here, write_suite
 from support.scripted import scripted, sound_tests
 
 from testdriver.authoring.validate import check_suite
@@ -157,7 +157,7 @@ def test_two_expectations_stop_a_run_and_fail_validate():
     write_suite("demo.jsonl", [{"label": "nested", "say": {"verify": 1}, "verify": {"verify": 1}}])
     with Path("demo.jsonl").open("a") as file:
         file.write('{"label": "a", "say": 2, "verify": 1, "verify": 2}\n')
-    for done in (cli("validate", "demo.jsonl"), cli("--exec", scripted(), "--data", "demo.jsonl")):
+    for done in (cli_here("validate", "demo.jsonl"), cli_here("--exec", scripted(), "--data", "demo.jsonl")):
         assert done.returncode == 2
         assert 'demo.jsonl:2: the key "verify" is given twice' in done.stderr
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import cli_here
 from support.declared import cases_of, load, write
 
 from testdriver.core.comparisons import comparison_of
@@ -50,7 +50,7 @@ def test_lines_that_only_end_in_a_separator_are_no_table():
 
 def test_flags_read_json_under_another_suffix():
     write({"a.test": [{"a": "x", "b": "X"}]})
-    run = cli("--data", "a.test", "--input", "a", "--expect", "b", "--call", "python:builtins:str.upper")
+    run = cli_here("--data", "a.test", "--input", "a", "--expect", "b", "--call", "python:builtins:str.upper")
     assert "1 pass" in run.stdout
 
 
@@ -189,7 +189,7 @@ def test_only_the_user_can_say_that_any_answer_passes(files):
     write({"lib.py": "def parse(text):\n    return {'a': 'wrong'}[text]\n"})
     for added, status in (("", 2), ('if_missing = "accept"', 0)):
         write({"testdriver.toml": f"[suites.s]\n{table}\n{added}\n"})
-        assert cli("--call", "python:lib:parse", "--rejects", "KeyError").returncode == status
+        assert cli_here("--call", "python:lib:parse", "--rejects", "KeyError").returncode == status
 
 
 def test_a_guess_expects_every_part_of_a_result():
@@ -213,7 +213,7 @@ def test_a_copy_of_a_well_known_suite_gets_its_recipe(count, is_copy):
     valid = {"document": 1, "result": [1], "tags": []}
     tests = [{"name": str(n), "selector": "$", **valid} for n in range(count)]
     write({"tests/cts/cts.json": {"tests": tests}})
-    cli("new", "config")
+    cli_here("new", "config")
     for proposal in (proposed("tests/cts")[1], proposed("tests/cts/cts.json")[1], Path("testdriver.toml").read_text()):
         assert ('use = "jsonpath"\nroot = "tests/cts"' in proposal) == is_copy
 
@@ -222,5 +222,5 @@ def test_a_copy_of_a_well_known_suite_gets_its_recipe(count, is_copy):
 def test_a_copy_that_a_glob_finds_from_above_gets_its_own_folder_as_root():
     tests = [{"description": str(n), "rule": n, "data": None, "result": n} for n in range(1138)]
     write({"tests/logic/a.json": tests[:1], "tests/logic/more/b.json": tests[1:]})
-    cli("new", "config")
+    cli_here("new", "config")
     assert 'use = "jsonlogic"\nroot = "tests/logic"' in Path("testdriver.toml").read_text()

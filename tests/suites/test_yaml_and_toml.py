@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import cli_here
 from support.declared import load, read, refusal, write
 
 from testdriver.core.errors import UserError
@@ -69,7 +69,7 @@ def test_binary_is_bytes_on_the_way_in_and_out():
     binary = ("aGk=", "/wA=")
     write({"a.yaml": "".join(f"- {{x: !!binary {data}, out: [!!binary {data}]}}\n" for data in binary)})
     write({"same.py": "def same(x):\n    assert type(x) is bytes\n    return [x]\n"})
-    done = cli("--call", "python:same.py:same", "--data", "a.yaml", "--input", "x", "--expect", "out")
+    done = cli_here("--call", "python:same.py:same", "--data", "a.yaml", "--input", "x", "--expect", "out")
     assert done.returncode == 0, done.stdout
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from support import cli
+from support import cli_here
 from support.sites import TESTS, run_on
 
 from testdriver.core.results import Case, Outcome, Verdict
@@ -21,8 +21,13 @@ def test_versions_are_taken_in_order_and_within_an_implementation():
         ("lib@1.10", "began", "implementation", "root/c"),
         ("lib@2", "ceased", "implementation", "sum/a"),
     ]
-    assert "lib@2 · maths: 1 test ceased to fail after 1.10; the implementation changed" in cli("compare", run).stdout
-    assert [turn["version"] for turn in json.loads(cli("compare", run, "--json").stdout)["versions"]] == ["1.10", "2"]
+    assert (
+        "lib@2 · maths: 1 test ceased to fail after 1.10; the implementation changed" in cli_here("compare", run).stdout
+    )
+    assert [turn["version"] for turn in json.loads(cli_here("compare", run, "--json").stdout)["versions"]] == [
+        "1.10",
+        "2",
+    ]
 
 
 def test_a_changed_expectation_is_the_datas_doing_unless_the_answer_changed_too():

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import cli_here
 from support.triage import part, record_of, row
 
 from testdriver.core.condition_parser import parse_condition
@@ -42,7 +42,7 @@ def test_a_length_of_at_least_one_is_called_not_empty_and_both_spellings_are_one
 
 def test_a_document_in_the_input_is_shown_line_by_line():
     record_of([row("a", "fail", "wrong", page="# a\n\n\tb", size=2)])
-    lines = [line.strip() for line in cli("explain", "run").stdout.split("\n")]
+    lines = [line.strip() for line in cli_here("explain", "run").stdout.split("\n")]
     start = lines.index('{"size": 2}')
     assert lines[start + 1 : start + 6] == ["page:", "| # a", "|", "| <U+0009>b", "(no newline at the end)"]
 
@@ -88,13 +88,13 @@ def test_golden_tests_without_expected_output_are_called_new():
     )
     for name in "ab":
         Path(f"{name}.in").write_text(name)
-    cli("run", "--out", "run")
-    assert "2 failures: the test is new" in cli("explain", "run").stdout
+    cli_here("run", "--out", "run")
+    assert "2 failures: the test is new" in cli_here("explain", "run").stdout
 
 
 def test_the_executor_that_alone_passes_is_named_as_right_and_the_group_is_about_the_others():
     wrong = [row(label, "fail", "RIGHT") for label in "abcd"]
     record_of(part([row(label) for label in "abcd"], "good"), part(wrong, "bad"), part(wrong, "worse"))
-    done = cli("compare", "run", "--fail-on-disagreement")
+    done = cli_here("compare", "run", "--fail-on-disagreement")
     assert "4  only one right (good 4)" in done.stdout and '4  bad, worse: "right" became "RIGHT"' in done.stdout
     assert done.returncode == 1 and "outlier" not in done.stdout

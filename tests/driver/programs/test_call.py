@@ -111,6 +111,7 @@ def test_the_users_python_needs_no_testdriver_and_tells_the_packages_version():
     assert (version["platform"], version["platformVersion"]) == ("loud", "1.2")
 
 
+@pytest.mark.slow
 @needs("node")
 @pytest.mark.parametrize(
     ("about", "source", "function"),
