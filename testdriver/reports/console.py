@@ -1,6 +1,7 @@
 """The summary on the terminal. All foreign text passes through `visible`, and is never read as markup."""
 
 import errno
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import IO, TYPE_CHECKING
@@ -12,15 +13,16 @@ from rich.text import Text
 
 from testdriver.core.results import FAILURES, Outcome, Result
 from testdriver.core.text import input_in_lines, plural, shorten, visible, visible_lines
+from testdriver.record.layout import OUTCOMES
 from testdriver.record.reader import Record, Section
-from testdriver.record.result import Headline, RunResult
+from testdriver.record.result import BAD_KINDS, KNOWN, Headline, RunResult, count_kinds, counts_text
 from testdriver.reports.names import short_name
 from testdriver.reports.summary import version_text
 
 if TYPE_CHECKING:
     from testdriver.reports.difference.spans import Line
 
-STYLES = {Outcome.PASS: "green", Outcome.NOT_RUN: "red"} | dict.fromkeys(FAILURES, "red")
+STYLES = {Outcome.PASS.value: "green"} | dict.fromkeys(BAD_KINDS, "red")
 _STEPS_SHOWN = 3
 _STDERR_LINES = 12
 _SLOWEST_SHOWN = 3
@@ -43,8 +45,8 @@ def make_console(file: IO[str] | None = None, stderr: bool = False) -> Console:
     return console
 
 
-def style_of(outcome: Outcome) -> str:
-    return STYLES.get(outcome, "yellow")
+def style_of(kind: str) -> str:
+    return STYLES.get(kind, "yellow")
 
 
 def print_field(console: Console, name: str, text: str) -> None:
@@ -138,23 +140,22 @@ def print_failures(console: Console, record: Record, most: int) -> None:
 
 def _table(record: Record, sections: Sequence[Section], is_narrow: bool) -> Table:
     """A narrow one has no column for the executor."""
-    shown = [outcome for outcome, number in record.counts.items() if number or outcome is Outcome.PASS]
-    has_known = any(section.known for section in record.sections)
+    shown = {Outcome.PASS.value: 0} | count_kinds(record.sections)
+    new = "new " if KNOWN in shown else ""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=is_narrow)
     for heading in ("type",) if is_narrow else ("executor", "type"):
         table.add_column(heading, overflow="fold")
-    for heading in ("tests", *shown, *(["known"] if has_known else []), "time"):
+    for heading in ("tests", *(new + kind if kind in BAD_KINDS else kind for kind in shown), "time"):
         table.add_column(heading, justify="right", no_wrap=True)
     previous = None
     for section in sections:
-        counts, seconds = section.counts, section.info.seconds
+        counts, seconds = count_kinds([section]), section.info.seconds
         executor = Text("" if section.executor == previous else visible(short_name(section.executor)))
         table.add_row(
             *([] if is_narrow else [executor]),
             Text(visible(section.type)),
             f"{section.total:,}",
-            *(Text(f"{counts[o]:,}", style_of(o)) if counts[o] else Text("-", "dim") for o in shown),
-            *([f"{len(section.known):,}" if section.known else Text("-", "dim")] if has_known else []),
+            *(Text(f"{counts[kind]:,}", style_of(kind)) if kind in counts else Text("-", "dim") for kind in shown),
             "" if seconds is None else f"{seconds:.2f} s",
         )
         previous = section.executor
@@ -217,14 +218,23 @@ def _print_expectations(console: Console, record: Record) -> None:
         console.print(Text.assemble(visible(f"Since {baseline['record']}: {changes}; "), regressions))
 
 
+def _outcome_totals(record: Record) -> Iterator[Text]:
+    """Such as `367 fail (209 new, 158 known)`. The reports and the site show the two numbers in brackets."""
+    unexcused = count_kinds(record.sections)
+    flaky = Counter(OUTCOMES[section.codes[index]] for section in record.sections for index in section.flaky)
+    for outcome, number in record.counts.items():
+        new = unexcused.get(outcome, 0)
+        shares = {"new": new if new < number else 0, KNOWN: number - new, "flaky": flaky[outcome]}
+        remark = counts_text({word: count for word, count in shares.items() if count}, if_empty="")
+        if number:
+            yield Text(f"{number:,} {outcome}" + f" ({remark})" * bool(remark), style_of(outcome))
+
+
 def print_totals(console: Console, record: Record) -> None:
     _print_expectations(console, record)
-    parts = [Text(f"{number:,} {outcome}", style_of(outcome)) for outcome, number in record.counts.items() if number]
-    known = sum(len(section.known) for section in record.sections)
-    flaky = sum(len(section.flaky) for section in record.sections)
-    remarks = [f"{known:,} known"] * bool(known) + [f"{flaky:,} flaky"] * bool(flaky)
+    parts = list(_outcome_totals(record))
     line = Text.assemble((plural(record.total, "test") + ": " * bool(parts), "bold"), Text(", ").join(parts))
-    console.print(line + (f" ({', '.join(remarks)})" if remarks else "") + f" in {record.seconds:.2f} s")
+    console.print(line + f" in {record.seconds:.2f} s")
     if doubts := record.doubts:
         console.print(f"The run does not pass while it has {plural(len(doubts), 'open doubt')}.", style="red")
     console.print(visible(f"Record: {record.folder}"), style="dim")

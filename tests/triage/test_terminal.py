@@ -70,7 +70,7 @@ def test_the_summary_names_the_top_groups_of_what_is_not_known():
     done, _ = run_scripted([*sound_tests(50), *failing("a", 12), *failing("k", 30)], "--known", "known.toml")
     assert "demo: 12 failures\n" in done.stdout
     assert re.search(r'^ +12  "a" was added, only where kind is ', done.stdout, re.MULTILINE)
-    assert '"k" was added' not in done.stdout and "(30 known)" in done.stdout
+    assert '"k" was added' not in done.stdout and "42 fail (12 new, 30 known)" in done.stdout
 
 
 def test_a_small_run_loads_no_analysis():

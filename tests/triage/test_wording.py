@@ -1,15 +1,17 @@
 """What people read about a failure is in plain words."""
 
+import re
 from collections import Counter
+from io import StringIO
 from pathlib import Path
 
 import pytest
 from support import cli_here
-from support.triage import part, record_of, row
+from support.triage import gated, part, record_of, row
 
 from testdriver.core.condition_parser import parse_condition
 from testdriver.core.results import Outcome, Verdict
-from testdriver.reports.console import make_console, print_failures
+from testdriver.reports.console import make_console, print_failures, print_table, print_totals
 from testdriver.triage.groups.differences import Sort, Symptom
 from testdriver.triage.groups.edits import Nature
 from testdriver.triage.groups.explain import explain
@@ -98,3 +100,17 @@ def test_the_executor_that_alone_passes_is_named_as_right_and_the_group_is_about
     done = cli_here("compare", "run", "--fail-on-disagreement")
     assert "4  only one right (good 4)" in done.stdout and '4  bad, worse: "right" became "RIGHT"' in done.stdout
     assert done.returncode == 1 and "outlier" not in done.stdout
+
+
+def test_the_console_counts_new_and_known_failures_apart_as_the_reports_do():
+    rows = [row("a"), row("b", flaky=True), row("c", "unsupported"), row("k1", "crash"), row("d", "error")]
+    rows += [row(label, "fail", "wrong") for label in ("e", "k2", "k3")]
+    record = gated(record_of(rows), '[[issue]]\nreason = "r"\nlabels = "k*"\nflaky = true\noutcome = ["fail", "crash"]')
+    console = make_console(printed := StringIO())
+    print_table(console, record)
+    print_totals(console, record)
+    heading, _, counts, *_, totals, _ = printed.getvalue().splitlines()
+    assert re.split("  +", heading)[2:-1] == ["tests", "pass", "new fail", "new error", "known", "unsupported"]
+    assert counts.split()[2:8] == ["8", "2", "1", "1", "3", "1"]
+    assert totals.startswith("8 tests: 2 pass (1 flaky), 3 fail (1 new, 2 known), 1 error, ")
+    assert "1 crash (1 known)" in totals

@@ -56,7 +56,11 @@ def command(
 
     known = known or Project.open(config).config.known
     if not known:
-        raise UserError("no file of known issues is named", f"Give --known FILE, or set 'known' in {DEFAULT_CONFIG}.")
+        raise UserError(
+            "no file of known issues is named",
+            f'Add the line known = "known.toml" at the top of {DEFAULT_CONFIG}, and run this again. '
+            "Without a config, give --known known.toml here and to each run.",
+        )
     if reason and ddt_reports:
         raise UserError("give either --reason or --ddt-reports, which has reasons of its own")
     *others, path = known

@@ -10,6 +10,7 @@ from testdriver.core.exactjson import dumps_as_written, loads
 from testdriver.suites.declared.entries import REJECTED, UNJUDGED, Entry, Remarks
 from testdriver.suites.declared.fields import Flaw
 
+_BY_UPDATE = "To expect the answer that the program gives now, run with --update."
 _MEANINGS = 'If any result will do, use "accept" instead, and if its input must be refused, "reject".'
 
 
@@ -28,7 +29,7 @@ def settle(entry: Entry, flaw: Flaw, place: str, remarks: Remarks) -> None:
         reason = NO_EXPECTATION if flaw.is_missing else BROKEN_EXPECTATION
         entry.expectation, entry.annotation = UNJUDGED, replace(entry.annotation, skip=reason)
     if meaning is None:
-        hint = flaw.hint or ("--update takes its answer." if flaw.is_missing and not remarks.table.git else "")
+        hint = flaw.hint or (_BY_UPDATE if flaw.is_missing and not remarks.table.git else "")
         remedy = f'{hint} To leave such a test out, set {key} = "skip". {_MEANINGS}'.strip()
         remarks.doubt_unjudged(place, f"a test is not run: {flaw.cause}", remedy)
 
