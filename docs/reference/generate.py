@@ -21,7 +21,8 @@ from testdriver.core.tables import keys_of
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.kinds import KINDS
 from testdriver.project.config import Config, FrameworkTable, LinkTable, MonitorTable, ScenariosTable
-from testdriver.suites.table import CaseTable, SuiteTable
+from testdriver.suites.case_table import CaseTable
+from testdriver.suites.table import SuiteTable
 from testdriver.transport.program import Program
 
 HERE = Path(__file__).resolve().parent

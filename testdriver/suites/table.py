@@ -1,12 +1,11 @@
 """`[suites.NAME]`: the table that says where a published suite lies, and how its files are read as tests."""
 
-import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, cast, get_args
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 from msgspec.structs import astuple
 
 from testdriver.core.comparisons import comparison_of
@@ -14,15 +13,10 @@ from testdriver.core.condition_parser import parse_condition
 from testdriver.core.conditions import EXPECTED, TAGS, Condition
 from testdriver.core.errors import KeyProblem
 from testdriver.core.paths import path_text
-from testdriver.core.streams import HIGHEST_STATUS
 from testdriver.core.tables import INTERNAL, Positive
 from testdriver.core.text import did_you_mean
-from testdriver.suites.golden_keys import (
-    check_files_of_streams,
-    golden_comparison,
-    refuse_beside_streams,
-    streams_named_by,
-)
+from testdriver.suites.case_table import RESERVED_FIELDS, CaseTable
+from testdriver.suites.golden_keys import golden_comparison, refuse_beside_streams, streams_named_by
 
 ColumnType = Literal[
     "text", "integer", "number", "boolean", "json", "json-values", "yaml", "lines", "words", "escaped", "code-points",
@@ -30,8 +24,6 @@ ColumnType = Literal[
 ]  # fmt: skip
 Meaning = Literal["skip", "accept", "reject"]
 MarkKey = Literal["where", "reject_if", "may_reject_if", "skip_if"]
-# The driver's own fields, which no input may be called.
-RESERVED_FIELDS = ("label", "test_type", "verify", "compare")
 _FOR_RECORDS = (
     "reader", "pattern", "between", "encoding", "header", "separator", "comment", "quotes", "trim",
     "records", "row_length", "unused", "carry", "fallback", "where",
@@ -44,48 +36,6 @@ IGNORE = "ignore"
 # Git would take a leading dash for an option, and a colon for the name of a branch to write.
 _REVISION = re.compile(r"\w[\w./@+-]*")
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
-
-
-class CaseTable(Struct, frozen=True, omit_defaults=True):
-    """One kind of test in a tree: a glob of input files, and the name of the expectation beside each.
-
-    `reject` is true for all of them, or the name of a file whose presence marks one. `beside` names the files of more
-    inputs, and `shared` has inputs that are the same for all. The other keys are those of golden tests, which
-    `declared/golden_files.py` reads.
-    """
-
-    input: str
-    expect: str | None = None
-    reject: bool | str = False
-    beside: dict[str, str] = {}
-    shared: dict[str, Any] = {}
-
-    stdout: str | None = None
-    stderr: str | None = None
-    status: str | Annotated[int, Meta(ge=0, le=HIGHEST_STATUS)] | None = None
-    written: str | None = None
-    args: str | None = None
-    environment: str | None = None
-    stdin: str | None = None
-    folder: str | None = None
-
-    def __post_init__(self) -> None:
-        refuse_beside_streams(self, ["expect"], ["cases"])
-        check_files_of_streams(self)
-        if self.input.endswith("/"):
-            hint = 'If each folder is a test, name a file in it: { input = "tests/*/main.txt", folder = ".", ... }'
-            raise KeyProblem(["cases"], "`input` names files, and not folders", hint)
-        for key in () if streams_named_by(self) else ("args", "environment", "stdin", "folder"):
-            if getattr(self, key):
-                raise KeyProblem(["cases"], f"`{key}` needs `stdout`, `stderr`, `status` or `written` in its case")
-        if self.expect and self.reject is True:
-            raise KeyProblem(["cases"], "each of the `cases` takes `expect` or `reject = true`, not both")
-        for name in (name for name in (*RESERVED_FIELDS, "input", "expect") if name in {**self.beside, **self.shared}):
-            raise KeyProblem(["cases"], f"an input in `beside` or `shared` cannot be called `{name}`")
-        try:
-            json.dumps(self.shared, allow_nan=False, default=str)
-        except ValueError:
-            raise KeyProblem(["cases"], "`shared` has NaN or infinity, and JSON has no such numbers") from None
 
 
 class SuiteTable(Struct, frozen=True, omit_defaults=True):

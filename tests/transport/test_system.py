@@ -17,7 +17,9 @@ from testdriver.transport.link import Ended, Stderr
 from testdriver.transport.tcp import TcpChannel
 
 PACKAGE = ROOT / "testdriver"
-OWN_MODULES = {PACKAGE / "transport" / f"{name}.py" for name in ("system", "posix", "stragglers", "windows")}
+OWN_MODULES = {
+    PACKAGE / "transport" / f"{name}.py" for name in ("system", "posix", "stragglers", "windows", "windows_pipe")
+}
 PARTICULAR = re.compile(
     r"sys\.platform|os\.(name|uname|killpg|setsid|fork|get[e]?uid|pread|pwrite|getloadavg|sched_\w+|wait[34])"
     r"|platform\.(system|uname|mac_ver|win32_\w+)|psutil\.(WINDOWS|POSIX|LINUX|MACOS)"

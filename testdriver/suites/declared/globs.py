@@ -18,8 +18,9 @@ from pathlib import Path
 
 from testdriver.core.errors import DataError
 from testdriver.suites.archives import ARCHIVE_NEEDS_FILES, has_file, is_archive
+from testdriver.suites.case_table import CaseTable
 from testdriver.suites.file_names import is_tool_file, spellings_of
-from testdriver.suites.table import CaseTable, SuiteTable
+from testdriver.suites.table import SuiteTable
 
 
 def is_glob(pattern: str) -> bool:

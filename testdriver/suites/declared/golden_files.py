@@ -40,6 +40,7 @@ from testdriver.core.streams import (
     status_in,
 )
 from testdriver.files.writing import is_draft
+from testdriver.suites.case_table import CaseTable
 from testdriver.suites.declared.columns import file_content
 from testdriver.suites.declared.entries import Entry, FilesOfTest, Remarks
 from testdriver.suites.declared.fields import Flaw
@@ -47,7 +48,7 @@ from testdriver.suites.declared.globs import name_beside
 from testdriver.suites.declared.lacking import settle
 from testdriver.suites.declared.own_settings import Comment, arguments_in, comments_in, settings_in, variables_in
 from testdriver.suites.golden_keys import streams_named_by
-from testdriver.suites.table import CaseTable, SuiteTable
+from testdriver.suites.table import SuiteTable
 
 # No test needs these, and they come and go without anybody's doing.
 _LEFT_BEHIND = (".git", ".testdriver", ".DS_Store", "__pycache__")

@@ -13,6 +13,7 @@ from testdriver.core.paths import parse_path, without_paths
 from testdriver.core.results import MISSING
 from testdriver.core.tags import Annotation, all_tags
 from testdriver.core.text import did_you_mean, show_value
+from testdriver.suites.case_table import RESERVED_FIELDS
 from testdriver.suites.declared.entries import NO_ANNOTATION, UNJUDGED, Entry, Remarks
 from testdriver.suites.declared.expected_streams import expected_streams
 from testdriver.suites.declared.fields import FILE, KEY, Flaw, Header, Record, as_text, field_of, filled_in, has_content
@@ -22,7 +23,7 @@ from testdriver.suites.declared.rejections import Rejections, expects_rejection
 from testdriver.suites.golden_keys import streams_named_by
 from testdriver.suites.readers.base import Reader, as_result
 from testdriver.suites.repeated_keys import repeated_key
-from testdriver.suites.table import RESERVED_FIELDS, SuiteTable
+from testdriver.suites.table import SuiteTable
 
 
 class RecordFile(Struct, frozen=True):

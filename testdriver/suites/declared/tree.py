@@ -18,6 +18,7 @@ from testdriver.core.errors import DataError
 from testdriver.core.text import show_value
 from testdriver.files.reading import read_text
 from testdriver.suites.archives import ARCHIVE_NEEDS_FILES, is_archive
+from testdriver.suites.case_table import CaseTable
 from testdriver.suites.declared.columns import Types, file_content
 from testdriver.suites.declared.entries import REJECTED, Entry, FilesOfTest, Remarks
 from testdriver.suites.declared.fields import Flaw
@@ -33,7 +34,7 @@ from testdriver.suites.readers.base import as_result
 from testdriver.suites.readers.formats import documents_of, plugin_digest, reader_for
 from testdriver.suites.readers.json_documents import LongList
 from testdriver.suites.repeated_keys import repeated_key
-from testdriver.suites.table import CaseTable, SuiteTable
+from testdriver.suites.table import SuiteTable
 
 
 def _templates(case: CaseTable) -> list[str]:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from testdriver.suites.case_table import RESERVED_FIELDS
 from testdriver.suites.declared.fields import KEY, has_content
 from testdriver.suites.declared.usual_names import EXPECTATION_NAMES, is_usual_for_input
 from testdriver.suites.guessing import verdicts
 from testdriver.suites.guessing.names import called, names_refused_inputs, snake_case
 from testdriver.suites.guessing.verdicts import Records
-from testdriver.suites.table import RESERVED_FIELDS
 
 # For each key, the names that its field tends to have. The keys choose in this order.
 _ABOUT_THE_TEST = {
