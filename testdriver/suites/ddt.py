@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -86,14 +87,18 @@ def source_of(path: Path) -> DdtSource:
 
 
 class _Verifications:
-    """The entries of a verify file, by label. It is read only as far as the tests need, which is little if both
-    files have the same order.
+    """The entries of a verify file. It is read only as far as the tests need.
+
+    Both files mostly have the same order, and then the next entries in line are those of the next tests. Entries that
+    come out of turn wait under their labels.
     """
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._document = Document(path, "verifications")
         self._unread = self._blocks()
+        self._next_labels: list[str] = []
+        self._next_entries: list[dict[str, Any]] = []
         self._waiting: dict[str, dict[str, Any]] = {}
         self.header = self._document.header
         self.doubts: list[Doubt] = []
@@ -101,7 +106,7 @@ class _Verifications:
     def _blocks(self) -> Iterator[tuple[list[str], list[Any]]]:
         before = 0
         for entries in map(self._document.decode, self._document.pieces()):
-            labels: list[Any] = [entry.get("label") if type(entry) is dict else None for entry in entries]
+            labels = _labels_of(entries)
             if set(map(type, labels)) != {str}:
                 number = next(n for n, label in enumerate(labels, before + 1) if type(label) is not str)
                 raise DataError(self._path, f"verification number {number} has no label, or one that is not a string")
@@ -110,11 +115,19 @@ class _Verifications:
 
     def _read_more(self) -> bool:
         labels, entries = next(self._unread, ([], []))
-        expected_size = len(self._waiting) + len(labels)
-        self._waiting.update(zip(labels, entries, strict=True))
+        self._next_labels += labels
+        self._next_entries += entries
+        return bool(labels)
+
+    def _let_more_wait(self) -> bool:
+        if not (self._next_labels or self._read_more()):
+            return False
+        expected_size = len(self._waiting) + len(self._next_labels)
+        self._waiting.update(zip(self._next_labels, self._next_entries, strict=True))
+        self._next_labels, self._next_entries = [], []
         if len(self._waiting) < expected_size:
             self._refuse_repeats()
-        return bool(labels)
+        return True
 
     def _refuse_repeats(self) -> None:
         """Reads the file again, to see if it has one of the waiting labels twice."""
@@ -125,45 +138,67 @@ class _Verifications:
             if label in self._waiting:
                 seen.add(label)
 
+    def _entries_for(self, labels: list[Any]) -> list[Any]:
+        """Each label's entry, or None. They stay until `_drop`."""
+        while not self._waiting and len(self._next_labels) < len(labels) and self._read_more():
+            pass
+        if not self._waiting and self._next_labels[: len(labels)] == labels:
+            return self._next_entries[: len(labels)]
+        # The builder says what is wrong with a test whose label is no text.
+        labels = [label if type(label) is str else None for label in labels]
+        for label in labels:
+            while label not in self._waiting and self._let_more_wait():
+                pass
+        return list(map(self._waiting.get, labels))
+
+    def _drop(self, labels: list[Any]) -> None:
+        if not self._waiting:
+            del self._next_labels[: len(labels)], self._next_entries[: len(labels)]
+            return
+        for label in labels:
+            if type(label) is str:
+                self._waiting.pop(label, None)
+
     def add_to(self, tests: list[Any]) -> None:
         """Gives each test the `verify` and `compare` of its entry, if it has one."""
-        waiting = self._waiting
-        for test in tests:
-            try:
-                while test["label"] not in waiting and self._read_more():
-                    pass
-                entry = waiting.pop(test["label"])
-            except (KeyError, TypeError):
-                # The builder says what is wrong with such a test.
+        labels = _labels_of(tests)
+        for test, entry in zip(tests, self._entries_for(labels), strict=True):
+            if entry is None:
                 continue
             test["verify"] = entry.get("verify", MISSING)
             if "compare" in entry:
                 test["compare"] = entry["compare"]
             elif len(entry) > 2 and not self.doubts:
                 self.doubts += misspelt_keys(f"{self._path}: test {show_value(test['label'])}", entry, ("compare",))
+        self._drop(labels)
 
     def take_if_plain(self, labels: list[str]) -> list[Any] | None:
         """The tests' expectations, if each has an entry with just a label and a `verify`."""
-        while labels[-1] not in self._waiting and self._read_more():
-            pass
+        entries = self._entries_for(labels)
         try:
-            entries = list(map(self._waiting.__getitem__, labels))
-            expectations = [entry["verify"] for entry in entries]
-        except KeyError:
+            expectations = list(map(itemgetter("verify"), entries))
+        except (KeyError, TypeError):
             return None
-        if max(map(len, entries)) > 2:
+        if sum(map(len, entries)) > 2 * len(entries):
             return None
-        for label in labels:
-            self._waiting.pop(label, None)
+        self._drop(labels)
         return expectations
 
     def left_over(self) -> list[str]:
         """The labels that no test took."""
-        while self._read_more():
+        while self._let_more_wait():
             pass
         if self._waiting:
             self._refuse_repeats()
         return list(self._waiting)
+
+
+def _labels_of(items: list[Any]) -> list[Any]:
+    """None for an item that has none."""
+    try:
+        return list(map(itemgetter("label"), items))
+    except (KeyError, TypeError):
+        return [item.get("label") if type(item) is dict else None for item in items]
 
 
 def _read(source: DdtSource) -> Iterator[Suite]:

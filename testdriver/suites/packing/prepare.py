@@ -1,7 +1,8 @@
 """Checks tests and packs them into blocks. Every kind of suite ends up here."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain, count
+from itertools import chain, count, repeat
+from operator import attrgetter, contains, itemgetter
 from typing import Any
 
 import msgspec
@@ -130,11 +131,11 @@ class SuiteBuilder:
         if not self._is_declared:
             self._doubt_misspelt_keys(tests)
             self._shape.learn(tests)
-        if any(annotation.sequence for annotation in annotations):
+        if any(map(attrgetter("sequence"), annotations)):
             annotations = list(map(self._saved.link, count(self.count), tests, annotations))
         self._modernize(tests)
         expectations = self._modernized([test.pop("verify", MISSING) for test in tests])
-        if self._checks_each or MISSING in expectations or any("compare" in test for test in tests):
+        if self._checks_each or MISSING in expectations or any(map(contains, tests, repeat("compare"))):
             pairs = enumerate(zip(tests, expectations, strict=True))
             expected_lines = b"\n".join([self._checked_line(at, test, expected) for at, (test, expected) in pairs])
         else:
@@ -168,8 +169,8 @@ class SuiteBuilder:
         self.count += len(labels)
 
     def finish(self) -> Suite:
-        if not self._order.ascended and (repeat := first_repeat(self.suite.blocks)):
-            label, first, second = repeat
+        if not self._order.ascended and (repeated := first_repeat(self.suite.blocks)):
+            label, first, second = repeated
             raise UserError(
                 f"{self._locate(second)}: duplicate label {show_value(label)}, first used at {self._locate(first)}"
             )
@@ -181,7 +182,7 @@ class SuiteBuilder:
 
     def _labels_of(self, tests: list[Any]) -> list[str]:
         try:
-            labels = [test["label"] for test in tests]
+            labels = list(map(itemgetter("label"), tests))
             if set(map(type, labels)) == {str} and all(labels):
                 return labels
         except (KeyError, TypeError):
