@@ -1,13 +1,14 @@
 """Weighs the options of a data run: what was given, else the project's, else the earlier run's, else the default."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from testdriver.core.doubts import Doubt
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.text import did_you_mean
 from testdriver.datarun.coverage import Coverage
-from testdriver.datarun.plan import ExactSelection
+from testdriver.datarun.plan import ExactSelection, suites_to_run, takes
 from testdriver.datarun.request import DataOptions, DataRequest, Stage
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.command import default_executors
@@ -54,19 +55,15 @@ def _listed_tests(options: DataOptions) -> ExactSelection | None:
 
 
 def _executors(
-    options: DataOptions,
-    project: Project,
-    earlier: "EarlierFailures | None",
-    coverage: Coverage | None,
-    has_given_data: bool,
+    options: DataOptions, project: Project, earlier: "EarlierFailures | None", has_given_data: bool
 ) -> list[Executor]:
+    """They are not yet prepared."""
     programs = list(map(project.with_servers, executors_from_options(options.programs)))
     executors = earlier.executors() if earlier and not (options.executors or programs) else []
     if not executors:
         names = options.executors if options.executors or programs else project.config.executors or default_executors()
         declared = [*project.declared_executors(names), *programs]
         executors = [executor.with_variables(options.env) for executor in declared]
-        executors = prepare_all(coverage.measured(executors) if coverage else executors)
     if has_given_data:
         executors = [executor.changed(data=()) for executor in executors]
     if options.timeout is not None:
@@ -97,11 +94,9 @@ def _data(options: DataOptions, project: Project, earlier: "EarlierFailures | No
     return (*own, *(source for source in declared if source.listed_as not in own_types))
 
 
-def _stage(
-    options: DataOptions, project: Project, earlier: "EarlierFailures | None", coverage: Coverage | None, caller: Caller
-) -> Stage:
+def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | None", caller: Caller) -> Stage:
     stage = Stage(
-        _executors(options, project, earlier, coverage, has_given_data=bool(options.names_data or caller.suites)),
+        _executors(options, project, earlier, has_given_data=bool(options.names_data or caller.suites)),
         [*given_data(options, project), *caller.suites] if caller.suites else _data(options, project, earlier),
         options.types or project.config.types or (earlier.types() if earlier else ()),
     )
@@ -125,6 +120,15 @@ def _doubts(stage: Stage, options: DataOptions, project: Project, caller: Caller
     return list(unrun_suites(stage, [] if is_whole_project or has_named_suites else project.usable_executors()))
 
 
+def _with_needed_executors(stage: Stage, coverage: Coverage | None) -> Stage:
+    """Those that take a suite are prepared. The others need no build, no start, and no toolchain on this machine."""
+    suites = suites_to_run(stage.executors, stage.data, stage.types)
+    takers = {each.name for _, sources, readers in suites for each in readers if takes(each, sources[0])}
+    # If none takes one, planning says so.
+    needed = [executor for executor in stage.executors if executor.name in takers] or stage.executors
+    return replace(stage, executors=prepare_all(coverage.measured(needed) if coverage else needed))
+
+
 def _jobs(asked: int | Literal["auto"] | None, stage: Stage, caller: Caller) -> int | Literal["auto"] | None:
     """Jobs that shared a server could not tell whose test has killed it."""
     fixed = [name for executor in stage.executors if executor.servers for name in executor.servers.with_fixed_port]
@@ -145,8 +149,11 @@ def data_request(
     coverage = Coverage(options.coverage) if options.coverage else None
     doubts = []
     if not stages:
-        stages = [_stage(options, project, earlier, coverage, caller)]
-        doubts = _doubts(stages[0], options, project, caller)
+        stage = _stage(options, project, earlier, caller)
+        doubts = _doubts(stage, options, project, caller)
+        # The executors of a record are prepared once they have their hidden values again.
+        is_recorded = earlier and not (options.executors or options.programs) and earlier.executors()
+        stages = [stage if is_recorded else _with_needed_executors(stage, coverage)]
     jobs = _jobs(options.jobs or config.jobs, stages[0], caller)
     settings = DriverSettings(
         timeout=_first_given(options.timeout, config.timeout, earlier_timeout, default=DEFAULT_TIMEOUT),

@@ -34,6 +34,19 @@ def test_a_suite_that_no_executor_takes():
     assert run(config + ECHO.format("b") + 'types = "two"', executors="a").ok
 
 
+def test_an_executor_that_gets_no_suite_is_left_out_and_hides_nothing():
+    write_suite("suites/three.jsonl", [{"label": "three", "input": "a", "verify": "a"}])
+    config = 'data = "suites"\n' + ECHO.format("a") + 'types = "one"\n' + ECHO.format("b") + 'types = "two"\n'
+    result = run(config + 'setup = "echo > was-set-up"', types=["one", "three"])
+    assert (result.exit_status, result.total) == (2, 1) and not Path("was-set-up").exists()
+    assert [doubt.cause for doubt in result.doubts] == ["no executor takes the suite 'three'"]
+    assert run(config + 'setup = "echo > was-set-up"', types="two").ok and Path("was-set-up").exists()
+    with pytest.raises(api.Error, match="matches no test"):
+        run(config, types="three")
+    with pytest.raises(api.Error, match="has the type 'twoo'"):
+        run(config.replace('"two"', '"twoo"'), types="one")
+
+
 def test_the_projects_data_that_every_executor_replaces():
     result = run('data = "suites/one.jsonl"\n' + ECHO.format("a") + 'data = "suites/two.jsonl"')
     assert [doubt.cause for doubt in result.doubts] == ["no executor takes the suite 'one'"]

@@ -97,6 +97,18 @@ def test_a_release_that_does_not_exist(language, tmp_path, monkeypatch):
     assert done.returncode == 2 and "testdriver.toml:5: executor 'it': the build of" in done.stderr
 
 
+def test_only_the_executors_that_get_a_suite_are_built(tmp_path, monkeypatch):
+    with releases("python", tmp_path, monkeypatch):
+        other = "[executors.other]\ntypes = ['other']\npython = 'text'\npackages = 'loud_lib==9.9'"
+        write_project(f"{CODE['python']}\ntypes = ['demo']\npackages = 'loud_lib==1.0.0'\n{other}", TESTS)
+        shutil.copy("demo.jsonl", "other.jsonl")
+        config = Path("testdriver.toml")
+        config.write_text(config.read_text().replace('"demo.jsonl"', '["demo.jsonl", "other.jsonl"]'))
+        assert cli("--type", "demo", "--out", "run").returncode == 0
+        assert versions_in("run") == [("Loud-Lib", "1.0.0")]
+        assert "executor 'other': the build of" in cli("--type", "other").stderr
+
+
 def break_library(source):
     """Keeps the file's size and time, so that only its content tells."""
     before = source.stat()
