@@ -18,6 +18,8 @@ NO_PUBLIC_DATA = "needs the public data: see docs/architecture.md"
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
 # A background job starts with SIGINT ignored, and would pass that on to the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# By default, Python looks for garbage after every 700 new objects.
+gc.set_threshold(50_000)
 
 
 def pytest_collection_finish():

@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from support import cli, write_suite
+from support import cli, cli_here, write_suite
 from support.scripted import scripted, sound_tests
 
 from testdriver import api
@@ -93,6 +93,6 @@ def test_a_latin_1_name_is_refused_only_as_the_name_of_a_type():
     ],
 )
 def test_a_second_value_does_not_replace_the_first(arguments):
-    done = cli(*arguments)
+    done = cli_here(*arguments)
     assert done.returncode == 2
     assert "takes one value" in done.stderr

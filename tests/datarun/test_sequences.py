@@ -11,7 +11,7 @@ from testdriver.record.reader import Record
 from testdriver.triage.identity import identities
 
 CART = """
-import json, os, random, sys
+import json, os, sys
 cart, ids = [], {}
 for line in sys.stdin:
     if line.startswith("#VERSION"):
@@ -29,7 +29,7 @@ for line in sys.stdin:
         open(f"{item}.turns", "a").write("x")
         result = os.path.getsize(f"{item}.turns") % 2
     if op == "new":
-        result = {"id": random.randrange(10**9)}
+        result = {"id": int.from_bytes(os.urandom(4))}
         ids[result["id"]] = item
     if op == "get":
         result = {"id": item, "is": ids.get(item)}
@@ -41,7 +41,7 @@ TABLE = 'sequence = "{story}"\ninput = ["op", "item"]\nexpect = "out"\n'
 def project(records, table=TABLE):
     Path("cart.py").write_text(CART)
     Path("cart.json").write_text(json.dumps(records))
-    config = f'[suites.cart]\nfiles = "cart.json"\n{table}\n[executors.cart]\ncommand = "python3 cart.py"\n'
+    config = f'[suites.cart]\nfiles = "cart.json"\n{table}\n[executors.cart]\ncommand = "python3 -S cart.py"\n'
     Path("testdriver.toml").write_text(config)
 
 

@@ -1,11 +1,13 @@
 """How a reply is judged, through a real executor."""
 
 import json
+from functools import partial
 from pathlib import Path
 
-from support import cli, outcomes_of, write_suite
+from support import cli_here, outcomes_of, write_suite
 from support.scripted import logged, run_scripted, scripted
 
+run_here = partial(run_scripted, cli=cli_here)
 BIG = 10**30
 # The comparison, the expectation, the answer, and whether that passes.
 COMPARISONS = [
@@ -44,7 +46,7 @@ def test_declared_comparisons():
         {"label": str(n), "say": answer, "verify": expected} | ({"compare": compare} if compare else {})
         for n, (compare, expected, answer, _) in enumerate(COMPARISONS)
     ]
-    _, results = run_scripted(tests)
+    _, results = run_here(tests)
     for n, (_, expected, answer, passes) in enumerate(COMPARISONS):
         result = results[str(n)]
         assert result["outcome"] == ("pass" if passes else "fail"), COMPARISONS[n]
@@ -58,12 +60,12 @@ def test_a_test_overrides_the_comparison_of_its_suite():
         {"label": "identical", "say": "a+", "verify": "a+"},
         {"label": "own", "say": "a+", "verify": "a+", "compare": "exact"},
     ]
-    run_scripted(tests)
+    run_here(tests)
     assert outcomes_of("run") == {"inherits": "pass", "identical": "fail", "own": "pass"}
 
 
 def test_an_expected_error_may_name_a_part_of_its_message():
-    run_scripted([{"label": text, "do": "error", "compare": "error", "verify": text} for text in ("broke", "other")])
+    run_here([{"label": text, "do": "error", "compare": "error", "verify": text} for text in ("broke", "other")])
     assert outcomes_of("run") == {"broke": "pass", "other": "fail"}
 
 
@@ -74,7 +76,7 @@ def test_collation_takes_both_reply_forms():
         {"label": str(n), "say": answer, "verify": True} | ({"compare_type": relation} if relation else {})
         for n, (relation, answer, _) in enumerate(cases)
     ]
-    cli("--exec", scripted(), "--data", write_suite("collation.jsonl", tests), "--out", "run")
+    cli_here("--exec", scripted(), "--data", write_suite("collation.jsonl", tests), "--out", "run")
     assert list(outcomes_of("run").values()) == [outcome for _, _, outcome in cases]
 
 
@@ -89,7 +91,7 @@ def test_the_odd_replies_of_real_executors():
         for name, group in replies.items()
         for n, reply in enumerate(group)
     ]
-    run_scripted(tests)
+    run_here(tests)
     assert outcomes_of("run") == {test["label"]: test["label"].split()[0] for test in tests}
 
 
@@ -106,7 +108,7 @@ def test_a_custom_verifier_decides_and_its_bugs_are_errors():
 def wire_lines(*options):
     Path("wire").unlink(missing_ok=True)
     Path("demo.jsonl").write_text('{"label":"é","text":"😀\\u2028\\ud800","n":0.10000000000000000001,"verify":null}\n')
-    cli("--exec", scripted(), "--data", "demo.jsonl", *options, env={"WIRE_LOG": "wire"})
+    cli_here("--exec", scripted(), "--data", "demo.jsonl", *options, env={"WIRE_LOG": "wire"})
     return [bytes.fromhex(line) for line in logged("wire")]
 
 
@@ -120,10 +122,10 @@ def test_the_wire_is_ascii_unless_raw_utf8_is_asked_for():
 
 def test_a_long_decimal_reaches_the_executor_whole():
     Path("demo.jsonl").write_text('{"label":"a","n":0.10000000000000000001,"verify":null}\n')
-    cli("--exec", scripted(), "--data", "demo.jsonl", env={"WIRE_LOG": "wire"})
+    cli_here("--exec", scripted(), "--data", "demo.jsonl", env={"WIRE_LOG": "wire"})
     assert b'"n":0.10000000000000000001' in bytes.fromhex(logged("wire")[0])
 
 
 def test_a_failure_shows_its_input_and_names_invisible_characters():
-    done, _ = run_scripted([{"label": "clock", "hour": 5, "say": "5 PM", "verify": "5\u202fPM"}])
+    done, _ = run_here([{"label": "clock", "hour": 5, "say": "5 PM", "verify": "5\u202fPM"}])
     assert all(part in done.stdout for part in ("clock", '"hour": 5', "U+202F", "5 PM"))

@@ -78,7 +78,7 @@ def verdicts(root):
     return sorted((v.get("prop"), v.get("msg", ""), v.get("key", ""), v.text) for v in root.iter("message"))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6))])
 def test_saxon_agrees_on_random_properties_and_traces(saxon, seed):
     chance = random.Random(seed)
     path = write_properties(NAMESPACES, *(random_property(chance, f"p{n}", seed % 2) for n in range(25)))

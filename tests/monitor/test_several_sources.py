@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from lxml import etree
-from support import cli, outcomes_of, wait_until
+from support import cli, cli_here, outcomes_of, wait_until
 from support.monitors import PING, book, event, fee, info, message, prop, started, verdicts_in, write_properties
 from support.servers import websocket_server
 
@@ -47,7 +47,7 @@ def test_files_are_merged_by_time():
     write_properties(fee(distance=1))
     Path("in.xml").write_text("".join(book(1, time=2 * n) for n in range(3000)))
     Path("out.xml").write_text("".join(info(1 if n == 2000 else 50, time=2 * n + 1) for n in range(3000)))
-    done = cli("monitor", "local", "properties.xml", "out.xml", "in.xml")
+    done = cli_here("monitor", "local", "properties.xml", "out.xml", "in.xml")
     verdicts = verdicts_in(done.stdout)
     assert (done.returncode, len(verdicts)) == (1, 3000)
     assert [verdict for verdict in verdicts if not verdict.startswith("pass")] == ["fail@4001"]
@@ -57,7 +57,7 @@ def test_a_file_without_times_is_refused():
     write_properties(fee())
     Path("in.xml").write_text(book(1, time=1))
     Path("out.xml").write_text(PING)
-    done = cli("monitor", "local", "properties.xml", "in.xml", "out.xml")
+    done = cli_here("monitor", "local", "properties.xml", "in.xml", "out.xml")
     assert done.returncode == 2 and "out.xml: a message has no time" in done.stderr
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 import pytest
-from support import ROOT, cli, outcomes_of, results_of
+from support import ROOT, cli, cli_here, outcomes_of, results_of
 
 from testdriver.api import open_run
 from testdriver.cli.main import cli as commands
@@ -80,7 +80,7 @@ def test_a_record_is_valid_and_gives_every_report(release, name):
 
 def test_the_config_the_suite_and_the_known_issues_give_the_same_run():
     copy_of("47286e6")
-    done = cli("run", "--out", "run", "--json", "--fail-on-stale")
+    done = cli_here("run", "--out", "run", "--json", "--fail-on-stale")
     assert (done.returncode, json.loads(done.stdout)["known"]) == (0, 3)
     assert outcomes_of("run") == OUTCOMES
 
@@ -88,14 +88,14 @@ def test_the_config_the_suite_and_the_known_issues_give_the_same_run():
 def test_a_stopped_record_is_resumed_with_its_own_options():
     copy_of("47286e6")
     Path("testdriver.toml").unlink()
-    assert cli("--resume", "records/stopped", "--max-fail", 100).returncode == 1
+    assert cli_here("--resume", "records/stopped", "--max-fail", 100).returncode == 1
     assert outcomes_of("records/stopped") == OUTCOMES
 
 
 def test_shards_merge():
     copy_of("47286e6")
     Path("testdriver.toml").unlink()
-    assert cli("merge", "records/shard-1", "records/shard-2", "--out", "run").returncode == 1
+    assert cli_here("merge", "records/shard-1", "records/shard-2", "--out", "run").returncode == 1
     assert outcomes_of("run") == OUTCOMES
 
 
@@ -110,7 +110,7 @@ def test_a_records_failures_run_again():
 
 def test_a_trace_is_checked():
     copy_of("47286e6")
-    done = cli("monitor", "local", ROOT / "examples/monitors/answered.xml", "trace.xml", "--json")
+    done = cli_here("monitor", "local", ROOT / "examples/monitors/answered.xml", "trace.xml", "--json")
     assert (done.returncode, json.loads(done.stdout)["counts"]["pass"]) == (0, 2)
 
 

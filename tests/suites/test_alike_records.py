@@ -72,13 +72,14 @@ def reading(table, folder):
 
 
 @pytest.mark.parametrize("suffix", ["json", "jsonl", "csv"])
-def test_runs_change_nothing(suffix, tmp_path, monkeypatch):
+@pytest.mark.parametrize("tables", [75, pytest.param(250, marks=pytest.mark.slow)])
+def test_runs_change_nothing(suffix, tables, tmp_path, monkeypatch):
     chance, taken, build = random.Random(suffix), [], alike.Followers
     monkeypatch.setattr(alike, "Followers", lambda *columns: taken.append(1) or build(*columns))
     # With lower limits, a file of 130 records has as many seams as a real one of 2,100.
     monkeypatch.setattr(alike, "_LONGEST_RUN", 64)
     monkeypatch.setattr(source, "_TESTS_AT_ONCE", 64)
-    for number in range(250):
+    for number in range(tables):
         names = [f"{number}{letter}.{suffix}" for letter in chance.choice(["a", "a", "ab"])]
         for name in names:
             write_file(chance, tmp_path / name, some_records(chance, 130 if number % 50 == 0 else 30))
@@ -88,4 +89,4 @@ def test_runs_change_nothing(suffix, tmp_path, monkeypatch):
             patch.setattr(records, "allows_runs", lambda _: False)
             one_at_a_time = reading(table, tmp_path)
         assert reading(table, tmp_path) == one_at_a_time, table
-    assert len(taken) > 100
+    assert len(taken) > 0.4 * tables

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import cli_here
 from support.declared import cases_of, load, refusal, settled, write
 
 from testdriver.core.errors import UserError
@@ -93,4 +93,4 @@ def test_a_command_finds_the_files_beside_its_input():
     config = "[suites.s]\nfiles = 't/*'\ncases = [{ input = '**/in', expect = 'out' }]\n"
     write({"testdriver.toml": config + "[executors.sh]\neach = 'sh {input:path}'\n", "t/common": "two\n"})
     write({"t/a.txtar": '-- in --\ncd "${0%/*}"; cat own ../common\n-- own --\none\n-- out --\none\ntwo\n'})
-    assert "1 pass" in cli("run").stdout
+    assert "1 pass" in cli_here("run").stdout

@@ -98,8 +98,8 @@ def test_a_near_miss_in_the_header_is_a_doubt_and_the_suite_still_loads(header, 
     assert problems == list(map(str, doubts))
 
 
-# With so many before it, a test meets the shortcut for similar tests.
-MANY = [{"label": f"t{number}", "say": "a:b" * 20, "verify": {"x": 1}} for number in range(12_000)]
+# With over a megabyte of tests before it, a test meets the shortcut for similar tests.
+MANY = [{"label": f"t{number}", "say": "a:b" * 200, "verify": {"x": 1}} for number in range(2_000)]
 
 
 @pytest.mark.parametrize("before", [[], MANY], ids=len)

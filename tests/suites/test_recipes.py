@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli, needs, outcomes_of
+from support import ROOT, cli, cli_here, needs, outcomes_of
 from support.declared import cases_of, load, write
 
 from testdriver.core.errors import UserError
@@ -52,7 +52,7 @@ def test_a_recipe_is_pinned_and_says_what_its_inputs_are(name):
 def test_list_prints_each_recipe_as_a_table_that_can_be_pasted():
     names = recipe_names()
     assert len(names) >= 16
-    printed = tomllib.loads(cli("list", "--suite", *names).stdout)["suites"]
+    printed = tomllib.loads(cli_here("list", "--suite", *names).stdout)["suites"]
     assert printed == {name: recipe(name).table for name in names}
 
 

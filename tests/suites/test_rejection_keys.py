@@ -1,7 +1,7 @@
 """`may_reject_if` and `reject_code`, in a suite's table and in an executor's."""
 
 import pytest
-from support import cli, outcomes_of
+from support import cli, cli_here, outcomes_of
 from support.declared import doubts, read, refusal, write
 
 from testdriver.core.replies import judge
@@ -101,7 +101,7 @@ def test_a_report_says_that_a_rejection_would_pass():
 
 def test_a_pattern_needs_one_group():
     write({"testdriver.toml": '[executors.p]\neach = "p"\nreject_code = "(a)(b)"'})
-    done = cli("run")
+    done = cli_here("run")
     assert "testdriver.toml:3" in done.stderr
     assert "has one group" in done.stderr
 

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import cli_here
 from support.declared import cases_of, load, write
 
 from testdriver.core.errors import UserError
@@ -115,7 +115,7 @@ def test_what_a_link_or_a_path_leads_to_is_fetched_too(first):
 def test_a_suite_that_does_not_run_is_not_fetched(first):
     config = f"[suites.here]\ngit = 'origin'\nrev = 'v1'\n{CASES}[suites.away]\ngit = 'nowhere'\nrev = 'v1'\n{CASES}"
     write({"testdriver.toml": f"{config}[executors.first]\neach = 'echo first'\nstdin = 'input'\n"})
-    assert "1 pass" in cli("run", "--type", "here").stdout
+    assert "1 pass" in cli_here("run", "--type", "here").stdout
 
 
 def test_a_token_in_the_address_is_kept_nowhere(first, monkeypatch):

@@ -84,8 +84,9 @@ def test_bytes_within_an_input_reach_a_function_as_bytes():
 
 def test_fields_that_name_files(tmp_path, monkeypatch):
     monkeypatch.setenv("TESTDRIVER_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("testdriver.suites.load._WORTH_CACHING_TESTS", 20)
     table = f"root = 't'\nfiles = 'all.test'\nformat = 'json'\n{PLAIN}columns = {{ a = 'file', b = 'json-file' }}\n"
-    records = [{"label": str(number), "a": "in/a", "b": "out"} for number in range(500)]
+    records = [{"label": str(number), "a": "in/a", "b": "out"} for number in range(20)]
     suite = load(table, {"t/all.test": records, "t/in/a": "x\r\n", "t/out": "\ufeff[1]"})
     assert pairs(cases_of(suite))[0] == ("x\r\n", [1])
     assert pairs(cases_of(load(table, {"t/out": "[2]"})))[0] == ("x\r\n", [2])
@@ -94,9 +95,9 @@ def test_fields_that_name_files(tmp_path, monkeypatch):
         "last"
     ]
     Path("t/out").rename("t/new")
-    assert len(skipped(load(lacking))) == 500
+    assert len(skipped(load(lacking))) == 20
     Path("t/new").unlink()
-    assert "The same goes for 500 more tests" in doubts(table)[0]
+    assert "The same goes for 20 more tests" in doubts(table)[0]
     with pytest.raises(UserError, match="outside the suite's `root`"):
         load(table, {"private": "mine", "t/out": "1", "t/all.test": [{"a": "../private", "b": "out"}]})
 

@@ -19,7 +19,7 @@ def logged(name):
     return Path(name).read_text().split() if Path(name).exists() else []
 
 
-def run_scripted(tests, *options, habits=()):
+def run_scripted(tests, *options, habits=(), cli=cli):
     """The finished command and the results by label. No process may outlive the run."""
     write_suite("demo.jsonl", tests)
     logs = {"PID_LOG": "pids.log", "TEST_LOG": "tests.log"}

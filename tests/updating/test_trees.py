@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from support import cli, needs
+from support import cli_here, needs
 from support.declared import write
 from support.golden import SHELL, TREE, changes_by, project, run
 
@@ -119,7 +119,7 @@ def test_a_case_whose_files_overlap_is_refused(keys, problem):
 def test_a_known_issue_is_left():
     project({"t/a.sh": "echo wrong", "t/a.out": "right\n"})
     run()
-    assert cli("accept", "run", "--known", "known.toml").returncode == 0
+    assert cli_here("accept", "run", "--known", "known.toml").returncode == 0
     done, changes = changes_by("--update", "--known", "known.toml")
     assert (done.status, changes, "known issue: t/a" in done.text) == (0, {}, True)
 
