@@ -8,6 +8,14 @@ import sys
 from typing import Any
 
 
+def _call(name: str, *arguments: object) -> Any:
+    hook = getattr(sys.modules.get("testdriver.pytest_plugin"), name, None)
+    return hook(*arguments) if hook else None
+
+
 def pytest_pycollect_makeitem(collector: Any, name: str, obj: object) -> Any:
-    hook = getattr(sys.modules.get("testdriver.pytest_plugin"), "pytest_pycollect_makeitem", None)
-    return hook(collector, name, obj) if hook else None
+    return _call("pytest_pycollect_makeitem", collector, name, obj)
+
+
+def pytest_sessionfinish(session: Any) -> None:
+    _call("pytest_sessionfinish", session)

@@ -95,7 +95,7 @@ COMMANDS = {
     "repro": Command("repro faulty"),
     "native": Command(
         "run --call python:links.py:parse --data native.jsonl --out made/run",
-        "assert run(calls='python:links.py:parse', tests=map(json.loads, open('native.jsonl', 'rb')), out='made/run')",
+        "assert run(call='python:links.py:parse', tests=map(json.loads, open('native.jsonl', 'rb')), out='made/run')",
     ),
     "update": Command("run --config made/update.toml --update --out made/run", status=1),
     "record": Command("record --call python:links.py:parse --data native.jsonl --out made/suites"),
@@ -154,8 +154,7 @@ def run_by_api(name: str) -> Sample:
 def run_by_pytest(name: str) -> Sample:
     use_cache(RUNS[name].first_read)
     shutil.rmtree(".pytest_cache", ignore_errors=True)
-    # With its default style, pytest searches the reports of all items once for each failure.
-    return timed([*PYTEST, "--tb=line", f"test_{name}.py"], RUNS[name].status)
+    return timed([*PYTEST, f"test_{name}.py"], RUNS[name].status)
 
 
 def ways_in(name: str) -> dict[str, Case]:

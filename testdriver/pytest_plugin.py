@@ -4,7 +4,7 @@ from testdriver.pytest_plugin import suite
 
 test_collation = suite("node executor.js", data="suites/collation.jsonl")
 
-pytest itself loads only `pytest_testdriver`, which calls the hook of this module once a test module has imported it.
+pytest itself loads only `pytest_testdriver`, which calls the hooks of this module once a test module has imported it.
 """
 
 import os
@@ -50,6 +50,14 @@ def suite(
 def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> pytest.Collector | None:
     # Not `isinstance`, which asks for `__class__` and so wakes a lazy object such as Django's settings.
     return _Suite.from_parent(collector, name=name, declaration=obj) if type(obj) is _Declaration else None
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    """Drops our items' empty reports of setup and teardown, since pytest searches them all once for each failure."""
+    terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+    if terminal and "" in terminal.stats and session.config.getoption("durations") is None:
+        ours = {item.nodeid for item in session.items if isinstance(item, _Test)}
+        terminal.stats[""] = [report for report in terminal.stats[""] if report.sections or report.nodeid not in ours]
 
 
 # An executor's name, a type and a label.
@@ -164,6 +172,12 @@ class _Test(pytest.Item):
             if result.known:
                 pytest.xfail(visible(str(result.known.get("reason", "a known issue"))))
             pytest.skip(visible(f"{result.outcome}: {result.reason}"))
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        """A verdict has no traceback worth showing, and pytest would parse the source of each frame to make one."""
+        if excinfo.errisinstance(pytest.fail.Exception):
+            return excinfo.getrepr(style="value", tbfilter=lambda info: info.traceback[-1:], chain=False)
+        return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name

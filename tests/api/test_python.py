@@ -67,6 +67,18 @@ def test_each_test_is_a_pytest_item():
 
 
 @pytest.mark.slow
+def test_pytest_shows_no_frames_of_the_plugin_and_keeps_what_teardown_printed():
+    Path("project/conftest.py").write_text("def pytest_runtest_teardown(item):\n    print('leaving', item.name)\n")
+    done, _ = run_pytest(scripted(), "--xfail-tb")
+    assert "XFAILURES" in done.stdout
+    assert "def runtest" not in done.stdout
+    assert "leaving demo[t1]" in done.stdout
+    Path("project/conftest.py").unlink()
+    done, _ = run_pytest(scripted(), "--durations=0", "--durations-min=0")
+    assert done.stdout.count("s teardown project/") == 5
+
+
+@pytest.mark.slow
 def test_only_the_selected_items_reach_the_executor():
     done, _ = run_pytest(scripted(), "-k", "t0")
     assert done.returncode == 0
