@@ -31,12 +31,13 @@ T = TypeVar("T")
 # GitLab refuses a file of this size, or with more cases than this.
 MOST_BYTES = 30_000_000
 MOST_CASES = 500_000
-# This part of the file goes to the full text of failures before any pass is listed.
+# No pass is listed in this part of the file, unless the full texts of failures leave it free.
 _SHARE_OF_TEXTS = 0.05
 _STEPS_SHOWN = 10
 _LONGEST_TURN, _PART_TESTS = 2000, 500
 _QUOTE = '"'
 _SHORTEST_CASE, _NAMES_IN_A_BUCKET, _CASES_IN_A_PACK = 32, 128, 256
+_LONGEST_NUMBER = len(f" ({MOST_CASES})")
 _SUITE_END, _ROOT_END = b"</testsuite>\n", b"</testsuites>\n"
 
 
@@ -200,30 +201,32 @@ class _Filler:
         self._room = room
         self._names = _Names(min(record.total, max(0, room) // _SHORTEST_CASE))
 
-    def add_cases(self, batches: Sequence[_Batch]) -> None:
+    def add_cases(self, batches: Sequence[_Batch], kept: int = 0) -> None:
+        """Lists further tests, while more than `kept` bytes are left."""
+
         def make(batch: _Batch, _: int, result: Result) -> tuple[str, bytes]:
             name = _name(result.label)
             return name, batch.case(name, result)
 
-        for batch, made in _made_in_turns(make, [(batch, range(len(batch.indices))) for batch in batches]):
+        unlisted = [(batch, range(batch.listed, len(batch.indices))) for batch in batches]
+        for batch, made in _made_in_turns(make, unlisted):
             for name, case in made:
+                if len(case) + _LONGEST_NUMBER > self._room - kept or self._cases_left <= 0:
+                    return
                 free = self._names.take(batch.suite, name)
                 named = case if free == name else _renamed(case, name, free)
-                if len(named) > self._room or self._cases_left <= 0:
-                    return
                 self._room -= len(named)
                 self._cases_left -= 1
                 batch.add(named)
 
-    def add_texts(self, batches: Sequence[_Batch], most_bytes: int) -> None:
+    def add_texts(self, batches: Sequence[_Batch]) -> None:
         def make(batch: _Batch, place: int, result: Result) -> bytes:
             earlier = earlier_steps(batch.section, result.index, _STEPS_SHOWN) if result.outcome in FAILURES else ()
             return _with_body(batch.cases[place], result_text(self._record, batch.section, result, earlier))
 
-        kept = max(0, self._room - most_bytes)
-        for batch, cases in _made_in_turns(make, [(batch, range(batch.in_full, batch.listed)) for batch in batches]):
+        for batch, cases in _made_in_turns(make, [(batch, range(batch.listed)) for batch in batches]):
             for case in cases:
-                if (growth := len(case) - len(batch.cases[batch.in_full])) > self._room - kept:
+                if (growth := len(case) - len(batch.cases[batch.in_full])) > self._room:
                     return
                 self._room -= growth
                 batch.cases[batch.in_full] = case
@@ -290,12 +293,13 @@ def write_junit(
     frame = [opening, _ROOT_END, *(start + _SUITE_END for start, _ in suites), *(batch.rest() for batch in batches)]
 
     bad = [batch for batch in batches if batch.kind in BAD_KINDS]
+    others = [batch for batch in batches if batch.kind not in BAD_KINDS]
     cases_in_frame = sum(part.count(b"<testcase ") for part in frame)
     filler = _Filler(record, most_bytes - 1 - sum(map(len, frame)), most_cases - cases_in_frame)
     filler.add_cases(bad)
-    filler.add_texts(bad, int(most_bytes * _SHARE_OF_TEXTS))
-    filler.add_cases([batch for batch in batches if batch.kind not in BAD_KINDS])
-    filler.add_texts(bad, most_bytes)
+    filler.add_cases(others, kept=int(most_bytes * _SHARE_OF_TEXTS))
+    filler.add_texts(bad)
+    filler.add_cases(others)
 
     file.write(opening)
     for start, own in suites:
