@@ -8,8 +8,6 @@ and `in_words` writes it so that it can be read again.
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -77,12 +75,14 @@ def size_of(value: Any) -> int | None:
     return len(value) if isinstance(value, str | list) else None
 
 
-@lru_cache(maxsize=4096)
-def features(text: str) -> frozenset[tuple[str, str]]:
-    """The `class` and `part` clauses that hold for a text, each as its test and its operand."""
-    classes = frozenset[str]().union(*set(map(classes_of, set(text))))
-    parts = tokens_of(text) if len(text) <= SCANNED_CHARACTERS else []
-    return frozenset([*zip(repeat("class"), classes), *zip(repeat("part"), parts)])
+def classes_in(text: str) -> frozenset[str]:
+    """The operands of the `class` clauses that hold for a text."""
+    return frozenset[str]().union(*set(map(classes_of, set(text))))
+
+
+def parts_of(text: str) -> list[str]:
+    """The operands of the `part` clauses that hold for a text."""
+    return tokens_of(text) if len(text) <= SCANNED_CHARACTERS else []
 
 
 def _show(key: Key) -> str:
@@ -148,8 +148,10 @@ class Clause:
                 return isinstance(key, str) and self.operand in key
             case "matches":
                 return isinstance(key, str) and fits_pattern(key, self.operand)
+            case "class":
+                return isinstance(key, str) and self.operand in classes_in(key)
             case _:
-                return isinstance(key, str) and (self.test, self.operand) in features(key)
+                return isinstance(key, str) and self.operand in key and self.operand in parts_of(key)
 
     def widened(self, fields: dict[str, Any]) -> "Clause | None":
         """The nearest clause that holds for these fields too, if there is one."""

@@ -7,11 +7,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 from testdriver.core.alignment import shared_start
 from testdriver.core.characters import CharacterClass, tokens_of
-from testdriver.core.conditions import SCANNED_CHARACTERS, TAGS, Clause, Key, features, key_of
+from testdriver.core.conditions import SCANNED_CHARACTERS, TAGS, Clause, Key, classes_in, key_of, parts_of
 from testdriver.core.paths import Steps
 
 # A clause, and the tests that meet it.
@@ -50,11 +51,11 @@ def _shape(text: str) -> str:
     return _SHAPE.sub(pattern, text)
 
 
-def _short_text_features(text: str) -> Iterator[tuple[str, str]]:
-    yield from features(text)
-    if text and _is_quotable(text):
-        yield "matches", _shape(text)
-        yield "ends", tokens_of(text)[-1]
+def _features(text: str, is_document: bool) -> list[tuple[str, str]]:
+    """Clauses that hold for a text, each once, as its test and its operand."""
+    parts = [] if is_document else parts_of(text)
+    found = [*zip(repeat("class"), classes_in(text)), *zip(repeat("part"), set(parts))]
+    return [*found, ("matches", _shape(text)), ("ends", parts[-1])] if parts and _is_quotable(text) else found
 
 
 def _common_edge(texts: list[str], test: str) -> str:
@@ -112,11 +113,11 @@ class Column:
         telling = set()
         are_documents = self.holds_documents
         for text, rows in texts.items():
-            for feature in features(text) if are_documents else _short_text_features(text):
+            for feature in _features(text, are_documents):
                 if feature in shared:
                     shared[feature] |= rows
                     telling.add(feature)
-                elif feature[0] == "class" or not are_documents:
+                else:
                     shared[feature] = rows
         if are_documents:
             failing = (text[:_PHRASED_CHARACTERS] for text, rows in texts.items() if rows & failures)
