@@ -11,11 +11,11 @@ from typing import Any
 from testdriver.authoring.starters import table_files
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import readable_json
-from testdriver.core.text import plural
+from testdriver.core.text import plural, visible
 from testdriver.suites.catalog import find_suites
 from testdriver.suites.guessing.copies import copies_at
 from testdriver.suites.guessing.proposal import table_text
-from testdriver.suites.guessing.reading import what_it_reads
+from testdriver.suites.guessing.reading import unread_files, what_it_reads
 from testdriver.suites.guessing.tables import Guess, files_below, guess_folder, suite_name
 from testdriver.suites.guessing.trees import guess_case
 
@@ -88,6 +88,12 @@ def _golden_table(folder: Path, files: list[Path]) -> dict[str, Any] | None:
     return {"cases": [{"input": inputs, **streams}]}
 
 
+def _unread_by(guess: Guess) -> list[str]:
+    with suppress(UserError):
+        return list(map(visible, unread_files(guess.table, guess.files)))
+    return []
+
+
 def _native_types(file: Path) -> list[str]:
     with suppress(UserError), file.open("rb") as lines:
         if file.suffix == ".jsonl" and b'"verify"' in lines.read(4096):
@@ -108,11 +114,12 @@ def _look_here() -> Found:
     for file in files_below(Path(), lambda path: len(path.parts) == 1 or _suggests_test_data(path)):
         by_folder[file.parent].append(file)
     data: dict[str, Path] = {}
-    golden: dict[str, dict[str, Any]] = {}
+    golden: dict[str, Guess] = {}
     others: list[Path] = []
     for folder, files in by_folder.items():
         if table := _golden_table(folder, files):
-            golden.setdefault(suite_name(folder.absolute()), table)
+            name = suite_name(folder.absolute())
+            golden.setdefault(name, Guess(name, table, files))
             continue
         for file in files:
             if types := _native_types(file):
@@ -121,7 +128,9 @@ def _look_here() -> Found:
                 others.append(file)
     guesses = [guess for guess in _guesses(others) if guess.name not in golden]
     tables = {guess.name: _commented(guess.name, guess.table, what_it_reads(guess)) for guess in guesses[:_MOST_SUITES]}
-    commands = {name: _commented(name, own, []) for name, own in islice(golden.items(), _MOST_SUITES)}
+    commands = {
+        name: _commented(name, own.table, _unread_by(own)) for name, own in islice(golden.items(), _MOST_SUITES)
+    }
     language = next((language for name, language in _MANIFESTS.items() if Path(name).is_file()), None)
     return Found(language, data, tables, commands, _has_library(language), more_suites=len(guesses) - len(tables))
 

@@ -4,9 +4,11 @@ import json
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
+from msgspec.structs import astuple
 
 from testdriver.core.errors import KeyProblem
 from testdriver.core.streams import HIGHEST_STATUS
+from testdriver.suites.file_names import between_stars
 from testdriver.suites.golden_keys import check_files_of_streams, refuse_beside_streams, streams_named_by
 
 # The driver's own fields, which no input may be called.
@@ -45,6 +47,7 @@ class CaseTable(Struct, frozen=True, omit_defaults=True):
         for key in () if streams_named_by(self) else ("args", "environment", "stdin", "folder"):
             if getattr(self, key):
                 raise KeyProblem(["cases"], f"`{key}` needs `stdout`, `stderr`, `status` or `written` in its case")
+        self._check_stars()
         if self.expect and self.reject is True:
             raise KeyProblem(["cases"], "each of the `cases` takes `expect` or `reject = true`, not both")
         for name in (name for name in (*RESERVED_FIELDS, "input", "expect") if name in {**self.beside, **self.shared}):
@@ -53,3 +56,10 @@ class CaseTable(Struct, frozen=True, omit_defaults=True):
             json.dumps(self.shared, allow_nan=False, default=str)
         except ValueError:
             raise KeyProblem(["cases"], "`shared` has NaN or infinity, and JSON has no such numbers") from None
+
+    def _check_stars(self) -> None:
+        for template in (each for each in (*astuple(self)[1:], *self.beside.values()) if isinstance(each, str)):
+            if "**" in template or template.count("*") >= len(between_stars(self.input)):
+                problem = f"'{template}' has a * that stands for no * in the file name of '{self.input}'"
+                hint = 'Its path starts from the folder of each input: input = "**/*_in.txt", expect = "*_out.txt"'
+                raise KeyProblem(["cases"], problem, hint)

@@ -18,7 +18,7 @@ from testdriver.core.text import did_you_mean
 from testdriver.files.reading import open_data, read_bytes
 from testdriver.files.stderr import say
 from testdriver.suites import ddt, native
-from testdriver.suites.file_names import is_code_or_prose, is_tool_file, spellings_of
+from testdriver.suites.file_names import is_code_or_prose, is_project_file, is_tool_file, spellings_of
 from testdriver.suites.suite import Data, SuiteSource
 from testdriver.suites.types import current_name, traits_of
 
@@ -129,6 +129,13 @@ def _advice_for_folder(folder: Path) -> str:
     return f"{own_formats}\n{proposal_for_folder(folder)}".strip()
 
 
+def _refuse_unless_alone(file: Path, entries: Sequence[Path]) -> None:
+    """For a file with only the name of DDT's. If alone, it gets its own error, with the line of a slip or a table."""
+    if any(entry != file and entry.is_file() and not is_project_file(entry.name) for entry in entries):
+        problem = f"no suites here: {file.name} is named as DDT's test files are, but has no list 'tests'"
+        raise DataError(file.parent, problem, hint=_advice_for_folder(file.parent))
+
+
 def _sources_in(path: Data, types: Sequence[str] = ()) -> list[SuiteSource]:
     if isinstance(path, SuiteSource):
         return [path]
@@ -140,7 +147,10 @@ def _sources_in(path: Data, types: Sequence[str] = ()) -> list[SuiteSource]:
         raise DataError(path, "a suite must be an ordinary file")
     entries = sorted((entry for entry in path.iterdir() if not is_tool_file(entry.name)), key=str)
     visible = [entry for entry in entries if not entry.name.startswith(".")]
-    sources = [_source_of(entry) for entry in visible if entry.is_file() and is_suite_file(entry)]
+    files = [entry for entry in visible if entry.is_file() and is_suite_file(entry)]
+    if files and not any(native.claims(file) or ddt.is_evident(file) for file in files):
+        _refuse_unless_alone(files[0], visible)
+    sources = list(map(_source_of, files))
     for source in (source for source in sources if source.type_is_guessed):
         _warn_once(f"{source.tests} is malformed, and is taken by its name to hold the type '{source.type}'")
     for file in left_out(entries, sources):

@@ -25,6 +25,7 @@ _VERIFY_NAME = re.compile(r"(?P<before>.*(?:_|^))verify(?P<after>(?:_\w+)?\.json
 # A larger file is named by its file name alone, which saves parsing it twice.
 _PEEK_BYTES = 1 << 16
 _TYPE_IN_TEXT = re.compile(r'"(?:test_type|Test [Ss]cenario)"\s*:\s*"([^\s"]+)"')
+_KEY_OF_DDT = re.compile(rb'"(tests"\s*:\s*\[|(test_type|Test [Ss]cenario)"\s*:)')
 
 
 def declared_type(path: Path) -> str | None:
@@ -42,6 +43,11 @@ def _verify_file(tests: Path) -> Path | None:
     before, after = (name["before"], name["after"] or "") if name else (f"{tests.stem}_", "")
     candidates = (tests.with_name(f"{before}verify{file}{after}.json") for file in ("_file", ""))
     return next((candidate for candidate in candidates if candidate.is_file()), None)
+
+
+def is_evident(path: Path) -> bool:
+    """Whether more than its name makes a file one of DDT's, broken or not. Many suites have an `a_test.json`."""
+    return bool(_verify_file(path) or _KEY_OF_DDT.search(read_bytes(path)))
 
 
 def test_file_name(verify_name: str) -> str | None:

@@ -45,6 +45,22 @@ def is_tool_file(name: str) -> bool:
     return name.startswith(".") and bool(_TOOL_FILE.fullmatch(name))
 
 
+def is_leftover(name: str) -> bool:
+    """Whether it is a copy that an editor, a merge or a failed test has left."""
+    return name.endswith(("~", ".bak", ".old", ".orig", ".rej", ".tmp", ".new", ".actual"))
+
+
+def between_stars(pattern: str) -> list[str]:
+    """The pieces of a glob's last part around each `*`. One within brackets is no wildcard."""
+    pieces = [""]
+    for token in re.findall(r"\[!?+\]?+[^\]]*\]|\*+|.", basename(pattern), re.DOTALL):
+        if token.startswith("*"):
+            pieces.append("")
+        else:
+            pieces[-1] += token
+    return pieces
+
+
 def spellings_of(name: str, suffix: str, whole_name: str = "") -> Iterator[str]:
     """What a file may have been called before a slip: it was hidden, or got a second suffix or a misspelt one.
 

@@ -21,12 +21,13 @@ _MOST_NAMES = 30
 class FilesOfTest(NamedTuple):
     """The `origin` of a test in a tree. `expectations` has the file for each stream, or under None that of `expect`.
 
-    `marker` is the file whose presence says that the test must fail.
+    `marker` is the file whose presence says that the test must fail. `obstacle` says why no expectation may be written.
     """
 
     inputs: list[str]
     expectations: dict[str | None, str]
     marker: str | None = None
+    obstacle: str = ""
 
 
 class Followers(NamedTuple):

@@ -8,6 +8,7 @@ called `229Q/...` on both ways to them, and so are the same files. That also end
 # ruff: noqa: PTH110, PTH112, PTH113
 
 import fnmatch
+import glob
 import os
 import posixpath
 import re
@@ -19,7 +20,7 @@ from pathlib import Path
 from testdriver.core.errors import DataError
 from testdriver.suites.archives import ARCHIVE_NEEDS_FILES, has_file, is_archive
 from testdriver.suites.case_table import CaseTable
-from testdriver.suites.file_names import is_tool_file, spellings_of
+from testdriver.suites.file_names import between_stars, is_tool_file, spellings_of
 from testdriver.suites.table import SuiteTable
 
 
@@ -193,22 +194,61 @@ def _fixed_folder(pattern: str) -> str:
     return split_glob(pattern)[0]
 
 
+@lru_cache(maxsize=256)
+def _capturing(pattern: str) -> re.Pattern[str]:
+    """Matches the files of a glob by their names, with a group for each `*`."""
+    # `translate` ends each expression with an anchor of two characters.
+    pieces = (fnmatch.translate(piece)[:-2] for piece in between_stars(pattern))
+    return re.compile("(.*)".join(pieces), re.DOTALL | (re.IGNORECASE if os.path.normcase("A") == "a" else 0))
+
+
+def _starred(file: str, case: CaseTable) -> Sequence[str]:
+    found = _capturing(case.input).fullmatch(file)
+    return found.groups() if found else ()
+
+
+def _path_below(name: str, case: CaseTable) -> str:
+    return posixpath.splitext(name.removeprefix(_fixed_folder(case.input)).removeprefix("/"))[0]
+
+
 @lru_cache(maxsize=1)
 def _stem(file: str) -> str:
     """It is asked for each of an input's templates in turn."""
     return posixpath.splitext(file)[0]
 
 
+def placeholders_of(name: str, case: CaseTable) -> dict[str, str]:
+    """What `{stem}`, the first `*` and `{path}` stand for with that input."""
+    file = posixpath.basename(name)
+    return {"{stem}": _stem(file), "*": next(iter(_starred(file, case)), ""), "{path}": _path_below(name, case)}
+
+
+def _filled(name: str, pieces: Sequence[str], stars: Sequence[str], case: CaseTable) -> str:
+    """`pieces` are those of a template around each `*`."""
+    file = name.rpartition("/")[2]
+    folder, other = name.removesuffix(file), ""
+    for at, piece in enumerate(pieces):
+        if at:
+            other += stars[at - 1] if at <= len(stars) else "*"
+        text = piece
+        if "{path}" in piece:
+            folder, text = "", piece.replace("{path}", _path_below(name, case))
+        other += text.replace("{stem}", _stem(file)).replace("{name}", file)
+    return posixpath.normpath(other if other.startswith("/") else folder + other)
+
+
 def name_beside(name: str, template: str, case: CaseTable) -> str:
     """The name that a template such as `{stem}.out` gives for an input of that case.
 
-    One with `{path}` is for a tree beside the inputs: for `in/**/*.a`, `out/{path}.b` leads from `in/x/y.a` to
+    Each `*` is what the next `*` in the input's file name matched: for `*_in.a`, `*_out.b` leads from `x_in.a` to
+    `x_out.b`. `{path}` is for a tree beside the inputs: for `in/**/*.a`, `out/{path}.b` leads from `in/x/y.a` to
     `out/x/y.b`.
     """
-    file = name.rpartition("/")[2]
-    folder = name.removesuffix(file)
-    if "{path}" in template:
-        below = name.removeprefix(_fixed_folder(case.input)).removeprefix("/")
-        folder, template = "", template.replace("{path}", posixpath.splitext(below)[0])
-    other = template.replace("{stem}", _stem(file)).replace("{name}", file)
-    return posixpath.normpath(other if other.startswith("/") else folder + other)
+    stars = _starred(name.rpartition("/")[2], case) if "*" in template else ()
+    return _filled(name, template.split("*"), stars, case)
+
+
+def glob_beside(template: str, case: CaseTable) -> str:
+    """The glob of the files beside a glob's inputs: `a/*.in` and `{stem}.out` give `a/*.out`."""
+    folder, parts = split_glob(case.input)
+    return _filled(posixpath.join(folder, *parts), list(map(glob.escape, template.split("*"))), (), case)

@@ -170,8 +170,8 @@ class GoldenFiles:
                 folders.add(folder)
                 yield from self._given_in(folder)
 
-    def complete(self, entry: Entry, name: str, case: CaseTable, remarks: Remarks) -> None:
-        """Gives an entry that has its input the rest of its fields, and its expectation."""
+    def complete(self, entry: Entry, name: str, case: CaseTable, remarks: Remarks) -> bool:
+        """Gives an entry that has its input the rest of its fields and its expectation. Returns whether it is new."""
         own, folder = self._own_files(name), self._folder_of(name, case)
         settings = {key: own[key] for key in _READERS_OF_SETTINGS if key in own and self._is_file(own[key])}
         comments = self._followed_comments(entry, name, remarks)
@@ -195,8 +195,9 @@ class GoldenFiles:
         if status is not None:
             expected[STATUS] = status
         entry.expectation = {"verify": expected}
-        if expected.get(STDOUT, "") is None:
+        if is_new := expected.get(STDOUT, "") is None:
             self._settle_new(entry, remarks)
+        return is_new
 
     def _followed_comments(self, entry: Entry, name: str, remarks: Remarks) -> list[Comment]:
         """A test that has any other is skipped with a doubt, since it would not run as its author meant."""

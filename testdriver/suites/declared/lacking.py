@@ -34,6 +34,14 @@ def settle(entry: Entry, flaw: Flaw, place: str, remarks: Remarks) -> None:
         remarks.doubt_unjudged(place, f"a test is not run: {flaw.cause}", remedy)
 
 
+def settle_misnamed(entry: Entry, cause: str, remedy: str, remarks: Remarks) -> None:
+    """For a test whose expectation seems to lie there under another name. No answer may take its place."""
+    entry.origin = entry.origin._replace(obstacle=f"a file that is not read looks like its expectation. {remedy[:-1]}")
+    if remarks.is_judged and not remarks.table.if_missing:
+        entry.expectation, entry.annotation = UNJUDGED, replace(entry.annotation, skip=NO_EXPECTATION)
+        remarks.doubt_unjudged(entry.place, f"a test is not run: {cause}", remedy)
+
+
 def settling_unusable(entries: Iterable[Entry], place: object, remarks: Remarks) -> Iterator[Entry]:
     """An expectation that its comparison cannot use, such as a text that is no XML, is a broken one too."""
     table = remarks.table

@@ -9,12 +9,13 @@ import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import DataError
+from testdriver.core.streams import STDOUT
 from testdriver.core.text import show_value
 from testdriver.files.reading import read_text
 from testdriver.suites.archives import ARCHIVE_NEEDS_FILES, is_archive
@@ -22,9 +23,11 @@ from testdriver.suites.case_table import CaseTable
 from testdriver.suites.declared.columns import Types, file_content
 from testdriver.suites.declared.entries import REJECTED, Entry, FilesOfTest, Remarks
 from testdriver.suites.declared.fields import Flaw
-from testdriver.suites.declared.globs import Search, name_beside, split_glob
+from testdriver.suites.declared.globs import Search, glob_beside, name_beside
 from testdriver.suites.declared.golden_files import GoldenFiles, inputs_among, orphans_to_look_for
-from testdriver.suites.declared.lacking import doubt_if_all_lack, settle
+from testdriver.suites.declared.lacking import doubt_if_all_lack, settle, settle_misnamed
+from testdriver.suites.declared.lookalikes import Lookalike, Misnamed, Neighbours, misnamed_in_case
+from testdriver.suites.declared.name_parts import says_expectation
 from testdriver.suites.declared.shaping import replacer
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.declared.tree_items import items_of
@@ -44,12 +47,6 @@ def _templates(case: CaseTable) -> list[str]:
         for template in (case.expect, case.reject, *case.beside.values(), *orphans_to_look_for(case))
         if template and isinstance(template, str)
     ]
-
-
-def _glob_beside(case: CaseTable, template: str) -> str:
-    """The glob of the files beside a glob's inputs: `a/*.in` and `{stem}.out` give `a/*.out`."""
-    folder, parts = split_glob(case.input)
-    return name_beside(posixpath.join(folder, *parts), glob.escape(template), case)
 
 
 def _rejection_file(name: str, case: CaseTable) -> str | None:
@@ -95,6 +92,7 @@ class Tree:
         self._may_expect_bytes = table.has_bytes or bool(table.format)
         self._is_at_top = Path(table.root) == Path()
         self._search, self._surroundings = Search(root, table), surroundings
+        self._neighbours = Neighbours(root)
         self._index = TreeIndex(
             (name, number, _expectation_file(root, name, case))
             for number, case in enumerate(table.cases)
@@ -129,14 +127,20 @@ class Tree:
         """Doubts the files that look like part of a test and are not read. A list in `only` says which those are."""
         search = self._search
         unread = UnreadFiles(self.root, search, self._surroundings, remarks)
+        if self._table.if_missing in ("accept", "reject") or self._table.compare == "accepted":
+            for name, (file, remedy) in self._misnamed.items():
+                remarks.doubt(
+                    self.root / name, f"it is not compared with {file}, which looks like its expectation", remedy
+                )
         if self._only:
             listed = (name for name in self._index.listed_in_vain() if not search.is_excluded(name))
             unread.doubt(listed, f"{self._only} lists it, but no case takes it")
             return
-        globs = {_glob_beside(case, template) for case in self._cases for template in _templates(case)}
+        globs = {glob_beside(template, case) for case in self._cases for template in _templates(case)}
         # With `if_missing`, nothing else would notice an expectation whose name has a slip.
         expectations = (name for pattern in globs for name in search.matches(pattern, bool(self._table.if_missing)))
-        unread.doubt(self._strangers(expectations), "it looks like an expectation, but no input goes with it")
+        orphans = self._without_variants(self._strangers(expectations))
+        unread.doubt_orphans(orphans, self._neighbours, lambda names: list(self._strangers(names)))
         unread.doubt_near_misses(self._strangers(search.near_misses))
         # An input with an expectation leaves that behind if it is renamed. One without leaves only itself.
         for number, case in enumerate(self._cases):
@@ -144,6 +148,50 @@ class Tree:
                 others := list(self._strangers(search.with_other_suffix(case.input)))
             ):
                 unread.doubt_odd_ones(others, partial(self._stands_alone_in, self._folders_of(number)))
+
+    def _without_variants(self, orphans: Iterable[str]) -> Iterator[str]:
+        """`sorted/a.out` and `sorted/b.out` are what `a.in` and `b.in` give with another option. No test is lost."""
+        by_folder = defaultdict(list)
+        for name in orphans:
+            by_folder[posixpath.dirname(name)].append(name)
+        with_inputs = {posixpath.dirname(name) for name, _ in self._tests()} if by_folder else set()
+        for folder, own in by_folder.items():
+            above = (posixpath.join(posixpath.dirname(folder), posixpath.basename(name)) for name in own)
+            if len(own) == 1 or folder in with_inputs or not all(map(self._index.has_expectation, above)):
+                yield from own
+
+    @cached_property
+    def _misnamed(self) -> dict[str, Misnamed]:
+        found: dict[str, Misnamed] = {}
+        for number, case in enumerate(self._cases):
+            if case.stdout or not self._golden:
+                lacking, having = self._judged_inputs(number, False), partial(self._judged_inputs, number, True)
+                found |= misnamed_in_case(case, lacking, having, self._neighbours, self._unclaimed)
+        return found
+
+    def _judged_inputs(self, case_number: int, has_file: bool) -> Iterator[str]:
+        """Those inputs of a case that need not be refused, and that have or lack the file with their result."""
+        case = self._cases[case_number]
+        for name, number, beside, _ in self._index:
+            if number == case_number and case.reject is not True and beside != _rejection_file(name, case):
+                file = name_beside(name, case.stdout, case) if case.stdout else beside
+                if bool(file and os.path.isfile(os.path.join(self.root, file))) == has_file:
+                    yield name
+
+    def _unclaimed(self, lookalikes: list[Lookalike]) -> set[str]:
+        """A glob that is too wide makes a test of `a_result.x` and `a_result.y`. That accounts for neither."""
+        wanted = [like for like in lookalikes if not self._search.is_excluded(like.file)]
+        marked = (like.file for like in wanted if says_expectation(like.kind[1].mark, rather_than=like.kind[0]))
+        mistaken = [file for file in marked if self._index.has_stem(posixpath.splitext(file)[0])]
+        strangers = list(self._strangers(like.file for like in wanted))
+        return set(self._surroundings.unexplained(self.root, [*mistaken, *strangers]))
+
+    def _is_misnamed(self, entry: Entry, name: str, wanted: str, remarks: Remarks) -> bool:
+        """Settles a test that lacks the file `wanted`, if another seems to be meant."""
+        if misnamed := self._misnamed.get(name):
+            lack = f"there is no file {wanted}" if wanted else "its case has no `expect`"
+            settle_misnamed(entry, f"{lack}, but {misnamed.file} looks like its expectation", misnamed.remedy, remarks)
+        return bool(misnamed and entry.annotation.skip)
 
     def _folders_of(self, case_number: int) -> set[str]:
         """Those that hold a case's inputs. The config's is left out, since all kinds of files lie there."""
@@ -215,7 +263,8 @@ class Tree:
     def _add_expectation(self, entry: Entry, name: str, beside: str, remarks: Remarks) -> bool:
         """Returns whether the file could be read."""
         if not os.path.isfile(os.path.join(self.root, beside)):
-            settle(entry, Flaw("expect", f"there is no file {beside}", is_missing=True), entry.place, remarks)
+            if not self._is_misnamed(entry, name, beside, remarks):
+                settle(entry, Flaw("expect", f"there is no file {beside}", is_missing=True), entry.place, remarks)
             return False
         try:
             expected = self._value("expect", beside)
@@ -241,13 +290,16 @@ class Tree:
                 [name, *self._more_inputs(name, case).values()], {None: beside} if beside else {}
             )
             if self._golden:
-                self._golden.complete(entry, name, case, remarks)
+                if self._golden.complete(entry, name, case, remarks):
+                    self._is_misnamed(entry, name, entry.origin.expectations[STDOUT], remarks)
             elif case.reject is True or beside == _rejection_file(name, case):
                 entry.expectation = REJECTED
             elif beside:
                 has_any_read[str(case.expect)] |= self._add_expectation(entry, name, beside, remarks)
             elif self._table.if_missing:
                 settle(entry, Flaw("expect", "", is_missing=True), entry.place, remarks)
+            elif self._table.compare is None and not self._table.verifier:
+                self._is_misnamed(entry, name, "", remarks)
             yield from items_of(entry, self._table.for_each, remarks) if self._table.for_each else [entry]
         for template in (template for template, is_read in has_any_read.items() if not is_read):
             doubt_if_all_lack(self.root, template, remarks)

@@ -69,6 +69,8 @@ def _of_streams(root: Path, files: FilesOfTest, wanted: Wanted) -> Iterator[tupl
 
 def _contents(root: Path, table: SuiteTable, files: FilesOfTest, wanted: Wanted) -> dict[str, bytes | None]:
     """The new content of each of the test's files that must change. Raises _Unwritable."""
+    if files.obstacle:
+        raise _Unwritable(files.obstacle)
     if table.streams:
         return dict(_of_streams(root, files, wanted))
     if not (name := files.expectations.get(None)):

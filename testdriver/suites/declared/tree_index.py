@@ -96,6 +96,10 @@ class TreeIndex:
         with self._opened() as database:
             return bool(database.execute("SELECT 1 FROM inputs WHERE stem = ?", [_blob(stem)]).fetchone())
 
+    def has_expectation(self, name: str) -> bool:
+        with self._opened() as database:
+            return bool(database.execute("SELECT 1 FROM expectations WHERE name = ?", [_blob(name)]).fetchone())
+
     def _names(self, query: str) -> Iterator[str]:
         with self._opened() as database:
             yield from (_text(name) for (name,) in database.execute(f"{query} ORDER BY name"))

@@ -10,12 +10,14 @@ from pathlib import Path
 from testdriver.suites.archives import ARCHIVE_NEEDS_FILES, is_archive
 from testdriver.suites.declared.entries import Remarks
 from testdriver.suites.declared.globs import Search
+from testdriver.suites.declared.lookalikes import Neighbours
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.file_names import is_code_or_prose
 
 
-def doubt_file(root: Path, name: str, cause: str, remarks: Remarks) -> None:
-    remarks.doubt_unlisted(root / name, cause, "If that is as you mean it,", "exclude", [glob.escape(name)])
+def doubt_file(root: Path, name: str, cause: str, remarks: Remarks, advice: str = "") -> None:
+    advice = f"{advice} If it is no test," if advice else "If that is as you mean it,"
+    remarks.doubt_unlisted(root / name, cause, advice, "exclude", [glob.escape(name)])
 
 
 def _suffix(name: str) -> str:
@@ -33,6 +35,21 @@ class UnreadFiles:
     def doubt(self, names: Iterable[str], cause: str) -> None:
         for name in self._surroundings.unexplained(self._root, names):
             doubt_file(self._root, name, cause, self._remarks)
+
+    def doubt_orphans(
+        self, names: Iterable[str], neighbours: Neighbours, unread_among: Callable[[Iterable[str]], list[str]]
+    ) -> None:
+        """For files that are named as the table's expectations are. If the input of one is there, that is the loss."""
+        inputs_of = {
+            name: list(neighbours.inputs_of(name)) for name in self._surroundings.unexplained(self._root, names)
+        }
+        lost = set(unread_among(file for own in inputs_of.values() for file in own))
+        for name in self._surroundings.unexplained(self._root, sorted(lost)):
+            if not self._search.is_excluded(name):
+                cause = "it looks like an input, but no case takes it"
+                doubt_file(self._root, name, cause, self._remarks, "Let an `input` match it.")
+        for name in sorted(name for name, own in inputs_of.items() if lost.isdisjoint(own)):
+            doubt_file(self._root, name, "it looks like an expectation, but no input goes with it", self._remarks)
 
     def doubt_near_misses(self, names: Iterable[str]) -> None:
         for name in self._surroundings.unexplained(self._root, names):

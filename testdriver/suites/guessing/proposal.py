@@ -32,8 +32,9 @@ If each file is one test, say in testdriver.toml which files expect what, as in:
 
 [suites.{name}]
 root = {root}
-cases = [{{ input = "**/*.in", expect = "{{stem}}.out" }}, {{ input = "**/*.bad", reject = true }}]
+cases = [{{ input = "**/*.in", expect = "*.out" }}, {{ input = "**/*.bad", reject = true }}]
 
+The * in `expect` is what the * in the input's name matched.
 For inputs that must only be accepted, leave `expect` out and add if_missing = "accept"."""
 
 

@@ -1,6 +1,7 @@
 """Reads tests as a proposed table would, and sums them up, so that a user can check the table."""
 
-from collections import Counter
+import posixpath
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,24 +12,30 @@ from testdriver.core.exactjson import dumps_as_written, loads, readable_json
 from testdriver.core.tables import convert_table
 from testdriver.core.text import plural, shorten, visible
 from testdriver.suites.declared.archived_tree import ArchivedTree
-from testdriver.suites.declared.entries import Entry, Remarks
+from testdriver.suites.declared.entries import Entry, FilesOfTest, Remarks
+from testdriver.suites.declared.name_parts import Shape, partings, says_expectation, says_input
 from testdriver.suites.declared.records import Records
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.declared.tree import Tree
+from testdriver.suites.file_names import is_project_file
 from testdriver.suites.guessing.records import SAMPLED_RECORDS
 from testdriver.suites.guessing.tables import Guess
 from testdriver.suites.recipes.catalog import recipe
 from testdriver.suites.table import SuiteTable
 
-_SHOWN_CHARACTERS = 80
+_SHOWN_CHARACTERS, _SHOWN_KINDS = 80, 6
 _UNJUDGED = "without an expectation"
+
+
+def _layout(table: SuiteTable) -> Tree | ArchivedTree | Records:
+    tree = ArchivedTree if table.files else Tree
+    layout = tree if table.cases else Records
+    return layout(Path(table.root), table, Surroundings())
 
 
 def entries_of(keys: dict[str, Any]) -> Iterator[Entry]:
     table = convert_table(keys, SuiteTable)
-    tree = ArchivedTree if table.files else Tree
-    layout = tree if table.cases else Records
-    yield from layout(Path(table.root), table, Surroundings()).entries(Remarks(table))
+    yield from _layout(table).entries(Remarks(table))
 
 
 def tests_in(entry: Entry) -> int:
@@ -55,7 +62,9 @@ def _kind(entry: Entry, compare: Any) -> str:
 
 def _summary(keys: dict[str, Any]) -> Iterator[str]:
     counts, examples = Counter[str](), dict[str, str]()
+    obstacle = ""
     for entry in entries_of(keys):
+        obstacle = obstacle or (entry.origin.obstacle if isinstance(entry.origin, FilesOfTest) else "")
         kind = _kind(entry, keys.get("compare"))
         counts[kind] += tests_in(entry)
         if kind not in examples:
@@ -65,9 +74,33 @@ def _summary(keys: dict[str, Any]) -> Iterator[str]:
             break
     yield f"It reads {'at least ' if counts.total() >= SAMPLED_RECORDS else ''}{plural(counts.total(), 'test')}:"
     yield from (f"  {count:,} {kind}, such as {examples[kind]}" for kind, count in counts.items())
-    if _UNJUDGED in counts:
+    if obstacle:
+        yield f"For a test without an expectation, {obstacle}."
+    elif _UNJUDGED in counts:
         # It is never guessed: with an expectation that the guess has overlooked, every answer would pass.
         yield 'If a test without an expectation must only be accepted, add if_missing = "accept".'
+
+
+def _kind_of_file(name: str) -> Shape:
+    plain, *others = (shape for _, shape in partings(posixpath.basename(name)))
+    return next((shape for shape in others if says_expectation(shape) or says_input(shape)), plain)
+
+
+def unread_files(keys: dict[str, Any], files: list[Path]) -> list[str]:
+    """Lines that count, by their kinds, those of the files which the table of a tree does not read."""
+    table = convert_table(keys, SuiteTable)
+    if table.files or not table.cases:
+        return []
+    read = set(_layout(table).files())
+    names = (path.relative_to(table.root).as_posix() for path in files)
+    kinds = defaultdict(list)
+    for name in (name for name in names if name not in read and not is_project_file(name)):
+        kinds[_kind_of_file(name)].append(name)
+    largest = sorted(kinds.items(), key=lambda kind: -len(kind[1]))
+    shown = [f"  {len(own):,} named {shape}, such as {own[0]}" if own[1:] else f"  {own[0]}" for shape, own in largest]
+    if len(shown) > _SHOWN_KINDS:
+        shown[_SHOWN_KINDS:] = [f"  and {sum(len(own) for _, own in largest[_SHOWN_KINDS:]):,} more"]
+    return [f"It leaves {plural(sum(map(len, kinds.values())), 'file')} unread:", *shown] if kinds else []
 
 
 def _about_recipe(name: str) -> list[str]:
@@ -79,7 +112,10 @@ def _about_recipe(name: str) -> list[str]:
 def what_it_reads(guess: Guess) -> list[str]:
     """How many tests of each kind the table would read, with an example of each."""
     try:
-        lines = _about_recipe(guess.table["use"]) if "use" in guess.table else list(_summary(guess.table))
+        if "use" in guess.table:
+            lines = _about_recipe(guess.table["use"])
+        else:
+            lines = [*_summary(guess.table), *unread_files(guess.table, guess.files)]
     except UserError as error:
         lines = [f"It does not work as it is: {error.message}"]
     if guess.left_out:

@@ -3,11 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from glob import escape
 from pathlib import PurePosixPath
 from typing import Any
 
-from testdriver.suites.declared.usual_names import is_usual_for_expectation, is_usual_for_input
+from testdriver.suites.declared.name_parts import says_expectation, says_input
+from testdriver.suites.declared.usual_names import is_usual_for_expectation
+from testdriver.suites.file_names import is_project_file
 from testdriver.suites.guessing.names import ACCEPTED, REFUSED, called
+from testdriver.suites.guessing.pairs import Pairs, find_pairs
 
 Paths = Sequence[PurePosixPath]
 Cases = list[dict[str, Any]]
@@ -19,20 +23,9 @@ _ACCEPTED_NAME = re.compile(rf"(?P<start>(y[_-]|({ACCEPTED})(?![a-z]))).+|.*(?P<
 
 
 def guess_case(names: Iterable[str]) -> dict[str, str] | None:
-    """One of `cases` for a tree that has these files. Tests are folders, or else files that differ in their suffix."""
-    paths = list(map(PurePosixPath, names))
-    for parts, glob, beside in (
-        (Counter(path.name for path in paths), "**/", ""),
-        (Counter(path.suffix for path in paths if path.suffix), "**/*", "{stem}"),
-    ):
-        words = {part: PurePosixPath(part.lstrip(".")).stem for part, _ in parts.most_common()}
-        expect = next((part for part, word in words.items() if is_usual_for_expectation(word)), None)
-        reject = next((part for part, word in words.items() if word in ("error", "err")), None)
-        others = [part for part in words if part not in (expect, reject)]
-        if expect and others:
-            given = next((part for part in others if is_usual_for_input(words[part])), others[0])
-            return {"input": glob + given, "expect": beside + expect} | ({"reject": beside + reject} if reject else {})
-    return None
+    """One of `cases` for a tree that has these files."""
+    pairs = find_pairs(list(map(PurePosixPath, names)))
+    return pairs.case("**/") if pairs else None
 
 
 def _commonest_suffix(paths: Iterable[PurePosixPath]) -> str | None:
@@ -73,17 +66,26 @@ def _by_verdict_folders(folders: Sequence[str], paths: Paths) -> Cases:
         return []
     inputs = [path for path in valid if path.suffix == suffix]
     accepting = _expecting_beside(f"{accepted[0]}/**/*{suffix}", inputs, valid)
+    if (pairs := find_pairs(valid)) and len(pairs.paired) > len(pairs.lone):
+        accepting = pairs.case(f"{accepted[0]}/**/")
     with_inputs = (name for name in refused if any(path.suffix == suffix for path in _below(name, paths)))
     return [accepting, *({"input": f"{name}/**/*{suffix}", "reject": True} for name in with_inputs)]
 
 
 def _by_parallel_folders(folders: Sequence[str], paths: Paths) -> Cases:
     """As in `input/a.kdl`, `expected/a.kdl` and `input/b_fail.kdl`."""
-    given, expected = next(filter(is_usual_for_input, folders), ""), next(filter(is_usual_for_expectation, folders), "")
-    inputs, answers = _below(given, paths), _below(expected, paths)
-    if {path.stem for path in inputs}.isdisjoint(path.stem for path in answers):
+    expected = next((name for name in folders if is_usual_for_expectation(name) or says_expectation(name)), "")
+    answers = _below(expected, paths)
+    stems = {path.stem for path in answers}
+    shared = Counter(path.parts[0] for path in paths if path.stem in stems and path.parts[0] != expected)
+    # Any folder may hold the inputs, as `sql` does beside `expected`, but then most answers must be named after them.
+    likely = [name for name in folders if shared[name] > (0 if says_input(name) else max(1, len(answers) // 2))]
+    if not likely or find_pairs(answers):
         return []
-    suffix, other = _commonest_suffix(inputs) or "", _commonest_suffix(answers) or ""
+    given = max(likely, key=shared.__getitem__)
+    inputs = _below(given, paths)
+    suffix = _commonest_suffix(path for path in inputs if path.stem in stems) or ""
+    other = _commonest_suffix(answers) or ""
     refused = _marked(_REFUSED_NAME, [path for path in inputs if len(path.parts) == 2])
     case = {"input": f"{given}/**/*{suffix}", "expect": f"{expected}/{{path}}{other}"}
     return [{"input": refused[0], "reject": True}, case] if refused else [case]
@@ -98,25 +100,40 @@ def _by_marked_names(paths: Paths) -> Cases:
     return [_expecting_beside(*accepted, own), {"input": refused[0], "reject": True}] if accepted else []
 
 
+def _refused_among(pairs: Pairs) -> str | None:
+    """The glob for inputs such as `fail1_test.x`, if none that it matches has an expectation."""
+    marks: Counter[str] = Counter()
+    for core in pairs.lone.values():
+        if found := _REFUSED_NAME.fullmatch(core):
+            marks[pairs.input.replace("*", f"{found['start'] or ''}*{found['end'] or ''}", 1)] += 1
+    return next((glob for glob, _ in marks.most_common() if not any(path.match(glob) for path in pairs.paired)), None)
+
+
 def _by_pairs(paths: Paths) -> Cases:
-    """As in `a.in` and `a.out`, or `a/input.txt` and `a/output.txt`."""
+    """As in `a.in` and `a.out`, `a_test.x` and `a_result.y`, or `a/input.txt` and `a/output.txt`."""
     for depth in (1, 2):
-        level = [path for path in paths if len(path.parts) == depth]
-        if case := guess_case(path.as_posix() for path in level):
-            is_by_suffix = case["expect"].startswith("{stem}")
-            inputs = sum(path.match(case["input"].removeprefix("**/")) for path in level)
-            if is_by_suffix == (depth == 1) and (is_by_suffix or inputs >= _FEWEST_MARKED):
-                return [case]
+        level = find_pairs([path for path in paths if len(path.parts) == depth])
+        if level and ("*" in level.expect or "{" in level.expect) == (depth == 1) and len(level.paired) >= depth:
+            # Subfolders may have inputs with another suffix, or some to refuse.
+            whole = find_pairs(paths)
+            pairs = whole if whole and whole.expect == level.expect else level
+            refused = _refused_among(pairs)
+            return [*([{"input": f"**/{refused}", "reject": True}] if refused else []), pairs.case("**/")]
     return []
+
+
+def _inputs_of(cases: Cases, paths: Paths) -> int:
+    return sum(any(path.match(case["input"].removeprefix("**/")) for case in cases) for path in paths)
 
 
 def guess_tree(paths: Paths) -> dict[str, Any] | None:
     """The keys for a tree that starts right at the folder which has these files, or None if there is none."""
     folders = sorted({path.parts[0] for path in paths if len(path.parts) > 1})
-    cases = (
-        _by_verdict_folders(folders, paths)
-        or _by_parallel_folders(folders, paths)
-        or _by_marked_names(paths)
-        or _by_pairs(paths)
-    )
-    return {"cases": cases} if cases else None
+    cases = _by_verdict_folders(folders, paths) or _by_parallel_folders(folders, paths)
+    if not cases:
+        cases, marked = _by_pairs(paths), _by_marked_names(paths)
+        # A pair or two may be chance. But `pass*` also matches `pass1_result`, so it must take far more files.
+        if _inputs_of(marked, paths) > 2 * _inputs_of(cases, paths):
+            cases = marked
+    about = [path.as_posix() for path in paths if is_project_file(path.name) and _inputs_of(cases, [path])]
+    return ({"exclude": list(map(escape, about))} if about else {}) | {"cases": cases} if cases else None
