@@ -28,6 +28,11 @@ def _text_of(value: object) -> str:
     return value if isinstance(value, str) else dumps(value).decode()
 
 
+def _tokens(text: str) -> list[str]:
+    """Characters that cannot be seen are all one token, since a library that mistakes one mostly mistakes several."""
+    return [token if token.isprintable() or token in "\t\n\r" else "\0" for token in tokens_of(text)]
+
+
 @dataclass(eq=False)
 class Example:
     """`pattern` has the traits that it needs, the rarest first.
@@ -69,13 +74,13 @@ class Example:
         """Those of the fields that matter. Shrinking leaves the others alike in all examples."""
         mattering = {name.partition(".")[0] for name in fields_in(self.pattern)}
         values = (value for name, value in self.hit.input.items() if name.partition(".")[0] in mattering)
-        return tokens_of("\0".join(map(_text_of, values)))
+        return _tokens("\n".join(map(_text_of, values)))
 
     @cached_property
     def uneven_tokens(self) -> set[tuple[int, str]]:
         """Each token that one of two answers has more often than the other, with the column of that answer."""
         said = [answer.message if answer.actual is MISSING else answer.actual for answer in self.hit.answers]
-        counts = [Counter(tokens_of(_text_of(each))) for each in said]
+        counts = [Counter(_tokens(_text_of(each))) for each in said]
         sides = (side for pair in self.hit.kinds for side in (pair, pair[::-1]))
         return {(one, token) for one, other in sides for token in counts[one] - counts[other]}
 

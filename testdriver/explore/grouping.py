@@ -89,8 +89,20 @@ class Grouping:
             self.add(example)
 
     def _candidates(self, example: Example) -> list[Example]:
-        """Of those on which the same executors disagree, the ones with the nearest inputs and the related ones."""
-        others = [other for other in self._finding_of if other.hit.kinds == example.hit.kinds]
+        """Of those on which the same executors disagree, the ones with the nearest inputs and the related ones.
+
+        Their kinds of answer must be the same too, unless they share a trigger: a carriage return that is taken for a
+        letter gives a wrong result in one place, and a refusal in another.
+        """
+
+        def is_comparable(other: Example) -> bool:
+            if other.hit.kinds == example.hit.kinds:
+                return True
+            is_fatal = example.hit.is_fatal or other.hit.is_fatal
+            same_executors = other.hit.kinds.keys() == example.hit.kinds.keys()
+            return same_executors and not is_fatal and other.is_triggered_by(example.pattern)
+
+        others = list(filter(is_comparable, self._finding_of))
         tokens = [other.tokens for other in others]
         nearest = process.extract(example.tokens, tokens, scorer=Levenshtein.distance, limit=_NEAREST)
         related = (other for other in others if other in example.relatives or other.is_triggered_by(example.pattern))

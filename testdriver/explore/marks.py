@@ -25,6 +25,7 @@ _FIRST, _SECOND, _ANY_TEXT = "only the first has", "only the second has", "any t
 _SCATTERED = "it is more than one piece that is lost or added"
 _QUOTED = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|`[^`]*`|\([^)]*\))""")
 _WORD = re.compile(r"\b[A-Za-z]{3,}\b")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _WORDS_OF_GIST = 6
 
 # The columns of two executors that are compared. A crash or a hang has its own column twice.
@@ -144,8 +145,8 @@ def _of_lists(one: list[Any], other: list[Any], input_text: str) -> Iterator[Fac
 
 def _of_objects(one: dict[str, Any], other: dict[str, Any], input_text: str) -> Iterator[Fact]:
     for key in one | other:
-        # A key that the input gave says nothing about the cause. One of the executors' own does.
-        place = () if key.lower() in input_text else (key,)
+        # A key that is made of the input's words says nothing about the cause. One of the executors' own does.
+        place = () if all(word in input_text for word in _LETTERS.findall(key.lower())) else (key,)
         if key in one and key in other:
             for what, particular in facts_of_results(one[key], other[key], input_text):
                 yield (*what, *place), particular

@@ -26,8 +26,8 @@ _ALLOWANCE_FOR_FATAL = 0.05
 _MOST_FATAL_UNEXPLAINED = 200
 # In the last part of --time, sorting comes before new inputs.
 _SHARE_FOR_FINISHING = 0.15
-# The suite's own tests and their hits must leave time for new inputs.
-_SHARE_FOR_SUITE = 0.5
+# The suite's own tests and the first hits must leave time for new inputs.
+_SHARE_FOR_START = 0.4
 
 
 @dataclass
@@ -69,6 +69,7 @@ class Search:
         self.findings = Findings(panel, reducer, self._usual)
         self.tally, self.suite_tally = Tally(), Tally()
         self._time_to_finish = part_way(deadline, 1 - _SHARE_FOR_FINISHING)
+        self._end_of_start = part_way(deadline, _SHARE_FOR_START)
         self._fatal_hits = 0
         self._spent_on_fatal = 0
         self._first_allowance = _ALLOWANCE_FOR_SUITE
@@ -84,7 +85,11 @@ class Search:
         if now > self._time_to_finish:
             return now < self._deadline
         per_input = _ALLOWANCE_PER_INPUT_IF_FAMILIAR if is_familiar else _ALLOWANCE_PER_INPUT
-        return self._reducer.spent < self._first_allowance + per_input * self.tally.total
+        spent, earned = self._reducer.spent, per_input * self.tally.total
+        if now > self._end_of_start:
+            # What is left of the first allowance lapses.
+            self._first_allowance = min(self._first_allowance, spent)
+        return spent < self._first_allowance + earned
 
     def try_suite(self, inputs: Sequence[Input], kept: Sequence[Input] = ()) -> list[Input]:
         """Finds what the suite shows already. Returns the inputs to start from, mostly those that all accept.
@@ -94,13 +99,13 @@ class Search:
         accepted: list[Input] = []
         refused: list[Input] = []
         self._usual.expect(len(inputs))
-        tried, end = 0, part_way(self._deadline, _SHARE_FOR_SUITE)
-        for some in in_rounds(inputs, end):
+        tried = 0
+        for some in in_rounds(inputs, self._end_of_start):
             tried += len(some)
             for given, answer in self._put(some, self.suite_tally):
                 (refused if answer.actual is MISSING else accepted).append(given)
         self.findings.adopt(kept)
-        self.findings.sort_out(lambda is_familiar: self._can_afford(is_familiar) and time.monotonic() < end)
+        self.findings.sort_out(self._can_afford)
         self._first_allowance = self._reducer.spent + _ALLOWANCE_FOR_START
         accepted += inputs[tried:]
         return accepted + refused[:: 4 * len(refused) // (len(accepted) + 1) + 1] if accepted else list(inputs)

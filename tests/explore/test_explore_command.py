@@ -256,6 +256,15 @@ def test_time_bounds_the_trial_of_a_suite_that_is_slow_to_answer():
     assert len(Path("asked").read_text()) < 500
 
 
+def test_new_inputs_are_tried_although_the_suites_own_hits_could_fill_the_time():
+    texts = [" ".join(f"w{n * k % 97}" for k in range(40)) for n in range(1, 90)]
+    write_suite("texts.jsonl", [{"label": f"t{n}", "text": text, "verify": 1} for n, text in enumerate(texts)])
+    key = "'k' + __import__('hashlib').md5(t['text'].encode()).hexdigest()"
+    erratic = executor("erratic", "time.sleep(0.002)", f"return {{'result': {{{key}: 1}}}}")
+    plain = executor("plain", "return {'result': {}}")
+    assert explore("--exec", erratic, plain, "--data", "texts.jsonl", "--time", 5, status=1)["total"] > 10
+
+
 def test_time_bounds_the_learning_of_many_fields():
     tests = [{"label": f"t{n}", "verify": 1} | {f"option{k}": "xy"[n >> k & 1] for k in range(30)} for n in range(11)]
     write_suite("twice.jsonl", tests)

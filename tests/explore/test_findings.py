@@ -100,6 +100,21 @@ def test_one_trigger_in_several_places_is_one_finding_with_variants():
     assert {example.hit.input["text"] for example in finding.examples} == {"(\r", "\r]", "=\r="}
 
 
+def test_invisible_characters_with_one_symptom_are_one_finding():
+    def faulty(text):
+        return re.sub("[\x0c\x85\u2028]", " ", text)
+
+    findings = sorted_out(faulty, ["one\x0ctwo", "six\x85", "a\u2028b"])
+    assert len(findings.all) == 1 and findings.all[0].count == 3
+
+
+def test_invisible_characters_with_two_symptoms_are_two_findings():
+    def faulty(text):
+        return [] if "\x01" in text else text.replace("\u2028", "LS")
+
+    assert len(sorted_out(faulty, ["one\x01two", "a\u2028b"]).all) == 2
+
+
 def test_a_list_is_shrunk_past_items_that_only_go_together():
     def faulty(items):
         return [] if len(items) > 2 and len(items) % 2 and 1 in items[2:] else items
@@ -139,6 +154,7 @@ def marks(one, other):
         ((900, 901), (5000, 5001), (5000, 5002)),
         (([1, 2], [1]), ([3, 4, 5], [3, 4]), ([3, 4, 5], [4, 3])),
         (({"sum": 1}, {"sum": 2}), ({"sum": 5, "n": 0}, {"sum": 6, "n": 0}), ({"n": 1}, {"n": 2})),
+        (({}, {"[ given ]": 1}), ({}, {"{ given: 0 }": 1}), ({}, {"line": 1})),
     ],
 )
 def test_marks_tell_one_difference_from_another(known, same, other):
