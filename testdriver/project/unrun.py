@@ -36,7 +36,9 @@ def _untaken(data: Sequence[Data], stage: Stage, executors: Sequence[Executor]) 
             remedy = "Each executor has its own `data`. Add the suite there, or take that key out."
         if taken:
             remedy += f" To leave it out, set types = {readable_json(taken)} at the top of the config."
-        yield Doubt(str(suites[name][0].tests), f"no executor takes the suite '{name}'", remedy)
+        source = suites[name][0]
+        place = f"[suites.{source.declaration.name}]" if source.declaration else str(source.tests)
+        yield Doubt(place, f"no executor takes the suite '{name}'", remedy)
 
 
 def _in_subfolders(data: Sequence[Data], named: Sequence[Data]) -> Iterator[Doubt]:

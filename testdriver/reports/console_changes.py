@@ -65,7 +65,7 @@ def _details(old: Result | None, new: Result | None) -> Iterator[Line]:
     if old and new and not equal(old.expected, new.expected):
         yield from difference(old.expected, new.expected, names=("expected", "now"))
     elif old and new and _are_long(old, new):
-        yield from difference(old.actual, new.actual, names=("actual", "now"))
+        yield from difference(old.actual, new.actual, names=("before", "now"))
     elif new and new.outcome is Outcome.FAIL and not (old and old.outcome is Outcome.PASS):
         yield from (line for line in difference_in(new) if line.name != "actual")
 

@@ -87,7 +87,7 @@ def test_two_runs_at_once_build_once_and_show_progress(here):
     first = here.start("first.log")
     wait_until(here.builds)
     second = here.start("second.log")
-    wait_until(lambda: "Waiting for another run" in Path("second.log").read_text())
+    wait_until(lambda: "another executor or run is building" in Path("second.log").read_text())
     wait_until(lambda: " s  -- " in Path("first.log").read_text())
     Path("hold").unlink()
     assert (first.wait(), second.wait(), len(here.builds())) == (0, 0, 1)

@@ -131,7 +131,7 @@ def taking_turn(lock: Path, title: str = "") -> Iterator[None]:
 
         if not is_ours():
             if title:
-                say(f"Waiting for another run, which is building {title}.")
+                say(f"Waiting for {title}, which another executor or run is building.")
             while not is_ours():
                 pause()
         yield
