@@ -7,6 +7,8 @@ from msgspec import Struct
 
 # `explore` gives this tag to a further example of the finding that stands before it in the record.
 VARIANT = "variant"
+# The label of each test that `explore` has found starts like this.
+FINDING = "finding-"
 
 
 class Annotation(Struct, frozen=True):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import MAX_NESTING, loads, too_deep
+from testdriver.core.mask import Mask
 from testdriver.core.results import Verdict
 from testdriver.driver.replies.protocol import LineSplitter
 from testdriver.explore.fields import Input
@@ -25,10 +26,10 @@ class OutsideInputs:
 
     promising: Sequence[Input] = ()
 
-    def __init__(self, command: str, test_type: str, seed: int, deadline: float, stop: Stop) -> None:
+    def __init__(self, command: str, test_type: str, seed: int, deadline: float, stop: Stop, mask: Mask) -> None:
         self._link = ProcessLink(command, None, {"TESTDRIVER_SEED": str(seed), "TESTDRIVER_TYPE": test_type})
         self._link.end_input()
-        self._deadline, self._stop = deadline, stop
+        self._deadline, self._stop, self._mask = deadline, stop, mask
         self._splitter = LineSplitter()
         self._ready: deque[Input] = deque()
         self._line_number = 0
@@ -84,4 +85,8 @@ class OutsideInputs:
         if not isinstance(found, dict) or too_deep(found):
             problem = f"an input is a JSON object of its fields, at most {MAX_NESTING} levels deep"
             raise DataError(_SOURCE, problem, self._line_number)
-        return {name: value for name, value in found.items() if name not in _NOT_INPUT}
+        given = {name: value for name, value in found.items() if name not in _NOT_INPUT}
+        if secrets := self._mask.secrets_in(self._mask.hide(given)):
+            hint = "Inputs are kept in the record and in reports. Let the executor read the variable itself."
+            raise DataError(_SOURCE, f"this input holds the secret {secrets[0]}", self._line_number, hint)
+        return given

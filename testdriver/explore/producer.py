@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.comparisons import comparison_of
-from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.core.results import Case
 from testdriver.core.sequences import has_sequences, read_annotation
@@ -25,7 +24,7 @@ from testdriver.driver.executors.golden_runs import OWN_FIELDS
 from testdriver.driver.jobs.sequences.alone import Step
 from testdriver.driver.replies.batch import label_of
 from testdriver.driver.verifier import verifier_of
-from testdriver.explore import keeping, state
+from testdriver.explore import evidence, keeping, state
 from testdriver.explore.console import SearchProgress
 from testdriver.explore.fields import Field, Input, Kind, fields_of
 from testdriver.explore.grouping import Finding
@@ -42,7 +41,7 @@ from testdriver.explore.request import DEFAULT_COUNT, ExploreOptions
 from testdriver.explore.schema import InputSchema
 from testdriver.explore.search import Search, Tally
 from testdriver.explore.sources import InputSource, Material, sources_for
-from testdriver.explore.state import SuiteState, read_state, write_state
+from testdriver.explore.state import SuiteState, key_for, read_state, state_under, write_state
 from testdriver.explore.step_panel import StepPanel
 from testdriver.explore.step_search import StepSearch
 from testdriver.explore.warm import Stopped
@@ -143,18 +142,6 @@ def _unsorted(count: int, examples: Sequence[Input] = ()) -> str:
     return f"the search ended with {hits}; the cause may be a new one"
 
 
-def _doubts(explored: Explored) -> Iterator[Doubt]:
-    """Where an executor or a whole suite was not compared, although it took part."""
-    tally, remedy = explored.tally, "Choose other executors or types, or give the search more time."
-    if not tally.compared:
-        yield Doubt(explored.type, "no new input got two answers", remedy, unless_failed=True)
-        return
-    for column, name in enumerate(explored.names):
-        if column not in tally.answering:
-            cause = f"{name} answered no new input, so nothing is known of it"
-            yield Doubt(explored.type, cause, "Leave it out with --exec.", name, unless_failed=True)
-
-
 class Exploration(Producer):
     """After the run, `explored` has what each suite's search came to."""
 
@@ -215,7 +202,8 @@ class Exploration(Producer):
 
     def _explore(self, subject: _Subject, count: float, deadline: float, run: Run, progress: SearchProgress) -> None:
         settings, options, suite = self._request.settings, self._options, subject.suite
-        earlier, started = self._states.get(suite.type, SuiteState()), time.monotonic()
+        key = key_for(suite.type, [run.record.mask.hide_name(executor.name) for executor in subject.executors])
+        earlier, started = state_under(key, self._states), time.monotonic()
         seed = self._request.selection.seed + _SEEDS_BETWEEN_RUNS * earlier.runs
         for executor in subject.executors:
             if executor.name not in self._members:
@@ -238,7 +226,7 @@ class Exploration(Producer):
             panel.warm_up(inputs[0])
             outside, studied = None, subject.cases
             if options.generate:
-                outside = OutsideInputs(options.generate, subject.sent_type, seed, deadline, run.stop)
+                outside = OutsideInputs(options.generate, subject.sent_type, seed, deadline, run.stop, run.record.mask)
                 resources.enter_context(closing(outside))
                 studied = studied + [Case("", given) for given in outside.peek(_OUTSIDE_INPUTS_STUDIED)]
             left_alone = [*_unread(members), *_how_commands_start(subject)]
@@ -253,15 +241,15 @@ class Exploration(Producer):
             material = Material(parents, varied, schema, f"{seed} {suite.type}", earlier.promising)
             sources: list[InputSource] = [outside] if outside else sources_for(material)
             if options.state:
-                resources.callback(self._save_state, options.state, suite.type, search, sources)
+                resources.callback(self._save_state, options.state, key, search, sources)
             search.run(sources, count, first=earlier.unsorted)
             search.findings.confirm_all()
 
-    def _save_state(self, path: Path, test_type: str, search: Search, sources: Sequence[InputSource]) -> None:
-        self._states[test_type] = SuiteState(
-            runs=self._states.get(test_type, SuiteState()).runs + 1,
+    def _save_state(self, path: Path, key: str, search: Search, sources: Sequence[InputSource]) -> None:
+        self._states[key] = SuiteState(
+            runs=self._states.get(key, SuiteState()).runs + 1,
             examples=[example.hit.input for finding in search.findings.all for example in finding.examples],
-            unsorted=search.findings.waiting,
+            unsorted=[*search.findings.waiting, *search.untried],
             promising=[given for source in sources for given in source.promising],
         )
         write_state(path, self._states)
@@ -291,7 +279,7 @@ class Exploration(Producer):
         explored = Explored(subject.suite.type, subject.sent_type, info, members, tally, findings, unsorted)
         self.explored.append(explored)
         explored.write(run.record, self._request.settings.raw_utf8, time.monotonic() - started)
-        for doubt in () if run.stop.requested else _doubts(explored):
+        for doubt in () if run.stop.requested else evidence.uncompared(explored):
             run.record.note(**doubt.as_note())
         if tally.first_unusable:
             given, reason = tally.first_unusable
@@ -302,13 +290,15 @@ class Exploration(Producer):
     def _conclude(self, subject: _Subject, panel: Panel, search: Search, run: Run, started: float) -> None:
         """Also after Ctrl-C or an error, so that the findings so far are kept."""
         suite, options, record = subject.suite, self._options, run.record
-        found = search.findings
-        explored = self._write(subject, panel.members, search.tally, found.all, found.unsorted, run, started)
+        found, unsorted = search.findings, search.findings.unsorted + len(search.untried)
+        explored = self._write(subject, panel.members, search.tally, found.all, unsorted, run, started)
+        for doubt in evidence.one_answer_to_all(explored, search.suite_tally, subject.cases):
+            record.note(**doubt.as_note())
         for problem in _unconfirmed(search, panel):
             advice = "`testdriver doctor` finds answers that depend on earlier tests"
             record.note("failure", message=f"{suite.type}: {problem}; {advice}")
         if explored.unsorted and not (search.findings.unconfirmed or run.stop.requested):
-            record.note("failure", message=f"{suite.type}: {_unsorted(found.unsorted, found.waiting)}")
+            record.note("failure", message=f"{suite.type}: {_unsorted(unsorted, [*found.waiting, *search.untried])}")
         if search.is_hopeless:
             record.note("failure", message=f"{suite.type}: the search ended early, since too many inputs were fatal")
         if options.keep:
@@ -323,4 +313,6 @@ class Exploration(Producer):
             record.note("warning", message=f"{problem} --custom-verifier {verifier}")
         if undecided:
             problem = f"{plural(undecided, 'finding')} had no answer to expect, and stayed out of {path}"
-            record.note("warning", message=f"{problem}; --reference names the executor to believe")
+            cause = "their answers are unusable or hold a secret"
+            advice = cause if self._options.reference else f"either {cause}, or --reference must say whom to believe"
+            record.note("warning", message=f"{problem}: {advice}")

@@ -13,7 +13,7 @@ from testdriver.core.exactjson import canonical
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
 from testdriver.core.sequences import read_annotation
-from testdriver.core.tags import VARIANT, Annotation
+from testdriver.core.tags import FINDING, VARIANT, Annotation
 from testdriver.core.text import plural
 from testdriver.driver.executors.kinds import describe_executor
 from testdriver.explore.examples import Example
@@ -33,7 +33,7 @@ _Written = tuple[bytes, bytes, bytes, list[Verdict]]
 
 def label_for(given: Input) -> str:
     """The same in every run that arrives at this input, so that a known issue can name it."""
-    return f"finding-{xxhash.xxh32_hexdigest(canonical(given))}"
+    return f"{FINDING}{xxhash.xxh32_hexdigest(canonical(given))}"
 
 
 def label_of(hit: Hit) -> str:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from testdriver.core.exactjson import canonical, equal
 from testdriver.core.results import MISSING, Outcome, Verdict
 from testdriver.explore.fields import Input
 from testdriver.explore.findings import Findings
@@ -35,8 +36,11 @@ class Tally:
     """`total` inputs were tried. Of those, some were `avoided`, and `compared` ones got at least two answers.
 
     `hits` are those of the compared ones on which the executors did not agree. `agreed` is one input to which all gave
-    the same result, with their answers. `answering` are the columns that answered at all. `unusable` counts the inputs
-    to which nobody gave a usable reply, and `first_unusable` is one of them with the reason.
+    the same result, with their answers, and `has_other_result` tells whether they ever agreed on another. `unusable`
+    counts the inputs to which nobody gave a usable reply, and `first_unusable` is one of them with the reason.
+
+    A new input may repeat a test of the suite, which shows nothing new. So only the others tell whether the search
+    `has_left_suite`, which columns are `answering`, and whether anything `is_compared_beyond_suite`.
     """
 
     total: int = 0
@@ -44,23 +48,36 @@ class Tally:
     compared: int = 0
     hits: int = 0
     agreed: tuple[Input, Sequence[Verdict]] | None = None
+    has_other_result: bool = False
+    has_left_suite: bool = False
     answering: set[int] = field(default_factory=set)
+    is_compared_beyond_suite: bool = False
     unusable: int = 0
     first_unusable: tuple[Input, str] | None = None
 
-    def note_who_answered(self, given: Input, answers: Sequence[Verdict]) -> None:
+    def note_who_answered(self, given: Input, answers: Sequence[Verdict], is_repeat: bool = False) -> None:
         kinds = list(map(kind_of, answers))
         answering = [column for column, kind in enumerate(kinds) if kind not in (NO_ANSWER, UNUSABLE)]
-        self.answering.update(answering)
+        if not is_repeat:
+            self.has_left_suite = True
+            self.answering.update(answering)
+            self.is_compared_beyond_suite |= len(answering) > 1
         if not answering and UNUSABLE in kinds:
             self.unusable += 1
             self.first_unusable = self.first_unusable or (given, answers[kinds.index(UNUSABLE)].reason)
+
+    def note_agreement(self, given: Input, answers: Sequence[Verdict], result: object) -> None:
+        if not self.agreed:
+            self.agreed = given, answers
+        elif not self.has_other_result:
+            self.has_other_result = not any(equal(answer.actual, result) for answer in self.agreed[1])
 
 
 class Search:
     """It ends at `deadline`, a time of the monotonic clock. `on_round` is called when the figures have changed.
 
-    `tally` counts the new inputs, and `suite_tally` the suite's own.
+    `tally` counts the new inputs, and `suite_tally` the suite's own. `untried` are the unsorted hits of an earlier run
+    that this one has not reached.
     """
 
     def __init__(self, panel: Panel, reducer: Reducer, deadline: float, on_round: Callable[[], None]) -> None:
@@ -70,6 +87,8 @@ class Search:
         self.tally, self.suite_tally = Tally(), Tally()
         self._time_to_finish = part_way(deadline, 1 - _SHARE_FOR_FINISHING)
         self._end_of_start = part_way(deadline, _SHARE_FOR_START)
+        self.untried: list[Input] = []
+        self._of_suite: set[bytes] = set()
         self._fatal_hits = 0
         self._spent_on_fatal = 0
         self._first_allowance = _ALLOWANCE_FOR_SUITE
@@ -99,6 +118,7 @@ class Search:
         accepted: list[Input] = []
         refused: list[Input] = []
         self._usual.expect(len(inputs))
+        self._of_suite = set(map(canonical, inputs))
         tried = 0
         for some in in_rounds(inputs, self._end_of_start):
             tried += len(some)
@@ -112,15 +132,16 @@ class Search:
 
     def run(self, sources: Sequence[InputSource], count: float, first: Sequence[Input] = ()) -> None:
         """Tries `count` inputs in all, beginning with those of `first`."""
-        waiting, followed_up = list(first), 0
+        self.untried, followed_up = list(first), 0
         for size in round_sizes(self._deadline, _FIRST_ROUND):
             left = int(min(size, count - self.tally.total))
             if left <= 0 or self.is_hopeless:
                 break
-            inputs, waiting = waiting[:left] or take_from(sources, left), waiting[left:]
+            inputs, tried_before = self.untried[:left] or take_from(sources, left), self.tally.total
             if not inputs:
                 break
             agreed = self._put(inputs, self.tally)
+            del self.untried[: self.tally.total - tried_before]
             self.findings.sort_out(self._can_afford)
             for source in sources:
                 for given, answer in agreed:
@@ -181,7 +202,9 @@ class Search:
         first = answers[0]
         # Most answers are the same text, which needs no referee.
         is_plain = type(first.actual) is str and answers.count(first) == len(answers) and first.outcome is _UNJUDGED
-        if not is_plain or len(tally.answering) < len(answers):
+        if len(tally.answering) < len(answers) or not tally.is_compared_beyond_suite:
+            tally.note_who_answered(given, answers, is_repeat=canonical(given) in self._of_suite)
+        elif not is_plain:
             tally.note_who_answered(given, answers)
         if is_plain:
             present = answers
@@ -194,6 +217,6 @@ class Search:
         elif len(present := [answer for answer in answers if kind_of(answer) not in (NO_ANSWER, UNUSABLE)]) < 2:
             return None
         tally.compared += 1
-        if not tally.agreed and present[0].actual is not MISSING:
-            tally.agreed = given, answers
+        if present[0].actual is not MISSING:
+            tally.note_agreement(given, answers, present[0].actual)
         return present[0]

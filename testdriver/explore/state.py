@@ -1,5 +1,6 @@
 """`--state`: what a search has learnt, in a file from which the next run goes on."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -13,6 +14,7 @@ from testdriver.files.reading import read_json
 from testdriver.files.writing import replacing
 
 _FORMAT = 1
+_ON = " on "
 _STATE = FileKind("state file", rb'(\xef\xbb\xbf)?\s*\{\s*"explore_state"')
 
 
@@ -33,12 +35,25 @@ class _File(Struct):
     suites: dict[str, SuiteState]
 
 
+def key_for(test_type: str, executors: Sequence[str]) -> str:
+    """Other executors agree on other inputs, so a run with them must not replace what these have found."""
+    return f"{test_type}{_ON}{', '.join(sorted(executors))}"
+
+
+def state_under(key: str, states: dict[str, SuiteState]) -> SuiteState:
+    """Executors that are new together start with the examples of all others, which so keep their labels."""
+    if key in states:
+        return states[key]
+    others = (state for own, state in states.items() if own.partition(_ON)[0] == key.partition(_ON)[0])
+    return SuiteState(examples=[given for state in others for given in state.examples])
+
+
 def target_of(path: Path) -> Target:
     return Target(path, _STATE)
 
 
 def read_state(path: Path) -> dict[str, SuiteState]:
-    """By type. It is empty before the first run."""
+    """By the keys of `key_for`. It is empty before the first run."""
     target_of(path).check()
     if not path.is_file() or not path.stat().st_size:
         return {}

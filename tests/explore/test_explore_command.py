@@ -71,6 +71,19 @@ def test_accepting_findings_leaves_what_an_ordinary_run_must_pass(good, bad):
     assert cli(*ordinary, "--known", "known.toml").returncode == 0
 
 
+def test_one_file_of_known_issues_serves_ordinary_runs_and_findings(good):
+    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(5)])
+    common = ("--exec", good, executor("odd", "return 2 * t['n'] or 1"), "--data", "twice.jsonl")
+    cli(*common, "--out", "plain")
+    explore(*common, "--count", 200, "--out", "found", status=1)
+    for run in ("plain", "found", "plain"):
+        assert cli("accept", run, "--known", "known.toml").returncode == 0
+    assert '"label": "t0"' in Path("known.toml").read_text()
+    done = cli(*common, "--known", "known.toml", "--fail-on-stale")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert explore(*common, "--count", 200, "--known", "known.toml", status=0)["findings"][0]["known"]
+
+
 def test_the_line_for_a_finding_of_a_chain_has_both_steps():
     write_suite("same.jsonl", [{"label": w, "input": w, "verify": w} for w in ("ab c", "de-f g")])
     steps = 'up = {each = "tr a-z A-Z", types = []}\ndown = {each = "tr A-Z a-z", types = []}\n'
@@ -127,6 +140,35 @@ def test_an_executor_that_answers_nothing_is_a_doubt(good):
     idle = executor("idle", "return {'unsupported': True}")
     (doubt,) = explore("--exec", good, executor("also", "return 2 * t['n']"), idle, *DATA, status=2)["doubts"]
     assert f"{idle} answered no new input" in doubt["cause"]
+
+
+@pytest.mark.parametrize("otherwise", ["{'unsupported': True}", "{'unusable': 'a slip in the glue'}"])
+def test_repeats_of_the_suite_are_no_evidence(otherwise):
+    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(5)])
+    narrow = [executor(name, f"return 2 * t['n'] if t['n'] in range(5) else {otherwise}") for name in ("one", "two")]
+    repeats = """printf '{"n": 1}\\n{"n": 70}\\n'"""
+    found = explore("--exec", *narrow, "--data", "twice.jsonl", "--generate", repeats, status=2)
+    assert (found["compared"], found["doubts"][0]["cause"]) == (1, "no new input got two answers")
+
+
+def test_a_suite_that_holds_every_input_is_no_doubt():
+    write_suite("flags.jsonl", [{"label": str(on), "on": on, "verify": not on} for on in (True, False)])
+    both = [executor(name, "return not t['on']") for name in ("one", "two")]
+    assert explore("--exec", *both, "--data", "flags.jsonl", "--count", 50, status=0)["compared"] == 50
+
+
+def test_executors_that_give_one_result_to_everything_are_a_doubt():
+    mute = [executor(name, "return None") for name in ("one", "two")]
+    assert "was null, but the tests expect several" in explore("--exec", *mute, *DATA, status=2)["doubts"][0]["cause"]
+    assert explore("--exec", mute[0], *DATA, status=0)["doubts"] == []
+
+
+def test_a_generated_input_with_a_secret_is_refused(good, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "Zq8fK2mP9xLw4Tn7")
+    generator = """echo '{"n": 1, "key": "'$API_TOKEN'"}'"""
+    done = cli("explore", "--exec", good, *DATA, "--generate", generator, "--out", "run", "--state", "state.json")
+    assert done.returncode == 2 and "holds the secret «$API_TOKEN»" in done.stderr
+    assert not any(b"Zq8fK2mP9xLw4Tn7" in file.read_bytes() for file in Path().rglob("*") if file.is_file())
 
 
 def test_a_suite_in_which_nothing_was_compared_is_a_doubt(good):

@@ -90,6 +90,26 @@ def test_a_run_goes_on_from_the_state_file():
     assert explore(*arguments, "--count", 100, status=0)["findings"] == []
 
 
+def test_a_run_with_other_executors_drops_no_finding_from_the_state_file():
+    same, also = (executor(name, "return t['text']") for name in ("same", "also"))
+    faulty = executor("faulty", "return t['text'].replace('zq9', '')")
+    arguments = ("--data", "same.jsonl", "--state", "state.json")
+    explore("--exec", same, faulty, *arguments, "--generate", """echo '{"text": "a zq9 b"}'""", status=1)
+    explore("--exec", same, *arguments, "--count", 20, status=0)
+    for executors in ([same, faulty], [also, faulty]):
+        assert inputs_of(explore("--exec", *executors, *arguments, "--count", 20, status=1)) == [{"text": "zq9"}]
+
+
+def test_unsorted_hits_that_a_short_run_does_not_reach_stay_in_the_state_file():
+    both = [executor(name, "return t['text']") for name in ("same", "also")]
+    arguments = ("--exec", *both, "--data", "same.jsonl", "--state", "state.json", "--count", 20)
+    explore(*arguments, status=0)
+    stored = json.loads(Path("state.json").read_text())
+    next(iter(stored["suites"].values()))["unsorted"] = [{"text": f"left {n}"} for n in range(30)]
+    Path("state.json").write_text(json.dumps(stored))
+    assert [explore(*arguments, status=status)["unsorted"] for status in (1, 0)] == [10, 0]
+
+
 @pytest.mark.parametrize("content", ["my notes", '{"explore_state": 1, "suites": []}', '{"explore_state": 1, '])
 def test_another_file_is_not_taken_for_a_state_file(content):
     Path("state.json").write_text(content)

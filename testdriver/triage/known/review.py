@@ -5,7 +5,8 @@ a fingerprint of an input belongs to one test, which `_find_tests` looks for, si
 its tests anew.
 
 A claim that excuses nothing is stale only on evidence: nothing is said of tests that were left out, skipped or not
-reached.
+reached. One file may serve ordinary runs and `explore`, so a claim about a finding is never taken for one about a test
+of the suite, nor the other way round.
 """
 
 from collections import defaultdict
@@ -17,6 +18,7 @@ from typing import Any, Literal
 
 from testdriver.core.exactjson import equal
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
+from testdriver.core.tags import FINDING
 from testdriver.core.text import shorten, show_value
 from testdriver.record.layout import CODES
 from testdriver.record.reader import Record, Section
@@ -94,18 +96,18 @@ def _find_tests(section: Section, claims: Sequence[Claim], ignore: Collection[st
                 yield own, index, "in place"
             elif waiting and not (wanted := wanted or set(chain.from_iterable(waiting))).isdisjoint(name):
                 others.append((index, *name))
-    by_input: dict[str, list[int]] = defaultdict(list)
-    for index, _, input in reversed(others):
-        by_input[input].append(index)
+    by_input: dict[tuple[bool, str], list[int]] = defaultdict(list)
+    for index, label, input in reversed(others):
+        by_input[label.startswith(FINDING), input].append(index)
     # As long as no test has moved, another input under a claim's label is the same test, edited. A label that is
     # only a number says too little for that, unless its test still fails.
-    has_moved = any(input in by_input for _, input in waiting)
+    has_moved = any((label.startswith(FINDING), input) in by_input for label, input in waiting)
     by_label = {
         label: index for index, label, _ in others if not has_moved and (failed[index] or not label.isdecimal())
     }
     for (label, input), own in waiting.items():
-        if by_input.get(input):
-            yield own, by_input[input].pop(), "moved"
+        if alike := by_input.get((label.startswith(FINDING), input)):
+            yield own, alike.pop(), "moved"
         elif label in by_label:
             yield own, by_label[label], "edited"
 
@@ -148,8 +150,8 @@ def _stale(record: Record, unused: dict[int, list[Claim]], found: Review) -> dic
                 named.add(claim)
             if result.flaky or result.outcome in _NO_EVIDENCE or claim.issue.entry.flaky:
                 undecided.add(claim)
-        if not is_whole(record, section):
-            undecided.update(set(claims) - named)
+        has_all_tests = is_whole(record, section)
+        undecided.update(c for c in claims if c not in named and (c.label.startswith(FINDING) or not has_all_tests))
     return {claim: _staleness(outcomes) for claim, outcomes in seen.items() if claim not in undecided}
 
 
