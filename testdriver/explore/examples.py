@@ -6,7 +6,7 @@ its pattern that no test of the suite has, such as a carriage return.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -33,12 +33,37 @@ def _tokens(text: str) -> list[str]:
     return [token if token.isprintable() or token in "\t\n\r" else "\0" for token in tokens_of(text)]
 
 
+def _said(hit: Hit) -> list[str]:
+    return [_text_of(answer.message if answer.actual is MISSING else answer.actual) for answer in hit.answers]
+
+
+def _surplus(hit: Hit, split: Callable[[str], Iterable[str]]) -> Counter[tuple[int, str]]:
+    """The pieces that one of two answers has more often than the other, each with the column of that answer."""
+    counts = [Counter(split(text)) for text in _said(hit)]
+    sides = (side for pair in hit.kinds for side in (pair, pair[::-1]))
+    return Counter({(one, piece): n for one, other in sides for piece, n in (counts[one] - counts[other]).items()})
+
+
+def only_passes_through(hit: Hit, smaller: Hit) -> bool:
+    """Whether what a hit has beyond a smaller one shows in every answer, and changes nothing in how they differ.
+
+    `a=)#` gives `)#` and `)`, and `a=#` gives `#` and nothing. The bracket takes no part in that bug.
+    """
+    columns = {column for pair in hit.kinds for column in pair}
+    said, said_before = _said(hit), _said(smaller)
+    is_in_all = all(said[column] != said_before[column] for column in columns)
+    return hit.kinds == smaller.kinds and is_in_all and _surplus(hit, list) == _surplus(smaller, list)
+
+
 @dataclass(eq=False)
 class Example:
     """`pattern` has the traits that it needs, the rarest first.
 
     `count` is how many hits it stands for. It is `in_suite` if one of them was a test of the suite, and `is_confirmed`
     once new processes have repeated it. One step of shrinking turns it into a hit of each of its `relatives`.
+
+    An example that only `repeats` another is not told, and its hits are counted for that one. It is there for its
+    pattern, so that hits like it need not be shrunk.
     """
 
     hit: Hit
@@ -49,6 +74,11 @@ class Example:
     count: int = 0
     in_suite: bool = False
     relatives: list["Example"] = field(default_factory=list)
+    repeats: "Example | None" = None
+
+    @property
+    def told_as(self) -> "Example":
+        return self.repeats or self
 
     @property
     def hits(self) -> int:
@@ -78,11 +108,7 @@ class Example:
 
     @cached_property
     def uneven_tokens(self) -> set[tuple[int, str]]:
-        """Each token that one of two answers has more often than the other, with the column of that answer."""
-        said = [answer.message if answer.actual is MISSING else answer.actual for answer in self.hit.answers]
-        counts = [Counter(_tokens(_text_of(each))) for each in said]
-        sides = (side for pair in self.hit.kinds for side in (pair, pair[::-1]))
-        return {(one, token) for one, other in sides for token in counts[one] - counts[other]}
+        return set(_surplus(self.hit, _tokens))
 
 
 class Examples:

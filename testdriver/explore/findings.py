@@ -13,6 +13,9 @@ but only on evidence. Say that one library drops accents:
    counted. It is shrunk, and each step must keep a mark that no example accounts for. It therefore ends at `"aé"`, a
    new example, and cannot slide into `"é"`.
 
+A pattern may be too narrow, and then shrinking stops one step short of a known hit. If what that step would take out
+merely passes through all executors, the new example only repeats the known one, and is not told.
+
 A hit that is not counted by the end stays *unsorted*, and fails the run. The only exception is a late reply that
 new processes show to be merely slow: that was never a hit.
 """
@@ -22,7 +25,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from testdriver.core.results import Outcome
-from testdriver.explore.examples import Example, Examples, size_of
+from testdriver.explore.examples import Example, Examples, only_passes_through, size_of
 from testdriver.explore.fields import Input
 from testdriver.explore.grouping import Finding, Grouping
 from testdriver.explore.hits import Hit
@@ -120,13 +123,13 @@ class Findings:
 
     def confirm_all(self) -> None:
         """Asks new processes about all examples at once, the latest first, and drops those that they do not repeat."""
-        examples = [example for example in reversed(self.examples.all) if not example.is_confirmed]
+        examples = [each for each in reversed(self.examples.all) if not (each.is_confirmed or each.repeats)]
         self._panel.restart()
         for example, hit in zip(examples, self._hits([example.hit.input for example in examples]), strict=True):
             if not hit:
                 self._note_unconfirmed(example.hit)
                 self.examples.remove(example)
-        self._grouping.regroup(self.examples.all)
+        self._grouping.regroup([example for example in self.examples if not example.repeats])
 
     # Counting on evidence.
 
@@ -165,15 +168,15 @@ class Findings:
                     asked.append((each, example, rest))
             for (each, example, _), hit in zip(asked, self._hits([rest for *_, rest in asked]), strict=True):
                 if hit:
-                    example.in_suite |= each.in_suite
+                    example.told_as.in_suite |= each.in_suite
                     self._file(_Open(hit, traits_of(hit.input, self._reducer.fields), each.in_suite, each.removals + 1))
                 else:
                     self._count(each, example)
 
     def _count(self, each: _Open, example: Example) -> None:
         self.unsorted -= 1
-        example.count += 1
-        example.in_suite |= each.in_suite
+        example.told_as.count += 1
+        example.told_as.in_suite |= each.in_suite
 
     # Making new examples.
 
@@ -203,7 +206,7 @@ class Findings:
         least = size_of(small.input)[0] - _BYTES_OF_SMALL_STEP
         steps = [new for old, new in known_steps if old is small and size_of(new.input)[0] >= least]
         relatives = [self._accounted(new)[0][0] for new in steps]
-        example = self._widened(relatives, small) or self._make_example(small)
+        example = self._widened(relatives, small) or self._make_example(small, self._repeated(small, steps))
         if not example and small is not each.hit:
             example = self._make_example(each.hit)
         if example:
@@ -231,11 +234,21 @@ class Findings:
                 return example
         return None
 
+    def _repeated(self, small: Hit, known_steps: Sequence[Hit]) -> Example | None:
+        """The example whose bug this hit shows, with the same difference and nothing else that matters."""
+        for step in () if small.is_fatal else known_steps:
+            example = self._accounted(step)[0][0]
+            if not beyond(small.marks, example.marks) and only_passes_through(small, step):
+                rest = self._without_trigger(small.input, example)
+                if rest is not small.input and not self._hits([rest])[0]:
+                    return example.told_as
+        return None
+
     def _note_unconfirmed(self, hit: Hit) -> None:
         if all(other.kinds != hit.kinds for other in self.unconfirmed):
             self.unconfirmed.append(hit)
 
-    def _make_example(self, hit: Hit) -> Example | None:
+    def _make_example(self, hit: Hit, repeats: Example | None = None) -> Example | None:
         """None if new processes do not repeat the hit.
 
         New processes are dear, so only a crash, a hang and the first hit of its kind get their own.
@@ -250,13 +263,14 @@ class Findings:
         if extended := next((other for other in self.examples if other.is_extended_by(hit, pattern)), None):
             # It shows more of what a known trigger does. Each other setting that shows the same needs no example.
             pattern = dict(extended.pattern)
-        example = Example(hit, *self._usual.ranked(pattern), marks, is_confirmed=needs_confirming)
+        example = Example(hit, *self._usual.ranked(pattern), marks, is_confirmed=needs_confirming, repeats=repeats)
         if hit.is_fatal:
             self._reducer.fatal_patterns.append(example.pattern)
-        for smaller in self._reducer.smaller_hits(hit):
-            example.relatives += self._accounted(smaller)[0][:1]
+        if not repeats:
+            for smaller in self._reducer.smaller_hits(hit):
+                example.relatives += [known.told_as for known in self._accounted(smaller)[0][:1]]
+            self._grouping.add(example)
         self.examples.add(example)
-        self._grouping.add(example)
         self._file_again(example)
         return example
 

@@ -100,6 +100,24 @@ def test_one_trigger_in_several_places_is_one_finding_with_variants():
     assert {example.hit.input["text"] for example in finding.examples} == {"(\r", "\r]", "=\r="}
 
 
+def test_a_sign_that_only_passes_through_makes_no_example_of_its_own():
+    def faulty(text):
+        return re.sub(r"(=\S*?)#", r"\1", text)
+
+    suite = [{"text": text} for text in ("key=value # note", "# note (a=b)", "one=two")]
+    (finding,) = sorted_out(faulty, ["k=#", "k=)# x", "key=+#", "k=~#"], suite).all
+    assert ([example.hit.input["text"] for example in finding.examples], finding.count) == (["=#"], 4)
+
+
+def test_a_sign_that_changes_the_difference_makes_an_example_of_its_own():
+    def faulty(text):
+        return text.replace("=#", "=").replace("=)#", "=#").replace("=+#", "=")
+
+    suite = [{"text": text} for text in ("key=value # note", "# note (a=b)", "one=two")]
+    findings = sorted_out(faulty, ["k=#", "k=)# x", "key=+#"], suite)
+    assert {each.hit.input["text"] for found in findings.all for each in found.examples} == {"=#", "=)#", "=+#"}
+
+
 def test_invisible_characters_with_one_symptom_are_one_finding():
     def faulty(text):
         return re.sub("[\x0c\x85\u2028]", " ", text)
