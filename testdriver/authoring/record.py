@@ -125,6 +125,8 @@ def record_suites(run: ReferenceRun) -> list[RecordedSuite]:
             raise Interrupted(record.signal)
         if errors := record.notes("error"):
             raise UserError(errors[0]["message"])
+        for doubt in recording.with_one_answer.values():
+            raise UserError(f"nothing was recorded from {doubt.place}: {doubt.cause}", doubt.remedy)
         pairs = zip(record.sections, recording.paths, strict=True)
         collected = [_collect(section, recording.second_tries[section.id], path) for section, path in pairs]
     # A test that the reference no longer answers would lose its expectation.

@@ -125,7 +125,9 @@ def run_guarded(action: Callable[[], Any]) -> NoReturn:
         status = 128 + signal.SIGINT
     except OSError as error:
         status = _OUTPUT_CLOSED if error.errno == errno.EPIPE else 2
-        click.echo(f"error: {'the output was closed' if error.errno == errno.EPIPE else error}", err=True)
+        # A reader such as `head` has all that it wants. The status still tells a script that the rest is unknown.
+        if error.errno != errno.EPIPE:
+            click.echo(f"error: {error}", err=True)
         # Python flushes stdout once more at exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     except Exception as error:

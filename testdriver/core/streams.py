@@ -33,3 +33,8 @@ def status_in(text: str) -> int | str:
     """The status that a file or a cell holds. A blank one is 0, and any other text is left for the check to refuse."""
     text = text.strip().removeprefix("\ufeff") or "0"
     return int(text) if text.isdecimal() and len(text) < 20 else text
+
+
+def is_failure(streams: object) -> bool:
+    """Whether an answer or an expectation has a status other than 0."""
+    return isinstance(streams, dict) and bool(streams.get(STATUS))

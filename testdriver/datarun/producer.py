@@ -8,10 +8,12 @@ from itertools import chain
 from operator import sub
 from typing import ClassVar
 
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.core.text import did_you_mean
 from testdriver.datarun.advice import cpu_seconds, would_gain_from_jobs
 from testdriver.datarun.building import with_programs
+from testdriver.datarun.evidence import EvidenceSearch
 from testdriver.datarun.plan import Assignment, plan_run
 from testdriver.datarun.probes import Prober, Probes
 from testdriver.datarun.request import DataRequest
@@ -51,6 +53,8 @@ class DataRun(Producer):
     """Runs a DataRequest. The first stage's executors are asked for their versions while the suites are read."""
 
     needs_expectations: ClassVar[bool] = True
+    # Whether the answers are to become expectations.
+    takes_answers: ClassVar[bool] = False
 
     def __init__(self, request: DataRequest, streams_suites: bool = True) -> None:
         """With `streams_suites`, tests of a large suite may start before all of it is read; see streaming_load.py."""
@@ -60,6 +64,8 @@ class DataRun(Producer):
         self._ask: Prober = partial(probe_version, keep_link=self._can_keep_link())
         self._runner: Runner = run_tasks
         self._resumed: list[ResumedSection] | None = None
+        # By their ids, the sections in which every input got the same answer.
+        self.with_one_answer: dict[int, Doubt] = {}
 
     def _can_keep_link(self) -> bool:
         """Whether tests can go to the process that told its version, which saves a start.
@@ -137,6 +143,15 @@ class DataRun(Producer):
             self._notes += [{"topic": "warning", "message": warning} for warning in warnings]
         return self._resumed is not None
 
+    def _doubt_single_answers(self, tasks: Sequence[Task], search: EvidenceSearch, run: Run) -> None:
+        if self.takes_answers or any(task.inputs.streams for task in tasks):
+            from testdriver.datarun.one_answer import one_answer_for_all
+
+            for task, section in zip(tasks, Record(run.record.folder).sections[-len(tasks) :], strict=True):
+                if doubt := one_answer_for_all(task, section, search, self.takes_answers):
+                    self.with_one_answer[section.id] = doubt
+                    run.record.doubt(doubt)
+
     def after_stage(self, tasks: Sequence[Task], run: Run) -> None:
         """For a subclass that has more to ask of the executors. The tasks are those of the record's last sections."""
 
@@ -153,6 +168,8 @@ class DataRun(Producer):
                 per_process = request.settings.per_process or stage.per_process
                 settings = replace(request.settings, per_process=per_process, wrappers=wrappers)
                 cpu_before = cpu_seconds()
+                data = WholeData(stage, plan, is_selected=bool(request.exact or not request.selection.takes_all))
+                search = EvidenceSearch(data, self._runner, progress.say)
                 tasks = run_stage(
                     plan,
                     settings,
@@ -162,8 +179,9 @@ class DataRun(Producer):
                     retries=request.retries,
                     runner=self._runner,
                     resumed=self._resumed,
-                    data=WholeData(stage, plan, is_selected=bool(request.exact or not request.selection.takes_all)),
+                    search=search,
                 )
+                self._doubt_single_answers(tasks, search, run)
                 self.after_stage(tasks, run)
                 _warn_of_icu_versions(plan, probes.wait(run.stop), run)
                 spent = map(sub, cpu_seconds(), cpu_before)

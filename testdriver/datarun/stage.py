@@ -12,13 +12,13 @@ from testdriver.core.results import Outcome
 from testdriver.datarun.absent_fields import absent_fields
 from testdriver.datarun.advice import Silences
 from testdriver.datarun.building import probe_of_programs
+from testdriver.datarun.evidence import EvidenceSearch
 from testdriver.datarun.plan import Assignment
 from testdriver.datarun.probes import Probes
 from testdriver.datarun.refusals import Answers, shared_errors, unproven_refusals
 from testdriver.datarun.skipped import leaving_out, skipped_tests
 from testdriver.datarun.streaming_load import HeldResults, reading_on
 from testdriver.datarun.versions import versions_that_are_one
-from testdriver.datarun.whole_data import WholeData
 from testdriver.driver.executors.kinds import describe_executor
 from testdriver.driver.jobs.queue import TestQueue
 from testdriver.driver.jobs.scheduler import Runner, run_tasks
@@ -133,16 +133,16 @@ def _recall_passes(answers: Sequence[Answers], resumed: Sequence[ResumedSection]
             seen.note(result.index, result)
 
 
-def _doubts(answers: dict[Task, Answers], data: WholeData, runner: Runner) -> Iterator[Doubt]:
+def _doubts(answers: dict[Task, Answers], search: EvidenceSearch) -> Iterator[Doubt]:
     """Those that take all of an executor's results to see."""
     states = {task.name: task.state for task in answers}
     yield from versions_that_are_one(list(states.values()))
     for name, state in states.items():
         own = {task: seen for task, seen in answers.items() if task.name == name}
         failed_with = sum((seen.failed_with_error for seen in own.values()), Counter[str]())
-        yield from absent_fields(state.executor, data)
+        yield from absent_fields(state.executor, search.data)
         for task, seen in own.items():
-            yield from unproven_refusals(task, seen, data, runner)
+            yield from unproven_refusals(task, seen, search)
             yield from shared_errors(task, seen, failed_with)
 
 
@@ -156,11 +156,11 @@ def run_stage(
     retries: int = 0,
     runner: Runner = run_tasks,
     resumed: Sequence[ResumedSection] | None = None,
-    data: WholeData | None = None,
+    search: EvidenceSearch | None = None,
 ) -> list[Task]:
     """Writes the plan and runs it. With `resumed`, one for each assignment, the plan is in the record already.
 
-    With `data`, the results are held against that at the end, and the record gets the doubts that arise.
+    With `search`, the results are held against its data at the end, and the record gets the doubts that arise.
     """
     record, stop = run.record, run.stop
     assignments = [assignment.fitted() for assignment in assignments]
@@ -209,7 +209,7 @@ def run_stage(
         retry_failures(tasks, [section.id for section in sections], record, retries, runner)
     for number, task in enumerate(tasks):
         _close_section(task, resumed[number].seconds if resumed else 0.0)
-    if data:
-        for doubt in _doubts(dict(zip(tasks, answers, strict=True)), data, runner):
+    if search:
+        for doubt in _doubts(dict(zip(tasks, answers, strict=True)), search):
             record.doubt(doubt)
     return tasks

@@ -5,7 +5,7 @@ If that answer is different, shrinking reduces the tests that came before it to 
 """
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +25,7 @@ _MOST_FINDINGS = 3
 _MOST_POLLUTERS = 4
 _MOST_SUSPECTS = 10
 _MOST_RESTARTS = 5
+_MOST_HANGS = 5
 
 # An outcome and a result. The wording of a message, and the spelling of a passing result, are free to vary.
 Answer = list[Any]
@@ -57,10 +58,14 @@ class OrderCheck:
         self._requests = [line for block in blocks for line in block.requests()]
         self._answers = [line for block in blocks for line in block.expected()]
         self._labels = [label for block in blocks for label in block.labels()]
+        # The tests that hang even alone. Each is waited for in one order only.
+        self._hanging: set[int] = set()
 
     def findings(self, seed: int) -> Iterator[Finding]:
         chance, forwards = random.Random(seed), list(range(len(self._labels)))
-        trials = [self._trial(order) for order in (forwards, forwards[::-1], chance.sample(forwards, len(forwards)))]
+        trials = []
+        for order in (forwards, forwards[::-1], chance.sample(forwards, len(forwards))):
+            trials.append((yield from self._trial([test for test in order if test not in self._hanging])))
         # One finding for each cause, however many tests it spoils.
         named: list[Any] = []
         for test in self._suspects(trials, chance):
@@ -75,8 +80,8 @@ class OrderCheck:
         if unreached := set().union(*(trial.unreached for trial in trials)):
             why = f"it keeps dying or hanging, so {plural(len(unreached), 'test')} could not run in every order"
             yield Finding("order", "skipped", f"{self._type}: {why}")
-        else:
-            yield Finding("order", "ok", f"{self._type}: {plural(len(forwards), 'test')} in three orders")
+        elif tried := len(forwards) - len(self._hanging):
+            yield Finding("order", "ok", f"{self._type}: {plural(tried, 'test')} in three orders")
 
     def _ask(self, tests: Sequence[int]) -> Exchange:
         lines = b"".join(self._requests[test] + b"\n" for test in tests)
@@ -99,9 +104,10 @@ class OrderCheck:
     def _answer_after(self, earlier: Sequence[int], test: int) -> Answer:
         return self._answer(self._ask([*earlier, test]), test)
 
-    def _trial(self, order: list[int]) -> _Trial:
+    def _trial(self, order: list[int]) -> Generator[Finding, None, _Trial]:
+        """Names each test that hangs, as soon as that is known."""
         trial = _Trial()
-        while order and len(trial.processes) <= _MOST_RESTARTS:
+        while order and len(trial.processes) <= _MOST_RESTARTS and len(self._hanging) < _MOST_HANGS:
             exchange = self._ask(order)
             # The test after the last one answered is where the process died or hung.
             reached = 2 + max(
@@ -109,13 +115,28 @@ class OrderCheck:
             )
             trial.processes.append(order[:reached])
             trial.others |= {t: answer for t in order[:reached] if (answer := self._answer(exchange, t)) != _PASS}
+            if exchange.status is None and reached <= len(order) and self._hangs_alone(order[reached - 1]):
+                yield self._left_out(order[reached - 1])
             order = order[reached:]
         trial.unreached = set(order)
         return trial
 
+    def _hangs_alone(self, test: int) -> bool:
+        """One that hangs only after others depends on them, which is what the probe looks for."""
+        alone = self._ask([test])
+        return alone.status is None and not alone.all_are_answered()
+
+    def _left_out(self, test: int) -> Finding:
+        self._hanging.add(test)
+        summary = (
+            f"{self._type}: {show_value(self._labels[test], 100)} hangs: no reply within {self._patient.timeout:g} s, "
+            "even alone. If it is only slow, set --timeout"
+        )
+        return Finding("order", "skipped", summary, about=self._about(test, [], None))
+
     def _suspects(self, trials: list[_Trial], chance: random.Random) -> list[int]:
         varying, always_wrong = [], []
-        for test in sorted(set().union(*(trial.others for trial in trials))):
+        for test in sorted(set().union(*(trial.others for trial in trials)) - self._hanging):
             first, *others = [trial.answer(test) for trial in trials if test not in trial.unreached]
             if not all(equal(first, other) for other in others):
                 varying.append(test)

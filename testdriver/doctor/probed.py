@@ -21,6 +21,8 @@ class ProbedExecutor:
     timeout: float
     flushes: bool = False
     answers_only_one: bool = False
+    # The longest that a process has taken from its start to its last output.
+    slowest_seconds: float = 0.0
 
     def take(self, suite: Suite) -> None:
         """From now on, the tests that it is asked are from this suite."""
@@ -44,4 +46,6 @@ class ProbedExecutor:
             if end_input:
                 exchange.end_input()
             exchange.wait(until, self.timeout, _SILENCE_BEFORE_EXIT if force_flush else math.inf)
+        if exchange.output:
+            self.slowest_seconds = max(self.slowest_seconds, exchange.seconds)
         return exchange

@@ -13,6 +13,9 @@ from testdriver.doctor.order import OrderCheck
 from testdriver.doctor.probed import ProbedExecutor
 from testdriver.doctor.programs import find_result
 from testdriver.driver.executors.setup import set_up
+from testdriver.driver.settings import DriverSettings
+
+_LEAST_PATIENCE, _TIMES_A_REPLY = 1.0, 4
 
 
 def examine(request: DataRequest) -> Iterator[Finding]:
@@ -32,6 +35,9 @@ def examine(request: DataRequest) -> Iterator[Finding]:
     else:
         finding, test = find_answered_test(probed, [loads(suite.blocks[0].requests()[0]) for suite in suites])
     yield from (version, finding)
+    # The library may hang on some tests of a suite. A limit that the user has set stays as it is.
+    is_default = executor.timeout is None and probed.timeout == DriverSettings().timeout
+    patience = min(probed.timeout, round(_LEAST_PATIENCE + _TIMES_A_REPLY * probed.slowest_seconds, 1))
     line_probes = LINE_PROBES if executor.speaks_protocol else {}
     if test is None:
         yield from (Finding(name, "skipped", "needs a test that gets a reply") for name in [*line_probes, "order"])
@@ -43,6 +49,8 @@ def examine(request: DataRequest) -> Iterator[Finding]:
     elif probed.answers_only_one:
         yield Finding("order", "skipped", "every test gets a process of its own")
     else:
+        if is_default and probed.flushes:
+            probed.timeout = patience
         for suite in suites:
             if has_sequences(suite.blocks):
                 yield Finding("order", "skipped", f"{suite.type}: the steps of a sequence depend on their order")

@@ -68,3 +68,19 @@ class Unheard:
 
     def note(self, topic: str, **fields: Any) -> None:
         pass
+
+
+class Verdicts(dict[int, Verdict]):
+    """A ResultSink for tests that are not verified, so that none passes."""
+
+    def describe(self, info: SectionInfo) -> None:
+        pass
+
+    def passed(self, indices: Sequence[int]) -> None:
+        pass
+
+    def actuals(self, outcome: Outcome, indices: Sequence[int], actuals: Sequence[Any]) -> None:
+        self.verdicts((index, Verdict(outcome, actual)) for index, actual in zip(indices, actuals, strict=True))
+
+    def verdicts(self, verdicts: Iterable[tuple[int, Verdict]]) -> None:
+        self.update(verdicts)

@@ -41,6 +41,7 @@ class Why(StrEnum):
     KNOWN = "it is a known issue"
     NO_RESULT = "it gave no result"
     CRASHED = "its status or its stderr is that of a crash (to expect that, write its files yourself)"
+    ONE_ANSWER = "every input got the same answer (see the doubt)"
     MUST_FAIL = "it must fail, and did not"
     NO_ANSWER_EXPECTED = "its comparison does not take an answer for the expectation"
     VARIES = "its answer changed between two tries; cover that part with a wildcard or a mask"

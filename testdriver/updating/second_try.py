@@ -3,36 +3,18 @@
 The second answers show which results vary. They also never pass through the record, so they have no stand-ins.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from testdriver.core.metadata import SectionInfo
 from testdriver.core.results import Outcome, Verdict
 from testdriver.core.sequences import with_whole_sequences
 from testdriver.datarun.producer import DataRun
 from testdriver.datarun.request import DataRequest
 from testdriver.driver.jobs.queue import TestQueue
 from testdriver.driver.jobs.task import RunContext, Task
-from testdriver.driver.settings import Unheard
+from testdriver.driver.settings import Unheard, Verdicts
 from testdriver.record.reader import Record, Section
 from testdriver.run.producer import Run
-
-
-class _Verdicts(dict[int, Verdict]):
-    """A ResultSink for tests that are not verified, so that none passes."""
-
-    def describe(self, info: SectionInfo) -> None:
-        pass
-
-    def passed(self, indices: Sequence[int]) -> None:
-        pass
-
-    def actuals(self, outcome: Outcome, indices: Sequence[int], actuals: Sequence[Any]) -> None:
-        self.verdicts((index, Verdict(outcome, actual)) for index, actual in zip(indices, actuals, strict=True))
-
-    def verdicts(self, verdicts: Iterable[tuple[int, Verdict]]) -> None:
-        self.update(verdicts)
 
 
 class RunTwice(DataRun):
@@ -42,6 +24,7 @@ class RunTwice(DataRun):
     """
 
     needs_expectations = False
+    takes_answers = True
 
     def __init__(self, request: DataRequest, outcomes: Sequence[Outcome]) -> None:
         super().__init__(request, streams_suites=False)
@@ -61,7 +44,7 @@ class RunTwice(DataRun):
     def after_stage(self, tasks: Sequence[Task], run: Run) -> None:
         context = RunContext(replace(tasks[0].run.settings, verify=False, max_fail=None), Unheard(), run.stop)
         for task, section in zip(tasks, Record(run.record.folder).sections[-len(tasks) :], strict=True):
-            self.tasks[section.id], verdicts = task, _Verdicts()
+            self.tasks[section.id], verdicts = task, Verdicts()
             self.second_tries[section.id] = verdicts
-            if any(wanted := self._to_try_again(section)) and not task.halted:
+            if any(wanted := self._to_try_again(section)) and not (task.halted or section.id in self.with_one_answer):
                 self._runner([task.for_tests(TestQueue(task.queue.blocks, wanted), verdicts, context)], context)

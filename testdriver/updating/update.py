@@ -127,6 +127,8 @@ class UpdatingRun(RunTwice):
                     raise Withheld(Why.KNOWN)
                 if result.outcome is not Outcome.FAIL:
                     raise Withheld(f"it ended with the outcome '{result.outcome}'")
+                if section.id in self.with_one_answer:
+                    raise Withheld(Why.ONE_ANSWER)
                 if last_wrong_step in section.suite.earlier_steps(result.index):
                     raise Withheld(Why.AFTER_FAILED_STEP)
                 wanted = expectations.wanted(result, self.second_tries[section.id].get(result.index))

@@ -176,3 +176,18 @@ def test_an_empty_value_for_one_version_overrides_the_tables():
         "it@1": "unsupported",
         "it@2": "crash",
     }
+
+
+@pytest.mark.parametrize("selection", [(), ("--label", "invalid/*")])
+def test_the_search_for_evidence_does_not_wait_out_a_hang_and_cites_the_usual_message(selection):
+    Path("lib.py").write_text(
+        "import os, time\ndef parse(text):\n"
+        "    if text == 'hang' and (os.path.exists('seen') or SELECTED): time.sleep(60); open('waited', 'w')\n"
+        "    if text == 'hang': open('seen', 'w')\n"
+        "    raise ValueError('odd' if text == 'hang' else 'my own bug')".replace("SELECTED", str(bool(selection)))
+    )
+    write_project(KINDS["call"], INVALID | {text: {"text": text, "verify": 1} for text in ("1", "2", "hang")})
+    done = cli("--timeout", "0", *selection)
+    assert not Path("waited").exists()
+    assert '2 valid ones got: "' in done.stderr
+    assert "my own bug" in done.stderr

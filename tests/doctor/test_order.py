@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from support import cli, write_suite
 from support.doctor import faults_in, faulty, findings_of
@@ -95,3 +97,14 @@ def test_a_bad_suite_is_refused_before_any_probe():
     done = cli("doctor", "--exec", faulty("none"), "--data", "demo.jsonl")
     assert (done.returncode, done.stdout) == (2, "")
     assert "demo.jsonl: testdriver does not know the shape of this file" in done.stderr
+
+
+def test_a_test_that_hangs_is_named_and_left_out_of_the_other_orders():
+    Path("own.py").write_text(
+        "import time, testdriver.executor as e\n"
+        "e.serve(lambda test: test.get('hangs') and [open('waits', 'a').write('x'), time.sleep(99)] or 'fine')"
+    )
+    write_suite("demo.jsonl", [*harmless("a", 2), special("stuck", "hangs"), *harmless("b", 2)])
+    hang, rest = [each for each in findings_of("python3 own.py", "--data", "demo.jsonl") if each["probe"] == "order"]
+    assert (hang["status"], hang["about"]["label"], "within 10 s" in hang["summary"]) == ("skipped", "stuck", False)
+    assert (rest["summary"], Path("waits").read_text()) == ("demo: 4 tests in three orders", "xx")

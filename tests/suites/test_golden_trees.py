@@ -34,7 +34,7 @@ def test_a_case_without_a_status_expects_zero_whatever_the_executor_rejects():
 def test_a_suite_that_only_expects_failures_needs_their_message():
     project({"t/a.sh": "echo no >&2; exit 1", "t/a.err": "no\n"}, 'cases = [{ input = "t/*.sh", status = 1 }]')
     done = run()
-    assert (done.status, "every test only expects the command to fail" in done.text) == (2, True)
+    assert (done.status, "nothing shows that it reads them" in done.text) == (2, True)
     project({}, 'cases = [{ input = "t/*.sh", status = 1, stderr = "{stem}.err" }]')
     assert run().status == 0
 
@@ -228,3 +228,22 @@ def test_the_message_in_junit_names_each_stream_that_differs():
     project({"t/a.sh": "echo same; echo new; exit 3", "t/a.out": "same\nold\n"})
     run("--junit", "junit.xml")
     assert 'message="stdout: - old; + new; status: expected 0, actual 3"' in Path("junit.xml").read_text()
+
+
+@pytest.mark.parametrize("suffix", ["out", "err", "status"])
+def test_a_folder_in_the_place_of_an_expected_file_is_named_and_settled(suffix):
+    files = {"t/a.sh": "echo 1", "t/a.out": "1\n", "t/b.sh": "echo 2 > made", f"t/b.{suffix}/made": "2\n"}
+    project(files)
+    done, changes = changes_by("--update")
+    assert (done.status, changes, done.outcomes["t/b"]) == (2, {}, "skipped")
+    assert f"t/b.{suffix}: it is a folder" in done.text
+    project({}, TREE + '\nexclude = ["t/b.sh"]')
+    assert run().status == 0
+    project({}, TREE.replace("[{", f'[{{ input = "t/b.sh", written = "{{stem}}.{suffix}" }}, {{'))
+    done = run()
+    assert (done.status, done.outcomes["t/b"]) == (0, "pass")
+
+
+def test_a_tab_is_spelt_out_only_where_white_space_is_what_changed():
+    project({"t/a.sh": r"printf '\tsame\n\tnew\n\tsame\n\tx\n'", "t/a.out": "\tsame\n\told\n\tsame\n    x\n"})
+    assert [line.strip() for line in run().text.split("\n") if "<U+0009>" in line][:1] == ["+ <U+0009>x"]

@@ -243,6 +243,10 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
         """Whether its table names the field. Unlike `fields_read`, this is known before the suite is."""
         return field in self.fields_read
 
+    def arguments_for(self, test: Mapping[str, Any]) -> list[str]:
+        """The words of the command that is started for this test alone, if there is one."""
+        return []
+
     def tells_version(self, reply: Mapping[str, Any]) -> bool:
         """Whether this reply to #VERSION is about the library, and not about a runtime or a build."""
         return True

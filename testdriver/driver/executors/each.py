@@ -127,6 +127,12 @@ class Each(Executor, frozen=True):
         folder, environment = scratch if has_own_folder else self.folder, self.environment | own.variables
         return Launch(own.with_arguments(feed.words), feed.stdin, given | feed.files, folder, environment)
 
+    def arguments_for(self, test: Mapping[str, Any]) -> list[str]:
+        try:
+            return self.launch(test, _UNMADE).words
+        except Unusable:
+            return []
+
     @property
     def fields_read(self) -> Sequence[str]:
         words = marking_args(self.words) if self.inputs.streams else self.words

@@ -11,6 +11,7 @@ from testdriver.reports.difference.texts import named_changes, one_side
 
 _LINES_AROUND = 2
 _CONTEXT = 3
+_TAB = "    "
 
 
 def are_documents(old: Any, new: Any) -> bool:
@@ -37,9 +38,18 @@ def _split_into_lines(hunks: list[Hunk], role: Role, shows_ends: bool) -> Iterat
         yield line
 
 
+def _with_tabs_as_spaces(hunk: Hunk) -> Hunk:
+    """A tab stays, and so is spelt out, where white space is all that changed."""
+    if hunk.is_changed and hunk.old.split() == hunk.new.split():
+        return hunk
+    return Hunk(hunk.old.replace("\t", _TAB), hunk.new.replace("\t", _TAB), hunk.is_changed)
+
+
 def _changed_lines(old: list[str], new: list[str], as_git: bool = False) -> Iterator[Spans]:
     """`as_git` shows no line ends, and says so where the last line has none."""
     hunks = hunks_between("".join(old[:MOST_LINES]), "".join(new[:MOST_LINES]))
+    if as_git:
+        hunks = list(map(_with_tabs_as_spaces, hunks))
     most = MOST_LINES // 3
     is_last_end_changed = len({lines[-1].endswith("\n") for lines in (old, new) if lines}) > 1
     for sign, role, lines in (("- ", Role.OLD, old), ("+ ", Role.NEW, new)):
@@ -84,6 +94,7 @@ def _range(start: int, stop: int) -> str:
 def unified_diff(old_text: str, new_text: str) -> Iterator[Spans]:
     """As `git diff` shows it: each run of changes under its line numbers, with three lines around it."""
     old, new = _lines_of(old_text), _lines_of(new_text)
+    context = _lines_of(old_text.replace("\t", _TAB))
     runs: list[list[Stretch]] = []
     for change in (stretch for stretch in align(old, new) if stretch.is_changed):
         if runs and change.old.start - runs[-1][-1].old.stop <= 2 * _CONTEXT:
@@ -97,7 +108,7 @@ def unified_diff(old_text: str, new_text: str) -> Iterator[Spans]:
         yield [words(f"@@ -{was} +{now} @@")]
         shown = run[0].old.start - before
         for change in run:
-            yield from map(_unchanged, old[shown : change.old.start])
+            yield from map(_unchanged, context[shown : change.old.start])
             yield from _changed_lines(old[change.old], new[change.new], as_git=True)
             shown = change.old.stop
-        yield from map(_unchanged, old[shown : shown + after])
+        yield from map(_unchanged, context[shown : shown + after])

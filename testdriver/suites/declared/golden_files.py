@@ -195,9 +195,19 @@ class GoldenFiles:
         if status is not None:
             expected[STATUS] = status
         entry.expectation = {"verify": expected}
+        if folders := [key for key in own if key != WRITTEN and os.path.isdir(self._prefix + own[key])]:
+            self._skip_for_folder(entry, name, folders[0], own[folders[0]], remarks)
+            return False
         if is_new := expected.get(STDOUT, "") is None:
             self._settle_new(entry, remarks)
         return is_new
+
+    def _skip_for_folder(self, entry: Entry, name: str, key: str, folder: str, remarks: Remarks) -> None:
+        """To take it for a missing file would let the test pass, or fail as new for ever."""
+        cause = f"it is a folder, and `{key}` names a file, so the test of {name} is not run"
+        remedy = "If the command writes those files, name the folder with `written` in an earlier case for that input"
+        entry.annotation = replace(entry.annotation, skip=BROKEN_EXPECTATION)
+        remarks.doubt_unjudged(str(self._root / folder), cause, f"{remedy}. Otherwise `exclude` the input.")
 
     def _followed_comments(self, entry: Entry, name: str, remarks: Remarks) -> list[Comment]:
         """A test that has any other is skipped with a doubt, since it would not run as its author meant."""

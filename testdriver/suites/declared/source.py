@@ -24,7 +24,6 @@ from testdriver.files.functions import with_imported_files
 from testdriver.suites.declared.alike import as_objects
 from testdriver.suites.declared.archived_tree import ArchivedTree
 from testdriver.suites.declared.entries import Entry, Followers, Remarks
-from testdriver.suites.declared.expected_streams import doubting_bare_failures
 from testdriver.suites.declared.globs import is_glob
 from testdriver.suites.declared.labels import Labeller
 from testdriver.suites.declared.lacking import settling_unusable
@@ -256,8 +255,6 @@ class DeclaredSource(SuiteSource):
             entries = settling_unusable(layout.entries(remarks), self.tests, remarks)
         else:
             entries = layout.entries(remarks, in_runs=True) if isinstance(layout, Records) else layout.entries(remarks)
-        if table.streams:
-            entries = doubting_bare_failures(entries, self.tests, remarks)
         header = {} if table.comparison is None else {"compare": table.comparison}
         shared = loads_as_written(table.shared_as_written.encode()) if table.shared_as_written else table.shared
         shared = {name: value for name, value in shared.items() if name not in table.shared_results}
