@@ -237,4 +237,6 @@ def print_totals(console: Console, record: Record) -> None:
     console.print(line + f" in {record.seconds:.2f} s")
     if doubts := record.doubts:
         console.print(f"The run does not pass while it has {plural(len(doubts), 'open doubt')}.", style="red")
+    elif (errors := RunResult(record).problem_notes) and not any(section.unexpected for section in record.sections):
+        console.print(f"The run does not pass, because of {plural(len(errors), 'error')} above.", style="red")
     console.print(visible(f"Record: {record.folder}"), style="dim")

@@ -107,6 +107,7 @@ def test_the_gate_from_the_command_line():
     fixed = run("right", "--fail-on-stale", "--json")
     assert fixed.returncode == 1 and 'known.toml:3: a known issue now passes for "bad"' in fixed.stderr
     assert json.loads(fixed.stdout)["stale"][0]["labels"] == ["bad"]
+    assert "The run does not pass, because of 1 error above." in run("right", "--fail-on-stale").stdout
 
 
 def test_a_table_too_wide_for_the_terminal_keeps_its_names_whole():
