@@ -6,9 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.errors import UserError
+from testdriver.core.tables import convert_table
+from testdriver.suites.declared.globs import Search
 from testdriver.suites.guessing.reading import entries_of, tests_in
 from testdriver.suites.guessing.tables import Guess
 from testdriver.suites.recipes.catalog import recipe, recipe_names, with_recipe
+from testdriver.suites.table import SuiteTable
+
+
+def _has_more_files_than_tests(keys: dict[str, Any]) -> bool:
+    """A glob such as `**/*.json` also matches the results of a large tree, and reading them all would take long."""
+    table = convert_table(keys, SuiteTable)
+    search = Search(Path(table.root), table)
+    files = (name for pattern in table.files for name in search.matches(pattern))
+    return any(islice(files, keys["count"], None))
 
 
 def _places_if_whole(name: str, folder: Path) -> list[str]:
@@ -20,6 +31,8 @@ def _places_if_whole(name: str, folder: Path) -> list[str]:
     if "count" not in keys or "reader" in keys:
         return []
     try:
+        if _has_more_files_than_tests(keys):
+            return []
         found = [(entry.place, tests_in(entry)) for entry in islice(entries_of(keys), keys["count"] + 1)]
     except (UserError, RecursionError):
         return []

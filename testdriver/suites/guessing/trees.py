@@ -112,10 +112,11 @@ def _refused_among(pairs: Pairs) -> str | None:
 def _by_pairs(paths: Paths) -> Cases:
     """As in `a.in` and `a.out`, `a_test.x` and `a_result.y`, or `a/input.txt` and `a/output.txt`."""
     for depth in (1, 2):
-        level = find_pairs([path for path in paths if len(path.parts) == depth])
+        own = [path for path in paths if len(path.parts) == depth]
+        level = find_pairs(own)
         if level and ("*" in level.expect or "{" in level.expect) == (depth == 1) and len(level.paired) >= depth:
             # Subfolders may have inputs with another suffix, or some to refuse.
-            whole = find_pairs(paths)
+            whole = find_pairs(paths) if len(own) < len(paths) else None
             pairs = whole if whole and whole.expect == level.expect else level
             refused = _refused_among(pairs)
             return [*([{"input": f"**/{refused}", "reject": True}] if refused else []), pairs.case("**/")]
