@@ -46,6 +46,7 @@ _PIPE_BYTES = 1 << 20
 # A descendant can keep the pipes open, so the exit of the process itself is polled as well.
 _EXIT_POLL_SECONDS = 0.05
 _STRAGGLER_POLL_SECONDS = 0.005
+_QUICK_EXIT_SECONDS = 0.005
 
 # Reads "+group" and "-group" until our end of its pipe closes, which happens even if we get SIGKILL.
 _REAPER_SCRIPT = """
@@ -273,6 +274,9 @@ class ProcessLink:
 
     def receive(self, seconds: float) -> list[Event]:
         deadline = time.monotonic() + seconds
+        if self._stdin.closed and self._exit_descriptor is None and self._watch_exit(poller := select.poll()):
+            # With its input ended, it will soon exit. That is one wake-up, where each write and close would be another.
+            poller.poll(1000 * max(0.0, min(seconds, _QUICK_EXIT_SECONDS)))
         while True:
             status = self._process.poll()
             if status is not None and (last := self._last_events(status)):
