@@ -1,8 +1,9 @@
 """Turns an executor's reply into a verdict."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.exactjson import dumps
@@ -25,8 +26,7 @@ _ABOUT_REJECTION = {
 NO_ANSWER = "the reply has no 'result', 'rejected', 'error' or 'unsupported'"
 
 
-@dataclass(frozen=True)
-class SuiteVerifier:
+class SuiteVerifier(Struct, frozen=True):
     """A suite's own verifier. Where a test has several choices, it is asked about each, and not about their list."""
 
     function: Verifier

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import Generic, TypeVar
 
@@ -19,8 +18,7 @@ class Budget(Struct, frozen=True):
     seconds: float = math.inf
 
 
-@dataclass(frozen=True)
-class Shrunk(Generic[T]):
+class Shrunk(Struct, Generic[T], frozen=True):
     """The shortest failing list that was found. It `is_minimal` if no single item can be left out."""
 
     items: list[T]

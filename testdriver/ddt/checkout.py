@@ -1,7 +1,8 @@
 """A checkout of DDT, in which six executor names mean its own programs and not our bundled ones."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from testdriver.core.identity import DDT_PLATFORMS, Identity
 from testdriver.driver.executors.base import Executor
@@ -28,8 +29,7 @@ def driver_folder(root: Path) -> Path:
     return root / _DRIVER_FOLDER if (root / _DRIVER_FOLDER).is_dir() else root
 
 
-@dataclass(frozen=True)
-class Checkout:
+class Checkout(Struct, frozen=True):
     root: Path
 
     @classmethod

@@ -1,7 +1,8 @@
 """What a program that embeds testdriver adds to the options of a run."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from testdriver.core.replies import Verifier
 from testdriver.datarun.plan import ExactSelection
@@ -10,8 +11,7 @@ from testdriver.reports.progress import Tally
 from testdriver.suites.suite import SuiteSource
 
 
-@dataclass(frozen=True)
-class Caller:
+class Caller(Struct, frozen=True):
     """These are objects, so unlike the options they are not stored in the record. `Caller()` is the command line.
 
     A caller that `is_library` wants nothing printed, and has a config only if it names one. With `leaves_no_trace`,

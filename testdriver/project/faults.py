@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,8 +32,7 @@ class FaultOptions(Struct, frozen=True):
     shared_clock: bool = False
 
 
-@dataclass(frozen=True)
-class Faults:
+class Faults(Struct, frozen=True):
     """What a run does about faults: nothing, inject them, or repeat itself with several seeds.
 
     `description` says which faults, for the record.

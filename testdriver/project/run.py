@@ -3,7 +3,6 @@
 import dataclasses
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -118,8 +117,7 @@ def _other_parts(options: DataOptions, project: Project, stdout_is_taken: bool, 
     return other_parts(project, stdout_is_taken)
 
 
-@dataclass(frozen=True)
-class _Contents:
+class _Contents(Struct, frozen=True):
     """What a run is made of."""
 
     project: Project

@@ -1,9 +1,10 @@
 """The table of reports, and the writing of those that were asked for. A writer is imported only if it is used."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, ClassVar
+
+from msgspec import Struct
 
 from testdriver.core.errors import UserError
 from testdriver.core.plugins import Table
@@ -113,11 +114,10 @@ def _add_to_step_summary(run: FinishedRun, path: Path) -> list[str]:
     return [] if text else [f"cannot add to the step summary: {path} is at GitHub's limit of 1 MiB"]
 
 
-@dataclass(frozen=True)
-class ReportFiles:
+class ReportFiles(Struct, frozen=True):
     """The place of each report by its name. GitHub's `step_summary` is added to, and the others are replaced."""
 
-    paths: Mapping[str, Path] = field(default_factory=dict)
+    paths: Mapping[str, Path] = {}
     step_summary: Path | None = None
 
     def _reports(self) -> list[tuple[Report, Path]]:

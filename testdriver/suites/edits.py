@@ -1,9 +1,10 @@
 """New expectations, and the changes of files that they come to. Each kind of suite makes those; none writes them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps_as_written, equal, loads
@@ -37,16 +38,15 @@ class Change(NamedTuple):
     value: Any
 
 
-@dataclass
-class Edits:
+class Edits(Struct):
     """The new `contents` of files, where None removes one.
 
     `files_of` has, for each test that they update, the files that it is read from. `refused` says why another is not.
     """
 
-    contents: dict[Path, bytes | None] = field(default_factory=dict)
-    files_of: dict[str, list[Path]] = field(default_factory=dict)
-    refused: dict[str, str] = field(default_factory=dict)
+    contents: dict[Path, bytes | None] = {}
+    files_of: dict[str, list[Path]] = {}
+    refused: dict[str, str] = {}
 
     def refuse(self, labels: Iterable[str], reason: str) -> None:
         self.refused |= dict.fromkeys(labels, reason)

@@ -5,10 +5,10 @@ import shutil
 import signal
 import sys
 import threading
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from support import is_running, wait_until
 
 from testdriver.core.errors import UserError

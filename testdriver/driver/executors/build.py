@@ -21,12 +21,12 @@ import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import xxhash
+from msgspec import Struct
 
 from testdriver.core.errors import UserError
 from testdriver.driver.executors.build_tools import ToolFailed, Tools, pause
@@ -62,8 +62,7 @@ def digest_of(sources: Iterable[Source]) -> str:
     return digest.hexdigest()
 
 
-@dataclass(frozen=True)
-class Built:
+class Built(Struct, frozen=True):
     """A finished build. `facts` is what its maker returned."""
 
     folder: Path
@@ -137,8 +136,7 @@ def taking_turn(lock: Path, title: str = "") -> Iterator[None]:
         yield
 
 
-@dataclass(frozen=True)
-class Build:
+class Build(Struct, frozen=True):
     """Something to install or build.
 
     `name` starts the name of its folder, and `title` is for people: a build without one is too quick to tell of.
@@ -153,7 +151,7 @@ class Build:
     key: Any
     make: Callable[[Workshop], dict[str, Any]]
     revision: str = ""
-    environment: Mapping[str, str] = field(default_factory=dict)
+    environment: Mapping[str, str] = {}
 
     @property
     def home(self) -> Path:

@@ -8,7 +8,6 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import xxhash
@@ -75,8 +74,7 @@ def depend_on_all(shop: Workshop, checkouts: Sequence[Path]) -> dict[str, object
     return {"copied": copied, "listing": _listing(copied)}
 
 
-@dataclass(frozen=True)
-class Install(Build):
+class Install(Build, frozen=True):
     """A build that is also stale when a checkout that it has copied gains a file."""
 
     def found(self) -> Built | None:

@@ -5,11 +5,11 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import xxhash
+from msgspec import Struct
 
 from testdriver.core.commands import join_words
 from testdriver.core.errors import UserError
@@ -48,15 +48,14 @@ def copy_bundled(folder: Path, copy: Path) -> None:
         Path(inner).chmod(0o755)
 
 
-@dataclass(frozen=True)
-class Product:
+class Product(Struct, frozen=True):
     """`command` is a shell line that makes `output` in a copy of `sources`. `libraries` names what else is linked."""
 
     sources: Path
     command: str
     output: str
     libraries: str = ""
-    environment: dict[str, str] = field(default_factory=dict)
+    environment: dict[str, str] = {}
 
     def build(self) -> Build:
         key = [self.command, self.libraries, bundled_digest(self.sources)]
@@ -74,8 +73,7 @@ class Product:
         return {}
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(Struct, frozen=True):
     """The words that start an executor. If it has a product, the path of that is the last word."""
 
     words: Sequence[str]
@@ -92,8 +90,7 @@ class Launch:
         return join_words([*self.words, *last])
 
 
-@dataclass(frozen=True)
-class Toolchain:
+class Toolchain(Struct, frozen=True):
     """`launch` raises UserError, with `advice` as its hint, if something that it needs is missing.
 
     `launch_version` fetches a given version of the library. `launch_optimised` is for measuring speed.

@@ -6,15 +6,15 @@ way. What follows tells the two apart. This only tunes the speed: no outcome res
 """
 
 import math
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 _FIRST_PATIENCE = 0.25
 _PATIENCE_ONCE_FLUSHING = 2.0
 _PROMPT_SECONDS = 0.2
 
 
-@dataclass
-class Buffering:
+class Buffering(Struct):
     """One executor's way of answering. Only its own methods change it."""
 
     startup: float = 0.0

@@ -1,7 +1,8 @@
 """Tests on their way to an executor, as parallel lists of the lines that core/block.py describes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from testdriver.core.exactjson import loads
 
@@ -14,11 +15,10 @@ def label_of(expected_reply: bytes) -> str:
     return label
 
 
-@dataclass(slots=True)
-class Batch:
-    indices: list[int] = field(default_factory=list)
-    requests: list[bytes] = field(default_factory=list)
-    expected: list[bytes] = field(default_factory=list)
+class Batch(Struct):
+    indices: list[int] = []
+    requests: list[bytes] = []
+    expected: list[bytes] = []
 
     @classmethod
     def of(cls, tests: Iterable[Test]) -> "Batch":

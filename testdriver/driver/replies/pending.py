@@ -30,8 +30,9 @@ What a reply means is not decided here: each pair of a test and its reply goes t
 from array import array
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from typing import Final, Protocol
+
+from msgspec import Struct
 
 from testdriver.core.exactjson import loads
 from testdriver.core.replies import ANSWER_KEYS, Reply, looks_like_reply
@@ -48,8 +49,7 @@ def has_foreign_fields(reply: Reply | Unreadable, request: bytes) -> bool:
     return isinstance(reply, dict) and bool(reply.keys() - _REPLY_KEYS - loads(request).keys())
 
 
-@dataclass
-class Labelling:
+class Labelling(Struct):
     """What the processes of one executor have shown about its use of labels.
 
     It `omits_all` labels if none of its replies had one, and some process answered every test that it was sent.

@@ -1,8 +1,9 @@
 """What the two layouts of a declared suite, records and trees, both give: entries, and remarks on the rest."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from testdriver.core.doubts import Doubt, UnjudgedTests
 from testdriver.core.exactjson import readable_json
@@ -39,8 +40,7 @@ class Followers(NamedTuple):
     annotations: list[Annotation]
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct):
     """A test as it was found. Its `name` may be repeated or empty, and `expectation` has `verify` and `compare`.
 
     `from_header` names the inputs that come from the top of its file, where a count or a date may change with any test.
@@ -64,8 +64,7 @@ class Entry:
         return {name: value for name, value in self.input.items() if name not in self.from_header}
 
 
-@dataclass
-class Remarks:
+class Remarks(Struct):
     """What a reading of the files noticed besides the tests. `passed_over` counts comments among the records.
 
     `is_judged` is set if the reading is for a run that needs every expectation.
@@ -74,12 +73,12 @@ class Remarks:
     table: SuiteTable
     is_judged: bool = False
     passed_over: int = 0
-    warnings: list[str] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
+    warnings: list[str] = []
+    doubts: list[Doubt] = []
     # For each cause given to `doubt_unlisted`, the position of its doubt, and the names so far.
-    _unlisted: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+    _unlisted: dict[str, tuple[int, list[str]]] = {}
     # For each remedy given to `doubt_unjudged`, the position and the cause of its doubt, and how many followed.
-    _counted: dict[str, tuple[int, str, int]] = field(default_factory=dict)
+    _counted: dict[str, tuple[int, str, int]] = {}
 
     def doubt(self, place: object, cause: str, remedy: str) -> None:
         """Of doubts with one remedy only the first is kept, since a slip may be in every record."""

@@ -15,11 +15,11 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import xxhash
+from msgspec import Struct
 
 from testdriver.core.errors import UserError
 from testdriver.core.text import visible
@@ -128,8 +128,7 @@ def _links_out_of(folder: Path) -> list[Path]:
     return [path for path in paths if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(folder)]
 
 
-@dataclass(frozen=True)
-class Repository:
+class Repository(Struct, frozen=True):
     """What `git` and `rev` name. `config_folder` is where a `git` that is a relative path starts."""
 
     git: str
