@@ -6,8 +6,9 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -79,12 +80,12 @@ def _contents(root: Path, table: SuiteTable, files: FilesOfTest, wanted: Wanted)
     return {name: _as_json(root / name, wanted) if is_json else _as_bytes(wanted.new)}
 
 
-def _is_linked_away(root: Path, name: str, input_name: str) -> bool:
+def _is_linked_away(real_path: Callable[[str], str], name: str, input_name: str) -> bool:
     """Whether a link leads from the file to a place outside both the tree and the real folder of the test's input."""
-    real, folder = os.path.realpath(root / name), posixpath.dirname(input_name)
-    if real.startswith(os.path.join(os.path.realpath(root), "")):  # noqa: PTH118
+    real, folder = real_path(name), posixpath.dirname(input_name)
+    if real.startswith(os.path.join(real_path(""), "")):  # noqa: PTH118
         return False
-    real_folder = Path(os.path.realpath(root / folder))
+    real_folder = Path(real_path(folder))
     named = os.path.normpath(real_folder / posixpath.relpath(name, folder or "."))
     return real != named and not Path(real).is_relative_to(real_folder)
 
@@ -95,20 +96,21 @@ def tree_edits(
     """`tests` are all of the suite's. A file that several of them expect changes only if they all want the same."""
     edits, files_of = Edits(), {label: entry.origin for label, entry in tests}
     changes: dict[str, dict[str, bytes | None]] = {}
+    real_path = cache(lambda name: os.path.realpath(os.path.join(root, name)))  # noqa: PTH118 (a Path costs more)
     for label in wanted:
         try:
             contents = _contents(root, table, files_of[label], wanted[label])
-            if any(_is_linked_away(root, name, files_of[label].inputs[0]) for name in contents):
+            if any(_is_linked_away(real_path, name, files_of[label].inputs[0]) for name in contents):
                 raise _Unwritable(_LINKED_AWAY)
             changes[label] = contents
         except _Unwritable as reason:
             edits.refused[label] = str(reason)
-    inputs = {os.path.realpath(root / name) for files in files_of.values() for name in files.inputs}
+    inputs = {real_path(name) for files in files_of.values() for name in files.inputs}
     # For each real file or folder, the tests that expect it, with their own name for it.
     readers: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for label, files in files_of.items():
         for name in files.expectations.values():
-            readers[os.path.realpath(root / name)].append((label, name))
+            readers[real_path(name)].append((label, name))
 
     def part(label: str, name: str) -> dict[str, bytes | None]:
         own = changes.get(label, {}).items()
@@ -118,7 +120,7 @@ def tree_edits(
         for label, contents in changes.items():
             # The others are the files within a `written` folder, which may be links too.
             within = contents.keys() - files_of[label].expectations.values()
-            if any((real := os.path.realpath(root / name)) in inputs or real in readers for name in within):
+            if any((real := real_path(name)) in inputs or real in readers for name in within):
                 yield label
         for real, own in readers.items():
             if real in inputs or any(part(*reader) != part(*own[0]) for reader in own[1:]):
