@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -57,9 +58,12 @@ class LongList:
         self._whole, self._path = whole, path
 
     def __iter__(self) -> Iterator[Any]:
+        return chain.from_iterable(self._parts())
+
+    def _parts(self) -> Iterator[list[Any]]:
         for start in range(0, len(self._items), _ITEMS_AT_ONCE):
             try:
-                yield from loads_noting_repeats(b"[%b]" % b",".join(self._items[start : start + _ITEMS_AT_ONCE]))
+                yield loads_noting_repeats(b"[%b]" % b",".join(self._items[start : start + _ITEMS_AT_ONCE]))
             except ValueError:
                 # Only the whole file tells the line.
                 decode_json(self._whole, self._path)
