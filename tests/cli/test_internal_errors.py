@@ -96,3 +96,17 @@ def test_a_second_value_does_not_replace_the_first(arguments):
     done = cli_here(*arguments)
     assert done.returncode == 2
     assert "takes one value" in done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("arguments", [("results", "run"), ("run", "--each", "cat", "--data", "s.jsonl")])
+def test_a_reader_that_has_gone_ends_a_command_silently_and_not_with_0(arguments):
+    write_suite("s.jsonl", [{"label": "a", "input": "x", "verify": "y"}])
+    cli("--each", "cat", "--data", "s.jsonl", "--out", "run")
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing) as gone:
+        done = subprocess.run(
+            [sys.executable, "-m", "testdriver", *arguments], stdout=gone, stderr=subprocess.PIPE, check=False
+        )
+    assert (done.returncode, done.stderr) == (141, b"")

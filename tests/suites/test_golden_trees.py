@@ -247,3 +247,14 @@ def test_a_folder_in_the_place_of_an_expected_file_is_named_and_settled(suffix):
 def test_a_tab_is_spelt_out_only_where_white_space_is_what_changed():
     project({"t/a.sh": r"printf '\tsame\n\tnew\n\tsame\n\tx\n'", "t/a.out": "\tsame\n\told\n\tsame\n    x\n"})
     assert [line.strip() for line in run().text.split("\n") if "<U+0009>" in line][:1] == ["+ <U+0009>x"]
+
+
+def test_many_files_without_an_input_are_counted_and_get_a_glob_that_hides_no_test():
+    project({"t/a.sh": "", "t/a.out": "", **{f"t/{number}.lint.out": "" for number in range(40)}})
+    text = run().text
+    assert ("The same goes for 39 more files" in text, 'exclude = ["t/*.lint.out"].' in text) == (True, True)
+    project({}, TREE + '\nexclude = ["t/*.lint.out"]')
+    assert run().status == 0
+    project({"t/b.lint.sh": "", "t/b.lint.out": ""})
+    text = run().text
+    assert ("*" in text, "That leaves 10 more such names" in text) == (False, True)

@@ -1,6 +1,7 @@
 """What the two layouts of a declared suite, records and trees, both give: entries, and remarks on the rest."""
 
 from collections.abc import Collection, Iterable
+from itertools import islice
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -76,7 +77,7 @@ class Remarks(Struct):
     warnings: list[str] = []
     doubts: list[Doubt] = []
     # For each cause given to `doubt_unlisted`, the position of its doubt, and the names so far.
-    _unlisted: dict[str, tuple[int, list[str]]] = {}
+    _unlisted: dict[str, tuple[int, dict[str, None]]] = {}
     # For each remedy given to `doubt_unjudged`, the position and the cause of its doubt, and how many followed.
     _counted: dict[str, tuple[int, str, int]] = {}
 
@@ -104,11 +105,11 @@ class Remarks(Struct):
         if cause not in self._unlisted:
             if len(self.doubts) >= _MOST_DOUBTS:
                 return
-            self._unlisted[cause] = len(self.doubts), []
+            self._unlisted[cause] = len(self.doubts), {}
             self.doubts.append(Doubt(str(place), cause))
         position, listed = self._unlisted[cause]
-        if len(listed) < _MOST_NAMES and (added := [name for name in names if name not in listed]):
-            listed += added
-            line = f"{key} = {readable_json(list(dict.fromkeys([*getattr(self.table, key), *listed])))}"
-            remedy = f"{advice} set {line}." + (" There may be more such names." if len(listed) >= _MOST_NAMES else "")
-            self.doubts[position] = Doubt(self.doubts[position].place, cause, remedy)
+        listed |= dict.fromkeys(names)
+        shown = dict.fromkeys([*getattr(self.table, key), *islice(listed, _MOST_NAMES)])
+        line = f"{key} = {readable_json(list(shown))}"
+        more = f" That leaves {plural(len(listed) - _MOST_NAMES, 'more such name')}." * (len(listed) > _MOST_NAMES)
+        self.doubts[position] = Doubt(self.doubts[position].place, cause, f"{advice} set {line}.{more}")

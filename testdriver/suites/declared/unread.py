@@ -4,9 +4,11 @@ import glob
 import os
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
+from testdriver.core.text import plural
 from testdriver.suites.archives import ARCHIVE_NEEDS_FILES, is_archive
 from testdriver.suites.declared.entries import Remarks
 from testdriver.suites.declared.globs import Search
@@ -14,14 +16,40 @@ from testdriver.suites.declared.lookalikes import Neighbours
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.file_names import is_code_or_prose
 
+_FEWEST_FOR_A_GLOB = 4
+
+
+def _leading_to_exclude(advice: str) -> str:
+    return f"{advice} If it is no test," if advice else "If that is as you mean it,"
+
 
 def doubt_file(root: Path, name: str, cause: str, remarks: Remarks, advice: str = "") -> None:
-    advice = f"{advice} If it is no test," if advice else "If that is as you mean it,"
-    remarks.doubt_unlisted(root / name, cause, advice, "exclude", [glob.escape(name)])
+    remarks.doubt_unlisted(root / name, cause, _leading_to_exclude(advice), "exclude", [glob.escape(name)])
 
 
 def _suffix(name: str) -> str:
     return posixpath.splitext(name)[1]
+
+
+def _globs_for(name: str) -> list[str]:
+    """For `t/a/b.lint.out`, the files with its suffixes in the folders beside its own, and then in its own."""
+    folder, file = posixpath.split(name)
+    alike = "*" + glob.escape("".join(file.partition(".")[1:]))
+    beside = [posixpath.join(glob.escape(posixpath.dirname(folder)), "*", alike)] if "/" in folder else []
+    return [*beside, posixpath.join(glob.escape(folder), alike)]
+
+
+def _covering(root: Path, names: Sequence[str]) -> list[str]:
+    """Patterns for just these files. A glob stands for many of them, if it matches nothing else."""
+    counts, own = Counter(pattern for name in names for pattern in _globs_for(name)), set(names)
+
+    @cache
+    def fits(pattern: str) -> bool:
+        if counts[pattern] < _FEWEST_FOR_A_GLOB or Path(pattern).anchor:
+            return False
+        return own.issuperset(path.relative_to(root).as_posix() for path in root.glob(pattern))
+
+    return list(dict.fromkeys(next(filter(fits, _globs_for(name)), glob.escape(name)) for name in names))
 
 
 class UnreadFiles:
@@ -33,8 +61,13 @@ class UnreadFiles:
         self._root, self._search, self._surroundings, self._remarks = root, search, surroundings, remarks
 
     def doubt(self, names: Iterable[str], cause: str) -> None:
-        for name in self._surroundings.unexplained(self._root, names):
-            doubt_file(self._root, name, cause, self._remarks)
+        self._doubt_all(self._surroundings.unexplained(self._root, names), cause)
+
+    def _doubt_all(self, names: Sequence[str], cause: str, advice: str = "") -> None:
+        if names:
+            cause += f". The same goes for {plural(len(names) - 1, 'more file')}" if len(names) > 1 else ""
+            place, patterns = self._root / names[0], _covering(self._root, names)
+            self._remarks.doubt_unlisted(place, cause, _leading_to_exclude(advice), "exclude", patterns)
 
     def doubt_orphans(
         self, names: Iterable[str], neighbours: Neighbours, unread_among: Callable[[Iterable[str]], list[str]]
@@ -44,12 +77,11 @@ class UnreadFiles:
             name: list(neighbours.inputs_of(name)) for name in self._surroundings.unexplained(self._root, names)
         }
         lost = set(unread_among(file for own in inputs_of.values() for file in own))
-        for name in self._surroundings.unexplained(self._root, sorted(lost)):
-            if not self._search.is_excluded(name):
-                cause = "it looks like an input, but no case takes it"
-                doubt_file(self._root, name, cause, self._remarks, "Let an `input` match it.")
-        for name in sorted(name for name, own in inputs_of.items() if lost.isdisjoint(own)):
-            doubt_file(self._root, name, "it looks like an expectation, but no input goes with it", self._remarks)
+        unexplained = self._surroundings.unexplained(self._root, sorted(lost))
+        inputs = [name for name in unexplained if not self._search.is_excluded(name)]
+        self._doubt_all(inputs, "it looks like an input, but no case takes it", "Let an `input` match it.")
+        orphans = sorted(name for name, own in inputs_of.items() if lost.isdisjoint(own))
+        self._doubt_all(orphans, "it looks like an expectation, but no input goes with it")
 
     def doubt_near_misses(self, names: Iterable[str]) -> None:
         for name in self._surroundings.unexplained(self._root, names):
