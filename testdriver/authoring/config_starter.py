@@ -116,10 +116,13 @@ def _look_here() -> Found:
     data: dict[str, Path] = {}
     golden: dict[str, Guess] = {}
     others: list[Path] = []
-    for folder, files in by_folder.items():
+    for folder, files in sorted(by_folder.items(), key=lambda item: len(item[0].parts)):
         if table := _golden_table(folder, files):
             name = suite_name(folder.absolute())
-            golden.setdefault(name, Guess(name, table, files))
+            # Several packages may each have their `testdata`.
+            while name in golden:
+                name = f"{suite_name(folder.absolute().parent)}_{name}"
+            golden[name] = Guess(name, table, files)
             continue
         for file in files:
             if types := _native_types(file):

@@ -2,10 +2,11 @@
 
 import json
 import subprocess
+import tomllib
 from pathlib import Path
 
 import pytest
-from support import cli, needs
+from support import cli, cli_here, needs
 from support.declared import write
 from support.golden import TREE, changes_by, files_now, project, run
 
@@ -250,7 +251,7 @@ def test_a_tab_is_spelt_out_only_where_white_space_is_what_changed():
 
 
 def test_many_files_without_an_input_are_counted_and_get_a_glob_that_hides_no_test():
-    project({"t/a.sh": "", "t/a.out": "", **{f"t/{number}.lint.out": "" for number in range(40)}})
+    project({"t/a.sh": "", "t/a.out": "", **{f"t/v{number}.x{number}.lint.out": "" for number in range(40)}})
     text = run().text
     assert ("The same goes for 39 more files" in text, 'exclude = ["t/*.lint.out"].' in text) == (True, True)
     project({}, TREE + '\nexclude = ["t/*.lint.out"]')
@@ -258,3 +259,21 @@ def test_many_files_without_an_input_are_counted_and_get_a_glob_that_hides_no_te
     project({"t/b.lint.sh": "", "t/b.lint.out": ""})
     text = run().text
     assert ("*" in text, "That leaves 10 more such names" in text) == (False, True)
+
+
+def test_a_folder_in_the_place_of_a_plain_expectation_is_not_left_to_update():
+    files = {"t/a.sh": "echo 1", "t/a.out": "1\n", "t/b.sh": "echo 2", "t/b.out/made": "2\n"}
+    project(files, 'cases = [{ input = "t/*.sh", expect = "{stem}.out" }]')
+    text = run().text
+    assert ("it is a folder" in text, "--update" in text) == (True, False)
+    assert "since t/b.out is a folder" in run("--update").text
+
+
+def test_new_config_has_a_suite_for_each_of_two_folders_of_one_name():
+    assert "<U+" not in cli_here("new", "config", "empty").stdout
+    write(
+        {f"{top}testdata/{stem}.{suffix}": "1" for top in ("", "lint/") for stem in "ab" for suffix in ("x", "golden")}
+    )
+    cli_here("new", "config")
+    suites = tomllib.loads(Path("testdriver.toml").read_text())["suites"]
+    assert [suite["cases"][0]["input"] for suite in suites.values()] == ["testdata/*.x", "lint/testdata/*.x"]

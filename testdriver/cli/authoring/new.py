@@ -4,7 +4,7 @@ import click
 
 from testdriver.authoring.starters import LANGUAGES, write_starter
 from testdriver.authoring.system_starters import KINDS, write_system_starter
-from testdriver.core.text import visible
+from testdriver.core.text import visible, visible_lines
 
 
 @click.command("new", epilog=f"KIND is a language ({', '.join(LANGUAGES)}), or one of {', '.join(KINDS)}.")
@@ -20,7 +20,7 @@ def command(language: str, folder: Path, protocol: bool) -> None:
         written = write_system_starter(language, folder)
         for path in written.files:
             click.echo(visible(f"Wrote {path}"))
-        click.echo(f"\n{visible(written.advice)}:\n  {visible(written.command)}")
+        click.echo(f"\n{visible_lines(written.advice)}:\n  {visible(written.command)}")
         return
     starter = write_starter(language, folder, protocol)
     for path in starter.files:

@@ -39,6 +39,8 @@ from testdriver.suites.readers.json_documents import LongList
 from testdriver.suites.repeated_keys import repeated_key
 from testdriver.suites.table import SuiteTable
 
+_FOR_A_FOLDER = "For the files that a command writes, use a golden test with `written`."
+
 
 def _templates(case: CaseTable) -> list[str]:
     """The names of the files that may lie beside an input."""
@@ -263,7 +265,11 @@ class Tree:
     def _add_expectation(self, entry: Entry, name: str, beside: str, remarks: Remarks) -> bool:
         """Returns whether the file could be read."""
         if not os.path.isfile(os.path.join(self.root, beside)):
-            if not self._is_misnamed(entry, name, beside, remarks):
+            if os.path.isdir(os.path.join(self.root, beside)):
+                entry.origin = entry.origin._replace(obstacle=f"{beside} is a folder")
+                flaw = Flaw("expect", "it is a folder, and `expect` names a file", _FOR_A_FOLDER)
+                settle(entry, flaw, str(self.root / beside), remarks)
+            elif not self._is_misnamed(entry, name, beside, remarks):
                 settle(entry, Flaw("expect", f"there is no file {beside}", is_missing=True), entry.place, remarks)
             return False
         try:

@@ -32,11 +32,11 @@ def _suffix(name: str) -> str:
 
 
 def _globs_for(name: str) -> list[str]:
-    """For `t/a/b.lint.out`, the files with its suffixes in the folders beside its own, and then in its own."""
+    """For `t/a/b.lint.out`, the widest first: from `t/*/*.out` to `t/a/*.lint.out`."""
     folder, file = posixpath.split(name)
-    alike = "*" + glob.escape("".join(file.partition(".")[1:]))
-    beside = [posixpath.join(glob.escape(posixpath.dirname(folder)), "*", alike)] if "/" in folder else []
-    return [*beside, posixpath.join(glob.escape(folder), alike)]
+    folders = [posixpath.join(glob.escape(posixpath.dirname(folder)), "*")] if "/" in folder else []
+    endings = [file[at:] for at in reversed(range(len(file))) if file[at] == "."] or [""]
+    return [posixpath.join(each, f"*{glob.escape(end)}") for each in (*folders, glob.escape(folder)) for end in endings]
 
 
 def _covering(root: Path, names: Sequence[str]) -> list[str]:
