@@ -277,3 +277,10 @@ def test_new_config_has_a_suite_for_each_of_two_folders_of_one_name():
     cli_here("new", "config")
     suites = tomllib.loads(Path("testdriver.toml").read_text())["suites"]
     assert [suite["cases"][0]["input"] for suite in suites.values()] == ["testdata/*.x", "lint/testdata/*.x"]
+
+
+def test_new_config_prefers_the_plain_name_though_a_few_inputs_lack_it():
+    write({f"testdata/case{n}.{suffix}": "1" for n in range(10) for suffix in ("x", "golden", "lint.golden")})
+    Path("testdata/case0.golden").unlink()
+    cli_here("new", "config")
+    assert 'stdout = "{stem}.golden"' in Path("testdriver.toml").read_text()

@@ -52,6 +52,8 @@ def _rank(pair: tuple[Shape, Shape], count: int) -> tuple[int, bool, bool, bool,
     is_named = says_expectation(expected, rather_than=given)
     is_plain = given.mark == expected.mark == "*"
     weight = count * (4 if is_named else 2 if expected.suffix == ".html" else 1)
+    # `a.golden` goes before `a.lint.golden`, though a few inputs lack it.
+    weight *= 5 if is_plain else 4
     return weight, is_plain, says_input(given), expected.suffix == ".json", -len(str(expected))
 
 
