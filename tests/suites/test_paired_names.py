@@ -211,7 +211,7 @@ def test_a_folder_that_lost_its_inputs_is_still_doubted():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("key", "executor"), [("expect", EXECUTOR), ("stdout", '\n[executors.broken]\neach = "echo 42"\n')]
+    ("key", "executor"), [("expect", EXECUTOR), ("stdout", '\n[executors.broken]\neach = "echo 42 {input}"\n')]
 )
 def test_update_writes_nothing_beside_the_real_expectations(key, executor):
     write_tree("%_test.x", "%_result.json")
