@@ -24,7 +24,7 @@ from testdriver.reports.names import short_name
 from testdriver.reports.result_text import headline, known_text, result_text
 from testdriver.reports.summary import version_text
 from testdriver.reports.timing import noted_seconds, section_seconds
-from testdriver.transport.cores import on_all_cores
+from testdriver.transport.cores import gathered, on_all_cores
 
 T = TypeVar("T")
 
@@ -157,14 +157,7 @@ def _made_in_turns(
     make: Callable[[_Batch, int, Result], T], tests: Sequence[_Turn]
 ) -> Iterator[tuple[_Batch, list[T]]]:
     """What `make` gives for the place and the result of each test, turn by turn. It is called on all cores."""
-    parts: list[list[_Turn]] = []
-    size = _PART_TESTS
-    for turn in _in_turns(tests):
-        if size >= _PART_TESTS:
-            parts.append([])
-            size = 0
-        parts[-1].append(turn)
-        size += len(turn[1])
+    parts = list(gathered(_in_turns(tests), _PART_TESTS))
 
     def made(batch: _Batch, places: range) -> list[T]:
         results = batch.section.results_at(batch.indices[places.start : places.stop])

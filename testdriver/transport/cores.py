@@ -9,7 +9,7 @@ itself. So an error in `work` is raised here, in the usual way.
 
 import pickle
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import IO, TypeVar
@@ -18,6 +18,7 @@ from testdriver.transport.system import system
 
 Part = TypeVar("Part")
 Done = TypeVar("Done")
+Batch = TypeVar("Batch", bound=tuple[object, Sized])
 
 # With more copies than this, they would wait for the one process that takes their results.
 _MOST_COPIES = 8
@@ -31,6 +32,18 @@ def in_parts(items: Sequence[Part]) -> list[Sequence[Part]]:
     """The parts depend on the items alone, so that no result depends on the number of cores."""
     size = max(_PART_TESTS, len(items) // _MOST_PARTS)
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def gathered(batches: Iterable[Batch], size: int) -> Iterator[list[Batch]]:
+    """Puts batches together until they have `size` items. A batch is a pair: whose items they are, and the items."""
+    part, total = [], 0
+    for batch in batches:
+        part.append(batch)
+        if (total := total + len(batch[1])) >= size:
+            yield part
+            part, total = [], 0
+    if part:
+        yield part
 
 
 def _send(work: Callable[[Part], Done], parts: Sequence[Part], pipe: IO[bytes]) -> None:

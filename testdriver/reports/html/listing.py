@@ -5,9 +5,9 @@ huge group cannot crowd out a small one. Then changes and disputes, known failur
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice, starmap
 from typing import Any
 
 from testdriver.core.results import BAD, FAILURES
@@ -18,6 +18,7 @@ from testdriver.reports.analysis import Analysis, issue_of
 from testdriver.reports.html.brief_rows import BriefRows
 from testdriver.reports.html.rows import Row, baseline_fields, dispute_fields, row_of, short_fields, steps_before
 from testdriver.reports.shares import fair_share
+from testdriver.transport.cores import gathered, on_all_cores
 from testdriver.triage.changes.diff import Change, Kind, SectionDiff
 from testdriver.triage.disputes import Agreement, DisputedTest
 
@@ -25,11 +26,14 @@ from testdriver.triage.disputes import Agreement, DisputedTest
 _MOST_UNREMARKABLE = 10_000
 _MOST_ADDED = 1000
 _MOST_FULL_ROWS = 2000
+_PART_ROWS = 250
 _TASTE = 5
 _LONGEST_TURN = 1000
 
 Queue = tuple[Section, Sequence[int]]
 Key = tuple[int, int]
+# A full row, and the names of its input's fields.
+_RowAndFields = tuple[Row, list[str]]
 # The fields of a row that the page's menus filter by, and the values that a row has in them.
 TALLIED = ("section", "kind", "flaky", "known", "group", "change", "agreement")
 Tally = tuple[Any, ...]
@@ -158,19 +162,31 @@ class Listing:
             found[tally_of({"section": number, "kind": REMOVED, "change": REMOVED})] = len(indices)
         return found
 
-    def rows(self) -> Iterator[Row]:
-        """Once there are enough full rows, plain tests come in batches."""
+    def _unlisted(self) -> Iterator[tuple[Section, list[int]]]:
+        """The batches, each without the tests that an earlier one has."""
         listed: dict[int, set[int]] = defaultdict(set)
         for section, indices in self._batches():
             fresh = sorted(set(indices) - listed[section.id])
-            has_room = sum(map(len, listed.values())) < _MOST_FULL_ROWS
             listed[section.id].update(fresh)
-            if section.id in self._removed:
-                yield from self._removed_rows(section, fresh)
-            elif has_room or section.suite.sequences:
-                yield from self._rows(section, fresh)
+            yield section, fresh
+
+    def rows(self) -> Iterator[Row]:
+        """The first tests get full rows, which are made on all cores. After them, plain tests come in batches."""
+        turns = self._unlisted()
+        first = next(gathered(turns, _MOST_FULL_ROWS), [])
+        pieces = [(s, own[at : at + _PART_ROWS]) for s, own in first for at in range(0, len(own), _PART_ROWS)]
+        for made in on_all_cores(lambda part: list(chain(*starmap(self._rows, part))), [*gathered(pieces, _PART_ROWS)]):
+            yield from self._noting_fields(made)
+        for section, indices in turns:
+            if section.id in self._removed or section.suite.sequences:
+                yield from self._noting_fields(self._rows(section, indices))
             else:
-                yield from self._batched_rows(section, fresh)
+                yield from self._batched_rows(section, indices)
+
+    def _noting_fields(self, made: Iterable[_RowAndFields]) -> Iterator[Row]:
+        for row, names in made:
+            self.field_names.update(names)
+            yield row
 
     def _batched_rows(self, section: Section, indices: list[int]) -> Iterator[Row]:
         groups, full = self._group_of[section.id], []
@@ -183,16 +199,19 @@ class Listing:
                 alike[section.codes[index], groups.get(index), id(section.known.get(index))].append(index)
         for own in alike.values():
             yield from self._brief_rows[section.id].batches(self._tallied_fields(section, own[0]), own, full)
-        yield from self._rows(section, sorted(full))
+        yield from self._noting_fields(self._rows(section, sorted(full)))
 
-    def _removed_rows(self, section: Section, indices: list[int]) -> Iterator[Row]:
+    def _removed_rows(self, section: Section, indices: list[int]) -> Iterator[_RowAndFields]:
         assert self._analysis.baseline
         for result in section.results_at(indices):
             row = row_of(self._analysis.baseline, section, result)
             row.pop("flaky", None)
-            yield row | {"kind": REMOVED, "change": REMOVED, "outcome": result.outcome}
+            yield row | {"kind": REMOVED, "change": REMOVED, "outcome": result.outcome}, []
 
-    def _rows(self, section: Section, indices: list[int]) -> Iterator[Row]:
+    def _rows(self, section: Section, indices: list[int]) -> Iterator[_RowAndFields]:
+        if section.id in self._removed:
+            yield from self._removed_rows(section, indices)
+            return
         changes = [self._changes[section.id, index] for index in indices if (section.id, index) in self._changes]
         pairs = self._diffs[section.id].results(changes) if changes else []
         before = {new.index: old for old, new in pairs if new}
@@ -206,5 +225,4 @@ class Listing:
                 columns, dispute = self._disputes[section.id, result.index]
                 answers = [(s, answer) for s, answer in zip(columns, dispute.answers, strict=True) if answer]
                 row |= dispute_fields(answers, dispute.test.actual, result)
-            self.field_names.update(name for name, _ in short_fields(result.input))
-            yield row
+            yield row, [name for name, _ in short_fields(result.input)]
