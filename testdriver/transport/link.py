@@ -1,6 +1,7 @@
 """What the driver needs from a connection to an executor: lines in, events out."""
 
 from collections.abc import Callable
+from itertools import groupby
 from typing import Protocol
 
 from msgspec import Struct
@@ -44,6 +45,16 @@ CANNOT_START = 127
 SHELL_CANNOT_RUN = (126, CANNOT_START)
 
 Event = Output | Stderr | Lost | Starting | Ended
+
+
+def joined(events: list[Event]) -> list[Event]:
+    """With neighbouring pieces of output as one. A link may give each reply apart, although they came together."""
+    whole: list[Event] = []
+    for _, group in groupby(events, type):
+        same = list(group)
+        pieces = [event.data for event in same if isinstance(event, Output)]
+        whole += [Output(b"".join(pieces))] if pieces else same
+    return whole
 
 
 class Link(Protocol):

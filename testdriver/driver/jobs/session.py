@@ -11,7 +11,7 @@ from testdriver.driver.replies.batch import Batch
 from testdriver.driver.replies.judging import FailureBudget, Judge
 from testdriver.driver.replies.pending import PendingTests
 from testdriver.driver.settings import ResultSink
-from testdriver.transport.link import Ended, LinkInfo, Lost, Output, Starting, Stderr
+from testdriver.transport.link import Ended, LinkInfo, Lost, Output, Starting, Stderr, joined
 from testdriver.transport.process import describe_status
 
 TICK_SECONDS = 0.05
@@ -171,7 +171,7 @@ class Session:
             self._task.run.listener.diagnostic(self._task.name, text)
 
     def _receive(self) -> None:
-        events = self._link.receive(TICK_SECONDS)
+        events = joined(self._link.receive(TICK_SECONDS))
         for event in events:
             if isinstance(event, Output):
                 self._read(self._lines.feed(event.data))

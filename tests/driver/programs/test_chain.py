@@ -1,3 +1,4 @@
+import time
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,14 @@ def test_the_second_reads_what_the_first_wrote():
     """
     run = assert_all_pass(CHAIN + tables, {str(n): {"value": [n], "text": "own", "verify": [n]} for n in range(30)})
     assert [own["platform"] for own in version_in(run)["chain"]] == ["Python", "cat"]
+
+
+def test_the_driver_does_not_pause_after_each_reply(monkeypatch):
+    pauses, sleep = [], time.sleep
+    monkeypatch.setattr(time, "sleep", lambda seconds: pauses.append(sleep(seconds)))
+    tables = '[executors.writer]\npython = "text"\n[executors.reader]\npython = "input"'
+    assert_all_pass(CHAIN + tables, {str(n): {"text": n, "verify": n} for n in range(5000)})
+    assert len(pauses) < 1000
 
 
 READS_TEXT = "from testdriver.executor import serve\nserve(lambda test: test['text'] * test.get('times', 1))"
