@@ -1,7 +1,9 @@
 """DDT's `testOutput` files, which its verifier reads."""
 
 import time
+from array import array
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,10 @@ from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.datarun.producer import DataRun
 from testdriver.datarun.request import DataRequest
 from testdriver.files.guard import FileKind, Target
+from testdriver.record.layout import CODES
 from testdriver.record.reader import Record, Section
 from testdriver.run.producer import Run
+from testdriver.transport.cores import in_parts, on_all_cores
 
 _WITH_A_REPLY = frozenset(Outcome) - {Outcome.NOT_RUN}
 # DDT's own driver writes the same files, and we stand in for it.
@@ -36,6 +40,19 @@ def _reply(result: Result) -> dict[str, Any]:
     return reply | {"result": result.actual}
 
 
+def _replies(section: Section, indices: Sequence[int]) -> bytes:
+    """A pass of which the record says nothing more gave its expected reply, so it need not be unpacked."""
+    codes, verdicts, actuals, passed = section.codes, section.verdicts, section.actuals, CODES[Outcome.PASS]
+    lines = {
+        index: expected
+        for index, _, expected, _ in section.suite.annotated_lines(indices)
+        if codes[index] == passed and index not in verdicts and index not in actuals and not expected.startswith(b" ")
+    }
+    others = section.results_at([index for index in indices if index not in lines])
+    lines |= {result.index: dumps(_reply(result)) for result in others}
+    return escape_non_ascii(b",".join(map(lines.__getitem__, indices)))
+
+
 def _write_section(section: Section, target: Target, name: str, started: float) -> None:
     # DDT's verifier stops at a missing key.
     platform = {"platform": name, "platformVersion": "unknown", "icuVersion": "unknown"} | section.version
@@ -51,10 +68,8 @@ def _write_section(section: Section, target: Target, name: str, started: float) 
         "test_count": section.total,
     }
     head = {"platform": platform, "test_environment": environment, "test_type": section.type, "error_info": 0}
-    replies = bytearray()
-    for result in section.results(_WITH_A_REPLY):
-        replies += escape_non_ascii(dumps(_reply(result))) + b","
-    target.write(dumps_ascii(head)[:-1] + b',"tests":[' + replies[:-1] + b"]}\n")
+    replies = on_all_cores(partial(_replies, section), in_parts(array("I", section.indices(_WITH_A_REPLY))))
+    target.write(b'%b,"tests":[%b]}\n' % (dumps_ascii(head)[:-1], b",".join(replies)))
 
 
 class OutputFolder(Struct, frozen=True):
