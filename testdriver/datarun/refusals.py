@@ -4,22 +4,16 @@ A script that dies on import refuses everything, and so passes every test of inv
 the executor also gives a result to some test of the same type. Usually the run itself shows that. If it does not,
 because it has only invalid tests or selects only those, the executor is given valid inputs until one gets a result;
 see evidence.py. If none does, the passes are in doubt.
-
-An executor that works may still throw in its own code for some tests. That shows when a test which takes any error
-passes with the very error that a valid test gets.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress
 from typing import Any
 
 from testdriver.core.doubts import Doubt
-from testdriver.core.exactjson import loads
 from testdriver.core.metadata import SectionInfo
-from testdriver.core.replies import rejection_in
 from testdriver.core.results import MISSING, Outcome, Verdict
-from testdriver.core.text import plural, show_value
+from testdriver.core.text import show_value
 from testdriver.datarun.evidence import EvidenceSearch, example_for, is_interrupted
 from testdriver.driver.jobs.task import Task
 from testdriver.driver.settings import ResultSink
@@ -37,9 +31,6 @@ class Answers:
         self.passed_by_refusal = 0
         # What the tests got that had to get a result.
         self.valid_got: Counter[str] = Counter()
-        # For each message of an `error` reply, the tests that passed with it, and how many others got it.
-        self.passed_with_error: dict[str, list[int]] = {}
-        self.failed_with_error: Counter[str] = Counter()
 
     def describe(self, info: SectionInfo) -> None:
         if self._sink:
@@ -59,25 +50,18 @@ class Answers:
 
     def verdicts(self, verdicts: Iterable[tuple[int, Verdict]]) -> None:
         rows = list(verdicts)
-        for index, verdict in rows:
-            self.note(index, verdict)
+        for _, verdict in rows:
+            self.note(verdict)
         if self._sink:
             self._sink.verdicts(rows)
 
-    def note(self, index: int, verdict: Verdict) -> None:
+    def note(self, verdict: Verdict) -> None:
         if verdict.actual is not MISSING and verdict.outcome is not Outcome.UNSUPPORTED:
             self.has_result = True
         elif verdict.outcome is Outcome.PASS:
             self.passed_by_refusal += 1
         elif verdict.outcome is not Outcome.UNSUPPORTED and len(self.valid_got) < _MOST_MESSAGES:
             self.valid_got[(verdict.message or verdict.reason)[:_MESSAGE_CHARACTERS]] += 1
-        is_error_reply = verdict.refuses and not verdict.protocol_error and rejection_in(verdict) is None
-        if is_error_reply and len(self.passed_with_error) + len(self.failed_with_error) < _MOST_MESSAGES:
-            message = verdict.message[:_MESSAGE_CHARACTERS]
-            if verdict.outcome is Outcome.PASS:
-                self.passed_with_error.setdefault(message, []).append(index)
-            elif verdict.outcome is Outcome.ERROR:
-                self.failed_with_error[message] += 1
 
 
 def unproven_refusals(task: Task, answers: Answers, search: EvidenceSearch) -> Iterator[Doubt]:
@@ -86,7 +70,7 @@ def unproven_refusals(task: Task, answers: Answers, search: EvidenceSearch) -> I
         return
     tried = Answers()
     for _, verdict in search.tries(task, search.inputs(task), has_failed_one=bool(answers.valid_got)):
-        tried.note(0, verdict)
+        tried.note(verdict)
         if tried.has_result:
             return
     if is_interrupted(task):
@@ -97,25 +81,3 @@ def unproven_refusals(task: Task, answers: Answers, search: EvidenceSearch) -> I
         cause += f". {f'{count:,} valid ones' if count > 1 else 'A valid one'} got: {show_value(message, 200)}"
     remedy = f"If it works, add a valid test, or name an input that it accepts in its table: {example_for(task)}"
     yield Doubt(task.name, cause, remedy, task.name, unless_failed=True)
-
-
-def shared_errors(task: Task, answers: Answers, failed_with: Counter[str]) -> Iterator[Doubt]:
-    """`failed_with` counts the errors that the executor's valid tests got, over all its suites."""
-    for message in sorted(answers.passed_with_error.keys() & failed_with.keys()) if answers.has_result else ():
-        wanted = bytearray(sum(block.count for block in task.queue.blocks))
-        for index in answers.passed_with_error[message]:
-            wanted[index] = 1
-        lines = compress(chain.from_iterable(block.expected() for block in task.queue.blocks), wanted)
-        # A test that names its message has said which error it means.
-        unnamed = sum(not isinstance(loads(line).get("result"), str) for line in lines)
-        if unnamed:
-            cause = (
-                f"it passed {plural(unnamed, 'test')} of {task.type} with the same error that it failed "
-                f"{failed_with[message]:,} with, so its own code may be what throws: {show_value(message, 200)}"
-            )
-            remedy = (
-                "If that is the implementation refusing the input, answer `rejected`, "
-                "or say so in its table with `rejects` or `errors_are_rejections = true`."
-            )
-            yield Doubt(task.name, cause, remedy, task.name, unless_failed=True)
-            return

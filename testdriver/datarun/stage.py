@@ -1,6 +1,5 @@
 """Runs one stage: its planned suites through its executors, into the record."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -15,7 +14,7 @@ from testdriver.datarun.building import probe_of_programs
 from testdriver.datarun.evidence import EvidenceSearch
 from testdriver.datarun.plan import Assignment
 from testdriver.datarun.probes import Probes
-from testdriver.datarun.refusals import Answers, shared_errors, unproven_refusals
+from testdriver.datarun.refusals import Answers, unproven_refusals
 from testdriver.datarun.skipped import leaving_out, skipped_tests
 from testdriver.datarun.streaming_load import HeldResults, reading_on
 from testdriver.datarun.versions import versions_that_are_one
@@ -130,7 +129,7 @@ def _recall_passes(answers: Sequence[Answers], resumed: Sequence[ResumedSection]
     sections = Record(record.folder).sections
     for seen, section in zip(answers, resumed, strict=True):
         for result in islice(sections[section.id].results([Outcome.PASS]), 1):
-            seen.note(result.index, result)
+            seen.note(result)
 
 
 def _doubts(answers: dict[Task, Answers], search: EvidenceSearch) -> Iterator[Doubt]:
@@ -139,11 +138,9 @@ def _doubts(answers: dict[Task, Answers], search: EvidenceSearch) -> Iterator[Do
     yield from versions_that_are_one(list(states.values()))
     for name, state in states.items():
         own = {task: seen for task, seen in answers.items() if task.name == name}
-        failed_with = sum((seen.failed_with_error for seen in own.values()), Counter[str]())
         yield from absent_fields(state.executor, search.data)
         for task, seen in own.items():
             yield from unproven_refusals(task, seen, search)
-            yield from shared_errors(task, seen, failed_with)
 
 
 def run_stage(

@@ -67,6 +67,8 @@ class RecordWriter:
         self._lock = threading.Lock()
         self._ended = False
         self._torn = False
+        # Whether an executor has answered some test with an error that it did not expect.
+        self.has_errors = False
         self._held: list[bytes] | None = [] if tentative else None
         try:
             self.folder = folder or new_run_folder()
@@ -282,7 +284,9 @@ class SectionWriter:
             self.record._line(kind="answered", section=self.id, outcome=outcome, tests=indices, actual=actuals)
 
     def verdicts(self, verdicts: Iterable[tuple[int, Verdict]]) -> None:
-        if rows := [[index, _stored(verdict)] for index, verdict in verdicts]:
+        if rows := [(index, _stored(verdict)) for index, verdict in verdicts]:
+            if any(row["outcome"] == Outcome.ERROR and "message" in row for _, row in rows):
+                self.record.has_errors = True
             self.record._line(kind="verdicts", section=self.id, rows=rows)
 
     def verdict(self, index: int, verdict: Verdict) -> None:

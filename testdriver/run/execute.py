@@ -61,8 +61,8 @@ def _execute(request: RunRequest, stop: Stop, meanwhile: Callable[[], object], c
             with attached(request.attachments, record):
                 may_excuse = request.output.expectations.may_excuse
                 _run_in_turn(request.producers, Run(record, stop, request.attachments, may_excuse))
-            # These hold results that no one process has seen together.
-            if request.resume or request.command == "merge":
+            # The record is read only if it may hold an error. A resumed or merged one has earlier results too.
+            if record.has_errors or request.resume or request.command == "merge":
                 doubt_shared_errors(record)
             record.end(stop.status, stop.reason, stop.signal)
     (record.folder / NEXT_RUN).unlink(missing_ok=True)

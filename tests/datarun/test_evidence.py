@@ -116,8 +116,9 @@ def test_an_error_is_shared_across_shards_and_attempts(way):
     tests = {"a": {"n": 1, "verify": 1}, "b": {"verify": 1}, "c": {"compare": "error", "verify": True}}
     write_project('command = "python3 own.py"', tests)
     if way == "merge":
-        parts = [cli("--shard", f"{number}/3", "--out", f"shard{number}") for number in (1, 2, 3)]
-        whole = cli("merge", "shard1", "shard2", "shard3")
+        # Of two shards, one has `b` and the other `c`.
+        parts = [cli("--shard", f"{number}/2", "--out", f"shard{number}") for number in (1, 2)]
+        whole = cli("merge", "shard1", "shard2")
     else:
         parts = [cli("--max-fail", "1", "--per-process", "1", "--out", "run")]
         whole = cli("--resume", "run", "--per-process", "1")
