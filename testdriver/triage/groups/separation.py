@@ -9,6 +9,7 @@ A set of tests is an integer with one bit for each.
 
 from collections.abc import Collection, Sequence
 from functools import reduce
+from itertools import compress
 from math import log
 from operator import and_
 from typing import Any
@@ -77,6 +78,7 @@ class Table:
         self.documents = {column.path for column in fullest if column.holds_documents}
         everything = (1 << len(facts)) - 1
         self._fixed = [found for column in fullest for found in column.fixed_clauses(everything, failures)]
+        self._failures_meeting = [(rows & failures).bit_count() for _, rows in self._fixed]
 
     def _price(self, clause: Clause) -> float:
         """The evidence that mere freedom of choice gives to a large set of values."""
@@ -89,8 +91,10 @@ class Table:
         needed = log(len(self._fixed) + 1) + 2
         size, other_size = members.bit_count(), others.bit_count()
         fitted = (found for column in self._columns.values() for found in column.fitted_clauses(members))
+        # Most clauses are about some rare word, and hold for too few failures of any kind.
+        fixed = compress(self._fixed, map(at_least.__le__, self._failures_meeting))
         best, best_score = None, 0.0
-        for clause, rows in (*self._fixed, *fitted):
+        for clause, rows in (*fixed, *fitted):
             hit = (rows & members).bit_count()
             if hit < max(at_least, 2):
                 continue
