@@ -80,7 +80,9 @@ class _Text:
             added = {key: value for key, value in new.items() if key not in old}
             return self._with_parts(part, members, [new.get(member.key, MISSING) for member in members], added)
         if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-            return self._with_parts(part, list(self._parts(part)), new, {})
+            # The list has its items already. Keeping those just decoded would hold a large suite once more.
+            items = [item._replace(value=value) for item, value in zip(self._parts(part), old, strict=True)]
+            return self._with_parts(part, items, new, {})
         return self._spelled(new, part)
 
     def _with_parts(self, whole: _Part, parts: list[_Part], values: list[Any], added: dict[str, Any]) -> str:
