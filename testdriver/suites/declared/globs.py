@@ -171,12 +171,12 @@ class Search:
         return sorted(found, key=lambda entry: entry.name)
 
     def _files_in(self, folder: str, part: str, misses_for: str) -> Iterator[str]:
-        matches, path = _matcher(part), self._root / folder
+        matches, path, start = _matcher(part), self._root / folder, posixpath.join(folder, "")
         for entry in self._entries(folder, part):
             is_match = matches(entry.name)
             if not (is_match or (misses_for and _is_near_miss(entry.name, part, path))):
                 continue
-            name = posixpath.join(folder, entry.name)
+            name = start + entry.name
             if not entry.is_file(follow_symlinks=False) and os.path.isdir(entry):
                 continue
             if self._excluding and self.is_excluded(name):

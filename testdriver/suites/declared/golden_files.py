@@ -157,13 +157,13 @@ class GoldenFiles:
         files.pop("reject", None)
         return files
 
-    def files(self) -> Iterator[str]:
-        """Those of all tests that exist, besides the inputs."""
+    def files(self, even_absent: bool = False) -> Iterator[str]:
+        """Those of all tests that exist, besides the inputs. With `even_absent`, the disk is asked less."""
         yield from sorted(posixpath.normpath(f"{folder}/{_TURNT_CONFIG}") for folder in self._folders_of_turnt)
         folders = set()
         for name, case in self._tests():
             own = self._names[name]
-            yield from filter(self._is_file, own.values())
+            yield from own.values() if even_absent else filter(self._is_file, own.values())
             if WRITTEN in own:
                 yield from self._below(own[WRITTEN])
             if (folder := self._folder_of(name, case)) and folder not in folders:

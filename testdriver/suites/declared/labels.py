@@ -55,7 +55,7 @@ class Labeller:
 
     def label_all(self, names: list[str], inputs: Iterable[dict[str, Any]]) -> list[str]:
         """As `label` for each. In most suites every test has a name of its own, and no input is looked at."""
-        if self._repeated or "" in names or "/\n" in "\n".join([*names, ""]):
+        if self._repeated or not all(names) or "/\n" in "\n".join([*names, ""]):
             return list(map(self.label, names, inputs))
         buckets = self._hashes
         for value in map(hash, names):

@@ -215,7 +215,7 @@ class Tree:
                 yield name_beside(name, case.expect, case)
             yield from (name_beside(name, template, case) for template in case.beside.values())
         if self._golden:
-            yield from self._golden.files()
+            yield from self._golden.files(even_absent=True)
         for case in self._cases:
             yield from (
                 name_beside(name, template, case) for name in self._search.excluded for template in _templates(case)
