@@ -50,8 +50,7 @@ def test_a_closed_stdout():
     driver.stdout.close()
     said = driver.stderr.read()
     assert driver.wait() == 128 + signal.SIGPIPE
-    assert "closed" in said
-    assert "Traceback" not in said
+    assert not said
     assert set(outcomes_of("run").values()) == {"pass"}
 
 
