@@ -11,9 +11,11 @@ Many sound runs have only one answer too, so it is doubted only if no other inpu
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+from functools import lru_cache
+from itertools import filterfalse, islice
 from typing import Any
+
+from msgspec import Struct
 
 from testdriver.core.doubts import Doubt
 from testdriver.core.exactjson import dumps, equal, loads
@@ -33,8 +35,13 @@ _NONSENSE_LABEL = "nonsense from testdriver"
 _WITH_AN_ANSWER = (Outcome.PASS, Outcome.FAIL, Outcome.INCONCLUSIVE, Outcome.ERROR, Outcome.CRASH)
 
 
-@dataclass(frozen=True)
-class _Answer:
+@lru_cache(maxsize=16)
+def _words_in(text: str) -> list[str]:
+    """Every answer is held against the first."""
+    return _WORD.findall(_TIME_OF_DAY.sub("", text))
+
+
+class _Answer(Struct, frozen=True):
     """`value` is the result, or else the message. `names` are the words that it can quote without reading the input."""
 
     test: Test
@@ -47,7 +54,7 @@ class _Answer:
         names = self.names | other.names
 
         def without_names(text: str) -> str:
-            return " ".join(word for word in _WORD.findall(_TIME_OF_DAY.sub("", text)) if word not in names)
+            return " ".join(filterfalse(names.__contains__, _words_in(text)))
 
         if self.has_failed != other.has_failed:
             return False
