@@ -1,7 +1,6 @@
 """`run --update`: a data run, after which the answers of its failed tests become their expectations."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,9 +19,6 @@ from testdriver.suites.suite import SuiteSource, digest_of
 from testdriver.updating.expectation import Expectations, Why, Withheld
 from testdriver.updating.groups import Proposal
 from testdriver.updating.second_try import RunTwice
-
-# To replace a file is mostly to wait for the disk.
-_WRITERS = 8
 
 
 class FileChange(NamedTuple):
@@ -169,31 +165,18 @@ class UpdatingRun(RunTwice):
                 del wanted[label]
         return Edits()
 
-    def _write_files(self, contents: Mapping[Path, bytes | None]) -> dict[Path, str]:
-        """Returns why some could not be written."""
-        failures = {}
-
-        def write(path: Path) -> FileChange | None:
-            try:
-                change = _write(path, contents[path])
-            except OSError as error:
-                failures[path] = f"{path} cannot be written: {error.strerror or error}"
-                return None
-            # Another suite may have its tests in the same file.
-            self._digests[path] = _digest(path)
-            return change
-
-        with ThreadPoolExecutor(_WRITERS) as writers:
-            # Removals come first, since a folder may take the place of a file.
-            for removes in (True, False):
-                paths = [path for path, content in contents.items() if (content is None) == removes]
-                self.summary.files += filter(None, writers.map(write, paths))
-        return failures
-
     def _write_suite(self, source: SuiteSource, waiting: dict[str, Proposal]) -> None:
         """Takes the tests that it settles out of `waiting`."""
         edits = self._edits_of_sound_tests(source, waiting)
-        failures = self._write_files(edits.contents)
+        failures = {}
+        # Removals come first, since a folder may take the place of a file.
+        for path, content in sorted(edits.contents.items(), key=lambda change: change[1] is not None):
+            try:
+                self.summary.files.append(_write(path, content))
+                # Another suite may have its tests in the same file.
+                self._digests[path] = _digest(path)
+            except OSError as error:
+                failures[path] = f"{path} cannot be written: {error.strerror or error}"
         for label, files in edits.files_of.items():
             if problem := next((failures[path] for path in files if path in failures), None):
                 edits.refused[label] = problem
