@@ -57,7 +57,8 @@ class _PinProblem(KeyProblem):
 def _pieces(text: str, path: Path) -> Iterator[Piece]:
     check_whole = cache(lambda: parse_toml(text, path))
     start, line = 0, 1
-    for end in [*(header.start() for header in re.finditer(r"(?m)^[ \t]*\[\[", text)), len(text)]:
+    # A pattern that starts with `^` would be tried at each character, and not just at each line.
+    for end in [*(header.start() for header in re.finditer(r"\n[ \t]*\[\[", f"\n{text}")), len(text)]:
         try:
             yield Piece(line, text[start:end], parse_toml(text[start:end], path))
             start, line = end, line + text.count("\n", start, end)
