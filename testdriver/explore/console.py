@@ -144,7 +144,8 @@ def print_findings(console: Console, found: dict[str, Any], record: Record, most
         console.print(Text(visible(title), "bold"), end="\n\n")
     for finding in new[:most_in_full]:
         _print_finding(console, finding, bool(upgrade))
-    _print_briefly(console, "More findings, which a larger --show prints in full", new[most_in_full:])
+    title = "More findings, which a larger --show prints in full" if most_in_full else "New findings"
+    _print_briefly(console, title, new[most_in_full:])
     _print_briefly(console, "Findings that the suite shows already", in_suite)
     for name, version in {section.executor: version_text(section) for section in record.sections}.items():
         console.print(Text(visible(f"{shorten(name, 60)}: {shorten(version, 200) or 'no version given'}"), "dim"))

@@ -1,12 +1,14 @@
 """The doubts of a search: the ways in which "no findings" can be true and yet show nothing. No I/O."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.doubts import Doubt
-from testdriver.core.exactjson import equal
-from testdriver.core.results import MISSING, Case
+from testdriver.core.exactjson import canonical, equal
+from testdriver.core.results import MISSING, Case, Verdict
 from testdriver.core.text import show_value
+from testdriver.explore.fields import Input
 from testdriver.explore.recording import Explored
 from testdriver.explore.search import Tally
 
@@ -34,7 +36,7 @@ def one_answer_to_all(explored: Explored, suite_tally: Tally, cases: Sequence[Ca
     tallies = (explored.tally, suite_tally)
     rows = [tally.agreed[1] for tally in tallies if tally.agreed] + [each.hit.answers for each in explored.findings]
     results = [answer.actual for row in rows for answer in row if answer.actual is not MISSING]
-    expected = [c.expected for c in cases if c.expected is not MISSING and comparison_of(c.compare).passes_identical]
+    expected = [case.expected for case in cases if _expects_result(case)]
     if len(explored.names) < 2 or not results or any(tally.has_other_result for tally in tallies):
         return
     if _are_all_equal(results) and not _are_all_equal(expected):
@@ -44,6 +46,27 @@ def one_answer_to_all(explored: Explored, suite_tally: Tally, cases: Sequence[Ca
             'To compare only which inputs they accept, give the suite compare = "accepted".'
         )
         yield Doubt(explored.type, cause, remedy, unless_failed=True)
+
+
+def mostly_refused(
+    test_type: str, refused_by_all: Sequence[tuple[Input, Verdict]], cases: Sequence[Case]
+) -> Iterator[Doubt]:
+    """A slip in the call is the same for two releases, and then they agree by raising the same exception."""
+    refused = {canonical(given): answer for given, answer in refused_by_all}
+    valid = [canonical(case.input) for case in cases if _expects_result(case)] if refused else []
+    messages = Counter(refused[given].message for given in valid if given in refused)
+    if 2 * messages.total() > len(valid):
+        ((message, _),) = messages.most_common(1)
+        cause = (
+            f"no executor gave a result to {messages.total():,} of the {len(valid):,} tests that expect one, "
+            f"so their agreement shows little: {show_value(message, 200)}"
+        )
+        remedy = "See with `testdriver run` whether the call is right. If it is, leave those tests out with --skip."
+        yield Doubt(test_type, cause, remedy, unless_failed=True)
+
+
+def _expects_result(case: Case) -> bool:
+    return case.expected is not MISSING and comparison_of(case.compare).passes_identical
 
 
 def _are_all_equal(values: Sequence[object]) -> bool:

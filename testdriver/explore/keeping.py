@@ -11,7 +11,9 @@ from testdriver.core.exactjson import dumps
 from testdriver.core.mask import Mask
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import Outcome
+from testdriver.core.tags import FINDING
 from testdriver.driver.executors.inputs import Inputs
+from testdriver.explore.fields import Input
 from testdriver.explore.hits import REFUSAL, RESULT, Hit, kind_of
 from testdriver.explore.recording import Explored, label_for
 from testdriver.files.guard import FileKind, Target
@@ -52,6 +54,11 @@ def verifier_named_by(suite: SuiteInfo) -> str:
     return f"{os.path.relpath(file)}:{verifier.rpartition(':')[2]}" if file else verifier
 
 
+def _label(given: Input) -> str:
+    """It is not the finding's own, so that a known issue for the one says nothing about the other."""
+    return f"kept-{label_for(given).removeprefix(FINDING)}"
+
+
 def _test(
     hit: Hit,
     explored: Explored,
@@ -67,7 +74,7 @@ def _test(
         return None
     if mask.secrets_in(mask.hide(answer.actual, partial(dumps, hit.input), is_answer=True)):
         return None
-    test = {"label": label_for(hit.input), **hit.input}
+    test = {"label": _label(hit.input), **hit.input}
     if kind_of(answer) == REFUSAL:
         test |= {"compare": "error" if answer.outcome is Outcome.ERROR else "rejected", "verify": True}
     else:
@@ -78,6 +85,10 @@ def _test(
     # The input's own fields of these names win.
     annotation = {"tags": ["recorded"], "note": note}
     return test | {name: annotation[name] for name in aside} | test
+
+
+def _digits(label: str) -> str:
+    return label.rpartition("-")[2]
 
 
 def keep(
@@ -95,8 +106,9 @@ def keep(
     earlier, labels = dumps({"suite": header}), []
     if _has_tests(path):
         earlier, labels, header = path.read_bytes(), labels_in(path), native.read_header(path) or {}
+    kept = set(map(_digits, labels))
     examples = (example for finding in explored.findings for example in finding.examples if not example.in_suite)
-    hits = [example.hit for example in examples if label_for(example.hit.input) not in labels]
+    hits = [example.hit for example in examples if _digits(_label(example.hit.input)) not in kept]
     made = (_test(each, explored, reference, verifier, header.get("compare"), inputs.aside, mask) for each in hits)
     tests = list(filter(None, made))
     if tests:

@@ -1,22 +1,27 @@
 """Words and short literals from the source of the libraries under test. A bug may need one that no test has.
 
 The source is not parsed. Whatever stands between quotes or slashes counts, in any language, since a wrong guess costs
-only a few inputs.
+only a few inputs. But inputs are stored, and the user's own checkout may hold passwords. So a file that Git ignores is
+not read, nor a literal that follows a name such as `api_key`, nor a long run of letters and digits.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from testdriver.core.secrets import is_secret_name
 from testdriver.explore.chance import Chance
+from testdriver.suites.declared.origin import ask_git
 
 _CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".go", ".rs", ".java")
-_NOT_THE_LIBRARY = re.compile(r"(?:^|[/_.-])(?:tests?|examples?|bin|cmd|cli|node_modules)(?:[/_.-]|$)")
+_NOT_THE_LIBRARY = re.compile(
+    r"(?:^|[/_.-])(?:tests?|examples?|bin|cmd|cli|node_modules|settings|secrets?|credentials?)(?:[/_.-]|$)"
+)
 _MOST_CHARACTERS = 1_000_000
 _LITERAL = re.compile(r"""(["'`/])((?:\\.|(?!\1)[^\\\n]){1,2000})\1""")
-_NAME_BEFORE = re.compile(r"""(\w+)["']?\s*:?=?\s*$""")
+_NAME_BEFORE = re.compile(r"""(\w+)["'\])]*\s*(?::?=?|,|\|\||\?\?|\sor)\s*$""")
+_LIKE_A_PASSWORD = re.compile(r"(?<!\w)(?=[^\W\d]*\d)(?=\d*[^\W\d])\w{8,}")
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|(.))")
 _NAMED_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "v": "\v", "0": "\0"}
 _WORD = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,16}(?![A-Za-z])")
@@ -37,7 +42,7 @@ def pieces_in(source: str) -> Iterator[str]:
     for literal in _LITERAL.finditer(source):
         name = _NAME_BEFORE.search(source[max(0, literal.start() - 40) : literal.start()])
         text = _ESCAPE.sub(_unescaped, literal[2])
-        if name and is_secret_name(name[1]):
+        if (name and is_secret_name(name[1])) or _LIKE_A_PASSWORD.search(text):
             continue
         if len(text) <= _LONGEST_LITERAL:
             yield text
@@ -47,12 +52,18 @@ def pieces_in(source: str) -> Iterator[str]:
             yield from (character for character in text if not character.isascii() or not character.isprintable())
 
 
-def _source_in(folders: Iterable[Path]) -> str:
+def ignored_names(checkouts: Iterable[Path]) -> set[str]:
+    """The names of the files that Git ignores there. What is read may be an installed copy, in another folder."""
+    asking = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return {path.rpartition("/")[2] for checkout in checkouts for path in ask_git(checkout, *asking).split("\0")}
+
+
+def _source_in(folders: Iterable[Path], ignored: Collection[str]) -> str:
     parts: list[str] = []
     for folder in folders:
         for file in sorted(folder.rglob("*")) if folder.is_dir() else [folder]:
             is_code = file.suffix in _CODE_SUFFIXES and not _NOT_THE_LIBRARY.search(file.relative_to(folder).as_posix())
-            if is_code and sum(map(len, parts)) < _MOST_CHARACTERS:
+            if is_code and file.name not in ignored and sum(map(len, parts)) < _MOST_CHARACTERS:
                 with suppress(OSError):
                     parts.append(file.read_text("utf-8", "ignore")[:_MOST_CHARACTERS])
     return "\n".join(parts)
@@ -71,9 +82,11 @@ class Lexicon:
         self._places = {piece: place for place, piece in enumerate(self._pieces)}
 
     @classmethod
-    def read(cls, libraries: Iterable[Sequence[Path]], hide: Callable[[str], str]) -> "Lexicon":
+    def read(
+        cls, libraries: Iterable[Sequence[Path]], hide: Callable[[str], str], ignored: Collection[str] = ()
+    ) -> "Lexicon":
         """Each library is given by its folders. `hide` takes the secrets of the run out of a text."""
-        return cls([list(pieces_in(hide(_source_in(folders)))) for folders in libraries if folders])
+        return cls([list(pieces_in(hide(_source_in(folders, ignored)))) for folders in libraries if folders])
 
     def __bool__(self) -> bool:
         return bool(self._pieces)

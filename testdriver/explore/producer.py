@@ -30,7 +30,7 @@ from testdriver.explore.fields import Field, Input, Kind, fields_of
 from testdriver.explore.grouping import Finding
 from testdriver.explore.hits import Referee
 from testdriver.explore.learning import learn_fields, sample_of
-from testdriver.explore.lexicon import Lexicon
+from testdriver.explore.lexicon import Lexicon, ignored_names
 from testdriver.explore.outside import OutsideInputs
 from testdriver.explore.pacing import part_way
 from testdriver.explore.panel import Member, Panel, member_of
@@ -139,7 +139,7 @@ def _unsorted(count: int, examples: Sequence[Input] = ()) -> str:
     """Nothing shows that such hits have a known cause, so they fail the run."""
     such_as = f", such as {show_value(examples[0])}" if examples else ""
     hits = f"{plural(count, 'hit')} not sorted into a finding{such_as}"
-    return f"the search ended with {hits}; the cause may be a new one"
+    return f"the search ended with {hits}; the cause may be a new one, so give it more --time"
 
 
 class Exploration(Producer):
@@ -230,7 +230,8 @@ class Exploration(Producer):
                 resources.enter_context(closing(outside))
                 studied = studied + [Case("", given) for given in outside.peek(_OUTSIDE_INPUTS_STUDIED)]
             left_alone = [*_unread(members), *_how_commands_start(subject)]
-            lexicon = Lexicon.read(_library_folders(members), run.record.mask.hide)
+            ignored = ignored_names({checkout for executor in subject.executors for checkout in executor.checkouts})
+            lexicon = Lexicon.read(_library_folders(members), run.record.mask.hide, ignored)
             learnt = learn_fields(studied, schema, panel, part_way(deadline, _SHARE_FOR_LEARNING), left_alone, lexicon)
             fields = self._free_fields(learnt)
             reducer = Reducer(panel, fields, schema, deadline)
@@ -292,7 +293,10 @@ class Exploration(Producer):
         suite, options, record = subject.suite, self._options, run.record
         found, unsorted = search.findings, search.findings.unsorted + len(search.untried)
         explored = self._write(subject, panel.members, search.tally, found.all, unsorted, run, started)
-        for doubt in evidence.one_answer_to_all(explored, search.suite_tally, subject.cases):
+        for doubt in chain(
+            evidence.one_answer_to_all(explored, search.suite_tally, subject.cases),
+            evidence.mostly_refused(suite.type, search.refused_by_all, subject.cases),
+        ):
             record.note(**doubt.as_note())
         for problem in _unconfirmed(search, panel):
             advice = "`testdriver doctor` finds answers that depend on earlier tests"

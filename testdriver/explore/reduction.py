@@ -46,7 +46,7 @@ class Reducer:
     """Changes only `fields`. `spent` counts what all its work has cost. `deadline` is on the monotonic clock."""
 
     def __init__(self, panel: Panel, fields: Sequence[Field], schema: InputSchema, deadline: float = math.inf) -> None:
-        self._panel, self._deadline = panel, deadline
+        self._panel, self.deadline = panel, deadline
         self.fields, self.schema = fields, schema
         self.spent = 0
         # The pattern of each crash or hang that was found. Each of those costs a process, or a long wait.
@@ -112,7 +112,7 @@ class Reducer:
                 places = places[len(found) :]
             return None
 
-        seconds = max(self._deadline - time.monotonic(), _LEAST_SECONDS)
+        seconds = max(self.deadline - time.monotonic(), _LEAST_SECONDS)
         shrink_input(hit.input, ways_to_shrink(self.fields), first_failing, Budget(_MOST_TRIALS, seconds))
         return best
 

@@ -77,7 +77,7 @@ class Search:
     """It ends at `deadline`, a time of the monotonic clock. `on_round` is called when the figures have changed.
 
     `tally` counts the new inputs, and `suite_tally` the suite's own. `untried` are the unsorted hits of an earlier run
-    that this one has not reached.
+    that this one has not reached. `refused_by_all` has the suite's inputs that nobody takes, each with one answer.
     """
 
     def __init__(self, panel: Panel, reducer: Reducer, deadline: float, on_round: Callable[[], None]) -> None:
@@ -88,6 +88,7 @@ class Search:
         self._time_to_finish = part_way(deadline, 1 - _SHARE_FOR_FINISHING)
         self._end_of_start = part_way(deadline, _SHARE_FOR_START)
         self.untried: list[Input] = []
+        self.refused_by_all: list[tuple[Input, Verdict]] = []
         self._of_suite: set[bytes] = set()
         self._fatal_hits = 0
         self._spent_on_fatal = 0
@@ -110,24 +111,35 @@ class Search:
             self._first_allowance = min(self._first_allowance, spent)
         return spent < self._first_allowance + earned
 
+    def _postpone_by(self, seconds: float) -> None:
+        """Each known hang takes a whole timeout to confirm. A few of them must not use up every night's time."""
+        self._end_of_start += seconds
+        self._time_to_finish += seconds
+        self._deadline = self._reducer.deadline = self._deadline + seconds
+
     def try_suite(self, inputs: Sequence[Input], kept: Sequence[Input] = ()) -> list[Input]:
         """Finds what the suite shows already. Returns the inputs to start from, mostly those that all accept.
 
         `kept` are the examples of an earlier run. Those that are still hits become examples before any other does.
         """
         accepted: list[Input] = []
-        refused: list[Input] = []
         self._usual.expect(len(inputs))
         self._of_suite = set(map(canonical, inputs))
         tried = 0
         for some in in_rounds(inputs, self._end_of_start):
             tried += len(some)
             for given, answer in self._put(some, self.suite_tally):
-                (refused if answer.actual is MISSING else accepted).append(given)
+                if answer.actual is MISSING:
+                    self.refused_by_all.append((given, answer))
+                else:
+                    accepted.append(given)
+        began = time.monotonic()
         self.findings.adopt(kept)
+        self._postpone_by(time.monotonic() - began)
         self.findings.sort_out(self._can_afford)
         self._first_allowance = self._reducer.spent + _ALLOWANCE_FOR_START
         accepted += inputs[tried:]
+        refused = [given for given, _ in self.refused_by_all]
         return accepted + refused[:: 4 * len(refused) // (len(accepted) + 1) + 1] if accepted else list(inputs)
 
     def run(self, sources: Sequence[InputSource], count: float, first: Sequence[Input] = ()) -> None:

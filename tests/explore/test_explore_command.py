@@ -163,6 +163,27 @@ def test_executors_that_give_one_result_to_everything_are_a_doubt():
     assert explore("--exec", mute[0], *DATA, status=0)["doubts"] == []
 
 
+def test_executors_that_refuse_most_valid_tests_are_a_doubt():
+    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(5)])
+    both = [executor(name, "return {'error': 'no render'} if t['n'] > 1 else 2 * t['n']") for name in ("one", "two")]
+    arguments = ("--exec", *both, "--data", "twice.jsonl", "--count", 200)
+    (doubt,) = explore(*arguments, status=2)["doubts"]
+    assert "3 of the 5 tests" in doubt["cause"] and "no render" in doubt["cause"]
+    explore(*arguments, "--skip", "t2", "t3", "t4", status=0)
+
+
+def test_a_kept_test_and_its_finding_have_their_own_known_issues(good, bad):
+    search = ("--exec", good, bad, *DATA, "--known", "known.toml")
+    kept = ("--exec", good, bad, "--data", "kept.jsonl", "--known", "known.toml")
+    Path("known.toml").touch()
+    explore(*search, "--keep", "kept.jsonl", "--reference", good, "--out", "found", status=1)
+    cli(*kept, "--out", "plain")
+    for run in ("found", "plain"):
+        assert cli("accept", run, "--known", "known.toml").returncode == 0
+    assert cli(*kept, "--fail-on-stale").returncode == 0
+    explore(*search, status=0)
+
+
 def test_a_generated_input_with_a_secret_is_refused(good, monkeypatch):
     monkeypatch.setenv("API_TOKEN", "Zq8fK2mP9xLw4Tn7")
     generator = """echo '{"n": 1, "key": "'$API_TOKEN'"}'"""

@@ -1,6 +1,8 @@
 """Several releases of one library, words from its source, and runs that go on from a state file."""
 
 import json
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -8,7 +10,7 @@ import pytest
 from support import cli, needs, write_suite
 from support.exploring import executor, explore, inputs_of
 
-from testdriver.explore.lexicon import Lexicon, pieces_in
+from testdriver.explore.lexicon import Lexicon, ignored_names, pieces_in
 
 pytestmark = pytest.mark.slow
 
@@ -72,6 +74,37 @@ def test_the_pieces_of_a_source_leave_out_messages_and_secrets(tmp_path):
     (tmp_path / "lib.js").write_text(source)
     lexicon = Lexicon.read([[tmp_path]], lambda text: text.replace("s3cret", ""))
     assert "textarea" in lexicon and "s3cret" not in lexicon
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'AUTH = ("admin", "Mango55Lime3")',
+        'key = os.environ.get("API_KEY", "figberry")',
+        'key = os.environ["API_KEY"] or "figberry"',
+        "const key = process.env.API_TOKEN ?? 'figberry'",
+        'url = "db:Mango55Lime3@host"',
+    ],
+)
+def test_what_may_be_a_password_is_no_piece(line):
+    assert not any(word in piece for piece in pieces_in(line) for word in ("Mango", "figberry"))
+
+
+@needs("git")
+def test_a_file_that_git_ignores_gives_no_pieces():
+    subprocess.run(["git", "init", "-q", "lib"], check=True)
+    for name, text in {".gitignore": "mine.py", "mine.py": "f('swordfish')", "tags.py": "f('marquee')"}.items():
+        Path("lib", name).write_text(text)
+    shutil.copytree("lib", "installed", ignore=shutil.ignore_patterns(".git*"))
+    lexicon = Lexicon.read([[Path("installed")]], str, ignored_names([Path("lib")]))
+    assert "marquee" in lexicon and "swordfish" not in lexicon
+
+
+def test_known_hangs_leave_the_time_to_new_inputs():
+    hanging = executor("hanging", "time.sleep(99 * ('zq9' in t['text']))", "return t['text']")
+    arguments = ("--exec", hanging, executor("same", "return t['text']"), "--data", "same.jsonl", "--timeout", 2)
+    explore(*arguments, "--state", "state.json", "--generate", """echo '{"text": "zq9"}'""", status=1)
+    assert explore(*arguments, "--state", "state.json", "--time", 3, status=1)["total"] > 1
 
 
 def test_a_run_goes_on_from_the_state_file():

@@ -7,7 +7,7 @@ from pathlib import Path
 _GIT_SECONDS = 10
 
 
-def _git(folder: Path, *arguments: str) -> str:
+def ask_git(folder: Path, *arguments: str) -> str:
     """Git's output, or nothing if it has no answer."""
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
     try:
@@ -27,8 +27,8 @@ def origin_of(path: Path) -> dict[str, str]:
     real = path.resolve()
     folder, name = (real, ".") if real.is_dir() else (real.parent, f":(literal){real.name}")
     is_in_repository = any((parent / ".git").exists() for parent in (folder, *folder.parents))
-    if not (is_in_repository and _git(folder, "ls-tree", "HEAD", "--", name)):
+    if not (is_in_repository and ask_git(folder, "ls-tree", "HEAD", "--", name)):
         return {"source": str(path)}
-    remote = without_credentials(_git(folder, "config", "remote.origin.url"))
-    changed = "-dirty" if _git(folder, "status", "--porcelain", "--", name) else ""
-    return {"source": remote or str(path), "commit": _git(folder, "rev-parse", "HEAD") + changed}
+    remote = without_credentials(ask_git(folder, "config", "remote.origin.url"))
+    changed = "-dirty" if ask_git(folder, "status", "--porcelain", "--", name) else ""
+    return {"source": remote or str(path), "commit": ask_git(folder, "rev-parse", "HEAD") + changed}
