@@ -28,7 +28,7 @@ from testdriver.core.exactjson import dumps
 from testdriver.core.results import MISSING
 from testdriver.core.secrets import (
     Found,
-    is_secret_name,
+    is_secret_variable,
     may_be_expected,
     secrets_in_addresses,
     secrets_in_code,
@@ -133,7 +133,7 @@ class Mask:
         """Learns the secrets in our own environment. A mask does so by itself before it hides anything."""
         self._knows_inherited = True
         for name, value in dict(os.environ).items():
-            if is_secret_name(name):
+            if is_secret_variable(name, value):
                 self.add_variable(name, value)
             self._add_passwords_in(value)
 

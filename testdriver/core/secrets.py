@@ -20,6 +20,7 @@ _SECRET_NAME = re.compile(
 )
 # These say where a secret is or how large it is, as in TOKEN_FILE.
 _ABOUT_A_SECRET = re.compile(r"[_-](?:file|path|dir|name|type|size|length|count|limit)$", re.IGNORECASE)
+_KNOWN_KEY = re.compile(r"(?:[sr]k[-_]|gh[opusr]_|github_pat_|glpat-|xox[a-z]-|npm_|pypi-|hf_|AKIA|AIza)[\w-]{16,}")
 _COMMON_SETTING = re.compile(r"TZ|LANG|LANGUAGE|LC_\w+|\w*PATH|\w*VERSION|VIRTUAL_ENV")
 # These choose among words that a program's messages use too, as in MODE=strict.
 _CHOICE = re.compile(r"(?:\w*_)?(?:MODE|ENV|LEVEL|LOG|DEBUG|FORMAT|PROFILE|TYPE|ENCODING|COLOR)", re.IGNORECASE)
@@ -76,6 +77,11 @@ _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%\w+%|«")
 def is_secret_name(name: str) -> bool:
     """Whether the name says that its value is a secret, as `API_TOKEN` and `db-password` do."""
     return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
+
+
+def is_secret_variable(name: str, value: str) -> bool:
+    """Its name says so, or its value has the form of a well-known service's key, or it is a webhook's address."""
+    return is_secret_name(name) or bool(_KNOWN_KEY.fullmatch(value)) or ("WEBHOOK" in name.upper() and "://" in value)
 
 
 def is_harmless(name: str, value: str) -> bool:

@@ -80,6 +80,9 @@ def smaller_texts(text: str) -> Iterator[str]:
     for word in dict.fromkeys(token for token in tokens if len(token) > 1):
         for plain in "01" if word.isdigit() else "ab":
             yield "".join(plain if token == word else token for token in tokens)
+    if text.isascii() and text != text.lower():
+        # Keywords are often the same in any case, and no single letter leads from one spelling to another.
+        yield text.lower()
     yield from _shorter(text)
     yield from map("".join, _with_gaps(tokens))
     for character in dict.fromkeys(text):

@@ -22,6 +22,9 @@ def uncompared(explored: Explored) -> Iterator[Doubt]:
     if not tally.compared or (tally.has_left_suite and not tally.is_compared_beyond_suite):
         yield Doubt(explored.type, "no new input got two answers", remedy, unless_failed=True)
         return
+    if tally.first_unusable and tally.unusable > tally.compared:
+        cause = f"nobody gave a usable reply to most inputs: {tally.first_unusable[1]}"
+        yield Doubt(explored.type, cause, "Let the executors return values that JSON can hold.", unless_failed=True)
     for column, name in enumerate(explored.names if tally.has_left_suite else ()):
         if column not in tally.answering:
             cause = f"{name} answered no new input, so nothing is known of it"
@@ -39,8 +42,9 @@ def one_answer_to_all(explored: Explored, suite_tally: Tally, cases: Sequence[Ca
     expected = [case.expected for case in cases if _expects_result(case)]
     if len(explored.names) < 2 or not results or any(tally.has_other_result for tally in tallies):
         return
-    if _are_all_equal(results) and not _are_all_equal(expected):
-        cause = f"every result was {show_value(results[0])}, but the tests expect several"
+    expects_nothing = all(case.expected is MISSING for case in cases)
+    if _are_all_equal(results) and (expects_nothing or not _are_all_equal(expected)):
+        cause = f"every result was {show_value(results[0])}, so nothing shows that the executors read the inputs"
         remedy = (
             "See with `testdriver run` whether the executors return the library's result. "
             'To compare only which inputs they accept, give the suite compare = "accepted".'

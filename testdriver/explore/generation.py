@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice, product
+from statistics import median
 from typing import Any
 
 import xxhash
@@ -21,6 +22,7 @@ from testdriver.explore.schema import InputSchema
 # All that is remembered has a fixed size, so that memory stays flat.
 _RECENT_SLOTS, _SHAPE_SLOTS, _MOST_PROMISING = 1 << 18, 1 << 16, 1000
 _LARGEST_PARENT, _LARGEST_INPUT = 2000, 200_000
+_TIMES_USUAL_SIZE = 20
 _MOST_PAIRS = 20_000
 _ATTEMPTS = 30
 _ATTEMPTS_AT_NOVELTY = 3
@@ -51,6 +53,13 @@ def _lacking_pairs(options: Sequence[Field], inputs: Sequence[Input]) -> Iterato
                     yield [(one, first), (other, second)]
 
 
+def _without_giants(parents: Sequence[Input]) -> Sequence[Input]:
+    """One huge test would take most of the time, and its hits longer still. Pieces of it are still used."""
+    sizes = [len(dumps(given)) for given in parents]
+    most = max(_LARGEST_PARENT, _TIMES_USUAL_SIZE * median(sizes or [0]))
+    return [given for given, size in zip(parents, sizes, strict=True) if size <= most]
+
+
 class Generator:
     """Changes the `varied` fields of `parents`, which are inputs of the suite."""
 
@@ -62,7 +71,8 @@ class Generator:
         seed: str,
         promising: Sequence[Input] = (),
     ) -> None:
-        self._parents, self._schema, self._chance = parents, schema, Chance(seed)
+        self._schema, self._chance = schema, Chance(seed)
+        self._parents = _without_giants(parents)
         # An option has few values to go through, so it needs fewer turns.
         self._fields = [field for field in varied for _ in range(1 if field.kind is Kind.OPTION else 3)]
         self._options = [field for field in varied if field.kind is Kind.OPTION]

@@ -55,7 +55,7 @@ def _other_texts(text: str, trait: Trait, amount: int) -> Iterator[str]:
         elif trait.sort is Sort.SIGNS:
             yield _with_signs_broken(text, trait.detail, filler)
         elif trait.sort is Sort.WORD:
-            yield WORDS.sub(lambda word: filler if word[0] == trait.detail else word[0], text)  # noqa: B023
+            yield WORDS.sub(lambda word: filler if word[0].lower() == trait.detail else word[0], text)  # noqa: B023
         elif trait.sort in (Sort.CHARACTER, Sort.CLASS):
             having = (own for own in set(text) if (trait.sort, trait.detail) in notes_of_character(own))
             yield text.translate(dict.fromkeys(map(ord, having), filler))

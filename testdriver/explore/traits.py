@@ -39,6 +39,7 @@ class Sort(IntEnum):
     FACT = 5
     # A number's magnitude or decimals, the digits of a number in a text, a length, a depth.
     SIZE = 6
+    # In small letters. If a bug needs capitals, a CLASS says so.
     WORD = 7
     TYPE = 8
     # Pieces in a row, where `a` stands for any word and `é` for any sign outside ASCII.
@@ -125,7 +126,7 @@ def signs_in(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _of_text(text: str) -> Notes:
-    words = Counter(WORDS.findall(text))
+    words = Counter(map(str.lower, WORDS.findall(text)))
     digits = max((len(word) for word in words if word.isdigit()), default=0)
     notes = _facts({"empty": not text, "space at an end": text != text.strip()})
     notes |= _sizes({"characters": len(text), "digits": digits})

@@ -58,6 +58,19 @@ def test_what_may_be_a_secret_is_hidden(name, value):
     assert mask_with(**{name: value}).hide_text(f"got {value}.") == f"got «${name}»."
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "is_hidden"),
+    [
+        ("STRIPE_SK", "sk_live_" + "a1B2" * 6, True),
+        ("SLACK_WEBHOOK", "https://example.org/services/T0/B0/k7Qz81mmPw3xx", True),
+        ("HOMEPAGE", "https://example.org/about", False),
+    ],
+)
+def test_an_inherited_variable_is_a_secret_by_its_form_too(name, value, is_hidden, monkeypatch):
+    monkeypatch.setenv(name, value)
+    assert mask_with().hide_text(f"got {value} here") == f"got {f'«${name}»' if is_hidden else value} here"
+
+
 def test_a_word_or_a_number_is_hidden_only_as_a_whole():
     mask = mask_with(PIN="4821", PASSWORD="strict")
     assert mask.hide(["148219 restricted", 4821, 48210], is_answer=True) == ["148219 restricted", "«$PIN»", 48210]

@@ -136,6 +136,13 @@ def test_inputs_without_any_usable_reply_do_not_count_as_compared():
     assert f"nobody gave a usable reply to {found['total'] - found['compared']} inputs" in found["warnings"][0]
 
 
+def test_unusable_replies_to_most_inputs_are_a_doubt():
+    broken = [executor(name, "return {'unusable': 'a set'} if t['n'] % 5 else t['n']") for name in ("one", "two")]
+    counting = "seq 1000 1099 | sed 's/.*/{\"n\": &}/'"
+    (doubt,) = explore("--exec", *broken, *DATA, "--generate", counting, status=2)["doubts"]
+    assert doubt["cause"] == "nobody gave a usable reply to most inputs: a set"
+
+
 def test_an_executor_that_answers_nothing_is_a_doubt(good):
     idle = executor("idle", "return {'unsupported': True}")
     (doubt,) = explore("--exec", good, executor("also", "return 2 * t['n']"), idle, *DATA, status=2)["doubts"]
@@ -159,7 +166,9 @@ def test_a_suite_that_holds_every_input_is_no_doubt():
 
 def test_executors_that_give_one_result_to_everything_are_a_doubt():
     mute = [executor(name, "return None") for name in ("one", "two")]
-    assert "was null, but the tests expect several" in explore("--exec", *mute, *DATA, status=2)["doubts"][0]["cause"]
+    write_suite("bare.jsonl", [{"label": f"t{n}", "n": n} for n in range(5)])
+    for data in (DATA, ("--data", "bare.jsonl", "--count", 99)):
+        assert "every result was null" in explore("--exec", *mute, *data, status=2)["doubts"][0]["cause"]
     assert explore("--exec", mute[0], *DATA, status=0)["doubts"] == []
 
 

@@ -118,6 +118,14 @@ def test_a_sign_that_changes_the_difference_makes_an_example_of_its_own():
     assert {each.hit.input["text"] for found in findings.all for each in found.examples} == {"=#", "=)#", "=+#"}
 
 
+def test_keywords_in_another_case_make_no_example_of_their_own():
+    def faulty(text):
+        return f"{text};" if re.search(r"\bcase\b.*\bend\b", text, re.IGNORECASE) else text
+
+    findings = sorted_out(faulty, ["CASE x END", "Case y End", "case z end", "one CaSe two eND"])
+    assert [(example.hit.input["text"], example.count) for example in findings.examples] == [("case end", 4)]
+
+
 def test_invisible_characters_with_one_symptom_are_one_finding():
     def faulty(text):
         return re.sub("[\x0c\x85\u2028]", " ", text)

@@ -100,10 +100,38 @@ def test_a_test_has_its_own_arguments_variables_and_stdin(files, command):
         "t/b.sh": 'echo "$#$V"\n' + "\n" * 10 + "# ARGS: late",
         "t/b.out": "0own\n",
     }
-    suite = TREE.replace(" }]", ', args = "{stem}.args", environment = "{stem}.env", stdin = "{stem}.stdin" }]')
+    keys = ', args = "{stem}.args", environment = "{stem}.env", stdin = "{stem}.stdin" }]'
+    suite = TREE.replace(" }]", keys) if "t/a.args" in files else TREE
     project(files, suite, f'each = "{command}"\nenvironment.V = "own"')
     done = run()
     assert (done.status, done.outcomes) == (0, {"t/a": "pass", "t/b": "pass"})
+
+
+@pytest.mark.parametrize("key", ["args", "environment", "stdin"])
+def test_a_file_of_settings_that_no_test_has_is_a_doubt_and_updates_nothing(key):
+    project({"t/a.sh": "echo new", "t/a.out": "old\n"}, TREE.replace(" }]", f', {key} = "{{stem}}.slip" }}]'))
+    done = run("--update")
+    assert done.status == 2 and f"no test has the file that `{key}` names, such as t/a.slip" in done.text
+    assert Path("t/a.out").read_text() == "old\n"
+
+
+def test_tests_may_not_share_the_folder_of_their_written_files():
+    files = {"t/a.sh": "", "t/a.out": "", "t/b.sh": "", "t/b.out": "", "t/made/notes.md": "mine"}
+    project(files, TREE.replace(" }]", ', written = "made" }]'))
+    done = run("--update")
+    assert done.status == 2 and "its folder t/made is another test's too" in done.text
+    assert Path("t/made/notes.md").read_text() == "mine"
+
+
+@needs("git")
+def test_a_secret_in_a_file_of_variables_that_git_ignores_is_refused():
+    files = {"t/a.sh": "echo $API_TOKEN", "t/a.out": "Pq72kdLs93mZx1\n", "t/a.env": "API_TOKEN=Pq72kdLs93mZx1"}
+    project(files, TREE.replace(" }]", ', environment = "{stem}.env" }]'))
+    subprocess.run(["git", "init", "-q"], check=True)
+    assert run().status == 0
+    write({".gitignore": "*.env", "t/a.sh": "echo  $API_TOKEN"})
+    done = run()
+    assert done.status == 2 and "Git ignores this file, and API_TOKEN may be a secret" in done.text
 
 
 def test_a_known_issue_and_a_baseline_hold_while_only_what_a_wildcard_covers_varies():

@@ -7,7 +7,8 @@ For the input `t/a.calc`, a case with all of its keys might read these:
     t/a.out  t/a.err  t/a.status    the expected streams
     t/a.files/                      the files that it must have `written`
 
-Any of them may be missing. Only a missing stdout is a fault: it marks a new test.
+Any of them may be missing. A missing stdout marks a new test, and arguments, variables or a stdin that no test has
+are a slip in the config.
 """
 
 # The tests of os.path say no where those of Path raise, as for a name that is too long.
@@ -15,6 +16,7 @@ Any of them may be missing. Only a missing stdout is a fault: it marks a new tes
 
 import os
 import posixpath
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -24,6 +26,7 @@ from msgspec.structs import replace
 
 from testdriver.core.doubts import BROKEN_EXPECTATION
 from testdriver.core.errors import DataError
+from testdriver.core.secrets import is_secret_variable
 from testdriver.core.streams import (
     ARGS,
     ENVIRONMENT,
@@ -46,6 +49,7 @@ from testdriver.suites.declared.entries import Entry, FilesOfTest, Remarks
 from testdriver.suites.declared.fields import Flaw
 from testdriver.suites.declared.globs import name_beside
 from testdriver.suites.declared.lacking import settle
+from testdriver.suites.declared.origin import ask_git
 from testdriver.suites.declared.own_settings import Comment, arguments_in, comments_in, settings_in, variables_in
 from testdriver.suites.golden_keys import streams_named_by
 from testdriver.suites.table import SuiteTable
@@ -117,6 +121,23 @@ class GoldenFiles:
         folders = {folder for name in own for folder in _with_folders(name)}
         return {folder for folder in folders if self._is_file(f"{folder}/{_TURNT_CONFIG}")}
 
+    @cached_property
+    def _unmatched_settings(self) -> list[str]:
+        """The keys that name a file which no test has. After such a slip, `--update` would take wrong answers."""
+        named = {key: [own[key] for own in self._names.values() if key in own] for key in _READERS_OF_SETTINGS}
+        return [key for key, files in named.items() if files and not any(map(self._is_file, files))]
+
+    @cached_property
+    def _writers_of(self) -> Counter[str]:
+        return Counter(own[WRITTEN] for own in self._names.values() if WRITTEN in own)
+
+    def _check_variables(self, variables: dict[str, str], file: str) -> None:
+        """A test is stored as it is. A file that Git ignores is likely the user's own, and no made-up fixture."""
+        secret = next((name for name, value in variables.items() if is_secret_variable(name, value)), None)
+        if secret and ask_git(self._root, "check-ignore", "--", file):
+            hint = "A test's variables are kept in the record and in reports. Export it, or give it with --env."
+            raise DataError(self._root / file, f"Git ignores this file, and {secret} may be a secret", hint=hint)
+
     def _is_file(self, name: str) -> bool:
         return os.path.isfile(self._prefix + name)
 
@@ -182,6 +203,8 @@ class GoldenFiles:
             own.pop(STATUS, None)
         for key, file in settings.items():
             entry.input[key] = _joined(entry.input.get(key), _READERS_OF_SETTINGS[key](self._root / file))
+        if ENVIRONMENT in settings:
+            self._check_variables(entry.input[ENVIRONMENT], settings[ENVIRONMENT])
         if name in (settings.get(ARGS), settings.get(ENVIRONMENT)):
             entry.input.setdefault(STDIN, "")
         given = self._given_in(folder) if folder else []
@@ -197,6 +220,11 @@ class GoldenFiles:
         entry.expectation = {"verify": expected}
         if folders := [key for key in own if key != WRITTEN and os.path.isdir(self._prefix + own[key])]:
             self._skip_for_folder(entry, name, folders[0], own[folders[0]], remarks)
+            return False
+        if unmatched := [key for key in self._unmatched_settings if key in own]:
+            cause = f"no test has the file that `{unmatched[0]}` names, such as {own[unmatched[0]]}"
+            entry.annotation = replace(entry.annotation, skip=BROKEN_EXPECTATION)
+            remarks.doubt_unjudged(entry.place, cause, f"Correct `{unmatched[0]}`, or take it out.")
             return False
         if is_new := expected.get(STDOUT, "") is None:
             self._settle_new(entry, remarks)
@@ -261,9 +289,11 @@ class GoldenFiles:
     def _check_written_folder(self, entry: Entry, own: dict[str, str]) -> None:
         """`--update` removes from that folder whatever the command did not write."""
         others = [entry.origin.inputs[0], *(file for key, file in own.items() if key != WRITTEN)]
+        hint = 'It needs a folder of its own, as in written = "{stem}.written".'
         if held := next((file for file in others if own[WRITTEN] in _with_folders(file)), None):
-            hint = 'It needs a folder of its own, as in written = "{stem}.written".'
             raise DataError(self._root / held, "it lies in the folder that `written` names", hint=hint)
+        if self._writers_of[own[WRITTEN]] > 1:
+            raise DataError(self._root / others[0], f"its folder {own[WRITTEN]} is another test's too", hint=hint)
 
     def _settle_new(self, entry: Entry, remarks: Remarks) -> None:
         """A test without a stdout file fails as new, unless `if_missing` says what it means."""
