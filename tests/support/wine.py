@@ -14,6 +14,9 @@ from support.executors import TOOLS
 
 _FOLDER = TOOLS / "windows"
 _PYTHON = _FOLDER / "python"
+# Debian's Wine has no preloader. With random addresses, a new process now and then has its heap where Wine must map
+# Windows' shared page, and then it cannot start.
+_WINE = ["setarch", "--addr-no-randomize", "wine"]
 
 needs_wine = pytest.mark.skipif(
     not (shutil.which("wine") and (_FOLDER / "prefix" / "made").exists()), reason=f"needs wine and {_FOLDER}"
@@ -37,9 +40,9 @@ def _variables():
 def start_python(*arguments, cwd=None):
     """A process whose stdout has all its output."""
     # Wine's services would hold the pipe open, so they start first. They leave by themselves, after 15 idle seconds.
-    for boot in (["wineserver", "--persistent=15"], ["wine", "cmd", "/c", "exit"]):
+    for boot in (["wineserver", "--persistent=15"], [*_WINE, "cmd", "/c", "exit"]):
         subprocess.run(boot, env=_variables(), stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
-    command = ["wine", _PYTHON / "python.exe", *map(str, arguments)]
+    command = [*_WINE, _PYTHON / "python.exe", *map(str, arguments)]
     text = {"encoding": "cp1252", "errors": "replace"}
     return subprocess.Popen(command, cwd=cwd, env=_variables(), stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, **text)
 
