@@ -42,6 +42,7 @@ def test_each_schema_refuses_wrong_inputs_and_results_and_nothing_else():
 
 
 @pytest.mark.parametrize("folder", ["icu76", "icu78"])
+@pytest.mark.slow
 def test_the_schemas_accept_ddts_own_tests(shared_data, folder):
     for name, [source] in find_suites([shared_data / "ddt/testData" / folder]).items():
         validator = Draft202012Validator(json.loads((ROOT / f"schemas/types/{name}.schema.json").read_text()))

@@ -79,6 +79,7 @@ def verdicts(root):
 
 
 @pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6))])
+@pytest.mark.slow
 def test_saxon_agrees_on_random_properties_and_traces(saxon, seed):
     chance = random.Random(seed)
     path = write_properties(NAMESPACES, *(random_property(chance, f"p{n}", seed % 2) for n in range(25)))

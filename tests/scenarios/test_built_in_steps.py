@@ -101,6 +101,7 @@ def test_a_scenario_without_steps_does_not_pass():
     assert outcome_of().outcome == "skipped"
 
 
+@pytest.mark.slow
 def test_waiting_for_a_client_says_who_is_there():
     Path("chorus.properties").write_text("websockets.default.clientConnectTimeoutSeconds=2")
     run = Run(write_feature("Scenario: s\n* x", "half"))

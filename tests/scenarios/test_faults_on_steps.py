@@ -23,6 +23,7 @@ class Dropping(Attachment):
         return faulty_channel(channel, self._injector.link(info))
 
 
+@pytest.mark.slow
 def test_a_failed_step_shows_the_faults_that_touched_it():
     publish = {"type": "PUBLISH_STEP", "chorusClientId": "c", "stepId": "1", "pattern": "lost"}
     ids = {"stepId": "0", "executionId": "12345678-1234-1234-1234-123456789012"}

@@ -76,6 +76,7 @@ def test_a_name_that_is_too_long_is_a_clear_error(table):
 
 
 @pytest.mark.parametrize("inputs", [["**/in.yaml"], ["*/in.yaml", "*/*/in.yaml"]])
+@pytest.mark.slow
 def test_the_yaml_test_suite_has_each_case_once(shared_data, inputs):
     cases = ", ".join(f'{{ input = "{pattern}", expect = "test.event", reject = "error" }}' for pattern in inputs)
     suite = load(f"root = '{shared_data}/suites/yaml-test-suite'\ncases = [{cases}]")

@@ -70,6 +70,7 @@ reject_if = "error is set"
 
 
 @pytest.mark.parametrize("name", TABLES)
+@pytest.mark.slow
 def test_the_reference_count(name, shared_data, tmp_path, monkeypatch):
     monkeypatch.setenv("TESTDRIVER_CACHE", str(tmp_path / "cache"))
     table, counts = TABLES[name]
