@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from support.chorus import Run, statuses, write_feature
 
 from testdriver.faults.channel import faulty_channel
