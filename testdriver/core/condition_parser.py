@@ -77,8 +77,9 @@ def _clause(text: str) -> tuple[Clause, str]:
         return Clause(path, test, verb.removeprefix("has ") if test == "class" else None), text[opening.end() :]
     try:
         value, end = STRICT_DECODER.raw_decode(text, opening.end())
-    except (ValueError, RecursionError):
-        raise ValueError(f"a JSON value must follow '{verb}' in the condition; put text in double quotes") from None
+    except (ValueError, RecursionError) as error:
+        advice = "write each backslash twice" if "escape" in str(error) else "put text in double quotes"
+        raise ValueError(f"a JSON value must follow '{verb}' in the condition; {advice}") from None
     if not isinstance(value, kind) or (kind == int | float and isinstance(value, bool)):
         raise ValueError(f"'{verb}' cannot take {text[opening.end() : end]}")
     if test == "matches":

@@ -195,7 +195,10 @@ class Exploration(Producer):
             for done, subject in enumerate(self._subjects):
                 left, now = len(self._subjects) - done, time.monotonic()
                 share = count if count == math.inf else -((sum(e.tally.total for e in self.explored) - count) // left)
-                self._explore(subject, share, now + (end - now) / left, run, progress)
+                deadline = now + (end - now) / left
+                self._explore(subject, share, deadline, run, progress)
+                # A suite that runs over takes no time from the next.
+                end += max(0, time.monotonic() - deadline)
         if not run.stop.requested and not any(each.tally.agreed or each.findings for each in self.explored):
             problem = "nothing could be compared: no input got a result from two executors, or twice from a lone one"
             run.record.note("error", message=problem)

@@ -27,6 +27,8 @@ _ALLOWANCE_FOR_FATAL = 0.05
 _MOST_FATAL_UNEXPLAINED = 200
 # In the last part of --time, sorting comes before new inputs.
 _SHARE_FOR_FINISHING = 0.15
+# The last round leaves some hits. So few get this much more time and work, since they alone could fail the run.
+_FEW_HITS, _SECONDS_FOR_LAST_HITS, _ALLOWANCE_FOR_LAST_HITS = 50, 10, 30_000
 # The suite's own tests and the first hits must leave time for new inputs.
 _SHARE_FOR_START = 0.4
 
@@ -163,6 +165,9 @@ class Search:
             followed_up = len(self.findings.examples.all)
             self._on_round()
         self.findings.sort_out(lambda _: self._can_afford(is_familiar=False))
+        if self.findings.unsorted <= _FEW_HITS:
+            end, most = self._deadline + _SECONDS_FOR_LAST_HITS, self._reducer.spent + _ALLOWANCE_FOR_LAST_HITS
+            self.findings.sort_out(lambda _: time.monotonic() < end and self._reducer.spent < most)
 
     def _put(self, inputs: Sequence[Input], tally: Tally) -> list[tuple[Input, Verdict]]:
         """Returns the inputs on which the executors agreed, each with that answer."""

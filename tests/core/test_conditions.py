@@ -95,3 +95,8 @@ def test_a_condition_that_does_not_parse_is_an_error_with_its_place(condition):
 @pytest.mark.parametrize("condition", CONDITIONS)
 def test_a_condition_in_words_can_be_read_again(condition):
     assert parse_condition(in_words(parse_condition(condition))) == parse_condition(condition)
+
+
+def test_a_single_backslash_is_named_as_the_cause():
+    with pytest.raises(ValueError, match="write each backslash twice"):
+        parse_condition('text matches "a\\s"')

@@ -50,16 +50,23 @@ def test_a_known_finding_fails_no_run_whatever_the_seed(good, bad):
     assert [finding["known"] for finding in found["findings"]] == [True]
 
 
-def test_a_hit_that_was_not_sorted_fails_the_run_although_every_finding_is_known(good):
-    # The generator's last input is answered after the deadline, when nothing more is shrunk.
-    late = executor("late", "if t['n'] == -77: time.sleep(2)", "return 2 * t['n'] + (t['n'] >= 900 or t['n'] == -77)")
+@pytest.mark.parametrize("late_hits", [1, 60])
+def test_late_hits_fail_the_run_although_every_earlier_finding_is_known(good, late_hits):
+    # The generator's last inputs are answered after the deadline, when only a few hits are still shrunk.
+    waiting = "if t['n'] == -77 and not os.path.exists('slept'): open('slept', 'w'), time.sleep(2)"
+    late = executor("late", waiting, "return 2 * t['n'] + (t['n'] >= 900 or t['n'] == -77)")
     arguments = ("--exec", good, late, "--data", "twice.jsonl", "--generate")
     explore(*arguments, """echo '{"n": 900}'""", "--out", "run", status=1)
     cli("accept", "run", "--known", "known.toml")
-    both = """yes '{"n": 900}' | head -n 600; echo '{"n": -77}'"""
+    Path("slept").unlink(missing_ok=True)
+    both = f"""yes '{{"n": 900}}' | head -n 600; yes '{{"n": -77}}' | head -n {late_hits}"""
     found = explore(*arguments, both, "--time", 2, "--known", "known.toml", status=1)
-    assert ([each["known"] for each in found["findings"]], found["unsorted"]) == ([True], 1)
-    assert '1 hit not sorted into a finding, such as {"n": -77}' in found["errors"][0]
+    known = [each["known"] for each in found["findings"]]
+    if late_hits == 1:
+        assert (known, found["unsorted"]) == ([True, False], 0)
+    else:
+        assert (known, found["unsorted"]) == ([True], 60)
+        assert '60 hits not sorted into a finding, such as {"n": -77}' in found["errors"][0]
 
 
 def test_accepting_findings_leaves_what_an_ordinary_run_must_pass(good, bad):

@@ -160,6 +160,12 @@ def test_a_single_text_under_another_name_than_a_comments_may_be_a_test():
     assert 'unused = ["source"]' in doubt.remedy
 
 
+def test_input_may_list_a_field_of_shared():
+    table = 'files = "a.json"\nlabel = "{v}"\ninput = ["v", "mode"]\nexpect = "out"\nshared = { mode = "ini" }'
+    suite = load(table, {"a.json": [{"v": "a", "out": 1}]})
+    assert (cases_of(suite)["a"].input, suite.info.doubts) == ({"v": "a", "mode": "ini"}, [])
+
+
 def test_shared_gives_the_expectation_that_a_whole_file_implies():
     table = 'files = "a.json"\nlabel = "{v}"\ninput = "v"\nexpect = "valid"\nshared = { valid = true, loose = 1 }'
     suite = load(table, {"a.json": [{"v": "a"}, {"v": "b", "valid": False}]})

@@ -26,6 +26,7 @@ from testdriver.suites.load import load_suite
         ("a.txt", "x;X;\ny;Y;\n"),
         ("a.json", '[{"word": "x", "first": "X", "upper": "X"}, {"word": "y", "first": "Y", "upper": "Y"}]'),
         ("a.json", '[["x", "XX", "X"], ["y", "YY", "Y"]]'),
+        ("a.json", '["x", "X", "y", null, "z", [1, 2]]'),
         ("a.txt", "in|out\nx|X\n"),
         ("a.txt", "// About\nx X\ny Y\n"),
         ("a.csv", "# About, and more\nx,X\ny,Y\n"),

@@ -33,6 +33,8 @@ class FieldCheck:
         # Each field that no record has had so far, with the first key that names it.
         self._unseen = {name: key for key, names in reversed(by_key.items()) for name in names}
         self.has_seen(table.shared_results)
+        # Every test gets the fields of `shared`, whether `input` lists them or not.
+        self.has_seen([name for name in table.shared if self._unseen.get(name) == "input"])
         self._present: dict[str, None] = {}
         deciding = [name for key, names in by_key.items() if key not in _DESCRIBING for name in names]
         # For the record itself, which is "", and for each object in it: the names that the table looks for there.

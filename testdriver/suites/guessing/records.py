@@ -42,6 +42,17 @@ def _holds_keyed_records(value: Any) -> bool:
     return isinstance(value, dict) and bool(value) and all(isinstance(item, dict) for item in value.values())
 
 
+def as_pairs(document: Any) -> list[list[Any]]:
+    """The rows of a flat list in which each text is followed by its result, as in `["odd", [2, 1], "n", [1, 0]]`."""
+    items = list(islice(document, 2 * SAMPLED_RECORDS)) if isinstance(document, list | LongList) else []
+    texts, results = items[::2], items[1::2]
+    # Objects between texts are more often records between comments.
+    has_results = any(not isinstance(each, str | dict) for each in results)
+    if len(texts) == len(results) > 1 and has_results and all(isinstance(each, str) for each in texts):
+        return [list(pair) for pair in zip(texts, results, strict=True)]
+    return []
+
+
 def find_records(values: list[Any], depth: int = 0) -> tuple[list[str], list[dict[str, Any]]]:
     """The path to the objects or rows that are most likely the tests, and some of them."""
     items = (item for value in values for item in (value if isinstance(value, list | LongList) else [value]))

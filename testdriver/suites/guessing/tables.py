@@ -21,7 +21,7 @@ from testdriver.suites import ddt
 from testdriver.suites.archives import ARCHIVES, files_in
 from testdriver.suites.guessing.fields import guess_fields
 from testdriver.suites.guessing.formats import how_to_read, type_of_named_files
-from testdriver.suites.guessing.records import SAMPLED_RECORDS, find_records
+from testdriver.suites.guessing.records import SAMPLED_RECORDS, as_pairs, find_records
 from testdriver.suites.guessing.trees import guess_case, guess_tree
 from testdriver.suites.readers.formats import READERS, documents_of, format_of, reader_for
 from testdriver.suites.table import SuiteTable
@@ -30,7 +30,7 @@ _DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv")
 _NOT_THE_USERS = ("node_modules", "target", "build", "dist", "vendor", "venv", "__pycache__")
 _NO_TEST_DATA = {"schema", "testdriver", "package", "package-lock", "tsconfig", "pyproject", "Cargo"}
 _MOST_FILES, _MOST_BYTES = 20_000, 20 << 20
-_KEYS_OF_LAYOUT = ("format", "separator", "header", "comment", "records")
+_KEYS_OF_LAYOUT = ("row_length", "format", "separator", "header", "comment", "records")
 
 
 @dataclass
@@ -86,6 +86,8 @@ def guess_file(path: Path, keys: dict[str, Any]) -> Guess | None:
     bare = convert_table(table, SuiteTable)
     reader = reader_for(path, bare)
     documents = [value for _, value in islice(documents_of(path, reader, bare, []), SAMPLED_RECORDS)]
+    if len(documents) == 1 and (pairs := as_pairs(documents[0])):
+        documents, table = [pairs], table | {"row_length": 2}
     steps, records = find_records(
         [documents] if reader.has_record_in_each_document or len(documents) > 1 else documents
     )
