@@ -78,6 +78,16 @@ def test_accepting_findings_leaves_what_an_ordinary_run_must_pass(good, bad):
     assert cli(*ordinary, "--known", "known.toml").returncode == 0
 
 
+def test_a_file_that_began_with_findings_still_gets_what_passed(good, bad):
+    ordinary = ("--exec", good, bad, "--data", "twice.jsonl")
+    explore("--exec", good, bad, *DATA, "--out", "found", status=1)
+    cli(*ordinary, "--out", "plain")
+    for run in ("found", "plain"):
+        assert cli("accept", run, "--known", "known.toml").returncode == 0
+    Path("twice.jsonl").write_text("".join(Path("twice.jsonl").read_text().splitlines(keepends=True)[:-1]))
+    assert cli(*ordinary, "--known", "known.toml").returncode == 1
+
+
 def test_one_file_of_known_issues_serves_ordinary_runs_and_findings(good):
     write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(5)])
     common = ("--exec", good, executor("odd", "return 2 * t['n'] or 1"), "--data", "twice.jsonl")

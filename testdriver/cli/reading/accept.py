@@ -29,7 +29,7 @@ from testdriver.project.project import DEFAULT_CONFIG, Project
     "--passed/--no-passed",
     default=None,
     help="Also list the tests that passed, so that a run fails if one is lost. "
-    "[default: yes, unless the file exists without such a list]",
+    "[default: yes, unless the file has known failures and no such list]",
 )
 @click.option(
     "--ddt-reports",

@@ -147,6 +147,8 @@ class FieldMapping:
             fields = {name: value for name, value in record.fields.items() if name not in self._not_input}
             for name in fields.keys() & RESERVED_FIELDS:
                 hint = f'Name the inputs, as in input = {{ my_{name} = "{name}" }}.'
+                if name == "verify":
+                    hint = "A native suite needs no table, so name the file in `data`. Or else set expect = 'verify'."
                 raise DataError(record.place, f"an input cannot be called '{name}'", hint=hint)
             return dict(without_paths(fields, self._inner_not_input))
         fields = {}

@@ -23,6 +23,7 @@ from msgspec.structs import asdict
 
 from testdriver.core.errors import DataError
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
+from testdriver.core.tags import FINDING
 from testdriver.files.locking import editing
 from testdriver.files.reading import parse_toml, read_text
 from testdriver.files.writing import replacing
@@ -281,7 +282,8 @@ def accept(
 ) -> Accepted:
     """Updates the file at `path`. What the files `others` excuse is not written again.
 
-    `passed` says whether the file holds what passed. By default a new file does, and one that did so before.
+    `passed` says whether the file holds what passed. By default one that did so before does, and a new one. A file
+    is still new if it has no entries, or only those about findings of `explore`.
     """
     with editing(path):
         before = read_text(path) if path.exists() else ""
@@ -291,7 +293,8 @@ def accept(
         update = _Update(record, review(record, issues), reason, link)
         for section in record.sections:
             update.take(section, known.issues)
-        keeps_passed = (not before.strip() or bool(known.passed)) if passed is None else passed
+        is_new = all(claim.label.startswith(FINDING) for issue in known.issues for claim in issue.claims)
+        keeps_passed = (is_new or bool(known.passed)) if passed is None else passed
         if (text := _updated(known, path, update, update.passed(known.passed) if keeps_passed else {})) != before:
             # A text that is no TOML must never replace a good file.
             parse_toml(text, path)
