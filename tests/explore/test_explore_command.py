@@ -78,6 +78,16 @@ def test_accepting_findings_leaves_what_an_ordinary_run_must_pass(good, bad):
     assert cli(*ordinary, "--known", "known.toml").returncode == 0
 
 
+def test_a_condition_excuses_both_sides_of_a_finding_and_nothing_else(good):
+    picky = executor("picky", "return {'rejected': 'negative'} if t['n'] < 0 else 2 * t['n'] + (t['n'] >= 900)")
+    entry = 'format = 3\n[[issue]]\nlabels = "finding-*"\nreason = "negative"\n'
+    Path("known.toml").write_text(f'{entry}where = "n is less than 0"\n')
+    found = explore("--exec", good, picky, *DATA, "--known", "known.toml", status=1)
+    assert {each["input"]["n"]: each["known"] for each in found["findings"]} == {-1: True, 900: False}
+    Path("known.toml").write_text(entry)
+    assert "is not pinned" in cli("explore", "--exec", good, picky, *DATA, "--known", "known.toml").stderr
+
+
 def test_a_file_that_began_with_findings_still_gets_what_passed(good, bad):
     ordinary = ("--exec", good, bad, "--data", "twice.jsonl")
     explore("--exec", good, bad, *DATA, "--out", "found", status=1)
