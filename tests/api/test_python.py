@@ -69,7 +69,7 @@ def test_each_test_is_a_pytest_item():
 @pytest.mark.slow
 def test_pytest_shows_no_frames_of_the_plugin_and_keeps_what_teardown_printed():
     Path("project/conftest.py").write_text("def pytest_runtest_teardown(item):\n    print('leaving', item.name)\n")
-    done, _ = run_pytest(scripted(), "--xfail-tb")
+    done, _ = run_pytest(scripted(), "--xfail-tb" if pytest.version_tuple >= (8, 3) else "-rx")
     assert "XFAILURES" in done.stdout
     assert "def runtest" not in done.stdout
     assert "leaving demo[t1]" in done.stdout
