@@ -152,8 +152,13 @@ def test_accepting_a_selection_keeps_what_else_passed():
     assert status_of(release([*WORDS, "yak"]), FILE) == status_of(release(WORDS, executor="another"), FILE) == 0
 
 
-def test_an_earlier_file_gains_what_passed_only_on_request():
+def test_a_file_without_entries_gains_what_passed():
     FILE.write_text("# Ours.\nformat = 1\n")
+    assert accept(release(WORDS, {"ant": "x"}), FILE).passed == 5
+
+
+def test_an_earlier_file_gains_what_passed_only_on_request():
+    FILE.write_text('# Ours.\nformat = 1\n[[issue]]\nlabels = "gone"\nreason = "r"\nactual = "x"\n')
     accept(release(WORDS, {"ant": "x"}), FILE)
     assert FILE.read_text().startswith("# Ours.\nformat = 3\n") and "passed" not in FILE.read_text()
     accept(release(WORDS, {"ant": "x"}), FILE, passed=True)
