@@ -39,9 +39,9 @@ def one_answer_to_all(explored: Explored, suite_tally: Tally, cases: Sequence[Ca
     tallies = (explored.tally, suite_tally)
     rows = [tally.agreed[1] for tally in tallies if tally.agreed] + [each.hit.answers for each in explored.findings]
     results = [answer.actual for row in rows for answer in row if answer.actual is not MISSING]
-    expected = [case.expected for case in cases if _expects_result(case)]
     if len(explored.names) < 2 or not results or any(tally.has_other_result for tally in tallies):
         return
+    expected = [case.expected for case in cases if _expects_result(case)]
     expects_nothing = all(case.expected is MISSING for case in cases)
     if _are_all_equal(results) and (expects_nothing or not _are_all_equal(expected)):
         cause = f"every result was {show_value(results[0])}, so nothing shows that the executors read the inputs"
@@ -55,7 +55,10 @@ def one_answer_to_all(explored: Explored, suite_tally: Tally, cases: Sequence[Ca
 def mostly_refused(
     test_type: str, refused_by_all: Sequence[tuple[Input, Verdict]], cases: Sequence[Case]
 ) -> Iterator[Doubt]:
-    """A slip in the call is the same for two releases, and then they agree by raising the same exception."""
+    """A slip in the call is the same for two releases, and then they agree by raising the same exception.
+
+    `cases` are the tests that were tried, which in a short search may be few.
+    """
     refused = {canonical(given): answer for given, answer in refused_by_all}
     valid = [canonical(case.input) for case in cases if _expects_result(case)] if refused else []
     messages = Counter(refused[given].message for given in valid if given in refused)

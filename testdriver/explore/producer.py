@@ -298,7 +298,7 @@ class Exploration(Producer):
         explored = self._write(subject, panel.members, search.tally, found.all, unsorted, run, started)
         for doubt in chain(
             evidence.one_answer_to_all(explored, search.suite_tally, subject.cases),
-            evidence.mostly_refused(suite.type, search.refused_by_all, subject.cases),
+            evidence.mostly_refused(suite.type, search.refused_by_all, subject.cases[: search.suite_tally.total]),
         ):
             record.note(**doubt.as_note())
         for problem in _unconfirmed(search, panel):

@@ -176,36 +176,12 @@ def test_an_executor_that_answers_nothing_is_a_doubt(good):
     assert f"{idle} answered no new input" in doubt["cause"]
 
 
-@pytest.mark.parametrize("otherwise", ["{'unsupported': True}", "{'unusable': 'a slip in the glue'}"])
-def test_repeats_of_the_suite_are_no_evidence(otherwise):
-    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(5)])
-    narrow = [executor(name, f"return 2 * t['n'] if t['n'] in range(5) else {otherwise}") for name in ("one", "two")]
-    repeats = """printf '{"n": 1}\\n{"n": 70}\\n'"""
-    found = explore("--exec", *narrow, "--data", "twice.jsonl", "--generate", repeats, status=2)
-    assert (found["compared"], found["doubts"][0]["cause"]) == (1, "no new input got two answers")
-
-
-def test_a_suite_that_holds_every_input_is_no_doubt():
-    write_suite("flags.jsonl", [{"label": str(on), "on": on, "verify": not on} for on in (True, False)])
-    both = [executor(name, "return not t['on']") for name in ("one", "two")]
-    assert explore("--exec", *both, "--data", "flags.jsonl", "--count", 50, status=0)["compared"] == 50
-
-
 def test_executors_that_give_one_result_to_everything_are_a_doubt():
     mute = [executor(name, "return None") for name in ("one", "two")]
     write_suite("bare.jsonl", [{"label": f"t{n}", "n": n} for n in range(5)])
     for data in (DATA, ("--data", "bare.jsonl", "--count", 99)):
         assert "every result was null" in explore("--exec", *mute, *data, status=2)["doubts"][0]["cause"]
     assert explore("--exec", mute[0], *DATA, status=0)["doubts"] == []
-
-
-def test_executors_that_refuse_most_valid_tests_are_a_doubt():
-    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(5)])
-    both = [executor(name, "return {'error': 'no render'} if t['n'] > 1 else 2 * t['n']") for name in ("one", "two")]
-    arguments = ("--exec", *both, "--data", "twice.jsonl", "--count", 200)
-    (doubt,) = explore(*arguments, status=2)["doubts"]
-    assert "3 of the 5 tests" in doubt["cause"] and "no render" in doubt["cause"]
-    explore(*arguments, "--skip", "t2", "t3", "t4", status=0)
 
 
 def test_a_kept_test_and_its_finding_have_their_own_known_issues(good, bad):

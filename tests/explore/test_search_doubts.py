@@ -1,0 +1,40 @@
+"""What a search is held to by the suite's own tests."""
+
+import pytest
+from support import write_suite
+from support.exploring import executor, explore
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("otherwise", ["{'unsupported': True}", "{'unusable': 'a slip in the glue'}"])
+def test_repeats_of_the_suite_are_no_evidence(otherwise):
+    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(5)])
+    narrow = [executor(name, f"return 2 * t['n'] if t['n'] in range(5) else {otherwise}") for name in ("one", "two")]
+    repeats = """printf '{"n": 1}\\n{"n": 70}\\n'"""
+    found = explore("--exec", *narrow, "--data", "twice.jsonl", "--generate", repeats, status=2)
+    assert (found["compared"], found["doubts"][0]["cause"]) == (1, "no new input got two answers")
+
+
+def test_a_suite_that_holds_every_input_is_no_doubt():
+    write_suite("flags.jsonl", [{"label": str(on), "on": on, "verify": not on} for on in (True, False)])
+    both = [executor(name, "return not t['on']") for name in ("one", "two")]
+    assert explore("--exec", *both, "--data", "flags.jsonl", "--count", 50, status=0)["compared"] == 50
+
+
+def test_executors_that_refuse_most_valid_tests_are_a_doubt():
+    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(5)])
+    both = [executor(name, "return {'error': 'no render'} if t['n'] > 1 else 2 * t['n']") for name in ("one", "two")]
+    arguments = ("--exec", *both, "--data", "twice.jsonl", "--count", 200)
+    (doubt,) = explore(*arguments, status=2)["doubts"]
+    assert "3 of the 5 tests" in doubt["cause"] and "no render" in doubt["cause"]
+    explore(*arguments, "--skip", "t2", "t3", "t4", status=0)
+
+
+def test_refusals_are_counted_among_the_tests_that_there_was_time_for():
+    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(2000)])
+    body = ("time.sleep(0.005)", "return {'error': 'no render'} if t['n'] % 5 else 2 * t['n']")
+    found = explore(
+        "--exec", executor("one", *body), executor("two", *body), "--data", "twice.jsonl", "--time", 4, status=2
+    )
+    assert any("no render" in doubt["cause"] for doubt in found["doubts"])
