@@ -6,6 +6,9 @@ Many sound runs have only one answer too, so it is doubted only if no other inpu
 - a failure, whatever file or argument the message quotes;
 - something that a command prints, such as its usage, even for nonsense. A silent success is how linters answer;
 - about to replace expectations that differ from each other.
+
+A call that loses its result still refuses invalid inputs, and still answers the steps of a sequence that may have any
+result. So before an update, the tests that expect a result are also looked at by themselves.
 """
 
 import re
@@ -17,10 +20,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from testdriver.core.comparisons import comparison_of
 from testdriver.core.doubts import Doubt
 from testdriver.core.exactjson import dumps, equal, loads
 from testdriver.core.replies import rejection_in
-from testdriver.core.results import MISSING, Outcome, Verdict
+from testdriver.core.results import MISSING, Outcome, Result, Verdict
 from testdriver.core.streams import ARGS, ENVIRONMENT, FILES, INPUT_FILE, STATUS, STDERR, STDOUT, is_failure
 from testdriver.core.text import plural, show_value, with_texts
 from testdriver.datarun.evidence import EvidenceSearch, Test, example_for, is_interrupted
@@ -139,7 +143,10 @@ def _is_suspect(task: Task, section: Section, answers: _Answers, search: Evidenc
         return True
     if task.state.executor.isolates_tests and _says_something(answer.value, bool(task.inputs.streams)):
         return is_taken or len(answers.inputs) > 1
-    return is_taken and section.counts[Outcome.FAIL] > 0 and _replaces_different_expectations(task, answer, search)
+    # The later steps of other sequences cannot be tried, so what those expect is no reason for a doubt.
+    if not (is_taken and section.counts[Outcome.FAIL]) or section.suite.sequences:
+        return False
+    return _replaces_different_expectations(task, answer, search)
 
 
 def _nonsense_like(test: Test, task: Task) -> Test:
@@ -159,12 +166,12 @@ def _other_inputs(task: Task, answer: _Answer, answers: _Answers, search: Eviden
     yield from unasked
 
 
-def _doubt(task: Task, answer: _Answer, inputs: int) -> Doubt:
+def _doubt(task: Task, answer: _Answer, inputs: int, which: str = "") -> Doubt:
     said = answer.value
     if task.inputs.streams and isinstance(said, dict):
         said = said.get(STDERR) or said.get(STDOUT) or answer.verdict.stderr or {STATUS: said.get(STATUS)}
     cause = (
-        f"it gave the same {'failure' if answer.has_failed else 'answer'} to every input of {task.type} "
+        f"it gave the same {'failure' if answer.has_failed else 'answer'} to every input of {task.type}{which} "
         f"({plural(inputs, 'input')} tried), so nothing shows that it reads them: {show_value(said, 200)}"
     )
     remedy = "Check how it is started. If it works, add a test that gets another answer"
@@ -173,13 +180,7 @@ def _doubt(task: Task, answer: _Answer, inputs: int) -> Doubt:
     return Doubt(task.name, cause, remedy if answer.has_failed else f"{remedy}.", task.name, unless_failed=True)
 
 
-def one_answer_for_all(task: Task, section: Section, search: EvidenceSearch, takes_answers: bool) -> Doubt | None:
-    """With `takes_answers`, those of the tests that did not pass are to become expectations."""
-    is_taken = takes_answers and section.counts[Outcome.PASS] < section.total
-    if not (is_taken or (task.inputs.streams and section.counts[Outcome.PASS])):
-        return None
-    if section.suite.sequences or task.state.cannot_start:
-        return None
+def _one_answer(task: Task, section: Section, search: EvidenceSearch, is_taken: bool) -> Doubt | None:
     answers = _Answers(task)
     for result in section.results(_WITH_AN_ANSWER):
         answers.add(result.input | {"label": result.label}, result.as_given() or result)
@@ -196,3 +197,59 @@ def one_answer_for_all(task: Task, section: Section, search: EvidenceSearch, tak
     is_enough = len(answers.inputs) > 1 or (answer.has_failed and is_bare)
     stands = is_enough and answers.only_one() and not is_interrupted(task)
     return _doubt(task, answer, len(answers.inputs)) if stands else None
+
+
+def _has_result(verdict: Verdict, task: Task) -> bool:
+    return verdict.actual is not MISSING and not (task.inputs.streams and is_failure(verdict.actual))
+
+
+def _expects_result(result: Result) -> bool:
+    comparison = comparison_of(result.compare)
+    return not (comparison.expects_refusal or (comparison.takes_any_result and result.expected is MISSING))
+
+
+def _one_result(task: Task, section: Section, search: EvidenceSearch) -> Doubt | None:
+    """The doubt for an update after which all the tests that expect a result would expect the same."""
+    answers, of_any_step = _Answers(task), _Answers(task)
+    expectations: set[bytes] = set()
+    replaced = new = 0
+    for result in section.results((Outcome.PASS, Outcome.FAIL)):
+        if not _has_result(result, task):
+            continue
+        test, verdict = result.input | {"label": result.label}, result.as_given() or result
+        if section.suite.sequences and not of_any_step.are_varied:
+            of_any_step.add(test, verdict)
+        if not _expects_result(result):
+            continue
+        answers.add(test, verdict)
+        if answers.are_varied:
+            return None
+        # A query that has no results yet expects none.
+        new += result.outcome is Outcome.FAIL and result.expected in (MISSING, [])
+        is_silence = bool(task.inputs.streams) and not _says_something(result.expected, is_golden=True)
+        if result.expected is not MISSING and not is_silence:
+            expectations.add(dumps(result.expected))
+            replaced += result.outcome is Outcome.FAIL
+    # Steps are there to show a state, so sequences in which no result ever changes show nothing.
+    is_stateless = new > 1 and of_any_step.only_one() and not section.suite.info.partial
+    if not ((is_stateless or (replaced > 1 and len(expectations) > 1)) and (answer := answers.only_one())):
+        return None
+    # Of another sequence only the first step could be tried, which usually sets up.
+    for test, tried in (
+        () if section.suite.sequences else search.tries(task, _other_inputs(task, answer, answers, search))
+    ):
+        if _has_result(tried, task):
+            answers.add(test, tried)
+        if answers.are_varied:
+            return None
+    stands = answers.only_one() and not is_interrupted(task)
+    return _doubt(task, answer, len(answers.inputs), " that expects a result") if stands else None
+
+
+def one_answer_for_all(task: Task, section: Section, search: EvidenceSearch, takes_answers: bool) -> Doubt | None:
+    """With `takes_answers`, those of the tests that did not pass are to become expectations."""
+    is_taken = takes_answers and section.counts[Outcome.PASS] < section.total
+    if task.state.cannot_start or not (is_taken or (task.inputs.streams and section.counts[Outcome.PASS])):
+        return None
+    doubt = _one_answer(task, section, search, is_taken)
+    return doubt or (_one_result(task, section, search) if is_taken and section.counts[Outcome.FAIL] > 1 else None)

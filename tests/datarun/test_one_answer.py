@@ -119,3 +119,86 @@ def test_a_function_that_returns_one_value_does_not_replace_different_expectatio
     write_suite("n.jsonl", [{"label": str(n), "n": n, "verify": n} for n in (1, 2)])
     done, changes = changes_by("--update", "--call", "python:lib.py:f", "--data", "n.jsonl")
     assert (DOUBT in done.text, "n.jsonl" in changes) == (True, False)
+
+
+STORE = "import sqlite3; db = sqlite3.connect(':memory:')"
+SCRIPT = """statement ok
+CREATE TABLE t(a)
+
+statement ok
+INSERT INTO t VALUES (5)
+
+statement error
+INSERT INTO nowhere VALUES (1)
+
+query I
+SELECT a FROM t
+{}
+query I
+SELECT count(*) FROM t
+{}"""
+
+
+def with_script(results, call):
+    script = SCRIPT.format(*(f"----\n{result}\n" if result else "" for result in results))
+    executor = f'once = "{STORE}"\npython = "{call}"\nrejects = "sqlite3.Error"'
+    project({"a.slt": script}, 'files = "a.slt"', executor)
+
+
+@pytest.mark.parametrize(
+    ("call", "results"),
+    [
+        ("db.execute(sql).fetchall()[1:]", (5, 1)),
+        ("[[db.execute(sql).rowcount]]", (5, 1)),
+        ("[[db.execute(sql).arraysize]]", (None, None)),
+    ],
+)
+def test_a_slip_in_a_call_does_not_update_a_script(call, results):
+    with_script(results, call)
+    done, changes = changes_by("--update")
+    assert (DOUBT in done.text, changes) == (True, {}), done.text
+
+
+@pytest.mark.parametrize("results", [(6, 2), (None, None)])
+def test_a_right_call_updates_a_script(results):
+    with_script(results, "db.execute(sql).fetchall()")
+    assert changes_by("--update")[1] == {"a.slt": SCRIPT.format("----\n5\n", "----\n1\n").encode()}
+
+
+def with_stories(call, sizes):
+    steps = [{"story": "fill", "item": str(n)} | ({"out": size} if size else {}) for n, size in enumerate(sizes)]
+    steps = [{"story": "fill", "item": "", "first": True}, *steps, {"story": "other", "item": "", "first": True}]
+    suite = 'files = "c.json"\nsequence = "{story}"\nsetup = "first"\ninput = "item"\nexpect = "out"'
+    project({"c.json": steps}, suite, f'once = "cart = []"\npython = "{call}"')
+
+
+@pytest.mark.parametrize(
+    ("call", "sizes"),
+    [("cart.append(item)", (2, 3)), ("cart.append(item)", (None, None)), ("len(item)", (2, 3))],
+)
+def test_a_slip_in_a_call_does_not_update_stories(call, sizes):
+    with_stories(call, sizes)
+    done, changes = changes_by("--update")
+    assert (DOUBT in done.text, changes) == (True, {}), done.text
+
+
+def test_one_selected_step_of_a_story_is_updated():
+    with_stories("cart.append(item) or len(cart)", (7, 8))
+    assert b'"out": 2}' in changes_by("--update", "--label", "fill/2")[1]["c.json"]
+
+
+@pytest.mark.parametrize(
+    ("call", "results"), [("int(text); return None", (1, 2)), ("int(text) > 0", (True, False, False))]
+)
+def test_a_refusal_is_no_evidence_that_a_call_returns_its_result(call, results):
+    tests = [{"text": str(n), "out": result} for n, result in enumerate(results, 1)]
+    suite = 'files = "c.json"\ninput = "text"\nexpect = "out"\nreject_if = "bad"'
+    project({"c.json": [*tests, {"text": "x", "bad": True}]}, suite, f'python = "{call}"\nrejects = "ValueError"')
+    done, changes = changes_by("--update")
+    assert (DOUBT in done.text, changes) == (True, {}), done.text
+
+
+def test_a_command_that_only_checks_its_inputs_does_not_empty_their_outputs():
+    with_program('sh "$1" > /dev/null', GOOD)
+    done, changes = changes_by("--update")
+    assert (DOUBT in done.text, changes) == (True, {}), done.text
