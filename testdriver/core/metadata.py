@@ -84,6 +84,7 @@ class SuiteInfo(_Metadata, frozen=True, kw_only=True):
 
     A suite from a `[suites.NAME]` table has that `declaration`, and `root`, the folder from which its paths start.
     `bookkeeping` names the input fields that the suite declares to be no part of a test's identity.
+    `sent_as` is the type of a file whose results go under its own name.
     """
 
     digest: str = ""
@@ -97,6 +98,7 @@ class SuiteInfo(_Metadata, frozen=True, kw_only=True):
     property: str = ""
     root: str = ""
     declaration: Declaration | None = None
+    sent_as: str = ""
 
 
 class SlowTest(Struct, frozen=True):

@@ -38,6 +38,13 @@ def _is_any_lines(line: str) -> bool:
     return line.rstrip("\r\n") == ANY_LINES
 
 
+def has_only_wildcards(pattern: str) -> bool:
+    """Whether it has a wildcard, and nothing else but spaces and line ends."""
+    if ".]" not in pattern or not pattern.lstrip().startswith("[.."):
+        return False
+    return all(_is_any_lines(line) or not line.replace(ANY_TEXT, "").strip() for line in pattern.split("\n"))
+
+
 def _lines_of(pattern: str) -> list[str]:
     """A wildcard in the last line takes the line's end with it, so that it also fits a text which has none."""
     lines = pattern.split("\n")

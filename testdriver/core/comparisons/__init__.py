@@ -90,6 +90,9 @@ class OneOf(Comparison):
         for choice in expected:
             self._each.check_expected(choice)
 
+    def is_vacuous(self, expected: Any) -> bool:
+        return any(self._each.is_vacuous(without_paths(each, self._ignored)) for each in self.choices(expected) or ())
+
     def compared(self, expected: Any, actual: Any) -> tuple[Any, Any]:
         return [without_paths(choice, self._ignored) for choice in expected], without_paths(actual, self._ignored)
 

@@ -59,6 +59,10 @@ class Comparison:
         """Whether a suite's expected values must be looked at one by one, which takes time."""
         return type(self).check_expected is not Comparison.check_expected
 
+    def is_vacuous(self, expected: Any) -> bool:
+        """Whether an expected value says nothing about the answer, as a lone wildcard does. That raises a doubt."""
+        return False
+
     def normal_form(self, value: Any) -> Any:
         """One spelling for all the values that mean the same. A known issue holds for each spelling of its answer."""
         return value

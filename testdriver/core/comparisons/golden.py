@@ -9,10 +9,12 @@ from testdriver.core import wildcards
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.comparisons.base import Comparison
 from testdriver.core.results import MISSING
-from testdriver.core.streams import HIGHEST_STATUS, NOT_ZERO, STATUS, STDERR, STDOUT, STREAMS, WRITTEN
+from testdriver.core.streams import HIGHEST_STATUS, IF_ABSENT, NOT_ZERO, STATUS, STDERR, STDOUT, STREAMS, WRITTEN
 from testdriver.core.text import show_value, with_texts
 
 _MASKS_HINT = """'masks' must give each name a regular expression, as in { TIME = '\\d+ ms' }"""
+# A mask that covers all of this covers any line.
+_ANY_LINE = 'Any line: 12 + (é, _) = "/".'
 
 
 class _Masks:
@@ -30,6 +32,13 @@ class _Masks:
             except re.error as error:
                 raise ValueError(f"the mask '{name}' is no regular expression: {error}") from None
         self._protected = re.compile("|".join([wildcards.SPECIAL.pattern, *map(re.escape, self._patterns)]))
+        self._covering_all = [mark for mark, pattern in self._patterns.items() if pattern.fullmatch(_ANY_LINE)]
+
+    def as_wildcards(self, text: str) -> str:
+        """The text with a wildcard in the place of each mask that would cover any line."""
+        for mark in self._covering_all:
+            text = self._with_one(text, mark, self._patterns[mark]).replace(mark, wildcards.ANY_TEXT)
+        return text
 
     def applied(self, text: str) -> str:
         for mark, pattern in self._patterns.items():
@@ -95,6 +104,16 @@ class Golden(Comparison):
         for name in (STDOUT, STDERR):
             if expected.get(name) is not None and not _is_content(expected[name]):
                 raise ValueError(f"the expected {name} must be a text, not {show_value(expected[name], 40)}")
+
+    def _is_open(self, text: Any) -> bool:
+        return isinstance(text, str) and wildcards.has_only_wildcards(self._masks.as_wildcards(text))
+
+    def is_vacuous(self, expected: Any) -> bool:
+        """A test with wildcards for its output needs something else to check than what a missing file stands for."""
+        if not (self.streams and isinstance(expected, dict)):
+            return self._is_open(expected)
+        telling = [part for name, part in expected.items() if name not in IF_ABSENT or part != IF_ABSENT[name]]
+        return bool(telling) and all(map(self._is_open, telling))
 
     def _plain(self, text: str) -> str:
         return text.replace("\r\n", "\n") if self._ignores_line_ends else text

@@ -28,6 +28,7 @@ from testdriver.suites.misspelling import is_slip_of, misspelt_key, suits
 from testdriver.suites.packing.repeated_labels import LabelOrder, first_repeat
 from testdriver.suites.packing.shape import Shape
 from testdriver.suites.packing.steps import SavedNames
+from testdriver.suites.packing.vacuous import VacuousTests
 from testdriver.suites.repeated_keys import has_colons
 from testdriver.suites.spool import Spool
 from testdriver.suites.suite import MAX_TEST_BYTES, Suite, SuiteSource
@@ -74,12 +75,13 @@ class SuiteBuilder:
         self._compare = header.get("compare", self._traits.compare)
         info = SuiteInfo.from_json(header | {"compare": self._compare})
         # A file's header must not name code to run.
-        self.suite = Suite(source.type, info=info.changed(declaration=None, doubts=[]))
+        self.suite = Suite(source.type, info=info.changed(declaration=None, doubts=[], sent_as=""))
         try:
             self._comparison = comparison_of(self._compare)
         except ValueError as error:
             raise UserError(f"{source.tests}: {error}") from None
         self._checks_each = self._comparison.checks_expected
+        self._vacuous = VacuousTests(self._comparison, bool(source.declaration and source.declaration.verifier))
         self._shape = Shape(source.type, ("compare", *self._traits.older_fields), float_as_written)
 
     def add_lines_if_alike(self, lines: bytes) -> bool:
@@ -117,6 +119,7 @@ class SuiteBuilder:
         return has_colons(text, requests.count(b":") - count * (1 + self.suite.type.count(":")) + other_colons)
 
     def _add_requests(self, requests: bytes, labels: list[str], expectations: list[Any]) -> None:
+        self._vacuous.look_at(self.count, expectations)
         self._pack(labels, requests, _lines(list(map(_ExpectedReply, labels, self._modernized(expectations)))))
 
     def add(self, tests: list[Any], annotations: Sequence[Annotation] = ()) -> None:
@@ -135,11 +138,14 @@ class SuiteBuilder:
             annotations = list(map(self._saved.link, count(self.count), tests, annotations))
         self._modernize(tests)
         expectations = self._modernized([test.pop("verify", MISSING) for test in tests])
-        if self._checks_each or MISSING in expectations or any(map(contains, tests, repeat("compare"))):
+        has_own_comparisons = any(map(contains, tests, repeat("compare")))
+        own = [test.get("compare") for test in tests] if has_own_comparisons else []
+        if self._checks_each or MISSING in expectations or has_own_comparisons:
             pairs = enumerate(zip(tests, expectations, strict=True))
             expected_lines = b"\n".join([self._checked_line(at, test, expected) for at, (test, expected) in pairs])
         else:
             expected_lines = _lines(list(map(_ExpectedReply, labels, expectations)))
+        self._vacuous.look_at(self.count, expectations, own, annotations)
         test_type = self.suite.type
         for test in tests:
             test["test_type"] = test_type
@@ -174,7 +180,8 @@ class SuiteBuilder:
             raise UserError(
                 f"{self._locate(second)}: duplicate label {show_value(label)}, first used at {self._locate(first)}"
             )
-        self.suite.info = self.suite.info.changed(doubts=self.doubts + self._saved.doubts(self._locate))
+        doubts = [*self.doubts, *self._saved.doubts(self._locate), *self._vacuous.doubts(self._locate)]
+        self.suite.info = self.suite.info.changed(doubts=doubts)
         return self.suite
 
     def problem(self, offset: int, message: str) -> UserError:
