@@ -23,6 +23,7 @@ from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.kinds import recorded_executor
 from testdriver.files.reading import read_json
 from testdriver.record.reader import Record, Section
+from testdriver.suites.catalog import listed_under
 from testdriver.suites.declared.source import source_of
 from testdriver.suites.suite import Data, Suite
 
@@ -103,9 +104,11 @@ class EarlierFailures:
 
     def data(self) -> tuple[Data, ...]:
         data: list[Data] = []
-        for info in (section.suite.info for section in self._sections):
+        for name, info in ((section.type, section.suite.info) for section in self._sections):
             if info.declaration:
                 data.append(source_of(info.declaration.seen_from(self._folder), self._declarations))
+            elif info.sent_as:
+                data += [listed_under(name, self._folder / file) for file in info.files]
             else:
                 data += [self._folder / file for file in info.files]
         return tuple(data)

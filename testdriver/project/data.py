@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from testdriver.core.doubts import Doubt
@@ -83,15 +84,23 @@ def _check_types(stage: Stage, project: Project) -> None:
 
 
 def _data(options: DataOptions, project: Project, earlier: "EarlierFailures | None") -> Sequence[Data]:
-    """A rerun also takes the suites that flags or another config declared for the earlier run."""
+    """A rerun also takes the suites that flags or another config declared for the earlier run.
+
+    A file of that run takes the place of a declared suite of its type, which cannot have its tests.
+    """
     if given := given_data(options, project):
         return given
     own, earlier_data = project.own_data, earlier.data() if earlier else ()
     if not own:
         return earlier_data
-    declared = [data for data in earlier_data if isinstance(data, SuiteSource)]
-    own_types = find_suites(own) if declared else {}
-    return (*own, *(source for source in declared if source.listed_as not in own_types))
+    own_types = find_suites(own) if earlier_data else {}
+    others = [data for data in earlier_data if isinstance(data, SuiteSource) and data.listed_as not in own_types]
+    files = [data for data in earlier_data if project.config.suites and isinstance(data, Path) and data.is_file()]
+    for name, sources in find_suites(files).items():
+        if name in own_types and own_types[name][0] in own:
+            own = tuple(data for data in own if data != own_types[name][0])
+            others += sources
+    return (*own, *others)
 
 
 def _stage(options: DataOptions, project: Project, earlier: "EarlierFailures | None", caller: Caller) -> Stage:

@@ -6,6 +6,7 @@ from testdriver.core.errors import DataError, UserError
 from testdriver.datarun.request import DataOptions, FieldOptions
 from testdriver.project.config import suite_table
 from testdriver.project.project import Project, data_at
+from testdriver.suites.catalog import find_suites
 from testdriver.suites.suite import Data, SuiteSource
 from testdriver.suites.table import SuiteTable
 
@@ -46,7 +47,21 @@ def _named_suite(text: str, project: Project) -> list[Data]:
 
 def given_data(options: DataOptions, project: Project) -> tuple[Data, ...]:
     named = (data for text in dict.fromkeys(options.suite) for data in _named_suite(text, project))
-    return (*named, *_given_files(options))
+    return _named_as_in(project, (*named, *_given_files(options)))
+
+
+def _named_as_in(project: Project, given: tuple[Data, ...]) -> tuple[Data, ...]:
+    """A file that goes by its own name in a run of the whole project does so alone too, so its known issues hold."""
+    files = [data for data in given if isinstance(data, Path) and data.is_file()]
+    if not (files and project.config.suites and project.config.data):
+        return given
+    try:
+        suites = find_suites(project.own_data).values()
+    except UserError:
+        # A fault in data that the run leaves out must not stop it.
+        return given
+    named = {source.tests.resolve(): source for sources in suites for source in sources if source.own_name}
+    return tuple(named.get(data.resolve(), data) if isinstance(data, Path) else data for data in given)
 
 
 def _given_files(options: DataOptions) -> tuple[Data, ...]:

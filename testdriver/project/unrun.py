@@ -14,7 +14,7 @@ from testdriver.suites.suite import Data, SuiteSource
 
 
 def _is_in(source: SuiteSource, data: Sequence[Data]) -> bool:
-    if source.declaration:
+    if source.declaration or source in data:
         return source in data
     file = source.tests.absolute()
     return any(place.absolute() in (file, file.parent) for place in data if isinstance(place, Path))

@@ -161,18 +161,30 @@ def _sources_in(path: Data, types: Sequence[str] = ()) -> list[SuiteSource]:
 
 
 def _by_listing(sources: Sequence[SuiteSource]) -> dict[str, list[SuiteSource]]:
-    """Files of one type make one suite. A declared suite stays apart: if it shares its type, it goes by its name."""
+    """Files of one type make one suite. A declared suite stays apart: if it shares its type, it goes by its name.
+
+    If that name is the type itself, the files go by theirs, as `found` for `found.jsonl`.
+    """
     uses = Counter(source.listed_as for source in sources)
+    declarations = (source.declaration for source in sources if source.declaration)
+    declared = {own.name if uses[own.listed_as] > 1 else own.listed_as for own in declarations}
     found: dict[str, list[SuiteSource]] = {}
     for source in sources:
         if (own := source.declaration) and uses[source.listed_as] > 1:
             source = replace(source, declaration=msgspec.structs.replace(own, listed_as=own.name))
+        elif not own and source.listed_as in declared:
+            stem = source.tests.stem
+            source = replace(source, own_name=source.tests.name if stem in uses or stem in declared else stem)
         found.setdefault(source.listed_as, []).append(source)
     for name, listed in found.items():
         if len(listed) > 1 and any(source.declaration for source in listed):
             places = " and ".join(str(source.tests) for source in listed)
             raise UserError(f"two suites are called '{name}': {places}", "Rename one; it can keep its `type`.")
     return found
+
+
+def listed_under(name: str, file: Path) -> SuiteSource:
+    return replace(_source_of(file), own_name=name)
 
 
 def place_of(data: Data) -> Path:

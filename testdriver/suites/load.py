@@ -15,7 +15,7 @@ from testdriver.suites.suite import Suite, SuiteSource
 from testdriver.suites.types import traits_of
 
 # Raise this when the same files would give other blocks.
-_PREPARATION = 10
+_PREPARATION = 11
 _WORTH_CACHING_BYTES = 1 << 20
 _WORTH_CACHING_TESTS = 500
 _WORTH_STREAMING_BYTES = 16 << 20
@@ -45,6 +45,8 @@ def _read(source: SuiteSource) -> Iterator[tuple[Suite, bool]]:
     if not suite.total:
         raise DataError(source.tests, "the suite has no tests")
     suite.info = suite.info.changed(digest=digest, files=[source.tests.as_posix()])
+    if source.own_name:
+        suite.type, suite.info = source.own_name, suite.info.changed(sent_as=source.type)
     source.describe(suite)
     suite.unread = None
     yield suite, True
@@ -85,6 +87,7 @@ def load_suite(sources: Sequence[SuiteSource], streaming_load: bool = False) -> 
         digest=xxhash.xxh3_128_hexdigest("".join(part.info.digest for part in parts).encode()),
         files=[file for part in parts for file in part.info.files],
         compare=parts[0].info.compare,
+        sent_as=parts[0].info.sent_as,
         bookkeeping=[name for name in parts[0].info.bookkeeping if all(name in p.info.bookkeeping for p in parts)],
         doubts=[doubt for part in parts for doubt in part.info.doubts],
         warning="\n".join(part.info.warning for part in parts if part.info.warning),

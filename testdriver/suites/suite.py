@@ -45,12 +45,14 @@ class SuiteSource(ABC):
 
     `name` is the type as the data spells it, and `tests` the place to name in messages. `declaration` is the
     `[suites.NAME]` table, if one describes the suite. `type_is_guessed` is set if the file is too malformed to tell.
+    `own_name` is set for a file whose results cannot go under its type, since a declared suite is called so.
     """
 
     name: str
     tests: Path
     declaration: Declaration | None = field(default=None, hash=False, kw_only=True)
     type_is_guessed: bool = field(default=False, kw_only=True)
+    own_name: str = field(default="", kw_only=True)
 
     @property
     def type(self) -> str:
@@ -59,7 +61,7 @@ class SuiteSource(ABC):
     @property
     def listed_as(self) -> str:
         """The type under which its results go."""
-        return self.declaration.listed_as if self.declaration else self.type
+        return self.declaration.listed_as if self.declaration else self.own_name or self.type
 
     @property
     def names(self) -> set[str]:
@@ -108,7 +110,9 @@ class SuiteSource(ABC):
 
 def sent_type(listed_as: str, info: SuiteInfo) -> str:
     """The `test_type` that executors get, which suites that are listed under their names share."""
-    return current_name(info.declaration.table.get("type", listed_as)) if info.declaration else listed_as
+    return (
+        current_name(info.declaration.table.get("type", listed_as)) if info.declaration else info.sent_as or listed_as
+    )
 
 
 # Where tests are: a file or folder that tells its own format, or a declared suite.
