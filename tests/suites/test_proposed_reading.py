@@ -225,3 +225,90 @@ def test_a_copy_that_a_glob_finds_from_above_gets_its_own_folder_as_root():
     write({"tests/logic/a.json": tests[:1], "tests/logic/more/b.json": tests[1:]})
     cli_here("new", "config")
     assert 'use = "jsonlogic"\nroot = "tests/logic"' in Path("testdriver.toml").read_text()
+
+
+def one_in_each(records, topics):
+    return {
+        f"suite/{topic}/case{n}.json": each | {"text": f"{topic}{n}"}
+        for topic in topics
+        for n, each in enumerate(records)
+    }
+
+
+@pytest.mark.parametrize("topics", [["after"], ["abs", "after"], ["abs", "output", "ok", "errors", "pad"]], ids=str)
+def test_files_with_one_record_each_are_one_suite(topics):
+    records = [{"result": [{"a": 1, "b": 2}]}, {"result": 1}, {"result": 2}, {"code": "E1"}, {"error": {"at": 1}}]
+    write(one_in_each(records, topics) | {f"suite/{topics[0]}/more.json": [{"text": "listed", "code": "E2"}]})
+    expected = {f"{topic}{n}": each.get("result", "refused") for topic in topics for n, each in enumerate(records)}
+    assert read_as_proposed("suite") == expected | {"listed": "refused"}
+
+
+def test_a_guess_says_which_expectations_it_cannot_read_and_does_not_send_them():
+    write(one_in_each([{"undefinedResult": True}, {"result": 1}, {"result": 2}, {"result": 3}], ["a", "b", "c"]))
+    table, proposal = proposed("suite")
+    assert table == 'files = "suite/**/*.json"\ninput = ["text"]\nexpect = "result"'
+    assert "Only they have these fields: undefinedResult (3)" in proposal
+    assert '"accept"' not in proposal
+
+
+def test_other_files_among_scattered_records_are_left_out_or_get_their_own_table():
+    write(one_in_each([{"result": 1}, {"result": 2}, {"result": 3}], ["a", "b", "c"]))
+    write({"suite/data/x.json": {"price": 1}, "suite/a/package.json": {"name": "a"}})
+    write({f"suite/invalid/{n}.json": {"text": f"?{n}"} for n in range(2)})
+    table, proposal = proposed("suite")
+    assert 'exclude = ["suite/a/package.json", "suite/data", "suite/invalid"]' in table
+    assert 'files = "suite/invalid/*.json"\ninput = ["text"]\ncompare = "rejected"' in proposal
+    assert len(read_as_proposed("suite")) == 9
+
+
+@pytest.mark.parametrize(("folders", "tables"), [(["encode", "decode"], 2), ([".", "tags", "filters"], 1)])
+def test_lists_in_folders_for_topics_are_one_suite(folders, tables):
+    write({f"suite/{folder}/a.json": {"defaults": {"locale": "en"}, "tests": VALID} for folder in folders})
+    proposal = proposed("suite")[1]
+    assert (proposal.count("[suites."), proposal.count("does not use: defaults")) == (tables, tables)
+
+
+def test_a_tree_whose_files_look_like_records_stays_a_tree():
+    write({f"suite/{n}.{side}.json": {"text": n, "output": side} for n in "abc" for side in ("in", "out")})
+    assert 'input = "**/*.in.json"' in proposed("suite")[0]
+
+
+def test_folders_that_number_their_files_alike_are_no_inputs_and_outputs():
+    write({f"suite/{topic}/{n}.txt": topic for topic in ("a", "b", "c", "d", "output") for n in range(3)})
+    assert "output/" not in proposed("suite")[0]
+
+
+def test_a_file_with_one_record_is_not_taken_for_a_list_of_its_data():
+    write({"a.json": {"rows": [{"x": 1, "y": 2}], "result": 3}})
+    assert proposed("a.json")[0] == 'files = "a.json"\ninput = ["rows"]\nexpect = "result"'
+
+
+def test_a_rare_field_is_not_taken_for_the_result():
+    write({"a.json": [{"text": n, "result": n} for n in "ab"] + [{"text": "c", "result": "c", "expectedLog": "x"}]})
+    assert read_as_proposed("a.json") == {n: n for n in "abc"}
+
+
+def test_code_beside_a_result_is_an_input():
+    write({"a.json": [{"code": "1", "result": 1}, {"code": "2", "result": 2}, {"code": "(", "error": True}]})
+    assert read_as_proposed("a.json") == {"1": 1, "2": 2, "(": "refused"}
+
+
+def test_a_field_that_names_files_is_json_only_if_they_are():
+    write({"a.json": [{"program": "p.jsonata", "result": 1}], "p.jsonata": "$x"})
+    assert read_as_proposed("a.json") == {"$x": 1}
+
+
+@pytest.mark.parametrize(
+    ("records", "said"),
+    [
+        ([{"kind": "n", "expected": n, "canonical": str(n)} for n in (1, 2)], "An input may be missing: in 1 test"),
+        ([{"a": 1, "b": 2}, {"a": 2, "b": 3}], 'cannot tell whether "b" holds it'),
+        (
+            [*VALID, {"text": "c", "expected": "C", "expParts": VALID}],
+            "A run would have this doubt: a.json: [2].expParts",
+        ),
+    ],
+)
+def test_a_guess_says_why_it_may_be_wrong(records, said):
+    write({"a.json": records})
+    assert said in proposed("a.json")[1]

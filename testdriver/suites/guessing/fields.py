@@ -24,15 +24,40 @@ _NOT_INPUT = re.compile(
     r"expect|result|output|answer|canonical|(^|_)(exp|out|want(ed)?|valid|errors?|fails?)(_|$)"
     r"|(^|_)(line|desc|description|comments?|section)$|^@"
 )
-_ORDER_OF_KEYS = ("label", "input", "expect", "expect_one_of", "compare", "reject_if", "may_reject_if", "skip_if")
+_ORDER_OF_KEYS = (
+    "label",
+    "input",
+    "expect",
+    "expect_one_of",
+    "compare",
+    "reject_if",
+    "fallback",
+    "may_reject_if",
+    "skip_if",
+)
 
 
 class GuessedFields(NamedTuple):
-    """The `keys` of a table. They are evident if some name in the data says what is expected."""
+    """The `keys` of a table. They are evident if some name in the data says what is expected.
+
+    `outcome_fields` say what a record expects. `unclear` counts the fields that stand in their place in other records.
+    """
 
     keys: dict[str, Any]
     is_evident: bool
     left_out: list[str]
+    inputs: list[str]
+    outcome_fields: list[str]
+    unclear: dict[str, int]
+
+
+def _named_result(fields: Sequence[str], records: Records) -> str | None:
+    """The field with the most usual name for a result, unless it is rare beside another that is no mere flag."""
+    names = called(_RESULTS, fields)
+    counts = {name: sum(record.get(name) is not None for record in records) for name in names}
+    values = (name for name in names if not all(isinstance(record.get(name), bool | None) for record in records))
+    most = max(map(counts.__getitem__, values), default=0)
+    return next((name for name in names if 2 * counts[name] >= most), None)
 
 
 def _likeness_to_result(name: str, records: Records) -> tuple[bool, bool, int]:
@@ -72,6 +97,8 @@ class _Roles:
         self.free = list(dict.fromkeys(name for record in self.records for name in record))
         self.keys: dict[str, Any] = {}
         self.left_out: list[str] = []
+        self.outcome_fields: list[str] = []
+        self.unclear: dict[str, int] = {}
         self._is_file_of_refusals = names_refused_inputs(file_name)
 
     @property
@@ -83,6 +110,7 @@ class _Roles:
         if name and len(self.free) > 1:
             self.free.remove(name)
             self.keys[key] = value or name
+            self.outcome_fields += [name] if key in ("expect", "expect_one_of", "reject_if") else []
 
     def take_marks(self) -> None:
         self._take("may_reject_if", verdicts.allowed_refusal(self.free))
@@ -90,6 +118,12 @@ class _Roles:
         if refusal := verdicts.refusal_by_mark(self.records, self.free, result):
             self._take("reject_if", refusal.field, refusal.condition)
             self.accepted = refusal.accepted
+            is_flag = self.keys.get("reject_if") == refusal.field
+            if is_flag and result and (others := verdicts.other_flags(self.accepted, self.free, result)):
+                self.keys["fallback"] = {refusal.field: others}
+                self.outcome_fields += others
+                self.free = [name for name in self.free if name not in others]
+                self.accepted = [record for record in self.accepted if not any(map(record.get, others))]
         # A number or a list by such a name is an input, as in `{"skip": 2, "take": 1}`.
         skips = (name for name in called(_SKIPS, self.free) if verdicts.is_flag_or_reason(name, self.records))
         marking_some = (name for name in skips if not all(has_content(record.get(name)) for record in self.records))
@@ -97,11 +131,12 @@ class _Roles:
 
     def take_named_results(self) -> None:
         surely_choices = verdicts.field_of_choices(self.accepted, self.free, None)
-        result = next((name for name in called(_RESULTS, self.free) if name != surely_choices), None)
+        result = _named_result([name for name in self.free if name != surely_choices], self.accepted)
         parts = [name for name in called("expect(ed)?_.*", self.free) if verdicts.is_in_all(name, self.accepted)]
         if result in parts and 1 < len(parts) < len(self.free):
             # With `expected_host` alone, a wrong `expected_port` would pass.
             self.keys["expect"] = parts
+            self.outcome_fields += parts
             self.free = [name for name in self.free if name not in parts]
             return
         self._take("expect", result)
@@ -113,6 +148,16 @@ class _Roles:
         for key, usual in _ABOUT_THE_TEST.items():
             if len(self.free) > needed:
                 self._take(key, next(iter(called(usual, self.free)), None))
+
+    def take_unclear_results(self) -> None:
+        """A field that only the records without an expectation have may say what those expect, so it is no input."""
+        if "expect" not in self.keys:
+            return
+        judged = {name for record in self.records if record.keys() & self.outcome_fields for name in record}
+        others = [name for name in self.free if name not in judged]
+        if len(others) < len(self.free):
+            self.unclear = {name: sum(name in record for record in self.records) for name in others}
+            self.free = [name for name in self.free if name in judged]
 
     def take_unnamed_results(self) -> None:
         """For records in which no field has a usual name for a result."""
@@ -152,6 +197,7 @@ def guess_fields(records: Records, file_name: str) -> GuessedFields:
     roles.take_named_results()
     roles.take_descriptions()
     has_named_outcome = roles.is_judged
+    roles.take_unclear_results()
     roles.take_unnamed_results()
     roles.read_results()
     inputs = _may_be_input(roles.free) or roles.free[:1]
@@ -161,4 +207,5 @@ def guess_fields(records: Records, file_name: str) -> GuessedFields:
         keys["label"] = f"{{{keys['label']}}}"
     ordered = {key: keys[key] for key in _ORDER_OF_KEYS if key in keys} | keys
     left_out = [name for name in (*roles.free, *roles.left_out) if name not in (*inputs, KEY)]
-    return GuessedFields(ordered, has_named_outcome or "compare" in keys, left_out)
+    is_evident = has_named_outcome or "compare" in keys
+    return GuessedFields(ordered, is_evident, left_out, inputs, roles.outcome_fields, roles.unclear)

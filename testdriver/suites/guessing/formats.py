@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -68,9 +68,13 @@ def how_to_read(path: Path) -> dict[str, Any] | None:
     return {"format": name} if (name := format_by_content(path)) else _table_layout(path, is_known_table=False)
 
 
-def type_of_named_files(field: str, records: Sequence[dict[str, Any]], folder: Path) -> str | None:
+def type_of_named_files(field: str, records: Sequence[dict[str, Any]], folders: Collection[Path]) -> str | None:
     """The type for a field that names a file in each of its first records."""
     names = [record[field] for record in records if field in record][:20]
-    if not (names and all(isinstance(name, str) and os.path.isfile(folder / name) for name in names)):  # noqa: PTH113
+
+    def is_file(name: Any) -> bool:
+        return isinstance(name, str) and any(os.path.isfile(folder / name) for folder in folders)  # noqa: PTH113
+
+    if not (names and all(map(is_file, names))):
         return None
-    return "json-file" if all(".json" in name for name in names) else "file"
+    return "json-file" if all(name.endswith((".json", ".jsonld")) for name in names) else "file"

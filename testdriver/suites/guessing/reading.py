@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from testdriver.core.comparisons import comparison_of
+from testdriver.core.doubts import Doubt
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps_as_written, loads, readable_json
 from testdriver.core.tables import convert_table
@@ -23,7 +24,7 @@ from testdriver.suites.guessing.tables import Guess
 from testdriver.suites.recipes.catalog import recipe
 from testdriver.suites.table import SuiteTable
 
-_SHOWN_CHARACTERS, _SHOWN_KINDS = 80, 6
+_SHOWN_CHARACTERS, _SHOWN_KINDS, _SHOWN_DOUBTS = 80, 6, 2
 _UNJUDGED = "without an expectation"
 
 
@@ -33,9 +34,10 @@ def _layout(table: SuiteTable) -> Tree | ArchivedTree | Records:
     return layout(Path(table.root), table, Surroundings())
 
 
-def entries_of(keys: dict[str, Any]) -> Iterator[Entry]:
+def entries_of(keys: dict[str, Any], doubts: list[Doubt] | None = None) -> Iterator[Entry]:
+    """It adds to `doubts` as it reads."""
     table = convert_table(keys, SuiteTable)
-    yield from _layout(table).entries(Remarks(table))
+    yield from _layout(table).entries(Remarks(table, doubts=[] if doubts is None else doubts))
 
 
 def tests_in(entry: Entry) -> int:
@@ -60,13 +62,18 @@ def _kind(entry: Entry, compare: Any) -> str:
     return "with several right answers" if comparison.choices(entry.expectation["verify"]) else "with one right answer"
 
 
-def _summary(keys: dict[str, Any]) -> Iterator[str]:
-    counts, examples = Counter[str](), dict[str, str]()
-    obstacle = ""
-    for entry in entries_of(keys):
+def _summary(guess: Guess) -> Iterator[str]:
+    keys, counts, examples = guess.table, Counter[str](), dict[str, str]()
+    obstacle, doubts = "", list[Doubt]()
+    expected_of: dict[int, int] = {}
+    contradictions = 0
+    for entry in entries_of(keys, doubts):
         obstacle = obstacle or (entry.origin.obstacle if isinstance(entry.origin, FilesOfTest) else "")
         kind = _kind(entry, keys.get("compare"))
         counts[kind] += tests_in(entry)
+        if entry.expectation and not entry.annotation.skip:
+            expected = hash(dumps_as_written(entry.expectation))
+            contradictions += expected_of.setdefault(hash(dumps_as_written(entry.input)), expected) != expected
         if kind not in examples:
             answer = f" → {_shown(entry.expectation['verify'])}" if kind.startswith("with ") else ""
             examples[kind] = _shown(entry.input) + answer
@@ -76,9 +83,20 @@ def _summary(keys: dict[str, Any]) -> Iterator[str]:
     yield from (f"  {count:,} {kind}, such as {examples[kind]}" for kind, count in counts.items())
     if obstacle:
         yield f"For a test without an expectation, {obstacle}."
+    elif _UNJUDGED in counts and guess.unclear:
+        fields = shorten(", ".join(f"{name} ({count:,})" for name, count in guess.unclear.items()), 200)
+        yield f"It cannot tell what those without an expectation expect. Only they have these fields: {fields}"
+        yield 'A run skips them, with a doubt. To leave them out, add if_missing = "skip".'
     elif _UNJUDGED in counts:
         # It is never guessed: with an expectation that the guess has overlooked, every answer would pass.
         yield 'If a test without an expectation must only be accepted, add if_missing = "accept".'
+        yield 'If it must be refused, add if_missing = "reject".'
+    if not guess.is_evident and "expect" in keys:
+        yield f"No field has a usual name for an answer, so it cannot tell whether {_shown(keys['expect'])} holds it."
+    if contradictions:
+        yield f"An input may be missing: in {plural(contradictions, 'test')}, an earlier input expects another answer."
+    for doubt in doubts[:_SHOWN_DOUBTS]:
+        yield from f"A run would have this doubt: {doubt}".splitlines()
 
 
 def _kind_of_file(name: str) -> Shape:
@@ -115,9 +133,9 @@ def what_it_reads(guess: Guess) -> list[str]:
         if "use" in guess.table:
             lines = _about_recipe(guess.table["use"])
         else:
-            lines = [*_summary(guess.table), *unread_files(guess.table, guess.files)]
+            lines = [*_summary(guess), *unread_files(guess.table, guess.files)]
     except UserError as error:
         lines = [f"It does not work as it is: {error.message}"]
-    if guess.left_out:
-        lines.append(f"Fields that it does not use: {shorten(', '.join(guess.left_out), 200)}")
+    if unused := dict.fromkeys([*guess.left_out, *guess.header]):
+        lines.append(f"Fields that it does not use: {shorten(', '.join(unused), 200)}")
     return list(map(visible, lines))

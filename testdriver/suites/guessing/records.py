@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
 from testdriver.suites.declared.fields import KEY, row_as_record
-from testdriver.suites.guessing.names import ACCEPTED, has_word, names_refused_inputs
+from testdriver.suites.declared.usual_names import EXPECTATION_NAMES
+from testdriver.suites.guessing.names import ACCEPTED, called, has_word, names_refused_inputs
 from testdriver.suites.readers.json_documents import LongList
 
 # Suites tend to have their invalid inputs last, so the sample is the whole of nearly any suite.
@@ -53,14 +55,24 @@ def as_pairs(document: Any) -> list[list[Any]]:
     return []
 
 
-def find_records(values: list[Any], depth: int = 0) -> tuple[list[str], list[dict[str, Any]]]:
+def objects_in_header(documents: Iterable[Any], steps: list[str]) -> list[str]:
+    """The names of the objects beside a file's list of tests. They may hold defaults for the tests."""
+    headers = (document for document in documents if isinstance(document, dict) and steps[:1] not in ([], ["*"]))
+    return [name for header in headers for name, part in header.items() if isinstance(part, dict) and name != steps[0]]
+
+
+def _has_expectation(records: list[dict[str, Any]]) -> bool:
+    return bool(called(EXPECTATION_NAMES, {name for record in records for name in record}))
+
+
+def find_records(values: list[Any], depth: int = 0, may_descend: bool = True) -> tuple[list[str], list[dict[str, Any]]]:
     """The path to the objects or rows that are most likely the tests, and some of them."""
     items = (item for value in values for item in (value if isinstance(value, list | LongList) else [value]))
     sample = list(islice((item for item in items if isinstance(item, dict | list)), SAMPLED_RECORDS))
     objects = [item for item in sample if isinstance(item, dict)]
     if not objects:
         return [], [row_as_record(row) for row in sample if isinstance(row, list) and row]
-    if depth >= _DEEPEST_LIST:
+    if depth >= _DEEPEST_LIST or not may_descend:
         return [], objects
     if all(isinstance(value, dict) for value in values) and all(map(_keyed_parts, objects)):
         steps, records = find_records([part for each in objects for part in _keyed_parts(each)], depth + 1)
@@ -71,8 +83,12 @@ def find_records(values: list[Any], depth: int = 0) -> tuple[list[str], list[dic
         sizes.update({n: len(part) for n, part in each.items() if _holds_records(part) or _holds_keyed_records(part)})
     is_header = len(objects) == 1 and isinstance(values[0], dict)
     for name, _ in sizes.most_common():
-        if is_header or re.search("test|case|example|vector", name, re.IGNORECASE):
+        says_tests = re.search("test|case|example|vector", name, re.IGNORECASE)
+        if is_header or says_tests:
             steps, records = find_records([each[name] for each in objects if name in each], depth + 1)
+            if not (says_tests or has_word(name, ACCEPTED) or _has_expectation(records)) and _has_expectation(objects):
+                # The file is one test, and the list is its data.
+                continue
             # What a group gives its tests, such as a schema, is input too. A file's own header is not.
             group = {} if is_header and not depth else {key: part for key, part in objects[0].items() if key != name}
             return [name, *steps], [group | record for record in records]

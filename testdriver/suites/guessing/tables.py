@@ -2,12 +2,13 @@
 
 In a folder, each data file is first guessed by itself. Files that are alike then become one suite, which is guessed
 again from the records of them all. So a file without any invalid input gets the `reject_if` of the others.
+Files that say too little by themselves are guessed together from the start; see scattered.py.
 """
 
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -21,8 +22,9 @@ from testdriver.suites import ddt
 from testdriver.suites.archives import ARCHIVES, files_in
 from testdriver.suites.guessing.fields import guess_fields
 from testdriver.suites.guessing.formats import how_to_read, type_of_named_files
-from testdriver.suites.guessing.records import SAMPLED_RECORDS, as_pairs, find_records
-from testdriver.suites.guessing.trees import guess_case, guess_tree
+from testdriver.suites.guessing.records import SAMPLED_RECORDS, as_pairs, find_records, objects_in_header
+from testdriver.suites.guessing.scattered import Scattered, find_scattered
+from testdriver.suites.guessing.trees import guess_case, guess_tree, pairs_most
 from testdriver.suites.readers.formats import READERS, documents_of, format_of, reader_for
 from testdriver.suites.table import SuiteTable
 
@@ -35,7 +37,11 @@ _KEYS_OF_LAYOUT = ("row_length", "format", "separator", "header", "comment", "re
 
 @dataclass
 class Guess:
-    """A table for the tests in these `files`. It is evident if their names or those of their fields speak for it."""
+    """A table for the tests in these `files`. It is evident if their names or those of their fields speak for it.
+
+    `unclear` counts the fields that some records have in the place of an expectation. `header` names the objects
+    beside the records, which the table does not use.
+    """
 
     name: str
     table: dict[str, Any]
@@ -43,6 +49,8 @@ class Guess:
     is_evident: bool = True
     records: list[dict[str, Any]] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
+    unclear: dict[str, int] = field(default_factory=dict)
+    header: list[str] = field(default_factory=list)
 
     @property
     def size(self) -> int:
@@ -65,16 +73,21 @@ def _is_ours(path: Path, steps: list[str], records: list[dict[str, Any]]) -> boo
     return is_ddt and (ddt.claims(path) or any("verify" in record for record in records))
 
 
-def _of_records(named_after: Path, files: list[Path], start: dict[str, Any], records: list[dict[str, Any]]) -> Guess:
+def _of_records(
+    named_after: Path, files: list[Path], start: dict[str, Any], records: list[dict[str, Any]], header: list[str]
+) -> Guess:
     """`start` has the keys that lead to the records."""
-    keys, is_evident, left_out = guess_fields(records, named_after.stem)
+    fields = guess_fields(records, named_after.stem)
+    keys, folders = fields.keys, {path.parent for path in files}
     if start.get("header") is False:
         # Nothing tells the columns apart, and any but the first may hold an answer.
         keys["input"] = {"text": "0"}
     named = [*keys["input"], *([keys["expect"]] if isinstance(keys.get("expect"), str) else [])]
-    columns = {name: kind for name in named if (kind := type_of_named_files(name, records, files[0].parent))}
+    columns = {name: kind for name in named if (kind := type_of_named_files(name, records, folders))}
     table = start | keys | ({"columns": columns} if columns else {})
-    return Guess(suite_name(named_after), table, files, is_evident, records, left_out)
+    return Guess(
+        suite_name(named_after), table, files, fields.is_evident, records, fields.left_out, fields.unclear, header
+    )
 
 
 def guess_file(path: Path, keys: dict[str, Any]) -> Guess | None:
@@ -93,12 +106,17 @@ def guess_file(path: Path, keys: dict[str, Any]) -> Guess | None:
     )
     if not any(records) or _is_ours(path, steps, records):
         return None
-    return _of_records(path, [path], table | ({"records": ".".join(steps)} if steps else {}), records)
+    table |= {"records": ".".join(steps)} if steps else {}
+    return _of_records(path, [path], table, records, objects_in_header(documents, steps))
+
+
+def _may_be_data(path: Path) -> bool:
+    return _NO_TEST_DATA.isdisjoint(path.name.split("."))
 
 
 def _guess_in_folder(path: Path) -> Guess | None:
     """None for a file that is a schema or a config, or whose records expect nothing."""
-    if path.suffix not in _DATA_SUFFIXES or not _NO_TEST_DATA.isdisjoint(path.name.split(".")):
+    if path.suffix not in _DATA_SUFFIXES or not _may_be_data(path):
         return None
     guess = None if (keys := how_to_read(path)) is None else guess_file(path, keys)
     if guess and guess.size == 1 and not guess.is_evident:
@@ -129,10 +147,13 @@ def _joined(alike: Sequence[Guess], neighbours: Sequence[Path]) -> Guess:
         start |= {"exclude": [glob.escape(path.as_posix()) for path in others]} if others else {}
     records = [record for guess in alike for record in guess.records]
     named_after = files[0] if "compare" in alike[0].table else files[0].absolute().parent
-    return _of_records(named_after, files, start | alike[0].layout, records)
+    return _of_records(
+        named_after, files, start | alike[0].layout, records, [name for guess in alike for name in guess.header]
+    )
 
 
-def _of_data_files(files: Sequence[Path]) -> list[Guess]:
+def _of_data_files(files: Sequence[Path], taken: Collection[Path]) -> list[Guess]:
+    """The suites among the files of one folder. Those that are `taken` belong to a suite already."""
     groups: list[list[Guess]] = []
     # A suite may come in two formats, as `valid.json` and `valid.yml`.
     guesses: dict[tuple[str, int], Guess] = {}
@@ -140,7 +161,7 @@ def _of_data_files(files: Sequence[Path]) -> list[Guess]:
     readable = []
     for path in files:
         with suppress(UserError, RecursionError):
-            if guess := _guess_in_folder(path):
+            if path not in taken and (guess := _guess_in_folder(path)):
                 guesses[path.stem, guess.size] = guess
             readable.append(path)
     # Files that expect results come first, so that the first of a group says which field those are in.
@@ -152,9 +173,28 @@ def _of_data_files(files: Sequence[Path]) -> list[Guess]:
     return [_joined(group, readable) for group in groups]
 
 
-def _of_tree(folder: Path, files: list[Path]) -> Guess | None:
+def _of_scattered(found: Scattered, below: Sequence[Path]) -> Guess:
+    """`below` are all the files of the folder in which the suite was found."""
+    top, suffix = Path(os.path.commonpath([path.parent for path in found.files])), found.files[0].suffix
+    homes = {folder for path in found.files for folder in path.parents}
+    is_flat = all(path.parent == top for path in found.files)
+    start: dict[str, Any] = {"files": Path(glob.escape(str(top)), "" if is_flat else "**", f"*{suffix}").as_posix()}
+    others = [*found.others, *(path for path in below if path.suffix == suffix and not _may_be_data(path))]
+    matched = (path for path in others if path.parent == top or (top in path.parents and not is_flat))
+    # A folder without any of the suite's files is left out as a whole.
+    places = {next(place for place in [*reversed(path.parents), path] if place not in homes) for path in matched}
+    start |= {"exclude": [glob.escape(place.as_posix()) for place in sorted(places)]} if places else {}
+    start |= {"records": ".".join(found.steps)} if found.steps else {}
+    return _of_records(top.absolute(), found.files, start, found.records, found.header)
+
+
+def _from(folder: Path, files: list[Path]) -> list[PurePosixPath]:
     depth = len(folder.parts)
-    keys = guess_tree([PurePosixPath(*path.parts[depth:]) for path in files])
+    return [PurePosixPath(*path.parts[depth:]) for path in files]
+
+
+def _of_tree(folder: Path, files: list[Path]) -> Guess | None:
+    keys = guess_tree(_from(folder, files))
     if not keys:
         return None
     root = {} if folder == Path() else {"root": folder.as_posix()}
@@ -174,17 +214,28 @@ def files_below(folder: Path, is_wanted: Callable[[Path], bool] = lambda _: True
 
 def _guesses_by_folder(top: Path, files: list[Path]) -> Iterator[list[Guess]]:
     waiting, bytes_left = [(top, files)], _MOST_BYTES
+    taken: set[Path] = set()
     for folder, below in waiting:
+        if taken.issuperset(below):
+            continue
+        tree = _of_tree(folder, below) if taken.isdisjoint(below) else None
+        # The expected files of a tree may look like records too.
+        if taken.isdisjoint(below) and not (tree and pairs_most(tree.table, _from(folder, below))):
+            found = find_scattered(folder, list(filter(_may_be_data, below)))
+            if found and not _is_ours(found.files[0], found.steps, found.records):
+                yield [_of_scattered(found, below)]
+                taken.update(found.files)
+                tree = None
         by_subfolder: dict[str, list[Path]] = {}
         for path in below:
             by_subfolder.setdefault("" if path.parent == folder else path.parts[len(folder.parts)], []).append(path)
         own, guesses = by_subfolder.pop("", []), []
         if (size := sum(path.stat().st_size for path in own if path.suffix in _DATA_SUFFIXES)) <= bytes_left:
             bytes_left -= size
-            guesses = _of_data_files(own)
+            guesses = _of_data_files(own, taken)
         # A tree's own files may be JSON too, but few of them will look like lists of tests.
         with_tests = sum(len(guess.files) for guess in guesses if guess.is_evident and guess.size > len(guess.files))
-        if 2 * with_tests <= len(own) and (tree := _of_tree(folder, below)):
+        if 2 * with_tests <= len(own) and tree:
             yield [tree]
         else:
             yield guesses

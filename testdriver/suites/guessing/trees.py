@@ -16,7 +16,7 @@ from testdriver.suites.guessing.pairs import Pairs, find_pairs
 Paths = Sequence[PurePosixPath]
 Cases = list[dict[str, Any]]
 
-_FEWEST_MARKED = 2
+_FEWEST_MARKED, _MOST_PARALLEL_FOLDERS = 2, 3
 # A mark at the start or at the end of a file's name, as in `fail12`, `n_comma` and `comma_fail`.
 _REFUSED_NAME = re.compile(rf"(?P<start>(n[_-]|({REFUSED})(?![a-z]))).+|.*(?P<end>[_.-]({REFUSED}))")
 _ACCEPTED_NAME = re.compile(rf"(?P<start>(y[_-]|({ACCEPTED})(?![a-z]))).+|.*(?P<end>[_.-]({ACCEPTED}))")
@@ -83,6 +83,9 @@ def _by_parallel_folders(folders: Sequence[str], paths: Paths) -> Cases:
     if not likely or find_pairs(answers):
         return []
     given = max(likely, key=shared.__getitem__)
+    if len(likely) > _MOST_PARALLEL_FOLDERS and not any(map(says_input, likely)):
+        # Folders for topics may all number their files alike, and one topic may well be `output`.
+        return []
     inputs = _below(given, paths)
     suffix = _commonest_suffix(path for path in inputs if path.stem in stems) or ""
     other = _commonest_suffix(answers) or ""
@@ -125,6 +128,17 @@ def _by_pairs(paths: Paths) -> Cases:
 
 def _inputs_of(cases: Cases, paths: Paths) -> int:
     return sum(any(path.match(case["input"].removeprefix("**/")) for case in cases) for path in paths)
+
+
+def pairs_most(keys: dict[str, Any], paths: Paths) -> bool:
+    """Whether the inputs and expectations of a guessed tree are most of these files.
+
+    Two folders side by side may be two topics, unless the name of one says that it holds inputs.
+    """
+    sure = (case for case in keys["cases"] if "{path}" not in case.get("expect", "{path}") or says_input(case["input"]))
+    globs = [case["input"].rpartition("**/") for case in sure if "expect" in case]
+    inputs = sum(any(str(path).startswith(folder) and path.match(name) for folder, _, name in globs) for path in paths)
+    return 3 * inputs >= len(paths)
 
 
 def guess_tree(paths: Paths) -> dict[str, Any] | None:

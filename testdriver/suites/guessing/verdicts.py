@@ -3,6 +3,7 @@
 Suites mark a refusal in one of these ways, which are tried in this order:
 
     {"text": "1.x", "shouldError": true}            a flag              reject_if = "shouldError"
+    {"text": "1.x", "code": "E12"}                  a code, no result   reject_if = "code"
     {"text": "1.x", "valid": false}                 its opposite        reject_if = "valid is false"
     {"text": "1.x", "status": "error"}              a word              reject_if = 'status is "error"'
     {"text": "1.x", "expected": {"error": "..."}}   an error as result  reject_if = "expected.error is set"
@@ -27,6 +28,7 @@ _FLAGS = (
     f"((is|has|must|should|will|exp(ect(s|ed)?)?|wants?|parse|syntax)_?)?(to_|be_)?{_FAILURE}"
     "(_(expected|message|msg|type|kind|code|name|class))? invalid_.* reject_.*"
 )
+_CODES = "code errno"
 _MAY_FAIL = f"(can|may|might)_?{_FAILURE}"
 _OPPOSITE_FLAGS = "((is|must|should|expect(ed)?)_?)?(be_)?(valid|ok|success|succeeds?|pass(es)?|parses?|well_?formed)"
 _STATUS_FIELDS = f"{KEY} (expected_)?(status|outcome|verdict|validity) (test_)?(type|kind)"
@@ -82,8 +84,15 @@ def _is_flag(name: str, records: Records, result: str | None) -> bool:
     return len(values) < len(records) or not has_results or all(map(_answer, values))
 
 
+def in_place_of(result: str, records: Records, fields: Sequence[str]) -> list[str]:
+    """The fields that no record has beside that result."""
+    beside = {name for record in records if result in record for name in record}
+    return [name for name in fields if name not in beside]
+
+
 def _by_flag(records: Records, fields: Sequence[str], result: str | None) -> Iterator[Refusal]:
     flags = [name for name in called(_FLAGS, fields) if _is_flag(name, records, result)]
+    flags += in_place_of(result, records, called(_CODES, fields)) if result else []
     for name in sorted(flags, key=lambda name: -sum(map(_says_yes, _values(records, name)))):
         accepted = [record for record in records if not _says_yes(record.get(name))]
         yield Refusal(Clause((name,), "yes").words(), name, accepted)
@@ -152,6 +161,11 @@ def refusal_by_mark(records: Records, fields: Sequence[str], result: str | None)
     """The refusal that a field of its own marks. `result` is the field that has a usual name for one."""
     ways = (_by_flag(records, fields, result), _by_opposite_flag(records, fields), _by_status(records, fields))
     return next((refusal for way in ways for refusal in way), None)
+
+
+def other_flags(records: Records, fields: Sequence[str], result: str) -> list[str]:
+    """The flags that mark records which have no result, in a suite that has several ways to say so."""
+    return [refusal.field for refusal in _by_flag(records, in_place_of(result, records, fields), result)]
 
 
 def refusal_by_result(records: Records, result: str, is_file_of_refusals: bool) -> Refusal | None:
