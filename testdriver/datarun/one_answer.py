@@ -235,14 +235,15 @@ def _one_result(task: Task, section: Section, search: EvidenceSearch) -> Doubt |
     if not ((is_stateless or (replaced > 1 and len(expectations) > 1)) and (answer := answers.only_one())):
         return None
     # Of another sequence only the first step could be tried, which usually sets up.
-    for test, tried in (
-        () if section.suite.sequences else search.tries(task, _other_inputs(task, answer, answers, search))
-    ):
+    others = () if section.suite.sequences else _other_inputs(task, answer, answers, search)
+    for test, tried in search.tries(task, others):
         if _has_result(tried, task):
             answers.add(test, tried)
         if answers.are_varied:
             return None
-    stands = answers.only_one() and not is_interrupted(task)
+    # One input can get different answers only as a step.
+    is_enough = len(answers.inputs) > 1 or section.suite.sequences
+    stands = is_enough and answers.only_one() and not is_interrupted(task)
     return _doubt(task, answer, len(answers.inputs), " that expects a result") if stands else None
 
 
