@@ -69,7 +69,24 @@ def _executors(
         executors = [executor.changed(data=()) for executor in executors]
     if options.timeout is not None:
         executors = [executor.changed(timeout=None) for executor in executors]
-    return executors
+    return _with_types_of_suites(executors, project)
+
+
+def _with_types_of_suites(executors: list[Executor], project: Project) -> list[Executor]:
+    """An executor that names a declared suite also takes the files of its type, such as the tests kept from it.
+
+    That holds only if no other table has the type, and no executor names it.
+    """
+    types = {name: table.type or name for name, table in project.config.suites.items()}
+    own = {name: each for name, each in types.items() if each != name and list(types.values()).count(each) == 1}
+    named = {name for executor in project.usable_executors() for name in executor.types or ()} if own else set()
+    own = {name: each for name, each in own.items() if each not in named}
+
+    def widened(executor: Executor) -> Executor:
+        more = [own[name] for name in executor.types or () if name in own]
+        return executor.changed(types=(*(executor.types or ()), *more)) if more else executor
+
+    return list(map(widened, executors))
 
 
 def _check_types(stage: Stage, project: Project) -> None:

@@ -58,3 +58,12 @@ def test_the_failures_of_a_file_outside_the_config_run_again(others, name):
     project()
     assert outcomes("--data", "found.jsonl", *others)[f"{name}#right"] == "pass"
     assert outcomes("--rerun-failed", "run") == {f"{name}#wrong": "fail"}
+
+
+@pytest.mark.parametrize(("other", "status"), [("", 1), ('[suites.new]\nfiles = "c.json"\ntype = "upper"\n', 2)])
+def test_an_executor_that_names_the_only_table_of_a_type_takes_a_file_of_it(other, status):
+    project()
+    config = CONFIG.replace("[suites.upper]", '[suites.old]\ntype = "upper"').replace('["upper"]', '["old"]')
+    write({"testdriver.toml": config + other})
+    done = run("--data", "found.jsonl")
+    assert (done.status, "1 pass, 1 fail" in done.text) == (status, status == 1)
