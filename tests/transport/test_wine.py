@@ -56,7 +56,8 @@ def test_ctrl_c_keeps_what_finished_and_leaves_no_process(monkeypatch):
             wait_until(
                 lambda: len(logged("pids.log")) >= 2 and list(outcomes_of("run").values()).count("pass") == 3, 300
             )
-            assert len(processes_in(Path.cwd())) >= 3
+            # The child has its id before Wine has given it its name.
+            wait_until(lambda: len(processes_in(Path.cwd())) >= 3)
             # Wine turns this into Ctrl-C.
             driver.send_signal(signal.SIGINT)
             output = driver.communicate()[0]
