@@ -93,6 +93,33 @@ LIBRARIES = [
         releases=["2.1.5", "3.0.2", "3.0.4", "3.0.5", "4.0.2", "4.0.6", "5.0.2", "5.0.7"],
     ),
     Library(
+        "mistune", "Python", "CommonMark", _commonmark, is_tuned=True,
+        keys={
+            "packages": "mistune=={version}",
+            "once": "import mistune; render = mistune.create_markdown(escape=False)",
+            "python": "render(markdown)",
+        },
+        releases=_patches(v3_0=2, v3_1=4, v3_2=1, v3_3=4, v3_4=0),
+    ),
+    Library(
+        "js-yaml", "Node", "YAML", _yaml, is_tuned=True,
+        keys={"packages": "js-yaml@{version}", "once": "import * as yaml from 'js-yaml'", "node": "yaml.loadAll(text)"},
+        releases=_patches(v4_0=0, v4_1=1, v4_2=0, v4_3=3, v4_4=1, v5_0=0, v5_1=0, v5_2=3, v5_3=0, v5_4=3),
+    ),
+    Library(
+        "marko", "Python", "CommonMark", _commonmark, is_tuned=False,
+        keys={"packages": "marko=={version}", "once": "import marko", "python": "marko.convert(markdown)"},
+        releases=_patches(v1_0=3, v1_1=0, v1_2=2, v1_3=1, v2_0=3, v2_1=4, v2_2=6),
+    ),
+    Library(
+        "smol-toml", "Node", "toml-test", _toml, is_tuned=False,
+        keys={"packages": "smol-toml@{version}", "once": "import { parse } from 'smol-toml'", "node": "parse(text)"},
+        releases=[
+            *("1.0.0", "1.1.1", "1.1.2", "1.1.3", "1.1.4"),
+            *_patches(v1_2=2, v1_3=4, v1_4=2, v1_5=2, v1_6=1, v1_7=2, v1_8=0, v1_9=1),
+        ],
+    ),
+    Library(
         "python-jsonpath", "Python", "JSONPath", _jsonpath, is_tuned=False,
         keys={
             "packages": "python-jsonpath=={version}",
