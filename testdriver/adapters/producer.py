@@ -88,7 +88,13 @@ class AdapterRun(Producer):
         request = _request(options, folder, log)
         with tempfile.TemporaryDirectory(prefix="testdriver-") as scratch:
             context = Context(
-                folder, options.extra_args, Path(scratch), log, run.stop, options.stdout_is_taken, run.may_excuse
+                folder,
+                options.extra_args,
+                Path(scratch),
+                log,
+                run.stop,
+                options.stdout_is_taken,
+                run.expectations.may_excuse,
             )
             log.custom("ADAPTER_PATH", options.adapter)
             log.custom("ADAPTER_LOAD_START")
@@ -188,7 +194,7 @@ def _record(options: AdapterRequest, request: Request, output: Output, run: Run,
         for problem in problems:
             record.note("failure", executor=adapter, message=problem)
         # Without known issues these are kept out of sight. They count if a report excuses the failed tests later.
-        topic = "failure" if run.may_excuse else "unproven"
+        topic = "failure" if run.expectations.may_excuse else "unproven"
         for reason in () if problems else _unproven(output, ended):
             record.note(topic, executor=adapter, message=f"{reason}, so no failure is excused")
     if account.missing:

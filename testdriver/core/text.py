@@ -5,8 +5,6 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
-from msgspec.structs import replace
-
 from testdriver.core.exactjson import readable_json, with_numbers_of
 from testdriver.core.results import MISSING, Result
 
@@ -76,13 +74,12 @@ def document_lines(text: str, limit: int) -> list[str]:
     return shown if text.endswith("\n") else [*shown, "(no newline at the end)"]
 
 
-def input_in_lines(result: Result, limit: int = 400) -> str:
-    """Like `show_input`, but each field that is a document comes after the others, line by line."""
-    documents = {name: value for name, value in result.input.items() if is_document(value)}
-    if not documents:
-        return show_input(result, limit)
-    others = {name: value for name, value in result.input.items() if name not in documents}
-    lines = [show_input(replace(result, input=others), limit)] if others else []
+def input_in_lines(given: dict[str, Any], request: bytes = b"", limit: int = 400) -> str:
+    """Each field that is a document comes after the others, line by line. Numbers are written as in `request`."""
+    documents = {name: value for name, value in given.items() if is_document(value)}
+    others = {name: value for name, value in given.items() if name not in documents}
+    on_one_line = visible(shorten(with_numbers_of(request, readable_json(others)), limit))
+    lines = [on_one_line] if others or not documents else []
     for name, text in islice(documents.items(), _MOST_DOCUMENTS):
         lines += [f"{visible(shorten(name, limit))}:", *document_lines(text, limit)]
     if len(documents) > _MOST_DOCUMENTS:

@@ -30,7 +30,8 @@ def _can_tell(executor: Executor, reply: Mapping[str, Any]) -> bool:
 def wrong_version(executor: Executor, reply: Mapping[str, Any]) -> str:
     """Why the executor must not run, if it says that it has another version."""
     if executor.required_version and _can_tell(executor, reply) and not _tells(reply, executor.required_version):
-        return f"its platformVersion is {reply['platformVersion']}, not {executor.required_version}"
+        told, wanted = reply["platformVersion"], executor.required_version
+        return f"its platformVersion is {told}, not {wanted}; see that its table has {{version}} where that is chosen"
     return ""
 
 

@@ -2,14 +2,15 @@
 
 import sys
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from rich.console import Console
 from rich.text import Text
 
+from testdriver.core.alignment import shared_start
 from testdriver.core.results import FAILURES
-from testdriver.core.text import plural, shorten, show_value, visible
+from testdriver.core.text import document_lines, input_in_lines, is_document, plural, shorten, show_value, visible
 from testdriver.explore.grouping import Finding
 from testdriver.explore.recording import Explored, label_of
 from testdriver.explore.search import Search
@@ -20,6 +21,8 @@ from testdriver.reports.summary import summary, version_text
 
 _JSON_FORMAT = 1
 _VARIANTS_SHOWN = 3
+# How much of a variant's answers is shown, and how much of that comes before the first difference.
+_EXCERPT, _LEAD_IN = 60, 20
 _SECONDS_ON_TERMINAL, _SECONDS_IN_LOG = 0.2, 10.0
 
 
@@ -50,8 +53,8 @@ class SearchProgress:
     def _line(self, seconds: float) -> str:
         findings = plural(sum(len(each.findings.all) for each in self._searches), "finding")
         if total := sum(each.tally.total for each in self._searches):
-            return f"{plural(total, 'input')}, {total / seconds:,.0f} a second, {findings}"
-        tests = sum(each.suite_tally.total for each in self._searches)
+            return f"{plural(total, 'new input')} after {seconds:.0f} s, {findings}"
+        tests = sum(each.suite_trial.tally.total for each in self._searches)
         return f"{plural(tests, 'test')} of the suite tried, {findings} in them"
 
 
@@ -84,8 +87,22 @@ def summary_of(explored: Sequence[Explored], record: Record) -> dict[str, Any]:
 def _answer_text(reply: dict[str, Any]) -> str:
     kind, value = next(iter(reply.items()))
     last_words = reply.get("stderr", "").rpartition("\n")[2]
-    said = f"{kind}: {value}" + (f": {last_words}" if last_words else "")
+    said = ": ".join(str(part) for part in (kind, value, last_words) if part and part is not True)
     return show_value(value) if kind == "result" else visible(shorten(said, 400))
+
+
+def _answer_lines(reply: dict[str, Any]) -> list[str]:
+    return document_lines(reply["result"], 600) if is_document(reply.get("result")) else [_answer_text(reply)]
+
+
+def _excerpts(replies: Iterable[dict[str, Any]]) -> Iterator[str]:
+    """Each distinct answer in short, from just before the place where they part."""
+    texts = list(dict.fromkeys(map(_answer_text, replies)))
+    parting = min(shared_start(texts[0], text) for text in texts) if len(texts) > 1 else 0
+    start = parting - _LEAD_IN if parting > _EXCERPT - _LEAD_IN else 0
+    for text in texts:
+        before, after = "…" if start else "", "…" if len(text) > start + _EXCERPT else ""
+        yield f"{before}{text[start : start + _EXCERPT]}{after}"
 
 
 def _shown_answers(example: dict[str, Any], is_upgrade: bool) -> dict[str, dict[str, Any]]:
@@ -101,7 +118,7 @@ def _print_finding(console: Console, finding: dict[str, Any], is_upgrade: bool) 
     console.print(Text.assemble((word, "bold red"), (title, "bold"), f" ({plural(finding['count'], 'hit')})"))
     for step in finding.get("earlier", ()):
         print_field(console, "after", show_value(step, 600))
-    print_field(console, "input", show_value(finding["input"], 600))
+    print_field(console, "input", input_in_lines(finding["input"], limit=600))
     answers = _shown_answers(finding, is_upgrade)
     names = {name: visible(shorten(name, 40)) for name in answers}
     width = max(8, *map(len, names.values()))
@@ -111,11 +128,14 @@ def _print_finding(console: Console, finding: dict[str, Any], is_upgrade: bool) 
             remark = "  ← changed here"
         elif name == finding["odd_one_out"] and not is_upgrade:
             remark = "  ← the odd one out"
-        console.print(Text.assemble((f"  {names[name]:<{width}} ", "dim"), _answer_text(reply), (remark, "yellow")))
+        first, *more_lines = _answer_lines(reply)
+        console.print(Text.assemble((f"  {names[name]:<{width}} ", "dim"), first, (remark, "yellow")))
+        for line in more_lines:
+            console.print(Text(f"  {'':<{width}} {line}"))
     # Those that differ in another way are the likeliest to have another cause.
     variants = sorted(finding["variants"], key=lambda variant: variant["what"] == finding["what"])
     for variant in variants[:_VARIANTS_SHOWN]:
-        said = dict.fromkeys(shorten(_answer_text(reply), 60) for reply in variant["answers"].values())
+        said = _excerpts(variant["answers"].values())
         print_field(console, "variant", f"{show_value(variant['input'], 100)}: {' or '.join(said)}")
     if more := variants[_VARIANTS_SHOWN:]:
         console.print(f"  and {plural(len(more), 'more variant')} in the record", style="dim")
@@ -127,6 +147,8 @@ def _print_briefly(console: Console, title: str, findings: Sequence[dict[str, An
         console.print(title, style="bold")
         for each in findings:
             line = f"  {each['label']} {show_value(each['input'], 100)} ({plural(each['count'], 'hit')})"
+            if each["suite_test"]:
+                line += f", like the test {show_value(each['suite_test'], 100)}"
             if each["changed_in"] and len(each["answers"]) > 2:
                 line += visible(f", changed in {', '.join(each['changed_in'])}")
             console.print(Text(line))

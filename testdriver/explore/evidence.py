@@ -5,15 +5,21 @@ from collections.abc import Iterator, Sequence
 
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.doubts import Doubt
-from testdriver.core.exactjson import canonical, equal
-from testdriver.core.results import MISSING, Case, Verdict
+from testdriver.core.exactjson import equal
+from testdriver.core.results import MISSING, Case
 from testdriver.core.text import show_value
-from testdriver.explore.fields import Input
 from testdriver.explore.recording import Explored
-from testdriver.explore.search import Tally
+from testdriver.explore.search import SuiteTrial
 
 
-def uncompared(explored: Explored) -> Iterator[Doubt]:
+def doubts_of(explored: Explored, trial: SuiteTrial) -> Iterator[Doubt]:
+    """For a search that ran to its end, of single inputs or of sequences."""
+    yield from _uncompared(explored)
+    yield from _one_answer_to_all(explored, trial)
+    yield from _mostly_refused(explored.type, trial)
+
+
+def _uncompared(explored: Explored) -> Iterator[Doubt]:
     """Where an executor or a whole suite was not compared, although it took part.
 
     A suite may hold every input that there is. A search can then only repeat it, and that is no reason for doubt.
@@ -31,18 +37,18 @@ def uncompared(explored: Explored) -> Iterator[Doubt]:
             yield Doubt(explored.type, cause, "Leave it out with --exec.", name, unless_failed=True)
 
 
-def one_answer_to_all(explored: Explored, suite_tally: Tally, cases: Sequence[Case]) -> Iterator[Doubt]:
+def _one_answer_to_all(explored: Explored, trial: SuiteTrial) -> Iterator[Doubt]:
     """Executors that print their result instead of returning it agree on every input.
 
     A lone executor is searched for crashes, and need not return anything.
     """
-    tallies = (explored.tally, suite_tally)
+    tallies = (explored.tally, trial.tally)
     rows = [tally.agreed[1] for tally in tallies if tally.agreed] + [each.hit.answers for each in explored.findings]
     results = [answer.actual for row in rows for answer in row if answer.actual is not MISSING]
     if len(explored.names) < 2 or not results or any(tally.has_other_result for tally in tallies):
         return
-    expected = [case.expected for case in cases if _expects_result(case)]
-    expects_nothing = all(case.expected is MISSING for case in cases)
+    expected = [case.expected for case in trial.cases if _expects_result(case)]
+    expects_nothing = all(case.expected is MISSING for case in trial.cases)
     if _are_all_equal(results) and (expects_nothing or not _are_all_equal(expected)):
         cause = f"every result was {show_value(results[0])}, so nothing shows that the executors read the inputs"
         remedy = (
@@ -52,20 +58,14 @@ def one_answer_to_all(explored: Explored, suite_tally: Tally, cases: Sequence[Ca
         yield Doubt(explored.type, cause, remedy, unless_failed=True)
 
 
-def mostly_refused(
-    test_type: str, refused_by_all: Sequence[tuple[Input, Verdict]], cases: Sequence[Case]
-) -> Iterator[Doubt]:
-    """A slip in the call is the same for two releases, and then they agree by raising the same exception.
-
-    `cases` are the tests that were tried, which in a short search may be few.
-    """
-    refused = {canonical(given): answer for given, answer in refused_by_all}
-    valid = [canonical(case.input) for case in cases if _expects_result(case)] if refused else []
-    messages = Counter(refused[given].message for given in valid if given in refused)
-    if 2 * messages.total() > len(valid):
+def _mostly_refused(test_type: str, trial: SuiteTrial) -> Iterator[Doubt]:
+    """A slip in the call is the same for two releases, and then they agree by raising the same exception."""
+    valid = sum(map(_expects_result, trial.tried))
+    messages = Counter(message for case, message in trial.refused_by_all if _expects_result(case))
+    if 2 * messages.total() > valid:
         ((message, _),) = messages.most_common(1)
         cause = (
-            f"no executor gave a result to {messages.total():,} of the {len(valid):,} tests that expect one, "
+            f"no executor gave a result to {messages.total():,} of the {valid:,} tests that expect one, "
             f"so their agreement shows little: {show_value(message, 200)}"
         )
         remedy = "See with `testdriver run` whether the call is right. If it is, leave those tests out with --skip."

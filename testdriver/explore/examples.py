@@ -59,8 +59,9 @@ def only_passes_through(hit: Hit, smaller: Hit) -> bool:
 class Example:
     """`pattern` has the traits that it needs, the rarest first.
 
-    `count` is how many hits it stands for. It is `in_suite` if one of them was a test of the suite, and `is_confirmed`
-    once new processes have repeated it. One step of shrinking turns it into a hit of each of its `relatives`.
+    `count` is how many hits it stands for. If one of them was a test of the suite, `suite_test` is its label. It
+    `is_confirmed` once new processes have repeated it. One step of shrinking turns it into a hit of each of its
+    `relatives`.
 
     An example that only `repeats` another is not told, and its hits are counted for that one. It is there for its
     pattern, so that hits like it need not be shrunk.
@@ -72,7 +73,7 @@ class Example:
     marks: Marks
     is_confirmed: bool = False
     count: int = 0
-    in_suite: bool = False
+    suite_test: str = ""
     relatives: list["Example"] = field(default_factory=list)
     repeats: "Example | None" = None
 
@@ -84,6 +85,9 @@ class Example:
     def hits(self) -> int:
         """The hit that it was shrunk from may have been counted for another example, but it is a hit itself."""
         return max(1, self.count)
+
+    def note_suite_test(self, label: str) -> None:
+        self.suite_test = self.suite_test or label
 
     def is_triggered_by(self, traits: Traits) -> bool:
         return bool(self.trigger) and has(traits, self.trigger)

@@ -16,8 +16,9 @@ but only on evidence. Say that one library drops accents:
 A pattern may be too narrow, and then shrinking stops one step short of a known hit. If what that step would take out
 merely passes through all executors, the new example only repeats the known one, and is not told.
 
-A hit that is not counted by the end stays *unsorted*, and fails the run. The only exception is a late reply that
-new processes show to be merely slow: that was never a hit.
+A hit that is not counted by the end stays *unsorted*, and fails the run. There are two exceptions. A late reply that
+new processes show to be merely slow was never a hit. And a hit that a known issue describes (described.py) is known as
+it stands. It is still shrunk if there is time, since it may hold another bug too.
 """
 
 from collections import Counter
@@ -45,7 +46,7 @@ _MOST_UNCONFIRMED = 5
 
 @dataclass(eq=False)
 class _Open:
-    """A hit that is not counted yet. It is `in_suite` if its input was a test of the suite.
+    """A hit that is not counted yet. If its input was a test of the suite, `suite_test` is that test's label.
 
     After `removals` of triggers, `hit` is what is left of it. Its `kind` is its marks without their particulars.
     It `is_familiar` if it has the trigger of an example, and so is likely to give a mere variant.
@@ -53,9 +54,10 @@ class _Open:
 
     hit: Hit
     traits: Traits
-    in_suite: bool
+    suite_test: str
     removals: int = 0
     is_familiar: bool = False
+    is_described: bool = False
     size: int = field(init=False)
     kind: Marks = field(init=False)
 
@@ -66,8 +68,8 @@ class _Open:
 class Findings:
     """The findings of one suite. `unconfirmed` are hits that new processes did not repeat."""
 
-    def __init__(self, panel: Panel, reducer: Reducer, usual: Usual) -> None:
-        self._panel, self._reducer, self._usual = panel, reducer, usual
+    def __init__(self, panel: Panel, reducer: Reducer, usual: Usual, is_described: Callable[[Hit], bool]) -> None:
+        self._panel, self._reducer, self._usual, self._is_described = panel, reducer, usual, is_described
         self.examples = Examples()
         self._grouping = Grouping()
         # Open hits that some examples seem to account for, and those that have to be shrunk.
@@ -77,7 +79,11 @@ class Findings:
         self._idle_turns: Counter[Marks] = Counter()
         self._failed_confirmations: Counter[Marks] = Counter()
         self.unconfirmed: list[Hit] = []
-        self.unsorted = 0
+        self._uncounted = 0
+
+    @property
+    def unsorted(self) -> int:
+        return self._uncounted - sum(each.is_described for each in self._to_shrink)
 
     @property
     def all(self) -> list[Finding]:
@@ -86,11 +92,11 @@ class Findings:
     @property
     def waiting(self) -> list[Input]:
         """The inputs of the unsorted hits that are remembered, the smallest first."""
-        return sorted((each.hit.input for each in self._to_shrink), key=size_of)
+        return sorted((each.hit.input for each in self._to_shrink if not each.is_described), key=size_of)
 
-    def add(self, hit: Hit, in_suite: bool = False) -> None:
-        self.unsorted += 1
-        self._file(_Open(hit, traits_of(hit.input, self._reducer.fields), in_suite))
+    def add(self, hit: Hit, suite_test: str = "") -> None:
+        self._uncounted += 1
+        self._file(_Open(hit, traits_of(hit.input, self._reducer.fields), suite_test))
 
     def adopt(self, inputs: Sequence[Input]) -> None:
         """Makes examples of those of an earlier run that are still hits, unshrunk, so that they keep their labels."""
@@ -105,7 +111,8 @@ class Findings:
         while self._to_shrink:
             next_up = min(self._to_shrink, key=self._rank)
             # The first hit of its kind is shrunk whatever that costs, so that no run ends with nothing to show.
-            if not can_afford(next_up.is_familiar) and not self._is_first_of_its_kind(next_up.hit):
+            is_minor = next_up.is_familiar or next_up.is_described
+            if not can_afford(is_minor) and not self._is_first_of_its_kind(next_up.hit):
                 break
             self._to_shrink.remove(next_up)
             findings_before = len(self.all)
@@ -115,11 +122,12 @@ class Findings:
             self._check()
         # Memory stays flat. A hit that is forgotten stays unsorted.
         self._to_shrink.sort(key=self._rank)
+        self._uncounted -= sum(each.is_described for each in self._to_shrink[_MOST_WAITING:])
         del self._to_shrink[_MOST_WAITING:]
 
-    def _rank(self, each: _Open) -> tuple[bool, int, int]:
+    def _rank(self, each: _Open) -> tuple[bool, bool, int, int]:
         """Hits that keep giving variants must not starve the others."""
-        return each.is_familiar, self._idle_turns[each.kind], each.size
+        return each.is_described, each.is_familiar, self._idle_turns[each.kind], each.size
 
     def confirm_all(self) -> None:
         """Asks new processes about all examples at once, the latest first, and drops those that they do not repeat."""
@@ -137,6 +145,7 @@ class Findings:
         examples, left = self.examples.accounting_for(each.hit.marks, each.traits)
         if left:
             each.is_familiar = any(example.is_triggered_by(each.traits) for example in self.examples)
+            each.is_described = each.is_described or self._is_described(each.hit)
             self._to_shrink.append(each)
         elif each.removals < _MOST_REMOVALS:
             self._to_check.append((each, examples))
@@ -168,15 +177,16 @@ class Findings:
                     asked.append((each, example, rest))
             for (each, example, _), hit in zip(asked, self._hits([rest for *_, rest in asked]), strict=True):
                 if hit:
-                    example.told_as.in_suite |= each.in_suite
-                    self._file(_Open(hit, traits_of(hit.input, self._reducer.fields), each.in_suite, each.removals + 1))
+                    example.told_as.note_suite_test(each.suite_test)
+                    traits = traits_of(hit.input, self._reducer.fields)
+                    self._file(_Open(hit, traits, each.suite_test, each.removals + 1))
                 else:
                     self._count(each, example)
 
     def _count(self, each: _Open, example: Example) -> None:
-        self.unsorted -= 1
+        self._uncounted -= 1
         example.told_as.count += 1
-        example.told_as.in_suite |= each.in_suite
+        example.told_as.note_suite_test(each.suite_test)
 
     # Making new examples.
 
@@ -213,7 +223,7 @@ class Findings:
             self._file(each)
         elif any(answer.outcome is Outcome.TIMEOUT for answer in small.answers):
             self._panel.be_more_patient()
-            self.unsorted -= 1
+            self._uncounted -= 1
         else:
             self._failed_confirmations[each.hit.outline] += 1
             self._note_unconfirmed(small)

@@ -45,8 +45,9 @@ class Finding:
         return sum(example.hits for example in self.examples)
 
     @property
-    def in_suite(self) -> bool:
-        return any(example.in_suite for example in self.examples)
+    def suite_test(self) -> str:
+        """The label of a test of the suite that shows it, if there is one."""
+        return next(filter(None, (example.suite_test for example in self.examples)), "")
 
 
 def _share_in_common(one: Set[object], other: Set[object]) -> float:

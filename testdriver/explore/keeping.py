@@ -107,7 +107,7 @@ def keep(
     if _has_tests(path):
         earlier, labels, header = path.read_bytes(), labels_in(path), native.read_header(path) or {}
     kept = set(map(_digits, labels))
-    examples = (example for finding in explored.findings for example in finding.examples if not example.in_suite)
+    examples = (example for finding in explored.findings for example in finding.examples if not example.suite_test)
     hits = [example.hit for example in examples if _digits(_label(example.hit.input)) not in kept]
     made = (_test(each, explored, reference, verifier, header.get("compare"), inputs.aside, mask) for each in hits)
     tests = list(filter(None, made))

@@ -9,7 +9,8 @@ from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps, escape_non_ascii
 from testdriver.core.results import Verdict
 from testdriver.driver.executors.base import Executor
-from testdriver.driver.probe import probe_version
+from testdriver.driver.jobs.task import ExecutorState
+from testdriver.driver.probe import Probe, probe_version
 from testdriver.driver.replies.protocol import as_raw_utf8
 from testdriver.driver.settings import DriverSettings
 from testdriver.explore.fields import Input
@@ -33,6 +34,11 @@ class Member:
     version: dict[str, Any]
     timeout: float
     start_up: float
+
+    @property
+    def state(self) -> ExecutorState:
+        """A new one, for the parts of the driver that take an executor which has been asked for its version."""
+        return ExecutorState(self.executor, Probe(self.version, seconds=0.1))
 
     def for_suite(self, suite: Suite) -> Self:
         declared = self.declared.for_suite(suite.info, suite.blocks)

@@ -16,9 +16,12 @@ from testdriver.core.results import Case
 from testdriver.core.sequences import has_sequences, read_annotation
 from testdriver.core.tags import all_tags
 from testdriver.core.text import did_you_mean, plural, show_value
+from testdriver.datarun.absent_fields import absent_fields
 from testdriver.datarun.plan import plan_run
 from testdriver.datarun.request import DataRequest
 from testdriver.datarun.skipped import skipped_tests
+from testdriver.datarun.versions import versions_that_are_one
+from testdriver.datarun.whole_data import WholeData
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.golden_runs import OWN_FIELDS
 from testdriver.driver.jobs.sequences.alone import Step
@@ -26,6 +29,7 @@ from testdriver.driver.replies.batch import label_of
 from testdriver.driver.verifier import verifier_of
 from testdriver.explore import evidence, keeping, state
 from testdriver.explore.console import SearchProgress
+from testdriver.explore.described import Descriptions
 from testdriver.explore.fields import Field, Input, Kind, fields_of
 from testdriver.explore.grouping import Finding
 from testdriver.explore.hits import Referee
@@ -39,7 +43,7 @@ from testdriver.explore.reduction import Reducer
 from testdriver.explore.releases import in_order_of_release, upgrade_of
 from testdriver.explore.request import DEFAULT_COUNT, ExploreOptions
 from testdriver.explore.schema import InputSchema
-from testdriver.explore.search import Search, Tally
+from testdriver.explore.search import Search
 from testdriver.explore.sources import InputSource, Material, sources_for
 from testdriver.explore.state import SuiteState, key_for, read_state, state_under, write_state
 from testdriver.explore.step_panel import StepPanel
@@ -154,6 +158,9 @@ class Exploration(Producer):
         stage, options = self._request.stages[0], self._options
         plan = plan_run(stage.executors, stage.data, stage.types, self._request.selection, needs_expectations=False)
         suites = {assignment.suite.type: assignment.suite for assignment in plan}
+        data = WholeData(stage, plan, is_selected=not self._request.selection.takes_all)
+        executors = {assignment.executor.name: assignment.executor for assignment in plan}.values()
+        self._doubts = [*self._request.doubts, *(doubt for own in executors for doubt in absent_fields(own, data))]
         subjects = (_subject(s, [a.executor for a in plan if a.suite.type == name]) for name, s in suites.items())
         self._subjects = [subject for subject in subjects if subject.cases]
         if not self._subjects:
@@ -199,6 +206,8 @@ class Exploration(Producer):
                 self._explore(subject, share, deadline, run, progress)
                 # A suite that runs over takes no time from the next.
                 end += max(0, time.monotonic() - deadline)
+        for doubt in chain(self._doubts, versions_that_are_one([member.state for member in self._members.values()])):
+            run.record.doubt(doubt)
         if not run.stop.requested and not any(each.tally.agreed or each.findings for each in self.explored):
             problem = "nothing could be compared: no input got a result from two executors, or twice from a lone one"
             run.record.note("error", message=problem)
@@ -213,12 +222,14 @@ class Exploration(Producer):
                 self._members[executor.name] = member_of(executor, settings.timeout, run.stop)
         members = [self._members[executor.name].for_suite(suite) for executor in subject.executors]
         referee = Referee(subject.compare, settings.verifier or verifier_of(suite.info))
+        is_described = Descriptions(run.expectations.issues, members, suite.type).describe
         if subject.sequences:
-            steps = StepSearch(StepPanel(members, suite.info.compare, referee.verifier, run.stop), deadline)
+            step_panel = StepPanel(members, suite.info.compare, referee.verifier, run.stop)
+            steps = StepSearch(step_panel, is_described, deadline)
             try:
                 steps.run(subject.sequences, count, f"{seed} {suite.type}")
             finally:
-                self._write(subject, members, steps.tally, steps.findings, steps.unsorted, run, started)
+                self._write(subject, members, steps, steps.findings, steps.unsorted, run, started)
             if steps.unsorted:
                 run.record.note("failure", message=f"{suite.type}: {_unsorted(steps.unsorted)}")
             return
@@ -238,9 +249,9 @@ class Exploration(Producer):
             learnt = learn_fields(studied, schema, panel, part_way(deadline, _SHARE_FOR_LEARNING), left_alone, lexicon)
             fields = self._free_fields(learnt)
             reducer = Reducer(panel, fields, schema, deadline)
-            search: Search = Search(panel, reducer, deadline, lambda: progress.show(search))
+            search: Search = Search(panel, reducer, is_described, deadline, lambda: progress.show(search))
             resources.callback(self._conclude, subject, panel, search, run, started)
-            parents = search.try_suite(inputs, earlier.examples)
+            parents = search.try_suite(subject.cases, earlier.examples)
             varied = [field for field in fields if field.kind is not Kind.LABEL]
             material = Material(parents, varied, schema, f"{seed} {suite.type}", earlier.promising)
             sources: list[InputSource] = [outside] if outside else sources_for(material)
@@ -272,19 +283,19 @@ class Exploration(Producer):
         self,
         subject: _Subject,
         members: Sequence[Member],
-        tally: Tally,
+        search: Search | StepSearch,
         findings: Sequence[Finding],
         unsorted: int,
         run: Run,
         started: float,
     ) -> Explored:
-        findings = sorted(findings, key=lambda finding: (finding.in_suite, -finding.count))
+        tally, findings = search.tally, sorted(findings, key=lambda finding: (bool(finding.suite_test), -finding.count))
         info = subject.suite.info.changed(compare=subject.compare, partial=True, shard=None)
         explored = Explored(subject.suite.type, subject.sent_type, info, members, tally, findings, unsorted)
         self.explored.append(explored)
         explored.write(run.record, self._request.settings.raw_utf8, time.monotonic() - started)
-        for doubt in () if run.stop.requested else evidence.uncompared(explored):
-            run.record.note(**doubt.as_note())
+        for doubt in () if run.stop.requested else evidence.doubts_of(explored, search.suite_trial):
+            run.record.doubt(doubt)
         if tally.first_unusable:
             given, reason = tally.first_unusable
             problem = f"nobody gave a usable reply to {plural(tally.unusable, 'input')}, such as {show_value(given)}"
@@ -295,12 +306,7 @@ class Exploration(Producer):
         """Also after Ctrl-C or an error, so that the findings so far are kept."""
         suite, options, record = subject.suite, self._options, run.record
         found, unsorted = search.findings, search.findings.unsorted + len(search.untried)
-        explored = self._write(subject, panel.members, search.tally, found.all, unsorted, run, started)
-        for doubt in chain(
-            evidence.one_answer_to_all(explored, search.suite_tally, subject.cases),
-            evidence.mostly_refused(suite.type, search.refused_by_all, subject.cases[: search.suite_tally.total]),
-        ):
-            record.note(**doubt.as_note())
+        explored = self._write(subject, panel.members, search, found.all, unsorted, run, started)
         for problem in _unconfirmed(search, panel):
             advice = "`testdriver doctor` finds answers that depend on earlier tests"
             record.note("failure", message=f"{suite.type}: {problem}; {advice}")

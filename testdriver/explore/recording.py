@@ -68,8 +68,11 @@ def as_reply(answer: Verdict) -> dict[str, Any]:
         return {"result": answer.actual}
     if kind_of(answer) == UNUSABLE:
         return {"unusable": answer.reason}
-    key = "rejected" if answer.outcome is Outcome.INCONCLUSIVE else answer.outcome.value
-    return {key: answer.message or answer.reason or True} | ({"stderr": answer.stderr} if answer.stderr else {})
+    if answer.outcome is Outcome.INCONCLUSIVE:
+        said = {"rejected": answer.message or True}
+    else:
+        said = {answer.outcome.value: answer.message or answer.reason or True}
+    return said | ({"stderr": answer.stderr} if answer.stderr else {})
 
 
 def headline_of(hit: Hit, is_upgrade: bool = False) -> str:
@@ -136,7 +139,7 @@ class Explored:
 
     def _case(self, finding: Finding, example: Example) -> Case:
         hit, notes = example.hit, [headline_of(example.hit, bool(self.upgrade))]
-        case = Case(label_of(hit), hit.input, tags=("in-suite" if finding.in_suite else "new",))
+        case = Case(label_of(hit), hit.input, tags=("in-suite" if finding.suite_test else "new",))
         if releases := self._changed_in(hit):
             notes.append(f"changed in {', '.join(releases)}")
         if hit is not finding.hit:
@@ -200,6 +203,7 @@ class Explored:
             **first,
             "count": finding.count,
             "versions": {member.executor.name: member.version for member in self.members},
-            "in_suite": finding.in_suite,
+            "in_suite": bool(finding.suite_test),
+            "suite_test": finding.suite_test or None,
             "variants": variants,
         }

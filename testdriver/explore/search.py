@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from testdriver.core.exactjson import canonical, equal
-from testdriver.core.results import MISSING, Outcome, Verdict
+from testdriver.core.results import MISSING, Case, Outcome, Verdict
 from testdriver.explore.fields import Input
 from testdriver.explore.findings import Findings
-from testdriver.explore.hits import NO_ANSWER, UNUSABLE, kind_of
+from testdriver.explore.hits import NO_ANSWER, UNUSABLE, Hit, kind_of
 from testdriver.explore.pacing import in_rounds, part_way, round_sizes
 from testdriver.explore.panel import Panel
 from testdriver.explore.reduction import Reducer, cost_of
@@ -75,23 +75,41 @@ class Tally:
             self.has_other_result = not any(equal(answer.actual, result) for answer in self.agreed[1])
 
 
+@dataclass
+class SuiteTrial:
+    """How the suite's own `cases` went. A short search has `tried` only some.
+
+    `refused_by_all` has those to which nobody gave a result, each with one executor's message.
+    """
+
+    cases: Sequence[Case] = ()
+    tally: Tally = field(default_factory=Tally)
+    tried: list[Case] = field(default_factory=list)
+    refused_by_all: list[tuple[Case, str]] = field(default_factory=list)
+
+
 class Search:
     """It ends at `deadline`, a time of the monotonic clock. `on_round` is called when the figures have changed.
 
-    `tally` counts the new inputs, and `suite_tally` the suite's own. `untried` are the unsorted hits of an earlier run
-    that this one has not reached. `refused_by_all` has the suite's inputs that nobody takes, each with one answer.
+    `tally` counts the new inputs. `untried` are the unsorted hits of an earlier run that this one has not reached.
     """
 
-    def __init__(self, panel: Panel, reducer: Reducer, deadline: float, on_round: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        panel: Panel,
+        reducer: Reducer,
+        is_described: Callable[[Hit], bool],
+        deadline: float,
+        on_round: Callable[[], None],
+    ) -> None:
         self._panel, self._reducer, self._deadline, self._on_round = panel, reducer, deadline, on_round
         self._usual = Usual(reducer.fields)
-        self.findings = Findings(panel, reducer, self._usual)
-        self.tally, self.suite_tally = Tally(), Tally()
+        self.findings = Findings(panel, reducer, self._usual, is_described)
+        self.tally, self.suite_trial = Tally(), SuiteTrial()
         self._time_to_finish = part_way(deadline, 1 - _SHARE_FOR_FINISHING)
         self._end_of_start = part_way(deadline, _SHARE_FOR_START)
         self.untried: list[Input] = []
-        self.refused_by_all: list[tuple[Input, Verdict]] = []
-        self._of_suite: set[bytes] = set()
+        self._case_of: dict[bytes, Case] = {}
         self._fatal_hits = 0
         self._spent_on_fatal = 0
         self._first_allowance = _ALLOWANCE_FOR_SUITE
@@ -119,20 +137,21 @@ class Search:
         self._time_to_finish += seconds
         self._deadline = self._reducer.deadline = self._deadline + seconds
 
-    def try_suite(self, inputs: Sequence[Input], kept: Sequence[Input] = ()) -> list[Input]:
+    def try_suite(self, cases: Sequence[Case], kept: Sequence[Input] = ()) -> list[Input]:
         """Finds what the suite shows already. Returns the inputs to start from, mostly those that all accept.
 
         `kept` are the examples of an earlier run. Those that are still hits become examples before any other does.
         """
+        inputs, trial = [case.input for case in cases], self.suite_trial
+        trial.cases = cases
         accepted: list[Input] = []
         self._usual.expect(len(inputs))
-        self._of_suite = set(map(canonical, inputs))
-        tried = 0
-        for some in in_rounds(inputs, self._end_of_start):
-            tried += len(some)
-            for given, answer in self._put(some, self.suite_tally):
+        self._case_of = {canonical(case.input): case for case in cases}
+        for some in in_rounds(cases, self._end_of_start):
+            trial.tried += some
+            for given, answer in self._put([case.input for case in some], trial.tally):
                 if answer.actual is MISSING:
-                    self.refused_by_all.append((given, answer))
+                    trial.refused_by_all.append((self._case_of[canonical(given)], answer.message))
                 else:
                     accepted.append(given)
         began = time.monotonic()
@@ -140,9 +159,9 @@ class Search:
         self._postpone_by(time.monotonic() - began)
         self.findings.sort_out(self._can_afford)
         self._first_allowance = self._reducer.spent + _ALLOWANCE_FOR_START
-        accepted += inputs[tried:]
-        refused = [given for given, _ in self.refused_by_all]
-        return accepted + refused[:: 4 * len(refused) // (len(accepted) + 1) + 1] if accepted else list(inputs)
+        accepted += inputs[len(trial.tried) :]
+        refused = [case.input for case, _ in trial.refused_by_all]
+        return accepted + refused[:: 4 * len(refused) // (len(accepted) + 1) + 1] if accepted else inputs
 
     def run(self, sources: Sequence[InputSource], count: float, first: Sequence[Input] = ()) -> None:
         """Tries `count` inputs in all, beginning with those of `first`."""
@@ -167,7 +186,9 @@ class Search:
         self.findings.sort_out(lambda _: self._can_afford(is_familiar=False))
         if self.findings.unsorted <= _FEW_HITS:
             end, most = self._deadline + _SECONDS_FOR_LAST_HITS, self._reducer.spent + _ALLOWANCE_FOR_LAST_HITS
-            self.findings.sort_out(lambda _: time.monotonic() < end and self._reducer.spent < most)
+            self.findings.sort_out(
+                lambda _: self.findings.unsorted > 0 and time.monotonic() < end and self._reducer.spent < most
+            )
 
     def _put(self, inputs: Sequence[Input], tally: Tally) -> list[tuple[Input, Verdict]]:
         """Returns the inputs on which the executors agreed, each with that answer."""
@@ -211,7 +232,7 @@ class Search:
         judged = ((given, self._judge(given, answers, tally)) for given, answers in zip(inputs, rows, strict=False))
         agreed = [(given, answer) for given, answer in judged if answer]
         for given, answer in agreed:
-            self._usual.add(given, answer.refuses, in_suite=tally is self.suite_tally)
+            self._usual.add(given, answer.refuses, in_suite=tally is not self.tally)
         return agreed
 
     def _judge(self, given: Input, answers: Sequence[Verdict], tally: Tally) -> Verdict | None:
@@ -220,7 +241,7 @@ class Search:
         # Most answers are the same text, which needs no referee.
         is_plain = type(first.actual) is str and answers.count(first) == len(answers) and first.outcome is _UNJUDGED
         if len(tally.answering) < len(answers) or not tally.is_compared_beyond_suite:
-            tally.note_who_answered(given, answers, is_repeat=canonical(given) in self._of_suite)
+            tally.note_who_answered(given, answers, is_repeat=canonical(given) in self._case_of)
         elif not is_plain:
             tally.note_who_answered(given, answers)
         if is_plain:
@@ -229,7 +250,7 @@ class Search:
             tally.compared += 1
             tally.hits += 1
             self._fatal_hits += hit.is_fatal
-            self.findings.add(hit, in_suite=tally is self.suite_tally)
+            self.findings.add(hit, "" if tally is self.tally else self._case_of[canonical(given)].label)
             return None
         elif len(present := [answer for answer in answers if kind_of(answer) not in (NO_ANSWER, UNUSABLE)]) < 2:
             return None

@@ -25,7 +25,6 @@ from testdriver.core.sequences import read_annotation
 from testdriver.core.shrink import Budget, shrink
 from testdriver.driver.jobs.sequences.alone import Step, run_steps
 from testdriver.driver.jobs.task import ExecutorState
-from testdriver.driver.probe import Probe
 from testdriver.driver.settings import DriverSettings
 from testdriver.explore.hits import Hit, Referee
 from testdriver.explore.panel import Member
@@ -56,7 +55,7 @@ class StepPanel:
     def __init__(self, members: Sequence[Member], compare: Any, verifier: Verifier | None, stop: Stop) -> None:
         self.members = members
         self._compare, self._verifier, self._stop = compare, verifier, stop
-        self._states = [ExecutorState(member.executor, Probe(member.version, seconds=0.1)) for member in members]
+        self._states = [member.state for member in members]
         # By a step's request, the parts of its result that may differ.
         self._free_parts: dict[bytes, set[Path]] = {}
 

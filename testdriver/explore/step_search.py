@@ -8,17 +8,19 @@ held against the examples, and counts for one if it has all of its steps and van
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
 from random import Random
 
 from testdriver.core.exactjson import canonical
+from testdriver.core.results import MISSING, Verdict
 from testdriver.core.sequences import read_annotation
 from testdriver.core.shrink import Budget
 from testdriver.driver.jobs.sequences.alone import Step
 from testdriver.explore.examples import Example
 from testdriver.explore.grouping import Finding
-from testdriver.explore.hits import RESULT, Hit, kind_of
-from testdriver.explore.search import Tally
+from testdriver.explore.hits import NO_ANSWER, RESULT, UNUSABLE, Hit, kind_of
+from testdriver.explore.search import SuiteTrial, Tally
 from testdriver.explore.step_panel import StepPanel
 
 _MOST_EXAMPLES = 30
@@ -62,12 +64,15 @@ def recombined(sequences: Sequence[Sequence[Step]], chance: Random) -> list[Step
 
 
 class StepSearch:
-    """It ends at `deadline`, a time of the monotonic clock, or once it has many examples."""
+    """It ends at `deadline`, a time of the monotonic clock, or with a new hit once it has many examples.
 
-    def __init__(self, panel: StepPanel, deadline: float) -> None:
-        self.tally = Tally()
+    A hit that it has no time or room for is `unsorted`, unless it `is_described` by a known issue.
+    """
+
+    def __init__(self, panel: StepPanel, is_described: Callable[[Hit], bool], deadline: float) -> None:
+        self.tally, self.suite_trial = Tally(), SuiteTrial()
         self.unsorted = 0
-        self._panel, self._deadline = panel, deadline
+        self._panel, self._is_described, self._deadline = panel, is_described, deadline
         self._examples: dict[tuple[bytes, ...], Example] = {}
 
     @property
@@ -87,7 +92,7 @@ class StepSearch:
 
     @property
     def _is_over(self) -> bool:
-        return len(self._examples) >= _MOST_EXAMPLES or time.monotonic() >= self._deadline
+        return self.unsorted > 0 or time.monotonic() >= self._deadline
 
     def run(self, sequences: Sequence[Sequence[Step]], count: float, seed: str) -> None:
         """Tries the sequences as they are, and then new orders until it has sent `count` steps."""
@@ -97,34 +102,52 @@ class StepSearch:
             if tried and self._is_over:
                 break
             self._panel.calibrate(sequence)
-            self._try(sequence, Tally(), in_suite=True)
+            self._note_refusals(sequence, self._try(sequence, self.suite_trial.tally))
             tried.append(sequence)
+        self.suite_trial.cases = self.suite_trial.tried
         while self.tally.total < count and not self._is_over:
-            self._try(recombined(tried, chance) or tried[0], self.tally, in_suite=False)
+            self._try(recombined(tried, chance) or tried[0], self.tally)
 
-    def _try(self, steps: Sequence[Step], tally: Tally, in_suite: bool) -> None:
+    def _note_refusals(self, sequence: Sequence[Step], agreed: Sequence[Verdict | None]) -> None:
+        """If the sequence stopped at a step that all refused, nobody gave a result to the later steps either."""
+        if agreed and (last := agreed[-1]) and last.refuses:
+            agreed = [*agreed, *repeat(last, len(sequence) - len(agreed))]
+        for step, answer in zip(sequence, agreed, strict=False):
+            self.suite_trial.tried.append(case := self._panel.case_of(step))
+            if answer and answer.actual is MISSING:
+                self.suite_trial.refused_by_all.append((case, answer.message))
+
+    def _try(self, steps: Sequence[Step], tally: Tally) -> list[Verdict | None]:
+        """For each step that ran, the answer on which the executors agreed, if they did."""
+        agreed: list[Verdict | None] = []
         tally.total += len(steps)
         for step, answers, hit in self._panel.judged(steps):
-            given = self._panel.case_of(step).input
-            tally.note_who_answered(given, answers)
-            tally.compared += 1
+            case = self._panel.case_of(step)
+            tally.note_who_answered(case.input, answers)
+            present = [answer for answer in answers if kind_of(answer) not in (NO_ANSWER, UNUSABLE)]
+            # A lone executor is only searched for crashes and hangs, so its one answer is all that there is.
+            is_compared = len(present) >= min(2, len(answers))
+            tally.compared += bool(hit) or is_compared
+            agreed.append(present[0] if is_compared and not hit else None)
             if hit:
                 tally.hits += 1
-                self._sort(hit, in_suite)
-            elif not self.tally.agreed and all(kind_of(answer) == RESULT for answer in answers):
-                self.tally.agreed = given, answers
+                self._sort(hit, "" if tally is self.tally else case.label)
+            elif is_compared and kind_of(present[0]) == RESULT:
+                tally.note_agreement(case.input, answers, present[0].actual)
+        return agreed
 
-    def _sort(self, hit: Hit, in_suite: bool) -> None:
-        if self._is_over:
-            self.unsorted += 1
-            return
-        example = next((each for each in self._examples.values() if self._counts_for(hit, each.hit)), None)
+    def _sort(self, hit: Hit, suite_test: str) -> None:
+        in_time = (each for each in self._examples.values() if not self._is_over)
+        example = next((each for each in in_time if self._counts_for(hit, each.hit)), None)
         if example is None:
+            if self._is_over or len(self._examples) >= _MOST_EXAMPLES:
+                self.unsorted += not self._is_described(hit)
+                return
             smallest = self._panel.shrunk(hit, _SHRINKING)[0]
             new = Example(smallest, {}, {}, frozenset(), is_confirmed=True)
             example = self._examples.setdefault(self._inputs(smallest.steps), new)
         example.count += 1
-        example.in_suite |= in_suite
+        example.note_suite_test(suite_test)
 
     def _counts_for(self, hit: Hit, known: Hit) -> bool:
         if not (hit.input == known.input and hit.is_like(known)):

@@ -103,7 +103,7 @@ def print_result(
     if earlier:
         print_field(console, "after", "\n".join(earlier))
     if result.input:
-        print_field(console, "input", input_in_lines(result, 600))
+        print_field(console, "input", input_in_lines(result.input, result.request, 600))
     print_difference(console, difference_in(result))
     if result.reason:
         print_field(console, "reason", visible_lines(shorten(result.reason, 2000)))

@@ -137,7 +137,7 @@ def _print_dispute(console: Console, comparison: SideBySide, dispute: DisputedTe
     test = dispute.test
     console.print(f"{_AGREEMENTS[dispute.agreement].partition(':')[0]} · {label_of(test)}", style="bold")
     if test.input:
-        print_field(console, "input", input_in_lines(test, 300))
+        print_field(console, "input", input_in_lines(test.input, test.request, 300))
     _print_expectations(console, comparison, dispute)
     for camp in dispute.camps:
         result = dispute.answer_of(camp)

@@ -42,7 +42,7 @@ def print_groups(console: Console, section: Section, groups: Sequence[Group], no
         if group.tags:
             tags = (f"{shorten(tag, 60)} {count:,}" for tag, count in group.tags.items())
             print_field(console, "tags", visible(", ".join(tags)))
-        shown = input_in_lines(example, 300) if example.input else ""
+        shown = input_in_lines(example.input, example.request, 300) if example.input else ""
         print_field(console, "example", label_of(example) + ("\n" if "\n" in shown else "  ") + shown)
         print_difference(console, difference_in(example))
         if example.reason:

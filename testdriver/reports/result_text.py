@@ -103,7 +103,7 @@ def _fields(section: Section, result: Result) -> Iterator[tuple[str, str]]:
     yield "tags", shorten(", ".join(result.tags), 1000)
     yield "note", shorten(result.note, 1000)
     if result.input:
-        yield "input", input_in_lines(result, 1000)
+        yield "input", input_in_lines(result.input, result.request, 1000)
     yield from difference_fields(difference_in(result))
     yield "reason", shorten(result.reason, 4000)
     if result.known:

@@ -59,8 +59,7 @@ def _execute(request: RunRequest, stop: Stop, meanwhile: Callable[[], object], c
             if request.output.in_history:
                 remember(record.folder)
             with attached(request.attachments, record):
-                may_excuse = request.output.expectations.may_excuse
-                _run_in_turn(request.producers, Run(record, stop, request.attachments, may_excuse))
+                _run_in_turn(request.producers, Run(record, stop, request.attachments, request.output.expectations))
             # The record is read only if it may hold an error. A resumed or merged one has earlier results too.
             if record.has_errors or request.resume or request.command == "merge":
                 doubt_shared_errors(record)

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from testdriver.core.errors import UserError
 from testdriver.record.reader import Record
 from testdriver.run.stopped_steps import excuse_stopped_steps
+
+if TYPE_CHECKING:
+    from testdriver.triage.known.issues import Issue
 
 
 class Expectations:
@@ -17,19 +20,20 @@ class Expectations:
             raise UserError("--fail-on-stale needs a file of known issues", "Give one with --known FILE.")
         self.baseline = Record(baseline) if baseline else None
         self._fail_on_stale = fail_on_stale
-        self._issues = None
+        self._has_files = bool(known)
+        self.issues: list[Issue] = []
         self._passed = []
         if known:
             from testdriver.triage.known.file import read_known
 
             files = [read_known(path) for path in dict.fromkeys(known)]
-            self._issues = [issue for file in files for issue in file.issues]
+            self.issues = [issue for file in files for issue in file.issues]
             self._passed = [passed for file in files for passed in file.passed]
 
     @property
     def may_excuse(self) -> bool:
         """Whether known issues or a baseline were given."""
-        return self._issues is not None or self.baseline is not None
+        return self._has_files or self.baseline is not None
 
     def apply(self, record: Record) -> None:
         """Replaces the record's earlier marks. With nothing to go by, it leaves the record as it is."""
@@ -47,13 +51,13 @@ class Expectations:
         record.save_known(report)
 
     def _apply_issues(self, record: Record, report: dict[str, Any]) -> None:
-        if not self._issues:
+        if not self.issues:
             return
         from testdriver.run.lost_passes import notes_on_ignored_fields
         from testdriver.triage.known.review import describe_stale, review
 
-        found = review(record, self._issues)
-        marks = {issue: issue.as_mark() for issue in self._issues}
+        found = review(record, self.issues)
+        marks = {issue: issue.as_mark() for issue in self.issues}
         for section in record.sections:
             section.known = {index: marks[issue] for index, issue in found.excused[section.id].items()}
             excuse_stopped_steps(section)

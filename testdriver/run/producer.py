@@ -4,26 +4,27 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from testdriver.core.errors import UserError
 from testdriver.files.guard import Target
 from testdriver.record.reader import Record
 from testdriver.record.writer import RecordWriteError, RecordWriter
 from testdriver.run.attachment import Attachment
+from testdriver.run.expectations import Expectations
 from testdriver.transport.signals import Stop
 
 
 class Run(Struct, frozen=True):
     """A run in progress. The producer polls `stop.requested`, and puts `attachments` around each link that it opens.
 
-    `may_excuse` says that known issues or a baseline will be applied to it.
+    `expectations` are the known issues and the baseline that will be applied to it.
     """
 
     record: RecordWriter
     stop: Stop
     attachments: Sequence[Attachment] = ()
-    may_excuse: bool = False
+    expectations: Expectations = field(default_factory=Expectations)
 
 
 class Producer(ABC):

@@ -376,3 +376,13 @@ def test_how_a_golden_test_starts_its_command_is_left_alone():
     Path("testdriver.toml").write_text(f'{suite}[executors.noting]\n{noting}\nstdin = "input"\n')
     explore("--count", 60, status=0)
     assert set(Path("given").read_text().splitlines()) == {"a-file", "b-file"}
+
+
+def test_a_finding_shows_a_document_as_lines_and_names_the_test_that_has_it():
+    write_suite("texts.jsonl", [{"label": f"t{n}", "text": text} for n, text in enumerate(["a\nb", "c d", "e!"])])
+    same = executor("same", "return t['text']")
+    other = executor("other", "return t['text'].replace('!', '').replace('\\n#', '\\n')")
+    generate = """echo '{"text": "one\\u000a#two"}'"""
+    lines = cli("explore", "--exec", same, other, "--data", "texts.jsonl", "--generate", generate).stdout.splitlines()
+    assert [line.strip() for line in lines[1:4]] == ["input    text:", "|", "| #"]
+    assert any(line.endswith('(1 hit), like the test "t2"') for line in lines)

@@ -38,12 +38,14 @@ class FunctionPanel:
         pass
 
 
-def findings_for(panel, suite=SUITE, new_processes=None):
+def findings_for(panel, suite=SUITE, new_processes=None, is_described=lambda hit: False):
     fields = fields_of(suite)
     usual = Usual(fields)
     for given in suite:
         usual.add(given, is_refused=False, in_suite=True)
-    return Findings(new_processes or panel, Reducer(panel, fields, InputSchema.of("demo", [], suite)), usual)
+    return Findings(
+        new_processes or panel, Reducer(panel, fields, InputSchema.of("demo", [], suite)), usual, is_described
+    )
 
 
 def sorted_out(faulty, values, suite=SUITE):
@@ -215,3 +217,14 @@ def test_a_bug_of_usual_signs_excuses_no_other_with_those_signs():
     suite = [{"text": text} for text in ("[f](x) [g](y)", "see [a](b)", "one two")]
     findings = sorted_out(faulty, ["[a](b(c)", "x [[]()]() y"], suite)
     assert {"]((", "[[]()]()"} <= {example.hit.input["text"] for example in findings.examples}
+
+
+def test_a_hit_that_a_known_issue_describes_is_not_unsorted_but_is_shrunk_if_there_is_time():
+    panel = FunctionPanel(lambda text: drop_accents(text).replace("#", "").replace("$", ""))
+    findings = findings_for(panel, is_described=lambda hit: "!" in hit.input["text"])
+    for text in ("é", "a #b!", "a $b"):
+        findings.add(panel.confirm({"text": text}))
+    findings.sort_out(lambda _: False)
+    assert (findings.unsorted, findings.waiting) == (1, [{"text": "a $b"}])
+    findings.sort_out(lambda _: True)
+    assert (findings.unsorted, {each.hit.input["text"] for each in findings.examples}) == (0, {"é", "#", "$"})

@@ -1,5 +1,7 @@
 """What a search is held to by the suite's own tests."""
 
+from pathlib import Path
+
 import pytest
 from support import write_suite
 from support.exploring import executor, explore
@@ -38,3 +40,21 @@ def test_refusals_are_counted_among_the_tests_that_there_was_time_for():
         "--exec", executor("one", *body), executor("two", *body), "--data", "twice.jsonl", "--time", 4, status=2
     )
     assert any("no render" in doubt["cause"] for doubt in found["doubts"])
+
+
+def test_versions_that_start_one_program_are_a_doubt():
+    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(5)])
+    Path("twice.sh").write_text("echo $(( 2 * $1 ))\n")
+    table = '[executors.twice]\neach = "sh twice.sh {n}"\nstdout = "json"\nversions = ["1.0", "2.0"]\n'
+    Path("testdriver.toml").write_text(table)
+    (doubt,) = explore("--data", "twice.jsonl", "--count", 20, status=2)["doubts"]
+    assert doubt["cause"] == "twice@1.0 and twice@2.0 start the same program in the same way"
+
+
+def test_a_field_that_only_the_executors_name_is_a_doubt():
+    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "factor": 2, "verify": 2 * n} for n in range(5)])
+    Path("times.py").write_text("def times(n, factor=None):\n    return n * (factor or 2)\n")
+    table = '[executors.{}]\ncall = "python:times.py:times"\nargs = ["n", "facter"]\n'
+    Path("testdriver.toml").write_text(table.format("one") + table.format("two"))
+    doubts = explore("--data", "twice.jsonl", "--count", 20, status=2)["doubts"]
+    assert {doubt["cause"] for doubt in doubts} == {"no test has the field 'facter', which the executor names"}

@@ -6,10 +6,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from support import ROOT, cli
+from support.exploring import executor
+
+from testdriver.cli.testing.explore import command
+from testdriver.explore import step_search
 
 pytestmark = pytest.mark.slow
 
+COUNTS = '[suites.counts]\nfiles = "steps.json"\nsequence = "{story}"\ninput = "n"\nexpect = "out"\n'
 STORIES = {
     "locks": [{"op": "lock"}, {"op": "push", "item": 1}, {"op": "size", "out": 1}],
     "clears": [{"op": "push", "item": 1}, {"op": "clear"}, {"op": "size", "out": 0}],
@@ -59,3 +65,48 @@ def test_equal_executors_give_no_finding():
     done = explore("")
     assert (done.returncode, json.loads(done.stdout)["findings"]) == (0, []), done.stderr
     assert json.loads(done.stdout)["compared"] >= 150
+
+
+def explore_slip(slip):
+    """Both executors have the same slip in their glue, as two releases of one library would."""
+    steps = [{"story": name, "out": number, "n": number} for name in "ab" for number in range(1, 5)]
+    Path("steps.json").write_text(json.dumps(steps))
+    Path("testdriver.toml").write_text(COUNTS)
+    return cli("explore", "--exec", executor("one", slip), executor("two", slip), "--count", 60, "--json")
+
+
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [
+        ("return None", "every result was null"),
+        ("return {'error': 'no such table'} if t['n'] > 1 else 1", "6 of the 8 tests"),
+        ("return {'unsupported': True}", "no new input got two answers"),
+    ],
+)
+def test_agreement_that_shows_nothing_is_a_doubt(slip, cause):
+    done = explore_slip(slip)
+    assert done.returncode == 2, done.stdout + done.stderr
+    assert any(cause in doubt["cause"] for doubt in json.loads(done.stdout)["doubts"])
+
+
+def test_sound_executors_of_the_same_steps_raise_no_doubt():
+    assert explore_slip("return t['n']").returncode == 0
+
+
+@pytest.mark.parametrize(("described_below", "status"), [(3, 1), (6, 0)])
+def test_a_search_that_has_no_room_for_more_examples_is_green_only_if_the_other_hits_are_known(
+    monkeypatch, described_below, status
+):
+    """The steps 0 to 2 differ by themselves, and fill the search. The others differ only in a new order."""
+    monkeypatch.setattr(step_search, "_MOST_EXAMPLES", 3)
+    Path("steps.json").write_text(json.dumps([{"story": f"s{n}", "n": n, "out": n} for n in range(6)]))
+    Path("testdriver.toml").write_text(COUNTS)
+    entry = f'labels = "finding-*"\nwhere = "n is less than {described_below}"\nreason = "off by one"'
+    Path("known.toml").write_text(f"format = 3\n[[issue]]\n{entry}\n")
+    remembering = ("seen = globals().setdefault('seen', [])", "seen.append(t)")
+    buggy = executor("buggy", *remembering, "return t['n'] + (t['n'] < 3 or len(seen) > 1)")
+    arguments = ["--exec", executor("sound", "return t['n']"), buggy, "--known", "known.toml", "--count", "200"]
+    done = CliRunner().invoke(command, [*arguments, "--json"], standalone_mode=False, catch_exceptions=False)
+    found = json.loads(done.stdout)
+    assert (done.return_value, found["unsorted"]) == (status, status)
+    assert all(finding["known"] for finding in found["findings"])

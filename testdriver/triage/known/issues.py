@@ -6,6 +6,7 @@ claim can go stale by itself. A claim's *pin* is the one way in which its tests 
 
 import operator
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Annotated, Any, Literal
@@ -176,16 +177,23 @@ class Issue:
         mark = {"reason": self.entry.reason, "link": self.entry.link, "entry": self.place, "flaky": self.entry.flaky}
         return {key: value for key, value in mark.items() if value}
 
+    def _names(self, executor: Sequence[str], test_type: str) -> bool:
+        has_executor = any(fits(name, pattern) for name in executor for pattern in self.entry.executor)
+        return has_executor and any(fits(test_type, pattern) for pattern in self.entry.type)
+
     def names(self, section: Section) -> bool:
-        has_executor = any(fits(name, pattern) for name in executor_names(section) for pattern in self.entry.executor)
-        return has_executor and any(fits(section.type, pattern) for pattern in self.entry.type)
+        return self._names(executor_names(section), section.type)
 
     def admits(self, result: Result) -> bool:
         return not self.where or meets(facts_of(result), self.where)
 
+    def holds_for(self, executor: Sequence[str], test_type: str, version: Mapping[str, Any], os: str | None) -> bool:
+        """`executor` has each name by which a file may call it, and `version` is its reply to #VERSION."""
+        in_ranges = all(in_range(version.get(name), bounds) for name, bounds in self.versions.items())
+        return in_ranges and self._names(executor, test_type) and (not self.entry.os or os in self.entry.os)
+
     def applies_to(self, record: Record, section: Section) -> bool:
-        in_ranges = all(in_range(section.version.get(name), bounds) for name, bounds in self.versions.items())
-        return in_ranges and self.names(section) and (not self.entry.os or record.settings.os in self.entry.os)
+        return self.holds_for(executor_names(section), section.type, section.version, record.settings.os)
 
 
 class Claim(Struct, eq=False):

@@ -1,0 +1,39 @@
+"""Tells whether a known issue describes a hit as it stands, before it is shrunk. No I/O.
+
+An entry with a condition excuses every disagreement on the inputs that meet it. It would excuse such a hit if that
+were a test of the record, so the hit must not fail the run only because the search had no time to shrink it.
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import asdict
+
+from testdriver.core.results import FAILURES, Result
+from testdriver.explore.hits import Hit
+from testdriver.explore.panel import Member
+from testdriver.explore.recording import label_of, verdict_for
+from testdriver.transport.system import system
+from testdriver.triage.known.issues import Claim, Issue
+from testdriver.triage.known.review import covered
+
+
+class Descriptions:
+    """The rules among the known issues that hold for one suite, by member. A pin of a single test is no rule."""
+
+    def __init__(self, issues: Sequence[Issue], members: Sequence[Member], test_type: str) -> None:
+        self._type, self._names = test_type, [member.executor.name for member in members]
+        self._rules: list[list[Claim]] = []
+        for name, member in zip(self._names, members, strict=True):
+            own = (issue for issue in issues if issue.holds_for([name], test_type, member.version, system.NAME))
+            self._rules.append([c for issue in own for c in issue.claims if not c.is_exact and c.pin.input is None])
+
+    def describe(self, hit: Hit) -> bool:
+        """Whether each executor that would fail with this hit is excused."""
+        if not any(self._rules):
+            return False
+        for column, (name, rules) in enumerate(zip(self._names, self._rules, strict=True)):
+            verdict = asdict(verdict_for(hit, column, self._names))
+            result = Result(**verdict, executor=name, type=self._type, index=0, label=label_of(hit), input=hit.input)
+            if result.outcome in FAILURES and not any(rule.pin.holds(result) for _, rule in covered([result], rules)):
+                return False
+        return True
