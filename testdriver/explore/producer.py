@@ -2,30 +2,21 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.errors import UserError
 from testdriver.core.results import Case
-from testdriver.core.sequences import has_sequences, read_annotation
-from testdriver.core.tags import all_tags
 from testdriver.core.text import did_you_mean, plural, show_value
 from testdriver.datarun.absent_fields import absent_fields
 from testdriver.datarun.plan import plan_run
 from testdriver.datarun.request import DataRequest
-from testdriver.datarun.skipped import skipped_tests
 from testdriver.datarun.versions import versions_that_are_one
 from testdriver.datarun.whole_data import WholeData
-from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.golden_runs import OWN_FIELDS
-from testdriver.driver.jobs.sequences.alone import Step
-from testdriver.driver.replies.batch import label_of
 from testdriver.driver.verifier import verifier_of
 from testdriver.explore import evidence, keeping, state
 from testdriver.explore.console import SearchProgress
@@ -33,14 +24,14 @@ from testdriver.explore.described import Descriptions
 from testdriver.explore.fields import Field, Input, Kind, fields_of
 from testdriver.explore.grouping import Finding
 from testdriver.explore.hits import Referee
-from testdriver.explore.learning import learn_fields, sample_of
+from testdriver.explore.learning import learn_fields
 from testdriver.explore.lexicon import Lexicon, ignored_names
 from testdriver.explore.outside import OutsideInputs
 from testdriver.explore.pacing import part_way
 from testdriver.explore.panel import Member, Panel, member_of
 from testdriver.explore.recording import Explored
 from testdriver.explore.reduction import Reducer
-from testdriver.explore.releases import in_order_of_release, upgrade_of
+from testdriver.explore.releases import upgrade_of
 from testdriver.explore.request import DEFAULT_COUNT, ExploreOptions
 from testdriver.explore.schema import InputSchema
 from testdriver.explore.search import Search
@@ -48,60 +39,18 @@ from testdriver.explore.sources import InputSource, Material, sources_for
 from testdriver.explore.state import SuiteState, key_for, read_state, state_under, write_state
 from testdriver.explore.step_panel import StepPanel
 from testdriver.explore.step_search import StepSearch
+from testdriver.explore.subjects import Subject, subjects_of
 from testdriver.explore.warm import Stopped
 from testdriver.files.guard import Target
 from testdriver.files.stderr import say
 from testdriver.record.writer import RecordWriter
 from testdriver.run.producer import Producer, Run, errors_as_notes
-from testdriver.suites.suite import Suite, sent_type
+from testdriver.suites.suite import Suite
 
 _OUTSIDE_INPUTS_STUDIED = 500
 _SHARE_FOR_LEARNING = 0.25
 # Runs with one state file take other seeds than a user who counts up from 0.
 _SEEDS_BETWEEN_RUNS = 1_000_003
-
-
-@dataclass(frozen=True)
-class _Subject:
-    """A suite, the tests to learn from, and the executors that take it."""
-
-    suite: Suite
-    cases: list[Case]
-    executors: list[Executor]
-    sequences: list[list[Step]]
-
-    @property
-    def sent_type(self) -> str:
-        return sent_type(self.suite.type, self.suite.info)
-
-    @property
-    def compare(self) -> Any:
-        """The comparison that most tests have, of those that can hold one answer against another."""
-        usable = [case.compare for case in self.cases if comparison_of(case.compare).passes_identical]
-        usual = Counter(map(repr, usable)).most_common(1)
-        return next((own for own in usable if repr(own) == usual[0][0]), None)
-
-
-def _subject(suite: Suite, executors: list[Executor]) -> _Subject:
-    """Leaves out the tests that are skipped, and those with a tag that an executor goes without."""
-    skipped = {index for executor in executors for index in skipped_tests(suite, executor)}
-    lacking = {tag for executor in executors for tag in executor.without}
-    cases = [case for index, case in sample_of(suite.blocks, suite.info.compare).items() if index not in skipped]
-    usable = [case for case in cases if lacking.isdisjoint(all_tags(case.label, case.tags))]
-    return _Subject(suite, usable, in_order_of_release(executors), _sequences(suite, skipped, lacking))
-
-
-def _sequences(suite: Suite, skipped: set[int], lacking: set[str]) -> list[list[Step]]:
-    """The steps that every executor takes. In a suite that has sequences, any other test is one of a single step."""
-    if not has_sequences(suite.blocks):
-        return []
-    lines = (zip(block.requests(), block.expected(), block.annotations(), strict=True) for block in suite.blocks)
-    sequences: dict[str | int, list[Step]] = {}
-    for index, step in enumerate(chain.from_iterable(lines)):
-        annotation = read_annotation(step[2])
-        if index not in skipped and lacking.isdisjoint(all_tags(label_of(step[1]), annotation.tags)):
-            sequences.setdefault(annotation.sequence or index, []).append(step)
-    return list(sequences.values())
 
 
 def _unread(members: Sequence[Member]) -> list[str]:
@@ -113,7 +62,7 @@ def _unread(members: Sequence[Member]) -> list[str]:
     return [name for name in names if all(name in e.inputs.aside and name not in e.fields_read for e in executors)]
 
 
-def _how_commands_start(subject: _Subject) -> list[str]:
+def _how_commands_start(subject: Subject) -> list[str]:
     """Those fields of a golden suite. With made-up arguments, a real program might write or delete files."""
     is_golden = comparison_of(subject.suite.info.compare).streams
     return [name for name in OWN_FIELDS if name != "stdin"] if is_golden else []
@@ -157,12 +106,10 @@ class Exploration(Producer):
     def prepare(self, resources: ExitStack) -> None:
         stage, options = self._request.stages[0], self._options
         plan = plan_run(stage.executors, stage.data, stage.types, self._request.selection, needs_expectations=False)
-        suites = {assignment.suite.type: assignment.suite for assignment in plan}
         data = WholeData(stage, plan, is_selected=not self._request.selection.takes_all)
         executors = {assignment.executor.name: assignment.executor for assignment in plan}.values()
         self._doubts = [*self._request.doubts, *(doubt for own in executors for doubt in absent_fields(own, data))]
-        subjects = (_subject(s, [a.executor for a in plan if a.suite.type == name]) for name, s in suites.items())
-        self._subjects = [subject for subject in subjects if subject.cases]
+        self._subjects = subjects_of(plan)
         if not self._subjects:
             raise UserError("no test is left to learn from", "Each is skipped, or has a tag in a `without`.")
         for name in ("vary", "fix", "generate", "keep", "state"):
@@ -212,7 +159,7 @@ class Exploration(Producer):
             problem = "nothing could be compared: no input got a result from two executors, or twice from a lone one"
             run.record.note("error", message=problem)
 
-    def _explore(self, subject: _Subject, count: float, deadline: float, run: Run, progress: SearchProgress) -> None:
+    def _explore(self, subject: Subject, count: float, deadline: float, run: Run, progress: SearchProgress) -> None:
         settings, options, suite = self._request.settings, self._options, subject.suite
         key = key_for(suite.type, [run.record.mask.hide_name(executor.name) for executor in subject.executors])
         earlier, started = state_under(key, self._states), time.monotonic()
@@ -281,7 +228,7 @@ class Exploration(Producer):
 
     def _write(
         self,
-        subject: _Subject,
+        subject: Subject,
         members: Sequence[Member],
         search: Search | StepSearch,
         findings: Sequence[Finding],
@@ -302,7 +249,7 @@ class Exploration(Producer):
             run.record.note("warning", message=f"{explored.type}: {problem}: {reason}")
         return explored
 
-    def _conclude(self, subject: _Subject, panel: Panel, search: Search, run: Run, started: float) -> None:
+    def _conclude(self, subject: Subject, panel: Panel, search: Search, run: Run, started: float) -> None:
         """Also after Ctrl-C or an error, so that the findings so far are kept."""
         suite, options, record = subject.suite, self._options, run.record
         found, unsorted = search.findings, search.findings.unsorted + len(search.untried)

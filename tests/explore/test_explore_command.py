@@ -386,3 +386,16 @@ def test_a_finding_shows_a_document_as_lines_and_names_the_test_that_has_it():
     lines = cli("explore", "--exec", same, other, "--data", "texts.jsonl", "--generate", generate).stdout.splitlines()
     assert [line.strip() for line in lines[1:4]] == ["input    text:", "|", "| #"]
     assert any(line.endswith('(1 hit), like the test "t2"') for line in lines)
+
+
+@pytest.mark.parametrize("source", ['"twice.jsonl"]', ']\n[suites.twice]\nfiles = "rows.json"\nexpect = "twice"'])
+def test_kept_findings_join_the_project_and_later_searches_add_to_them(good, bad, source):
+    Path("rows.json").write_text(json.dumps([{"n": n, "twice": 2 * n} for n in (7, 3, 40)]))
+    Path("testdriver.toml").write_text(f"data = [{source}\n".replace("data = []\n", ""))
+    keeping = ("--count", 600, "--keep", "found.jsonl", "--reference", good)
+    explore("--exec", good, bad, *keeping, status=1)
+    Path("testdriver.toml").write_text(f'data = ["found.jsonl", {source}\n')
+    worse = executor("worse", "return 2 * t['n'] + (t['n'] >= 900) - (t['n'] < 0)")
+    assert {each["type"] for each in explore("--exec", good, worse, *keeping, status=1)["findings"]} == {"twice"}
+    assert cli("--exec", good, worse, "--out", "run").returncode == 1
+    assert sorted(each["input"]["n"] for each in results_of("run") if each["outcome"] == "fail") == [-1, 900]
