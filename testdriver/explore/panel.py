@@ -21,7 +21,7 @@ from testdriver.transport.signals import Stop
 from testdriver.triage.disagreement import FATAL
 
 # One process answers this many inputs sooner than a thread for a second one starts.
-_SMALLEST_SHARE = 8
+_SMALLEST_SHARE = 16
 _REPEATS_TO_CONFIRM = 8
 
 
@@ -121,6 +121,8 @@ class Panel:
     def _columns(self, inputs: Sequence[Input], lines: Sequence[bytes], most_fatal: int) -> list[list[Verdict]]:
         share = max(_SMALLEST_SHARE, -(-len(lines) // len(self._warm[0])))
         if len(lines) <= _SMALLEST_SHARE:
+            for processes in self._warm:
+                processes[0].send_ahead(lines)
             return [processes[0].answers(inputs, lines, most_fatal) for processes in self._warm]
         starts = range(0, len(lines), share)
         pending = [

@@ -38,11 +38,12 @@ class WarmExecutor:
         self._labels_used = 0
         self._tells_version = True
         self._has_hung = False
+        self._is_sent = False
 
     def close(self) -> None:
         if self._exchange:
             self._exchange.close()
-            self._exchange = None
+            self._exchange, self._is_sent = None, False
 
     def holds_back(self, line: bytes) -> bool:
         """Whether the reply to this request comes only after the end of the input."""
@@ -54,6 +55,12 @@ class WarmExecutor:
         if exchange.input_ended or exchange.status is not None:
             self.close()
         return exchange.input_ended and exchange.replies.count > 0
+
+    def send_ahead(self, lines: Sequence[bytes]) -> None:
+        """Lets a warm process work while another is waited for. `answers` must follow, with the same lines."""
+        if self._exchange and not self.buffers:
+            self._send(self._exchange, lines)
+            self._is_sent = True
 
     def answers(self, inputs: Sequence[Input], lines: Sequence[bytes], most_fatal: int) -> list[Verdict]:
         """In order, ending early with the `most_fatal`-th crash or hang. A line is a request after its label."""
@@ -110,7 +117,9 @@ class WarmExecutor:
     def _round(self, lines: Sequence[bytes]) -> Exchange:
         exchange = self._exchange = self._exchange or self._start()
         limit = self.patience and self.patience + (0 if exchange.seconds else self.start_up)
-        self._send(exchange, lines)
+        if not self._is_sent:
+            self._send(exchange, lines)
+        self._is_sent = False
         if self.buffers:
             exchange.say_exit()
             limit *= 1 + len(lines) / 100

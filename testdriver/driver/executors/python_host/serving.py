@@ -16,13 +16,13 @@ from .forms import json_text, with_bytes
 from .imports import AtStart, Imports, package_of
 from .rejects import Rejects, code_of, similar_exception
 from .snippets import Code, Snippet
+from .tracebacks import their_traceback
 from .work import CannotStart, Unusable, Work
 
 protocol: Any = import_module(".executor", __package__)
 
 _CANNOT_START = 127
 _PLAIN = frozenset({str, bool, int, float, list, dict, tuple, type(None)})
-_OWN_FOLDER = str(Path(__file__).parent)
 
 
 async def _listed(items: AsyncIterator[Any]) -> list[Any]:
@@ -116,15 +116,7 @@ class Host:
         code = code_of(error, self._code_path) if key == "rejected" else None
         reply = {key: code or type(error).__name__, "error_detail": str(error)}
         with self._imports.standard():
-            return {**reply, "traceback": _their_traceback(error)}
-
-
-def _their_traceback(error: BaseException) -> str:
-    """From the user's code on."""
-    trace = error.__traceback__
-    while trace and trace.tb_frame.f_code.co_filename.startswith(_OWN_FOLDER):
-        trace = trace.tb_next
-    return "".join(traceback.format_exception(type(error), error, trace)).rstrip()
+            return {**reply, "traceback": their_traceback(error)}
 
 
 def _why_not_started(error: BaseException, settings: dict[str, Any]) -> str:
@@ -166,7 +158,7 @@ def start(settings: dict[str, Any], at_start: AtStart) -> Host:
         print(mistake, file=sys.stderr)
     except Exception as error:
         with imports.standard():
-            print(_their_traceback(error), _why_not_started(error, settings), sep="\n", file=sys.stderr)
+            print(their_traceback(error), _why_not_started(error, settings), sep="\n", file=sys.stderr)
     sys.exit(_CANNOT_START)
 
 
