@@ -6,7 +6,7 @@ and `in_words` writes it so that it can be read again.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,7 +25,7 @@ from testdriver.core.yes_and_no import yes_or_no
 Key = str | int | float | bytes
 
 # What a condition may speak of besides the fields of the input.
-TAGS, EXPECTED = "the tags", "the expected value"
+TAGS, EXPECTED, ANY_TEXT = "the tags", "the expected value", "any text"
 # The tests that take a value and are named by a verb alone.
 VERBS = {
     "not": "is other than",
@@ -55,6 +55,14 @@ def tags_of(test: Case | Result) -> list[str]:
 def facts_of(test: Case | Result) -> dict[str, Any]:
     """What conditions are held against: the input, the tags and the expected value."""
     return {TAGS: tags_of(test), EXPECTED: test.expected, **test.input}
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
 
 
 def key_of(value: Any) -> Any:
@@ -112,7 +120,11 @@ class Clause:
     of_size: bool = False
 
     def holds(self, fields: Mapping[str, Any]) -> bool:
-        return self.holds_for(value_at(fields, self.path))
+        value = value_at(fields, self.path)
+        if value is MISSING and self.path == (ANY_TEXT,):
+            given = [value for name, value in fields.items() if name not in (TAGS, EXPECTED)]
+            return any(map(self.holds_for, _texts_in(given)))
+        return self.holds_for(value)
 
     def holds_for(self, value: Any) -> bool:
         """Whether it holds for a field with this value, which may be MISSING."""

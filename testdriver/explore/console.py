@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from testdriver.core.alignment import shared_start
+from testdriver.core.mask import Mask
 from testdriver.core.results import FAILURES
 from testdriver.core.text import document_lines, input_in_lines, is_document, plural, shorten, show_value, visible
 from testdriver.explore.grouping import Finding
@@ -23,6 +24,8 @@ _JSON_FORMAT = 1
 _VARIANTS_SHOWN = 3
 # How much of a variant's answers is shown, and how much of that comes before the first difference.
 _EXCERPT, _LEAD_IN = 60, 20
+# A shorter document stays JSON. In a shrunk one, the white space is often what matters, and JSON shows it all.
+_LINE = 80
 _SECONDS_ON_TERMINAL, _SECONDS_IN_LOG = 0.2, 10.0
 
 
@@ -58,13 +61,13 @@ class SearchProgress:
         return f"{plural(tests, 'test')} of the suite tried, {findings} in them"
 
 
-def _described(explored: Explored, unexpected: Collection[tuple[str, str]]) -> Iterator[dict[str, Any]]:
+def _described(explored: Explored, unexpected: Collection[tuple[str, str]], mask: Mask) -> Iterator[dict[str, Any]]:
     """A known issue excuses only its own example. The other examples of that finding are told as a new one."""
     for finding in explored.findings:
         new = [each for each in finding.examples if (explored.type, label_of(each.hit)) in unexpected]
         known = [each for each in finding.examples if each not in new]
         for examples in filter(None, (new, known)):
-            yield explored.described(Finding(examples)) | {"known": examples is known}
+            yield explored.described(Finding(examples), mask) | {"known": examples is known}
 
 
 def summary_of(explored: Sequence[Explored], record: Record) -> dict[str, Any]:
@@ -79,20 +82,28 @@ def summary_of(explored: Sequence[Explored], record: Record) -> dict[str, Any]:
         "avoided": sum(each.tally.avoided for each in explored),
         "unsorted": sum(each.unsorted for each in explored),
         "upgrade": upgrades[0] if upgrades and upgrades.count(upgrades[0]) == len(upgrades) else None,
-        "findings": [finding for each in explored for finding in _described(each, unexpected)],
+        "findings": [finding for each in explored for finding in _described(each, unexpected, record.mask)],
         **{key: whole[key] for key in ("status", "record", "seconds", "stale", "doubts", "warnings", "errors")},
     }
 
 
 def _answer_text(reply: dict[str, Any]) -> str:
     kind, value = next(iter(reply.items()))
+    # What follows the first line of a message mostly shows the input again.
+    value = value if kind == "result" or value is True else value.strip().partition("\n")[0]
     last_words = reply.get("stderr", "").rpartition("\n")[2]
     said = ": ".join(str(part) for part in (kind, value, last_words) if part and part is not True)
     return show_value(value) if kind == "result" else visible(shorten(said, 400))
 
 
 def _answer_lines(reply: dict[str, Any]) -> list[str]:
-    return document_lines(reply["result"], 600) if is_document(reply.get("result")) else [_answer_text(reply)]
+    text = _answer_text(reply)
+    return document_lines(reply["result"], 600) if len(text) > _LINE and is_document(reply.get("result")) else [text]
+
+
+def _input_text(given: dict[str, Any]) -> str:
+    text = show_value(given, 600)
+    return input_in_lines(given, limit=600) if len(text) > _LINE else text
 
 
 def _excerpts(replies: Iterable[dict[str, Any]]) -> Iterator[str]:
@@ -118,7 +129,7 @@ def _print_finding(console: Console, finding: dict[str, Any], is_upgrade: bool) 
     console.print(Text.assemble((word, "bold red"), (title, "bold"), f" ({plural(finding['count'], 'hit')})"))
     for step in finding.get("earlier", ()):
         print_field(console, "after", show_value(step, 600))
-    print_field(console, "input", input_in_lines(finding["input"], limit=600))
+    print_field(console, "input", _input_text(finding["input"]))
     answers = _shown_answers(finding, is_upgrade)
     names = {name: visible(shorten(name, 40)) for name in answers}
     width = max(8, *map(len, names.values()))

@@ -4,17 +4,24 @@ An entry with a condition excuses every disagreement on the inputs that meet it.
 were a test of the record, so the hit must not fail the run only because the search had no time to shrink it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import asdict
 
-from testdriver.core.results import FAILURES, Result
+from testdriver.core.conditions import facts_of, meets
+from testdriver.core.doubts import Doubt
+from testdriver.core.results import FAILURES, Case, Outcome, Result
+from testdriver.core.tags import FINDING
 from testdriver.explore.hits import Hit
 from testdriver.explore.panel import Member
 from testdriver.explore.recording import label_of, verdict_for
 from testdriver.transport.system import system
-from testdriver.triage.known.issues import Claim, Issue
+from testdriver.triage.known.issues import Claim, Issue, Pin
 from testdriver.triage.known.review import covered
+
+
+def _takes_any_answer(pin: Pin) -> bool:
+    return Outcome.FAIL in pin.outcomes and not (pin.pins_value or pin.pins_message)
 
 
 class Descriptions:
@@ -26,6 +33,14 @@ class Descriptions:
         for name, member in zip(self._names, members, strict=True):
             own = (issue for issue in issues if issue.holds_for([name], test_type, member.version, system.NAME))
             self._rules.append([c for issue in own for c in issue.claims if not c.is_exact and c.pin.input is None])
+
+    def too_wide(self, cases: Sequence[Case]) -> Iterator[Doubt]:
+        """A condition that every test meets, such as a misspelt `txt is not set`, leaves nothing to be found."""
+        rules = (rule for own in self._rules for rule in own if rule.label.startswith(FINDING))
+        for issue in dict.fromkeys(rule.issue for rule in rules if _takes_any_answer(rule.pin)):
+            if all(meets(facts_of(Case(FINDING, case.input)), issue.where) for case in cases):
+                cause = f"every test of {self._type} meets its condition, so it would excuse any finding"
+                yield Doubt(issue.place, cause, "Check the names of the fields, and make the condition narrower.")
 
     def describe(self, hit: Hit) -> bool:
         """Whether each executor that would fail with this hit is excused."""

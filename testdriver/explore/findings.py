@@ -38,7 +38,7 @@ from testdriver.explore.traits import Traits, has, traits_of
 from testdriver.explore.usual import Usual
 
 _MOST_WAITING = 2000
-_MOST_REMOVALS = 20
+_MOST_REMOVALS = 100
 # A bolder step of shrinking may well land on another bug.
 _BYTES_OF_SMALL_STEP = 8
 _MOST_UNCONFIRMED = 5
@@ -147,7 +147,7 @@ class Findings:
             each.is_familiar = any(example.is_triggered_by(each.traits) for example in self.examples)
             each.is_described = each.is_described or self._is_described(each.hit)
             self._to_shrink.append(each)
-        elif each.removals < _MOST_REMOVALS:
+        else:
             self._to_check.append((each, examples))
 
     def _without_trigger(self, given: Input, example: Example) -> Input:
@@ -173,6 +173,8 @@ class Findings:
                 rest = self._without_trigger(each.hit.input, example)
                 if rest is each.hit.input:
                     self._count(each, example)
+                elif each.removals == _MOST_REMOVALS:
+                    self._tell_unshrunk(each)
                 else:
                     asked.append((each, example, rest))
             for (each, example, _), hit in zip(asked, self._hits([rest for *_, rest in asked]), strict=True):
@@ -182,6 +184,14 @@ class Findings:
                     self._file(_Open(hit, traits, each.suite_test, each.removals + 1))
                 else:
                     self._count(each, example)
+
+    def _tell_unshrunk(self, each: _Open) -> None:
+        """Taking one trigger out keeps putting another in. No more time would sort this hit, so a user must."""
+        made = (example for example in self.examples if repr(example.hit.input) == repr(each.hit.input))
+        if example := next(made, None) or self._make_example(each.hit):
+            self._count(each, example)
+        else:
+            self._note_unconfirmed(each.hit)
 
     def _count(self, each: _Open, example: Example) -> None:
         self._uncounted -= 1

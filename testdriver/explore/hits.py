@@ -30,6 +30,10 @@ def kind_of(answer: Verdict) -> str:
     return RESULT if answer.outcome is Outcome.INCONCLUSIVE else NO_ANSWER
 
 
+def _is_rejection(answer: Verdict) -> bool:
+    return answer.refuses and answer.outcome is not Outcome.ERROR
+
+
 def _message_of(answer: Verdict) -> str:
     if answer.outcome is Outcome.CRASH:
         return answer.stderr.rpartition("\n")[2] or answer.message
@@ -53,8 +57,18 @@ class Hit(Disagreement[Verdict]):
 
     @property
     def majority(self) -> list[int]:
-        """Unusable replies may have nothing else in common."""
+        """Unusable replies may have nothing else in common, and breaking down is wrong however many do it."""
+        if self.broken_down:
+            return [column for column, answer in enumerate(self.answers) if _is_rejection(answer)]
         return [column for column in super().majority if kind_of(self.answers[column]) != UNUSABLE]
+
+    @cached_property
+    def broken_down(self) -> list[int]:
+        """If all refuse the input, those that do so with an error. That is then what the hit is about."""
+        columns = sorted(column for camp in self.camps for column in camp)
+        if not all(self.answers[column].refuses for column in columns):
+            return []
+        return [column for column in columns if not _is_rejection(self.answers[column])]
 
     @cached_property
     def kinds(self) -> dict[Pair, tuple[str, str]]:
@@ -62,6 +76,8 @@ class Hit(Disagreement[Verdict]):
 
         Neighbours are enough to show any disagreement. Among the releases of a library, a pair is one upgrade.
         """
+        if self.broken_down:
+            return {(column, column): (REFUSAL, REFUSAL) for column in self.broken_down}
         camp_of = {column: number for number, camp in enumerate(self.camps) for column in camp}
         dead = [column for column in sorted(camp_of) if self.answers[column].outcome in FATAL]
         alive = [column for column in sorted(camp_of) if column not in dead]
@@ -112,11 +128,16 @@ class Hit(Disagreement[Verdict]):
 
 @dataclass(frozen=True)
 class Referee:
-    """Compares answers by a suite's comparison or verifier. If it `is_alone`, one executor gave them all."""
+    """Compares answers by a suite's comparison or verifier. If it `is_alone`, one executor gave them all.
+
+    As in a run, an error is no rejection. So one of each is a hit. Errors from all are a hit too if one comes from a
+    column that `names_rejections`: it would have said `rejected` of an exception that is meant.
+    """
 
     compare: Any = None
     verifier: Verifier | None = None
     is_alone: bool = False
+    names_rejections: frozenset[int] = frozenset()
 
     def compared(self, one: Any, other: Any) -> tuple[Any, Any]:
         """Both results without what the comparison overlooks."""
@@ -129,6 +150,8 @@ class Referee:
         kind = kind_of(one)
         if kind != kind_of(other):
             return False
+        if kind == REFUSAL:
+            return _is_rejection(one) == _is_rejection(other)
         if kind != RESULT or equal(one.actual, other.actual):
             return True
         return are_alike(one.actual, other.actual, given, self.compare, self.verifier)
@@ -137,6 +160,9 @@ class Referee:
         """None if the executors that answered agree."""
         columns = ([column] for column, answer in enumerate(answers) if kind_of(answer) != NO_ANSWER)
         camps = camps_of(columns, lambda one, other: self._agree(given, answers[one], answers[other]))
-        if len(camps) > 1 or (camps and answers[camps[0][0]].outcome in FATAL):
-            return Hit(given, answers, camps, self)
-        return None
+        if len(camps) == 1:
+            first = answers[camps[0][0]]
+            is_breakdown = first.refuses and not _is_rejection(first) and not self.names_rejections.isdisjoint(camps[0])
+            if not is_breakdown and first.outcome not in FATAL:
+                return None
+        return Hit(given, answers, camps, self) if camps else None

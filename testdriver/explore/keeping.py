@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from testdriver.core.errors import DataError
+from testdriver.core.errors import DataError, UserError
 from testdriver.core.exactjson import dumps
 from testdriver.core.mask import Mask
 from testdriver.core.metadata import SuiteInfo
@@ -18,6 +19,8 @@ from testdriver.explore.hits import REFUSAL, RESULT, Hit, kind_of
 from testdriver.explore.recording import Explored, label_for
 from testdriver.files.guard import FileKind, Target
 from testdriver.files.writing import replacing
+from testdriver.record.history import last_runs
+from testdriver.record.reader import Record
 from testdriver.suites import native
 from testdriver.suites.load import load_suite
 from testdriver.suites.suite import SUITE_FORMAT, Suite
@@ -25,6 +28,7 @@ from testdriver.suites.writer import labels_in
 
 # Tests are only ever added, so the suite may be one that the user wrote. `check_suite` reads all of it.
 _SUITE = FileKind("suite", rb"(\xef\xbb\xbf)?\s*\{")
+_RUNS_LOOKED_AT = 5
 
 
 def target_of(path: Path) -> Target:
@@ -72,7 +76,9 @@ def _test(
     columns = [names.index(reference)] if reference else hit.majority
     if not columns or kind_of(answer := hit.answers[columns[0]]) not in (RESULT, REFUSAL) or answer.protocol_error:
         return None
-    if mask.secrets_in(mask.hide(answer.actual, partial(dumps, hit.input), is_answer=True)):
+    if columns[0] in hit.broken_down or mask.secrets_in(
+        mask.hide(answer.actual, partial(dumps, hit.input), is_answer=True)
+    ):
         return None
     test = {"label": _label(hit.input), **hit.input}
     if kind_of(answer) == REFUSAL:
@@ -85,6 +91,18 @@ def _test(
     # The input's own fields of these names win.
     annotation = {"tags": ["recorded"], "note": note}
     return test | {name: annotation[name] for name in aside} | test
+
+
+def last_found() -> dict[str, list[Input]]:
+    """By type, the inputs of the findings of the latest search in this folder. They are what a user means to keep."""
+    for folder in last_runs()[:_RUNS_LOOKED_AT]:
+        with suppress(UserError):
+            if (record := Record(folder)).producer == "explore":
+                return {
+                    section.type: [result.input for result in section.results() if result.label.startswith(FINDING)]
+                    for section in record.sections
+                }
+    return {}
 
 
 def _digits(label: str) -> str:

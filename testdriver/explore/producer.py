@@ -16,6 +16,7 @@ from testdriver.datarun.plan import plan_run
 from testdriver.datarun.request import DataRequest
 from testdriver.datarun.versions import versions_that_are_one
 from testdriver.datarun.whole_data import WholeData
+from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.golden_runs import OWN_FIELDS
 from testdriver.driver.verifier import verifier_of
 from testdriver.explore import evidence, keeping, state
@@ -75,6 +76,12 @@ def _library_folders(members: Sequence[Member]) -> list[list[Path]]:
     return [executor.library_folders() for executor in ends]
 
 
+def _naming_rejections(executors: Sequence[Executor]) -> frozenset[int]:
+    """An error that all releases of a library have is no change of an upgrade."""
+    naming = (column for column, executor in enumerate(executors) if executor.names_rejections)
+    return frozenset(() if upgrade_of(executors) else naming)
+
+
 def _is_named(field: Field, names: Sequence[str]) -> bool:
     return any(f"{field.name}.".startswith(f"{name}.") for name in names)
 
@@ -124,6 +131,7 @@ class Exploration(Producer):
             if len(self._subjects) > 1:
                 raise UserError("--keep writes one suite, so it needs a single type", "Choose one with --type.")
             keeping.check_suite(options.keep, self._subjects[0].sent_type)
+        self._last_found = keeping.last_found() if options.keep else {}
         self._states = read_state(options.state) if options.state else {}
 
     def _check_field_names(self, names: Sequence[str]) -> None:
@@ -168,8 +176,11 @@ class Exploration(Producer):
             if executor.name not in self._members:
                 self._members[executor.name] = member_of(executor, settings.timeout, run.stop)
         members = [self._members[executor.name].for_suite(suite) for executor in subject.executors]
-        referee = Referee(subject.compare, settings.verifier or verifier_of(suite.info))
-        is_described = Descriptions(run.expectations.issues, members, suite.type).describe
+        verifier = settings.verifier or verifier_of(suite.info)
+        referee = Referee(subject.compare, verifier, names_rejections=_naming_rejections(subject.executors))
+        descriptions = Descriptions(run.expectations.issues, members, suite.type)
+        self._doubts += descriptions.too_wide(subject.cases)
+        is_described = descriptions.describe
         if subject.sequences:
             step_panel = StepPanel(members, suite.info.compare, referee.verifier, run.stop)
             steps = StepSearch(step_panel, is_described, deadline)
@@ -198,7 +209,7 @@ class Exploration(Producer):
             reducer = Reducer(panel, fields, schema, deadline)
             search: Search = Search(panel, reducer, is_described, deadline, lambda: progress.show(search))
             resources.callback(self._conclude, subject, panel, search, run, started)
-            parents = search.try_suite(subject.cases, earlier.examples)
+            parents = search.try_suite(subject.cases, [*earlier.examples, *self._last_found.get(suite.type, ())])
             varied = [field for field in fields if field.kind is not Kind.LABEL]
             material = Material(parents, varied, schema, f"{seed} {suite.type}", earlier.promising)
             sources: list[InputSource] = [outside] if outside else sources_for(material)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import xxhash
@@ -9,7 +10,8 @@ from msgspec.structs import replace
 
 from testdriver.core.block import annotation_line, expected_line, pack_lines, request_line, unpack_case
 from testdriver.core.comparisons import comparison_of
-from testdriver.core.exactjson import canonical
+from testdriver.core.exactjson import canonical, dumps
+from testdriver.core.mask import Mask
 from testdriver.core.metadata import SuiteInfo
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
 from testdriver.core.sequences import read_annotation
@@ -82,6 +84,9 @@ def headline_of(hit: Hit, is_upgrade: bool = False) -> str:
         what = "a crash" if "crash" in kinds else "a hang"
         is_mended = is_upgrade and kind_of(hit.answers[-1]) in (RESULT, REFUSAL)
         return f"no longer {what}" if is_mended else what
+    if hit.broken_down:
+        is_mended = is_upgrade and len(hit.answers) - 1 not in hit.broken_down
+        return "now rejected, where it was an error" if is_mended else "an error that is no rejection"
     if hit.referee.is_alone:
         return "the answer changes when asked again"
     if UNUSABLE in kinds:
@@ -107,10 +112,10 @@ def verdict_for(hit: Hit, column: int, names: Sequence[str]) -> Verdict:
     details = answer.details
     if column in hit.majority:
         return Verdict(Outcome.INCONCLUSIVE, answer.actual, refusal, details=details)
-    if is_alone:
+    if is_alone and not hit.broken_down:
         # Without the value, which a known issue could not pin.
         return Verdict(Outcome.FAIL, reason=headline_of(hit))
-    others = [names[other] for camp in hit.camps if column not in camp for other in camp]
+    others = [names[other] for camp in hit.camps if column not in camp and not is_alone for other in camp]
     return Verdict(Outcome.FAIL, answer.actual, refusal or f"disagrees with {', '.join(others)}", details=details)
 
 
@@ -181,28 +186,31 @@ class Explored:
         figures = {"inputs": tally.total, "agreed": tally.compared - tally.hits, "seconds": round(seconds, 3)}
         record.note("explored", message=message, type=self.type, **figures)
 
-    def _example(self, example: Example) -> dict[str, Any]:
-        hit, names = example.hit, self.names
-        columns = names if len(names) > 1 or hit.is_fatal else [names[0], f"{names[0]} (again)"]
+    def _example(self, example: Example, mask: Mask) -> dict[str, Any]:
+        hit, names = example.hit, list(map(mask.hide_name, self.names))
+        public = partial(dumps, [hit.input, *hit.earlier_inputs])
+        replies = (mask.hide(as_reply(answer), public, is_answer=True) for answer in hit.answers)
+        columns = names if len(names) > 1 or hit.is_fatal or hit.broken_down else [names[0], f"{names[0]} (again)"]
         odd = hit.odd_one_out
         return {
             "label": label_of(hit),
-            "what": headline_of(hit, bool(self.upgrade)),
+            "what": mask.hide(headline_of(hit, bool(self.upgrade)), public),
             "input": hit.input,
             **({"earlier": hit.earlier_inputs} if hit.steps else {}),
             "count": example.hits,
-            "answers": {name: as_reply(answer) for name, answer in zip(columns, hit.answers, strict=False)},
+            "answers": dict(zip(columns, replies, strict=False)),
             "odd_one_out": names[odd] if odd is not None and len(names) > 1 else None,
             "changed_in": self._changed_in(hit),
         }
 
-    def described(self, finding: Finding) -> dict[str, Any]:
-        first, *variants = map(self._example, finding.examples)
+    def described(self, finding: Finding, mask: Mask) -> dict[str, Any]:
+        """For the terminal and `--json`. It comes from the search, not from the record, so it must hide secrets too."""
+        first, *variants = (self._example(example, mask) for example in finding.examples)
         return {
             "type": self.type,
             **first,
             "count": finding.count,
-            "versions": {member.executor.name: member.version for member in self.members},
+            "versions": {mask.hide_name(each.executor.name): mask.hide(each.version) for each in self.members},
             "in_suite": bool(finding.suite_test),
             "suite_test": finding.suite_test or None,
             "variants": variants,

@@ -54,7 +54,7 @@ class Expectations:
         if not self.issues:
             return
         from testdriver.run.lost_passes import notes_on_ignored_fields
-        from testdriver.triage.known.review import describe_stale, review
+        from testdriver.triage.known.review import describe_stale, fields_that_no_test_has, review
 
         found = review(record, self.issues)
         marks = {issue: issue.as_mark() for issue in self.issues}
@@ -67,6 +67,7 @@ class Expectations:
         report["stale"] = describe_stale(found.stale)
         topic = "failure" if self._fail_on_stale else "warning"
         report["notes"] += [{"topic": topic, "message": stale["message"]} for stale in report["stale"]]
+        report["notes"] += [doubt.as_note() for doubt in fields_that_no_test_has(record, found)]
         for section in record.sections:
             excusing = dict.fromkeys(found.excused[section.id].values())
             ignored = {issue.place: issue.entry.ignore for issue in excusing}

@@ -129,7 +129,7 @@ def test_the_number_of_jobs_changes_nothing(good):
 def test_refusals_agree_and_unsupported_is_no_answer():
     first = executor("first", "return {'rejected': 'no'} if t['n'] < 0 else 2 * t['n']")
     second = executor(
-        "second", "return {'error': 'bad'} if t['n'] < 0 else {'unsupported': True} if t['n'] > 99 else 2 * t['n']"
+        "second", "return {'rejected': 'x'} if t['n'] < 0 else {'unsupported': True} if t['n'] > 99 else 2 * t['n']"
     )
     found = explore("--exec", first, second, *DATA, status=0)
     assert 0 < found["compared"] < found["total"]
@@ -378,13 +378,13 @@ def test_how_a_golden_test_starts_its_command_is_left_alone():
     assert set(Path("given").read_text().splitlines()) == {"a-file", "b-file"}
 
 
-def test_a_finding_shows_a_document_as_lines_and_names_the_test_that_has_it():
+def test_a_finding_shows_a_long_document_as_lines_and_names_the_test_that_has_it():
     write_suite("texts.jsonl", [{"label": f"t{n}", "text": text} for n, text in enumerate(["a\nb", "c d", "e!"])])
-    same = executor("same", "return t['text']")
     other = executor("other", "return t['text'].replace('!', '').replace('\\n#', '\\n')")
+    same = executor("same", "return t['text'] + ('\\n#' in t['text']) * 10 * 'a long line\\n'")
     generate = """echo '{"text": "one\\u000a#two"}'"""
     lines = cli("explore", "--exec", same, other, "--data", "texts.jsonl", "--generate", generate).stdout.splitlines()
-    assert [line.strip() for line in lines[1:4]] == ["input    text:", "|", "| #"]
+    assert (lines[1], [line.strip() for line in lines].count("| a long line")) == ('  input    {"text": "\\n#"}', 9)
     assert any(line.endswith('(1 hit), like the test "t2"') for line in lines)
 
 
@@ -399,3 +399,44 @@ def test_kept_findings_join_the_project_and_later_searches_add_to_them(good, bad
     assert {each["type"] for each in explore("--exec", good, worse, *keeping, status=1)["findings"]} == {"twice"}
     assert cli("--exec", good, worse, "--out", "run").returncode == 1
     assert sorted(each["input"]["n"] for each in results_of("run") if each["outcome"] == "fail") == [-1, 900]
+
+
+def test_keep_takes_what_the_last_search_found_although_this_one_is_shorter(good, bad):
+    explore("--exec", good, bad, *DATA, status=1)
+    only_one = ("--generate", """echo '{"n": 1}'""")
+    explore("--exec", good, bad, "--data", "twice.jsonl", *only_one, "--keep", "k.jsonl", "--reference", good, status=1)
+    (kept,) = map(json.loads, Path("k.jsonl").read_text().splitlines()[1:])
+    assert (kept["n"], kept["verify"]) == (900, 1800)
+
+
+REFUSING = {
+    "rejects": ('python = "2 * n if n >= 0 else int(None or chr(63))"', 'rejects = "ValueError"'),
+    "breaks": ('python = "2 * n if n >= 0 else [][0]"', 'rejects = "ValueError"'),
+    "raises": ('python = "2 * n if n >= 0 else [][0]"',),
+    "raises-too": ('python = "2 * n if n >= 0 else 1 // 0"',),
+}
+
+
+@pytest.mark.parametrize(
+    ("names", "failing"),
+    [
+        (["rejects", "raises"], ["raises"]),
+        (["rejects", "breaks"], ["breaks"]),
+        (["breaks"], ["breaks"]),
+        (["rejects"], []),
+        (["raises", "raises-too"], []),
+    ],
+)
+def test_an_error_is_no_rejection(names, failing):
+    Path("testdriver.toml").write_text("".join("\n".join([f"[executors.{n}]", *REFUSING[n], ""]) for n in names))
+    found = explore(*DATA, "--out", "run", status=len(failing))
+    assert [(each["what"], each["input"]["n"]) for each in found["findings"]] == [
+        ("an error that is no rejection", -1) for _ in failing
+    ]
+    assert [each["executor"] for each in results_of("run") if each["outcome"] == "fail"] == failing
+
+
+def test_a_condition_that_every_test_meets_is_a_doubt(good, bad):
+    Path("known.toml").write_text('format = 3\n[[issue]]\nlabels = "finding-*"\nwhere = "m is not set"\nreason = "x"\n')
+    (doubt,) = explore("--exec", good, bad, *DATA, "--known", "known.toml", status=2)["doubts"]
+    assert doubt["place"] == "known.toml:2" and "every test of twice" in doubt["cause"]

@@ -97,14 +97,14 @@ def test_sound_executors_of_the_same_steps_raise_no_doubt():
 def test_a_search_that_has_no_room_for_more_examples_is_green_only_if_the_other_hits_are_known(
     monkeypatch, described_below, status
 ):
-    """The steps 0 to 2 differ by themselves, and fill the search. The others differ only in a new order."""
+    """The steps 0 to 2 differ by themselves, and fill the search. 3 to 5 differ only in a new order."""
     monkeypatch.setattr(step_search, "_MOST_EXAMPLES", 3)
-    Path("steps.json").write_text(json.dumps([{"story": f"s{n}", "n": n, "out": n} for n in range(6)]))
+    Path("steps.json").write_text(json.dumps([{"story": f"s{n}", "n": n, "out": n} for n in (*range(6), 99)]))
     Path("testdriver.toml").write_text(COUNTS)
     entry = f'labels = "finding-*"\nwhere = "n is less than {described_below}"\nreason = "off by one"'
     Path("known.toml").write_text(f"format = 3\n[[issue]]\n{entry}\n")
     remembering = ("seen = globals().setdefault('seen', [])", "seen.append(t)")
-    buggy = executor("buggy", *remembering, "return t['n'] + (t['n'] < 3 or len(seen) > 1)")
+    buggy = executor("buggy", *remembering, "return t['n'] + (t['n'] < 3 or (t['n'] < 6 and len(seen) > 1))")
     arguments = ["--exec", executor("sound", "return t['n']"), buggy, "--known", "known.toml", "--count", "200"]
     done = CliRunner().invoke(command, [*arguments, "--json"], standalone_mode=False, catch_exceptions=False)
     found = json.loads(done.stdout)

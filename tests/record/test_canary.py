@@ -207,6 +207,8 @@ def test_findings_that_are_kept():
     executors = ["--each", "sh odd.sh", "printf fine", "--reference", "sh odd.sh"]
     done = cli("explore", *executors, "--data", "numbers.jsonl", "--count", "20", "--keep", "kept.jsonl")
     assert "had no answer to expect" in done.stderr
+    as_json = cli("explore", *executors[:3], "--data", "numbers.jsonl", "--count", "20", "--json")
+    assert all("$CANARY_TOKEN" in printed and MARK not in printed for printed in (done.stdout, as_json.stdout))
     assert_clean()
 
 

@@ -114,7 +114,7 @@ def test_many_variants_of_one_bug_are_one_group_but_many_bugs_are_not():
         return coupon and at <= weight < at + 6 and ("fail", expected.replace("net", word), "")
 
     (group,) = groups_of(shop(one_bug))
-    assert group.description == 'the wording differs, only where currency is "USD"'
+    assert group.description == 'letters or words differ, only where currency is "USD"'
     assert [group.count for group in groups_of(shop(six_bugs))] == [6] * 6
 
 

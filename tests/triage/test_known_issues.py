@@ -227,3 +227,21 @@ def test_a_pattern_sees_the_whole_of_a_long_message():
     text = issue('labels = "a"', "message_pattern = '[^!]*'")
     assert status_of(record_of([row("a", "fail", reason="word " * 200)]), text) == 0
     assert status_of(record_of([row("a", "fail", reason="word " * 200 + "!")]), text) == 1
+
+
+@pytest.mark.parametrize(("field", "status"), [("style", 0), ("stile", 2)])
+def test_a_field_that_is_not_set_must_be_one_that_some_test_has(field, status):
+    record = record_of([row("plain", "crash", n=1), row("styled", n=2, style="long")])
+    entry = f'[[issue]]\nreason = "the default"\noutcome = "crash"\nwhere = "{field} is not set"\n'
+    assert status_of(record, entry) == status
+
+
+@pytest.mark.parametrize(("sought", "labels"), [("xn--", ["first", "inner"]), ("right", [])])
+def test_any_text_is_that_of_any_field_of_the_input(sought, labels):
+    rows = [
+        row("first", "crash", url="xn--a", base="b"),
+        row("inner", "crash", url="a", options={"bases": [1, "xn--b"]}),
+        row("none", "crash", url="a"),
+    ]
+    entry = f"""[[issue]]\nreason = "x"\noutcome = "crash"\nwhere = 'any text contains "{sought}"'\n"""
+    assert excused(gated(record_of(rows), entry)) == labels

@@ -230,6 +230,11 @@ class Executor(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
         return False
 
     @property
+    def names_rejections(self) -> bool:
+        """Whether its table says which exceptions refuse an input, so that any other is a fault of the library."""
+        return False
+
+    @property
     def reject_code_path(self) -> tuple[str, ...]:
         """The attributes that lead from an exception to its code, if `reject_code` is a dotted name."""
         return code_path(self.reject_code)

@@ -86,6 +86,10 @@ class Code(Executor, frozen=True):
     def text(self) -> str:
         return " ".join(self.code.split())
 
+    @property
+    def names_rejections(self) -> bool:
+        return bool(self.rejects)
+
     def key_contents(self) -> dict[str, Content]:
         return {self.key: "code", "once": "code", "packages": "address"}
 

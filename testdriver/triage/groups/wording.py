@@ -26,7 +26,7 @@ _NATURES = {
     Nature.MISSING: "text is missing",
     Nature.ADDED: "text was added",
     Nature.NORMALIZATION: "the Unicode normalization differs",
-    Nature.WORDING: "the wording differs",
+    Nature.WORDING: "letters or words differ",
 }
 
 

@@ -16,7 +16,10 @@ from enum import StrEnum
 from itertools import chain, compress, count
 from typing import Any, Literal
 
+from testdriver.core.conditions import facts_of
+from testdriver.core.doubts import Doubt
 from testdriver.core.exactjson import equal
+from testdriver.core.paths import path_text
 from testdriver.core.results import FAILURES, MISSING, Outcome, Result
 from testdriver.core.tags import FINDING
 from testdriver.core.text import shorten, show_value
@@ -170,6 +173,18 @@ def review(record: Record, issues: Sequence[Issue]) -> Review:
     found.moved &= used
     found.stale = _stale(record, {key: [c for c in own if c not in used] for key, own in claims.items()}, found)
     return found
+
+
+def fields_that_no_test_has(record: Record, found: Review) -> Iterator[Doubt]:
+    """`txt is not set` holds for every test if the field is called `text`. No other clause can hold by such a slip."""
+    for issue in dict.fromkeys(issue for excused in found.excused.values() for issue in excused.values()):
+        sections = [section for section in record.sections if issue.applies_to(record, section)]
+        for clause in issue.where:
+            if clause.test == "unset" and all(is_whole(record, section) for section in sections):
+                results = (result for section in sections for result in section.results())
+                if all(clause.holds(facts_of(result)) for result in results):
+                    cause = f"no test has the field '{path_text(clause.path)}', so that clause holds for all"
+                    yield Doubt(issue.place, cause, "Correct the name, or take the clause out of `where`.")
 
 
 _WORDS = {
