@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from testdriver.explore.search import Search
 from testdriver.files.stderr import say
 from testdriver.record.reader import Record
 from testdriver.reports.console import make_console, print_field
+from testdriver.reports.names import short_name
 from testdriver.reports.summary import summary, version_text
 
 _JSON_FORMAT = 1
@@ -107,9 +109,9 @@ def _input_text(given: dict[str, Any]) -> str:
 
 
 def _excerpts(replies: Iterable[dict[str, Any]]) -> Iterator[str]:
-    """Each distinct answer in short, from just before the place where they part."""
-    texts = list(dict.fromkeys(map(_answer_text, replies)))
-    parting = min(shared_start(texts[0], text) for text in texts) if len(texts) > 1 else 0
+    """Each answer in short, from just before the place where they part."""
+    texts = list(map(_answer_text, replies))
+    parting = min(shared_start(texts[0], text) for text in texts) if len(set(texts)) > 1 else 0
     start = parting - _LEAD_IN if parting > _EXCERPT - _LEAD_IN else 0
     for text in texts:
         before, after = "…" if start else "", "…" if len(text) > start + _EXCERPT else ""
@@ -146,8 +148,9 @@ def _print_finding(console: Console, finding: dict[str, Any], is_upgrade: bool) 
     # Those that differ in another way are the likeliest to have another cause.
     variants = sorted(finding["variants"], key=lambda variant: variant["what"] == finding["what"])
     for variant in variants[:_VARIANTS_SHOWN]:
-        said = _excerpts(variant["answers"].values())
-        print_field(console, "variant", f"{show_value(variant['input'], 100)}: {' or '.join(said)}")
+        own = _shown_answers(variant, is_upgrade)
+        said = (f"{visible(short_name(name))} {text}" for name, text in zip(own, _excerpts(own.values()), strict=True))
+        print_field(console, "variant", f"{show_value(variant['input'], 100)}: {'; '.join(said)}")
     if more := variants[_VARIANTS_SHOWN:]:
         console.print(f"  and {plural(len(more), 'more variant')} in the record", style="dim")
     console.print()
@@ -180,6 +183,12 @@ def print_findings(console: Console, found: dict[str, Any], record: Record, most
     title = "More findings, which a larger --show prints in full" if most_in_full else "New findings"
     _print_briefly(console, title, new[most_in_full:])
     _print_briefly(console, "Findings that the suite shows already", in_suite)
+    if upgrade:
+        _print_briefly(console, "Changes that are known issues", known)
+    for test_type, executors in Counter(section.type for section in record.sections).items():
+        if executors == 1:
+            line = f"{test_type} has one executor, so only crashes, hangs and answers that change can be found."
+            console.print(Text(visible(line)))
     for name, version in {section.executor: version_text(section) for section in record.sections}.items():
         console.print(Text(visible(f"{shorten(name, 60)}: {shorten(version, 200) or 'no version given'}"), "dim"))
     if found["avoided"]:

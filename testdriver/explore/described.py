@@ -15,6 +15,7 @@ from testdriver.core.tags import FINDING
 from testdriver.explore.hits import Hit
 from testdriver.explore.panel import Member
 from testdriver.explore.recording import label_of, verdict_for
+from testdriver.explore.releases import upgrade_of
 from testdriver.transport.system import system
 from testdriver.triage.known.issues import Claim, Issue, Pin
 from testdriver.triage.known.review import covered
@@ -29,6 +30,8 @@ class Descriptions:
 
     def __init__(self, issues: Sequence[Issue], members: Sequence[Member], test_type: str) -> None:
         self._type, self._names = test_type, [member.executor.name for member in members]
+        if upgrade_of([member.executor for member in members]):
+            issues = [issue for issue in issues if not issue.leaves_out_upgrades]
         self._rules: list[list[Claim]] = []
         for name, member in zip(self._names, members, strict=True):
             own = (issue for issue in issues if issue.holds_for([name], test_type, member.version, system.NAME))

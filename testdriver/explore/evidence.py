@@ -8,8 +8,10 @@ from testdriver.core.doubts import Doubt
 from testdriver.core.exactjson import equal
 from testdriver.core.results import MISSING, Case
 from testdriver.core.text import show_value
+from testdriver.driver.executors.base import Executor
 from testdriver.explore.recording import Explored
 from testdriver.explore.search import SuiteTrial
+from testdriver.explore.subjects import Subject
 
 
 def doubts_of(explored: Explored, trial: SuiteTrial) -> Iterator[Doubt]:
@@ -17,6 +19,14 @@ def doubts_of(explored: Explored, trial: SuiteTrial) -> Iterator[Doubt]:
     yield from _uncompared(explored)
     yield from _one_answer_to_all(explored, trial)
     yield from _mostly_refused(explored.type, trial)
+
+
+def nobody_to_compare_with(subjects: Sequence[Subject], executors: Sequence[Executor]) -> Iterator[Doubt]:
+    """A user who gives several executors expects them to be compared. That takes a suite which two of them run."""
+    if len(executors) > 1 and all(len(subject.executors) == 1 for subject in subjects):
+        test_type, name = subjects[0].suite.type, subjects[0].executors[0].name
+        remedy = "Add its type to the `types` of another. To search one executor for crashes, name it with --exec."
+        yield Doubt(test_type, f"only {name} takes this suite, and no other suite has two executors", remedy)
 
 
 def _uncompared(explored: Explored) -> Iterator[Doubt]:

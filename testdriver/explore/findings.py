@@ -21,6 +21,7 @@ new processes show to be merely slow was never a hit. And a hit that a known iss
 it stands. It is still shrunk if there is time, since it may hold another bug too.
 """
 
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -80,10 +81,17 @@ class Findings:
         self._failed_confirmations: Counter[Marks] = Counter()
         self.unconfirmed: list[Hit] = []
         self._uncounted = 0
+        self._shrinks, self._seconds_shrinking = 0, 0.0
 
     @property
     def unsorted(self) -> int:
         return self._uncounted - sum(each.is_described for each in self._to_shrink)
+
+    @property
+    def seconds_to_sort(self) -> float:
+        """How long the waiting hits would take at the pace so far, if each had to be shrunk."""
+        waiting = sum(not each.is_described for each in self._to_shrink)
+        return waiting * self._seconds_shrinking / max(1, self._shrinks)
 
     @property
     def all(self) -> list[Finding]:
@@ -115,8 +123,10 @@ class Findings:
             if not can_afford(is_minor) and not self._is_first_of_its_kind(next_up.hit):
                 break
             self._to_shrink.remove(next_up)
-            findings_before = len(self.all)
+            findings_before, began = len(self.all), time.monotonic()
             self._shrink(next_up)
+            self._shrinks += 1
+            self._seconds_shrinking += time.monotonic() - began
             if len(self.all) == findings_before:
                 self._idle_turns[next_up.kind] += 1
             self._check()

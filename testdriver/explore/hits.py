@@ -131,13 +131,15 @@ class Referee:
     """Compares answers by a suite's comparison or verifier. If it `is_alone`, one executor gave them all.
 
     As in a run, an error is no rejection. So one of each is a hit. Errors from all are a hit too if one comes from a
-    column that `names_rejections`: it would have said `rejected` of an exception that is meant.
+    column that `names_rejections`: it would have said `rejected` of an exception that is meant. That is left out if
+    it `is_upgrade`, where only changes count.
     """
 
     compare: Any = None
     verifier: Verifier | None = None
     is_alone: bool = False
     names_rejections: frozenset[int] = frozenset()
+    is_upgrade: bool = False
 
     def compared(self, one: Any, other: Any) -> tuple[Any, Any]:
         """Both results without what the comparison overlooks."""
@@ -145,6 +147,9 @@ class Referee:
             return one, other
         comparison = comparison_to_show(self.compare)
         return comparison.compared(comparison.normal_form(one), comparison.normal_form(other))
+
+    def breaks_down(self, column: int, answer: Verdict) -> bool:
+        return column in self.names_rejections and answer.refuses and not _is_rejection(answer)
 
     def _agree(self, given: Input, one: Verdict, other: Verdict) -> bool:
         kind = kind_of(one)
@@ -161,8 +166,7 @@ class Referee:
         columns = ([column] for column, answer in enumerate(answers) if kind_of(answer) != NO_ANSWER)
         camps = camps_of(columns, lambda one, other: self._agree(given, answers[one], answers[other]))
         if len(camps) == 1:
-            first = answers[camps[0][0]]
-            is_breakdown = first.refuses and not _is_rejection(first) and not self.names_rejections.isdisjoint(camps[0])
-            if not is_breakdown and first.outcome not in FATAL:
+            is_breakdown = not self.is_upgrade and any(self.breaks_down(own, answers[own]) for own in camps[0])
+            if not is_breakdown and answers[camps[0][0]].outcome not in FATAL:
                 return None
         return Hit(given, answers, camps, self) if camps else None

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.errors import UserError
+from testdriver.core.replies import Verifier
 from testdriver.core.results import Case
 from testdriver.core.text import did_you_mean, plural, show_value
 from testdriver.datarun.absent_fields import absent_fields
@@ -16,7 +17,6 @@ from testdriver.datarun.plan import plan_run
 from testdriver.datarun.request import DataRequest
 from testdriver.datarun.versions import versions_that_are_one
 from testdriver.datarun.whole_data import WholeData
-from testdriver.driver.executors.base import Executor
 from testdriver.driver.executors.golden_runs import OWN_FIELDS
 from testdriver.driver.verifier import verifier_of
 from testdriver.explore import evidence, keeping, state
@@ -76,10 +76,10 @@ def _library_folders(members: Sequence[Member]) -> list[list[Path]]:
     return [executor.library_folders() for executor in ends]
 
 
-def _naming_rejections(executors: Sequence[Executor]) -> frozenset[int]:
-    """An error that all releases of a library have is no change of an upgrade."""
-    naming = (column for column, executor in enumerate(executors) if executor.names_rejections)
-    return frozenset(() if upgrade_of(executors) else naming)
+def _referee(subject: Subject, verifier: Verifier | None) -> Referee:
+    naming = frozenset(column for column, executor in enumerate(subject.executors) if executor.names_rejections)
+    verifier, is_upgrade = verifier or verifier_of(subject.suite.info), bool(upgrade_of(subject.executors))
+    return Referee(subject.compare, verifier, names_rejections=naming, is_upgrade=is_upgrade)
 
 
 def _is_named(field: Field, names: Sequence[str]) -> bool:
@@ -119,6 +119,7 @@ class Exploration(Producer):
         self._subjects = subjects_of(plan)
         if not self._subjects:
             raise UserError("no test is left to learn from", "Each is skipped, or has a tag in a `without`.")
+        self._doubts += evidence.nobody_to_compare_with(self._subjects, stage.executors)
         for name in ("vary", "fix", "generate", "keep", "state"):
             if getattr(options, name) and any(subject.sequences for subject in self._subjects):
                 raise UserError(f"--{name} does not go with sequences, whose steps are only put into new orders")
@@ -176,8 +177,7 @@ class Exploration(Producer):
             if executor.name not in self._members:
                 self._members[executor.name] = member_of(executor, settings.timeout, run.stop)
         members = [self._members[executor.name].for_suite(suite) for executor in subject.executors]
-        verifier = settings.verifier or verifier_of(suite.info)
-        referee = Referee(subject.compare, verifier, names_rejections=_naming_rejections(subject.executors))
+        referee = _referee(subject, settings.verifier)
         descriptions = Descriptions(run.expectations.issues, members, suite.type)
         self._doubts += descriptions.too_wide(subject.cases)
         is_described = descriptions.describe

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 import xxhash
@@ -91,6 +92,8 @@ def headline_of(hit: Hit, is_upgrade: bool = False) -> str:
         return "the answer changes when asked again"
     if UNUSABLE in kinds:
         return "no usable reply"
+    if not is_upgrade and any(starmap(hit.referee.breaks_down, enumerate(hit.answers))):
+        return "an error that is no rejection"
     if REFUSAL in kinds and is_upgrade:
         before, _ = next(pair for pair in hit.kinds.values() if REFUSAL in pair)
         return "now accepted" if before == REFUSAL else "now refused"
@@ -106,16 +109,16 @@ def verdict_for(hit: Hit, column: int, names: Sequence[str]) -> Verdict:
         answer = next(own for own in hit.answers if kind_of(own) not in (RESULT, REFUSAL))
     if kind_of(answer) == NO_ANSWER:
         return Verdict(Outcome.UNSUPPORTED, reason=answer.reason)
-    if kind_of(answer) not in (RESULT, REFUSAL):
+    if kind_of(answer) not in (RESULT, REFUSAL) or hit.referee.breaks_down(column, answer):
         return answer
     refusal = "" if kind_of(answer) == RESULT else f"refused: {answer.message or answer.reason}"
     details = answer.details
     if column in hit.majority:
         return Verdict(Outcome.INCONCLUSIVE, answer.actual, refusal, details=details)
-    if is_alone and not hit.broken_down:
+    if is_alone:
         # Without the value, which a known issue could not pin.
         return Verdict(Outcome.FAIL, reason=headline_of(hit))
-    others = [names[other] for camp in hit.camps if column not in camp and not is_alone for other in camp]
+    others = [names[other] for camp in hit.camps if column not in camp for other in camp]
     return Verdict(Outcome.FAIL, answer.actual, refusal or f"disagrees with {', '.join(others)}", details=details)
 
 
@@ -184,7 +187,7 @@ class Explored:
         tally = self.tally
         message = f"Tried {plural(tally.total, 'input')} on {', '.join(self.names)} in {seconds:.0f} s"
         figures = {"inputs": tally.total, "agreed": tally.compared - tally.hits, "seconds": round(seconds, 3)}
-        record.note("explored", message=message, type=self.type, **figures)
+        record.note("explored", message=message, type=self.type, is_upgrade=bool(self.upgrade), **figures)
 
     def _example(self, example: Example, mask: Mask) -> dict[str, Any]:
         hit, names = example.hit, list(map(mask.hide_name, self.names))

@@ -1,5 +1,6 @@
 """The search in one suite: rounds of making inputs, asking the executors, and sorting out the hits."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -25,11 +26,11 @@ _ALLOWANCE_PER_INPUT_IF_FAMILIAR = 0.5
 # What inputs that are like a known crash or hang may cost, for each new input. One of them may show something else.
 _ALLOWANCE_FOR_FATAL = 0.05
 _MOST_FATAL_UNEXPLAINED = 200
-# In the last part of --time, sorting comes before new inputs.
-_SHARE_FOR_FINISHING = 0.15
-# The last round leaves some hits. So few get this much more time and work, since they alone could fail the run.
-_FEW_HITS, _SECONDS_FOR_LAST_HITS, _ALLOWANCE_FOR_LAST_HITS = 50, 10, 30_000
-# The suite's own tests and the first hits must leave time for new inputs.
+# The last part of --time is for sorting. It is as long as the waiting hits are likely to take, within these shares.
+_LEAST_FOR_FINISHING, _MOST_FOR_FINISHING = 0.05, 0.4
+# A few hits that are left over get this much more time and work, since they alone could fail the run.
+_FEW_HITS, _SECONDS_FOR_LAST_HITS, _ALLOWANCE_FOR_LAST_HITS = 50, 2, 30_000
+# The suite's own tests, the findings of earlier runs and the first hits must leave time for new inputs.
 _SHARE_FOR_START = 0.4
 
 
@@ -106,7 +107,7 @@ class Search:
         self._usual = Usual(reducer.fields)
         self.findings = Findings(panel, reducer, self._usual, is_described)
         self.tally, self.suite_trial = Tally(), SuiteTrial()
-        self._time_to_finish = part_way(deadline, 1 - _SHARE_FOR_FINISHING)
+        self._seconds = deadline - time.monotonic()
         self._end_of_start = part_way(deadline, _SHARE_FOR_START)
         self.untried: list[Input] = []
         self._case_of: dict[bytes, Case] = {}
@@ -119,10 +120,16 @@ class Search:
         """Whether the executors keep dying in ways that no pattern foretells."""
         return self._fatal_hits > _MOST_FATAL_UNEXPLAINED + self.tally.compared // 4
 
+    def _is_time_to_finish(self) -> bool:
+        if self._seconds == math.inf:
+            return False
+        needed = max(self.findings.seconds_to_sort, _LEAST_FOR_FINISHING * self._seconds)
+        return self._deadline - time.monotonic() < min(needed, _MOST_FOR_FINISHING * self._seconds)
+
     def _can_afford(self, is_familiar: bool) -> bool:
         self._on_round()
         now = time.monotonic()
-        if now > self._time_to_finish:
+        if self._is_time_to_finish():
             return now < self._deadline
         per_input = _ALLOWANCE_PER_INPUT_IF_FAMILIAR if is_familiar else _ALLOWANCE_PER_INPUT
         spent, earned = self._reducer.spent, per_input * self.tally.total
@@ -131,11 +138,12 @@ class Search:
             self._first_allowance = min(self._first_allowance, spent)
         return spent < self._first_allowance + earned
 
-    def _postpone_by(self, seconds: float) -> None:
-        """Each known hang takes a whole timeout to confirm. A few of them must not use up every night's time."""
-        self._end_of_start += seconds
-        self._time_to_finish += seconds
-        self._deadline = self._reducer.deadline = self._deadline + seconds
+    def _adopt(self, kept: Sequence[Input]) -> None:
+        """This cannot be cut short, and each known hang takes whole timeouts. It must not use up every night's time."""
+        began = time.monotonic()
+        self.findings.adopt(kept)
+        overrun = max(0, time.monotonic() - max(began, self._end_of_start))
+        self._deadline = self._reducer.deadline = self._deadline + overrun
 
     def try_suite(self, cases: Sequence[Case], kept: Sequence[Input] = ()) -> list[Input]:
         """Finds what the suite shows already. Returns the inputs to start from, mostly those that all accept.
@@ -154,9 +162,7 @@ class Search:
                     trial.refused_by_all.append((self._case_of[canonical(given)], answer.message))
                 else:
                     accepted.append(given)
-        began = time.monotonic()
-        self.findings.adopt(kept)
-        self._postpone_by(time.monotonic() - began)
+        self._adopt(kept)
         self.findings.sort_out(self._can_afford)
         self._first_allowance = self._reducer.spent + _ALLOWANCE_FOR_START
         accepted += inputs[len(trial.tried) :]
@@ -168,7 +174,7 @@ class Search:
         self.untried, followed_up = list(first), 0
         for size in round_sizes(self._deadline, _FIRST_ROUND):
             left = int(min(size, count - self.tally.total))
-            if left <= 0 or self.is_hopeless:
+            if left <= 0 or self.is_hopeless or (self.tally.hits and self._is_time_to_finish()):
                 break
             inputs, tried_before = self.untried[:left] or take_from(sources, left), self.tally.total
             if not inputs:
@@ -183,9 +189,15 @@ class Search:
                     source.follow_up(example.hit.input)
             followed_up = len(self.findings.examples.all)
             self._on_round()
-        self.findings.sort_out(lambda _: self._can_afford(is_familiar=False))
+        self._finish()
+
+    def _finish(self) -> None:
+        """Sorts the hits that are left, with all the time that is left. Without --time, the allowance is the limit."""
+        is_timed = self._deadline < math.inf
+        self.findings.sort_out(lambda _: time.monotonic() < self._deadline if is_timed else self._can_afford(False))
         if self.findings.unsorted <= _FEW_HITS:
-            end, most = self._deadline + _SECONDS_FOR_LAST_HITS, self._reducer.spent + _ALLOWANCE_FOR_LAST_HITS
+            end = max(self._deadline, time.monotonic()) + _SECONDS_FOR_LAST_HITS
+            most = self._reducer.spent + _ALLOWANCE_FOR_LAST_HITS
             self.findings.sort_out(
                 lambda _: self.findings.unsorted > 0 and time.monotonic() < end and self._reducer.spent < most
             )

@@ -53,14 +53,14 @@ def test_a_known_finding_fails_no_run_whatever_the_seed(good, bad):
 @pytest.mark.parametrize("late_hits", [1, 60])
 def test_late_hits_fail_the_run_although_every_earlier_finding_is_known(good, late_hits):
     # The generator's last inputs are answered after the deadline, when only a few hits are still shrunk.
-    waiting = "if t['n'] == -77 and not os.path.exists('slept'): open('slept', 'w'), time.sleep(2)"
+    waiting = "if t['n'] == -77 and not os.path.exists('slept'): open('slept', 'w'), time.sleep(5)"
     late = executor("late", waiting, "return 2 * t['n'] + (t['n'] >= 900 or t['n'] == -77)")
     arguments = ("--exec", good, late, "--data", "twice.jsonl", "--generate")
     explore(*arguments, """echo '{"n": 900}'""", "--out", "run", status=1)
     cli("accept", "run", "--known", "known.toml")
     Path("slept").unlink(missing_ok=True)
     both = f"""yes '{{"n": 900}}' | head -n 600; yes '{{"n": -77}}' | head -n {late_hits}"""
-    found = explore(*arguments, both, "--time", 2, "--known", "known.toml", status=1)
+    found = explore(*arguments, both, "--time", 5, "--known", "known.toml", status=1)
     known = [each["known"] for each in found["findings"]]
     if late_hits == 1:
         assert (known, found["unsorted"]) == ([True, False], 0)
@@ -433,10 +433,33 @@ def test_an_error_is_no_rejection(names, failing):
     assert [(each["what"], each["input"]["n"]) for each in found["findings"]] == [
         ("an error that is no rejection", -1) for _ in failing
     ]
-    assert [each["executor"] for each in results_of("run") if each["outcome"] == "fail"] == failing
+    assert [each["executor"] for each in results_of("run") if each["outcome"] in ("fail", "error")] == failing
 
 
 def test_a_condition_that_every_test_meets_is_a_doubt(good, bad):
     Path("known.toml").write_text('format = 3\n[[issue]]\nlabels = "finding-*"\nwhere = "m is not set"\nreason = "x"\n')
     (doubt,) = explore("--exec", good, bad, *DATA, "--known", "known.toml", status=2)["doubts"]
     assert doubt["place"] == "known.toml:2" and "every test of twice" in doubt["cause"]
+
+
+@pytest.mark.parametrize(("other", "status"), [("rejects", 0), ("breaks", 1)])
+def test_a_condition_does_not_excuse_a_library_that_breaks_down(other, status):
+    tables = ["[executors.takes-all]", 'python = "2 * n"', f"[executors.{other}]", *REFUSING[other]]
+    Path("testdriver.toml").write_text("\n".join(tables))
+    Path("known.toml").write_text('format = 3\n[[issue]]\nlabels = "finding-*"\nwhere = "n < 0"\nreason = "negative"\n')
+    (finding,) = explore(*DATA, "--known", "known.toml", status=status)["findings"]
+    assert finding["known"] == (not status)
+
+
+@pytest.mark.parametrize(("scope", "status"), [("", 1), ('executor = "lib@*"', 0)])
+def test_a_condition_excuses_a_change_of_an_upgrade_only_if_it_names_the_library(scope, status):
+    Path("lib.py").write_text(
+        "import os\ndef twice(n):\n    return 2 * n + (n < 0 and os.environ['RELEASE'] == 'new')\n"
+    )
+    table = 'call = "python:lib:twice"\nargs = ["n"]\nversions = ["old", "new"]\nenvironment.RELEASE = "{version}"'
+    Path("testdriver.toml").write_text(f"[executors.lib]\n{table}\n")
+    Path("known.toml").write_text(
+        f'format = 3\n[[issue]]\nlabels = "finding-*"\nwhere = "n < 0"\nreason = "x"\n{scope}'
+    )
+    done = cli("explore", *DATA, "--known", "known.toml")
+    assert (done.returncode, '{"n": -1' in done.stdout) == (status, True), done.stdout + done.stderr

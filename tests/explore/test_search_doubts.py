@@ -58,3 +58,13 @@ def test_a_field_that_only_the_executors_name_is_a_doubt():
     Path("testdriver.toml").write_text(table.format("one") + table.format("two"))
     doubts = explore("--data", "twice.jsonl", "--count", 20, status=2)["doubts"]
     assert {doubt["cause"] for doubt in doubts} == {"no test has the field 'facter', which the executor names"}
+
+
+def test_executors_that_share_no_suite_are_a_doubt():
+    for name in ("one", "two"):
+        write_suite(f"{name}.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(5)])
+    tables = "".join(f'[executors.{name}]\npython = "2 * n"\ntypes = "{name}"\n' for name in ("one", "two"))
+    Path("testdriver.toml").write_text(f'data = ["one.jsonl", "two.jsonl"]\n{tables}')
+    (doubt,) = explore("--count", 20, status=2)["doubts"]
+    assert doubt["cause"].startswith("only one takes this suite")
+    explore("--exec", "one", "--count", 20, status=0)

@@ -32,7 +32,7 @@ from testdriver.run.execute import execute
     type=click.FloatRange(0, min_open=True),
     callback=check_seconds,
     metavar="SECONDS",
-    help="Stop after this time.",
+    help="Search for this long. Confirming a hang, or very many earlier findings, may take longer.",
 )
 @click.option("--seed", type=int, default=0, metavar="N", help="Seed for the inputs. [default: 0]")
 @click.option("--vary", multiple=True, metavar="FIELD...", help="Change only these fields, such as options.style.")

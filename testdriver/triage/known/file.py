@@ -21,7 +21,6 @@ from testdriver.core.errors import DataError, KeyProblem, UnknownKey
 from testdriver.core.exactjson import STRICT_DECODER, loads
 from testdriver.core.results import MISSING, Outcome
 from testdriver.core.tables import convert_table, unknown_key
-from testdriver.core.tags import FINDING
 from testdriver.files.reading import line_of_key, parse_toml, read_text
 from testdriver.triage.answers import pinned_message
 from testdriver.triage.known.issues import Claim, Entry, Issue, Pin, parse_range
@@ -95,15 +94,13 @@ def _pin(table: Any, issue: Issue) -> Pin:
         if pattern is not None:
             _parsed(key, check_pattern, pattern)
     # No answer to a finding is the wrong one, and one side's may be a value while the other's is a refusal.
-    labels = issue.entry.labels or ("*",)
-    describes_findings = bool(issue.where) and all(label.startswith(FINDING) for label in labels)
     for name in pin.outcomes:
         if name not in _LISTABLE:
             raise KeyProblem(
                 ["outcome"], f"the outcome '{name}' cannot be a known issue", f"Use {', '.join(_LISTABLE)}."
             )
         if name in ("fail", "error") and not (
-            pin.pins_value or pin.pins_message or issue.entry.flaky or describes_findings
+            pin.pins_value or pin.pins_message or issue.entry.flaky or issue.describes_findings
         ):
             hint = "Give 'actual', 'replace', 'message' or a pattern, or let `testdriver accept` write the entry."
             raise KeyProblem([], "the wrong answer is not pinned, so any failure would be excused", hint)

@@ -18,6 +18,7 @@ from testdriver.core.comparisons import comparison_to_show
 from testdriver.core.conditions import Condition, facts_of, fits_pattern, meets
 from testdriver.core.exactjson import canonical, compact_json, equal
 from testdriver.core.results import MISSING, Result
+from testdriver.core.tags import FINDING
 from testdriver.record.reader import Record, Section
 from testdriver.triage.answers import answer_of, stable_message, whole_message
 
@@ -187,12 +188,24 @@ class Issue:
     def admits(self, result: Result) -> bool:
         return not self.where or meets(facts_of(result), self.where)
 
+    @property
+    def describes_findings(self) -> bool:
+        """Whether it has a condition for the findings of `explore`, and for nothing else."""
+        return bool(self.where) and all(label.startswith(FINDING) for label in self.entry.labels or ("*",))
+
+    @property
+    def leaves_out_upgrades(self) -> bool:
+        """That two libraries differ on some inputs excuses no change in one of them, unless the entry names it."""
+        return self.describes_findings and self.entry.executor == ("*",)
+
     def holds_for(self, executor: Sequence[str], test_type: str, version: Mapping[str, Any], os: str | None) -> bool:
         """`executor` has each name by which a file may call it, and `version` is its reply to #VERSION."""
         in_ranges = all(in_range(version.get(name), bounds) for name, bounds in self.versions.items())
         return in_ranges and self._names(executor, test_type) and (not self.entry.os or os in self.entry.os)
 
     def applies_to(self, record: Record, section: Section) -> bool:
+        if self.leaves_out_upgrades and any(note.get("is_upgrade") for note in record.notes("explored")):
+            return False
         return self.holds_for(executor_names(section), section.type, section.version, record.settings.os)
 
 
