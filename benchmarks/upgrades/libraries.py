@@ -116,7 +116,9 @@ LIBRARIES = [
         keys={"packages": "smol-toml@{version}", "once": "import { parse } from 'smol-toml'", "node": "parse(text)"},
         releases=[
             *("1.0.0", "1.1.1", "1.1.2", "1.1.3", "1.1.4"),
-            *_patches(v1_2=2, v1_3=4, v1_4=2, v1_5=2, v1_6=1, v1_7=2, v1_8=0, v1_9=1),
+            # 1.3.2 was published without its code.
+            *("1.2.0", "1.2.1", "1.2.2", "1.3.0", "1.3.1", "1.3.3", "1.3.4"),
+            *_patches(v1_4=2, v1_5=2, v1_6=1, v1_7=2, v1_8=0, v1_9=1),
         ],
     ),
     Library(

@@ -29,4 +29,10 @@ CHARACTERS = [
     *("א", "שלום", "ع", "مرحبا"),
 ]
 WORDS = ["null", "true", "false", "NaN", "0", "-0", "007", "1e3", "1.5", "__proto__", "constructor", "%s", "{0}", "$&"]
+# The ends of the ranges of integers and floats in either byte order, and UTF-8 that is cut off or not allowed.
+BYTES = [
+    *(first + rest * size for first, rest in ("\0\0", "\xff\xff", "\x7f\xff", "\x80\0") for size in (0, 1, 3, 7)),
+    *("\xff\x7f", "\0\x80", "\xff\xff\xff\x7f", "\0\0\0\x80", "\x7f\x80\0\0", "\x7f\xf8\0\0\0\0\0\0"),
+    *("\xc3", "\xc0\x80", "\xed\xa0\x80", "\xef\xbb\xbf", "\xf4\x90\x80\x80"),
+]
 SCALARS: list[object] = [None, True, False, 0, 1, -1, 0.5, "", "a", [], {}]

@@ -12,6 +12,7 @@ from testdriver.core.characters import tokens_of
 from testdriver.core.paths import Steps, value_at
 from testdriver.core.results import MISSING
 from testdriver.core.smaller import NUMBER_TEXT, smaller, smaller_documents, smaller_lists, smaller_numbers
+from testdriver.explore.byte_spellings import is_bytes, spelling_of
 from testdriver.explore.constructs import Grammar
 from testdriver.explore.lexicon import NO_SOURCE, Lexicon
 
@@ -33,11 +34,6 @@ class Kind(Enum):
     TEXT = "text"
     STRUCTURE = "a list or a document"
     LABEL = "a label or hash"
-
-
-def is_bytes(value: Any) -> bool:
-    """Whether it is the form in which a declared suite holds a file that is no text."""
-    return isinstance(value, dict) and list(value) == ["base64"]
 
 
 def is_number(value: Any) -> bool:
@@ -71,6 +67,7 @@ class Field:
     """One place in the inputs. `values` are the distinct ones, the most usual first.
 
     `largest` limits a number that is a size or a setting. The fields that are `tied` to it change along with it.
+    If it holds bytes, it has a `spelling`, and its values are texts with one character for each byte.
     """
 
     def __init__(self, path: Steps, found: Sequence[Any], lexicon: Lexicon, depth: int = 0) -> None:
@@ -81,6 +78,9 @@ class Field:
         by_text = {repr(value): value for value in self._found}
         self.values = [by_text[text] for text, _ in Counter(map(repr, self._found)).most_common()]
         self.kind = _kind_of(self.values, len(self._found))
+        self.spelling = spelling_of(self.values) if self.kind is Kind.TEXT and not depth else None
+        if self.spelling:
+            self.values = list(map(self.spelling.as_text, self.values))
         self.tied: dict[Steps, dict[str, Any]] = {}
         self.largest: float = 1e308
         is_setting = len(self.values) <= _FEW_VALUES and 3 * len(self.values) <= len(self._found)
@@ -188,9 +188,13 @@ class Field:
     def shortest_texts(self) -> list[str]:
         return sorted((value for value in self.values if isinstance(value, str)), key=len)[:_MOST_USUAL]
 
+    def get(self, given: Input) -> Any:
+        value = value_at(given, self.path)
+        return self.spelling.as_text(value) if self.spelling else value
+
     def put(self, given: Input, value: Any) -> Input:
         """A copy of the input with this value, and with those that go together with it."""
-        changed = with_value(given, self.path, value)
+        changed = with_value(given, self.path, self.spelling.spelt(value) if self.spelling else value)
         for path, partners in self.tied.items():
             if repr(value) in partners:
                 changed = with_value(changed, path, partners[repr(value)])

@@ -12,7 +12,6 @@ from typing import Any
 import xxhash
 
 from testdriver.core.exactjson import dumps
-from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING, Verdict
 from testdriver.explore.chance import Chance
 from testdriver.explore.fields import Field, Input, Kind
@@ -44,7 +43,7 @@ class _Score:
 
 
 def _lacking_pairs(options: Sequence[Field], inputs: Sequence[Input]) -> Iterator[list[tuple[Field, Any]]]:
-    columns = {field: [repr(value_at(given, field.path)) for given in inputs] for field in options}
+    columns = {field: [repr(field.get(given)) for given in inputs] for field in options}
     for one, other in sorted(combinations(options, 2), key=lambda pair: len(pair[0].choices) * len(pair[1].choices)):
         if other.path not in one.tied:
             present = set(zip(columns[one], columns[other], strict=True))
@@ -132,7 +131,7 @@ class Generator:
             if recent and (field in self._options or (changed and field not in changed and chance.random() < _REUSE)):
                 given = field.put(given, chance.pick(recent))
                 continue
-            value = value_at(given, field.path)
+            value = field.get(given)
             value = self._moved(chance.pick(field.values) if value is MISSING else value, field, scores)
             recent.append(value)
             changed.append(field)

@@ -5,10 +5,9 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from testdriver.core.block import Block, unpack_case
-from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING, Case, Verdict
 from testdriver.explore.chance import Chance
-from testdriver.explore.fields import Field, Input, Kind, fields_of, is_number, tie_together, with_value
+from testdriver.explore.fields import Field, Input, Kind, fields_of, is_number, tie_together
 from testdriver.explore.hits import RESULT, kind_of
 from testdriver.explore.lexicon import NO_SOURCE, Lexicon
 from testdriver.explore.pacing import in_rounds
@@ -42,8 +41,8 @@ class _Trials:
 
     def results(self, field: Field, values: Sequence[Any]) -> list[tuple[Any, Any]]:
         """The two results, wherever an executor gave both by the deadline."""
-        having = [given for given in self._inputs if value_at(given, field.path) is not MISSING]
-        pairs = [[with_value(given, field.path, v) for v in values] for given in having[:: len(having) // _TRIALS + 1]]
+        having = [given for given in self._inputs if field.get(given) is not MISSING]
+        pairs = [[field.put(given, v) for v in values] for given in having[:: len(having) // _TRIALS + 1]]
         both: list[tuple[Verdict, Verdict]] = []
         for some in in_rounds([pair for pair in pairs if all(map(self._schema.allows, pair))], self._deadline):
             rows = self._panel.ask([given for pair in some for given in pair])
@@ -84,6 +83,11 @@ def learn_fields(
     labels = bookkeeping(cases) | annotations
     for field in fields:
         _refine(field, trials, field.name in labels)
+    varied = [field for field in fields if field.kind is not Kind.LABEL]
+    if len(varied) == 1 and varied[0].kind is Kind.OPTION and isinstance(varied[0].values[0], str):
+        # As an option, the only field could give nothing but the suite's own inputs.
+        varied[0].kind = Kind.TEXT
+    for field in fields:
         schema.teach(field)
     tie_together(fields, inputs)
     return fields

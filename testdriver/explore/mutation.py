@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 from testdriver.core.characters import tokens_of
 from testdriver.core.results import MISSING
 from testdriver.explore import edges, structure_moves
+from testdriver.explore.byte_spellings import is_bytes
 from testdriver.explore.chance import Chance
-from testdriver.explore.fields import Field, Kind, is_bytes, is_number, with_value
+from testdriver.explore.fields import Field, Kind, is_number, with_value
 
 T = TypeVar("T")
 Move = Callable[[Any, Field, Chance], Any]
@@ -152,6 +153,30 @@ def _rearrange_text(text: str, field: Field, chance: Chance) -> str:
     return "".join(_rearranged(parts, chance))
 
 
+def _change_byte(data: str, field: Field, chance: Chance) -> str:
+    """The first bytes mostly say what follows, so they get more turns."""
+    place = chance.below(min(len(data), chance.pick((2, 8, len(data)))))
+    old = ord(data[place]) if data else 0
+    new = chance.pick((old + 1, old - 1, old ^ (1 << chance.below(8)), chance.below(256))) % 256
+    return data[:place] + chr(new) + data[place + (chance.random() < 0.8) :]
+
+
+def _edge_bytes(data: str, field: Field, chance: Chance) -> str:
+    """They mostly take the place of as many others, so that a length before them stays right."""
+    new, place = chance.pick(edges.BYTES), chance.below(len(data) + 1)
+    return data[:place] + new + data[place + (len(new) if chance.random() < 0.8 else 0) :]
+
+
+def _splice_bytes(data: str, field: Field, chance: Chance) -> str:
+    """Another of the suite's values goes in, or takes the place of some bytes, as an item of a list would."""
+    start, end = chance.stretch(len(data) + 1, 4)
+    return data[:start] + str(chance.pick(field.values)) + data[chance.pick((start, end, len(data))) :]
+
+
+def _rearrange_bytes(data: str, field: Field, chance: Chance) -> str:
+    return "".join(_rearranged(list(data), chance))
+
+
 def _new_item(field: Field, chance: Chance) -> Any:
     item = chance.pick(field.items.values)
     return mutated(item, field.items, chance) if chance.random() < 0.4 else item
@@ -225,6 +250,7 @@ def _change_all(document: Any, field: Field, chance: Chance) -> Any:
 
 
 _NUMBER_MOVES: Sequence[Move] = (another, _edge_number, _edge_number, _any_number, _fraction, _near_number)
+_BYTE_MOVES: Sequence[Move] = (_change_byte, _change_byte, _edge_bytes, _splice_bytes, _rearrange_bytes)
 _MOVES: dict[type, Sequence[Move]] = {
     int: _NUMBER_MOVES,
     float: _NUMBER_MOVES,
@@ -275,6 +301,8 @@ _MOVES: dict[type, Sequence[Move]] = {
 def moves_for(value: Any, field: Field) -> Sequence[Move]:
     if field.kind is Kind.OPTION or is_bytes(value):
         return (another,)
+    if field.spelling and isinstance(value, str):
+        return _BYTE_MOVES
     if field.kind is Kind.NUMBER and is_number(value):
         return _NUMBER_MOVES
     return _MOVES.get(type(value), (another,))

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice, takewhile
 
-from testdriver.core.paths import value_at
 from testdriver.core.results import Outcome
 from testdriver.core.shrink import Budget, shrink_input
 from testdriver.explore.fields import Field, Input, Kind
@@ -124,7 +123,7 @@ class Reducer:
 
     def _is_indifferent(self, hit: Hit, field: Field, is_same: Callable[[Hit | None], bool]) -> bool:
         """Whether the bug mostly shows with the suite's other values of the field too."""
-        own = repr(value_at(hit.input, field.path))
+        own = repr(field.get(hit.input))
         values = [value for value in field.choices[:: len(field.choices) // _MOST_VALUES + 1] if repr(value) != own]
         most = _ALTERNATIVES[cost_of(hit)]
         found = self._tried(hit, field, values[:: -max(1, len(values) // most)][:most])
@@ -146,14 +145,14 @@ class Reducer:
         fields = [field for field in self.fields if field.kind is not Kind.LABEL]
         mattering = [field for field in fields if not self._is_indifferent(hit, field, is_same)]
         for field in () if hit.is_fatal else mattering:
-            for other in self._tried(hit, field, reworded(value_at(hit.input, field.path), field)):
+            for other in self._tried(hit, field, reworded(field.get(hit.input), field)):
                 if other and other.kinds == hit.kinds:
                     marks |= carried(hit.marks, other.marks)
         if marks != hit.marks:
             mattering = [field for field in mattering if not self._is_indifferent(hit, field, is_same)]
         alike: list[Hit] = []
         for field in mattering or fields:
-            value = value_at(hit.input, field.path)
+            value = field.get(hit.input)
             near = islice(chain(reworded(value, field), near_values(value, field)), _NEIGHBOURS[cost_of(hit)])
             alike += (other for other in self._tried(hit, field, near) if other and is_same(other))
         pattern = usual.widened(traits_of(hit.input, mattering), [traits_of(other.input, mattering) for other in alike])

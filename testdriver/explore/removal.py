@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
-from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING
 from testdriver.explore.fields import Field, Input, Kind, is_number
 from testdriver.explore.neighbours import told_apart
@@ -103,4 +102,4 @@ def _without(value: Any, field: Field, place: str, trait: Trait, amount: int) ->
 def without(given: Input, fields: Sequence[Field], trait: Trait, amount: int) -> Input:
     """The input with less than this amount of the trait. It is unchanged if no way to that is known."""
     field = next(field for field in fields if field.name == trait.field)
-    return field.put(given, _without(value_at(given, field.path), field, "", trait, amount))
+    return field.put(given, _without(field.get(given), field, "", trait, amount))

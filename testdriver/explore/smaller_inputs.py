@@ -6,19 +6,18 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
-from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING
 from testdriver.explore.fields import Field, Input, Kind
 
 
 def _smaller_field(field: Field, given: Input) -> Iterator[Input]:
-    return (field.put(given, value) for value in field.smaller(value_at(given, field.path)))
+    return (field.put(given, value) for value in field.smaller(field.get(given)))
 
 
 def _smaller_twins(fields: Sequence[Field], given: Input) -> Iterator[Input]:
     """Two fields with the same value change together, in case their being equal is what matters."""
     for one, other in combinations([field for field in fields if field.kind is not Kind.OPTION], 2):
-        if (value := value_at(given, one.path)) == value_at(given, other.path):
+        if (value := one.get(given)) == other.get(given):
             yield from (other.put(one.put(given, new), new) for new in one.smaller(value) if new is not MISSING)
 
 
@@ -26,7 +25,7 @@ def _shorter_from_suite(fields: Sequence[Field], given: Input) -> Iterator[Input
     """A query or a template may only serve to bring out another field. Then a short one of the suite does as well."""
     if sum(field.is_free for field in fields) > 1:
         for field in fields:
-            if field.kind is Kind.TEXT and isinstance(text := value_at(given, field.path), str):
+            if field.kind is Kind.TEXT and isinstance(text := field.get(given), str):
                 yield from (field.put(given, short) for short in field.shortest_texts if len(short) < len(text))
 
 
@@ -49,7 +48,7 @@ def _renamed(value: Any, old: str, new: str) -> Any:
 def _plainer_names(fields: Sequence[Field], given: Input) -> Iterator[Input]:
     """A key changes together with the texts that name it."""
     free = [field for field in fields if field.is_free]
-    values = [value_at(given, field.path) for field in free]
+    values = [field.get(given) for field in free]
     keys, texts = dict.fromkeys(_keys_in(values)), [value for value in values if isinstance(value, str)]
     plain = next((name for name in "ab" if name not in keys), None)
     for key in keys:

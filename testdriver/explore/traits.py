@@ -16,7 +16,6 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from testdriver.core.paths import value_at
 from testdriver.core.results import MISSING
 from testdriver.core.smaller import sorts_of
 from testdriver.explore.fields import Field, Input, Kind, is_number
@@ -189,5 +188,5 @@ def traits_of(given: Input, fields: Sequence[Field]) -> Traits:
     traits: Traits = {}
     for field in fields:
         if field.kind is not Kind.LABEL:
-            _gather(traits, field.name, value_at(given, field.path), field, "")
+            _gather(traits, field.name, field.get(given), field, "")
     return traits

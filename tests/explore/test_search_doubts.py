@@ -68,3 +68,10 @@ def test_executors_that_share_no_suite_are_a_doubt():
     (doubt,) = explore("--count", 20, status=2)["doubts"]
     assert doubt["cause"].startswith("only one takes this suite")
     explore("--exec", "one", "--count", 20, status=0)
+
+
+def test_a_suite_of_a_few_names_is_not_just_repeated():
+    write_suite("words.jsonl", [{"label": w, "word": w, "verify": w != "name"} for w in ("if", "else", "for", "name")])
+    exact = executor("exact", "return t['word'] in ('if', 'else', 'for')")
+    lax = executor("lax", "return t['word'].strip() in ('if', 'else', 'for')")
+    explore("--exec", exact, lax, "--data", "words.jsonl", "--count", 1000, status=1)
