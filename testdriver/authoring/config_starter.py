@@ -1,5 +1,6 @@
 """`new config`: looks at a folder, and writes the text of a config for the test data and the language that it finds."""
 
+import glob
 import re
 from collections import defaultdict
 from contextlib import chdir, suppress
@@ -17,7 +18,7 @@ from testdriver.suites.guessing.copies import copies_at
 from testdriver.suites.guessing.proposal import table_text
 from testdriver.suites.guessing.reading import unread_files, what_it_reads
 from testdriver.suites.guessing.tables import Guess, files_below, guess_folder, suite_name
-from testdriver.suites.guessing.trees import guess_case
+from testdriver.suites.guessing.trees import guess_cases
 
 # The first of these files that the folder has names its language.
 _MANIFESTS = {
@@ -77,15 +78,36 @@ def _suggests_test_data(path: Path) -> bool:
     return any(word in Path(Path.cwd().name, path).as_posix().lower() for word in _NAMES_OF_TEST_DATA)
 
 
-def _golden_table(folder: Path, files: list[Path]) -> dict[str, Any] | None:
+def _golden_cases(files: list[Path]) -> list[dict[str, Any]]:
+    """For the files of one folder. The globs start from that folder."""
     if not any(file.suffix in _GOLDEN_SUFFIXES for file in files):
-        return None
-    case = guess_case(file.name for file in files)
-    if not case:
-        return None
-    inputs = f"{folder.as_posix()}/{case['input'].removeprefix('**/')}"
-    streams = {"stdout": case["expect"], "stderr": "{stem}.err", "status": "{stem}.status"}
-    return {"cases": [{"input": inputs, **streams}]}
+        return []
+    others = {"stderr": "{stem}.err", "status": "{stem}.status"}
+    cases = guess_cases(file.name for file in files)
+    return [{"input": case["input"].removeprefix("**/"), "stdout": case["expect"], **others} for case in cases]
+
+
+def _golden_guesses(by_folder: dict[Path, list[Path]]) -> dict[str, Guess]:
+    """The tables for a command. Folders side by side that name their files alike are the topics of one suite."""
+    cases_in = {folder: cases for folder, files in by_folder.items() if (cases := _golden_cases(files))}
+    groups: dict[tuple[Path, str], list[Path]] = defaultdict(list)
+    for folder, cases in cases_in.items():
+        # Folders at the top of a project are its parts rather than topics.
+        groups[folder.parent if len(folder.parts) > 1 else folder, repr(cases)].append(folder)
+    guesses: dict[str, Guess] = {}
+    for (parent, _), folders in groups.items():
+        cases, places = cases_in[folders[0]], [glob.escape(folder.as_posix()) for folder in folders]
+        matched = {path.parent for case in cases for path in parent.glob(f"*/{case['input']}")}
+        if len(folders) > 1 and matched == set(folders):
+            places = [f"{glob.escape(parent.as_posix())}/*"]
+        top = (parent if len(folders) > 1 else folders[0]).absolute()
+        name = suite_name(top)
+        # Several packages may each have their `testdata`.
+        while name in guesses:
+            name = f"{suite_name(top.parent)}_{name}"
+        table = {"cases": [case | {"input": f"{place}/{case['input']}"} for place in places for case in cases]}
+        guesses[name] = Guess(name, table, [file for folder in folders for file in by_folder[folder]])
+    return guesses
 
 
 def _unread_by(guess: Guess) -> list[str]:
@@ -114,21 +136,15 @@ def _look_here() -> Found:
     for file in files_below(Path(), lambda path: len(path.parts) == 1 or _suggests_test_data(path)):
         by_folder[file.parent].append(file)
     data: dict[str, Path] = {}
-    golden: dict[str, Guess] = {}
+    by_folder = dict(sorted(by_folder.items(), key=lambda item: len(item[0].parts)))
+    golden = _golden_guesses(by_folder)
+    taken = {file for guess in golden.values() for file in guess.files}
     others: list[Path] = []
-    for folder, files in sorted(by_folder.items(), key=lambda item: len(item[0].parts)):
-        if table := _golden_table(folder, files):
-            name = suite_name(folder.absolute())
-            # Several packages may each have their `testdata`.
-            while name in golden:
-                name = f"{suite_name(folder.absolute().parent)}_{name}"
-            golden[name] = Guess(name, table, files)
-            continue
-        for file in files:
-            if types := _native_types(file):
-                data.setdefault(types[0], file)
-            else:
-                others.append(file)
+    for file in (file for files in by_folder.values() for file in files if file not in taken):
+        if types := _native_types(file):
+            data.setdefault(types[0], file)
+        else:
+            others.append(file)
     guesses = [guess for guess in _guesses(others) if guess.name not in golden]
     tables = {guess.name: _commented(guess.name, guess.table, what_it_reads(guess)) for guess in guesses[:_MOST_SUITES]}
     commands = {

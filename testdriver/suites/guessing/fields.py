@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from testdriver.suites.case_table import RESERVED_FIELDS
 from testdriver.suites.declared.fields import KEY, has_content
+from testdriver.suites.declared.name_parts import says_expectation
 from testdriver.suites.declared.usual_names import EXPECTATION_NAMES, is_usual_for_input
 from testdriver.suites.guessing import verdicts
-from testdriver.suites.guessing.names import called, names_refused_inputs, snake_case
+from testdriver.suites.guessing.names import called, has_word, names_refused_inputs, snake_case
 from testdriver.suites.guessing.verdicts import Records
 
 # For each key, the names that its field tends to have. The keys choose in this order.
@@ -60,9 +61,10 @@ def _named_result(fields: Sequence[str], records: Records) -> str | None:
     return next((name for name in names if 2 * counts[name] >= most), None)
 
 
-def _likeness_to_result(name: str, records: Records) -> tuple[bool, bool, int]:
+def _likeness_to_result(name: str, records: Records) -> tuple[bool, bool, bool, int]:
     is_ever_filled = any(record.get(name, "") != "" for record in records)
-    return not is_usual_for_input(name), is_ever_filled, sum(name in record for record in records)
+    is_hinted = says_expectation(name) or has_word(name, "decoded|parsed")
+    return not is_usual_for_input(name), is_ever_filled, is_hinted, sum(name in record for record in records)
 
 
 def _may_be_input(fields: Sequence[str]) -> list[str]:

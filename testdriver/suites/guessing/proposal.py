@@ -1,7 +1,9 @@
 """The error for a file or a folder of unknown shape: a guess at its table, and what that table would read."""
 
+import glob
+import posixpath
 import re
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from testdriver.core.errors import DataError, UserError
@@ -10,7 +12,8 @@ from testdriver.core.text import plural, visible
 from testdriver.suites.archives import ARCHIVE_NEEDS_CASES, ARCHIVES
 from testdriver.suites.guessing.copies import copies_at
 from testdriver.suites.guessing.formats import how_to_read
-from testdriver.suites.guessing.reading import what_it_reads
+from testdriver.suites.guessing.pairs import namesakes
+from testdriver.suites.guessing.reading import SEE_THE_GUIDE, what_it_reads
 from testdriver.suites.guessing.tables import Guess, files_below, guess_file, guess_folder, suite_name
 from testdriver.suites.readers.formats import explaining_errors, format_of, refuse_workbook
 from testdriver.transport.system import system
@@ -27,8 +30,9 @@ input = "given"
 expect = "result"
 
 A table takes `separator` and `header` instead, and a function of your own can be the `reader`."""
-_FOR_OTHER_TREES = """If a file holds many tests, give that file to --data.
-If each file is one test, say in testdriver.toml which files expect what, as in:
+_FOR_OTHER_TREES = """testdriver cannot tell which of these files are tests, or what they expect.
+If a file holds many tests, give that file to --data.
+If each file is one test, say in testdriver.toml which files expect what. This is only an example:
 
 [suites.{name}]
 root = {root}
@@ -36,6 +40,13 @@ cases = [{{ input = "**/*.in", expect = "*.out" }}, {{ input = "**/*.bad", rejec
 
 The * in `expect` is what the * in the input's name matched.
 For inputs that must only be accepted, leave `expect` out and add if_missing = "accept"."""
+_FOR_NAMESAKES = """{count} files {one} share their stems with files {other}.
+testdriver cannot tell which are the inputs.
+If one kind is what the other must give, put the line that fits into a [suites.NAME] table in testdriver.toml:
+
+{lines}
+
+If a file holds many tests, give that file to --data."""
 
 
 def _as_key(name: str) -> str:
@@ -79,8 +90,20 @@ def _proposal(guesses: list[Guess]) -> str:
     return "\n".join(map(visible, "\n\n".join(parts).split("\n")))
 
 
-def _for_other_trees(folder: Path) -> str:
-    return _FOR_OTHER_TREES.format(name=suite_name(folder.absolute()), root=visible(readable_json(folder.as_posix())))
+def _cases_line(given: PurePosixPath, expected: PurePosixPath) -> str:
+    inputs = PurePosixPath(glob.escape(str(given.parent)), given.name)
+    return f"cases = {_as_toml([{'input': str(inputs), 'expect': posixpath.relpath(expected, given.parent)}])}"
+
+
+def _without_a_guess(folder: Path, files: list[Path]) -> str:
+    advice = _FOR_OTHER_TREES.format(name=suite_name(folder.absolute()), root=readable_json(folder.as_posix()))
+    if found := namesakes(list(map(PurePosixPath, files))):
+        one, other, count = found
+        lines = f"{_cases_line(one, other)}\n{_cases_line(other, one)}"
+        advice = _FOR_NAMESAKES.format(
+            count=f"{count:,}", one=visible(str(one)), other=visible(str(other)), lines=lines
+        )
+    return "\n".join(map(visible, f"{advice}\n{SEE_THE_GUIDE}".split("\n")))
 
 
 def proposal_for_folder(folder: Path) -> str:
@@ -88,7 +111,7 @@ def proposal_for_folder(folder: Path) -> str:
     files = files_below(folder)
     if guesses := copies_at(folder) or guess_folder(folder, files):
         return _proposal(guesses)
-    return _for_other_trees(folder) if files else ""
+    return _without_a_guess(folder, files) if files else ""
 
 
 def proposal_for(path: Path) -> str:

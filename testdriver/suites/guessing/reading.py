@@ -25,6 +25,7 @@ from testdriver.suites.recipes.catalog import recipe
 from testdriver.suites.table import SuiteTable
 
 _SHOWN_CHARACTERS, _SHOWN_KINDS, _SHOWN_DOUBTS = 80, 6, 2
+SEE_THE_GUIDE = "The guide docs/guides/test-a-library.md shows how to write a table."
 _UNJUDGED = "without an expectation"
 
 
@@ -93,6 +94,7 @@ def _summary(guess: Guess) -> Iterator[str]:
         yield 'If it must be refused, add if_missing = "reject".'
     if not guess.is_evident and "expect" in keys:
         yield f"No field has a usual name for an answer, so it cannot tell whether {_shown(keys['expect'])} holds it."
+        yield SEE_THE_GUIDE
     if contradictions:
         yield f"An input may be missing: in {plural(contradictions, 'test')}, an earlier input expects another answer."
     for doubt in doubts[:_SHOWN_DOUBTS]:

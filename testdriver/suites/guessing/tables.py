@@ -20,11 +20,14 @@ from testdriver.core.tables import convert_table
 from testdriver.files.reading import read_bytes
 from testdriver.suites import ddt
 from testdriver.suites.archives import ARCHIVES, files_in
+from testdriver.suites.declared.name_parts import says_expectation
+from testdriver.suites.file_names import is_tool_file
 from testdriver.suites.guessing.fields import guess_fields
 from testdriver.suites.guessing.formats import how_to_read, type_of_named_files
 from testdriver.suites.guessing.records import SAMPLED_RECORDS, as_pairs, find_records, objects_in_header
 from testdriver.suites.guessing.scattered import Scattered, find_scattered
-from testdriver.suites.guessing.trees import guess_case, guess_tree, pairs_most
+from testdriver.suites.guessing.topics import guess_topics
+from testdriver.suites.guessing.trees import guess_cases, guess_tree, pairs_most, takes
 from testdriver.suites.readers.formats import READERS, documents_of, format_of, reader_for
 from testdriver.suites.table import SuiteTable
 
@@ -32,6 +35,7 @@ _DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv")
 _NOT_THE_USERS = ("node_modules", "target", "build", "dist", "vendor", "venv", "__pycache__")
 _NO_TEST_DATA = {"schema", "testdriver", "package", "package-lock", "tsconfig", "pyproject", "Cargo"}
 _MOST_FILES, _MOST_BYTES = 20_000, 20 << 20
+_SAMPLED_INPUTS = 5
 _KEYS_OF_LAYOUT = ("row_length", "format", "separator", "header", "comment", "records")
 
 
@@ -94,8 +98,8 @@ def guess_file(path: Path, keys: dict[str, Any]) -> Guess | None:
     """`keys` say how to read the file. None if it holds no tests."""
     table = {"files": path.as_posix(), **keys}
     if (name := keys.get("format", format_of(path))) in ARCHIVES:
-        case = guess_case(files_in(read_bytes(path), name, path))
-        return Guess(suite_name(path), table | {"cases": [case]}, [path]) if case else None
+        cases = guess_cases(files_in(read_bytes(path), name, path))
+        return Guess(suite_name(path), table | {"cases": cases}, [path]) if cases else None
     bare = convert_table(table, SuiteTable)
     reader = reader_for(path, bare)
     documents = [value for _, value in islice(documents_of(path, reader, bare, []), SAMPLED_RECORDS)]
@@ -193,12 +197,38 @@ def _from(folder: Path, files: list[Path]) -> list[PurePosixPath]:
     return [PurePosixPath(*path.parts[depth:]) for path in files]
 
 
-def _of_tree(folder: Path, files: list[Path]) -> Guess | None:
-    keys = guess_tree(_from(folder, files))
-    if not keys:
+def _lists_tests(path: Path) -> bool:
+    with suppress(UserError, RecursionError):
+        guess = _guess_in_folder(path) if path.stat().st_size <= _MOST_BYTES else None
+        return bool(guess and guess.is_evident and guess.size > 1)
+    return False
+
+
+def _of_tree(folder: Path, keys: dict[str, Any], files: list[Path]) -> Guess | None:
+    """None if the inputs themselves list tests with their answers, as in a suite that comes as both YAML and JSON."""
+    paired = [case for case in keys["cases"] if "expect" in case and not says_expectation(case["expect"])]
+    inputs = (path for path in _from(folder, files) if any(takes(case, path) for case in paired))
+    if (sample := list(islice(inputs, _SAMPLED_INPUTS))) and all(_lists_tests(folder / path) for path in sample):
         return None
     root = {} if folder == Path() else {"root": folder.as_posix()}
     return Guess(suite_name(folder.absolute()), root | keys, files)
+
+
+def _of_topics(folder: Path, files: list[Path]) -> Guess | None:
+    """One tree for the subfolders that are alike. It excludes any other subfolder in which its globs would match."""
+    if not (found := guess_topics(_from(folder, files))):
+        return None
+    keys, topics = found
+    suffixes = {Path(case[key]).suffix for case in keys["cases"] for key in ("input", "expect") if key in case}
+    others = (
+        path
+        for path in sorted(folder.iterdir())
+        if path.is_dir() and not (path.name in topics or is_tool_file(path.name))
+    )
+    matching = [glob.escape(path.name) for path in others if any(any(path.rglob(f"*{each}")) for each in suffixes)]
+    if matching:
+        keys = keys | {"exclude": [*keys.get("exclude", ()), *matching]}
+    return _of_tree(folder, keys, [path for path in files if path.parts[len(folder.parts)] in topics])
 
 
 def files_below(folder: Path, is_wanted: Callable[[Path], bool] = lambda _: True) -> list[Path]:
@@ -218,7 +248,11 @@ def _guesses_by_folder(top: Path, files: list[Path]) -> Iterator[list[Guess]]:
     for folder, below in waiting:
         if taken.issuperset(below):
             continue
-        tree = _of_tree(folder, below) if taken.isdisjoint(below) else None
+        keys = guess_tree(_from(folder, below)) if taken.isdisjoint(below) else None
+        tree = _of_tree(folder, keys, below) if keys else None
+        if not tree and taken.isdisjoint(below) and (topics := _of_topics(folder, below)):
+            yield [topics]
+            taken.update(topics.files)
         # The expected files of a tree may look like records too.
         if taken.isdisjoint(below) and not (tree and pairs_most(tree.table, _from(folder, below))):
             found = find_scattered(folder, list(filter(_may_be_data, below)))
@@ -242,14 +276,21 @@ def _guesses_by_folder(top: Path, files: list[Path]) -> Iterator[list[Guess]]:
             waiting += [(folder / name, paths) for name, paths in by_subfolder.items()]
 
 
+def _is_believable(guess: Guess) -> bool:
+    """Any list of objects can be read as tests. So some name must say that it is, and leave no choice of an answer."""
+    names = f"{guess.files[0].stem} {guess.table.get('records', '')}"
+    return guess.is_evident or (not guess.left_out and bool(re.search("tests|cases|vectors", names, re.IGNORECASE)))
+
+
 def guess_folder(folder: Path, files: list[Path]) -> list[Guess]:
     """The suites among these files below the folder, largest first, and each with a name of its own.
 
-    Any list of objects can be read as tests. So if some folders have evident suites, the others are left out.
+    If some folders have evident suites, the others are left out.
     """
     by_folder = list(_guesses_by_folder(folder, files))
-    evident = [guesses for guesses in by_folder if any(guess.is_evident for guess in guesses)]
-    found = sorted((guess for guesses in evident or by_folder for guess in guesses), key=lambda guess: -guess.size)
+    evident = [guess for guesses in by_folder if any(guess.is_evident for guess in guesses) for guess in guesses]
+    found = evident or [guess for guesses in by_folder for guess in guesses if _is_believable(guess)]
+    found.sort(key=lambda guess: -guess.size)
     names = [guess.name for guess in found]
     for guess in found:
         if names.count(guess.name) > 1:
