@@ -140,3 +140,18 @@ def test_a_suite_in_two_formats_is_no_tree():
 def test_a_word_in_a_fields_name_hints_at_the_answer(result):
     write({"a.json": [{"hex": "01", result: 1, "size": 1}, {"hex": "0102", result: 258, "size": 2}]})
     assert f'expect = "{result}"' in cli_here("--data", "a.json", "--exec", "cat").stderr
+
+
+def test_an_unreadable_expectation_is_not_called_missing():
+    write_pairs("%.x", "%.json")
+    write({"t/one.json": "{}\n{}\n"})
+    assert "1 whose expectation cannot be read" in advice()
+    assert 'columns = { expect = "json-values" }' in advice()
+    assert "if_missing" not in advice()
+
+
+def test_pairs_in_a_folder_for_errors_are_pointed_out():
+    write_pairs("lists/%.x", "lists/%.json")
+    assert "describe errors" not in advice()
+    write_pairs("errors/%.x", "errors/%.json", ["ten", "eleven"])
+    assert "`errors` hold results or describe errors (2 tests)" in advice()

@@ -1,8 +1,9 @@
 """Reads tests as a proposed table would, and sums them up, so that a user can check the table."""
 
 import posixpath
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from testdriver.suites.declared.records import Records
 from testdriver.suites.declared.surroundings import Surroundings
 from testdriver.suites.declared.tree import Tree
 from testdriver.suites.file_names import is_project_file
+from testdriver.suites.guessing.names import REFUSED, called
 from testdriver.suites.guessing.records import SAMPLED_RECORDS
 from testdriver.suites.guessing.tables import Guess
 from testdriver.suites.recipes.catalog import recipe
@@ -26,7 +28,7 @@ from testdriver.suites.table import SuiteTable
 
 _SHOWN_CHARACTERS, _SHOWN_KINDS, _SHOWN_DOUBTS = 80, 6, 2
 SEE_THE_GUIDE = "The guide docs/guides/test-a-library.md shows how to write a table."
-_UNJUDGED = "without an expectation"
+_UNJUDGED, _UNREADABLE = "without an expectation", "whose expectation cannot be read"
 
 
 def _layout(table: SuiteTable) -> Tree | ArchivedTree | Records:
@@ -35,10 +37,10 @@ def _layout(table: SuiteTable) -> Tree | ArchivedTree | Records:
     return layout(Path(table.root), table, Surroundings())
 
 
-def entries_of(keys: dict[str, Any], doubts: list[Doubt] | None = None) -> Iterator[Entry]:
+def entries_of(keys: dict[str, Any], doubts: list[Doubt] | None = None, is_judged: bool = False) -> Iterator[Entry]:
     """It adds to `doubts` as it reads."""
     table = convert_table(keys, SuiteTable)
-    yield from _layout(table).entries(Remarks(table, doubts=[] if doubts is None else doubts))
+    yield from _layout(table).entries(Remarks(table, is_judged, doubts=[] if doubts is None else doubts))
 
 
 def tests_in(entry: Entry) -> int:
@@ -51,15 +53,20 @@ def _shown(value: Any) -> str:
     return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…"
 
 
-def _kind(entry: Entry, compare: Any) -> str:
+def _files_expected(entry: Entry, keys: dict[str, Any]) -> list[Path]:
+    names = entry.origin.expectations.values() if isinstance(entry.origin, FilesOfTest) else ()
+    return [Path(keys.get("root", ""), name) for name in names]
+
+
+def _kind(entry: Entry, keys: dict[str, Any]) -> str:
     """What sort of test it is, in words that follow a count."""
-    comparison = comparison_of(entry.expectation.get("compare", compare))
+    comparison = comparison_of(entry.expectation.get("compare", keys.get("compare")))
     if entry.annotation.skip:
         return "to skip"
     if comparison.expects_refusal:
         return "to refuse"
     if "verify" not in entry.expectation:
-        return _UNJUDGED
+        return _UNREADABLE if any(map(Path.is_file, _files_expected(entry, keys))) else _UNJUDGED
     return "with several right answers" if comparison.choices(entry.expectation["verify"]) else "with one right answer"
 
 
@@ -68,13 +75,16 @@ def _summary(guess: Guess) -> Iterator[str]:
     obstacle, doubts = "", list[Doubt]()
     expected_of: dict[int, int] = {}
     contradictions = 0
+    among_errors = Counter[str]()
     for entry in entries_of(keys, doubts):
         obstacle = obstacle or (entry.origin.obstacle if isinstance(entry.origin, FilesOfTest) else "")
-        kind = _kind(entry, keys.get("compare"))
+        kind = _kind(entry, keys)
         counts[kind] += tests_in(entry)
         if entry.expectation and not entry.annotation.skip:
             expected = hash(dumps_as_written(entry.expectation))
             contradictions += expected_of.setdefault(hash(dumps_as_written(entry.input)), expected) != expected
+        if kind.startswith("with "):
+            among_errors.update(called(REFUSED, (file.parent.name for file in _files_expected(entry, keys))))
         if kind not in examples:
             answer = f" → {_shown(entry.expectation['verify'])}" if kind.startswith("with ") else ""
             examples[kind] = _shown(entry.input) + answer
@@ -97,6 +107,14 @@ def _summary(guess: Guess) -> Iterator[str]:
         yield SEE_THE_GUIDE
     if contradictions:
         yield f"An input may be missing: in {plural(contradictions, 'test')}, an earlier input expects another answer."
+    for folder, count in among_errors.items():
+        tests = plural(count, "test")
+        yield f"It cannot tell whether the files in `{folder}` hold results or describe errors ({tests})."
+        yield "If those inputs must be refused, put a case with reject = true first."
+    if _UNREADABLE in counts:
+        # Only a reading for a run says what is wrong with them.
+        doubts.clear()
+        deque(islice(entries_of(keys, doubts, is_judged=True), SAMPLED_RECORDS), maxlen=0)
     for doubt in doubts[:_SHOWN_DOUBTS]:
         yield from f"A run would have this doubt: {doubt}".splitlines()
 
