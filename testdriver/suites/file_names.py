@@ -14,7 +14,8 @@ _TOOL_FILE = re.compile(
 )
 # What projects have at their top, whatever they are about.
 _PROJECT_FILE = re.compile(
-    r"(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CONTRIBUTING)(\.(md|txt|rst))?|Makefile|Dockerfile"
+    r"(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CONTRIBUTING)(\.(md|txt|rst|textile|adoc))?"
+    r"|Makefile|Dockerfile"
     r"|(package|package-lock|tsconfig|composer)\.json|(pyproject|Cargo)\.toml|(CMakeLists|requirements)\.txt"
     r"|pom\.xml|MANIFEST\.in|go\.(mod|sum)"
 )

@@ -155,3 +155,8 @@ def test_pairs_in_a_folder_for_errors_are_pointed_out():
     assert "describe errors" not in advice()
     write_pairs("errors/%.x", "errors/%.json", ["ten", "eleven"])
     assert "`errors` hold results or describe errors (2 tests)" in advice()
+
+
+def test_a_readme_in_another_markup_raises_no_doubt():
+    write({"t/a.json": TESTS, "t/b.json": TESTS, "t/README.textile": "About"})
+    assert load(*tables()).info.doubts == []
