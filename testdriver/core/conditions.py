@@ -12,6 +12,7 @@ from typing import Any
 
 import msgspec
 
+from testdriver.core.bytes_form import bytes_in
 from testdriver.core.characters import classes_of, tokens_of
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import canonical, loads
@@ -26,6 +27,8 @@ Key = str | int | float | bytes
 
 # What a condition may speak of besides the fields of the input.
 TAGS, EXPECTED, ANY_TEXT = "the tags", "the expected value", "any text"
+# In a finding of `explore`, what an executor said in place of a result. It is also the key in the verdict's details.
+REFUSAL = "the refusal"
 # The tests that take a value and are named by a verb alone.
 VERBS = {
     "not": "is other than",
@@ -44,6 +47,8 @@ VERBS = {
 ABOUT_EMPTINESS = {("least", 1): "is not empty", ("most", 0): "is empty"}
 SCANNED_CHARACTERS = 200
 _VALUES_NAMED = 4
+# These see bytes as hex.
+_ABOUT_TEXT = frozenset(["starts", "ends", "contains", "matches"])
 _NEEDS_BACKTICKS = re.compile(r" (?:is|and|has|[<>=!]+)(?: |$)")
 _NO = frozenset([0, "", b"false", b"null", b"[]", b"{}"])
 
@@ -53,12 +58,15 @@ def tags_of(test: Case | Result) -> list[str]:
 
 
 def facts_of(test: Case | Result) -> dict[str, Any]:
-    """What conditions are held against: the input, the tags and the expected value."""
-    return {TAGS: tags_of(test), EXPECTED: test.expected, **test.input}
+    """What conditions are held against: the input, the tags, the expected value and any refusal."""
+    facts = {TAGS: tags_of(test), EXPECTED: test.expected, **test.input}
+    if isinstance(test, Result) and REFUSAL in test.details:
+        facts.setdefault(REFUSAL, test.details[REFUSAL])
+    return facts
 
 
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
+def _texts_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, str) or bytes_in(value) is not None:
         yield value
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
@@ -122,7 +130,7 @@ class Clause:
     def holds(self, fields: Mapping[str, Any]) -> bool:
         value = value_at(fields, self.path)
         if value is MISSING and self.path == (ANY_TEXT,):
-            given = [value for name, value in fields.items() if name not in (TAGS, EXPECTED)]
+            given = [value for name, value in fields.items() if name not in (TAGS, EXPECTED, REFUSAL)]
             return any(map(self.holds_for, _texts_in(given)))
         return self.holds_for(value)
 
@@ -132,6 +140,8 @@ class Clause:
             return self.test == "unset"
         if self.test == "yes":
             return says_yes(value)
+        if self.test in _ABOUT_TEXT and type(value) is not str and (data := bytes_in(value)) is not None:
+            return self.accepts(data.hex())
         if self.test == "includes":
             return isinstance(value, list) and self.operand in map(key_of, value)
         return self.accepts(key_of(size_of(value) if self.of_size else value))

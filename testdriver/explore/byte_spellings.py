@@ -9,13 +9,15 @@ from base64 import b64decode, b64encode
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from testdriver.core.bytes_form import bytes_in
+
 _FEWEST_SAMPLES = 5
 _HEX_LETTER, _DIGIT = re.compile("[a-fA-F]"), re.compile("[0-9]")
 
 
 def is_bytes(value: Any) -> bool:
     """Whether it is the form in which a declared suite holds bytes, or a file that is no text."""
-    return isinstance(value, dict) and list(value) == ["base64"]
+    return bytes_in(value) is not None
 
 
 class Spelling(NamedTuple):

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from testdriver.core.alignment import shared_start
+from testdriver.core.bytes_form import bytes_in
 from testdriver.core.mask import Mask
 from testdriver.core.results import FAILURES
 from testdriver.core.text import document_lines, input_in_lines, is_document, plural, shorten, show_value, visible
@@ -25,7 +26,7 @@ from testdriver.reports.summary import summary, version_text
 _JSON_FORMAT = 1
 _VARIANTS_SHOWN = 3
 # How much of a variant's answers is shown, and how much of that comes before the first difference.
-_EXCERPT, _LEAD_IN = 60, 20
+_EXCERPT, _LEAD_IN = 90, 20
 # A shorter document stays JSON. In a shrunk one, the white space is often what matters, and JSON shows it all.
 _LINE = 80
 _SECONDS_ON_TERMINAL, _SECONDS_IN_LOG = 0.2, 10.0
@@ -59,6 +60,8 @@ class SearchProgress:
         findings = plural(sum(len(each.findings.all) for each in self._searches), "finding")
         if total := sum(each.tally.total for each in self._searches):
             return f"{plural(total, 'new input')} after {seconds:.0f} s, {findings}"
+        if findings_before := sum(each.findings.rechecked for each in self._searches):
+            return f"{plural(findings_before, 'earlier example')} checked again, {findings}"
         tests = sum(each.suite_trial.tally.total for each in self._searches)
         return f"{plural(tests, 'test')} of the suite tried, {findings} in them"
 
@@ -104,8 +107,14 @@ def _answer_lines(reply: dict[str, Any]) -> list[str]:
 
 
 def _input_text(given: dict[str, Any]) -> str:
-    text = show_value(given, 600)
-    return input_in_lines(given, limit=600) if len(text) > _LINE else text
+    text = _with_hex(given, 600)
+    return input_in_lines(given, limit=600) if len(text) > _LINE and any(map(is_document, given.values())) else text
+
+
+def _with_hex(given: dict[str, Any], limit: int) -> str:
+    """People read bytes as hex, and so do conditions."""
+    as_hex = {name: {"hex": data.hex()} for name, value in given.items() if (data := bytes_in(value)) is not None}
+    return show_value(given | as_hex, limit)
 
 
 def _excerpts(replies: Iterable[dict[str, Any]]) -> Iterator[str]:
@@ -150,7 +159,7 @@ def _print_finding(console: Console, finding: dict[str, Any], is_upgrade: bool) 
     for variant in variants[:_VARIANTS_SHOWN]:
         own = _shown_answers(variant, is_upgrade)
         said = (f"{visible(short_name(name))} {text}" for name, text in zip(own, _excerpts(own.values()), strict=True))
-        print_field(console, "variant", f"{show_value(variant['input'], 100)}: {'; '.join(said)}")
+        print_field(console, "variant", f"{_with_hex(variant['input'], 100)}: {'; '.join(said)}")
     if more := variants[_VARIANTS_SHOWN:]:
         console.print(f"  and {plural(len(more), 'more variant')} in the record", style="dim")
     console.print()
@@ -160,7 +169,7 @@ def _print_briefly(console: Console, title: str, findings: Sequence[dict[str, An
     if findings:
         console.print(title, style="bold")
         for each in findings:
-            line = f"  {each['label']} {show_value(each['input'], 100)} ({plural(each['count'], 'hit')})"
+            line = f"  {each['label']} {_with_hex(each['input'], 100)} ({plural(each['count'], 'hit')})"
             if each["suite_test"]:
                 line += f", like the test {show_value(each['suite_test'], 100)}"
             if each["changed_in"] and len(each["answers"]) > 2:
@@ -182,7 +191,7 @@ def print_findings(console: Console, found: dict[str, Any], record: Record, most
         _print_finding(console, finding, bool(upgrade))
     title = "More findings, which a larger --show prints in full" if most_in_full else "New findings"
     _print_briefly(console, title, new[most_in_full:])
-    _print_briefly(console, "Findings that the suite shows already", in_suite)
+    _print_briefly(console, "Findings that the suite shows already, which also fail this run", in_suite)
     if upgrade:
         _print_briefly(console, "Changes that are known issues", known)
     for test_type, executors in Counter(section.type for section in record.sections).items():

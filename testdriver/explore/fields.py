@@ -42,7 +42,7 @@ def is_number(value: Any) -> bool:
 
 def _are_records(values: Sequence[Any]) -> bool:
     """Whether the values are objects whose keys are names that recur, and not data."""
-    if not all(isinstance(value, dict) for value in values):
+    if not all(isinstance(value, dict) and not is_bytes(value) for value in values):
         return False
     keys = Counter(key for value in values for key in value)
     return 0 < len(keys) <= _MOST_KEYS and keys.total() >= 2 * len(keys) and all(map(_NAME.fullmatch, keys))
@@ -52,6 +52,8 @@ def _kind_of(distinct: Sequence[Any], count: int) -> Kind:
     values = [value for value in distinct if value is not None]
     if any(isinstance(value, list | dict) and not is_bytes(value) for value in values):
         return Kind.STRUCTURE
+    if any(map(is_bytes, values)):
+        return Kind.TEXT
     if all(isinstance(value, bool) for value in values):
         return Kind.OPTION
     if sum(map(is_number, values)) >= 0.8 * len(values):

@@ -67,7 +67,10 @@ class _Open:
 
 
 class Findings:
-    """The findings of one suite. `unconfirmed` are hits that new processes did not repeat."""
+    """The findings of one suite. `unconfirmed` are hits that new processes did not repeat.
+
+    `rechecked` counts the examples of earlier runs that are still hits.
+    """
 
     def __init__(self, panel: Panel, reducer: Reducer, usual: Usual, is_described: Callable[[Hit], bool]) -> None:
         self._panel, self._reducer, self._usual, self._is_described = panel, reducer, usual, is_described
@@ -80,6 +83,7 @@ class Findings:
         self._idle_turns: Counter[Marks] = Counter()
         self._failed_confirmations: Counter[Marks] = Counter()
         self.unconfirmed: list[Hit] = []
+        self.rechecked = 0
         self._uncounted = 0
         self._shrinks, self._seconds_shrinking = 0, 0.0
 
@@ -106,9 +110,11 @@ class Findings:
         self._uncounted += 1
         self._file(_Open(hit, traits_of(hit.input, self._reducer.fields), suite_test))
 
-    def adopt(self, inputs: Sequence[Input]) -> None:
+    def adopt(self, inputs: Sequence[Input], on_each: Callable[[], None]) -> None:
         """Makes examples of those of an earlier run that are still hits, unshrunk, so that they keep their labels."""
         for hit in filter(None, self._hits(inputs)):
+            self.rechecked += 1
+            on_each()
             is_made = any(repr(example.hit.input) == repr(hit.input) for example in self.examples)
             if not is_made and not self._make_example(hit):
                 self.add(hit)

@@ -75,7 +75,9 @@ class Generator:
         # An option has few values to go through, so it needs fewer turns.
         self._fields = [field for field in varied for _ in range(1 if field.kind is Kind.OPTION else 3)]
         self._options = [field for field in varied if field.kind is Kind.OPTION]
-        self._pairs = list(islice(_lacking_pairs(self._options, parents), _MOST_PAIRS))[::-1]
+        # What is tried systematically: each pair of options that the suite lacks, and each single byte.
+        self._planned = list(islice(_lacking_pairs(self._options, parents), _MOST_PAIRS))[::-1]
+        self._planned += ([(field, chr(byte))] for field in varied if field.spelling for byte in range(256))
         self.promising = list(promising)
         self._examples: list[Input] = []
         self._scores: dict[tuple[Field, Move], _Score] = defaultdict(_Score)
@@ -117,8 +119,8 @@ class Generator:
         chance = self._chance
         draw = chance.random()
         given = self._parent()
-        if self._pairs and draw < 0.25:
-            for field, value in self._pairs.pop():
+        if self._planned and draw < 0.25:
+            for field, value in self._planned.pop():
                 given = field.put(given, value)
             return given
         if 0.25 < draw < 0.4:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from testdriver.core.block import annotation_line, expected_line, pack_lines, request_line, unpack_case
 from testdriver.core.comparisons import comparison_of
+from testdriver.core.conditions import REFUSAL as THE_REFUSAL
 from testdriver.core.exactjson import canonical, dumps
 from testdriver.core.mask import Mask
 from testdriver.core.metadata import SuiteInfo
@@ -27,6 +28,7 @@ from testdriver.explore.panel import Member
 from testdriver.explore.releases import changed_in, upgrade_of
 from testdriver.explore.search import Tally
 from testdriver.record.writer import RecordWriter
+from testdriver.triage.disagreement import FATAL
 from testdriver.triage.groups.wording import symptom_in_words
 
 AGREED = "agreed"
@@ -102,6 +104,12 @@ def headline_of(hit: Hit, is_upgrade: bool = False) -> str:
     return symptom_in_words(hit.symptom) if hit.symptom else "the results differ"
 
 
+def _what_was_refused(hit: Hit) -> dict[str, str]:
+    """Every side's verdict gets it, so that one known issue can excuse both sides of a refusal."""
+    said = [answer.message or answer.reason for answer in hit.answers if kind_of(answer) in (REFUSAL, UNUSABLE)]
+    return {THE_REFUSAL: "\n".join(dict.fromkeys(said))} if said else {}
+
+
 def verdict_for(hit: Hit, column: int, names: Sequence[str]) -> Verdict:
     """Agreeing with most proves nothing, so nobody passes. Without a majority, every side fails."""
     answer, is_alone = hit.answers[column], len(names) == 1
@@ -109,10 +117,12 @@ def verdict_for(hit: Hit, column: int, names: Sequence[str]) -> Verdict:
         answer = next(own for own in hit.answers if kind_of(own) not in (RESULT, REFUSAL))
     if kind_of(answer) == NO_ANSWER:
         return Verdict(Outcome.UNSUPPORTED, reason=answer.reason)
-    if kind_of(answer) not in (RESULT, REFUSAL) or hit.referee.breaks_down(column, answer):
+    if answer.outcome in FATAL or hit.referee.breaks_down(column, answer):
         return answer
+    details = answer.details | _what_was_refused(hit)
+    if kind_of(answer) == UNUSABLE:
+        return Verdict(Outcome.FAIL, reason=f"no usable reply: {answer.reason}", details=details)
     refusal = "" if kind_of(answer) == RESULT else f"refused: {answer.message or answer.reason}"
-    details = answer.details
     if column in hit.majority:
         return Verdict(Outcome.INCONCLUSIVE, answer.actual, refusal, details=details)
     if is_alone:

@@ -141,7 +141,7 @@ class Search:
     def _adopt(self, kept: Sequence[Input]) -> None:
         """This cannot be cut short, and each known hang takes whole timeouts. It must not use up every night's time."""
         began = time.monotonic()
-        self.findings.adopt(kept)
+        self.findings.adopt(kept, self._on_round)
         overrun = max(0, time.monotonic() - max(began, self._end_of_start))
         self._deadline = self._reducer.deadline = self._deadline + overrun
 

@@ -1,14 +1,13 @@
 """Makes a test's new expectation from its answer, and knows the answers from which none may be made."""
 
-import base64
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from enum import StrEnum
 from functools import partial
 from typing import Any
 
 from testdriver.core import wildcards
+from testdriver.core.bytes_form import bytes_in
 from testdriver.core.comparisons import Comparison, comparison_of
 from testdriver.core.exactjson import dumps, equal
 from testdriver.core.mask import Mask
@@ -75,9 +74,8 @@ def _only_what_differs(old: Any, new: Any, compared: tuple[Any, Any], comparison
 
 
 def _with_bytes_as_text(value: Any) -> Any:
-    if isinstance(value, dict) and list(value) == ["base64"]:
-        with suppress(ValueError, TypeError):
-            return base64.b64decode(value["base64"]).decode(errors="replace")
+    if (data := bytes_in(value)) is not None:
+        return data.decode(errors="replace")
     if isinstance(value, dict):
         return {key: _with_bytes_as_text(item) for key, item in value.items()}
     return list(map(_with_bytes_as_text, value)) if isinstance(value, list) else value

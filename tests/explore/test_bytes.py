@@ -1,9 +1,11 @@
 """A field that holds bytes is changed byte by byte, and spelt as the suite spells it."""
 
 import base64
+import json
+from pathlib import Path
 
 import pytest
-from support import write_suite
+from support import cli, write_suite
 from support.exploring import executor, explore
 
 from testdriver.explore.fields import fields_of
@@ -45,3 +47,15 @@ def test_a_bug_in_a_decoder_is_found_and_shrunk_to_its_byte(spelling):
 def test_other_texts_are_not_taken_for_bytes(texts):
     (field,) = fields_of([{"text": text} for text in texts])
     assert field.get({"text": texts[0]}) == texts[0]
+
+
+@pytest.mark.slow
+def test_a_column_of_bytes_is_shown_and_described_as_hex():
+    Path("rows.json").write_text(json.dumps([{"data": data.hex(), "sum": sum(data)} for data in SAMPLES[:3]]))
+    suite = '[suites.sums]\nfiles = "rows.json"\nexpect = "sum"\ncolumns.data = "hex"\n'
+    both = '[executors.sound]\npython = "sum(data)"\n[executors.odd]\npython = "sum(data) + (data[:1] == bytes([0]))"\n'
+    Path("testdriver.toml").write_text(suite + both)
+    assert 'input    {"data": {"hex": "00"}}' in cli("explore", "--count", 1000).stdout
+    entry = "labels = 'finding-*'\nwhere = 'data starts with \"00\"'\nreason = 'zero'"
+    Path("known.toml").write_text(f"format = 3\n[[issue]]\n{entry}\n")
+    explore("--count", 1000, "--known", "known.toml", status=0)

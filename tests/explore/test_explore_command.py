@@ -463,3 +463,13 @@ def test_a_condition_excuses_a_change_of_an_upgrade_only_if_it_names_the_library
     )
     done = cli("explore", *DATA, "--known", "known.toml")
     assert (done.returncode, '{"n": -1' in done.stdout) == (status, True), done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("key", ["rejected", "unusable"])
+def test_a_refusal_is_known_by_its_message_on_both_sides(good, key):
+    refusals = f"return {{'{key}': 'too small'}} if t['n'] < 0 else {{'{key}': 'too large'}} if t['n'] >= 900"
+    picky = executor("picky", f"{refusals} else 2 * t['n']")
+    entry = "labels = 'finding-*'\nwhere = 'the refusal contains \"too small\"'\nreason = 'negative'"
+    Path("known.toml").write_text(f"format = 3\n[[issue]]\n{entry}\n")
+    found = explore("--exec", good, picky, *DATA, "--known", "known.toml", status=1)
+    assert {each["input"]["n"]: each["known"] for each in found["findings"]} == {-1: True, 900: False}

@@ -7,7 +7,7 @@ from testdriver.explore.search import SuiteTrial, Tally
 class Searching:
     def __init__(self):
         self.tally, self.suite_trial = Tally(), SuiteTrial(tally=Tally(total=655))
-        self.findings = SimpleNamespace(all=[None] * 12)
+        self.findings = SimpleNamespace(all=[None] * 12, rechecked=0)
 
 
 def test_findings_in_the_suite_are_not_told_as_those_of_no_inputs(monkeypatch, capsys):
@@ -25,4 +25,4 @@ def test_findings_in_the_suite_are_not_told_as_those_of_no_inputs(monkeypatch, c
 
 def test_long_answers_of_a_variant_are_cut_around_their_difference():
     one, other = console._excerpts([{"result": 200 * "a" + ending + 200 * "z"} for ending in ("<em>", "<b>")])
-    assert ("a<em>z" in one, "a<b>z" in other, len(one) < 70) == (True, True, True)
+    assert ("a<em>z" in one, "a<b>z" in other, len(one) < 100) == (True, True, True)

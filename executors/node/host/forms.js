@@ -24,8 +24,14 @@ function bytesForm(bytes) {
   return bytes.equals(Buffer.from(text)) ? text : { base64: bytes.toString("base64") };
 }
 
+/** A key whose JSON form is a text, as that of bytes may be, is that text. The Python host does the same. */
+function asKey(key) {
+  if (typeof key === "string") return key;
+  const json = stringify(key, jsonForm);
+  return json?.startsWith('"') ? JSON.parse(json) : json;
+}
+
 function mapForm(map) {
-  const asKey = (key) => (typeof key === "string" ? key : stringify(key, jsonForm));
   const object = Object.fromEntries([...map].map(([key, item]) => [asKey(key), item ?? null]));
   if (Object.keys(object).length < map.size) throw new Error("two keys of a Map are the same in JSON");
   return object;

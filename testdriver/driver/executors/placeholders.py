@@ -1,7 +1,5 @@
 """How a test's fields reach a command: as its arguments, in files and on its stdin."""
 
-import base64
-import binascii
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -11,6 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from testdriver.core.bytes_form import bytes_in
 from testdriver.core.exactjson import dumps_as_written
 from testdriver.driver.executors.inputs import Inputs
 
@@ -48,12 +47,8 @@ def as_bytes(value: Any) -> bytes:
     """Text as UTF-8, `{"base64": ...}` as its bytes, and any other value as JSON."""
     if isinstance(value, str):
         return value.encode(errors="surrogatepass")
-    if isinstance(value, dict) and list(value) == ["base64"]:
-        try:
-            return base64.b64decode(value["base64"], validate=True)
-        except (binascii.Error, TypeError, ValueError):
-            pass
-    return dumps_as_written(value)
+    data = bytes_in(value)
+    return dumps_as_written(value) if data is None else data
 
 
 def _placeholders(words: Sequence[str], fields: tuple[str, ...] = ()) -> list[re.Match[str]]:

@@ -1,6 +1,5 @@
 """Puts new expectations into the files of a tree."""
 
-import base64
 import json
 import os
 import posixpath
@@ -12,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from testdriver.core.bytes_form import bytes_in
 from testdriver.core.errors import DataError
 from testdriver.core.results import MISSING
 from testdriver.core.streams import IF_ABSENT, STATUS, WRITTEN
@@ -31,11 +31,11 @@ class _Unwritable(Exception):
 
 
 def _as_bytes(value: Any) -> bytes:
-    with suppress(ValueError, TypeError):
+    with suppress(ValueError):
         if isinstance(value, str):
             return value.encode()
-        if isinstance(value, dict) and list(value) == ["base64"]:
-            return base64.b64decode(value["base64"], validate=True)
+    if (data := bytes_in(value)) is not None:
+        return data
     raise _Unwritable(_NO_TEXT)
 
 

@@ -57,6 +57,7 @@ def test_results_have_their_json_form(language):
         ({"1": 2}, "", "({ toJSON: () => new Map([[1, 2]]) })"),
         ([{"float": "nan"}, {"float": "-inf"}], "(float('nan'), -1e999)", "[NaN, -Infinity]"),
         (["é", {"base64": "/w=="}], r"['é'.encode(), b'\xff']", "[Buffer.from('é'), new Uint8Array([255])]"),
+        ({"Z": 1}, "{b'Z': 1}", "new Map([[Buffer.from('Z'), 1]])"),
         ({"1": [2]}, "{1: {2}}", "new Map([[1, new Set([2])]])"),
         ("\ud800\u2028", r"'\ud800\u2028'", r"'\ud800\u2028'"),
         (7, "asyncio.sleep(0, 7)", "new Promise((done) => setTimeout(done, 1, 7))"),
