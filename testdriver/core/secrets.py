@@ -13,7 +13,7 @@ Content = Literal["command", "code", "address", "words", "executors"]
 _SECRET_WORD = r"token|secret|passw(?:or)?d|passphrase|credential"
 _SECRET_NAME = re.compile(
     rf"(?:{_SECRET_WORD}|secrets|credentials|(?:api|access|private|auth|app|licen[cs]e|master|signing)[_-]?keys?)(?![a-z])"
-    r"|(?<![a-z])(?:pass|pw|pin|pat|auth|authorization|cookie|dsn|sig|signature)$|_pwd$"
+    r"|(?<![a-z])(?:pass|pw|pin|pat|creds?|auth|authorization|cookie|dsn|sig|signature)$|_pwd$"
     # Any KEY in capitals is a variable. In a command, `--key` and `sort_key=` are more often about data.
     r"|(?-i:KEY(?![A-Z]))",
     re.IGNORECASE,
@@ -21,6 +21,8 @@ _SECRET_NAME = re.compile(
 # These say where a secret is or how large it is, as in TOKEN_FILE.
 _ABOUT_A_SECRET = re.compile(r"[_-](?:file|path|dir|name|type|size|length|count|limit)$", re.IGNORECASE)
 _KNOWN_KEY = re.compile(r"(?:[sr]k[-_]|gh[opusr]_|github_pat_|glpat-|xox[a-z]-|npm_|pypi-|hf_|AKIA|AIza)[\w-]{16,}")
+# Letters of both cases, with digits in several places. A commit's hash, a path, a version or a name has not all that.
+_RANDOM_KEY = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d[A-Za-z]+\d)[A-Za-z0-9][A-Za-z0-9+_-]{15,}={0,2}")
 _COMMON_SETTING = re.compile(r"TZ|LANG|LANGUAGE|LC_\w+|\w*PATH|\w*VERSION|VIRTUAL_ENV")
 # These choose among words that a program's messages use too, as in MODE=strict.
 _CHOICE = re.compile(r"(?:\w*_)?(?:MODE|ENV|LEVEL|LOG|DEBUG|FORMAT|PROFILE|TYPE|ENCODING|COLOR)", re.IGNORECASE)
@@ -37,6 +39,7 @@ _SHORTEST_VALUE, _SHORTEST_SECRET, _LONGEST_WORD = 6, 4, 11
 
 # A step of a path such as `draft2020-12` is shorter.
 _SHORTEST_TOKEN = 14
+_LONGEST_KEY = 1000
 
 _VALUE = r"""(?:'(?P<single>[^']+)'|"(?P<double>[^"$`\\]+)"|(?P<bare>[^\s;&|()<>'"$`\\]+)(?![^\s;&|()<>'"]))"""
 _ASSIGNMENT = re.compile(rf"(?<![\w.$-])(?P<name>[A-Za-z_][\w.]*)={_VALUE}")
@@ -80,8 +83,9 @@ def is_secret_name(name: str) -> bool:
 
 
 def is_secret_variable(name: str, value: str) -> bool:
-    """Its name says so, or its value has the form of a well-known service's key, or it is a webhook's address."""
-    return is_secret_name(name) or bool(_KNOWN_KEY.fullmatch(value)) or ("WEBHOOK" in name.upper() and "://" in value)
+    """Its name says so, or its value has the form of a key, or it is a webhook's address."""
+    is_key = len(value) < _LONGEST_KEY and bool(_KNOWN_KEY.fullmatch(value) or _RANDOM_KEY.fullmatch(value))
+    return is_secret_name(name) or is_key or ("WEBHOOK" in name.upper() and "://" in value)
 
 
 def is_harmless(name: str, value: str) -> bool:

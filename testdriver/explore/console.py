@@ -192,6 +192,9 @@ def print_findings(console: Console, found: dict[str, Any], record: Record, most
     title = "More findings, which a larger --show prints in full" if most_in_full else "New findings"
     _print_briefly(console, title, new[most_in_full:])
     _print_briefly(console, "Findings that the suite shows already, which also fail this run", in_suite)
+    if in_suite:
+        advice = "A known issue for such a test says nothing of other inputs. `testdriver accept` excuses the findings."
+        console.print(advice, end="\n\n")
     if upgrade:
         _print_briefly(console, "Changes that are known issues", known)
     for test_type, executors in Counter(section.type for section in record.sections).items():

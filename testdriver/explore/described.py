@@ -37,12 +37,19 @@ class Descriptions:
             own = (issue for issue in issues if issue.holds_for([name], test_type, member.version, system.NAME))
             self._rules.append([c for issue in own for c in issue.claims if not c.is_exact and c.pin.input is None])
 
-    def too_wide(self, cases: Sequence[Case]) -> Iterator[Doubt]:
-        """A condition that every test meets, such as a misspelt `txt is not set`, leaves nothing to be found."""
+    def too_wide(self, agreed: Sequence[Case]) -> Iterator[Doubt]:
+        """A condition that most of the tests on which the executors agree meet too describes no difference.
+
+        A misspelt `txt is not set` is one such, and so is a pattern that fits nearly any text.
+        """
         rules = (rule for own in self._rules for rule in own if rule.label.startswith(FINDING))
         for issue in dict.fromkeys(rule.issue for rule in rules if _takes_any_answer(rule.pin)):
-            if all(meets(facts_of(Case(FINDING, case.input)), issue.where) for case in cases):
-                cause = f"every test of {self._type} meets its condition, so it would excuse any finding"
+            meeting = sum(meets(facts_of(Case(FINDING, case.input)), issue.where) for case in agreed)
+            if 2 * meeting > len(agreed):
+                cause = (
+                    f"{meeting:,} of the {len(agreed):,} tests of {self._type} on which the executors agree meet its "
+                    "condition, so it would excuse nearly any finding"
+                )
                 yield Doubt(issue.place, cause, "Check the names of the fields, and make the condition narrower.")
 
     def describe(self, hit: Hit) -> bool:

@@ -7,11 +7,13 @@ from testdriver.core.comparisons import comparison_of
 from testdriver.core.doubts import Doubt
 from testdriver.core.exactjson import equal
 from testdriver.core.results import MISSING, Case
-from testdriver.core.text import show_value
+from testdriver.core.text import plural, show_value
 from testdriver.driver.executors.base import Executor
 from testdriver.explore.recording import Explored
 from testdriver.explore.search import SuiteTrial
 from testdriver.explore.subjects import Subject
+
+_LEAST_COMPARED = 0.1
 
 
 def doubts_of(explored: Explored, trial: SuiteTrial) -> Iterator[Doubt]:
@@ -41,6 +43,10 @@ def _uncompared(explored: Explored) -> Iterator[Doubt]:
     if tally.first_unusable and tally.unusable > tally.compared:
         cause = f"nobody gave a usable reply to most inputs: {tally.first_unusable[1]}"
         yield Doubt(explored.type, cause, "Let the executors return values that JSON can hold.", unless_failed=True)
+    elif _LEAST_COMPARED * (tally.total - tally.avoided) > tally.compared:
+        cause = f"only {tally.compared:,} of {plural(tally.total, 'input')} got two answers"
+        remedy = "See which executor answers `unsupported`. If that is right, narrow the search with --vary or --fix."
+        yield Doubt(explored.type, cause, remedy, unless_failed=True)
     for column, name in enumerate(explored.names if tally.has_left_suite else ()):
         if column not in tally.answering:
             cause = f"{name} answered no new input, so nothing is known of it"

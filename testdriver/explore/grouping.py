@@ -12,9 +12,11 @@ kinds of evidence are weighed, each from 0 to 1. An example is a *variant* of th
 6. One step of shrinking turns it into a hit that the other accounts for, as from `> - ` to `- `.
 
 No two kinds are enough. Nearly any input can be shrunk to some small bug, and many bugs turn `true` into `false`.
+The one exception is the same marks from inputs that differ in a single sign, as `+.a` and `&.a` do.
 The result is still a guess, but a wrong guess excuses nothing: a known issue covers one example, never a finding.
 """
 
+import math
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from itertools import islice
@@ -54,7 +56,16 @@ def _share_in_common(one: Set[object], other: Set[object]) -> float:
     return len(one & other) / len(one | other) if one or other else 1
 
 
+def _differ_in_a_sign(example: Example, other: Example) -> bool:
+    if example.hit.marks != other.hit.marks or len(example.tokens) != len(other.tokens):
+        return False
+    unlike = [pair for pair in zip(example.tokens, other.tokens, strict=True) if pair[0] != pair[1]]
+    return len(unlike) == 1 and not any(token.isalnum() or token.isspace() for token in unlike[0])
+
+
 def _evidence(example: Example, other: Example) -> float:
+    if _differ_in_a_sign(example, other):
+        return math.inf
     return (
         _share_in_common(example.hit.marks, other.hit.marks)
         + _share_in_common(example.uneven_tokens, other.uneven_tokens)

@@ -179,7 +179,6 @@ class Exploration(Producer):
         members = [self._members[executor.name].for_suite(suite) for executor in subject.executors]
         referee = _referee(subject, settings.verifier)
         descriptions = Descriptions(run.expectations.issues, members, suite.type)
-        self._doubts += descriptions.too_wide(subject.cases)
         is_described = descriptions.describe
         if subject.sequences:
             step_panel = StepPanel(members, suite.info.compare, referee.verifier, run.stop)
@@ -188,6 +187,7 @@ class Exploration(Producer):
                 steps.run(subject.sequences, count, f"{seed} {suite.type}")
             finally:
                 self._write(subject, members, steps, steps.findings, steps.unsorted, run, started)
+            self._doubts += descriptions.too_wide(steps.suite_trial.agreed)
             if steps.unsorted:
                 run.record.note("failure", message=f"{suite.type}: {_unsorted(steps.unsorted)}")
             return
@@ -210,6 +210,7 @@ class Exploration(Producer):
             search: Search = Search(panel, reducer, is_described, deadline, lambda: progress.show(search))
             resources.callback(self._conclude, subject, panel, search, run, started)
             parents = search.try_suite(subject.cases, [*earlier.examples, *self._last_found.get(suite.type, ())])
+            self._doubts += descriptions.too_wide(search.suite_trial.agreed)
             varied = [field for field in fields if field.kind is not Kind.LABEL]
             material = Material(parents, varied, schema, f"{seed} {suite.type}", earlier.promising)
             sources: list[InputSource] = [outside] if outside else sources_for(material)
@@ -278,7 +279,7 @@ class Exploration(Producer):
     def _keep(self, path: Path, explored: Explored, suite: Suite, record: RecordWriter) -> None:
         verifier = self._request.verifier or keeping.verifier_named_by(explored.info)
         added, undecided = keeping.keep(path, explored, suite, self._options.reference, verifier, record.mask)
-        say(f"{plural(added, 'test')} added to {path}")
+        say(f"{plural(added, 'test')} added to {path}, one for each finding and variant that it lacked")
         if added and verifier:
             problem = f"the findings were judged by a verifier, which a native suite cannot name: run {path} with"
             record.note("warning", message=f"{problem} --custom-verifier {verifier}")

@@ -80,13 +80,19 @@ class Tally:
 class SuiteTrial:
     """How the suite's own `cases` went. A short search has `tried` only some.
 
-    `refused_by_all` has those to which nobody gave a result, each with one executor's message.
+    Of those on which the executors `agreed`, `refused_by_all` has the ones that got no result, each with one message.
     """
 
     cases: Sequence[Case] = ()
     tally: Tally = field(default_factory=Tally)
     tried: list[Case] = field(default_factory=list)
+    agreed: list[Case] = field(default_factory=list)
     refused_by_all: list[tuple[Case, str]] = field(default_factory=list)
+
+    def note_agreement(self, case: Case, answer: Verdict) -> None:
+        self.agreed.append(case)
+        if answer.actual is MISSING:
+            self.refused_by_all.append((case, answer.message))
 
 
 class Search:
@@ -158,9 +164,8 @@ class Search:
         for some in in_rounds(cases, self._end_of_start):
             trial.tried += some
             for given, answer in self._put([case.input for case in some], trial.tally):
-                if answer.actual is MISSING:
-                    trial.refused_by_all.append((self._case_of[canonical(given)], answer.message))
-                else:
+                trial.note_agreement(self._case_of[canonical(given)], answer)
+                if answer.actual is not MISSING:
                     accepted.append(given)
         self._adopt(kept)
         self.findings.sort_out(self._can_afford)

@@ -13,7 +13,7 @@ from itertools import repeat
 from random import Random
 
 from testdriver.core.exactjson import canonical
-from testdriver.core.results import MISSING, Verdict
+from testdriver.core.results import Verdict
 from testdriver.core.sequences import read_annotation
 from testdriver.core.shrink import Budget
 from testdriver.driver.jobs.sequences.alone import Step
@@ -102,20 +102,20 @@ class StepSearch:
             if tried and self._is_over:
                 break
             self._panel.calibrate(sequence)
-            self._note_refusals(sequence, self._try(sequence, self.suite_trial.tally))
+            self._note_trial(sequence, self._try(sequence, self.suite_trial.tally))
             tried.append(sequence)
         self.suite_trial.cases = self.suite_trial.tried
         while self.tally.total < count and not self._is_over:
             self._try(recombined(tried, chance) or tried[0], self.tally)
 
-    def _note_refusals(self, sequence: Sequence[Step], agreed: Sequence[Verdict | None]) -> None:
+    def _note_trial(self, sequence: Sequence[Step], agreed: Sequence[Verdict | None]) -> None:
         """If the sequence stopped at a step that all refused, nobody gave a result to the later steps either."""
         if agreed and (last := agreed[-1]) and last.refuses:
             agreed = [*agreed, *repeat(last, len(sequence) - len(agreed))]
         for step, answer in zip(sequence, agreed, strict=False):
             self.suite_trial.tried.append(case := self._panel.case_of(step))
-            if answer and answer.actual is MISSING:
-                self.suite_trial.refused_by_all.append((case, answer.message))
+            if answer:
+                self.suite_trial.note_agreement(case, answer)
 
     def _try(self, steps: Sequence[Step], tally: Tally) -> list[Verdict | None]:
         """For each step that ran, the answer on which the executors agreed, if they did."""

@@ -64,6 +64,10 @@ def test_what_may_be_a_secret_is_hidden(name, value):
         ("STRIPE_SK", "sk_live_" + "a1B2" * 6, True),
         ("SLACK_WEBHOOK", "https://example.org/services/T0/B0/k7Qz81mmPw3xx", True),
         ("HOMEPAGE", "https://example.org/about", False),
+        ("PAYMENTS", "a81Hj29dkQ0zz7Lm", True),
+        ("SMTP_CREDS", "bob:Pa55w0rdxx", True),
+        ("GITHUB_SHA", "3f2a9c1be07d4455aa10c2d3e4f5a6b7c8d9e0f1", False),
+        ("BRANCH", "Fix-issue-1234-for-Windows", False),
     ],
 )
 def test_an_inherited_variable_is_a_secret_by_its_form_too(name, value, is_hidden, monkeypatch):

@@ -436,10 +436,11 @@ def test_an_error_is_no_rejection(names, failing):
     assert [each["executor"] for each in results_of("run") if each["outcome"] in ("fail", "error")] == failing
 
 
-def test_a_condition_that_every_test_meets_is_a_doubt(good, bad):
-    Path("known.toml").write_text('format = 3\n[[issue]]\nlabels = "finding-*"\nwhere = "m is not set"\nreason = "x"\n')
+@pytest.mark.parametrize(("where", "meeting"), [("m is not set", 5), ("n > 6", 3)])
+def test_a_condition_that_most_sound_tests_meet_is_a_doubt(good, bad, where, meeting):
+    Path("known.toml").write_text(f'format = 3\n[[issue]]\nlabels = "finding-*"\nwhere = "{where}"\nreason = "x"\n')
     (doubt,) = explore("--exec", good, bad, *DATA, "--known", "known.toml", status=2)["doubts"]
-    assert doubt["place"] == "known.toml:2" and "every test of twice" in doubt["cause"]
+    assert doubt["place"] == "known.toml:2" and f"{meeting} of the 5 tests of twice" in doubt["cause"]
 
 
 @pytest.mark.parametrize(("other", "status"), [("rejects", 0), ("breaks", 1)])

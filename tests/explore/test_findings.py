@@ -228,3 +228,9 @@ def test_a_hit_that_a_known_issue_describes_is_not_unsorted_but_is_shrunk_if_the
     assert (findings.unsorted, findings.waiting) == (1, [{"text": "a $b"}])
     findings.sort_out(lambda _: True)
     assert (findings.unsorted, {each.hit.input["text"] for each in findings.examples}) == (0, {"é", "#", "$"})
+
+
+def test_inputs_that_differ_in_one_sign_and_fail_alike_are_one_finding():
+    suite = [{"text": text} for text in ("a, b", "a [b]", "a {b}")]
+    (finding,) = sorted_out(lambda text: 0 if text[:1] in (",", "]", "}") else text, [",", "]", "}"], suite).all
+    assert finding.count == 3

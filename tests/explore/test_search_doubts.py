@@ -75,3 +75,12 @@ def test_a_suite_of_a_few_names_is_not_just_repeated():
     exact = executor("exact", "return t['word'] in ('if', 'else', 'for')")
     lax = executor("lax", "return t['word'].strip() in ('if', 'else', 'for')")
     explore("--exec", exact, lax, "--data", "words.jsonl", "--count", 1000, status=1)
+
+
+def test_a_search_in_which_few_inputs_got_two_answers_is_a_doubt():
+    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(5)])
+    narrow = executor("narrow", "return 2 * t['n'] if t['n'] < 10 else {'unsupported': True}")
+    arguments = ("--exec", executor("wide", "return 2 * t['n']"), narrow, "--data", "twice.jsonl", "--generate")
+    (doubt,) = explore(*arguments, """seq -f '{"n": %g}' 5 104""", status=2)["doubts"]
+    assert doubt["cause"] == "only 5 of 100 inputs got two answers"
+    explore(*arguments, """seq -f '{"n": %g}' 5 24""", status=0)

@@ -99,7 +99,9 @@ def test_a_search_that_has_no_room_for_more_examples_is_green_only_if_the_other_
 ):
     """The steps 0 to 2 differ by themselves, and fill the search. 3 to 5 differ only in a new order."""
     monkeypatch.setattr(step_search, "_MOST_EXAMPLES", 3)
-    Path("steps.json").write_text(json.dumps([{"story": f"s{n}", "n": n, "out": n} for n in (*range(6), 99)]))
+    Path("steps.json").write_text(
+        json.dumps([{"story": f"s{n}", "n": n, "out": n} for n in (*range(6), *range(90, 94))])
+    )
     Path("testdriver.toml").write_text(COUNTS)
     entry = f'labels = "finding-*"\nwhere = "n is less than {described_below}"\nreason = "off by one"'
     Path("known.toml").write_text(f"format = 3\n[[issue]]\n{entry}\n")
