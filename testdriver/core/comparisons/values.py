@@ -1,7 +1,6 @@
 """The comparisons of a result with one expected value."""
 
 import operator
-import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
@@ -24,9 +23,6 @@ _RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
     # ICU's collation tests add the level of the first difference.
     **{f"<{level}": operator.lt for level in "1234ci"},
 }
-# Repeats of any character, such as `.*`, `(?s)^(.+)$` or `[\s\S]*`, with nothing but flags, anchors and line ends.
-_ANY_REPEATED = re.compile(r"(?:\.|\[(?:\\s\\S|\\S\\s|\\d\\D|\\D\\d|\\w\\W|\\W\\w|\^\\n)\]|\(\.\|\\n\))[*+]")
-_NO_TEXT = re.compile(r"\(\?[a-z]*[:)]|\\[AZzn]|[()^$*+?\n]")
 
 
 def _is_number(value: Any) -> bool:
@@ -194,10 +190,6 @@ class Regex(Comparison):
             compile_pattern(expected)
         except ValueError as error:
             raise ValueError(f"'verify' is not a regular expression that can be used: {error}") from None
-
-    def is_vacuous(self, expected: Any) -> bool:
-        rest, repeats = _ANY_REPEATED.subn("", expected) if isinstance(expected, str) else ("", 0)
-        return repeats > 0 and not _NO_TEXT.sub("", rest)
 
     def same(self, expected: Any, actual: Any, test: Mapping[str, Any]) -> bool:
         from testdriver.core.patterns import matches_whole
