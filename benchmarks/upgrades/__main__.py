@@ -9,7 +9,7 @@ the answer to a finding changes in it too.
 
 A release may hold several changes, so this counts too few causes, and too many findings for each.
 
-It needs the public suites in TESTDRIVER_SHARED_DATA, and pip, npm and Go. The first run installs about 120 releases.
+It needs the public suites in TESTDRIVER_SHARED_DATA, and pip, npm and Go. The first run installs about 200 releases.
 """
 
 import argparse
@@ -31,6 +31,8 @@ from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.record.reader import Record
 
 LEAST_FOUND, MOST_FINDINGS_FOR_A_CAUSE = 0.85, 1.3
+# The harness cannot run marko, the other untouched Python library, which imports its own modules within functions.
+_FUZZED = "python-jsonpath"
 _FUZZER = Path(__file__).with_name("atheris_harness.py")
 
 
@@ -126,7 +128,7 @@ def measure(library: Library, suites: Path, options: argparse.Namespace) -> dict
     arguments = ("--data", "suite.jsonl", "--seed", options.seed, "--jobs", 2, "--timeout", 5, "--json")
     found: dict[str, Any] = json.loads(_testdriver("explore", *limit, *arguments))
     told = [finding["input"] for finding in found["findings"]]
-    has_rival = options.atheris and library.language == "Python" and not library.is_tuned
+    has_rival = options.atheris and library.name == _FUZZED
     tried, hits = _fuzzed(library, seeds, options) if has_rival else (0, [])
 
     changes = _changing_releases(library, [*bugs, *told, *hits])
@@ -154,7 +156,7 @@ def main() -> int:
     parser.add_argument("--time", type=float, default=60, help="seconds for each library")
     parser.add_argument("--count", type=int, help="so many inputs in place of a time, which a busy machine needs")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--atheris", action="store_true", help="also run Atheris on the untouched Python library")
+    parser.add_argument("--atheris", action="store_true", help=f"also run Atheris on {_FUZZED}")
     options = parser.parse_args()
     if "TESTDRIVER_SHARED_DATA" not in os.environ:
         parser.error("set TESTDRIVER_SHARED_DATA to the folder of the public suites; see docs/architecture.md")

@@ -37,6 +37,8 @@ def loaded(folder: str) -> Callable[[dict[str, Any]], str | None]:
         except Exception:
             return None
 
+    if not any(map(answer, JOB["seeds"])):
+        sys.exit(f"the {folder} release answers no seed, so this harness cannot run it")
     return answer
 
 
