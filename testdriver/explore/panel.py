@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from testdriver.core.errors import UserError
 from testdriver.core.exactjson import dumps, escape_non_ascii
+from testdriver.core.replies import Verifier
 from testdriver.core.results import Verdict
 from testdriver.driver.executors.base import Executor
 from testdriver.driver.jobs.task import ExecutorState
@@ -15,6 +16,7 @@ from testdriver.driver.replies.protocol import as_raw_utf8
 from testdriver.driver.settings import DriverSettings
 from testdriver.explore.fields import Input
 from testdriver.explore.hits import Hit, Referee
+from testdriver.explore.releases import upgrade_of
 from testdriver.explore.warm import WarmExecutor
 from testdriver.suites.suite import Suite
 from testdriver.transport.signals import Stop
@@ -51,6 +53,12 @@ def member_of(executor: Executor, timeout: float, stop: Stop) -> Member:
         raise UserError(f"{executor.name} cannot start: {probe.problem}")
     limit = timeout if executor.timeout is None else executor.timeout
     return Member(executor, executor.with_variables(probe.exported), probe.version, limit, 1 + 3 * probe.seconds)
+
+
+def referee_for(members: Sequence[Member], compare: Any, verifier: Verifier | None) -> Referee:
+    executors = [member.executor for member in members]
+    naming = frozenset(column for column, executor in enumerate(executors) if executor.names_rejections)
+    return Referee(compare, verifier, names_rejections=naming, is_upgrade=bool(upgrade_of(executors)))
 
 
 class Panel:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from testdriver.core.comparisons import comparison_of
 from testdriver.core.errors import UserError
-from testdriver.core.replies import Verifier
 from testdriver.core.results import Case
 from testdriver.core.text import did_you_mean, plural, show_value
 from testdriver.datarun.absent_fields import absent_fields
@@ -24,12 +23,11 @@ from testdriver.explore.console import SearchProgress
 from testdriver.explore.described import Descriptions
 from testdriver.explore.fields import Field, Input, Kind, fields_of
 from testdriver.explore.grouping import Finding
-from testdriver.explore.hits import Referee
 from testdriver.explore.learning import learn_fields
 from testdriver.explore.lexicon import Lexicon, ignored_names
 from testdriver.explore.outside import OutsideInputs
 from testdriver.explore.pacing import part_way
-from testdriver.explore.panel import Member, Panel, member_of
+from testdriver.explore.panel import Member, Panel, member_of, referee_for
 from testdriver.explore.recording import Explored
 from testdriver.explore.reduction import Reducer
 from testdriver.explore.releases import upgrade_of
@@ -74,12 +72,6 @@ def _library_folders(members: Sequence[Member]) -> list[list[Path]]:
     executors = [member.executor for member in members]
     ends = [executors[0], executors[-1]] if upgrade_of(executors) else executors
     return [executor.library_folders() for executor in ends]
-
-
-def _referee(subject: Subject, verifier: Verifier | None) -> Referee:
-    naming = frozenset(column for column, executor in enumerate(subject.executors) if executor.names_rejections)
-    verifier, is_upgrade = verifier or verifier_of(subject.suite.info), bool(upgrade_of(subject.executors))
-    return Referee(subject.compare, verifier, names_rejections=naming, is_upgrade=is_upgrade)
 
 
 def _is_named(field: Field, names: Sequence[str]) -> bool:
@@ -177,7 +169,7 @@ class Exploration(Producer):
             if executor.name not in self._members:
                 self._members[executor.name] = member_of(executor, settings.timeout, run.stop)
         members = [self._members[executor.name].for_suite(suite) for executor in subject.executors]
-        referee = _referee(subject, settings.verifier)
+        referee = referee_for(members, subject.compare, settings.verifier or verifier_of(suite.info))
         descriptions = Descriptions(run.expectations.issues, members, suite.type)
         is_described = descriptions.describe
         if subject.sequences:

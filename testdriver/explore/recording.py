@@ -112,7 +112,11 @@ def _what_was_refused(hit: Hit) -> dict[str, str]:
 
 def verdict_for(hit: Hit, column: int, names: Sequence[str]) -> Verdict:
     """Agreeing with most proves nothing, so nobody passes. Without a majority, every side fails."""
-    answer, is_alone = hit.answers[column], len(names) == 1
+    is_alone = len(names) == 1
+    if is_alone and hit.broken_down:
+        # It may have broken down only when it was asked again.
+        column = hit.broken_down[0]
+    answer = hit.answers[column]
     if is_alone and hit.is_fatal:
         answer = next(own for own in hit.answers if kind_of(own) not in (RESULT, REFUSAL))
     if kind_of(answer) == NO_ANSWER:

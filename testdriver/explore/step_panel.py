@@ -26,8 +26,8 @@ from testdriver.core.shrink import Budget, shrink
 from testdriver.driver.jobs.sequences.alone import Step, run_steps
 from testdriver.driver.jobs.task import ExecutorState
 from testdriver.driver.settings import DriverSettings
-from testdriver.explore.hits import Hit, Referee
-from testdriver.explore.panel import Member
+from testdriver.explore.hits import Hit
+from testdriver.explore.panel import Member, referee_for
 from testdriver.explore.warm import Stopped
 from testdriver.transport.signals import Stop
 
@@ -55,6 +55,7 @@ class StepPanel:
     def __init__(self, members: Sequence[Member], compare: Any, verifier: Verifier | None, stop: Stop) -> None:
         self.members = members
         self._compare, self._verifier, self._stop = compare, verifier, stop
+        self._referee = referee_for(members, None, verifier)
         self._states = [member.state for member in members]
         # By a step's request, the parts of its result that may differ.
         self._free_parts: dict[bytes, set[Path]] = {}
@@ -96,7 +97,7 @@ class StepPanel:
             result = None if takes_any else without_paths(comparison.normal_form(answer.actual), free)
             return changed(answer, actual=result)
 
-        referee = Referee(case.compare if comparison.passes_identical else None, self._verifier)
+        referee = replace(self._referee, compare=case.compare if comparison.passes_identical else None)
         hit = referee.hit(case.input, list(map(as_compared, answers)))
         return replace(hit, answers=answers) if hit else None
 

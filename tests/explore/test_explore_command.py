@@ -474,3 +474,11 @@ def test_a_refusal_is_known_by_its_message_on_both_sides(good, key):
     Path("known.toml").write_text(f"format = 3\n[[issue]]\n{entry}\n")
     found = explore("--exec", good, picky, *DATA, "--known", "known.toml", status=1)
     assert {each["input"]["n"]: each["known"] for each in found["findings"]} == {-1: True, 900: False}
+
+
+def test_a_lone_executor_that_breaks_down_only_when_asked_again_fails():
+    counting = ("seen = globals().setdefault('seen', [])", "seen.append(t['n'])")
+    refusal = "{'rejected': 'no'} if seen.count(t['n']) % 2 else {'error': 'worn out'}"
+    tiring = executor("tiring", *counting, f"return 2 * t['n'] if t['n'] >= 0 else {refusal}")
+    found = explore("--exec", tiring, "--data", "twice.jsonl", "--generate", "seq -f '{\"n\": %g}' -1 9", status=1)
+    assert [each["known"] for each in found["findings"]] == [False]

@@ -112,3 +112,14 @@ def test_a_search_that_has_no_room_for_more_examples_is_green_only_if_the_other_
     found = json.loads(done.stdout)
     assert (done.return_value, found["unsorted"]) == (status, status)
     assert all(finding["known"] for finding in found["findings"])
+
+
+def test_a_breakdown_that_all_executors_share_is_a_finding_in_a_sequence_too():
+    steps = [{"story": name, "n": n, "out": n} for name, own in (("a", (1, 2)), ("b", (3, 4))) for n in own]
+    Path("steps.json").write_text(json.dumps(steps))
+    code = 'once = "seen = []"\nrejects = "ValueError"\n'
+    code += 'python = "seen.append(n) or ([][0] if seen[-2:] == [2, 3] else n)"\n'
+    Path("testdriver.toml").write_text(f"{COUNTS}[executors.one]\n{code}[executors.two]\n{code}")
+    done = cli("explore", "--count", 150, "--json")
+    findings = json.loads(done.stdout)["findings"]
+    assert (done.returncode, [(each["earlier"], each["input"]) for each in findings]) == (1, [([{"n": 2}], {"n": 3})])
