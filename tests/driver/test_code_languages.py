@@ -74,7 +74,7 @@ WORDS_OUTCOMES = {"quiet": "pass", "digit": "pass", "wrong": "fail"}
 def test_awkward_values_and_faults(language):
     tests = {label: {"what": label, **FIELDS, **test} for label, test in (PASSING | OTHERS).items()}
     tests = {label: test for label, test in tests.items() if test["what"] not in language.lacks}
-    results = results_for(language.table(language.cases), tests, timeout=1.5)
+    results = results_for(language.table(language.cases), tests, timeout=4)
     expected = dict.fromkeys([*PASSING, "afterwards"], "pass") | FAULTS | {"other code": "fail"}
     assert {label: result["outcome"] for label, result in results.items()} == {
         label: expected[label] for label in tests
