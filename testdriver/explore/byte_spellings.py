@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from testdriver.core.bytes_form import bytes_in
+from testdriver.suites.readers.base import Bytes, as_text_if_possible
 
 _FEWEST_SAMPLES = 5
 _HEX_LETTER, _DIGIT = re.compile("[a-fA-F]"), re.compile("[0-9]")
@@ -52,17 +53,8 @@ def _hex(separator: str, in_case: Callable[[str], str]) -> Spelling:
 
 _HEX = [_hex(separator, in_case) for separator in ("", " ", "-", ":") for in_case in (str.lower, str.upper)]
 _BASE64 = Spelling(b64decode, lambda data: b64encode(data).decode())
-_DECLARED = Spelling(lambda value: b64decode(value["base64"]), lambda data: {"base64": b64encode(data).decode()})
-
-
-def _text_or_declared(data: bytes) -> Any:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return _DECLARED.write(data)
-
-
-_FILE = Spelling(lambda value: _DECLARED.read(value) if is_bytes(value) else str.encode(value), _text_or_declared)
+_DECLARED = Spelling(lambda value: b64decode(value["base64"]), Bytes)
+_FILE = Spelling(lambda value: _DECLARED.read(value) if is_bytes(value) else str.encode(value), as_text_if_possible)
 
 
 def spelling_of(values: Sequence[Any]) -> Spelling | None:
