@@ -6,27 +6,9 @@ from pathlib import Path
 
 import pytest
 from support import TESTDRIVER, cli, results_of, wait_until, write_suite
-from support.exploring import executor, explore, inputs_of
+from support.exploring import DATA, executor, explore, inputs_of
 
-pytestmark = pytest.mark.slow
-
-DATA = ("--data", "twice.jsonl", "--count", 600)
-
-
-@pytest.fixture(autouse=True)
-def suite(own_folder):
-    tests = [{"n": n, "word": word} for n, word in zip([7, 3, 40, 5, 12], ["a b", "c d", "e", "f g", "h"], strict=True)]
-    write_suite("twice.jsonl", [{"label": str(t["n"]), **t, "verify": 2 * t["n"]} for t in tests])
-
-
-@pytest.fixture
-def good(suite):
-    return executor("good", "return 2 * t['n']")
-
-
-@pytest.fixture
-def bad(suite):
-    return executor("bad", "return 2 * t['n'] + (t['n'] >= 900)")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("twice_suite")]
 
 
 def test_a_finding_has_its_smallest_input_every_answer_and_the_odd_one_out(good, bad):
@@ -41,74 +23,6 @@ def test_a_finding_has_its_smallest_input_every_answer_and_the_odd_one_out(good,
     assert cli("validate", "run").returncode == 0
     line = cli("repro", "run").stdout
     assert "1801" in subprocess.run(line, shell=True, capture_output=True, text=True).stdout
-
-
-def test_a_known_finding_fails_no_run_whatever_the_seed(good, bad):
-    assert "1 new finding" in cli("explore", "--exec", good, bad, *DATA, "--out", "run").stdout
-    assert cli("accept", "run", "--known", "known.toml").returncode == 0
-    found = explore("--exec", good, bad, *DATA, "--seed", 5, "--known", "known.toml", status=0)
-    assert [finding["known"] for finding in found["findings"]] == [True]
-
-
-@pytest.mark.parametrize("late_hits", [1, 60])
-def test_late_hits_fail_the_run_although_every_earlier_finding_is_known(good, late_hits):
-    # The generator's last inputs are answered after the deadline, when only a few hits are still shrunk.
-    waiting = "if t['n'] == -77 and not os.path.exists('slept'): open('slept', 'w'), time.sleep(5)"
-    late = executor("late", waiting, "return 2 * t['n'] + (t['n'] >= 900 or t['n'] == -77)")
-    arguments = ("--exec", good, late, "--data", "twice.jsonl", "--generate")
-    explore(*arguments, """echo '{"n": 900}'""", "--out", "run", status=1)
-    cli("accept", "run", "--known", "known.toml")
-    Path("slept").unlink(missing_ok=True)
-    both = f"""yes '{{"n": 900}}' | head -n 600; yes '{{"n": -77}}' | head -n {late_hits}"""
-    found = explore(*arguments, both, "--time", 5, "--known", "known.toml", status=1)
-    known = [each["known"] for each in found["findings"]]
-    if late_hits == 1:
-        assert (known, found["unsorted"]) == ([True, False], 0)
-    else:
-        assert (known, found["unsorted"]) == ([True], 60)
-        assert '60 hits not sorted into a finding, such as {"n": -77}' in found["errors"][0]
-
-
-def test_accepting_findings_leaves_what_an_ordinary_run_must_pass(good, bad):
-    ordinary = ("--exec", good, bad, "--data", "twice.jsonl")
-    cli(*ordinary, "--out", "plain")
-    explore("--exec", good, bad, *DATA, "--out", "run", status=1)
-    for run in ("plain", "run"):
-        assert cli("accept", run, "--known", "known.toml").returncode == 0
-    assert cli(*ordinary, "--known", "known.toml").returncode == 0
-
-
-def test_a_condition_excuses_both_sides_of_a_finding_and_nothing_else(good):
-    picky = executor("picky", "return {'rejected': 'negative'} if t['n'] < 0 else 2 * t['n'] + (t['n'] >= 900)")
-    entry = 'format = 3\n[[issue]]\nlabels = "finding-*"\nreason = "negative"\n'
-    Path("known.toml").write_text(f'{entry}where = "n is less than 0"\n')
-    found = explore("--exec", good, picky, *DATA, "--known", "known.toml", status=1)
-    assert {each["input"]["n"]: each["known"] for each in found["findings"]} == {-1: True, 900: False}
-    Path("known.toml").write_text(entry)
-    assert "is not pinned" in cli("explore", "--exec", good, picky, *DATA, "--known", "known.toml").stderr
-
-
-def test_a_file_that_began_with_findings_still_gets_what_passed(good, bad):
-    ordinary = ("--exec", good, bad, "--data", "twice.jsonl")
-    explore("--exec", good, bad, *DATA, "--out", "found", status=1)
-    cli(*ordinary, "--out", "plain")
-    for run in ("found", "plain"):
-        assert cli("accept", run, "--known", "known.toml").returncode == 0
-    Path("twice.jsonl").write_text("".join(Path("twice.jsonl").read_text().splitlines(keepends=True)[:-1]))
-    assert cli(*ordinary, "--known", "known.toml").returncode == 1
-
-
-def test_one_file_of_known_issues_serves_ordinary_runs_and_findings(good):
-    write_suite("twice.jsonl", [{"label": f"t{n}", "n": n, "verify": 2 * n} for n in range(5)])
-    common = ("--exec", good, executor("odd", "return 2 * t['n'] or 1"), "--data", "twice.jsonl")
-    cli(*common, "--out", "plain")
-    explore(*common, "--count", 200, "--out", "found", status=1)
-    for run in ("plain", "found", "plain"):
-        assert cli("accept", run, "--known", "known.toml").returncode == 0
-    assert '"label": "t0"' in Path("known.toml").read_text()
-    done = cli(*common, "--known", "known.toml", "--fail-on-stale")
-    assert (done.returncode, done.stderr) == (0, "")
-    assert explore(*common, "--count", 200, "--known", "known.toml", status=0)["findings"][0]["known"]
 
 
 def test_the_line_for_a_finding_of_a_chain_has_both_steps():
@@ -148,15 +62,6 @@ def test_an_empty_or_unusable_reply_beside_a_result_is_a_finding(good, reply):
     assert (finding["input"]["n"], finding["odd_one_out"]) == (-1, broken)
 
 
-def test_unusable_replies_make_no_majority_and_can_be_known_issues(good):
-    broken = [executor(name, "return {'unusable': 'NaN'} if t['n'] < 0 else 2 * t['n']") for name in ("one", "two")]
-    found = explore("--exec", good, *broken, *DATA, status=1)
-    (finding,) = found["findings"]
-    assert (finding["odd_one_out"], finding["answers"][broken[0]]) == (None, {"unusable": "NaN"})
-    assert cli("accept", found["record"], "--known", "known.toml", "--reason", "NaN").returncode == 0
-    assert explore("--exec", good, *broken, *DATA, "--known", "known.toml", status=0)["findings"][0]["known"]
-
-
 def test_inputs_without_any_usable_reply_do_not_count_as_compared():
     broken = [executor(name, "return {'unusable': 'NaN'} if t['n'] < 0 else 2 * t['n']") for name in ("one", "two")]
     found = explore("--exec", *broken, *DATA, status=0)
@@ -182,18 +87,6 @@ def test_executors_that_give_one_result_to_everything_are_a_doubt():
     for data in (DATA, ("--data", "bare.jsonl", "--count", 99)):
         assert "every result was null" in explore("--exec", *mute, *data, status=2)["doubts"][0]["cause"]
     assert explore("--exec", mute[0], *DATA, status=0)["doubts"] == []
-
-
-def test_a_kept_test_and_its_finding_have_their_own_known_issues(good, bad):
-    search = ("--exec", good, bad, *DATA, "--known", "known.toml")
-    kept = ("--exec", good, bad, "--data", "kept.jsonl", "--known", "known.toml")
-    Path("known.toml").touch()
-    explore(*search, "--keep", "kept.jsonl", "--reference", good, "--out", "found", status=1)
-    cli(*kept, "--out", "plain")
-    for run in ("found", "plain"):
-        assert cli("accept", run, "--known", "known.toml").returncode == 0
-    assert cli(*kept, "--fail-on-stale").returncode == 0
-    explore(*search, status=0)
 
 
 def test_a_generated_input_with_a_secret_is_refused(good, monkeypatch):
@@ -288,38 +181,6 @@ def test_inputs_from_the_users_program(good, bad):
     explore("--exec", good, bad, *DATA, "--generate", "true", status=2)
 
 
-def test_keep_adds_to_a_suite_that_then_shows_the_bug(good, bad):
-    before = Path("twice.jsonl").read_text()
-    undecided = explore("--exec", good, bad, *DATA, "--keep", "twice.jsonl", status=1)
-    assert "--reference" in undecided["warnings"][0] and Path("twice.jsonl").read_text() == before
-    for _ in range(2):
-        explore("--exec", good, bad, *DATA, "--keep", "twice.jsonl", "--reference", good, status=1)
-    kept = json.loads(Path("twice.jsonl").read_text().removeprefix(before))
-    assert (kept["n"], kept["verify"], kept["tags"]) == (900, 1800, ["recorded"])
-    assert [cli("--exec", each, "--data", "twice.jsonl").returncode for each in (good, bad)] == [0, 1]
-
-
-def test_keep_takes_the_majority_and_spares_other_files(good, bad):
-    explore("--exec", bad, good, f"{good} again", *DATA, "--keep", "new/found.jsonl", status=1)
-    assert cli("--exec", good, "--data", "new", "--type", "twice").returncode == 0
-    for name, content in (("notes.txt", "mine"), ("other.jsonl", '{"label": "a", "verify": 1}\n')):
-        Path(name).write_text(content)
-        assert cli("explore", "--exec", good, bad, *DATA, "--keep", name).returncode == 2
-        assert Path(name).read_text() == content
-
-
-def test_keep_names_the_verifier_that_the_kept_tests_need(good):
-    Path("records.json").write_text('[{"n": 1, "out": 2}, {"n": 30, "out": 60}]')
-    Path("judge.py").write_text("def near(test, expected, actual):\n    return abs(expected - actual) < 2\n")
-    table = '[suites.twice]\nfiles = "records.json"\ninput = ["n"]\nexpect = "out"\nverifier = "judge.py:near"\n'
-    Path("testdriver.toml").write_text(table)
-    far, near = (executor(f"by{off}", f"return 2 * t['n'] + {off} * (t['n'] >= 900)") for off in (5, 1))
-    found = explore("--exec", good, far, "--count", 300, "--keep", "kept.jsonl", "--reference", good, status=1)
-    option = found["warnings"][0].partition("run kept.jsonl with ")[2]
-    assert option in Path("kept.jsonl").read_text()
-    assert [cli("--exec", each, "--data", "kept.jsonl", *option.split()).returncode for each in (near, far)] == [0, 1]
-
-
 def test_time_bounds_it(good):
     assert explore("--exec", good, "--data", "twice.jsonl", "--time", 1, status=0)["total"] > 0
 
@@ -388,27 +249,6 @@ def test_a_finding_shows_a_long_document_as_lines_and_names_the_test_that_has_it
     assert any(line.endswith('(1 hit), like the test "t2"') for line in lines)
 
 
-@pytest.mark.parametrize("source", ['"twice.jsonl"]', ']\n[suites.twice]\nfiles = "rows.json"\nexpect = "twice"'])
-def test_kept_findings_join_the_project_and_later_searches_add_to_them(good, bad, source):
-    Path("rows.json").write_text(json.dumps([{"n": n, "twice": 2 * n} for n in (7, 3, 40)]))
-    Path("testdriver.toml").write_text(f"data = [{source}\n".replace("data = []\n", ""))
-    keeping = ("--count", 600, "--keep", "found.jsonl", "--reference", good)
-    explore("--exec", good, bad, *keeping, status=1)
-    Path("testdriver.toml").write_text(f'data = ["found.jsonl", {source}\n')
-    worse = executor("worse", "return 2 * t['n'] + (t['n'] >= 900) - (t['n'] < 0)")
-    assert {each["type"] for each in explore("--exec", good, worse, *keeping, status=1)["findings"]} == {"twice"}
-    assert cli("--exec", good, worse, "--out", "run").returncode == 1
-    assert sorted(each["input"]["n"] for each in results_of("run") if each["outcome"] == "fail") == [-1, 900]
-
-
-def test_keep_takes_what_the_last_search_found_although_this_one_is_shorter(good, bad):
-    explore("--exec", good, bad, *DATA, status=1)
-    only_one = ("--generate", """echo '{"n": 1}'""")
-    explore("--exec", good, bad, "--data", "twice.jsonl", *only_one, "--keep", "k.jsonl", "--reference", good, status=1)
-    (kept,) = map(json.loads, Path("k.jsonl").read_text().splitlines()[1:])
-    assert (kept["n"], kept["verify"]) == (900, 1800)
-
-
 REFUSING = {
     "rejects": ('python = "2 * n if n >= 0 else int(None or chr(63))"', 'rejects = "ValueError"'),
     "breaks": ('python = "2 * n if n >= 0 else [][0]"', 'rejects = "ValueError"'),
@@ -436,13 +276,6 @@ def test_an_error_is_no_rejection(names, failing):
     assert [each["executor"] for each in results_of("run") if each["outcome"] in ("fail", "error")] == failing
 
 
-@pytest.mark.parametrize(("where", "meeting"), [("m is not set", 5), ("n > 6", 3)])
-def test_a_condition_that_most_sound_tests_meet_is_a_doubt(good, bad, where, meeting):
-    Path("known.toml").write_text(f'format = 3\n[[issue]]\nlabels = "finding-*"\nwhere = "{where}"\nreason = "x"\n')
-    (doubt,) = explore("--exec", good, bad, *DATA, "--known", "known.toml", status=2)["doubts"]
-    assert doubt["place"] == "known.toml:2" and f"{meeting} of the 5 tests of twice" in doubt["cause"]
-
-
 @pytest.mark.parametrize(("other", "status"), [("rejects", 0), ("breaks", 1)])
 def test_a_condition_does_not_excuse_a_library_that_breaks_down(other, status):
     tables = ["[executors.takes-all]", 'python = "2 * n"', f"[executors.{other}]", *REFUSING[other]]
@@ -450,30 +283,6 @@ def test_a_condition_does_not_excuse_a_library_that_breaks_down(other, status):
     Path("known.toml").write_text('format = 3\n[[issue]]\nlabels = "finding-*"\nwhere = "n < 0"\nreason = "negative"\n')
     (finding,) = explore(*DATA, "--known", "known.toml", status=status)["findings"]
     assert finding["known"] == (not status)
-
-
-@pytest.mark.parametrize(("scope", "status"), [("", 1), ('executor = "lib@*"', 0)])
-def test_a_condition_excuses_a_change_of_an_upgrade_only_if_it_names_the_library(scope, status):
-    Path("lib.py").write_text(
-        "import os\ndef twice(n):\n    return 2 * n + (n < 0 and os.environ['RELEASE'] == 'new')\n"
-    )
-    table = 'call = "python:lib:twice"\nargs = ["n"]\nversions = ["old", "new"]\nenvironment.RELEASE = "{version}"'
-    Path("testdriver.toml").write_text(f"[executors.lib]\n{table}\n")
-    Path("known.toml").write_text(
-        f'format = 3\n[[issue]]\nlabels = "finding-*"\nwhere = "n < 0"\nreason = "x"\n{scope}'
-    )
-    done = cli("explore", *DATA, "--known", "known.toml")
-    assert (done.returncode, '{"n": -1' in done.stdout) == (status, True), done.stdout + done.stderr
-
-
-@pytest.mark.parametrize("key", ["rejected", "unusable"])
-def test_a_refusal_is_known_by_its_message_on_both_sides(good, key):
-    refusals = f"return {{'{key}': 'too small'}} if t['n'] < 0 else {{'{key}': 'too large'}} if t['n'] >= 900"
-    picky = executor("picky", f"{refusals} else 2 * t['n']")
-    entry = "labels = 'finding-*'\nwhere = 'the refusal contains \"too small\"'\nreason = 'negative'"
-    Path("known.toml").write_text(f"format = 3\n[[issue]]\n{entry}\n")
-    found = explore("--exec", good, picky, *DATA, "--known", "known.toml", status=1)
-    assert {each["input"]["n"]: each["known"] for each in found["findings"]} == {-1: True, 900: False}
 
 
 def test_a_lone_executor_that_breaks_down_only_when_asked_again_fails():

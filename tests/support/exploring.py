@@ -7,6 +7,9 @@ from pathlib import Path
 
 from support import cli
 
+# The arguments for a short search of the suite that tests/explore/conftest.py writes.
+DATA = ("--data", "twice.jsonl", "--count", 600)
+
 _SOURCE = """
 import json, os, sys, time
 def answer(t):
