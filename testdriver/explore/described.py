@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import asdict
 
-from testdriver.core.conditions import facts_of, meets
+from testdriver.core.conditions import REFUSAL, Condition, facts_of, meets
 from testdriver.core.doubts import Doubt
 from testdriver.core.results import FAILURES, Case, Outcome, Result
 from testdriver.core.tags import FINDING
@@ -23,6 +23,12 @@ from testdriver.triage.known.review import covered
 
 def _takes_any_answer(pin: Pin) -> bool:
     return Outcome.FAIL in pin.outcomes and not (pin.pins_value or pin.pins_message)
+
+
+def _would_meet(case: Case, condition: Condition) -> bool:
+    """As a finding, with or without a refusal. One with no words shows up a clause such as `the refusal is set`."""
+    facts = facts_of(Case(FINDING, case.input))
+    return meets(facts, condition) or meets({REFUSAL: "", **facts}, condition)
 
 
 class Descriptions:
@@ -44,7 +50,7 @@ class Descriptions:
         """
         rules = (rule for own in self._rules for rule in own if rule.label.startswith(FINDING))
         for issue in dict.fromkeys(rule.issue for rule in rules if _takes_any_answer(rule.pin)):
-            meeting = sum(meets(facts_of(Case(FINDING, case.input)), issue.where) for case in agreed)
+            meeting = sum(_would_meet(case, issue.where) for case in agreed)
             if 2 * meeting > len(agreed):
                 cause = (
                     f"{meeting:,} of the {len(agreed):,} tests of {self._type} on which the executors agree meet its "

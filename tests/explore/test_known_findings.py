@@ -86,7 +86,7 @@ def test_unusable_replies_make_no_majority_and_can_be_known_issues(good):
     assert explore("--exec", good, *broken, *DATA, "--known", "known.toml", status=0)["findings"][0]["known"]
 
 
-@pytest.mark.parametrize(("where", "meeting"), [("m is not set", 5), ("n > 6", 3)])
+@pytest.mark.parametrize(("where", "meeting"), [("m is not set", 5), ("n > 6", 3), ("the refusal is set", 5)])
 def test_a_condition_that_most_sound_tests_meet_is_a_doubt(good, bad, where, meeting):
     Path("known.toml").write_text(f'format = 3\n[[issue]]\nlabels = "finding-*"\nwhere = "{where}"\nreason = "x"\n')
     (doubt,) = explore("--exec", good, bad, *DATA, "--known", "known.toml", status=2)["doubts"]
