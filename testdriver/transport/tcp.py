@@ -1,16 +1,22 @@
 """TCP connections as Channels. A message is what one read gave, and an empty one ends that direction."""
 
 import asyncio
+import itertools
+import os
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
+from testdriver.core.errors import UserError
 from testdriver.transport.channel import ABNORMAL_CLOSURE, CannotConnect, ChannelClosed
 from testdriver.transport.system import system
 
 LOOPBACK = "127.0.0.1"
 _READ_BYTES = 1 << 16
 _CONNECT_SECONDS = 10
+# Below those that systems hand out by themselves, since any new socket could get one of those before the program does.
+_PORTS = range(20_000, 32_768)
+_port_turns = itertools.count(int.from_bytes(os.urandom(2)))
 
 
 class TcpChannel:
@@ -140,5 +146,9 @@ async def accepts_connections(port: int, host: str = LOOPBACK) -> bool:
 
 
 def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as probe:
-        return int(probe.getsockname()[1])
+    """One for another program to listen on. It is not that of an earlier call, which may not be in use yet."""
+    for _ in _PORTS:
+        port = _PORTS[next(_port_turns) % len(_PORTS)]
+        with suppress(OSError), socket.create_server((LOOPBACK, port)):
+            return port
+    raise UserError(f"no port from {_PORTS[0]} to {_PORTS[-1]} is free")

@@ -8,6 +8,7 @@ from testdriver.core.errors import DataError
 from testdriver.project.config import read_config
 from testdriver.transport.program import Program
 from testdriver.transport.programs import NotReady, Programs, WrongProgram
+from testdriver.transport.tcp import free_port
 
 LATE_SERVER = """
 import socket, sys, time
@@ -66,3 +67,9 @@ def test_serve_tables_are_programs(tmp_path):
     path.write_text('[serve.a]\ncommand = "x"\n[programs.a]\ncommand = "y"\n')
     with pytest.raises(DataError, match="both"):
         read_config(path)
+
+
+def test_a_free_port_is_never_given_twice_and_is_none_that_the_system_hands_out():
+    ports = [free_port() for _ in range(500)]
+    with socket.create_server(("127.0.0.1", 0)) as handed_out:
+        assert len(set(ports)) == 500 and max(ports) < handed_out.getsockname()[1]
