@@ -21,6 +21,7 @@ _SIGNS = "+;%"
 _OUTSIDE_ASCII = "üñ«Žžжλ語ก€\u0308\u0323\u20d7שع𝒜🚀𠀀\u200b\u00ad\x02\x1b\u00a0\u2028"
 _OTHER_TYPES: tuple[object, ...] = (7, "q", True, None, [], {})
 _PLAIN = re.compile(r"(?<![A-Za-z0-9])[ab01]+(?![A-Za-z0-9])")
+_AS_LETTERS = str.maketrans("0123456789", "cdefghijkl")
 _LONGEST_PROBED = 40
 
 
@@ -67,13 +68,16 @@ def _near_numbers(value: Any) -> Iterator[Any]:
 
 
 def told_apart(items: list[Any]) -> list[Any]:
-    """A list of the same length, in which no text or integer is repeated."""
+    """A list of the same length, in which no text or integer is repeated.
+
+    A text gets more letters. Digits might be the trigger of another bug, and taking those out would undo this.
+    """
     seen: set[str | int] = set()
     distinct = []
     for item in items:
         if type(item) in (str, int):
             while item in seen:
-                item = f"{item}{len(seen)}" if isinstance(item, str) else item + len(seen)
+                item = item + str(len(seen)).translate(_AS_LETTERS) if isinstance(item, str) else item + len(seen)
             seen.add(item)
         distinct.append(item)
     return distinct

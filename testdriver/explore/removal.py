@@ -68,6 +68,15 @@ def _other_numbers(value: Any) -> Iterator[Any]:
         yield str(number) if isinstance(value, str) else number
 
 
+def _has(value: Any, field: Field, trait: Trait, amount: int) -> bool:
+    return notes_of(value, field).get((trait.sort, trait.detail), 0) >= amount
+
+
+def _has_within(value: Any, field: Field, trait: Trait, amount: int) -> bool:
+    parts = ((part, own) for _, part, own, _ in parts_of(value, field, ""))
+    return any(_has(part, own, trait, amount) or _has_within(part, own, trait, amount) for part, own in parts)
+
+
 def _replacements(value: Any, field: Field, trait: Trait, amount: int) -> Iterator[Any]:
     """Values to put in the place of one that has the trait, the nearest first."""
     if field.kind is Kind.OPTION:
@@ -81,17 +90,17 @@ def _replacements(value: Any, field: Field, trait: Trait, amount: int) -> Iterat
     elif isinstance(value, dict):
         yield {key: item for key, item in value.items() if key != trait.detail}
         yield dict(list(value.items())[: amount - 1])
-    yield from (choice for choice in field.choices[:_VALUES_TRIED] if choice is not MISSING)
+    # A document of the suite may hold the trait further down, where the same document would be put again without end.
+    plain = (choice for choice in field.choices[:_VALUES_TRIED] if choice is not MISSING)
+    yield from (choice for choice in plain if not _has_within(choice, field, trait, amount))
     if field.is_optional:
         yield MISSING
 
 
 def _without(value: Any, field: Field, place: str, trait: Trait, amount: int) -> Any:
-    def has_it(candidate: Any) -> bool:
-        return notes_of(candidate, field).get((trait.sort, trait.detail), 0) >= amount
-
-    if trait.place in ("", place) and has_it(value):
-        value = next((other for other in _replacements(value, field, trait, amount) if not has_it(other)), value)
+    if trait.place in ("", place) and _has(value, field, trait, amount):
+        others = _replacements(value, field, trait, amount)
+        value = next((other for other in others if not _has(other, field, trait, amount)), value)
     if not isinstance(value, list | dict):
         return value
     parts = {key: _without(part, own, at, trait, amount) for key, part, own, at in parts_of(value, field, place)}
