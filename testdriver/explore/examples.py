@@ -6,17 +6,21 @@ its pattern that no test of the suite has, such as a carriage return.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+
+from rapidfuzz.distance import Levenshtein
 
 from testdriver.core.characters import tokens_of
 from testdriver.core.exactjson import dumps
 from testdriver.core.results import MISSING
 from testdriver.explore.fields import Input
 from testdriver.explore.hits import Hit
-from testdriver.explore.marks import Marks, beyond
+from testdriver.explore.marks import Marks, beyond, unquoted
 from testdriver.explore.traits import Trait, Traits, fields_in, has
+
+_LONGEST_COMPARED = 1000
 
 
 def size_of(given: Input) -> tuple[int, bytes]:
@@ -33,13 +37,18 @@ def _tokens(text: str) -> list[str]:
     return [token if token.isprintable() or token in "\t\n\r" else "\0" for token in tokens_of(text)]
 
 
+def _any_filler(token: str) -> str:
+    """Shrinking leaves a number or a single letter where any would do."""
+    return "0" if token.isdigit() else "a" if len(token) == 1 and token.isalpha() else token
+
+
 def _said(hit: Hit) -> list[str]:
     return [_text_of(answer.message if answer.actual is MISSING else answer.actual) for answer in hit.answers]
 
 
-def _surplus(hit: Hit, split: Callable[[str], Iterable[str]]) -> Counter[tuple[int, str]]:
-    """The pieces that one of two answers has more often than the other, each with the column of that answer."""
-    counts = [Counter(split(text)) for text in _said(hit)]
+def _surplus(hit: Hit) -> Counter[tuple[int, str]]:
+    """The characters that one of two answers has more often than the other, each with the column of that answer."""
+    counts = list(map(Counter, _said(hit)))
     sides = (side for pair in hit.kinds for side in (pair, pair[::-1]))
     return Counter({(one, piece): n for one, other in sides for piece, n in (counts[one] - counts[other]).items()})
 
@@ -52,7 +61,7 @@ def only_passes_through(hit: Hit, smaller: Hit) -> bool:
     columns = {column for pair in hit.kinds for column in pair}
     said, said_before = _said(hit), _said(smaller)
     is_in_all = all(said[column] != said_before[column] for column in columns)
-    return hit.kinds == smaller.kinds and is_in_all and _surplus(hit, list) == _surplus(smaller, list)
+    return hit.kinds == smaller.kinds and is_in_all and _surplus(hit) == _surplus(smaller)
 
 
 @dataclass(eq=False)
@@ -111,8 +120,23 @@ class Example:
         return _tokens("\n".join(map(_text_of, values)))
 
     @cached_property
-    def uneven_tokens(self) -> set[tuple[int, str]]:
-        return set(_surplus(self.hit, _tokens))
+    def answer_tokens(self) -> list[list[str]]:
+        """For each executor. Of a message, that is the first line without what it quotes."""
+        answers = zip(self.hit.answers, _said(self.hit), strict=True)
+        texts = (unquoted(text.partition("\n")[0]) if answer.actual is MISSING else text for answer, text in answers)
+        return [list(map(_any_filler, _tokens(text[:_LONGEST_COMPARED]))) for text in texts]
+
+    @cached_property
+    def edits(self) -> set[tuple[object, ...]]:
+        """Each short row of tokens at a place where two answers part, with the column of the answer that has it."""
+        rows: set[tuple[object, ...]] = set()
+        for one, other in self.hit.kinds:
+            for edit in Levenshtein.opcodes(self.answer_tokens[one], self.answer_tokens[other]):
+                sides = ((one, edit.src_start, edit.src_end), (other, edit.dest_start, edit.dest_end))
+                for column, start, end in sides if edit.tag != "equal" else ():
+                    tokens = ["", *self.answer_tokens[column][max(0, start - 1) : end + 1], ""]
+                    rows.update((column, *tokens[at : at + size]) for at in range(len(tokens)) for size in (1, 2, 3))
+        return rows
 
 
 class Examples:

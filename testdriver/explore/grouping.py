@@ -1,24 +1,30 @@
 """Tells the examples that seem to have one cause as one finding. No I/O.
 
 One bug gives many examples. If a Markdown library misses empty list items, `- `, `* ` and `> - ` are all shrunk as far
-as they go, and each has a difference of its own. Nothing outside the library proves that they have one cause, so six
-kinds of evidence are weighed, each from 0 to 1. An example is a *variant* of the one with which it has the most:
+as they go, and each has a difference of its own. Nothing outside the library proves that they have one cause, so
+evidence is weighed for each two examples. Their answers are alike as far as:
 
-1. The answers differ alike: the share of their marks that both have.
-2. The answers lose and gain the same tokens, such as `<li>`.
-3. They need the same: the share of their patterns that both have.
-4. The fields that matter are alike, token by token.
-5. It needs the other's trigger, such as a carriage return that no test of the suite has.
-6. One step of shrinking turns it into a hit that the other accounts for, as from `> - ` to `- `.
+- they have the same marks;
+- the same edits turn one answer into the other, such as `<li>` in the place of `<p>`.
 
-No two kinds are enough. Nearly any input can be shrunk to some small bug, and many bugs turn `true` into `false`.
-The one exception is the same marks from inputs that differ in a single sign, as `+.a` and `&.a` do.
+Their inputs are alike as far as:
+
+- they have the same pattern, and the same tokens in the fields that matter;
+- one needs the other's trigger, such as a carriage return that no test of the suite has;
+- they differ only in which signs they use, and so do their answers, as with `- ` and `* `;
+- one step of shrinking turns one into a hit that the other accounts for, as from `> - ` to `- `. That counts half,
+  since nearly any input can be shrunk to some small bug.
+
+The two are multiplied, since neither is enough: many bugs turn `true` into `false`, and many need a backslash. An
+example joins a finding by the mean of its evidence with the first example and with the nearest one. With the nearest
+alone, a chain of small steps would lead from one cause to the next.
+
 The result is still a guess, but a wrong guess excuses nothing: a known issue covers one example, never a finding.
 """
 
-import math
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import islice
 
 from rapidfuzz import process
@@ -28,8 +34,10 @@ from testdriver.explore.examples import Example
 from testdriver.explore.hits import Hit
 
 # With less, the tuned libraries of benchmarks/upgrades lose causes among the variants. With more, causes are repeated.
-_ENOUGH_EVIDENCE = 2.8
-_NEAREST = 16
+_ENOUGH_EVIDENCE = 1.6
+# One bug may show in answers that have nothing in common.
+_EVIDENCE_OF_ANY_ANSWERS = 0.5
+_NEAREST, _MOST_SWAPS = 16, 2
 
 
 @dataclass(eq=False)
@@ -52,28 +60,40 @@ class Finding:
         return next(filter(None, (example.suite_test for example in self.examples)), "")
 
 
-def _share_in_common(one: Set[object], other: Set[object]) -> float:
-    return len(one & other) / len(one | other) if one or other else 1
+def _share_in_common(one: Set[object], other: Set[object], by_chance: int = 0) -> float:
+    """Sets no larger than `by_chance` may be equal for no reason, so they get half of the share at most."""
+    common = len(one & other)
+    return common / (len(one) + len(other) - common + by_chance) if one or other else 1
 
 
-def _differ_in_a_sign(example: Example, other: Example) -> bool:
-    if example.hit.marks != other.hit.marks or len(example.tokens) != len(other.tokens):
+def _differ_only_in_signs(example: Example, other: Example) -> bool:
+    if len(example.tokens) != len(other.tokens):
         return False
-    unlike = [pair for pair in zip(example.tokens, other.tokens, strict=True) if pair[0] != pair[1]]
-    return len(unlike) == 1 and not any(token.isalnum() or token.isspace() for token in unlike[0])
+    swaps = {pair for pair in zip(example.tokens, other.tokens, strict=True) if pair[0] != pair[1]}
+    swapped = {token for pair in swaps for token in pair}
+    if len(swaps) > _MOST_SWAPS or any(token.isalpha() or token.isspace() for token in swapped):
+        return False
+
+    def rest(answers: Sequence[Sequence[str]]) -> list[list[str]]:
+        return [[token for token in answer if token not in swapped] for answer in answers]
+
+    return rest(example.answer_tokens) == rest(other.answer_tokens)
 
 
 def _evidence(example: Example, other: Example) -> float:
-    if _differ_in_a_sign(example, other):
-        return math.inf
-    return (
-        _share_in_common(example.hit.marks, other.hit.marks)
-        + _share_in_common(example.uneven_tokens, other.uneven_tokens)
-        + _share_in_common(example.pattern.keys(), other.pattern.keys())
+    in_answers = (
+        _EVIDENCE_OF_ANY_ANSWERS
+        + _share_in_common(example.hit.marks, other.hit.marks)
+        + _share_in_common(example.edits, other.edits, by_chance=10)
+    )
+    in_inputs = (
+        _share_in_common(example.pattern.keys(), other.pattern.keys())
         + Levenshtein.normalized_similarity(example.tokens, other.tokens)
         + other.is_triggered_by(example.pattern)
-        + (other in example.relatives)
+        + _differ_only_in_signs(example, other)
+        + (other in example.relatives or example in other.relatives) / 2
     )
+    return in_answers * in_inputs
 
 
 class Grouping:
@@ -84,7 +104,11 @@ class Grouping:
         self.findings: list[Finding] = []
 
     def add(self, example: Example) -> None:
-        evidence = {other: _evidence(example, other) for other in self._candidates(example)}
+        with_one = cache(partial(_evidence, example))
+        evidence = {
+            other: (with_one(other) + with_one(self._finding_of[other].examples[0])) / 2
+            for other in self._candidates(example)
+        }
         nearest = max(evidence, key=evidence.__getitem__, default=None)
         if nearest and evidence[nearest] >= _ENOUGH_EVIDENCE:
             finding = self._finding_of[nearest]
@@ -118,4 +142,5 @@ class Grouping:
         tokens = [other.tokens for other in others]
         nearest = process.extract(example.tokens, tokens, scorer=Levenshtein.distance, limit=_NEAREST)
         related = (other for other in others if other in example.relatives or other.is_triggered_by(example.pattern))
-        return [*(others[place] for *_, place in nearest), *islice(related, _NEAREST)]
+        twins = (other for other in others if _differ_only_in_signs(example, other))
+        return [*(others[place] for *_, place in nearest), *islice(related, _NEAREST), *twins]

@@ -82,9 +82,13 @@ def carried(marks: Marks, others: Marks) -> Marks:
     return frozenset(filter(None, gone)) if gone == come and None not in gone else frozenset()
 
 
+def unquoted(message: str) -> str:
+    return _QUOTED.sub("", message[:400])
+
+
 def gist_of(message: str, input_text: str) -> Iterator[str]:
     """The first words of a message, without those that may come from the input, which is given in small letters."""
-    words = _WORD.findall(_QUOTED.sub("", message[:400]))[:_WORDS_OF_GIST]
+    words = _WORD.findall(unquoted(message))[:_WORDS_OF_GIST]
     return (word for word in words if word.lower() not in input_text)
 
 
