@@ -18,6 +18,10 @@ class Chance(Random):
     def pick(self, items: Sequence[T]) -> T:
         return items[int(self.random() * len(items))]
 
+    def pick_early(self, items: Sequence[T]) -> T:
+        """Half of the picks are among the first eighth."""
+        return items[int(self.random() ** 3 * len(items))]
+
     def stretch(self, length: int, longest: int) -> tuple[int, int]:
         start = self.below(length)
         return start, min(length, start + 1 + self.below(longest))

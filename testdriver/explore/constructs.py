@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+LETTERS = re.compile(r"[A-Za-z]+")
 _DELIMITER = re.compile(r"""</\w+>|<\w+[^<>/]*>|\(|\)|\[|\]|\{|\}|<|>|(["'`*_~|/$%])\1*""")
 _CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 _LINE_START = re.compile(r"^(?:[^\w\n]|[0-9]){0,8}[ \t]", re.MULTILINE)

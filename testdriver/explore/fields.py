@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import Enum
 from functools import cached_property
 from itertools import combinations
@@ -70,6 +70,7 @@ class Field:
 
     `largest` limits a number that is a size or a setting. The fields that are `tied` to it change along with it.
     If it holds bytes, it has a `spelling`, and its values are texts with one character for each byte.
+    `keywords` are the words of its texts for which no other word will do.
     """
 
     def __init__(self, path: Steps, found: Sequence[Any], lexicon: Lexicon, depth: int = 0) -> None:
@@ -85,9 +86,21 @@ class Field:
             self.values = list(map(self.spelling.as_text, self.values))
         self.tied: dict[Steps, dict[str, Any]] = {}
         self.largest: float = 1e308
+        self.keywords: Collection[str] = ()
+        self.holds_miniatures = False
         is_setting = len(self.values) <= _FEW_VALUES and 3 * len(self.values) <= len(self._found)
         if is_setting and all(type(value) is int and 0 <= value <= 20 for value in self.values):
             self.largest = 130
+
+    def of_miniatures(self, texts: Sequence[str]) -> "Field":
+        """The same place in the inputs, as it would be if the suite had only these texts there."""
+        field = Field(self.path, texts, self.lexicon)
+        field.kind, field.spelling, field.values, field.holds_miniatures = Kind.TEXT, None, list(texts), True
+        return field
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind is Kind.TEXT and not self.spelling
 
     @property
     def is_free(self) -> bool:

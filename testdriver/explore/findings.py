@@ -25,6 +25,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from testdriver.core.results import Outcome
 from testdriver.explore.examples import Example, Examples, only_passes_through, size_of
@@ -33,7 +34,7 @@ from testdriver.explore.grouping import Finding, Grouping
 from testdriver.explore.hits import Hit
 from testdriver.explore.marks import Marks, beyond, in_general
 from testdriver.explore.panel import Panel
-from testdriver.explore.reduction import Reducer
+from testdriver.explore.reduction import Reducer, is_large
 from testdriver.explore.removal import without
 from testdriver.explore.traits import Traits, has, traits_of
 from testdriver.explore.usual import Usual
@@ -43,27 +44,44 @@ _MOST_REMOVALS = 100
 # A bolder step of shrinking may well land on another bug.
 _BYTES_OF_SMALL_STEP = 8
 _MOST_UNCONFIRMED = 5
+# After so many hits of one kind have given no new finding, the next is not expected to.
+_IDLE_TURNS = 2
+
+
+class Promise(Enum):
+    """What shrinking a hit is likely to bring. A hang or a large input is `DEAR`: one may take as long as a hundred."""
+
+    NEWS = auto()
+    A_VARIANT = auto()
+    DEAR = auto()
 
 
 @dataclass(eq=False)
 class _Open:
     """A hit that is not counted yet. If its input was a test of the suite, `suite_test` is that test's label.
 
-    After `removals` of triggers, `hit` is what is left of it. Its `kind` is its marks without their particulars.
-    It `is_familiar` if it has the trigger of an example, and so is likely to give a mere variant.
+    After `removals` of triggers, `hit` is what is left of the `whole`. Its `kind` is its marks without their
+    particulars. It `is_familiar` if it has the trigger of an example, and so is likely to give a mere variant.
     """
 
     hit: Hit
     traits: Traits
     suite_test: str
+    whole: Hit
     removals: int = 0
     is_familiar: bool = False
     is_described: bool = False
     size: int = field(init=False)
     kind: Marks = field(init=False)
+    is_dear: bool = field(init=False)
 
     def __post_init__(self) -> None:
         self.size, self.kind = size_of(self.hit.input)[0], in_general(self.hit.marks)
+        self.is_dear = is_large(self.hit) or _hangs(self.hit)
+
+
+def _hangs(hit: Hit) -> bool:
+    return any(answer.outcome is Outcome.TIMEOUT for answer in hit.answers)
 
 
 class Findings:
@@ -85,7 +103,7 @@ class Findings:
         self.unconfirmed: list[Hit] = []
         self.rechecked = 0
         self._uncounted = 0
-        self._shrinks, self._seconds_shrinking = 0, 0.0
+        self._shrinks, self._seconds_shrinking, self.seconds_on_dear = 0, 0.0, 0.0
 
     @property
     def unsorted(self) -> int:
@@ -108,7 +126,7 @@ class Findings:
 
     def add(self, hit: Hit, suite_test: str = "") -> None:
         self._uncounted += 1
-        self._file(_Open(hit, traits_of(hit.input, self._reducer.fields), suite_test))
+        self._file(_Open(hit, traits_of(hit.input, self._reducer.fields), suite_test, hit))
 
     def adopt(self, inputs: Sequence[Input], on_each: Callable[[], None]) -> None:
         """Makes examples of those of an earlier run that are still hits, unshrunk, so that they keep their labels."""
@@ -119,20 +137,23 @@ class Findings:
             if not is_made and not self._make_example(hit):
                 self.add(hit)
 
-    def sort_out(self, can_afford: Callable[[bool], bool]) -> None:
-        """Counts or shrinks the open hits. `can_afford` is told whether the next one is familiar."""
+    def sort_out(self, can_afford: Callable[[Promise], bool], after_each: Callable[[], object] = lambda: None) -> None:
+        """Counts or shrinks the open hits. `after_each` is called when one has been shrunk."""
         self._check()
         while self._to_shrink:
             next_up = min(self._to_shrink, key=self._rank)
             # The first hit of its kind is shrunk whatever that costs, so that no run ends with nothing to show.
-            is_minor = next_up.is_familiar or next_up.is_described
-            if not can_afford(is_minor) and not self._is_first_of_its_kind(next_up.hit):
+            if not can_afford(self._promise(next_up)) and not self._is_first_of_its_kind(next_up.hit):
                 break
             self._to_shrink.remove(next_up)
             findings_before, began = len(self.all), time.monotonic()
             self._shrink(next_up)
-            self._shrinks += 1
-            self._seconds_shrinking += time.monotonic() - began
+            after_each()
+            if next_up.is_dear:
+                self.seconds_on_dear += time.monotonic() - began
+            else:
+                self._shrinks += 1
+                self._seconds_shrinking += time.monotonic() - began
             if len(self.all) == findings_before:
                 self._idle_turns[next_up.kind] += 1
             self._check()
@@ -141,9 +162,13 @@ class Findings:
         self._uncounted -= sum(each.is_described for each in self._to_shrink[_MOST_WAITING:])
         del self._to_shrink[_MOST_WAITING:]
 
-    def _rank(self, each: _Open) -> tuple[bool, bool, int, int]:
+    def _promise(self, each: _Open) -> Promise:
+        is_minor = each.is_familiar or each.is_described or self._idle_turns[each.kind] >= _IDLE_TURNS
+        return Promise.DEAR if each.is_dear else Promise.A_VARIANT if is_minor else Promise.NEWS
+
+    def _rank(self, each: _Open) -> tuple[bool, bool, bool, int, int]:
         """Hits that keep giving variants must not starve the others."""
-        return each.is_described, each.is_familiar, self._idle_turns[each.kind], each.size
+        return each.is_described, each.is_dear, each.is_familiar, self._idle_turns[each.kind], each.size
 
     def confirm_all(self) -> None:
         """Asks new processes about all examples at once, the latest first, and drops those that they do not repeat."""
@@ -197,17 +222,17 @@ class Findings:
                 if hit:
                     example.told_as.note_suite_test(each.suite_test)
                     traits = traits_of(hit.input, self._reducer.fields)
-                    self._file(_Open(hit, traits, each.suite_test, each.removals + 1))
+                    self._file(_Open(hit, traits, each.suite_test, each.whole, each.removals + 1))
                 else:
                     self._count(each, example)
 
     def _tell_unshrunk(self, each: _Open) -> None:
         """Taking one trigger out keeps putting another in. No more time would sort this hit, so a user must."""
-        made = (example for example in self.examples if repr(example.hit.input) == repr(each.hit.input))
-        if example := next(made, None) or self._make_example(each.hit):
+        made = (example for example in self.examples if repr(example.hit.input) == repr(each.whole.input))
+        if example := next(made, None) or self._make_example(each.whole):
             self._count(each, example)
         else:
-            self._note_unconfirmed(each.hit)
+            self._note_unconfirmed(each.whole)
 
     def _count(self, each: _Open, example: Example) -> None:
         self._uncounted -= 1
@@ -247,7 +272,7 @@ class Findings:
             example = self._make_example(each.hit)
         if example:
             self._file(each)
-        elif any(answer.outcome is Outcome.TIMEOUT for answer in small.answers):
+        elif _hangs(small):
             self._panel.be_more_patient()
             self._uncounted -= 1
         else:

@@ -22,7 +22,7 @@ from testdriver.explore.schema import InputSchema
 _RECENT_SLOTS, _SHAPE_SLOTS, _MOST_PROMISING = 1 << 18, 1 << 16, 1000
 _LARGEST_PARENT, _LARGEST_INPUT = 2000, 200_000
 _TIMES_USUAL_SIZE = 20
-_MOST_PAIRS = 20_000
+_MOST_PAIRS, _MOST_NEWS, _TEXTS_FOR_NEWS = 20_000, 3000, 3
 _ATTEMPTS = 30
 _ATTEMPTS_AT_NOVELTY = 3
 _CHANGES = (1, 1, 1, 1, 2, 2, 2, 3, 3, 5)
@@ -52,6 +52,14 @@ def _lacking_pairs(options: Sequence[Field], inputs: Sequence[Input]) -> Iterato
                     yield [(one, first), (other, second)]
 
 
+def _with_news(field: Field) -> Iterator[list[tuple[Field, Any]]]:
+    """The shortest texts with a keyword, in whose place goes each word near it that only one release or library has."""
+    for keyword in sorted(word for word in field.keywords if len(word) > 1):
+        texts = sorted(("".join(tokens) for tokens in field.texts if keyword in tokens), key=len)[:_TEXTS_FOR_NEWS]
+        for word, text in product(filter(str.isalpha, field.lexicon.news_beside(keyword)), texts):
+            yield [(field, text.replace(keyword, word))]
+
+
 def _without_giants(parents: Sequence[Input]) -> Sequence[Input]:
     """One huge test would take most of the time, and its hits longer still. Pieces of it are still used."""
     sizes = [len(dumps(given)) for given in parents]
@@ -60,7 +68,7 @@ def _without_giants(parents: Sequence[Input]) -> Sequence[Input]:
 
 
 class Generator:
-    """Changes the `varied` fields of `parents`, which are inputs of the suite."""
+    """Changes the `varied` fields of `parents`, which are inputs of the suite. `changes` says how many at once."""
 
     def __init__(
         self,
@@ -69,8 +77,9 @@ class Generator:
         schema: InputSchema,
         seed: str,
         promising: Sequence[Input] = (),
+        changes: Sequence[int] = _CHANGES,
     ) -> None:
-        self._schema, self._chance = schema, Chance(seed)
+        self._schema, self._chance, self._changes = schema, Chance(seed), changes
         self._parents = _without_giants(parents)
         # An option has few values to go through, so it needs fewer turns.
         self._fields = [field for field in varied for _ in range(1 if field.kind is Kind.OPTION else 3)]
@@ -78,6 +87,7 @@ class Generator:
         # What is tried systematically: each pair of options that the suite lacks, and each single byte.
         self._planned = list(islice(_lacking_pairs(self._options, parents), _MOST_PAIRS))[::-1]
         self._planned += ([(field, chr(byte))] for field in varied if field.spelling for byte in range(256))
+        self._planned += (each for field in varied for each in islice(_with_news(field), _MOST_NEWS))
         self.promising = list(promising)
         self._examples: list[Input] = []
         self._scores: dict[tuple[Field, Move], _Score] = defaultdict(_Score)
@@ -113,7 +123,8 @@ class Generator:
         return self._chance.pick(self.promising if self.promising and draw > 1 - _SHARE_OF_PROMISING else self._parents)
 
     def follow_up(self, given: Input) -> None:
-        self._examples.append(given)
+        if len(dumps(given)) <= _LARGEST_PARENT:
+            self._examples.append(given)
 
     def _draft(self, scores: list[_Score]) -> Input:
         chance = self._chance
@@ -127,7 +138,7 @@ class Generator:
             for field in self._options:
                 given = field.put(given, chance.pick(field.choices))
         changed: list[Field] = []
-        for _ in range(chance.pick(_CHANGES)):
+        for _ in range(chance.pick(self._changes)):
             field = chance.pick(self._fields)
             recent = self._recent_values[field]
             if recent and (field in self._options or (changed and field not in changed and chance.random() < _REUSE)):
@@ -150,9 +161,11 @@ class Generator:
                 return moved(move, value, field, chance)
 
     def learn(self, given: Input, answer: Verdict) -> None:
-        """Takes the answer on which the executors agreed. One of a new shape makes the input a parent."""
+        """Takes the answer on which the executors agreed. One of a new shape makes an input of its own a parent."""
+        if id(given) not in self._moves_behind:
+            return
         is_accepted = answer.actual is not MISSING
-        for score in self._moves_behind.get(id(given), ()):
+        for score in self._moves_behind[id(given)]:
             score.tried += 1
             score.accepted += is_accepted
         shape = _PARTICULARS.sub("a", str(answer.actual)[:24]) if is_accepted else answer.reason[:50]

@@ -6,6 +6,7 @@ not read, nor a literal that follows a name such as `api_key`, nor a long run of
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -69,6 +70,10 @@ def _source_in(folders: Iterable[Path], ignored: Collection[str]) -> str:
     return "\n".join(parts)
 
 
+def _around(pieces: Sequence[str], place: int) -> Sequence[str]:
+    return pieces[max(0, place - _NEIGHBOURS) : place + _NEIGHBOURS + 1]
+
+
 class Lexicon:
     """`sources` has the pieces of each library in the order of its source.
 
@@ -77,9 +82,12 @@ class Lexicon:
 
     def __init__(self, sources: Sequence[Sequence[str]] = ()) -> None:
         self._pieces = list(dict.fromkeys(piece for pieces in sources for piece in pieces if piece))
-        everywhere = set(self._pieces).intersection(*sources)
-        self._uneven = [piece for piece in self._pieces if piece not in everywhere] or self._pieces
-        self._places = {piece: place for place, piece in enumerate(self._pieces)}
+        self._everywhere = set(self._pieces).intersection(*sources)
+        self._uneven = [piece for piece in self._pieces if piece not in self._everywhere] or self._pieces
+        self._places: dict[str, list[tuple[Sequence[str], int]]] = defaultdict(list)
+        for pieces in sources:
+            for place, piece in enumerate(pieces):
+                self._places[piece].append((pieces, place))
 
     @classmethod
     def read(
@@ -98,9 +106,13 @@ class Lexicon:
         return word in self._places
 
     def beside(self, word: str, chance: Chance) -> str:
-        """A piece that stands near this one in the source, as `textarea` does near `script` in a list of tags."""
-        place = self._places[word]
-        return chance.pick(self._pieces[max(0, place - _NEIGHBOURS) : place + _NEIGHBOURS + 1])
+        """A piece that stands near this one in a source, as `textarea` does near `script` in a list of tags."""
+        return chance.pick(_around(*chance.pick(self._places[word])))
+
+    def news_beside(self, word: str) -> list[str]:
+        """The pieces near this one that only some of the sources have."""
+        near = (piece for each in self._places.get(word, ()) for piece in _around(*each))
+        return [piece for piece in dict.fromkeys(near) if piece not in self._everywhere]
 
 
 NO_SOURCE = Lexicon()

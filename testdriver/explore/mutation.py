@@ -20,6 +20,7 @@ Move = Callable[[Any, Field, Chance], Any]
 _LONGEST: dict[type, int] = {str: 10_000, list: 1100}
 _ODD = list(dict.fromkeys([*edges.SPACES, *edges.CHARACTERS]))
 _MOST_CHANGED = 12
+_DIGITS = re.compile(r"[0-9]{1,20}")
 _WHOLE_NUMBER = re.compile(r"-?[0-9]+")
 
 
@@ -133,6 +134,15 @@ def _swap_number(text: str, field: Field, chance: Chance) -> str:
         return _swap_token(text, field, chance)
     start, end = chance.pick(numbers).span()
     return f"{text[:start]}{chance.pick((1, -1)) * chance.pick(edges.SMALL_INTEGERS)}{text[end:]}"
+
+
+def _change_digits(text: str, field: Field, chance: Chance) -> str:
+    """A number keeps its width, as the parts of a date or an escape must."""
+    if not (numbers := list(_DIGITS.finditer(text))):
+        return _swap_token(text, field, chance)
+    start, end = chance.pick(numbers).span()
+    new = chance.pick((0, 1, -1, int(text[start:end]) + 1, chance.pick(edges.SMALL_INTEGERS), chance.getrandbits(20)))
+    return f"{text[:start]}{new % 10 ** (end - start):0{end - start}}{text[end:]}"
 
 
 def _rearranged(parts: list[T], chance: Chance) -> list[T]:
@@ -267,6 +277,9 @@ _MOVES: dict[type, Sequence[Move]] = {
         _swap_token,
         _swap_token,
         _swap_number,
+        _change_digits,
+        structure_moves.change_name,
+        structure_moves.add_items,
         _rearrange_text,
         _rearrange_text,
         structure_moves.wrap,
@@ -296,6 +309,14 @@ _MOVES: dict[type, Sequence[Move]] = {
     ),
     dict: (another, _change_member, _change_member, _change_member, _change_all),
 }
+_MINIATURE_MOVES: Sequence[Move] = (
+    *_MOVES[str],
+    *[structure_moves.join] * 10,
+    *[structure_moves.nest] * 5,
+    structure_moves.change_name,
+    structure_moves.add_items,
+    _change_digits,
+)
 
 
 def moves_for(value: Any, field: Field) -> Sequence[Move]:
@@ -305,6 +326,8 @@ def moves_for(value: Any, field: Field) -> Sequence[Move]:
         return _BYTE_MOVES
     if field.kind is Kind.NUMBER and is_number(value):
         return _NUMBER_MOVES
+    if field.holds_miniatures and isinstance(value, str):
+        return _MINIATURE_MOVES
     return _MOVES.get(type(value), (another,))
 
 

@@ -1,7 +1,9 @@
 """Puts the same inputs to several executors at once."""
 
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -25,6 +27,7 @@ from testdriver.triage.disagreement import FATAL
 # One process answers this many inputs sooner than a thread for a second one starts.
 _SMALLEST_SHARE = 16
 _REPEATS_TO_CONFIRM = 8
+_MOST_REMEMBERED = 5000
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,7 @@ class Panel:
         self._type, self._raw_utf8 = test_type, settings.raw_utf8
         processes = max(1, settings.jobs // len(members))
         self._warm = [[self._process(member) for _ in range(processes)] for member in members]
+        self.lately_asked: deque[Input] = deque(maxlen=_MOST_REMEMBERED)
         self._threads = ThreadPoolExecutor(processes * len(members))
 
     def __enter__(self) -> Self:
@@ -116,6 +120,7 @@ class Panel:
         """The answers to each input. They end early with a member's `most_fatal`-th crash or hang."""
         if not inputs:
             return []
+        self.lately_asked += inputs
         lines = self.lines(inputs)
         columns = self._columns(inputs, lines, most_fatal)
         if self.is_alone:
@@ -147,6 +152,20 @@ class Panel:
     def hits(self, inputs: Sequence[Input]) -> list[Hit | None]:
         """For each input, up to the first that is fatal."""
         return [self.referee.hit(*each) for each in zip(inputs, self.ask(inputs), strict=False)]
+
+    def ask_each_process(self, inputs: Sequence[Input]) -> list[tuple[int, list[Verdict]]]:
+        """The answers of each process that is running, with the column of its member."""
+        running = [(column, each) for column, own in enumerate(self._warm) for each in own if each.is_running]
+        lines = self.lines(inputs)
+        for _, process in running:
+            process.send_ahead(lines)
+        return [(column, process.answers(inputs, lines, 1)) for column, process in running]
+
+    def ask_after(self, column: int, earlier: Sequence[Input], given: Input) -> Verdict:
+        """The answer of a new process of one member, which gets the earlier inputs first."""
+        inputs = [*earlier, given]
+        with closing(self._process(self.members[column])) as process:
+            return process.answers(inputs, self.lines(inputs), len(inputs))[-1]
 
     def ask_afresh(self, given: Input) -> list[Verdict]:
         """The answers of new processes, which get the whole timeout and no other input."""

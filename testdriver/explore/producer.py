@@ -23,6 +23,7 @@ from testdriver.explore.console import SearchProgress
 from testdriver.explore.described import Descriptions
 from testdriver.explore.fields import Field, Input, Kind, fields_of
 from testdriver.explore.grouping import Finding
+from testdriver.explore.keywords import keywords_of
 from testdriver.explore.learning import learn_fields
 from testdriver.explore.lexicon import Lexicon, ignored_names
 from testdriver.explore.outside import OutsideInputs
@@ -80,6 +81,9 @@ def _is_named(field: Field, names: Sequence[str]) -> bool:
 
 def _unconfirmed(search: Search, panel: Panel) -> Iterator[str]:
     """What went wrong only in warm processes. No input shows it alone, so it cannot be a finding."""
+    for name, control, culprit in search.controls.spoilings.values():
+        earlier = "earlier inputs" if culprit is None else show_value(culprit)
+        yield f"after {earlier}, {name} gives another answer to {show_value(control)}, but not in new processes"
     for hit in search.findings.unconfirmed:
         what = "an executor died" if hit.is_fatal else "the answers differed"
         yield f"{what} on {show_value(hit.input)}, but not in new processes"
@@ -196,12 +200,16 @@ class Exploration(Producer):
             left_alone = [*_unread(members), *_how_commands_start(subject)]
             ignored = ignored_names({checkout for executor in subject.executors for checkout in executor.checkouts})
             lexicon = Lexicon.read(_library_folders(members), run.record.mask.hide, ignored)
-            learnt = learn_fields(studied, schema, panel, part_way(deadline, _SHARE_FOR_LEARNING), left_alone, lexicon)
-            fields = self._free_fields(learnt)
+            end_of_learning = part_way(deadline, _SHARE_FOR_LEARNING)
+            fields = self._free_fields(learn_fields(studied, schema, panel, end_of_learning, left_alone, lexicon))
+            for field in (field for field in fields if field.is_text and not outside):
+                field.keywords = keywords_of(field, inputs, schema, panel, end_of_learning)
             reducer = Reducer(panel, fields, schema, deadline)
             search: Search = Search(panel, reducer, is_described, deadline, lambda: progress.show(search))
             resources.callback(self._conclude, subject, panel, search, run, started)
-            parents = search.try_suite(subject.cases, [*earlier.examples, *self._last_found.get(suite.type, ())])
+            # The last search may have had another suite of this type, or another schema.
+            last_found = filter(schema.allows, self._last_found.get(suite.type, ()))
+            parents = search.try_suite(subject.cases, [*earlier.examples, *last_found])
             self._doubts += descriptions.too_wide(search.suite_trial.agreed)
             varied = [field for field in fields if field.kind is not Kind.LABEL]
             material = Material(parents, varied, schema, f"{seed} {suite.type}", earlier.promising)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice, takewhile
 
+from testdriver.core.exactjson import dumps
 from testdriver.core.results import Outcome
 from testdriver.core.shrink import Budget, shrink_input
 from testdriver.explore.fields import Field, Input, Kind
@@ -21,10 +22,12 @@ from testdriver.explore.usual import Usual
 _MOST_TRIALS = 4000
 # A hit that is met at the deadline may still be shrunk for so long.
 _LEAST_SECONDS = 2
+_SHARE_FOR_ONE_HIT = 0.1
 _COST_OF_CRASH, _COST_OF_HANG = 25, 100
 # How many other values and how many neighbours a field gets, by the cost of trying one.
 _ALTERNATIVES = {1: 8, _COST_OF_CRASH: 3, _COST_OF_HANG: 1}
 _NEIGHBOURS = {1: 200, _COST_OF_CRASH: 30, _COST_OF_HANG: 12}
+_BYTES_OF_LARGE = 2000
 _MOST_VALUES = 32
 _MOSTLY = 0.75
 _MOST_SMALLER = 150
@@ -37,6 +40,15 @@ def cost_of(hit: Hit | None) -> int:
     return _COST_OF_HANG if Outcome.TIMEOUT in outcomes else _COST_OF_CRASH if Outcome.CRASH in outcomes else 1
 
 
+def is_large(hit: Hit) -> bool:
+    return len(dumps(hit.input)) > _BYTES_OF_LARGE
+
+
+def _effort(hit: Hit) -> int:
+    """What it costs to try an input that is like this one."""
+    return max(cost_of(hit), _COST_OF_CRASH * is_large(hit))
+
+
 def _refusals(hit: Hit) -> int:
     return sum(kind_of(answer) == REFUSAL for answer in hit.answers)
 
@@ -46,12 +58,16 @@ class Reducer:
 
     def __init__(self, panel: Panel, fields: Sequence[Field], schema: InputSchema, deadline: float = math.inf) -> None:
         self._panel, self.deadline = panel, deadline
+        self._most_seconds = _SHARE_FOR_ONE_HIT * (deadline - time.monotonic())
         self.fields, self.schema = fields, schema
         self.spent = 0
         # The pattern of each crash or hang that was found. Each of those costs a process, or a long wait.
         self.fatal_patterns: list[Traits] = []
         # Shrinking comes to the same few small inputs again and again.
         self._remembered: dict[str, Hit | None] = {}
+
+    def forget_answers(self) -> None:
+        self._remembered.clear()
 
     def is_known_to_be_fatal(self, given: Input) -> bool:
         if not self.fatal_patterns:
@@ -83,7 +99,7 @@ class Reducer:
 
     def smaller_hits(self, hit: Hit) -> list[Hit]:
         """The hits that one step of shrinking gives, whatever their cause."""
-        ways = () if hit.is_fatal else ways_to_shrink(self.fields)
+        ways = () if _effort(hit) > 1 else ways_to_shrink(self.fields)
         inputs = [given for way in ways for given in islice(way(hit.input), _MOST_SMALLER)]
         usable = [given for given in inputs if self.schema.allows(given) and not self.is_known_to_be_fatal(given)]
         return [other for other in self._ask_all(usable, expects_fatal=False) if other]
@@ -111,7 +127,7 @@ class Reducer:
                 places = places[len(found) :]
             return None
 
-        seconds = max(self.deadline - time.monotonic(), _LEAST_SECONDS)
+        seconds = max(min(self.deadline - time.monotonic(), self._most_seconds), _LEAST_SECONDS)
         shrink_input(hit.input, ways_to_shrink(self.fields), first_failing, Budget(_MOST_TRIALS, seconds))
         return best
 
@@ -125,7 +141,7 @@ class Reducer:
         """Whether the bug mostly shows with the suite's other values of the field too."""
         own = repr(field.get(hit.input))
         values = [value for value in field.choices[:: len(field.choices) // _MOST_VALUES + 1] if repr(value) != own]
-        most = _ALTERNATIVES[cost_of(hit)]
+        most = _ALTERNATIVES[_effort(hit)]
         found = self._tried(hit, field, values[:: -max(1, len(values) // most)][:most])
         return bool(found) and sum(map(is_same, found)) >= _MOSTLY * len(found)
 
@@ -150,10 +166,13 @@ class Reducer:
                     marks |= carried(hit.marks, other.marks)
         if marks != hit.marks:
             mattering = [field for field in mattering if not self._is_indifferent(hit, field, is_same)]
+        if not mattering and usual.disproves({}, hit):
+            # It shows on most inputs but not on all, so it needs something. Else it would stand for any like answer.
+            mattering = [field for field in fields if field.kind is not Kind.OPTION]
         alike: list[Hit] = []
         for field in mattering or fields:
             value = field.get(hit.input)
-            near = islice(chain(reworded(value, field), near_values(value, field)), _NEIGHBOURS[cost_of(hit)])
+            near = islice(chain(reworded(value, field), near_values(value, field)), _NEIGHBOURS[_effort(hit)])
             alike += (other for other in self._tried(hit, field, near) if other and is_same(other))
         pattern = usual.widened(traits_of(hit.input, mattering), [traits_of(other.input, mattering) for other in alike])
         return pattern, marks | varying(marks.union(*(other.marks for other in alike)))

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 from testdriver.core.exactjson import canonical, equal
 from testdriver.core.results import MISSING, Case, Outcome, Verdict
+from testdriver.explore.controls import Controls
 from testdriver.explore.fields import Input
-from testdriver.explore.findings import Findings
+from testdriver.explore.findings import Findings, Promise
 from testdriver.explore.hits import NO_ANSWER, UNUSABLE, Hit, kind_of
 from testdriver.explore.pacing import in_rounds, part_way, round_sizes
 from testdriver.explore.panel import Panel
@@ -21,8 +22,10 @@ _FATAL_IN_A_ROUND = 2
 _UNJUDGED = Outcome.INCONCLUSIVE
 # What shrinking may cost, in inputs: for the suite's own hits, then for the first new ones, and for each new input.
 _ALLOWANCE_FOR_SUITE, _ALLOWANCE_FOR_START, _ALLOWANCE_PER_INPUT = 10_000, 15_000, 3
-# A hit with the trigger of an example is seldom news, so it gets less until the search ends.
-_ALLOWANCE_PER_INPUT_IF_FAMILIAR = 0.5
+# A hit that is likely to give a mere variant gets less until the search ends.
+_ALLOWANCE_PER_INPUT_FOR_VARIANTS = 0.5
+# Hangs and large inputs get this share of --time before its last part.
+_SHARE_FOR_DEAR = 0.1
 # What inputs that are like a known crash or hang may cost, for each new input. One of them may show something else.
 _ALLOWANCE_FOR_FATAL = 0.05
 _MOST_FATAL_UNEXPLAINED = 200
@@ -112,6 +115,7 @@ class Search:
         self._panel, self._reducer, self._deadline, self._on_round = panel, reducer, deadline, on_round
         self._usual = Usual(reducer.fields)
         self.findings = Findings(panel, reducer, self._usual, is_described)
+        self.controls = Controls(panel)
         self.tally, self.suite_trial = Tally(), SuiteTrial()
         self._seconds = deadline - time.monotonic()
         self._end_of_start = part_way(deadline, _SHARE_FOR_START)
@@ -132,17 +136,28 @@ class Search:
         needed = max(self.findings.seconds_to_sort, _LEAST_FOR_FINISHING * self._seconds)
         return self._deadline - time.monotonic() < min(needed, _MOST_FOR_FINISHING * self._seconds)
 
-    def _can_afford(self, is_familiar: bool) -> bool:
+    def _can_afford(self, promise: Promise) -> bool:
         self._on_round()
         now = time.monotonic()
         if self._is_time_to_finish():
             return now < self._deadline
-        per_input = _ALLOWANCE_PER_INPUT_IF_FAMILIAR if is_familiar else _ALLOWANCE_PER_INPUT
+        if promise is Promise.DEAR and self.findings.seconds_on_dear > _SHARE_FOR_DEAR * self._seconds:
+            return False
+        per_input = _ALLOWANCE_PER_INPUT_FOR_VARIANTS if promise is Promise.A_VARIANT else _ALLOWANCE_PER_INPUT
         spent, earned = self._reducer.spent, per_input * self.tally.total
         if now > self._end_of_start:
             # What is left of the first allowance lapses.
             self._first_allowance = min(self._first_allowance, spent)
         return spent < self._first_allowance + earned
+
+    def _was_spoilt(self) -> bool:
+        if is_spoilt := self.controls.find_spoilt():
+            self._reducer.forget_answers()
+        return is_spoilt
+
+    def _sort_out(self, can_afford: Callable[[Promise], bool]) -> None:
+        """Shrinking may spoil a process too. That must not reach the next hit."""
+        self.findings.sort_out(can_afford, after_each=self._was_spoilt)
 
     def _adopt(self, kept: Sequence[Input]) -> None:
         """This cannot be cut short, and each known hang takes whole timeouts. It must not use up every night's time."""
@@ -168,7 +183,7 @@ class Search:
                 if answer.actual is not MISSING:
                     accepted.append(given)
         self._adopt(kept)
-        self.findings.sort_out(self._can_afford)
+        self._sort_out(self._can_afford)
         self._first_allowance = self._reducer.spent + _ALLOWANCE_FOR_START
         accepted += inputs[len(trial.tried) :]
         refused = [case.input for case, _ in trial.refused_by_all]
@@ -186,24 +201,24 @@ class Search:
                 break
             agreed = self._put(inputs, self.tally)
             del self.untried[: self.tally.total - tried_before]
-            self.findings.sort_out(self._can_afford)
+            self._sort_out(self._can_afford)
             for source in sources:
                 for given, answer in agreed:
                     source.learn(given, answer)
-                for example in self.findings.examples.all[followed_up:]:
-                    source.follow_up(example.hit.input)
-            followed_up = len(self.findings.examples.all)
+                for finding in self.findings.all[followed_up:]:
+                    source.follow_up(finding.hit.input)
+            followed_up = len(self.findings.all)
             self._on_round()
         self._finish()
 
     def _finish(self) -> None:
         """Sorts the hits that are left, with all the time that is left. Without --time, the allowance is the limit."""
         is_timed = self._deadline < math.inf
-        self.findings.sort_out(lambda _: time.monotonic() < self._deadline if is_timed else self._can_afford(False))
+        self._sort_out(lambda _: time.monotonic() < self._deadline if is_timed else self._can_afford(Promise.NEWS))
         if self.findings.unsorted <= _FEW_HITS:
             end = max(self._deadline, time.monotonic()) + _SECONDS_FOR_LAST_HITS
             most = self._reducer.spent + _ALLOWANCE_FOR_LAST_HITS
-            self.findings.sort_out(
+            self._sort_out(
                 lambda _: self.findings.unsorted > 0 and time.monotonic() < end and self._reducer.spent < most
             )
 
@@ -220,11 +235,16 @@ class Search:
                 inputs = [given for given, is_fatal in verdicts if not is_fatal]
             fatal_before = self._fatal_hits
             rows = self._panel.ask(inputs, _FATAL_IN_A_ROUND)
-            agreed += self._judge_all(inputs, rows, tally)
+            if tally is self.tally and self._was_spoilt():
+                # Nothing tells which of these answers came before that.
+                tally.total += len(rows)
+            else:
+                self.controls.renew(inputs, rows)
+                agreed += self._judge_all(inputs, rows, tally)
             inputs = inputs[len(rows) :]
             if self._fatal_hits > fatal_before:
                 # At once, so that the other inputs like these can be avoided.
-                self.findings.sort_out(self._can_afford)
+                self._sort_out(self._can_afford)
             if time.monotonic() > self._deadline:
                 break
         return agreed + self._put_some(risky, tally)

@@ -7,6 +7,7 @@ from typing import Protocol
 from testdriver.core.results import Verdict
 from testdriver.explore.fields import Field, Input
 from testdriver.explore.generation import Generator
+from testdriver.explore.miniatures import Miniatures, miniatures_of
 from testdriver.explore.schema import InputSchema
 
 
@@ -18,7 +19,7 @@ class InputSource(Protocol):
         """Is told each input of the last round on which the executors agreed, whichever source made it."""
 
     def follow_up(self, given: Input) -> None:
-        """Is told the smallest input of each new example, since other bugs often lie near one."""
+        """Is told the smallest input of each new finding, since other bugs often lie near one."""
 
     @property
     def promising(self) -> Sequence[Input]:
@@ -42,8 +43,17 @@ def _changed_tests(material: Material) -> InputSource | None:
     return Generator(material.parents, material.fields, material.schema, material.seed, material.promising)
 
 
+def _miniatures(material: Material) -> InputSource | None:
+    """Those of the field that has the most."""
+    each = {field: miniatures_of(material.parents, field) for field in material.fields if field.is_text}
+    field = max(each, key=lambda field: len(each[field]), default=None)
+    if not field or not (allowed := list(filter(material.schema.allows, each[field]))):
+        return None
+    return Miniatures(allowed, field, material.fields, material.schema, material.seed)
+
+
 # Each gives None for a suite that it can do nothing with. The others share each round evenly.
-SOURCES: list[Callable[[Material], InputSource | None]] = [_changed_tests]
+SOURCES: list[Callable[[Material], InputSource | None]] = [_changed_tests, _miniatures]
 
 
 def sources_for(material: Material) -> list[InputSource]:

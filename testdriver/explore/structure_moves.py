@@ -2,7 +2,7 @@
 
 from testdriver.core.characters import tokens_of
 from testdriver.explore.chance import Chance
-from testdriver.explore.constructs import constructs_in
+from testdriver.explore.constructs import LETTERS, constructs_in
 from testdriver.explore.fields import Field
 
 _LINE_ENDS = (" ", "  ", "\t", "\\", "\r", "\n", "\n\n")
@@ -90,13 +90,49 @@ def few_lines(text: str, field: Field, chance: Chance) -> str:
     return "".join(lines[start:end])
 
 
+def join(text: str, field: Field, chance: Chance) -> str:
+    """Puts one or two of the field's more usual texts before or after this one."""
+    parts = [text]
+    for _ in range(chance.pick((1, 1, 2))):
+        parts.insert(chance.below(len(parts) + 1), str(chance.pick_early(field.values)))
+    return "".join(parts)
+
+
+def nest(text: str, field: Field, chance: Chance) -> str:
+    """A word gives way to the text itself or to another, so that `[a](b)` becomes `[[a](b)](b)`."""
+    if not (words := list(LETTERS.finditer(text))):
+        return join(text, field, chance)
+    old, new = chance.pick(words), text if chance.random() < 0.25 else str(chance.pick_early(field.values))
+    return text[: old.start()] + new.strip() + text[old.end() :]
+
+
+def change_name(text: str, field: Field, chance: Chance) -> str:
+    """One use of a word becomes another word of the text, so that two things get one name, or a new word."""
+    if not (words := list(LETTERS.finditer(text))):
+        return change_sign(text, field, chance)
+    old, new = chance.pick(words), chance.pick(words)[0]
+    return text[: old.start()] + (new if new != old[0] else "b") + text[old.end() :]
+
+
+def add_items(text: str, field: Field, chance: Chance) -> str:
+    """A construct gets two contents, as if it were a list. The new ones are those of others like it, or lines."""
+    if not (constructs := constructs_in(text)):
+        return wrap(text, field, chance)
+    start, inside, closer_at, _ = chance.pick(constructs)
+    others = chance.pick((field.grammar.contents.get(text[start:inside]) or [""], field.grammar.lines))
+    items = [chance.pick_early(others).strip() for _ in range(chance.pick((1, 2)))]
+    if len(items) == 1:
+        items.insert(chance.below(2), text[inside:closer_at])
+    return text[:inside] + chance.pick((",", ", ", " ")).join(items) + text[closer_at:]
+
+
 def change_sign(text: str, field: Field, chance: Chance) -> str:
-    """One of the suite's signs goes in, or takes the place of another, once or everywhere."""
+    """One of the suite's signs goes in, or takes the place of another or of a few tokens, such as an escape."""
     before, middle, after = _some_place(text, chance)
     sign, draw = chance.pick(field.grammar.signs), chance.random()
     if draw < 0.15 and middle:
         return text.replace(middle[0], chance.pick((sign, middle[0] * 2)))
-    return before + (sign + middle if draw < 0.7 else sign + middle[1:]) + after
+    return before + sign + (middle if draw < 0.65 else middle[1:] if draw < 0.85 else "") + after
 
 
 def use_source(text: str, field: Field, chance: Chance) -> str:

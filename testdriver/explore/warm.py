@@ -40,6 +40,10 @@ class WarmExecutor:
         self._has_hung = False
         self._is_sent = False
 
+    @property
+    def is_running(self) -> bool:
+        return self._exchange is not None
+
     def close(self) -> None:
         if self._exchange:
             self._exchange.close()

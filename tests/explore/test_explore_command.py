@@ -139,7 +139,7 @@ def test_a_slow_answer_is_no_hang(good):
     explore("--exec", good, slow, "--data", "twice.jsonl", "--count", 20, "--fix", "word", status=0)
 
 
-@pytest.mark.parametrize(("fault", "told"), [("return 1", "the answers differed"), ("os._exit(3)", "with status 3")])
+@pytest.mark.parametrize(("fault", "told"), [("return 1", "gives another answer to"), ("os._exit(3)", "with status 3")])
 def test_what_new_processes_do_not_repeat_is_no_finding_but_fails_the_run(good, fault, told):
     counting = "answer.calls = getattr(answer, 'calls', 0) + 1"
     tiring = executor("tiring", counting, f"if answer.calls > 300: {fault}", "return 2 * t['n']")
@@ -199,6 +199,15 @@ def test_new_inputs_are_tried_although_the_suites_own_hits_could_fill_the_time()
     erratic = executor("erratic", "time.sleep(0.002)", f"return {{'result': {{{key}: 1}}}}")
     plain = executor("plain", "return {'result': {}}")
     assert explore("--exec", erratic, plain, "--data", "texts.jsonl", "--time", 5, status=1)["total"] > 10
+
+
+def test_large_hits_that_cannot_be_shrunk_leave_time_for_other_inputs():
+    texts = ["one two", "three, four", *("".join(f"{n * k} " for k in range(1000)) for n in range(1, 9))]
+    write_suite("texts.jsonl", [{"label": f"t{n}", "text": text, "verify": 1} for n, text in enumerate(texts)])
+    slow = "if len(t['text']) > 3000: return time.sleep(0.005) or 'y' * (len(set(t['text'].split())) == 1000)"
+    pair = executor("plain", "return ''"), executor("faulty", slow, "return 'x' * ('é' in t['text'])")
+    found = explore("--exec", *pair, "--data", "texts.jsonl", "--time", 10, status=1)
+    assert {"text": "é"} in inputs_of(found)
 
 
 def test_time_bounds_the_learning_of_many_fields():

@@ -234,3 +234,53 @@ def test_inputs_that_differ_in_one_sign_and_fail_alike_are_one_finding():
     suite = [{"text": text} for text in ("a, b", "a [b]", "a {b}")]
     (finding,) = sorted_out(lambda text: 0 if text[:1] in (",", "]", "}") else text, [",", "]", "}"], suite).all
     assert finding.count == 3
+
+
+def test_inputs_and_answers_that_differ_only_in_which_sign_they_use_are_one_finding():
+    suite = [{"text": text} for text in ("a `b` c", "a ~b~ c", "a b")]
+    fenced = sorted_out(lambda text: re.sub(r"(```|~~~)$", r"\1\n", text), ["a ```", "b ~~~"], suite)
+    assert [[example.hit.input["text"] for example in each.examples] for each in fenced.all] == [["```", "~~~"]]
+
+
+def test_bugs_with_the_same_wrong_answer_and_unlike_inputs_are_told_apart():
+    findings = sorted_out(lambda text: False if "é" in text or "((" in text else text, ["café", "f((x))"])
+    assert set(told(findings)) == {"é", "(("}
+
+
+def test_a_trait_does_not_give_way_to_a_document_that_holds_it_again():
+    suite = [{"d": {"if": [{"if": [{"if": [{"if": [{"if": [True]}]}]}]}]}}, {"d": {"or": [1]}}]
+    fields, trait = fields_of(suite), Trait("d", "", Sort.OPTION, "True")
+    assert without(suite[0], fields, trait, 1) == suite[0]
+
+
+def test_two_triggers_do_not_take_turns_for_ever():
+    def faulty(items):
+        return [re.sub("[0-9]", "", item) for item in dict.fromkeys(items)]
+
+    suite = [{"items": items} for items in (["pen", "ink"], ["cup"], ["rope", "salt", "tea"])]
+    findings = sorted_out(faulty, [["a", "a"], ["7"], ["pen"] * 600 + ["ink 7"]], suite)
+    examples = [example.hit.input["items"] for example in findings.examples]
+    assert examples[:2] == [["", ""], ["0"]] and max(map(len, examples)) <= 3
+    assert findings.unsorted == 0
+
+
+def test_a_hit_from_which_the_triggers_cannot_be_taken_is_told_as_it_came(monkeypatch):
+    monkeypatch.setattr("testdriver.explore.findings._MOST_REMOVALS", 1)
+    findings = sorted_out(lambda text: drop_accents(text).replace("#", ""), ["é", "#", "one é and #"])
+    assert {example.hit.input["text"] for example in findings.examples} == {"é", "#", "one é and #"}
+    assert findings.unsorted == 0
+
+
+def test_a_bug_that_most_of_the_suite_shows_excuses_no_other_with_the_same_difference():
+    def faulty(text):
+        return f"{text}!" if "," in text or "é" in text else text
+
+    texts = [f"{word}, please" for word in ("tea", "milk", "rice", "salt", "figs", "oats", "ham", "jam", "rum")]
+    panel, suite = FunctionPanel(faulty), [{"text": text} for text in (*texts, "nothing")]
+    fields, usual = fields_of(suite), Usual(fields_of(suite))
+    usual.add(suite[-1], is_refused=False, in_suite=True)
+    findings = Findings(panel, Reducer(panel, fields, InputSchema.of("demo", [], suite)), usual, lambda hit: False)
+    for text in ("tea, please", "café"):
+        findings.add(panel.confirm({"text": text}))
+        findings.sort_out(lambda _: True)
+    assert [example.hit.input["text"] for example in findings.examples] == [",", "é"]

@@ -10,6 +10,7 @@ from support import ROOT
 from testdriver.core.results import Outcome, Verdict
 from testdriver.explore.fields import Kind, fields_of, tie_together
 from testdriver.explore.generation import Generator
+from testdriver.explore.lexicon import Lexicon
 from testdriver.explore.schema import InputSchema
 
 INPUTS = [
@@ -97,5 +98,19 @@ def test_less_is_spent_on_what_everyone_rejects():
 
 
 def test_constructs_are_emptied_doubled_and_nested():
-    made = {each["text"] for each in generator([{"text": text} for text in ("f(x y)", "see [a b]", "g 1")]).take(3000)}
+    made = {each["text"] for each in generator([{"text": text} for text in ("f(x y)", "see [a b]", "g 1")]).take(6000)}
     assert {"f()", "f(x y)(x y)", "f((x y))", "f([a b])"} <= made
+
+
+def test_numbers_in_a_text_change_and_keep_their_width():
+    made = {each["text"] for each in generator([{"text": f"at 1{n}:30 sharp"} for n in range(9)]).take(6000)}
+    assert {"at 01:30 sharp", "at 00:30 sharp", "at 99:30 sharp"} <= made
+
+
+def test_a_word_that_only_the_new_release_has_takes_the_place_of_the_keyword_beside_it():
+    inputs = [{"text": text} for text in ("<pre> one </pre>", "two, three", "four <b>")]
+    old = [*(f"word{n}" for n in range(500)), "pre", *(f"other{n}" for n in range(500))]
+    (field,) = fields_of(inputs, Lexicon([old, [*old[:501], "textarea", *old[501:]]]))
+    field.keywords = {"pre"}
+    made = Generator(inputs, [field], InputSchema.of("none", (), inputs), "1").take(30)
+    assert {"text": "<textarea> one </textarea>"} in made

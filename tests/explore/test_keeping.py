@@ -73,3 +73,11 @@ def test_keep_takes_what_the_last_search_found_although_this_one_is_shorter(good
     explore("--exec", good, bad, "--data", "twice.jsonl", *only_one, "--keep", "k.jsonl", "--reference", good, status=1)
     (kept,) = map(json.loads, Path("k.jsonl").read_text().splitlines()[1:])
     assert (kept["n"], kept["verify"]) == (900, 1800)
+
+
+def test_a_finding_of_the_last_search_that_the_schema_now_forbids_is_not_kept(good, bad):
+    explore("--exec", good, bad, *DATA, status=1)
+    test = {"properties": {"n": {"maximum": 800}}}
+    Path("twice.schema.json").write_text(json.dumps({"$defs": {"test": test, "result": {}}}))
+    explore("--exec", good, bad, *DATA, "--keep", "kept.jsonl", "--reference", good, status=0)
+    assert not Path("kept.jsonl").exists()
