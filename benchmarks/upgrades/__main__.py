@@ -9,7 +9,7 @@ the answer to a finding changes in it too.
 
 A release may hold several changes, so this counts too few causes, and too many findings for each.
 
-It needs the public suites in TESTDRIVER_SHARED_DATA, and pip, npm and Go. The first run installs about 200 releases.
+It needs the public suites in TESTDRIVER_SHARED_DATA, and pip, npm and Go. The first run installs about 350 releases.
 """
 
 import argparse
@@ -31,7 +31,7 @@ from testdriver.core.results import MISSING, Outcome, Result
 from testdriver.record.reader import Record
 
 LEAST_FOUND, MOST_FINDINGS_FOR_A_CAUSE = 0.85, 1.3
-# The harness cannot run marko, the other untouched Python library, which imports its own modules within functions.
+# The harness cannot run a library that imports its own modules within functions, as marko does.
 _FUZZED = "python-jsonpath"
 _FUZZER = Path(__file__).with_name("atheris_harness.py")
 

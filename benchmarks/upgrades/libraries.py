@@ -45,6 +45,23 @@ def _jsonlogic(suites: Path) -> Iterator[Input]:
         yield from ({"rule": test["rule"], "data": test.get("data")} for test in tests)
 
 
+def _purl(suites: Path) -> Iterator[Input]:
+    tests = (test for file in sorted((suites / "purl").rglob("*.json")) for test in _json(file).get("tests", ()))
+    return ({"purl": purl} for purl in dict.fromkeys(test["input"] for test in tests if isinstance(test["input"], str)))
+
+
+def _json_schema(suites: Path) -> Iterator[Input]:
+    for file in sorted((suites.parent / "json-schema-test-suite").glob("*.json")):
+        for group in _json(file):
+            yield from ({"schema": group["schema"], "data": test["data"]} for test in group["tests"])
+
+
+def _structured_fields(suites: Path) -> Iterator[Input]:
+    for file in sorted((suites / "structured-fields").glob("*.json")):
+        tests = (test for test in _json(file) if "raw" in test)
+        yield from ({"text": ", ".join(test["raw"]), "kind": test["header_type"]} for test in tests)
+
+
 @dataclass(frozen=True)
 class Library:
     """`keys` are those of its executor's table, and `releases` are all from the old one to the new one."""
@@ -107,12 +124,31 @@ LIBRARIES = [
         releases=_patches(v4_0=0, v4_1=1, v4_2=0, v4_3=3, v4_4=1, v5_0=0, v5_1=0, v5_2=3, v5_3=0, v5_4=3),
     ),
     Library(
+        "tomli", "Python", "toml-test", _toml, is_tuned=True,
+        keys={"packages": "tomli=={version}", "once": "import tomli", "python": "tomli.loads(text)"},
+        releases=[*_patches(v0_2=10, v1_0=4, v1_1=0, v1_2=2), "2.0.1", "2.2.1", "2.3.2", "2.4.0", "2.5.0"],
+    ),
+    Library(
+        "js-toml", "Node", "toml-test", _toml, is_tuned=True,
+        keys={"packages": "js-toml@{version}", "once": "import { load } from 'js-toml'", "node": "load(text)"},
+        releases=_patches(v1_0=3, v1_1=3, v1_2=2, v2_0=1),
+    ),
+    Library(
+        "packageurl-python", "Python", "purl", _purl, is_tuned=True,
+        keys={
+            "packages": "packageurl-python=={version}",
+            "once": "from packageurl import PackageURL",
+            "python": "PackageURL.from_string(purl).to_string()",
+        },
+        releases=["0.9.9", "0.10.4", "0.11.3", "0.12.0", "0.13.4", "0.14.0", *_patches(v0_15=6, v0_16=0, v0_17=6)],
+    ),
+    Library(
         "marko", "Python", "CommonMark", _commonmark, is_tuned=False,
         keys={"packages": "marko=={version}", "once": "import marko", "python": "marko.convert(markdown)"},
         releases=_patches(v1_0=3, v1_1=0, v1_2=2, v1_3=1, v2_0=3, v2_1=4, v2_2=6),
     ),
     Library(
-        "smol-toml", "Node", "toml-test", _toml, is_tuned=False,
+        "smol-toml", "Node", "toml-test", _toml, is_tuned=True,
         keys={"packages": "smol-toml@{version}", "once": "import { parse } from 'smol-toml'", "node": "parse(text)"},
         releases=[
             *("1.0.0", "1.1.1", "1.1.2", "1.1.3", "1.1.4"),
@@ -122,7 +158,7 @@ LIBRARIES = [
         ],
     ),
     Library(
-        "python-jsonpath", "Python", "JSONPath", _jsonpath, is_tuned=False,
+        "python-jsonpath", "Python", "JSONPath", _jsonpath, is_tuned=True,
         keys={
             "packages": "python-jsonpath=={version}",
             "once": "import jsonpath",
@@ -148,5 +184,42 @@ LIBRARIES = [
             "go": "var value map[string]any; _, err := toml.Decode(text, &value); return value, err",
         },
         releases=["v1.0.0", "v1.1.0", "v1.2.0", "v1.2.1", "v1.3.0", "v1.3.2", "v1.4.0", "v1.5.0", "v1.6.0"],
+    ),
+    Library(
+        "goldmark", "Go", "CommonMark", _commonmark, is_tuned=False,
+        keys={
+            "packages": "github.com/yuin/goldmark@{version}",
+            "once": 'import ("bytes"; "github.com/yuin/goldmark"; "github.com/yuin/goldmark/renderer/html")\n'
+            "var converter = goldmark.New(goldmark.WithRendererOptions(html.WithUnsafe()))",
+            "go": "var out bytes.Buffer; err := converter.Convert([]byte(markdown), &out); return out.String(), err",
+        },
+        releases=[
+            *("v1.2.1", "v1.3.5", "v1.3.7", "v1.4.0", "v1.4.1", "v1.4.5", "v1.4.8", "v1.4.13", "v1.4.15"),
+            *("v1.5.6", "v1.6.0", "v1.7.0", "v1.7.4", "v1.7.8", "v1.7.13"),
+        ],
+    ),
+    Library(
+        "toml", "Node", "toml-test", _toml, is_tuned=False,
+        keys={"packages": "toml@{version}", "once": "import toml from 'toml'", "node": "toml.parse(text)"},
+        releases=["3.0.0", *_patches(v4_0=1, v4_1=2, v4_2=0, v4_3=0, v5_0=1)],
+    ),
+    Library(
+        "http-sf", "Python", "Structured Fields", _structured_fields, is_tuned=False,
+        keys={
+            "packages": "http-sf=={version}",
+            "once": "import http_sf",
+            "python": "repr(http_sf.parse(text.encode(), tltype=kind))",
+        },
+        releases=_patches(v1_0=7, v1_1=1, v1_2=1, v1_3=1, v1_4=0, v1_5=0),
+    ),
+    Library(
+        "ajv", "Node", "JSON Schema", _json_schema, is_tuned=False,
+        keys={
+            "packages": "ajv@{version}",
+            "once": "import Ajv from 'ajv/dist/2020.js'; const ajv = new Ajv({ strict: false, logger: false })",
+            "node": "try { return ajv.validate(schema, data) } finally { if (schema === Object(schema)) "
+            "ajv.removeSchema(schema) }",
+        },
+        releases=["8.0.0", *(f"8.{minor}.0" for minor in range(1, 17)), "8.17.1", "8.18.0", "8.20.0", "8.21.0"],
     ),
 ]  # fmt: skip
